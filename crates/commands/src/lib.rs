@@ -1,0 +1,1 @@
+//! Finds hangs, losses and leaks in commands and file operations.

@@ -1,0 +1,1 @@
+//! The events, findings and decisions that Handrail's crates exchange.

@@ -1,0 +1,1 @@
+//! Decides on an event, given the configuration and the session.

@@ -1,0 +1,1 @@
+//! Each agent host's abilities and wire format.

@@ -1,0 +1,1 @@
+//! Wires Handrail into agent hosts and takes it out again.

@@ -1,0 +1,1 @@
+//! The guarded SSH server for the Model Context Protocol.

@@ -1,0 +1,1 @@
+//! What programs do when given particular arguments.

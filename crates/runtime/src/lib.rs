@@ -1,0 +1,1 @@
+//! The guard's files, processes and network.

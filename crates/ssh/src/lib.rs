@@ -1,0 +1,1 @@
+//! SSH connections, commands, sessions and jobs.

@@ -1,0 +1,1 @@
+//! Safe, resumable file transfer over SFTP.

@@ -1,0 +1,1 @@
+//! Real agent hosts driven by a scripted model.

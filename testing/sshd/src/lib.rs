@@ -1,0 +1,1 @@
+//! Real OpenSSH servers and faulty links on loopback.

@@ -1,0 +1,1 @@
+//! Installed tools, scratch homes and timing for tests and benchmarks.
