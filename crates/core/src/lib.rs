@@ -1,1 +1,23 @@
 //! The events, findings and decisions that Handrail's crates exchange.
+//!
+//! An adapter turns what a host sent into an [`Event`]; the guard answers with a [`Decision`],
+//! which the adapter turns into that host's reply. Nothing here knows a host or does I/O.
+
+mod decision;
+mod event;
+mod finding;
+mod shell;
+mod tool;
+
+pub use decision::Decision;
+pub use event::{Abilities, Consent, Event, Session, Stage, ToolResult};
+pub use finding::{Action, Finding, Kind, Span};
+pub use shell::{Dialect, ShellCall, ShellTraits, Stdin};
+pub use tool::{FileChange, Tool, ToolCall};
+
+/// The longest command or script that is read, in bytes.
+pub const MAX_COMMAND_BYTES: usize = 16 << 20;
+/// The largest host event that is read, in bytes.
+pub const MAX_EVENT_BYTES: usize = 64 << 20;
+/// The deepest nesting of commands that is read.
+pub const MAX_NESTING: usize = 128;

@@ -1,0 +1,92 @@
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::thread;
+
+use tempfile::TempDir;
+
+/// A scratch home with a project folder in it, for running programs with an empty environment.
+#[derive(Debug)]
+pub struct Sandbox {
+    root: TempDir,
+}
+
+impl Default for Sandbox {
+    fn default() -> Self {
+        let sandbox = Self { root: tempfile::tempdir().expect("a scratch folder") };
+        fs::create_dir_all(sandbox.project()).expect("a project folder");
+        fs::create_dir(sandbox.temp()).expect("a temporary folder");
+        sandbox
+    }
+}
+
+impl Sandbox {
+    /// The scratch `HOME`.
+    pub fn home(&self) -> PathBuf {
+        self.root.path().join("home")
+    }
+
+    /// The working folder of every command.
+    pub fn project(&self) -> PathBuf {
+        self.home().join("project")
+    }
+
+    /// The scratch `TMPDIR`.
+    pub fn temp(&self) -> PathBuf {
+        self.root.path().join("tmp")
+    }
+
+    /// Writes a file, absolute or relative to the project, with its folders, and returns its path.
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.project().join(path);
+        fs::create_dir_all(path.parent().expect("a parent folder")).expect("a writable folder");
+        fs::write(&path, content).expect("a writable file");
+        path
+    }
+
+    /// A command that starts in the project and sees nothing of the caller's environment.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command
+            .env_clear()
+            .env("HOME", self.home())
+            .env("TMPDIR", self.temp())
+            .env("PATH", "/usr/bin:/bin")
+            .current_dir(self.project());
+        command
+    }
+
+    /// Runs git in the project, and panics if it fails.
+    pub fn git(&self, arguments: &[&str]) {
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+        let result = run(self.command("git").args(identity).args(arguments), "");
+        assert_eq!(result.code, Some(0), "git {arguments:?}: {}", result.stderr);
+    }
+}
+
+/// What a finished process left.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Run {
+    /// Its exit code, unless a signal ended it.
+    pub code: Option<i32>,
+    /// Its standard output.
+    pub stdout: String,
+    /// Its standard error.
+    pub stderr: String,
+}
+
+/// Runs `command` to its end with `input` as its standard input.
+pub fn run(command: &mut Command, input: impl AsRef<[u8]>) -> Run {
+    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = piped.spawn().expect("the program starts");
+    let (mut stdin, input) = (child.stdin.take().expect("a pipe"), input.as_ref());
+    let output = thread::scope(|scope| {
+        // A program may rightly exit before it has read everything.
+        scope.spawn(move || stdin.write_all(input).ok());
+        child.wait_with_output().expect("the program ends")
+    });
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    Run { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+}
