@@ -1,1 +1,24 @@
-//! A client for the Jev judge.
+//! A blocking client for the Jev judge, which answers yes/no questions about a state with probabilities.
+//!
+//! The client makes one attempt under one deadline and trusts nothing in the reply. It keeps no
+//! connection, cache or policy, and sets nothing up before a request. The caller redacts the state.
+//!
+//! ```no_run
+//! use handrail_judge::{ApiKey, Client, Question};
+//!
+//! let client = Client::new().with_key(ApiKey::new("my-key")?);
+//! let questions = [Question { id: "destructive", text: "Would this command destroy data?" }];
+//! let answers = client.ask(&serde_json::json!({ "command": "make clean" }), &questions)?;
+//! println!("{}", answers["destructive"]);
+//! # Ok::<(), handrail_judge::Error>(())
+//! ```
+
+mod client;
+mod error;
+mod key;
+mod wire;
+
+pub use client::{Client, DEFAULT_BASE_URL, DEFAULT_MODEL, DEFAULT_TIMEOUT};
+pub use error::Error;
+pub use key::ApiKey;
+pub use wire::{Answers, Question};
