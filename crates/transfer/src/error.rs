@@ -1,0 +1,128 @@
+//! Why a transfer, or one entry of a tree, failed.
+
+use std::io;
+use std::time::Duration;
+
+/// A failure. Whatever it is, each target is still its old file or the whole new one.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The local path breaks the path rules.
+    #[error("{0}")]
+    LocalPathNotAllowed(String),
+    /// The remote path breaks the path rules.
+    #[error("{0}")]
+    RemotePathNotAllowed(String),
+    /// The supervisor refused the entry, or every entry of a tree.
+    #[error("{0}")]
+    Refused(String),
+    /// A local file or folder could not be read.
+    #[error("cannot read {path}: {source}")]
+    LocalRead {
+        /// Which one.
+        path: String,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// A local file or folder could not be written.
+    #[error("cannot write {path}: {source}")]
+    LocalWrite {
+        /// Which one.
+        path: String,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// The server turned a request down.
+    #[error("cannot {action} remote {path}: {reason}")]
+    Remote {
+        /// What was asked, as a verb.
+        action: &'static str,
+        /// Of which path.
+        path: String,
+        /// The server's reason.
+        reason: String,
+        /// False for a missing file, a denied permission and an unsupported request.
+        retriable: bool,
+    },
+    /// The source cannot be copied to this target, as with a file aimed at a folder.
+    #[error("{0}")]
+    Unsuitable(String),
+    /// The source changed during every attempt to copy it.
+    #[error("{0} kept changing while it was copied; retry later, or transfer a copy of it")]
+    SourceChanged(String),
+    /// The two ends' digests differ.
+    #[error("SHA-256 mismatch for {0}; the target was left as it was")]
+    ChecksumMismatch(String),
+    /// The server does not speak SFTP version 3.
+    #[error("the server's SFTP is not usable: {0}")]
+    Protocol(String),
+    /// The link ended in the middle of the transfer.
+    #[error("the connection was lost; repeat the transfer to resume it")]
+    ConnectionLost,
+    /// Nothing moved for this long.
+    #[error("the transfer made no progress for {0:?}; repeat it to resume")]
+    Stalled(Duration),
+    /// The caller cancelled the transfer.
+    #[error("the transfer was cancelled; repeat it to resume")]
+    Cancelled,
+    /// The host, or its SFTP service, could not be reached.
+    #[error(transparent)]
+    Ssh(handrail_ssh::Error),
+}
+
+impl Error {
+    /// The code that tools report for this error.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::LocalPathNotAllowed(_) => "LOCAL_PATH_NOT_ALLOWED",
+            Self::RemotePathNotAllowed(_) => "REMOTE_PATH_NOT_ALLOWED",
+            Self::Refused(_) => "COMMAND_VALIDATION_FAILED",
+            Self::LocalRead { .. } => "LOCAL_FILE_READ_FAILED",
+            Self::LocalWrite { .. } => "LOCAL_FILE_WRITE_FAILED",
+            Self::Remote { .. }
+            | Self::Unsuitable(_)
+            | Self::SourceChanged(_)
+            | Self::ChecksumMismatch(_)
+            | Self::Protocol(_)
+            | Self::ConnectionLost => "SFTP_ERROR",
+            Self::Stalled(_) => "OPERATION_TIMEOUT",
+            Self::Cancelled => "OPERATION_CANCELLED",
+            Self::Ssh(error) => error.code(),
+        }
+    }
+
+    /// Whether the same transfer may succeed if it is made again.
+    pub fn retriable(&self) -> bool {
+        match self {
+            Self::SourceChanged(_)
+            | Self::ChecksumMismatch(_)
+            | Self::ConnectionLost
+            | Self::Stalled(_)
+            | Self::Cancelled => true,
+            Self::Remote { retriable, .. } => *retriable,
+            Self::Ssh(error) => error.retriable(),
+            Self::LocalPathNotAllowed(_)
+            | Self::RemotePathNotAllowed(_)
+            | Self::Refused(_)
+            | Self::LocalRead { .. }
+            | Self::LocalWrite { .. }
+            | Self::Unsuitable(_)
+            | Self::Protocol(_) => false,
+        }
+    }
+
+    /// Whether the link is gone, so that a tree's other entries cannot arrive either.
+    pub(crate) fn ends_link(&self) -> bool {
+        matches!(self, Self::ConnectionLost | Self::Protocol(_) | Self::Stalled(_))
+    }
+}
+
+impl From<handrail_ssh::Error> for Error {
+    fn from(error: handrail_ssh::Error) -> Self {
+        match error {
+            handrail_ssh::Error::Cancelled => Self::Cancelled,
+            handrail_ssh::Error::Lost => Self::ConnectionLost,
+            handrail_ssh::Error::Refused(why) => Self::Protocol(why),
+            other => Self::Ssh(other),
+        }
+    }
+}

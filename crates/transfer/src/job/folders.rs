@@ -1,0 +1,87 @@
+//! Folders: made before their content, and given their modes and times after it.
+
+use std::collections::HashSet;
+
+use futures_util::{StreamExt, TryStreamExt};
+
+use super::survey::drop_below;
+use super::{Item, Job};
+use crate::metadata::Kind;
+use crate::side::Side;
+use crate::task::{PIPELINE_DEPTH, pipelined};
+use crate::{Error, name};
+
+/// What a folder's owner needs in order to fill it.
+const OWNER_ACCESS: u32 = 0o700;
+
+impl<S: Side, T: Side> Job<'_, S, T> {
+    /// Makes the missing folders, and drops the items below those that cannot be made.
+    pub async fn make_folders(&self, items: &mut Vec<Item>) -> Result<(), Error> {
+        for parent in &self.target.root.missing_parents {
+            self.ensure_folder(parent, 0o777).await?;
+        }
+        // Parents are asked for first, which nearly always makes them first too.
+        let missing = items.iter().filter(|item| is_folder(item) && item.target.is_none());
+        let attempts = missing.map(|item| async move {
+            let made =
+                self.target.side.make_folder(&self.target.path(&item.path), open_mode(item)).await;
+            made.is_err().then_some(item)
+        });
+        let mut unmade: Vec<_> = pipelined(PIPELINE_DEPTH, attempts).collect().await;
+        unmade.sort_by_key(|item| item.map(depth));
+        let unmade: Vec<&Item> = unmade.into_iter().flatten().collect();
+
+        let mut blocked = HashSet::new();
+        for level in unmade.chunk_by(|first, second| depth(first) == depth(second)) {
+            let reachable = level
+                .iter()
+                .filter(|item| !name::ancestors(&item.path).any(|it| blocked.contains(it)));
+            let attempts = reachable.map(|item| async move {
+                let made = self.ensure_folder(&self.target.path(&item.path), open_mode(item)).await;
+                Ok::<_, Error>(self.settle(&item.path, made)?.is_none().then(|| item.path.clone()))
+            });
+            let failed: Vec<_> = pipelined(PIPELINE_DEPTH, attempts).try_collect().await?;
+            blocked.extend(failed.into_iter().flatten());
+        }
+        drop_below(items, &blocked);
+        Ok(())
+    }
+
+    /// Sets the folders' modes and times. A root that was there before stays as it is.
+    pub(super) async fn finish_folders(&self, items: &[Item]) -> Result<(), Error> {
+        let ours =
+            |item: &&Item| is_folder(item) && !(item.path.is_empty() && item.target.is_some());
+        let set = async |item: &Item| {
+            let path = self.target.path(&item.path);
+            self.try_to_set(self.target.side.set_attributes(&path, item.wanted())).await
+        };
+        let stays_open = |item: &&Item| item.wanted().mode.is_some_and(|mode| mode & 0o100 != 0);
+        let open = items.iter().filter(ours).filter(stays_open).map(set);
+        pipelined(PIPELINE_DEPTH, open).try_collect::<()>().await?;
+        // Nothing can be reached through these once they are done, so the innermost go first.
+        let closing =
+            items.iter().rev().filter(ours).filter(move |item| !stays_open(item)).map(set);
+        pipelined(1, closing).try_collect().await
+    }
+
+    async fn ensure_folder(&self, path: &T::Path, mode: u32) -> Result<(), Error> {
+        let Err(error) = self.target.side.make_folder(path, mode).await else { return Ok(()) };
+        match self.target.side.metadata(path).await {
+            Ok(Some(there)) if there.kind == Kind::Folder => Ok(()),
+            _ => Err(error),
+        }
+    }
+}
+
+fn is_folder(item: &Item) -> bool {
+    item.source.kind == Kind::Folder
+}
+
+fn depth(item: &Item) -> usize {
+    name::ancestors(&item.path).count()
+}
+
+/// The folder's mode while it is being filled.
+fn open_mode(item: &Item) -> u32 {
+    item.wanted().mode.unwrap_or_default() | OWNER_ACCESS
+}

@@ -1,0 +1,124 @@
+//! The channels that one host's transfers share.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use handrail_ssh::{Caller, Host};
+use tokio::sync::OnceCell;
+
+use crate::Error;
+use crate::digest::Unhashed;
+use crate::hasher::Hasher;
+use crate::sftp::Lane;
+use crate::task::lock;
+use crate::window::Window;
+
+/// OpenSSH takes 2 MiB per channel and round trip, and allows 10 channels on a connection.
+const MOST_LANES: usize = 4;
+/// How long a channel for the hashing shell, and then its first answer, may each take.
+const SHELL_PATIENCE: Duration = Duration::from_secs(20);
+
+/// SFTP channels, a shell for digests, and what has been learnt about the way between.
+pub(crate) struct Link {
+    host: Host,
+    /// The lane for everything but file content.
+    pub main: Arc<Lane>,
+    spare: Mutex<Vec<Arc<Lane>>>,
+    widening: tokio::sync::Mutex<()>,
+    turn: AtomicUsize,
+    hasher: OnceCell<Result<Arc<Hasher>, Unhashed>>,
+    /// Whether the server has had a channel to spare.
+    roomy: AtomicBool,
+    pub upward: Arc<Window>,
+    pub downward: Arc<Window>,
+    /// Whether the server takes a symlink's destination before its path, as OpenSSH does.
+    pub destination_first: OnceCell<bool>,
+}
+
+impl Link {
+    pub async fn open(host: Host, caller: &Caller) -> Result<Self, Error> {
+        let main = Lane::start(host.with_caller(caller.clone()).subsystem("sftp").await?);
+        Ok(Self {
+            host,
+            main: Arc::new(main),
+            spare: Mutex::default(),
+            widening: tokio::sync::Mutex::default(),
+            turn: AtomicUsize::new(0),
+            hasher: OnceCell::new(),
+            roomy: AtomicBool::new(false),
+            upward: Arc::default(),
+            downward: Arc::default(),
+            destination_first: OnceCell::new(),
+        })
+    }
+
+    /// Whether every channel is still open.
+    pub fn is_whole(&self) -> bool {
+        let shell_ended = matches!(self.hasher.get(), Some(Ok(hasher)) if hasher.is_closed());
+        !shell_ended && self.lanes().iter().all(|lane| lane.fault().is_none())
+    }
+
+    /// Whether holding these channels while idle leaves others for commands.
+    pub fn is_roomy(&self) -> bool {
+        self.roomy.load(Relaxed)
+    }
+
+    /// Every lane, the main one first.
+    pub fn lanes(&self) -> Vec<Arc<Lane>> {
+        [&self.main].into_iter().chain(&*lock(&self.spare)).cloned().collect()
+    }
+
+    /// Each lane in turn.
+    pub fn next_lane(&self) -> Arc<Lane> {
+        let spare = lock(&self.spare);
+        let turn = self.turn.fetch_add(1, Relaxed) % (spare.len() + 1);
+        Arc::clone(spare.get(turn).unwrap_or(&self.main))
+    }
+
+    /// Opens as many more lanes as the server can spare.
+    pub async fn widen(&self) {
+        let _alone = self.widening.lock().await;
+        let open = async || {
+            let lane = Lane::start(self.host.try_subsystem("sftp").await.ok()??);
+            lane.abilities().await.ok()?;
+            self.roomy.store(true, Relaxed);
+            lock(&self.spare).push(Arc::new(lane));
+            Some(())
+        };
+        join_all((self.lanes().len()..MOST_LANES).map(|_| open())).await;
+    }
+
+    /// The shared hashing shell, started on first use.
+    pub async fn hasher(&self) -> Result<Arc<Hasher>, Unhashed> {
+        let start = async {
+            if let Ok(Some(channel)) = self.host.try_helper("sh").await {
+                self.roomy.store(true, Relaxed);
+                return start_hasher(channel).await;
+            }
+            // At its limit of channels the host may still allow another connection.
+            match tokio::time::timeout(SHELL_PATIENCE, self.host.helper("sh")).await {
+                Ok(Ok(channel)) => start_hasher(channel).await,
+                Ok(Err(error)) => Err(Unhashed(format!("cannot start a remote shell: {error}"))),
+                Err(_) => Err(Unhashed("the server allows no second channel".into())),
+            }
+        };
+        self.hasher.get_or_init(|| start).await.clone()
+    }
+
+    /// A shell of its own for a long job, which would hold up the shared one; failing that, that one.
+    pub async fn private_hasher(&self) -> Result<Arc<Hasher>, Unhashed> {
+        let shared = self.hasher().await?;
+        Ok(match self.host.try_helper("sh").await {
+            Ok(Some(channel)) => start_hasher(channel).await.unwrap_or(shared),
+            Ok(None) | Err(_) => shared,
+        })
+    }
+}
+
+async fn start_hasher(channel: handrail_ssh::Channel) -> Result<Arc<Hasher>, Unhashed> {
+    let started = tokio::time::timeout(SHELL_PATIENCE, Hasher::start(channel)).await;
+    started.map_err(|_| Unhashed("the remote shell does not answer".into()))?.map(Arc::new)
+}

@@ -1,0 +1,146 @@
+//! File names as bytes: remote ones have no encoding, and must never be altered on the way.
+
+use std::fmt::Write;
+use std::iter;
+use std::path::{Path, PathBuf};
+
+use crate::digest::Digest;
+
+const PARTIAL_MARK: &str = ".handrail-";
+const PARTIAL_END: &str = ".part";
+const TAG_LENGTH: usize = 16;
+
+/// A name for messages. Control characters and bytes that are not UTF-8 are escaped.
+pub(crate) fn show(name: &[u8]) -> String {
+    let mut shown = String::with_capacity(name.len());
+    for chunk in name.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            if character.is_control() {
+                shown.extend(character.escape_default());
+            } else {
+                shown.push(character);
+            }
+        }
+        let _ = write!(shown, "{}", chunk.invalid().escape_ascii());
+    }
+    shown
+}
+
+/// A local path for messages.
+pub(crate) fn show_path(path: &Path) -> String {
+    show(path.as_os_str().as_encoded_bytes())
+}
+
+/// Whether `name` is a single component here too, so that joining it cannot leave a folder.
+pub(crate) fn is_plain(name: &[u8]) -> bool {
+    let anywhere =
+        !matches!(name, b"" | b"." | b"..") && !name.contains(&b'/') && !name.contains(&0);
+    anywhere && (cfg!(unix) || str::from_utf8(name).is_ok_and(is_plain_on_windows))
+}
+
+fn is_plain_on_windows(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
+    let is_device = matches!(
+        stem.as_bytes(),
+        b"CON"
+            | b"PRN"
+            | b"AUX"
+            | b"NUL"
+            | [b'C', b'O', b'M', b'0'..=b'9']
+            | [b'L', b'P', b'T', b'0'..=b'9']
+    );
+    !is_device && !name.contains(['\\', ':']) && !name.ends_with(['.', ' '])
+}
+
+/// A name or relative path as the local system spells it.
+pub(crate) fn to_local(name: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name);
+    #[cfg(not(unix))]
+    let name = String::from_utf8_lossy(name).replace('/', "\\");
+    PathBuf::from(name)
+}
+
+/// A local path as a remote spells it.
+pub(crate) fn from_local(path: PathBuf) -> Vec<u8> {
+    let mut path = path.into_os_string().into_encoded_bytes();
+    for separator in path.iter_mut().filter(|byte| std::path::is_separator(char::from(**byte))) {
+        *separator = b'/';
+    }
+    path
+}
+
+/// Joins two POSIX paths, either of which may be empty.
+pub(crate) fn join(folder: &[u8], below: &[u8]) -> Vec<u8> {
+    let needs_slash = !folder.is_empty() && !below.is_empty() && !folder.ends_with(b"/");
+    [folder, if needs_slash { b"/" } else { b"" }, below].concat()
+}
+
+/// Splits a POSIX path into its folder and its last name.
+pub(crate) fn split(path: &[u8]) -> (&[u8], &[u8]) {
+    match path.iter().rposition(|&byte| byte == b'/') {
+        Some(slash) => (&path[..slash.max(1)], &path[slash + 1..]),
+        None => (b"", path),
+    }
+}
+
+/// A POSIX path and the folders above it, innermost first.
+pub(crate) fn ancestors(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    iter::successors(Some(path), |&path| Some(split(path).0).filter(|&folder| folder != path))
+}
+
+/// The name under which `name` is written until it is whole.
+///
+/// It is hidden, so that nothing which loads a folder's files picks it up, and it carries a
+/// digest, so that it is never a user's own file and long names stay apart when shortened.
+pub(crate) fn partial(name: &[u8]) -> Vec<u8> {
+    let readable = name.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let readable = &readable[..readable.floor_char_boundary(64)];
+    let tag = &Digest::of(name).to_string()[..TAG_LENGTH];
+    format!(".{readable}{PARTIAL_MARK}{tag}{PARTIAL_END}").into_bytes()
+}
+
+/// Whether [`partial`] made this name.
+pub(crate) fn is_partial(name: &[u8]) -> bool {
+    name.strip_prefix(b".")
+        .and_then(|name| name.strip_suffix(PARTIAL_END.as_bytes()))
+        .and_then(<[u8]>::split_last_chunk::<TAG_LENGTH>)
+        .is_some_and(|(front, tag)| {
+            front.ends_with(PARTIAL_MARK.as_bytes()) && tag.iter().all(u8::is_ascii_hexdigit)
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shows_every_byte_on_one_line() {
+        assert_eq!(show(b"caf\xc3\xa9 \xff\n\x1b[0m"), r"café \xff\n\u{1b}[0m");
+    }
+
+    #[test]
+    fn names_that_leave_a_folder_are_not_plain() {
+        let names: [&[u8]; 7] = [b"", b".", b"..", b"../a", b"/a", b"a\0", b"..a"];
+        assert_eq!(names.map(is_plain), [false, false, false, false, false, false, true]);
+        let names = [r"..\a", "C:a", "nul.txt", "COM1", ".. ", "a.", "console.txt"];
+        assert_eq!(
+            names.map(is_plain_on_windows),
+            [false, false, false, false, false, false, true]
+        );
+    }
+
+    #[test]
+    fn ancestors_end_at_the_root() {
+        assert_eq!(ancestors(b"/a/b").map(show).collect::<Vec<_>>(), ["/a/b", "/a", "/"]);
+        assert_eq!(ancestors(b"a/b").map(show).collect::<Vec<_>>(), ["a/b", "a", ""]);
+    }
+
+    #[test]
+    fn partial_names_are_short_distinct_and_recognised() {
+        let [first, second] = ["a", "b"].map(|end| partial(("é".repeat(127) + end).as_bytes()));
+        assert_ne!(first, second);
+        assert!(first.len() < 100 && is_partial(&first));
+        assert!(!is_partial(b".notes.part"));
+    }
+}

@@ -1,0 +1,110 @@
+//! The path rules: where on each machine a transfer may read and write.
+//!
+//! They are checked on the two roots once symlinks are resolved. That covers every entry of a
+//! tree, because its names are plain and no symlink below a root is ever followed.
+
+use std::path::{Component, Path, PathBuf};
+
+use futures_util::future::{join, join_all};
+
+use crate::side::{Local, Remote, Root};
+use crate::{Error, name};
+
+/// Resolves the local `path`, and checks it against `roots`. Blocks.
+pub(crate) fn local_root(path: &Path, roots: Option<&[PathBuf]>) -> Result<Root<PathBuf>, Error> {
+    let shown = name::show_path(path);
+    let refuse = |why: &str| Error::LocalPathNotAllowed(format!("local path \"{shown}\" {why}"));
+    if shown.is_empty() || path.as_os_str().as_encoded_bytes().contains(&0) {
+        return Err(refuse("is empty or holds a NUL"));
+    }
+    let resolve = |path: &Path| {
+        let absolute = std::path::absolute(path).map_err(|error| refuse(&error.to_string()))?;
+        // This drops a trailing slash, which would make a file's name unusable.
+        Local::resolve(&absolute.components().collect::<PathBuf>())
+    };
+    let resolved = resolve(path);
+    let Some(roots) = roots else { return resolved };
+    let roots: Vec<_> = roots.iter().filter_map(|root| Some(resolve(root).ok()?.path)).collect();
+    let traverses = path.components().any(|part| part == Component::ParentDir);
+    let refusal = || refuse(&outside(traverses, roots.iter().map(|root| name::show_path(root))));
+    match resolved {
+        Ok(found) if roots.iter().any(|root| found.path.starts_with(root)) => Ok(found),
+        Err(error) if !traverses => Err(error),
+        Ok(_) | Err(_) => Err(refusal()),
+    }
+}
+
+/// A remote path that has passed the rules as text.
+#[derive(Debug)]
+pub(crate) struct RemotePath<'a> {
+    given: &'a str,
+    clean: String,
+    roots: Option<Vec<String>>,
+}
+
+impl<'a> RemotePath<'a> {
+    /// Checks what can be checked without connecting.
+    pub fn new(given: &'a str, roots: Option<&[String]>) -> Result<Self, Error> {
+        let absolute = |roots: &[String]| {
+            roots.iter().filter(|root| root.starts_with('/')).map(|root| clean(root)).collect()
+        };
+        let path = Self { given, clean: clean(given), roots: roots.map(absolute) };
+        if !given.starts_with('/') || given.contains('\0') {
+            return Err(path.refuse("must be an absolute POSIX path, without NUL"));
+        }
+        path.check(path.clean.as_bytes(), path.roots.iter().flatten().map(String::as_bytes))?;
+        Ok(path)
+    }
+
+    /// Resolves the path, and checks it against the resolved roots.
+    pub async fn resolve(&self, remote: &Remote<'_>) -> Result<Root<Vec<u8>>, Error> {
+        let roots =
+            join_all(self.roots.iter().flatten().map(|root| remote.resolve(root.as_bytes())));
+        let (found, roots) = join(remote.resolve(self.clean.as_bytes()), roots).await;
+        let (found, mut resolved) = (found?, Vec::new());
+        for root in roots {
+            match root {
+                Ok(root) => resolved.push(root.path),
+                Err(error) if error.ends_link() => return Err(error),
+                Err(_) => {}
+            }
+        }
+        self.check(&found.path, resolved.iter().map(Vec::as_slice)).map(|()| found)
+    }
+
+    fn check<'r>(
+        &self,
+        path: &[u8],
+        mut roots: impl Iterator<Item = &'r [u8]>,
+    ) -> Result<(), Error> {
+        let Some(allowed) = &self.roots else { return Ok(()) };
+        if roots.any(|root| name::ancestors(path).any(|above| above == root)) {
+            return Ok(());
+        }
+        let traverses = self.given.split('/').any(|part| part == "..");
+        Err(self.refuse(&outside(traverses, allowed.iter().cloned())))
+    }
+
+    fn refuse(&self, why: &str) -> Error {
+        let shown = name::show(self.given.as_bytes());
+        Error::RemotePathNotAllowed(format!("remote path \"{shown}\" {why}"))
+    }
+}
+
+fn outside(traverses: bool, roots: impl Iterator<Item = String>) -> String {
+    let how = if traverses { " by path traversal" } else { "" };
+    format!("leads outside the allowed folders{how}: [{}]", roots.collect::<Vec<_>>().join(", "))
+}
+
+/// An absolute POSIX path without `.`, `..` or doubled slashes.
+fn clean(path: &str) -> String {
+    let mut names = Vec::new();
+    for name in path.split('/') {
+        match name {
+            "" | "." => {}
+            ".." => drop(names.pop()),
+            name => names.push(name),
+        }
+    }
+    format!("/{}", names.join("/"))
+}

@@ -1,0 +1,254 @@
+//! One SFTP channel, with any number of requests in flight.
+
+use std::collections::HashMap;
+use std::future::Future;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll};
+
+use bytes::{BufMut, BytesMut};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
+
+use super::request::INIT;
+use super::{Fault, LIMITS, POSIX_RENAME, Reply, Request};
+use crate::task::{Task, lock};
+use crate::window::Ticket;
+
+/// OpenSSH's packets end at 256 KiB; other servers get some room.
+const LONGEST_REPLY: usize = 1 << 20;
+/// Whole pages, and within OpenSSH's limit.
+const LONGEST_PIECE: u32 = 252 << 10;
+/// What every server must take.
+const SAFE_PIECE: u32 = 32 << 10;
+/// How many handles are used on a server that states no limit, and on one that does.
+const SAFE_HANDLES: usize = 64;
+const MOST_HANDLES: usize = 1024;
+
+/// What the server can do.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Abilities {
+    /// Whether it can rename onto an existing file.
+    pub posix_rename: bool,
+    /// The longest read or write.
+    pub piece: u32,
+}
+
+/// A running SFTP session. Dropping it closes the channel.
+#[derive(Debug)]
+pub(crate) struct Lane {
+    shared: Arc<Shared>,
+    abilities: watch::Receiver<Option<Abilities>>,
+    _pump: Task,
+}
+
+#[derive(Debug)]
+struct Shared {
+    outgoing: mpsc::UnboundedSender<Vec<u8>>,
+    /// The requests in flight, or why the session ended.
+    waiting: Mutex<Result<Waiting, Fault>>,
+    handles: Arc<Semaphore>,
+}
+
+#[derive(Debug, Default)]
+struct Waiting {
+    last_id: u32,
+    requests: HashMap<u32, (Answer, Option<Ticket>)>,
+}
+
+type Answer = oneshot::Sender<Result<Reply, Fault>>;
+
+/// The reply to a request that has been sent.
+#[derive(Debug)]
+pub(crate) struct Pending(oneshot::Receiver<Result<Reply, Fault>>);
+
+/// An open remote file or folder. Dropping it closes it without waiting.
+#[derive(Debug)]
+pub(crate) struct Handle {
+    shared: Arc<Shared>,
+    id: Vec<u8>,
+    /// `None` once closed.
+    slot: Option<OwnedSemaphorePermit>,
+}
+
+impl Lane {
+    /// Starts a session on `channel`. Requests may follow at once, ahead of the server's greeting.
+    pub fn start(channel: impl AsyncRead + AsyncWrite + Send + 'static) -> Self {
+        let (outgoing, packets) = mpsc::unbounded_channel();
+        let (announce, abilities) = watch::channel(None);
+        let shared = Arc::new(Shared {
+            outgoing,
+            waiting: Mutex::new(Ok(Waiting::default())),
+            handles: Arc::new(Semaphore::new(SAFE_HANDLES)),
+        });
+        let session = Arc::clone(&shared);
+        let pump = Task::spawn(async move {
+            let (input, output) = tokio::io::split(channel);
+            let Err(fault) = tokio::select! {
+                ended = session.receive(input, &announce) => ended,
+                ended = transmit(packets, output) => ended,
+            };
+            session.end(&fault);
+        });
+        Self { shared, abilities, _pump: pump }
+    }
+
+    /// Waits until the server has said what it can do.
+    pub async fn abilities(&self) -> Result<Abilities, Fault> {
+        let known = self.abilities.clone().wait_for(Option::is_some).await.ok().and_then(|it| *it);
+        known.ok_or_else(|| self.fault().unwrap_or(Fault::Lost))
+    }
+
+    /// Why the session ended, if it has.
+    pub fn fault(&self) -> Option<Fault> {
+        lock(&self.shared.waiting).as_ref().err().cloned()
+    }
+
+    pub fn send(&self, request: Request<'_>) -> Pending {
+        self.shared.send(request, None)
+    }
+
+    /// Sends a request that opens something, once the server has a handle to spare.
+    pub async fn open(&self, request: Request<'_>) -> Result<Handle, Fault> {
+        let slot = Arc::clone(&self.shared.handles).acquire_owned().await.or(Err(Fault::Lost))?;
+        let id = self.send(request).await?.handle()?;
+        Ok(Handle { shared: Arc::clone(&self.shared), id, slot: Some(slot) })
+    }
+}
+
+impl Drop for Lane {
+    fn drop(&mut self) {
+        self.shared.end(&Fault::Lost);
+    }
+}
+
+/// The result of a loop that only a fault ends.
+type Ended = Result<std::convert::Infallible, Fault>;
+
+impl Shared {
+    fn send(&self, request: Request<'_>, ticket: Option<Ticket>) -> Pending {
+        let (answer, reply) = oneshot::channel();
+        match &mut *lock(&self.waiting) {
+            Ok(waiting) => {
+                waiting.last_id = waiting.last_id.wrapping_add(1);
+                waiting.requests.insert(waiting.last_id, (answer, ticket));
+                let _ = self.outgoing.send(request.encode(waiting.last_id));
+            }
+            Err(fault) => drop(answer.send(Err(fault.clone()))),
+        }
+        Pending(reply)
+    }
+
+    fn end(&self, fault: &Fault) {
+        let waiting = std::mem::replace(&mut *lock(&self.waiting), Err(fault.clone()));
+        for (answer, _) in waiting.unwrap_or_default().requests.into_values() {
+            let _ = answer.send(Err(fault.clone()));
+        }
+    }
+
+    async fn receive(
+        &self,
+        input: impl AsyncRead + Unpin,
+        announce: &watch::Sender<Option<Abilities>>,
+    ) -> Ended {
+        let mut input = BufReader::with_capacity(32 << 10, input);
+        let extensions = read_reply(&mut input).await?.extensions()?;
+        let offers = |name: &[u8]| extensions.iter().any(|offered| offered == name);
+        let learn = async {
+            let piece = if offers(LIMITS) { self.learn_limits().await } else { None };
+            let (posix_rename, piece) = (offers(POSIX_RENAME), piece.unwrap_or(SAFE_PIECE));
+            announce.send_replace(Some(Abilities { posix_rename, piece }));
+            Ok(())
+        };
+        tokio::try_join!(learn, self.dispatch(input)).map(|((), ended)| ended)
+    }
+
+    /// Allows as many handles as the server does, and returns its longest piece.
+    async fn learn_limits(&self) -> Option<u32> {
+        let (piece, handles) = self.send(Request::Limits, None).await.ok()?.limits().ok()?;
+        let handles = usize::try_from(handles).ok().filter(|&limit| limit > 0);
+        let handles = handles.map_or(MOST_HANDLES, |limit| limit.min(MOST_HANDLES));
+        self.handles.add_permits(handles.saturating_sub(SAFE_HANDLES));
+        self.handles.forget_permits(SAFE_HANDLES.saturating_sub(handles));
+        u32::try_from(piece.min(LONGEST_PIECE.into())).ok().filter(|&piece| piece > 0)
+    }
+
+    async fn dispatch(&self, mut input: impl AsyncRead + Unpin) -> Ended {
+        loop {
+            let reply = read_reply(&mut input).await?;
+            let asked =
+                lock(&self.waiting).as_mut().ok().and_then(|it| it.requests.remove(&reply.id));
+            let (answer, ticket) =
+                asked.ok_or(Fault::Protocol("it answered an unknown request"))?;
+            if let Some(ticket) = ticket {
+                ticket.arrived();
+            }
+            let _ = answer.send(Ok(reply));
+        }
+    }
+}
+
+async fn read_reply(input: &mut (impl AsyncRead + Unpin)) -> Result<Reply, Fault> {
+    let length = input.read_u32().await.or(Err(Fault::Lost))? as usize;
+    if length > LONGEST_REPLY {
+        return Err(Fault::Protocol("it sent text; does a shell start-up file print something?"));
+    }
+    let mut packet = BytesMut::with_capacity(length).limit(length);
+    while packet.has_remaining_mut() {
+        if !matches!(input.read_buf(&mut packet).await, Ok(1..)) {
+            return Err(Fault::Lost);
+        }
+    }
+    Reply::parse(packet.into_inner().freeze())
+}
+
+/// Writes packets, joining those that are ready together so that small ones share an SSH packet.
+async fn transmit(
+    mut packets: mpsc::UnboundedReceiver<Vec<u8>>,
+    output: impl AsyncWrite + Unpin,
+) -> Ended {
+    let mut output = BufWriter::with_capacity(32 << 10, output);
+    let mut packet = INIT.to_vec();
+    loop {
+        output.write_all(&packet).await.or(Err(Fault::Lost))?;
+        if packets.is_empty() {
+            output.flush().await.or(Err(Fault::Lost))?;
+        }
+        packet = packets.recv().await.ok_or(Fault::Lost)?;
+    }
+}
+
+impl Future for Pending {
+    type Output = Result<Reply, Fault>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        Pin::new(&mut self.0).poll(context).map(|reply| reply.unwrap_or(Err(Fault::Lost)))
+    }
+}
+
+impl Handle {
+    /// Sends the request that `request` makes of this handle's id.
+    pub fn send<'a>(&'a self, request: impl FnOnce(&'a [u8]) -> Request<'a>) -> Pending {
+        self.shared.send(request(&self.id), None)
+    }
+
+    /// Sends a piece. Its ticket is returned when the server answers, whoever is waiting.
+    pub fn write(&self, offset: u64, data: &[u8], ticket: Ticket) -> Pending {
+        self.shared.send(Request::Write { handle: &self.id, offset, data }, Some(ticket))
+    }
+
+    /// Closes the handle. Some file systems report a failed write only here.
+    pub fn close(mut self) -> Pending {
+        let closed = self.send(Request::Close);
+        self.slot = None;
+        closed
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        if self.slot.is_some() {
+            self.send(Request::Close);
+        }
+    }
+}

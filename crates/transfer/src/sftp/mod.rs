@@ -1,0 +1,23 @@
+//! A pipelining client for SFTP version 3 (draft-ietf-secsh-filexfer-02) with OpenSSH's extensions.
+//!
+//! Names are bytes throughout, and a request is sent when it is made, not when it is awaited.
+
+mod lane;
+mod reply;
+mod request;
+
+pub(crate) use lane::{Handle, Lane, Pending};
+pub(crate) use reply::{Fault, Reply, code};
+pub(crate) use request::{Open, Request};
+
+/// Which fields an attribute block holds.
+mod flag {
+    pub const SIZE: u32 = 0x1;
+    pub const OWNER: u32 = 0x2;
+    pub const MODE: u32 = 0x4;
+    pub const TIMES: u32 = 0x8;
+    pub const EXTENDED: u32 = 0x8000_0000;
+}
+
+const POSIX_RENAME: &[u8] = b"posix-rename@openssh.com";
+const LIMITS: &[u8] = b"limits@openssh.com";
