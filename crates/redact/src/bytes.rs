@@ -1,0 +1,130 @@
+//! Small operations on byte strings.
+
+/// Positions in a text.
+pub(crate) type Span = std::ops::Range<usize>;
+
+pub(crate) fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+pub(crate) fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t')
+}
+
+pub(crate) fn is_quote(byte: u8) -> bool {
+    matches!(byte, b'"' | b'\'' | b'`')
+}
+
+pub(crate) fn is_base64(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
+}
+
+/// What the matchers ask of a byte string. No position is out of range.
+pub(crate) trait Bytes {
+    /// The byte at `index`, or 0.
+    fn at(&self, index: usize) -> u8;
+    /// The byte before `index`, or 0.
+    fn before(&self, index: usize) -> u8;
+    /// Everything from `index` on.
+    fn rest(&self, index: usize) -> &[u8];
+    /// The first `length` bytes at most.
+    fn head(&self, length: usize) -> &[u8];
+    /// Where the run of `class` bytes that starts at `index` ends.
+    fn skip(&self, index: usize, class: impl Fn(u8) -> bool) -> usize;
+    /// Where the run of `class` bytes that ends at `index` starts.
+    fn skip_back(&self, index: usize, class: impl Fn(u8) -> bool) -> usize;
+    fn has(&self, needle: &str) -> bool;
+    fn has_any(&self, bytes: &[u8]) -> bool;
+    fn starts_like(&self, prefix: &str) -> bool;
+    fn ends_like(&self, suffix: &str) -> bool;
+    /// Whether this is one of the space-separated `words`, in any case.
+    fn is_one_of(&self, words: &str) -> bool;
+    /// Like `skip_back`, but leaves out the letter of an escape such as `\n`.
+    fn word_start(&self, index: usize, class: impl Fn(u8) -> bool) -> usize;
+    /// Whether no word runs into `index`. The tail of `\n`, `%3D` or a colour code is no word.
+    fn starts_word(&self, index: usize) -> bool;
+}
+
+impl Bytes for [u8] {
+    fn at(&self, index: usize) -> u8 {
+        self.get(index).copied().unwrap_or(0)
+    }
+
+    fn before(&self, index: usize) -> u8 {
+        self.at(index.wrapping_sub(1))
+    }
+
+    fn rest(&self, index: usize) -> &[u8] {
+        self.get(index..).unwrap_or_default()
+    }
+
+    fn head(&self, length: usize) -> &[u8] {
+        self.get(..length).unwrap_or(self)
+    }
+
+    fn skip(&self, index: usize, class: impl Fn(u8) -> bool) -> usize {
+        index + self.rest(index).iter().take_while(|&&byte| class(byte)).count()
+    }
+
+    fn skip_back(&self, index: usize, class: impl Fn(u8) -> bool) -> usize {
+        index - self.head(index).iter().rev().take_while(|&&byte| class(byte)).count()
+    }
+
+    fn has(&self, needle: &str) -> bool {
+        memchr::memmem::find(self, needle.as_bytes()).is_some()
+    }
+
+    fn has_any(&self, bytes: &[u8]) -> bool {
+        self.iter().any(|byte| bytes.contains(byte))
+    }
+
+    fn starts_like(&self, prefix: &str) -> bool {
+        self.head(prefix.len()).eq_ignore_ascii_case(prefix.as_bytes())
+    }
+
+    fn ends_like(&self, suffix: &str) -> bool {
+        self.rest(self.len().saturating_sub(suffix.len())).eq_ignore_ascii_case(suffix.as_bytes())
+    }
+
+    fn is_one_of(&self, words: &str) -> bool {
+        words.as_bytes().split(|&byte| byte == b' ').any(|word| self.eq_ignore_ascii_case(word))
+    }
+
+    fn word_start(&self, index: usize, class: impl Fn(u8) -> bool) -> usize {
+        let start = self.skip_back(index, class);
+        start
+            + usize::from(
+                start < index && self.before(start) == b'\\' && b"nrt".contains(&self.at(start)),
+            )
+    }
+
+    fn starts_word(&self, index: usize) -> bool {
+        match self.head(index) {
+            [.., b'\\', b'n' | b'r' | b't']
+            | [.., b'%', b'0'..=b'9', _]
+            | [.., 0x1b, b'[', b'K']
+            | [] => true,
+            [code @ .., b'm'] => {
+                let parameters =
+                    code.skip_back(code.len(), |byte| byte.is_ascii_digit() || byte == b';');
+                code[..parameters].ends_with(b"\x1b[") || code[..parameters].ends_like("\\u001b[")
+            }
+            [.., last] => !is_word(*last),
+        }
+    }
+}
+
+/// The runs of letters in `text`, cut also where camel case starts a word: `myAPIKey2` gives `my`, `API`, `Key`.
+pub(crate) fn words(mut text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    std::iter::from_fn(move || {
+        text = text.rest(text.skip(0, |byte| !byte.is_ascii_alphabetic()));
+        let capitals = text.skip(0, |byte| byte.is_ascii_uppercase());
+        let end = match text.skip(capitals, |byte| byte.is_ascii_lowercase()) {
+            end if capitals > 1 && end > capitals => capitals - 1,
+            end => end,
+        };
+        let word = &text[..end];
+        text = &text[end..];
+        (end > 0).then_some(word)
+    })
+}

@@ -1,0 +1,281 @@
+//! Values that their name gives away: `NAME=value`, `name: value`, `--name value`, `<name>value</name>`.
+
+use super::{Found, block::Kind, header, literal};
+use crate::{
+    bytes::{Bytes, Span, is_blank, is_quote, is_word},
+    name::{self, Name, is_variable},
+    value::{self, SAMPLE, Syntax},
+};
+
+/// A name, and what stands between it and its value.
+struct Assignment<'a> {
+    line: &'a [u8],
+    name: Span,
+    operator: Operator,
+    value: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Operator {
+    /// `=` without spaces, as in a shell or a URL.
+    TightEquals,
+    /// ` = `, `:=` or `=>`.
+    Equals,
+    Colon,
+    /// `define('NAME', 'value')`.
+    Comma,
+    /// `<name>value</name>`.
+    Tag,
+    Space,
+}
+
+fn is_name_byte(byte: u8) -> bool {
+    is_word(byte) || matches!(byte, b'-' | b'.')
+}
+
+/// The secret given to the name around `at`.
+pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
+    if is_sql_password(line, at) {
+        let span = literal::quoted(line, at + "identified by ".len())?;
+        return value::is_secret(&line[span.clone()], Name::Password, Syntax::Data)
+            .then_some(Found::Secret(span));
+    }
+    let assignment = Assignment::around(line, at)?;
+    let name = assignment.name();
+    let signs_url = b"?&;".contains(&line.before(assignment.name.start))
+        && name.is_one_of("key sig x-amz-signature x-goog-signature");
+    if signs_url {
+        let is_signature = |text: &[u8]| value::is_secret(text, Name::Token, Syntax::Code);
+        return literal::bare_if(line, assignment.value, b"&#)>", is_signature).map(Found::Secret);
+    }
+    assignment.secret(Name::of(name)?)
+}
+
+/// Whether `IDENTIFIED BY` at `at` is SQL. In lower case it is as often a sentence.
+fn is_sql_password(line: &[u8], at: usize) -> bool {
+    line[at..].starts_with(b"IDENTIFIED BY")
+        || line[at..].starts_like("identified by") && line[..at].has(" user ")
+}
+
+/// The secret in a `value` field that follows a field with a secret's name, as in Kubernetes or XML settings.
+pub(super) fn by_label(line: &[u8], at: usize) -> Option<Found> {
+    if !line.starts_word(at) || !b":=\"\\".contains(&line.at(at + "value".len())) {
+        return None;
+    }
+    let mut earlier = line[..at]
+        .rsplit(|&byte| !is_name_byte(byte))
+        .filter(|it| it.iter().any(u8::is_ascii_alphabetic));
+    let label = earlier.next()?;
+    earlier.next().filter(|field| field.is_one_of("name key"))?;
+    Assignment::around(line, at)?.secret(Name::of(label)?)
+}
+
+/// The secret part of `text`, which is the whole value of such a `name`.
+pub(crate) fn in_string(text: &[u8], name: Name, syntax: Syntax) -> Option<Span> {
+    match name {
+        Name::Authorization => header::credential(text, 0),
+        Name::Cookie => header::cookies(text, 0),
+        Name::Password | Name::Secret | Name::Token => {
+            value::is_secret(text, name, syntax).then_some(0..text.len())
+        }
+    }
+}
+
+impl<'a> Assignment<'a> {
+    fn around(line: &'a [u8], at: usize) -> Option<Self> {
+        let end = line.head(at + name::MAX_LENGTH).skip(at, is_name_byte);
+        let closed =
+            line.head(end + 5).skip(end, |byte| is_quote(byte) || matches!(byte, b'\\' | b']'));
+        let next = line.skip(closed, is_blank);
+        let (operator, length) = match line.rest(next) {
+            [b'=', b'=' | b'~', ..] | [b':', b':', ..] | [] => return None,
+            [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => (Operator::Equals, 2),
+            [b'=', ..] if next == end => (Operator::TightEquals, 1),
+            [b'=', ..] => (Operator::Equals, 1),
+            [b':', ..] => (Operator::Colon, 1),
+            [b',', ..] if closed > end => (Operator::Comma, 1),
+            [b'>', ..] if next == end => (Operator::Tag, 1),
+            _ if next > end && closed == end => (Operator::Space, 0),
+            _ => return None,
+        };
+        let start = line.word_start(at, is_name_byte);
+        let is_path = line[..start].ends_with(b"::")
+            || line.before(start) == b':' && line.at(next + 1).is_ascii_alphanumeric();
+        if operator == Operator::Colon && is_path {
+            return None;
+        }
+        let value = if operator == Operator::TightEquals {
+            next + 1
+        } else {
+            line.skip(next + length, is_blank)
+        };
+        let assignment = Self { line, name: start..end, operator, value };
+        (operator != Operator::Space || assignment.spaced_syntax().is_some()).then_some(assignment)
+    }
+
+    fn name(&self) -> &'a [u8] {
+        &self.line[self.name.clone()]
+    }
+
+    fn secret(&self, name: Name) -> Option<Found> {
+        let Self { line, value, .. } = *self;
+        let span = match self.operator {
+            Operator::Space => literal::secret_word(line, value, name, self.spaced_syntax()?),
+            Operator::Tag => {
+                let end = line.head(value + SAMPLE).skip(value, |byte| byte != b'<');
+                let is_element =
+                    line.before(self.name.start) == b'<' && line.rest(end).starts_with(b"</");
+                (is_element && value::is_secret(&line[value..end], name, Syntax::Setting))
+                    .then_some(value..end)
+            }
+            Operator::Colon
+                if matches!(
+                    line.rest(value).trim_ascii_end(),
+                    [b'|' | b'>'] | [b'|' | b'>', b'-' | b'+']
+                ) =>
+            {
+                return Some(Found::Block(Kind::Scalar(name), line.len()));
+            }
+            Operator::Comma => self.quoted(name),
+            Operator::TightEquals | Operator::Equals | Operator::Colon => {
+                match literal::quoted(line, self.after_type()) {
+                    Some(_) => self.quoted(name),
+                    None => self.bare(name),
+                }
+            }
+        };
+        span.map(Found::Secret)
+    }
+
+    /// Where the value starts, given that `name: Type = value` puts a type first.
+    fn after_type(&self) -> usize {
+        let end = self
+            .line
+            .head(self.value + 24)
+            .skip(self.value, |byte| is_word(byte) || b"&' ".contains(&byte));
+        let is_typed = self.operator == Operator::Colon
+            && self.line.at(self.value) != b'\''
+            && self.line.at(end) == b'=';
+        if is_typed && self.line.at(end + 1) == b' ' { end + 2 } else { self.value }
+    }
+
+    fn quoted(&self, name: Name) -> Option<Span> {
+        let span = literal::quoted(self.line, self.after_type())?;
+        let text = &self.line[span.clone()];
+        let syntax = match self.operator {
+            // The quote closes a string that ends in `name=`.
+            _ if matches!(text.at(0), b' ' | b',' | b')' | b';' | b'.' | b'+')
+                && !value::is_random_literal(text) =>
+            {
+                return None;
+            }
+            Operator::Comma
+                if self.line.head(self.name.start.saturating_sub(1)).ends_like("define(") =>
+            {
+                Syntax::Data
+            }
+            Operator::Comma if name == Name::Cookie => return None,
+            Operator::Comma => Syntax::Code,
+            Operator::TightEquals if self.is_data() => Syntax::Data,
+            _ => Syntax::Setting,
+        };
+        in_string(text, name, syntax).map(|part| span.start + part.start..span.start + part.end)
+    }
+
+    fn bare(&self, name: Name) -> Option<Span> {
+        let Self { line, value, .. } = *self;
+        match name {
+            Name::Authorization => return header::credential(line, value),
+            Name::Cookie => return header::cookies(line, value),
+            Name::Password | Name::Secret | Name::Token => {}
+        }
+        let stops: &[u8] = match line.before(self.name.start) {
+            b'?' | b'&' => b"&#)>",
+            b';' => b";&",
+            _ if self.starts_line() => b"",
+            _ => b"&;,",
+        };
+        let sample_end = literal::bare_end(line.head(value + SAMPLE), value, stops);
+        let end = line.skip_back(sample_end, |byte| b",;)}".contains(&byte)).max(value);
+        let syntax = self.bare_syntax(end);
+        let is_secret = value::is_secret(&line[value..end], name, syntax)
+            && !value::is_code(&line[value..sample_end], syntax)
+            && !value::is_code(&line[value..end], syntax);
+        is_secret.then(|| {
+            value..if end < sample_end { end } else { literal::bare_end(line, end, stops) }
+        })
+    }
+
+    fn bare_syntax(&self, end: usize) -> Syntax {
+        let Self { line, value, .. } = *self;
+        let next = line.skip(end, is_blank);
+        let ends_line =
+            matches!(line.rest(next), [] | [b'\r' | b'#', ..] | [b'\\', b'n' | b'r', ..]);
+        let is_lower_case = line[value..end].iter().all(u8::is_ascii_lowercase);
+        match self.operator {
+            Operator::TightEquals if self.is_data() && line.at(end) != b',' => Syntax::Data,
+            Operator::TightEquals if b"?&;".contains(&line.before(self.name.start)) => Syntax::Data,
+            Operator::TightEquals if line.at(end) == b'&' => Syntax::Prose,
+            _ if b",;)}={|".contains(&line.at(next)) || line.before(value) == b':' => Syntax::Code,
+            _ if !ends_line || !self.starts_line() => Syntax::Prose,
+            Operator::Colon if is_variable(self.name()) && is_lower_case => Syntax::Data,
+            Operator::Colon => Syntax::Setting,
+            _ if self.is_indented() => Syntax::Prose,
+            Operator::TightEquals => Syntax::Data,
+            _ => Syntax::Setting,
+        }
+    }
+
+    /// Whether this is an environment variable or an option.
+    fn is_data(&self) -> bool {
+        is_variable(self.name()) || self.name().starts_with(b"-")
+    }
+
+    /// Whether only indentation, a list or diff mark, `export`, or a line number precedes the name.
+    fn starts_line(&self) -> bool {
+        let before = &self.line[..self.line.skip_back(self.name.start, is_blank)];
+        matches!(before.last(), None | Some(b'\n' | b'-' | b'+' | b':' | b'#' | b'0'..=b'9' | 0x80..))
+            || before.ends_with(b"\\n")
+            || before.ends_with(b"export")
+    }
+
+    fn is_indented(&self) -> bool {
+        // The tab of `cat -n` is not indentation.
+        matches!(
+            self.line[..self.name.start],
+            [.., b' '] | [.., b'\t' | b'\n' | b' ', b'\t'] | [b'\t']
+        )
+    }
+
+    /// The few places where a mere space gives a name its value.
+    fn spaced_syntax(&self) -> Option<Syntax> {
+        let (name, is_quoted) =
+            (self.name(), self.line.at(self.value) == b'\'' || self.line.at(self.value) == b'"');
+        let before = &self.line[..self.name.start];
+        if name.starts_with(b"-") {
+            Some(if is_quoted { Syntax::Setting } else { Syntax::Prose })
+        } else if before.ends_with(b"ENV ") || name == b"password" && is_netrc_entry(before) {
+            Some(Syntax::Data)
+        } else if name == b"PASSWORD" && is_quoted
+            || name == b"requirepass"
+            || name == b"masterauth"
+        {
+            Some(Syntax::Setting)
+        } else {
+            (before.ends_with(b" set ")
+                || name.eq_ignore_ascii_case(b"password") && before.ends_like("with ") && is_quoted)
+                .then_some(Syntax::Prose)
+        }
+    }
+}
+
+/// Whether `before` ends in `machine HOST`, `machine HOST login NAME` or `default login NAME`, line numbers aside.
+fn is_netrc_entry(before: &[u8]) -> bool {
+    let mut words = before
+        .rsplit(u8::is_ascii_whitespace)
+        .filter(|word| !word.iter().all(|byte| byte.is_ascii_digit() || !byte.is_ascii()));
+    let [first, second, third, fourth] = std::array::from_fn(|_| words.next().unwrap_or_default());
+    second.ends_with(b"machine") && first.has(".")
+        || second.ends_with(b"login")
+            && (third.ends_with(b"default") || fourth.ends_with(b"machine"))
+}

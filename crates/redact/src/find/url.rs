@@ -1,0 +1,61 @@
+//! Passwords that sit between colons: in URLs and in `.pgpass` files.
+
+use super::literal;
+use crate::{
+    bytes::{Bytes, Span, is_word},
+    name::Name,
+    value::{self, Syntax},
+};
+
+/// Room for a signed token used as a password.
+const MAX_USER_INFO: usize = 4096;
+
+/// The password, or the token used as a user name, of the URL whose `://` is at `at`.
+pub(super) fn password(line: &[u8], at: usize) -> Option<Span> {
+    let line = line.head(at + MAX_USER_INFO);
+    let start = line.skip(at + 1, |byte| matches!(byte, b'/' | b'\\'));
+    let authority_end = literal::bare_end(line, start, b"/");
+    let user_end = line.head(authority_end).skip(start, |byte| !b":?#[".contains(&byte));
+    if line.at(user_end) != b':' {
+        let end = line.head(user_end).skip(start, |byte| byte != b'@');
+        return (end < user_end && value::is_secret(&line[start..end], Name::Token, Syntax::Code))
+            .then_some(start..end);
+    }
+    let is_at_sign = |&byte: &u8| byte == b'@';
+    let length = line[user_end..authority_end].iter().rposition(is_at_sign).or_else(|| {
+        // People leave a slash in a password unescaped; but digits before a slash are a port.
+        let is_port = !line[user_end + 1..authority_end].iter().any(u8::is_ascii_alphabetic);
+        line[user_end..literal::bare_end(line, user_end + 1, b":")]
+            .iter()
+            .position(is_at_sign)
+            .filter(|_| !is_port)
+    })?;
+    let span = user_end + 1..user_end + length;
+    if line[span.clone()].is_one_of("x-oauth-basic x") || span.is_empty() {
+        return value::is_secret(&line[start..user_end], Name::Token, Syntax::Code)
+            .then_some(start..user_end);
+    }
+    value::is_secret(&line[span.clone()], Name::Password, Syntax::Data).then_some(span)
+}
+
+/// The last field of `host:port:database:user:password`, where `at` is the colon before the port.
+pub(super) fn pgpass(line: &[u8], at: usize) -> Option<Span> {
+    let is_field_byte = |byte| is_word(byte) || b"*-.@".contains(&byte);
+    let end = literal::bare_end(line.head(at + value::SAMPLE), at, b"");
+    let mut fields = line[at + 1..end].splitn(4, |&byte| byte == b':');
+    let [port, database, user, password] =
+        [fields.next()?, fields.next()?, fields.next()?, fields.next()?];
+    let is_name = |field: &[u8]| {
+        field.iter().all(|&byte| is_field_byte(byte)) && !field.iter().all(u8::is_ascii_hexdigit)
+    };
+    let before = &line[line.skip_back(at, |byte| byte > b' ')..=at];
+    let is_entry = is_field_byte(line.before(at))
+        && !before.has("arn:")
+        && (port == b"*" || port.len() >= 4 && port.iter().all(u8::is_ascii_digit))
+        && is_name(database)
+        && is_name(user)
+        && !password.starts_with(b"*:")
+        && matches!(line.at(end), 0 | b'\r' | b'\\' | b'"' | b'\'');
+    (is_entry && value::is_secret(password, Name::Password, Syntax::Data))
+        .then(|| end - password.len()..end)
+}

@@ -1,0 +1,53 @@
+//! Secrets that their surroundings give away, and their look-alikes. The files hold one sample a line.
+
+use std::borrow::Cow;
+
+use handrail_redact::{MASK, Redactor, contains_mask};
+
+use crate::check;
+
+pub const SECRETS: &str = include_str!("secrets.txt");
+pub const HARMLESS: &str = include_str!("harmless.txt");
+
+#[test]
+fn secrets_are_masked() {
+    check(SECRETS.lines());
+    check(SECRETS.lines().map(|line| format!("before\r\n{line}\r\nafter\r\n")));
+    check(SECRETS.lines().map(|line| format!("\u{feff}{line}\n")));
+}
+
+#[test]
+fn code_placeholders_and_references_stay() {
+    check(HARMLESS.lines());
+    check(HARMLESS.lines().map(|line| format!("before\r\n{line}\r\nafter\r\n")));
+}
+
+#[test]
+fn a_value_may_follow_its_name_on_another_line() {
+    check([
+        "- name: DB_PASSWORD\n  value: «hunter2pass»\n- name: DB_HOST\n  value: postgres2\n",
+        "  password: |\n    «hunter2pass»\n  user: admin2024\n",
+        "api_key: >-\r\n  «{a40}»\r\n  «{a40}»\r\nnext:\r\n",
+        "password: |\n  The password of the account.\n",
+        "machine example.com\n  login app\n  password «swordfish»\n",
+        "     1\tmachine example.com\n     2\tlogin app\n     3\tpassword «swordfish»\n",
+        "password:\n  type: string\n",
+    ]);
+}
+
+#[test]
+fn clean_text_is_not_copied() {
+    assert!(matches!(Redactor::new().text("nothing here").value, Cow::Borrowed("nothing here")));
+}
+
+#[test]
+fn bytes_that_are_not_text_stay() {
+    let redacted = Redactor::new().bytes(b"\xff\x00 DB_PASSWORD=hunter2pass \xfe");
+    assert_eq!(redacted.value, [b"\xff\x00 DB_PASSWORD=", MASK.as_bytes(), b" \xfe"].concat());
+}
+
+#[test]
+fn the_mask_is_recognised() {
+    assert!(contains_mask(&Redactor::new().text("DB_PASSWORD=hunter2pass").value));
+    assert!(!contains_mask("[REDACTED]"));
+}
