@@ -39,7 +39,7 @@ pub(crate) trait Bytes {
     fn ends_like(&self, suffix: &str) -> bool;
     /// Whether this is one of the space-separated `words`, in any case.
     fn is_one_of(&self, words: &str) -> bool;
-    /// Like `skip_back`, but leaves out the letter of an escape such as `\n`.
+    /// Like `skip_back`, but leaves out the tail of an escape, as `starts_word` does.
     fn word_start(&self, index: usize, class: impl Fn(u8) -> bool) -> usize;
     /// Whether no word runs into `index`. The tail of `\n`, `%3D` or a colour code is no word.
     fn starts_word(&self, index: usize) -> bool;
@@ -92,10 +92,9 @@ impl Bytes for [u8] {
 
     fn word_start(&self, index: usize, class: impl Fn(u8) -> bool) -> usize {
         let start = self.skip_back(index, class);
-        start
-            + usize::from(
-                start < index && self.before(start) == b'\\' && b"nrt".contains(&self.at(start)),
-            )
+        (start + 1..=index.min(start + 4))
+            .find(|&it| is_word(self.before(it)) && self.starts_word(it))
+            .unwrap_or(start)
     }
 
     fn starts_word(&self, index: usize) -> bool {

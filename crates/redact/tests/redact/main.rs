@@ -40,11 +40,11 @@ fn fill(template: &str, rng: &mut Rng) -> String {
 /// The input that a template stands for, and its right result.
 fn sample(template: &str, rng: &mut Rng) -> (String, String) {
     let marked = fill(template, rng);
-    let masked = marked
+    let parts = marked
         .split(['«', '»'])
         .enumerate()
         .map(|(index, part)| if index % 2 == 1 { MASK } else { part });
-    (marked.replace(['«', '»'], ""), masked.collect())
+    (marked.replace(['«', '»'], ""), parts.collect())
 }
 
 /// Checks the result of each template, and that it is final. Reports all that are wrong.

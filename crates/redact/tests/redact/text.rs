@@ -14,6 +14,7 @@ fn secrets_are_masked() {
     check(SECRETS.lines());
     check(SECRETS.lines().map(|line| format!("before\r\n{line}\r\nafter\r\n")));
     check(SECRETS.lines().map(|line| format!("\u{feff}{line}\n")));
+    check(["\x1b[32mDB_PASSWORD=«swordfish»\x1b[0m"]);
 }
 
 #[test]
