@@ -1,0 +1,3 @@
+- insert:
+    - id: handrail
+      name: handrail

@@ -1,0 +1,147 @@
+// Handrail for Pi: forwards each event to the program and applies its reply.
+
+import { consult } from '../binary.js'
+import { registerCommand } from './command.js'
+import { StatusLine, tell } from './display.js'
+
+/** @import { Reply } from '../binary.js' */
+/** @import { Api, Context, SettleEvent } from './host.js' */
+
+/** @param {Api} pi */
+export default function handrail(pi) {
+  const guard = new Guard(pi)
+  registerCommand(pi, guard.status)
+  pi.on('session_start', guard.start.bind(guard))
+  pi.on('input', guard.input.bind(guard))
+  pi.on('tool_call', guard.call.bind(guard))
+  pi.on('tool_result', guard.result.bind(guard))
+  pi.on('agent_before_settle', guard.turnEnd.bind(guard))
+}
+
+class Guard {
+  status = new StatusLine()
+  /** The guard itself is ending the run, so it must not ask for more work. */
+  #ending = false
+  #pi
+
+  /** @param {Api} pi */
+  constructor(pi) {
+    this.#pi = pi
+  }
+
+  /**
+   * @param {{type: string}} event
+   * @param {Context} ctx
+   */
+  async start(event, ctx) {
+    await Promise.all([this.#consult(event, ctx), this.status.refresh(ctx)])
+  }
+
+  /**
+   * @param {{type: string, text: string, source: string, streamingBehavior?: string}} event
+   * @param {Context} ctx
+   */
+  async input({ type, text, source, streamingBehavior }, ctx) {
+    const [reply] = await Promise.all([this.#consult({ type, text, source }, ctx), this.status.refresh(ctx)])
+    if (reply.unchecked) return undefined
+    if (await refused(reply, ctx)) return { action: 'handled' }
+    if (reply.action === 'warn') this.#advise(reply, streamingBehavior ? 'steer' : 'nextTurn')
+    return undefined
+  }
+
+  /**
+   * @param {{type: string}} event
+   * @param {Context} ctx
+   */
+  async call(event, ctx) {
+    const reply = await this.#consult(event, ctx, ctx.signal)
+    this.#ending = reply.endTurn === true
+    if (await refused(reply, ctx)) return { block: true, reason: reply.toAgent, terminate: this.#ending }
+    if (reply.action === 'warn') this.#advise(reply, 'steer')
+    return undefined
+  }
+
+  /**
+   * Pi passes the original result on if this throws, and keeps a cancelled call's output.
+   * @param {{type: string}} event
+   * @param {Context} ctx
+   */
+  async result(event, ctx) {
+    const reply = await this.#consult(event, ctx)
+    if (reply.action === 'block') {
+      return { content: [{ type: 'text', text: reply.toAgent }], details: {}, isError: true }
+    }
+    this.#advise(reply, 'steer')
+    return reply.replacement
+  }
+
+  /**
+   * @param {SettleEvent} event
+   * @param {Context} ctx
+   */
+  async turnEnd({ type, outcome, entries, context }, ctx) {
+    const ending = this.#ending
+    this.#ending = false
+    if (ending || outcome !== 'completed') return undefined
+    const message = context.contextMessages.findLast(({ role }) => role === 'assistant')
+    const reply = await this.#consult({ type, message }, ctx)
+    if (reply.unchecked || !reply.toAgent) return undefined
+    const added = { entries: [...entries, { type: 'custom_message', ...note(reply.toAgent) }] }
+    return reply.action === 'block' ? { ...added, continue: true } : added
+  }
+
+  /**
+   * @param {{type: string} & Record<string, unknown>} payload
+   * @param {Context} ctx
+   * @param {AbortSignal} [signal]
+   */
+  async #consult(payload, ctx, signal) {
+    const describe = () => ({
+      event: payload.type,
+      payload,
+      ctx: { cwd: ctx.cwd, hasUI: ctx.hasUI, sessionId: ctx.sessionManager.getSessionId() },
+    })
+    const reply = await consult('pi', describe, signal)
+    bestEffort(() => {
+      if (reply.toUser && reply.action !== 'confirm') tell(ctx, reply.toUser, 'warning')
+      if (reply.rule) this.status.report(ctx, `${reply.action ?? 'noted'} ${reply.rule}`)
+      else if (reply.replacement) this.status.report(ctx, 'masked a secret')
+    })
+    return reply
+  }
+
+  /**
+   * @param {Reply} reply
+   * @param {'steer' | 'nextTurn'} deliverAs
+   */
+  #advise({ toAgent }, deliverAs) {
+    if (toAgent) bestEffort(() => this.#pi.sendMessage(note(toAgent), { deliverAs }))
+  }
+}
+
+/**
+ * Whether the event is stopped, once the person has answered any question. Only a yes is a yes.
+ * @param {Reply} reply
+ * @param {Context} ctx
+ */
+async function refused({ action, toUser = '' }, ctx) {
+  if (action !== 'confirm') return action === 'block'
+  return !(await ctx.ui.confirm('Handrail', toUser, { signal: ctx.signal }).catch(() => false))
+}
+
+/** @param {string} content */
+function note(content) {
+  return { customType: 'handrail', content, display: true }
+}
+
+/**
+ * Pi's handles throw once their session is replaced, and a lost notice must not cost a redaction.
+ * @param {() => void} show
+ */
+function bestEffort(show) {
+  try {
+    show()
+  } catch {
+    // Nobody is left to tell.
+  }
+}
