@@ -1,1 +1,29 @@
-//! Real agent hosts driven by a scripted model.
+//! Real agent hosts, driven by a test that plays the model.
+//!
+//! A [`Conversation`] starts a host against a model server on loopback. The test answers each of
+//! the host's requests in turn, and can look at files or approve a call between two answers:
+//!
+//! ```no_run
+//! # use test_agents::{Claude, Conversation};
+//! let sandbox = test_support::Sandbox::default();
+//! let mut chat = Conversation::start(&Claude, &sandbox, "hello");
+//! assert_eq!(chat.shell("echo hi"), "hi");
+//! chat.finish();
+//! ```
+
+mod claude;
+mod codex;
+mod conversation;
+mod driver;
+mod gemini;
+mod model;
+pub mod plugin;
+mod terminal;
+
+pub use claude::Claude;
+pub use codex::Codex;
+pub use conversation::Conversation;
+pub use driver::{Driver, McpServer, Step};
+pub use gemini::Gemini;
+pub use model::Model;
+pub use terminal::Terminal;

@@ -1,0 +1,158 @@
+//! Claude Code.
+
+use std::{env, mem};
+
+use handrail_core::{Action, Consent, Decision, Event, Stage, Tool, ToolCall, ToolResult};
+use serde_json::{Value, json};
+
+use super::reply::{self, Builder};
+use super::{Adapter, Payload};
+use crate::{DecodeError, Host, Moment, Reply, json};
+
+const FAILURE: &str = "PostToolUseFailure";
+/// The last event before the model reads a batch of results.
+pub const BATCH: &str = "PostToolBatch";
+
+pub(super) const ADAPTER: Adapter = Adapter {
+    events: &[
+        ("SessionStart", Moment::Start),
+        ("UserPromptSubmit", Moment::Input),
+        ("PreToolUse", Moment::Call),
+        ("PostToolUse", Moment::Result),
+        (FAILURE, Moment::Result),
+        ("Stop", Moment::TurnEnd),
+    ],
+    decode,
+    encode,
+};
+
+/// How the messages begin that the host itself submits as prompts.
+const MACHINE_MADE: [&str; 6] = [
+    "<task-notification",
+    "<system-reminder",
+    "<teammate-message",
+    "<cross-session-message",
+    "<channel ",
+    "Stop hook feedback:",
+];
+
+pub const UNREPLACEABLE: &str = "Claude Code does not let a hook change this result, so Handrail ended \
+    the turn before the model read it. It is still in the conversation, and your next message \
+    would send it: use /rewind or /clear first.";
+
+fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
+    let failed = payload.hook_event_name == FAILURE;
+    let stage = match moment {
+        Moment::Start => Stage::Start,
+        Moment::Input => {
+            let text = payload.prompt()?;
+            let from_person = payload.agent_id.is_none()
+                && matches!(payload.source.as_str(), None | Some("user" | "sdk"))
+                && is_typed(&text);
+            Stage::Input { text, from_person }
+        }
+        Moment::Call => Stage::Call(payload.call(Host::Claude)?),
+        Moment::Result => {
+            let call = payload.call(Host::Claude)?;
+            let content =
+                mem::take(if failed { &mut payload.error } else { &mut payload.tool_response });
+            let text = readable(&call, &content);
+            Stage::Result(call, ToolResult { content, text, failed })
+        }
+        Moment::TurnEnd => payload.turn_end(),
+    };
+    // Headless, and in the mode that never asks, a question is a refusal that nobody can lift.
+    let attended = moment == Moment::Call
+        && payload.permission_mode.as_deref() != Some("dontAsk")
+        && env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "1");
+    let mut event = payload.into_event(Host::Claude, attended, stage);
+    event.abilities.replace_result = !failed;
+    Ok(event)
+}
+
+/// Whether a prompt's text can be a person's.
+pub fn is_typed(prompt: &str) -> bool {
+    !MACHINE_MADE.iter().any(|opening| prompt.trim_start().starts_with(opening))
+}
+
+fn readable(call: &ToolCall, response: &Value) -> String {
+    match &call.tool {
+        Tool::Shell(_) if response.get("stdout").is_some() => {
+            let streams = ["stdout", "stderr"].map(|stream| response[stream].as_str());
+            streams.into_iter().flatten().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
+        }
+        Tool::Read { .. } if response.is_object() => json::readable(&response["file"]["content"]),
+        // The response repeats the whole file, but the model is only told that it was written.
+        Tool::Write(_) | Tool::Edit(_) if response.is_object() => String::new(),
+        _ => json::readable(response),
+    }
+}
+
+fn encode(name: &str, moment: Moment, event: Option<&Event>, decision: &Decision) -> Reply {
+    let (advice, refusal) = (decision.to_agent.as_deref(), reply::refusal(decision));
+    let builder = Builder::new(reply::notice(decision));
+    let builder = match (moment, refusal) {
+        (Moment::Input | Moment::TurnEnd, Some(reason)) => builder.refusing("block", reason),
+        (Moment::Call, Some(reason)) => {
+            let askable = event.is_some_and(|event| event.abilities.consent == Consent::Askable);
+            if askable && decision.action == Some(Action::Confirm) {
+                let question = decision.to_user.as_deref().unwrap_or(reason);
+                Builder::new(None).with_permission("ask", question)
+            } else {
+                // Ending the turn does not stop the call by itself.
+                builder
+                    .with_permission("deny", reason)
+                    .ending_turn(decision.end_turn.then_some(reason))
+            }
+        }
+        (Moment::Result, Some(reason)) => match event.map(|event| &event.stage) {
+            Some(Stage::Result(call, result)) if !result.failed => {
+                builder.with_specific("updatedToolOutput", withheld(call, &result.content, reason))
+            }
+            _ if name == FAILURE => builder.with_context(Some(reason)),
+            _ => builder.ending_turn(Some(&format!("{reason}\n\n{UNREPLACEABLE}"))),
+        },
+        (Moment::Result, None) => builder
+            .with_specific("updatedToolOutput", decision.replacement.clone())
+            .with_context(advice),
+        (Moment::Start, _) | (Moment::Input | Moment::Call, None) => builder.with_context(advice),
+        (Moment::TurnEnd, None) => builder,
+    };
+    builder.finish(name)
+}
+
+/// `message` in the shape of `response`. The host checks the shape, and on a mismatch passes the
+/// original on.
+fn withheld(call: &ToolCall, response: &Value, message: &str) -> Value {
+    match (&call.tool, response) {
+        (_, Value::String(_)) => message.into(),
+        (_, Value::Array(_)) => json!([{"type": "text", "text": message}]),
+        (Tool::Shell(_), _) if response.get("stdout").is_some() => {
+            json!({"stdout": message, "stderr": "", "interrupted": false, "isImage": false})
+        }
+        (Tool::Read { path }, _) => {
+            let lines = message.lines().count();
+            let file = json!({
+                "filePath": path, "content": message, "numLines": lines, "startLine": 1, "totalLines": lines,
+            });
+            json!({"type": "text", "file": file})
+        }
+        _ => emptied("", response, message),
+    }
+}
+
+/// `value` with its tags kept, `message` as its text, and every other string empty.
+fn emptied(key: &str, value: &Value, message: &str) -> Value {
+    match (key, value) {
+        ("type" | "status" | "mode" | "filePath", Value::String(tag)) => tag.as_str().into(),
+        ("content" | "text" | "result" | "output", Value::String(_)) => message.into(),
+        (_, Value::String(_)) => "".into(),
+        (_, Value::Array(items)) => {
+            items.iter().take(1).map(|it| emptied("", it, message)).collect()
+        }
+        (_, Value::Object(fields)) => {
+            fields.iter().map(|(key, it)| (key.clone(), emptied(key, it, message))).collect()
+        }
+        (_, Value::Null | Value::Bool(_) | Value::Number(_)) => value.clone(),
+    }
+}

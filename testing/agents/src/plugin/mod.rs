@@ -1,0 +1,12 @@
+//! The hosts that load a JavaScript plugin: DeepSeek Harness, Pi and OpenCode.
+
+mod chat;
+mod dsh;
+mod opencode;
+mod pi;
+mod sample;
+
+pub use dsh::Dsh;
+pub use opencode::OpenCode;
+pub use pi::Pi;
+pub use sample::sample_event;
