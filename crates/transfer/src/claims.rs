@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::time::Instant;
 
 use tokio::sync::Notify;
 
@@ -11,6 +12,7 @@ use crate::task::lock;
 #[derive(Debug)]
 pub(crate) struct Claims {
     held: Mutex<Vec<PathBuf>>,
+    last_release: Mutex<Option<Instant>>,
     released: Notify,
 }
 
@@ -23,7 +25,11 @@ pub(crate) struct Claim<'a> {
 
 impl Claims {
     pub const fn new() -> Self {
-        Self { held: Mutex::new(Vec::new()), released: Notify::const_new() }
+        Self {
+            held: Mutex::new(Vec::new()),
+            last_release: Mutex::new(None),
+            released: Notify::const_new(),
+        }
     }
 
     /// Waits until no other transfer writes at, above or below `path`.
@@ -40,10 +46,16 @@ impl Claims {
             released.await;
         }
     }
+
+    /// Whether a transfer has ended since `moment`, so that what was seen then may be stale.
+    pub fn released_since(&self, moment: Instant) -> bool {
+        *lock(&self.last_release) >= Some(moment)
+    }
 }
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
+        *lock(&self.claims.last_release) = Some(Instant::now());
         lock(&self.claims.held).retain(|path| *path != self.path);
         self.claims.released.notify_waiters();
     }

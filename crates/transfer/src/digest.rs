@@ -1,8 +1,8 @@
 //! SHA-256 digests.
 
-use std::fmt;
+use std::{fmt, io};
 
-use ring::digest::SHA256;
+use ring::digest::{Context, SHA256};
 
 /// The SHA-256 digest of a file, or of a range of one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,7 +14,9 @@ pub(crate) struct Unhashed(pub String);
 
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
-        ring::digest::digest(&SHA256, bytes).into()
+        let mut hashing = Hashing::default();
+        hashing.update(bytes);
+        hashing.finish()
     }
 
     /// Reads the digest that starts a line of `sha256sum`'s output.
@@ -29,9 +31,33 @@ impl Digest {
     }
 }
 
-impl From<ring::digest::Digest> for Digest {
-    fn from(digest: ring::digest::Digest) -> Self {
-        Self(digest.as_ref().try_into().expect("only SHA-256 is used"))
+/// A digest in the making.
+pub(crate) struct Hashing(Context);
+
+impl Default for Hashing {
+    fn default() -> Self {
+        Self(Context::new(&SHA256))
+    }
+}
+
+impl Hashing {
+    pub fn update(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    pub fn finish(self) -> Digest {
+        Digest(self.0.finish().as_ref().try_into().expect("SHA-256 has 32 bytes"))
+    }
+}
+
+impl io::Write for Hashing {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.update(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

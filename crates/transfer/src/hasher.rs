@@ -10,7 +10,8 @@ use crate::digest::{Digest, Unhashed};
 use crate::side::Blocks;
 use crate::task::Task;
 
-/// Picks the first tool that gets the digest of nothing right, and prints that digest.
+/// Picks the first tool that gets the digest of nothing right, and prints that digest
+/// on a line of its own.
 const SET_UP: &str = r#"export LC_ALL=C; exec 2>/dev/null
 pick() {
   for tool in "$@"; do
@@ -19,7 +20,7 @@ pick() {
   echo false
 }
 light=$(pick sha256sum 'openssl dgst -sha256 -r' 'shasum -a 256' 'sha256 -r') fast=
-$light </dev/null
+echo; $light </dev/null
 "#;
 /// OpenSSL takes longer to start, but uses the processor's SHA instructions.
 const USE_FAST: &str = "tool=${fast:=$(pick 'openssl dgst -sha256 -r' \"$light\")}\n";

@@ -18,6 +18,8 @@ use crate::window::Window;
 
 /// OpenSSH takes 2 MiB per channel and round trip, and allows 10 channels on a connection.
 const MOST_LANES: usize = 4;
+/// From this size a file's pieces are spread over every lane.
+const SPREAD_FROM: u64 = 4 << 20;
 /// How long a channel for the hashing shell, and then its first answer, may each take.
 const SHELL_PATIENCE: Duration = Duration::from_secs(20);
 
@@ -67,15 +69,17 @@ impl Link {
     }
 
     /// Every lane, the main one first.
-    pub fn lanes(&self) -> Vec<Arc<Lane>> {
+    fn lanes(&self) -> Vec<Arc<Lane>> {
         [&self.main].into_iter().chain(&*lock(&self.spare)).cloned().collect()
     }
 
-    /// Each lane in turn.
-    pub fn next_lane(&self) -> Arc<Lane> {
-        let spare = lock(&self.spare);
-        let turn = self.turn.fetch_add(1, Relaxed) % (spare.len() + 1);
-        Arc::clone(spare.get(turn).unwrap_or(&self.main))
+    /// The lanes for a file of `size` bytes: all of them if it is large, or else each in turn.
+    pub fn lanes_for(&self, size: u64) -> Vec<Arc<Lane>> {
+        let mut lanes = self.lanes();
+        if size >= SPREAD_FROM {
+            return lanes;
+        }
+        vec![lanes.swap_remove(self.turn.fetch_add(1, Relaxed) % lanes.len())]
     }
 
     /// Opens as many more lanes as the server can spare.

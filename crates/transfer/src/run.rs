@@ -6,17 +6,18 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use crate::claims::Claims;
-use crate::job::{End, Job, Outcome, Pace};
+use crate::job::{End, Item, Job, Outcome, Pace};
 use crate::link::Link;
 use crate::metadata::{Kind, Metadata};
 use crate::meter::Meter;
-use crate::rules::RemotePath;
+use crate::rules::{self, RemotePath};
 use crate::sftp::{Fault, code};
 use crate::side::{Disk, Local, Remote, Root, Side, Step};
 use crate::{Direction, Entry, Error, Progress, Report, Request, Settings, Supervisor, name};
 
-/// An upload of this many bytes fills one channel's window, and is worth more channels.
-const WIDE_FROM: u64 = 2 << 20;
+/// From this many bytes, more channels save more round trips than opening them takes.
+const WIDE_UPLOAD: u64 = 2 << 20;
+const WIDE_DOWNLOAD: u64 = 32 << 20;
 const SHORTEST_PIECE: u32 = 1 << 10;
 
 /// Downloads from every host meet on this machine.
@@ -37,26 +38,37 @@ impl<V: Supervisor> Run<'_, V> {
     /// Transfers between `local`, which has passed the rules, and `remote`, which must yet.
     pub async fn between(
         &self,
-        local: Root<PathBuf>,
+        mut local: Root<PathBuf>,
         remote: &RemotePath<'_>,
     ) -> Result<Report, Error> {
         let side = Remote { link: self.link, meter: &self.meter };
-        let remote = End { root: self.watch(remote.resolve(&side)).await?, side };
-        let local = End { root: local, side: Local(Disk::new(Arc::clone(&self.meter))) };
+        let mut root = self.watch(remote.resolve(&side)).await?;
+        let (claims, target) = match self.request.direction {
+            Direction::Upload => (self.remote_targets, name::to_local(&root.path)),
+            Direction::Download => (&LOCAL_TARGETS, local.path.clone()),
+        };
+        let _claim = claims.claim(target).await;
+        if claims.released_since(self.started) {
+            local = local_root(self.request, self.settings).await?;
+            root = self.watch(remote.resolve(&side)).await?;
+        }
+        let disk = Disk::new(Arc::clone(&self.meter));
+        self.copy(End { side: Local(disk), root: local }, End { side, root }).await
+    }
+
+    async fn copy(&self, local: End<Local>, remote: End<Remote<'_>>) -> Result<Report, Error> {
         let paths = (local.root.path.clone(), remote.root.path.clone());
         let source = self.source(&local.root, &remote.root)?;
         let (request, settings, meter) = (self.request, self.settings, &self.meter);
         let pace = |window| Pace { settings, force: request.force, window, meter };
         let mut outcome = match request.direction {
             Direction::Upload => {
-                let _claim = self.remote_targets.claim(name::to_local(&paths.1)).await;
-                self.carry_out(Job::new(local, remote, pace(&self.link.upward)), source, &paths)
-                    .await?
+                let job = Job::new(local, remote, pace(&self.link.upward));
+                self.carry_out(job, source, &paths).await?
             }
             Direction::Download => {
-                let _claim = LOCAL_TARGETS.claim(paths.0.clone()).await;
-                self.carry_out(Job::new(remote, local, pace(&self.link.downward)), source, &paths)
-                    .await?
+                let job = Job::new(remote, local, pace(&self.link.downward));
+                self.carry_out(job, source, &paths).await?
             }
         };
         self.supervisor.progress(Progress { done: meter.total(), total: meter.total() });
@@ -112,14 +124,13 @@ impl<V: Supervisor> Run<'_, V> {
         (local, remote): &(PathBuf, Vec<u8>),
     ) -> Result<Outcome, Error> {
         let mut items = self.watch(job.survey(source)).await?;
-        let entry = |item: &crate::job::Item| Entry {
+        let entry = |item: &Item| Entry {
             local: Local::locate(local, &item.path),
             remote: name::show(&name::join(remote, &item.path)),
             target_exists: item.target.is_some(),
         };
         let entries: Vec<_> = items.iter().filter(|item| item.needs_review()).map(entry).collect();
-        let has_content = !entries.is_empty();
-        if has_content {
+        if !entries.is_empty() {
             job.leave_out(
                 &mut items,
                 self.supervisor.review(self.request.direction, entries).await,
@@ -127,7 +138,7 @@ impl<V: Supervisor> Run<'_, V> {
         }
         let write = async {
             let widened = async {
-                if has_content && is_wide(self.request.direction, source) {
+                if is_wide(self.request.direction, self.meter.remaining()) {
                     self.link.widen().await;
                 }
                 self.piece().await
@@ -152,12 +163,30 @@ impl<V: Supervisor> Run<'_, V> {
     }
 }
 
-/// Whether a transfer of `source` is worth more than one lane.
-pub(crate) fn is_wide(direction: Direction, source: Metadata) -> bool {
-    direction == Direction::Upload && (source.kind == Kind::Folder || source.size >= WIDE_FROM)
+/// Whether sending `bytes` is worth more than one lane.
+pub(crate) fn is_wide(direction: Direction, bytes: u64) -> bool {
+    match direction {
+        Direction::Upload => bytes >= WIDE_UPLOAD,
+        Direction::Download => bytes >= WIDE_DOWNLOAD,
+    }
 }
 
-pub(crate) fn missing_locally(path: &Path) -> Error {
+/// Resolves the request's local path and applies the rules to it.
+pub(crate) async fn local_root(
+    request: &Request,
+    settings: &Settings,
+) -> Result<Root<PathBuf>, Error> {
+    let (path, roots) = (request.local.clone(), settings.local_roots.clone());
+    let resolved = tokio::task::spawn_blocking(move || rules::local_root(&path, roots.as_deref()));
+    let root = resolved.await.or(Err(Error::Cancelled))??;
+    // Known without connecting.
+    if request.direction == Direction::Upload && root.metadata.is_none() {
+        return Err(missing_locally(&root.path));
+    }
+    Ok(root)
+}
+
+fn missing_locally(path: &Path) -> Error {
     let source = io::Error::new(io::ErrorKind::NotFound, "no such file or folder");
     Error::LocalRead { path: name::show_path(path), source }
 }

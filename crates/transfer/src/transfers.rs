@@ -1,6 +1,5 @@
 //! The entry point: connects, applies the path rules, and runs a job.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
 
@@ -9,9 +8,9 @@ use handrail_ssh::{Caller, Host};
 
 use crate::claims::Claims;
 use crate::link::Link;
-use crate::rules::{self, RemotePath};
-use crate::run::{Run, is_wide, missing_locally};
-use crate::side::Root;
+use crate::metadata::Kind;
+use crate::rules::RemotePath;
+use crate::run::{Run, is_wide, local_root};
 use crate::task::{Task, lock};
 use crate::{Direction, Error, Report, Request, Settings, Supervisor};
 
@@ -54,10 +53,13 @@ impl Transfers {
         supervisor: &impl Supervisor,
     ) -> Result<Report, Error> {
         let started = Instant::now();
-        let local = self.local_root(request).await?;
+        let local = local_root(request, &self.settings).await?;
         let remote = RemotePath::new(&request.remote, self.settings.remote_roots.as_deref())?;
         let link = self.link(caller).await?;
-        let wide = local.metadata.is_some_and(|source| is_wide(request.direction, source));
+        // Only an upload's source is known yet, and a tree is taken to be large.
+        let source = local.metadata.filter(|_| request.direction == Direction::Upload);
+        let wide =
+            source.is_some_and(|it| it.kind == Kind::Folder || is_wide(Direction::Upload, it.size));
         let _opening = self.open_ahead(&link, wide);
         let (settings, remote_targets) = (&self.settings, &self.remote_targets);
         let meter = Arc::default();
@@ -72,17 +74,6 @@ impl Transfers {
             }));
         }
         report
-    }
-
-    async fn local_root(&self, request: &Request) -> Result<Root<PathBuf>, Error> {
-        let (path, roots) = (request.local.clone(), self.settings.local_roots.clone());
-        let resolved =
-            tokio::task::spawn_blocking(move || rules::local_root(&path, roots.as_deref()));
-        let root = resolved.await.or(Err(Error::Cancelled))??;
-        if request.direction == Direction::Upload && root.metadata.is_none() {
-            return Err(missing_locally(&root.path));
-        }
-        Ok(root)
     }
 
     /// The link that is in use or warm, or else a new one.

@@ -134,8 +134,10 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
     /// Returns how many bytes were kept and whether the attributes were, or `None` if the
     /// source turned out to have another length.
     async fn fill(&self) -> Result<Option<(u64, bool)>, Error> {
-        let (reader, opened) =
-            tokio::join!(self.job.source.side.open(self.from), self.open_partial());
+        let (reader, opened) = tokio::join!(
+            self.job.source.side.open(self.from, self.source.size),
+            self.open_partial()
+        );
         let (reader, (mut writer, missing)) = (reader?, opened?);
         let kept =
             self.source.size - missing.iter().map(|range| range.end - range.start).sum::<u64>();
@@ -160,7 +162,7 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         let Ok(Some(left)) = target.metadata(self.partial).await else { return Err(error) };
         if left.kind == Kind::File
             && !self.job.pace.force
-            && let Some(resumed) = Box::pin(self.resume(left.size)).await
+            && let Some(resumed) = Box::pin(self.resume(left.size)).await?
         {
             return Ok(resumed);
         }
@@ -169,23 +171,21 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
     }
 
     /// Takes up a partial file of `length` bytes, keeping the blocks whose digests match.
-    async fn resume(&self, length: u64) -> Option<(T::Writer, Vec<Range<u64>>)> {
-        let (source, target, size) =
-            (&self.job.source.side, &self.job.target.side, self.source.size);
-        let blocks = Some(Blocks::within(length.min(size))).filter(|blocks| blocks.length > 0)?;
-        let (ours, theirs) = tokio::try_join!(
-            source.block_digests(self.from, blocks),
-            target.block_digests(self.partial, blocks)
-        )
-        .ok()?;
-        let compared = blocks.ranges().zip(ours.into_iter().zip(theirs));
-        let differing =
-            compared.filter(|(_, (ours, theirs))| ours != theirs).map(|(block, _)| block);
-        let missing = differing.chain(Some(blocks.length..size)).collect();
-        Some((
-            target.create(self.partial, size, Start::Keeping(blocks.length)).await.ok()?,
-            missing,
-        ))
+    async fn resume(&self, length: u64) -> Result<Option<(T::Writer, Vec<Range<u64>>)>, Error> {
+        let (target, size) = (&self.job.target.side, self.source.size);
+        let blocks = Blocks::within(length.min(size));
+        if blocks.length == 0 {
+            return Ok(None);
+        }
+        let Some(mut missing) =
+            self.job.differing(self.from, self.partial, blocks, self.piece).await
+        else {
+            // If that was because the link is gone, this fails, and the partial file is spared.
+            return self.job.source.side.metadata(self.from).await.map(|_| None);
+        };
+        missing.push(blocks.length..size);
+        let writer = target.create(self.partial, size, Start::Keeping(blocks.length)).await;
+        Ok(writer.ok().map(|writer| (writer, missing)))
     }
 
     /// Moves the `missing` ranges, reading ahead as far as the window allows.

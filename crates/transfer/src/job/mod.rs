@@ -3,6 +3,7 @@
 mod file;
 mod folders;
 mod outcome;
+mod resume;
 mod survey;
 
 use std::sync::{Arc, Mutex};

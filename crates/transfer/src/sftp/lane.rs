@@ -1,13 +1,16 @@
 //! One SFTP channel, with any number of requests in flight.
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::future::Future;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 
 use bytes::{BufMut, BytesMut};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter};
+use tokio::io::{
+    AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter,
+};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 
 use super::request::INIT;
@@ -86,7 +89,8 @@ impl Lane {
             let (input, output) = tokio::io::split(channel);
             let Err(fault) = tokio::select! {
                 ended = session.receive(input, &announce) => ended,
-                ended = transmit(packets, output) => ended,
+                // A failed write is ignored here, because the reader learns the cause.
+                Some(never) = transmit(packets, output) => match never {},
             };
             session.end(&fault);
         });
@@ -123,7 +127,7 @@ impl Drop for Lane {
 }
 
 /// The result of a loop that only a fault ends.
-type Ended = Result<std::convert::Infallible, Fault>;
+type Ended = Result<Infallible, Fault>;
 
 impl Shared {
     fn send(&self, request: Request<'_>, ticket: Option<Ticket>) -> Pending {
@@ -152,6 +156,9 @@ impl Shared {
         announce: &watch::Sender<Option<Abilities>>,
     ) -> Ended {
         let mut input = BufReader::with_capacity(32 << 10, input);
+        if input.fill_buf().await.or(Err(Fault::Lost))?.is_empty() {
+            return Err(Fault::Protocol("it did not start; is it installed and enabled?"));
+        }
         let extensions = read_reply(&mut input).await?.extensions()?;
         let offers = |name: &[u8]| extensions.iter().any(|offered| offered == name);
         let learn = async {
@@ -206,15 +213,15 @@ async fn read_reply(input: &mut (impl AsyncRead + Unpin)) -> Result<Reply, Fault
 async fn transmit(
     mut packets: mpsc::UnboundedReceiver<Vec<u8>>,
     output: impl AsyncWrite + Unpin,
-) -> Ended {
+) -> Option<Infallible> {
     let mut output = BufWriter::with_capacity(32 << 10, output);
     let mut packet = INIT.to_vec();
     loop {
-        output.write_all(&packet).await.or(Err(Fault::Lost))?;
+        output.write_all(&packet).await.ok()?;
         if packets.is_empty() {
-            output.flush().await.or(Err(Fault::Lost))?;
+            output.flush().await.ok()?;
         }
-        packet = packets.recv().await.ok_or(Fault::Lost)?;
+        packet = packets.recv().await?;
     }
 }
 

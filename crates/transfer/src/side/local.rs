@@ -8,10 +8,9 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::TryFutureExt;
-use ring::digest::{Context, SHA256};
 
 use super::{Blocks, Disk, MOST_ENTRIES, Reader, Root, Side, Start, Step, Writer, platform};
-use crate::digest::{Digest, Unhashed};
+use crate::digest::{Digest, Hashing, Unhashed};
 use crate::metadata::{Attributes, Metadata};
 use crate::window::Ticket;
 use crate::{Error, name};
@@ -88,21 +87,20 @@ impl Local {
 
     /// The digest of `range`, or of as much of it as the file has.
     async fn hash(&self, path: &Path, range: Range<u64>) -> Result<Digest, Unhashed> {
-        let mut context = Context::new(&SHA256);
+        let mut hashing = Hashing::default();
         for step in super::cut(range, HASHING_STEP) {
-            let hashed = self.reading(path, move |path| {
+            let advanced = self.reading(path, move |path| {
                 let mut file = open_at(path, step.start)?.take(step.end - step.start);
-                let mut hashing = Hashing(context);
                 io::copy(&mut io::BufReader::with_capacity(64 << 10, &mut file), &mut hashing)?;
-                Ok((hashing.0, file.limit() > 0))
+                Ok((hashing, file.limit() > 0))
             });
             let ended;
-            (context, ended) = hashed.await.map_err(|error| Unhashed(error.to_string()))?;
+            (hashing, ended) = advanced.await.map_err(|error| Unhashed(error.to_string()))?;
             if ended {
                 break;
             }
         }
-        Ok(context.finish().into())
+        Ok(hashing.finish())
     }
 
     fn file(&self, path: &Path) -> LocalFile {
@@ -174,7 +172,7 @@ impl Side for Local {
         self.writing(path.as_path(), |path| fs::remove_file(path))
     }
 
-    fn open(&self, path: &PathBuf) -> impl Step<LocalFile> {
+    fn open(&self, path: &PathBuf, _: u64) -> impl Step<LocalFile> {
         std::future::ready(Ok(self.file(path)))
     }
 
@@ -226,19 +224,6 @@ impl Writer for LocalFile {
             Ok(platform::set_attributes(&file, attributes).is_ok())
         });
         finished.await
-    }
-}
-
-struct Hashing(Context);
-
-impl Write for Hashing {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.update(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }
 

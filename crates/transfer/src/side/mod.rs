@@ -63,7 +63,8 @@ pub(crate) trait Side: Sync {
     fn rename(&self, from: &Self::Path, to: &Self::Path) -> impl Step<()>;
     fn remove(&self, path: &Self::Path) -> impl Step<()>;
 
-    fn open(&self, path: &Self::Path) -> impl Step<Self::Reader>;
+    /// Opens a file that is about `size` bytes long.
+    fn open(&self, path: &Self::Path, size: u64) -> impl Step<Self::Reader>;
     /// Starts a file that is to be `size` bytes long.
     fn create(&self, path: &Self::Path, size: u64, start: Start) -> impl Step<Self::Writer>;
 

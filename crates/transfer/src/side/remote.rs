@@ -13,11 +13,9 @@ use crate::hasher::Hasher;
 use crate::link::Link;
 use crate::metadata::{Attributes, Kind, Metadata};
 use crate::meter::Meter;
-use crate::sftp::{Fault, Open, Reply, Request, code};
+use crate::sftp::{Fault, Reply, Request, code};
 use crate::{Error, name};
 
-/// From this size a file's pieces are spread over every lane.
-const SPREAD_FROM: u64 = 2 << 20;
 /// From this size hashing may take long enough to look like a stall.
 const SLOW_HASH_FROM: u64 = 8 << 20;
 /// From this size a file is hashed by a shell of its own.
@@ -217,18 +215,14 @@ impl Side for Remote<'_> {
         self.ask(("remove", path), Request::Remove(path), Reply::done)
     }
 
-    /// One lane is enough: how much a download has in flight is up to the receiver.
-    async fn open(&self, path: &Vec<u8>) -> Result<RemoteReader, Error> {
-        let opened = self.link.next_lane().open(Request::Open(path, Open::Read)).await;
-        let handle = opened.map_err(|fault| fault.into_error("read", path))?;
+    async fn open(&self, path: &Vec<u8>, size: u64) -> Result<RemoteReader, Error> {
+        let opened = RemoteReader::open(path, &self.link.lanes_for(size)).await;
         self.meter.note_activity();
-        Ok(RemoteReader { path: path.clone(), handle })
+        opened.map_err(|fault| fault.into_error("read", path))
     }
 
     async fn create(&self, path: &Vec<u8>, size: u64, start: Start) -> Result<RemoteWriter, Error> {
-        let lanes =
-            if size < SPREAD_FROM { vec![self.link.next_lane()] } else { self.link.lanes() };
-        let created = RemoteWriter::open(path, &lanes, start).await;
+        let created = RemoteWriter::open(path, &self.link.lanes_for(size), start).await;
         self.meter.note_activity();
         created.map_err(|fault| fault.into_error("create", path))
     }

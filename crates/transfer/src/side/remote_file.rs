@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::future::{Future, ready};
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
 use futures_util::future::join_all;
@@ -15,15 +17,22 @@ use crate::sftp::{Fault, Handle, Lane, Open, Pending, Request};
 use crate::window::Ticket;
 
 pub(crate) struct RemoteReader {
-    pub path: Vec<u8>,
-    pub handle: Handle,
+    path: Vec<u8>,
+    /// The file, open on one or more lanes, which take the pieces in turn.
+    handles: Vec<Handle>,
+    turn: AtomicUsize,
 }
 
 impl RemoteReader {
+    pub async fn open(path: &[u8], lanes: &[Arc<Lane>]) -> Result<Self, Fault> {
+        let opening = lanes.iter().map(|lane| lane.open(Request::Open(path, Open::Read)));
+        let handles = join_all(opening).await.into_iter().collect::<Result<_, _>>()?;
+        Ok(Self { path: path.to_vec(), handles, turn: AtomicUsize::new(0) })
+    }
+
     fn ask(&self, offset: u64, length: u32) -> impl Future<Output = Result<Bytes, Fault>> {
-        self.handle
-            .send(|handle| Request::Read { handle, offset, length })
-            .map(|reply| reply?.data())
+        let handle = &self.handles[self.turn.fetch_add(1, Relaxed) % self.handles.len()];
+        handle.send(|handle| Request::Read { handle, offset, length }).map(|reply| reply?.data())
     }
 }
 

@@ -1,0 +1,9 @@
+//! Transfers against real OpenSSH servers on loopback.
+
+mod copying;
+mod faults;
+mod paths;
+mod resuming;
+mod rig;
+mod servers;
+mod tree;
