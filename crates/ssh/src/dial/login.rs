@@ -1,0 +1,275 @@
+//! Logging in, in as many steps as the server demands.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use russh::MethodKind;
+use russh::client::{AuthResult, Handle, KeyboardInteractiveAuthResponse as Reply, Prompt};
+use russh::keys::agent::AgentIdentity;
+use russh::keys::{Algorithm, Certificate, HashAlg, PrivateKey, PrivateKeyWithHashAlg};
+
+use super::credentials::{Agent, Attempt, Credentials};
+use super::{Address, Budget, Client};
+use crate::{Challenge, Error, Prompter, Question, Result, Target};
+
+const ANSWER_TIME: Duration = Duration::from_mins(2);
+const MAX_ROUNDS: usize = 10;
+
+pub(super) struct Login<'a> {
+    handle: &'a mut Handle<Client>,
+    target: &'a Target,
+    address: &'a Address,
+    budget: Budget,
+    prompter: Option<Arc<dyn Prompter>>,
+    needed_code: bool,
+    unanswered: Option<String>,
+}
+
+impl<'a> Login<'a> {
+    pub fn new(
+        handle: &'a mut Handle<Client>,
+        target: &'a Target,
+        address: &'a Address,
+        budget: Budget,
+        prompter: Option<Arc<dyn Prompter>>,
+    ) -> Self {
+        Self { handle, target, address, budget, prompter, needed_code: false, unanswered: None }
+    }
+
+    /// Tries each credential once. Tells whether the login took a one-time answer.
+    pub async fn run(mut self, mut credentials: Credentials) -> Result<bool> {
+        let mut accepted: Option<Vec<MethodKind>> = None;
+        while let Some(next) = credentials
+            .attempts
+            .iter()
+            .position(|it| accepted.as_ref().is_none_or(|all| all.contains(&it.method())))
+        {
+            let result = match credentials.attempts.remove(next) {
+                Attempt::Key(key, certificate) => self.key(key, certificate).await?,
+                Attempt::Password(password) => {
+                    let step = self
+                        .handle
+                        .authenticate_password(&self.address.username, password.expose());
+                    self.budget.spend(step).await?.map_err(broken)?
+                }
+                Attempt::Keyboard => self.keyboard().await?,
+                Attempt::Agent(identity) => {
+                    let Some(agent) = &mut credentials.agent else { continue };
+                    let Some(result) = self.agent(agent, *identity).await? else {
+                        credentials.skipped.push("the agent would not sign".into());
+                        continue;
+                    };
+                    result
+                }
+            };
+            match result {
+                AuthResult::Success => return Ok(self.needed_code),
+                // russh reports a closed connection as a failure that leaves no methods.
+                AuthResult::Failure { remaining_methods, .. } if remaining_methods.is_empty() => {
+                    if accepted.is_none() {
+                        return Err(broken(russh::Error::Disconnect));
+                    }
+                    credentials.skipped.push("it hung up before everything was tried".into());
+                    break;
+                }
+                AuthResult::Failure { remaining_methods, .. } => {
+                    accepted = Some(remaining_methods.to_vec())
+                }
+            }
+        }
+        credentials.skipped.extend(self.unanswered);
+        let methods: Vec<&str> = accepted.iter().flatten().map(Into::into).collect();
+        Err(Error::LoginRejected(format!(
+            "the login as {} was rejected; the server accepts: {}{}",
+            self.address,
+            methods.join(", "),
+            credentials.notes()
+        )))
+    }
+
+    async fn hash_for(&mut self, algorithm: Algorithm) -> Result<Option<HashAlg>> {
+        if !algorithm.is_rsa() {
+            return Ok(None);
+        }
+        Ok(self
+            .budget
+            .spend(self.handle.best_supported_rsa_hash())
+            .await?
+            .map_err(broken)?
+            .flatten())
+    }
+
+    async fn key(
+        &mut self,
+        key: Arc<PrivateKey>,
+        certificate: Option<Box<Certificate>>,
+    ) -> Result<AuthResult> {
+        let hash = self.hash_for(key.algorithm()).await?;
+        let (user, key) = (&self.address.username, PrivateKeyWithHashAlg::new(key, hash));
+        let result = match certificate {
+            Some(certificate) => {
+                self.budget
+                    .spend(self.handle.authenticate_openssh_cert(user, key, *certificate))
+                    .await?
+            }
+            None => self.budget.spend(self.handle.authenticate_publickey(user, key)).await?,
+        };
+        result.map_err(broken)
+    }
+
+    /// `None` if the agent would not sign.
+    async fn agent(
+        &mut self,
+        agent: &mut Agent,
+        identity: AgentIdentity,
+    ) -> Result<Option<AuthResult>> {
+        let hash = self.hash_for(identity.public_key().algorithm()).await?;
+        let user = &self.address.username;
+        let result = match identity {
+            AgentIdentity::PublicKey { key, .. } => {
+                self.budget
+                    .spend(self.handle.authenticate_publickey_with(user, key, hash, agent))
+                    .await?
+            }
+            AgentIdentity::Certificate { certificate, .. } => {
+                self.budget
+                    .spend(self.handle.authenticate_certificate_with(
+                        user,
+                        certificate,
+                        hash,
+                        agent,
+                    ))
+                    .await?
+            }
+        };
+        Ok(result.ok())
+    }
+
+    async fn keyboard(&mut self) -> Result<AuthResult> {
+        let start =
+            self.handle.authenticate_keyboard_interactive_start(&self.address.username, None);
+        let mut reply = self.budget.spend(start).await?.map_err(broken)?;
+        for _ in 0..MAX_ROUNDS {
+            let answers = match reply {
+                Reply::Success => return Ok(AuthResult::Success),
+                Reply::Failure { remaining_methods, partial_success } => {
+                    return Ok(AuthResult::Failure { remaining_methods, partial_success });
+                }
+                Reply::InfoRequest { name, instructions, prompts } => {
+                    self.answer(name, instructions, prompts).await
+                }
+            };
+            let respond = self.handle.authenticate_keyboard_interactive_respond(answers);
+            reply = self.budget.spend(respond).await?.map_err(broken)?;
+        }
+        Err(Error::LoginRejected(format!(
+            "the login as {} does not stop asking questions",
+            self.address
+        )))
+    }
+
+    async fn answer(
+        &mut self,
+        title: String,
+        instructions: String,
+        prompts: Vec<Prompt>,
+    ) -> Vec<String> {
+        let password = self.target.password.as_ref();
+        let known = |prompt: &Prompt| {
+            password.filter(|_| asks_for_password(&prompt.prompt)).map(|it| it.expose().to_owned())
+        };
+        let open = prompts.iter().filter(|prompt| known(prompt).is_none());
+        let questions = open
+            .map(|prompt| Question { text: prompt.prompt.clone(), echo: prompt.echo })
+            .collect();
+        let challenge =
+            Challenge { connection: self.target.name.clone(), title, instructions, questions };
+        let mut given = self.ask(challenge).await.into_iter();
+        prompts
+            .iter()
+            .map(|prompt| known(prompt).or_else(|| given.next()).unwrap_or_default())
+            .collect()
+    }
+
+    async fn ask(&mut self, challenge: Challenge) -> Vec<String> {
+        let Some(first) = challenge.questions.first().map(|question| question.text.clone()) else {
+            return Vec::new();
+        };
+        self.needed_code = true;
+        let count = challenge.questions.len();
+        if !self.target.try_keyboard {
+            self.unanswered = Some(format!("it asked {first:?}, which needs tryKeyboard"));
+            return Vec::new();
+        }
+        if let Some(prompter) = &self.prompter
+            && let Ok(Some(answers)) =
+                tokio::time::timeout(ANSWER_TIME, prompter.ask(challenge)).await
+        {
+            return answers;
+        }
+        let Some(code) = &self.target.one_time_code else {
+            self.unanswered = Some(format!("nobody answered {first:?}"));
+            return Vec::new();
+        };
+        vec![code.expose().to_owned(); count]
+    }
+}
+
+impl Attempt {
+    fn method(&self) -> MethodKind {
+        match self {
+            Self::Key(..) | Self::Agent(_) => MethodKind::PublicKey,
+            Self::Password(_) => MethodKind::Password,
+            Self::Keyboard => MethodKind::KeyboardInteractive,
+        }
+    }
+}
+
+fn broken(error: impl std::fmt::Display) -> Error {
+    Error::Connect(format!("the connection broke during the login: {error}"))
+}
+
+/// Whether the account's own password is the answer, rather than a code or a new password.
+fn asks_for_password(question: &str) -> bool {
+    const OTHER_WORDS: &[&str] =
+        &["otp", "totp", "oath", "code", "token", "verification", "2fa", "mfa", "new", "dynamic"];
+    const OTHER_PHRASES: &[&str] =
+        &["one-time", "one time", "onetime", "动态", "一次性", "验证码", "新密码"];
+    let question = question.to_lowercase();
+    // The account and host that a question may name say nothing about what it asks for.
+    let subject = question.split(" for ").next().unwrap_or_default();
+    let mut words = subject
+        .split_whitespace()
+        .filter(|word| !word.contains('@'))
+        .flat_map(|word| word.split(|it: char| !it.is_alphanumeric()));
+    (subject.contains("password") || subject.contains("密码"))
+        && !OTHER_PHRASES.iter().any(|phrase| subject.contains(phrase))
+        && !words.any(|word| OTHER_WORDS.contains(&word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::asks_for_password;
+
+    #[test]
+    fn the_password_answers_only_questions_for_it() {
+        for question in [
+            "Password: ",
+            "(me@code.example) PASSWORD:",
+            "Password for token@db:",
+            "LDAP password:",
+            "请输入密码:",
+        ] {
+            assert!(asks_for_password(question), "{question}");
+        }
+        for question in [
+            "One-time password (OATH) for `me': ",
+            "OTP Password:",
+            "Verification code:",
+            "New password:",
+            "动态密码:",
+        ] {
+            assert!(!asks_for_password(question), "{question}");
+        }
+    }
+}

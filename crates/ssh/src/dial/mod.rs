@@ -1,0 +1,133 @@
+//! From settings to a connection that is logged in.
+
+mod algorithms;
+mod client;
+mod credentials;
+mod known_hosts;
+mod login;
+mod proxy;
+mod route;
+mod ssh_config;
+mod wire;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use russh::client::{Config, Handle};
+use tokio::time::Instant;
+
+pub(crate) use client::{Client, Peer};
+pub use route::Address;
+pub(crate) use route::Route;
+
+use crate::{Error, Prompter, Result};
+use client::Failure;
+use credentials::Credentials;
+use known_hosts::KnownHosts;
+use route::{Path, Resolved};
+use wire::Wire;
+
+/// Enough for 160 MB/s on each channel at a round trip of 50 ms.
+const WINDOW_BYTES: u32 = 8 << 20;
+
+/// A connection that is logged in.
+pub(crate) struct Connection {
+    pub handle: Handle<Client>,
+    pub peer: Arc<Peer>,
+    /// Whether the login took an answer that cannot be used a second time.
+    pub needed_code: bool,
+}
+
+/// Dials, checks the host's key and logs in.
+pub(crate) async fn dial(route: &Route, prompter: Option<Arc<dyn Prompter>>) -> Result<Connection> {
+    let target = &route.target;
+    let resolved = route.resolve().await?;
+    let credentials = Credentials::gather(target, resolved).await?;
+    let known_hosts = KnownHosts::load(&resolved.trust)?;
+    let mut config = Config::default();
+    config.preferred = algorithms::preferred(&target.algorithms, &known_hosts.on_record())?;
+    config.window_size = WINDOW_BYTES;
+    // The window bounds the data. A full queue would stall every other channel.
+    config.channel_buffer_size = usize::MAX;
+
+    let peer = Arc::new(Peer::new());
+    // russh's task outlives this future, so a failed dial must cut the wire under it.
+    let abandon = peer.lost.clone().drop_guard();
+    let wire =
+        Box::pin(open_wire(resolved, target.connect_timeout, &peer, prompter.clone())).await?;
+
+    let address = &resolved.address;
+    let mut budget = Budget::new(target.connect_timeout, format!("logging in to {address}"));
+    let client = Client::new(known_hosts, Arc::clone(&peer));
+    let handshake = russh::client::connect_stream(Arc::new(config), wire, client);
+    let mut handle = budget.spend(handshake).await?.map_err(|failure| match failure {
+        Failure::HostKey(error) => error,
+        Failure::Protocol(error) => {
+            Error::Connect(format!("the handshake with {address} failed: {error}"))
+        }
+    })?;
+    let login = login::Login::new(&mut handle, target, address, budget, prompter);
+    let needed_code = Box::pin(login.run(credentials)).await?;
+    abandon.disarm();
+    Ok(Connection { handle, peer, needed_code })
+}
+
+async fn open_wire(
+    resolved: &Resolved,
+    timeout: Duration,
+    peer: &Arc<Peer>,
+    prompter: Option<Arc<dyn Prompter>>,
+) -> Result<Wire> {
+    let address = &resolved.address;
+    let mut budget = Budget::new(timeout, format!("connecting to {address}"));
+    let failed =
+        |way: &str, error| Error::Connect(format!("cannot connect to {address}{way}: {error}"));
+    match &resolved.path {
+        Path::Direct => {
+            let stream = budget.spend(wire::tcp(&address.host, address.port)).await?;
+            Ok(Wire::new(stream.map_err(|error| failed("", error))?, (), peer))
+        }
+        Path::Proxy(proxy) => {
+            let stream = budget.spend(proxy.connect(&address.host, address.port)).await?;
+            let stream =
+                stream.map_err(|error| failed(&format!(" through the proxy {proxy}"), error))?;
+            Ok(Wire::new(stream, (), peer))
+        }
+        Path::Command(command) => {
+            let (stream, child) =
+                wire::spawn(command).map_err(|error| failed(" by its ProxyCommand", error))?;
+            Ok(Wire::new(stream, child, peer))
+        }
+        Path::Jump(jump) => {
+            let name = &jump.target().name;
+            let at_jump = |cause| Error::Jump { name: name.clone(), cause: Box::new(cause) };
+            let (link, hold) = jump.first_link(prompter).await.map_err(at_jump)?;
+            let stream = budget.spend(link.tunnel(&address.host, address.port)).await?;
+            let stream =
+                stream.map_err(|error| failed(&format!(" from the jump host {name}"), error))?;
+            Ok(Wire::new(stream, hold, peer))
+        }
+    }
+}
+
+/// A time limit that counts only the steps run under it, and so not the wait for a person.
+struct Budget {
+    total: Duration,
+    left: Duration,
+    activity: String,
+}
+
+impl Budget {
+    fn new(total: Duration, activity: String) -> Self {
+        Self { total, left: total, activity }
+    }
+
+    async fn spend<T>(&mut self, step: impl Future<Output = T>) -> Result<T> {
+        let start = Instant::now();
+        let result = tokio::time::timeout(self.left, step).await;
+        self.left = self.left.saturating_sub(start.elapsed());
+        result.map_err(|_| {
+            Error::ConnectTimeout(format!("{} took more than {:?}", self.activity, self.total))
+        })
+    }
+}

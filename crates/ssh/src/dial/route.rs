@@ -1,0 +1,258 @@
+//! A target's settings, completed from OpenSSH's configuration.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::sync::OnceCell;
+
+use super::algorithms::{self, OnRecord};
+use super::known_hosts::Trust;
+use super::proxy::Proxy;
+use super::ssh_config::{Options, Tokens, in_ssh_folder};
+use crate::pool::Pool;
+use crate::{Error, HostKeyCheck, Result, SshConfig, Target};
+
+const MAX_JUMPS: usize = 8;
+const DEFAULT_KEYS: [&str; 3] = ["~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa"];
+
+/// Where a host is.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Address {
+    /// The name or address that is dialled.
+    pub host: String,
+    /// The port.
+    pub port: u16,
+    /// The account.
+    pub username: String,
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}@{}", self.username, join_host_port(&self.host, self.port))
+    }
+}
+
+/// How bytes get to a host.
+#[derive(Clone)]
+pub(super) enum Path {
+    Direct,
+    Proxy(Proxy),
+    Command(String),
+    Jump(Arc<Pool>),
+}
+
+/// Everything a dial needs to know.
+pub(super) struct Resolved {
+    pub address: Address,
+    pub path: Path,
+    pub trust: Trust,
+    pub identities: Identities,
+}
+
+/// What OpenSSH would log in with.
+pub(super) struct Identities {
+    pub keys: Vec<PathBuf>,
+    pub certificates: Vec<PathBuf>,
+    pub agent: Option<String>,
+    /// Whether the agent may offer only those of its keys that are listed.
+    pub listed_only: bool,
+}
+
+/// A target whose settings were checked. OpenSSH's configuration is read once, on first use.
+pub(crate) struct Route {
+    pub target: Target,
+    path: Option<Path>,
+    /// How many ProxyJump settings led here.
+    depth: usize,
+    resolved: OnceCell<Resolved>,
+}
+
+impl Route {
+    pub fn new(target: Target, via: Option<Arc<Pool>>) -> Result<Self> {
+        if target.host.is_empty()
+            || target.host.contains(|it: char| it.is_whitespace() || it.is_control())
+        {
+            return Err(Error::Settings(format!("{:?} is not a host name", target.host)));
+        }
+        algorithms::preferred(&target.algorithms, &OnRecord::default())?;
+        let path = match (via, &target.proxy) {
+            (Some(_), Some(_)) => {
+                return Err(Error::Settings(
+                    "via and proxy exclude each other; give the proxy to the jump host".into(),
+                ));
+            }
+            (Some(jump), None) => Some(Path::Jump(jump)),
+            (None, Some(url)) => Some(Path::Proxy(Proxy::parse(url.expose())?)),
+            (None, None) => None,
+        };
+        Ok(Self { target, path, depth: 0, resolved: OnceCell::new() })
+    }
+
+    pub async fn address(&self) -> Result<&Address> {
+        Ok(&self.resolve().await?.address)
+    }
+
+    pub(super) async fn resolve(&self) -> Result<&Resolved> {
+        self.resolved
+            .get_or_try_init(|| async { self.complete(&Options::evaluate(&self.target).await?) })
+            .await
+    }
+
+    fn complete(&self, options: &Options) -> Result<Resolved> {
+        let target = &self.target;
+        let local_user = std::env::var("USER").or_else(|_| std::env::var("USERNAME")).ok();
+        let username = target.username.as_deref().or(options.get("user")).or(local_user.as_deref());
+        let address = Address {
+            host: options
+                .get("hostname")
+                .unwrap_or(&target.host)
+                .trim_matches(['[', ']'])
+                .to_owned(),
+            port: target.port.or_else(|| options.get("port")?.parse().ok()).unwrap_or(22),
+            username: username
+                .ok_or_else(|| Error::Settings(format!("{} needs a username", target.name)))?
+                .to_owned(),
+        };
+        let tokens = Tokens(vec![
+            ('h', address.host.clone()),
+            ('p', address.port.to_string()),
+            ('r', address.username.clone()),
+            ('n', target.host.clone()),
+            ('k', options.get("hostkeyalias").unwrap_or(&target.host).to_owned()),
+            ('u', local_user.unwrap_or_default()),
+            ('d', std::env::home_dir().unwrap_or_default().display().to_string()),
+        ]);
+        let path = match (&self.path, options.get("proxyjump"), options.get("proxycommand")) {
+            (Some(path), ..) => path.clone(),
+            (None, Some(hops), _) if hops != "none" => self.jumps(&tokens.expand(hops))?,
+            (None, _, Some(command)) if command != "none" => Path::Command(tokens.expand(command)),
+            (None, ..) => Path::Direct,
+        };
+        let trust = trust(target, options, &address);
+        Ok(Resolved { address, path, trust, identities: identities(target, options, &tokens) })
+    }
+
+    /// The chain for a ProxyJump value: `[USER@]HOST[:PORT]`, separated by commas.
+    fn jumps(&self, hops: &str) -> Result<Path> {
+        if self.depth == MAX_JUMPS {
+            return Err(Error::Settings(format!("ProxyJump {hops} leads in a circle")));
+        }
+        let mut previous = None;
+        for hop in hops.split(',') {
+            let route = Self { depth: self.depth + 1, ..Self::new(self.hop(hop)?, previous)? };
+            previous = Some(Pool::new(Arc::new(route)));
+        }
+        Ok(previous.map_or(Path::Direct, Path::Jump))
+    }
+
+    /// A jump host shares the target's timing and trust, but never its password.
+    fn hop(&self, hop: &str) -> Result<Target> {
+        let place = hop.trim_start_matches("ssh://");
+        let (username, place) = place
+            .rsplit_once('@')
+            .map_or((None, place), |(user, place)| (Some(user.into()), place));
+        let (host, port) = split_host_port(place)
+            .ok_or_else(|| Error::Settings(format!("ProxyJump {hop:?} is not a host")))?;
+        let target = &self.target;
+        Ok(Target {
+            port,
+            username,
+            ssh_config: target.ssh_config.clone(),
+            passphrase: target.passphrase.clone(),
+            default_agent: target.agent.clone().or_else(|| target.default_agent.clone()),
+            try_keyboard: target.try_keyboard,
+            host_key_check: target.host_key_check,
+            known_hosts_file: target.known_hosts_file.clone(),
+            connect_timeout: target.connect_timeout,
+            idle_timeout: target.idle_timeout,
+            keepalive_interval: target.keepalive_interval,
+            keepalive_count_max: target.keepalive_count_max,
+            ..Target::new(hop, host)
+        })
+    }
+}
+
+fn trust(target: &Target, options: &Options, address: &Address) -> Trust {
+    let alias = options.get("hostkeyalias");
+    let unset = if options.is_on("stricthostkeychecking") {
+        HostKeyCheck::Strict
+    } else {
+        HostKeyCheck::AcceptNew
+    };
+    Trust {
+        check: target.host_key_check.unwrap_or(unset),
+        files: target
+            .known_hosts_file
+            .clone()
+            .map_or_else(|| known_hosts_files(options), |file| vec![file]),
+        host: alias.unwrap_or(&address.host).to_ascii_lowercase(),
+        port: if alias.is_some() { 22 } else { address.port },
+        hash_new_names: options.is_on("hashknownhosts"),
+    }
+}
+
+fn known_hosts_files(options: &Options) -> Vec<PathBuf> {
+    // `ssh` spells out its default pair under the account's home, which need not be `$HOME`.
+    let chosen = options
+        .get("userknownhostsfile")
+        .filter(|list| *list != "none" && !list.ends_with(".ssh/known_hosts2"));
+    let mut files = match chosen {
+        Some(list) => split_paths(list),
+        None => ["known_hosts", "known_hosts2"].into_iter().filter_map(in_ssh_folder).collect(),
+    };
+    if !files.is_empty() {
+        files.extend(split_paths(
+            options.get("globalknownhostsfile").unwrap_or("/etc/ssh/ssh_known_hosts"),
+        ));
+    }
+    files
+}
+
+/// `ssh -G` joins paths with spaces and quotes none, so only an absolute path starts a new one.
+fn split_paths(list: &str) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = Vec::new();
+    for word in list.split(' ') {
+        match paths.last_mut() {
+            Some(path) if !std::path::Path::new(word).has_root() => {
+                path.as_mut_os_string().push(format!(" {word}"))
+            }
+            _ => paths.push(word.into()),
+        }
+    }
+    paths
+}
+
+fn identities(target: &Target, options: &Options, tokens: &Tokens) -> Identities {
+    let mut keys: Vec<_> = options.all("identityfile").collect();
+    if keys.is_empty() && target.ssh_config != SshConfig::Ignore {
+        keys.extend(DEFAULT_KEYS);
+    }
+    let agent = match options.get("identityagent") {
+        None | Some("SSH_AUTH_SOCK") => target.default_agent.clone(),
+        Some("none") => None,
+        Some(socket) => match socket.strip_prefix('$') {
+            Some(variable) => std::env::var(variable).ok(),
+            None => Some(tokens.expand_path(socket).display().to_string()),
+        },
+    };
+    Identities {
+        keys: keys.into_iter().map(|key| tokens.expand_path(key)).collect(),
+        certificates: options.all("certificatefile").map(|file| tokens.expand_path(file)).collect(),
+        agent,
+        listed_only: options.is_on("identitiesonly"),
+    }
+}
+
+pub(super) fn join_host_port(host: &str, port: u16) -> String {
+    if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+}
+
+/// Reads `HOST[:PORT]`, with an IPv6 address in brackets.
+pub(super) fn split_host_port(text: &str) -> Option<(&str, Option<u16>)> {
+    let (host, port) = match text.rsplit_once(':') {
+        Some((host, port)) if !text.ends_with(']') => (host, Some(port.parse().ok()?)),
+        _ => (text, None),
+    };
+    (!host.is_empty() && !host.contains('/')).then_some((host.trim_matches(['[', ']']), port))
+}

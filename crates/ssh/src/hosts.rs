@@ -1,0 +1,77 @@
+//! Every configured host.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::task::JoinSet;
+
+use crate::{Error, Host, Result, Sessions, Target};
+
+/// Every configured host, and their sessions. Cheap to clone.
+#[derive(Clone)]
+pub struct Hosts {
+    by_name: Arc<BTreeMap<String, Host>>,
+    sessions: Sessions,
+}
+
+impl Hosts {
+    /// Checks the settings. Connects nowhere, and needs no runtime.
+    ///
+    /// `job_records` is a private local folder that remembers which host each job is on, so that
+    /// a later process finds it by its name alone.
+    pub fn new(mut targets: Vec<Target>, job_records: Option<PathBuf>) -> Result<Self> {
+        let sessions = Sessions::new(job_records);
+        let mut by_name = BTreeMap::<String, Host>::new();
+        // Jump hosts come before those behind them.
+        while let Some(ready) =
+            targets.iter().position(|it| it.via.iter().all(|via| by_name.contains_key(via)))
+        {
+            let target = targets.remove(ready);
+            let (name, via) =
+                (target.name.clone(), target.via.as_ref().and_then(|via| by_name.get(via)));
+            let host = Host::assemble(target, via, sessions.downgrade())?;
+            if by_name.insert(name.clone(), host).is_some() {
+                return Err(Error::Settings(format!("two connections are called {name:?}")));
+            }
+        }
+        if let Some(error) = unreachable_jump(&targets) {
+            return Err(error);
+        }
+        let by_name = Arc::new(by_name);
+        sessions.restore(by_name.values());
+        Ok(Self { by_name, sessions })
+    }
+
+    /// The host with this connection name.
+    pub fn get(&self, name: &str) -> Option<Host> {
+        self.by_name.get(name).cloned()
+    }
+
+    /// The sessions of all hosts.
+    pub fn sessions(&self) -> &Sessions {
+        &self.sessions
+    }
+
+    /// Stops continued commands and closes shells and connections. Jobs run on.
+    pub async fn shut_down(&self) {
+        self.sessions.shut_down().await;
+        let pools = self.by_name.values().map(|host| Arc::clone(&host.pool));
+        pools
+            .map(|pool| async move { pool.disconnect().await })
+            .collect::<JoinSet<_>>()
+            .join_all()
+            .await;
+    }
+}
+
+/// Explains why these targets' jump hosts cannot be set up.
+fn unreachable_jump(left: &[Target]) -> Option<Error> {
+    let hops = || left.iter().filter_map(|target| Some((&target.name, target.via.as_ref()?)));
+    let unknown = hops().find(|(_, via)| left.iter().all(|target| target.name != **via));
+    let ((name, via), fault) = match unknown {
+        Some(hop) => (hop, "is not the name of a connection"),
+        None => (hops().next()?, "leads in a circle"),
+    };
+    Some(Error::Settings(format!("connection {name:?}: via {via:?} {fault}")))
+}

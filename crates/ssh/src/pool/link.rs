@@ -1,0 +1,239 @@
+//! One connection, and what it has shown of the server's channel limit.
+
+use std::io;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use russh::client::Msg;
+use russh::{ChannelMsg, ChannelReadHalf, ChannelStream, ChannelWriteHalf, Disconnect, Pty};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::dial::Connection;
+use crate::sync::{clean_up, lock};
+use crate::{RemoteShell, Target, Transport};
+
+/// OpenSSH's default for `MaxSessions`.
+const ASSUMED_LIMIT: usize = 10;
+/// How long after a channel's close the server may still count it.
+const CLOSE_LAG: Duration = Duration::from_millis(500);
+/// How late a keepalive's answer may be before the link is no longer trusted with new work.
+const REPLY_GRACE: Duration = Duration::from_secs(5);
+
+/// The way to a remote program's standard input.
+pub(crate) type Input = UnboundedSender<Vec<u8>>;
+
+pub(crate) struct Link {
+    connection: Connection,
+    /// Whether the account's shell takes POSIX text.
+    pub posix: bool,
+    /// Gateways and appliances may hang up when asked for a second channel.
+    pub(super) opens_ahead: bool,
+    keepalive_interval: Duration,
+    keepalive_count_max: u32,
+    channels: Mutex<Channels>,
+}
+
+struct Channels {
+    open: usize,
+    limit: usize,
+    last_close: Option<Instant>,
+}
+
+/// Why a link gave no channel.
+pub(super) enum NoChannel {
+    /// The server's limit is reached.
+    Full,
+    /// The server gives none at all.
+    Forbidden,
+    Lost,
+}
+
+impl Link {
+    pub(super) fn new(connection: Connection, target: &Target) -> Arc<Self> {
+        let posix = match target.remote_shell {
+            RemoteShell::Auto => connection.peer.is_unix(),
+            RemoteShell::Posix => true,
+            RemoteShell::Other => false,
+        };
+        Arc::new(Self {
+            connection,
+            posix,
+            opens_ahead: posix && target.transport == Transport::Exec,
+            keepalive_interval: target.keepalive_interval,
+            keepalive_count_max: target.keepalive_count_max,
+            channels: Mutex::new(Channels { open: 0, limit: ASSUMED_LIMIT, last_close: None }),
+        })
+    }
+
+    pub fn lost(&self) -> &CancellationToken {
+        &self.connection.peer.lost
+    }
+
+    pub fn is_alive(&self) -> bool {
+        !self.lost().is_cancelled() && !self.connection.handle.is_closed()
+    }
+
+    pub(super) fn is_overdue(&self) -> bool {
+        !self.keepalive_interval.is_zero()
+            && self.connection.peer.silence() > self.keepalive_interval.saturating_add(REPLY_GRACE)
+    }
+
+    pub(super) fn needed_code(&self) -> bool {
+        self.connection.needed_code
+    }
+
+    pub(super) fn limit(&self) -> usize {
+        lock(&self.channels).limit
+    }
+
+    /// A stream to another host. It does not count towards the channel limit.
+    pub async fn tunnel(&self, host: &str, port: u16) -> io::Result<ChannelStream<Msg>> {
+        let opening =
+            self.connection.handle.channel_open_direct_tcpip(host, port.into(), "127.0.0.1", 0);
+        opening.await.map(russh::Channel::into_stream).map_err(io::Error::other)
+    }
+
+    /// Opens a session channel. A refusal soon after a close is retried; any other sets the limit.
+    pub(super) async fn open(self: Arc<Self>) -> Result<Opened, NoChannel> {
+        let (start, mut pause) = (Instant::now(), Duration::from_millis(1));
+        loop {
+            let asked = Instant::now();
+            match self.connection.handle.channel_open_session().await {
+                Ok(channel) => return Ok(Opened::new(channel, self)),
+                Err(russh::Error::ChannelOpenFailure(_)) => {}
+                Err(_) => {
+                    self.lost().cancel();
+                    return Err(NoChannel::Lost);
+                }
+            }
+            if let Some(refusal) = self.believe_refusal(asked, start.elapsed() > CLOSE_LAG) {
+                return Err(refusal);
+            }
+            sleep(pause).await;
+            pause = (pause * 2).min(CLOSE_LAG / 8);
+        }
+    }
+
+    fn believe_refusal(&self, asked: Instant, tried_long: bool) -> Option<NoChannel> {
+        let mut channels = lock(&self.channels);
+        let settled = channels.last_close.is_some_and(|close| close + CLOSE_LAG < asked);
+        if channels.open > 0 && (settled || tried_long || channels.last_close.is_none()) {
+            channels.limit = channels.open;
+            Some(NoChannel::Full)
+        } else if !tried_long {
+            None
+        } else if channels.last_close.is_none() {
+            Some(NoChannel::Forbidden)
+        } else if settled {
+            // Programs that outlive their channels fill every slot, so only a new link helps.
+            self.lost().cancel();
+            Some(NoChannel::Lost)
+        } else {
+            None
+        }
+    }
+
+    /// Asks a silent host for signs of life, and returns when too many went unanswered.
+    pub(super) async fn fall_silent(&self) {
+        let interval = self.keepalive_interval;
+        if interval.is_zero() {
+            return std::future::pending().await;
+        }
+        let mut unanswered = 0;
+        loop {
+            let silence = self.connection.peer.silence();
+            if silence < interval {
+                unanswered = 0;
+                sleep(interval.saturating_sub(silence)).await;
+            } else if unanswered >= self.keepalive_count_max.max(1) {
+                return;
+            } else {
+                let asked = Instant::now();
+                let _ = timeout(interval, self.connection.handle.send_keepalive(true)).await;
+                sleep(interval.saturating_sub(asked.elapsed())).await;
+                unanswered = if self.connection.peer.silence() < asked.elapsed() {
+                    0
+                } else {
+                    unanswered + 1
+                };
+            }
+        }
+    }
+
+    /// Says goodbye, if that can be done quickly, and ends the connection.
+    pub(super) async fn close(&self) {
+        let goodbye = async {
+            let _ = self.connection.handle.disconnect(Disconnect::ByApplication, "", "").await;
+            self.lost().cancelled().await;
+        };
+        let _ = timeout(Duration::from_millis(250), goodbye).await;
+        self.lost().cancel();
+    }
+}
+
+/// An open session channel, which closes when it is dropped.
+pub(crate) struct Opened {
+    reader: ChannelReadHalf,
+    abandoned: bool,
+    pub writer: Arc<ChannelWriteHalf<Msg>>,
+    /// Set when the channel is closed or the link is lost.
+    pub closed: CancellationToken,
+    pub link: Arc<Link>,
+}
+
+impl Opened {
+    fn new(channel: russh::Channel<Msg>, link: Arc<Link>) -> Self {
+        lock(&link.channels).open += 1;
+        let closed = link.connection.peer.watch(channel.id());
+        let (reader, writer) = channel.split();
+        Self { reader, abandoned: false, writer: Arc::new(writer), closed, link }
+    }
+
+    /// The next message, or `None` once the channel is closed or the link lost. Cancel-safe.
+    pub async fn receive(&mut self) -> Option<ChannelMsg> {
+        if self.abandoned { None } else { self.reader.wait().await }
+    }
+
+    /// Closes the channel from this side. Nothing more is received.
+    pub fn close(&mut self) {
+        self.abandoned = true;
+        if !self.closed.is_cancelled() {
+            self.closed.cancel();
+            let writer = Arc::clone(&self.writer);
+            clean_up(async move { drop(writer.close().await) });
+        }
+    }
+
+    /// A queue for the program's input. Dropping it sends the end of input.
+    /// Nothing is sent until the future runs, which must be after the program was requested.
+    pub fn input(&self) -> (Input, impl Future<Output = ()> + Send + use<>) {
+        let (input, mut queue) = unbounded_channel();
+        let writer = Arc::clone(&self.writer);
+        let pump = self.closed.clone().run_until_cancelled_owned(async move {
+            while let Some(bytes) = queue.recv().await {
+                writer.data_bytes(bytes).await?;
+            }
+            writer.eof().await
+        });
+        (input, async move { drop(pump.await) })
+    }
+
+    /// Asks for a plain terminal that neither echoes nor rewrites line ends.
+    pub async fn request_terminal(&self, kind: &str, want_reply: bool) -> Result<(), russh::Error> {
+        self.writer
+            .request_pty(want_reply, kind, 200, 50, 0, 0, &[(Pty::ECHO, 0), (Pty::ONLCR, 0)])
+            .await
+    }
+}
+
+impl Drop for Opened {
+    fn drop(&mut self) {
+        self.close();
+        self.link.connection.peer.forget(self.writer.id());
+        let mut channels = lock(&self.link.channels);
+        channels.open -= 1;
+        channels.last_close = Some(Instant::now());
+    }
+}

@@ -1,0 +1,272 @@
+//! The connections to one host, and the channels on them.
+//!
+//! Callers share one dial. Each link keeps a channel open ahead, so that a command costs one round
+//! trip. When the server has no channel left, callers queue while another link is dialled.
+
+mod link;
+mod state;
+
+use std::ops::{Deref, DerefMut};
+use std::pin::{Pin, pin};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use tokio::sync::{Notify, watch};
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use link::{Input, Link, Opened};
+pub(crate) use state::Purpose;
+
+use crate::dial::{Route, dial};
+use crate::sync::lock;
+use crate::{Error, Prompter, Result, Target};
+use link::NoChannel;
+use state::{Opening, State};
+
+/// How long a link beyond the first may stay unused.
+const SURPLUS_IDLE: Duration = Duration::from_secs(30);
+/// How many links may break under a caller that waits for a channel.
+const MAX_LOSSES: u32 = 3;
+
+type SharedPrompter = Option<Arc<dyn Prompter>>;
+
+pub(crate) struct Pool {
+    pub route: Arc<Route>,
+    state: Mutex<State>,
+    changed: Notify,
+    holds: watch::Sender<usize>,
+}
+
+/// Keeps a pool's links from idling out.
+pub(crate) struct Hold(Arc<Pool>);
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.0.holds.send_modify(|holds| *holds -= 1);
+    }
+}
+
+/// The right to one channel on a link.
+struct Slot {
+    link: Arc<Link>,
+    purpose: Purpose,
+    hold: Hold,
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        let pool = &self.hold.0;
+        lock(&pool.state).release(&self.link, self.purpose);
+        pool.changed.notify_waiters();
+    }
+}
+
+/// A channel that is in use. It is closed before its slot is given back.
+pub(crate) struct Lease {
+    channel: Opened,
+    _slot: Slot,
+}
+
+impl Deref for Lease {
+    type Target = Opened;
+
+    fn deref(&self) -> &Opened {
+        &self.channel
+    }
+}
+
+impl DerefMut for Lease {
+    fn deref_mut(&mut self) -> &mut Opened {
+        &mut self.channel
+    }
+}
+
+impl Pool {
+    pub fn new(route: Arc<Route>) -> Arc<Self> {
+        Arc::new(Self {
+            route,
+            state: Mutex::default(),
+            changed: Notify::new(),
+            holds: watch::Sender::new(0),
+        })
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.route.target
+    }
+
+    pub fn hold(self: &Arc<Self>) -> Hold {
+        self.holds.send_modify(|holds| *holds += 1);
+        Hold(Arc::clone(self))
+    }
+
+    pub fn is_connected(&self) -> bool {
+        lock(&self.state).first().is_some()
+    }
+
+    /// The oldest link, which is dialled if there is none.
+    pub async fn first_link(
+        self: &Arc<Self>,
+        prompter: SharedPrompter,
+    ) -> Result<(Arc<Link>, Hold)> {
+        let hold = self.hold();
+        Ok((self.wait_for(&prompter, State::first).await?, hold))
+    }
+
+    /// A channel, for which the caller queues if it must.
+    pub async fn channel(
+        self: &Arc<Self>,
+        purpose: Purpose,
+        prompter: SharedPrompter,
+    ) -> Result<Lease> {
+        self.lease(purpose, &prompter, |state| state.take(purpose).map(Some))
+            .await?
+            .ok_or(Error::Lost)
+    }
+
+    /// A channel, unless the open links have none to spare.
+    pub async fn try_channel(
+        self: &Arc<Self>,
+        purpose: Purpose,
+        prompter: SharedPrompter,
+    ) -> Result<Option<Lease>> {
+        self.lease(purpose, &prompter, |state| state.first().map(|_| state.take(purpose))).await
+    }
+
+    async fn lease(
+        self: &Arc<Self>,
+        purpose: Purpose,
+        prompter: &SharedPrompter,
+        take: impl Fn(&mut State) -> Option<Option<(Arc<Link>, Opening)>>,
+    ) -> Result<Option<Lease>> {
+        let _hold = self.hold();
+        let name = &self.target().name;
+        let mut losses = 0;
+        while losses < MAX_LOSSES {
+            let Some((link, opening)) = self.wait_for(prompter, &take).await? else {
+                return Ok(None);
+            };
+            let slot = Slot { link, purpose, hold: self.hold() };
+            match opening.await.unwrap_or(Err(NoChannel::Lost)) {
+                Ok(channel) if !channel.closed.is_cancelled() => {
+                    return Ok(Some(Lease { channel, _slot: slot }));
+                }
+                Err(NoChannel::Full) => {}
+                Err(NoChannel::Forbidden) => {
+                    return Err(Error::Refused(format!("{name} refuses to open a session")));
+                }
+                Ok(_) | Err(NoChannel::Lost) => losses += 1,
+            }
+        }
+        Err(Error::Connect(format!("the connection to {name} keeps breaking; nothing was started")))
+    }
+
+    /// Waits until `find` succeeds, and dials meanwhile if another link is allowed.
+    async fn wait_for<T>(
+        self: &Arc<Self>,
+        prompter: &SharedPrompter,
+        find: impl Fn(&mut State) -> Option<T>,
+    ) -> Result<T> {
+        let failures_before = lock(&self.state).failures();
+        loop {
+            let mut changed = pin!(self.changed.notified());
+            changed.as_mut().enable();
+            {
+                let mut state = lock(&self.state);
+                if let Some(found) = find(&mut state) {
+                    return Ok(found);
+                }
+                if let Some(error) = state.failure_since(failures_before) {
+                    return Err(error);
+                }
+                if state.begin_dial(self.target().max_connections) {
+                    tokio::spawn(Arc::clone(self).add_link(prompter.clone()));
+                }
+            }
+            // The pause after a failed dial ends without a notification.
+            let _ = timeout(state::DIAL_PAUSE, changed).await;
+        }
+    }
+
+    /// Boxed, because dialling through a jump host leads back here.
+    fn add_link(
+        self: Arc<Self>,
+        prompter: SharedPrompter,
+    ) -> Pin<Box<dyn Future<Output = ()> + Send>> {
+        Box::pin(async move {
+            let route = Arc::clone(&self.route);
+            // On a task of its own, so that a panic in the prompter fails only this dial.
+            let dialled = tokio::spawn(async move { dial(&route, prompter).await }).await;
+            let dialled = dialled
+                .unwrap_or_else(|panic| Err(Error::Connect(format!("the dial failed: {panic}"))));
+            let mut state = lock(&self.state);
+            match dialled {
+                Ok(connection) => {
+                    let link = Link::new(connection, self.target());
+                    let retired = state.add(Arc::clone(&link));
+                    let idle = idle_for(
+                        self.target().idle_timeout,
+                        self.holds.subscribe(),
+                        Arc::downgrade(&self),
+                    );
+                    tokio::spawn(tend(Arc::downgrade(&self), link, retired, idle));
+                }
+                Err(error) => state.fail(error),
+            }
+            self.changed.notify_waiters();
+        })
+    }
+
+    /// Closes every link. A later use dials again.
+    pub async fn disconnect(&self) {
+        let links = lock(&self.state).retire_all();
+        for link in links {
+            link.lost().cancelled().await;
+        }
+    }
+}
+
+/// Looks after a link until it is lost or retired.
+async fn tend(
+    pool: Weak<Pool>,
+    link: Arc<Link>,
+    retired: CancellationToken,
+    idle: impl Future<Output = ()>,
+) {
+    let shed_if_surplus = async {
+        loop {
+            sleep(SURPLUS_IDLE).await;
+            if let Some(pool) = pool.upgrade() {
+                lock(&pool.state).retire_surplus(SURPLUS_IDLE);
+            }
+        }
+    };
+    tokio::select! {
+        () = link.lost().cancelled() => {}
+        () = link.fall_silent() => link.lost().cancel(),
+        () = retired.cancelled() => link.close().await,
+        () = idle => link.close().await,
+        () = shed_if_surplus => {}
+    }
+    if let Some(pool) = pool.upgrade() {
+        lock(&pool.state).prune();
+        pool.changed.notify_waiters();
+    }
+}
+
+/// Retires the pool's links once nobody has held it for `limit`.
+async fn idle_for(limit: Duration, mut holds: watch::Receiver<usize>, pool: Weak<Pool>) {
+    while holds.wait_for(|holds| *holds == 0).await.is_ok() {
+        if timeout(limit, holds.changed()).await.is_ok() {
+            continue;
+        }
+        let Some(pool) = pool.upgrade() else { return };
+        let mut state = lock(&pool.state);
+        // A caller takes its hold before it takes this lock.
+        if *pool.holds.borrow() == 0 {
+            state.retire_all();
+            return;
+        }
+    }
+}

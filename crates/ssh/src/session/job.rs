@@ -1,0 +1,213 @@
+//! A background job. Its state lives on the host; this is what was last seen of it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Mutex;
+
+use data_encoding::HEXLOWER;
+
+use super::info::Excerpt;
+use super::records::Record;
+use crate::pool::Hold;
+use crate::remote::Script;
+use crate::run::log::{HEAD_BYTES, Pieces, with_context};
+use crate::run::mask::Mask;
+use crate::run::prepare::{self, Place, Prepared};
+use crate::sync::lock;
+use crate::{Command, End, Error, Host, ReadRequest, Result, StagedScript};
+
+/// Offsets beyond this would overflow a shell's arithmetic.
+const MAX_OFFSET: u64 = 1 << 60;
+
+pub(super) struct Job {
+    name: String,
+    /// Identifies the command, if this process started it.
+    fingerprint: Option<u64>,
+    record: Record,
+    pub seen: Mutex<Seen>,
+    /// Held while the job starts, when its folder is not yet fit to read.
+    pub starting: tokio::sync::Mutex<()>,
+}
+
+#[derive(Default)]
+pub(super) struct Seen {
+    pub command: Option<String>,
+    pub folder: Option<String>,
+    pub end: Option<End>,
+    pub orphaned: bool,
+    cursor: u64,
+    /// A running job keeps the link open, which may have cost a one-time code.
+    hold: Option<Hold>,
+}
+
+/// What became of a request to start.
+pub(super) enum Start {
+    Started(Option<StagedScript>),
+    NameTaken,
+}
+
+impl Job {
+    pub fn new(name: &str, record: Record, command: Option<&Command>, end: Option<End>) -> Self {
+        let seen = Seen { command: command.map(prepare::label), end, ..Seen::default() };
+        Self {
+            name: name.into(),
+            fingerprint: command.map(fingerprint),
+            record,
+            seen: Mutex::new(seen),
+            starting: tokio::sync::Mutex::new(()),
+        }
+    }
+
+    pub fn runs(&self, command: &Command) -> bool {
+        self.fingerprint == Some(fingerprint(command)) && lock(&self.seen).end.is_none()
+    }
+
+    pub async fn start(&self, host: &Host, command: &Command) -> Result<Start> {
+        let (target, hold) = (host.target(), host.pool.hold());
+        let Prepared { text, secret, script, files } =
+            host.unless_cancelled(prepare::prepare(host, command, Place::Job)).await?;
+        // Before the start, so that no job exists which a later process would not know of.
+        self.record.save(None)?;
+        let max_bytes = target
+            .background_log_max_bytes
+            .map_or("-1".into(), |max| max.min(MAX_OFFSET).to_string());
+        let about = format!("{max_bytes} {}", HEXLOWER.encode(prepare::label(command).as_bytes()));
+        // On a terminal sudo would ask there, where nobody answers.
+        let terminal = if target.pty && secret.is_empty() { "yes" } else { "no" };
+        let arguments = [
+            self.name.clone(),
+            about,
+            Script::JOB_RUN.source(),
+            max_bytes,
+            terminal.into(),
+            secret.len().to_string(),
+        ];
+        let input =
+            [&secret[..], format!("eval {}\n# end\n", crate::quote(&text)).as_bytes()].concat();
+        // Once asked for, the start is seen through: a cancelled one would leave a job that nobody knows.
+        let folder = Script::JOB_START
+            .run(&host.uncancellable(), &[&arguments, &files[..]].concat(), &input)
+            .await?;
+        if folder.is_empty() {
+            return Ok(Start::NameTaken);
+        }
+        let mut seen = lock(&self.seen);
+        (seen.folder, seen.hold) =
+            (Some(String::from_utf8_lossy(&folder).into_owned()), Some(hold));
+        Ok(Start::Started(script))
+    }
+
+    /// Brings the state up to date. `false` if the host has no such job.
+    pub async fn refresh(&self, host: &Host) -> Result<bool> {
+        Ok(self.fetch(host, [0; 4]).await?.is_some())
+    }
+
+    /// `None` if the host has no such job.
+    pub async fn read(&self, host: &Host, request: ReadRequest) -> Result<Option<Excerpt>> {
+        let from = request.offset.unwrap_or_else(|| lock(&self.seen).cursor).min(MAX_OFFSET);
+        let (first, count) = with_context(from, request.max_bytes);
+        let ticks = u64::try_from(request.wait.as_millis().div_ceil(100)).unwrap_or(0);
+        let Some(mut reply) = self.fetch(host, [first, count as u64, from, ticks]).await? else {
+            return Ok(None);
+        };
+        for (_, bytes) in &mut reply.pieces.0 {
+            Mask::new(host.target()).apply(bytes);
+        }
+        let cut = reply.pieces.cut(from, request.max_bytes, reply.total);
+        lock(&self.seen).cursor = cut.next_offset;
+        let dropped = reply.tail_start.saturating_sub(HEAD_BYTES as u64);
+        Ok(Some(Excerpt {
+            cut,
+            total: reply.total,
+            dropped,
+            limit: reply.max_bytes,
+            running: reply.end.is_none(),
+        }))
+    }
+
+    async fn fetch(&self, host: &Host, range: [u64; 4]) -> Result<Option<Reply>> {
+        drop(self.starting.lock().await);
+        let arguments =
+            [std::slice::from_ref(&self.name), &range.map(|number| number.to_string())[..]]
+                .concat();
+        // Reading changes nothing, so it can be repeated.
+        let output = match Script::JOB_READ.run(host, &arguments, &[]).await {
+            Err(Error::Lost) => Script::JOB_READ.run(host, &arguments, &[]).await?,
+            other => other?,
+        };
+        if output.is_empty() {
+            return Ok(None);
+        }
+        let reply = Reply::parse(&output)
+            .ok_or_else(|| Error::Remote(format!("the log of job {:?} is damaged", self.name)))?;
+        let mut seen = lock(&self.seen);
+        if seen.folder.is_none() || seen.end != reply.end {
+            // The record only spares a later process a search, so a read goes on without it.
+            let _ = self.record.save(reply.end.as_ref());
+        }
+        (seen.command, seen.folder, seen.end) =
+            (Some(reply.command.clone()), Some(reply.folder.clone()), reply.end.clone());
+        seen.hold = reply.end.is_none().then(|| host.pool.hold());
+        Ok(Some(reply))
+    }
+
+    /// Stops the job and deletes its log.
+    pub async fn close(&self, host: &Host) -> Result<()> {
+        let _not_starting = self.starting.lock().await;
+        Script::JOB_CLOSE.run(host, std::slice::from_ref(&self.name), &[]).await.map(drop).map_err(
+            |error| {
+                lock(&self.seen).orphaned = true;
+                Error::NotStopped(format!("job {:?} may still be running: {error}", self.name))
+            },
+        )
+    }
+
+    pub fn forget(&self) {
+        self.record.delete();
+    }
+}
+
+fn fingerprint(command: &Command) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (&command.program, &command.directory, &command.stdin).hash(&mut hasher);
+    hasher.finish()
+}
+
+/// What `job_read.sh` prints.
+struct Reply {
+    end: Option<End>,
+    total: u64,
+    tail_start: u64,
+    max_bytes: Option<u64>,
+    command: String,
+    folder: String,
+    pieces: Pieces,
+}
+
+impl Reply {
+    fn parse(mut rest: &[u8]) -> Option<Self> {
+        let mut fields = take_line(&mut rest)?.split(' ');
+        let mut reply = Self {
+            end: match fields.next()? {
+                "running" => None,
+                code => Some(code.parse().map_or(End::Lost, End::Exited)),
+            },
+            total: fields.next()?.parse().ok()?,
+            tail_start: fields.next()?.parse().ok()?,
+            max_bytes: fields.next()?.parse().ok(),
+            command: String::from_utf8(HEXLOWER.decode(fields.next()?.as_bytes()).ok()?).ok()?,
+            folder: take_line(&mut rest)?.into(),
+            pieces: Pieces::default(),
+        };
+        while !rest.is_empty() {
+            let (offset, length) = take_line(&mut rest)?.split_once(' ')?;
+            let offset = offset.parse().ok().filter(|&offset| offset <= MAX_OFFSET)?;
+            reply.pieces.push(offset, rest.split_off(..length.parse::<usize>().ok()?)?);
+        }
+        Some(reply)
+    }
+}
+
+fn take_line<'a>(rest: &mut &'a [u8]) -> Option<&'a str> {
+    let line = rest.split_off(..=memchr::memchr(b'\n', rest)?)?;
+    std::str::from_utf8(line).ok()?.strip_suffix('\n')
+}

@@ -1,0 +1,248 @@
+//! Named sessions: interactive shells, background jobs and commands that outlasted their call.
+
+mod entry;
+mod info;
+mod job;
+mod records;
+mod registry;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::task::JoinSet;
+
+pub use info::{Page, ReadRequest, SessionInfo, SessionKind, StartedJob};
+pub(crate) use registry::WeakSessions;
+
+use crate::probe::Prober;
+use crate::remote::text::{excerpt, random_id};
+use crate::run::transcript::log_limit;
+use crate::run::{Limits, prepare};
+use crate::terminal::Terminal;
+use crate::{Caller, Command, Error, Host, Outcome, Result, Sink};
+use entry::{Backing, Session};
+use job::Start;
+use registry::{MAX_RUNNING_JOBS, Registry, check_name};
+
+const MAX_PAGE_BYTES: usize = 8 << 20;
+const MAX_WAIT: Duration = Duration::from_secs(30);
+
+/// The sessions of all hosts, in one namespace. Cheap to clone.
+#[derive(Clone)]
+pub struct Sessions(Arc<Registry>);
+
+impl Sessions {
+    pub(crate) fn new(job_records: Option<PathBuf>) -> Self {
+        Self(Arc::new(Registry::new(job_records)))
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakSessions {
+        WeakSessions(Arc::downgrade(&self.0))
+    }
+
+    pub(crate) fn restore<'a>(&self, hosts: impl Iterator<Item = &'a Host>) {
+        hosts.for_each(|host| self.0.restore(host));
+    }
+
+    pub(crate) async fn shut_down(&self) {
+        let on_channels = self.0.all().into_iter().filter(|session| session.job().is_none());
+        let closing = on_channels.map(|session| async move { session.close(&session.host).await });
+        closing.collect::<JoinSet<_>>().join_all().await;
+    }
+
+    /// The session of this name, which may be a job from before a restart. Never connects.
+    pub fn info(&self, name: &str) -> Option<SessionInfo> {
+        self.0.get(name).map(|session| session.info())
+    }
+
+    /// Every session, in the order of their names. Never connects.
+    pub fn list(&self) -> Vec<SessionInfo> {
+        self.0.all().iter().map(|session| session.info()).collect()
+    }
+
+    /// Opens an interactive session, or gives the one of that name on that host.
+    /// Anything else under the name is a refusal.
+    pub async fn open(&self, host: &Host, name: &str) -> Result<SessionInfo> {
+        host.require_exec("a session")?;
+        let terminal = Terminal::new(log_limit(host.target()));
+        let (session, new) =
+            self.0.claim(Session::new(name, host, Backing::Interactive(terminal)))?;
+        if !session.is_on(host) {
+            return Err(session.name_taken());
+        }
+        self.0.touch(&session);
+        if let Err(error) = session.terminal()?.open(host).await {
+            if new {
+                self.0.remove(&session);
+            }
+            return Err(error);
+        }
+        Prober::refresh(host);
+        Ok(session.info())
+    }
+
+    /// Runs a command in an interactive session, after those of other calls.
+    /// An error means that it did not start.
+    pub async fn run(
+        &self,
+        name: &str,
+        command: &Command,
+        sink: &mut dyn Sink,
+        caller: &Caller,
+    ) -> Result<Outcome> {
+        let (session, host) = self.find(name, caller)?;
+        let limits = Limits::new(&host, command.timeout);
+        Box::pin(session.terminal()?.run(&host, command, &limits, sink, Some(name))).await
+    }
+
+    /// Starts a background job, called `bg-` and eight random digits if no name is given.
+    ///
+    /// After [`Error::Lost`] the name stays, and a read tells whether the job started.
+    pub async fn start_job(
+        &self,
+        host: &Host,
+        name: Option<&str>,
+        command: &Command,
+    ) -> Result<StartedJob> {
+        host.require_exec("a background job")?;
+        prepare::check(command)?;
+        let name = name.map_or_else(|| format!("bg-{}", random_id()), String::from);
+        if let Some(holder) = self.0.get(&name)
+            && let Some(job) = holder.job().filter(|_| holder.is_on(host))
+            && !job.refresh(host).await?
+        {
+            self.0.remove(&holder);
+        }
+        self.check_job_limit(host).await?;
+        let (session, new) = self.0.claim(self.0.job(host, &name, Some(command), None))?;
+        self.0.touch(&session);
+        let job = session
+            .job()
+            .filter(|job| new || (session.is_on(host) && job.runs(command)))
+            .ok_or_else(|| session.name_taken())?;
+        if !new {
+            return Ok(StartedJob { info: session.info(), already_running: true, script: None });
+        }
+        let starting = job.starting.lock().await;
+        let started = Box::pin(job.start(host, command)).await;
+        drop(starting);
+        Prober::refresh(host);
+        match started {
+            Ok(Start::Started(script)) => {
+                Ok(StartedJob { info: session.info(), already_running: false, script })
+            }
+            Err(Error::Lost) => Err(Error::Lost),
+            Err(error) => {
+                self.0.remove(&session);
+                Err(error)
+            }
+            Ok(Start::NameTaken) => {
+                self.0.remove(&session);
+                self.find_job(host, &name).await?;
+                Err(self.0.get(&name).unwrap_or(session).name_taken())
+            }
+        }
+    }
+
+    async fn check_job_limit(&self, host: &Host) -> Result<()> {
+        let running = || {
+            self.0.on(host, SessionKind::Job).into_iter().filter(|session| session.info().running)
+        };
+        if running().count() < MAX_RUNNING_JOBS {
+            return Ok(());
+        }
+        // Some may have ended unseen.
+        for session in running() {
+            if let Some(job) = session.job()
+                && !job.refresh(host).await?
+            {
+                self.0.remove(&session);
+            }
+            if running().count() < MAX_RUNNING_JOBS {
+                return Ok(());
+            }
+        }
+        Err(Error::Request(format!(
+            "connection {:?} has {MAX_RUNNING_JOBS} running jobs, which is the limit: close one",
+            host.target().name
+        )))
+    }
+
+    /// Looks on `host` for a job that [`Sessions::info`] does not know, and takes it up.
+    pub async fn find_job(&self, host: &Host, name: &str) -> Result<Option<SessionInfo>> {
+        host.require_exec("a background job")?;
+        check_name(name)?;
+        let candidate = self.0.job(host, name, None, None);
+        match candidate.job() {
+            Some(job) if job.refresh(host).await? => {}
+            _ => return Ok(None),
+        }
+        let (session, _) = self.0.claim(candidate)?;
+        if !session.is_on(host) || session.job().is_none() {
+            return Err(session.name_taken());
+        }
+        self.0.touch(&session);
+        Ok(Some(session.info()))
+    }
+
+    /// Reads the output of a session of any kind.
+    pub async fn read(&self, name: &str, request: ReadRequest, caller: &Caller) -> Result<Page> {
+        let (session, host) = self.find(name, caller)?;
+        let request = ReadRequest {
+            max_bytes: request.max_bytes.min(MAX_PAGE_BYTES),
+            wait: request.wait.min(MAX_WAIT),
+            ..request
+        };
+        let Some(excerpt) = session.read(&host, request).await? else {
+            self.0.remove(&session);
+            return Err(Error::Request(format!(
+                "connection {:?} has no job {name:?}: it never started, or was deleted",
+                host.target().name
+            )));
+        };
+        self.0.touch(&session);
+        let mut info = session.info();
+        // It may have ended since, after printing more than this page knows of.
+        if excerpt.running {
+            (info.running, info.end) = (true, None);
+        }
+        Ok(Page {
+            output: excerpt.cut.output,
+            before: excerpt.cut.before,
+            after: excerpt.cut.after,
+            next_offset: excerpt.cut.next_offset,
+            total_bytes: excerpt.total,
+            dropped_bytes: excerpt.dropped,
+            log_max_bytes: excerpt.limit,
+            info,
+        })
+    }
+
+    /// Types `input`, exactly, for the command that runs on the session's terminal.
+    ///
+    /// In an interactive session that runs nothing, `input` is started as a command.
+    pub async fn write(&self, name: &str, input: &str, caller: &Caller) -> Result<()> {
+        let (session, host) = self.find(name, caller)?;
+        session.write(&host, input).await
+    }
+
+    /// Stops what the session runs and deletes its log. An unknown name is no error.
+    pub async fn close(&self, name: &str, caller: &Caller) -> Result<()> {
+        if let Ok((session, host)) = self.find(name, caller) {
+            session.close(&host).await?;
+            self.0.remove(&session);
+        }
+        Ok(())
+    }
+
+    fn find(&self, name: &str, caller: &Caller) -> Result<(Arc<Session>, Host)> {
+        let session = self
+            .0
+            .get(name)
+            .ok_or_else(|| Error::Request(format!("there is no session {:?}", excerpt(name))))?;
+        self.0.touch(&session);
+        let host = session.host.with_caller(caller.clone());
+        Ok((session, host))
+    }
+}

@@ -1,0 +1,156 @@
+//! The table of sessions, with its limits and expiry.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, Weak};
+
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+use super::entry::{Backing, Session};
+use super::job::Job;
+use super::records::Record;
+use crate::remote::text::random_id;
+use crate::run::transcript::Transcript;
+use crate::sync::lock;
+use crate::{Command, End, Error, Host, Result, SessionKind};
+
+/// Each takes one of the server's channels and a terminal.
+const MAX_INTERACTIVE: usize = 5;
+pub(super) const MAX_RUNNING_JOBS: usize = 64;
+/// Each keeps a log in memory.
+const MAX_CONTINUED: usize = 32;
+
+pub(super) struct Registry {
+    sessions: Mutex<BTreeMap<String, Arc<Session>>>,
+    job_records: Option<PathBuf>,
+}
+
+/// A host's way back to the registry, which itself holds hosts.
+#[derive(Default)]
+pub(crate) struct WeakSessions(pub(super) Weak<Registry>);
+
+impl WeakSessions {
+    /// Names a session for a command that outlasts its call, if there is room.
+    pub fn adopt(&self, host: &Host, transcript: &Transcript) -> Option<String> {
+        let registry = self.0.upgrade()?;
+        let continued = registry.on(host, SessionKind::Continued);
+        if continued.len() >= MAX_CONTINUED {
+            let finished = continued.iter().filter(|session| !session.info().running);
+            registry.remove(finished.max_by_key(|session| session.info().idle)?);
+        }
+        let name = format!("cmd-{}", random_id());
+        let (session, new) = registry
+            .claim(Session::new(&name, host, Backing::Continued(transcript.clone())))
+            .ok()?;
+        registry.touch(&session);
+        new.then_some(name)
+    }
+}
+
+impl Registry {
+    pub fn new(job_records: Option<PathBuf>) -> Self {
+        Self { sessions: Mutex::default(), job_records }
+    }
+
+    pub fn get(&self, name: &str) -> Option<Arc<Session>> {
+        lock(&self.sessions).get(name).cloned()
+    }
+
+    pub fn all(&self) -> Vec<Arc<Session>> {
+        lock(&self.sessions).values().cloned().collect()
+    }
+
+    pub fn on(&self, host: &Host, kind: SessionKind) -> Vec<Arc<Session>> {
+        self.all()
+            .into_iter()
+            .filter(|session| session.is_on(host) && session.kind() == kind)
+            .collect()
+    }
+
+    /// A job that is not in the table yet.
+    pub fn job(
+        &self,
+        host: &Host,
+        name: &str,
+        command: Option<&Command>,
+        end: Option<End>,
+    ) -> Session {
+        let record = Record::new(self.job_records.as_deref(), host.target(), name);
+        Session::new(name, host, Backing::Job(Job::new(name, record, command, end)))
+    }
+
+    pub fn restore(&self, host: &Host) {
+        for (name, end) in
+            self.job_records.iter().flat_map(|root| Record::load_all(root, host.target()))
+        {
+            let _ = self.claim(self.job(host, &name, None, end));
+        }
+    }
+
+    /// Adds the session, or gives the one that has its name. Tells whether it was added.
+    pub fn claim(&self, session: Session) -> Result<(Arc<Session>, bool)> {
+        check_name(&session.name)?;
+        let mut sessions = lock(&self.sessions);
+        if let Some(holder) = sessions.get(&session.name) {
+            return Ok((Arc::clone(holder), false));
+        }
+        let is_shell =
+            |it: &Session| it.kind() == SessionKind::Interactive && it.is_on(&session.host);
+        if is_shell(&session)
+            && sessions.values().filter(|it| is_shell(it)).count() >= MAX_INTERACTIVE
+        {
+            let connection = &session.host.target().name;
+            return Err(Error::Request(format!(
+                "connection {connection:?} has {MAX_INTERACTIVE} interactive sessions, which is the limit: close one"
+            )));
+        }
+        let session = Arc::new(session);
+        sessions.insert(session.name.clone(), Arc::clone(&session));
+        Ok((session, true))
+    }
+
+    pub fn remove(&self, session: &Arc<Session>) {
+        let mut sessions = lock(&self.sessions);
+        if sessions.get(&session.name).is_some_and(|holder| Arc::ptr_eq(holder, session)) {
+            sessions.remove(&session.name);
+            session.job().inspect(|job| job.forget());
+        }
+    }
+
+    /// Notes a use, and sees to it that the session expires.
+    pub fn touch(self: &Arc<Self>, session: &Arc<Session>) {
+        *lock(&session.last_used) = Instant::now();
+        lock(&session.expiry_timer).get_or_insert_with(|| {
+            let dropped = CancellationToken::new();
+            tokio::spawn(
+                dropped.clone().run_until_cancelled_owned(expire(
+                    Arc::downgrade(self),
+                    Arc::downgrade(session),
+                )),
+            );
+            dropped.drop_guard()
+        });
+    }
+}
+
+async fn expire(registry: Weak<Registry>, session: Weak<Session>) -> Option<()> {
+    while let Some(left) = Some(session.upgrade()?.time_left()).filter(|left| !left.is_zero()) {
+        sleep(left).await;
+    }
+    let session = session.upgrade()?;
+    // Old logs are not worth a dial: the host deletes them when a later job starts.
+    if session.job().is_none() || session.host.is_connected() {
+        let _ = session.close(&session.host).await;
+    }
+    registry.upgrade()?.remove(&session);
+    Some(())
+}
+
+pub(super) fn check_name(name: &str) -> Result<()> {
+    let plain = name.chars().all(|it| it.is_ascii_alphanumeric() || "._-".contains(it));
+    if plain && name.len() <= 64 && name.starts_with(|it: char| it.is_ascii_alphanumeric()) {
+        return Ok(());
+    }
+    Err(Error::Request("a session's name is 1 to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit".into()))
+}

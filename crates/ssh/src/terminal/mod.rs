@@ -1,0 +1,180 @@
+//! A shell that keeps its state from one command to the next, and is reopened when it is gone.
+
+mod shell;
+
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::OwnedMutexGuard;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::run::mask::Mask;
+use crate::run::prepare::{self, Place, Prepared};
+use crate::run::transcript::{Tap, Transcript};
+use crate::run::{Follower, Limits};
+use crate::sync::lock;
+use crate::{Command, Error, Host, Outcome, Result, Sink, StagedScript};
+use shell::Shell;
+
+/// The right to use the shell, which is open while this is held.
+type Turn = OwnedMutexGuard<Option<Shell>>;
+
+pub(crate) struct Terminal {
+    pub transcript: Transcript,
+    shell: Arc<tokio::sync::Mutex<Option<Shell>>>,
+    /// Set when the current shell is gone.
+    closed: Mutex<Option<CancellationToken>>,
+    idle_timer: Mutex<Option<DropGuard>>,
+}
+
+impl Terminal {
+    pub fn new(log_limit: usize) -> Self {
+        Self {
+            transcript: Transcript::new(log_limit),
+            shell: Arc::default(),
+            closed: Mutex::default(),
+            idle_timer: Mutex::default(),
+        }
+    }
+
+    pub fn is_disconnected(&self) -> bool {
+        lock(&self.closed).as_ref().is_none_or(CancellationToken::is_cancelled)
+    }
+
+    /// Opens the shell, unless it is open.
+    pub async fn open(&self, host: &Host) -> Result<()> {
+        if self.is_disconnected() {
+            host.unless_cancelled(Box::pin(self.turn(host))).await?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the commands of other calls, but not for one that nobody waits for.
+    async fn turn(&self, host: &Host) -> Result<Turn> {
+        let mut turn = tokio::select! {
+            biased;
+            turn = Arc::clone(&self.shell).lock_owned() => turn,
+            () = self.transcript.wait_until(|state| state.running.as_ref().is_some_and(|it| it.unattended)) => {
+                return Err(Error::Request("the session is still running its last command: read it, write to it or close it".into()));
+            }
+        };
+        self.note_idle_output(&mut turn, host).await;
+        if turn.as_ref().is_none_or(|shell| shell.closed().is_cancelled()) {
+            *turn = None;
+            let directory = self.transcript.0.borrow().cwd.clone();
+            let shell = Shell::open(host, directory.as_deref()).await?;
+            *lock(&self.closed) = Some(shell.closed().clone());
+            self.transcript.0.send_modify(|state| state.cwd.clone_from(&shell.cwd));
+            *turn = Some(shell);
+        }
+        Ok(turn)
+    }
+
+    /// Adds what was printed since the last command to the log.
+    pub async fn catch_up(&self, host: &Host) {
+        if let Ok(mut shell) = self.shell.try_lock() {
+            self.note_idle_output(&mut shell, host).await;
+        }
+    }
+
+    async fn note_idle_output(&self, shell: &mut Option<Shell>, host: &Host) {
+        if let Some(shell) = shell {
+            let mut output = Vec::from(shell.idle_output().await);
+            Mask::new(host.target()).apply(&mut output);
+            self.transcript.0.send_modify(|state| state.log.append(&output));
+        }
+    }
+
+    /// Starts a command as soon as the shell is free.
+    pub async fn start(
+        &self,
+        host: &Host,
+        command: &Command,
+        limits: &Limits,
+    ) -> Result<(Tap, Option<StagedScript>)> {
+        prepare::check(command)?;
+        let ready = async {
+            Ok((self.turn(host).await?, prepare::prepare(host, command, Place::Terminal).await?))
+        };
+        let (turn, Prepared { text, script, .. }) =
+            limits.before_start(host, Box::pin(ready)).await?;
+        Ok((self.type_in(turn, host, &text, prepare::label(command))?, script))
+    }
+
+    fn type_in(&self, mut turn: Turn, host: &Host, text: &str, label: String) -> Result<Tap> {
+        let mut shell = turn.take().ok_or(Error::Lost)?;
+        shell.start(text);
+        let (mut feed, tap) =
+            self.transcript.begin(host.target(), label, Some(shell.keyboard.clone()));
+        let (host, transcript) = (host.unattended(), self.transcript.clone());
+        tokio::spawn(async move {
+            let end = shell.follow(&host, &mut feed).await;
+            transcript.0.send_modify(|state| state.cwd.clone_from(&shell.cwd));
+            *turn = Some(shell).filter(|shell| !shell.closed().is_cancelled());
+            feed.finish(Ok(end), turn).await;
+        });
+        Ok(tap)
+    }
+
+    /// Runs a command. At its limits it runs on under the name `session`, if there is one.
+    pub async fn run(
+        &self,
+        host: &Host,
+        command: &Command,
+        limits: &Limits,
+        sink: &mut dyn Sink,
+        session: Option<&str>,
+    ) -> Result<Outcome> {
+        let (tap, script) = self.start(host, command, limits).await?;
+        let end = Follower::new(tap, limits, sink).follow(|_| session.map(String::from)).await?;
+        Ok(Outcome { end, cwd: self.transcript.0.borrow().cwd.clone(), script })
+    }
+
+    /// Runs a command under the shell transport, and closes the shell if no other follows in time.
+    pub async fn run_for_transport(
+        &self,
+        host: &Host,
+        command: &Command,
+        limits: &Limits,
+        sink: &mut dyn Sink,
+    ) -> Result<Outcome> {
+        let outcome = self.run(host, command, limits, sink, None).await;
+        self.close_when_idle(host);
+        outcome
+    }
+
+    /// Runs a probe under the shell transport, as it is.
+    pub async fn run_untemplated(
+        &self,
+        host: &Host,
+        text: &str,
+        sink: &mut dyn Sink,
+    ) -> Result<()> {
+        let limits = &Limits::new(host, None);
+        let tap = self.type_in(self.turn(host).await?, host, text, String::new())?;
+        let end = Follower::new(tap, limits, sink).follow(|_| None).await;
+        self.close_when_idle(host);
+        end.map(drop)
+    }
+
+    fn close_when_idle(&self, host: &Host) {
+        let (superseded, shell, limit) =
+            (CancellationToken::new(), Arc::downgrade(&self.shell), host.target().idle_timeout);
+        *lock(&self.idle_timer) = Some(superseded.clone().drop_guard());
+        tokio::spawn(superseded.run_until_cancelled_owned(async move {
+            tokio::time::sleep(limit).await;
+            if let Some(mut unused) = shell.upgrade().and_then(|shell| shell.try_lock_owned().ok())
+            {
+                *unused = None;
+            }
+        }));
+    }
+
+    /// Stops the running command and hangs up. Tells whether the command is known to be gone.
+    pub async fn close(&self) -> bool {
+        let gone = self.transcript.stop().await;
+        if let Ok(mut shell) = self.shell.try_lock() {
+            *shell = None;
+        }
+        gone
+    }
+}

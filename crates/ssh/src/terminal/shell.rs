@@ -1,0 +1,245 @@
+//! A login shell on a terminal, driven by typing.
+//!
+//! Each command is typed as one `eval` of plain ASCII between two markers, so nothing in it can
+//! upset the line editor or swallow the end marker. The prompt is an end marker too, for the lines
+//! that a shell abandons after Ctrl-C or an error.
+
+use std::collections::VecDeque;
+use std::pin::pin;
+use std::time::Duration;
+
+use bytes::Bytes;
+use russh::ChannelMsg;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use crate::channel::Ending;
+use crate::pool::{Input, Lease, Purpose};
+use crate::remote::{Script, text};
+use crate::run::markers::{Item, Markers};
+use crate::run::transcript::Feed;
+use crate::run::{answer_sudo, in_seconds, stop_with};
+use crate::{End, Error, Host, Interruption, Result, Stream, Transport};
+
+const CONTROL_C: u8 = 0x03;
+
+/// Valid in every login shell, and replaces one that is not POSIX.
+const BECOME_POSIX: &str = "sh -c 'case $SHELL in *fish|*csh) exit 0;; esac; exit 1' && exec sh -i";
+
+/// Turns off whatever would print, edit or record the lines typed from here on.
+const QUIET: &str = "stty -echo -onlcr; unset HISTFILE PROMPT_COMMAND TMOUT MAILCHECK PS0; PS2=; \
+    export PAGER=cat GIT_PAGER=cat SYSTEMD_PAGER=cat; \
+    [ -z \"${BASH_VERSION-}\" ] || set +o emacs +o vi +o history +H; \
+    [ -z \"${ZSH_VERSION-}\" ] || eval 'unsetopt zle prompt_cr prompt_sp bang_hist; setopt prompt_subst; \
+    unset RPS1 precmd_functions preexec_functions; precmd() { :; }; preexec() { :; }'";
+
+pub(super) struct Shell {
+    lease: Lease,
+    pub keyboard: Input,
+    markers: Markers,
+    items: VecDeque<Item>,
+    ending: Ending,
+    refused: bool,
+    pid: Option<u32>,
+    last_code: i32,
+    pub cwd: Option<String>,
+}
+
+/// How far a typed command has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Typed,
+    Begun,
+    Ended,
+}
+
+impl Shell {
+    /// Starts a shell, in `directory` if that still exists.
+    pub async fn open(host: &Host, directory: Option<&str>) -> Result<Self> {
+        let target = host.target();
+        let lease = host.lease(Purpose::Command).await?;
+        text::require_posix(lease.link.posix || target.transport == Transport::Shell, "a session")?;
+        let _ = lease.request_terminal("dumb", true).await;
+        let _ = lease.writer.request_shell(true).await;
+        let (keyboard, pump) = lease.input();
+        tokio::spawn(pump);
+        let (markers, items, ending) = (Markers::new(), VecDeque::new(), Ending::default());
+        let mut shell = Self {
+            lease,
+            keyboard,
+            markers,
+            items,
+            ending,
+            refused: false,
+            pid: None,
+            last_code: 0,
+            cwd: None,
+        };
+
+        let limit = target.shell_ready_timeout;
+        match timeout(limit, shell.set_up(target.sudo_password.is_some(), directory)).await {
+            Ok(Some(())) => Ok(shell),
+            Ok(None) if shell.refused => {
+                Err(Error::Refused(format!("{} refuses a terminal or a shell", target.name)))
+            }
+            Ok(None) => Err(Error::Connect(format!(
+                "the shell on {} ended before it was ready",
+                target.name
+            ))),
+            Err(_) => Err(Error::Connect(format!(
+                "the shell on {} was not ready within {limit:?}",
+                target.name
+            ))),
+        }
+    }
+
+    /// Types the set-up once a second, as start-up files and gateways may swallow input.
+    async fn set_up(&mut self, answers_sudo: bool, directory: Option<&str>) -> Option<()> {
+        let sudo = if answers_sudo { self.markers.export_sudo_prompt() } else { ":".into() };
+        let enter = directory.map_or_else(
+            || ":".into(),
+            |it| format!("cd -- \"$({})\"", text::print_bytes(it.as_bytes())),
+        );
+        let (prompt, pid) = (self.markers.print("end \\$? \\$PWD"), self.markers.print("pid $$"));
+        let end = self.markers.print("end 0 $PWD");
+        let lines = format!(
+            "{BECOME_POSIX}\n{QUIET}\n{sudo}; {enter}; hr_prompt=$({prompt}); PS1=$hr_prompt; {pid}; {end}\n"
+        );
+        let mut again = tokio::time::interval(Duration::from_secs(1));
+        loop {
+            tokio::select! {
+                _ = again.tick(), if self.pid.is_none() => self.keyboard.send(lines.clone().into_bytes()).ok()?,
+                item = self.next() => match item? {
+                    Item::Pid(id) => self.pid = Some(id),
+                    Item::End { cwd, .. } if self.pid.is_some() => {
+                        self.cwd = Some(cwd);
+                        return Some(());
+                    }
+                    _ => {}
+                },
+            }
+        }
+    }
+
+    /// Set when the shell is gone.
+    pub fn closed(&self) -> &CancellationToken {
+        &self.lease.closed
+    }
+
+    /// `None` once the shell is gone. Cancel-safe.
+    async fn next(&mut self) -> Option<Item> {
+        while self.items.is_empty() {
+            match self.lease.receive().await? {
+                ChannelMsg::Data { data } | ChannelMsg::ExtendedData { data, .. } => {
+                    self.items.extend(self.markers.split(data))
+                }
+                ChannelMsg::Failure => {
+                    self.refused = true;
+                    self.lease.close();
+                }
+                other => self.ending.note(other),
+            }
+        }
+        self.items.pop_front()
+    }
+
+    /// What the shell's background processes have printed since the last command.
+    pub async fn idle_output(&mut self) -> Bytes {
+        let mut output = Vec::new();
+        while output.len() < 1 << 20 {
+            tokio::select! {
+                biased;
+                Some(item) = self.next() => if let Item::Output(bytes) = item { output.extend(bytes) },
+                () = std::future::ready(()) => break,
+            }
+        }
+        output.into()
+    }
+
+    /// Types a command. [`Shell::follow`] must come next.
+    pub fn start(&self, command: &str) {
+        let (begin, end) = (self.markers.print("begin"), self.markers.print("end $? $PWD"));
+        let status = if self.last_code == 0 {
+            String::new()
+        } else {
+            format!("(exit {}) && :; ", self.last_code)
+        };
+        let command = text::print_bytes(command.as_bytes());
+        // The redirections hide these steps from `set -x`, and the markers from `exec >file`.
+        let line = format!(
+            "{{ {begin}; {status}}} >/dev/tty 2>/dev/null; eval \"$({command})\"; \
+             {{ {end}; PS1=$hr_prompt; }} >/dev/tty 2>/dev/null\n"
+        );
+        let _ = self.keyboard.send(line.into_bytes());
+    }
+
+    pub async fn follow(&mut self, host: &Host, feed: &mut Feed) -> End {
+        let mut stage = Stage::Typed;
+        let stopped = feed.stop.clone().cancelled_owned();
+        if self.relay_until(stopped, Stage::Ended, &mut stage, host, feed).await {
+            return End::Stopped {
+                why: Interruption::Cancelled,
+                confirmed: self.stop(stage, host, feed).await,
+            };
+        }
+        if stage == Stage::Ended { End::Exited(self.last_code) } else { self.ending.end() }
+    }
+
+    /// Passes output on until `goal` is reached or the shell is gone. Tells whether `limit` came first.
+    async fn relay_until(
+        &mut self,
+        limit: impl Future<Output = ()>,
+        goal: Stage,
+        stage: &mut Stage,
+        host: &Host,
+        feed: &mut Feed,
+    ) -> bool {
+        let mut limit = pin!(limit);
+        while *stage != goal && *stage != Stage::Ended {
+            let item = tokio::select! {
+                biased;
+                () = &mut limit => return true,
+                item = self.next() => item,
+            };
+            match (item, *stage) {
+                (None, _) => break,
+                (Some(Item::Begin), _) => *stage = Stage::Begun,
+                (Some(Item::Output(bytes)), Stage::Begun) => {
+                    feed.output(Stream::Stdout, bytes).await
+                }
+                (Some(Item::SudoPrompt), Stage::Begun) => answer_sudo(host, &self.keyboard),
+                (Some(Item::End { code, cwd }), Stage::Begun) => {
+                    (self.last_code, self.cwd, *stage) = (code, Some(cwd), Stage::Ended)
+                }
+                (Some(_), _) => {}
+            }
+        }
+        false
+    }
+
+    /// Presses Ctrl-C. If that does not bring the prompt back, the shell goes with the command.
+    async fn stop(&mut self, mut stage: Stage, host: &Host, feed: &mut Feed) -> bool {
+        self.relay_until(in_seconds(3), Stage::Begun, &mut stage, host, feed).await;
+        // A shell can miss the key while it is starting the command.
+        for _ in 0..3 {
+            if stage == Stage::Begun {
+                let _ = self.keyboard.send(vec![CONTROL_C]);
+                self.relay_until(in_seconds(1), Stage::Ended, &mut stage, host, feed).await;
+            }
+        }
+        if stage == Stage::Ended {
+            return true;
+        }
+        let confirmed = match self
+            .pid
+            .filter(|_| host.target().transport == Transport::Exec && !self.closed().is_cancelled())
+        {
+            Some(pid) => {
+                stop_with(Script::STOP_SHELL, host, vec![pid.to_string()]).await.unwrap_or(false)
+            }
+            None => self.ending.status.is_some(),
+        };
+        self.lease.close();
+        confirmed
+    }
+}

@@ -1,0 +1,95 @@
+//! A process of its own, so that its memory, descriptors and tasks can be counted.
+
+use std::time::Duration;
+
+use handrail_ssh::{Captured, Command, End, Host, SshConfig, Target};
+use test_sshd::{Link, Sshd};
+use tokio::task::JoinSet;
+
+const WORKERS: usize = 4;
+
+fn resident_kib() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();
+    line.trim_end_matches("kB").trim().parse().unwrap()
+}
+
+fn descriptors_and_tasks() -> (usize, usize) {
+    (
+        std::fs::read_dir("/proc/self/fd").unwrap().count(),
+        tokio::runtime::Handle::current().metrics().num_alive_tasks(),
+    )
+}
+
+async fn until(condition: impl Fn() -> bool) {
+    let waiting = async {
+        while !condition() {
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_mins(1), waiting).await.expect("something is left over");
+}
+
+/// Runs a command and loses the link: after the command, and every other time in the middle of another.
+async fn reconnect(host: Host, link: Link, times: usize) -> (Host, Link) {
+    for round in 0..times {
+        let mut output = Captured::default();
+        let end = host.run(&Command::shell("echo up"), &mut output).await.unwrap().end;
+        assert_eq!((end, &output.stdout[..]), (End::Exited(0), &b"up\n"[..]));
+        if round % 2 == 0 {
+            link.reset();
+        } else {
+            link.reset_after(20_000);
+            assert_eq!(
+                host.run(&Command::shell("head -c 1000000 /dev/zero"), &mut output)
+                    .await
+                    .unwrap()
+                    .end,
+                End::Lost
+            );
+        }
+        until(|| !host.is_connected()).await;
+    }
+    (host, link)
+}
+
+async fn each(workers: Vec<(Host, Link)>, times: usize) -> Vec<(Host, Link)> {
+    workers
+        .into_iter()
+        .map(|(host, link)| reconnect(host, link, times))
+        .collect::<JoinSet<_>>()
+        .join_all()
+        .await
+}
+
+#[tokio::test]
+async fn a_thousand_reconnects_leak_nothing() {
+    let sshd = Sshd::start();
+    let worker = |_| {
+        let link = Link::to(sshd.port());
+        let target = Target {
+            port: Some(link.port()),
+            username: Some(sshd.user().into()),
+            private_key: Some(sshd.client_key()),
+            known_hosts_file: Some(sshd.known_hosts()),
+            ssh_config: SshConfig::Ignore,
+            auto_probe: false,
+            ..Target::new("test", "127.0.0.1")
+        };
+        (Host::new(target).unwrap(), link)
+    };
+    let workers = (0..WORKERS).map(worker).collect();
+    let (descriptors, tasks) = descriptors_and_tasks();
+
+    let workers = each(workers, 100 / WORKERS).await;
+    let warm = resident_kib();
+    let workers = each(workers, 900 / WORKERS).await;
+    let grown = resident_kib().saturating_sub(warm);
+
+    assert_eq!(workers.iter().map(|(_, link)| link.accepted()).sum::<usize>(), 1000);
+    until(|| descriptors_and_tasks() == (descriptors, tasks) && sshd.processes().is_empty()).await;
+    assert_eq!(std::fs::read_dir(sshd.home()).unwrap().count(), 0);
+    // A link that was kept would hold 64 KiB for its read buffer alone.
+    println!("memory grew by {grown} KiB over 900 reconnects");
+    assert!(grown < 8 << 10);
+}

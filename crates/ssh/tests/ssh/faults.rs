@@ -1,0 +1,84 @@
+use std::time::Duration;
+
+use handrail_ssh::{End, Target};
+use test_sshd::{Link, Sshd};
+
+use crate::support::{GATE, count, exited, host, open_gate, refusal, run, target, until};
+
+#[tokio::test]
+async fn a_reset_is_never_a_success_and_never_a_replay() {
+    let sshd = Sshd::start();
+    let link = Link::to(sshd.port());
+    let host = host(Target { port: Some(link.port()), ..target(&sshd) });
+    let reset = async {
+        until(|| sshd.home().join("runs").exists()).await;
+        link.reset();
+    };
+    let text = format!("echo once >>runs; {GATE}");
+    assert_eq!(tokio::join!(run(&host, &text), reset).0.0, End::Lost);
+    open_gate(&sshd);
+    assert_eq!(run(&host, "cat runs").await, exited(0, "once\n"));
+
+    link.reset_after(1 << 20);
+    let (end, partial, _) = run(&host, "yes | head -c 5000000").await;
+    assert!(end == End::Lost && partial.starts_with("y\ny\n"), "{end:?}");
+    assert_eq!((run(&host, "echo back").await, link.accepted()), (exited(0, "back\n"), 3));
+}
+
+#[tokio::test]
+async fn a_black_hole_is_noticed() {
+    let sshd = Sshd::start();
+    let link = Link::to(sshd.port());
+    let host = host(Target {
+        port: Some(link.port()),
+        keepalive_interval: Duration::from_secs(1),
+        ..target(&sshd)
+    });
+    assert_eq!(run(&host, "sleep 5; echo quiet but alive").await, exited(0, "quiet but alive\n"));
+    let swallow = async {
+        until(|| count(&sshd, "sleep 908") == 1).await;
+        link.black_hole();
+    };
+    assert_eq!(tokio::join!(run(&host, "sleep 908"), swallow).0.0, End::Lost);
+    assert_eq!(run(&host, "echo back").await, exited(0, "back\n"));
+}
+
+#[tokio::test]
+async fn a_server_that_never_greets_times_out() {
+    let (sshd, mute) = (Sshd::start(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let port = Some(mute.local_addr().unwrap().port());
+    assert_eq!(
+        refusal(Target { port, connect_timeout: Duration::from_millis(200), ..target(&sshd) })
+            .await
+            .0,
+        "SSH_CONNECTION_TIMEOUT"
+    );
+}
+
+#[tokio::test]
+async fn an_idle_link_closes_but_a_busy_one_does_not() {
+    let sshd = Sshd::start();
+    let host = host(Target { idle_timeout: Duration::from_millis(100), ..target(&sshd) });
+    for logins in 1..=2 {
+        assert_eq!((run(&host, "sleep 0.5").await, sshd.logins()), (exited(0, ""), logins));
+        until(|| !host.is_connected() && sshd.processes().is_empty()).await;
+    }
+}
+
+/// With a round trip of two seconds, a second one could not hide in the noise of a busy machine.
+#[tokio::test]
+async fn a_warm_command_takes_one_round_trip() {
+    let (sshd, round_trip) = (Sshd::start(), Duration::from_secs(2));
+    let link = Link::with_round_trip(sshd.port(), round_trip);
+    let host = host(Target {
+        port: Some(link.port()),
+        connect_timeout: Duration::from_mins(2),
+        ..target(&sshd)
+    });
+    run(&host, "true").await;
+    let start = std::time::Instant::now();
+    for _ in 0..3 {
+        assert_eq!(run(&host, "echo warm").await, exited(0, "warm\n"));
+    }
+    assert!(start.elapsed() < round_trip * 6, "{:?}", start.elapsed());
+}

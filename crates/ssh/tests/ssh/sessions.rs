@@ -1,0 +1,177 @@
+use std::time::Duration;
+
+use handrail_ssh::{Caller, Captured, Command, End, Hosts, Interruption, Sessions, Target};
+use test_sshd::{Link, Sshd};
+
+use crate::support::{
+    Ran, count, exited, read_to_end, run_in, script, target, until, with_sessions,
+};
+
+async fn open(target: Target) -> Sessions {
+    let (host, sessions) = with_sessions(target);
+    sessions.open(&host, "s").await.unwrap();
+    sessions
+}
+
+async fn type_in(sessions: &Sessions, text: &str) -> Ran {
+    run_in(sessions, "s", Command::shell(text)).await
+}
+
+fn briefly(text: &str) -> Command {
+    Command { timeout: Some(Duration::from_secs(2)), ..Command::shell(text) }
+}
+
+#[tokio::test]
+async fn state_persists_and_no_text_upsets_the_shell() {
+    let busybox = tempfile::tempdir().unwrap();
+    let ash = busybox.path().join("ash");
+    std::os::unix::fs::symlink("/bin/busybox", &ash).unwrap();
+    for shell in ["/bin/bash", "/bin/dash", "/usr/bin/zsh", "/usr/bin/fish", ash.to_str().unwrap()]
+    {
+        let sshd = Sshd::builder().shell(shell).start();
+        std::fs::write(sshd.home().join(".zshrc"), "").unwrap();
+        let sessions = open(target(&sshd)).await;
+        let long = "é\t!x".repeat(10_000);
+        for (text, code, output) in [
+            ("cd /usr; KEPT='a b'; PS1='mine> '", 0, ""),
+            ("printf %s \"$KEPT $PWD\"; false # a comment", 1, "a b /usr"),
+            ("echo $?", 0, "1\n"),
+            ("cat <<'E'\n\t!! 'x\nE", 0, "\t!! 'x\n"),
+            (&format!("printf %s '{long}'"), 0, &long),
+            ("stty echo; echo err >&2", 0, "err\n"),
+            ("stty -echo", 0, ""),
+        ] {
+            assert!(type_in(&sessions, text).await == exited(code, output), "{shell}: {text:.60}");
+        }
+        let (end, ..) = type_in(&sessions, "echo 'open").await;
+        assert!(matches!(end, End::Exited(1..)), "{shell}: {end:?}");
+        assert_eq!(
+            run_in(
+                &sessions,
+                "s",
+                Command { stdin: Some("in\0".into()), ..Command::shell("wc -c") }
+            )
+            .await,
+            exited(0, "3\n"),
+            "{shell}"
+        );
+        assert_eq!(
+            run_in(&sessions, "s", script("pwd; exit 6")).await,
+            exited(6, "/usr\n"),
+            "{shell}"
+        );
+        let stopped = End::Stopped { why: Interruption::Timeout, confirmed: true };
+        assert_eq!(
+            run_in(&sessions, "s", briefly("sleep 909; echo never")).await.0,
+            stopped,
+            "{shell}"
+        );
+        assert_eq!(
+            (type_in(&sessions, "echo $KEPT").await, count(&sshd, "sleep 909")),
+            (exited(0, "a b\n"), 0),
+            "{shell}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_prompt_returns_the_call_and_is_answered_by_a_write() {
+    let (sshd, caller) = (Sshd::start(), Caller::default());
+    let sessions = open(target(&sshd)).await;
+    let waiting = End::Running { why: Interruption::Prompt, session: "s".into() };
+    assert_eq!(
+        type_in(&sessions, "read -p 'Name: ' name; echo hi $name").await,
+        (waiting, "Name: ".into(), String::new())
+    );
+    let busy = sessions
+        .run("s", &Command::shell("true"), &mut Captured::default(), &caller)
+        .await
+        .unwrap_err();
+    assert!(busy.to_string().contains("still running"), "{busy}");
+    sessions.write("s", "Ada\n", &caller).await.unwrap();
+    assert_eq!(read_to_end(&sessions, "s").await, (End::Exited(0), "hi Ada\n".into()));
+
+    sessions.write("s", "echo $name; sleep 910\n", &caller).await.unwrap();
+    until(|| count(&sshd, "sleep 910") == 1).await;
+    sessions.write("s", "\x03", &caller).await.unwrap();
+    assert_eq!(read_to_end(&sessions, "s").await, (End::Exited(130), "Ada\n\n".into()));
+}
+
+#[tokio::test]
+async fn a_shell_that_is_gone_reopens_in_its_directory() {
+    let sshd = Sshd::start();
+    let link = Link::to(sshd.port());
+    let sessions = open(Target { port: Some(link.port()), ..target(&sshd) }).await;
+    type_in(&sessions, "mkdir \"it's here\"; cd it*; GONE=1").await;
+    let fresh = exited(0, &format!("{}/it's here\n", sshd.home().display()));
+
+    let reset = async {
+        until(|| count(&sshd, "sleep 911") == 1).await;
+        link.reset();
+    };
+    assert_eq!(tokio::join!(type_in(&sessions, "sleep 911"), reset).0.0, End::Lost);
+    until(|| sessions.info("s").unwrap().disconnected).await;
+    assert_eq!(type_in(&sessions, "echo $PWD$GONE").await, fresh);
+
+    assert_eq!(type_in(&sessions, "exit 4").await.0, End::Exited(4));
+    assert_eq!(type_in(&sessions, "pwd").await, fresh);
+
+    let deaf = briefly("sh -c \"trap '' INT HUP TERM; sleep 912\"; touch never");
+    assert_eq!(
+        run_in(&sessions, "s", deaf).await.0,
+        End::Stopped { why: Interruption::Timeout, confirmed: true }
+    );
+    assert_eq!((type_in(&sessions, "pwd; ls").await, count(&sshd, "sleep 912")), (fresh, 0));
+}
+
+#[tokio::test]
+async fn names_and_limits() {
+    let (sshd, caller) = (Sshd::start(), Caller::default());
+    let hosts =
+        Hosts::new(vec![target(&sshd), Target { name: "other".into(), ..target(&sshd) }], None)
+            .unwrap();
+    let (host, other, sessions) =
+        (hosts.get("test").unwrap(), hosts.get("other").unwrap(), hosts.sessions());
+    for name in ["a", "b", "c", "d", "e", "a"] {
+        sessions.open(&host, name).await.unwrap();
+    }
+    for (host, name, words) in [
+        (&host, "f", "the limit"),
+        (&other, "a", "on connection \"test\""),
+        (&other, "../a", "1 to 64 letters"),
+    ] {
+        let error = sessions.open(host, name).await.unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+    assert!(sessions.start_job(&host, Some("a"), &Command::shell("true")).await.is_err());
+    sessions.start_job(&host, Some("job"), &Command::shell("true")).await.unwrap();
+
+    sessions.write("a", "sleep 913", &caller).await.unwrap();
+    for name in ["a", "b", "c", "d", "e", "job", "unknown"] {
+        sessions.close(name, &caller).await.unwrap();
+    }
+    assert_eq!((sessions.list(), count(&sshd, "sleep 913")), (vec![], 0));
+    until(|| count(&sshd, "-bash") == 0).await;
+}
+
+#[tokio::test]
+async fn what_is_unused_expires_and_what_runs_does_not() {
+    let (sshd, expiry) = (Sshd::start(), Duration::from_secs(2));
+    let (host, sessions) = with_sessions(Target {
+        session_expiry: expiry,
+        finished_job_expiry: expiry,
+        ..target(&sshd)
+    });
+    sessions.start_job(&host, Some("running"), &Command::shell("sleep 914")).await.unwrap();
+    let folder = sessions
+        .start_job(&host, Some("done"), &Command::shell("true"))
+        .await
+        .unwrap()
+        .info
+        .log_path
+        .unwrap();
+    read_to_end(&sessions, "done").await;
+    sessions.open(&host, "shell").await.unwrap();
+    until(|| sessions.list().len() == 1 && count(&sshd, "-bash") == 0).await;
+    assert!(sessions.info("running").is_some() && !std::path::Path::new(&folder).exists());
+}
