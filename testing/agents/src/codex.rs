@@ -48,6 +48,16 @@ impl Codex {
         assert_eq!(result.code, Some(0), "{result:?}");
     }
 
+    /// The command for the terminal UI with direct calls, in a trusted project, working on `prompt`.
+    pub fn interactive(sandbox: &Sandbox, url: &str, prompt: &str) -> Command {
+        let trust =
+            format!("projects={{'{}'={{trust_level='trusted'}}}}", sandbox.project().display());
+        let mut command = Self::program(sandbox, url);
+        command.args(["--config", &trust, "--dangerously-bypass-approvals-and-sandbox"]);
+        command.args(["--model", "gpt-5.5", prompt]);
+        command
+    }
+
     /// The output item that calls a tool. Arguments that are a string are free-form input.
     fn call(self, namespace: Option<String>, name: &str, arguments: &Value) -> Value {
         match (self, arguments) {

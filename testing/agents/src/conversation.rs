@@ -55,7 +55,8 @@ impl<'a> Conversation<'a> {
         self.step(&Step::Mcp { server: server.to_owned(), tool: tool.to_owned(), arguments })
     }
 
-    fn step(&mut self, step: &Step) -> String {
+    /// Answers with a call, and returns what the model is told of it.
+    pub fn step(&mut self, step: &Step) -> String {
         let id = self.send(step);
         self.result(&id)
     }

@@ -18,7 +18,10 @@ mod driver;
 mod gemini;
 mod model;
 pub mod plugin;
+mod sample;
+pub mod scenarios;
 mod terminal;
+mod user;
 
 pub use claude::Claude;
 pub use codex::Codex;
@@ -26,4 +29,6 @@ pub use conversation::Conversation;
 pub use driver::{Driver, McpServer, Step};
 pub use gemini::Gemini;
 pub use model::Model;
+pub use sample::Sample;
 pub use terminal::Terminal;
+pub use user::{User, assert_has};

@@ -60,6 +60,16 @@ impl Terminal {
         succeed(self.tmux().args(["send-keys", key]));
     }
 
+    /// Presses `key` until the screen shows `text`, for a UI that ignores keys just after it is drawn.
+    pub fn press_until(&self, key: &str, text: &str) {
+        let deadline = Instant::now() + PATIENCE;
+        while !self.screen().contains(text) {
+            assert!(Instant::now() < deadline, "{text:?} never showed:\n{}", self.screen());
+            self.press(key);
+            thread::sleep(30 * POLL);
+        }
+    }
+
     fn tmux(&self) -> Command {
         let mut tmux = Command::new("tmux");
         tmux.env_clear().env("PATH", "/usr/bin:/bin").args(["-u", "-f", "/dev/null", "-S"]);

@@ -1,5 +1,7 @@
 //! What a host can act on only at a later event than the one that calls for it.
 
+use std::path::PathBuf;
+
 use handrail_core::{Action, Decision, Event, Kind, Stage, ToolCall};
 
 use super::reply::Builder;
@@ -43,6 +45,14 @@ impl Host {
             }
             _ => {}
         }
+    }
+
+    /// The transcript in which to look for results that passed no hook, if `event` is the time to.
+    ///
+    /// Codex shows no hook the output of a command that is still running, or an MCP tool's error.
+    pub fn transcript_to_review(self, event: &Event, bytes: &[u8]) -> Option<PathBuf> {
+        let is_due = self == Self::Codex && matches!(event.stage, Stage::TurnEnd { .. });
+        is_due.then(|| json::parse::<Payload>(bytes).ok()?.transcript_path)?
     }
 
     /// The reply to an event that [`Host::decode`] found to be of no concern to the guard.

@@ -13,6 +13,7 @@ pub struct Payload {
     pub hook_event_name: String,
     pub session_id: Option<String>,
     pub agent_id: Option<String>,
+    pub transcript_path: Option<PathBuf>,
     cwd: Option<PathBuf>,
     pub permission_mode: Option<String>,
     #[serde(default)]

@@ -80,6 +80,12 @@ impl Transcript {
         Ok(entries.into_iter().filter_map(|entry| self.event(host, entry)).collect())
     }
 
+    /// The result that a line of a Codex transcript gave the model, if it gave one.
+    pub fn result_shown(line: &[u8]) -> Option<String> {
+        memchr::memmem::find(line, b"_call_output")?;
+        json::parse::<Line>(line).ok()?.payload.get("output").map(json::readable)
+    }
+
     fn event(&mut self, host: Host, entry: Entry) -> Option<Event> {
         let stage = match entry {
             Entry::Opening { session } => {

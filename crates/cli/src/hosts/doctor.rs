@@ -1,0 +1,136 @@
+//! `handrail doctor`.
+
+use std::io::{self, Read, Write};
+use std::process::{Command, ExitCode, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use handrail_core::Stage;
+use handrail_hosts::Host;
+use handrail_install::{Diagnosis, Examination, Setup};
+use handrail_runtime::{Paths, Runtime};
+
+use super::host_parser;
+
+/// Longer than a hook's own deadline.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Debug, clap::Args)]
+pub struct Doctor {
+    /// The hosts; without one, all that Handrail is installed in
+    #[arg(value_name = "HOST", value_parser = host_parser(), ignore_case = true)]
+    hosts: Vec<Host>,
+}
+
+impl Doctor {
+    /// Exits with 1 if anything is wrong, or if no host is guarded.
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let setup = Setup::from_env(Paths::from_env()?.state)?;
+        let runtime = Runtime::open();
+        let mut is_well = report("Config", "ok", &config_problems(runtime.as_ref()))?;
+        let mut is_installed = false;
+        for &host in if self.hosts.is_empty() { &Host::ALL[..] } else { &self.hosts } {
+            let problems = match handrail_install::examine(host, &setup) {
+                Ok(Some(examination)) => {
+                    let failure = probe(host, &examination, runtime.as_ref().ok());
+                    examination.problems.into_iter().chain(failure).collect()
+                }
+                Ok(None) => {
+                    let is_named = !self.hosts.is_empty();
+                    if is_named || handrail_install::is_present(host, &setup) {
+                        let state = format!("not guarded; run `handrail install {host}`");
+                        report(host.title(), &state, &[])?;
+                    }
+                    is_well &= !is_named;
+                    continue;
+                }
+                Err(error) => {
+                    vec![Diagnosis::new(format!("Handrail {error}."), "Correct that file.")]
+                }
+            };
+            is_installed = true;
+            is_well &= report(host.title(), "ok, its hook answered a probe", &problems)?;
+        }
+        if !is_installed && self.hosts.is_empty() {
+            writeln!(io::stdout(), "Handrail is installed in no host. Run `handrail install`.")?;
+        }
+        Ok(if is_well && is_installed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+/// Prints the state of `subject`, and returns whether it has no problems.
+fn report(subject: &str, state: &str, problems: &[Diagnosis]) -> io::Result<bool> {
+    let mut out = io::stdout().lock();
+    writeln!(out, "{subject}: {}", if problems.is_empty() { state } else { "NOT WORKING" })?;
+    for Diagnosis { problem, mend } in problems {
+        writeln!(out, "  {problem}\n    {mend}")?;
+    }
+    Ok(problems.is_empty())
+}
+
+fn config_problems(runtime: Result<&Runtime, &handrail_runtime::Error>) -> Vec<Diagnosis> {
+    match runtime {
+        Err(error) => vec![Diagnosis::new(format!("Every call is refused: {error}"), error.mend())],
+        Ok(runtime) if runtime.is_observing() => {
+            vec![Diagnosis::new(
+                "Observe mode is on, so nothing is stopped.",
+                "Run `handrail mode guard`.",
+            )]
+        }
+        Ok(_) => Vec::new(),
+    }
+}
+
+/// Sends a call through the installed hook, which must object to it as the config says.
+fn probe(host: Host, examination: &Examination, runtime: Option<&Runtime>) -> Option<Diagnosis> {
+    let hook = examination.hook.join(" ");
+    let problem = match run(&examination.hook, &examination.probe) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            format!("The program of the hook `{hook}` has been moved or removed.")
+        }
+        Err(error) => format!("The hook `{hook}` does not work: {error}."),
+        Ok(reply) => {
+            let rule = expected_rule(host, &examination.probe, runtime?)
+                .filter(|rule| !reply.contains(rule))?;
+            format!(
+                "The hook `{hook}` did not stop a probe by the rule `{rule}`. Its reply was {:?}.",
+                reply.trim()
+            )
+        }
+    };
+    Some(Diagnosis::new(problem, format!("Run `handrail install {host}`.")))
+}
+
+fn expected_rule(host: Host, probe: &str, runtime: &Runtime) -> Option<String> {
+    let Stage::Call(call) = host.decode(probe.as_bytes()).ok()??.event.stage else { return None };
+    Some(runtime.check(&call, None).findings.first()?.rule.to_string())
+}
+
+fn run(hook: &[String], event: &str) -> io::Result<String> {
+    let (program, arguments) = hook.split_first().ok_or(io::ErrorKind::NotFound)?;
+    let (mut output, writer) = io::pipe()?;
+    let mut child = Command::new(program)
+        .args(arguments)
+        .stdin(Stdio::piped())
+        .stdout(writer.try_clone()?)
+        .stderr(writer)
+        .spawn()?;
+    // A hook that exits without reading is judged by what it says.
+    child.stdin.take().map(|mut stdin| stdin.write_all(event.as_bytes()));
+
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        let mut reply = String::new();
+        sender.send(output.read_to_string(&mut reply).map(|_| reply))
+    });
+    let reply = receiver
+        .recv_timeout(PROBE_TIMEOUT)
+        .or_else(|_| child.kill().map(|()| Err(io::ErrorKind::TimedOut.into())));
+    let (status, reply) = (child.wait()?, reply??);
+    if status.success() {
+        Ok(reply)
+    } else {
+        Err(io::Error::other(format!("{status}, {:?}", reply.trim())))
+    }
+}

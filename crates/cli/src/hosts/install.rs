@@ -1,0 +1,158 @@
+//! `handrail install` and `handrail uninstall`.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use handrail_hosts::Host;
+use handrail_install::{Plan, Setup};
+use handrail_runtime::{Paths, Runtime};
+
+use super::host_parser;
+
+/// What `handrail mcp` reads from its environment, besides what the config names.
+const SERVER_VARIABLES: [&str; 8] = [
+    "HANDRAIL_CONFIG",
+    "HANDRAIL_HOME",
+    "SSH_AUTH_SOCK",
+    "SSH_MCP_2FA_CODE",
+    "SSH_MCP_PASSPHRASE",
+    "SSH_MCP_PASSWORD",
+    "XDG_CONFIG_HOME",
+    "XDG_STATE_HOME",
+];
+
+#[derive(Debug, clap::Args)]
+pub struct Install {
+    #[command(flatten)]
+    target: Target,
+    /// Also register the SSH MCP server, and its skill
+    #[arg(long)]
+    mcp: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Uninstall {
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Debug, clap::Args)]
+struct Target {
+    /// The hosts; without one, all that are on this machine
+    #[arg(value_name = "HOST", value_parser = host_parser(), ignore_case = true)]
+    hosts: Vec<Host>,
+    /// Show the changes without making them
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Install {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let runtime =
+            Runtime::open().context("nothing was installed, since every call would be refused")?;
+        let mut setup = Setup::from_env(runtime.paths().state.clone())?;
+        setup.mcp = self.mcp.then(|| server_variables(&runtime));
+        let hosts = self.target.hosts(&setup)?;
+        let done = self
+            .target
+            .for_each(&hosts, "installed", |host| handrail_install::install(host, &setup))?;
+        if !done.is_empty() {
+            let mut out = io::stdout();
+            writeln!(out, "\n{}", runtime.describe_budget())?;
+            if !self.target.dry_run {
+                writeln!(out, "New sessions are guarded. `handrail doctor` checks that.")?;
+            }
+        }
+        Ok(exit_code(&done, &hosts))
+    }
+}
+
+impl Uninstall {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let setup = Setup::from_env(Paths::from_env()?.state)?;
+        let hosts = self.target.hosts(&setup)?;
+        let done = self
+            .target
+            .for_each(&hosts, "uninstalled", |host| handrail_install::uninstall(host, &setup))?;
+        Ok(exit_code(&done, &hosts))
+    }
+}
+
+impl Target {
+    fn hosts(&self, setup: &Setup) -> anyhow::Result<Vec<Host>> {
+        if !self.hosts.is_empty() {
+            return Ok(self.hosts.clone());
+        }
+        let present =
+            Host::ALL.into_iter().filter(|&host| handrail_install::is_present(host, setup));
+        let present: Vec<_> = present.collect();
+        if present.is_empty() {
+            bail!("no agent host was found; name one of {}", Host::ALL.map(Host::name).join(", "));
+        }
+        Ok(present)
+    }
+
+    /// Carries out each host's plan, and returns the hosts for which that worked.
+    /// One host's broken settings do not keep the others unguarded.
+    fn for_each(
+        &self,
+        hosts: &[Host],
+        outcome: &str,
+        plan: impl Fn(Host) -> Result<Plan, handrail_install::Error>,
+    ) -> io::Result<Vec<Host>> {
+        let mut done = Vec::new();
+        for &host in hosts {
+            match plan(host).and_then(|plan| self.apply(plan)) {
+                Ok(plan) => {
+                    self.report(host, &plan, outcome)?;
+                    done.push(host);
+                }
+                Err(error) => eprintln!("handrail: {}: not {outcome}: {error}", host.title()),
+            }
+        }
+        Ok(done)
+    }
+
+    fn apply(&self, plan: Plan) -> Result<Plan, handrail_install::Error> {
+        if !self.dry_run {
+            plan.apply()?;
+        }
+        Ok(plan)
+    }
+
+    fn report(&self, host: Host, plan: &Plan, outcome: &str) -> io::Result<()> {
+        let (mut out, title) = (io::stdout().lock(), host.title());
+        match (plan.changes().next(), self.dry_run) {
+            (None, _) => return writeln!(out, "{title}: already {outcome}"),
+            (Some(_), true) => writeln!(out, "{title}: would be {outcome}")?,
+            (Some(_), false) => writeln!(out, "{title}: {outcome}")?,
+        }
+        for change in plan.changes() {
+            let (verb, path) = (change.verb(), change.path().display());
+            if self.dry_run {
+                writeln!(out, "  {verb} {path}")?;
+                change.diff().lines().try_for_each(|line| writeln!(out, "    {line}"))?;
+            } else {
+                writeln!(out, "  {verb}d {path}")?;
+            }
+        }
+        plan.notes().iter().try_for_each(|note| writeln!(out, "  {note}"))
+    }
+}
+
+fn exit_code(done: &[Host], wanted: &[Host]) -> ExitCode {
+    if done == wanted { ExitCode::SUCCESS } else { ExitCode::from(2) }
+}
+
+/// The server's own variables, and each `${NAME}` in its part of the config.
+fn server_variables(runtime: &Runtime) -> Vec<String> {
+    let config = runtime.ssh_config().map(ToString::to_string).unwrap_or_default();
+    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let mentioned =
+        config.split("${").skip(1).filter_map(|rest| rest.split(|c| !is_name(c)).next());
+    let names: BTreeSet<_> =
+        mentioned.filter(|name| !name.is_empty()).chain(SERVER_VARIABLES).collect();
+    names.into_iter().map(str::to_owned).collect()
+}

@@ -1,0 +1,51 @@
+//! The commands that deal with agent hosts.
+
+mod doctor;
+mod hook;
+mod install;
+mod leaks;
+mod notes;
+mod replay;
+
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use handrail_hosts::Host;
+
+pub use hook::hook;
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Wire Handrail into an agent host
+    Install(install::Install),
+    /// Take Handrail out of an agent host
+    Uninstall(install::Uninstall),
+    /// Prove that the installed hooks work
+    Doctor(doctor::Doctor),
+    /// Show what the guard would have done in recorded sessions
+    Replay(replay::Replay),
+    /// Answer one event of an agent host, from standard input
+    Hook {
+        /// The host that sends the event
+        #[arg(value_parser = host_parser(), ignore_case = true)]
+        host: Host,
+    },
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Install(command) => command.run(),
+            Self::Uninstall(command) => command.run(),
+            Self::Doctor(command) => command.run(),
+            Self::Replay(command) => command.run(),
+            Self::Hook { host } => hook(host),
+        }
+    }
+}
+
+/// Reads a host's name, and lists the names in the help.
+pub fn host_parser() -> impl TypedValueParser<Value = Host> {
+    let names = Host::ALL.map(|host| PossibleValue::new(host.name()).help(host.title()));
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Host>())
+}

@@ -1,0 +1,150 @@
+//! `handrail replay`.
+
+mod report;
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use handrail_core::MAX_EVENT_BYTES;
+use handrail_hosts::Transcript;
+use handrail_install::Setup;
+use handrail_runtime::Runtime;
+use indicatif::{ProgressBar, ProgressStyle};
+use walkdir::WalkDir;
+
+use self::report::{Report, SessionTally};
+
+#[derive(Debug, clap::Args)]
+pub struct Replay {
+    /// Transcripts of Claude Code, Codex or Pi, or folders of them; without any, those hosts' own
+    #[arg(value_name = "FILE")]
+    paths: Vec<PathBuf>,
+    /// Print the report as JSON, with a row for each session
+    #[arg(long)]
+    json: bool,
+}
+
+/// A file to read.
+struct Source {
+    path: PathBuf,
+    size: u64,
+    /// The user named it, so it is an error if it is no transcript.
+    is_named: bool,
+}
+
+impl Replay {
+    pub fn run(mut self) -> anyhow::Result<ExitCode> {
+        let runtime = Runtime::open()?;
+        if self.paths.is_empty() {
+            self.paths = handrail_install::transcript_folders(&Setup::from_env(
+                runtime.paths().state.clone(),
+            )?);
+        }
+        let sources = sources(&self.paths)?;
+        let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?;
+        let progress =
+            ProgressBar::new(sources.iter().map(|source| source.size).sum()).with_style(style);
+
+        let mut report = Report::default();
+        for source in &sources {
+            replay(source, &runtime, &progress, &mut report)
+                .with_context(|| format!("cannot replay {}", source.path.display()))?;
+        }
+        progress.finish_and_clear();
+        if report.is_empty() {
+            bail!("no transcript of Claude Code, Codex or Pi was found");
+        }
+        let text = if self.json { format!("{}\n", report.to_json()) } else { report.to_string() };
+        io::stdout().write_all(text.as_bytes())?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn sources(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
+    let mut sources = Vec::new();
+    for entry in paths.iter().flat_map(|path| WalkDir::new(path).sort_by_file_name()) {
+        let entry = entry.map_err(|error| anyhow::Error::msg(error.to_string()))?;
+        let (path, is_named) = (entry.path(), entry.depth() == 0);
+        if !path.is_dir() && (is_named || path.extension().is_some_and(|it| it == "jsonl")) {
+            let size = path.metadata().map_or(0, |metadata| metadata.len());
+            sources.push(Source { path: entry.into_path(), size, is_named });
+        }
+    }
+    Ok(sources)
+}
+
+/// Runs one file through the guard as a session of its own, holding one line at a time.
+fn replay(
+    source: &Source,
+    runtime: &Runtime,
+    progress: &ProgressBar,
+    report: &mut Report,
+) -> anyhow::Result<()> {
+    let mut reader =
+        BufReader::with_capacity(1 << 16, progress.wrap_read(File::open(&source.path)?));
+    let (guard, mut transcript) = (runtime.replay(), Transcript::default());
+    let mut tally = SessionTally::default();
+    let mut unreadable = Unreadable::default();
+    let mut line = Vec::new();
+    for number in 1.. {
+        line.clear();
+        if reader.by_ref().take(MAX_EVENT_BYTES as u64).read_until(b'\n', &mut line)? == 0 {
+            break;
+        }
+        if line.len() == MAX_EVENT_BYTES && !line.ends_with(b"\n") {
+            reader.skip_until(b'\n')?;
+            unreadable
+                .add(number, &format_args!("it is longer than {} MiB", MAX_EVENT_BYTES >> 20));
+        } else if !line.trim_ascii().is_empty() {
+            let events =
+                transcript.read_line(&line).inspect_err(|error| unreadable.add(number, error));
+            for event in events.unwrap_or_default() {
+                report.count(&mut tally, &event, &guard.decide(&event));
+            }
+        }
+    }
+    match transcript.host() {
+        Some(host) => {
+            progress.suspend(|| unreadable.warn(&source.path));
+            report.add_session(
+                &source.path,
+                host,
+                transcript.session_id(),
+                tally,
+                unreadable.count,
+            );
+        }
+        None if source.is_named => {
+            bail!("it is not a transcript of Claude Code, Codex or Pi, in JSON lines and UTF-8")
+        }
+        None => {}
+    }
+    Ok(())
+}
+
+/// The lines of a file that could not be read. A session that was killed often ends in one.
+#[derive(Default)]
+struct Unreadable {
+    count: usize,
+    first: Option<String>,
+}
+
+impl Unreadable {
+    fn add(&mut self, number: usize, cause: &dyn std::fmt::Display) {
+        self.count += 1;
+        self.first.get_or_insert_with(|| format!("line {number} ({cause})"));
+    }
+
+    fn warn(&self, path: &Path) {
+        if let Some(first) = &self.first {
+            eprintln!(
+                "handrail: {}: unreadable lines left out: {}, from {first}",
+                path.display(),
+                self.count
+            );
+        }
+    }
+}
