@@ -1,0 +1,179 @@
+//! Simple commands, assignments and redirections.
+
+use shuck_ast::{
+    self as ast, ArrayElem, AssignmentValue, BuiltinCommand, DeclClause, DeclOperand, RedirectKind,
+    SimpleCommand,
+};
+
+use super::Grammar;
+use crate::RedirectMode;
+use crate::bash::parameters::leading_name;
+use crate::budget::Result;
+use crate::tree::{Assignment, Kind, Part, Redirection, Target, Template, Value};
+
+/// The first descriptor that bash hands out for `{name}>file`.
+const NAMED_DESCRIPTOR: u32 = 10;
+
+impl Grammar<'_> {
+    pub(super) fn words<'w>(
+        &self,
+        words: impl IntoIterator<Item = &'w ast::Word>,
+    ) -> Result<Vec<Template>> {
+        let mut templates = Vec::new();
+        for word in
+            words.into_iter().map(|word| self.range(word.span)).filter(|word| !word.is_empty())
+        {
+            templates.extend(self.reader.words(word)?);
+        }
+        Ok(templates)
+    }
+
+    pub(super) fn simple(&self, command: &SimpleCommand) -> Result<Kind> {
+        let assignments = self.assignments(&command.assignments)?;
+        Ok(Kind::Simple {
+            assignments,
+            words: self.words([&command.name].into_iter().chain(&command.args))?,
+        })
+    }
+
+    pub(super) fn jump(&self, command: &BuiltinCommand) -> Result<Kind> {
+        let (name, first, rest, assignments, span) = match command {
+            BuiltinCommand::Break(it) => {
+                ("break", &it.depth, &it.extra_args, &it.assignments, it.span)
+            }
+            BuiltinCommand::Continue(it) => {
+                ("continue", &it.depth, &it.extra_args, &it.assignments, it.span)
+            }
+            BuiltinCommand::Return(it) => {
+                ("return", &it.code, &it.extra_args, &it.assignments, it.span)
+            }
+            BuiltinCommand::Exit(it) => {
+                ("exit", &it.code, &it.extra_args, &it.assignments, it.span)
+            }
+        };
+        let mut words = vec![Template::of(Part::Quoted(name.to_owned()), self.span(span))];
+        words.extend(self.words(first.iter().chain(rest))?);
+        Ok(Kind::Simple { assignments: self.assignments(assignments)?, words })
+    }
+
+    /// `export` and its kin. An array in it is declared by name, and assigned afterwards.
+    pub(super) fn declaration(&self, command: &DeclClause) -> Result<Kind> {
+        let mut words = vec![self.reader.word(self.range(command.variant_span))?];
+        let mut arrays = Vec::new();
+        for operand in &command.operands {
+            match operand {
+                DeclOperand::Flag(word) | DeclOperand::Dynamic(word) => {
+                    let is_assignment = self.outline.text[self.range(word.span)].contains('=');
+                    let templates = self.words([word])?.into_iter();
+                    words.extend(
+                        templates.map(|word| if is_assignment { unsplit(word) } else { word }),
+                    );
+                }
+                DeclOperand::Name(name) => words.push(self.reader.word(self.range(name.span))?),
+                DeclOperand::Assignment(it) if matches!(it.value, AssignmentValue::Compound(_)) => {
+                    words.push(self.reader.word(self.range(it.target.name_span))?);
+                    arrays.push(Kind::assign(self.assignment(it)?).at(self.span(it.span)));
+                }
+                DeclOperand::Assignment(it) => {
+                    words.push(unsplit(self.reader.word(self.range(it.span))?));
+                }
+            }
+        }
+        let simple = Kind::Simple { assignments: self.assignments(&command.assignments)?, words };
+        if arrays.is_empty() {
+            return Ok(simple);
+        }
+        arrays.insert(0, simple.at(self.span(command.span)));
+        Ok(Kind::Sequence(arrays))
+    }
+
+    fn assignments(&self, assignments: &[ast::Assignment]) -> Result<Vec<Assignment>> {
+        assignments.iter().map(|assignment| self.assignment(assignment)).collect()
+    }
+
+    fn assignment(&self, assignment: &ast::Assignment) -> Result<Assignment> {
+        let range = self.range(assignment.span);
+        let name = leading_name(&self.reader.text[range.clone()]);
+        let after_name = range.start + name.len();
+        let is_element = self.reader.text[after_name..range.end].starts_with('[');
+        let value = match &assignment.value {
+            AssignmentValue::Compound(array) if !is_element => {
+                let is_plain = |element: &ArrayElem| matches!(element, ArrayElem::Sequential(_));
+                if array.elements.iter().all(is_plain) {
+                    Value::List(
+                        self.words(array.elements.iter().map(|element| &element.value().word))?,
+                    )
+                } else {
+                    Value::Unknown(vec![self.reader.word(self.range(array.span))?])
+                }
+            }
+            AssignmentValue::Scalar(_) if !is_element => {
+                let start = after_name + 1 + usize::from(assignment.append);
+                let start = self.reader.text.ceil_char_boundary(start).min(range.end);
+                Value::Scalar(self.reader.word(start..range.end)?)
+            }
+            _ => Value::Unknown(vec![self.reader.word(range)?]),
+        };
+        Ok(Assignment { append: assignment.append, ..Assignment::new(name, value) })
+    }
+
+    pub(super) fn redirection(
+        &self,
+        redirect: &ast::Redirect,
+        all: &mut Vec<Redirection>,
+    ) -> Result<()> {
+        let Some(word) = redirect.word_target() else { return Ok(()) };
+        let range = self.range(word.span);
+        let heredocs = &self.outline.heredocs;
+        let heredoc =
+            heredocs.binary_search_by_key(&range.start, |heredoc| heredoc.operator.start + 1);
+        let file = |mode| self.reader.word(range.clone()).map(|path| Target::File(mode, path));
+        let (usual, target) = match redirect.kind {
+            _ if let Ok(index) = heredoc => {
+                (0, Target::Text(self.reader.heredoc(&heredocs[index])?))
+            }
+            RedirectKind::HereString | RedirectKind::HereDoc | RedirectKind::HereDocStrip => {
+                let mut text = self.reader.word(range)?;
+                Part::push_quoted(&mut text.parts, "\n");
+                (0, Target::Text(text))
+            }
+            RedirectKind::Input => (0, file(RedirectMode::Read)?),
+            RedirectKind::ReadWrite => (0, file(RedirectMode::Append)?),
+            RedirectKind::Append => (1, file(RedirectMode::Append)?),
+            RedirectKind::Output | RedirectKind::Clobber | RedirectKind::OutputBoth => {
+                (1, file(RedirectMode::Truncate)?)
+            }
+            RedirectKind::DupInput => (0, self.duplicate(redirect, word)?),
+            RedirectKind::DupOutput => (1, self.duplicate(redirect, word)?),
+        };
+        let given = redirect.fd.and_then(|descriptor| u32::try_from(descriptor).ok());
+        let named = redirect.fd_var.as_ref().map(|_| NAMED_DESCRIPTOR);
+        all.push(Redirection { descriptor: named.or(given).unwrap_or(usual), target });
+        if redirect.kind == RedirectKind::OutputBoth {
+            all.push(Redirection::STDERR_TO_STDOUT);
+        }
+        Ok(())
+    }
+
+    fn duplicate(&self, redirect: &ast::Redirect, word: &ast::Word) -> Result<Target> {
+        let range = self.range(word.span);
+        // For `2>&1`, `2>&-` and `&>>`, the parser makes up a word that has no place.
+        Ok(Target::Duplicate(match word.parts.first().map(|part| &part.kind) {
+            Some(ast::WordPart::Literal(text)) if range.is_empty() => Template::of(
+                Part::Quoted(text.as_str("", word.span).to_owned()),
+                self.span(redirect.span),
+            ),
+            _ => self.reader.word(range)?,
+        }))
+    }
+}
+
+/// `word` as the value of an assignment, which is neither split nor matched against files.
+fn unsplit(word: Template) -> Template {
+    let quote = |part| match part {
+        Part::Bare(text) => Part::Quoted(text),
+        Part::Expansion { expansion, .. } => Part::Expansion { expansion, quoted: true },
+        Part::Quoted(_) | Part::Hole(..) => part,
+    };
+    Template { parts: word.parts.into_iter().map(quote).collect(), span: word.span }
+}

@@ -1,0 +1,312 @@
+//! Finds where bash's quotes, expansions, comments and heredocs end.
+
+use std::ops::Range;
+
+use crate::Limit;
+use crate::budget::Budget;
+
+/// The budget that one step of scanning takes.
+const STEP: usize = 8;
+
+/// Why a construct has no end.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Stop {
+    Unclosed,
+    Limit(Limit),
+}
+
+impl From<Limit> for Stop {
+    fn from(limit: Limit) -> Self {
+        Self::Limit(limit)
+    }
+}
+
+/// The end of a construct, or `None` if it is never closed.
+pub(super) fn closed(end: Result<usize, Stop>) -> Result<Option<usize>, Limit> {
+    match end {
+        Ok(end) => Ok(Some(end)),
+        Err(Stop::Unclosed) => Ok(None),
+        Err(Stop::Limit(limit)) => Err(limit),
+    }
+}
+
+/// A text in which constructs are looked up by the offset of their first byte.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Text<'a> {
+    pub text: &'a str,
+    pub budget: &'a Budget,
+}
+
+impl<'a> Text<'a> {
+    fn rest(self, at: usize) -> &'a [u8] {
+        self.text.as_bytes().get(at..).unwrap_or_default()
+    }
+
+    /// The first of `wanted` from `at` on.
+    fn find(self, at: usize, wanted: impl Fn(u8) -> bool) -> Result<usize, Stop> {
+        let rest = self.rest(at);
+        let found = rest.iter().position(|&byte| wanted(byte));
+        self.budget.spend(STEP + found.unwrap_or(rest.len()))?;
+        found.map(|offset| at + offset).ok_or(Stop::Unclosed)
+    }
+
+    /// The end of the escape, quote or expansion at `at`, or of the plain byte there.
+    pub fn construct_end(self, at: usize) -> Result<usize, Stop> {
+        match self.rest(at) {
+            [b'\\' | b'$', b'$', ..] | [b'\\', _, ..] => Ok(at + 2),
+            [b'\'', ..] => Ok(self.find(at + 1, |byte| byte == b'\'')? + 1),
+            [b'$', b'\'', ..] => self.escaped_end(at + 2, b'\''),
+            [b'`', ..] => self.escaped_end(at + 1, b'`'),
+            [b'"', ..] => self.budget.nested(|| self.double_quote_end(at + 1)),
+            [b'$', b'{', ..] => self.budget.nested(|| self.closer_end(at + 2, None, b'}')),
+            [b'$', b'(', b'(', ..] => self.parentheses_end(at + 1),
+            [b'$' | b'<' | b'>', b'(', ..] => self.budget.nested(|| self.commands_end(at + 2)),
+            _ => Ok(at + 1),
+        }
+    }
+
+    /// The end of the parentheses that open at `at` and hold no commands.
+    pub fn parentheses_end(self, at: usize) -> Result<usize, Stop> {
+        self.budget.nested(|| self.closer_end(at + 1, Some(b'('), b')'))
+    }
+
+    /// The end of the `((...))` at `at`; `None` if those are two subshells.
+    pub fn arithmetic_end(self, at: usize) -> Result<Option<usize>, Limit> {
+        let inner = closed(self.parentheses_end(at + 1))?;
+        Ok(inner.filter(|&end| self.rest(end).starts_with(b")")).map(|end| end + 1))
+    }
+
+    fn escaped_end(self, mut at: usize, closer: u8) -> Result<usize, Stop> {
+        loop {
+            at = self.find(at, |byte| byte == closer || byte == b'\\')?;
+            if self.rest(at)[0] == closer {
+                return Ok(at + 1);
+            }
+            at += 2;
+        }
+    }
+
+    fn double_quote_end(self, mut at: usize) -> Result<usize, Stop> {
+        loop {
+            at = self.find(at, |byte| matches!(byte, b'"' | b'\\' | b'$' | b'`'))?;
+            at = match self.rest(at) {
+                [b'"', ..] => return Ok(at + 1),
+                [b'$', b'\'', ..] => at + 1,
+                _ => self.construct_end(at)?,
+            };
+        }
+    }
+
+    fn closer_end(self, mut at: usize, opener: Option<u8>, closer: u8) -> Result<usize, Stop> {
+        loop {
+            at = self.find(at, |b| b == closer || Some(b) == opener || b"\\'\"`$".contains(&b))?;
+            at = match self.rest(at)[0] {
+                byte if byte == closer => return Ok(at + 1),
+                byte if Some(byte) == opener => {
+                    self.budget.nested(|| self.closer_end(at + 1, opener, closer))?
+                }
+                _ => self.construct_end(at)?,
+            };
+        }
+    }
+
+    /// The end of the `)` that closes the commands starting at `at`.
+    fn commands_end(self, at: usize) -> Result<usize, Stop> {
+        let mut scanner = Scanner { at, in_substitution: true, ..Scanner::new(self) };
+        // A `)` inside `case` ends a pattern, unless it has a `(` of its own.
+        let mut open = Vec::new();
+        loop {
+            let (start, starts_command) = (scanner.at, scanner.starts_command);
+            match scanner.next()? {
+                None | Some(Token::Unclosed) => return Err(Stop::Unclosed),
+                Some(Token::Plain) => match (&self.text[start..scanner.at], open.last()) {
+                    (")", None) => return Ok(scanner.at),
+                    (")", Some(&"(")) | ("esac", Some(&"case")) => drop(open.pop()),
+                    ("(", _) => open.push("("),
+                    ("case", _) if starts_command => open.push("case"),
+                    _ => {}
+                },
+                Some(_) => {}
+            }
+        }
+    }
+}
+
+/// A stretch of a command list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Token {
+    /// Blanks, an operator's byte, or unquoted text.
+    Plain,
+    /// A quote, escape, expansion or extended pattern.
+    Construct,
+    /// The opener of a construct that never ends.
+    Unclosed,
+    /// `((...))`
+    Arithmetic,
+    /// `<<` and its marker.
+    Heredoc,
+    /// A comment, a heredoc's body, or a line continuation between words.
+    Ignored,
+}
+
+#[derive(Debug)]
+pub(super) struct Heredoc {
+    /// Where `<<` and its marker stand.
+    pub operator: Range<usize>,
+    pub marker: String,
+    pub quoted: bool,
+    pub strip_tabs: bool,
+    pub body: Range<usize>,
+    pub terminated: bool,
+}
+
+/// Steps through a command list.
+#[derive(Debug)]
+pub(super) struct Scanner<'a> {
+    text: Text<'a>,
+    pub at: usize,
+    pub heredocs: Vec<Heredoc>,
+    /// How many of the heredocs have had their bodies read.
+    bodies_read: usize,
+    starts_line: bool,
+    starts_word: bool,
+    starts_command: bool,
+    in_substitution: bool,
+}
+
+pub(super) fn ends_word(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
+}
+
+/// Whether a command may follow the reserved word `word`.
+pub(super) fn leads_command(word: &str) -> bool {
+    matches!(word, "if" | "then" | "elif" | "else" | "while" | "until" | "do" | "{" | "!" | "time")
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(text: Text<'a>) -> Self {
+        Self {
+            text,
+            at: 0,
+            heredocs: Vec::new(),
+            bodies_read: 0,
+            starts_line: false,
+            starts_word: true,
+            starts_command: true,
+            in_substitution: false,
+        }
+    }
+
+    /// Moves past one token.
+    pub fn next(&mut self) -> Result<Option<Token>, Limit> {
+        if self.at >= self.text.text.len() {
+            return Ok(None);
+        }
+        self.text.budget.spend(STEP)?;
+        if self.starts_line && self.bodies_read < self.heredocs.len() {
+            self.heredoc_body()?;
+            return Ok(Some(Token::Ignored));
+        }
+        let (token, end) = self.token()?;
+        let end = self.text.text.ceil_char_boundary(end);
+        let spelling = &self.text.text[self.at..end];
+        self.at = end;
+        self.starts_line = spelling == "\n";
+        if token != Token::Ignored {
+            let first = spelling.as_bytes()[0];
+            self.starts_word =
+                token == Token::Arithmetic || token == Token::Plain && ends_word(first);
+            self.starts_command = match first {
+                b' ' | b'\t' => self.starts_command,
+                b'\n' | b';' | b'&' | b'|' | b'(' | b')' => true,
+                _ => self.starts_command && leads_command(spelling),
+            };
+        }
+        Ok(Some(token))
+    }
+
+    fn token(&mut self) -> Result<(Token, usize), Limit> {
+        let (text, at) = (self.text, self.at);
+        let rest = text.rest(at);
+        let run =
+            |keep: fn(u8) -> bool| at + 1 + rest[1..].iter().take_while(|&&b| keep(b)).count();
+        let construct = |end, opener| {
+            Ok(closed(end)?.map_or((Token::Unclosed, at + opener), |end| (Token::Construct, end)))
+        };
+        Ok(match rest {
+            [b' ' | b'\t', ..] => (Token::Plain, run(|byte| matches!(byte, b' ' | b'\t'))),
+            [b'#', ..] if self.starts_word => (Token::Ignored, run(|byte| byte != b'\n')),
+            [b'\\', b'\n', ..] if self.starts_word => (Token::Ignored, at + 2),
+            // A continuation at the end of a word must not hide the word from the grammar.
+            [b'\\', b'\n', next, ..] if ends_word(*next) => (Token::Ignored, at + 2),
+            [b'$', b'(' | b'{' | b'\'', ..] | [b'<' | b'>', b'(', ..] => {
+                return construct(text.construct_end(at), 2);
+            }
+            [b'\\' | b'\'' | b'"' | b'`' | b'$', ..] => {
+                return construct(text.construct_end(at), 1);
+            }
+            [b'!', b'(', ..] if self.starts_command => (Token::Plain, at + 1),
+            [b'?' | b'*' | b'+' | b'@' | b'!', b'(', next, ..] if *next != b')' => {
+                return construct(text.parentheses_end(at + 1), 2);
+            }
+            [b'(', b'(', ..] => text
+                .arithmetic_end(at)?
+                .map_or((Token::Plain, at + 1), |end| (Token::Arithmetic, end)),
+            [b'<', b'<', b'<', ..] => (Token::Plain, at + 3),
+            [b'<', b'<', ..] => self.heredoc_operator()?,
+            [first, ..] if ends_word(*first) => (Token::Plain, at + 1),
+            _ => (Token::Plain, run(|byte| !ends_word(byte) && !b"\\'\"`$?*+@!".contains(&byte))),
+        })
+    }
+
+    fn heredoc_operator(&mut self) -> Result<(Token, usize), Limit> {
+        let text = self.text;
+        let strip_tabs = text.rest(self.at + 2).starts_with(b"-");
+        let mut start = self.at + 2 + usize::from(strip_tabs);
+        start += text.rest(start).iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+        let mut end = start;
+        while text.rest(end).first().is_some_and(|&byte| !ends_word(byte)) {
+            end = closed(text.construct_end(end))?.unwrap_or(end + 1);
+        }
+        if end == start {
+            return Ok((Token::Plain, self.at + 2));
+        }
+        let spelling = &text.text[start..end];
+        let marker = spelling.replace(['\'', '"', '\\'], "");
+        text.budget.spend(size_of::<Heredoc>())?;
+        self.heredocs.push(Heredoc {
+            operator: self.at..end,
+            quoted: marker.len() < spelling.len(),
+            marker,
+            strip_tabs,
+            body: end..end,
+            terminated: false,
+        });
+        Ok((Token::Heredoc, end))
+    }
+
+    fn heredoc_body(&mut self) -> Result<(), Limit> {
+        let text = self.text.text;
+        let heredoc = &mut self.heredocs[self.bodies_read];
+        self.bodies_read += 1;
+        heredoc.body = self.at..text.len();
+        for line in text[self.at..].split_inclusive('\n') {
+            self.text.budget.spend(line.len() / 4 + STEP / 2)?;
+            let content = if heredoc.strip_tabs { line.trim_start_matches('\t') } else { line };
+            let after = content.strip_prefix(heredoc.marker.as_str());
+            let left = match after {
+                Some("" | "\n") => Some(0),
+                Some(after) if self.in_substitution && after.starts_with(')') => Some(after.len()),
+                _ => None,
+            };
+            if let Some(left) = left {
+                heredoc.body.end = self.at;
+                heredoc.terminated = true;
+                self.at += line.len() - left;
+                break;
+            }
+            self.at += line.len();
+        }
+        Ok(())
+    }
+}

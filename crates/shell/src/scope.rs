@@ -1,0 +1,107 @@
+use std::rc::Rc;
+
+use rpds::RedBlackTreeMap;
+
+use crate::{HoleKind, Word};
+
+/// No system enters a longer path.
+const MAX_FOLDER_BYTES: usize = 4096;
+
+/// A variable's elements: one for a scalar, none when it is known to be unset.
+pub(crate) type Elements = Rc<[Word]>;
+
+/// What a shell knows at one point: variables, arguments and the current folder. Cheap to clone.
+#[derive(Debug, Clone, Default)]
+pub struct Scope {
+    exports: RedBlackTreeMap<Rc<str>, Elements>,
+    unexported: RedBlackTreeMap<Rc<str>, Elements>,
+    folder: Option<Rc<Word>>,
+    /// `$1`, `$2`, ..., if they are known.
+    pub(crate) arguments: Option<Elements>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Variable {
+    pub elements: Elements,
+    pub exported: bool,
+}
+
+impl Scope {
+    /// The value that a program would find in its environment, if the text set it.
+    pub fn exported(&self, name: &str) -> Option<&Word> {
+        self.exports.get(name)?.first()
+    }
+
+    /// Sets and exports a variable.
+    pub fn export(&mut self, name: &str, value: Word) {
+        self.put(name, Some(Variable { elements: Rc::new([value]), exported: true }));
+    }
+
+    /// The current folder, absolute or relative to where the outermost text started; `None` there.
+    /// After a change that cannot be followed, the word holds a hole.
+    pub fn folder(&self) -> Option<&Word> {
+        self.folder.as_deref()
+    }
+
+    /// Changes folder, as `cd` does.
+    pub fn enter(&mut self, folder: &Word) {
+        let mut path = match (folder.leading_hole(), self.folder()) {
+            (Some(hole), _) if hole.kind == HoleKind::WorkingFolder => {
+                let below = &folder.text[hole.range.end..];
+                match below.strip_prefix(['/', '\\']).or(below.is_empty().then_some("")) {
+                    Some(below) => folder.slice(folder.text.len() - below.len()..folder.text.len()),
+                    None => folder.clone(),
+                }
+            }
+            (_, Some(current)) if !folder.is_rooted() => current.join(folder),
+            _ => folder.clone(),
+        };
+        if path.text.len() > MAX_FOLDER_BYTES {
+            return self.lose_folder();
+        }
+        path.span = folder.span;
+        self.folder = (!matches!(&*path.text, "" | ".")).then(|| Rc::new(path));
+    }
+
+    /// The scope of a new shell started from here: the folder, the exports, and `$0`, `$1`, ...
+    #[must_use]
+    pub fn child(&self, arguments: Vec<Word>) -> Self {
+        let mut child =
+            Self { exports: self.exports.clone(), folder: self.folder.clone(), ..Self::default() };
+        let mut arguments = arguments.into_iter();
+        if let Some(name) = arguments.next() {
+            child.put("0", Some(Variable { elements: Rc::new([name]), exported: false }));
+        }
+        child.arguments = Some(arguments.collect());
+        child
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<Variable> {
+        let exported = self.exports.get(name);
+        let elements = Rc::clone(exported.or_else(|| self.unexported.get(name))?);
+        Some(Variable { elements, exported: exported.is_some() })
+    }
+
+    /// Replaces all that is known of a variable.
+    pub(crate) fn put(&mut self, name: &str, variable: Option<Variable>) {
+        for map in [&mut self.exports, &mut self.unexported] {
+            if map.contains_key(name) {
+                map.remove_mut(name);
+            }
+        }
+        if let Some(Variable { elements, exported }) = variable {
+            if exported { &mut self.exports } else { &mut self.unexported }
+                .insert_mut(name.into(), elements);
+        }
+    }
+
+    /// The value of `$PWD`.
+    pub(crate) fn working_folder(&self, spelling: &str) -> Word {
+        let start = Word::hole(HoleKind::WorkingFolder, spelling);
+        self.folder().map_or_else(|| start.clone(), |folder| start.join(folder))
+    }
+
+    pub(crate) fn lose_folder(&mut self) {
+        self.folder = Some(Rc::new(Word::hole(HoleKind::Other, "$PWD")));
+    }
+}

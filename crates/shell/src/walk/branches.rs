@@ -1,0 +1,318 @@
+//! Conditions, jumps, and what is known where paths join again.
+
+use std::rc::Rc;
+
+use super::{Context, STEP, Status, Walker};
+use crate::budget::Result;
+use crate::scope::{Elements, Variable};
+use crate::tree::{Arm, Link, Node, Template};
+use crate::{Scope, Word};
+
+/// Something that a jump can leave.
+#[derive(Default)]
+pub(super) struct Frame {
+    pub kind: FrameKind,
+    /// What is known at each `break` or `return` that lands just after it.
+    pub exits: Vec<Scope>,
+    /// What is known at each `continue`.
+    pub continues: Vec<Scope>,
+    /// Some jump or failure leaves it.
+    pub escaped: bool,
+    /// The variables to put back when it ends.
+    pub shadowed: Vec<(String, Option<Variable>)>,
+}
+
+#[derive(Default)]
+pub(super) enum FrameKind {
+    #[default]
+    Shell,
+    Loop,
+    Call(Call),
+}
+
+pub(super) struct Call {
+    pub name: String,
+    pub arguments: Elements,
+    /// [`Context::conditions`] where it was called.
+    pub conditions: usize,
+    pub always_recurs: bool,
+}
+
+impl Frame {
+    pub fn shell() -> Self {
+        Self::default()
+    }
+
+    pub fn of(kind: FrameKind) -> Self {
+        Self { kind, ..Self::default() }
+    }
+}
+
+/// Where paths part.
+pub(super) struct Fork {
+    /// The length of [`Walker::changed`] there.
+    changes: usize,
+    /// What is known at the end of each path so far.
+    pub ends: Vec<Scope>,
+}
+
+impl Walker<'_> {
+    pub(super) fn fork(&self) -> Fork {
+        Fork { changes: self.changed.len(), ends: Vec::new() }
+    }
+
+    /// Goes on from where the current path and the paths of `fork` meet.
+    pub(super) fn join(&mut self, Fork { changes, mut ends }: Fork) -> Result<()> {
+        if !self.reachable {
+            let Some(end) = ends.pop() else { return Ok(()) };
+            (self.scope, self.reachable) = (end, true);
+        }
+        if ends.is_empty() {
+            return Ok(());
+        }
+        let mut names = self.changed.split_off(changes.min(self.changed.len()));
+        self.budget.spend(STEP * (names.len() + 1) * ends.len())?;
+        names.sort_unstable();
+        names.dedup();
+        for end in &ends {
+            self.keep_common(end, &names);
+        }
+        self.changed.extend(names);
+        Ok(())
+    }
+
+    /// Forgets whatever `other` does not agree with, and tells whether that was of any use.
+    pub(super) fn keep_common(&mut self, other: &Scope, names: &[Rc<str>]) -> bool {
+        let mut forgot = false;
+        for name in names {
+            let (ours, theirs) = (self.scope.get(name), other.get(name));
+            let common = common_value(name, ours.as_ref(), theirs.as_ref());
+            if let Some(common) = common.filter(|common| Some(common) != ours.as_ref()) {
+                forgot |= ours.is_some();
+                self.scope.put(name, Some(common));
+            }
+        }
+        let folder = self.scope.folder().cloned();
+        if !same_words(folder.as_slice(), other.folder().map_or(&[], std::slice::from_ref)) {
+            self.scope.lose_folder();
+            forgot |= folder.as_ref() != self.scope.folder();
+        }
+        if !same_arguments(&self.scope, other) {
+            forgot |= self.scope.arguments.take().is_some();
+        }
+        forgot
+    }
+
+    /// Runs `node` for its status.
+    pub(super) fn test(&mut self, node: &Node) -> Result<Status> {
+        self.within(Context { tested: true, ..self.context }, |walker| walker.run(node))
+    }
+
+    /// The context of a command that runs under a condition.
+    pub(super) fn guarded(&self, doubtful: bool) -> Context {
+        let Context { conditions, conditional, .. } = self.context;
+        Context { conditions: conditions + 1, conditional: conditional || doubtful, ..self.context }
+    }
+
+    /// Runs `work` as a path of `fork`, and comes back to where it started.
+    pub(super) fn detour(
+        &mut self,
+        fork: &mut Fork,
+        work: impl FnOnce(&mut Self) -> Result<Status>,
+    ) -> Result<Status> {
+        let (scope, streams) = (self.scope.clone(), self.shell.streams.clone());
+        let status = self.within(self.guarded(true), work)?;
+        let end = std::mem::replace(&mut self.scope, scope);
+        let arrives = std::mem::replace(&mut self.reachable, true);
+        fork.ends.extend(arrives.then_some(end));
+        self.shell.streams = streams;
+        Ok(status)
+    }
+
+    pub(super) fn chain(&mut self, first: &Node, rest: &[(Link, Node)]) -> Result<Status> {
+        let mut status = self.test(first)?;
+        let mut doubtful = false;
+        for (index, (link, node)) in rest.iter().enumerate() {
+            let needed = *link == Link::And;
+            if !self.reachable || status == Some(!needed) {
+                continue;
+            }
+            let is_last = index + 1 == rest.len();
+            let run =
+                |walker: &mut Self| if is_last { walker.run(node) } else { walker.test(node) };
+            if status.is_some() {
+                status = self.within(self.guarded(doubtful), run)?;
+                continue;
+            }
+            let mut fork = self.fork();
+            let (next, arrives) = if needed {
+                // What follows `&&` counts as run, unless it jumps away.
+                let before = self.scope.clone();
+                let next = self.within(self.guarded(doubtful), run)?;
+                let arrives = self.reachable;
+                fork.ends.extend((!arrives).then_some(before));
+                (next, arrives)
+            } else {
+                (self.detour(&mut fork, run)?, !fork.ends.is_empty())
+            };
+            self.join(fork)?;
+            status = (!arrives || next == Some(!needed)).then_some(!needed);
+            doubtful |= status == Some(false);
+        }
+        Ok(status)
+    }
+
+    pub(super) fn conditional(
+        &mut self,
+        branches: &[(Node, Node)],
+        otherwise: Option<&Node>,
+    ) -> Result<Status> {
+        let mut fork = self.fork();
+        let (mut taken, mut doubtful) = (otherwise, false);
+        for (condition, body) in branches {
+            match self.within(self.guarded(doubtful), |walker| walker.test(condition))? {
+                Some(true) => {
+                    taken = Some(body);
+                    break;
+                }
+                None if self.reachable => {
+                    self.detour(&mut fork, |walker| walker.run(body))?;
+                    doubtful = true;
+                }
+                Some(false) | None => {}
+            }
+        }
+        self.last_path(fork, taken, doubtful)
+    }
+
+    pub(super) fn case(&mut self, subject: &Template, arms: &[Arm]) -> Result<Status> {
+        let subject = self.text(subject)?;
+        let mut fork = self.fork();
+        let (mut taken, mut doubtful, mut falls_in) = (None, false, false);
+        for arm in arms {
+            let mut matched = if falls_in { None } else { Some(false) };
+            for pattern in &arm.patterns {
+                matched = match (matched, self.matches(&subject, pattern)?) {
+                    (Some(true), _) | (_, Some(true)) => Some(true),
+                    (so_far, this) => so_far.and(this),
+                };
+            }
+            if matched == Some(true) && !arm.goes_on {
+                taken = Some(&arm.body);
+                break;
+            } else if matched != Some(false) {
+                self.detour(&mut fork, |walker| walker.run(&arm.body))?;
+                (doubtful, falls_in) = (true, arm.goes_on);
+            }
+        }
+        self.last_path(fork, taken, doubtful)
+    }
+
+    /// Runs what is left when no path of `fork` is taken, and joins them all.
+    fn last_path(&mut self, fork: Fork, body: Option<&Node>, doubtful: bool) -> Result<Status> {
+        let context = self.guarded(doubtful);
+        let status = body.map_or(Ok(Some(true)), |body| self.within(context, |it| it.run(body)))?;
+        self.join(fork)?;
+        Ok(status.filter(|_| !doubtful))
+    }
+
+    pub(super) fn attempt(
+        &mut self,
+        body: &Node,
+        handlers: &[Node],
+        finally: Option<&Node>,
+    ) -> Result<Status> {
+        let (mut fork, before) = (self.fork(), self.scope.clone());
+        self.run(body)?;
+        let arrives = std::mem::replace(&mut self.reachable, true);
+        if !arrives {
+            self.scope = before;
+        }
+        for handler in handlers {
+            self.detour(&mut fork, |walker| walker.run(handler))?;
+        }
+        finally.map(|finally| self.run(finally)).transpose()?;
+        self.reachable = arrives;
+        self.join(fork)?;
+        Ok(None)
+    }
+
+    /// Passes on the status of a command, noting that `set -e` may end the shell there.
+    pub(super) fn ended(&mut self, status: Status) -> Status {
+        if status != Some(true) && self.shell.exits_on_failure && !self.context.tested {
+            self.escape_to(|kind| matches!(kind, FrameKind::Shell));
+        }
+        status
+    }
+
+    /// Marks every frame up to the first `target` or subshell as left, and returns that one.
+    pub(super) fn escape_to(
+        &mut self,
+        mut target: impl FnMut(&FrameKind) -> bool,
+    ) -> Option<&mut Frame> {
+        self.frames.iter_mut().rev().find_map(|frame| {
+            frame.escaped = true;
+            (target(&frame.kind) || matches!(frame.kind, FrameKind::Shell)).then_some(frame)
+        })
+    }
+
+    pub(super) fn exit(&mut self) {
+        self.escape_to(|_| false);
+        self.reachable = false;
+    }
+
+    pub(super) fn return_from_call(&mut self) {
+        let scope = self.scope.clone();
+        // Outside a function, `return` ends only a script that is sourced.
+        if let Some(frame @ Frame { kind: FrameKind::Call(_), .. }) =
+            self.escape_to(|kind| matches!(kind, FrameKind::Call(_)))
+        {
+            frame.exits.push(scope);
+            self.reachable = false;
+        }
+    }
+
+    /// `break` or `continue`, through `levels` loops.
+    pub(super) fn leave_loops(&mut self, levels: usize, continues: bool) {
+        let loops =
+            self.frames.iter_mut().rev().take_while(|it| matches!(it.kind, FrameKind::Loop));
+        let mut loops: Vec<_> = loops.take(levels.max(1)).collect();
+        let Some(target) = loops.pop() else { return };
+        for inner in loops {
+            inner.escaped = true;
+        }
+        target.escaped |= !continues;
+        if continues { &mut target.continues } else { &mut target.exits }.push(self.scope.clone());
+        self.reachable = false;
+    }
+}
+
+pub(super) fn same_words(ours: &[Word], theirs: &[Word]) -> bool {
+    std::ptr::eq(ours, theirs)
+        || ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.same_as(b))
+}
+
+pub(super) fn same_arguments(ours: &Scope, theirs: &Scope) -> bool {
+    match (&ours.arguments, &theirs.arguments) {
+        (Some(ours), Some(theirs)) => same_words(ours, theirs),
+        (ours, theirs) => ours.is_none() && theirs.is_none(),
+    }
+}
+
+/// What is known of a variable that is either `ours` or `theirs`; `None` if they agree.
+fn common_value(
+    name: &str,
+    ours: Option<&Variable>,
+    theirs: Option<&Variable>,
+) -> Option<Variable> {
+    let both = [ours, theirs];
+    match both {
+        [None, None] => return None,
+        [Some(ours), Some(theirs)] if same_words(&ours.elements, &theirs.elements) => return None,
+        _ => {}
+    }
+    let never_empty =
+        both.iter().all(|it| it.and_then(|it| it.elements.first()?.emptiness()) == Some(false));
+    let exported = both.iter().flatten().any(|variable| variable.exported);
+    Some(Variable { elements: Rc::new([Word::unknown(name, never_empty)]), exported })
+}

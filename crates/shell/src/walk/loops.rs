@@ -1,0 +1,150 @@
+//! Loops: unrolled where the text gives each round, otherwise followed once for all rounds.
+
+use handrail_core::Span;
+
+use super::branches::{Fork, Frame, FrameKind, same_arguments};
+use super::{Context, STEP, Status, Walker};
+use crate::budget::Result;
+use crate::tree::{Node, Template};
+use crate::{EndlessLoop, Word};
+
+/// The most rounds of one loop that are followed one by one.
+const MAX_ROUNDS: usize = 32;
+/// The most times that nested loops repeat a command.
+const MAX_REPEATS: usize = 256;
+
+impl Walker<'_> {
+    pub(super) fn while_loop(
+        &mut self,
+        condition: &Node,
+        body: &Node,
+        span: Span,
+    ) -> Result<Status> {
+        self.in_loop(|walker| {
+            let never_ends = walker.repeat(|walker| {
+                let status = walker.test(condition)?;
+                if status != Some(true) && walker.reachable {
+                    walker.note_loop_end();
+                    walker.reachable = status.is_none();
+                }
+                walker.round(body, 1)?;
+                Ok(status == Some(true))
+            })?;
+            let is_left = walker.frames.last().is_some_and(|frame| frame.escaped);
+            if never_ends && !is_left {
+                // What follows is still listed, since the loop may be excused.
+                walker.note_endless(span);
+            } else {
+                walker.reachable &=
+                    walker.frames.last().is_some_and(|frame| frame.exits.is_empty());
+            }
+            Ok(())
+        })
+    }
+
+    pub(super) fn for_loop(
+        &mut self,
+        name: &str,
+        items: &[Template],
+        body: &Node,
+    ) -> Result<Status> {
+        let mut items = self.fields(items)?;
+        if items.len() > MAX_ROUNDS || items.len() * (self.context.repeats + 1) > MAX_REPEATS {
+            items = vec![Word::unknown(name, true)];
+        }
+        self.in_loop(|walker| {
+            for item in &items {
+                if !walker.reachable {
+                    break;
+                }
+                if item.is_literal() {
+                    walker.set(name, vec![item.clone()])?;
+                    walker.round(body, items.len())?;
+                } else {
+                    walker.any_number_of_rounds(name, item, body, items.len())?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// The rounds of a `for` loop over `item`, which may stand for any number of words.
+    fn any_number_of_rounds(
+        &mut self,
+        name: &str,
+        item: &Word,
+        body: &Node,
+        copies: usize,
+    ) -> Result<()> {
+        let mut fork = self.fork();
+        fork.ends.push(self.scope.clone());
+        self.set(name, vec![item.clone()])?;
+        self.repeat(|walker| {
+            walker.set(name, vec![item.clone()])?;
+            walker.round(body, copies).map(|()| false)
+        })?;
+        self.join(fork)
+    }
+
+    fn in_loop(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<Status> {
+        let mut fork = self.fork();
+        self.frames.push(Frame::of(FrameKind::Loop));
+        work(self)?;
+        fork.ends = self.frames.pop().unwrap_or_default().exits;
+        self.join(fork)?;
+        Ok(None)
+    }
+
+    fn note_loop_end(&mut self) {
+        if let Some(frame) = self.frames.last_mut() {
+            frame.exits.push(self.scope.clone());
+        }
+    }
+
+    /// Runs a body once, as one of `copies` rounds that are followed.
+    fn round(&mut self, body: &Node, copies: usize) -> Result<()> {
+        let mut fork: Fork = self.fork();
+        let repeats = (self.context.repeats + 1) * copies - 1;
+        self.within(Context { repeats, ..self.guarded(true) }, |walker| walker.run(body))?;
+        fork.ends.extend(self.frames.last_mut().into_iter().flat_map(|it| it.continues.drain(..)));
+        self.join(fork)
+    }
+
+    /// Runs `round` until it starts from only what holds in every round, and keeps that run.
+    /// Both tell whether the loop's condition is sure to hold.
+    fn repeat(&mut self, mut round: impl FnMut(&mut Self) -> Result<bool>) -> Result<bool> {
+        let mut unrolled = 0;
+        loop {
+            let (start, shell, changes) =
+                (self.scope.clone(), self.shell.clone(), self.changed.len());
+            let (invocations, loops) = (self.invocations.len(), self.endless_loops.len());
+            let (unclaimed, jobs) = (self.unclaimed.clone(), self.jobs.mark());
+            let is_sure = round(self)?;
+            if !self.reachable {
+                return Ok(false);
+            }
+            // A loop that shifts through known arguments is followed to its end.
+            if is_sure && unrolled < MAX_ROUNDS && !same_arguments(&start, &self.scope) {
+                unrolled += 1;
+                continue;
+            }
+            let names = self.changed[changes..].to_vec();
+            self.budget.spend(STEP * names.len())?;
+            let end = std::mem::replace(&mut self.scope, start);
+            if !self.keep_common(&end, &names) {
+                self.scope = end;
+                return Ok(is_sure);
+            }
+            self.invocations.truncate(invocations);
+            self.endless_loops.truncate(loops);
+            self.jobs.rewind(jobs);
+            (self.shell, self.unclaimed) = (shell, unclaimed);
+        }
+    }
+
+    pub(super) fn note_endless(&mut self, span: Span) {
+        let (stdout, stderr) = (self.shell.streams.output(1), self.shell.streams.output(2));
+        self.endless_loops
+            .push((EndlessLoop { span, stdout, stderr, background: false }, self.context));
+    }
+}

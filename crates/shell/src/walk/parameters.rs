@@ -1,0 +1,208 @@
+//! The values of variables, with `${name:-default}` and its kin applied.
+
+use handrail_core::Dialect;
+
+use super::Walker;
+use super::jobs::process_id;
+use crate::budget::Result;
+use crate::tree::{Operator, Parameter, Select, Template};
+use crate::{HoleKind, Word};
+
+/// Whether `word` may stand for several arguments.
+pub(super) fn is_many(word: &Word) -> bool {
+    word.holes.iter().any(|hole| match &hole.kind {
+        HoleKind::Variable { name, .. } => name == "@" || name == "*",
+        kind => *kind == HoleKind::Wildcard,
+    })
+}
+
+fn unknown(name: &str, never_empty: bool, spelling: &str) -> Word {
+    Word::hole(HoleKind::Variable { name: name.to_owned(), never_empty }, spelling)
+}
+
+impl Walker<'_> {
+    pub(super) fn parameter(&mut self, parameter: &Parameter, spelling: &str) -> Result<Vec<Word>> {
+        let Parameter { name, select, operation } = parameter;
+        let mut values = self.selected(name, *select, spelling);
+        let Some((operator, operand)) = operation else {
+            // Only `"$@"` and `"${name[@]}"` can give no word at all.
+            if values.is_empty() && !matches!(select, Select::From(_)) {
+                values.push(Word::default());
+            }
+            return Ok(values);
+        };
+        let is_missing = |colon: bool| match &values[..] {
+            [] => Some(true),
+            [value] if colon || value.emptiness().is_none() => value.emptiness(),
+            _ => Some(false),
+        };
+        let value = match *operator {
+            Operator::Default { colon, assign } => {
+                let value = match is_missing(colon) {
+                    Some(false) => return Ok(values),
+                    Some(true) => self.text(operand)?,
+                    None => either(&values[0], name, colon, &self.perhaps_text(operand)?, spelling),
+                };
+                if assign {
+                    self.set(name, vec![value.clone()])?;
+                }
+                value
+            }
+            Operator::Require { colon } => match is_missing(colon) {
+                Some(false) => return Ok(values),
+                None if !matches!(values[0].sole_hole(), Some(HoleKind::Variable { .. })) => {
+                    return Ok(values);
+                }
+                // The shell stops here unless it is set, so later uses can rely on that.
+                Some(true) | None => {
+                    self.perhaps_text(operand)?;
+                    if *select == Select::Index(0) && crate::bash::is_name(name) {
+                        self.set(name, vec![Word::unknown(name, colon)])?;
+                    }
+                    unknown(name, colon, spelling)
+                }
+            },
+            Operator::Alternative { colon } => match is_missing(colon) {
+                Some(true) => Word::default(),
+                Some(false) => self.text(operand)?,
+                None => {
+                    self.perhaps_text(operand).map(|_| Word::hole(HoleKind::Other, spelling))?
+                }
+            },
+            Operator::TrimStart { .. } | Operator::TrimEnd { .. } => {
+                return values
+                    .iter()
+                    .map(|value| self.trimmed(value, *operator, operand, spelling))
+                    .collect();
+            }
+        };
+        Ok(vec![value])
+    }
+
+    fn perhaps_text(&mut self, operand: &Template) -> Result<Word> {
+        self.within(self.guarded(true), |walker| walker.text(operand))
+    }
+
+    fn trimmed(
+        &mut self,
+        value: &Word,
+        operator: Operator,
+        pattern: &Template,
+        spelling: &str,
+    ) -> Result<Word> {
+        let pattern = self.pattern(pattern, value)?;
+        let (text, length) = (&value.text, value.text.len());
+        let pick = |lengths: Vec<usize>, longest| {
+            *if longest { lengths.last() } else { lengths.first() }.unwrap_or(&0)
+        };
+        Ok(match (pattern, operator) {
+            (Some(pattern), Operator::TrimStart { longest }) if value.is_literal() => {
+                value.slice(pick(pattern.prefixes(text), longest)..length)
+            }
+            (Some(pattern), Operator::TrimEnd { longest })
+                if let cut = length - pick(pattern.suffixes(text), longest)
+                    && value
+                        .holes
+                        .last()
+                        .is_none_or(|hole| !longest && hole.range.end <= cut && cut < length) =>
+            {
+                value.slice(0..cut)
+            }
+            // `${folder%/}` names the same folder.
+            (Some(pattern), Operator::TrimEnd { .. })
+                if pattern.matches("/") && !pattern.matches("//") =>
+            {
+                value.clone()
+            }
+            _ => Word::hole(HoleKind::Other, spelling),
+        })
+    }
+
+    /// The value of a variable, unless it is known to be unset.
+    pub(super) fn scalar(&self, name: &str, spelling: &str) -> Option<Word> {
+        self.selected(name, Select::Index(0), spelling).pop()
+    }
+
+    /// The elements that `select` picks: none if they are unset, a hole if they are unknown.
+    fn selected(&self, name: &str, select: Select, spelling: &str) -> Vec<Word> {
+        let is_powershell = self.dialect == Dialect::PowerShell;
+        let (elements, select) = match name {
+            "@" | "*" | "#" => (self.scope.arguments.clone(), select),
+            "args" if is_powershell => (self.scope.arguments.clone(), select),
+            "BASH_SOURCE" => return self.selected("0", select, spelling),
+            _ if let Ok(position @ 1..) = name.parse::<usize>() => {
+                (self.scope.arguments.clone(), Select::Index(position - 1))
+            }
+            _ => (self.scope.get(name).map(|variable| variable.elements), select),
+        };
+        let Some(elements) = elements else { return vec![self.inherited(name, spelling)] };
+        if let [only] = &*elements
+            && let Some(HoleKind::Variable { name: own, never_empty }) = only.sole_hole()
+            && own == name
+        {
+            return vec![unknown(name, *never_empty, spelling)];
+        }
+        let is_counted = || elements.iter().all(Word::is_literal);
+        match select {
+            Select::Count if is_counted() => vec![Word::literal(elements.len().to_string())],
+            Select::Joined if elements.is_empty() => Vec::new(),
+            Select::Joined => vec![Word::joined(&elements, ' ')],
+            Select::From(first) if !elements.iter().take(first).any(is_many) => {
+                elements.iter().skip(first).cloned().collect()
+            }
+            Select::Index(index) if index >= elements.len() && is_counted() => Vec::new(),
+            Select::Index(index)
+                if index < elements.len() && !elements[..index].iter().any(is_many) =>
+            {
+                vec![elements[index].clone()]
+            }
+            Select::Count | Select::From(_) | Select::Index(_) => {
+                vec![unknown(name, select == Select::Count, spelling)]
+            }
+        }
+    }
+
+    /// The value of a variable that the text did not set.
+    fn inherited(&self, name: &str, spelling: &str) -> Word {
+        let is_windows = self.dialect != Dialect::Bash;
+        match name {
+            "HOME" | "USERPROFILE" => Word::hole(HoleKind::Home, spelling),
+            "home" if is_windows => Word::hole(HoleKind::Home, spelling),
+            "PWD" => self.scope.working_folder(spelling),
+            "pwd" | "CD" if is_windows => self.scope.working_folder(spelling),
+            "TMPDIR" => Word::hole(HoleKind::TempFolder, spelling),
+            "TEMP" | "TMP" if is_windows => Word::hole(HoleKind::TempFolder, spelling),
+            "psscriptroot"
+                if is_windows
+                    && let Some((folder, _)) =
+                        self.scalar("0", "$0").unwrap_or_default().split_name() =>
+            {
+                folder
+            }
+            "!" if let Some(job) = self.shell.last_job => process_id(job, spelling),
+            _ => {
+                let is_always_set = matches!(
+                    name,
+                    "$" | "?"
+                        | "#"
+                        | "0"
+                        | "RANDOM"
+                        | "PPID"
+                        | "BASHPID"
+                        | "UID"
+                        | "EUID"
+                        | "SECONDS"
+                );
+                unknown(name, is_always_set, spelling)
+            }
+        }
+    }
+}
+
+/// The value of `${name:-default}`, when it is unknown which of the two it takes.
+fn either(value: &Word, name: &str, colon: bool, default: &Word, spelling: &str) -> Word {
+    match value.sole_hole() {
+        Some(HoleKind::TempFolder) => Word::hole(HoleKind::TempFolder, spelling),
+        _ => unknown(name, colon && default.emptiness() == Some(false), spelling),
+    }
+}

@@ -1,0 +1,143 @@
+use std::ops::Range;
+use std::rc::Rc;
+
+use handrail_core::Span;
+
+/// An argument after quote removal, with what can be known of its expansions filled in.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Word {
+    /// The value. Parts that cannot be known keep their spelling (`$DIR`, `$(date)`, `~`, `*`),
+    /// so that reading the text again as a nested script leaves them unknown.
+    pub text: String,
+    /// The parts of `text` that are not literal, in order.
+    pub holes: Vec<Hole>,
+    /// Where the word stands in the source.
+    pub span: Span,
+}
+
+/// A part of a word whose value the text does not give.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hole {
+    /// Its place in [`Word::text`].
+    pub range: Range<usize>,
+    /// What fills it.
+    pub kind: HoleKind,
+}
+
+/// What fills a [`Hole`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum HoleKind {
+    /// The home folder: `~`, `$HOME`, `$env:USERPROFILE`.
+    Home,
+    /// The folder where the outermost text started: `$PWD` and `$(pwd)` before any `cd`.
+    WorkingFolder,
+    /// The temporary folder: `$TMPDIR`, `${TMPDIR:-/tmp}`, `$env:TEMP`.
+    TempFolder,
+    /// An unquoted `*`, `?` or `[...]`.
+    Wildcard,
+    /// A variable that the text did not set.
+    Variable {
+        /// Its name.
+        name: String,
+        /// It cannot turn out empty, as with `${name:?}` and `${name:-default}`.
+        never_empty: bool,
+    },
+    /// A command's output. Holds the words of the first command in the substitution.
+    Output(Rc<[Word]>),
+    /// Anything else: arithmetic, a process substitution, a transformed variable.
+    Other,
+}
+
+impl Word {
+    /// A word with no holes and no place in any source.
+    pub fn literal(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// Whether the whole value is known.
+    pub fn is_literal(&self) -> bool {
+        self.holes.is_empty()
+    }
+
+    /// The part of the word in `range`, such as the value in `--name=value`.
+    #[must_use]
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        let holes = self
+            .holes
+            .iter()
+            .filter(|hole| hole.range.start < range.end && range.start < hole.range.end)
+            .map(|hole| Hole {
+                range: hole.range.start.saturating_sub(range.start)
+                    ..hole.range.end.min(range.end) - range.start,
+                kind: hole.kind.clone(),
+            })
+            .collect();
+        Self { text: self.text[range].to_owned(), holes, span: self.span }
+    }
+
+    /// Appends `other`, keeping its holes.
+    pub fn push(&mut self, other: &Self) {
+        let offset = self.text.len();
+        self.holes.extend(other.holes.iter().map(|hole| Hole {
+            range: hole.range.start + offset..hole.range.end + offset,
+            kind: hole.kind.clone(),
+        }));
+        self.text.push_str(&other.text);
+    }
+
+    /// A word that is one hole.
+    pub(crate) fn hole(kind: HoleKind, spelling: &str) -> Self {
+        Self { holes: vec![Hole { range: 0..spelling.len(), kind }], ..Self::literal(spelling) }
+    }
+
+    /// The value of a variable that cannot be known.
+    pub(crate) fn unknown(name: &str, never_empty: bool) -> Self {
+        Self::hole(HoleKind::Variable { name: name.to_owned(), never_empty }, &format!("${name}"))
+    }
+
+    /// `words` with `separator` between them.
+    pub(crate) fn joined(words: &[Self], separator: char) -> Self {
+        let mut joined = Self::default();
+        for (index, word) in words.iter().enumerate() {
+            joined.text.extend((index > 0).then_some(separator));
+            joined.push(word);
+        }
+        joined
+    }
+
+    /// The value, if all of it is known.
+    pub(crate) fn known(&self) -> Option<&str> {
+        self.is_literal().then_some(&self.text)
+    }
+
+    pub(crate) fn leading_hole(&self) -> Option<&Hole> {
+        self.holes.first().filter(|hole| hole.range.start == 0)
+    }
+
+    /// The kind of the hole that is the whole word.
+    pub(crate) fn sole_hole(&self) -> Option<&HoleKind> {
+        self.leading_hole().filter(|hole| hole.range.end == self.text.len()).map(|hole| &hole.kind)
+    }
+
+    /// Whether the value is empty, if that can be told.
+    pub(crate) fn emptiness(&self) -> Option<bool> {
+        let may_vanish = |hole: &&Hole| match hole.kind {
+            HoleKind::Home | HoleKind::WorkingFolder | HoleKind::Wildcard => false,
+            HoleKind::Variable { never_empty, .. } => !never_empty,
+            HoleKind::TempFolder | HoleKind::Output(_) | HoleKind::Other => true,
+        };
+        let doubtful: usize =
+            self.holes.iter().filter(may_vanish).map(|hole| hole.range.len()).sum();
+        (doubtful == 0 || doubtful < self.text.len()).then_some(self.text.is_empty())
+    }
+
+    /// Whether the two have the same value, wherever they stand.
+    pub(crate) fn same_as(&self, other: &Self) -> bool {
+        self.text == other.text && self.holes == other.holes
+    }
+
+    /// About how many bytes a copy takes.
+    pub(crate) fn weight(&self) -> usize {
+        size_of::<Self>() + self.text.len() + self.holes.len() * 2 * size_of::<Hole>()
+    }
+}
