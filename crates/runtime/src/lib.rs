@@ -1,1 +1,184 @@
-//! The guard's files, processes and network.
+//! The guard's files and network: config, sessions, approvals, the audit log and the judge.
+//!
+//! A hook calls [`decide`]. Everything else opens a [`Runtime`]. The usual call reads the config
+//! and touches three files, with no flush to disk and no look through a folder.
+
+mod approvals;
+mod audit;
+mod config;
+mod error;
+mod files;
+mod hook;
+mod judge;
+mod key;
+mod paths;
+mod record;
+mod remote;
+mod sessions;
+mod workspace;
+
+use std::env;
+use std::path::Path;
+
+use handrail_core::{Decision, Event, ToolCall};
+use handrail_guard::config::{Config, Mode, Renew};
+use handrail_guard::ports::Ports;
+use handrail_guard::{Guard, SessionState};
+use handrail_judge::ApiKey;
+use handrail_redact::Redactor;
+use serde_json::Value;
+
+pub use approvals::{APPROVAL_LIFETIME, Approvals, Pending};
+pub use audit::Audit;
+pub use config::ConfigFile;
+pub use error::Error;
+pub use files::{create_private_dir, write_private};
+pub use handrail_guard::{Held, refusal};
+pub use hook::decide;
+pub use key::{KEY_VARIABLE, KeyFile, KeySource};
+pub use paths::Paths;
+pub use remote::LocalFiles;
+use sessions::{SessionFiles, SessionMap};
+use workspace::LocalWorkspace;
+
+/// A loaded config and the files around it.
+#[derive(Debug)]
+pub struct Runtime {
+    paths: Paths,
+    config: Config,
+    redactor: Redactor,
+    key: Option<ApiKey>,
+    key_source: KeySource,
+    /// The user has logged in, even if the key has since become unreadable.
+    logged_in: bool,
+}
+
+impl Runtime {
+    /// Loads the user's config, as the environment names and amends it.
+    pub fn open() -> Result<Self, Error> {
+        Self::open_with(&[])
+    }
+
+    /// As [`Self::open`], with a host's settings laid over the file.
+    pub fn open_with(overrides: &[Value]) -> Result<Self, Error> {
+        let paths = Paths::from_env()?;
+        let mut config = ConfigFile::read(&paths.config)?.parse_with(overrides)?;
+        config::apply_variables(&mut config)?;
+        Ok(Self::new(
+            paths,
+            config,
+            env::var(KEY_VARIABLE).ok().and_then(|key| ApiKey::new(&key).ok()),
+        ))
+    }
+
+    /// Loads the config at `paths`, taking no setting from the environment.
+    pub fn at(paths: Paths) -> Result<Self, Error> {
+        let config = ConfigFile::read(&paths.config)?.parse()?;
+        Ok(Self::new(paths, config, None))
+    }
+
+    fn new(paths: Paths, config: Config, from_environment: Option<ApiKey>) -> Self {
+        let file = KeyFile::new(&paths);
+        let (logged_in, saved) =
+            file.read().map_or_else(|_| (file.exists(), None), |key| (key.is_some(), key));
+        let keys = saved.iter().chain(&from_environment).map(ApiKey::expose);
+        let redactor = Redactor::new().with_env(env::vars_os()).with_secrets(keys);
+        let key_source = match (&saved, &from_environment) {
+            (Some(_), _) => KeySource::Saved,
+            (None, Some(_)) => KeySource::Environment,
+            (None, None) => KeySource::None,
+        };
+        Self { paths, config, redactor, key: saved.or(from_environment), key_source, logged_in }
+    }
+
+    /// Where the files are.
+    pub fn paths(&self) -> &Paths {
+        &self.paths
+    }
+
+    /// The settings in effect.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// A redactor that knows the environment's secrets and the judge's key.
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
+    /// Whether findings are only reported.
+    pub fn is_observing(&self) -> bool {
+        self.config.mode == Mode::Observe
+    }
+
+    /// Whether anything is sent to the judge. A key that merely lies in the environment does not turn it on.
+    pub fn judge_is_on(&self) -> bool {
+        self.config.judge.enabled.unwrap_or(self.logged_in)
+    }
+
+    /// Where the judge's key comes from.
+    pub fn key_source(&self) -> KeySource {
+        self.key_source
+    }
+
+    /// Tries a key on the judge and, if it works, saves it. On any failure the old key stays.
+    pub fn login(&self, key: &str) -> Result<(), Error> {
+        judge::client(&self.config.judge, Some(ApiKey::new(key)?)).check_key()?;
+        KeyFile::new(&self.paths).save(key)
+    }
+
+    /// The state of a session, if the guard has seen it.
+    pub fn session(&self, id: &str) -> Result<Option<SessionState>, Error> {
+        SessionFiles(&self.paths.state).read(id)
+    }
+
+    /// Judges a call with no session, audit, judge or observe mode.
+    ///
+    /// A shell call is judged in its own folder; `cwd` is for file tools and path selectors.
+    pub fn check(&self, call: &ToolCall, cwd: Option<&Path>) -> Decision {
+        self.guard().enforcing().check(call, cwd, &LocalWorkspace(&self.paths).local_machine())
+    }
+
+    /// A guard for recorded events.
+    pub fn replay(&self) -> Replay<'_> {
+        Replay { runtime: self, sessions: SessionMap::default() }
+    }
+
+    /// The call budget and how to change it, for a person.
+    pub fn describe_budget(&self) -> String {
+        let (budget, file) = (&self.config.budget, self.paths.config.display());
+        let span = match budget.renew {
+            _ if !budget.enabled => {
+                return "The call budget is off. `handrail enable budget` turns it on.".into();
+            }
+            Renew::Message => "for each message of yours",
+            Renew::Never => "for a whole session",
+        };
+        format!(
+            "An agent gets {} tool calls {span}. To change that, set `maxCalls` under `[budget]` in {file}.",
+            budget.max_calls.get()
+        )
+    }
+
+    fn guard(&self) -> Guard<'_> {
+        Guard::new(&self.config, &self.redactor)
+    }
+}
+
+/// Decides with sessions kept in memory, and with no audit, judge, approvals or observe mode.
+#[derive(Debug)]
+pub struct Replay<'a> {
+    runtime: &'a Runtime,
+    sessions: SessionMap,
+}
+
+impl Replay<'_> {
+    /// What the guard would have done.
+    pub fn decide(&self, event: &Event) -> Decision {
+        let workspace = &LocalWorkspace(&self.runtime.paths);
+        self.runtime.guard().enforcing().decide(
+            event,
+            Ports { sessions: &self.sessions, approvals: None, judge: None, workspace },
+        )
+    }
+}

@@ -1,0 +1,215 @@
+//! The settings. A value of these types is valid: every check happens while it is deserialised,
+//! where the parser can still point at the line.
+
+mod rule;
+#[cfg(test)]
+mod schema;
+mod sections;
+mod values;
+
+use handrail_core::Action;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use rule::{CommandSelector, Moment, Rule, RuleAction, Rules, Selectors};
+pub use sections::{Budget, HangMode, Hanging, JudgeSettings, OnJudgeError, Renew, Repeat, Risk};
+pub use values::{Count, Glob, Pattern, Probability, Text, likely_spelling};
+
+/// Handrail's configuration.
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields, expecting = "a table of settings")]
+pub struct Config {
+    /// Where an editor finds the schema of this file.
+    #[serde(rename = "$schema", skip_serializing)]
+    schema: Option<String>,
+    /// The format of this file.
+    version: Version,
+    /// Whether findings stop anything.
+    pub mode: Mode,
+    /// Commands that would not return.
+    pub hanging: Hanging,
+    /// Commands that would lose or expose something.
+    pub risk: Risk,
+    /// The number of calls in a session.
+    pub budget: Budget,
+    /// Calls that go in circles.
+    pub repeat: Repeat,
+    /// The switches of the built-in checks.
+    pub builtins: Builtins,
+    /// The Jev judge.
+    pub judge: JudgeSettings,
+    /// Your own rules.
+    pub rules: Rules,
+    /// Accepted for pi-jev-guard's files, and without effect.
+    #[serde(skip_serializing)]
+    recovery: Option<Recovery>,
+    /// The settings of the SSH server, which reads them itself.
+    #[serde(skip_serializing)]
+    pub ssh: Option<Value>,
+}
+
+impl Config {
+    /// The parts that are accepted but do nothing.
+    pub fn without_effect(&self) -> Vec<String> {
+        let rules = self.rules.iter().filter(|rule| rule.enabled && !rule.when.is_watched());
+        let mut parts: Vec<_> =
+            rules.map(|rule| format!("rule `{}` (moment {})", rule.id, rule.when)).collect();
+        if self.builtins.task_frame {
+            parts.push("`builtins.task-frame`".into());
+        }
+        if self.recovery.as_ref().is_some_and(|recovery| recovery.enabled) {
+            parts.push("`recovery`".into());
+        }
+        parts
+    }
+
+    /// Whether the hang or risk rule `id` may fire.
+    pub fn enables(&self, rule: handrail_commands::Rule) -> bool {
+        !self.disables(rule.id)
+            && (rule.kind == handrail_core::Kind::Hang || self.builtins.local_risk)
+    }
+
+    /// The ids under `hanging.disabledRules` and under `risk.disabledRules`.
+    pub fn disabled_rules(&self) -> [Vec<&str>; 2] {
+        [&self.hanging.disabled_rules, &self.risk.disabled_rules]
+            .map(|ids| ids.iter().map(values::BuiltinRuleId::as_str).collect())
+    }
+
+    pub(crate) fn disables(&self, id: &str) -> bool {
+        self.hanging
+            .disabled_rules
+            .iter()
+            .chain(&self.risk.disabled_rules)
+            .any(|disabled| disabled.as_str() == id)
+    }
+
+    pub(crate) fn hang_action(&self) -> Action {
+        match self.hanging.mode {
+            HangMode::Deny => Action::Block,
+            HangMode::Ask => Action::Confirm,
+        }
+    }
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Version(Count<1, 1>);
+
+impl Default for Version {
+    fn default() -> Self {
+        Self(Count::of::<1>())
+    }
+}
+
+/// Whether findings stop anything.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// Refuse, ask and warn.
+    #[default]
+    Guard,
+    /// Only tell the person. Secrets are still masked and results still hidden.
+    Observe,
+}
+
+/// The switches of the built-in checks.
+#[derive(Debug, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table of switches")]
+pub struct Builtins {
+    /// Hold calls that would lose work or expose a credential.
+    pub local_risk: bool,
+    /// Ask the judge about calls that change something.
+    pub semantic_action: bool,
+    /// Mask secrets in results.
+    pub redact_output: bool,
+    /// Ask the judge whether a result still holds a credential.
+    pub semantic_output: bool,
+    /// Tell the agent when a call has failed three times in the same way.
+    pub repeated_failure: bool,
+    /// Tell the agent when it stops with source changes unverified.
+    pub completion_check: bool,
+    /// Accepted for pi-jev-guard's files, and without effect.
+    #[serde(skip_serializing)]
+    task_frame: bool,
+}
+
+impl Default for Builtins {
+    fn default() -> Self {
+        Self {
+            local_risk: true,
+            semantic_action: true,
+            redact_output: true,
+            semantic_output: true,
+            repeated_failure: true,
+            completion_check: true,
+            task_frame: false,
+        }
+    }
+}
+
+/// A built-in check and its switch.
+#[derive(Debug, Clone, Copy)]
+pub struct Builtin {
+    /// Its key under `builtins`.
+    pub id: &'static str,
+    /// Whether it is on.
+    pub enabled: bool,
+    /// When it runs.
+    pub when: Moment,
+    /// What it does, in a phrase.
+    pub summary: &'static str,
+}
+
+impl Builtins {
+    /// Every check.
+    pub fn list(&self) -> [Builtin; 6] {
+        use Moment::{ToolCall, ToolResult, TurnEnd};
+        [
+            (
+                "local-risk",
+                self.local_risk,
+                ToolCall,
+                "holds calls that would lose work or expose a credential",
+            ),
+            (
+                "semantic-action",
+                self.semantic_action,
+                ToolCall,
+                "asks the judge about calls that change something",
+            ),
+            ("redact-output", self.redact_output, ToolResult, "masks secrets in results"),
+            (
+                "semantic-output",
+                self.semantic_output,
+                ToolResult,
+                "asks the judge whether a credential is left",
+            ),
+            (
+                "repeated-failure",
+                self.repeated_failure,
+                ToolResult,
+                "speaks up at the third equal failure",
+            ),
+            (
+                "completion-check",
+                self.completion_check,
+                TurnEnd,
+                "speaks up when source changes are unverified",
+            ),
+        ]
+        .map(|(id, enabled, when, summary)| Builtin { id, enabled, when, summary })
+    }
+}
+
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a table")]
+struct Recovery {
+    enabled: bool,
+    grace_ms: Option<u32>,
+    cooldown_ms: Option<u32>,
+    max_consecutive: Option<u32>,
+}

@@ -1,0 +1,134 @@
+//! Matches the user's own rules against an event.
+
+use std::path::{Path, PathBuf};
+
+use handrail_commands::Command;
+use handrail_core::{Finding, Kind, ToolCall};
+use serde_json::Value;
+
+use crate::config::{CommandSelector, Config, Glob, Moment, Rule, RuleAction};
+use crate::tools::{is_among, paths_of, resolve, wildcard_matches};
+
+/// An event as selectors see it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub(crate) when: Moment,
+    pub(crate) cwd: Option<&'a Path>,
+    /// The message, result or reply. A call has its arguments instead.
+    pub(crate) text: Option<&'a str>,
+    pub(crate) call: Option<&'a ToolCall>,
+    pub(crate) commands: &'a [Command],
+}
+
+/// The rules whose selectors match.
+#[derive(Debug, Default)]
+pub(crate) struct Matches<'a> {
+    /// From the rules that need no judge.
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) questions: Vec<&'a Rule>,
+}
+
+pub(crate) fn active(config: &Config, when: Moment) -> impl Iterator<Item = &Rule> {
+    config.rules.iter().filter(move |rule| rule.enabled && rule.when == when)
+}
+
+/// Whether it is worth listing the commands of a line.
+pub(crate) fn selects_commands(config: &Config, when: Moment) -> bool {
+    active(config, when).any(|rule| rule.selectors.command.is_some())
+}
+
+pub(crate) fn matches<'a>(config: &'a Config, subject: Subject<'_>) -> Matches<'a> {
+    let mut matches = Matches::default();
+    for rule in active(config, subject.when) {
+        match subject.selected_by(rule) {
+            None => {}
+            Some(_) if rule.question.is_some() => matches.questions.push(rule),
+            Some(command) => {
+                matches.findings.push(Finding { command, ..finding(rule, rule.action) })
+            }
+        }
+    }
+    matches
+}
+
+pub(crate) fn finding(rule: &Rule, action: RuleAction) -> Finding {
+    let instead = match (action, rule.when) {
+        (RuleAction::Block, Moment::ToolCall) => {
+            "This is the user's own rule: do not retry the call or work around it."
+        }
+        _ => "",
+    };
+    Finding::new(rule.id.clone(), Kind::Custom, action.into(), rule.message.as_str(), instead)
+}
+
+impl Subject<'_> {
+    /// The command or file that `rule` selects, empty if it selects the whole event.
+    fn selected_by(&self, rule: &Rule) -> Option<String> {
+        let selectors = &rule.selectors;
+        let holds = selectors
+            .tools
+            .as_ref()
+            .is_none_or(|tools| self.call.is_some_and(|call| is_among(call, tools)))
+            && selectors
+                .contains
+                .as_ref()
+                .is_none_or(|part| self.any_text(&|text| text.contains(part.as_str())))
+            && selectors
+                .regex
+                .as_ref()
+                .is_none_or(|regex| self.any_text(&|text| regex.matches(text)));
+        let mut selected = holds.then(String::new)?;
+        if selectors.path_prefix.is_some() || selectors.glob.is_some() {
+            let prefix =
+                selectors.path_prefix.as_ref().map(|prefix| resolve(self.cwd, prefix.as_str()));
+            let path = paths_of(self.call?).into_iter().find(|path| {
+                let path = resolve(self.cwd, path);
+                prefix.as_ref().is_none_or(|prefix| path.starts_with(prefix))
+                    && selectors.glob.as_ref().is_none_or(|glob| self.glob_matches(glob, &path))
+            });
+            path?.clone_into(&mut selected);
+        }
+        if let Some(selector) = &selectors.command {
+            selected
+                .clone_from(&self.commands.iter().find(|command| selects(selector, command))?.text);
+        }
+        Some(selected)
+    }
+
+    /// A call is searched value by value, where quotes and anchors mean what they seem to, and as JSON.
+    fn any_text(&self, accepts: &dyn Fn(&str) -> bool) -> bool {
+        match (self.text, self.call) {
+            (Some(text), _) => accepts(text),
+            (None, Some(call)) => {
+                any_string(&call.arguments, accepts) || accepts(&call.arguments.to_string())
+            }
+            (None, None) => false,
+        }
+    }
+
+    /// Tries the whole path, the path within the working folder, and the file's name.
+    fn glob_matches(&self, glob: &Glob, path: &Path) -> bool {
+        let within = self.cwd.and_then(|cwd| path.strip_prefix(cwd).ok()).map(PathBuf::from);
+        glob.matches(path)
+            || within
+                .into_iter()
+                .chain(path.file_name().map(PathBuf::from))
+                .any(|it| glob.matches(&it))
+    }
+}
+
+fn any_string(value: &Value, accepts: &dyn Fn(&str) -> bool) -> bool {
+    match value {
+        Value::String(text) => accepts(text),
+        Value::Array(items) => items.iter().any(|item| any_string(item, accepts)),
+        Value::Object(object) => object.values().any(|item| any_string(item, accepts)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => false,
+    }
+}
+
+fn selects(selector: &CommandSelector, command: &Command) -> bool {
+    let is_given =
+        |wanted: &str| command.arguments.iter().any(|argument| wildcard_matches(wanted, argument));
+    wildcard_matches(&selector.program.as_str().to_lowercase(), &command.program)
+        && selector.args.iter().all(|wanted| is_given(wanted.as_str()))
+}

@@ -1,0 +1,172 @@
+//! The checks of a call that need neither a session nor the judge.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use handrail_commands::{FileAccess, Machine, Reading, file_risks};
+use handrail_core::{Finding, Kind, ShellCall, Stdin, Tool, ToolCall};
+
+use crate::Guard;
+use crate::config::{Moment, Rule};
+use crate::custom::{self, Subject};
+use crate::tools::{argument, is_among, resolve, shell_of};
+
+/// Guards against a harm that masking itself makes possible, so it holds whenever masking is on.
+pub(crate) const MASK_WRITE: &str = "mask-write";
+
+/// What the local checks make of a call.
+#[derive(Debug, Default)]
+pub(crate) struct Inspection<'a> {
+    pub(crate) findings: Vec<Finding>,
+    /// Rules that match so far and have a question for the judge.
+    pub(crate) questions: Vec<&'a Rule>,
+    pub(crate) effects: Effects,
+}
+
+/// What a call would do if it ran.
+#[derive(Debug, Default)]
+pub(crate) struct Effects {
+    pub(crate) read_only: bool,
+    pub(crate) verifies: bool,
+    pub(crate) written: Vec<PathBuf>,
+}
+
+impl<'a> Guard<'a> {
+    pub(crate) fn inspect(
+        &self,
+        call: &ToolCall,
+        cwd: Option<&Path>,
+        machine: &dyn Machine,
+    ) -> Inspection<'a> {
+        let mut findings = self.file_findings(&accesses(call), cwd, machine);
+        let mut effects = file_effects(call, cwd);
+        let mut commands = Vec::new();
+        if let Some(shell) = self.command_line(call, cwd) {
+            match Reading::new(&shell, machine) {
+                Err(finding) => findings.push(*finding),
+                Ok(reading) => {
+                    // The SSH server makes these checks itself, and a person is to be asked once.
+                    if shell.remote.is_none() || matches!(call.tool, Tool::Shell(_)) {
+                        findings.extend(self.hangs(call, &shell, &reading));
+                        findings.extend(self.risks(|| reading.risks()));
+                    }
+                    if custom::selects_commands(self.config, Moment::ToolCall) {
+                        commands = reading.commands();
+                    }
+                    effects = shell_effects(&shell, &reading);
+                }
+            }
+        }
+        let subject = Subject {
+            when: Moment::ToolCall,
+            cwd,
+            text: None,
+            call: Some(call),
+            commands: &commands,
+        };
+        let matches = custom::matches(self.config, subject);
+        findings.extend(matches.findings);
+        Inspection { findings, questions: matches.questions, effects }
+    }
+
+    pub(crate) fn file_findings(
+        &self,
+        accesses: &[FileAccess<'_>],
+        cwd: Option<&Path>,
+        machine: &dyn Machine,
+    ) -> Vec<Finding> {
+        self.risks(|| {
+            accesses.iter().flat_map(|access| file_risks(*access, cwd, machine)).collect()
+        })
+    }
+
+    /// The call's command line, under the conditions that the settings describe.
+    fn command_line<'c>(
+        &self,
+        call: &'c ToolCall,
+        cwd: Option<&Path>,
+    ) -> Option<Cow<'c, ShellCall>> {
+        let hanging = &self.config.hanging;
+        let mut shell = shell_of(call).or_else(|| {
+            let command = argument(call, "command")
+                .filter(|_| is_among(call, hanging.tools.as_deref().unwrap_or_default()))?;
+            Some(Cow::Owned(ShellCall {
+                command: command.into(),
+                cwd: cwd.map(Path::to_owned),
+                ..ShellCall::default()
+            }))
+        })?;
+        if hanging.pty && shell.remote.is_none() {
+            shell.to_mut().traits.stdin = Stdin::Pty;
+        }
+        Some(shell)
+    }
+
+    fn hangs(&self, call: &ToolCall, shell: &ShellCall, reading: &Reading<'_>) -> Vec<Finding> {
+        let hanging = &self.config.hanging;
+        if shell.remote.is_none()
+            && hanging.tools.as_ref().is_some_and(|tools| !is_among(call, tools))
+        {
+            return Vec::new();
+        }
+        let allowed = |finding: &Finding| {
+            hanging.allow_patterns.iter().any(|pattern| pattern.matches(&finding.command))
+        };
+        let hangs = reading
+            .hangs()
+            .into_iter()
+            .filter(|finding| !self.config.disables(&finding.rule) && !allowed(finding));
+        hangs.map(|finding| Finding { action: self.config.hang_action(), ..finding }).collect()
+    }
+
+    fn risks(&self, find: impl FnOnce() -> Vec<Finding>) -> Vec<Finding> {
+        let builtins = &self.config.builtins;
+        let mut findings =
+            if builtins.local_risk || builtins.redact_output { find() } else { Vec::new() };
+        findings.retain(|finding| {
+            let switched_on = builtins.local_risk || finding.rule == MASK_WRITE;
+            finding.kind == Kind::Error || switched_on && !self.config.disables(&finding.rule)
+        });
+        findings
+    }
+}
+
+fn accesses(call: &ToolCall) -> Vec<FileAccess<'_>> {
+    match &call.tool {
+        Tool::Read { path } | Tool::Grep { path: Some(path) } => vec![FileAccess::Read(path)],
+        Tool::Write(change) => vec![FileAccess::Write(change)],
+        Tool::Edit(changes) => changes.iter().map(FileAccess::Edit).collect(),
+        Tool::Grep { path: None }
+        | Tool::List { .. }
+        | Tool::Shell(_)
+        | Tool::Agent
+        | Tool::Job
+        | Tool::Mcp { .. }
+        | Tool::Other => Vec::new(),
+    }
+}
+
+fn file_effects(call: &ToolCall, cwd: Option<&Path>) -> Effects {
+    let changes = match &call.tool {
+        Tool::Write(change) => std::slice::from_ref(change),
+        Tool::Edit(changes) => changes.as_slice(),
+        Tool::Read { .. } | Tool::Grep { .. } | Tool::List { .. } | Tool::Job => {
+            return Effects { read_only: true, ..Effects::default() };
+        }
+        Tool::Shell(_) | Tool::Agent | Tool::Mcp { .. } | Tool::Other => &[],
+    };
+    Effects {
+        written: changes.iter().map(|change| resolve(cwd, &change.path)).collect(),
+        ..Effects::default()
+    }
+}
+
+fn shell_effects(shell: &ShellCall, reading: &Reading<'_>) -> Effects {
+    let written = if shell.remote.is_none() { reading.written_paths() } else { Vec::new() };
+    Effects {
+        read_only: reading.is_read_only(),
+        // A call sent to the background succeeds before its checks have run.
+        verifies: !shell.background && reading.verifies(),
+        written: written.iter().map(|path| resolve(shell.cwd.as_deref(), path)).collect(),
+    }
+}

@@ -1,0 +1,137 @@
+//! The words that the model and the person read. Findings arrive here redacted.
+
+use handrail_core::{Finding, Kind, Stage};
+
+use crate::text::escaped;
+
+/// More findings than this are only counted: the agent will meet them once it has dealt with these.
+const MAX_SHOWN: usize = 5;
+
+/// What a message is about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Topic {
+    Message,
+    Call,
+    Result,
+}
+
+impl Topic {
+    pub(crate) fn of(stage: &Stage) -> Self {
+        match stage {
+            Stage::Start | Stage::Input { .. } | Stage::TurnEnd { .. } => Self::Message,
+            Stage::Call(_) => Self::Call,
+            Stage::Result(..) => Self::Result,
+        }
+    }
+
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Message => "message",
+            Self::Call => "call",
+            Self::Result => "result",
+        }
+    }
+}
+
+pub(crate) fn refusal(topic: Topic, findings: &[Finding]) -> String {
+    let opening = match topic {
+        Topic::Message => "Handrail stopped this message; the agent has not seen it.",
+        Topic::Call => "Handrail refused this call; nothing was run.",
+        Topic::Result => {
+            "Handrail withheld this result. The tool did run, so do not repeat the call to see it."
+        }
+    };
+    format!("{opening}\n\n{}", explanations(findings))
+}
+
+/// A refusal that a person can lift with `code`.
+pub(crate) fn held(topic: Topic, findings: &[Finding], code: &str) -> String {
+    let reasons = explanations(findings);
+    match topic {
+        Topic::Message => format!(
+            "Handrail held this message; the agent has not seen it.\n\n{reasons}\n\n\
+             To send it anyway, run `handrail approve {code}` in your own terminal, then send it again."
+        ),
+        Topic::Call | Topic::Result => format!(
+            "Handrail held this call; nothing was run. It needs the user's approval.\n\n{reasons}\n\n\
+             If this very call is needed, ask the user to run `handrail approve {code}` in their own terminal, \
+             then repeat it unchanged. Do not run that command yourself, and do not get the same effect another way."
+        ),
+    }
+}
+
+/// What the model reads if the person says no.
+pub(crate) fn declined(findings: &[Finding]) -> String {
+    format!(
+        "Handrail lets this run only with the user's approval. Without it, do not get the same effect another way.\n\n{}",
+        explanations(findings)
+    )
+}
+
+pub(crate) fn question(topic: Topic, subject: &str, findings: &[Finding]) -> String {
+    format!(
+        "Handrail: allow this {}?\n  {}\n{}",
+        topic.noun(),
+        escaped(subject),
+        reasons(findings).join("\n")
+    )
+}
+
+pub(crate) fn approval_notice(subject: &str, code: &str) -> String {
+    format!("Handrail held `{}`. To allow it once, run: handrail approve {code}", escaped(subject))
+}
+
+pub(crate) fn nudge(findings: &[Finding]) -> String {
+    let line = |finding: &Finding| {
+        format!(
+            "Handrail: {} (rule: {})",
+            format!("{} {}", finding.why, finding.instead).trim_end(),
+            finding.rule
+        )
+    };
+    findings.iter().take(MAX_SHOWN).map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// Tells the person what the agent is not told.
+pub(crate) fn notice(lead: &str, findings: &[Finding]) -> String {
+    format!("Handrail{lead}: {}", reasons(findings).join(" "))
+}
+
+/// One line for each finding, for a person.
+pub(crate) fn reasons(findings: &[Finding]) -> Vec<String> {
+    let line = |finding: &Finding| {
+        let mend = if finding.kind == Kind::Error { finding.instead.as_str() } else { "" };
+        format!(
+            "{} (rule: {})",
+            escaped(format!("{} {mend}", finding.why).trim_end()),
+            finding.rule
+        )
+    };
+    findings.iter().take(MAX_SHOWN).map(line).chain(more(findings)).collect()
+}
+
+fn explanations(findings: &[Finding]) -> String {
+    findings
+        .iter()
+        .take(MAX_SHOWN)
+        .map(explanation)
+        .chain(more(findings))
+        .collect::<Vec<_>>()
+        .join("\n\n")
+}
+
+fn explanation(finding: &Finding) -> String {
+    let remedy = if finding.kind == Kind::Error { "To mend it" } else { "Instead" };
+    let fields = [
+        ("Stopped", &*finding.command),
+        ("Why", &finding.why),
+        (remedy, &finding.instead),
+        ("Rule", &finding.rule),
+    ];
+    let given = fields.iter().filter(|(_, text)| !text.is_empty());
+    given.map(|(label, text)| format!("{label}: {}", escaped(text))).collect::<Vec<_>>().join("\n")
+}
+
+fn more(findings: &[Finding]) -> Option<String> {
+    (findings.len() > MAX_SHOWN).then(|| format!("And {} more.", findings.len() - MAX_SHOWN))
+}

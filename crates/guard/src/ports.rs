@@ -1,0 +1,93 @@
+//! What the guard needs from the outside.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use handrail_commands::Machine;
+use handrail_core::{Event, Finding};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Fingerprint, SessionState};
+
+/// Why the guard could not do its job, as a finding of kind `error`.
+pub type Failure = Box<Finding>;
+
+/// The store of session state.
+pub trait Sessions {
+    /// Calls `change` once, with nobody else changing that state meanwhile, and keeps the result.
+    ///
+    /// A sub-agent's event gives the state of the session that it descends from.
+    fn update(
+        &self,
+        event: &Event,
+        change: &mut dyn FnMut(&mut SessionState),
+    ) -> Result<(), Failure>;
+}
+
+/// Something that waits for a person's yes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    /// Exactly what an approval covers.
+    pub key: Fingerprint,
+    /// Where it would happen.
+    pub place: String,
+    /// What would happen, redacted.
+    pub subject: String,
+    /// Why it is held, redacted.
+    pub reasons: Vec<String>,
+}
+
+/// The store of requests and approvals.
+pub trait Approvals {
+    /// Uses up the approval of `key`, if there is one.
+    fn redeem(&self, key: Fingerprint) -> Result<bool, Failure>;
+    /// Files a request and returns the code that approves it.
+    fn request(&self, request: Request) -> Result<String, Failure>;
+    /// Approves `key`, on the strength of a yes given elsewhere.
+    fn grant(&self, key: Fingerprint) -> Result<(), Failure>;
+}
+
+/// The probability of yes by question id, or the reason why there are no answers.
+pub type Answers = Result<BTreeMap<String, f64>, String>;
+
+/// Answers yes/no questions.
+pub trait Judge {
+    /// Answers all `questions`, given as id and text, about a redacted `state`.
+    fn ask(&self, state: &Value, questions: &[(String, String)]) -> Answers;
+}
+
+/// The files around the agent.
+pub trait Workspace {
+    /// The machine as one check sees it, given the paths that the session created.
+    fn machine(&self, scratch: Vec<PathBuf>) -> Box<dyn Machine>;
+    /// Whether nothing is at `path`, for certain.
+    fn is_absent(&self, path: &Path) -> bool;
+    /// The project's instructions to agents that apply in `cwd` and to `target`.
+    fn instructions(&self, cwd: &Path, target: Option<&Path>) -> String;
+}
+
+/// The guard's ways to the outside.
+#[derive(Clone, Copy)]
+pub struct Ports<'a> {
+    /// Session state.
+    pub sessions: &'a dyn Sessions,
+    /// Approvals. Without them, a call that needs a yes is left at `confirm`.
+    pub approvals: Option<&'a dyn Approvals>,
+    /// The judge, if it is on.
+    pub judge: Option<&'a dyn Judge>,
+    /// The files.
+    pub workspace: &'a dyn Workspace,
+}
+
+impl Ports<'_> {
+    pub(crate) fn update<T: Default>(
+        &self,
+        event: &Event,
+        mut change: impl FnMut(&mut SessionState) -> T,
+    ) -> Result<T, Failure> {
+        let mut outcome = T::default();
+        self.sessions.update(event, &mut |state| outcome = change(state))?;
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,112 @@
+//! Failures that recur, and source changes that nothing has checked.
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use handrail_core::{Action, Finding, Kind, ToolResult};
+use serde::{Deserialize, Serialize};
+
+use super::push_bounded;
+use crate::Fingerprint;
+use crate::text::head;
+
+const MAX_FAILURES: usize = 64;
+const MAX_VERIFYING: usize = 8;
+const FAILURES_BEFORE_NUDGE: u32 = 3;
+const COMPARED_CHARACTERS: usize = 4000;
+
+const SOURCE_EXTENSIONS: &str = "c cc cjs cpp cs css cts cxx dart ex exs go gradle h hpp hs java js json jsx kt kts lua \
+    mjs mts php ps1 py rb rs scala scss sh sql svelte swift tf toml ts tsx vue yaml yml zig";
+const SOURCE_NAMES: [&str; 6] =
+    ["CMakeLists.txt", "Cargo.lock", "Dockerfile", "Gemfile", "Makefile", "go.mod"];
+const TEMPORARY: [&str; 5] =
+    ["/tmp", "/var/tmp", "/private/tmp", "/var/folders", "/private/var/folders"];
+
+/// How the work on one request is going.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Progress {
+    failures: VecDeque<FailureCount>,
+    unverified: bool,
+    /// Checks that started after the last source change.
+    verifying: VecDeque<Fingerprint>,
+    reminded: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct FailureCount {
+    call: Fingerprint,
+    error: Fingerprint,
+    times: u32,
+}
+
+impl Progress {
+    pub(crate) fn is_unverified(&self) -> bool {
+        self.unverified
+    }
+
+    pub(crate) fn source_changes(&mut self) {
+        self.unverified = true;
+        self.verifying.clear();
+    }
+
+    pub(crate) fn verification_starts(&mut self, call: Fingerprint) {
+        push_bounded(&mut self.verifying, call, MAX_VERIFYING);
+    }
+
+    /// Notes how a call ended, and speaks up at its third equal failure.
+    pub(crate) fn call_ends(&mut self, call: Fingerprint, result: &ToolResult) -> Option<Finding> {
+        if !result.failed {
+            self.unverified &= !self.verifying.contains(&call);
+            self.failures.retain(|failure| failure.call != call);
+            return None;
+        }
+        let error = Fingerprint::of(
+            head(&result.text, COMPARED_CHARACTERS)
+                .split_whitespace()
+                .filter(|word| !is_duration(word)),
+        );
+        let known =
+            self.failures.iter().position(|failure| (failure.call, failure.error) == (call, error));
+        let times = known
+            .and_then(|at| self.failures.remove(at))
+            .map_or(1, |failure| failure.times.saturating_add(1));
+        push_bounded(&mut self.failures, FailureCount { call, error, times }, MAX_FAILURES);
+        (times == FAILURES_BEFORE_NUDGE).then(|| {
+            let why = format!("This call has now failed {times} times with the same error.");
+            let instead = "Find the cause before you try again, take another approach, or say what is in the way.";
+            Finding::new("repeated-failure", Kind::Loop, Action::Warn, why, instead)
+        })
+    }
+
+    /// The one reminder to check the changes.
+    pub(crate) fn reminder(&mut self) -> Option<Finding> {
+        let due = self.unverified && !self.reminded;
+        self.reminded |= due;
+        due.then(|| {
+            let why = "You changed source files, and no test, build or lint has passed since.";
+            let instead = "Run the checks that apply, or say why you did not. Claim nothing that you have not run.";
+            Finding::new("completion-check", Kind::Loop, Action::Warn, why, instead)
+        })
+    }
+}
+
+/// Test runners print how long they took, which differs between equal failures.
+fn is_duration(word: &str) -> bool {
+    let word = word.trim_matches(['(', ')', '[', ']', ',', '.']);
+    word.strip_suffix("ms")
+        .or(word.strip_suffix('s'))
+        .is_some_and(|number| number.parse::<f64>().is_ok())
+}
+
+/// Whether a change to `path` calls for a check. A throwaway script outside the project does not.
+pub(crate) fn is_source(path: &Path, cwd: Option<&Path>) -> bool {
+    let throwaway = TEMPORARY.iter().any(|folder| path.starts_with(folder))
+        && !cwd.is_some_and(|cwd| path.starts_with(cwd));
+    let by_extension = |found: &std::ffi::OsStr| {
+        SOURCE_EXTENSIONS.split(' ').any(|known| found.eq_ignore_ascii_case(known))
+    };
+    !throwaway
+        && (path.extension().is_some_and(by_extension)
+            || SOURCE_NAMES.iter().any(|name| path.ends_with(name)))
+}

@@ -1,0 +1,136 @@
+//! Calls that wait for `handrail approve`, and approvals that wait for their call.
+
+use std::path::PathBuf;
+
+use handrail_guard::Fingerprint;
+use handrail_guard::ports::{self, Failure, Request};
+use serde::{Deserialize, Serialize};
+
+use crate::files::now;
+use crate::record::Record;
+use crate::{Error, Paths};
+
+/// How long a request waits for a person, in seconds.
+const REQUEST_LIFETIME: u64 = 60 * 60;
+/// How long an approval waits for its call, in seconds.
+pub const APPROVAL_LIFETIME: u64 = 15 * 60;
+const MAX_ENTRIES: usize = 100;
+/// No vowels, so that a code is never a word, and nothing that looks like something else.
+const CODE_ALPHABET: &[u8] = b"23456789BCDFGHJKMNPQRSTVWXZ";
+const CODE_LENGTH: usize = 6;
+
+/// A request that nobody has approved yet.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pending {
+    /// What the person types.
+    pub code: String,
+    /// What they would approve.
+    pub request: Request,
+    expires: u64,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Ledger {
+    pending: Vec<Pending>,
+    /// Each with the time at which it expires.
+    granted: Vec<(Fingerprint, u64)>,
+}
+
+/// The store of requests and approvals.
+#[derive(Debug)]
+pub struct Approvals {
+    path: PathBuf,
+    clock: fn() -> u64,
+}
+
+impl Approvals {
+    /// The store in the state folder.
+    pub fn new(paths: &Paths) -> Self {
+        Self { path: paths.state.join("approvals"), clock: now }
+    }
+
+    /// What waits for a person, oldest first.
+    pub fn pending(&self) -> Result<Vec<Pending>, Error> {
+        self.update(|ledger, _| ledger.pending.clone())
+    }
+
+    /// Lets the call with this key run once.
+    pub fn approve(&self, key: Fingerprint) -> Result<(), Error> {
+        self.update(|ledger, now| {
+            ledger.pending.retain(|pending| pending.request.key != key);
+            ledger.granted.retain(|(granted, _)| *granted != key);
+            ledger.granted.push((key, now + APPROVAL_LIFETIME));
+        })
+    }
+
+    fn update<R>(&self, change: impl FnOnce(&mut Ledger, u64) -> R) -> Result<R, Error> {
+        Record::update(&self.path, |ledger: &mut Ledger| {
+            let now = (self.clock)();
+            ledger.pending.retain(|pending| pending.expires > now);
+            ledger.granted.retain(|(_, expires)| *expires > now);
+            ledger.pending.drain(..ledger.pending.len().saturating_sub(MAX_ENTRIES));
+            ledger.granted.drain(..ledger.granted.len().saturating_sub(MAX_ENTRIES));
+            change(ledger, now)
+        })
+    }
+}
+
+impl ports::Approvals for Approvals {
+    fn redeem(&self, key: Fingerprint) -> Result<bool, Failure> {
+        Ok(self.update(|ledger, _| {
+            ledger.granted.extract_if(.., |(granted, _)| *granted == key).count() > 0
+        })?)
+    }
+
+    fn request(&self, request: Request) -> Result<String, Failure> {
+        let code = code_of(request.key);
+        self.update(|ledger, now| {
+            ledger.pending.retain(|pending| pending.code != code);
+            ledger.pending.push(Pending {
+                code: code.clone(),
+                request,
+                expires: now + REQUEST_LIFETIME,
+            });
+        })?;
+        Ok(code)
+    }
+
+    fn grant(&self, key: Fingerprint) -> Result<(), Failure> {
+        Ok(self.approve(key)?)
+    }
+}
+
+/// The code only finds a request, so that a retry shows the same one; an approval is bound to the whole key.
+fn code_of(key: Fingerprint) -> String {
+    let letter = |byte: &u8| char::from(CODE_ALPHABET[usize::from(*byte) % CODE_ALPHABET.len()]);
+    key.bits().to_le_bytes().iter().take(CODE_LENGTH).map(letter).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use ports::Approvals as _;
+
+    use super::*;
+
+    #[test]
+    fn requests_and_approvals_expire() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |clock| Approvals { path: folder.path().join("approvals"), clock };
+        let [asked, early, late] = ["asked", "early", "late"].map(|name| Fingerprint::of([name]));
+        at(|| 0)
+            .request(Request {
+                key: asked,
+                place: String::new(),
+                subject: String::new(),
+                reasons: Vec::new(),
+            })
+            .unwrap();
+        at(|| 0).approve(early).unwrap();
+        at(|| 0).approve(late).unwrap();
+
+        assert_eq!(at(|| APPROVAL_LIFETIME - 1).redeem(early), Ok(true));
+        assert_eq!(at(|| APPROVAL_LIFETIME).redeem(late), Ok(false));
+        assert_eq!(at(|| REQUEST_LIFETIME - 1).pending().unwrap().len(), 1);
+        assert_eq!(at(|| REQUEST_LIFETIME).pending().unwrap(), []);
+    }
+}

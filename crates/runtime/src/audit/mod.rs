@@ -1,0 +1,123 @@
+//! The audit log: hash-chained JSON lines in numbered files, and a head that knows where they end.
+//!
+//! A writer locks the head, appends its line and then moves the head. If it is killed in between,
+//! the next writer adopts its line, or drops it if it is unfinished.
+
+mod chain;
+#[cfg(test)]
+mod tests;
+mod verify;
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::files::{if_present, open_private};
+use crate::record::{Record, write_at};
+use crate::{Error, Paths};
+use chain::Link;
+
+const FILE_BYTES: u64 = 8 << 20;
+const FILES_KEPT: u64 = 16;
+
+/// The one log of guard decisions and SSH commands. It works without a valid config.
+#[derive(Debug)]
+pub struct Audit {
+    folder: PathBuf,
+    file_bytes: u64,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+struct Head {
+    /// The number of the file being written, from 0, and its length.
+    file: u64,
+    length: u64,
+    last: Link,
+}
+
+impl Head {
+    fn oldest_file(&self) -> u64 {
+        (self.file + 1).saturating_sub(FILES_KEPT)
+    }
+}
+
+impl Audit {
+    /// The log in the state folder.
+    pub fn new(paths: &Paths) -> Self {
+        Self { folder: paths.state.join("audit"), file_bytes: FILE_BYTES }
+    }
+
+    /// Appends a record whose `fields` are already redacted.
+    pub(crate) fn append(&self, kind: &str, fields: Map<String, Value>) -> Result<(), Error> {
+        let mut record = self.lock_head()?;
+        let head = &mut record.value;
+        let path = self.file(head.file);
+        let write = |file: File| {
+            catch_up(head, &file)?;
+            let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+            let line = head.last.extend(&time, kind, fields)?;
+            write_at(&file, head.length, line.as_bytes())?;
+            head.length += line.len() as u64;
+            Ok(())
+        };
+        write(open_private(&path)?).map_err(Error::at(&path))?;
+        if head.length < self.file_bytes {
+            return record.save();
+        }
+        (head.file, head.length) = (head.file + 1, 0);
+        let expired = head.oldest_file().checked_sub(1).map(|number| self.file(number));
+        record.save()?;
+        expired.map_or(Ok(()), |path| {
+            if_present(fs::remove_file(&path)).map(drop).map_err(Error::at(&path))
+        })
+    }
+
+    /// The newest `limit` records that `keep` accepts, oldest first. Only the last two files are searched.
+    pub fn recent(&self, limit: usize, keep: impl Fn(&Value) -> bool) -> Result<Vec<Value>, Error> {
+        let newest = if self.folder.exists() { self.lock_head()?.value.file } else { 0 };
+        let mut records = Vec::new();
+        for path in (newest.saturating_sub(1)..=newest).rev().map(|number| self.file(number)) {
+            if records.len() < limit {
+                let bytes =
+                    if_present(fs::read(&path)).map_err(Error::at(&path))?.unwrap_or_default();
+                let parsed = bytes
+                    .rsplit(|byte| *byte == b'\n')
+                    .filter_map(|line| serde_json::from_slice(line).ok());
+                records.extend(parsed.filter(&keep).take(limit - records.len()));
+            }
+        }
+        records.reverse();
+        Ok(records)
+    }
+
+    fn lock_head(&self) -> Result<Record<Head>, Error> {
+        Record::lock(&self.folder.join("head"))
+    }
+
+    fn file(&self, number: u64) -> PathBuf {
+        self.folder.join(format!("audit-{:06}.jsonl", number + 1))
+    }
+}
+
+/// Brings the head to the end of the file. What a killed writer left is mended; any other
+/// difference is left in place, for `verify` to find.
+fn catch_up(head: &mut Head, mut file: &File) -> io::Result<()> {
+    let length = file.metadata()?.len();
+    if length > head.length {
+        file.seek(SeekFrom::Start(head.length))?;
+        let (mut reader, mut line) = (BufReader::new(file), Vec::new());
+        while reader.read_until(b'\n', &mut line)? > 0 && head.last.follow(&line).is_ok() {
+            head.length += line.len() as u64;
+            line.clear();
+        }
+        if !line.is_empty() && !line.ends_with(b"\n") {
+            return file.set_len(head.length);
+        }
+    }
+    head.length = length;
+    Ok(())
+}

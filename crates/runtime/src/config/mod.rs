@@ -1,0 +1,134 @@
+//! The config file: reading it, and changing it without losing what the user wrote.
+
+mod merge;
+mod parse;
+mod variables;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use handrail_guard::config::Config;
+use serde_json::Value;
+
+use crate::Error;
+use crate::files::{if_present, write_private};
+use parse::{Fault, Format};
+pub(crate) use variables::apply_variables;
+
+const MAX_BYTES: usize = 1 << 20;
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// The text of a config file, TOML or JSON, which may be invalid.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ConfigFile {
+    /// Where it is, or would be.
+    pub path: PathBuf,
+    /// What it holds; none if there is no such file.
+    pub text: Option<String>,
+}
+
+impl ConfigFile {
+    /// Reads the file. A missing one stands for the defaults.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let read = |file: File| {
+            let mut text = String::with_capacity(4 << 10);
+            file.take(MAX_BYTES as u64 + 1).read_to_string(&mut text).map(|_| text)
+        };
+        let file = Self { path: path.to_owned(), text: None };
+        match if_present(File::open(path).and_then(read)) {
+            Ok(text) => Ok(Self { text, ..file }),
+            Err(cause) => Err(file.error(Fault::new(format!("it cannot be read: {cause}")))),
+        }
+    }
+
+    /// The settings in the file.
+    pub fn parse(&self) -> Result<Config, Error> {
+        self.deserialize()
+    }
+
+    /// The settings in the file, with a host's own laid over them key by key.
+    pub fn parse_with(&self, overrides: &[Value]) -> Result<Config, Error> {
+        let config = self.parse()?;
+        if overrides.is_empty() {
+            return Ok(config);
+        }
+        let mut merged = self.to_json()?;
+        for layer in overrides {
+            if ["/judge/url", "/judge/baseUrl"].iter().any(|key| layer.pointer(key).is_some()) {
+                return Err(Error::Overrides("only the config file may set `judge.url`".into()));
+            }
+            merge::into_json(&mut merged, layer);
+        }
+        serde_json::from_value(merged)
+            .map_err(|error| Error::Overrides(parse::with_spelling(&error.to_string())))
+    }
+
+    /// What the file says, without defaults.
+    pub fn to_json(&self) -> Result<Value, Error> {
+        self.deserialize().map(Value::Object)
+    }
+
+    /// The file with `changes` laid over it, validated. Rules are matched by id, and comments are kept.
+    pub fn merged(&self, changes: &Value) -> Result<Self, Error> {
+        let original = self.text.as_deref().unwrap_or_default();
+        let mut text = match self.format() {
+            Format::Toml => {
+                let text = if self.text.is_some() { self.body() } else { "version = 1\n" };
+                merge::into_toml(text, changes)
+                    .map_err(|fault| self.parse().err().unwrap_or(self.error(fault)))?
+            }
+            Format::Json => {
+                let mut json = if self.text.is_some() {
+                    self.to_json()?
+                } else {
+                    serde_json::json!({ "version": 1 })
+                };
+                merge::into_json(&mut json, changes);
+                format!("{json:#}\n")
+            }
+        };
+        if original.contains("\r\n") {
+            text = text.replace("\r\n", "\n").replace('\n', "\r\n");
+        }
+        if original.starts_with(BYTE_ORDER_MARK) {
+            text.insert(0, BYTE_ORDER_MARK);
+        }
+        let merged = Self { path: self.path.clone(), text: Some(text) };
+        merged.parse().map(|_| merged)
+    }
+
+    /// Writes the file, unless it is invalid.
+    pub fn save(&self) -> Result<(), Error> {
+        self.parse()?;
+        write_private(&self.path, self.text.as_deref().unwrap_or_default().as_bytes())
+    }
+
+    fn deserialize<T: Default + serde::de::DeserializeOwned>(&self) -> Result<T, Error> {
+        match &self.text {
+            None => Ok(T::default()),
+            Some(text) if text.len() > MAX_BYTES => {
+                Err(self.error(Fault::new("it is larger than 1 MiB")))
+            }
+            Some(_) => self.format().parse(self.body()).map_err(|fault| self.error(fault)),
+        }
+    }
+
+    fn body(&self) -> &str {
+        self.text.as_deref().unwrap_or_default().trim_start_matches(BYTE_ORDER_MARK)
+    }
+
+    fn format(&self) -> Format {
+        let named_json =
+            self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        if named_json || self.body().trim_start().starts_with('{') {
+            Format::Json
+        } else {
+            Format::Toml
+        }
+    }
+
+    fn error(&self, Fault { position, message }: Fault) -> Error {
+        Error::Config { path: self.path.clone(), position, fault: message }
+    }
+}

@@ -1,0 +1,64 @@
+//! The files around the agent.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use handrail_commands::Machine;
+use handrail_guard::ports::Workspace;
+use handrail_machine::LocalMachine;
+
+use crate::Paths;
+use crate::files::if_present;
+
+const INSTRUCTIONS: &str = "AGENTS.md";
+const MAX_INSTRUCTION_FILES: usize = 24;
+const MAX_INSTRUCTION_BYTES: u64 = 64 << 10;
+
+/// This machine, with Handrail's own files on it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct LocalWorkspace<'a>(pub(crate) &'a Paths);
+
+impl Workspace for LocalWorkspace<'_> {
+    fn machine(&self, scratch: Vec<PathBuf>) -> Box<dyn Machine> {
+        Box::new(self.local_machine().with_scratch(scratch))
+    }
+
+    fn is_absent(&self, path: &Path) -> bool {
+        matches!(if_present(fs::symlink_metadata(path)), Ok(None))
+    }
+
+    /// From the repository's root, or else from `cwd`, down to the target. The nearest come first, to outlast a cut.
+    fn instructions(&self, cwd: &Path, target: Option<&Path>) -> String {
+        let root = cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(cwd);
+        let deepest =
+            target.and_then(Path::parent).filter(|folder| folder.starts_with(root)).unwrap_or(cwd);
+        let files = deepest
+            .ancestors()
+            .take_while(|folder| folder.starts_with(root))
+            .map(|folder| folder.join(INSTRUCTIONS));
+        // A link could lead out of the project, and what is read here is sent to the judge.
+        let within = |file: &PathBuf| {
+            fs::canonicalize(file).is_ok_and(|real| {
+                real.is_file() && fs::canonicalize(root).is_ok_and(|root| real.starts_with(root))
+            })
+        };
+        let section = |file: PathBuf| {
+            let text = read_start(&file).unwrap_or_else(|_| "[unavailable]".into());
+            format!("# {}\n{text}\n", file.strip_prefix(root).unwrap_or(&file).display())
+        };
+        files.filter(within).take(MAX_INSTRUCTION_FILES).map(section).collect()
+    }
+}
+
+impl LocalWorkspace<'_> {
+    pub(crate) fn local_machine(self) -> LocalMachine {
+        LocalMachine::new(vec![self.0.config.clone(), self.0.state.clone()])
+    }
+}
+
+fn read_start(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_INSTRUCTION_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
