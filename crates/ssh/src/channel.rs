@@ -37,13 +37,13 @@ impl Ending {
     pub fn note(&mut self, message: ChannelMsg) {
         match message {
             ChannelMsg::ExitStatus { exit_status } => {
-                self.status = Some(End::Exited(exit_status.cast_signed()))
+                self.status = Some(End::Exited(exit_status.cast_signed()));
             }
             ChannelMsg::ExitSignal { signal_name: Sig::Custom(name), .. } => {
-                self.status = Some(End::Signalled(name))
+                self.status = Some(End::Signalled(name));
             }
             ChannelMsg::ExitSignal { signal_name, .. } => {
-                self.status = Some(End::Signalled(format!("{signal_name:?}")))
+                self.status = Some(End::Signalled(format!("{signal_name:?}")));
             }
             ChannelMsg::Eof | ChannelMsg::Close => self.output_complete = true,
             _ => {}
@@ -59,7 +59,8 @@ impl Ending {
 /// A remote program's standard output (read) and input (write; `shutdown` ends it).
 ///
 /// A lost link is an error of kind [`io::ErrorKind::ConnectionAborted`], never a clean end.
-/// Dropping the channel closes it.
+/// Opening does not wait for the server's consent, which saves a round trip: a refusal reads as
+/// no output and exit code 126. Dropping the channel closes it.
 pub struct Channel {
     lease: Lease,
     writer: Pin<Box<dyn AsyncWrite + Send + Sync>>,
@@ -70,24 +71,14 @@ pub struct Channel {
 }
 
 impl Channel {
-    /// Starts `command` without waiting for the server's consent, which saves a round trip.
     pub(crate) async fn exec(lease: Lease, command: &str) -> Result<Self> {
         lease.writer.exec(true, command).await.map_err(|_| Error::Lost)?;
         Ok(Self::new(lease))
     }
 
-    pub(crate) async fn subsystem(mut lease: Lease, name: &str) -> Result<Self> {
+    pub(crate) async fn subsystem(lease: Lease, name: &str) -> Result<Self> {
         lease.writer.request_subsystem(true, name).await.map_err(|_| Error::Lost)?;
-        loop {
-            match lease.receive().await {
-                Some(ChannelMsg::Success) => return Ok(Self::new(lease)),
-                Some(ChannelMsg::Failure) => {
-                    return Err(Error::Refused(format!("the server has no {name} subsystem")));
-                }
-                Some(_) => {}
-                None => return Err(Error::Lost),
-            }
-        }
+        Ok(Self::new(lease))
     }
 
     fn new(lease: Lease) -> Self {
@@ -135,7 +126,7 @@ impl Channel {
             }
             // To the reader, a refused command is one that could not be run.
             ChannelMsg::Failure => {
-                self.stderr.extend(b"the server refused to run a command");
+                self.stderr.extend(b"the server refused the request");
                 self.ending = Ending { status: Some(End::Exited(126)), output_complete: true };
                 self.lease.close();
             }

@@ -134,8 +134,7 @@ impl Host {
         self.unless_cancelled(Channel::subsystem(lease, name)).await.map(Some)
     }
 
-    /// Starts `command` exactly as given: no template, terminal or timeout. If the server refuses,
-    /// it ends with code 126.
+    /// Starts `command` exactly as given: no template, terminal or timeout.
     pub async fn helper(&self, command: &str) -> Result<Channel> {
         self.require_exec("file transfer")?;
         Channel::exec(self.unless_cancelled(self.lease(Purpose::Bulk)).await?, command).await

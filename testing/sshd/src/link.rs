@@ -34,7 +34,8 @@ struct Shared {
 struct Connection {
     ends: [TcpStream; 2],
     reset: AtomicBool,
-    black_hole: AtomicBool,
+    /// Whether bytes are swallowed on their way to the client, and to the server.
+    black_hole: [AtomicBool; 2],
 }
 
 impl Link {
@@ -78,7 +79,15 @@ impl Link {
     /// Makes every open connection swallow what is sent, and tell neither end.
     pub fn black_hole(&self) {
         for connection in self.shared.open() {
-            connection.black_hole.store(true, SeqCst);
+            connection.black_hole[1].store(true, SeqCst);
+        }
+        self.black_hole_replies();
+    }
+
+    /// Makes every open connection swallow only what the server sends.
+    pub fn black_hole_replies(&self) {
+        for connection in self.shared.open() {
+            connection.black_hole[0].store(true, SeqCst);
         }
     }
 
@@ -126,7 +135,7 @@ impl Shared {
             let _ = end.set_write_timeout(Some(Duration::from_millis(100)));
         }
         let connection =
-            Arc::new(Connection { ends, reset: false.into(), black_hole: false.into() });
+            Arc::new(Connection { ends, reset: false.into(), black_hole: Default::default() });
         self.connections.lock().unwrap().push(Arc::downgrade(&connection));
         self.accepted.fetch_add(1, SeqCst);
         for from in 0..2 {
@@ -164,7 +173,7 @@ impl Connection {
             if self.reset.load(SeqCst) {
                 return;
             }
-            if self.black_hole.load(SeqCst) {
+            if self.black_hole[end].load(SeqCst) {
                 continue;
             }
             let passed = shared.bytes.fetch_add(chunk.len() as u64, SeqCst) + chunk.len() as u64;
@@ -179,7 +188,7 @@ impl Connection {
                 return self.reset();
             }
         }
-        if !self.reset.load(SeqCst) && !self.black_hole.load(SeqCst) {
+        if !self.reset.load(SeqCst) && !self.black_hole[end].load(SeqCst) {
             let _ = self.ends[end].shutdown(Shutdown::Write);
         }
     }

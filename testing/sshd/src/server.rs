@@ -21,6 +21,7 @@ const LAUNCH: &str = r#"
     mount -n -t tmpfs -o mode=755 none /run
     mount -n -t tmpfs -o mode=755 none /var/log
     mkdir /run/sshd
+    : >/var/log/lastlog
     exec /usr/sbin/sshd -D -e -f "$1/sshd_config" -p "$2"
 "#;
 

@@ -13,6 +13,7 @@ use crate::{Error, Result, Secret, Target};
 pub(super) type Agent = AgentClient<Box<dyn AgentStream + Send + Unpin>>;
 
 /// One way to log in.
+#[derive(Clone)]
 pub(super) enum Attempt {
     Key(Arc<PrivateKey>, Option<Box<Certificate>>),
     Agent(Box<AgentIdentity>),
@@ -129,7 +130,7 @@ impl Credentials {
         };
         match tokio::time::timeout(target.connect_timeout, listing).await {
             Ok(Ok((identities, _))) if identities.is_empty() => {
-                self.skipped.push(format!("the agent at {place} holds no key"))
+                self.skipped.push(format!("the agent at {place} holds no key"));
             }
             Ok(Ok((identities, agent))) => {
                 let identities =
@@ -138,7 +139,7 @@ impl Credentials {
                 self.agent = Some(agent);
             }
             Ok(Err(error)) => {
-                self.skipped.push(format!("the agent at {place} cannot be used: {error}"))
+                self.skipped.push(format!("the agent at {place} cannot be used: {error}"));
             }
             Err(_) => self.skipped.push(format!("the agent at {place} does not answer")),
         }

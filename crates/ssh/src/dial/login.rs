@@ -12,7 +12,7 @@ use super::credentials::{Agent, Attempt, Credentials};
 use super::{Address, Budget, Client};
 use crate::{Challenge, Error, Prompter, Question, Result, Target};
 
-const ANSWER_TIME: Duration = Duration::from_mins(2);
+pub(super) const ANSWER_TIME: Duration = Duration::from_mins(2);
 const MAX_ROUNDS: usize = 10;
 
 pub(super) struct Login<'a> {
@@ -44,7 +44,8 @@ impl<'a> Login<'a> {
             .iter()
             .position(|it| accepted.as_ref().is_none_or(|all| all.contains(&it.method())))
         {
-            let result = match credentials.attempts.remove(next) {
+            let attempt = credentials.attempts.remove(next);
+            let result = match attempt.clone() {
                 Attempt::Key(key, certificate) => self.key(key, certificate).await?,
                 Attempt::Password(password) => {
                     let step = self
@@ -72,8 +73,13 @@ impl<'a> Login<'a> {
                     credentials.skipped.push("it hung up before everything was tried".into());
                     break;
                 }
-                AuthResult::Failure { remaining_methods, .. } => {
-                    accepted = Some(remaining_methods.to_vec())
+                AuthResult::Failure { remaining_methods, partial_success } => {
+                    // The first try is blind, to save a round trip. Its turn may come later.
+                    let too_early =
+                        !partial_success && !remaining_methods.contains(&attempt.method());
+                    if accepted.replace(remaining_methods.to_vec()).is_none() && too_early {
+                        credentials.attempts.insert(next, attempt);
+                    }
                 }
             }
         }

@@ -20,7 +20,7 @@ pub(crate) use client::{Client, Peer};
 pub use route::Address;
 pub(crate) use route::Route;
 
-use crate::{Error, Prompter, Result};
+use crate::{Error, Prompter, Result, Target};
 use client::Failure;
 use credentials::Credentials;
 use known_hosts::KnownHosts;
@@ -38,6 +38,12 @@ pub(crate) struct Connection {
     pub needed_code: bool,
 }
 
+/// How long a dial may take: the connection, the login and one question to a person.
+pub(crate) fn longest_dial(target: &Target) -> Duration {
+    let asking = if target.try_keyboard { login::ANSWER_TIME } else { Duration::ZERO };
+    target.connect_timeout.saturating_mul(2).saturating_add(asking)
+}
+
 /// Dials, checks the host's key and logs in.
 pub(crate) async fn dial(route: &Route, prompter: Option<Arc<dyn Prompter>>) -> Result<Connection> {
     let target = &route.target;
@@ -47,6 +53,7 @@ pub(crate) async fn dial(route: &Route, prompter: Option<Arc<dyn Prompter>>) -> 
     let mut config = Config::default();
     config.preferred = algorithms::preferred(&target.algorithms, &known_hosts.on_record())?;
     config.window_size = WINDOW_BYTES;
+    config.maximum_packet_size = u16::MAX.into();
     // The window bounds the data. A full queue would stall every other channel.
     config.channel_buffer_size = usize::MAX;
 
@@ -84,7 +91,9 @@ async fn open_wire(
         |way: &str, error| Error::Connect(format!("cannot connect to {address}{way}: {error}"));
     match &resolved.path {
         Path::Direct => {
-            let stream = budget.spend(wire::tcp(&address.host, address.port)).await?;
+            let stream = budget
+                .spend(wire::tcp(&address.host, address.port, &resolved.last_address))
+                .await?;
             Ok(Wire::new(stream.map_err(|error| failed("", error))?, (), peer))
         }
         Path::Proxy(proxy) => {

@@ -12,7 +12,7 @@ use tokio_rustls::rustls::pki_types::ServerName;
 use tokio_rustls::{TlsConnector, rustls};
 
 use super::route::{join_host_port, split_host_port};
-use super::wire::{self, Duplex};
+use super::wire::{self, Duplex, LastAddress};
 use crate::{Error, Result};
 
 const MAX_HEADER_BYTES: usize = 16 << 10;
@@ -63,7 +63,7 @@ impl Proxy {
 
     /// A stream to `host`, whose name the proxy resolves.
     pub async fn connect(&self, host: &str, port: u16) -> io::Result<Box<dyn Duplex>> {
-        let tcp = wire::tcp(&self.host, self.port).await?;
+        let tcp = wire::tcp(&self.host, self.port, &LastAddress::default()).await?;
         let mut stream: Box<dyn Duplex> = match self.protocol {
             Protocol::Socks | Protocol::Http => Box::new(tcp),
             Protocol::Https => {

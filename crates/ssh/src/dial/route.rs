@@ -10,6 +10,7 @@ use super::algorithms::{self, OnRecord};
 use super::known_hosts::Trust;
 use super::proxy::Proxy;
 use super::ssh_config::{Options, Tokens, in_ssh_folder};
+use super::wire::LastAddress;
 use crate::pool::Pool;
 use crate::{Error, HostKeyCheck, Result, SshConfig, Target};
 
@@ -48,6 +49,7 @@ pub(super) struct Resolved {
     pub path: Path,
     pub trust: Trust,
     pub identities: Identities,
+    pub last_address: LastAddress,
 }
 
 /// What OpenSSH would log in with.
@@ -130,7 +132,13 @@ impl Route {
             (None, ..) => Path::Direct,
         };
         let trust = trust(target, options, &address);
-        Ok(Resolved { address, path, trust, identities: identities(target, options, &tokens) })
+        Ok(Resolved {
+            address,
+            path,
+            trust,
+            identities: identities(target, options, &tokens),
+            last_address: LastAddress::default(),
+        })
     }
 
     /// The chain for a ProxyJump value: `[USER@]HOST[:PORT]`, separated by commas.
@@ -215,7 +223,7 @@ fn split_paths(list: &str) -> Vec<PathBuf> {
     for word in list.split(' ') {
         match paths.last_mut() {
             Some(path) if !std::path::Path::new(word).has_root() => {
-                path.as_mut_os_string().push(format!(" {word}"))
+                path.as_mut_os_string().push(format!(" {word}"));
             }
             _ => paths.push(word.into()),
         }

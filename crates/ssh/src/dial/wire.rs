@@ -1,18 +1,23 @@
 //! The byte stream under a connection.
 
 use std::io;
+use std::net::SocketAddr;
 use std::pin::Pin;
 use std::process::Stdio;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, ready};
+use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite, BufReader, ReadBuf};
-use tokio::net::TcpStream;
+use tokio::net::{TcpStream, lookup_host};
 use tokio::process::{Child, Command};
+use tokio::time::timeout;
 use tokio_util::sync::WaitForCancellationFutureOwned;
 
 use super::Peer;
+use crate::sync::lock;
 
+const FIRST_ADDRESS_TIME: Duration = Duration::from_secs(5);
 const READ_BUFFER_BYTES: usize = 64 << 10;
 
 pub(crate) trait Duplex: AsyncRead + AsyncWrite + Send + Unpin + 'static {}
@@ -91,10 +96,28 @@ impl AsyncWrite for Wire {
     }
 }
 
+/// The address that a name led to last time. Where a name has several, the next connection should
+/// reach the same machine, which has the jobs and the staged files.
+#[derive(Default)]
+pub(super) struct LastAddress(Mutex<Option<SocketAddr>>);
+
 /// Connects with Nagle's algorithm off, which would add 40 ms to every small request.
-pub(super) async fn tcp(host: &str, port: u16) -> io::Result<TcpStream> {
-    let stream = TcpStream::connect((host, port)).await?;
+pub(super) async fn tcp(host: &str, port: u16, last: &LastAddress) -> io::Result<TcpStream> {
+    let mut addresses: Vec<_> = lookup_host((host, port)).await?.collect();
+    let preferred = *lock(&last.0);
+    addresses.sort_by_key(|&address| Some(address) != preferred);
+    // An address that swallows packets must leave time for the others.
+    let others = addresses.split_off(addresses.len().min(1));
+    let first = TcpStream::connect(&addresses[..]);
+    let stream = if others.is_empty() {
+        first.await?
+    } else if let Ok(Ok(stream)) = timeout(FIRST_ADDRESS_TIME, first).await {
+        stream
+    } else {
+        TcpStream::connect(&[others, addresses].concat()[..]).await?
+    };
     stream.set_nodelay(true)?;
+    *lock(&last.0) = stream.peer_addr().ok();
     Ok(stream)
 }
 

@@ -150,7 +150,9 @@ impl Pool {
             let slot = Slot { link, purpose, hold: self.hold() };
             match opening.await.unwrap_or(Err(NoChannel::Lost)) {
                 Ok(channel) if !channel.closed.is_cancelled() => {
-                    return Ok(Some(Lease { channel, _slot: slot }));
+                    if purpose == Purpose::Command || self.leaves_room(&slot.link).await {
+                        return Ok(Some(Lease { channel, _slot: slot }));
+                    }
                 }
                 Err(NoChannel::Full) => {}
                 Err(NoChannel::Forbidden) => {
@@ -160,6 +162,14 @@ impl Pool {
             }
         }
         Err(Error::Connect(format!("the connection to {name} keeps breaking; nothing was started")))
+    }
+
+    async fn leaves_room(&self, link: &Arc<Link>) -> bool {
+        let test = lock(&self.state).limit_test(link);
+        if let Some(answered) = test {
+            answered.cancelled().await;
+        }
+        !lock(&self.state).is_crowded(link)
     }
 
     /// Waits until `find` succeeds, and dials meanwhile if another link is allowed.

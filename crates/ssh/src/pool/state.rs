@@ -30,6 +30,8 @@ struct Entry {
     bulk: usize,
     /// The channel opened ahead. It fills a free slot, and goes to whoever takes that slot.
     spare: Option<Opening>,
+    /// Set when the server has answered the latest request for a spare.
+    spare_answered: CancellationToken,
     last_used: Instant,
     _retire: DropGuard,
 }
@@ -43,8 +45,14 @@ impl Entry {
 
     fn open_ahead(&mut self) {
         if self.link.opens_ahead && self.spare.is_none() && self.has_room(Purpose::Command) {
-            let runtime = tokio::runtime::Handle::try_current();
-            self.spare = runtime.ok().map(|runtime| runtime.spawn(Arc::clone(&self.link).open()));
+            let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
+            self.spare_answered = CancellationToken::new();
+            let (link, answered) =
+                (Arc::clone(&self.link), self.spare_answered.clone().drop_guard());
+            self.spare = Some(runtime.spawn(async move {
+                let _answered = answered;
+                link.open().await
+            }));
         }
     }
 }
@@ -90,6 +98,22 @@ impl State {
         }
     }
 
+    /// Where several transfers share `link`: the sign that the server has shown whether it has
+    /// yet another channel.
+    pub fn limit_test(&self, link: &Arc<Link>) -> Option<CancellationToken> {
+        let entry = self.entry(link).filter(|entry| entry.bulk > 1 && entry.spare.is_some())?;
+        Some(entry.spare_answered.clone())
+    }
+
+    /// Whether transfers took the last channel of `link`, before its limit was known.
+    pub fn is_crowded(&self, link: &Arc<Link>) -> bool {
+        self.entry(link).is_some_and(|entry| entry.bulk > 1 && entry.bulk >= link.limit())
+    }
+
+    fn entry(&self, link: &Arc<Link>) -> Option<&Entry> {
+        self.entries.iter().find(|entry| Arc::ptr_eq(&entry.link, link))
+    }
+
     /// Claims the one dial that may run at a time, if another link is wanted and allowed.
     pub fn begin_dial(&mut self, max_links: usize) -> bool {
         let pausing =
@@ -111,6 +135,7 @@ impl State {
             taken: 0,
             bulk: 0,
             spare: None,
+            spare_answered: CancellationToken::new(),
             last_used: Instant::now(),
             _retire: retired.clone().drop_guard(),
         };

@@ -1,6 +1,7 @@
 # Shared by the job scripts, whose first argument is the job's name.
 #
-# A job's folder holds `about`, `program`, `run`, `pid`, the log's segments, and at the end `exit`.
+# A job's folder holds `about`, `program`, `run`, `pid`, `staged`, the log's segments, and at
+# the end `exit`.
 # A segment is named for its offset plus $base, so that names sort. The first holds $head bytes.
 # Hosts may share a home, but not their processes.
 jobs=$hr_root/jobs-$(uname -n)

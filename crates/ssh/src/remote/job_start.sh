@@ -21,6 +21,8 @@ cat >"$job/program" && printf '%s\n' "$2" >"$job/about" && printf '%s\n' "$3" >"
 # A broken link ends the input early, and half a program must not run.
 [ "$(tail -n 1 "$job/program")" = "# end" ] || { echo "the program arrived incomplete" >&2; exit 1; }
 
+(shift 6 && for file do printf '%s\n' "$file"; done) >"$job/staged"
+
 set -- sh "$job/run" "$job" "$4" "$5" "$mask" "$base" "$head"
 if command -v setsid >/dev/null; then
     set -- setsid "$@"

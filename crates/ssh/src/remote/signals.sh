@@ -4,6 +4,11 @@ tick() {
     ticks=$((ticks - 1))
 }
 
+# Whether the server's address and port are those in this value of SSH_CONNECTION.
+is_same_server() {
+    [ "${1#* * }" = "${SSH_CONNECTION#* * }" ]
+}
+
 # Lists the live process groups that have this id or belong to the session with it.
 groups_of() {
     if table=$(ps -A -o pgid= -o sid= -o stat= 2>/dev/null) || table=$(ps -A -o pgid= -o pgid= -o stat= 2>/dev/null); then

@@ -5,7 +5,7 @@ use std::pin::pin;
 use bytes::Bytes;
 use russh::{ChannelMsg, Sig};
 
-use super::markers::{Item, Markers};
+use super::markers::{Item, Markers, Pid};
 use super::prepare::{self, Place, Prepared};
 use super::transcript::{Feed, Transcript, log_limit};
 use super::{Follower, Limits, in_seconds, stop_with};
@@ -71,7 +71,10 @@ pub(crate) async fn exec(
 
 /// Reports the shell's process id in a way that any Unix shell can run, and leaves no file.
 fn prefix(markers: &Markers, host: &Host) -> String {
-    let report = format!("sh -c {}; ", quote(&format!("{} >&2", markers.print("pid $PPID"))));
+    let report = format!(
+        "sh -c {}; ",
+        quote(&format!("{} >&2", markers.print("pid $PPID $SSH_CONNECTION")))
+    );
     if host.target().pty && host.target().sudo_password.is_some() {
         return format!("{report}{}; ", markers.export_sudo_prompt());
     }
@@ -87,7 +90,7 @@ struct Process {
     /// The way to the command's terminal, if it has one.
     keyboard: Option<Input>,
     files: Vec<String>,
-    pid: Option<u32>,
+    pid: Option<Pid>,
     ending: Ending,
     refused: bool,
 }
@@ -177,9 +180,9 @@ impl Process {
     async fn stop(&mut self) -> bool {
         self.relay_until(in_seconds(3), |it| it.pid.is_some() || it.prefix.is_empty()).await;
         let mut group_gone = true;
-        if let Some(pid) = self.pid {
+        if let Some(pid) = &self.pid {
             let mut stopping =
-                stop_with(Script::STOP, &self.host, [&[pid.to_string()], &self.files[..]].concat());
+                stop_with(Script::STOP, &self.host, [pid.arguments(), self.files.clone()].concat());
             group_gone = match self.relay_until(&mut stopping, |_| false).await {
                 Some(result) => result,
                 None => stopping.await,

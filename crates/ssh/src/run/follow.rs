@@ -7,6 +7,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::log::within;
 use super::transcript::{Event, Tap, Transcript};
+use crate::dial::longest_dial;
 use crate::{End, Error, Host, Interruption, OnTimeout, Result, Sink, Transport};
 
 /// The silence after which an unfinished line counts as a question.
@@ -40,27 +41,32 @@ impl Limits {
         }
     }
 
-    /// Runs the steps before the command starts. The default timeout does not cut them short of
-    /// the time that a dial and a login may take.
+    /// Runs the steps before the command starts. Without a timeout of the caller's, they get the
+    /// time that a dial and a login may take on top of the default one.
     pub async fn before_start<T>(
         &self,
         host: &Host,
         steps: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let least = if self.timeout_is_callers {
-            Duration::ZERO
-        } else {
-            host.target().connect_timeout.saturating_mul(3)
+        let expiry = async {
+            sleep_until(self.deadline).await;
+            if !self.timeout_is_callers {
+                sleep(longest_dial(host.target())).await;
+            }
         };
-        let expiry = async { tokio::join!(sleep_until(self.deadline), sleep(least)) };
         tokio::select! {
             biased;
             () = self.cancel.cancelled() => Err(Error::Cancelled),
             result = steps => result,
-            _ = expiry => Err(Error::ConnectTimeout(format!(
+            () = expiry => Err(Error::ConnectTimeout(format!(
                 "{} was not ready for the command within {:?}; nothing was started", host.target().name, self.timeout
             ))),
         }
+    }
+
+    /// The caller's timeout counts from the call, the default one from the command's start.
+    fn deadline_for_start(&self) -> Instant {
+        if self.timeout_is_callers { self.deadline } else { Instant::now() + self.timeout }
     }
 
     fn lets_run_on(&self, why: Interruption) -> bool {
@@ -94,12 +100,13 @@ impl<'a> Follower<'a> {
         mut self,
         mut adopt: impl FnMut(&Transcript) -> Option<String> + Send,
     ) -> Result<End> {
+        let deadline = self.limits.deadline_for_start();
         let mut asking = false;
         let why = loop {
             let why = tokio::select! {
                 biased;
                 () = self.limits.cancel.cancelled() => Interruption::Cancelled,
-                () = sleep_until(self.limits.deadline) => Interruption::Timeout,
+                () = sleep_until(deadline) => Interruption::Timeout,
                 event = self.tap.events.recv() => {
                     asking = matches!(&event, Some(Event::Output(_, bytes)) if self.tap.takes_input && ends_in_prompt(bytes));
                     match self.take(event) {

@@ -8,16 +8,27 @@ const OPEN: u8 = 0x1e;
 const CLOSE: u8 = 0x1f;
 const MAX_BYTES: usize = 8 << 10;
 
+/// A shell's process id, which is also its group's.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Pid {
+    id: u32,
+    /// Behind a load balancer, the next connection may reach another machine.
+    connection: String,
+}
+
+impl Pid {
+    /// The first arguments of a script that stops it.
+    pub fn arguments(&self) -> Vec<String> {
+        vec![self.id.to_string(), self.connection.clone()]
+    }
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Item {
     Output(Bytes),
-    /// The shell's process id, which is also its group's.
-    Pid(u32),
+    Pid(Pid),
     Begin,
-    End {
-        code: i32,
-        cwd: String,
-    },
+    End { code: i32, cwd: String },
     SudoPrompt,
 }
 
@@ -82,7 +93,10 @@ impl Markers {
 fn parse(body: &str) -> Option<Item> {
     let mut words = body.splitn(4, ' ').skip(1);
     match words.next()? {
-        "pid" => words.next()?.parse().ok().filter(|&id| id > 1).map(Item::Pid),
+        "pid" => {
+            let id = words.next()?.parse().ok().filter(|&id| id > 1)?;
+            Some(Item::Pid(Pid { id, connection: words.next()?.into() }))
+        }
         "begin" => Some(Item::Begin),
         "end" => Some(Item::End { code: words.next()?.parse().ok()?, cwd: words.next()?.into() }),
         "sudo%" => Some(Item::SudoPrompt),
@@ -96,7 +110,7 @@ mod tests {
 
     #[test]
     fn markers_are_found_however_the_output_is_cut() {
-        let stream = b"a\x1eb\x1f\x1e\x1etoken end 3 /a b\x1fc\x1etoken sudo%%\x1f\x1etoken pid 1\x1f\x1etok";
+        let stream = b"a\x1eb\x1f\x1e\x1etoken end 3 /a b\x1fc\x1etoken sudo%%\x1f\x1etoken pid 1 \x1f\x1etok";
         for size in 1..=stream.len() {
             let mut markers = Markers { token: "token".into(), held: Bytes::new() };
             let (mut output, mut notes) = (Vec::new(), Vec::new());

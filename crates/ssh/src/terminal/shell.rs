@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use crate::channel::Ending;
 use crate::pool::{Input, Lease, Purpose};
 use crate::remote::{Script, text};
-use crate::run::markers::{Item, Markers};
+use crate::run::markers::{Item, Markers, Pid};
 use crate::run::transcript::Feed;
 use crate::run::{answer_sudo, in_seconds, stop_with};
 use crate::{End, Error, Host, Interruption, Result, Stream, Transport};
@@ -40,7 +40,7 @@ pub(super) struct Shell {
     items: VecDeque<Item>,
     ending: Ending,
     refused: bool,
-    pid: Option<u32>,
+    pid: Option<Pid>,
     last_code: i32,
     pub cwd: Option<String>,
 }
@@ -100,10 +100,13 @@ impl Shell {
             || ":".into(),
             |it| format!("cd -- \"$({})\"", text::print_bytes(it.as_bytes())),
         );
-        let (prompt, pid) = (self.markers.print("end \\$? \\$PWD"), self.markers.print("pid $$"));
+        let (prompt, pid) = (
+            self.markers.print("end \\$? \\$PWD"),
+            self.markers.print("pid $$ ${SSH_CONNECTION-}"),
+        );
         let end = self.markers.print("end 0 $PWD");
         let lines = format!(
-            "{BECOME_POSIX}\n{QUIET}\n{sudo}; {enter}; hr_prompt=$({prompt}); PS1=$hr_prompt; {pid}; {end}\n"
+            " {BECOME_POSIX}\n {QUIET}\n{sudo}; {enter}; hr_prompt=$({prompt}); PS1=$hr_prompt; {pid}; {end}\n"
         );
         let mut again = tokio::time::interval(Duration::from_secs(1));
         loop {
@@ -131,7 +134,7 @@ impl Shell {
         while self.items.is_empty() {
             match self.lease.receive().await? {
                 ChannelMsg::Data { data } | ChannelMsg::ExtendedData { data, .. } => {
-                    self.items.extend(self.markers.split(data))
+                    self.items.extend(self.markers.split(data));
                 }
                 ChannelMsg::Failure => {
                     self.refused = true;
@@ -166,9 +169,10 @@ impl Shell {
         };
         let command = text::print_bytes(command.as_bytes());
         // The redirections hide these steps from `set -x`, and the markers from `exec >file`.
+        // The empty line resets the parser of bash 5.2, which an unclosed quote in `eval` upsets.
         let line = format!(
-            "{{ {begin}; {status}}} >/dev/tty 2>/dev/null; eval \"$({command})\"; \
-             {{ {end}; PS1=$hr_prompt; }} >/dev/tty 2>/dev/null\n"
+            "\n{{ hr_command=$({command}); {begin}; {status}}} >/dev/tty 2>/dev/null; \
+             eval \"$hr_command\"; {{ {end}; hr_command=; PS1=$hr_prompt; }} >/dev/tty 2>/dev/null\n"
         );
         let _ = self.keyboard.send(line.into_bytes());
     }
@@ -205,11 +209,11 @@ impl Shell {
                 (None, _) => break,
                 (Some(Item::Begin), _) => *stage = Stage::Begun,
                 (Some(Item::Output(bytes)), Stage::Begun) => {
-                    feed.output(Stream::Stdout, bytes).await
+                    feed.output(Stream::Stdout, bytes).await;
                 }
                 (Some(Item::SudoPrompt), Stage::Begun) => answer_sudo(host, &self.keyboard),
                 (Some(Item::End { code, cwd }), Stage::Begun) => {
-                    (self.last_code, self.cwd, *stage) = (code, Some(cwd), Stage::Ended)
+                    (self.last_code, self.cwd, *stage) = (code, Some(cwd), Stage::Ended);
                 }
                 (Some(_), _) => {}
             }
@@ -230,15 +234,15 @@ impl Shell {
         if stage == Stage::Ended {
             return true;
         }
-        let confirmed = match self
-            .pid
-            .filter(|_| host.target().transport == Transport::Exec && !self.closed().is_cancelled())
-        {
-            Some(pid) => {
-                stop_with(Script::STOP_SHELL, host, vec![pid.to_string()]).await.unwrap_or(false)
-            }
-            None => self.ending.status.is_some(),
-        };
+        let confirmed =
+            match self.pid.as_ref().filter(|_| {
+                host.target().transport == Transport::Exec && !self.closed().is_cancelled()
+            }) {
+                Some(pid) => {
+                    stop_with(Script::STOP_SHELL, host, pid.arguments()).await.unwrap_or(false)
+                }
+                None => self.ending.status.is_some(),
+            };
         self.lease.close();
         confirmed
     }

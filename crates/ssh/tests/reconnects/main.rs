@@ -1,17 +1,21 @@
 //! A process of its own, so that its memory, descriptors and tasks can be counted.
 
+use std::alloc::System;
 use std::time::Duration;
 
 use handrail_ssh::{Captured, Command, End, Host, SshConfig, Target};
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 use test_sshd::{Link, Sshd};
 use tokio::task::JoinSet;
 
 const WORKERS: usize = 4;
 
-fn resident_kib() -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")).unwrap();
-    line.trim_end_matches("kB").trim().parse().unwrap()
+#[global_allocator]
+static HEAP: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+fn heap_bytes() -> usize {
+    let stats = HEAP.stats();
+    stats.bytes_allocated.saturating_sub(stats.bytes_deallocated)
 }
 
 fn descriptors_and_tasks() -> (usize, usize) {
@@ -81,15 +85,16 @@ async fn a_thousand_reconnects_leak_nothing() {
     let workers = (0..WORKERS).map(worker).collect();
     let (descriptors, tasks) = descriptors_and_tasks();
 
+    let at_rest = || descriptors_and_tasks() == (descriptors, tasks) && sshd.processes().is_empty();
+
     let workers = each(workers, 100 / WORKERS).await;
-    let warm = resident_kib();
+    until(at_rest).await;
+    let warm = heap_bytes();
     let workers = each(workers, 900 / WORKERS).await;
-    let grown = resident_kib().saturating_sub(warm);
+    until(at_rest).await;
 
     assert_eq!(workers.iter().map(|(_, link)| link.accepted()).sum::<usize>(), 1000);
-    until(|| descriptors_and_tasks() == (descriptors, tasks) && sshd.processes().is_empty()).await;
     assert_eq!(std::fs::read_dir(sshd.home()).unwrap().count(), 0);
-    // A link that was kept would hold 64 KiB for its read buffer alone.
-    println!("memory grew by {grown} KiB over 900 reconnects");
-    assert!(grown < 8 << 10);
+    until(|| heap_bytes() < warm + 16 * 900).await;
+    println!("the heap grew by {} bytes over 900 reconnects", heap_bytes().saturating_sub(warm));
 }

@@ -17,7 +17,7 @@ async fn run_in_parallel(target: Target, count: usize, text: &'static str) {
             assert_eq!(
                 run(&host, &format!("{text}; echo {number}")).await,
                 exited(0, &format!("{number}\n"))
-            )
+            );
         }
     });
     assert_eq!(calls.collect::<JoinSet<_>>().join_all().await.len(), count);
@@ -72,10 +72,8 @@ async fn an_sftp_only_account_with_one_channel() {
         assert_eq!(sftp.read_u64().await.unwrap().to_be_bytes()[4], 2);
         assert!(host.try_subsystem("sftp").await.unwrap().is_none());
     }
-    assert_eq!(
-        host.subsystem("missing").await.err().unwrap().to_string(),
-        "the server has no missing subsystem"
-    );
+    let refused = Exit { end: End::Exited(126), stderr: "the server refused the request".into() };
+    assert_eq!(host.subsystem("missing").await.unwrap().finish().await, refused);
     assert_eq!(run(&host, "true").await.0, End::Exited(1));
 }
 

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use handrail_ssh::{End, Target};
+use handrail_ssh::{Caller, End, Interruption, Target};
 use test_sshd::{Link, Sshd};
 
 use crate::support::{GATE, count, exited, host, open_gate, refusal, run, target, until};
@@ -65,20 +65,30 @@ async fn an_idle_link_closes_but_a_busy_one_does_not() {
     }
 }
 
-/// With a round trip of two seconds, a second one could not hide in the noise of a busy machine.
 #[tokio::test]
-async fn a_warm_command_takes_one_round_trip() {
-    let (sshd, round_trip) = (Sshd::start(), Duration::from_secs(2));
-    let link = Link::with_round_trip(sshd.port(), round_trip);
-    let host = host(Target {
-        port: Some(link.port()),
-        connect_timeout: Duration::from_mins(2),
-        ..target(&sshd)
-    });
+async fn a_warm_command_starts_without_a_word_from_the_server() {
+    let sshd = Sshd::start();
+    let link = Link::with_round_trip(sshd.port(), Duration::from_millis(50));
+    let host = host(Target { port: Some(link.port()), ..target(&sshd) });
     run(&host, "true").await;
-    let start = std::time::Instant::now();
-    for _ in 0..3 {
-        assert_eq!(run(&host, "echo warm").await, exited(0, "warm\n"));
+    link.black_hole_replies();
+    tokio::select! {
+        ran = run(&host, "touch started") => panic!("{ran:?}"),
+        () = until(|| sshd.home().join("started").exists()) => {}
     }
-    assert!(start.elapsed() < round_trip * 6, "{:?}", start.elapsed());
+}
+
+#[tokio::test]
+async fn a_process_id_from_another_server_is_not_signalled() {
+    let moved = "ForceCommand SSH_CONNECTION=\"client 1 server-$$ 22\" exec sh -c \"$SSH_ORIGINAL_COMMAND\"";
+    let sshd = Sshd::builder().config(moved).start();
+    let (host, caller) = (host(target(&sshd)), Caller::default());
+    let cancel = async {
+        until(|| count(&sshd, "sleep 917") == 1).await;
+        caller.cancel.cancel();
+    };
+    let host = host.with_caller(caller.clone());
+    let end = tokio::join!(run(&host, "sleep 917"), cancel).0.0;
+    let unconfirmed = End::Stopped { why: Interruption::Cancelled, confirmed: false };
+    assert_eq!((end, count(&sshd, "sleep 917")), (unconfirmed, 1));
 }

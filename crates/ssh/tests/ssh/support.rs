@@ -19,6 +19,7 @@ pub fn target(sshd: &Sshd) -> Target {
         known_hosts_file: Some(sshd.known_hosts()),
         ssh_config: SshConfig::Ignore,
         shell_ready_timeout: PATIENCE,
+        command_timeout: PATIENCE,
         auto_probe: false,
         ..Target::new("test", "127.0.0.1")
     }
