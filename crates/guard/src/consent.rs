@@ -43,7 +43,7 @@ impl Guard<'_> {
         match findings.first().map(|finding| finding.action) {
             None => {}
             Some(_) if observed => {
-                decision.to_user = Some(message::notice(" (observing only)", &findings))
+                decision.to_user = Some(message::notice(" (observing only)", &findings));
             }
             Some(action) => {
                 decision.action = Some(action);

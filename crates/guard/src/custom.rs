@@ -44,7 +44,7 @@ pub(crate) fn matches<'a>(config: &'a Config, subject: Subject<'_>) -> Matches<'
             None => {}
             Some(_) if rule.question.is_some() => matches.questions.push(rule),
             Some(command) => {
-                matches.findings.push(Finding { command, ..finding(rule, rule.action) })
+                matches.findings.push(Finding { command, ..finding(rule, rule.action) });
             }
         }
     }

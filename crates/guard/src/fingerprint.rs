@@ -37,7 +37,7 @@ impl Fingerprint {
                     hasher.part(key);
                     match (&call.tool, value) {
                         (Tool::Shell(shell), Value::String(text)) if *text == shell.command => {
-                            hasher.part(text.trim())
+                            hasher.part(text.trim());
                         }
                         _ => hasher.value(value),
                     }

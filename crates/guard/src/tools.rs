@@ -118,7 +118,7 @@ pub(crate) fn resolve(cwd: Option<&Path>, path: impl AsRef<Path>) -> PathBuf {
         match component {
             Component::CurDir => {}
             Component::ParentDir if resolved.file_name().is_some() || resolved.has_root() => {
-                drop(resolved.pop())
+                resolved.pop();
             }
             other => resolved.push(other),
         }

@@ -78,7 +78,7 @@ impl Memory {
             }
             Err(cause) => {
                 (self.failures, self.last_failure) =
-                    (self.failures.saturating_add(1), Some((time, cause.clone())))
+                    (self.failures.saturating_add(1), Some((time, cause.clone())));
             }
         }
     }

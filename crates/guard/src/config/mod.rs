@@ -7,6 +7,8 @@ mod schema;
 mod sections;
 mod values;
 
+use std::fmt;
+
 use handrail_core::Action;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -112,6 +114,12 @@ pub enum Mode {
     Guard,
     /// Only tell the person. Secrets are still masked and results still hidden.
     Observe,
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
 }
 
 /// The switches of the built-in checks.

@@ -1,4 +1,5 @@
 //! Lays changes over settings: tables key by key, rules by id, and anything else as a whole.
+//! A null changes nothing.
 
 use serde_json::{Map, Value};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike};
@@ -9,7 +10,7 @@ const RULES: &str = "rules";
 
 pub(super) fn into_json(target: &mut Value, changes: &Value) {
     let (Some(table), Some(changes)) = (target.as_object_mut(), changes.as_object()) else {
-        return target.clone_from(changes);
+        return target.clone_from(&without_nulls(changes));
     };
     for (key, change) in changes.iter().filter(|(_, change)| !change.is_null()) {
         match (table.entry(key).or_insert(Value::Null), change) {
@@ -17,12 +18,20 @@ pub(super) fn into_json(target: &mut Value, changes: &Value) {
                 for rule in given {
                     match rules.iter_mut().find(|known| known.get("id") == rule.get("id")) {
                         Some(known) => into_json(known, rule),
-                        None => rules.push(rule.clone()),
+                        None => rules.push(without_nulls(rule)),
                     }
                 }
             }
             (slot, _) => into_json(slot, change),
         }
+    }
+}
+
+fn without_nulls(value: &Value) -> Value {
+    match value {
+        Value::Object(entries) => entries.iter().filter(|(_, it)| !it.is_null()).map(|(key, it)| (key, without_nulls(it))).collect(),
+        Value::Array(items) => items.iter().map(without_nulls).collect(),
+        other => other.clone(),
     }
 }
 
@@ -112,7 +121,7 @@ fn remove_keeping_comments(list: &mut Array, index: usize) {
     let comments = if before.contains('#') { before.trim_end_matches(' ') } else { "" };
     match list.get_mut(index).map(toml_edit::Value::decor_mut) {
         Some(next) if comments.is_empty() && !text(next.prefix()).contains('#') => {
-            next.set_prefix(before)
+            next.set_prefix(before);
         }
         Some(next) => next.set_prefix(format!("{comments}{}", text(next.prefix()))),
         None => list.set_trailing(format!("{comments}{}", text(Some(list.trailing())))),

@@ -1,0 +1,162 @@
+//! `handrail config` and `handrail mode`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+use anyhow::{Context, bail, ensure};
+use handrail_runtime::{ConfigFile, Paths, Runtime, write_private};
+use serde_json::{Value, json};
+
+use super::{agrees, change_config, config_file, has_terminal};
+
+const DEFAULT_EDITOR: &str = if cfg!(windows) { "notepad" } else { "vi" };
+
+#[derive(Debug, clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// Print the settings in effect as JSON, defaults included and `ssh` left out
+    #[arg(long)]
+    json: bool,
+    /// Lay these settings over the file first, as a host would; may be repeated
+    #[arg(long, value_name = "JSON", requires = "json", value_parser = |text: &str| text.parse::<Value>())]
+    with: Vec<Value>,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Action {
+    /// Print where the file is (the default without a terminal)
+    Path,
+    /// Print the file
+    Show,
+    /// Say whether the file, or another, is valid
+    Check {
+        /// A TOML or JSON file
+        file: Option<PathBuf>,
+    },
+    /// Edit the file in $VISUAL or $EDITOR, and save it if it is valid (the default in a terminal)
+    Edit,
+    /// Replace the file with standard input, if that is valid
+    Replace,
+    /// Add the settings and rules of another file, such as a jev-guard.json
+    Import {
+        /// A TOML or JSON file
+        file: PathBuf,
+    },
+}
+
+impl Arguments {
+    pub fn run(self) -> anyhow::Result<String> {
+        if self.json {
+            return Ok(serde_json::to_string_pretty(Runtime::open_with(&self.with)?.config())?);
+        }
+        match self.action.unwrap_or(if has_terminal() { Action::Edit } else { Action::Path }) {
+            Action::Path => Ok(Paths::from_env()?.config.display().to_string()),
+            Action::Show => Ok(text_of(&config_file()?)),
+            Action::Check { file } => {
+                check(&file.map_or_else(config_file, |path| existing(&path))?)
+            }
+            Action::Edit => edit(),
+            Action::Replace => {
+                let text = io::read_to_string(io::stdin()).context("cannot read standard input")?;
+                ensure!(!text.trim().is_empty(), "nothing was saved: standard input is empty");
+                save(text).context("nothing was saved")
+            }
+            Action::Import { file } => {
+                let source = existing(&file)?;
+                let report = check(&source)?;
+                change_config(&source.to_json()?)?;
+                Ok(format!("{report}\nImported it into {}.", Paths::from_env()?.config.display()))
+            }
+        }
+    }
+}
+
+pub fn mode(new: Option<&str>) -> anyhow::Result<String> {
+    if let Some(new) = new {
+        change_config(&json!({ "mode": new }))?;
+    }
+    let in_effect = Runtime::open()?.config().mode.to_string();
+    Ok(match new {
+        Some(new) if new != in_effect => {
+            format!("Saved `{new}`, but JEV_GUARD_MODE keeps the mode at `{in_effect}`.")
+        }
+        _ => in_effect,
+    })
+}
+
+fn existing(path: &Path) -> anyhow::Result<ConfigFile> {
+    let file = ConfigFile::read(path)?;
+    ensure!(file.text.is_some(), "there is no file {}", path.display());
+    Ok(file)
+}
+
+fn text_of(file: &ConfigFile) -> String {
+    file.text.clone().or_else(|| file.merged(&json!({})).ok()?.text).unwrap_or_default()
+}
+
+fn check(file: &ConfigFile) -> anyhow::Result<String> {
+    let (idle, path) = (file.parse()?.without_effect(), file.path.display());
+    Ok(match file.text {
+        None => format!("There is no {path}, so the defaults apply."),
+        Some(_) if idle.is_empty() => format!("{path} is valid."),
+        Some(_) => format!("{path} is valid. These have no effect: {}.", idle.join(", ")),
+    })
+}
+
+fn save(text: String) -> anyhow::Result<String> {
+    let file = ConfigFile { path: Paths::from_env()?.config, text: Some(text) };
+    file.save()?;
+    Ok(format!("Saved {}.", file.path.display()))
+}
+
+/// The editor works on a draft, so that hooks never see a half-finished or invalid file.
+fn edit() -> anyhow::Result<String> {
+    let path = Paths::from_env()?.config;
+    let draft = path.with_extension(format!(
+        "draft-{}.{}",
+        std::process::id(),
+        path.extension().unwrap_or("toml".as_ref()).display()
+    ));
+    let original =
+        fs::read(&path).or_else(|_| config_file().map(|file| text_of(&file).into_bytes()))?;
+    write_private(&draft, &original)?;
+    loop {
+        let outcome =
+            run_editor(&draft).and_then(|()| save(existing(&draft)?.text.unwrap_or_default()));
+        match outcome {
+            Err(error) if has_terminal() && agrees(&format!("{error:#}\nEdit it again?"))? => {}
+            Err(error) if fs::read(&draft)? != original => {
+                bail!("nothing was saved: {error:#}\nYour text is kept in {}", draft.display())
+            }
+            outcome => {
+                fs::remove_file(&draft)?;
+                return outcome;
+            }
+        }
+    }
+}
+
+fn run_editor(file: &Path) -> anyhow::Result<()> {
+    let editor = ["VISUAL", "EDITOR"]
+        .iter()
+        .filter_map(|name| env::var(name).ok())
+        .find(|value| !value.trim().is_empty());
+    ensure!(editor.is_some() || has_terminal(), "there is no terminal, and EDITOR is not set");
+    let editor = editor.unwrap_or_else(|| DEFAULT_EDITOR.into());
+    let words = if Path::new(&editor).is_file() {
+        vec![editor.clone()]
+    } else {
+        shell_words::split(&editor)?
+    };
+    let (program, arguments) = words.split_first().context("EDITOR names no program")?;
+    let status = Command::new(program)
+        .args(arguments)
+        .arg(file)
+        .status()
+        .with_context(|| format!("cannot start `{editor}`"))?;
+    ensure!(status.success(), "`{editor}` failed ({status})");
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! `handrail rules`, `enable` and `disable`.
+
+use anyhow::bail;
+use handrail_core::Kind;
+use handrail_guard::config::{Config, Moment, Rule, likely_spelling};
+use handrail_guard::text::escaped;
+use handrail_runtime::Runtime;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{change_config, config_file, table};
+
+/// Something that can be switched on and off.
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    id: String,
+    kind: &'static str,
+    pub enabled: bool,
+    when: Moment,
+    description: String,
+}
+
+/// The user's rules come first, so that one of theirs wins over ours of the same id.
+pub fn entries(config: &Config) -> Vec<Entry> {
+    let entry = |id: &str, kind, enabled, when, description: &str| Entry {
+        id: id.into(),
+        kind,
+        enabled,
+        when,
+        description: description.into(),
+    };
+    let custom = config
+        .rules
+        .iter()
+        .map(|rule| entry(&rule.id, "custom", rule.enabled, rule.when, &describe(rule)));
+    let builtins =
+        config.builtins.list().map(|it| entry(it.id, "builtin", it.enabled, it.when, it.summary));
+    let limits = [
+        entry(
+            "budget",
+            "limit",
+            config.budget.enabled,
+            Moment::ToolCall,
+            "refuses calls past the budget",
+        ),
+        entry(
+            "repeat",
+            "limit",
+            config.repeat.enabled,
+            Moment::ToolCall,
+            "refuses calls that go in circles",
+        ),
+    ];
+    let commands = handrail_commands::rules().map(|rule| {
+        let kind = match rule.kind {
+            Kind::Hang => "hang",
+            Kind::Secret => "secret",
+            Kind::Destructive | Kind::Loop | Kind::Budget | Kind::Custom | Kind::Error => {
+                "destructive"
+            }
+        };
+        entry(rule.id, kind, config.enables(rule), Moment::ToolCall, rule.summary)
+    });
+    custom.chain(builtins).chain(limits).chain(commands).collect()
+}
+
+fn describe(rule: &Rule) -> String {
+    let manner = match rule.question {
+        _ if !rule.when.is_watched() => "no effect",
+        Some(_) => "judged",
+        None => "local",
+    };
+    format!("{} ({manner}): {}", rule.action, rule.message.as_str())
+}
+
+pub fn list(json: bool) -> anyhow::Result<String> {
+    let entries = entries(Runtime::open()?.config());
+    if json {
+        return Ok(serde_json::to_string_pretty(&entries)?);
+    }
+    let row = |entry: Entry| {
+        [
+            on_or_off(entry.enabled).into(),
+            entry.id,
+            entry.kind.into(),
+            entry.when.to_string(),
+            escaped(&entry.description).into(),
+        ]
+    };
+    Ok(table(&entries.into_iter().map(row).collect::<Vec<_>>()))
+}
+
+pub fn switch(id: &str, on: bool) -> anyhow::Result<String> {
+    let config = config_file()?.parse()?;
+    let entries = entries(&config);
+    let Some(entry) = entries.iter().find(|entry| entry.id == id) else {
+        let hint = likely_spelling(id, entries.iter().map(|entry| entry.id.as_str()))
+            .map_or("`handrail rules` lists them".into(), |likely| {
+                format!("did you mean `{likely}`?")
+            });
+        bail!("there is no rule `{}`; {hint}", escaped(id));
+    };
+    change_config(&match entry.kind {
+        "custom" => json!({ "rules": [{ "id": id, "enabled": on }] }),
+        "builtin" => json!({ "builtins": { id: on } }),
+        "limit" => json!({ id: { "enabled": on } }),
+        kind => disabled_lists(
+            &config,
+            id,
+            (!on).then_some(if kind == "hang" { "hanging" } else { "risk" }),
+        ),
+    })?;
+    let overruled =
+        on && matches!(entry.kind, "secret" | "destructive") && !config.builtins.local_risk;
+    Ok(format!(
+        "`{id}` is {}{}.",
+        on_or_off(on),
+        if overruled { ", once `local-risk` is too" } else { "" }
+    ))
+}
+
+/// The changes after which `id` is listed as disabled in that section only, or in none.
+fn disabled_lists(config: &Config, id: &str, listed_in: Option<&str>) -> Value {
+    let changed = |(section, old): (&'static str, Vec<&str>)| {
+        let mut new: Vec<_> = old.iter().copied().filter(|known| *known != id).collect();
+        new.extend((listed_in == Some(section)).then_some(id));
+        (new != old).then(|| (section, json!({ "disabledRules": new })))
+    };
+    ["hanging", "risk"].into_iter().zip(config.disabled_rules()).filter_map(changed).collect()
+}
+
+fn on_or_off(on: bool) -> &'static str {
+    if on { "on" } else { "off" }
+}

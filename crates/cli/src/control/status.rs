@@ -1,0 +1,176 @@
+//! `handrail status`.
+
+use std::path::PathBuf;
+
+use handrail_guard::Totals;
+use handrail_guard::config::{Mode, Renew};
+use handrail_guard::text::escaped;
+use handrail_runtime::{Approvals, Audit, KEY_VARIABLE, KeyFile, KeySource, Runtime};
+use serde::Serialize;
+
+use super::{rules, table};
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Print one line, for a status bar
+    #[arg(long, conflicts_with = "json")]
+    short: bool,
+    /// The session to report on [default: the latest]
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Status {
+    mode: Mode,
+    config: PathBuf,
+    config_exists: bool,
+    state: PathBuf,
+    max_calls: Option<u32>,
+    renew: Renew,
+    repeat_threshold: Option<u32>,
+    judge: Judge,
+    rules_on: usize,
+    rules_off: usize,
+    pending_approvals: usize,
+    session: Option<Session>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Judge {
+    enabled: bool,
+    model: String,
+    key: KeySource,
+    scans_output: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Session {
+    id: String,
+    calls_used: u32,
+    #[serde(flatten)]
+    totals: Totals,
+    unverified_writes: bool,
+}
+
+impl Arguments {
+    pub fn run(self) -> anyhow::Result<String> {
+        let runtime = Runtime::open()?;
+        if self.short {
+            let judge = if runtime.judge_is_on() { "judge on" } else { "local only" };
+            return Ok(format!("{} · {judge}", runtime.config().mode));
+        }
+        let status = Status::of(&runtime, self.session)?;
+        Ok(if self.json { serde_json::to_string_pretty(&status)? } else { status.describe() })
+    }
+}
+
+impl Status {
+    fn of(runtime: &Runtime, session: Option<String>) -> anyhow::Result<Self> {
+        let (config, paths) = (runtime.config(), runtime.paths());
+        let (on, off): (Vec<_>, Vec<_>) =
+            rules::entries(config).into_iter().partition(|entry| entry.enabled);
+        let idle = config.without_effect().into_iter().map(|part| format!("{part} has no effect"));
+        Ok(Self {
+            mode: config.mode,
+            config: paths.config.clone(),
+            config_exists: paths.config.exists(),
+            state: paths.state.clone(),
+            max_calls: config.budget.enabled.then(|| config.budget.max_calls.get()),
+            renew: config.budget.renew,
+            repeat_threshold: config.repeat.enabled.then(|| config.repeat.threshold.get()),
+            judge: Judge {
+                enabled: runtime.judge_is_on(),
+                model: config.judge.model.as_str().into(),
+                key: runtime.key_source(),
+                scans_output: runtime.judge_is_on()
+                    && config.judge.scan_output
+                    && config.builtins.semantic_output,
+            },
+            rules_on: on.len(),
+            rules_off: off.len(),
+            pending_approvals: Approvals::new(paths).pending()?.len(),
+            session: Session::of(runtime, session)?,
+            warnings: idle
+                .chain(KeyFile::new(paths).read().err().map(|error| error.to_string()))
+                .collect(),
+        })
+    }
+
+    fn describe(&self) -> String {
+        let span = if self.renew == Renew::Never { "a session" } else { "a message" };
+        let missing = if self.config_exists { "" } else { " (not there: defaults apply)" };
+        let rows = [
+            ("Mode", self.mode.to_string()),
+            ("Config", format!("{}{missing}", self.config.display())),
+            ("State", self.state.display().to_string()),
+            (
+                "Budget",
+                self.max_calls.map_or("off".into(), |calls| format!("{calls} calls {span}")),
+            ),
+            (
+                "Repeats",
+                self.repeat_threshold
+                    .map_or("off".into(), |rounds| format!("stopped after {rounds}")),
+            ),
+            ("Judge", self.judge.describe()),
+            ("Rules", format!("{} on, {} off", self.rules_on, self.rules_off)),
+            ("Held", format!("{} waiting for approval", self.pending_approvals)),
+            ("Session", self.session.as_ref().map_or("none seen".into(), Session::describe)),
+        ];
+        let rows = rows
+            .into_iter()
+            .chain(self.warnings.iter().map(|warning| ("Warning", warning.clone())));
+        table(&rows.map(|(label, text)| [label.into(), escaped(&text).into()]).collect::<Vec<_>>())
+    }
+}
+
+impl Judge {
+    fn describe(&self) -> String {
+        let key = match self.key {
+            KeySource::None => "no key".into(),
+            KeySource::Saved => "saved key".into(),
+            KeySource::Environment => format!("key from {KEY_VARIABLE}"),
+        };
+        match (self.enabled, self.scans_output) {
+            (false, _) => format!("off, nothing is sent ({key})"),
+            (true, false) => format!("on for calls: {} ({key})", self.model),
+            (true, true) => format!("on for calls and results: {} ({key})", self.model),
+        }
+    }
+}
+
+impl Session {
+    fn of(runtime: &Runtime, id: Option<String>) -> anyhow::Result<Option<Self>> {
+        let is_top =
+            |record: &serde_json::Value| record["kind"] == "guard" && record["parent"].is_null();
+        let latest =
+            if id.is_none() { Audit::new(runtime.paths()).recent(1, is_top)?.pop() } else { None };
+        let Some(id) = id.or_else(|| Some(latest?["session"].as_str()?.to_owned())) else {
+            return Ok(None);
+        };
+        Ok(runtime.session(&id)?.map(|state| Self {
+            id,
+            calls_used: state.calls_used(),
+            totals: state.totals,
+            unverified_writes: state.has_unverified_writes(),
+        }))
+    }
+
+    fn describe(&self) -> String {
+        let Totals { checks, blocks, masks } = self.totals;
+        let unverified =
+            if self.unverified_writes { "; source changes are unverified" } else { "" };
+        format!(
+            "{}: {} of the budget used; {checks} checked, {blocks} stopped, {masks} masked{unverified}",
+            self.id, self.calls_used
+        )
+    }
+}
