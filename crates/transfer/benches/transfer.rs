@@ -82,8 +82,8 @@ impl Row {
     fn peers(self) -> &'static [&'static str] {
         match (self.load, self.round_trip) {
             (Load::Large, _) => &["sftp", "rsync"],
-            (_, 0) => &["tar | ssh", "rsync", "sftp"],
-            _ => &["tar | ssh", "rsync"],
+            (_, 0) => &["tar over ssh", "rsync", "sftp"],
+            _ => &["tar over ssh", "rsync"],
         }
     }
 }

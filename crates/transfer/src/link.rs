@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use handrail_ssh::{Caller, Host};
+use handrail_ssh::{Caller, Channel, Host};
 use tokio::sync::OnceCell;
 
 use crate::Error;
 use crate::digest::Unhashed;
 use crate::hasher::Hasher;
-use crate::sftp::Lane;
+use crate::sftp::{Lane, Role};
 use crate::task::lock;
 use crate::window::Window;
 
@@ -21,7 +21,7 @@ const MOST_LANES: usize = 4;
 /// From this size a file's pieces are spread over every lane.
 const SPREAD_FROM: u64 = 4 << 20;
 /// How long a channel for the hashing shell, and then its first answer, may each take.
-const SHELL_PATIENCE: Duration = Duration::from_secs(20);
+const SHELL_PATIENCE: Duration = Duration::from_secs(15);
 
 /// SFTP channels, a shell for digests, and what has been learnt about the way between.
 pub(crate) struct Link {
@@ -32,7 +32,7 @@ pub(crate) struct Link {
     widening: tokio::sync::Mutex<()>,
     turn: AtomicUsize,
     hasher: OnceCell<Result<Arc<Hasher>, Unhashed>>,
-    /// Whether the server has had a channel to spare.
+    /// Whether the server was seen to have a channel to spare besides these.
     roomy: AtomicBool,
     pub upward: Arc<Window>,
     pub downward: Arc<Window>,
@@ -42,7 +42,8 @@ pub(crate) struct Link {
 
 impl Link {
     pub async fn open(host: Host, caller: &Caller) -> Result<Self, Error> {
-        let main = Lane::start(host.with_caller(caller.clone()).subsystem("sftp").await?);
+        let main =
+            Lane::start(host.with_caller(caller.clone()).subsystem("sftp").await?, Role::Main);
         Ok(Self {
             host,
             main: Arc::new(main),
@@ -64,7 +65,10 @@ impl Link {
     }
 
     /// Whether holding these channels while idle leaves others for commands.
-    pub fn is_roomy(&self) -> bool {
+    pub async fn is_roomy(&self) -> bool {
+        if !self.roomy.load(Relaxed) {
+            self.roomy.store(self.spare_channel().await.is_some(), Relaxed);
+        }
         self.roomy.load(Relaxed)
     }
 
@@ -85,28 +89,50 @@ impl Link {
     /// Opens as many more lanes as the server can spare.
     pub async fn widen(&self) {
         let _alone = self.widening.lock().await;
-        let open = async || {
-            let lane = Lane::start(self.host.try_subsystem("sftp").await.ok()??);
-            lane.abilities().await.ok()?;
-            self.roomy.store(true, Relaxed);
-            lock(&self.spare).push(Arc::new(lane));
-            Some(())
-        };
-        join_all((self.lanes().len()..MOST_LANES).map(|_| open())).await;
+        let wanted = MOST_LANES - self.lanes().len();
+        let opened = join_all((0..wanted).map(|_| self.spare_channel())).await;
+        let mut opened: Vec<_> = opened.into_iter().flatten().collect();
+        if opened.len() < wanted {
+            // The limit is reached, so one goes back for the shell, which matters more.
+            opened.pop();
+        }
+        self.roomy.fetch_and(opened.is_empty(), Relaxed);
+        let lanes: Vec<_> = opened.into_iter().map(|it| Lane::start(it, Role::Spare)).collect();
+        for lane in lanes {
+            if lane.abilities().await.is_ok() {
+                lock(&self.spare).push(Arc::new(lane));
+            }
+        }
+    }
+
+    async fn spare_channel(&self) -> Option<Channel> {
+        self.host.try_subsystem("sftp").await.ok()?
+    }
+
+    async fn spare_shell(&self) -> Option<Channel> {
+        if let Some(channel) = self.host.try_helper("sh").await.ok()? {
+            return Some(channel);
+        }
+        // New lanes may have competed for the last channel.
+        let _settled = self.widening.lock().await;
+        self.host.try_helper("sh").await.ok()?
     }
 
     /// The shared hashing shell, started on first use.
     pub async fn hasher(&self) -> Result<Arc<Hasher>, Unhashed> {
+        let no_channel = || Unhashed("the server has no channel to spare".into());
         let start = async {
-            if let Ok(Some(channel)) = self.host.try_helper("sh").await {
-                self.roomy.store(true, Relaxed);
+            if let Some(channel) = self.spare_shell().await {
                 return start_hasher(channel).await;
             }
-            // At its limit of channels the host may still allow another connection.
+            // Another connection may be had, but commands must be left one of their own.
+            if self.host.target().max_connections < 3 {
+                return Err(no_channel());
+            }
             match tokio::time::timeout(SHELL_PATIENCE, self.host.helper("sh")).await {
                 Ok(Ok(channel)) => start_hasher(channel).await,
                 Ok(Err(error)) => Err(Unhashed(format!("cannot start a remote shell: {error}"))),
-                Err(_) => Err(Unhashed("the server allows no second channel".into())),
+                Err(_) => Err(no_channel()),
             }
         };
         self.hasher.get_or_init(|| start).await.clone()
@@ -115,14 +141,12 @@ impl Link {
     /// A shell of its own for a long job, which would hold up the shared one; failing that, that one.
     pub async fn private_hasher(&self) -> Result<Arc<Hasher>, Unhashed> {
         let shared = self.hasher().await?;
-        Ok(match self.host.try_helper("sh").await {
-            Ok(Some(channel)) => start_hasher(channel).await.unwrap_or(shared),
-            Ok(None) | Err(_) => shared,
-        })
+        let Some(channel) = self.spare_shell().await else { return Ok(shared) };
+        Ok(start_hasher(channel).await.unwrap_or(shared))
     }
 }
 
-async fn start_hasher(channel: handrail_ssh::Channel) -> Result<Arc<Hasher>, Unhashed> {
+async fn start_hasher(channel: Channel) -> Result<Arc<Hasher>, Unhashed> {
     let started = tokio::time::timeout(SHELL_PATIENCE, Hasher::start(channel)).await;
     started.map_err(|_| Unhashed("the remote shell does not answer".into()))?.map(Arc::new)
 }

@@ -66,11 +66,12 @@ impl Transfers {
         let run =
             Run { request, settings, supervisor, link: &link, remote_targets, meter, started };
         let report = run.between(local, &remote).await;
-        if link.is_roomy() && !report.as_ref().is_err_and(Error::ends_link) {
+        if !report.as_ref().is_err_and(Error::ends_link) {
             let (link, period) = (Arc::clone(&link), self.settings.keep_warm);
             *lock(&self.keeper) = Some(Task::spawn(async move {
-                tokio::time::sleep(period).await;
-                drop(link);
+                if !period.is_zero() && link.is_roomy().await {
+                    tokio::time::sleep(period).await;
+                }
             }));
         }
         report

@@ -117,8 +117,8 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             while listings.len() < FOLDERS_AT_ONCE
                 && let Some(index) = waiting.pop_front()
             {
-                let path = self.source.path(&items[index].path);
-                listings.push(async move { (index, self.source.side.list(&path).await) });
+                let (path, size) = (self.source.path(&items[index].path), items[index].source.size);
+                listings.push(async move { (index, self.source.side.list(&path, size).await) });
             }
             let Some((index, listing)) = listings.next().await else { break };
             let folder = items[index].path.clone();

@@ -37,6 +37,15 @@ pub(crate) struct Abilities {
     pub piece: u32,
 }
 
+/// What a lane is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// It must work, so it uses no extension before the server has offered it.
+    Main,
+    /// It may fail, so it saves a round trip by asking for the server's limits unoffered.
+    Spare,
+}
+
 /// A running SFTP session. Dropping it closes the channel.
 #[derive(Debug)]
 pub(crate) struct Lane {
@@ -76,7 +85,7 @@ pub(crate) struct Handle {
 
 impl Lane {
     /// Starts a session on `channel`. Requests may follow at once, ahead of the server's greeting.
-    pub fn start(channel: impl AsyncRead + AsyncWrite + Send + 'static) -> Self {
+    pub fn start(channel: impl AsyncRead + AsyncWrite + Send + 'static, role: Role) -> Self {
         let (outgoing, packets) = mpsc::unbounded_channel();
         let (announce, abilities) = watch::channel(None);
         let shared = Arc::new(Shared {
@@ -84,11 +93,12 @@ impl Lane {
             waiting: Mutex::new(Ok(Waiting::default())),
             handles: Arc::new(Semaphore::new(SAFE_HANDLES)),
         });
+        let limits = (role == Role::Spare).then(|| shared.send(Request::Limits, None));
         let session = Arc::clone(&shared);
         let pump = Task::spawn(async move {
             let (input, output) = tokio::io::split(channel);
             let Err(fault) = tokio::select! {
-                ended = session.receive(input, &announce) => ended,
+                ended = session.receive(input, limits, &announce) => ended,
                 // A failed write is ignored here, because the reader learns the cause.
                 Some(never) = transmit(packets, output) => match never {},
             };
@@ -153,6 +163,7 @@ impl Shared {
     async fn receive(
         &self,
         input: impl AsyncRead + Unpin,
+        limits: Option<Pending>,
         announce: &watch::Sender<Option<Abilities>>,
     ) -> Ended {
         let mut input = BufReader::with_capacity(32 << 10, input);
@@ -162,7 +173,9 @@ impl Shared {
         let extensions = read_reply(&mut input).await?.extensions()?;
         let offers = |name: &[u8]| extensions.iter().any(|offered| offered == name);
         let learn = async {
-            let piece = if offers(LIMITS) { self.learn_limits().await } else { None };
+            let limits =
+                limits.or_else(|| offers(LIMITS).then(|| self.send(Request::Limits, None)));
+            let piece = self.learn_limits(limits).await;
             let (posix_rename, piece) = (offers(POSIX_RENAME), piece.unwrap_or(SAFE_PIECE));
             announce.send_replace(Some(Abilities { posix_rename, piece }));
             Ok(())
@@ -171,8 +184,8 @@ impl Shared {
     }
 
     /// Allows as many handles as the server does, and returns its longest piece.
-    async fn learn_limits(&self) -> Option<u32> {
-        let (piece, handles) = self.send(Request::Limits, None).await.ok()?.limits().ok()?;
+    async fn learn_limits(&self, limits: Option<Pending>) -> Option<u32> {
+        let (piece, handles) = limits?.await.ok()?.limits().ok()?;
         let handles = usize::try_from(handles).ok().filter(|&limit| limit > 0);
         let handles = handles.map_or(MOST_HANDLES, |limit| limit.min(MOST_HANDLES));
         self.handles.add_permits(handles.saturating_sub(SAFE_HANDLES));

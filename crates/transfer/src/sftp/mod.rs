@@ -6,7 +6,7 @@ mod lane;
 mod reply;
 mod request;
 
-pub(crate) use lane::{Handle, Lane, Pending};
+pub(crate) use lane::{Handle, Lane, Pending, Role};
 pub(crate) use reply::{Fault, Reply, code};
 pub(crate) use request::{Open, Request};
 

@@ -130,7 +130,7 @@ impl Side for Local {
         self.reading(path.as_path(), metadata)
     }
 
-    fn list(&self, path: &PathBuf) -> impl Step<Vec<(Vec<u8>, Metadata)>> {
+    fn list(&self, path: &PathBuf, _: u64) -> impl Step<Vec<(Vec<u8>, Metadata)>> {
         self.reading(path.as_path(), |path| {
             let mut entries = Vec::new();
             for entry in fs::read_dir(path)?.take(MOST_ENTRIES + 1) {

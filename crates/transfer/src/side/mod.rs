@@ -52,8 +52,8 @@ pub(crate) trait Side: Sync {
 
     /// `None` if nothing is there.
     fn metadata(&self, path: &Self::Path) -> impl Step<Option<Metadata>>;
-    /// A folder's entries. Their names are not to be trusted.
-    fn list(&self, path: &Self::Path) -> impl Step<Vec<(Vec<u8>, Metadata)>>;
+    /// The entries of a folder whose own size is `size`. Their names are not to be trusted.
+    fn list(&self, path: &Self::Path, size: u64) -> impl Step<Vec<(Vec<u8>, Metadata)>>;
     fn read_link(&self, path: &Self::Path) -> impl Step<Vec<u8>>;
     fn make_folder(&self, path: &Self::Path, mode: u32) -> impl Step<()>;
     fn make_link(&self, path: &Self::Path, destination: &[u8]) -> impl Step<()>;

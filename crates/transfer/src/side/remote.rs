@@ -22,6 +22,8 @@ const SLOW_HASH_FROM: u64 = 8 << 20;
 const PRIVATE_HASH_FROM: u64 = 512 << 20;
 /// Hashing that is slower than this many bytes a second counts as stalled.
 const SLOWEST_HASHING: u64 = 2 << 20;
+/// How many parts of a listing are asked for at once.
+const MOST_BATCHES: u64 = 64;
 const HEARTBEAT: Duration = Duration::from_millis(250);
 
 /// The remote end of one transfer.
@@ -76,11 +78,11 @@ impl Remote<'_> {
         }
     }
 
-    async fn read_folder(&self, path: &[u8]) -> Result<Vec<(Vec<u8>, Metadata)>, Fault> {
+    async fn read_folder(&self, path: &[u8], size: u64) -> Result<Vec<(Vec<u8>, Metadata)>, Fault> {
         let folder = self.link.main.open(Request::OpenDir(path)).await?;
         let mut entries = Vec::new();
-        // The end of a folder is not known ahead, so a few batches are asked for, then many.
-        let mut batches = 3;
+        // A batch holds up to 100 names, and most file systems spend 20 bytes or more on each.
+        let mut batches = (2 + size / 2000).min(MOST_BATCHES);
         while entries.len() <= MOST_ENTRIES {
             let asked: Vec<_> = (0..batches).map(|_| folder.send(Request::ReadDir)).collect();
             for batch in asked {
@@ -91,7 +93,7 @@ impl Remote<'_> {
                 }
                 self.meter.note_activity();
             }
-            batches = 64;
+            batches = MOST_BATCHES;
         }
         Ok(entries)
     }
@@ -163,8 +165,8 @@ impl Side for Remote<'_> {
         self.ask(("find", path), Request::Lstat(path), Reply::metadata)
     }
 
-    async fn list(&self, path: &Vec<u8>) -> Result<Vec<(Vec<u8>, Metadata)>, Error> {
-        let listed = self.read_folder(path).await;
+    async fn list(&self, path: &Vec<u8>, size: u64) -> Result<Vec<(Vec<u8>, Metadata)>, Error> {
+        let listed = self.read_folder(path, size).await;
         let mut entries = listed.map_err(|fault| fault.into_error("list", path))?;
         if entries.len() > MOST_ENTRIES {
             return Err(too_many_entries());

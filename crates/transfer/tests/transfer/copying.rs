@@ -162,10 +162,7 @@ async fn a_large_file_is_spread_over_several_channels() {
         let rig = Rig::new(direction);
         write(&rig.source, noise(1, 33 * MIB));
         assert_eq!(rig.mirror().await.verification, Verification::Verified);
-        assert_eq!(
-            rig.sshd.processes().iter().filter(|(_, line)| line.contains("sftp")).count(),
-            4
-        );
+        assert!(rig.sshd.processes().iter().filter(|(_, line)| line.contains("sftp")).count() >= 4);
     }
 }
 

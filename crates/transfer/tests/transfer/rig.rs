@@ -72,6 +72,13 @@ impl Rig {
         self
     }
 
+    /// Allows one connection only, as a login with a one-time code does.
+    #[must_use]
+    pub fn on_one_connection(mut self) -> Self {
+        self.host = Host::new(Target { max_connections: 1, ..self.host.target().clone() }).unwrap();
+        self.set(|settings| settings.keep_warm = Duration::from_hours(1))
+    }
+
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }

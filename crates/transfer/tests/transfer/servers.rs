@@ -139,6 +139,19 @@ async fn commands_run_during_a_transfer_even_with_one_channel() {
 }
 
 #[tokio::test]
+async fn a_full_connection_is_not_held_after_a_transfer() {
+    let no_channel = Unverified("the server has no channel to spare".into());
+    for (sessions, expected) in [(1, no_channel), (3, Verified), (5, Verified)] {
+        let server = Sshd::builder().config(format!("MaxSessions {sessions}"));
+        let rig = Rig::on(Upload, server).on_one_connection();
+        write_mixed(&rig.source);
+        assert_eq!(rig.mirror().await.verification, expected, "{sessions}");
+        let command = async { rig.host.helper("exit 7").await.unwrap().finish().await.end };
+        assert_eq!(tokio::time::timeout(Duration::from_mins(1), command).await, Ok(End::Exited(7)));
+    }
+}
+
+#[tokio::test]
 async fn a_dedicated_connection_is_a_second_one_and_is_reused() {
     for (dedicated, logins) in [(false, 1), (true, 2)] {
         let rig = Rig::new(Upload).set(|settings| settings.dedicated_connection = dedicated);
