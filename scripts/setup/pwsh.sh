@@ -3,4 +3,4 @@
 # shellcheck source=../lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-conda pwsh powershell=7
+conda pwsh powershell=7.6.6

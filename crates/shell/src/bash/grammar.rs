@@ -39,8 +39,9 @@ impl<'a> Grammar<'a> {
         if parsed.is_ok() {
             return self.sequence(&parsed.file.body);
         }
-        // A chain that is only too long for the parser is no fault of the text.
-        if let Some(first) = parsed.diagnostics.iter().find(|it| !it.message.contains("chain")) {
+        // The parser's limits are below ours, and passing them is no fault of the text.
+        let is_limit = |message: &str| message.contains("too long") || message.contains("too deep");
+        if let Some(first) = parsed.diagnostics.first().filter(|it| !is_limit(&it.message)) {
             let Range { start, end } = self.range(first.span);
             let message = first.message.clone();
             self.reader.report(Problem {
@@ -77,14 +78,8 @@ impl<'a> Grammar<'a> {
         let fuel = 1000 + text.len() * 16;
         let profile = ShellProfile::native(ShellDialect::Bash);
         let parsed = Parser::with_limits_and_profile(text, MAX_NESTING + 1, fuel, profile).parse();
-        for diagnostic in &parsed.diagnostics {
-            if diagnostic.message.contains("nesting too deep") {
-                return Err(Limit::Nesting);
-            } else if diagnostic.message.contains("fuel exhausted") {
-                return Err(Limit::Work);
-            }
-        }
-        Ok(parsed)
+        let is_spent = parsed.diagnostics.iter().any(|it| it.message.contains("fuel exhausted"));
+        if is_spent { Err(Limit::Work) } else { Ok(parsed) }
     }
 
     /// The place in the text of one of the parser's spans.

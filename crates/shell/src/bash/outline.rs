@@ -52,6 +52,7 @@ impl Outline {
 pub(super) fn unclosed(opener: &str, span: Span) -> Problem {
     let (kind, message) = match opener {
         "`" => (ProblemKind::UnbalancedBacktick, "a backtick is never closed".to_owned()),
+        "(" => (ProblemKind::Syntax, "`(` is never closed".to_owned()),
         _ => (ProblemKind::UnbalancedQuote, format!("`{opener}` is never closed")),
     };
     Problem { kind, message, span }
@@ -72,9 +73,9 @@ fn paint(outline: &mut String, token: Token, spelling: &str) {
             outline.push('<');
             outline.extend(repeat_n(PAINT, length - 1));
         }
-        Token::Arithmetic => {
+        Token::DoubleParentheses => {
             let is_header = outline.trim_end_matches([' ', '\t']).ends_with("for");
-            let inner = spelling[2..length - 2].bytes();
+            let inner = spelling.bytes().take(length - 2).skip(2);
             outline.push_str("((");
             outline.extend(inner.map(|byte| if is_header && byte == b';' { ';' } else { ' ' }));
             outline.push_str("))");

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use handrail_core::MAX_NESTING;
+
 use crate::Limit;
 use crate::budget::Budget;
 
@@ -57,7 +59,7 @@ impl<'a> Text<'a> {
             [b'\'', ..] => Ok(self.find(at + 1, |byte| byte == b'\'')? + 1),
             [b'$', b'\'', ..] => self.escaped_end(at + 2, b'\''),
             [b'`', ..] => self.escaped_end(at + 1, b'`'),
-            [b'"', ..] => self.budget.nested(|| self.double_quote_end(at + 1)),
+            [b'"', ..] => self.double_quote_end(at + 1),
             [b'$', b'{', ..] => self.budget.nested(|| self.closer_end(at + 2, None, b'}')),
             [b'$', b'(', b'(', ..] => self.parentheses_end(at + 1),
             [b'$' | b'<' | b'>', b'(', ..] => self.budget.nested(|| self.commands_end(at + 2)),
@@ -113,19 +115,12 @@ impl<'a> Text<'a> {
     /// The end of the `)` that closes the commands starting at `at`.
     fn commands_end(self, at: usize) -> Result<usize, Stop> {
         let mut scanner = Scanner { at, in_substitution: true, ..Scanner::new(self) };
-        // A `)` inside `case` ends a pattern, unless it has a `(` of its own.
-        let mut open = Vec::new();
         loop {
-            let (start, starts_command) = (scanner.at, scanner.starts_command);
+            let closes =
+                self.rest(scanner.at).starts_with(b")") && scanner.parenthesis_owner().is_none();
             match scanner.next()? {
                 None | Some(Token::Unclosed) => return Err(Stop::Unclosed),
-                Some(Token::Plain) => match (&self.text[start..scanner.at], open.last()) {
-                    (")", None) => return Ok(scanner.at),
-                    (")", Some(&"(")) | ("esac", Some(&"case")) => drop(open.pop()),
-                    ("(", _) => open.push("("),
-                    ("case", _) if starts_command => open.push("case"),
-                    _ => {}
-                },
+                Some(Token::Plain) if closes => return Ok(scanner.at),
                 Some(_) => {}
             }
         }
@@ -141,8 +136,8 @@ pub(super) enum Token {
     Construct,
     /// The opener of a construct that never ends.
     Unclosed,
-    /// `((...))`
-    Arithmetic,
+    /// Arithmetic, or a subshell that starts with another.
+    DoubleParentheses,
     /// `<<` and its marker.
     Heredoc,
     /// A comment, a heredoc's body, or a line continuation between words.
@@ -168,6 +163,8 @@ pub(super) struct Scanner<'a> {
     pub heredocs: Vec<Heredoc>,
     /// How many of the heredocs have had their bodies read.
     bodies_read: usize,
+    /// The closers of the compound commands that are open.
+    open: Vec<&'static str>,
     starts_line: bool,
     starts_word: bool,
     starts_command: bool,
@@ -190,6 +187,7 @@ impl<'a> Scanner<'a> {
             at: 0,
             heredocs: Vec::new(),
             bodies_read: 0,
+            open: Vec::new(),
             starts_line: false,
             starts_word: true,
             starts_command: true,
@@ -212,10 +210,13 @@ impl<'a> Scanner<'a> {
         let spelling = &self.text.text[self.at..end];
         self.at = end;
         self.starts_line = spelling == "\n";
+        if token == Token::Plain {
+            self.track_nesting(spelling)?;
+        }
         if token != Token::Ignored {
             let first = spelling.as_bytes()[0];
             self.starts_word =
-                token == Token::Arithmetic || token == Token::Plain && ends_word(first);
+                token == Token::DoubleParentheses || token == Token::Plain && ends_word(first);
             self.starts_command = match first {
                 b' ' | b'\t' => self.starts_command,
                 b'\n' | b';' | b'&' | b'|' | b'(' | b')' => true,
@@ -223,6 +224,37 @@ impl<'a> Scanner<'a> {
             };
         }
         Ok(Some(token))
+    }
+
+    /// The innermost open command to which a `)` would belong.
+    fn parenthesis_owner(&self) -> Option<usize> {
+        self.open.iter().rposition(|&closer| closer == ")" || closer == "esac")
+    }
+
+    fn track_nesting(&mut self, spelling: &str) -> Result<(), Limit> {
+        let is_word =
+            self.starts_word && self.text.rest(self.at).first().is_none_or(|&it| ends_word(it));
+        let closer = match spelling {
+            "(" => ")",
+            // The `)` of a pattern finds `case` innermost, and closes nothing.
+            ")" if let Some(at) = self.parenthesis_owner() => {
+                self.open.truncate(if self.open[at] == ")" { at } else { self.open.len() });
+                return Ok(());
+            }
+            _ if is_word && self.open.last() == Some(&spelling) => {
+                self.open.pop();
+                return Ok(());
+            }
+            _ if !is_word || !self.starts_command => return Ok(()),
+            "{" => "}",
+            "[[" => "]]",
+            "if" => "fi",
+            "case" => "esac",
+            "for" | "select" | "while" | "until" => "done",
+            _ => return Ok(()),
+        };
+        self.open.push(closer);
+        if self.open.len() > MAX_NESTING { Err(Limit::Nesting) } else { Ok(()) }
     }
 
     fn token(&mut self) -> Result<(Token, usize), Limit> {
@@ -249,9 +281,14 @@ impl<'a> Scanner<'a> {
             [b'?' | b'*' | b'+' | b'@' | b'!', b'(', next, ..] if *next != b')' => {
                 return construct(text.parentheses_end(at + 1), 2);
             }
-            [b'(', b'(', ..] => text
-                .arithmetic_end(at)?
-                .map_or((Token::Plain, at + 1), |end| (Token::Arithmetic, end)),
+            [b'(', b'(', ..] if !self.open.contains(&"]]") => {
+                let end = match closed(text.parentheses_end(at + 1))? {
+                    Some(inner) if text.rest(inner).starts_with(b")") => Some(inner + 1),
+                    Some(_) => closed(text.budget.nested(|| text.commands_end(at + 1)))?,
+                    None => None,
+                };
+                end.map_or((Token::Unclosed, at + 1), |end| (Token::DoubleParentheses, end))
+            }
             [b'<', b'<', b'<', ..] => (Token::Plain, at + 3),
             [b'<', b'<', ..] => self.heredoc_operator()?,
             [first, ..] if ends_word(*first) => (Token::Plain, at + 1),
@@ -266,7 +303,10 @@ impl<'a> Scanner<'a> {
         start += text.rest(start).iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
         let mut end = start;
         while text.rest(end).first().is_some_and(|&byte| !ends_word(byte)) {
-            end = closed(text.construct_end(end))?.unwrap_or(end + 1);
+            let Some(next) = closed(text.construct_end(end))? else {
+                return Ok((Token::Unclosed, self.at + 2));
+            };
+            end = next;
         }
         if end == start {
             return Ok((Token::Plain, self.at + 2));

@@ -4,6 +4,8 @@ mod expressions;
 mod statements;
 mod words;
 
+use std::collections::BTreeSet;
+
 use crate::Problem;
 use crate::budget::{Budget, Result};
 use crate::cursor::Cursor;
@@ -12,7 +14,11 @@ use crate::tree::{Kind, Node, Part, Redirection, Template};
 pub(crate) use self::words::with_wildcards;
 
 pub(crate) fn read(text: &str, budget: &Budget) -> Result<(Node, Vec<Problem>)> {
-    let mut reader = Reader { cursor: Cursor::new(text, budget), parameters: Vec::new() };
+    let mut reader = Reader {
+        cursor: Cursor::new(text, budget),
+        parameters: Vec::new(),
+        unclosed: BTreeSet::new(),
+    };
     let tree = reader.statements(None)?;
     Ok((tree, reader.cursor.problems))
 }
@@ -38,6 +44,8 @@ struct Reader<'a> {
     cursor: Cursor<'a>,
     /// The names in the latest `param(...)`.
     parameters: Vec<String>,
+    /// Where strings start that never end, so that each is read only once.
+    unclosed: BTreeSet<usize>,
 }
 
 impl Reader<'_> {

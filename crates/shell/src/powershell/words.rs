@@ -183,11 +183,15 @@ impl Reader<'_> {
     }
 
     fn quoted(&mut self, is_quote: fn(char) -> bool, expands: bool) -> Result<Option<Vec<Part>>> {
-        let mut parts = vec![Part::Quoted(String::new())];
+        let (start, mut parts) = (self.cursor.at, vec![Part::Quoted(String::new())]);
+        if self.unclosed.contains(&start) {
+            return Ok(None);
+        }
         self.cursor.bump();
         loop {
             self.string_text(&mut parts, is_quote, expands)?;
             if self.cursor.bump().is_empty() {
+                self.unclosed.insert(start);
                 return Ok(None);
             } else if !self.cursor.peek().is_some_and(is_quote) {
                 return Ok(Some(parts));

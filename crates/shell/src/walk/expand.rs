@@ -139,6 +139,12 @@ impl Walker<'_> {
                     self.spend_on(spelling, false)?;
                     fields.word().push(&Word::hole(kind.clone(), spelling));
                 }
+                Part::Expansion { expansion, quoted: false }
+                    if let Source::Parameter(parameter) = &expansion.source
+                        && let Some(operand) = self.replacement(parameter) =>
+                {
+                    self.expand_operand(operand, fields)?;
+                }
                 Part::Expansion { expansion, quoted } => {
                     for (index, value) in self.values(expansion)?.iter().enumerate() {
                         self.budget.spend(value.weight())?;
@@ -156,6 +162,16 @@ impl Walker<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Expands the operand of an unquoted `${...}`, whose own bare text splits too.
+    fn expand_operand(&mut self, operand: &Template, fields: &mut Fields) -> Result<()> {
+        operand.parts.iter().try_for_each(|part| match part {
+            Part::Bare(text) => {
+                self.spend_on(text, true).map(|()| fields.push_unquoted(&Word::literal(text)))
+            }
+            _ => self.expand(std::slice::from_ref(part), fields),
+        })
     }
 
     /// Pays for `text` before it is copied, and for the words and holes that it may turn into.

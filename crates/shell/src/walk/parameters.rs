@@ -16,6 +16,15 @@ pub(super) fn is_many(word: &Word) -> bool {
     })
 }
 
+/// Whether a variable is unset, or with `colon` empty, if that can be told.
+fn is_missing(values: &[Word], colon: bool) -> Option<bool> {
+    match values {
+        [] => Some(true),
+        [value] if colon || value.emptiness().is_none() => value.emptiness(),
+        _ => Some(false),
+    }
+}
+
 fn unknown(name: &str, never_empty: bool, spelling: &str) -> Word {
     Word::hole(HoleKind::Variable { name: name.to_owned(), never_empty }, spelling)
 }
@@ -31,11 +40,7 @@ impl Walker<'_> {
             }
             return Ok(values);
         };
-        let is_missing = |colon: bool| match &values[..] {
-            [] => Some(true),
-            [value] if colon || value.emptiness().is_none() => value.emptiness(),
-            _ => Some(false),
-        };
+        let is_missing = |colon| is_missing(&values, colon);
         let value = match *operator {
             Operator::Default { colon, assign } => {
                 let value = match is_missing(colon) {
@@ -77,6 +82,18 @@ impl Walker<'_> {
             }
         };
         Ok(vec![value])
+    }
+
+    /// The operand that takes the place of `parameter`, as `b` does in `${unset:-b}`.
+    pub(super) fn replacement<'p>(&self, parameter: &'p Parameter) -> Option<&'p Template> {
+        let (operator, operand) = parameter.operation.as_ref()?;
+        let (colon, when_missing) = match *operator {
+            Operator::Default { colon, assign: false } => (colon, true),
+            Operator::Alternative { colon } => (colon, false),
+            _ => return None,
+        };
+        let values = self.selected(&parameter.name, parameter.select, "$");
+        (is_missing(&values, colon) == Some(when_missing)).then_some(operand)
     }
 
     fn perhaps_text(&mut self, operand: &Template) -> Result<Word> {

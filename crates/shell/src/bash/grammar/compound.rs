@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use shuck_ast::{
-    ArithmeticForCommand, CaseCommand, CaseTerminator, CompoundCommand, ConditionalBinaryOp,
-    ConditionalExpr, ConditionalUnaryOp, IfCommand, StmtSeq,
+    ArithmeticCommand, ArithmeticForCommand, CaseCommand, CaseTerminator, CompoundCommand,
+    ConditionalBinaryOp, ConditionalExpr, ConditionalUnaryOp, IfCommand, StmtSeq,
 };
 
 use super::Grammar;
@@ -44,9 +44,7 @@ impl Grammar<'_> {
             }
             CompoundCommand::Subshell(body) => Kind::Subshell(Box::new(self.sequence(body)?)),
             CompoundCommand::BraceGroup(body) => Kind::Sequence(vec![self.sequence(body)?]),
-            CompoundCommand::Arithmetic(it) => {
-                self.arithmetic(self.between(it.left_paren_span, it.right_paren_span), false)?.kind
-            }
+            CompoundCommand::Arithmetic(it) => self.double_parentheses(it)?,
             CompoundCommand::Conditional(it) => self.test(&it.expression)?.kind,
             CompoundCommand::Time(it) => Kind::Sequence(
                 it.command.iter().map(|it| self.statement(it)).collect::<Result<_>>()?,
@@ -100,6 +98,19 @@ impl Grammar<'_> {
         let test = self.arithmetic(self.between(first, second), true)?;
         let condition = Node::joined(vec![start, step, test], Kind::Sequence);
         self.repeat(condition, &command.body)
+    }
+
+    fn double_parentheses(&self, command: &ArithmeticCommand) -> Result<Kind> {
+        let (left, right) = (command.left_paren_span, command.right_paren_span);
+        let (start, end) = (self.range(left).start, self.range(right).end);
+        let text = &self.reader.text[start..end.max(start)];
+        if text.starts_with("((")
+            && text.ends_with(')')
+            && self.reader.up_to(end).arithmetic_end(start)?.is_none()
+        {
+            return Ok(Kind::Subshell(Box::new(self.reader.commands(start + 1..end - 1)?)));
+        }
+        Ok(self.arithmetic(self.between(left, right), false)?.kind)
     }
 
     fn between(&self, left: shuck_ast::Span, right: shuck_ast::Span) -> Range<usize> {
