@@ -35,6 +35,10 @@ pub use word::{Hole, HoleKind, Word};
 /// The stack that the deepest nesting needs, in an unoptimised build too.
 const DEEP_STACK_BYTES: usize = 6 << 20;
 
+/// The longest text, and the longest line, on which quadratic time is harmless.
+const QUICK_TEXT_BYTES: usize = 16 << 10;
+const QUICK_LINE_BYTES: usize = 4 << 10;
+
 /// Reads `text` as a shell started with `scope` would.
 ///
 /// Text with a syntax error still yields every command that can be read from it.
@@ -64,6 +68,10 @@ fn is_shallow(text: &str) -> bool {
 }
 
 /// Whether [`parse`] could take too long on `text`, so that it must first be tried under a deadline.
+///
+/// The bash grammar never sees the nested expansions that take it exponential time, but it is
+/// still quadratic on some runs of brackets. Everything else stops at [`Limit::Work`].
 pub fn may_be_slow(text: &str, dialect: Dialect) -> bool {
-    dialect == Dialect::Bash && text.len() > 16 << 10
+    dialect == Dialect::Bash
+        && (text.len() > QUICK_TEXT_BYTES || text.lines().any(|line| line.len() > QUICK_LINE_BYTES))
 }

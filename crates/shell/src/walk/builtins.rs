@@ -62,6 +62,7 @@ impl Walker<'_> {
                     .try_for_each(|name| self.forget(name))?;
             }
             "let" | "eval" => self.forget_assigned(arguments)?,
+            "source" | "." => self.shell.has_sourced = true,
             "shift" => self.shift(arguments.first())?,
             "wait" => self.jobs.wait(arguments),
             "fg" => self.jobs.resume(arguments),

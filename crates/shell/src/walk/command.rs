@@ -49,9 +49,9 @@ impl Walker<'_> {
             Dialect::Bash => words[0].text.clone(),
             Dialect::PowerShell | Dialect::Cmd => words[0].text.to_ascii_lowercase(),
         };
-        if let Some(function) = self.shell.functions.get(&name).map(Rc::clone) {
+        if let Some(definitions) = self.shell.functions.get(&name).cloned() {
             words.remove(0);
-            return self.call(&function, &words.into(), span);
+            return self.call_any(&definitions, &words.into(), span);
         }
         let index = self.invocations.len();
         self.emit(Vec::new(), span)?;
@@ -83,8 +83,36 @@ impl Walker<'_> {
         Ok(())
     }
 
+    /// Defines a function. In a branch, an earlier definition may stay in force.
+    pub(super) fn define(&mut self, function: &Rc<Function>) -> Result<Status> {
+        let earlier = self.shell.functions.get(&function.name).filter(|_| self.context.conditional);
+        let mut definitions = earlier.cloned().unwrap_or_default();
+        self.budget.spend(definitions.len() * super::STEP)?;
+        definitions.retain(|earlier| !Rc::ptr_eq(earlier, function));
+        definitions.push(Rc::clone(function));
+        self.shell.functions.insert_mut(function.name.clone(), definitions);
+        Ok(Some(true))
+    }
+
+    fn call_any(
+        &mut self,
+        definitions: &[Rc<Function>],
+        arguments: &Rc<[Word]>,
+        span: Span,
+    ) -> Result<Status> {
+        if let [only] = definitions {
+            return self.call(only, arguments, span);
+        }
+        let mut fork = self.fork();
+        for function in definitions {
+            self.detour(&mut fork, |walker| walker.call(function, arguments, span))?;
+        }
+        self.reachable = false;
+        self.join(fork).map(|()| None)
+    }
+
     fn call(&mut self, function: &Function, arguments: &Rc<[Word]>, span: Span) -> Result<Status> {
-        self.budget.spend(self.frames.len() * 8)?;
+        self.budget.spend(super::STEP + self.frames.len() * 8)?;
         if self.cuts_recursion(&function.name, arguments) {
             return Ok(None);
         }

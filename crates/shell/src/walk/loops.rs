@@ -5,13 +5,27 @@ use handrail_core::Span;
 use super::branches::{Fork, Frame, FrameKind, same_arguments};
 use super::{Context, STEP, Status, Walker};
 use crate::budget::Result;
-use crate::tree::{Node, Template};
+use crate::tree::{Kind, Node, Part, Template};
 use crate::{EndlessLoop, Word};
 
 /// The most rounds of one loop that are followed one by one.
 const MAX_ROUNDS: usize = 32;
 /// The most times that nested loops repeat a command.
 const MAX_REPEATS: usize = 256;
+
+/// Whether a loop's `condition` may depend on a variable.
+fn expands(condition: &Node) -> bool {
+    match &condition.kind {
+        Kind::Simple { words, .. } | Kind::Test { operands: words, .. } => words
+            .iter()
+            .flat_map(|word| &word.parts)
+            .any(|part| matches!(part, Part::Expansion { .. })),
+        Kind::Not(inner) => expands(inner),
+        Kind::Expression { .. } => false,
+        Kind::Sequence(nodes) => nodes.last().is_some_and(expands),
+        _ => true,
+    }
+}
 
 impl Walker<'_> {
     pub(super) fn while_loop(
@@ -31,7 +45,8 @@ impl Walker<'_> {
                 Ok(status == Some(true))
             })?;
             let is_left = walker.frames.last().is_some_and(|frame| frame.escaped);
-            if never_ends && !is_left {
+            let may_change = walker.shell.has_sourced && expands(condition);
+            if never_ends && !is_left && !may_change {
                 // What follows is still listed, since the loop may be excused.
                 walker.note_endless(span);
             } else {

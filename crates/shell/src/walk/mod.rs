@@ -86,7 +86,10 @@ struct Walker<'a> {
 #[derive(Clone, Default)]
 struct Shell {
     streams: Streams,
-    functions: RedBlackTreeMap<String, Rc<Function>>,
+    /// For each name, the definitions of which one is in force.
+    functions: RedBlackTreeMap<String, Vec<Rc<Function>>>,
+    /// A file was sourced, so any command may be a function that sets variables.
+    has_sourced: bool,
     /// `set -e`
     exits_on_failure: bool,
     /// `$!`
@@ -144,10 +147,7 @@ impl Walker<'_> {
             Kind::Try { body, handlers, finally } => {
                 self.attempt(body, handlers, finally.as_deref())
             }
-            Kind::Function(function) => {
-                self.shell.functions.insert_mut(function.name.clone(), Rc::clone(function));
-                Ok(Some(true))
-            }
+            Kind::Function(function) => self.define(function),
             Kind::Test { operator, operands } => {
                 self.compare(operator, operands).map(|it| self.ended(it))
             }

@@ -100,6 +100,7 @@ fn what_paths_agree_on() {
             ("a && exit; b", "a; exit; b"),
             ("false && a; true || b; [[ -z x ]] && c; d", "false; true; d"),
             ("f() { a; }", ""),
+            ("if a; then f() { b; }; else f() { c; }; fi; f", "a; b ?; c ?"),
             ("f() { a $1; }; f x >/dev/null &", "a x <null >null &"),
         ],
     );
@@ -168,6 +169,7 @@ fn endless_loops() {
         "while ((1)); do a; done",
         "while sleep 1; do a; done",
         "until false; do a; done",
+        ". lib; while true; do a; done",
         "for ((i=0;;i++)); do a; done",
         "while true; do for x in *; do break; done; done",
         "while true; do (exit); a | exit; done",
@@ -189,6 +191,7 @@ fn endless_loops() {
         "go=1; while [ $go = 1 ]; do a && go=0; done",
         "f() { a || return; f; }; f",
         "f() { a && f; }; f",
+        ". lib; r=; while [ -z \"$r\" ]; do ask; done",
     ];
     for (texts, count) in [(&endless[..], 1), (&ending[..], 0)] {
         for text in texts {

@@ -102,6 +102,13 @@ fn unclosed_constructs_are_not_retried_at_every_level() {
     }
 }
 
+#[test]
+fn only_long_bash_needs_a_deadline() {
+    let texts =
+        ["a $(b)\n".repeat(500), format!("declare a[{}", "=".repeat(5000)), "{!\n".repeat(9000)];
+    assert_eq!(texts.map(|text| may_be_slow(&text, Bash)), [false, true, true]);
+}
+
 const FRAGMENTS: &[&str] = &[
     "$(",
     "${",
