@@ -1,1 +1,100 @@
-//! The guarded SSH server for the Model Context Protocol.
+//! `handrail mcp`: remote machines for an agent, behind the same guard as its local shell.
+//!
+//! ```text
+//! stdio or http -> protocol -> tools -> gate -> handrail-ssh, handrail-transfer
+//!                                        |
+//!                                      policy (lists, lint, the guard), approval, audit
+//! ```
+//!
+//! The gate owns every connection, and `Gate::admit` is the only way to get hold of one.
+
+mod config;
+mod failure;
+mod flags;
+mod gate;
+mod http;
+mod output;
+mod policy;
+mod private_files;
+mod protocol;
+mod random;
+mod serve;
+mod tools;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use handrail_runtime::{Audit, Paths};
+
+use crate::flags::{Flags, Subcommand};
+use crate::http::daemon::Daemon;
+
+/// Why the process ends unsuccessfully.
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Flags(#[from] flags::FlagError),
+    #[error(transparent)]
+    Config(#[from] config::ConfigError),
+    #[error(transparent)]
+    Http(#[from] http::HttpError),
+    #[error(transparent)]
+    Ssh(#[from] handrail_ssh::Error),
+    #[error(transparent)]
+    Runtime(#[from] handrail_runtime::Error),
+    #[error("cannot connect to {connection}: {cause}")]
+    PreConnect { connection: String, cause: String },
+    #[error("{0}")]
+    BrokenAudit(handrail_runtime::Error),
+    #[error("the client did not start a session: {0}")]
+    Handshake(Box<rmcp::service::ServerInitializeError>),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+/// Runs `handrail mcp` with the arguments that follow it.
+pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let Err(error) = Flags::parse(args).map_err(Error::from).and_then(|flags| dispatch(&flags))
+    else {
+        return ExitCode::SUCCESS;
+    };
+    log(&error);
+    ExitCode::from(if matches!(error, Error::BrokenAudit(_)) { 2 } else { 1 })
+}
+
+fn dispatch(flags: &Flags) -> Result<(), Error> {
+    let answer = match flags.subcommand {
+        Subcommand::Serve => return serve::serve(flags),
+        Subcommand::Start => return serve::start(flags),
+        Subcommand::Stop => Daemon::new(&state_folder()?).stop()?,
+        Subcommand::Kill => Daemon::new(&state_folder()?).kill()?,
+        Subcommand::Status => Daemon::new(&state_folder()?).status()?,
+        Subcommand::Token => http::token::generated(&state_folder()?)?,
+        Subcommand::Install => http::autostart::install(flags.config_file.as_deref())?,
+        Subcommand::Uninstall => http::autostart::uninstall()?,
+        Subcommand::AuditVerify => verify_audit(flags)?,
+        Subcommand::Version => format!("handrail {}", env!("CARGO_PKG_VERSION")),
+        Subcommand::Help => flags::HELP.trim_end().to_owned(),
+    };
+    Ok(writeln!(std::io::stdout(), "{answer}")?)
+}
+
+fn verify_audit(flags: &Flags) -> Result<String, Error> {
+    let records = match &flags.file {
+        Some(file) => Audit::verify_file(file),
+        None => Audit::new(&Paths::from_env()?).verify(),
+    };
+    Ok(format!("audit chain intact: {} records", records.map_err(Error::BrokenAudit)?))
+}
+
+/// Where the server keeps its own files.
+fn state_folder() -> Result<PathBuf, Error> {
+    Ok(Paths::from_env()?.state.join("mcp"))
+}
+
+/// Tells the person something. Standard output belongs to the protocol, and a closed standard error is no reason to stop.
+fn log(message: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "handrail mcp: {message}");
+}

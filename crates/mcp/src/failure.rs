@@ -1,0 +1,133 @@
+//! How a call that did not succeed is reported.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+/// The codes that this crate gives. Connections and transfers name their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Code {
+    Validation,
+    Lint,
+    Execution,
+    CommandTimeout,
+    Cancelled,
+    OutputLimit,
+    ConnectionLost,
+    LocalPath,
+    LocalRead,
+    LocalWrite,
+    Unknown,
+}
+
+impl Code {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Validation => "COMMAND_VALIDATION_FAILED",
+            Self::Lint => "COMMAND_LINT_FAILED",
+            Self::Execution => "COMMAND_EXECUTION_ERROR",
+            Self::CommandTimeout => "COMMAND_TIMEOUT",
+            Self::Cancelled => "OPERATION_CANCELLED",
+            Self::OutputLimit => "OUTPUT_LIMIT_EXCEEDED",
+            Self::ConnectionLost => "SSH_CONNECTION_LOST",
+            Self::LocalPath => "LOCAL_PATH_NOT_ALLOWED",
+            Self::LocalRead => "LOCAL_FILE_READ_FAILED",
+            Self::LocalWrite => "LOCAL_FILE_WRITE_FAILED",
+            Self::Unknown => "UNKNOWN_ERROR",
+        }
+    }
+}
+
+/// A call's error.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Failure {
+    pub code: &'static str,
+    pub message: String,
+    /// The same call is safe to make again, and may then succeed.
+    pub retriable: bool,
+}
+
+/// Why a call has no ordinary result.
+#[derive(Debug)]
+pub enum Stop {
+    Failed(Failure),
+    /// The command started and did not finish. `result` holds what it printed.
+    Interrupted {
+        failure: Failure,
+        result: Map<String, Value>,
+    },
+    Unapproved(Unapproved),
+}
+
+/// A call that needs a person's yes and did not get it. By the tools' contract this is no error.
+#[derive(Clone, Debug)]
+pub struct Unapproved {
+    pub reason: String,
+    /// What the person passes to `handrail approve`.
+    pub code: String,
+}
+
+impl Failure {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code: code.name(), message: message.into(), retriable: false }
+    }
+
+    /// A call that is refused as it stands.
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(Code::Validation, message)
+    }
+}
+
+impl Stop {
+    pub fn is_error(&self) -> bool {
+        !matches!(self, Self::Unapproved(_))
+    }
+
+    /// The fields of the JSON object that the client gets.
+    pub fn into_fields(self) -> Map<String, Value> {
+        match self {
+            Self::Failed(failure) => fields(failure),
+            Self::Interrupted { failure, result } => {
+                fields(failure).into_iter().chain(result).collect()
+            }
+            Self::Unapproved(Unapproved { reason, code }) => {
+                fields(json!({"executed": false, "reason": reason, "approvalCode": code}))
+            }
+        }
+    }
+}
+
+/// The fields of a struct or a JSON object, without those that are null.
+pub fn fields(object: impl Serialize) -> Map<String, Value> {
+    let Ok(Value::Object(mut fields)) = serde_json::to_value(object) else {
+        unreachable!("only objects are passed")
+    };
+    fields.retain(|_, value| !value.is_null());
+    fields
+}
+
+impl<E: Into<Failure>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+impl From<handrail_ssh::Error> for Failure {
+    fn from(error: handrail_ssh::Error) -> Self {
+        Self { code: error.code(), message: error.to_string(), retriable: error.retriable() }
+    }
+}
+
+impl From<handrail_runtime::Error> for Failure {
+    fn from(error: handrail_runtime::Error) -> Self {
+        Self::new(
+            Code::LocalWrite,
+            format!("nothing was run, because Handrail cannot keep its records: {error}"),
+        )
+    }
+}
+
+impl From<handrail_transfer::Error> for Failure {
+    fn from(error: handrail_transfer::Error) -> Self {
+        Self { code: error.code(), message: error.to_string(), retriable: error.retriable() }
+    }
+}

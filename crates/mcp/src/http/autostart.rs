@@ -1,0 +1,72 @@
+//! Starting the daemon at login on Windows, through a launcher in the Startup folder.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::HttpError;
+
+const ELSEWHERE: &str = "Starting at login is set up only on Windows. Elsewhere, have your service manager run \
+                         `handrail mcp start`. To register the server with an agent, run `handrail install HOST --mcp`.";
+
+/// Writes the launcher and says what was done.
+pub fn install(config_file: Option<&Path>) -> Result<String, HttpError> {
+    let Some(path) = launcher_path() else { return Ok(ELSEWHERE.to_owned()) };
+    let write = || {
+        let script = launcher(
+            &std::env::current_exe()?,
+            config_file.map(std::path::absolute).transpose()?.as_deref(),
+        );
+        // Windows Script Host reads UTF-16 or the legacy code page, never UTF-8.
+        let bytes: Vec<u8> = "\u{feff}"
+            .encode_utf16()
+            .chain(script.encode_utf16())
+            .flat_map(u16::to_le_bytes)
+            .collect();
+        std::fs::write(&path, bytes)
+    };
+    write().map_err(|source| HttpError::File { path: path.clone(), source })?;
+    Ok(format!("The daemon will start at login, from {}", path.display()))
+}
+
+/// Removes the launcher and says what was done.
+pub fn uninstall() -> Result<String, HttpError> {
+    let Some(path) = launcher_path() else { return Ok(ELSEWHERE.to_owned()) };
+    match std::fs::remove_file(&path) {
+        Err(source) if source.kind() != io::ErrorKind::NotFound => {
+            Err(HttpError::File { path, source })
+        }
+        _ => Ok("The daemon will not start at login.".to_owned()),
+    }
+}
+
+fn launcher_path() -> Option<PathBuf> {
+    let roaming = std::env::var_os("APPDATA").filter(|_| cfg!(windows))?;
+    Some(
+        Path::new(&roaming).join(r"Microsoft\Windows\Start Menu\Programs\Startup\handrail-mcp.vbs"),
+    )
+}
+
+/// A script that starts the daemon with no console window. Windows paths cannot hold quotes.
+fn launcher(program: &Path, config_file: Option<&Path>) -> String {
+    let config = config_file
+        .map(|file| format!(r#" --config-file ""{}"""#, file.display()))
+        .unwrap_or_default();
+    format!(
+        "CreateObject(\"WScript.Shell\").Run \"\"\"{}\"\" mcp start{config}\", 0, False\r\n",
+        program.display()
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_with_spaces_stay_whole() {
+        assert_eq!(
+            launcher(Path::new(r"C:\My Tools\handrail.exe"), Some(Path::new(r"C:\a b.json")))
+                .trim_end(),
+            r#"CreateObject("WScript.Shell").Run """C:\My Tools\handrail.exe"" mcp start --config-file ""C:\a b.json""", 0, False"#
+        );
+    }
+}

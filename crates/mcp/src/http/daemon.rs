@@ -1,0 +1,217 @@
+//! Finding and controlling the shared daemon from another process.
+//!
+//! The daemon holds a file lock for as long as it lives, so a record left by a crash is never taken for a running
+//! process, and `kill` cannot hit a stranger that was given the same process id.
+
+use std::fs::{File, TryLockError};
+use std::io::{self, Read, Write};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{HttpError, admin};
+use crate::private_files;
+
+const VERSION: u32 = 1;
+const ANSWER: Duration = Duration::from_secs(3);
+const STOP: Duration = Duration::from_secs(10);
+const POLL: Duration = Duration::from_millis(20);
+
+/// The place of this user's one daemon.
+pub struct Daemon {
+    folder: PathBuf,
+}
+
+/// How to reach a running daemon.
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    version: u32,
+    pid: u32,
+    address: SocketAddr,
+    token: String,
+}
+
+/// Who has the daemon's place.
+pub enum Place {
+    /// This process, until the claim is dropped.
+    Ours(Claim),
+    Taken(Record),
+}
+
+/// The right to be the daemon.
+pub struct Claim {
+    _lock: File,
+    record: PathBuf,
+}
+
+impl Daemon {
+    pub fn new(folder: &Path) -> Self {
+        Self { folder: folder.to_owned() }
+    }
+
+    /// Takes the place if it is free.
+    pub fn claim(&self) -> Result<Place, HttpError> {
+        let record = self.folder.join("daemon.json");
+        let failed = |source| HttpError::File { path: record.clone(), source };
+        let deadline = Instant::now() + STOP;
+        loop {
+            if let Some(lock) = self.lock().map_err(failed)? {
+                let _ = std::fs::remove_file(&record);
+                return Ok(Place::Ours(Claim { _lock: lock, record }));
+            }
+            match Record::read(&record) {
+                Ok(found) => return Ok(Place::Taken(found)),
+                // The holder is starting, stopping, or only looking as we are.
+                Err(error)
+                    if error.kind() == io::ErrorKind::NotFound && Instant::now() < deadline =>
+                {
+                    std::thread::sleep(POLL);
+                }
+                Err(error) => return Err(failed(error)),
+            }
+        }
+    }
+
+    /// A line that says whether the daemon runs.
+    pub fn status(&self) -> Result<String, HttpError> {
+        match self.claim()? {
+            Place::Ours(_) => Ok("server status: stopped".to_owned()),
+            Place::Taken(record) => Ok(record.describe(record.send("status", &Value::Null)?)),
+        }
+    }
+
+    /// Drops one user. The daemon exits with its last.
+    pub fn stop(&self) -> Result<String, HttpError> {
+        if let Place::Taken(record) = self.claim()? {
+            // The last user's answer can be lost as the daemon exits.
+            match record.send("refcount", &json!({"delta": -1})) {
+                Ok(count @ 1..) => return Ok(record.describe(count)),
+                _ if self.exits_within(STOP) => {}
+                answer => return Err(answer.err().unwrap_or(HttpError::StillRunning(record.pid))),
+            }
+        }
+        self.status()
+    }
+
+    /// Ends the daemon whoever uses it, by force if it does not go by itself.
+    pub fn kill(&self) -> Result<String, HttpError> {
+        if let Place::Taken(record) = self.claim()? {
+            let _ = record.send("shutdown", &json!({}));
+            if !(self.exits_within(ANSWER)
+                || kill_process(record.pid).is_ok() && self.exits_within(STOP))
+            {
+                return Err(HttpError::StillRunning(record.pid));
+            }
+        }
+        self.status()
+    }
+
+    fn lock(&self) -> io::Result<Option<File>> {
+        private_files::create_folder(&self.folder)?;
+        let file = File::create(self.folder.join("daemon.lock"))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    fn exits_within(&self, limit: Duration) -> bool {
+        let deadline = Instant::now() + limit;
+        while !matches!(self.lock(), Ok(Some(_))) {
+            if Instant::now() >= deadline {
+                return false;
+            }
+            std::thread::sleep(POLL);
+        }
+        true
+    }
+}
+
+impl Claim {
+    /// Tells other processes where this one listens.
+    pub fn publish(&self, address: SocketAddr, token: &str) -> Result<(), HttpError> {
+        let record =
+            Record { version: VERSION, pid: std::process::id(), address, token: token.to_owned() };
+        let write = || {
+            let mut draft = private_files::draft(self.record.parent().unwrap_or(&self.record))?;
+            draft.write_all(&serde_json::to_vec(&record)?)?;
+            draft.persist(&self.record).map(drop).map_err(io::Error::from)
+        };
+        write().map_err(|source| HttpError::File { path: self.record.clone(), source })
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.record);
+    }
+}
+
+impl Record {
+    fn read(path: &Path) -> io::Result<Self> {
+        let record: Self = serde_json::from_slice(&std::fs::read(path)?)?;
+        if record.version == VERSION {
+            Ok(record)
+        } else {
+            Err(io::Error::other("another version of Handrail wrote it"))
+        }
+    }
+
+    /// Joins the daemon as a guest, if it listens where this process would have.
+    pub fn join(&self, wanted: SocketAddr) -> Result<String, HttpError> {
+        if wanted.port() != 0 && wanted != self.address {
+            return Err(HttpError::OtherAddress { running: self.address, wanted });
+        }
+        Ok(self.describe(self.send("refcount", &json!({"delta": 1}))?))
+    }
+
+    fn describe(&self, users: u64) -> String {
+        format!("server status: running (port {}, refcount {users})", self.address.port())
+    }
+
+    /// Posts to one of the daemon's endpoints and returns its count of users.
+    fn send(&self, endpoint: &str, body: &Value) -> Result<u64, HttpError> {
+        let mut address = self.address;
+        if address.ip().is_unspecified() {
+            address.set_ip(if address.is_ipv4() {
+                Ipv4Addr::LOCALHOST.into()
+            } else {
+                Ipv6Addr::LOCALHOST.into()
+            });
+        }
+        let (prefix, token, body) = (admin::PREFIX, &self.token, body.to_string());
+        let request = format!(
+            "POST {prefix}{endpoint} HTTP/1.0\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\
+             Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        );
+        let exchange = || {
+            let mut stream = TcpStream::connect_timeout(&address, ANSWER)?;
+            stream.set_read_timeout(Some(ANSWER))?;
+            stream.write_all(request.as_bytes())?;
+            let mut response = String::new();
+            stream.read_to_string(&mut response)?;
+            let body = response.split_once("\r\n\r\n").map_or("", |(_, body)| body);
+            serde_json::from_str::<Value>(body)?["ref_count"]
+                .as_u64()
+                .ok_or_else(|| io::Error::other(body))
+        };
+        exchange().map_err(HttpError::Unreachable)
+    }
+}
+
+fn kill_process(pid: u32) -> io::Result<()> {
+    let pid = pid.to_string();
+    // Minimal systems have `kill` only as a shell builtin.
+    let (program, args): (_, &[&str]) = if cfg!(windows) {
+        ("taskkill", &["/F", "/PID"])
+    } else {
+        ("/bin/sh", &["-c", r#"kill -KILL "$0""#])
+    };
+    Command::new(program).args(args).arg(pid).output().map(drop)
+}

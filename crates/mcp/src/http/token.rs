@@ -1,0 +1,46 @@
+//! The generated bearer token. It is kept, so that a client set up once goes on working.
+
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::HttpError;
+use crate::{private_files, random};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    version: u32,
+    token: String,
+}
+
+/// The token stored in `folder`, which is made on first use.
+pub fn generated(folder: &Path) -> Result<String, HttpError> {
+    let path = folder.join("http-token.json");
+    let created = if path.exists() { Ok(()) } else { create(folder, &path) };
+    created.and_then(|()| read(&path)).map_err(|source| HttpError::File { path, source })
+}
+
+fn create(folder: &Path, path: &Path) -> io::Result<()> {
+    let mut draft = private_files::draft(folder)?;
+    draft.write_all(&serde_json::to_vec(&Stored {
+        version: VERSION,
+        token: random::hex::<32>(),
+    })?)?;
+    match draft.persist_noclobber(path) {
+        // Another process was quicker, and its token stands.
+        Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(failure.error),
+        _ => Ok(()),
+    }
+}
+
+fn read(path: &Path) -> io::Result<String> {
+    match serde_json::from_slice(&std::fs::read(path)?) {
+        Ok(Stored { version: VERSION, token }) if !token.is_empty() => Ok(token),
+        _ => Err(io::Error::other(
+            "it holds no token that this version can read; delete it to get a new one",
+        )),
+    }
+}

@@ -1,0 +1,290 @@
+//! Remote output on its way to the model: cleaned, masked, and shortened only with a notice.
+
+mod filter;
+mod shorten;
+pub mod spill;
+
+use std::io::{self, Seek, Write};
+use std::path::PathBuf;
+
+use handrail_redact::Redactor;
+use handrail_ssh::Stream;
+use tempfile::NamedTempFile;
+
+use self::filter::Filter;
+use self::shorten::PREVIEW_BYTES;
+use self::spill::{Saved, SpillFolders};
+
+/// How much of a stream is held before it moves to disk.
+const MEMORY_BYTES: usize = 256 << 10;
+
+/// How one host's output is treated.
+#[derive(Clone, Debug)]
+pub struct OutputSettings {
+    pub strip_ansi: bool,
+    pub escape_invalid: bool,
+    pub redact: bool,
+    /// The size of one stream from which it is compressed.
+    pub compress_from: Option<usize>,
+    /// The size of both streams from which they go to a file.
+    pub spill_from: Option<usize>,
+    pub spill_folder: PathBuf,
+}
+
+/// A command's output as the model gets it.
+#[derive(Debug, Default)]
+pub struct Shaped {
+    pub stdout: String,
+    pub stderr: String,
+    pub non_utf8: bool,
+    /// How many bytes the two texts leave out.
+    pub clipped_bytes: u64,
+    /// The whole output, or why it could not be saved.
+    pub saved: Option<io::Result<Saved>>,
+}
+
+/// Collects a command's output. With spilling on, its memory does not grow with the output.
+pub struct Capture<'a> {
+    settings: &'a OutputSettings,
+    folders: SpillFolders<'a>,
+    stdout: (Filter, Spool),
+    stderr: (Filter, Spool),
+}
+
+/// One stream's text: its start in a file, if it is long, and the rest in memory.
+struct Spool {
+    heading: &'static str,
+    file: Option<io::Result<NamedTempFile>>,
+    head: String,
+    moved_bytes: u64,
+    moved_lines: u64,
+    text: String,
+}
+
+impl OutputSettings {
+    fn filter(&self, redactor: Option<&Redactor>) -> Filter {
+        Filter::new(self.strip_ansi, self.escape_invalid, redactor.filter(|_| self.redact))
+    }
+}
+
+impl<'a> Capture<'a> {
+    pub fn new(
+        settings: &'a OutputSettings,
+        redactor: Option<&Redactor>,
+        folders: SpillFolders<'a>,
+    ) -> Self {
+        let stream = |heading| (settings.filter(redactor), Spool::new(heading));
+        Self { settings, folders, stdout: stream("[stdout]\n"), stderr: stream("[stderr]\n") }
+    }
+
+    pub fn push(&mut self, stream: Stream, bytes: &[u8]) {
+        let (filter, spool) = match stream {
+            Stream::Stdout => &mut self.stdout,
+            Stream::Stderr => &mut self.stderr,
+        };
+        filter.push(bytes, &mut spool.text);
+        if self
+            .settings
+            .spill_from
+            .is_some_and(|threshold| spool.text.len() > threshold.max(MEMORY_BYTES))
+        {
+            spool.move_to_file(self.folders);
+        }
+    }
+
+    pub fn finish(self) -> Shaped {
+        let ((out_filter, mut stdout), (err_filter, mut stderr)) = (self.stdout, self.stderr);
+        let non_utf8 = out_filter.finish(&mut stdout.text) | err_filter.finish(&mut stderr.text);
+        let total = stdout.bytes() + stderr.bytes();
+        let is_large = self.settings.spill_from.is_some_and(|threshold| total >= threshold as u64);
+        let compress = |spool: &Spool| {
+            let threshold = self.settings.compress_from?;
+            (spool.text.len() >= threshold).then(|| shorten::compress(&spool.text)).flatten()
+        };
+        let short = if is_large {
+            [&stdout, &stderr].map(|spool| Some(spool.preview()))
+        } else {
+            [&stdout, &stderr].map(compress)
+        };
+        let keeps_copy = self.settings.spill_from.is_some() && short.iter().any(Option::is_some);
+        let saved = keeps_copy.then(|| save(&mut stdout, &mut stderr, self.folders));
+        let mut clipped_bytes = 0;
+        let mut shown = |spool: Spool, short: Option<shorten::Short>| match short {
+            Some(short) => {
+                clipped_bytes += short.omitted_bytes;
+                short.text
+            }
+            None => spool.text,
+        };
+        let [short_out, short_err] = short;
+        Shaped {
+            stdout: shown(stdout, short_out),
+            stderr: shown(stderr, short_err),
+            non_utf8,
+            clipped_bytes,
+            saved,
+        }
+    }
+}
+
+impl Spool {
+    fn new(heading: &'static str) -> Self {
+        Self {
+            heading,
+            file: None,
+            head: String::new(),
+            moved_bytes: 0,
+            moved_lines: 0,
+            text: String::new(),
+        }
+    }
+
+    fn bytes(&self) -> u64 {
+        self.moved_bytes + self.text.len() as u64
+    }
+
+    fn lines(&self) -> u64 {
+        self.moved_lines + self.text.lines().count() as u64
+    }
+
+    fn preview(&self) -> shorten::Short {
+        shorten::preview(
+            if self.file.is_some() { &self.head } else { &self.text },
+            &self.text,
+            self.bytes(),
+        )
+    }
+
+    /// Moves all but the end that a preview needs. After a failed write the rest is only counted.
+    fn move_to_file(&mut self, folders: SpillFolders<'_>) {
+        if self.file.is_none() {
+            self.head = self.text[..self.text.floor_char_boundary(PREVIEW_BYTES)].to_owned();
+        }
+        let length = self.text.floor_char_boundary(self.text.len() - PREVIEW_BYTES);
+        let file = self.take_file(folders);
+        let moved = &self.text.as_bytes()[..length];
+        self.file = Some(file.and_then(|mut file| file.write_all(moved).map(|()| file)));
+        self.moved_bytes += length as u64;
+        self.moved_lines += memchr::memchr_iter(b'\n', moved).count() as u64;
+        self.text.drain(..length);
+    }
+
+    /// The file with the heading and all that has been moved.
+    fn take_file(&mut self, folders: SpillFolders<'_>) -> io::Result<NamedTempFile> {
+        self.file.take().unwrap_or_else(|| {
+            let mut file = folders.draft()?;
+            file.write_all(self.heading.as_bytes()).map(|()| file)
+        })
+    }
+
+    fn complete_file(&mut self, folders: SpillFolders<'_>) -> io::Result<NamedTempFile> {
+        let mut file = self.take_file(folders)?;
+        file.write_all(self.text.as_bytes())?;
+        if !self.text.is_empty() && !self.text.ends_with('\n') {
+            file.write_all(b"\n")?;
+        }
+        Ok(file)
+    }
+}
+
+fn save(stdout: &mut Spool, stderr: &mut Spool, folders: SpillFolders<'_>) -> io::Result<Saved> {
+    let mut file = stdout.complete_file(folders)?;
+    if stderr.bytes() > 0 {
+        let mut errors = stderr.complete_file(folders)?;
+        errors.rewind()?;
+        io::copy(errors.as_file_mut(), file.as_file_mut())?;
+    }
+    Saved::keep(file, stdout.bytes() + stderr.bytes(), stdout.lines() + stderr.lines())
+}
+
+/// A part of a longer output, with some of what surrounds it.
+#[derive(Clone, Copy)]
+pub struct Window<'a> {
+    pub before: &'a [u8],
+    pub page: &'a [u8],
+    pub after: &'a [u8],
+    /// The program may yet finish a character that it has begun.
+    pub is_growing: bool,
+}
+
+impl Window<'_> {
+    /// The page as text. A secret, a character or a terminal code that straddles an edge belongs to the later page, whole.
+    pub fn text(self, settings: &OutputSettings, redactor: Option<&Redactor>) -> String {
+        let filtered = |bytes: &[u8]| {
+            let (mut filter, mut text) = (settings.filter(redactor), String::new());
+            filter.push(bytes, &mut text);
+            filter.finish(&mut text);
+            text
+        };
+        let bytes = [self.before, self.page, self.after].concat();
+        let settled =
+            bytes.len() - if self.is_growing { filter::unfinished_character(&bytes) } else { 0 };
+        let whole = filtered(&bytes[..settled]);
+        let position = |offset: usize| {
+            if offset >= settled {
+                return whole.len();
+            }
+            let same = filtered(&bytes[..offset])
+                .bytes()
+                .zip(whole.bytes())
+                .take_while(|(a, b)| a == b)
+                .count();
+            whole.floor_char_boundary(same)
+        };
+        let start = position(self.before.len());
+        whole[start..position(self.before.len() + self.page.len()).max(start)].to_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn settings(spill_folder: PathBuf) -> OutputSettings {
+        let (compress_from, spill_from) = (Some(4096), Some(8192));
+        OutputSettings {
+            strip_ansi: true,
+            escape_invalid: true,
+            redact: true,
+            compress_from,
+            spill_from,
+            spill_folder,
+        }
+    }
+
+    #[test]
+    fn pages_of_any_size_add_up_to_the_masked_whole() {
+        let token = concat!("ghp_", "R7mK2pQ9xL4vT8nB3cY6wZ1sD5fG0hJaE2uI");
+        let bytes = format!("中文\r\n\x1b[31mred\x1b[0m {token} end\n").into_bytes();
+        let (settings, redactor) = (settings(PathBuf::new()), Redactor::new());
+        for size in 1..=bytes.len() {
+            let page = |start: usize| {
+                let (before, rest) = bytes.split_at(start);
+                let (page, after) = rest.split_at(size.min(rest.len()));
+                Window { before, page, after, is_growing: false }.text(&settings, Some(&redactor))
+            };
+            let text: String = (0..bytes.len()).step_by(size).map(page).collect();
+            assert_eq!(
+                text,
+                format!("中文\nred {} end\n", handrail_redact::MASK),
+                "pages of {size}"
+            );
+        }
+    }
+
+    #[test]
+    fn output_that_cannot_be_saved_is_still_previewed() {
+        let not_a_folder = tempfile::NamedTempFile::new().unwrap();
+        let settings = settings(not_a_folder.path().to_owned());
+        let folders =
+            SpillFolders { chosen: &settings.spill_folder, fallback: not_a_folder.path() };
+        let mut capture = Capture::new(&settings, None, folders);
+        (0..200_000).for_each(|_| capture.push(Stream::Stderr, b"abcd\n"));
+        let shaped = capture.finish();
+        assert_eq!(
+            shaped.stderr,
+            "abcd\n".repeat(8) + "... [999940 bytes omitted] ...\n" + &"abcd\n".repeat(4)
+        );
+        assert!(matches!(shaped.saved, Some(Err(_))));
+    }
+}

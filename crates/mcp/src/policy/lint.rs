@@ -1,0 +1,122 @@
+//! Quoting mistakes that are cheaper to point out than to run.
+
+use std::fmt;
+
+use handrail_shell::{HoleKind, Invocation, ProblemKind, Script, Word};
+
+pub(super) const SHELLS: &[&str] =
+    &["sh", "bash", "dash", "zsh", "ksh", "ash", "busybox", "su", "doas"];
+
+/// What is done about findings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LintMode {
+    Off,
+    /// Report them and run.
+    Warn,
+    /// Refuse errors, and report warnings.
+    Strict,
+}
+
+/// One finding.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lint {
+    pub is_error: bool,
+    code: &'static str,
+    message: String,
+}
+
+impl fmt::Display for Lint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "[{}] {}: {}",
+            if self.is_error { "error" } else { "warn" },
+            self.code,
+            self.message
+        )
+    }
+}
+
+pub fn lint(script: &Script) -> Vec<Lint> {
+    let problems = script.problems.iter().map(|problem| {
+        let (is_error, code) = match problem.kind {
+            ProblemKind::UnbalancedQuote => (true, "UNBALANCED_QUOTE"),
+            ProblemKind::UnbalancedBacktick => (true, "UNBALANCED_BACKTICK"),
+            ProblemKind::UnterminatedHeredoc => (true, "UNTERMINATED_HEREDOC"),
+            // The account's shell may have syntax that bash lacks.
+            ProblemKind::Syntax => (false, "SYNTAX"),
+        };
+        Lint { is_error, code, message: problem.message.clone() }
+    });
+    let mut findings: Vec<Lint> =
+        problems.chain(script.invocations.iter().filter_map(nested_positional)).collect();
+    findings.dedup();
+    findings
+}
+
+/// A `$1` that is meant for an inner shell or for awk, but that the outer shell will replace first.
+fn nested_positional(invocation: &Invocation) -> Option<Lint> {
+    let name = inner_shell_text(&invocation.words).iter().flat_map(|word| &word.holes).find_map(
+        |hole| match &hole.kind {
+            HoleKind::Variable { name, .. }
+                if name.starts_with(|c: char| c.is_ascii_digit() || "@*#".contains(c)) =>
+            {
+                Some(name)
+            }
+            _ => None,
+        },
+    )?;
+    let message = format!(
+        "the outer shell replaces ${name} before the inner one sees it; use single quotes, or write \\${name}"
+    );
+    Some(Lint { is_error: false, code: "NESTED_SHELL_POSITIONAL", message })
+}
+
+/// The words that another shell will read as commands.
+fn inner_shell_text(words: &[Word]) -> &[Word] {
+    let is_any = |word: &Word, names: &[&str]| {
+        word.text.rsplit('/').next().is_some_and(|name| names.contains(&name))
+    };
+    if let Some(ssh) = words.iter().position(|word| is_any(word, &["ssh", "scp"])) {
+        return words.get(ssh + 2..).unwrap_or_default();
+    }
+    let is_command_option = |word: &Word| {
+        word.text.starts_with('-') && !word.text.starts_with("--") && word.text.ends_with('c')
+    };
+    let shell = words.iter().position(|word| is_any(word, SHELLS));
+    let option = shell.and_then(|shell| {
+        (shell..words.len()).take(4).find(|&index| is_command_option(&words[index]))
+    });
+    option.and_then(|option| words.get(option + 1..option + 2)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use handrail_core::Dialect;
+    use handrail_shell::{Scope, parse};
+
+    use super::*;
+
+    #[test]
+    fn mistakes_are_named_and_correct_quoting_is_not() {
+        let cases: [(&str, &[&str]); 9] = [
+            ("echo 'a", &["UNBALANCED_QUOTE"]),
+            ("echo `a", &["UNBALANCED_BACKTICK"]),
+            ("cat <<EOF\na", &["UNTERMINATED_HEREDOC"]),
+            (r#"ssh db "ps | awk '{print $2}'""#, &["NESTED_SHELL_POSITIONAL"]),
+            (r#"sudo bash -lc "echo $1""#, &["NESTED_SHELL_POSITIONAL"]),
+            (r#"bash -c 'echo $1' _ "$1""#, &[]),
+            (r#"ssh db "echo \$1 $HOME""#, &[]),
+            ("ls # it's fine", &[]),
+            ("cat <<'EOF'\nit's `fine\nEOF", &[]),
+        ];
+        for (text, expected) in cases {
+            let script = parse(text, Dialect::Bash, &Scope::default()).unwrap();
+            assert_eq!(
+                lint(&script).iter().map(|finding| finding.code).collect::<Vec<_>>(),
+                expected,
+                "{text}"
+            );
+        }
+    }
+}

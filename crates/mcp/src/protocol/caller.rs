@@ -1,0 +1,109 @@
+//! What a running tool can do with the client that called it.
+
+use std::time::Duration;
+
+use rmcp::model::{ElicitRequestParams, ElicitResult, ElicitationAction};
+use serde_json::{Map, Value, json};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio_util::sync::CancellationToken;
+
+/// The client of one call.
+#[derive(Clone)]
+pub struct Caller {
+    shows_forms: bool,
+    questions: mpsc::UnboundedSender<Question>,
+    progress: watch::Sender<Progress>,
+    cancel: CancellationToken,
+}
+
+/// The protocol's end of a [`Caller`].
+pub(super) struct Line {
+    pub questions: mpsc::UnboundedReceiver<Question>,
+    pub progress: watch::Receiver<Progress>,
+    pub cancel: CancellationToken,
+}
+
+/// A form on its way to a person.
+pub(super) struct Question {
+    pub form: ElicitRequestParams,
+    pub patience: Duration,
+    pub answer: oneshot::Sender<Answer>,
+}
+
+/// What came of showing a form.
+#[derive(Debug, PartialEq)]
+pub enum Answer {
+    Filled(Value),
+    /// Refused or dismissed, by a person or by a client that has none.
+    Declined,
+    /// Silence, or a cancelled call.
+    Unanswered,
+    /// The client shows no forms.
+    CannotAsk,
+}
+
+/// How far a call has come.
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    pub done: u64,
+    pub total: Option<u64>,
+    pub message: String,
+}
+
+impl Caller {
+    pub(super) fn new(shows_forms: bool, cancel: CancellationToken) -> (Self, Line) {
+        let (ask, questions) = mpsc::unbounded_channel();
+        let (report, progress) = watch::channel(Progress::default());
+        let caller = Self { shows_forms, questions: ask, progress: report, cancel: cancel.clone() };
+        (caller, Line { questions, progress, cancel })
+    }
+
+    /// Whether the client says that it can ask a person.
+    pub fn shows_forms(&self) -> bool {
+        self.shows_forms
+    }
+
+    /// Fires when the client cancels the call or the server stops.
+    pub fn cancellation(&self) -> &CancellationToken {
+        &self.cancel
+    }
+
+    /// Tells the client how far the call has come. Cheap: only the latest value is ever sent.
+    pub fn report(&self, progress: Progress) {
+        self.progress.send_replace(progress);
+    }
+
+    /// Shows a form of required `fields`, each a JSON schema of a string or a boolean.
+    pub async fn ask(
+        &self,
+        message: String,
+        fields: Map<String, Value>,
+        patience: Duration,
+    ) -> Answer {
+        if !self.shows_forms {
+            return Answer::CannotAsk;
+        }
+        let schema = json!({"type": "object", "required": fields.keys().collect::<Vec<_>>(), "properties": fields});
+        let requested_schema =
+            serde_json::from_value(schema).expect("our forms hold only strings and booleans");
+        let form =
+            ElicitRequestParams::FormElicitationParams { meta: None, message, requested_schema };
+        let (answer, answered) = oneshot::channel();
+        // If nobody listens the question is dropped, and that ends the wait below.
+        let _ = self.questions.send(Question { form, patience, answer });
+        self.cancel
+            .run_until_cancelled(answered)
+            .await
+            .and_then(Result::ok)
+            .unwrap_or(Answer::Unanswered)
+    }
+}
+
+impl From<ElicitResult> for Answer {
+    fn from(result: ElicitResult) -> Self {
+        match (result.action, result.content) {
+            (ElicitationAction::Accept, Some(content)) => Self::Filled(content),
+            _ => Self::Declined,
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! The Model Context Protocol side: tool listing, and the life of one call.
+//!
+//! A call runs as a task of its own, so a panic ends only that call. The task talks to its client through a
+//! [`Caller`]. Protocol versions before 2026-07-28 let it ask a question in the middle of a request. Later ones end
+//! the request with the question and send the answer in a second request; the task is parked in between, and the
+//! tools never see the difference.
+
+mod caller;
+mod schema;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ElicitRequest,
+    ElicitResult, Implementation, InputRequest, InputRequiredResult, JsonObject, ListToolsResult,
+    PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ServerCapabilities,
+    ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde::Deserialize;
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+pub use self::caller::{Answer, Caller, Progress};
+use self::caller::{Line, Question};
+use crate::failure::{Code, Failure};
+use crate::random;
+use crate::tools::{Reply, Tool, Tools};
+
+/// The key of our one question in a result that needs input.
+const QUESTION: &str = "question";
+/// The shortest time between two progress notifications of one call.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// How long cancelled calls get to stop their remote commands.
+const CLEAN_UP: Duration = Duration::from_secs(8);
+
+type Context = RequestContext<RoleServer>;
+
+/// The server that all clients share.
+#[derive(Clone)]
+pub struct Server {
+    tools: Arc<Tools>,
+    parked: Arc<Mutex<HashMap<String, Parked>>>,
+    calls: TaskTracker,
+    stopping: CancellationToken,
+}
+
+/// A call whose task is running.
+struct Call {
+    tool: Tool,
+    arguments: Arc<JsonObject>,
+    task: JoinHandle<Reply>,
+    line: Line,
+}
+
+/// A call that waits for its client to come back with an answer.
+struct Parked {
+    call: Call,
+    answer: oneshot::Sender<Answer>,
+}
+
+impl Server {
+    pub fn new(tools: Tools) -> Self {
+        Self {
+            tools: Arc::new(tools),
+            parked: Arc::default(),
+            calls: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+        }
+    }
+
+    /// Gives running calls `grace` to end, cancels the rest and closes every connection.
+    pub async fn shut_down(&self, grace: Duration) {
+        self.calls.close();
+        self.parked().clear();
+        let _ = tokio::time::timeout(grace, self.calls.wait()).await;
+        self.stopping.cancel();
+        let _ = tokio::time::timeout(CLEAN_UP, self.calls.wait()).await;
+        let _ = tokio::time::timeout(CLEAN_UP, self.tools.close()).await;
+    }
+
+    fn parked(&self) -> MutexGuard<'_, HashMap<String, Parked>> {
+        self.parked.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn start(&self, tool: Tool, arguments: JsonObject, context: &Context) -> Call {
+        let (caller, line) = Caller::new(shows_forms(context), self.stopping.child_token());
+        let arguments = Arc::new(arguments);
+        let (tools, task_arguments) = (Arc::clone(&self.tools), Arc::clone(&arguments));
+        let task =
+            self.calls.spawn(async move { tools.call(tool, &task_arguments, &caller).await });
+        Call { tool, arguments, task, line }
+    }
+
+    /// Hands the client's answer to the parked call. A state works once, and only for the very call that asked.
+    fn resume(&self, state: &str, tool: Tool, request: &CallToolRequestParams) -> Option<Call> {
+        let Parked { call, answer } = self.parked().remove(state)?;
+        if call.tool != tool || *call.arguments != request.arguments.clone().unwrap_or_default() {
+            return None;
+        }
+        let response =
+            request.input_responses.as_ref().and_then(|responses| responses.get(QUESTION));
+        let result = response.and_then(|response| ElicitResult::deserialize(response).ok());
+        answer.send(result.map_or(Answer::Unanswered, Answer::from)).ok()?;
+        Some(call)
+    }
+
+    fn park(&self, call: Call, question: Question) -> InputRequiredResult {
+        let state = random::hex::<16>();
+        self.parked().insert(state.clone(), Parked { call, answer: question.answer });
+        let (server, expired) = (self.clone(), state.clone());
+        tokio::spawn(async move {
+            tokio::time::sleep(question.patience).await;
+            server.parked().remove(&expired);
+        });
+        let request = InputRequest::Elicitation(ElicitRequest::new(question.form));
+        InputRequiredResult::new(
+            Some(BTreeMap::from([(QUESTION.to_owned(), request)])),
+            Some(state),
+        )
+    }
+
+    /// Serves `call` until it ends or must be parked.
+    async fn attend(&self, mut call: Call, context: &Context) -> CallToolResponse {
+        // A request that is dropped, as when its HTTP client leaves, cancels the call too.
+        let abandoned = call.line.cancel.clone().drop_guard();
+        let mut reporter = Reporter { context, sent: 0 };
+        let mut next_report = tokio::time::Instant::now();
+        loop {
+            let progress = async {
+                tokio::time::sleep_until(next_report).await;
+                call.line.progress.changed().await
+            };
+            tokio::select! {
+                ended = &mut call.task => {
+                    let last = call.line.progress.borrow().clone();
+                    reporter.send(last).await;
+                    return into_result(ended.unwrap_or_else(|_| crashed())).into();
+                }
+                Some(question) = call.line.questions.recv() => {
+                    if context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28) {
+                        abandoned.disarm();
+                        return self.park(call, question).into();
+                    }
+                    ask_within_request(question, context).await;
+                }
+                Ok(()) = progress => {
+                    let latest = call.line.progress.borrow_and_update().clone();
+                    reporter.send(latest).await;
+                    next_report = tokio::time::Instant::now() + PROGRESS_INTERVAL;
+                }
+                () = context.ct.cancelled(), if !call.line.cancel.is_cancelled() => call.line.cancel.cancel(),
+            }
+        }
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("handrail", env!("CARGO_PKG_VERSION")))
+            .with_instructions(schema::INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(schema::tools()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let tool = Tool::named(&request.name).ok_or_else(|| {
+            ErrorData::invalid_params(format!("unknown tool {:?}", request.name), None)
+        })?;
+        // An answer that matches no parked call counts for nothing: the call starts over and asks again.
+        let resumed =
+            request.request_state.as_ref().and_then(|state| self.resume(state, tool, &request));
+        let call = resumed
+            .unwrap_or_else(|| self.start(tool, request.arguments.unwrap_or_default(), &context));
+        Ok(self.attend(call, &context).await)
+    }
+}
+
+/// Sends progress to the client that asked for it.
+struct Reporter<'a> {
+    context: &'a Context,
+    sent: u64,
+}
+
+impl Reporter<'_> {
+    #[expect(
+        clippy::cast_precision_loss,
+        reason = "the protocol counts in floating point, which is exact to 8 PiB"
+    )]
+    async fn send(&mut self, progress: Progress) {
+        // The protocol wants each value to exceed the one before.
+        let Some(token) =
+            self.context.meta.get_progress_token().filter(|_| progress.done > self.sent)
+        else {
+            return;
+        };
+        self.sent = progress.done;
+        let mut notification = ProgressNotificationParam::new(token, progress.done as f64);
+        notification.total = progress.total.map(|total| total as f64);
+        notification.message = Some(progress.message);
+        // A client that has gone shows as a cancellation.
+        let _ = self.context.peer.notify_progress(notification).await;
+    }
+}
+
+fn shows_forms(context: &Context) -> bool {
+    // A capability that names no mode means forms.
+    let elicitation =
+        context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
+    elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
+}
+
+async fn ask_within_request(question: Question, context: &Context) {
+    let Question { form, patience, mut answer } = question;
+    let result = tokio::select! {
+        result = context.peer.create_elicitation_with_timeout(form, Some(patience)) => result.ok(),
+        () = context.ct.cancelled() => None,
+        () = answer.closed() => None,
+    };
+    let _ = answer.send(result.map_or(Answer::Unanswered, Answer::from));
+}
+
+fn crashed() -> Reply {
+    let message = "Handrail crashed while handling this call, which may or may not have taken effect. \
+                   Other calls are unaffected.";
+    Reply::stopped(Failure::new(Code::Unknown, message).into())
+}
+
+fn into_result(reply: Reply) -> CallToolResult {
+    let content = vec![ContentBlock::text(reply.text)];
+    if reply.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
+}

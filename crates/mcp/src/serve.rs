@@ -1,0 +1,166 @@
+//! The life of the server process.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use handrail_runtime::Runtime;
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+
+use crate::config::Config;
+use crate::flags::{Flags, Transport};
+use crate::gate::Gate;
+use crate::http::daemon::{Claim, Daemon, Place};
+use crate::http::{self, Admin, HttpError, Listener};
+use crate::protocol::Server;
+use crate::tools::Tools;
+use crate::{Error, log, state_folder};
+
+/// How long running calls may go on once an HTTP server is told to stop.
+const HTTP_GRACE: Duration = Duration::from_secs(5);
+/// The stack of a main thread, which the shell parser's nesting limit is made for.
+const STACK_BYTES: usize = 8 << 20;
+/// Enough to encrypt several transfers at once. More would only cost memory on a large machine.
+const MAX_WORKERS: usize = 4;
+
+/// Where and for whom HTTP is served.
+struct Endpoint {
+    address: SocketAddr,
+    token: String,
+    claim: Option<Claim>,
+}
+
+/// Serves on the transport that the flags name.
+pub fn serve(flags: &Flags) -> Result<(), Error> {
+    let (runtime, config) = load(flags)?;
+    let endpoint = match flags.transport {
+        Transport::Stdio => None,
+        Transport::Http => Some(Endpoint::new(flags, &config)?),
+    };
+    run(flags, runtime, config, endpoint)
+}
+
+/// Becomes the shared daemon, or joins the one that runs.
+pub fn start(flags: &Flags) -> Result<(), Error> {
+    let (runtime, config) = load(flags)?;
+    let endpoint = Endpoint::new(flags, &config)?;
+    match Daemon::new(&state_folder()?).claim()? {
+        Place::Ours(claim) => {
+            run(flags, runtime, config, Some(Endpoint { claim: Some(claim), ..endpoint }))
+        }
+        Place::Taken(daemon) => {
+            println!("{}", daemon.join(endpoint.address)?);
+            Ok(())
+        }
+    }
+}
+
+fn load(flags: &Flags) -> Result<(Runtime, Config), Error> {
+    let runtime = Runtime::open()?;
+    let config = Config::load(flags, runtime.ssh_config(), &mut |warning| {
+        log(format_args!("warning: {warning}"));
+    })?;
+    Ok((runtime, config))
+}
+
+impl Endpoint {
+    fn new(flags: &Flags, config: &Config) -> Result<Self, Error> {
+        let address = flags.http_addr.as_deref().or(config.http_addr.as_deref());
+        let address = http::resolve(address.unwrap_or(http::DEFAULT_ADDRESS))?;
+        let tokens = [
+            flags.http_token.clone(),
+            std::env::var("SSH_MCP_HTTP_TOKEN").ok(),
+            config.http_token.clone(),
+        ];
+        let token = match tokens
+            .iter()
+            .flatten()
+            .map(|token| token.trim())
+            .find(|token| !token.is_empty())
+        {
+            Some(token) => token.to_owned(),
+            None if address.ip().is_loopback() => {
+                log(
+                    "clients must send `Authorization: Bearer TOKEN`; `handrail mcp token` prints the token",
+                );
+                http::token::generated(&state_folder()?)?
+            }
+            None => return Err(HttpError::OpenWithoutToken(address).into()),
+        };
+        Ok(Self { address, token, claim: None })
+    }
+}
+
+fn run(
+    flags: &Flags,
+    runtime: Runtime,
+    config: Config,
+    endpoint: Option<Endpoint>,
+) -> Result<(), Error> {
+    let state = state_folder()?;
+    let gate = Gate::new(runtime, config, &state)?;
+    let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS);
+    let executor = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(workers)
+        .thread_stack_size(STACK_BYTES)
+        .enable_all()
+        .build()?;
+    let result = executor.block_on(async {
+        if flags.pre_connect {
+            gate.connect_all().await?;
+        }
+        let server = Server::new(Tools::new(gate, state.join("output")));
+        match endpoint {
+            Some(endpoint) => serve_http(server, endpoint).await,
+            None => serve_stdio(server).await,
+        }
+    });
+    // A blocking read of standard input cannot be cancelled, so it must not be waited for.
+    executor.shutdown_background();
+    result
+}
+
+async fn serve_stdio(server: Server) -> Result<(), Error> {
+    let session = async {
+        match server.clone().serve(rmcp::transport::io::stdio_pipes()).await {
+            Ok(session) => {
+                session.waiting().await.map(drop).map_err(|error| Error::Io(error.into()))
+            }
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(Error::Handshake(Box::new(error))),
+        }
+    };
+    let result = tokio::select! {
+        result = session => result,
+        signal = stop_signal() => signal,
+    };
+    server.shut_down(Duration::ZERO).await;
+    result
+}
+
+async fn serve_http(server: Server, endpoint: Endpoint) -> Result<(), Error> {
+    let listener = Listener::bind(endpoint.address).await?;
+    if let Some(claim) = &endpoint.claim {
+        claim.publish(listener.address, &endpoint.token)?;
+    }
+    log(format_args!("listening on http://{}/mcp", listener.address));
+    let admin = Admin::new();
+    let result = tokio::select! {
+        never = listener.serve(server.clone(), endpoint.token, endpoint.claim.as_ref().map(|_| admin.clone())) => match never {},
+        () = admin.finished() => Ok(()),
+        signal = stop_signal() => signal,
+    };
+    server.shut_down(HTTP_GRACE).await;
+    result
+}
+
+async fn stop_signal() -> Result<(), Error> {
+    #[cfg(unix)]
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    #[cfg(windows)]
+    let mut terminate = tokio::signal::windows::ctrl_close()?;
+    tokio::select! {
+        interrupted = tokio::signal::ctrl_c() => Ok(interrupted?),
+        _ = terminate.recv() => Ok(()),
+    }
+}

@@ -1,0 +1,145 @@
+//! The command that a call's arguments describe: shell text, a program with arguments, or a local script.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use handrail_ssh::{Command, Program, StagedScript};
+use serde::Serialize;
+
+use super::Arguments;
+use crate::config::Connection;
+use crate::failure::{Code, Failure};
+
+const MAX_SCRIPT_BYTES: u64 = 1 << 20;
+
+/// A command, and the local file that it came from if it is a script.
+pub struct Order {
+    pub command: Command,
+    pub script: Option<PathBuf>,
+}
+
+/// What a result says about a script.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ScriptInfo {
+    local_path: String,
+    remote_path: String,
+    interpreter: String,
+    bytes: usize,
+    cleanup: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shebang: Option<String>,
+}
+
+impl Order {
+    pub fn read(arguments: Arguments<'_>, connection: &Connection) -> Result<Self, Failure> {
+        let (text, words) = (arguments.text("cmdString")?, arguments.texts("args")?);
+        let (program, script) = match (text, arguments.text("scriptFile")?) {
+            (Some(text), None) if words.is_empty() => (Program::Shell(text.to_owned()), None),
+            (Some(program), None) => (
+                Program::Argv([program].into_iter().chain(words).map(str::to_owned).collect()),
+                None,
+            ),
+            (None, Some(script)) if words.is_empty() => {
+                let path = resolve(script, connection.transfer.local_roots.as_deref())?;
+                (read_script(&path)?, Some(path))
+            }
+            (None, None) => return Err(Failure::invalid("give `cmdString` or `scriptFile`")),
+            (_, Some(_)) => {
+                return Err(Failure::invalid(
+                    "`scriptFile` cannot be combined with `cmdString` or `args`",
+                ));
+            }
+        };
+        let command = Command {
+            program,
+            directory: arguments.text("directory")?.map(str::to_owned),
+            stdin: arguments.raw_text("stdin")?.map(Vec::from),
+            timeout: arguments.positive("timeout")?.map(Duration::from_millis),
+        };
+        Ok(Self { command, script })
+    }
+
+    pub fn script_info(&self, staged: Option<StagedScript>) -> Option<ScriptInfo> {
+        let (Program::Script { body, .. }, path, staged) =
+            (&self.command.program, self.script.as_ref()?, staged?)
+        else {
+            return None;
+        };
+        let shebang = String::from_utf8_lossy(body)
+            .lines()
+            .next()
+            .filter(|line| line.starts_with("#!"))
+            .map(str::to_owned);
+        Some(ScriptInfo {
+            local_path: path.display().to_string(),
+            remote_path: staged.remote_path,
+            interpreter: staged
+                .interpreter
+                .or_else(|| Some(shebang.as_ref()?[2..].trim().to_owned()))
+                .unwrap_or_default(),
+            bytes: body.len(),
+            cleanup: staged.cleanup,
+            shebang,
+        })
+    }
+}
+
+impl ScriptInfo {
+    pub fn line(&self) -> String {
+        let Self { local_path, remote_path, interpreter, bytes, .. } = self;
+        let fate = if self.cleanup { "deleted when it ends" } else { "kept" };
+        format!(
+            "[scriptFile] {local_path} -> {remote_path} ({bytes} bytes, run by {interpreter}, {fate})"
+        )
+    }
+}
+
+fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Failure {
+    Failure::new(Code::LocalRead, format!("cannot read the script {}: {cause}", path.display()))
+}
+
+/// The script's real path, if that lies under one of `roots`.
+fn resolve(script: &str, roots: Option<&[PathBuf]>) -> Result<PathBuf, Failure> {
+    let path =
+        Path::new(script).canonicalize().map_err(|error| unreadable(script.as_ref(), error))?;
+    let Some(roots) = roots else { return Ok(path) };
+    let roots: Vec<PathBuf> = roots.iter().filter_map(|root| root.canonicalize().ok()).collect();
+    if roots.iter().any(|root| path.starts_with(root)) {
+        return Ok(path);
+    }
+    let roots: Vec<String> = roots.iter().map(|root| root.display().to_string()).collect();
+    Err(Failure::new(
+        Code::LocalPath,
+        format!("{} is outside the allowed local folders: {}", path.display(), roots.join(", ")),
+    ))
+}
+
+fn read_script(path: &Path) -> Result<Program, Failure> {
+    // Opening a pipe would wait for a writer.
+    if !path.is_file() {
+        return Err(Failure::invalid(format!(
+            "the script {} is not a regular file",
+            path.display()
+        )));
+    }
+    let mut bytes = Vec::new();
+    let read =
+        File::open(path).and_then(|file| file.take(MAX_SCRIPT_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| unreadable(path, error))? as u64 > MAX_SCRIPT_BYTES {
+        return Err(Failure::invalid(
+            "a script may be 1 MiB at most; send a larger one with file-transfer",
+        ));
+    }
+    let text = String::from_utf8(bytes).map_err(|_| unreadable(path, "it is not UTF-8 text"))?;
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    if text.trim().is_empty() {
+        return Err(Failure::invalid(format!("the script {} is empty", path.display())));
+    }
+    Ok(Program::Script {
+        name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        body: text.into_bytes(),
+    })
+}

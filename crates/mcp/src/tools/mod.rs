@@ -1,0 +1,266 @@
+//! The four tools: their arguments and the forms of their results.
+
+mod arguments;
+mod command;
+mod execute;
+mod outcome;
+mod page;
+mod servers;
+mod session;
+mod session_info;
+mod transfer;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use rmcp::model::JsonObject;
+use serde_json::{Map, Value, json};
+
+use self::arguments::Arguments;
+use crate::failure::{Stop, fields};
+use crate::gate::{Gate, Remote};
+use crate::output::spill::SpillFolders;
+use crate::protocol::Caller;
+
+/// One of the tools.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tool {
+    ListServers,
+    ExecuteCommand,
+    Session,
+    FileTransfer,
+}
+
+impl Tool {
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::ListServers, Self::ExecuteCommand, Self::Session, Self::FileTransfer]
+            .into_iter()
+            .find(|tool| tool.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ListServers => "list-servers",
+            Self::ExecuteCommand => "execute-command",
+            Self::Session => "session",
+            Self::FileTransfer => "file-transfer",
+        }
+    }
+}
+
+/// The one block of text that answers a call.
+#[derive(Debug)]
+pub struct Reply {
+    pub text: String,
+    pub is_error: bool,
+}
+
+impl Reply {
+    pub fn stopped(stop: Stop) -> Self {
+        Body::from(stop).into_reply(None)
+    }
+}
+
+/// A result before it is told which host it came from.
+struct Body {
+    content: Content,
+    is_error: bool,
+}
+
+enum Content {
+    Text(String),
+    Json(Map<String, Value>),
+}
+
+impl Body {
+    fn text(text: String) -> Self {
+        Self { content: Content::Text(text), is_error: false }
+    }
+
+    fn json(object: impl serde::Serialize) -> Self {
+        Self { content: Content::Json(fields(object)), is_error: false }
+    }
+
+    fn into_reply(self, host: Option<HostLabel<'_>>) -> Reply {
+        let text = match (self.content, host) {
+            (Content::Text(text), None) => text,
+            (Content::Text(text), Some(host)) => format!("{}\n\n{text}", host.line()),
+            (Content::Json(mut object), host) => {
+                object.extend(host.map(|host| host.fields()).unwrap_or_default());
+                format!("{:#}", Value::Object(object))
+            }
+        };
+        Reply { text, is_error: self.is_error }
+    }
+}
+
+impl From<Stop> for Body {
+    fn from(stop: Stop) -> Self {
+        Self { is_error: stop.is_error(), content: Content::Json(stop.into_fields()) }
+    }
+}
+
+/// Names the host of a call that named none.
+struct HostLabel<'a> {
+    remote: &'a Remote,
+    address: handrail_ssh::Address,
+}
+
+impl HostLabel<'_> {
+    fn line(&self) -> String {
+        let aliases = &self.remote.config.labels.aliases;
+        let aliases = if aliases.is_empty() {
+            String::new()
+        } else {
+            format!(" aliases={}", aliases.join(","))
+        };
+        format!(
+            "connection={} host={} port={}{aliases}",
+            self.remote.config.name(),
+            self.address.host,
+            self.address.port
+        )
+    }
+
+    fn fields(&self) -> Map<String, Value> {
+        let (config, address) = (&self.remote.config, &self.address);
+        let aliases = non_empty(&config.labels.aliases);
+        fields(
+            json!({"connection": config.name(), "host": address.host, "port": address.port, "aliases": aliases}),
+        )
+    }
+}
+
+/// What the tools share between calls and clients.
+pub struct Tools {
+    gate: Gate,
+    spill_fallback: PathBuf,
+    notes: Mutex<HashMap<String, Notes>>,
+}
+
+/// What is remembered about a session or a saved output, beyond what `handrail_ssh` knows.
+#[derive(Default)]
+struct Notes {
+    /// The start of a line that has been typed but not ended.
+    typed: String,
+    exit_is_recorded: bool,
+    /// Where the next read of a saved output goes on.
+    offset: u64,
+}
+
+/// One call in progress.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    tools: &'a Tools,
+    gate: &'a Gate,
+    tool: Tool,
+    arguments: Arguments<'a>,
+    caller: &'a Caller,
+}
+
+impl Tools {
+    /// Output is saved in `spill_fallback` when a host's own folder cannot be written.
+    pub fn new(gate: Gate, spill_fallback: PathBuf) -> Self {
+        Self { gate, spill_fallback, notes: Mutex::default() }
+    }
+
+    pub async fn call(&self, tool: Tool, arguments: &JsonObject, caller: &Caller) -> Reply {
+        let call =
+            Call { tools: self, gate: &self.gate, tool, arguments: Arguments(arguments), caller };
+        let default = call.default_route();
+        let result = match tool {
+            Tool::ListServers => Ok(call.list_servers().await),
+            Tool::ExecuteCommand => call.execute_command().await,
+            Tool::Session => call.session().await,
+            Tool::FileTransfer => call.file_transfer().await,
+        };
+        let body = result.unwrap_or_else(|stop| self.masked(stop).into());
+        match default {
+            Some(remote) => {
+                body.into_reply(Some(HostLabel { remote, address: remote.address().await }))
+            }
+            None => body.into_reply(None),
+        }
+    }
+
+    pub async fn close(&self) {
+        self.gate.close().await;
+    }
+
+    /// Messages quote commands, paths and what hosts said.
+    fn masked(&self, mut stop: Stop) -> Stop {
+        let message = match &mut stop {
+            Stop::Failed(failure) | Stop::Interrupted { failure, .. } => &mut failure.message,
+            Stop::Unapproved(unapproved) => &mut unapproved.reason,
+        };
+        *message = self.gate.redact(message);
+        stop
+    }
+
+    fn spill_folders<'a>(&'a self, remote: &'a Remote) -> SpillFolders<'a> {
+        SpillFolders { chosen: &remote.config.output.spill_folder, fallback: &self.spill_fallback }
+    }
+
+    fn saved_output(&self, name: &str) -> Option<(&Remote, PathBuf)> {
+        self.gate
+            .remotes()
+            .iter()
+            .find_map(|remote| Some((remote, self.spill_folders(remote).find(name)?)))
+    }
+
+    fn with_notes<T>(&self, name: &str, use_them: impl FnOnce(&mut Notes) -> T) -> T {
+        let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        if !notes.contains_key(name) {
+            notes.retain(|name, _| {
+                self.gate.session(name).is_some() || self.saved_output(name).is_some()
+            });
+        }
+        use_them(notes.entry(name.to_owned()).or_default())
+    }
+}
+
+impl<'a> Call<'a> {
+    /// The default host, if this call goes there because it names neither a host nor a session.
+    fn default_route(self) -> Option<&'a Remote> {
+        let lacks = |name| self.arguments.text(name) == Ok(None);
+        let is_unrouted = match self.tool {
+            Tool::ExecuteCommand => lacks("connectionName") && self.named_session().is_none(),
+            Tool::FileTransfer => lacks("connectionName"),
+            Tool::ListServers | Tool::Session => false,
+        };
+        self.gate.route(None).ok().filter(|_| is_unrouted)
+    }
+
+    fn named_session(self) -> Option<handrail_ssh::SessionInfo> {
+        self.gate.session(self.arguments.text("sessionName").ok()??)
+    }
+
+    /// The host of the named session if that exists, else the named or the default host.
+    fn route(self) -> Result<&'a Remote, Stop> {
+        let asked = self.arguments.text("connectionName")?;
+        let Some(session) = self.named_session().filter(|_| self.tool != Tool::FileTransfer) else {
+            return Ok(self.gate.route(asked)?);
+        };
+        let remote = self.gate.route(Some(&session.connection))?;
+        if let Some(asked) = asked.filter(|asked| remote.config.names().all(|name| name != *asked))
+        {
+            let (name, host) = (session.name, session.connection);
+            return Err(crate::failure::Failure::invalid(format!(
+                "session {name:?} is on {host:?}, not on {asked:?}"
+            ))
+            .into());
+        }
+        Ok(remote)
+    }
+}
+
+/// For a field that is left out when it is empty.
+fn non_empty<T>(items: &[T]) -> Option<&[T]> {
+    Some(items).filter(|items| !items.is_empty())
+}
+
+/// For a field that is left out when it is false or zero.
+fn non_default<T: Default + PartialEq>(value: T) -> Option<T> {
+    Some(value).filter(|value| *value != T::default())
+}

@@ -1,0 +1,190 @@
+//! What became of a command, in words and in JSON. Only a command that exited by itself reads as finished.
+
+use handrail_ssh::{End, Interruption};
+use serde_json::{Map, Value, json};
+
+use super::command::ScriptInfo;
+use super::{Body, non_default, non_empty};
+use crate::config::Format;
+use crate::failure::{Code, Failure, Stop, fields};
+use crate::gate::{Ending, Gate, Pass};
+use crate::output::Shaped;
+use crate::policy::describe;
+
+/// A command that was sent to its host.
+pub struct CommandResult {
+    pub output: Shaped,
+    pub end: End,
+    pub cwd: Option<String>,
+    pub script: Option<ScriptInfo>,
+    pub advice: Advice,
+    pub history_supplemented: bool,
+}
+
+/// What the agent is told about a command that ran anyway.
+pub struct Advice {
+    lint: Vec<String>,
+    warnings: Vec<String>,
+}
+
+pub fn advice(gate: &Gate, pass: &Pass<'_>) -> Advice {
+    Advice {
+        lint: pass.lint.iter().map(|finding| gate.redact(&finding.to_string())).collect(),
+        warnings: pass.warnings.iter().map(|finding| gate.redact(&describe(finding))).collect(),
+    }
+}
+
+impl Advice {
+    pub fn blocks(&self) -> impl Iterator<Item = String> {
+        let block = |heading, lines: &[String]| {
+            non_empty(lines).map(|lines| format!("[{heading}]\n{}", lines.join("\n")))
+        };
+        [block("lint", &self.lint), block("warnings", &self.warnings)].into_iter().flatten()
+    }
+}
+
+impl CommandResult {
+    pub fn ending(&self) -> Ending {
+        self.failure().map_or_else(|| Ending::of(&self.end), |failure| Ending::failed(&failure))
+    }
+
+    pub fn into_body(self, format: Format) -> Result<Body, Stop> {
+        match (self.failure(), format) {
+            (Some(failure), _) => Err(Stop::Interrupted { failure, result: self.fields() }),
+            (None, Format::Json) => Ok(Body::json(self.fields())),
+            (None, Format::Text) => Ok(Body::text(self.text())),
+        }
+    }
+
+    /// None is retriable: the command has started, so making the call again would run it twice.
+    fn failure(&self) -> Option<Failure> {
+        let (code, message) = match &self.end {
+            End::Exited(_)
+            | End::Running { why: Interruption::Timeout | Interruption::Prompt, .. } => {
+                return None;
+            }
+            End::Signalled(signal) => {
+                (Code::Execution, format!("the command was killed by the signal {signal}"))
+            }
+            End::Lost => (
+                Code::ConnectionLost,
+                "the connection was lost before the command's exit code arrived".into(),
+            ),
+            End::Stopped { why, .. } | End::Running { why, .. } => match why {
+                Interruption::Timeout | Interruption::Prompt => {
+                    (Code::CommandTimeout, "the command ran out of time".into())
+                }
+                Interruption::OutputLimit => {
+                    (Code::OutputLimit, "the command printed more than maxOutputBytes".into())
+                }
+                Interruption::Cancelled => (Code::Cancelled, "the call was cancelled".into()),
+            },
+        };
+        Some(Failure::new(code, message))
+    }
+
+    fn status(&self) -> &'static str {
+        match &self.end {
+            End::Exited(0) => "ok",
+            End::Exited(_) => "exited",
+            End::Signalled(_) => "killed",
+            End::Lost => "connection_lost",
+            End::Stopped { why: Interruption::OutputLimit, .. }
+            | End::Running { why: Interruption::OutputLimit, .. } => "output_limit",
+            End::Stopped { why: Interruption::Cancelled, .. } => "cancelled",
+            End::Stopped { .. } => "timeout",
+            End::Running { .. } => "running",
+        }
+    }
+
+    /// The next step after a command that did not finish.
+    fn guidance(&self) -> Option<String> {
+        const CHECK: &str = "Check what it has done before running it again";
+        Some(match &self.end {
+            End::Exited(_) => return None,
+            End::Signalled(_) => format!("It did not finish. {CHECK}."),
+            End::Lost => format!(
+                "It may have finished, or may still be running. {CHECK}; the next call reconnects."
+            ),
+            End::Stopped { confirmed: true, .. } => {
+                format!("It was stopped part-way. {CHECK}; for long work pass background=true.")
+            }
+            End::Stopped { confirmed: false, .. } => {
+                format!("It was told to stop, but may still be running. {CHECK}.")
+            }
+            End::Running { why: Interruption::Prompt, session } => format!(
+                "It seems to wait for an answer. Use the session tool with sessionName={session}: action=write to answer, \
+                 then action=read."
+            ),
+            End::Running { session, .. } => format!(
+                "It is still running; do not start it again. Use the session tool with sessionName={session}: action=read \
+                 for the rest of its output and its exit code, action=close to stop it."
+            ),
+        })
+    }
+
+    fn text(&self) -> String {
+        let Shaped { stdout, stderr, saved, clipped_bytes, .. } = &self.output;
+        let lines = |text: &str| text.strip_suffix('\n').unwrap_or(text).to_owned();
+        let mut parts = vec![lines(stdout)];
+        parts.extend((!stderr.is_empty()).then(|| format!("[stderr]\n{}", lines(stderr))));
+        parts.extend(Ending::of(&self.end).exit_code.map(|code| format!("[exit code] {code}")));
+        parts.extend(saved.iter().flatten().map(|saved| {
+            let (path, name) = (saved.path.display(), &saved.name);
+            format!("[output] {path} ({} bytes, {} lines); session action=read sessionName={name} pages through it", saved.bytes, saved.lines)
+        }));
+        parts.extend(self.advice.blocks());
+        parts.extend(self.script.as_ref().map(ScriptInfo::line));
+        if *clipped_bytes > 0 {
+            let loss = self
+                .save_error()
+                .map(|cause| format!(", and could not be saved: {cause}"))
+                .unwrap_or_default();
+            parts.push(format!("[output truncated] {clipped_bytes} bytes are not shown{loss}"));
+        }
+        parts.extend(self.guidance().map(|guidance| format!("[recovery] {guidance}")));
+        parts.retain(|part| !part.is_empty());
+        parts.join("\n")
+    }
+
+    fn save_error(&self) -> Option<String> {
+        self.output.saved.as_ref()?.as_ref().err().map(ToString::to_string)
+    }
+
+    fn fields(&self) -> Map<String, Value> {
+        let (output, exit_code) = (&self.output, Ending::of(&self.end).exit_code);
+        let saved = output.saved.iter().flatten().next();
+        let (state, signal, session) = match &self.end {
+            End::Exited(_) => (None, None, None),
+            End::Signalled(signal) => (Some("started"), Some(signal), None),
+            End::Lost => (Some("unknown"), None, None),
+            End::Stopped { .. } => (Some("started"), None, None),
+            End::Running { session, .. } => (Some("started"), None, Some(session)),
+        };
+        fields(json!({
+            "stdout": output.stdout,
+            "stderr": non_default(output.stderr.as_str()),
+            "exitCode": exit_code.unwrap_or(-1),
+            "signal": signal,
+            "status": self.status(),
+            "partial": non_default(exit_code.is_none()),
+            "replaySafe": exit_code.is_some(),
+            "executionState": state,
+            "guidance": self.guidance(),
+            "sessionName": session,
+            "cwd": self.cwd,
+            "outputFile": saved.map(|saved| saved.path.to_string_lossy()),
+            "outputFileBytes": saved.map(|saved| saved.bytes),
+            "outputFileLines": saved.map(|saved| saved.lines),
+            "outputName": saved.map(|saved| &saved.name),
+            "outputFileError": self.save_error(),
+            "truncated": non_default(output.clipped_bytes > 0),
+            "clippedBytes": non_default(output.clipped_bytes),
+            "nonUtf8": non_default(output.non_utf8),
+            "historySupplemented": non_default(self.history_supplemented),
+            "lint": non_empty(&self.advice.lint),
+            "warnings": non_empty(&self.advice.warnings),
+            "scriptFile": self.script,
+        }))
+    }
+}

@@ -1,0 +1,249 @@
+//! The `session` tool.
+
+use std::path::Path;
+use std::time::Duration;
+
+use handrail_ssh::{Command, Program, ReadRequest, SessionInfo, SessionKind};
+use serde_json::Value;
+use tokio::task::block_in_place;
+
+use super::command::Order;
+use super::page::PageView;
+use super::session_info::{SessionView, list_json, list_text};
+use super::{Body, Call, Notes};
+use crate::config::Format;
+use crate::failure::{Code, Failure, Stop};
+use crate::gate::{Intent, Pass, Remote, Request};
+use crate::output::{Window, spill};
+use crate::policy::Typing;
+
+const DEFAULT_PAGE_BYTES: u64 = 64 << 10;
+const MAX_PAGE_BYTES: u64 = 8 << 20;
+/// Enter, and the keys that make a terminal discard its line: Ctrl-C and Ctrl-U.
+const LINE_ENDS: [char; 4] = ['\n', '\r', '\x03', '\x15'];
+
+impl<'a> Call<'a> {
+    pub(super) async fn session(self) -> Result<Body, Stop> {
+        let name = || self.arguments.required_text("sessionName");
+        match self.arguments.required_text("action")?.trim().to_ascii_lowercase().as_str() {
+            "list" => self.list_sessions().await,
+            "open" => self.open(name()?).await,
+            "read" => self.read(name()?).await,
+            "write" => self.write(name()?).await,
+            "close" => self.close(name()?).await,
+            other => Err(Failure::invalid(format!(
+                "`action` must be open, read, write, close or list, not {other:?}"
+            ))
+            .into()),
+        }
+    }
+
+    async fn admit(
+        self,
+        remote: &'a Remote,
+        name: &'a str,
+        intent: Intent<'_>,
+    ) -> Result<Pass<'a>, Stop> {
+        self.gate
+            .admit(Request { tool: self.tool, remote, session: Some(name), intent }, self.caller)
+            .await
+    }
+
+    async fn list_sessions(self) -> Result<Body, Stop> {
+        let remote = self
+            .arguments
+            .text("connectionName")?
+            .map(|name| self.gate.route(Some(name)))
+            .transpose()?;
+        let sessions = SessionView::all(self.gate, remote.map(|remote| remote.config.name())).await;
+        Ok(Body::text(match remote.map_or(self.gate.format, |remote| remote.config.format) {
+            Format::Text => list_text(&sessions),
+            Format::Json => format!("{:#}", list_json(&sessions)),
+        }))
+    }
+
+    async fn open(self, name: &'a str) -> Result<Body, Stop> {
+        let remote = self.route()?;
+        let has_command = self.arguments.text("cmdString")?.is_some();
+        let (info, mut lines) = match (self.arguments.switch("background")?, self.named_session()) {
+            (true, Some(job)) if !has_command && job.kind != SessionKind::Interactive => {
+                (job, Vec::new())
+            }
+            (true, _) => {
+                let order = Order::read(self.arguments, &remote.config)?;
+                let (job, lines) = self.start_job(remote, Some(name), &order).await?;
+                (job.info, lines)
+            }
+            (false, _) => {
+                let note = "`cmdString` was not run: pass background=true, or run it with execute-command.";
+                (
+                    self.open_shell(remote, name).await?,
+                    has_command.then(|| note.to_owned()).into_iter().collect(),
+                )
+            }
+        };
+        let view = SessionView::new(self.gate, info).await;
+        let (connection, kind) =
+            (&view.info.connection, if view.is_background() { " (background)" } else { "" });
+        lines.insert(
+            0,
+            format!(
+                "Session {name:?} on connection {connection:?} (host {}){kind}",
+                view.host_and_port()
+            ),
+        );
+        Ok(Body::text(format!("{}\n\n{}", lines.join("\n"), Value::Object(view.fields()))))
+    }
+
+    async fn open_shell(self, remote: &'a Remote, name: &'a str) -> Result<SessionInfo, Stop> {
+        let directory =
+            self.arguments.text("directory")?.filter(|_| self.gate.session(name).is_none());
+        let pass = self.admit(remote, name, Intent::Manage("open".to_owned())).await?;
+        let info = pass.conclude(pass.sessions.open(&pass.host, name).await)?;
+        let Some(directory) = directory else { return Ok(info) };
+        let folder = directory.strip_prefix("~/").unwrap_or(directory);
+        let enter = Command::new(Program::Argv(
+            ["cd", "--", if folder == "~" { "." } else { folder }].map(String::from).into(),
+        ));
+        let outcome = pass
+            .sessions
+            .run(name, &enter, &mut handrail_ssh::Captured::default(), &pass.ssh_caller)
+            .await?;
+        if outcome.end != handrail_ssh::End::Exited(0) {
+            pass.sessions.close(name, &pass.ssh_caller).await?;
+            return Err(Failure::invalid(format!(
+                "the session was not opened: cannot enter {directory}"
+            ))
+            .into());
+        }
+        Ok(SessionInfo { cwd: outcome.cwd, ..info })
+    }
+
+    /// The session of this name. A job that no local record names is looked for on the host that the call goes to.
+    async fn find(self, name: &'a str) -> Result<Option<(&'a Remote, SessionInfo)>, Stop> {
+        if let Some(info) = self.gate.session(name) {
+            return Ok(Some((self.route()?, info)));
+        }
+        let Some(connection) = self.arguments.text("connectionName")? else { return Ok(None) };
+        let remote = self.gate.route(Some(connection))?;
+        let pass = self.admit(remote, name, Intent::Look).await?;
+        Ok(pass.sessions.find_job(&pass.host, name).await?.map(|info| (remote, info)))
+    }
+
+    async fn require(self, name: &'a str) -> Result<(&'a Remote, SessionInfo), Stop> {
+        let advice = "for a job that was started from another machine, also pass `connectionName`";
+        self.find(name).await?.ok_or_else(|| {
+            Failure::invalid(format!("no session is called {name:?}; {advice}")).into()
+        })
+    }
+
+    async fn read(self, name: &'a str) -> Result<Body, Stop> {
+        let offset = self.arguments.number("offset")?;
+        let max_bytes =
+            self.arguments.positive("maxBytes")?.unwrap_or(DEFAULT_PAGE_BYTES).min(MAX_PAGE_BYTES);
+        if let Some((remote, path)) = self.tools.saved_output(name) {
+            return Ok(self
+                .read_saved(name, &path, offset, max_bytes)?
+                .into_body(remote.config.format));
+        }
+        let wait = Duration::from_millis(self.arguments.number("waitMs")?.unwrap_or(0));
+        let request = ReadRequest {
+            offset,
+            max_bytes: usize::try_from(max_bytes).unwrap_or(usize::MAX),
+            wait,
+        };
+        let (remote, _) = self.require(name).await?;
+        let pass = self.admit(remote, name, Intent::Look).await?;
+        let page = pass.sessions.read(name, request, &pass.ssh_caller).await?;
+        let info = page.info;
+        let end = info.end.filter(|_| !info.running);
+        if let Some(end) = &end
+            && !self
+                .tools
+                .with_notes(name, |notes| std::mem::replace(&mut notes.exit_is_recorded, true))
+        {
+            pass.note_exit(&info.command.unwrap_or_default(), end);
+        }
+        let window = Window {
+            before: &page.before,
+            page: &page.output,
+            after: &page.after,
+            is_growing: info.running,
+        };
+        let view = PageView {
+            name,
+            text: block_in_place(|| {
+                window.text(&remote.config.output, self.gate.output_redactor())
+            }),
+            next_offset: page.next_offset,
+            total_bytes: page.total_bytes,
+            running: info.running,
+            end,
+            log_path: info.log_path,
+            dropped_bytes: page.dropped_bytes,
+            log_max_bytes: page.log_max_bytes,
+        };
+        Ok(view.into_body(remote.config.format))
+    }
+
+    fn read_saved(
+        self,
+        name: &'a str,
+        path: &Path,
+        offset: Option<u64>,
+        max_bytes: u64,
+    ) -> Result<PageView<'a>, Failure> {
+        let offset = offset.unwrap_or_else(|| self.tools.with_notes(name, |notes| notes.offset));
+        let page =
+            block_in_place(|| spill::read_page(path, offset, max_bytes)).map_err(|error| {
+                Failure::new(Code::LocalRead, format!("cannot read {}: {error}", path.display()))
+            })?;
+        self.tools.with_notes(name, |notes| notes.offset = page.next_offset);
+        Ok(PageView {
+            name,
+            text: page.text,
+            next_offset: page.next_offset,
+            total_bytes: page.total_bytes,
+            ..PageView::default()
+        })
+    }
+
+    async fn write(self, name: &'a str) -> Result<Body, Stop> {
+        let input = match self.arguments.raw_text("input")? {
+            Some(input) => input,
+            // The name that `execute-command` has for the same thing.
+            None => self
+                .arguments
+                .raw_text("stdin")?
+                .ok_or_else(|| Failure::invalid("`input` is required"))?,
+        };
+        let (remote, info) = self.require(name).await?;
+        // A command that is typed in pieces is judged whole.
+        let line = self.tools.with_notes(name, |notes| notes.typed.clone()) + input;
+        let has_own_shell = info.kind == SessionKind::Interactive;
+        let running = info.command.filter(|_| info.running || !has_own_shell);
+        let typing = Typing { text: line.replace(LINE_ENDS, "\n"), running, has_own_shell };
+        let pass = self.admit(remote, name, Intent::Type(&typing)).await?;
+        pass.conclude(pass.sessions.write(name, input, &pass.ssh_caller).await)?;
+        let unfinished = line.rsplit(LINE_ENDS).next().unwrap_or_default();
+        self.tools.with_notes(name, |notes| unfinished.clone_into(&mut notes.typed));
+        let reminder = if unfinished.is_empty() {
+            ""
+        } else {
+            " The line is not ended: most programs wait for \\n."
+        };
+        Ok(Body::text(format!(
+            "Sent {} bytes to session {name:?}; use action=read for the response.{reminder}",
+            input.len()
+        )))
+    }
+
+    async fn close(self, name: &'a str) -> Result<Body, Stop> {
+        if let Some((remote, _)) = self.find(name).await? {
+            let pass = self.admit(remote, name, Intent::Manage("close".to_owned())).await?;
+            pass.conclude(pass.sessions.close(name, &pass.ssh_caller).await)?;
+            self.tools.with_notes(name, |notes| *notes = Notes::default());
+        }
+        Ok(Body::text(format!("Session {name:?} closed")))
+    }
+}

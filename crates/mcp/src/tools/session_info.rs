@@ -1,0 +1,111 @@
+//! How sessions are shown.
+
+use handrail_ssh::{Address, End, SessionInfo, SessionKind};
+use serde_json::{Map, Value, json};
+
+use super::{non_default, non_empty};
+use crate::failure::fields;
+use crate::gate::{Ending, Gate};
+use crate::policy::excerpt;
+
+/// A session with its host's address, and its command masked.
+pub struct SessionView {
+    pub info: SessionInfo,
+    address: Option<Address>,
+    aliases: Vec<String>,
+}
+
+impl SessionView {
+    pub async fn new(gate: &Gate, mut info: SessionInfo) -> Self {
+        info.command = info.command.map(|command| gate.redact(&command));
+        // A job's record can outlive its connection's place in the settings.
+        let Ok(remote) = gate.route(Some(&info.connection)) else {
+            return Self { info, address: None, aliases: Vec::new() };
+        };
+        Self {
+            info,
+            address: Some(remote.address().await),
+            aliases: remote.config.labels.aliases.clone(),
+        }
+    }
+
+    /// The sessions of `connection`, or of all.
+    pub async fn all(gate: &Gate, connection: Option<&str>) -> Vec<Self> {
+        let mut views = Vec::new();
+        for info in gate
+            .sessions()
+            .into_iter()
+            .filter(|info| connection.is_none_or(|name| name == info.connection))
+        {
+            views.push(Self::new(gate, info).await);
+        }
+        views
+    }
+
+    pub fn is_background(&self) -> bool {
+        self.info.kind != SessionKind::Interactive
+    }
+
+    pub fn host_and_port(&self) -> String {
+        self.address.as_ref().map_or_else(
+            || "unknown".to_owned(),
+            |address| format!("{}:{}", address.host, address.port),
+        )
+    }
+
+    pub fn fields(&self) -> Map<String, Value> {
+        let info = &self.info;
+        fields(json!({
+            "name": info.name,
+            "connectionName": info.connection,
+            "idleSeconds": info.idle.as_secs(),
+            "host": self.address.as_ref().map(|address| &address.host),
+            "port": self.address.as_ref().map(|address| address.port),
+            "aliases": non_empty(&self.aliases),
+            "cwd": info.cwd,
+            "background": non_default(self.is_background()),
+            "running": non_default(info.running),
+            "bgCommand": info.command.as_ref().filter(|_| self.is_background()),
+            "logPath": info.log_path,
+            "exitCode": exit_code(info.end.as_ref()),
+            "disconnected": non_default(info.disconnected),
+            "orphaned": non_default(info.orphaned),
+        }))
+    }
+
+    fn line(&self) -> String {
+        let (info, has_command) = (&self.info, self.is_background() || self.info.running);
+        let segments = [
+            Some(format!("session={}", info.name)),
+            Some(format!("connection={}", info.connection)),
+            Some(format!("idle={}s", info.idle.as_secs())),
+            Some(format!("host={}", self.host_and_port())),
+            info.cwd.as_ref().map(|cwd| format!("cwd={}", excerpt(cwd, 200))),
+            info.disconnected.then(|| "disconnected=true".to_owned()),
+            self.is_background().then(|| "background=true".to_owned()),
+            has_command.then(|| format!("running={}", info.running)),
+            info.command
+                .as_ref()
+                .filter(|_| has_command)
+                .map(|command| format!("cmd={}", excerpt(command, 120))),
+        ];
+        segments.into_iter().flatten().collect::<Vec<_>>().join(" | ")
+    }
+}
+
+/// The exit code of a command that has ended; -1 if it gave none.
+pub fn exit_code(end: Option<&End>) -> Option<i32> {
+    end.map(|end| Ending::of(end).exit_code.unwrap_or(-1))
+}
+
+pub fn list_text(sessions: &[SessionView]) -> String {
+    let lines: Vec<String> = sessions.iter().map(SessionView::line).collect();
+    format!(
+        "Active sessions:\n{}",
+        if lines.is_empty() { "(none)".to_owned() } else { lines.join("\n") }
+    )
+}
+
+pub fn list_json(sessions: &[SessionView]) -> Value {
+    sessions.iter().map(SessionView::fields).collect()
+}
