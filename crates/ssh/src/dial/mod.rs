@@ -27,8 +27,9 @@ use known_hosts::KnownHosts;
 use route::{Path, Resolved};
 use wire::Wire;
 
-/// Enough for 160 MB/s on each channel at a round trip of 50 ms.
-const WINDOW_BYTES: u32 = 8 << 20;
+/// Enough for 80 MB/s on each channel at a round trip of 50 ms. A slow reader costs a few times
+/// this much memory.
+const WINDOW_BYTES: u32 = 4 << 20;
 
 /// A connection that is logged in.
 pub(crate) struct Connection {

@@ -5,6 +5,8 @@ use std::collections::VecDeque;
 /// How much of the start is always kept. The job scripts keep as much.
 pub(crate) const HEAD_BYTES: usize = 64 << 10;
 
+/// How far the tail grows while a call takes the output.
+const SEEN_BYTES: usize = 1 << 20;
 /// How much is given on either side of a read.
 const CONTEXT_BYTES: usize = 8 << 10;
 
@@ -30,11 +32,23 @@ impl Log {
     }
 
     pub fn append(&mut self, bytes: &[u8]) {
+        self.append_within(bytes, self.tail_limit);
+    }
+
+    /// Appends what a waiting call is given as well, and so keeps less of it.
+    pub fn append_seen(&mut self, bytes: &[u8]) {
+        self.append_within(bytes, self.tail.len().max(SEEN_BYTES).min(self.tail_limit));
+    }
+
+    fn append_within(&mut self, bytes: &[u8], limit: usize) {
         self.total += bytes.len() as u64;
         let (head, rest) = bytes.split_at(bytes.len().min(HEAD_BYTES - self.head.len()));
-        let kept = &rest[rest.len().saturating_sub(self.tail_limit)..];
+        let kept = &rest[rest.len().saturating_sub(limit)..];
         self.head.extend(head);
-        self.tail.drain(..(self.tail.len() + kept.len()).saturating_sub(self.tail_limit));
+        self.tail.drain(..(self.tail.len() + kept.len()).saturating_sub(limit));
+        // Left to itself the ring would grow to twice the limit, and in time touch all of it.
+        let room = (self.tail.len() + kept.len()).next_power_of_two().min(limit);
+        self.tail.reserve_exact(room - self.tail.len());
         self.tail.extend(kept);
     }
 

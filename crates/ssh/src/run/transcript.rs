@@ -17,6 +17,9 @@ use crate::{End, Result, Stream, Target};
 
 /// The most that a log in memory keeps, whatever jobs may keep on their host.
 const MAX_LOG_BYTES: usize = 8 << 20;
+/// russh hands over all that has piled up, up to a whole window. Passing that on in small copies
+/// keeps several such piles from being alive at once.
+const PART_BYTES: usize = 64 << 10;
 /// A command that prints this much while no call waits for it has run away, and is stopped.
 const RUNAWAY_BYTES: u64 = 4 << 30;
 
@@ -126,8 +129,10 @@ impl Transcript {
 impl Feed {
     /// Not cancel-safe: a cancelled call may lose output.
     pub async fn output(&mut self, stream: Stream, bytes: Bytes) {
-        let bytes = self.masks[stream as usize].pass(bytes);
-        self.deliver(stream, bytes).await;
+        for part in bytes.chunks(PART_BYTES) {
+            let part = self.masks[stream as usize].pass(Bytes::copy_from_slice(part));
+            self.deliver(stream, part).await;
+        }
     }
 
     async fn deliver(&mut self, stream: Stream, bytes: Bytes) {
@@ -135,7 +140,10 @@ impl Feed {
             return;
         }
         let count = bytes.len() as u64;
-        self.transcript.0.send_modify(|state| state.log.append(&bytes));
+        self.transcript.0.send_modify(|state| match &state.running {
+            Some(Running { unattended: false, .. }) => state.log.append_seen(&bytes),
+            _ => state.log.append(&bytes),
+        });
         if self.events.send(Event::Output(stream, bytes)).await.is_err() {
             self.unattended_bytes += count;
             if self.unattended_bytes > RUNAWAY_BYTES {

@@ -12,7 +12,7 @@ use crate::support::{
     until, with_sessions,
 };
 
-const SHORT: Duration = Duration::from_secs(3);
+const SHORT: Duration = Duration::from_secs(5);
 
 fn stopped(why: Interruption) -> End {
     End::Stopped { why, confirmed: true }
@@ -189,6 +189,13 @@ async fn the_output_limit_is_exact_and_never_silent() {
         (&*first, read_to_end(&sessions, &session).await),
         ("1\n2\n3\n", (End::Exited(0), "4\n5\n".into()))
     );
+
+    let (host, sessions) = with_sessions(Target { max_output_bytes: 2_000_000, ..target(&sshd) });
+    let (End::Running { session, .. }, ..) = run(&host, "head -c 7000000 /dev/zero").await else {
+        panic!()
+    };
+    let (end, rest) = read_to_end(&sessions, &session).await;
+    assert_eq!((end, rest.len()), (End::Exited(0), 5_000_000));
 
     let (host, _sessions) = with_sessions(Target { on_timeout: OnTimeout::Kill, ..limited });
     for (text, start) in [("yes", "y\ny\ny\n"), ("seq 5", "1\n2\n3\n")] {

@@ -5,7 +5,7 @@ use handrail_ssh::{Caller, Command, End, Hosts, Target};
 use test_sshd::{Link, Sshd};
 
 use crate::support::{
-    GATE, count, files, open_gate, read, read_to_end, script, target, until, with_sessions,
+    GATE, count, files, open_gate, read, read_to_end, script, target, tool, until, with_sessions,
 };
 
 #[tokio::test]
@@ -169,4 +169,37 @@ async fn a_name_is_not_reused_silently_and_closing_kills_the_group() {
     assert!(unconfirmed.retriable() && sessions.info("j").unwrap().orphaned, "{unconfirmed}");
     sessions.close("j", &Caller::default()).await.unwrap();
     assert_eq!((count(&sshd, "sleep 915"), files(&sshd)), (0, vec![]));
+}
+
+#[tokio::test]
+async fn a_host_with_only_busybox_a_chatty_login_and_a_read_only_home() {
+    let tools = tempfile::tempdir().unwrap();
+    std::fs::set_permissions(&tools, std::fs::Permissions::from_mode(0o777)).unwrap();
+    let folder = tools.path().display();
+    let sshd = Sshd::builder()
+        .unprivileged()
+        .config(format!("SetEnv PATH={folder} TMPDIR={folder}"))
+        .start();
+    tool(
+        &sshd,
+        &format!(
+            "busybox --install -s {folder}; echo 'echo welcome' >home/.bashrc; chmod 555 home"
+        ),
+    );
+    let (host, sessions) =
+        with_sessions(Target { background_log_max_bytes: Some(50_000), ..target(&sshd) });
+
+    let started =
+        sessions.start_job(&host, Some("j"), &script("seq 100000; sleep 918")).await.unwrap();
+    assert!(started.info.log_path.unwrap().starts_with(&folder.to_string()));
+    loop {
+        let page = read(&sessions, "j", None, 1 << 20).await;
+        assert!(page.info.running);
+        if page.output.ends_with(b"100000\n") {
+            break;
+        }
+    }
+    assert!(read(&sessions, "j", Some(0), 1).await.dropped_bytes > 0);
+    sessions.close("j", &Caller::default()).await.unwrap();
+    assert_eq!(count(&sshd, "sleep 918"), 0);
 }

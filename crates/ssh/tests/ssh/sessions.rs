@@ -175,3 +175,22 @@ async fn what_is_unused_expires_and_what_runs_does_not() {
     until(|| sessions.list().len() == 1 && count(&sshd, "-bash") == 0).await;
     assert!(sessions.info("running").is_some() && !std::path::Path::new(&folder).exists());
 }
+
+#[tokio::test]
+async fn shell_options_and_redirections_do_not_hide_the_end() {
+    let sshd = Sshd::start();
+    std::fs::write(
+        sshd.home().join(".bash_profile"),
+        "echo welcome; read -r swallowed\nPROMPT_COMMAND='echo noise'\n",
+    )
+    .unwrap();
+    let sessions = open(target(&sshd)).await;
+    for (text, expected) in [
+        ("set -u; IFS=x; exec 3>&1 >/dev/null 2>&1; echo hidden", exited(0, "")),
+        ("exec >&3 2>&3; echo shown", exited(0, "shown\n")),
+        ("echo $missing", exited(1, "-bash: missing: unbound variable\n")),
+    ] {
+        assert_eq!(type_in(&sessions, text).await, expected, "{text}");
+    }
+    assert_eq!(type_in(&sessions, "echo alive").await, exited(0, "alive\n"));
+}
