@@ -14,6 +14,8 @@ use crate::tools::{argument, is_among, resolve, shell_of};
 /// Guards against a harm that masking itself makes possible, so it holds whenever masking is on.
 pub(crate) const MASK_WRITE: &str = "mask-write";
 
+const MOVERS: [&str; 7] = ["mv", "move", "move-item", "mi", "ren", "rename", "rename-item"];
+
 /// What the local checks make of a call.
 #[derive(Debug, Default)]
 pub(crate) struct Inspection<'a> {
@@ -29,6 +31,8 @@ pub(crate) struct Effects {
     pub(crate) read_only: bool,
     pub(crate) verifies: bool,
     pub(crate) written: Vec<PathBuf>,
+    /// What is written may be the only copy of older work under a new name, and so is no scratch.
+    pub(crate) moves: bool,
 }
 
 impl<'a> Guard<'a> {
@@ -157,6 +161,7 @@ fn file_effects(call: &ToolCall, cwd: Option<&Path>) -> Effects {
     };
     Effects {
         written: changes.iter().map(|change| resolve(cwd, &change.path)).collect(),
+        moves: changes.iter().any(|change| change.deletes),
         ..Effects::default()
     }
 }
@@ -165,6 +170,8 @@ fn shell_effects(shell: &ShellCall, reading: &Reading<'_>) -> Effects {
     let written = if shell.remote.is_none() { reading.written_paths() } else { Vec::new() };
     Effects {
         read_only: reading.is_read_only(),
+        moves: !written.is_empty()
+            && reading.commands().iter().any(|command| MOVERS.contains(&command.program.as_str())),
         // A call sent to the background succeeds before its checks have run.
         verifies: !shell.background && reading.verifies(),
         written: written.iter().map(|path| resolve(shell.cwd.as_deref(), path)).collect(),

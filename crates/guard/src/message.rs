@@ -129,7 +129,12 @@ fn explanation(finding: &Finding) -> String {
         ("Rule", &finding.rule),
     ];
     let given = fields.iter().filter(|(_, text)| !text.is_empty());
-    given.map(|(label, text)| format!("{label}: {}", escaped(text))).collect::<Vec<_>>().join("\n")
+    given
+        .map(|(label, text)| {
+            format!("{label}: {}", text.lines().map(escaped).collect::<Vec<_>>().join("\n"))
+        })
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn more(findings: &[Finding]) -> Option<String> {

@@ -101,12 +101,12 @@ fn change_config(changes: &Value) -> anyhow::Result<()> {
     }
 }
 
-fn has_terminal() -> bool {
+pub(crate) fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
 /// Asks on the terminal. Anything but a typed yes is a no.
-fn agrees(question: &str) -> io::Result<bool> {
+pub(crate) fn agrees(question: &str) -> io::Result<bool> {
     eprint!("{question} [y/N] ");
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;

@@ -180,6 +180,10 @@ impl SessionState {
         }
     }
 
+    pub(crate) fn forget_created(&mut self, paths: &[PathBuf]) {
+        self.scratch.retain(|known| !paths.iter().any(|path| path.starts_with(known)));
+    }
+
     pub(crate) fn messages(&self) -> Vec<String> {
         self.messages.iter().cloned().collect()
     }

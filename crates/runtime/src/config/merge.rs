@@ -29,7 +29,11 @@ pub(super) fn into_json(target: &mut Value, changes: &Value) {
 
 fn without_nulls(value: &Value) -> Value {
     match value {
-        Value::Object(entries) => entries.iter().filter(|(_, it)| !it.is_null()).map(|(key, it)| (key, without_nulls(it))).collect(),
+        Value::Object(entries) => entries
+            .iter()
+            .filter(|(_, it)| !it.is_null())
+            .map(|(key, it)| (key, without_nulls(it)))
+            .collect(),
         Value::Array(items) => items.iter().map(without_nulls).collect(),
         other => other.clone(),
     }
@@ -119,12 +123,16 @@ fn remove_keeping_comments(list: &mut Array, index: usize) {
     };
     let before = text(list.remove(index).decor().prefix());
     let comments = if before.contains('#') { before.trim_end_matches(' ') } else { "" };
+    let in_front_of = |after: String| {
+        let line_end = if after.starts_with('\n') { comments.trim_end() } else { comments };
+        format!("{line_end}{after}")
+    };
     match list.get_mut(index).map(toml_edit::Value::decor_mut) {
         Some(next) if comments.is_empty() && !text(next.prefix()).contains('#') => {
             next.set_prefix(before);
         }
-        Some(next) => next.set_prefix(format!("{comments}{}", text(next.prefix()))),
-        None => list.set_trailing(format!("{comments}{}", text(Some(list.trailing())))),
+        Some(next) => next.set_prefix(in_front_of(text(next.prefix()))),
+        None => list.set_trailing(in_front_of(text(Some(list.trailing())))),
     }
 }
 

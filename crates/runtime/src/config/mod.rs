@@ -54,7 +54,7 @@ impl ConfigFile {
             return Ok(config);
         }
         let mut merged = self.to_json()?;
-        for layer in overrides {
+        for layer in overrides.iter().filter(|layer| !layer.is_null()) {
             if ["/judge/url", "/judge/baseUrl"].iter().any(|key| layer.pointer(key).is_some()) {
                 return Err(Error::Overrides("only the config file may set `judge.url`".into()));
             }

@@ -1,7 +1,10 @@
 //! Text to settings, with errors that point at the place.
 
 use handrail_guard::config::likely_spelling;
+use handrail_guard::text::escaped;
 use serde::de::DeserializeOwned;
+
+const NOT_JSON: &str = "not valid JSON (which has no comments)";
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Format {
@@ -36,7 +39,12 @@ impl Format {
             Self::Json => serde_json::from_str(text).map_err(|error| {
                 let (line, column, message) = (error.line(), error.column(), error.to_string());
                 let message = message.trim_end_matches(&format!(" at line {line} column {column}"));
-                Fault { position: Some((line, column.max(1))), message: with_spelling(message) }
+                let message = if error.is_data() {
+                    with_spelling(message)
+                } else {
+                    format!("{NOT_JSON}: {message}")
+                };
+                Fault { position: Some((line, column.max(1))), message }
             }),
         }
     }
@@ -51,8 +59,8 @@ fn position_after(before: &str) -> (usize, usize) {
 
 /// Rewords serde's "unknown field `a`, expected one of `b`, `c`" to name the likely one.
 pub(super) fn with_spelling(message: &str) -> String {
-    let message = message
-        .trim()
+    let message = escaped(message.trim())
+        .replace("expected f64", "expected a number")
         .replace("unknown field", "unknown key")
         .replace("unknown variant", "unknown value");
     let suggestion = message
