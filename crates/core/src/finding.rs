@@ -55,6 +55,9 @@ pub struct Finding {
     pub action: Action,
     /// The offending command or file; empty when the whole event is meant.
     pub command: String,
+    /// The command at fault, where [`Self::command`] runs it from a script or a quoted string.
+    #[serde(skip)]
+    pub nested: Option<String>,
     /// Where the command line leads to the offending command.
     #[serde(skip)]
     pub span: Option<Span>,
@@ -74,7 +77,16 @@ impl Finding {
         instead: impl Into<String>,
     ) -> Self {
         let (why, instead) = (why.into(), instead.into());
-        Self { rule: rule.into(), kind, action, command: String::new(), span: None, why, instead }
+        Self {
+            rule: rule.into(),
+            kind,
+            action,
+            command: String::new(),
+            nested: None,
+            span: None,
+            why,
+            instead,
+        }
     }
 
     /// A refusal because the guard could not do its job, naming the cause and the mend.

@@ -34,6 +34,8 @@ impl Guard<'_> {
         findings.sort_by_key(|finding| Reverse(finding.action));
         for finding in &mut findings {
             finding.command = excerpt(self.redactor, &finding.command, MAX_PREVIEW);
+            finding.nested =
+                finding.nested.take().map(|text| excerpt(self.redactor, &text, MAX_PREVIEW));
             finding.why = excerpt(self.redactor, &finding.why, MAX_SENTENCE);
             finding.instead = excerpt(self.redactor, &finding.instead, MAX_SENTENCE);
         }

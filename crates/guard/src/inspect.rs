@@ -7,7 +7,7 @@ use handrail_commands::{FileAccess, Machine, Reading, file_risks};
 use handrail_core::{Finding, Kind, ShellCall, Stdin, Tool, ToolCall};
 
 use crate::Guard;
-use crate::config::{Moment, Rule};
+use crate::config::{Moment, Pattern, Rule};
 use crate::custom::{self, Subject};
 use crate::tools::{argument, is_among, resolve, shell_of};
 
@@ -113,9 +113,7 @@ impl<'a> Guard<'a> {
         {
             return Vec::new();
         }
-        let allowed = |finding: &Finding| {
-            hanging.allow_patterns.iter().any(|pattern| pattern.matches(&finding.command))
-        };
+        let allowed = |finding: &Finding| is_allowed(finding, &hanging.allow_patterns);
         let hangs = reading
             .hangs()
             .into_iter()
@@ -133,6 +131,19 @@ impl<'a> Guard<'a> {
         });
         findings
     }
+}
+
+/// A pattern may name the command at fault or the one that runs it, unless that one spells out a
+/// chain, as `bash -c 'a; b'` does: there a pattern for `a` must not clear `b`.
+fn is_allowed(finding: &Finding, patterns: &[Pattern]) -> bool {
+    let is_chain = finding.nested.is_some()
+        && (finding.command.contains([';', '&', '|', '`', '('])
+            || finding.command.ends_with(" ..."));
+    let outer = (!is_chain).then_some(&finding.command);
+    outer
+        .into_iter()
+        .chain(&finding.nested)
+        .any(|text| patterns.iter().any(|pattern| pattern.matches(text)))
 }
 
 fn accesses(call: &ToolCall) -> Vec<FileAccess<'_>> {

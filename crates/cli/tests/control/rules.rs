@@ -155,6 +155,10 @@ fn hanging_settings_apply() {
         "bash -c 'npm run dev; vim a'",
     ];
     assert_eq!(verdicts("allowPatterns = ['npm run dev']", &lines), "..xx");
+    assert_eq!(
+        verdicts("allowPatterns = ['^npm run dev$']", &["bash -c 'cd a; npm run dev'"]),
+        "."
+    );
     let user = User::with_config("hanging.tools = ['terminal']");
     assert_eq!(user.calls("terminal", &json!({ "command": "vim a" })).mark(), 'x');
 }
@@ -162,7 +166,7 @@ fn hanging_settings_apply() {
 #[test]
 fn risk_rules_can_be_switched_off_one_by_one_or_together() {
     let user = User::default();
-    let lines = ["git push --force origin main", "terraform destroy -auto-approve"];
+    let lines = ["git push --force origin main", "rm -rf /srv/data"];
     let verdicts = || marks(lines.map(|line| user.bash(line)));
     assert_eq!(verdicts(), "xx");
     let refusal = user.bash(lines[0]);
