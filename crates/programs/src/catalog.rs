@@ -1,0 +1,85 @@
+//! Finds programs in the blob that the build script packs.
+
+use std::sync::OnceLock;
+
+use handrail_core::Dialect;
+
+use crate::Program;
+
+include!(concat!(env!("OUT_DIR"), "/index.rs"));
+static BLOB: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/programs.bin"));
+static DECODED: [OnceLock<Box<Program>>; OFFSETS.len()] = [const { OnceLock::new() }; _];
+
+/// The name by which a command word is known: no folder, version tag or Windows extension.
+pub fn plain_name(word: &str) -> String {
+    let is_scoped_package = word.starts_with('@');
+    let file =
+        if is_scoped_package { word } else { word.rsplit(['/', '\\']).next().unwrap_or(word) };
+    let untagged = file.rfind('@').filter(|&at| at > 0).map_or(file, |at| &file[..at]);
+    let mut name = untagged.to_ascii_lowercase();
+    if let Some((stem, "exe" | "cmd" | "bat" | "ps1" | "com")) = name.rsplit_once('.') {
+        name.truncate(stem.len());
+    }
+    name
+}
+
+/// The program that a [`plain_name`] means in `dialect`.
+pub fn find(name: &str, dialect: Dialect) -> Option<&'static Program> {
+    let prefixes: &[&str] = match dialect {
+        Dialect::Bash => &[],
+        Dialect::PowerShell => &["pwsh:", "windows:"],
+        Dialect::Cmd => &["cmd:", "windows:"],
+    };
+    prefixes
+        .iter()
+        .find_map(|prefix| exactly(&format!("{prefix}{name}")))
+        .or_else(|| exactly(name))
+        .or_else(|| exactly(without_version(name)?))
+}
+
+/// `python3.12` without its `3.12`. Short stems are left alone: `r2` is not a version of `r`.
+fn without_version(name: &str) -> Option<&str> {
+    let stem =
+        name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').trim_end_matches('-');
+    (stem.len() >= 3 && stem.len() < name.len()).then_some(stem)
+}
+
+fn exactly(name: &str) -> Option<&'static Program> {
+    let found =
+        INDEX.binary_search_by_key(&name, |&(start, end, _)| &NAMES[start.into()..end.into()]);
+    let number = usize::from(INDEX[found.ok()?].2);
+    Some(DECODED[number].get_or_init(|| Box::new(decode(&BLOB[OFFSETS[number] as usize..]))))
+}
+
+/// Every program with its names and examples, for tests and documentation.
+pub fn with_examples() -> Vec<Program> {
+    decode(include_bytes!(concat!(env!("OUT_DIR"), "/with_examples.bin")))
+}
+
+fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> T {
+    postcard::from_bytes(bytes).expect("the build script packed these bytes from the same types")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_lose_folders_tags_and_windows_extensions() {
+        let words = [
+            "/usr/bin/Vim",
+            r"C:\Program Files\nodejs\npm.CMD",
+            "vite@latest",
+            "@angular/cli@17",
+            "a.py",
+        ];
+        assert_eq!(words.map(plain_name), ["vim", "npm", "vite", "@angular/cli", "a.py"]);
+    }
+
+    #[test]
+    fn a_versioned_name_finds_its_program() {
+        let python = find("python", Dialect::Bash).unwrap();
+        assert!(std::ptr::eq(find("python3.12", Dialect::Bash).unwrap(), python));
+        assert!(find("pythonic", Dialect::Bash).is_none());
+    }
+}
