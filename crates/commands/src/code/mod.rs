@@ -1,0 +1,23 @@
+//! Reads code that a command is handed: SQL, store commands and general-purpose languages.
+
+pub(crate) mod general;
+mod sql;
+mod stores;
+mod tokens;
+
+use handrail_programs::{Language, Rule};
+
+/// What `code` would destroy in a database: the rule, a phrase to follow "it", and the advice.
+pub(crate) fn data_loss(language: Language, code: &str) -> Option<(Rule, String, &'static str)> {
+    const DUMP_FIRST: &str = "Take a dump first, or limit the statement with a WHERE clause.";
+    const NAME_THEM: &str = "Take a dump first, or name the keys or documents to delete.";
+    match language {
+        Language::Sql => Some((Rule::SqlDestroy, sql::loss(code)?, DUMP_FIRST)),
+        Language::Redis => Some((Rule::StoreWipe, stores::redis_loss(code)?.to_owned(), NAME_THEM)),
+        Language::Mongo => Some((Rule::StoreWipe, stores::mongo_loss(code)?.to_owned(), NAME_THEM)),
+        Language::General => {
+            general::queries(code).iter().find_map(|query| data_loss(Language::Sql, query))
+        }
+        Language::Bash | Language::Powershell | Language::Cmd => None,
+    }
+}

@@ -1,0 +1,87 @@
+//! What a hang's refusal says: why the command waits, and what to run instead on this host.
+
+use handrail_core::Dialect;
+use handrail_programs::{Case, Rule, Wait};
+
+use crate::Reading;
+use crate::reading::{Job, Step};
+
+/// The phrase that says what `step` does, and the sentences that say what to do instead.
+pub(super) fn explain(
+    reading: &Reading<'_>,
+    step: &Step,
+    rule: Rule,
+    case: Option<&Case>,
+    wait: Wait,
+) -> (String, String) {
+    let does = match case {
+        Some(case) if !case.why.is_empty() => case.why.clone(),
+        None if step.cases.iter().any(|case| !case.code.is_empty()) => rule.summary().to_owned(),
+        None if rule == Rule::Endless => "loops with no `break` or `exit` to end it".to_owned(),
+        None => format!("{}, to judge by its name", rule.summary()),
+        Some(_) => rule.summary().to_owned(),
+    };
+    let own = case.map_or("", |case| case.instead.as_str());
+    if wait != Wait::Forever {
+        return (does, own.to_owned());
+    }
+    let command = runnable(reading, step);
+    if step.context.job == Job::Background {
+        let does = format!("{does}, and holds the call open through its output even under `&`");
+        return (does, format!("Redirect its output: `{}`.", detached(&command)));
+    }
+    let general = bound_or_detach(reading, &command, rule);
+    let instead = if own.is_empty() {
+        format!("To keep it running, {general}")
+    } else {
+        format!("{own} To keep it running, {general}")
+    };
+    (does, instead)
+}
+
+fn bound_or_detach(reading: &Reading<'_>, command: &str, rule: Rule) -> String {
+    let traits = &reading.call.traits;
+    let is_bash = reading.call.dialect == Dialect::Bash;
+    let detach = match traits.background_argument {
+        Some(argument) => format!("repeat the call with {argument}"),
+        None if is_bash => format!("start it as `{}`", detached(command)),
+        None => format!("start it as `Start-Job {{ {command} }}`"),
+    };
+    let then = if rule == Rule::Server {
+        ", then probe it (with curl, say)"
+    } else {
+        ", then read its output"
+    };
+    let bound = match traits.timeout_argument {
+        _ if is_bash => format!(" For a short look, run `timeout 20 {command}`."),
+        // On Windows, `timeout` only sleeps.
+        Some(argument) => format!(" For a short look, set the call's {argument} argument."),
+        None => String::new(),
+    };
+    format!("{detach}{then}.{bound}")
+}
+
+fn detached(command: &str) -> String {
+    format!("nohup {command} > /tmp/job.log 2>&1 &")
+}
+
+/// The offending command in a form that `timeout` and `nohup` can start.
+fn runnable(reading: &Reading<'_>, step: &Step) -> String {
+    const LONGEST: usize = 200;
+    let typed = reading.typed(&step.context);
+    let first = typed.split_whitespace().next().unwrap_or_default();
+    if typed.len() > LONGEST || typed.contains(['\n', '`']) {
+        "COMMAND".to_owned()
+    } else if reading.call.dialect != Dialect::Bash {
+        typed.to_owned()
+    } else if matches!(
+        first,
+        "while" | "until" | "for" | "eval" | "exec" | "source" | "." | "command"
+    ) {
+        format!("bash -c {}", handrail_shell::quote(typed, Dialect::Bash))
+    } else if first.contains('=') {
+        format!("env {typed}")
+    } else {
+        typed.to_owned()
+    }
+}

@@ -1,0 +1,204 @@
+//! Turns a word into the place that it names, as far as the text tells.
+
+use std::path::{Path, PathBuf};
+
+use handrail_core::Dialect;
+use handrail_programs::plain_name;
+use handrail_shell::{HoleKind, Word};
+
+use crate::Machine;
+
+/// Stands in a part for any text: a `*`, or a piece that is not known.
+pub(crate) const ANY: char = '\u{1}';
+/// Stands in a part for one character: a `?` or a `[...]`.
+pub(crate) const ONE: char = '\u{2}';
+/// A whole part that stands for any number of folders.
+pub(crate) const ANY_DEPTH: &str = "\u{1}\u{1}";
+/// Stands for a variable that may be empty.
+const MAYBE_EMPTY: char = '\u{3}';
+
+/// Where a path starts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Anchor {
+    /// The folder that the call starts in.
+    Start,
+    /// The root, or a Windows drive, which is then the first part.
+    Root,
+    Home,
+    Temp,
+    /// A variable or an output.
+    Unknown,
+}
+
+/// A path with `.` and inner `..` removed. Parts may hold [`ANY`] and [`ONE`].
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Location {
+    pub anchor: Anchor,
+    pub parts: Vec<String>,
+}
+
+impl Location {
+    /// The place that `word` names for a command that runs in `folder`.
+    pub fn new(word: &Word, folder: Option<&Word>, dialect: Dialect) -> Self {
+        let (anchor, text) = split_anchor(word, dialect);
+        // `$PWD` has already been given the folder that it stood for.
+        let is_relative = word
+            .holes
+            .first()
+            .is_none_or(|hole| hole.range.start > 0 || hole.kind == HoleKind::Wildcard);
+        let mut location = match (anchor, folder) {
+            (Anchor::Start, Some(folder)) if is_relative => Self::new(folder, None, dialect),
+            _ => Self { anchor, parts: Vec::new() },
+        };
+        for part in text.split('/') {
+            location.push(part);
+        }
+        location
+    }
+
+    /// The place that a tool's path argument names. Tools expand a leading `~` and nothing else.
+    pub fn of_path(path: &str) -> Self {
+        let path = if cfg!(windows) { path.replace('\\', "/") } else { path.to_owned() };
+        match path.strip_prefix("~/") {
+            Some(rest) => Self {
+                anchor: Anchor::Home,
+                ..Self::new(&Word::literal(rest), None, Dialect::Bash)
+            },
+            None => Self::new(&Word::literal(path), None, Dialect::Bash),
+        }
+    }
+
+    pub fn push(&mut self, part: &str) {
+        match part {
+            // A variable that fills a whole part may be empty, and then the path names its parent.
+            _ if part == "." || part.chars().all(|c| c == MAYBE_EMPTY) => {}
+            ".." if self.parts.last().is_some_and(|last| last != "..") => drop(self.parts.pop()),
+            ".." if self.anchor == Anchor::Root => {}
+            _ => self.parts.push(part.replace(MAYBE_EMPTY, "\u{1}")),
+        }
+    }
+
+    /// The last part, or nothing for the anchor itself.
+    pub fn name(&self) -> &str {
+        self.parts.last().map_or("", String::as_str)
+    }
+
+    pub fn is_pattern(&self) -> bool {
+        self.parts.iter().any(|part| part.contains([ANY, ONE]))
+    }
+
+    /// Whether the path leaves its anchor through `..`.
+    pub fn climbs(&self) -> bool {
+        self.parts.first().is_some_and(|part| part == "..")
+    }
+
+    /// Whether `other` is this place or lies within it, by the text.
+    pub fn contains(&self, other: &Self) -> bool {
+        self.anchor == other.anchor
+            && self.parts.len() <= other.parts.len()
+            && self
+                .parts
+                .iter()
+                .zip(&other.parts)
+                .all(|(pattern, part)| part_matches(pattern, part))
+    }
+
+    /// The absolute path, for a call that starts in `cwd`.
+    pub fn path(&self, cwd: Option<&Path>, machine: &dyn Machine) -> Option<PathBuf> {
+        let mut path = match self.anchor {
+            Anchor::Start => cwd?.to_owned(),
+            Anchor::Root => PathBuf::from("/"),
+            Anchor::Home => machine.home()?,
+            Anchor::Temp => machine.temp()?,
+            Anchor::Unknown => return None,
+        };
+        for part in &self.parts {
+            match part.as_str() {
+                ".." => drop(path.pop()),
+                drive if cfg!(windows) && is_drive(drive) => path.push(format!("{drive}\\")),
+                _ => path.push(part),
+            }
+        }
+        Some(path)
+    }
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let anchor = match self.anchor {
+            Anchor::Start if self.parts.is_empty() => ".",
+            Anchor::Start => "",
+            Anchor::Root if self.parts.first().is_some_and(|part| is_drive(part)) => "",
+            Anchor::Root => "/",
+            Anchor::Home => "~/",
+            Anchor::Temp => "$TMPDIR/",
+            Anchor::Unknown => ".../",
+        };
+        write!(f, "{anchor}{}", self.parts.join("/").replace(ANY, "*").replace(ONE, "?"))
+    }
+}
+
+/// Whether one part of a path fits a part that may hold wildcards.
+pub(crate) fn part_matches(pattern: &str, name: &str) -> bool {
+    if !pattern.contains([ANY, ONE]) {
+        return pattern == name;
+    }
+    handrail_programs::matches(&pattern.replace(['{', '#', ONE], "?").replace(ANY, "*"), name)
+}
+
+pub(crate) fn is_drive(part: &str) -> bool {
+    matches!(part.as_bytes(), [letter, b':'] if letter.is_ascii_alphabetic())
+}
+
+/// The anchor of `word`, and the rest with forward slashes and its holes replaced by markers.
+fn split_anchor(word: &Word, dialect: Dialect) -> (Anchor, String) {
+    let (mut anchor, mut text, mut copied) = (None, String::new(), 0);
+    for hole in &word.holes {
+        text.push_str(word.text.get(copied..hole.range.start).unwrap_or_default());
+        copied = hole.range.end;
+        let leads = hole.range.start == 0;
+        match &hole.kind {
+            HoleKind::Wildcard if word.text[hole.range.clone()].starts_with('*') => {
+                text.extend(std::iter::repeat_n(ANY, hole.range.len()));
+            }
+            HoleKind::Wildcard => text.push(ONE),
+            HoleKind::Output(command) if leads && is_program(command, "mktemp") => {
+                anchor = Some(Anchor::Temp);
+                text.push_str("mktemp");
+            }
+            kind if leads => anchor = Some(anchor_of(kind)),
+            HoleKind::Variable { never_empty: false, .. } => text.push(MAYBE_EMPTY),
+            _ => text.push(ANY),
+        }
+    }
+    text.push_str(&word.text[copied..]);
+
+    let is_windows_path = text.get(..2).is_some_and(is_drive);
+    if dialect != Dialect::Bash || is_windows_path {
+        // Windows programs expand wildcards themselves, quoted or not.
+        text = text.replace('\\', "/").replace('*', "\u{1}");
+    }
+    if anchor == Some(Anchor::Unknown) && !text.is_empty() && !text.starts_with('/') {
+        text.insert(0, ANY);
+    }
+    let is_absolute = is_windows_path || text.starts_with('/');
+    (anchor.unwrap_or(if is_absolute { Anchor::Root } else { Anchor::Start }), text)
+}
+
+fn anchor_of(kind: &HoleKind) -> Anchor {
+    match kind {
+        HoleKind::Home => Anchor::Home,
+        HoleKind::TempFolder => Anchor::Temp,
+        HoleKind::WorkingFolder => Anchor::Start,
+        HoleKind::Output(command)
+            if command.last().is_some_and(|word| word.text == "--show-toplevel") =>
+        {
+            Anchor::Start
+        }
+        _ => Anchor::Unknown,
+    }
+}
+
+fn is_program(command: &[Word], name: &str) -> bool {
+    command.first().is_some_and(|word| plain_name(&word.text) == name)
+}

@@ -1,0 +1,138 @@
+//! What the checks may ask about the world.
+
+use std::path::{Path, PathBuf};
+
+use handrail_core::Dialect;
+
+/// The files and repositories that checks may look at. Every default says "unknown".
+pub trait Machine {
+    /// The user's home folder.
+    fn home(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// The folder that `$TMPDIR` names.
+    fn temp(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// Handrail's own files and folders.
+    fn own_paths(&self) -> &[PathBuf] {
+        &[]
+    }
+
+    /// The files and folders that the session created.
+    fn scratch(&self) -> &[PathBuf] {
+        &[]
+    }
+
+    /// What is at `path`, without following a final link.
+    fn entry(&self, _path: &Path) -> Option<Entry> {
+        None
+    }
+
+    /// `path` with the links resolved in as much of it as exists.
+    fn resolve(&self, path: &Path) -> PathBuf {
+        path.to_owned()
+    }
+
+    /// The content of a text file, cut one byte past the size limit for scripts.
+    fn read(&self, _path: &Path) -> Option<String> {
+        None
+    }
+
+    /// Whether the file is a compiled program.
+    fn is_compiled(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// The paths in a folder, sorted.
+    fn list(&self, _folder: &Path) -> Result<Vec<PathBuf>, Unknown> {
+        Err(Unknown)
+    }
+
+    /// The uncommitted files of the work tree at `root` that `query` asks for.
+    fn changes(&self, _root: &Path, _query: Changes<'_>) -> Result<Vec<Change>, Unknown> {
+        Err(Unknown)
+    }
+
+    /// The answer to a question about the repository at `root`.
+    fn count(&self, _root: &Path, _query: Count<'_>) -> Result<usize, Unknown> {
+        Err(Unknown)
+    }
+
+    /// Whether text that may be slow to parse can be parsed before a deadline.
+    fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
+        true
+    }
+}
+
+/// A machine of which nothing is known, so that commands are judged by their text alone.
+#[derive(Debug, Clone, Copy)]
+pub struct Unseen;
+
+impl Machine for Unseen {}
+
+/// A look failed or ran out of time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Unknown;
+
+/// What a path names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Entry {
+    /// A file with something in it.
+    File,
+    /// A folder.
+    Folder,
+    /// An empty file, a socket or a pipe.
+    Empty,
+    /// A symbolic link.
+    Link,
+}
+
+/// Which uncommitted files are wanted.
+#[derive(Debug, Clone, Copy)]
+pub struct Changes<'a> {
+    /// Only those at or under these absolute paths; all if there are none.
+    pub within: &'a [PathBuf],
+    /// Untracked and ignored files too.
+    pub untracked: bool,
+}
+
+/// An uncommitted file, or a folder in which everything is untracked or ignored.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Change {
+    /// Its absolute path.
+    pub path: PathBuf,
+    /// How it differs from the last commit.
+    pub state: State,
+}
+
+/// How a file differs from the last commit. Deleted files hold nothing and are left out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    /// Edited, and the edits are all in the index.
+    Staged,
+    /// Edited since it was last staged.
+    Edited,
+    /// Not tracked.
+    Untracked,
+    /// Ignored.
+    Ignored,
+}
+
+/// Something to count in a repository.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Count<'a> {
+    /// The stash entries.
+    Stashes,
+    /// The commits that no branch, tag or remote would hold if these branches were deleted.
+    OnlyOn(&'a [&'a str]),
+    /// The commits that no branch, tag or remote would hold if `branch` moved to `target`.
+    LeftBehind {
+        /// The branch that moves, or the current one.
+        branch: Option<&'a str>,
+        /// The revision that it moves to.
+        target: &'a str,
+    },
+}

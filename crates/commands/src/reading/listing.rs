@@ -1,0 +1,202 @@
+//! Turns commands that list files, such as `find`, into patterns for what they list.
+
+use handrail_programs::plain_name;
+use handrail_shell::{Hole, HoleKind, Word};
+
+use super::{Reading, Step};
+
+/// A `find` command.
+#[derive(Debug, Default)]
+pub(crate) struct Search<'a> {
+    roots: &'a [Word],
+    names: Vec<&'a str>,
+    paths: Vec<&'a str>,
+    is_shallow: bool,
+    only_empty: bool,
+    pub deletes: bool,
+    actions: Vec<&'a [Word]>,
+}
+
+impl<'a> Search<'a> {
+    pub fn parse(words: &'a [Word]) -> Self {
+        let flags = words
+            .iter()
+            .skip(1)
+            .take_while(|word| matches!(word.text.as_str(), "-L" | "-H" | "-P" | "-E"));
+        let words = &words[1 + flags.count()..];
+        let roots = words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count();
+        let (roots, mut rest) = words.split_at(roots);
+        let mut search = Self { roots, ..Self::default() };
+        let mut negated = false;
+        while let [word, tail @ ..] = rest {
+            rest = tail;
+            let value = tail.first().map_or("", |value| value.text.as_str());
+            match word.text.as_str() {
+                "-name" | "-iname" if !negated => search.names.push(value),
+                "-path" | "-ipath" | "-wholename" if !negated => search.paths.push(value),
+                // What comes before `-prune -o` is what the search leaves out.
+                "-prune" if value == "-o" => (search.names, search.paths) = Default::default(),
+                "-maxdepth" => search.is_shallow = matches!(value, "0" | "1"),
+                "-empty" => search.only_empty |= !negated,
+                "-delete" => search.deletes = true,
+                "-exec" | "-execdir" => {
+                    let end = tail
+                        .iter()
+                        .position(|word| matches!(word.text.as_str(), ";" | "+"))
+                        .unwrap_or(tail.len());
+                    search.actions.push(&tail[..end]);
+                    rest = &tail[end..];
+                }
+                _ => {}
+            }
+            negated = matches!(word.text.as_str(), "!" | "-not");
+        }
+        search
+    }
+
+    /// Patterns that cover everything that the search can find.
+    pub fn found(&self) -> Vec<Word> {
+        if self.only_empty {
+            return Vec::new();
+        }
+        let current = [Word::literal(".")];
+        let roots = if self.roots.is_empty() { &current[..] } else { self.roots };
+        let folders: Vec<Word> = match self.paths.as_slice() {
+            [path] if path.starts_with('*') => {
+                let inside = path.trim_start_matches(['*', '/']).trim_end_matches("/*");
+                roots.iter().map(|root| under(root, &format!("**/{inside}"))).collect()
+            }
+            [path] => vec![under(&Word::default(), path.trim_end_matches("/*"))],
+            _ => roots.to_vec(),
+        };
+        if self.names.is_empty() {
+            // A `*` would miss the hidden files of the current folder, `.git` among them.
+            let contents = |root: &Word| {
+                if root.text == "." && !self.is_shallow { root.clone() } else { under(root, "*") }
+            };
+            return if self.paths.len() == 1 {
+                folders
+            } else {
+                folders.iter().map(contents).collect()
+            };
+        }
+        let depth = if self.is_shallow { "" } else { "**/" };
+        folders
+            .iter()
+            .flat_map(|folder| {
+                self.names.iter().map(move |name| under(folder, &format!("{depth}{name}")))
+            })
+            .collect()
+    }
+
+    /// The commands that `-exec` runs.
+    pub fn commands(&self) -> Vec<Vec<Word>> {
+        let found = self.found();
+        self.actions.iter().map(|action| substitute(action, "{}", &found)).collect()
+    }
+}
+
+/// Patterns for what a command would print, if it is one that lists files.
+pub(crate) fn listed(words: &[Word]) -> Option<Vec<Word>> {
+    let (program, arguments) = words.split_first()?;
+    let operands =
+        || arguments.iter().filter(|word| !word.text.starts_with('-')).cloned().collect::<Vec<_>>();
+    match plain_name(&program.text).as_str() {
+        "find" => Some(Search::parse(words).found()),
+        "echo" => Some(operands()),
+        "ls" if !operands().is_empty() => Some(operands()),
+        "ls" | "dir" | "gci" | "get-childitem" => Some(child_items(arguments)),
+        _ => None,
+    }
+}
+
+/// What `Get-ChildItem` lists.
+fn child_items(arguments: &[Word]) -> Vec<Word> {
+    let (mut folder, mut names, mut depth, mut parameter) = (None, Vec::new(), "", String::new());
+    for word in arguments {
+        if word.text.starts_with('-') {
+            parameter = word.text.to_ascii_lowercase();
+            depth = if parameter.starts_with("-r") { "**/" } else { depth };
+        } else if matches!(parameter.as_str(), "-filter" | "-include")
+            || folder.is_some() && parameter != "-exclude"
+        {
+            names.push(word.text.as_str());
+        } else if parameter != "-exclude" {
+            folder = Some(word.clone());
+        }
+    }
+    match folder {
+        Some(pattern) if names.is_empty() && pattern.text.contains('*') => vec![pattern],
+        _ => {
+            let folder = folder.unwrap_or_else(|| Word::literal("."));
+            let names = if names.is_empty() { vec!["*"] } else { names };
+            names.iter().map(|name| under(&folder, &format!("{depth}{name}"))).collect()
+        }
+    }
+}
+
+impl Reading<'_> {
+    /// The file names that reach `step` through its pipe. Filters on the way can only drop some.
+    pub(crate) fn piped_names(&self, step: &Step) -> Vec<Word> {
+        const FILTERS: &str =
+            "{grep,head,tail,sort,uniq,where,where-object,select,select-object,sort-object}";
+        let source = self
+            .upstream(&step.context)
+            .find(|step| !handrail_programs::matches(FILTERS, &step.name));
+        source.and_then(|source| listed(&source.words)).unwrap_or_else(|| vec![unknown_word()])
+    }
+}
+
+/// The command that `xargs` runs, with the names from its input in place.
+pub(super) fn xargs_command(reading: &Reading<'_>, step: &Step, mut words: Vec<Word>) -> Vec<Word> {
+    let names = reading.piped_names(step);
+    let marker = step.select("-I -J -i --replace").pop().map(|word| word.text);
+    match marker.or_else(|| step.holds("-i | --replace | word:{}").then(|| "{}".to_owned())) {
+        _ if words.is_empty() => words,
+        Some(marker) => substitute(&words, &marker, &names),
+        None => {
+            words.extend(names);
+            words
+        }
+    }
+}
+
+/// `words` with each `marker` replaced by the `names` that it stands for.
+fn substitute(words: &[Word], marker: &str, names: &[Word]) -> Vec<Word> {
+    let replace = |word: &Word| match word.text.find(marker).filter(|_| !marker.is_empty()) {
+        Some(at) => {
+            let fill = |name: &Word| {
+                let mut filled = word.slice(0..at);
+                filled.push(name);
+                filled.push(&word.slice(at + marker.len()..word.text.len()));
+                filled
+            };
+            // Inside a longer word, as in `sh -c 'rm {}'`, one name stands for them all.
+            names.iter().take(if word.text == marker { names.len() } else { 1 }).map(fill).collect()
+        }
+        None => vec![word.clone()],
+    };
+    words.iter().flat_map(replace).collect()
+}
+
+/// `folder/pattern`, with the wildcards of `pattern` marked as such.
+fn under(folder: &Word, pattern: &str) -> Word {
+    let wildcards = pattern
+        .match_indices(['*', '?'])
+        .map(|(at, _)| Hole { range: at..at + 1, kind: HoleKind::Wildcard });
+    let mut word = folder.clone();
+    if !word.text.is_empty() {
+        word.text.push('/');
+    }
+    word.push(&Word { holes: wildcards.collect(), ..Word::literal(pattern) });
+    word
+}
+
+/// A word that some command prints, and that could be anything.
+pub(super) fn unknown_word() -> Word {
+    let text = "$(:)";
+    Word {
+        holes: vec![Hole { range: 0..text.len(), kind: HoleKind::Output([].into()) }],
+        ..Word::literal(text)
+    }
+}

@@ -1,0 +1,168 @@
+//! One command of a line, with everything that is known about how it would run.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use handrail_core::{Dialect, Span, Stdin};
+use handrail_programs::{Case, Rule, Situation, Trait, Usage};
+use handrail_shell::{Redirect, Scope, Word};
+
+use crate::location::Location;
+
+/// A command that would start, be it typed on the line or reached through wrappers and scripts.
+#[derive(Debug)]
+pub(crate) struct Step {
+    /// The program's plain name; empty for a bare redirection or a loop.
+    pub name: String,
+    pub words: Rc<[Word]>,
+    /// The parsed arguments, if the program is known.
+    pub usage: Option<Usage>,
+    pub cases: Vec<&'static Case>,
+    pub redirects: Vec<Redirect>,
+    pub context: Context,
+    /// The steps that it starts follow it.
+    pub is_wrapper: bool,
+    /// A rule that it falls under by its name or shape, for want of a case.
+    pub presumed: Option<Rule>,
+}
+
+/// The conditions that a command inherits.
+#[derive(Debug, Clone)]
+pub(crate) struct Context {
+    pub dialect: Dialect,
+    pub scope: Scope,
+    /// What the shell around it has as standard input.
+    pub stdin: Stdin,
+    pub input: Feed,
+    pub output: Sink,
+    pub errors_reach_call: bool,
+    pub job: Job,
+    pub place: Place,
+    /// It may be skipped.
+    pub conditional: bool,
+    pub depth: usize,
+    /// The command on the line that leads here.
+    pub span: Span,
+    /// The command as a nested script spells it, if it is not the one on the line.
+    pub nested_text: Option<Rc<str>>,
+    /// The task or file that it was found in, such as "script `dev` in package.json".
+    pub source: Option<Rc<str>>,
+}
+
+/// Where a command's input comes from.
+#[derive(Debug, Clone)]
+pub(crate) enum Feed {
+    /// The line gives it none, so it has [`Context::stdin`].
+    Nothing,
+    /// The line gives it something that cannot be followed.
+    Something,
+    Text(Rc<Word>),
+    File(Word),
+    Step(StepLink),
+}
+
+/// Where a command's output goes.
+#[derive(Debug, Clone)]
+pub(crate) enum Sink {
+    /// To the agent.
+    Call,
+    Null,
+    File,
+    Captured,
+    Step(StepLink),
+}
+
+/// The index of the step at the other end of a pipe, known once that step has been read.
+pub(crate) type StepLink = Rc<OnceCell<usize>>;
+
+/// Whether the call waits for a command.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Job {
+    Foreground,
+    /// Under `&`, where it still shares the call's output.
+    Background,
+    /// Under a time limit, or cut loose.
+    Detached,
+}
+
+/// Where a command runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    Here,
+    Container,
+    /// A new container with none of our files.
+    Throwaway,
+    Remote,
+}
+
+impl Context {
+    pub fn situation(&self) -> Situation<'_> {
+        Situation {
+            scope: &self.scope,
+            fed: !matches!(self.input, Feed::Nothing),
+            redirected: !matches!(self.output, Sink::Call),
+            piped: matches!(self.output, Sink::Step(_)),
+            pty: self.stdin == Stdin::Pty,
+            remote: self.place == Place::Remote,
+        }
+    }
+
+    pub fn locate(&self, word: &Word) -> Location {
+        Location::new(word, self.scope.folder(), self.dialect)
+    }
+}
+
+impl Step {
+    /// A step with no program.
+    pub fn bare(context: Context) -> Self {
+        Self {
+            name: String::new(),
+            words: Rc::default(),
+            usage: None,
+            cases: Vec::new(),
+            redirects: Vec::new(),
+            context,
+            is_wrapper: false,
+            presumed: None,
+        }
+    }
+
+    pub fn is(&self, wanted: Trait) -> bool {
+        self.usage.as_ref().is_some_and(|usage| usage.program().is.contains(&wanted))
+            || self.cases.iter().any(|case| case.is.contains(&wanted))
+    }
+
+    pub fn select(&self, selector: &str) -> Vec<Word> {
+        self.usage.as_ref().map(|usage| usage.select(selector)).unwrap_or_default()
+    }
+
+    pub fn holds(&self, condition: &str) -> bool {
+        self.usage.as_ref().is_some_and(|usage| usage.holds(condition, self.context.situation()))
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.usage.as_ref().is_some_and(|usage| self.holds(&usage.program().dry_run))
+    }
+
+    /// The command as one would type it.
+    pub fn text(&self) -> String {
+        join_quoted(&self.words, self.context.dialect)
+    }
+}
+
+/// Words as shell text, in which what is unknown stays unknown.
+pub(crate) fn join_quoted(words: &[Word], dialect: Dialect) -> String {
+    let spell = |word: &'_ Word| {
+        if word.is_literal() {
+            handrail_shell::quote(&word.text, dialect).into_owned()
+        } else {
+            word.text.clone()
+        }
+    };
+    words.iter().map(spell).collect::<Vec<_>>().join(" ")
+}
+
+/// Words joined by spaces, as `ssh` and `eval` join them.
+pub(crate) fn join(words: &[Word]) -> String {
+    words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,127 @@
+//! Follows a task runner into its tasks.
+
+use std::path::PathBuf;
+
+use handrail_core::Dialect;
+use handrail_programs::{Case, Rule, Trait};
+use handrail_shell::{Limit, Word};
+
+use super::step::join_quoted;
+use super::walker::{Outcome, Walker};
+use super::{Context, Job};
+use crate::tasks::{self, Body, Request};
+
+impl Walker<'_> {
+    /// `context` in each workspace package that the case selects, or as it is if it selects none.
+    pub fn in_workspaces(&mut self, index: usize, case: &Case, context: Context) -> Vec<Context> {
+        let step = &self.reading.steps[index];
+        let mut filters: Vec<String> =
+            step.select(&case.workspace).into_iter().map(|word| word.text).collect();
+        if filters.is_empty() && step.is(Trait::EveryWorkspace) {
+            filters.push("*".to_owned());
+        }
+        if filters.is_empty() {
+            return vec![context];
+        }
+        let packages =
+            self.folder(&context).map(|folder| self.task_files.workspaces(&folder, &filters));
+        let mut folders: Vec<Word> = packages
+            .into_iter()
+            .flatten()
+            .map(|folder| Word::literal(folder.to_string_lossy()))
+            .collect();
+        if folders.is_empty() {
+            folders.push(super::listing::unknown_word());
+        }
+        let enter = |folder: &Word| {
+            let mut context = context.clone();
+            context.scope.enter(folder);
+            context
+        };
+        folders.iter().map(enter).collect()
+    }
+
+    /// Reads the tasks that a step names. False if it may name a program instead, as `yarn vite` does.
+    pub fn tasks(&mut self, index: usize, case: &Case, context: &Context) -> Result<bool, Limit> {
+        let step = &self.reading.steps[index];
+        let (names, arguments) = (step.select(&case.task), step.select(&case.arguments));
+        let file = step
+            .select(&case.task_file)
+            .pop()
+            .and_then(|file| self.reading.path(&context.locate(&file), context));
+        // A task that only some packages define is no reason to guess in the others.
+        let folder = self.folder(context);
+        let may_be_absent =
+            folder.is_some() && (step.is(Trait::EveryWorkspace) || step.holds("--if-present"));
+        let found = case.tasks.zip(folder).and_then(|(kind, folder)| {
+            let names: Vec<&str> = names.iter().map(|name| name.text.as_str()).collect();
+            let arguments = join_quoted(&arguments, Dialect::Bash);
+            self.task_files.bodies(
+                kind,
+                &Request {
+                    folder: &folder,
+                    file: file.as_deref(),
+                    names: &names,
+                    arguments: &arguments,
+                },
+            )
+        });
+
+        let first = self.reading.steps.len();
+        let is_found = found.is_some();
+        found.into_iter().flatten().try_for_each(|body| self.task_body(&body, context))?;
+        if if is_found { self.body_tells(first) } else { may_be_absent } {
+            return Ok(true);
+        }
+        let presumed = names.iter().find_map(|name| tasks::rule_of_task(&name.text, &arguments));
+        // What a body that was read would destroy is known already.
+        let presumed = presumed.filter(|&rule| !is_found || rule != Rule::FrameworkReset);
+        let step = &mut self.reading.steps[index];
+        step.presumed = step.presumed.or(presumed);
+        Ok(is_found || presumed.is_some())
+    }
+
+    fn task_body(&mut self, body: &Body, outer: &Context) -> Outcome {
+        let key = format!("{} {}", body.folder.display(), body.source);
+        if self.open.contains(&key) {
+            return Ok(());
+        }
+        let mut context = outer.clone();
+        context.dialect = Dialect::Bash;
+        context.source = Some(body.source.as_str().into());
+        context.scope = context.scope.child(Vec::new());
+        context.scope.enter(&Word::literal(body.folder.to_string_lossy()));
+        self.open.push(key);
+        body.scripts.iter().try_for_each(|script| self.script(script, &context))?;
+        self.open.pop();
+        Ok(())
+    }
+
+    /// Whether the steps from `first` on settle if their task returns, so that its name does not matter.
+    pub fn body_tells(&self, first: usize) -> bool {
+        let body = &self.reading.steps[first..];
+        let mut awaited = body
+            .iter()
+            .filter(|step| step.context.job == Job::Foreground && !step.words.is_empty());
+        let never_exits =
+            |rule: Rule| matches!(rule, Rule::Server | Rule::Watch | Rule::Follow | Rule::Endless);
+        let is_known_hang = |step: &super::Step| {
+            !step.context.conditional
+                && step
+                    .cases
+                    .iter()
+                    .filter_map(|case| case.rule)
+                    .chain(step.presumed)
+                    .any(never_exits)
+        };
+        !body.is_empty()
+            && (body.iter().any(is_known_hang)
+                || awaited
+                    .all(|step| step.is_wrapper || step.usage.is_some() && !step.is(Trait::Opaque)))
+    }
+
+    fn folder(&self, context: &Context) -> Option<PathBuf> {
+        let location = context.locate(&Word::literal("."));
+        self.reading.path(&location, context).filter(|_| !location.is_pattern())
+    }
+}

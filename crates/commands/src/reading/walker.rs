@@ -1,0 +1,223 @@
+//! Turns parsed scripts into steps, and descends into whatever each step starts.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use handrail_core::{MAX_COMMAND_BYTES, MAX_NESTING, ShellCall, Span, Stdin};
+use handrail_programs::{Language, Rule, Usage};
+use handrail_shell::{Input, Limit, Output, Redirect, Scope, Script, Word};
+
+use super::step::StepLink;
+use super::{Context, Feed, Job, Place, Reading, Sink, Step, excerpt};
+use crate::Machine;
+use crate::location::Location;
+use crate::tasks::TaskFiles;
+
+/// What reading one line may cost, in bytes of text; wrappers and scripts read text again.
+const WORK_LIMIT: usize = 4 * MAX_COMMAND_BYTES;
+/// What a step costs beyond its text, so that a line has at most about 250,000.
+const STEP_COST: usize = 256;
+/// What a trial parse costs, so that a line has at most a few dozen.
+const TRIAL_COST: usize = 1 << 20;
+
+pub(super) type Outcome = Result<(), Limit>;
+
+pub(super) struct Walker<'a> {
+    pub reading: Reading<'a>,
+    pub task_files: TaskFiles<'a>,
+    /// The tasks and script files being read, so that a cycle is followed once.
+    pub open: Vec<String>,
+    /// The files that earlier commands on the line write, with their content.
+    pub written: HashMap<Location, String>,
+    work: usize,
+}
+
+impl<'a> Walker<'a> {
+    pub fn read(call: &'a ShellCall, machine: &'a dyn Machine) -> Result<Reading<'a>, Limit> {
+        let mut walker = Self {
+            reading: Reading { call, machine, steps: Vec::new() },
+            task_files: TaskFiles::new(machine),
+            open: Vec::new(),
+            written: HashMap::new(),
+            work: 0,
+        };
+        let mut context = Context {
+            dialect: call.dialect,
+            scope: Scope::default(),
+            stdin: call.traits.stdin,
+            input: Feed::Nothing,
+            output: Sink::Call,
+            errors_reach_call: true,
+            job: if call.background { Job::Detached } else { Job::Foreground },
+            place: if call.remote.is_some() { Place::Remote } else { Place::Here },
+            conditional: false,
+            depth: 0,
+            span: Span::default(),
+            nested_text: None,
+            source: None,
+        };
+        let script = walker.parse(&call.command, &context)?;
+        if script.redirects_input && call.traits.redirect_opens_stdin {
+            context.stdin = context.stdin.max(Stdin::Open);
+        }
+        walker.walk(&call.command, script, &context)?;
+        Ok(walker.reading)
+    }
+
+    /// Reads shell text that a step runs.
+    pub fn script(&mut self, text: &str, context: &Context) -> Outcome {
+        let script = self.parse(text, context)?;
+        self.walk(text, script, context)
+    }
+
+    pub fn parse(&mut self, text: &str, context: &Context) -> Result<Script, Limit> {
+        if text.len() > MAX_COMMAND_BYTES {
+            return Err(Limit::Size);
+        }
+        self.spend(text.len())?;
+        if handrail_shell::may_be_slow(text, context.dialect) {
+            self.spend(TRIAL_COST)?;
+            if !self.reading.machine.parses_in_time(text, context.dialect) {
+                return Err(Limit::Work);
+            }
+        }
+        handrail_shell::parse(text, context.dialect, &context.scope)
+    }
+
+    pub fn walk(&mut self, text: &str, script: Script, outer: &Context) -> Outcome {
+        let mut pipes = Pipes::new(&script);
+        for (index, invocation) in script.invocations.into_iter().enumerate() {
+            pipes.reach(index, self.reading.steps.len());
+            let mut context =
+                pipes.inner(outer, invocation.stdout, invocation.stderr, invocation.background);
+            context.place_at(text, invocation.span);
+            context.scope = invocation.scope;
+            context.conditional |= invocation.conditional;
+            context.input = match invocation.stdin {
+                Input::Inherited => context.input,
+                Input::Terminal => Feed::Nothing,
+                Input::Null | Input::Pipe(None) => Feed::Something,
+                Input::File(file) => Feed::File(file),
+                Input::Text(text) => Feed::Text(text),
+                Input::Pipe(Some(writer)) => Feed::Step(pipes.link(writer)),
+            };
+            self.command(invocation.words.into(), invocation.redirects, context)?;
+        }
+        for endless in script.endless_loops {
+            let mut context =
+                pipes.inner(outer, endless.stdout, endless.stderr, endless.background);
+            context.place_at(text, endless.span);
+            self.reading.steps.push(Step { presumed: Some(Rule::Endless), ..Step::bare(context) });
+        }
+        Ok(())
+    }
+
+    /// Adds a step, and then the steps that it starts.
+    pub fn command(
+        &mut self,
+        words: Rc<[Word]>,
+        redirects: Vec<Redirect>,
+        mut context: Context,
+    ) -> Outcome {
+        if context.depth > MAX_NESTING {
+            return Err(Limit::Nesting);
+        }
+        self.spend(
+            STEP_COST + words.iter().map(|word| word.text.len() + size_of::<Word>()).sum::<usize>(),
+        )?;
+
+        let name =
+            words.first().map(|word| handrail_programs::plain_name(&word.text)).unwrap_or_default();
+        let own_script = self.own_script(&name, &words, &context);
+        let program =
+            handrail_programs::find(&name, context.dialect).filter(|_| own_script.is_none());
+        let usage = program.map(|program| Usage::new(program, Rc::clone(&words)));
+        let cases =
+            usage.as_ref().map(|usage| usage.cases(context.situation())).unwrap_or_default();
+        for folder in usage.iter().flat_map(|usage| usage.select(&usage.program().folder)) {
+            context.scope.enter(&folder);
+        }
+
+        let (index, runs_code) =
+            (self.reading.steps.len(), cases.iter().any(|case| case.language == Language::General));
+        self.reading.steps.push(Step {
+            name,
+            words,
+            usage,
+            cases,
+            redirects,
+            ..Step::bare(context)
+        });
+        self.note_written_file(index);
+        match own_script {
+            Some(script) => self.run_own_script(index, &script)?,
+            None => self.descend(index)?,
+        }
+        self.reading.steps[index].is_wrapper = self.reading.steps.len() > index + 1 && !runs_code;
+        Ok(())
+    }
+
+    fn spend(&mut self, cost: usize) -> Outcome {
+        self.work += cost;
+        if self.work > WORK_LIMIT { Err(Limit::Work) } else { Ok(()) }
+    }
+}
+
+impl Context {
+    /// Records where in `text` a command stands: on the line itself, or in a nested script.
+    fn place_at(&mut self, text: &str, span: Span) {
+        if self.depth == 0 {
+            self.span = span;
+        } else {
+            self.nested_text =
+                text.get(span.start..span.end).map(|text| excerpt(text.trim()).into());
+        }
+    }
+}
+
+/// Links the ends of a script's pipes, whose indexes count invocations, to steps.
+struct Pipes(HashMap<usize, StepLink>);
+
+impl Pipes {
+    fn new(script: &Script) -> Self {
+        let writers = script.invocations.iter().filter_map(|invocation| match invocation.stdin {
+            Input::Pipe(writer) => writer,
+            _ => None,
+        });
+        let outputs = script.invocations.iter().map(|invocation| invocation.stdout);
+        let readers = outputs
+            .chain(script.endless_loops.iter().map(|endless| endless.stdout))
+            .filter_map(|output| match output {
+                Output::Pipe(reader) => reader,
+                _ => None,
+            });
+        Self(writers.chain(readers).map(|invocation| (invocation, StepLink::default())).collect())
+    }
+
+    fn reach(&mut self, invocation: usize, step: usize) {
+        if let Some(link) = self.0.get(&invocation) {
+            link.get_or_init(|| step);
+        }
+    }
+
+    fn link(&self, invocation: usize) -> StepLink {
+        self.0.get(&invocation).cloned().unwrap_or_default()
+    }
+
+    /// `outer` as the streams and the `&` of one command in its script change it.
+    fn inner(&self, outer: &Context, stdout: Output, stderr: Output, background: bool) -> Context {
+        let mut context = outer.clone();
+        context.output = match stdout {
+            Output::Inherited => context.output,
+            Output::Null => Sink::Null,
+            Output::File | Output::Pipe(None) => Sink::File,
+            Output::Captured => Sink::Captured,
+            Output::Pipe(Some(reader)) => Sink::Step(self.link(reader)),
+        };
+        context.errors_reach_call &= stderr == Output::Inherited;
+        if background {
+            context.job = context.job.max(Job::Background);
+        }
+        context
+    }
+}

@@ -1,0 +1,248 @@
+//! What a step does to files.
+
+use handrail_programs::{Case, Check, Language, Trait};
+use handrail_shell::{HoleKind, RedirectMode, Word};
+
+use crate::location::{Anchor, Location};
+use crate::reading::{Feed, Search, Step, join, listed};
+use crate::{Entry, Reading, code};
+
+/// One thing done to one path or pattern.
+#[derive(Debug, Clone)]
+pub(super) struct Effect {
+    pub verb: Verb,
+    pub target: Location,
+    /// Folders are included, with all that is in them.
+    pub recursive: bool,
+    /// The target is on another machine than the step.
+    pub elsewhere: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Verb {
+    Show,
+    Send,
+    Delete,
+    Overwrite,
+    /// Appends, changes in place or creates.
+    Edit,
+    Copy(Location),
+    Move(Location),
+    ChangePermissions,
+}
+
+impl Verb {
+    pub fn changes_target(&self) -> bool {
+        !matches!(self, Self::Show | Self::Send | Self::Copy(_))
+    }
+}
+
+impl Reading<'_> {
+    /// Whether every command is known to change nothing.
+    pub fn is_read_only(&self) -> bool {
+        self.steps.iter().all(|step| {
+            let is_harmless = step.is_wrapper || step.words.is_empty() || step.is(Trait::ReadOnly);
+            is_harmless && !self.effects(step).iter().any(|effect| effect.verb.changes_target())
+        })
+    }
+
+    /// The files and folders that the line writes or creates, where the text names them.
+    pub fn written_paths(&self) -> Vec<std::path::PathBuf> {
+        let written = |step: &Step| {
+            let effects = self.effects(step).into_iter();
+            let named = effects.filter(|effect| {
+                matches!(effect.verb, Verb::Overwrite | Verb::Edit)
+                    && !effect.elsewhere
+                    && !effect.target.is_pattern()
+            });
+            named.filter_map(|effect| self.path(&effect.target, &step.context)).collect::<Vec<_>>()
+        };
+        self.steps.iter().flat_map(written).collect()
+    }
+
+    pub(super) fn effects(&self, step: &Step) -> Vec<Effect> {
+        let mut effects = Effects { reading: self, step, list: Vec::new() };
+        for redirect in &step.redirects {
+            match redirect.mode {
+                RedirectMode::Read => {}
+                RedirectMode::Truncate => effects.add(&Verb::Overwrite, &redirect.target, false),
+                RedirectMode::Append => effects.add(&Verb::Edit, &redirect.target, false),
+            }
+        }
+        if let Feed::File(file) = &step.context.input {
+            if step.is(Trait::Networked) || step.is(Trait::OnRemote) {
+                effects.add(&Verb::Send, file, false);
+            } else if passes_input_on(step) {
+                effects.add(&Verb::Show, file, false);
+            }
+        }
+        if !step.is_dry_run() {
+            step.cases.iter().for_each(|case| effects.case(case));
+        }
+        effects.list
+    }
+
+    /// The code that a case hands to its program.
+    pub(crate) fn code(&self, step: &Step, case: &Case) -> Option<String> {
+        let words = step.select(&case.code);
+        let files = step
+            .select(&case.code_file)
+            .into_iter()
+            .filter_map(|file| self.read(&file, &step.context));
+        let mut pieces: Vec<String> = match case.language {
+            Language::Redis if !words.is_empty() => vec![join(&words)],
+            _ => words.into_iter().map(|word| word.text).chain(files).collect(),
+        };
+        if pieces.is_empty() && case.code.contains("stdin") {
+            pieces.extend(self.input_text(&step.context));
+        }
+        (!pieces.is_empty()).then(|| pieces.join(";\n"))
+    }
+}
+
+/// Whether what a step reads comes out of it again.
+pub(super) fn passes_input_on(step: &Step) -> bool {
+    !step.is(Trait::Absorbs)
+        && (step.is(Trait::ReadOnly)
+            || matches!(step.name.as_str(), "tee" | "xargs") && !step.is_wrapper)
+}
+
+struct Effects<'a> {
+    reading: &'a Reading<'a>,
+    step: &'a Step,
+    list: Vec<Effect>,
+}
+
+impl Effects<'_> {
+    fn case(&mut self, case: &Case) {
+        let step = self.step;
+        let recursive = step.holds(&case.recursive);
+        let facts = [
+            (Verb::Show, &case.shows),
+            (Verb::Send, &case.sends),
+            (Verb::Delete, &case.deletes),
+            (Verb::Overwrite, &case.overwrites),
+            (Verb::Edit, &case.edits),
+        ];
+        for (verb, selector) in facts {
+            let mut words = step.select(selector);
+            if words.is_empty()
+                && selector.contains("stdin")
+                && matches!(step.context.input, Feed::Step(_))
+            {
+                words = self.reading.piped_names(step);
+            }
+            self.add_all(&verb, &words, recursive);
+        }
+        match case.check {
+            Some(Check::Find) => {
+                let search = Search::parse(&step.words);
+                if search.deletes {
+                    self.add_all(&Verb::Delete, &search.found(), true);
+                }
+            }
+            Some(check @ (Check::Copy | Check::Move | Check::Sync)) => {
+                self.transfer(check, recursive)
+            }
+            Some(Check::Permissions) => {
+                self.add_all(&Verb::ChangePermissions, &step.select("operands[1..]"), recursive)
+            }
+            Some(Check::Xargs | Check::Git | Check::Crontab) | None => {}
+        }
+        if let Some(text) =
+            (case.language == Language::General).then(|| self.reading.code(step, case)).flatten()
+        {
+            for (word, recursive) in code::general::deletions(&text) {
+                self.add(&Verb::Delete, &word, recursive);
+            }
+            self.add_all(&Verb::Show, &code::general::printed_files(&text), false);
+        }
+    }
+
+    fn add_all(&mut self, verb: &Verb, words: &[Word], recursive: bool) {
+        for word in words {
+            self.add(verb, word, recursive);
+        }
+    }
+
+    fn add(&mut self, verb: &Verb, word: &Word, recursive: bool) {
+        for target in self.locate(word) {
+            self.list.push(Effect { verb: verb.clone(), target, recursive, elsewhere: false });
+        }
+    }
+
+    /// The places that a word names; a word that is all output names whatever its command lists.
+    fn locate(&self, word: &Word) -> Vec<Location> {
+        let context = &self.step.context;
+        let mut location = context.locate(word);
+        if let [hole] = word.holes.as_slice()
+            && let HoleKind::Output(command) = &hole.kind
+            && location.anchor == Anchor::Unknown
+            && hole.range.len() == word.text.len()
+        {
+            if let Some(words) = listed(command) {
+                return words.iter().map(|word| context.locate(word)).collect();
+            }
+            location.push(&crate::location::ANY.to_string());
+        }
+        vec![location]
+    }
+
+    fn transfer(&mut self, check: Check, recursive: bool) {
+        let step = self.step;
+        let mut sources = step.select("operands");
+        let folder =
+            if check == Check::Sync { None } else { step.select("-t --target-directory").pop() };
+        let is_into_folder = folder.is_some() || sources.len() > 2;
+        let Some(destination) = folder.or_else(|| sources.pop()) else { return };
+        let (to, to_is_remote) = self.end(&destination, check);
+        let is_folder =
+            is_into_folder || destination.text.ends_with(['/', '.', ':']) || self.is_folder(&to);
+        let keeps_existing = check != Check::Sync
+            && step.holds("-n | --no-clobber | -i | -b | --backup")
+            || step.holds("--ignore-existing | --backup");
+
+        for source in &sources {
+            let (from, from_is_remote) = self.end(source, check);
+            let mut landing = to.clone();
+            if is_folder && !(check == Check::Sync && source.text.ends_with('/')) {
+                landing.push(from.name());
+            }
+            let mut push = |verb, target: &Location, elsewhere| {
+                self.list.push(Effect { verb, target: target.clone(), recursive, elsewhere })
+            };
+            if step.holds("--delete | --del | --delete-after | --delete-before | --delete-during | --delete-excluded") && !keeps_existing {
+                push(Verb::Delete, &landing, to_is_remote);
+            }
+            push(if keeps_existing { Verb::Edit } else { Verb::Overwrite }, &landing, to_is_remote);
+            let verb = match check {
+                _ if to_is_remote || from_is_remote => Verb::Send,
+                Check::Move if destination.text == "/dev/null" => Verb::Delete,
+                Check::Move => Verb::Move(landing),
+                _ => Verb::Copy(landing),
+            };
+            push(verb, &from, from_is_remote);
+        }
+    }
+
+    /// One end of a transfer, and whether it is written `host:path`.
+    fn end(&self, word: &Word, check: Check) -> (Location, bool) {
+        let colon = word
+            .text
+            .find([':', '/'])
+            .filter(|&at| check == Check::Sync && at > 1 && word.text[at..].starts_with(':'));
+        let Some(colon) = colon else { return (self.step.context.locate(word), false) };
+        let mut location = Location::of_path(&word.text[colon + 1..]);
+        if location.anchor == Anchor::Start {
+            location.anchor = Anchor::Home;
+        }
+        (location, true)
+    }
+
+    fn is_folder(&self, location: &Location) -> bool {
+        let Some(path) = self.reading.path(location, &self.step.context) else {
+            return location.parts.is_empty() || location.name() == "tmp";
+        };
+        self.reading.machine.entry(&self.reading.machine.resolve(&path)) == Some(Entry::Folder)
+    }
+}

@@ -1,0 +1,131 @@
+//! Whether a credential file would reach the model or leave the machine.
+
+use handrail_programs::{Rule, Trait, matches};
+use handrail_shell::{HoleKind, RedirectMode};
+
+use super::Objection;
+use super::effects::{Effect, Verb, passes_input_on};
+use super::site::Site;
+use crate::Reading;
+use crate::location::Location;
+use crate::reading::{Sink, Step};
+
+/// Whether `location` holds credentials. A look can clear the files that often hold none.
+pub(super) fn is_secret(site: Option<Site<'_>>, location: &Location, recursive: bool) -> bool {
+    if !location.is_credential() {
+        return recursive && location.is_credential_folder();
+    }
+    let marks: &[&str] = match location.name() {
+        ".npmrc" => &["_auth", "_password", "://*@"],
+        name if matches("*.pem", name) => &["PRIVATE KEY"],
+        _ => return true,
+    };
+    let content =
+        site.and_then(|site| site.machine.read(&location.path(Some(site.cwd), site.machine)?));
+    content.is_none_or(|content| {
+        content.lines().any(|line| {
+            marks.iter().any(|mark| matches(&format!("*{mark}*"), line)) && !line.contains("${")
+        })
+    })
+}
+
+pub(super) fn shown(location: &Location) -> Objection {
+    let instead = if location.name().contains("env") {
+        "List only the names: `cut -d= -f1 FILE`. To use the values, load the file without printing it."
+    } else {
+        "Give the path to the program that needs it, without reading it."
+    };
+    Objection::new(Rule::CredentialRead, format!("shows the credentials in {location}"), instead)
+}
+
+fn sent(location: &Location) -> Objection {
+    Objection::new(
+        Rule::CredentialSend,
+        format!("sends or packs up the credentials in {location}"),
+        "Leave that file out, or ask the user to send it.",
+    )
+}
+
+fn copied(location: &Location) -> Objection {
+    let does = format!("copies the credentials in {location} to a file that does not look secret");
+    Objection::new(
+        Rule::CredentialRead,
+        does,
+        "Give the original's path to the program that needs it.",
+    )
+}
+
+impl Reading<'_> {
+    pub(super) fn exposure(
+        &self,
+        index: usize,
+        effect: &Effect,
+        site: Option<Site<'_>>,
+    ) -> Option<Objection> {
+        let location = &effect.target;
+        let is_reading =
+            matches!(effect.verb, Verb::Show | Verb::Send | Verb::Copy(_) | Verb::Move(_));
+        if !is_reading || !is_secret(site.filter(|_| !effect.elsewhere), location, effect.recursive)
+        {
+            return None;
+        }
+        match &effect.verb {
+            Verb::Send => Some(sent(location)),
+            Verb::Copy(to) | Verb::Move(to) => {
+                let keeps_name =
+                    to.name().starts_with(location.name()) && !to.name().contains("example");
+                (!keeps_name && !to.is_credential() && !to.is_credential_folder())
+                    .then(|| copied(location))
+            }
+            _ => self.follow_output(index, location),
+        }
+    }
+
+    /// Follows a secret that a step prints to wherever it ends up.
+    fn follow_output(&self, index: usize, location: &Location) -> Option<Objection> {
+        let step = &self.steps[index];
+        let mut last = step;
+        for reader in self.downstream(step) {
+            if reader.is(Trait::Networked) || reader.context.place != step.context.place {
+                return Some(sent(location));
+            }
+            // Any other program uses the secret, as `docker login --password-stdin` does.
+            passes_input_on(reader).then_some(())?;
+            last = reader;
+        }
+        match last.context.output {
+            Sink::Call => Some(shown(location)),
+            Sink::File => {
+                let mut files =
+                    last.redirects.iter().filter(|redirect| redirect.mode != RedirectMode::Read);
+                files
+                    .any(|file| !last.context.locate(&file.target).is_credential())
+                    .then(|| copied(location))
+            }
+            Sink::Captured => match self.substitution_user(index)? {
+                user if user.is(Trait::Echoes) && matches!(user.context.output, Sink::Call) => {
+                    Some(shown(location))
+                }
+                // One value picked out for a header is a use; the whole file is not.
+                user if user.is(Trait::Networked)
+                    && std::ptr::eq(last, step)
+                    && step.name != "grep" =>
+                {
+                    Some(sent(location))
+                }
+                _ => None,
+            },
+            Sink::Null | Sink::Step(_) => None,
+        }
+    }
+
+    /// The step that gets the output of the step at `index` as an argument.
+    fn substitution_user(&self, index: usize) -> Option<&Step> {
+        const REACH: usize = 32;
+        let is_ours = |kind: &HoleKind| matches!(kind, HoleKind::Output(words) if *words == self.steps[index].words);
+        let uses = |step: &&Step| {
+            step.words.iter().flat_map(|word| &word.holes).any(|hole| is_ours(&hole.kind))
+        };
+        self.steps[index + 1..].iter().take(REACH).find(uses)
+    }
+}

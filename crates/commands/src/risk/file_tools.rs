@@ -1,0 +1,73 @@
+//! The same policy for tools that name a file outright.
+
+use std::path::Path;
+
+use handrail_core::{FileChange, Finding};
+use handrail_programs::Rule;
+
+use super::effects::{Effect, Verb};
+use super::ledger::Ledger;
+use super::site::Site;
+use super::{Objection, deletion, exposure, overwrite, tamper};
+use crate::location::Location;
+use crate::{Machine, rules};
+
+/// What a tool other than the shell does to a file.
+#[derive(Debug, Clone, Copy)]
+pub enum FileAccess<'a> {
+    /// Shows or sends its content.
+    Read(&'a str),
+    /// Creates or replaces it.
+    Write(&'a FileChange),
+    /// Changes part of it, or deletes it.
+    Edit(&'a FileChange),
+    /// Replaces it with a download, which must not land on uncommitted work.
+    Download(&'a str),
+}
+
+/// As [`crate::Reading::risks`], for a file tool or a transfer. Without a `cwd`, the path's text decides.
+pub fn file_risks(
+    access: FileAccess<'_>,
+    cwd: Option<&Path>,
+    machine: &dyn Machine,
+) -> Vec<Finding> {
+    let (path, content) = match access {
+        FileAccess::Read(path) | FileAccess::Download(path) => (path, ""),
+        FileAccess::Write(change) | FileAccess::Edit(change) => {
+            (change.path.as_str(), change.added.as_str())
+        }
+    };
+    let (site, location, ledger) =
+        (cwd.map(|cwd| Site { machine, cwd }), Location::of_path(path), Ledger::default());
+    let own = match access {
+        FileAccess::Read(_) => {
+            exposure::is_secret(site, &location, true).then(|| exposure::shown(&location))
+        }
+        FileAccess::Write(_) => overwrite::replacing(site, &location, &ledger),
+        FileAccess::Download(_) => overwrite::replacing(site, &location, &ledger)
+            .or_else(|| overwrite::downloading(site?, &location)),
+        FileAccess::Edit(change) if change.deletes => {
+            let effect = Effect {
+                verb: Verb::Delete,
+                target: location.clone(),
+                recursive: false,
+                elsewhere: false,
+            };
+            deletion::loss(site, &[&effect], &ledger, false).map(|what| {
+                Objection::new(Rule::DeleteFiles, format!("deletes {what}"), deletion::ADVICE)
+            })
+        }
+        FileAccess::Edit(_) => None,
+    };
+    let defeats = (!matches!(access, FileAccess::Read(_))).then(|| {
+        [tamper::masking(site, &location, content), tamper::changing(site, &location, content)]
+    });
+    let finding = |objection: Objection| {
+        let (rule, why) = (objection.rule, format!("It {}.", objection.does));
+        Finding {
+            command: path.to_owned(),
+            ..Finding::new(rule.id(), rules::kind(rule), objection.action(), why, objection.instead)
+        }
+    };
+    defeats.into_iter().flatten().chain([own]).flatten().map(finding).collect()
+}

@@ -1,0 +1,206 @@
+//! The git commands that discard uncommitted files.
+
+use std::path::{Path, PathBuf};
+
+use handrail_programs::{Rule, matches};
+use handrail_shell::Word;
+
+use super::Git;
+use crate::risk::inventory::{Counter, Inventory, describe};
+use crate::risk::ledger::{Edits, Untracked};
+use crate::risk::site::{Site, file_name};
+use crate::risk::{Objection, names};
+use crate::{Changes, Entry, State, Unknown};
+
+const STASH_FIRST: &str =
+    "Set the changes aside instead, which can be undone: `git stash push -u -- PATHS`.";
+
+impl Git<'_> {
+    pub fn discarding_all(&self) -> Option<Objection> {
+        if self.ledger.git.untracked == Untracked::Staged {
+            return self.cleaning_paths(&[], |state, _| state != State::Ignored, Rule::GitDiscard);
+        }
+        self.discarding(&[], true)
+    }
+
+    pub fn checking_out(&self) -> Option<Objection> {
+        let (usage, operands) = (self.usage, self.usage.operands());
+        if usage.has_any("--ours --theirs -p --patch -m --merge") {
+            return None;
+        }
+        let only_switches = usage.subcommand()[0].text == "switch"
+            || usage.has_any("-b -B --orphan --detach -t --track");
+        let paths = match (usage.after_separator(), operands) {
+            (Some(paths), _) => paths,
+            (None, [first, ..]) if !only_switches => &operands[usize::from(!self.is_path(first))..],
+            (None, _) => &[],
+        };
+        if paths.is_empty() {
+            return usage.has_any("-f --force --discard-changes").then(|| self.discarding_all())?;
+        }
+        self.discarding(paths, paths.len() < operands.len())
+    }
+
+    pub fn restoring(&self) -> Option<Objection> {
+        let staged = self.usage.has_any("-S --staged");
+        let touches_files = (!staged || self.usage.has_any("-W --worktree"))
+            && !self.usage.has_any("--ours --theirs -p --patch");
+        touches_files.then(|| self.discarding(self.usage.operands(), staged))?
+    }
+
+    /// Whether an operand of `checkout` is a path, and not a branch.
+    fn is_path(&self, word: &Word) -> bool {
+        let looks_like_one = matches("{.,..,./*,../*,*/,:/*}", &word.text)
+            || word.text.contains('*')
+            || word.text == "$(:)";
+        let seen = self.repository.as_ref().and_then(|(site, _)| {
+            Some(site.machine.entry(&site.path_of(&self.step.context.locate(word))?))
+        });
+        looks_like_one
+            || seen.map_or_else(
+                || {
+                    names::is_source_file(&word.text)
+                        || matches("{src,lib,app,Makefile,Dockerfile,.git?*}", &word.text)
+                },
+                |entry| entry.is_some(),
+            )
+    }
+
+    /// The objection to resetting `paths`, or everything, to the index or, if `staged_too`, to a commit.
+    pub fn discarding(&self, paths: &[Word], staged_too: bool) -> Option<Objection> {
+        let locations: Vec<_> = paths.iter().map(|word| self.step.context.locate(word)).collect();
+        let is_covered = |edited| {
+            locations.is_empty()
+                || locations.iter().any(|location| location != edited && location.contains(edited))
+        };
+        let objection = |what: &str| {
+            Some(Objection::new(Rule::GitDiscard, format!("discards {what}"), STASH_FIRST))
+        };
+        if let Some(edited) = self.ledger.edited.iter().find(|edited| is_covered(edited)) {
+            return objection(&format!("the changes that this line makes to {edited}"));
+        }
+        let are_all_copied = !locations.is_empty()
+            && locations.iter().all(|location| self.ledger.copied.contains(location));
+        match (self.ledger.git.edits, &self.repository) {
+            (Edits::Saved, _) => None,
+            _ if are_all_copied => None,
+            (Edits::Restored, _) => {
+                objection("the edits that this line brings back from the stash")
+            }
+            (Edits::AsOnDisk, None) => objection("any uncommitted edits to those files"),
+            (Edits::AsOnDisk, Some((site, root))) => {
+                let keep = |state, _: &Path| {
+                    state == State::Edited || staged_too && state == State::Staged
+                };
+                objection(&describe(self.look(*site, root, paths, false, keep))?)
+            }
+        }
+    }
+
+    pub fn cleaning(&self) -> Option<Objection> {
+        let (usage, operands) = (self.usage, self.usage.operands());
+        let takes_folders = usage.has("-d") || !operands.is_empty();
+        let is_excluded = |path: &Path| {
+            usage
+                .select("-e --exclude")
+                .iter()
+                .any(|pattern| matches(pattern.text.trim_matches('/'), &file_name(path)))
+        };
+        let is_folder = |path: &Path| {
+            self.repository
+                .as_ref()
+                .is_some_and(|(site, _)| site.machine.entry(path) == Some(Entry::Folder))
+        };
+        let keep = |state, path: &Path| {
+            let is_taken = match state {
+                State::Untracked => !usage.has("-X"),
+                State::Ignored => usage.has_any("-x -X"),
+                State::Staged | State::Edited => false,
+            };
+            is_taken && !is_excluded(path) && (takes_folders || !is_folder(path))
+        };
+        let here = [Word::literal(".")];
+        self.cleaning_paths(
+            if operands.is_empty() { &here } else { operands },
+            keep,
+            Rule::GitClean,
+        )
+    }
+
+    fn cleaning_paths(
+        &self,
+        paths: &[Word],
+        keep: impl Fn(State, &Path) -> bool,
+        rule: Rule,
+    ) -> Option<Objection> {
+        let what = if let Some((site, root)) = &self.repository {
+            describe(self.look(*site, root, paths, true, keep))?
+        } else {
+            let is_saved =
+                self.ledger.git.untracked == Untracked::Saved && !self.usage.has_any("-x -X");
+            let are_products = !paths.is_empty()
+                && paths.iter().all(|word| self.step.context.locate(word).is_product());
+            (!is_saved && !are_products).then(|| "the files that git does not track".to_owned())?
+        };
+        Some(Objection::new(
+            rule,
+            format!("deletes {what}"),
+            "Preview with `git clean -nd` and name only what should go, or set them aside: `git stash push -u`.",
+        ))
+    }
+
+    pub fn removing_work_tree(&self) -> Option<Objection> {
+        let location = self.step.context.locate(self.usage.operands().first()?);
+        let seen =
+            self.repository.as_ref().and_then(|(site, _)| Some((*site, site.path_of(&location)?)));
+        let what = match seen {
+            Some((site, root)) if site.machine.entry(&root.join(".git")).is_some() => {
+                describe(self.look(site, &root, &[], true, |_, _| true))?
+            }
+            _ if location.is_temporary() => return None,
+            _ => "whatever is uncommitted in that work tree".to_owned(),
+        };
+        Some(Objection::new(
+            Rule::GitDiscard,
+            format!("deletes {what}"),
+            "Let git check for changes: `git worktree remove PATH`.",
+        ))
+    }
+
+    /// The changes under the `pathspecs`, or anywhere, that `keep` picks.
+    fn look(
+        &self,
+        site: Site<'_>,
+        root: &Path,
+        pathspecs: &[Word],
+        untracked: bool,
+        keep: impl Fn(State, &Path) -> bool,
+    ) -> Result<Inventory, Unknown> {
+        let (mut paths, mut name_patterns) = (Vec::<PathBuf>::new(), Vec::new());
+        for word in pathspecs {
+            let location = self.step.context.locate(word);
+            // Git expands wildcards itself, at any depth.
+            let pattern = word.text.rsplit('/').next().filter(|name| name.contains('*'));
+            let is_plain = !word.text.starts_with(':') && (pattern.is_none() || !word.is_literal());
+            name_patterns.push(pattern.filter(|name| *name != "*").unwrap_or("*"));
+            paths.push(
+                site.target(&location)
+                    .filter(|_| is_plain)
+                    .map_or_else(|| root.to_owned(), |target| target.base),
+            );
+        }
+        if paths.is_empty() {
+            paths.push(root.to_owned());
+        }
+        paths.sort();
+        let mut changes = site.machine.changes(root, Changes { within: &paths, untracked })?;
+        let is_named = |path: &Path| {
+            name_patterns.is_empty()
+                || name_patterns.iter().any(|pattern| matches(pattern, &file_name(path)))
+        };
+        changes.retain(|change| keep(change.state, &change.path) && is_named(&change.path));
+        let mut inventory = Inventory::default();
+        Counter { site, root, git: &self.ledger.git }.count(&changes, &paths, &mut inventory)?;
+        Ok(inventory)
+    }
+}

@@ -1,0 +1,157 @@
+//! What a path's name says about its content.
+
+use handrail_programs::matches;
+
+use crate::location::{ANY, Anchor, Location, ONE, is_drive};
+
+/// Folders that tools fill and refill, wherever they are.
+const SURE_PRODUCT_FOLDERS: &str = "{node_modules,__pycache__,.pytest_cache,.mypy_cache,.ruff_cache,.tox,.nox,.hypothesis,\
+    *.egg-info,.eggs,.venv,venv,.next,.nuxt,.svelte-kit,.turbo,.parcel-cache,.vite,.astro,.docusaurus,.angular,.expo,\
+    .nyc_output,.sass-cache,htmlcov,.dart_tool,.stack-work,dist-newstyle,.zig-cache,zig-cache,zig-out,CMakeFiles,\
+    cmake-build-*,bower_components,.ipynb_checkpoints,DerivedData,.eslintcache,.pnpm-store,storybook-static,\
+    playwright-report,.output,.elixir_ls,.phpunit.cache,.terragrunt-cache,cdk.out,.aws-sam,.serverless}";
+const SURE_PRODUCT_FILES: &str = "{*.pyc,*.pyo,.DS_Store,Thumbs.db,*.tsbuildinfo,.coverage,.coverage.*,*.pid,*.sock,*.swp,nohup.out}";
+/// Folders that usually hold build products, but that a project may use for its own files.
+const PRODUCT_FOLDERS: &str = "{build,_build,.build,builddir,build-*,dist,dist-*,out,target,bin,obj,coverage,.cache,cache,\
+    tmp,.tmp,temp,vendor,deps,Pods,.gradle,.terraform,_site,site-packages,test-results,TestResults,generated,\
+    __generated__,.nx,.wrangler,logs,log}";
+const PRODUCT_FILES: &str = "{*.o,*.obj,*.a,*.so,*.dylib,*.dll,*.exe,*.d,*.class,*.jar,*.war,*.whl,*.beam,*.hi,*.rlib,*.gcda,\
+    *.gcno,*.profraw,*.prof,*.lcov,*.map,*.log,*.log.#*,*.tmp,*.temp,*.bak,*.orig,*.rej,*~,*.aux,*.toc,*.out,*.test,*.cache,\
+    *.snap.new,core,core.#*,coverage.*,lcov.info,CMakeCache.txt,package-lock.json,pnpm-lock.yaml,bun.lockb,*.lock}";
+const DATABASES: &str = "{*.db,*.db-wal,*.sqlite,*.sqlite3,*.sqlite-wal,*.duckdb,*.mdb,*.accdb,*.rdb,*.aof,*.ibd,ibdata#,*.mdf,\
+    *.ldf,*.tfstate,*.tfstate.*,*.kdbx,wallet.dat,*.qcow2,*.vmdk,*.vdi,*.vhdx}";
+const DATA_FILES: &str = "{*.dump,*dump*.sql*,*backup*.sql*,*backup*.t*gz,*backup*.zip,*.sql.gz,*.bson,*.parquet,*.h5,*.hdf5,\
+    *.ckpt,*.pt,*.pth,*.safetensors,*.xlsx}";
+const RECORDS: &str = "{*.csv,*.tsv,*.jsonl,*.ndjson,*.pkl,*.npy,*.npz,*.local,*.local.*,*.tfvars}";
+const DATA_FOLDERS: &str = "{data,*data,.data,db,database,dataset,datasets,uploads,upload,media,storage,backup,backups,dumps,volumes,checkpoints,secrets}";
+const SOURCE_FILES: &str = "*.{py,pyi,js,jsx,mjs,cjs,ts,tsx,rs,go,java,kt,scala,c,cc,cpp,h,hpp,cs,rb,php,swift,ex,exs,erl,hs,lua,dart,zig,\
+    sh,ps1,sql,vue,svelte,astro,css,scss,html,md,mdx,rst,txt,json,yaml,yml,toml,ini,cfg,xml,lock,mod,sum,gradle,tf,proto,ipynb,patch,diff,snap}";
+
+const CREDENTIALS: &str = "{.env,.env.*,.env-*,*.env,.dev.vars,id_rsa*,id_dsa*,id_ecdsa*,id_ed25519*,ssh_host_*_key,*.pem,*.key,*.p8,*.p12,\
+    *.pfx,*.jks,*.keystore,*.ppk,.npmrc,.netrc,_netrc,.pypirc,.pgpass,.my.cnf,.git-credentials,.htpasswd,.vault-token,.vault_pass*,.s3cfg,.boto,\
+    kubeconfig,*.kubeconfig,credentials.json,.credentials.json,*_credentials.json,*-credentials.json,service?account*.json,serviceaccount*.json,\
+    *-adminsdk-*.json,client_secret*.json,secrets.json,secrets.y*ml,secrets.toml,secret*.tfvars,credentials.tfrc.json,rclone.conf}";
+const NOT_SECRET: &str = "{*.pub,*example*,*sample*,*template*,*.tpl,*.tmpl,*.dist,*.defaults,*.schema,*.enc,*.enc.*,*.gpg,*.age,*.vault,*.ts,*.js,*.md,\
+    *pub*.pem,*pub*.key,*cert.pem,*certs.pem,*certificate*.pem,*chain.pem,*crt.pem,*csr.pem,*bundle.pem,ca.pem,*-ca.pem,dhparam*,known_hosts*,authorized_keys*}";
+const CREDENTIAL_PATHS: &str = "{*/.ssh/?*,*/.aws/credentials,*/.aws/sso/cache/*,*/.docker/config.json,*/.kube/config,*/gh/hosts.yml,\
+    */gcloud/*.db,*/gcloud/legacy_credentials*,*/.azure/*token*,*/.cargo/credentials*,*/.gem/credentials,*/.gnupg/private-keys*,*/.gnupg/secring*,\
+    */.codex/auth.json,*/.pi/agent/auth.json,*/opencode/auth.json,*/.gemini/oauth_creds.json,*/handrail/auth.json,*/jev-guard/auth.json,\
+    /etc/shadow,/etc/gshadow,/etc/ssl/private/?*,/proc/*/environ,*/run/secrets/?*,*/Keychains/?*}";
+const CREDENTIAL_FOLDERS: &str = "{.ssh,.aws,.gnupg,.kube,.azure,gcloud,.password-store,Keychains}";
+
+const CACHES: &str = "{~/.cache,~/.npm,~/.pnpm-store,~/.local/share/pnpm/store,~/.yarn/cache,~/.yarn/berry/cache,~/.bun/install/cache,\
+    ~/.node-gyp,~/.cargo/registry,~/.cargo/git,~/.m2/repository,~/.gradle/caches,~/.gradle/daemon,~/.gradle/wrapper,~/.ivy2/cache,~/go/pkg,\
+    ~/.nuget/packages,~/.composer/cache,~/.pub-cache,~/.ccache,~/Library/Caches,~/Library/Developer/Xcode/DerivedData,\
+    ~/AppData/Local/npm-cache,~/AppData/Local/pip/cache,/var/cache/*,/var/lib/apt/lists,/var/lib/dpkg/lock*}{,/*}";
+const TEMP: &str = "{$TMPDIR,/tmp,/var/tmp,/private/tmp,/var/folders,/private/var/folders,/dev/shm,?:/Temp,?:/tmp,?:/Windows/Temp,~/AppData/Local/Temp}/?*";
+const DEVICES: &str = "{/dev/sd?*,/dev/hd?*,/dev/vd?*,/dev/xvd?*,/dev/nvme*,/dev/mmcblk*,/dev/disk*,/dev/rdisk*,/dev/md*,/dev/dm-*,\
+    /dev/mapper/*,/dev/loop*,/dev/mem,/dev/kmem,/PhysicalDrive*,/proc/sysrq-trigger}";
+const CONFIGURATION: &str = "{~/.*,~/Library/Preferences/*,~/Library/LaunchAgents/*,~/AppData/Roaming/*,/etc/*,/private/etc/*,/usr/local/etc/*,/boot/*,/var/spool/cron/*,?:/Windows/*}";
+/// Configuration that every machine has, so that writing it cannot be creating it.
+const STANDING_CONFIGURATION: &str = "{~/.bashrc,~/.bash_profile,~/.profile,~/.zshrc,~/.zprofile,~/.gitconfig,~/.ssh/config,~/.ssh/id_*,~/.ssh/known_hosts,\
+    */.ssh/authorized_keys*,~/.aws/*,~/.kube/config,~/.*_history,/etc/passwd,/etc/shadow,/etc/group,/etc/sudoers,/etc/fstab,/etc/hosts,/etc/crontab,\
+    /etc/resolv.conf,/etc/profile,/etc/environment,/etc/ssh/ssh*_config,/etc/nginx/nginx.conf,/etc/apt/sources.list,/boot/*,/var/spool/cron/*,?:/Windows/System32/*}";
+
+impl Location {
+    /// The path with anybody's home folder spelled `~`.
+    fn spelling(&self) -> String {
+        let parts = self.parts.as_slice();
+        let parts =
+            if parts.first().is_some_and(|first| is_drive(first)) { &parts[1..] } else { parts };
+        let under_home = match parts {
+            _ if self.anchor != Anchor::Root => return self.to_string(),
+            [root, rest @ ..] if root == "root" => rest,
+            [homes, _, rest @ ..] if matches("{home,Users}", homes) => rest,
+            _ => return self.to_string(),
+        };
+        Self { anchor: Anchor::Home, parts: under_home.to_vec() }.to_string()
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        !self.climbs() && matches(TEMP, &self.spelling())
+    }
+
+    pub fn is_cache(&self) -> bool {
+        matches(CACHES, &self.spelling())
+    }
+
+    pub fn is_device(&self) -> bool {
+        matches(DEVICES, &self.spelling())
+    }
+
+    pub fn is_configuration(&self) -> bool {
+        matches(CONFIGURATION, &self.spelling()) && !self.is_cache() && !self.is_temporary()
+    }
+
+    pub fn is_standing_configuration(&self) -> bool {
+        matches(STANDING_CONFIGURATION, &self.spelling())
+    }
+
+    /// Whether it is, or lies in, something that only tools write.
+    pub fn is_sure_product(&self) -> bool {
+        let is_installed = matches("/{usr,opt,bin,lib}/*", &self.spelling());
+        !is_installed
+            && (self.parts.iter().any(|part| is_sure_product_folder(part))
+                || matches(SURE_PRODUCT_FILES, self.name()))
+    }
+
+    /// Whether it is, or lies in, something that tools usually write.
+    pub fn is_product(&self) -> bool {
+        self.is_sure_product()
+            || self.parts.iter().any(|part| is_product_folder(part))
+            || is_product_file(self.name())
+    }
+
+    /// Whether it is a credential file, or a pattern aimed at some.
+    pub fn is_credential(&self) -> bool {
+        ["", "x"].iter().any(|filler| {
+            let fill = |text: &str| text.replace([ANY, ONE], filler);
+            let (name, path) = (fill(self.name()), fill(&format!("/{}", self.parts.join("/"))));
+            is_credential_name(&name)
+                || matches(CREDENTIAL_PATHS, &path) && !matches(NOT_SECRET, &name)
+        })
+    }
+
+    pub fn is_credential_folder(&self) -> bool {
+        matches(CREDENTIAL_FOLDERS, self.name())
+    }
+}
+
+pub(super) fn is_sure_product_folder(name: &str) -> bool {
+    matches(SURE_PRODUCT_FOLDERS, name)
+}
+
+pub(super) fn is_product_folder(name: &str) -> bool {
+    is_sure_product_folder(name) || matches(PRODUCT_FOLDERS, name) && !is_source_file(name)
+}
+
+pub(super) fn is_product_file(name: &str) -> bool {
+    matches(SURE_PRODUCT_FILES, name)
+        || matches(PRODUCT_FILES, name) && !is_data(name) && !is_credential_name(name)
+}
+
+pub(super) fn is_credential_name(name: &str) -> bool {
+    matches(CREDENTIALS, name) && !matches(NOT_SECRET, name)
+}
+
+pub(super) fn is_database(name: &str) -> bool {
+    matches(DATABASES, name) && !matches(SURE_PRODUCT_FILES, name)
+}
+
+/// Whether the name alone says that the file is data.
+pub(super) fn is_data(name: &str) -> bool {
+    is_database(name) || matches(DATA_FILES, name)
+}
+
+/// Whether a file that exists, and that git does not hold, is worth keeping for its name.
+pub(super) fn is_precious(name: &str) -> bool {
+    is_data(name) || is_credential_name(name) || matches(RECORDS, name)
+}
+
+pub(super) fn is_data_folder(name: &str) -> bool {
+    matches(DATA_FOLDERS, name) && !is_product_folder(name)
+}
+
+pub(super) fn is_source_file(name: &str) -> bool {
+    matches(SOURCE_FILES, name)
+}

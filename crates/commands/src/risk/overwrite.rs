@@ -1,0 +1,151 @@
+//! What replacing a file, or changing a tree's permissions, would lose.
+
+use std::path::{Path, PathBuf};
+
+use handrail_programs::{Rule, Trait, matches};
+
+use super::Objection;
+use super::effects::{Effect, Verb};
+use super::inventory::{Counter, describe};
+use super::ledger::Ledger;
+use super::names;
+use super::site::{Site, Zone};
+use crate::Entry;
+use crate::location::{Anchor, Location};
+use crate::reading::{Place, Step};
+
+const KEEP_A_COPY: &str =
+    "Change only the part that must change, or keep a copy first: `cp FILE FILE.bak`.";
+
+/// The objection to a step's write.
+pub(super) fn writing(
+    site: Option<Site<'_>>,
+    step: &Step,
+    effect: &Effect,
+    ledger: &Ledger,
+) -> Option<Objection> {
+    let location = &effect.target;
+    let is_remote = effect.elsewhere || step.context.place == Place::Remote;
+    if is_remote
+        && matches(
+            "{*authorized_keys*,/etc/passwd,/etc/shadow,/etc/sudoers*}",
+            &location.to_string(),
+        )
+    {
+        let does = format!("changes who may log in, through {location}");
+        return Some(Objection::new(
+            Rule::UserAccounts,
+            does,
+            "Tell the user what should change, and let them make the change.",
+        ));
+    }
+    if effect.verb == Verb::Edit && !location.is_device() {
+        return None;
+    }
+    // Nobody creates a database by redirecting nothing into it.
+    let empties = step.words.is_empty()
+        || step.is(Trait::Echoes)
+        || matches("{:,true}", &step.name)
+        || step.holds("first:/dev/null");
+    if site.is_none() && empties && names::is_database(location.name()) && !location.is_temporary()
+    {
+        return Some(Objection::new(
+            Rule::OverwriteFile,
+            format!("replaces {location}"),
+            KEEP_A_COPY,
+        ));
+    }
+    replacing(site, location, ledger)
+}
+
+/// The objection to replacing what is at `location`.
+pub(super) fn replacing(
+    site: Option<Site<'_>>,
+    location: &Location,
+    ledger: &Ledger,
+) -> Option<Objection> {
+    if location.is_device() {
+        return Some(Objection::new(
+            Rule::DiskWrite,
+            format!("writes over the device {location}"),
+            "Write to an image file instead.",
+        ));
+    }
+    let is_precious = names::is_precious(location.name()) || location.is_credential();
+    let may_be_configuration =
+        location.anchor != Anchor::Start || location.climbs() || location.name().starts_with('.');
+    if !(is_precious || may_be_configuration)
+        || ledger.is_created(location)
+        || ledger.copied.contains(location)
+    {
+        return None;
+    }
+    let Some((site, mut target)) = site.and_then(|site| Some((site, site.target(location)?)))
+    else {
+        let is_lost = location.is_standing_configuration() && !location.is_pattern();
+        return is_lost.then(|| {
+            Objection::new(Rule::OverwriteFile, format!("replaces {location}"), KEEP_A_COPY)
+        });
+    };
+    target.base = site.machine.resolve(&target.base);
+    if !target.pattern.is_empty() || site.machine.entry(&target.base) != Some(Entry::File) {
+        return None;
+    }
+    let is_lost = match site.zone(location, &target) {
+        Zone::Disposable => false,
+        Zone::Elsewhere => is_precious || site.spell(&target).is_configuration(),
+        Zone::Project(root) => is_precious && is_only_copy(site, &root, target.base, ledger),
+    };
+    is_lost.then(|| {
+        Objection::new(
+            Rule::OverwriteFile,
+            format!("replaces {location}, of which there is no other copy"),
+            KEEP_A_COPY,
+        )
+    })
+}
+
+/// The objection to a download that would land on uncommitted work.
+pub(super) fn downloading(site: Site<'_>, location: &Location) -> Option<Objection> {
+    let target = site
+        .target(location)
+        .filter(|target| site.machine.entry(&target.base) == Some(Entry::File))?;
+    let root = site.work_tree(&target.base)?;
+    is_only_copy(site, &root, target.base, &Ledger::default()).then(|| {
+        Objection::new(
+            Rule::OverwriteFile,
+            format!("replaces {location}, which is not committed"),
+            "Commit it first, or download to another path.",
+        )
+    })
+}
+
+fn is_only_copy(site: Site<'_>, root: &Path, path: PathBuf, ledger: &Ledger) -> bool {
+    describe(Counter { site, root, git: &ledger.git }.deleting(&[path])).is_some()
+}
+
+/// The objection to giving a whole tree the mode or owner `setting`.
+pub(super) fn changing_permissions(
+    site: Option<Site<'_>>,
+    location: &Location,
+    setting: &str,
+) -> Option<Objection> {
+    let is_ours = match site.and_then(|site| Some(site.zone(location, &site.target(location)?))) {
+        Some(Zone::Disposable) => return None,
+        Some(zone) => zone != Zone::Elsewhere,
+        None if location.is_temporary() || location.is_cache() => return None,
+        None => location.anchor == Anchor::Start && !location.climbs(),
+    };
+    let is_whole_project = location.parts.is_empty()
+        || location.parts.len() == 1 && location.is_pattern()
+        || location.name() == ".git";
+    let is_drastic =
+        matches("{777,0777,666,644,600,444,400,0,000,0000,*-r*,a+rwx,nobody*,root*}", setting);
+    let locks_out = matches("{0,000,0000,a-r*,ugo-r*}", setting);
+    let is_held =
+        !location.is_sure_product() && (!is_ours || is_whole_project && is_drastic || locks_out);
+    is_held.then(|| {
+        let does = format!("changes the owner or mode of everything under {location}, and the old ones are not kept");
+        Objection::new(Rule::RecursivePermissions, does, "Name the files that need it: `chmod u+w FILE`.")
+    })
+}

@@ -1,0 +1,122 @@
+//! Scripts and workspaces in `package.json`, and the like in `composer.json` and `deno.json`.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use handrail_programs::matches;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use super::{Body, Request, TaskFiles};
+
+/// The parts of a manifest that name tasks and packages.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Manifest {
+    name: String,
+    #[serde(alias = "tasks")]
+    scripts: Map<String, Value>,
+    workspaces: Value,
+}
+
+impl TaskFiles<'_> {
+    pub(super) fn scripts(&mut self, file: &str, request: &Request<'_>) -> Option<Vec<Body>> {
+        let (folder, manifest) = request
+            .folder
+            .ancestors()
+            .find_map(|folder| Some((folder, self.manifest(folder, file)?)))?;
+        let body = |name: &str, arguments: &str| {
+            let scripts = commands(manifest.scripts.get(name)?)
+                .map(|command| format!("{command} {arguments}"));
+            let source = format!("script `{name}` in {file}");
+            Some(Body { source, folder: folder.to_owned(), scripts: scripts.collect() })
+        };
+        let mut bodies = Vec::new();
+        for &pattern in request.names {
+            let selected = |name: &&String| {
+                *name == pattern || pattern.contains('*') && matches(pattern, name)
+            };
+            for name in manifest.scripts.keys().filter(selected) {
+                bodies.extend(body(&format!("pre{name}"), ""));
+                bodies.extend(body(name, request.arguments));
+                bodies.extend(body(&format!("post{name}"), ""));
+            }
+        }
+        (!bodies.is_empty()).then_some(bodies)
+    }
+
+    /// The folders of the workspace packages around `folder` that `filters` select by name or path.
+    pub fn workspaces(&mut self, folder: &Path, filters: &[String]) -> Vec<PathBuf> {
+        let Some((root, patterns)) =
+            folder.ancestors().find_map(|root| Some((root, self.package_patterns(root)?)))
+        else {
+            return Vec::new();
+        };
+        let mut packages: Vec<PathBuf> =
+            patterns.iter().flat_map(|pattern| self.folders(root, pattern)).collect();
+        packages.retain(|package| {
+            let Some(manifest) = self.manifest(package, "package.json") else { return false };
+            let unscoped = manifest.name.rsplit('/').next().unwrap_or_default();
+            let path = package.strip_prefix(root).unwrap_or(package).to_string_lossy();
+            filters.iter().any(|filter| {
+                let filter = filter.trim_matches(['.', '^', '{', '}']).trim_matches('/');
+                [&manifest.name, unscoped, &path].iter().any(|name| matches(filter, name))
+            })
+        });
+        packages
+    }
+
+    fn package_patterns(&mut self, root: &Path) -> Option<Vec<String>> {
+        if let Some(yaml) = self.machine.read(&root.join("pnpm-workspace.yaml")) {
+            let list = yaml.lines().skip_while(|line| !line.starts_with("packages")).skip(1);
+            let items =
+                list.take_while(|line| !line.starts_with(char::is_alphabetic)).filter_map(|line| {
+                    let item = line.trim().strip_prefix('-')?.split(" #").next()?;
+                    Some(item.trim().trim_matches(['"', '\'']).to_owned())
+                });
+            return Some(items.collect());
+        }
+        let manifest = self.manifest(root, "package.json")?;
+        let list =
+            manifest.workspaces.get("packages").unwrap_or(&manifest.workspaces).as_array()?;
+        Some(list.iter().filter_map(|pattern| Some(pattern.as_str()?.to_owned())).collect())
+    }
+
+    fn folders(&self, root: &Path, pattern: &str) -> Vec<PathBuf> {
+        let parts = pattern.split('/').filter(|part| !matches!(*part, "" | "."));
+        parts.fold(vec![root.to_owned()], |folders, part| {
+            if !part.contains('*') {
+                return folders.iter().map(|folder| folder.join(part)).collect();
+            }
+            let children =
+                folders.iter().flat_map(|folder| self.machine.list(folder).unwrap_or_default());
+            children
+                .filter(|child| {
+                    child.file_name().is_some_and(|name| matches(part, &name.to_string_lossy()))
+                })
+                .collect()
+        })
+    }
+
+    fn manifest(&mut self, folder: &Path, file: &str) -> Option<Rc<Manifest>> {
+        // A manifest that does not parse still hides those above it.
+        let parse = |text: String| Rc::new(serde_json::from_str(&text).unwrap_or_default());
+        self.manifests
+            .entry(folder.join(file))
+            .or_insert_with_key(|path| self.machine.read(path).map(parse))
+            .clone()
+    }
+}
+
+/// A script's commands: Composer allows a list and `@` references, and Deno an object.
+fn commands(script: &Value) -> impl Iterator<Item = String> {
+    let script = script.get("command").unwrap_or(script);
+    let list = script.as_array().map_or(std::slice::from_ref(script), Vec::as_slice);
+    list.iter().filter_map(Value::as_str).map(|command| match command.strip_prefix('@') {
+        Some(program) if program.starts_with("php ") || program.starts_with("composer ") => {
+            program.to_owned()
+        }
+        Some(other_script) => format!("composer run-script {other_script}"),
+        None => command.to_owned(),
+    })
+}
