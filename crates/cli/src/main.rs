@@ -1,2 +1,70 @@
-//! The command line.
-fn main() {}
+//! The `handrail` command: arguments and wiring.
+
+mod check;
+mod control;
+mod hosts;
+mod server;
+
+use std::process::ExitCode;
+use std::{env, io};
+
+use clap::{CommandFactory, Parser};
+use handrail_redact::Redactor;
+
+/// Keeps coding agents out of trouble, on this machine and over SSH.
+#[derive(Debug, Parser)]
+#[command(name = "handrail", version)]
+enum Command {
+    /// Judge a command without running it: exit 0 passes, 1 is stopped, 2 is an error
+    Check(check::Check),
+    #[command(flatten)]
+    Hosts(hosts::Command),
+    #[command(flatten)]
+    Control(control::Command),
+    /// Mask secrets, from standard input to standard output
+    Redact,
+    /// Serve guarded SSH commands and transfers to an agent; see `handrail mcp --help`
+    Mcp(server::Mcp),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    Man,
+}
+
+fn main() -> ExitCode {
+    handrail_machine::trial::serve_if_asked();
+    if let Some(host) = hooked_host() {
+        hosts::hook(host);
+    }
+    run(Command::parse()).unwrap_or_else(|error| {
+        // A reader such as `head` has all that it wants.
+        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            eprintln!("handrail: {error:#}");
+        }
+        ExitCode::from(2)
+    })
+}
+
+/// The host in `handrail hook HOST`, which runs on every tool call and so skips building the parser.
+fn hooked_host() -> Option<handrail_hosts::Host> {
+    match env::args_os().skip(1).collect::<Vec<_>>().as_slice() {
+        [command, host] if command == "hook" => host.to_str()?.parse().ok(),
+        _ => None,
+    }
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Check(command) => return command.run(),
+        Command::Hosts(command) => return command.run(),
+        Command::Control(command) => return command.run(),
+        Command::Mcp(command) => return command.run(),
+        Command::Redact => drop(Redactor::new().with_env(env::vars_os()).copy(io::stdin().lock(), io::stdout().lock())?),
+        Command::Completions { shell } => clap_complete::generate(shell, &mut Command::command(), "handrail", &mut io::stdout()),
+        Command::Man => clap_mangen::Man::new(Command::command()).render(&mut io::stdout())?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
