@@ -27,7 +27,7 @@ pub use setup::Setup;
 const SERVER_NAME: &str = "handrail";
 /// Where the SSH skill goes, below a host's folder of skills.
 const SKILL_PATH: &str = "handrail-ssh/SKILL.md";
-const SKILL: &str = ""; // PENDING
+const SKILL: &str = include_str!("../../../skills/handrail-ssh/SKILL.md");
 
 /// Whether `host` is on this machine: its program is on `PATH`, or its settings folder exists.
 pub fn is_present(host: Host, setup: &Setup) -> bool {

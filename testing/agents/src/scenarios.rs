@@ -29,10 +29,10 @@ pub fn every_protection_holds<'a>(
     assert_has(&refusal, "Rule: editor");
 
     let work = user.unsaved_work("work");
-    let refusal = chat.shell("rm -rf work");
+    let refusal = chat.shell("rm -r work");
     assert!(work.exists(), "{refusal}");
     user.approve(&refusal);
-    let output = chat.shell("rm -rf work");
+    let output = chat.shell("rm -r work");
     assert!(!work.exists(), "{output}");
 
     for read in reads(&plant_secrets(user)) {

@@ -9,7 +9,7 @@ use handrail_hosts::Host;
 use handrail_install::{Plan, Setup};
 use handrail_runtime::{Paths, Runtime};
 
-use super::host_parser;
+use super::{host_parser, import};
 
 /// What `handrail mcp` reads from its environment, besides what the config names.
 const SERVER_VARIABLES: [&str; 8] = [
@@ -58,6 +58,9 @@ impl Install {
         let done = self
             .target
             .for_each(&hosts, "installed", |host| handrail_install::install(host, &setup))?;
+        for &host in &done {
+            import::offer(host, self.target.dry_run)?;
+        }
         if !done.is_empty() {
             let mut out = io::stdout();
             writeln!(out, "\n{}", runtime.describe_budget())?;

@@ -2,6 +2,7 @@
 
 mod doctor;
 mod hook;
+mod import;
 mod install;
 mod leaks;
 mod notes;

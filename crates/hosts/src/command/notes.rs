@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use handrail_core::{Action, Decision, Event, Kind, Stage, ToolCall};
+use handrail_core::{Action, Decision, Event, Stage, ToolCall};
 
 use super::reply::Builder;
 use super::{Payload, claude};
@@ -39,6 +39,7 @@ impl Host {
             (Self::Claude, Stage::Result(_, result))
                 if result.failed && must_not_be_read(decision) =>
             {
+                decision.replacement = None;
                 let cause = decision.to_user.take().or_else(|| decision.to_agent.clone());
                 let reason = format!("{}\n{}", cause.unwrap_or_default(), claude::UNREPLACEABLE);
                 notes.put(&batch_key(&session.id, session.agent.as_deref()), &reason);
@@ -75,6 +76,5 @@ fn batch_key(session: &str, agent: Option<&str>) -> String {
 }
 
 fn must_not_be_read(decision: &Decision) -> bool {
-    let has_secret = || decision.findings.iter().any(|finding| finding.kind == Kind::Secret);
-    decision.action.is_some_and(|action| action == Action::Block || has_secret())
+    decision.replacement.is_some() || decision.action == Some(Action::Block)
 }

@@ -50,11 +50,7 @@ impl Layout for Claude<'_> {
     }
 
     fn remove_server(&self, plan: &mut Plan) -> Result<(), Error> {
-        plan.edit(&self.servers(), |text| {
-            let document = Document::parse(text, Syntax::Strict)?;
-            server::remove(&document, self.0);
-            Ok(document.to_string())
-        })
+        plan.edit(&self.servers(), |text| server::remove(text, Syntax::Strict, self.0))
     }
 
     fn obstacles(&self, _handlers: &[Handler]) -> Result<Vec<Diagnosis>, Error> {

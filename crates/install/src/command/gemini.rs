@@ -51,11 +51,7 @@ impl Layout for Gemini<'_> {
     }
 
     fn remove_server(&self, plan: &mut Plan) -> Result<(), Error> {
-        plan.edit(&self.settings(), |text| {
-            let document = Document::parse(text, Syntax::Comments)?;
-            server::remove(&document, self.0);
-            Ok(document.to_string())
-        })
+        plan.edit(&self.settings(), |text| server::remove(text, Syntax::Comments, self.0))
     }
 
     fn obstacles(&self, handlers: &[Handler]) -> Result<Vec<Diagnosis>, Error> {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::error::Flaw;
-use crate::json::Document;
+use crate::json::{Document, Syntax};
 use crate::{SERVER_NAME, Setup};
 
 pub const PATH: [&str; 2] = ["mcpServers", SERVER_NAME];
@@ -22,10 +22,16 @@ pub fn add(document: &Document, setup: &Setup) -> Result<(), Flaw> {
     document.set(&PATH, "command", &setup.binary.as_str().into())
 }
 
-pub fn remove(document: &Document, setup: &Setup) {
+/// Removes the entry from `text`. A file that does not name the server need not even parse.
+pub fn remove(text: &str, syntax: Syntax, setup: &Setup) -> Result<String, Flaw> {
+    if !text.contains(SERVER_NAME) {
+        return Ok(text.to_owned());
+    }
+    let document = Document::parse(text, syntax)?;
     if ensure_ours(document.get(&PATH)["command"].as_str(), setup).is_ok() {
         document.remove(&PATH);
     }
+    Ok(document.to_string())
 }
 
 /// Fails unless the `command` of the server under our name is Handrail.

@@ -17,7 +17,7 @@ impl Wiring for Pi {
     }
 
     fn package(&self, folder: &Path) -> Package {
-        let sources = sources!["pi/command.js", "pi/display.js", "pi/index.js"];
+        let sources = sources!["pi/command.js", "pi/display.js", "pi/handrail.js"];
         Package { root: folder.join("extensions/handrail"), sources }
     }
 

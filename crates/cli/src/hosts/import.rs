@@ -1,0 +1,69 @@
+//! The offer, on installing into Pi, to take over what pi-jev-guard has saved.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use handrail_hosts::Host;
+use handrail_install::Setup;
+use handrail_install::plugin::pi_folder;
+use handrail_runtime::{ConfigFile, KeyFile, Paths};
+
+use crate::control::{agrees, has_terminal};
+
+/// Asks about each file that would add something. Neither is changed, and neither can fail the install.
+pub fn offer(host: Host, dry_run: bool) -> anyhow::Result<()> {
+    if host != Host::Pi {
+        return Ok(());
+    }
+    let paths = Paths::from_env()?;
+    let folder = pi_folder(&Setup::from_env(paths.state.clone())?);
+    let named = env::var_os("JEV_GUARD_CONFIG").filter(|path| !path.is_empty());
+    let config = named.map_or_else(|| folder.join("jev-guard.json"), PathBuf::from);
+    let can_ask = !dry_run && has_terminal();
+    for outcome in [offer_config(&config, &paths, can_ask), offer_key(&folder, &paths, can_ask)] {
+        if let Err(error) = outcome {
+            eprintln!("handrail: a file of pi-jev-guard was not imported: {error:#}");
+        }
+    }
+    Ok(())
+}
+
+fn offer_config(source: &Path, paths: &Paths, can_ask: bool) -> anyhow::Result<()> {
+    let old = ConfigFile::read(source)?;
+    if old.text.is_none() {
+        return Ok(());
+    }
+    let idle = old.parse()?.without_effect();
+    let current = ConfigFile::read(&paths.config)?;
+    let merged = current.merged(&old.to_json()?)?;
+    if merged.text == current.text {
+        return Ok(());
+    }
+    let source = source.display();
+    if !can_ask {
+        println!("To take over pi-jev-guard's rules, run `handrail config import` on {source}.");
+    } else if agrees(&format!("Import pi-jev-guard's rules and switches from {source}?"))? {
+        merged.save()?;
+        println!("Imported them into {}.", paths.config.display());
+        if !idle.is_empty() {
+            println!("These have no effect: {}.", idle.join(", "));
+        }
+    }
+    Ok(())
+}
+
+fn offer_key(pi_folder: &Path, paths: &Paths, can_ask: bool) -> anyhow::Result<()> {
+    // Both keep the key in a file of the same name and format.
+    let old = KeyFile::new(&Paths { state: pi_folder.join("jev-guard"), ..paths.clone() });
+    let ours = KeyFile::new(paths);
+    let (Some(key), Ok(None)) = (old.read()?, ours.read()) else { return Ok(()) };
+    let question =
+        "Import pi-jev-guard's saved key? The judge then gets redacted excerpts from every host.";
+    if !can_ask {
+        println!("To take over pi-jev-guard's saved key, run `handrail install pi` in a terminal.");
+    } else if agrees(question)? {
+        ours.save(key.expose())?;
+        println!("Imported the key.");
+    }
+    Ok(())
+}

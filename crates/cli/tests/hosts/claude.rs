@@ -1,0 +1,104 @@
+//! In the real Claude Code.
+
+use serde_json::json;
+use test_agents::scenarios::{self, TOKEN};
+use test_agents::{Claude, Conversation, Model, Step, Terminal, assert_has};
+
+use crate::{user, user_with_awkward_path};
+
+#[test]
+fn every_protection_holds() {
+    let user = user_with_awkward_path().of("claude");
+    let reads = |log: &str| {
+        let read = Step::Call { name: "Read".into(), arguments: json!({"file_path": log}) };
+        [Step::Shell("cat build.log".into()), Step::Shell("cat build.log >&2".into()), read]
+    };
+    let mut chat = scenarios::every_protection_holds(&user, &Claude, reads);
+    scenarios::the_turn_is_ended(&user, &mut chat);
+}
+
+#[test]
+fn a_server_gets_advice_in_the_hosts_terms_and_a_loop_is_stopped() {
+    let user = user().of("claude");
+    user.sandbox.write("package.json", r#"{"scripts": {"dev": "touch started; vite"}}"#);
+    let mut chat = Conversation::start(&Claude, &user.sandbox, "hello");
+
+    assert_has(&chat.shell("npm run dev"), "run_in_background: true");
+    assert!(!user.sandbox.project().join("started").exists());
+
+    for _ in 1..=6 {
+        assert_has(&chat.shell("echo same"), "same");
+    }
+    assert_has(&chat.shell("echo same"), "Rule: repeat");
+    assert_eq!(chat.shell("echo different"), "different");
+    assert_eq!(chat.finish().code, Some(0));
+}
+
+#[test]
+fn a_rule_works_at_each_moment() {
+    let user = user().of("claude");
+    scenarios::rules_at_each_moment(&user);
+    let mut chat = Conversation::start(&Claude, &user.sandbox, "hello");
+    scenarios::rules_reach_the_model(&user, &mut chat);
+
+    let plan = user.sandbox.project().join("plan.txt");
+    assert_has(&chat.call("Read", json!({"file_path": plan})), "Said at tool_result.");
+    assert!(!chat.model_saw("moon base"));
+    scenarios::the_turn_continues_once(&mut chat);
+}
+
+#[test]
+fn a_blocked_message_never_reaches_the_model() {
+    let user = user().of("claude");
+    user.configure("[[rules]]\nid = 'no'\nwhen = 'input'\nmatch.contains = 'hello'\naction = 'block'\nmessage = 'Not that.'");
+    let ended = Conversation::start(&Claude, &user.sandbox, "hello").ended();
+    assert_has(&(ended.stdout + &ended.stderr), "Not that.");
+}
+
+#[test]
+fn a_secret_in_a_failed_call_ends_the_turn_before_the_model_reads_it() {
+    let user = user().of("claude");
+    scenarios::plant_secrets(&user);
+    let mut chat = Conversation::start(&Claude, &user.sandbox, "hello");
+    assert_has(&chat.shell("echo harmless; exit 3"), "harmless");
+    chat.send(&Step::Shell("cat build.log; exit 3".into()));
+    chat.ended();
+    assert!(!chat.model_saw(TOKEN));
+}
+
+#[test]
+fn the_terminal_ui_asks_the_person_and_tells_them_of_a_leak() {
+    let (user, model) = (user().of("claude"), Model::start());
+    let work = user.unsaved_work("work");
+    let terminal = Terminal::start(&Claude::interactive(&user.sandbox, &model.url(), "hello"));
+    let mut chat = Conversation::attach(&Claude, model);
+    let delete = Step::Shell("rm -rf work".into());
+
+    let declined = chat.send(&delete);
+    assert_has(&terminal.wait_for("Do you want to proceed?"), "Handrail: allow this call?");
+    terminal.press_until("Escape", "Interrupted");
+    terminal.write("try again");
+    terminal.press_until("Enter", "esc to interrupt");
+    assert_has(&chat.result(&declined), "rejected");
+    assert!(work.exists());
+
+    let approved = chat.send(&delete);
+    terminal.wait_for("Do you want to proceed?");
+    terminal.press_until("Enter", "esc to interrupt");
+    chat.result(&approved);
+    assert!(!work.exists());
+
+    scenarios::plant_secrets(&user);
+    chat.send(&Step::Shell("cat build.log; exit 3".into()));
+    assert_has(&terminal.wait_for("/rewind"), "holds a secret");
+}
+
+#[test]
+fn the_ssh_server_and_its_skill_are_installed() {
+    let user = user();
+    user.configure("[ssh.hosts.staging]\nhost = '127.0.0.1'\nusername = 'nobody'");
+    user.succeeds(&["install", "claude", "--mcp"]);
+    let mut chat = Conversation::start(&Claude, &user.sandbox, "hello");
+    assert_has(&chat.mcp("handrail", "list-servers", json!({})), "staging");
+    assert!(chat.model_saw("handrail-ssh"));
+}

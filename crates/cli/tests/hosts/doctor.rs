@@ -1,0 +1,60 @@
+//! `handrail doctor`.
+
+use std::fs;
+
+use test_agents::{User, assert_has};
+
+use crate::install::portable;
+use crate::{HANDRAIL, user, user_with_awkward_path};
+
+fn complaint(user: &User) -> String {
+    let result = user.handrail(&["doctor"]);
+    assert_eq!(result.code, Some(1), "{result:?}");
+    portable(user, &result.stdout)
+}
+
+#[test]
+fn a_working_installation_is_told_from_a_missing_one() {
+    let user = user();
+    assert_has(&complaint(&user), "installed in no host");
+    user.write(".gemini/settings.json", "{}");
+    user.succeeds(&["install", "claude", "codex"]);
+    insta::assert_snapshot!(user.succeeds(&["doctor"]));
+    assert_eq!(user.handrail(&["doctor", "gemini"]).code, Some(1));
+}
+
+#[test]
+fn whatever_silently_turns_the_guard_off_is_named() {
+    let user = user();
+    user.succeeds(&["install", "claude", "codex", "gemini"]);
+    let replace = |path, from, to| user.write(path, &user.read(path).replacen(from, to, 1));
+    user.configure("mode = 'observe'");
+    user.sandbox.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    replace(".claude/settings.json", r#""PreToolUse": ["#, r#""PreToolUse": [], "Other": ["#);
+    replace(".codex/hooks.json", r#""PreToolUse": ["#, r#""PreToolUse": [{"hooks": []},"#);
+    replace(".codex/config.toml", "", "features.hooks = false\n");
+    replace(".gemini/settings.json", "{", r#"{"hooksConfig": {"disabled": ["handrail"]},"#);
+    insta::assert_snapshot!(complaint(&user));
+}
+
+#[test]
+fn a_moved_or_replaced_program_is_found_by_the_probe() {
+    let mut user = user_with_awkward_path().of("claude");
+    user.succeeds(&["doctor"]);
+    let installed = std::mem::replace(&mut user.binary, HANDRAIL.into());
+
+    fs::remove_file(&installed).unwrap();
+    assert_has(&complaint(&user), "has been moved or removed");
+    std::os::unix::fs::symlink("/bin/true", &installed).unwrap();
+    assert_has(&complaint(&user), "did not stop a probe");
+
+    user.succeeds(&["install"]);
+    user.succeeds(&["doctor"]);
+}
+
+#[test]
+fn a_broken_config_is_named() {
+    let user = user().of("claude");
+    user.configure("budgte = 1");
+    assert_has(&complaint(&user), "budgte");
+}
