@@ -84,6 +84,7 @@ window.__ModuleLoader__.load({
       'rule.prompt': ['Questions', '交互提问'],
       'rule.login': ['Logins', '登录'],
       'rule.tty-prompt': ['Terminal prompts', '终端提示'],
+      'rule.endless': ['Endless loops', '无限循环'],
       'rule.stdin': ['Waiting for input', '等待标准输入'],
     }
 
@@ -176,6 +177,7 @@ window.__ModuleLoader__.load({
         null,
         h('input', { type: 'checkbox', checked, onChange }),
         `rule.${rule}` in TEXTS && t(`rule.${rule}`),
+        ' ',
         h('small', null, rule),
       )
     }
@@ -245,7 +247,7 @@ window.__ModuleLoader__.load({
 
       /** @param {{t: FieldProps['t']}} props */
       function Card({ t }) {
-        const { value, revision, writable } = useSyncExternalStore(subscribe, () => scope.getSnapshot())
+        const { value, writable } = useSyncExternalStore(subscribe, () => scope.getSnapshot())
         const [drafts, setDrafts] = useState(/** @type {Drafts} */ ({}))
         const [outcome, setOutcome] = useState(/** @type {{key: string, cause?: string} | null} */ (null))
         if (!value) return null
@@ -261,7 +263,7 @@ window.__ModuleLoader__.load({
           event.preventDefault()
           const cause = await ctx
             .get('connection')
-            .api.settings.mutate({ ns: NAMESPACE, ops, expectedRevision: revision })
+            .api.settings.mutate({ ns: NAMESPACE, ops })
             .then(({ result }) => result.error?.message, String)
           if (!cause) setDrafts({})
           setOutcome({ key: cause ? 'failed' : 'saved', cause })

@@ -13,7 +13,6 @@ export interface Snapshot {
   value?: {
     inherited: { error?: string; rules?: { id: string; kind: string }[] } & Record<string, any>
   } & Record<string, any>
-  revision?: number
   writable: boolean
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use handrail_core::{Event, Session, Stage, Stdin, Tool, ToolCall, ToolResult};
+use handrail_core::{Action, Decision, Event, Session, Stage, Stdin, Tool, ToolCall, ToolResult};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -109,8 +109,17 @@ pub(super) fn decode(envelope: Envelope) -> Result<Request, DecodeError> {
     Ok(Request { event, settings: (!is_empty).then_some(settings) })
 }
 
+/// Puts `decision` into the forms that dsh takes.
+pub(super) fn adapt(event: &Event, decision: &mut Decision) {
+    decision.replacement = decision.replacement.take().map(|masked| replacement(event, masked));
+    if let (Some(Action::Confirm), Some(question)) = (decision.action, &mut decision.to_user) {
+        // The approval prompt runs lines together.
+        *question = question.lines().map(str::trim).collect::<Vec<_>>().join(" — ");
+    }
+}
+
 /// The decision of `tools/post-execute` that puts `masked` in the place of the event's result.
-pub(super) fn replacement(event: &Event, mut masked: Value) -> Value {
+fn replacement(event: &Event, mut masked: Value) -> Value {
     let Some(value) = masked.get_mut("value") else {
         // Only a block rebuilds the error's message, which scripts and the session log get.
         return json!({"kind": "block", "feedback": masked["content"]});

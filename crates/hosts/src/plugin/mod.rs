@@ -32,7 +32,7 @@ pub(crate) fn decode(host: Host, bytes: &[u8]) -> Result<Option<Request>, Decode
 
 pub(crate) fn encode(host: Host, event: &Event, mut decision: Decision) -> Reply {
     if host == Host::Dsh {
-        decision.replacement = decision.replacement.map(|masked| dsh::replacement(event, masked));
+        dsh::adapt(event, &mut decision);
     }
     // A block would make the agent continue, and a guard that has failed would do so for ever.
     let failed = decision.findings.iter().any(|finding| finding.kind == Kind::Error);

@@ -1,0 +1,75 @@
+//! A binary that is missing, slow or broken.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use serde_json::json;
+use test_agents::plugin::{Dsh, OpenCode, Pi};
+use test_agents::{Conversation, Driver, Model};
+
+use crate::scenarios::{TOKEN, plant_secrets};
+use crate::user::{HANDRAIL, User, assert_has};
+
+/// Points the installed package at a script of the test's, and returns the script's path.
+fn stand_in(user: &User, package: &str) -> PathBuf {
+    let program = user.home("stand-in");
+    let record = json!({"version": 1, "program": program});
+    user.write(&format!("{package}/installed.json"), &record.to_string());
+    program
+}
+
+fn fails_closed(host: &str, driver: &dyn Driver, package: &str) {
+    let user = User::of(host);
+    let program = stand_in(&user, package);
+    // The script that is run never changes, since running a file just written can fail as "busy".
+    let runner = user.sandbox.write(user.home("runner"), "#!/bin/sh\n. \"$HOME/behaviour\"\n");
+    fs::set_permissions(&runner, fs::Permissions::from_mode(0o755)).expect("our own file");
+    let behave = |script: &str| user.write("behaviour", script);
+    let model = Model::start();
+    let mut command = driver.command(&user.sandbox, &model.url(), "hello");
+    command.env("HANDRAIL_PLUGIN_TIMEOUT_MS", "8000");
+    let mut chat = Conversation::spawn(driver, model, &mut command);
+
+    let mut refused = |cause: &str| {
+        let refusal = chat.shell("touch ran");
+        assert_has(&refusal, cause);
+        assert_has(&refusal, &format!("`handrail install {host}`"));
+        assert!(!user.sandbox.project().join("ran").exists());
+    };
+    refused("could not be run");
+    fs::rename(runner, program).expect("our own file");
+    for (script, cause) in [
+        ("exit 0", "did not answer in this plugin's format"),
+        ("echo '{\"version\": 1, \"act'", "JSON"),
+        ("echo 'it panicked' >&2; exit 101", "it panicked"),
+        ("kill -s KILL $$", "SIGKILL"),
+        ("exec sleep 600", "gave no answer in 8000 ms"),
+    ] {
+        behave(script);
+        refused(cause);
+    }
+
+    // The call passes its check, and then breaks the binary before its result is checked.
+    plant_secrets(&user);
+    user.sandbox.write("show.sh", "cat build.log; : >gone\n");
+    behave(&format!("[ -e gone ] && exit 1\nexec '{HANDRAIL}' \"$@\""));
+    assert_has(&chat.shell("sh show.sh"), "results withheld");
+    assert!(!chat.model_saw(TOKEN) && !chat.model_saw("build started"));
+    assert_eq!(chat.finish().code, Some(0));
+}
+
+#[test]
+fn dsh_refuses_calls_and_withholds_results() {
+    fails_closed("dsh", &Dsh, ".dsh/profiles/node_modules/handrail");
+}
+
+#[test]
+fn pi_refuses_calls_and_withholds_results() {
+    fails_closed("pi", &Pi, ".pi/agent/extensions/handrail");
+}
+
+#[test]
+fn opencode_refuses_calls_and_withholds_results() {
+    fails_closed("opencode", &OpenCode, ".config/opencode/handrail");
+}
