@@ -29,6 +29,9 @@ fn main() {
     if selected("footprint") {
         footprint(&sshd);
     }
+    if selected("tree") {
+        tree(&sshd);
+    }
 }
 
 fn server(sandbox: &Sandbox, settings: &Value) -> Command {
@@ -178,7 +181,7 @@ fn compare(
         );
     }
     for case in cases {
-        let rounds = if case.name == "`true`" { ROUNDS * 2 } else { ROUNDS / 3 };
+        let rounds = if case.name == "`true`" { ROUNDS * 2 } else { ROUNDS / 5 };
         let round = |_| {
             std::thread::sleep(PAUSE);
             let ours = time(|| call(case.tool, &case.arguments));
@@ -226,5 +229,30 @@ fn footprint(sshd: &Sshd) {
             "| Peak with 1 GB of output, {case} ({took:.1?}) | {:.1} |",
             pipe.process.memory_mib("VmHWM")
         );
+    }
+}
+
+/// Every file of a tree passes the guard, which the transfer engine's own benchmark leaves out.
+fn tree(sshd: &Sshd) {
+    let sandbox = Sandbox::default();
+    sandbox.git(&["init", "--quiet"]);
+    let mut pipe = piped(&mut server(&sandbox, &connection(sshd, sshd.port())));
+    for files in [2000, 20_000] {
+        let name = format!("tree{files}");
+        for file in 0..files {
+            sandbox.write(format!("{name}/{}/{file}.js", file / 100), file.to_string());
+        }
+        for (action, local) in [("upload", name.clone()), ("download", format!("{name}-copy"))] {
+            let arguments = json!({"action": action, "localPath": local, "remotePath": sshd.home().join(&name)});
+            let took = time(|| {
+                let result = pipe.request(
+                    "tools/call",
+                    &json!({"name": "file-transfer", "arguments": arguments}),
+                );
+                assert_eq!(result["isError"], false, "{result}");
+            });
+            let peak = pipe.process.memory_mib("VmHWM");
+            println!("| Peak after the {action} of {files} files ({took:.1?}) | {peak:.1} |");
+        }
     }
 }

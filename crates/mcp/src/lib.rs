@@ -42,7 +42,7 @@ enum Error {
     Http(#[from] http::HttpError),
     #[error(transparent)]
     Ssh(#[from] handrail_ssh::Error),
-    #[error(transparent)]
+    #[error("{cause}\n{mend}", cause = .0, mend = .0.mend())]
     Runtime(#[from] handrail_runtime::Error),
     #[error("cannot connect to {connection}: {cause}")]
     PreConnect { connection: String, cause: String },

@@ -9,7 +9,7 @@ use handrail_ssh::{
 use serde::Serialize;
 
 use super::ConfigError;
-use super::fields::{Fields, Patterns, expand_home};
+use super::fields::{Fields, Patterns, duration, expand_home};
 use crate::output::OutputSettings;
 use crate::policy::{ApprovalMode, LintMode, Lists, Policy};
 
@@ -152,7 +152,7 @@ fn read_route(fields: &mut Fields<'_>, target: &mut Target) -> Result<(), Config
 fn read_link(fields: &mut Fields<'_>, target: &mut Target) -> Result<(), ConfigError> {
     let mut until_off = |key, default: Duration| {
         let millis = fields.limit(key, u64::try_from(default.as_millis()).unwrap_or(u64::MAX))?;
-        Ok::<_, ConfigError>(Duration::from_millis(millis.unwrap_or(0)))
+        Ok::<_, ConfigError>(duration(millis.unwrap_or(0)))
     };
     target.idle_timeout = until_off("keepAliveMs", target.idle_timeout)?;
     target.keepalive_interval = until_off("keepaliveIntervalMs", target.keepalive_interval)?;

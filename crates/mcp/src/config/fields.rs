@@ -127,7 +127,7 @@ impl<'a> Fields<'a> {
         key: &'static str,
         default: Duration,
     ) -> Result<Duration, ConfigError> {
-        Ok(self.count(key)?.map_or(default, Duration::from_millis))
+        Ok(self.count(key)?.map_or(default, duration))
     }
 
     /// One of `choices`, of which the first is the default.
@@ -217,6 +217,11 @@ fn expand(text: &str, variable: impl Fn(&str) -> Option<String>) -> (String, Vec
         expanded.push_str(rest);
     }
     (expanded, unset)
+}
+
+/// `millis` as a duration that can be added to any clock. People write huge numbers to mean "never".
+pub fn duration(millis: u64) -> Duration {
+    Duration::from_millis(millis).min(Duration::from_hours(24 * 365))
 }
 
 /// Replaces a leading `~` with the home folder.

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 pub use self::connection::{Connection, Format};
 use self::fields::Fields;
-pub use self::fields::expand_home;
+pub use self::fields::{duration, expand_home};
 use self::source::Source;
 use crate::flags::Flags;
 

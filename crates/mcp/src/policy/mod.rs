@@ -16,8 +16,8 @@ pub use self::lists::Lists;
 pub use self::proposal::{Manner, Proposal, Typing};
 use crate::failure::{Code, Failure};
 
-/// Hang rules about questions, which `session write` can answer.
-const ANSWERABLE: &[&str] = &["prompt", "tty-prompt", "login", "stdin"];
+/// Hang rules about questions, which `session write` can answer unless the call's own timeout holds it.
+const ANSWERABLE: &[&str] = &["prompt", "tty-prompt", "login", "stdin", "repl"];
 
 /// One host's rules.
 #[derive(Debug)]
@@ -217,7 +217,7 @@ impl Reviewer<'_> {
             (Kind::Hang, _) if ANSWERABLE.contains(&&*finding.rule) => {
                 let is_answered =
                     self.target.sudo_password.is_some() && finding.command.starts_with("sudo ");
-                !(is_answered || matches!(manner, Manner::Session { .. }))
+                !(is_answered || manner == Manner::Session { has_timeout: false })
             }
             (Kind::Destructive, Action::Confirm) if self.policy.approval == ApprovalMode::Auto => {
                 false

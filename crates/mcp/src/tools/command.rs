@@ -3,13 +3,12 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use handrail_ssh::{Command, Program, StagedScript};
 use serde::Serialize;
 
 use super::Arguments;
-use crate::config::Connection;
+use crate::config::{Connection, duration, expand_home};
 use crate::failure::{Code, Failure};
 
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
@@ -57,7 +56,7 @@ impl Order {
             program,
             directory: arguments.text("directory")?.map(str::to_owned),
             stdin: arguments.raw_text("stdin")?.map(Vec::from),
-            timeout: arguments.positive("timeout")?.map(Duration::from_millis),
+            timeout: arguments.positive("timeout")?.map(duration),
         };
         Ok(Self { command, script })
     }
@@ -104,7 +103,7 @@ fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Failure {
 /// The script's real path, if that lies under one of `roots`.
 fn resolve(script: &str, roots: Option<&[PathBuf]>) -> Result<PathBuf, Failure> {
     let path =
-        Path::new(script).canonicalize().map_err(|error| unreadable(script.as_ref(), error))?;
+        expand_home(script).canonicalize().map_err(|error| unreadable(script.as_ref(), error))?;
     let Some(roots) = roots else { return Ok(path) };
     let roots: Vec<PathBuf> = roots.iter().filter_map(|root| root.canonicalize().ok()).collect();
     if roots.iter().any(|root| path.starts_with(root)) {

@@ -218,6 +218,12 @@ impl<'a> Call<'a> {
                 .ok_or_else(|| Failure::invalid("`input` is required"))?,
         };
         let (remote, info) = self.require(name).await?;
+        if info.kind == SessionKind::Job {
+            let advice = "to answer a command, run it in an interactive session";
+            return Err(
+                Failure::invalid(format!("a background job takes no input; {advice}")).into()
+            );
+        }
         // A command that is typed in pieces is judged whole.
         let line = self.tools.with_notes(name, |notes| notes.typed.clone()) + input;
         let has_own_shell = info.kind == SessionKind::Interactive;

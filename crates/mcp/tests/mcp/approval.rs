@@ -90,7 +90,8 @@ fn every_path_to_the_host_is_held() {
         .write("tidy.py", format!("#!/usr/bin/env python3\nimport os\nos.system('{delete}')\n"));
     let mut client = lab.client();
     client.session("open", "shell", &json!({})).ok();
-    client.session("open", "job", &json!({"background": true, "cmdString": "sh"})).ok();
+    client.session("open", "busy", &json!({})).ok();
+    client.execute(&json!({"cmdString": "read -p 'Name? ' name", "sessionName": "busy"})).ok();
     let replies = [
         client.execute(&json!({"cmdString": "rm", "args": ["-rf", "records"]})),
         client.execute(&json!({"scriptFile": "long.sh"})),
@@ -101,7 +102,7 @@ fn every_path_to_the_host_is_held() {
         client.execute(&json!({"cmdString": delete, "sessionName": "shell"})),
         client.session("open", "other", &json!({"background": true, "cmdString": delete})),
         client.session("write", "shell", &json!({"input": format!("{delete}\n")})),
-        client.session("write", "job", &json!({"input": format!("{delete}\n")})),
+        client.session("write", "busy", &json!({"input": format!("{delete}\n")})),
     ];
     let ran: Vec<_> = replies
         .iter()
@@ -109,7 +110,20 @@ fn every_path_to_the_host_is_held() {
         .filter(|(_, reply)| !reply.text.contains("approvalCode"))
         .collect();
     assert!(ran.is_empty() && folder.exists(), "{ran:?}");
-    client.session("close", "job", &json!({})).ok();
+}
+
+#[test]
+fn what_is_typed_into_a_database_client_is_judged_as_its_input() {
+    let lab = Lab::new(&json!({}));
+    let mut client = lab.client();
+    client.session("open", "s", &json!({})).ok();
+    let stand_in = "psql() { while read -p 'db> ' line; do echo \"got $line\"; done; }";
+    for command in [stand_in, "psql"] {
+        client.execute(&json!({"cmdString": command, "sessionName": "s"})).ok();
+    }
+    client.session("write", "s", &json!({"input": "DROP TABLE users;\n"})).held();
+    client.session("write", "s", &json!({"input": "SELECT 1;\n"})).ok();
+    assert!(!client.read_until("s", "got SELECT 1;").contains("DROP"));
 }
 
 #[test]

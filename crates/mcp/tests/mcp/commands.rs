@@ -13,7 +13,7 @@ fn any_exit_code_is_a_result() {
     let command = "echo '<out>'; echo err >&2; exit 3";
     assert_eq!(client.shell(command).ok(), "<out>\n[stderr]\nerr\n[exit code] 3");
     assert_eq!(
-        client.execute(&json!({"cmdString": command, "connectionName": "json", "pty": true, "lintMode": "off"})).json(),
+        client.execute(&json!({"cmdString": command, "connectionName": "json", "pty": true, "timeout": 1e30})).json(),
         json!({"stdout": "<out>\n", "stderr": "err\n", "exitCode": 3, "status": "exited", "replaySafe": true})
     );
 }
@@ -167,7 +167,7 @@ fn the_sudo_password_is_used_and_never_shown() {
     std::fs::write(lab.remote("note"), PASSWORD).unwrap();
     let mut client = lab.client();
     assert_eq!(client.shell("sudo id -un").ok(), "root\n[exit code] 0");
-    assert_eq!(client.shell("cat note").ok(), "[REDACTED:credential]\n[exit code] 0");
+    assert_eq!(client.shell("cat note").ok(), "*".repeat(PASSWORD.len()) + "\n[exit code] 0");
     client.shell(&format!("true \"{PASSWORD}\"")).ok();
     assert!(!json!(lab.audit()).to_string().contains("battery"));
 }

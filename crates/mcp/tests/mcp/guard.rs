@@ -45,7 +45,8 @@ fn the_deny_list_holds_on_every_path_to_the_host() {
     lab.sandbox.write("long.sh", "true\n".repeat(5000) + "touch ran\n");
     let mut client = lab.client();
     client.session("open", "shell", &json!({})).ok();
-    client.session("open", "job", &json!({"background": true, "cmdString": "sh"})).ok();
+    client.session("open", "busy", &json!({})).ok();
+    client.execute(&json!({"cmdString": "read -p 'Name? ' name", "sessionName": "busy"})).ok();
     let replies = [
         client.shell("true && /usr/bin/touch ran"),
         client.shell("nice sh -c 'touch ran'"),
@@ -57,7 +58,7 @@ fn the_deny_list_holds_on_every_path_to_the_host() {
         client.execute(&json!({"cmdString": "touch ran", "sessionName": "shell"})),
         client.session("open", "other", &json!({"background": true, "cmdString": "touch ran"})),
         client.session("write", "shell", &json!({"input": "touch ran\n"})),
-        client.session("write", "job", &json!({"input": "true; touch ran\n"})),
+        client.session("write", "busy", &json!({"input": "true; touch ran\n"})),
     ];
     for reply in replies {
         assert!(reply.refused().contains("commandBlacklist"));
@@ -70,7 +71,6 @@ fn the_deny_list_holds_on_every_path_to_the_host() {
             .contains("commandBlacklist")
     );
     assert!(!lab.remote("ran").exists());
-    client.session("close", "job", &json!({})).ok();
 }
 
 #[test]

@@ -36,11 +36,12 @@ fn a_prompt_in_a_session_can_be_answered() {
 fn a_job_is_read_in_pages_and_shows_its_exit_code() {
     let lab = Lab::new(&json!({}));
     let mut client = lab.client();
-    let job = json!({"cmdString": "read name; echo \"hello $name\"; exit 3", "background": true, "sessionName": "j"});
+    let job = json!({"cmdString": "until [ -e go ]; do sleep 0.1; done; echo hello world; exit 3", "background": true, "sessionName": "j"});
     let mut transcript = vec![
         client.execute(&job).ok(),
-        client.session("write", "j", &json!({"input": "world\n"})).ok(),
+        client.session("write", "j", &json!({"input": "world\n"})).refused(),
     ];
+    fs::write(lab.remote("go"), "").unwrap();
     client.read_until("j", "exitCode=3");
     transcript.push(client.session("read", "j", &json!({"offset": 0, "maxBytes": 5})).ok());
     transcript.push(client.session("read", "j", &json!({})).ok());
