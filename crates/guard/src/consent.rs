@@ -125,8 +125,16 @@ impl Guard<'_> {
         subject: &str,
         approvals: &dyn Approvals,
     ) -> Result<bool, Failure> {
-        Ok(approvals.redeem(remote_key(connection, subject))?
-            || approvals.redeem(vouched_key(connection, subject))?)
+        approvals.redeem(remote_key(connection, subject))
+    }
+
+    /// Uses up the yes that a person gave at a hook to `command` on `connection`, both as the agent wrote them.
+    pub fn redeem_vouched(
+        connection: &str,
+        command: &str,
+        approvals: &dyn Approvals,
+    ) -> Result<bool, Failure> {
+        approvals.redeem(vouched_key(connection, command))
     }
 
     /// Files a request to approve `subject` on an SSH connection.

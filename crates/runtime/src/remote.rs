@@ -48,9 +48,15 @@ impl Runtime {
         }
     }
 
-    /// Uses up an approval of `subject` on `connection`, from `handrail approve` or from a hook's own question.
+    /// Uses up an approval of `subject` on `connection` from `handrail approve`.
     pub fn redeem(&self, connection: &str, subject: &str) -> Result<bool, Error> {
         Guard::redeem_remote(connection, subject, &Approvals::new(&self.paths))
+            .map_err(Error::Guard)
+    }
+
+    /// Uses up the yes that a person gave at a hook to `command` on `connection`, both as the agent wrote them.
+    pub fn redeem_vouched(&self, connection: &str, command: &str) -> Result<bool, Error> {
+        Guard::redeem_vouched(connection, command, &Approvals::new(&self.paths))
             .map_err(Error::Guard)
     }
 

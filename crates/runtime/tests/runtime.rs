@@ -89,13 +89,13 @@ fn the_server_does_not_ask_again_what_a_hook_has_just_asked() {
     let event = remote_call("a", None, "ship");
     assert_eq!(runtime.decide(&remote_call("a", None, "rm -rf /srv")).action, None);
     assert_eq!(runtime.decide(&event).action, Some(Action::Confirm));
-    assert_eq!([(); 2].map(|()| runtime.redeem("web", "ship").unwrap()), [true, false]);
+    assert_eq!([(); 2].map(|()| runtime.redeem_vouched("web", "ship").unwrap()), [true, false]);
 
     // The person declines, and the hook later lets the same command by without asking.
     runtime.decide(&event);
     fs::write(&runtime.paths().config, "").unwrap();
     assert_eq!(Runtime::at(runtime.paths().clone()).unwrap().decide(&event).action, None);
-    assert!(!runtime.redeem("web", "ship").unwrap());
+    assert!(!runtime.redeem_vouched("web", "ship").unwrap());
 }
 
 #[test]
