@@ -4,18 +4,19 @@
 //! the model's answer to its next request, holds both checks: the call's and the result's.
 
 use test_agents::plugin::{Dsh, OpenCode, Pi};
-use test_agents::{Conversation, Driver};
+use test_agents::{Conversation, Driver, User};
 use test_support::timing::{interleave, report, selected};
-use test_support::{Sandbox, run};
 
+const HANDRAIL: &str = env!("CARGO_BIN_EXE_handrail");
 const WARM_UP: usize = 20;
 const ROUNDS: usize = 150;
 
 fn main() {
     let hosts: [(&str, &dyn Driver); 3] = [("dsh", &Dsh), ("pi", &Pi), ("opencode", &OpenCode)];
     for (host, driver) in hosts.into_iter().filter(|(host, _)| selected(host)) {
-        let (guarded, bare) = (guarded_sandbox(host), Sandbox::default());
-        let [mut guarded, mut bare] = [&guarded, &bare].map(|sandbox| caller(driver, sandbox));
+        let users = [User::new(HANDRAIL).of(host), User::new(HANDRAIL)];
+        users[0].configure("[budget]\nmaxCalls = 1000");
+        let [mut guarded, mut bare] = users.each_ref().map(|user| caller(driver, user));
         interleave(WARM_UP, &mut guarded, &mut bare);
         let (ours, theirs) = interleave(ROUNDS, guarded, bare);
         let case = format!("a call in {host} (adds {:.2?})", ours.saturating_sub(theirs));
@@ -23,21 +24,9 @@ fn main() {
     }
 }
 
-fn guarded_sandbox(host: &str) -> Sandbox {
-    let sandbox = Sandbox::default();
-    let handrail = |arguments: [&str; 2]| {
-        let result = run(sandbox.command(env!("CARGO_BIN_EXE_handrail")).args(arguments), "");
-        assert_eq!(result.code, Some(0), "{result:?}");
-        result.stdout
-    };
-    handrail(["install", host]);
-    sandbox.write(handrail(["config", "path"]).trim(), "[budget]\nmaxCalls = 1000\n");
-    sandbox
-}
-
 /// Starts a host, and returns a function that has it make one more call.
-fn caller<'a>(driver: &'a dyn Driver, sandbox: &Sandbox) -> impl FnMut() + use<'a> {
-    let mut chat = Conversation::start(driver, sandbox, "hello");
+fn caller<'a>(driver: &'a dyn Driver, user: &User) -> impl FnMut() + use<'a> {
+    let mut chat = Conversation::start(driver, &user.sandbox, "hello");
     let mut count = 0;
     move || {
         count += 1;

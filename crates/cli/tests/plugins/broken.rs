@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use serde_json::json;
 use test_agents::plugin::{Dsh, OpenCode, Pi};
-use test_agents::{Conversation, Driver, Model};
+use test_agents::scenarios::{TOKEN, plant_secrets};
+use test_agents::{Conversation, Driver, Model, User, assert_has};
 
-use crate::scenarios::{TOKEN, plant_secrets};
-use crate::user::{HANDRAIL, User, assert_has};
+use crate::common::HANDRAIL;
 
 /// Points the installed package at a script of the test's, and returns the script's path.
 fn stand_in(user: &User, package: &str) -> PathBuf {
@@ -20,7 +20,7 @@ fn stand_in(user: &User, package: &str) -> PathBuf {
 }
 
 fn fails_closed(host: &str, driver: &dyn Driver, package: &str) {
-    let user = User::of(host);
+    let user = User::new(HANDRAIL).of(host);
     let program = stand_in(&user, package);
     // The script that is run never changes, since running a file just written can fail as "busy".
     let runner = user.sandbox.write(user.home("runner"), "#!/bin/sh\n. \"$HOME/behaviour\"\n");
@@ -55,7 +55,7 @@ fn fails_closed(host: &str, driver: &dyn Driver, package: &str) {
     user.sandbox.write("show.sh", "cat build.log; : >gone\n");
     behave(&format!("[ -e gone ] && exit 1\nexec '{HANDRAIL}' \"$@\""));
     assert_has(&chat.shell("sh show.sh"), "results withheld");
-    assert!(!chat.model_saw(TOKEN) && !chat.model_saw("build started"));
+    assert!(!chat.model_saw(TOKEN) && !chat.model_saw("using ghp_"));
     assert_eq!(chat.finish().code, Some(0));
 }
 

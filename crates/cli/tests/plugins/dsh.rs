@@ -1,28 +1,28 @@
 use serde_json::json;
 use test_agents::plugin::Dsh;
-use test_agents::{Conversation, Driver, Model, Step};
+use test_agents::scenarios::{self, KEY_LINE, TOKEN};
+use test_agents::{Conversation, Driver, Model, Step, User, assert_has};
 use test_support::run;
 
-use crate::scenarios::{self, KEY_LINE, TOKEN};
-use crate::user::{PACKAGE, User, assert_has};
+use crate::common::{self, HANDRAIL, PACKAGE};
 
 const PATCH: &str = ".dsh/profiles/headless/cordis.patch.yml";
 
 #[test]
 fn every_protection_holds() {
-    scenarios::every_protection_holds(&User::of("dsh"), &Dsh, "file_path");
+    common::every_protection_holds(&User::new(HANDRAIL).of("dsh"), &Dsh, "file_path");
 }
 
 #[test]
 fn the_package_that_dsh_adds_is_active_at_once_at_all_four_moments() {
-    let (user, model) = (User::new(), Model::start());
+    let (user, model) = (User::new(HANDRAIL), Model::start());
     let add = ["plugin", "--profile", "headless", "add", "--offline", PACKAGE];
     let added = run(Dsh::program(&user.sandbox, &model.url()).args(add), "");
     assert_eq!(added.code, Some(0), "{added:?}");
     scenarios::rules_at_each_moment(&user);
 
     let mut command = Dsh.command(&user.sandbox, &model.url(), "hello");
-    User::put_on_path(&mut command);
+    user.put_on_path(&mut command);
     let mut chat = Conversation::spawn(&Dsh, model, &mut command);
     scenarios::rules_reach_the_model(&user, &mut chat);
     scenarios::the_turn_continues_once(&mut chat);
@@ -30,7 +30,7 @@ fn the_package_that_dsh_adds_is_active_at_once_at_all_four_moments() {
 
 #[test]
 fn old_rows_override_the_config_and_a_subagent_draws_on_its_parents_budget() {
-    let user = User::new();
+    let user = User::new(HANDRAIL);
     user.configure("[budget]\nmaxCalls = 100");
     user.write(
         ".dsh/cordis.patch.yml",
@@ -38,10 +38,10 @@ fn old_rows_override_the_config_and_a_subagent_draws_on_its_parents_budget() {
     );
     user.write(PATCH, "- id: block-hanging-commands\n  config:\n    allowPatterns: ['/nano ']\n");
     user.succeeds(&["install", "dsh", "--mcp"]);
-    let _port = user.add_ssh_host();
+    let _port = common::add_ssh_host(&user);
 
     let mut chat = Conversation::start(&Dsh, &user.sandbox, "hello");
-    assert!(scenarios::ssh_tools_are_offered(&mut chat));
+    assert!(common::ssh_tools_are_offered(&mut chat));
     assert_has(&chat.shell("/absent/nano notes.txt"), "No such file");
     let arguments = json!({"description": "d", "prompt": "Tidy up.", "run_in_background": false});
     chat.send(&Step::Call { name: "subagent".into(), arguments });
@@ -53,7 +53,7 @@ fn old_rows_override_the_config_and_a_subagent_draws_on_its_parents_budget() {
 
 #[test]
 fn the_persistent_shell_is_known_for_a_terminal() {
-    let user = User::of("dsh");
+    let user = User::new(HANDRAIL).of("dsh");
     let inserted = ["dsh-terminal", "dsh-terminal-bash", "dsh-tool-bash-persistent"]
         .map(|name| json!({"id": name, "name": format!("@deepseek-ai/{name}")}));
     user.write(
@@ -72,7 +72,7 @@ fn the_persistent_shell_is_known_for_a_terminal() {
 
 #[test]
 fn a_script_gets_masked_values_and_refusals() {
-    let (user, model) = (User::of("dsh"), Model::start());
+    let (user, model) = (User::new(HANDRAIL).of("dsh"), Model::start());
     scenarios::plant_secrets(&user);
     let mut command = Dsh.command(&user.sandbox, &model.url(), "hello");
     let mut chat = Conversation::spawn(&Dsh, model, command.env("DSH_TOOLS_MODE", "code"));
@@ -85,7 +85,7 @@ fn a_script_gets_masked_values_and_refusals() {
            await tools.grep({{pattern: '.', path: 'build.log'}})])
          const refusal = await tools.bash({{command: 'vim', description: 'd'}}).catch((error) => error.message)
          const has = (text) => values.includes(text)
-         return [has('build ended'), has('{}'), has('{}'), refusal.includes('Rule: editor')].join()",
+         return [has('last line'), has('{}'), has('{}'), refusal.includes('Rule: editor')].join()",
         &TOKEN[..12],
         &KEY_LINE[..12],
     );
@@ -97,5 +97,8 @@ fn a_script_gets_masked_values_and_refusals() {
 
 #[test]
 fn a_blocked_message_is_not_sent_and_the_person_is_told_why() {
-    assert_has(&scenarios::blocked_message(&User::of("dsh"), &Dsh).stderr, "No greetings.");
+    assert_has(
+        &common::blocked_message(&User::new(HANDRAIL).of("dsh"), &Dsh).stderr,
+        "No greetings.",
+    );
 }

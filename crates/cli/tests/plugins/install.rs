@@ -3,9 +3,10 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use test_agents::{Terminal, User, assert_has};
 use test_support::run;
 
-use crate::user::{HANDRAIL, User, assert_has};
+use crate::common::HANDRAIL;
 
 const WEB_MANIFEST: &str = ".dsh/profiles/web/package.json";
 const WEB_PATCH: &str = ".dsh/profiles/web/cordis.patch.yml";
@@ -29,7 +30,7 @@ fn manifest(bundles: &[&str]) -> String {
 #[test]
 fn installing_twice_changes_nothing_and_uninstalling_restores_every_byte() {
     for (host, folder, settings, text) in SETTINGS {
-        let user = User::new();
+        let user = User::new(HANDRAIL);
         user.write(settings, text);
         let before = user.files(folder);
         assert_has(&user.succeeds(&["install", host, "--mcp", "--dry-run"]), "\"handrail\"");
@@ -50,7 +51,7 @@ fn installing_twice_changes_nothing_and_uninstalling_restores_every_byte() {
 #[test]
 fn a_home_without_the_host_is_left_without_its_folder() {
     for (host, folder, ..) in SETTINGS {
-        let user = User::of(host);
+        let user = User::new(HANDRAIL).of(host);
         user.succeeds(&["uninstall", host]);
         assert!(!user.home(folder).exists(), "{host}");
     }
@@ -59,7 +60,7 @@ fn a_home_without_the_host_is_left_without_its_folder() {
 #[test]
 fn later_changes_to_the_settings_outlive_uninstalling() {
     for (host, _, settings, text) in SETTINGS {
-        let user = User::new();
+        let user = User::new(HANDRAIL);
         user.write(settings, text);
         user.succeeds(&["install", host, "--mcp"]);
         user.write(settings, &user.read(settings).replacen('{', "{\"later\": 1,", 1));
@@ -73,7 +74,7 @@ fn later_changes_to_the_settings_outlive_uninstalling() {
 fn a_file_that_cannot_be_parsed_is_named_and_nothing_is_written() {
     let cases = SETTINGS.map(|(host, folder, settings, _)| (host, folder, settings));
     for (host, folder, settings) in cases.into_iter().chain([("dsh", ".dsh", WEB_PATCH)]) {
-        let user = User::new();
+        let user = User::new(HANDRAIL);
         user.write(settings, "{\"cut\": [");
         let before = user.files(folder);
         let refusal = user.handrail(&["install", host, "--mcp"]);
@@ -85,7 +86,7 @@ fn a_file_that_cannot_be_parsed_is_named_and_nothing_is_written() {
 
 #[test]
 fn the_old_plugins_settings_are_carried_over() {
-    let user = User::new();
+    let user = User::new(HANDRAIL);
     let old = "\
 # My settings
 - id: block-hanging-commands
@@ -151,7 +152,7 @@ fn doctor_reports_what_would_turn_the_guard_off() {
             "handrail.js is missing or changed",
         ),
     ] {
-        let user = User::of(host);
+        let user = User::new(HANDRAIL).of(host);
         user.write(path, text);
         let doctor = user.handrail(&["doctor"]);
         assert_eq!(doctor.code, Some(1), "{doctor:?}");
@@ -161,7 +162,7 @@ fn doctor_reports_what_would_turn_the_guard_off() {
 
 #[test]
 fn the_hosts_own_variables_move_their_folders() {
-    let user = User::new();
+    let user = User::new(HANDRAIL);
     for (host, variable, record) in [
         ("dsh", "DSH_HOME", "profiles/node_modules/handrail"),
         ("pi", "PI_CODING_AGENT_DIR", "extensions/handrail"),
@@ -180,7 +181,7 @@ fn the_hosts_own_variables_move_their_folders() {
 
 #[test]
 fn pi_jev_guards_rules_and_key_are_imported_on_a_yes() {
-    let user = User::new();
+    let user = User::new(HANDRAIL);
     let rule = json!({"id": "no-ship", "when": "tool_call", "match": {"contains": "ship"}, "action": "block", "message": "No."});
     user.write(".pi/agent/jev-guard.json", &json!({"version": 1, "rules": [rule]}).to_string());
     user.write(".pi/agent/jev-guard/auth.json", r#"{"version": 1, "apiKey": "made-up-key"}"#);
@@ -188,7 +189,13 @@ fn pi_jev_guards_rules_and_key_are_imported_on_a_yes() {
     assert!(!user.config_path().exists());
     assert_has(&user.succeeds(&["status", "--short"]), "local only");
 
-    user.agrees_to(&["install", "pi"], &["jev-guard.json?", "saved key?"]);
+    let script = r#""$0" install pi; read -r _"#;
+    let terminal = Terminal::start(user.sandbox.command("sh").args(["-c", script, HANDRAIL]));
+    for question in ["jev-guard.json?", "saved key?"] {
+        terminal.wait_for(question);
+        terminal.write("y\n");
+    }
+    terminal.wait_for("Imported the key.");
     assert_has(&user.succeeds(&["rules"]), "no-ship");
     assert_has(&user.succeeds(&["status", "--short"]), "judge on");
     assert!(!user.succeeds(&["install", "pi"]).contains("pi-jev-guard"));

@@ -1,23 +1,23 @@
 use serde_json::json;
-use test_agents::Conversation;
 use test_agents::plugin::OpenCode;
+use test_agents::scenarios::{self, TOKEN};
+use test_agents::{Conversation, User, assert_has};
 
-use crate::scenarios::{self, TOKEN};
-use crate::user::{User, assert_has};
+use crate::common::{self, HANDRAIL};
 
 #[test]
 fn every_protection_holds() {
-    scenarios::every_protection_holds(&User::of("opencode"), &OpenCode, "filePath");
+    common::every_protection_holds(&User::new(HANDRAIL).of("opencode"), &OpenCode, "filePath");
 }
 
 #[test]
 fn rules_reach_the_model_and_a_failed_call_is_masked() {
-    let user = User::new();
+    let user = User::new(HANDRAIL);
     user.succeeds(&["install", "opencode", "--mcp"]);
     scenarios::rules_at_each_moment(&user);
-    let _port = user.add_ssh_host();
+    let _port = common::add_ssh_host(&user);
     let mut chat = Conversation::start(&OpenCode, &user.sandbox, "hello");
-    assert!(scenarios::ssh_tools_are_offered(&mut chat));
+    assert!(common::ssh_tools_are_offered(&mut chat));
     scenarios::rules_reach_the_model(&user, &mut chat);
 
     // The error for a missing file lists the files with names like it.
@@ -31,7 +31,7 @@ fn rules_reach_the_model_and_a_failed_call_is_masked() {
 
 #[test]
 fn a_blocked_message_is_not_sent() {
-    let user = User::of("opencode");
-    assert_eq!(scenarios::blocked_message(&user, &OpenCode).code, Some(1));
+    let user = User::new(HANDRAIL).of("opencode");
+    assert_eq!(common::blocked_message(&user, &OpenCode).code, Some(1));
     assert_has(&user.succeeds(&["trace"]), "no-hello");
 }

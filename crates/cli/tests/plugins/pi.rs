@@ -1,31 +1,31 @@
 use serde_json::json;
 use test_agents::plugin::Pi;
-use test_agents::{Conversation, Driver, Model, Step, Terminal};
+use test_agents::scenarios::{self, KEY_LINE, TOKEN};
+use test_agents::{Conversation, Driver, Model, Step, Terminal, User, assert_has};
 use test_support::{run, tool};
 
-use crate::scenarios::{self, KEY_LINE, TOKEN};
+use crate::common::{self, HANDRAIL, PACKAGE};
 use crate::server::Server;
-use crate::user::{PACKAGE, User, assert_has};
 
 #[test]
 fn every_protection_holds_and_the_session_file_keeps_no_secret() {
-    let user = User::of("pi");
-    scenarios::every_protection_holds(&user, &Pi, "path");
+    let user = User::new(HANDRAIL).of("pi");
+    common::every_protection_holds(&user, &Pi, "path");
     let [(_, session)] = &user.files(".pi/agent/sessions")[..] else { panic!("not one session") };
     assert!(
-        session.contains("build ended") && !session.contains(TOKEN) && !session.contains(KEY_LINE)
+        session.contains("last line") && !session.contains(TOKEN) && !session.contains(KEY_LINE)
     );
 }
 
 #[test]
 fn the_package_that_pi_installs_is_active_at_all_four_moments() {
-    let (user, model) = (User::new(), Model::start());
+    let (user, model) = (User::new(HANDRAIL), Model::start());
     let installed = run(Pi::program(&user.sandbox).args(["install", PACKAGE]), "");
     assert_eq!(installed.code, Some(0), "{installed:?}");
     scenarios::rules_at_each_moment(&user);
 
     let mut command = Pi.command(&user.sandbox, &model.url(), "hello");
-    User::put_on_path(&mut command);
+    user.put_on_path(&mut command);
     let mut chat = Conversation::spawn(&Pi, model, &mut command);
     scenarios::rules_reach_the_model(&user, &mut chat);
     scenarios::the_turn_continues_once(&mut chat);
@@ -33,23 +33,23 @@ fn the_package_that_pi_installs_is_active_at_all_four_moments() {
 
 #[test]
 fn details_and_structured_content_are_masked() {
-    let user = User::new();
+    let user = User::new(HANDRAIL);
     user.succeeds(&["install", "pi", "--mcp"]);
-    let _port = user.add_ssh_host();
+    let _port = common::add_ssh_host(&user);
     user.write(".pi/agent/settings.json", r#"{"defaultTools": ["bash", "edit", "codemode"]}"#);
     scenarios::plant_secrets(&user);
     let mut chat = Conversation::start(&Pi, &user.sandbox, "hello");
 
     let code = format!(
         "const result = await tools.bash({{command: 'cat build.log'}})
-         text([result.exit_code, result.output.includes('build ended'), result.output.includes('{}')].join())",
+         text([result.exit_code, result.output.includes('last line'), result.output.includes('{}')].join())",
         &TOKEN[..12]
     );
     assert_has(&chat.call("codemode", json!({"code": code})), "0,true,false");
     // The diff, with the lines around the change, is only in the details.
-    let edits = json!([{"oldText": "build started", "newText": "new line"}]);
+    let edits = json!([{"oldText": "first line", "newText": "new line"}]);
     assert_has(&chat.call("edit", json!({"path": "build.log", "edits": edits})), "replaced");
-    assert!(scenarios::ssh_tools_are_offered(&mut chat));
+    assert!(common::ssh_tools_are_offered(&mut chat));
     chat.finish();
 
     let [(_, session)] = &user.files(".pi/agent/sessions")[..] else { panic!("not one session") };
@@ -73,7 +73,7 @@ fn enter(terminal: &Terminal, line: &str, answer: &str) -> String {
 
 #[test]
 fn the_terminal_ui_asks_and_only_a_yes_runs_the_call() {
-    let user = User::of("pi");
+    let user = User::new(HANDRAIL).of("pi");
     let (terminal, mut chat) = open(&user);
     enter(&terminal, "hello", "hello");
     for (name, keys, runs) in [
@@ -97,7 +97,7 @@ fn the_terminal_ui_asks_and_only_a_yes_runs_the_call() {
 
 #[test]
 fn the_slash_command_controls_the_guard() {
-    let user = User::of("pi");
+    let user = User::new(HANDRAIL).of("pi");
     user.configure("mode = 'guard'");
     let (terminal, _chat) = open(&user);
     let config = || std::fs::read_to_string(user.config_path()).expect("a config");
@@ -118,7 +118,7 @@ fn the_slash_command_controls_the_guard() {
 #[test]
 fn login_hides_the_key() {
     const KEY: &str = "made-up-key-4f9a1c77";
-    let user = User::of("pi");
+    let user = User::new(HANDRAIL).of("pi");
     let mut mock = user.sandbox.command(tool("jevcompat/venv/bin/jevcompat"));
     let mut judge =
         Server::start(mock.args(["mock", "--host", "127.0.0.1", "--port", "0", "--key", KEY]));
@@ -131,7 +131,8 @@ fn login_hides_the_key() {
     assert!(!terminal.screen().contains(KEY));
     terminal.press("Enter");
     assert!(!terminal.wait_for("judge on").contains(KEY));
-    let holders = || user.files("").into_iter().filter(|(_, text)| text.contains(KEY)).count();
+    let files = || [".local", ".pi", ".config"].into_iter().flat_map(|folder| user.files(folder));
+    let holders = || files().filter(|(_, text)| text.contains(KEY)).count();
     assert_eq!(holders(), 1);
 
     enter(&terminal, "/handrail logout", "local only");
@@ -140,5 +141,8 @@ fn login_hides_the_key() {
 
 #[test]
 fn a_blocked_message_is_not_sent_and_the_person_is_told_why() {
-    assert_has(&scenarios::blocked_message(&User::of("pi"), &Pi).stderr, "No greetings.");
+    assert_has(
+        &common::blocked_message(&User::new(HANDRAIL).of("pi"), &Pi).stderr,
+        "No greetings.",
+    );
 }

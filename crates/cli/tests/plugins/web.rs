@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 use test_agents::plugin::Dsh;
-use test_agents::{Conversation, Model, Step};
+use test_agents::{Conversation, Model, Step, User, assert_has};
 use test_support::tool;
 
+use crate::common::HANDRAIL;
 use crate::server::Server;
-use crate::user::{User, assert_has};
 
 /// Chromium, driven through `browser.js`.
 struct Browser(Server);
@@ -38,7 +38,7 @@ fn save(browser: &mut Browser) {
 
 #[test]
 fn the_card_changes_the_next_call_and_the_person_is_asked() {
-    let (user, model) = (User::of("dsh"), Model::start());
+    let (user, model) = (User::new(HANDRAIL).of("dsh"), Model::start());
     user.configure("[repeat]\nthreshold = 4");
     user.write(
         ".dsh/profiles/web/cordis.patch.yml",

@@ -1,5 +1,6 @@
 use handrail_core::{
-    Action, Consent, Decision, Finding, Kind, Session, ShellCall, Stage, Stdin, Tool, ToolResult,
+    Action, Consent, Decision, Dialect, Finding, Kind, Session, ShellCall, Stage, Stdin, Tool,
+    ToolResult,
 };
 use serde_json::{Value, json};
 
@@ -210,4 +211,13 @@ fn a_guard_that_has_failed_never_makes_the_agent_continue() {
     };
     let reply = Host::Pi.encode(&decode(Host::Pi, &event).event, failure);
     assert_eq!(reply, Reply::Json(json!({"version": 1, "toUser": "Bad config."})));
+}
+
+#[test]
+fn dsh_pwsh_is_powershell_in_both_variants() {
+    for (preset, stdin) in [("standard", Stdin::Null), ("minimal", Stdin::Pty)] {
+        let exec = dsh_exec("pwsh", &json!({"command": "dir"}), &json!({"agentPreset": preset}));
+        let Tool::Shell(shell) = tool(dsh_call(&exec)) else { panic!("not a shell") };
+        assert_eq!((shell.dialect, shell.traits.stdin), (Dialect::PowerShell, stdin));
+    }
 }
