@@ -1,9 +1,24 @@
-# Shared by the scripts in setup/, each of which installs one real part that the tests need.
+# Shared by the scripts that test and lint. Each one in setup/ installs one real part that the tests need.
 # shellcheck shell=bash
 set -euo pipefail
 
 TOOLS=${HANDRAIL_TEST_TOOLS:-$HOME/.cache/handrail-test-tools}
 mkdir -p "$TOOLS"
+
+die() {
+  echo "$*" >&2
+  exit 1
+}
+
+# every COMMAND...: runs each command, also after one has failed, and then names those that did.
+every() {
+  local command failed=()
+  for command; do
+    echo "==> $command"
+    "$command" || failed+=("$command")
+  done
+  ((${#failed[@]} == 0)) || die "Failed: ${failed[*]}"
+}
 
 # once FOLDER STAMP COMMAND...: runs COMMAND in a new $TOOLS/FOLDER, unless it already holds STAMP.
 once() {
@@ -18,7 +33,8 @@ once() {
 
 # debian PACKAGE...
 debian() {
-  dpkg -s "$@" >/dev/null 2>&1 && return
+  # dpkg also knows packages that were removed or never fully installed.
+  [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$@" 2>&1 | sort -u) == installed ]] && return
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
   ((EUID == 0)) || apt=(sudo "${apt[@]}")
   "${apt[@]}" update
@@ -29,7 +45,7 @@ debian() {
 conda() {
   local folder=$1
   shift
-  command -v micromamba >/dev/null || { echo "The tests need micromamba to install: $*" >&2 && return 1; }
+  command -v micromamba >/dev/null || die "micromamba is not on the PATH, and is needed to install: $*"
   once "$folder" "$*" micromamba create -q -y -p "$TOOLS/$folder/env" -c conda-forge "$@"
 }
 
