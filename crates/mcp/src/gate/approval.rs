@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use handrail_core::Finding;
+use handrail_core::{Finding, Kind};
 use serde::Serialize;
 use serde_json::json;
 use tokio::task::block_in_place;
 
-use super::{Entry, Gate};
+use super::{Entry, Gate, Intent};
 use crate::failure::{Stop, Unapproved, fields};
+use crate::policy::PATTERN_RULE;
 use crate::protocol::{Answer, Caller};
 
 const PATIENCE: Duration = Duration::from_mins(5);
@@ -28,7 +29,29 @@ pub enum Approval {
     CannotAsk,
 }
 
+/// A call as a host's hook sees it: without its directory or input, and with no alias resolved.
+#[derive(Clone, Copy)]
+pub struct HookView<'a> {
+    pub connection: &'a str,
+    pub command: &'a str,
+}
+
 impl Gate {
+    /// Whether a person said yes at a hook to all that is `held`. Hooks ask only about the user's own rules.
+    pub(super) fn hook_has_asked(
+        &self,
+        intent: &Intent<'_>,
+        held: &[Finding],
+    ) -> Result<bool, Stop> {
+        let Intent::Run { hook_view: Some(view), .. } = intent else { return Ok(false) };
+        let is_users_rule =
+            |finding: &Finding| finding.kind == Kind::Custom && finding.rule != PATTERN_RULE;
+        if held.is_empty() || !held.iter().all(is_users_rule) {
+            return Ok(false);
+        }
+        Ok(block_in_place(|| self.runtime.redeem_vouched(view.connection, view.command))?)
+    }
+
     /// Returns only if a person has agreed to `subject` on the entry's connection.
     pub(super) async fn approve(
         &self,

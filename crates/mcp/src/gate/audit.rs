@@ -71,7 +71,7 @@ type Windows = HashMap<String, VecDeque<Recent>>;
 impl Entry {
     pub(super) fn new(request: &Request<'_, '_>) -> Self {
         let (command, directory, script) = match &request.intent {
-            Intent::Run { proposal, script } => {
+            Intent::Run { proposal, script, .. } => {
                 let marker = if proposal.manner == Manner::Job { "[background] " } else { "" };
                 (format!("{marker}{}", proposal.text), proposal.directory.clone(), *script)
             }

@@ -16,6 +16,7 @@ use handrail_transfer::Transfers;
 use tokio::task::block_in_place;
 
 use self::approval::Approval;
+pub use self::approval::HookView;
 pub use self::audit::{Ending, Recent};
 use self::audit::{Entry, Journal};
 use crate::config::{Config, Connection, DEFAULT_CONNECTION, Format};
@@ -58,7 +59,7 @@ pub struct Request<'a, 'b> {
 /// What would happen on the host.
 pub enum Intent<'a> {
     /// A command runs. `script` is the local file that its text came from.
-    Run { proposal: &'a Proposal, script: Option<&'a Path> },
+    Run { proposal: &'a Proposal, script: Option<&'a Path>, hook_view: Option<HookView<'a>> },
     /// Text is typed into a session.
     Type(&'a Typing),
     /// Something that runs nothing of the agent's, described for the audit: opening or closing a session, or a
@@ -126,7 +127,9 @@ impl Gate {
         if review.input_runs {
             entry.show_input(&request.intent);
         }
-        if !review.held.is_empty() {
+        if self.hook_has_asked(&request.intent, &review.held)? {
+            entry.approval = Approval::Redeemed;
+        } else if !review.held.is_empty() {
             self.approve(&mut entry, &review.subject, &review.held, caller).await?;
         }
         if !matches!(request.intent, Intent::Look) {
@@ -153,7 +156,7 @@ impl Gate {
         let Connection { policy, target, .. } = &request.remote.config;
         let reviewer = Reviewer { runtime: &self.runtime, policy, target };
         match &request.intent {
-            Intent::Run { proposal, script } => {
+            Intent::Run { proposal, script, .. } => {
                 let mut review = reviewer.command(proposal)?;
                 if let Some(script) = script {
                     self.review_script_source(script, &mut review)?;

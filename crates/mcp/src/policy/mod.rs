@@ -16,6 +16,8 @@ pub use self::lists::Lists;
 pub use self::proposal::{Manner, Proposal, Typing};
 use crate::failure::{Code, Failure};
 
+/// The rule of a finding that comes from `approvalPatterns`.
+pub const PATTERN_RULE: &str = "approval-pattern";
 /// Hang rules about questions, which `session write` can answer unless the call's own timeout holds it.
 const ANSWERABLE: &[&str] = &["prompt", "tty-prompt", "login", "stdin", "repl"];
 
@@ -245,13 +247,8 @@ impl Reviewer<'_> {
             if let Some(command) = matches.first().copied().or(spans_commands.then_some(line.text))
             {
                 let why = format!("It matches `{pattern}` in this host's approvalPatterns.");
-                let finding = Finding::new(
-                    "approval-pattern",
-                    Kind::Custom,
-                    Action::Confirm,
-                    why,
-                    "Ask the user.",
-                );
+                let finding =
+                    Finding::new(PATTERN_RULE, Kind::Custom, Action::Confirm, why, "Ask the user.");
                 review.held.push(Finding { command: command.to_owned(), ..finding });
             }
         }

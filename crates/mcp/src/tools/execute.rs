@@ -12,8 +12,9 @@ use super::command::Order;
 use super::outcome::{CommandResult, advice};
 use super::session_info::SessionView;
 use super::{Body, Call, Notes};
+use crate::config::DEFAULT_CONNECTION;
 use crate::failure::{Failure, Stop};
-use crate::gate::{Intent, Pass, Remote, Request};
+use crate::gate::{HookView, Intent, Pass, Remote, Request};
 use crate::output::Capture;
 use crate::policy::{Manner, Proposal, excerpt};
 use crate::protocol::Progress;
@@ -80,7 +81,10 @@ impl<'a> Call<'a> {
         order: &Order,
         proposal: &Proposal,
     ) -> Result<Pass<'a>, Stop> {
-        let intent = Intent::Run { proposal, script: order.script.as_deref() };
+        let connection = self.arguments.text("connectionName")?.unwrap_or(DEFAULT_CONNECTION);
+        let hook_view =
+            self.arguments.text("cmdString")?.map(|command| HookView { connection, command });
+        let intent = Intent::Run { proposal, script: order.script.as_deref(), hook_view };
         self.gate.admit(Request { tool: self.tool, remote, session, intent }, self.caller).await
     }
 

@@ -3,13 +3,20 @@
 use serde_json::{Value, json};
 use test_sshd::Link;
 
-use crate::lab::{Lab, eventually, pick};
+use crate::lab::{Client, Lab, eventually, pick};
 
 const STATE: &[&str] =
     &["status", "exitCode", "partial", "replaySafe", "retriable", "executionState"];
 
 fn sleeps(lab: &Lab) -> bool {
     lab.sshd.processes().iter().any(|(_, command)| command.trim() == "sleep 600")
+}
+
+/// A client that has logged in, so that a short timeout is not spent on that.
+fn connected(lab: &Lab) -> Client {
+    let mut client = lab.client();
+    client.execute(&json!({"cmdString": "true", "timeout": 100_000})).ok();
+    client
 }
 
 fn behind_a_link(settings: &Value) -> (Lab, Link) {
@@ -55,8 +62,7 @@ fn a_killed_command_is_an_error() {
 #[test]
 fn the_callers_own_timeout_kills_the_process_group() {
     let lab = Lab::new(&json!({}));
-    let mut client = lab.client();
-    client.shell("true").ok();
+    let mut client = connected(&lab);
     let error = client
         .execute(&json!({"cmdString": "echo begun; sleep 600 | cat", "timeout": 4000}))
         .error("COMMAND_TIMEOUT");
@@ -68,7 +74,7 @@ fn the_callers_own_timeout_kills_the_process_group() {
 #[test]
 fn the_default_timeout_hands_the_command_over() {
     let lab = Lab::new(&json!({"commandTimeoutMs": 3000, "resultFormat": "json"}));
-    let mut client = lab.client();
+    let mut client = connected(&lab);
     let result =
         client.shell("echo first; until [ -e go ]; do sleep 0.1; done; echo second; exit 4").json();
     assert_eq!(pick(&result, &["status", "stdout", "exitCode"]), json!(["running", "first\n", -1]));
@@ -80,7 +86,7 @@ fn the_default_timeout_hands_the_command_over() {
 #[test]
 fn on_timeout_kill_turns_the_handover_off() {
     let lab = Lab::new(&json!({"commandTimeoutMs": 3000, "onTimeout": "kill"}));
-    lab.client().shell("sleep 600").error("COMMAND_TIMEOUT");
+    connected(&lab).shell("sleep 600").error("COMMAND_TIMEOUT");
     eventually(|| !sleeps(&lab));
 }
 
@@ -105,4 +111,29 @@ fn a_client_that_leaves_takes_its_commands_along() {
     drop(server.stdin.take());
     eventually(|| server.try_wait().unwrap().is_some_and(|status| status.success()));
     eventually(|| !sleeps(&lab));
+}
+
+#[test]
+fn a_job_runs_on_through_a_reset() {
+    let (lab, link) = behind_a_link(&json!({}));
+    let mut client = lab.client();
+    let job =
+        json!({"cmdString": "until [ -e go ]; do sleep 0.1; done; echo done", "background": true});
+    client.session("open", "j", &job).ok();
+    link.reset();
+    eventually(|| client.call("list-servers", &json!({})).ok().contains("[disconnected] lab"));
+    std::fs::write(lab.remote("go"), "").unwrap();
+    assert!(client.read_until("j", "exitCode=0").contains("done\n"));
+    client.session("close", "j", &json!({})).ok();
+}
+
+#[test]
+fn a_changed_host_key_is_refused() {
+    let lab = Lab::new(&json!({}));
+    let other_key = test_sshd::keygen(&lab.sandbox.temp().join("other"), &["-t", "ed25519"]);
+    let line =
+        format!("[127.0.0.1]:{} {}", lab.sshd.port(), std::fs::read_to_string(other_key).unwrap());
+    lab.configure(&json!({"lab": lab.connection(&json!({"knownHostsFile": lab.sandbox.write("known_hosts", line)}))}));
+    assert_eq!(lab.client().shell("true").error("SSH_HOST_KEY_MISMATCH")["retriable"], false);
+    assert_eq!(lab.sshd.logins(), 0);
 }

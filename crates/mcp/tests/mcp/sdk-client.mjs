@@ -29,13 +29,21 @@ const answer = () => plan.answers.shift() ?? { action: 'decline' }
  * @param {Endpoint} endpoint
  * @returns {[URL, { requestInit: RequestInit }]}
  */
-const http = ({ url, token }) => [new URL(url), { requestInit: { headers: { Authorization: `Bearer ${token}` } } }]
+const http = ({ url, token }) => [
+  new URL(url),
+  { requestInit: { headers: { Authorization: `Bearer ${token}` } } },
+]
 
 /** @param {Plan['server']} server */
 async function connectModern(server) {
-  const client = new v2.Client(identity, { capabilities, versionNegotiation: { mode: { pin: '2026-07-28' } } })
+  const client = new v2.Client(identity, {
+    capabilities,
+    versionNegotiation: { mode: { pin: '2026-07-28' } },
+  })
   client.setRequestHandler('elicitation/create', answer)
-  await client.connect('url' in server ? new v2.StreamableHTTPClientTransport(...http(server)) : new StdioV2(server))
+  await client.connect(
+    'url' in server ? new v2.StreamableHTTPClientTransport(...http(server)) : new StdioV2(server),
+  )
   return client
 }
 
