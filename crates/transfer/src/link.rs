@@ -34,6 +34,8 @@ pub(crate) struct Link {
     hasher: OnceCell<Result<Arc<Hasher>, Unhashed>>,
     /// Whether the server was seen to have a channel to spare besides these.
     roomy: AtomicBool,
+    /// Whether a shell has been refused a channel.
+    tight: AtomicBool,
     pub upward: Arc<Window>,
     pub downward: Arc<Window>,
     /// Whether the server takes a symlink's destination before its path, as OpenSSH does.
@@ -52,6 +54,7 @@ impl Link {
             turn: AtomicUsize::new(0),
             hasher: OnceCell::new(),
             roomy: AtomicBool::new(false),
+            tight: AtomicBool::new(false),
             upward: Arc::default(),
             downward: Arc::default(),
             destination_first: OnceCell::new(),
@@ -92,8 +95,8 @@ impl Link {
         let wanted = MOST_LANES - self.lanes().len();
         let opened = join_all((0..wanted).map(|_| self.spare_channel())).await;
         let mut opened: Vec<_> = opened.into_iter().flatten().collect();
-        if opened.len() < wanted {
-            // The limit is reached, so one goes back for the shell, which matters more.
+        if opened.len() < wanted || self.tight.load(Relaxed) {
+            // One goes back for the shell, which matters more.
             opened.pop();
         }
         self.roomy.fetch_and(opened.is_empty(), Relaxed);
@@ -114,6 +117,7 @@ impl Link {
             return Some(channel);
         }
         // New lanes may have competed for the last channel.
+        self.tight.store(true, Relaxed);
         let _settled = self.widening.lock().await;
         self.host.try_helper("sh").await.ok()?
     }

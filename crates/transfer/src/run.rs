@@ -17,7 +17,7 @@ use crate::{Direction, Entry, Error, Progress, Report, Request, Settings, Superv
 
 /// From this many bytes, more channels save more round trips than opening them takes.
 const WIDE_UPLOAD: u64 = 2 << 20;
-const WIDE_DOWNLOAD: u64 = 32 << 20;
+const WIDE_DOWNLOAD: u64 = 16 << 20;
 const SHORTEST_PIECE: u32 = 1 << 10;
 
 /// Downloads from every host meet on this machine.

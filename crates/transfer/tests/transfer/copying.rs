@@ -160,7 +160,7 @@ async fn more_files_than_the_server_has_handles() {
 async fn a_large_file_is_spread_over_several_channels() {
     for direction in BOTH {
         let rig = Rig::new(direction);
-        write(&rig.source, noise(1, 33 * MIB));
+        write(&rig.source, noise(1, 17 * MIB));
         assert_eq!(rig.mirror().await.verification, Verification::Verified);
         assert!(rig.sshd.processes().iter().filter(|(_, line)| line.contains("sftp")).count() >= 4);
     }

@@ -141,7 +141,9 @@ async fn commands_run_during_a_transfer_even_with_one_channel() {
 #[tokio::test]
 async fn a_full_connection_is_not_held_after_a_transfer() {
     let no_channel = Unverified("the server has no channel to spare".into());
-    for (sessions, expected) in [(1, no_channel), (3, Verified), (5, Verified)] {
+    for (sessions, expected) in
+        [(1, no_channel), (3, Verified), (4, Verified), (5, Verified), (6, Verified)]
+    {
         let server = Sshd::builder().config(format!("MaxSessions {sessions}"));
         let rig = Rig::on(Upload, server).on_one_connection();
         write_mixed(&rig.source);
