@@ -169,7 +169,7 @@ impl Bench {
     }
 
     fn replay(&self) {
-        for calls in [LONG_SESSION / 10, LONG_SESSION, 10 * LONG_SESSION] {
+        for calls in [LONG_SESSION / 10, LONG_SESSION] {
             let case = format!("replay, {calls} calls");
             if selected(&case) {
                 let file = self.sandbox.write("transcript.jsonl", transcript(calls));

@@ -39,6 +39,31 @@ fn without_lone_surrogates(json: &[u8]) -> Option<Vec<u8>> {
     mended
 }
 
+/// Whether `json` holds more than `limit` values, each of which takes far more memory than text.
+pub fn has_more_values_than(json: &[u8], limit: usize) -> bool {
+    let (mut values, mut at) = (1, 0);
+    while json.len() > limit && values <= limit && at < json.len() {
+        match json[at] {
+            b',' | b'[' | b'{' => values += 1,
+            b'"' => at = end_of_string(json, at + 1),
+            _ => {}
+        }
+        at += 1;
+    }
+    values > limit
+}
+
+/// The position of the first unescaped quote from `at` on.
+fn end_of_string(json: &[u8], mut at: usize) -> usize {
+    while let Some(offset) = json.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if json[at + offset] == b'"' {
+            return at + offset;
+        }
+        at += offset + 2;
+    }
+    json.len()
+}
+
 /// The string after the first `"key":` in a text that may be broken or cut off.
 pub fn sniff<'a>(json: &'a [u8], key: &str) -> Option<&'a str> {
     let key = format!("\"{key}\"");
@@ -72,6 +97,12 @@ mod tests {
     fn half_a_surrogate_pair_is_a_replacement_character() {
         let text: String = parse(br#""\ud83d\ude00 \ud83d \ude00 \\ud83d \ud83d""#).unwrap();
         assert_eq!(text, "😀 \u{fffd} \u{fffd} \\ud83d \u{fffd}");
+    }
+
+    #[test]
+    fn only_what_is_outside_strings_counts_as_values() {
+        let json = br#"{"a": "\",[{,\\", "b": [1, 2]}"#;
+        assert_eq!([4, 5].map(|limit| has_more_values_than(json, limit)), [true, false]);
     }
 
     #[test]

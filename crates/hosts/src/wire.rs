@@ -3,7 +3,10 @@
 use handrail_core::{Decision, Event, MAX_EVENT_BYTES, Stage};
 use serde_json::Value;
 
-use crate::{Host, Mechanism, command, plugin};
+use crate::{Host, Mechanism, command, json, plugin};
+
+/// The most JSON values in one event, which bounds the memory that reading it takes.
+const MAX_VALUES: usize = 1_000_000;
 
 /// What a host asks of the guard.
 #[derive(Debug, Clone, PartialEq)]
@@ -58,6 +61,9 @@ pub enum DecodeError {
     /// It is past the limit.
     #[error("the event is larger than the limit of {} MiB", MAX_EVENT_BYTES >> 20)]
     TooLarge,
+    /// It is past the limit on its parts.
+    #[error("the event holds more than the limit of {MAX_VALUES} JSON values")]
+    TooManyValues,
     /// It is not JSON, or a field has the wrong type.
     #[error("the event is not the JSON that this host sends: {0}")]
     Json(#[from] serde_json::Error),
@@ -74,6 +80,9 @@ impl Host {
     pub fn decode(self, bytes: &[u8]) -> Result<Option<Request>, DecodeError> {
         if bytes.len() > MAX_EVENT_BYTES {
             return Err(DecodeError::TooLarge);
+        }
+        if json::has_more_values_than(bytes, MAX_VALUES) {
+            return Err(DecodeError::TooManyValues);
         }
         match self.profile().mechanism {
             Mechanism::Command => {

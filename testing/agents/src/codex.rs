@@ -48,13 +48,13 @@ impl Codex {
         assert_eq!(result.code, Some(0), "{result:?}");
     }
 
-    /// The command for the terminal UI with direct calls, in a trusted project, working on `prompt`.
+    /// The command for the terminal UI in code mode, in a trusted project, working on `prompt`.
     pub fn interactive(sandbox: &Sandbox, url: &str, prompt: &str) -> Command {
         let trust =
             format!("projects={{'{}'={{trust_level='trusted'}}}}", sandbox.project().display());
         let mut command = Self::program(sandbox, url);
         command.args(["--config", &trust, "--dangerously-bypass-approvals-and-sandbox"]);
-        command.args(["--model", "gpt-5.5", prompt]);
+        command.arg(prompt);
         command
     }
 
@@ -123,7 +123,9 @@ impl Driver for Codex {
     }
 
     fn is_agent_request(&self, request: &Value) -> bool {
-        items(&request["tools"]).next().is_some()
-            || items(&request["input"]).any(|item| item["type"] == "additional_tools")
+        // The request for a title has tools too, but wants its answer in a format.
+        let has_tools = items(&request["tools"]).next().is_some()
+            || items(&request["input"]).any(|item| item["type"] == "additional_tools");
+        has_tools && request["text"]["format"].is_null()
     }
 }

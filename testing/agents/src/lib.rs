@@ -30,5 +30,5 @@ pub use driver::{Driver, McpServer, Step};
 pub use gemini::Gemini;
 pub use model::Model;
 pub use sample::Sample;
-pub use terminal::Terminal;
+pub use terminal::{Terminal, wait_until};
 pub use user::{User, assert_has};

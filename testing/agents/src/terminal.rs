@@ -1,12 +1,15 @@
 use std::ffi::OsString;
 use std::process::Command;
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 use test_support::run;
 
 use crate::conversation::{PATIENCE, POLL};
+
+/// Long enough that a busy program does not get two presses as one double press.
+const REPEAT_AFTER: Duration = Duration::from_secs(8);
 
 /// A program's terminal UI, in a tmux server of its own.
 #[derive(Debug)]
@@ -63,10 +66,14 @@ impl Terminal {
     /// Presses `key` until the screen shows `text`, for a UI that ignores keys just after it is drawn.
     pub fn press_until(&self, key: &str, text: &str) {
         let deadline = Instant::now() + PATIENCE;
+        let mut pressed: Option<Instant> = None;
         while !self.screen().contains(text) {
             assert!(Instant::now() < deadline, "{text:?} never showed:\n{}", self.screen());
-            self.press(key);
-            thread::sleep(30 * POLL);
+            if pressed.is_none_or(|at| at.elapsed() > REPEAT_AFTER) {
+                self.press(key);
+                pressed = Some(Instant::now());
+            }
+            thread::sleep(4 * POLL);
         }
     }
 
@@ -81,6 +88,15 @@ impl Terminal {
 impl Drop for Terminal {
     fn drop(&mut self) {
         run(self.tmux().arg("kill-server"), "");
+    }
+}
+
+/// Waits until `condition` holds, and panics if it never does.
+pub fn wait_until(mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !condition() {
+        assert!(Instant::now() < deadline, "the condition never held");
+        thread::sleep(4 * POLL);
     }
 }
 

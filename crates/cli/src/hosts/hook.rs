@@ -38,7 +38,7 @@ fn decide(host: Host, request: &Request, bytes: &[u8]) -> Decision {
     let mut decision = handrail_runtime::decide(&request.event, request.settings.as_ref());
     host.carry_over(&request.event, &mut decision, &NoteFiles);
     if let Some(notice) =
-        host.transcript_to_review(&request.event, bytes).and_then(|it| leaks::review(&it))
+        host.transcript_to_review(&request.event, bytes).and_then(|it| leaks::review(host, &it))
     {
         let notices: Vec<_> = decision.to_user.take().into_iter().chain([notice]).collect();
         decision.to_user = Some(notices.join("\n"));
@@ -80,7 +80,9 @@ impl Exchange {
                 self.host.encode(&request.event, decide(self.host, request, bytes))
             }
             Ok(None) => self.host.follow_up(bytes, &NoteFiles),
-            Err(error @ DecodeError::TooLarge) => unreadable(&error, "Work in smaller pieces."),
+            Err(error @ (DecodeError::TooLarge | DecodeError::TooManyValues)) => {
+                unreadable(&error, "Work in smaller pieces.")
+            }
             Err(error) => unreadable(&error, DOCTOR),
         }
     }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use test_agents::scenarios::{self, TOKEN};
-use test_agents::{Claude, Conversation, Model, Step, Terminal, assert_has};
+use test_agents::{Claude, Conversation, Model, Step, Terminal, assert_has, wait_until};
 
 use crate::{user, user_with_awkward_path};
 
@@ -45,6 +45,19 @@ fn a_rule_works_at_each_moment() {
     assert_has(&chat.call("Read", json!({"file_path": plan})), "Said at tool_result.");
     assert!(!chat.model_saw("moon base"));
     scenarios::the_turn_continues_once(&mut chat);
+}
+
+#[test]
+fn long_output_and_edits_keep_their_secrets() {
+    let user = user().of("claude");
+    let log = scenarios::plant_secrets(&user);
+    let mut chat = Conversation::start(&Claude, &user.sandbox, "hello");
+
+    assert_has(&chat.shell("cat build.log; seq 20000; cat build.log"), "[REDACTED");
+    chat.call("Read", json!({"file_path": log}));
+    chat.call("Edit", json!({"file_path": log, "old_string": "first", "new_string": "top"}));
+    assert!(user.read("project/build.log").starts_with(&format!("top line\nusing ghp_{TOKEN}")));
+    assert!(!chat.model_saw(TOKEN));
 }
 
 #[test]
@@ -91,6 +104,25 @@ fn the_terminal_ui_asks_the_person_and_tells_them_of_a_leak() {
     scenarios::plant_secrets(&user);
     chat.send(&Step::Shell("cat build.log; exit 3".into()));
     assert_has(&terminal.wait_for("/rewind"), "holds a secret");
+}
+
+#[test]
+fn the_person_is_told_of_secrets_in_files_that_the_host_attaches() {
+    let (user, model) = (user().of("claude"), Model::start());
+    let log = scenarios::plant_secrets(&user);
+    let terminal =
+        Terminal::start(&Claude::interactive(&user.sandbox, &model.url(), "see @build.log"));
+    let mut chat = Conversation::attach(&Claude, model);
+
+    chat.call("Read", json!({"file_path": log}));
+    chat.call("Edit", json!({"file_path": log, "old_string": "first", "new_string": "top"}));
+    chat.shell("echo more >> build.log");
+    // A line that the host has yet to write would be reported only at the end of the next turn.
+    let is_saved =
+        || user.files(".claude/projects").iter().any(|(_, text)| text.contains("edited_text_file"));
+    wait_until(is_saved);
+    chat.send(&Step::Say("done".into()));
+    assert_has(&terminal.wait_for("a secret reached the model unmasked"), "in 2 places");
 }
 
 #[test]

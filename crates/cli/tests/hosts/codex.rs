@@ -55,13 +55,13 @@ fn the_user_is_told_of_a_secret_that_a_running_command_showed() {
     let (user, model) = (user().of("codex"), Model::start());
     scenarios::plant_secrets(&user);
     let terminal = Terminal::start(&Codex::interactive(&user.sandbox, &model.url(), "hello"));
-    let mut chat = Conversation::attach(&Codex::Direct, model);
+    let mut chat = Conversation::attach(&Codex::CodeMode, model);
 
     assert_has(&chat.shell("cat build.log"), "[REDACTED");
     let running = json!({"cmd": "cat build.log; sleep 60", "login": false, "yield_time_ms": 5000});
     assert_has(&chat.call("exec_command", running), scenarios::TOKEN);
     chat.send(&Step::Say("done".into()));
-    terminal.wait_for("Handrail: 1 result");
+    terminal.wait_for("a secret reached the model unmasked, in 1 place");
 }
 
 #[test]

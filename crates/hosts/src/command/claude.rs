@@ -64,10 +64,15 @@ fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
     // Headless, and in the mode that never asks, a question is a refusal that nobody can lift.
     let attended = moment == Moment::Call
         && payload.permission_mode.as_deref() != Some("dontAsk")
-        && env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "1");
+        && is_attended();
     let mut event = payload.into_event(Host::Claude, attended, stage);
     event.abilities.replace_result = !failed;
     Ok(event)
+}
+
+/// Whether the host that started this process is showing its terminal UI.
+pub fn is_attended() -> bool {
+    env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "1")
 }
 
 /// Whether a prompt's text can be a person's.

@@ -48,11 +48,13 @@ impl Host {
         }
     }
 
-    /// The transcript in which to look for results that passed no hook, if `event` is the time to.
+    /// The transcript in which to look for texts that passed no hook, if `event` is the time to.
     ///
     /// Codex shows no hook the output of a command that is still running, or an MCP tool's error.
+    /// Claude Code shows none the files that it attaches to the conversation.
     pub fn transcript_to_review(self, event: &Event, bytes: &[u8]) -> Option<PathBuf> {
-        let is_due = self == Self::Codex && matches!(event.stage, Stage::TurnEnd { .. });
+        let is_due = matches!(self, Self::Claude | Self::Codex)
+            && matches!(event.stage, Stage::TurnEnd { .. });
         is_due.then(|| json::parse::<Payload>(bytes).ok()?.transcript_path)?
     }
 
@@ -64,7 +66,9 @@ impl Host {
             batch.map(|it| batch_key(&it.session_id.unwrap_or_default(), it.agent_id.as_deref()));
         match key.filter(|_| self == Self::Claude).and_then(|key| notes.take(&key)) {
             Some(reason) => {
-                Builder::new(Some(&reason)).refusing("block", &reason).finish(claude::BATCH)
+                // The terminal UI shows the reason by itself.
+                let notice = (!claude::is_attended()).then_some(reason.as_str());
+                Builder::new(notice).refusing("block", &reason).finish(claude::BATCH)
             }
             None => Reply::Silent,
         }

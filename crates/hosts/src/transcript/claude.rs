@@ -1,5 +1,7 @@
 //! `~/.claude/projects/*/*.jsonl`
 
+use serde_json::Value;
+
 use super::{Entry, Line, blocks, spoken, string, take};
 use crate::command::claude::is_typed;
 
@@ -35,4 +37,15 @@ pub fn entries(line: &mut Line) -> Vec<Entry> {
         }
     }
     entries
+}
+
+/// The text of a file that the host showed the model unasked: one that a message mentions, or one
+/// that changed after the agent read it.
+pub fn attached_file(attachment: &Value) -> Option<String> {
+    let text = match attachment["type"].as_str()? {
+        "edited_text_file" => &attachment["snippet"],
+        "file" => &attachment["content"]["file"]["content"],
+        _ => return None,
+    };
+    text.as_str().map(str::to_owned)
 }

@@ -37,6 +37,7 @@ struct Line {
     is_compact_summary: Value,
     message: Value,
     payload: Value,
+    attachment: Value,
 }
 
 /// Something that happened, in the terms that the three formats share.
@@ -80,10 +81,16 @@ impl Transcript {
         Ok(entries.into_iter().filter_map(|entry| self.event(host, entry)).collect())
     }
 
-    /// The result that a line of a Codex transcript gave the model, if it gave one.
-    pub fn result_shown(line: &[u8]) -> Option<String> {
-        memchr::memmem::find(line, b"_call_output")?;
-        json::parse::<Line>(line).ok()?.payload.get("output").map(json::readable)
+    /// The text that a line gave the model, if it is of a kind that can pass no hook.
+    pub fn unhooked_text(host: Host, line: &[u8]) -> Option<String> {
+        let parse_if = |mark: &[u8]| {
+            memchr::memmem::find(line, mark).and_then(|_| json::parse::<Line>(line).ok())
+        };
+        match host {
+            Host::Claude => claude::attached_file(&parse_if(br#""attachment""#)?.attachment),
+            Host::Codex => parse_if(b"_call_output")?.payload.get("output").map(json::readable),
+            Host::Gemini | Host::Dsh | Host::Pi | Host::OpenCode => None,
+        }
     }
 
     fn event(&mut self, host: Host, entry: Entry) -> Option<Event> {
