@@ -14,9 +14,9 @@ const HANDRAIL: &str = env!("CARGO_BIN_EXE_handrail");
 /// The hosts that run a command for each event.
 const HOSTS: [&str; 3] = ["claude", "codex", "gemini"];
 
-/// One who has not installed anything yet.
+/// One who has not installed anything yet. `HANDRAIL_UNDER_TEST` gives them a packaged copy.
 fn user() -> User {
-    User::new(HANDRAIL)
+    User::new(std::env::var("HANDRAIL_UNDER_TEST").as_deref().unwrap_or(HANDRAIL))
 }
 
 /// One whose copy of Handrail has a path that a shell, JSON and Gemini CLI would each misread.
