@@ -225,7 +225,8 @@ impl Reviewer<'_> {
                 false
             }
             (Kind::Destructive | Kind::Secret, Action::Confirm) => {
-                !self.is_exempt(&finding.command)
+                // Only the command at fault counts: a pattern for `a` must not free `sh -c 'a; b'`.
+                !self.is_exempt(finding.nested.as_ref().unwrap_or(&finding.command))
             }
             _ => true,
         }
@@ -281,7 +282,7 @@ impl Line<'_> {
 }
 
 fn is_same(a: &Finding, b: &Finding) -> bool {
-    a.rule == b.rule && a.command == b.command
+    a.rule == b.rule && a.command == b.command && a.nested == b.nested
 }
 
 /// A finding in one line, for the agent.
