@@ -1,5 +1,5 @@
 //! Packs `data/` into one blob with a sorted index of integers, so that a run decodes only the
-//! programs that it meets and start-up pays for no relocations.
+//! programs and cases that it meets and start-up pays for no relocations.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -7,7 +7,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use schema::Program;
+use schema::{Case, Program};
 
 #[path = "src/rule.rs"]
 #[expect(dead_code, reason = "only the types are needed here")]
@@ -52,12 +52,13 @@ fn pack(programs: Vec<Program>, out: &Path) -> Result<(), Box<dyn Error>> {
                 report(&format!("`{name}` is described twice"));
             }
         }
-        for case in &mut program.cases {
-            case.stops.clear();
-            case.passes.clear();
+        let mut cases = Vec::new();
+        for case in std::mem::take(&mut program.cases) {
+            let facts = Case { stops: Vec::new(), passes: Vec::new(), ..case };
+            cases.push((facts.command.clone(), postcard::to_allocvec(&facts)?));
         }
         offsets.push(blob.len());
-        blob.extend(postcard::to_allocvec(&program)?);
+        blob.extend(postcard::to_allocvec(&(program, cases))?);
     }
     fs::write(out.join("programs.bin"), blob)?;
 

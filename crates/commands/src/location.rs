@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use handrail_core::Dialect;
 use handrail_programs::plain_name;
-use handrail_shell::{HoleKind, Word};
+use handrail_shell::{Hole, HoleKind, Word};
 
 use crate::Machine;
 
@@ -114,7 +114,9 @@ impl Location {
         };
         for part in &self.parts {
             match part.as_str() {
-                ".." => drop(path.pop()),
+                ".." => {
+                    path.pop();
+                }
                 drive if cfg!(windows) && is_drive(drive) => path.push(format!("{drive}\\")),
                 _ => path.push(part),
             }
@@ -136,6 +138,16 @@ impl std::fmt::Display for Location {
         };
         write!(f, "{anchor}{}", self.parts.join("/").replace(ANY, "*").replace(ONE, "?"))
     }
+}
+
+/// `word` with each `*` and `?` taken as a wildcard, for programs that expand them themselves.
+pub(crate) fn with_wildcards(mut word: Word) -> Word {
+    let wildcards = word
+        .text
+        .match_indices(['*', '?'])
+        .map(|(at, _)| Hole { range: at..at + 1, kind: HoleKind::Wildcard });
+    word.holes.extend(wildcards);
+    word
 }
 
 /// Whether one part of a path fits a part that may hold wildcards.

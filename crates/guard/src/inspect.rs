@@ -14,8 +14,6 @@ use crate::tools::{argument, is_among, resolve, shell_of};
 /// Guards against a harm that masking itself makes possible, so it holds whenever masking is on.
 pub(crate) const MASK_WRITE: &str = "mask-write";
 
-const MOVERS: [&str; 7] = ["mv", "move", "move-item", "mi", "ren", "rename", "rename-item"];
-
 /// What the local checks make of a call.
 #[derive(Debug, Default)]
 pub(crate) struct Inspection<'a> {
@@ -181,8 +179,7 @@ fn shell_effects(shell: &ShellCall, reading: &Reading<'_>) -> Effects {
     let written = if shell.remote.is_none() { reading.written_paths() } else { Vec::new() };
     Effects {
         read_only: reading.is_read_only(),
-        moves: !written.is_empty()
-            && reading.commands().iter().any(|command| MOVERS.contains(&command.program.as_str())),
+        moves: reading.moves_files(),
         // A call sent to the background succeeds before its checks have run.
         verifies: !shell.background && reading.verifies(),
         written: written.iter().map(|path| resolve(shell.cwd.as_deref(), path)).collect(),

@@ -5,7 +5,7 @@ use std::slice;
 use handrail_shell::Word;
 
 use crate::dispatch::{Dispatch, MAX_DEPTH};
-use crate::{Program, Style};
+use crate::{Entry, Style};
 
 /// An option as it was given.
 #[derive(Debug)]
@@ -72,9 +72,9 @@ fn is_switch_list(text: &str) -> bool {
 }
 
 impl Arguments {
-    pub fn parse(program: &'static Program, words: &[Word]) -> Self {
-        let arguments = Self { dispatch: Dispatch::new(program, &[]), ..Self::default() };
-        let mut parser = Parser { program, words: words.iter(), options_ended: false, arguments };
+    pub fn parse(entry: &'static Entry, words: &[Word]) -> Self {
+        let arguments = Self { dispatch: Dispatch::new(entry, &[]), ..Self::default() };
+        let mut parser = Parser { entry, words: words.iter(), options_ended: false, arguments };
         while let Some(word) = parser.words.next() {
             parser.word(word);
         }
@@ -83,7 +83,7 @@ impl Arguments {
 }
 
 struct Parser<'a> {
-    program: &'static Program,
+    entry: &'static Entry,
     words: slice::Iter<'a, Word>,
     options_ended: bool,
     arguments: Arguments,
@@ -91,7 +91,7 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn word(&mut self, word: &Word) {
-        let (style, text) = (self.program.style, word.text.as_str());
+        let (style, text) = (self.entry.program.style, word.text.as_str());
         if self.options_ended || !style.is_option(text) {
             return self.operand(word);
         }
@@ -114,14 +114,14 @@ impl Parser<'_> {
         let arguments = &mut self.arguments;
         arguments.operands.push(word.clone());
         if arguments.operands.len() <= MAX_DEPTH && !self.options_ended {
-            arguments.dispatch = Dispatch::new(self.program, &arguments.operands);
+            arguments.dispatch = Dispatch::new(self.entry, &arguments.operands);
         }
         let Dispatch { depth, cases, unfinished } = &arguments.dispatch;
         let Some(position) = arguments.operands.len().checked_sub(depth + 1) else { return };
         // A wrapper's options end where the command that it starts begins.
         let starts_command =
             |selector: &String| crate::selector::open_range_start(selector) == Some(position);
-        self.options_ended |= self.program.style == Style::Posix
+        self.options_ended |= self.entry.program.style == Style::Posix
             || !unfinished
                 && cases
                     .iter()
@@ -179,17 +179,19 @@ impl Parser<'_> {
         let listed = |values: &str| {
             values.split_ascii_whitespace().find_map(|entry| {
                 let wanted = entry.trim_end_matches(['?', '+', '!']);
-                self.program.style.same_option(name, wanted).then(|| match &entry[wanted.len()..] {
-                    "?" => Arity::Optional,
-                    "+" => Arity::Two,
-                    "!" => Arity::Last,
-                    _ => Arity::One,
+                self.entry.program.style.same_option(name, wanted).then(|| {
+                    match &entry[wanted.len()..] {
+                        "?" => Arity::Optional,
+                        "+" => Arity::Two,
+                        "!" => Arity::Last,
+                        _ => Arity::One,
+                    }
                 })
             })
         };
         let Dispatch { depth, cases, .. } = &self.arguments.dispatch;
         let local =
             cases.iter().find_map(|case| listed(&case.values)).map(|arity| (arity, Some(*depth)));
-        local.or_else(|| Some((listed(&self.program.values)?, None)))
+        local.or_else(|| Some((listed(&self.entry.program.values)?, None)))
     }
 }

@@ -4,11 +4,45 @@ use std::sync::OnceLock;
 
 use handrail_core::Dialect;
 
-use crate::Program;
+use crate::{Case, Program};
 
 include!(concat!(env!("OUT_DIR"), "/index.rs"));
 static BLOB: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/programs.bin"));
-static DECODED: [OnceLock<Box<Program>>; OFFSETS.len()] = [const { OnceLock::new() }; _];
+static DECODED: [OnceLock<Box<Entry>>; OFFSETS.len()] = [const { OnceLock::new() }; _];
+
+/// A program in the catalog. Each of its cases is decoded when it is first needed.
+#[derive(Debug)]
+pub struct Entry {
+    /// The facts that hold for every case; its own list of cases is empty.
+    pub program: Program,
+    pub(crate) cases: Vec<PackedCase>,
+}
+
+#[derive(Debug)]
+pub(crate) struct PackedCase {
+    pub command: &'static str,
+    bytes: &'static [u8],
+    decoded: OnceLock<Box<Case>>,
+}
+
+impl Entry {
+    fn unpack(bytes: &'static [u8]) -> Self {
+        let (program, cases): (Program, Vec<(&str, &[u8])>) = decode(bytes);
+        let packed = |(command, bytes)| PackedCase { command, bytes, decoded: OnceLock::new() };
+        Self { program, cases: cases.into_iter().map(packed).collect() }
+    }
+
+    /// Every case, whatever its subcommand.
+    pub fn cases(&self) -> impl Iterator<Item = &Case> {
+        self.cases.iter().map(PackedCase::get)
+    }
+}
+
+impl PackedCase {
+    pub fn get(&self) -> &Case {
+        self.decoded.get_or_init(|| decode(self.bytes))
+    }
+}
 
 /// The name by which a command word is known: no folder, version tag or Windows extension.
 pub fn plain_name(word: &str) -> String {
@@ -24,7 +58,7 @@ pub fn plain_name(word: &str) -> String {
 }
 
 /// The program that a [`plain_name`] means in `dialect`.
-pub fn find(name: &str, dialect: Dialect) -> Option<&'static Program> {
+pub fn find(name: &str, dialect: Dialect) -> Option<&'static Entry> {
     let prefixes: &[&str] = match dialect {
         Dialect::Bash => &[],
         Dialect::PowerShell => &["pwsh:", "windows:"],
@@ -44,11 +78,11 @@ fn without_version(name: &str) -> Option<&str> {
     (stem.len() >= 3 && stem.len() < name.len()).then_some(stem)
 }
 
-fn exactly(name: &str) -> Option<&'static Program> {
+fn exactly(name: &str) -> Option<&'static Entry> {
     let found =
         INDEX.binary_search_by_key(&name, |&(start, end, _)| &NAMES[start.into()..end.into()]);
     let number = usize::from(INDEX[found.ok()?].2);
-    Some(DECODED[number].get_or_init(|| Box::new(decode(&BLOB[OFFSETS[number] as usize..]))))
+    Some(DECODED[number].get_or_init(|| Box::new(Entry::unpack(&BLOB[OFFSETS[number] as usize..]))))
 }
 
 /// Every program with its names and examples, for tests and documentation.
@@ -56,7 +90,7 @@ pub fn with_examples() -> Vec<Program> {
     decode(include_bytes!(concat!(env!("OUT_DIR"), "/with_examples.bin")))
 }
 
-fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> T {
+fn decode<T: serde::Deserialize<'static>>(bytes: &'static [u8]) -> T {
     postcard::from_bytes(bytes).expect("the build script packed these bytes from the same types")
 }
 

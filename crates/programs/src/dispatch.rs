@@ -2,7 +2,7 @@
 
 use handrail_shell::Word;
 
-use crate::{Case, Program, matches};
+use crate::{Case, Entry, matches};
 
 /// No program nests subcommands deeper, so later operands need no matching.
 pub(crate) const MAX_DEPTH: usize = 8;
@@ -19,11 +19,11 @@ pub(crate) struct Dispatch {
 }
 
 impl Dispatch {
-    pub fn new(program: &'static Program, operands: &[Word]) -> Self {
+    pub fn new(entry: &'static Entry, operands: &[Word]) -> Self {
         let mut dispatch = Self::default();
-        for case in &program.cases {
+        for case in &entry.cases {
             if case.command == "**" {
-                dispatch.cases.push(case);
+                dispatch.cases.push(case.get());
                 continue;
             }
             let paths = case.command.split('|');
@@ -34,7 +34,7 @@ impl Dispatch {
                 dispatch.depth = depth;
                 dispatch.cases.retain(|case| case.command == "**");
             }
-            dispatch.cases.push(case);
+            dispatch.cases.push(case.get());
         }
         dispatch
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use handrail_shell::Word;
 
 use crate::arguments::{Arguments, Opt};
-use crate::{Case, Program, Situation};
+use crate::{Case, Entry, Program, Situation};
 
 /// A known program with its arguments parsed.
 #[derive(Debug)]
@@ -16,10 +16,10 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// Parses a command's words, of which the first names `program`.
-    pub fn new(program: &'static Program, command: Rc<[Word]>) -> Self {
-        let arguments = Arguments::parse(program, command.get(1..).unwrap_or_default());
-        Self { program, command, arguments }
+    /// Parses a command's words, of which the first names the `entry`.
+    pub fn new(entry: &'static Entry, command: Rc<[Word]>) -> Self {
+        let arguments = Arguments::parse(entry, command.get(1..).unwrap_or_default());
+        Self { program: &entry.program, command, arguments }
     }
 
     /// The program.

@@ -10,6 +10,7 @@ use handrail_shell::{Hole, HoleKind, Word};
 
 use super::tokens::Token::{self, Symbol, Text};
 use super::tokens::{Syntax, tokens};
+use crate::location::with_wildcards;
 
 pub(super) const SCRIPTING: Syntax =
     Syntax { line_comments: &["#", "// "], backslash_escapes: true };
@@ -50,7 +51,22 @@ pub(crate) fn deletions(code: &str) -> Vec<(Word, bool)> {
             TREES.contains(&call.name) || call.arguments.iter().any(|token| token.is("recursive")),
         ))
     };
-    calls.iter().filter(is_file_call).filter_map(deletion).collect()
+    let found: Vec<_> = calls.iter().filter(is_file_call).map(deletion).collect();
+    // A deletion of some variable, in code that globs once, is a deletion of what the glob finds.
+    let globs = if found.contains(&None) || code.contains("unlink glob") {
+        self::calls(code, &["glob", "globSync"])
+    } else {
+        Vec::new()
+    };
+    let pattern = match globs.as_slice() {
+        [glob] if matches!(glob.receiver, "" | "glob" | "Dir" | "fs") => glob.path(),
+        _ => None,
+    };
+    found
+        .into_iter()
+        .flatten()
+        .chain(pattern.map(|pattern| (with_wildcards(pattern), false)))
+        .collect()
 }
 
 /// The paths that `code` reads, if it also prints.
@@ -59,9 +75,18 @@ pub(crate) fn printed_files(code: &str) -> Vec<Word> {
         return Vec::new();
     }
     let reads = calls(code, &["open", "read", "read_text", "readFileSync", "file_get_contents"]);
-    reads
+    reads.iter().filter(|call| !call.opens_to_write()).filter_map(Call::path).collect()
+}
+
+/// The paths that `code` writes.
+pub(crate) fn written_files(code: &str) -> Vec<Word> {
+    let writes = calls(
+        code,
+        &["open", "write_text", "writeFileSync", "appendFileSync", "file_put_contents"],
+    );
+    writes
         .iter()
-        .filter(|call| !call.arguments.contains(&Text("w")) && !call.arguments.contains(&Text("a")))
+        .filter(|call| call.name != "open" || call.opens_to_write())
         .filter_map(Call::path)
         .collect()
 }
@@ -152,6 +177,10 @@ impl<'a> Call<'a> {
             .filter_map(|token| if let Text(text) = token { Some(*text) } else { None })
     }
 
+    fn opens_to_write(&self) -> bool {
+        self.texts().any(|mode| matches!(mode, "w" | "wb" | "w+" | "a" | "ab" | "r+"))
+    }
+
     /// The path that the first argument spells.
     fn path(&self) -> Option<Word> {
         const PLUMBING: &str = "{r,os,path,Path,pathlib,expanduser,expand_path,join,resolve,File,Dir,str,glob,require,process,env,environ}";
@@ -194,9 +223,11 @@ fn calls<'a>(code: &'a str, names: &[&str]) -> Vec<Call<'a>> {
         let Token::Word(name) = window[0] else { continue };
         match (window[1], tokens.get(at + 2..).unwrap_or_default()) {
             (Symbol('='), [value @ Text(_), Symbol('\n' | ';'), ..]) => {
-                drop(variables.insert(name, *value))
+                variables.insert(name, *value);
             }
-            (Symbol('='), _) => drop(variables.remove(name)),
+            (Symbol('='), _) => {
+                variables.remove(name);
+            }
             (Symbol('(') | Text(_), _) if names.contains(&name) => {
                 let mut depth = 0;
                 let inside = tokens[at + 1..].iter().take(LONGEST_ARGUMENTS).take_while(|token| {

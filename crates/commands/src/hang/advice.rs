@@ -1,7 +1,7 @@
 //! What a hang's refusal says: why the command waits, and what to run instead on this host.
 
 use handrail_core::Dialect;
-use handrail_programs::{Case, Rule, Wait};
+use handrail_programs::{Case, Rule, Trait, Wait};
 
 use crate::Reading;
 use crate::reading::{Job, Step};
@@ -16,7 +16,7 @@ pub(super) fn explain(
 ) -> (String, String) {
     let does = match case {
         Some(case) if !case.why.is_empty() => case.why.clone(),
-        None if step.cases.iter().any(|case| !case.code.is_empty()) => rule.summary().to_owned(),
+        None if step.usage.is_some() && !step.is(Trait::Opaque) => rule.summary().to_owned(),
         None if rule == Rule::Endless => "loops with no `break` or `exit` to end it".to_owned(),
         None => format!("{}, to judge by its name", rule.summary()),
         Some(_) => rule.summary().to_owned(),
@@ -43,7 +43,7 @@ fn bound_or_detach(reading: &Reading<'_>, command: &str, rule: Rule) -> String {
     let traits = &reading.call.traits;
     let is_bash = reading.call.dialect == Dialect::Bash;
     let detach = match traits.background_argument {
-        Some(argument) => format!("repeat the call with {argument}"),
+        Some(argument) => format!("repeat the call with the argument {argument}"),
         None if is_bash => format!("start it as `{}`", detached(command)),
         None => format!("start it as `Start-Job {{ {command} }}`"),
     };

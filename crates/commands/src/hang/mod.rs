@@ -16,7 +16,9 @@ impl Reading<'_> {
         let mut findings = Vec::new();
         for (index, step) in self.steps.iter().enumerate() {
             let cases = step.cases.iter().filter_map(|case| Some((case.rule?, Some(*case))));
-            for (rule, case) in cases.chain(step.presumed.map(|rule| (rule, None))) {
+            let presumed =
+                step.presumed.or_else(|| drains_endless_device(step).then_some(Rule::Endless));
+            for (rule, case) in cases.chain(presumed.map(|rule| (rule, None))) {
                 let Some(wait) =
                     rule.usual_wait().map(|usual| case.and_then(|case| case.wait).unwrap_or(usual))
                 else {
@@ -45,8 +47,9 @@ impl Reading<'_> {
             Job::Foreground => true,
             Job::Detached => false,
             Job::Background => {
-                let output_holds_call =
-                    self.call.traits.job_holds_output || context.place == Place::Remote;
+                // A PowerShell job has streams of its own.
+                let output_holds_call = context.dialect == Dialect::Bash
+                    && (self.call.traits.job_holds_output || context.place == Place::Remote);
                 let last = self.downstream(step).last().unwrap_or(step);
                 let shares_output =
                     context.errors_reach_call || matches!(last.context.output, Sink::Call);
@@ -106,6 +109,16 @@ impl Reading<'_> {
     }
 }
 
+/// Whether a filter is fed a device that never reaches end of file.
+fn drains_endless_device(step: &Step) -> bool {
+    let is_endless =
+        |file: &Word| handrail_programs::matches("/dev/{zero,random,urandom}", &file.text);
+    matches!(&step.context.input, Feed::File(file) if is_endless(file))
+        && step.is(Trait::ReadOnly)
+        && !step.is(Trait::QuitsEarly)
+        && !step.holds("-N | -n | -l")
+}
+
 /// The value that `git -c NAME=value` gives.
 fn git_setting(step: &Step, name: &str) -> Option<Word> {
     step.words
@@ -118,7 +131,7 @@ fn git_setting(step: &Step, name: &str) -> Option<Word> {
 fn waits_for_person(command: &Word) -> bool {
     let name =
         handrail_programs::plain_name(command.text.split_whitespace().next().unwrap_or_default());
-    handrail_programs::find(&name, Dialect::Bash).is_some_and(|program| {
-        program.cases.iter().any(|case| matches!(case.rule, Some(Rule::Editor | Rule::Pager)))
+    handrail_programs::find(&name, Dialect::Bash).is_some_and(|entry| {
+        entry.cases().any(|case| matches!(case.rule, Some(Rule::Editor | Rule::Pager)))
     })
 }

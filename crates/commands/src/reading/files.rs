@@ -1,7 +1,7 @@
 //! Follows a step into a script file.
 
 use handrail_core::Dialect;
-use handrail_programs::{Case, Trait, plain_name};
+use handrail_programs::{Case, Entry, Trait, plain_name};
 use handrail_shell::{Limit, RedirectMode, Word};
 
 use super::walker::{Outcome, Walker};
@@ -20,11 +20,11 @@ impl Walker<'_> {
     /// The body of the command, if its first word is the path of a project's shell script.
     pub fn own_script(&self, name: &str, words: &[Word], context: &Context) -> Option<OwnScript> {
         let file = words.first().filter(|word| word.text.contains(['/', '\\']))?;
-        let program = handrail_programs::find(name, context.dialect);
+        let entry = handrail_programs::find(name, context.dialect);
         let is_installed =
             ["node_modules/", "vendor/", "venv/"].iter().any(|folder| file.text.contains(folder))
-                || program.is_some() && context.locate(file).anchor != Anchor::Start;
-        if is_installed || program.is_some_and(|program| program.is.contains(&Trait::Launcher)) {
+                || entry.is_some() && context.locate(file).anchor != Anchor::Start;
+        if is_installed || entry.is_some_and(is_launcher) {
             return None;
         }
         let text = self.content(file, context)?;
@@ -48,8 +48,8 @@ impl Walker<'_> {
         mut context: Context,
     ) -> Outcome {
         let words: Vec<Word> = std::iter::once(file.clone()).chain(arguments).collect();
-        let program = handrail_programs::find(&plain_name(&file.text), context.dialect);
-        if program.is_some_and(|program| program.is.contains(&Trait::Launcher)) {
+        let entry = handrail_programs::find(&plain_name(&file.text), context.dialect);
+        if entry.is_some_and(is_launcher) {
             return self.command(words.into(), Vec::new(), context);
         }
         if !self.reading.steps[index].is(Trait::SameShell) {
@@ -117,6 +117,10 @@ impl Walker<'_> {
             self.written.insert(step.context.locate(file), content.text.clone());
         }
     }
+}
+
+fn is_launcher(entry: &Entry) -> bool {
+    entry.program.is.contains(&Trait::Launcher)
 }
 
 fn dialect_of(path: &str, text: &str) -> Option<Dialect> {

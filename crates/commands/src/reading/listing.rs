@@ -4,6 +4,7 @@ use handrail_programs::plain_name;
 use handrail_shell::{Hole, HoleKind, Word};
 
 use super::{Reading, Step};
+use crate::location::with_wildcards;
 
 /// A `find` command.
 #[derive(Debug, Default)]
@@ -181,14 +182,11 @@ fn substitute(words: &[Word], marker: &str, names: &[Word]) -> Vec<Word> {
 
 /// `folder/pattern`, with the wildcards of `pattern` marked as such.
 fn under(folder: &Word, pattern: &str) -> Word {
-    let wildcards = pattern
-        .match_indices(['*', '?'])
-        .map(|(at, _)| Hole { range: at..at + 1, kind: HoleKind::Wildcard });
     let mut word = folder.clone();
     if !word.text.is_empty() {
         word.text.push('/');
     }
-    word.push(&Word { holes: wildcards.collect(), ..Word::literal(pattern) });
+    word.push(&with_wildcards(Word::literal(pattern)));
     word
 }
 

@@ -155,14 +155,24 @@ impl<'a> Reading<'a> {
             (None, _) => format!("It {does}."),
         };
         let finding = Finding::new(rule.id(), rules::kind(rule), action, why, instead);
-        Finding { command: excerpt(self.typed(context)), span: Some(context.span), ..finding }
+        let nested = context.nested_text.as_deref().map(str::to_owned);
+        Finding {
+            command: excerpt(self.typed(context)),
+            nested,
+            span: Some(context.span),
+            ..finding
+        }
     }
 }
 
 /// The start of a command's first line, short enough for a message.
 pub(crate) fn excerpt(text: &str) -> String {
     const LONGEST: usize = 200;
-    let start = &text[..text.floor_char_boundary(LONGEST)];
+    // Half a token would slip past redaction, so the cut falls between words.
+    let start = match &text[..text.floor_char_boundary(LONGEST)] {
+        whole if whole.len() == text.len() => whole,
+        start => start.rsplit_once(char::is_whitespace).map_or("", |(words, _)| words),
+    };
     let line = start.lines().next().unwrap_or_default();
     if line.len() < text.len() { format!("{line} ...") } else { line.to_owned() }
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use handrail_core::{MAX_COMMAND_BYTES, MAX_NESTING, ShellCall, Span, Stdin};
 use handrail_programs::{Language, Rule, Usage};
-use handrail_shell::{Input, Limit, Output, Redirect, Scope, Script, Word};
+use handrail_shell::{Hole, HoleKind, Input, Limit, Output, Redirect, Scope, Script, Word};
 
 use super::step::StepLink;
 use super::{Context, Feed, Job, Place, Reading, Sink, Step, excerpt};
@@ -126,12 +126,11 @@ impl<'a> Walker<'a> {
             STEP_COST + words.iter().map(|word| word.text.len() + size_of::<Word>()).sum::<usize>(),
         )?;
 
-        let name =
-            words.first().map(|word| handrail_programs::plain_name(&word.text)).unwrap_or_default();
+        let name = words.first().map(program_name).unwrap_or_default();
         let own_script = self.own_script(&name, &words, &context);
-        let program =
+        let entry =
             handrail_programs::find(&name, context.dialect).filter(|_| own_script.is_none());
-        let usage = program.map(|program| Usage::new(program, Rc::clone(&words)));
+        let usage = entry.map(|entry| Usage::new(entry, Rc::clone(&words)));
         let cases =
             usage.as_ref().map(|usage| usage.cases(context.situation())).unwrap_or_default();
         for folder in usage.iter().flat_map(|usage| usage.select(&usage.program().folder)) {
@@ -161,6 +160,30 @@ impl<'a> Walker<'a> {
         self.work += cost;
         if self.work > WORK_LIMIT { Err(Limit::Work) } else { Ok(()) }
     }
+}
+
+/// The plain name of the program that a command's first word starts.
+fn program_name(word: &Word) -> String {
+    let variable = match word.holes.as_slice() {
+        [Hole { range, kind: HoleKind::Variable { name, .. } }]
+            if range.len() == word.text.len() =>
+        {
+            name
+        }
+        _ => "",
+    };
+    handrail_programs::plain_name(match variable {
+        "EDITOR" | "VISUAL" => "editor",
+        "PAGER" => "less",
+        "SHELL" => "sh",
+        // A release of an Erlang or Elixir application takes the application's name.
+        _ if word.text.contains("rel/")
+            && handrail_programs::matches("{,*/}rel/*/bin/*", &word.text) =>
+        {
+            "erlang-release"
+        }
+        _ => &word.text,
+    })
 }
 
 impl Context {

@@ -29,7 +29,7 @@ pub(super) fn loss(
     let mut by_root = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
     for (location, recursive, elsewhere) in with_moved_in(deletions, ledger) {
         let is_harmless_in_git =
-            matches("*.lock", location.name()) && location.parts.iter().any(|part| part == ".git");
+            !location.is_git_data() && location.parts.iter().any(|part| part == ".git");
         if is_harmless_in_git || location.is_sure_product() || ledger.is_created(location) {
             continue;
         }
@@ -105,10 +105,10 @@ pub(super) fn by_text(location: &Location, recursive: bool, in_script: bool) -> 
         return None;
     }
     let name = location.name();
-    if location.parts.iter().any(|part| part == ".git") {
+    if location.is_git_data() {
         return Some(format!("{location}, which holds git history"));
     }
-    if location.is_credential() || names::is_data(name) && !location.is_product() {
+    if location.is_credential() || names::is_lasting_data(name) && !location.is_product() {
         return Some(format!("{location}, which holds data or credentials"));
     }
     let is_one_file = !location.is_pattern() && (!recursive || names::is_source_file(name));

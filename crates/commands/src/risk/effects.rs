@@ -46,6 +46,11 @@ impl Reading<'_> {
         })
     }
 
+    /// Whether the line moves files, so that what it writes may be older work under a new name.
+    pub fn moves_files(&self) -> bool {
+        self.steps.iter().flat_map(|step| &step.cases).any(|case| case.check == Some(Check::Move))
+    }
+
     /// The files and folders that the line writes or creates, where the text names them.
     pub fn written_paths(&self) -> Vec<std::path::PathBuf> {
         let written = |step: &Step| {
@@ -156,6 +161,7 @@ impl Effects<'_> {
                 self.add(&Verb::Delete, &word, recursive);
             }
             self.add_all(&Verb::Show, &code::general::printed_files(&text), false);
+            self.add_all(&Verb::Edit, &code::general::written_files(&text), false);
         }
     }
 

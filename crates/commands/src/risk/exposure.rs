@@ -55,6 +55,14 @@ fn copied(location: &Location) -> Objection {
     )
 }
 
+/// Where a printed secret ends up, if anywhere that matters.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    Shown,
+    Sent,
+    Copied,
+}
+
 impl Reading<'_> {
     pub(super) fn exposure(
         &self,
@@ -77,41 +85,45 @@ impl Reading<'_> {
                 (!keeps_name && !to.is_credential() && !to.is_credential_folder())
                     .then(|| copied(location))
             }
-            _ => self.follow_output(index, location),
+            _ => self.fate_of_output(index).map(|fate| match fate {
+                Fate::Shown => shown(location),
+                Fate::Sent => sent(location),
+                Fate::Copied => copied(location),
+            }),
         }
     }
 
     /// Follows a secret that a step prints to wherever it ends up.
-    fn follow_output(&self, index: usize, location: &Location) -> Option<Objection> {
+    pub(super) fn fate_of_output(&self, index: usize) -> Option<Fate> {
         let step = &self.steps[index];
         let mut last = step;
         for reader in self.downstream(step) {
             if reader.is(Trait::Networked) || reader.context.place != step.context.place {
-                return Some(sent(location));
+                return Some(Fate::Sent);
             }
             // Any other program uses the secret, as `docker login --password-stdin` does.
             passes_input_on(reader).then_some(())?;
             last = reader;
         }
         match last.context.output {
-            Sink::Call => Some(shown(location)),
+            Sink::Call => Some(Fate::Shown),
             Sink::File => {
                 let mut files =
                     last.redirects.iter().filter(|redirect| redirect.mode != RedirectMode::Read);
                 files
                     .any(|file| !last.context.locate(&file.target).is_credential())
-                    .then(|| copied(location))
+                    .then_some(Fate::Copied)
             }
             Sink::Captured => match self.substitution_user(index)? {
                 user if user.is(Trait::Echoes) && matches!(user.context.output, Sink::Call) => {
-                    Some(shown(location))
+                    Some(Fate::Shown)
                 }
                 // One value picked out for a header is a use; the whole file is not.
                 user if user.is(Trait::Networked)
                     && std::ptr::eq(last, step)
                     && step.name != "grep" =>
                 {
-                    Some(sent(location))
+                    Some(Fate::Sent)
                 }
                 _ => None,
             },

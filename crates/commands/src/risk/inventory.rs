@@ -94,6 +94,11 @@ impl Counter<'_> {
         heed_parents: bool,
         inventory: &mut Inventory,
     ) -> Result<(), Unknown> {
+        // Where git could have ignored a `bin` or a `cache` and does not, its files have to tell.
+        let is_product_folder = |name: &str| {
+            names::is_product_folder(name)
+                && (state == State::Ignored || !names::is_doubtful_product_folder(name))
+        };
         let parents: Vec<String> = self
             .relative(start)
             .parent()
@@ -102,7 +107,7 @@ impl Counter<'_> {
             .map(|part| part.to_string_lossy().into_owned())
             .collect();
         let in_product = (heed_parents || state == State::Ignored)
-            && parents.iter().any(|part| names::is_product_folder(part));
+            && parents.iter().any(|part| is_product_folder(part));
         if in_product && !names::is_database(&file_name(start)) {
             return Ok(());
         }
@@ -117,7 +122,7 @@ impl Counter<'_> {
                 Some(Entry::Folder) if name == ".git" => {
                     inventory.repositories.push(self.relative(&path))
                 }
-                Some(Entry::Folder) if path == self.root || !names::is_product_folder(&name) => {
+                Some(Entry::Folder) if path == self.root || !is_product_folder(&name) => {
                     let in_data = in_data || names::is_data_folder(&name);
                     pending.extend(
                         self.site

@@ -20,6 +20,7 @@ pub use file_tools::{FileAccess, file_risks};
 use crate::reading::{Feed, Place, Step, join};
 use crate::{Reading, code};
 use effects::{Effect, Verb};
+use exposure::Fate;
 use ledger::Ledger;
 use site::Site;
 
@@ -92,6 +93,11 @@ impl Reading<'_> {
                     git::assess(step, site, ledger)
                 }
                 Some(Check::Crontab) => self.replacing_crontab(index),
+                _ if case.rule == Some(Rule::SecretPrint)
+                    && self.fate_of_output(index) != Some(Fate::Shown) =>
+                {
+                    None
+                }
                 _ => stated(case),
             });
             let Some(text) = self.code(step, case) else { continue };
@@ -196,7 +202,7 @@ fn note(step: &Step, effects: &[Effect], site: Option<Site<'_>>, ledger: &mut Le
                 ledger.moved.push((target.clone(), to.clone()))
             }
             Verb::Copy(_) if !step.context.conditional => {
-                drop(ledger.copied.insert(target.clone()))
+                ledger.copied.insert(target.clone());
             }
             Verb::Overwrite | Verb::Edit if !target.is_pattern() => {
                 let exists = site.and_then(|site| {

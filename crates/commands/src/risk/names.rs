@@ -12,9 +12,11 @@ const SURE_PRODUCT_FOLDERS: &str = "{node_modules,__pycache__,.pytest_cache,.myp
     playwright-report,.output,.elixir_ls,.phpunit.cache,.terragrunt-cache,cdk.out,.aws-sam,.serverless}";
 const SURE_PRODUCT_FILES: &str = "{*.pyc,*.pyo,.DS_Store,Thumbs.db,*.tsbuildinfo,.coverage,.coverage.*,*.pid,*.sock,*.swp,nohup.out}";
 /// Folders that usually hold build products, but that a project may use for its own files.
-const PRODUCT_FOLDERS: &str = "{build,_build,.build,builddir,build-*,dist,dist-*,out,target,bin,obj,coverage,.cache,cache,\
+const PRODUCT_FOLDERS: &str = "{build,_build,.build,builddir,build-*,*_build,dist,dist-*,out,target,bin,obj,coverage,.cache,cache,\
     tmp,.tmp,temp,vendor,deps,Pods,.gradle,.terraform,_site,site-packages,test-results,TestResults,generated,\
     __generated__,.nx,.wrangler,logs,log}";
+/// Those among them that source trees use too.
+const DOUBTFUL_PRODUCT_FOLDERS: &str = "{bin,cache,log,logs,deps}";
 const PRODUCT_FILES: &str = "{*.o,*.obj,*.a,*.so,*.dylib,*.dll,*.exe,*.d,*.class,*.jar,*.war,*.whl,*.beam,*.hi,*.rlib,*.gcda,\
     *.gcno,*.profraw,*.prof,*.lcov,*.map,*.log,*.log.#*,*.tmp,*.temp,*.bak,*.orig,*.rej,*~,*.aux,*.toc,*.out,*.test,*.cache,\
     *.snap.new,core,core.#*,coverage.*,lcov.info,CMakeCache.txt,package-lock.json,pnpm-lock.yaml,bun.lockb,*.lock}";
@@ -22,20 +24,31 @@ const DATABASES: &str = "{*.db,*.db-wal,*.sqlite,*.sqlite3,*.sqlite-wal,*.duckdb
     *.ldf,*.tfstate,*.tfstate.*,*.kdbx,wallet.dat,*.qcow2,*.vmdk,*.vdi,*.vhdx}";
 const DATA_FILES: &str = "{*.dump,*dump*.sql*,*backup*.sql*,*backup*.t*gz,*backup*.zip,*.sql.gz,*.bson,*.parquet,*.h5,*.hdf5,\
     *.ckpt,*.pt,*.pth,*.safetensors,*.xlsx}";
-const RECORDS: &str = "{*.csv,*.tsv,*.jsonl,*.ndjson,*.pkl,*.npy,*.npz,*.local,*.local.*,*.tfvars}";
+const RECORDS: &str = "{*.jsonl,*.ndjson,*.pkl,*.npy,*.npz,*.local,*.local.*,*.tfvars}";
+const TABLES: &str = "{*.csv,*.tsv}";
+const THROWAWAY_NAMES: &str =
+    "{test*,tmp*,temp*,out*,sample*,example*,debug*,result*,scratch*,dummy*,repro*}";
 const DATA_FOLDERS: &str = "{data,*data,.data,db,database,dataset,datasets,uploads,upload,media,storage,backup,backups,dumps,volumes,checkpoints,secrets}";
 const SOURCE_FILES: &str = "*.{py,pyi,js,jsx,mjs,cjs,ts,tsx,rs,go,java,kt,scala,c,cc,cpp,h,hpp,cs,rb,php,swift,ex,exs,erl,hs,lua,dart,zig,\
     sh,ps1,sql,vue,svelte,astro,css,scss,html,md,mdx,rst,txt,json,yaml,yml,toml,ini,cfg,xml,lock,mod,sum,gradle,tf,proto,ipynb,patch,diff,snap}";
 
+const GIT_DATA: &str =
+    "{objects,refs,reftable,packed-refs,logs,HEAD,index,config,modules,worktrees,lfs}";
+
 const CREDENTIALS: &str = "{.env,.env.*,.env-*,*.env,.dev.vars,id_rsa*,id_dsa*,id_ecdsa*,id_ed25519*,ssh_host_*_key,*.pem,*.key,*.p8,*.p12,\
     *.pfx,*.jks,*.keystore,*.ppk,.npmrc,.netrc,_netrc,.pypirc,.pgpass,.my.cnf,.git-credentials,.htpasswd,.vault-token,.vault_pass*,.s3cfg,.boto,\
     kubeconfig,*.kubeconfig,credentials.json,.credentials.json,*_credentials.json,*-credentials.json,service?account*.json,serviceaccount*.json,\
-    *-adminsdk-*.json,client_secret*.json,secrets.json,secrets.y*ml,secrets.toml,secret*.tfvars,credentials.tfrc.json,rclone.conf}";
+    *-adminsdk-*.json,client_secret*.json,secrets.json,secrets.y*ml,secrets.toml,secret*.tfvars,credentials.tfrc.json,rclone.conf,\
+    kaggle.json,.databrickscfg,.terraformrc,.modal.toml,.mylogin.cnf,key.properties,keystore.properties,*.keytab,wp-config.php,UTC--*}";
 const NOT_SECRET: &str = "{*.pub,*example*,*sample*,*template*,*.tpl,*.tmpl,*.dist,*.defaults,*.schema,*.enc,*.enc.*,*.gpg,*.age,*.vault,*.ts,*.js,*.md,\
     *pub*.pem,*pub*.key,*cert.pem,*certs.pem,*certificate*.pem,*chain.pem,*crt.pem,*csr.pem,*bundle.pem,ca.pem,*-ca.pem,dhparam*,known_hosts*,authorized_keys*}";
 const CREDENTIAL_PATHS: &str = "{*/.ssh/?*,*/.aws/credentials,*/.aws/sso/cache/*,*/.docker/config.json,*/.kube/config,*/gh/hosts.yml,\
     */gcloud/*.db,*/gcloud/legacy_credentials*,*/.azure/*token*,*/.cargo/credentials*,*/.gem/credentials,*/.gnupg/private-keys*,*/.gnupg/secring*,\
     */.codex/auth.json,*/.pi/agent/auth.json,*/opencode/auth.json,*/.gemini/oauth_creds.json,*/handrail/auth.json,*/jev-guard/auth.json,\
+    */solana/id.json,*/huggingface/*token*,*/.dbt/profiles.yml,*/.snowsql/config,*/.snowflake/*.toml,*/.m2/settings*.xml,\
+    */.gradle/gradle.properties,*composer/auth.json,*/.hex/hex.config,*/.fly/config.yml,*/.wrangler/config/*,*/doctl/config.yaml,\
+    */hcloud/cli.toml,*/glab-cli/config.yml,*/configstore/firebase-tools.json,*/com.vercel.cli/auth.json,*/containers/auth.json,\
+    */sops/age/keys.txt,*/.foundry/keystores/*,/etc/wireguard/*.conf,/etc/rancher/k3s/k3s.yaml,/etc/kubernetes/admin.conf,\
     /etc/shadow,/etc/gshadow,/etc/ssl/private/?*,/proc/*/environ,*/run/secrets/?*,*/Keychains/?*}";
 const CREDENTIAL_FOLDERS: &str = "{.ssh,.aws,.gnupg,.kube,.azure,gcloud,.password-store,Keychains}";
 
@@ -97,9 +110,26 @@ impl Location {
 
     /// Whether it is, or lies in, something that tools usually write.
     pub fn is_product(&self) -> bool {
+        let is_folder = |(at, part): (usize, &String)| {
+            // .NET projects keep `bin` in `src/NAME`; Rust keeps sources in `src/bin`.
+            let sources = if part == "bin" { at.saturating_sub(1)..at } else { 0..at };
+            is_product_folder(part)
+                && !(is_doubtful_product_folder(part)
+                    && self.parts[sources].iter().any(|part| part == "src"))
+        };
         self.is_sure_product()
-            || self.parts.iter().any(|part| is_product_folder(part))
+            || self.parts.iter().enumerate().any(is_folder)
             || is_product_file(self.name())
+    }
+
+    /// Whether it is a repository, or a part that git cannot do without. Locks and hooks are not.
+    pub fn is_git_data(&self) -> bool {
+        let inside =
+            self.parts.iter().rposition(|part| part == ".git").map(|at| &self.parts[at + 1..]);
+        let is_vital = |part: &String| part.contains(ANY) || matches(GIT_DATA, part);
+        inside.is_some_and(|inside| {
+            inside.first().is_none_or(is_vital) && !matches("*.lock", self.name())
+        })
     }
 
     /// Whether it is a credential file, or a pattern aimed at some.
@@ -125,6 +155,10 @@ pub(super) fn is_product_folder(name: &str) -> bool {
     is_sure_product_folder(name) || matches(PRODUCT_FOLDERS, name) && !is_source_file(name)
 }
 
+pub(super) fn is_doubtful_product_folder(name: &str) -> bool {
+    matches(DOUBTFUL_PRODUCT_FOLDERS, name)
+}
+
 pub(super) fn is_product_file(name: &str) -> bool {
     matches(SURE_PRODUCT_FILES, name)
         || matches(PRODUCT_FILES, name) && !is_data(name) && !is_credential_name(name)
@@ -139,8 +173,13 @@ pub(super) fn is_database(name: &str) -> bool {
 }
 
 /// Whether the name alone says that the file is data.
-pub(super) fn is_data(name: &str) -> bool {
-    is_database(name) || matches(DATA_FILES, name)
+fn is_data(name: &str) -> bool {
+    is_database(name) || matches(DATA_FILES, name) || matches(TABLES, name)
+}
+
+/// The same, unless it is named as a trial's output is.
+pub(super) fn is_lasting_data(name: &str) -> bool {
+    is_data(name) && !matches(THROWAWAY_NAMES, name)
 }
 
 /// Whether a file that exists, and that git does not hold, is worth keeping for its name.

@@ -33,8 +33,9 @@ pub(super) fn bodies(machine: &dyn Machine, request: &Request<'_>) -> Option<Vec
     makefile.overrides.extend(overrides.map(|(name, value)| (name.to_owned(), value.to_owned())));
     makefile.read(&text, request.folder, machine);
 
-    let mut goals: Vec<&str> =
-        request.names.iter().copied().filter(|word| !word.contains('=')).collect();
+    // The number in `-j 4` is no target.
+    let is_goal = |word: &&str| !word.contains('=') && word.parse::<u32>().is_err();
+    let mut goals: Vec<&str> = request.names.iter().copied().filter(is_goal).collect();
     if goals.is_empty() {
         goals.push(makefile.variables.get(".DEFAULT_GOAL").or(makefile.first_target.as_ref())?);
     }
@@ -87,7 +88,9 @@ impl Makefile {
                     branches.push(self.test(keyword, rest.trim()))
                 }
                 "else" => branches.last_mut().into_iter().for_each(|branch| *branch = !*branch),
-                "endif" => drop(branches.pop()),
+                "endif" => {
+                    branches.pop();
+                }
                 _ if line.is_empty() || !is_live => {}
                 "define" => {
                     let value: Vec<String> =

@@ -1,6 +1,8 @@
 //! Commands judged by their text. None of them is ever run.
 
 mod examples;
+mod properties;
+mod rules_page;
 
 use handrail_commands::{Reading, Unseen};
 use handrail_core::{Finding, ShellCall};

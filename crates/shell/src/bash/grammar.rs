@@ -93,7 +93,7 @@ impl<'a> Grammar<'a> {
     fn span(&self, span: shuck_ast::Span) -> Span {
         let Range { start, end } = self.range(span);
         let length =
-            self.outline.text[start..end].trim_end_matches([' ', '\t', '\n', ';', '&']).len();
+            self.outline.text[start..end].trim_end_matches([' ', '\t', '\n', ';', '&', '|']).len();
         self.reader.span(start..start + length)
     }
 

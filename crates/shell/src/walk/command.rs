@@ -53,6 +53,19 @@ impl Walker<'_> {
             words.remove(0);
             return self.call_any(&definitions, &words.into(), span);
         }
+        // Text that `eval` and `trap` run is read again elsewhere, where our functions are not known.
+        let handed = words.get(1).and_then(|word| self.shell.functions.get(&word.text)).cloned();
+        match (name.as_str(), handed) {
+            ("eval", Some(definitions)) => {
+                return self.call_any(&definitions, &words[2..].into(), span);
+            }
+            ("trap", Some(definitions)) => {
+                return self
+                    .subshell(|walker| walker.call_any(&definitions, &[].into(), span))
+                    .map(|_| Some(true));
+            }
+            _ => {}
+        }
         let index = self.invocations.len();
         self.emit(Vec::new(), span)?;
         let status = match self.dialect {
