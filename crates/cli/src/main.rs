@@ -41,7 +41,10 @@ fn main() -> ExitCode {
     }
     run(Command::parse()).unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.
-        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        if error
+            .downcast_ref::<io::Error>()
+            .is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe)
+        {
             eprintln!("handrail: {error:#}");
         }
         ExitCode::from(2)
@@ -62,8 +65,14 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Hosts(command) => return command.run(),
         Command::Control(command) => return command.run(),
         Command::Mcp(command) => return command.run(),
-        Command::Redact => drop(Redactor::new().with_env(env::vars_os()).copy(io::stdin().lock(), io::stdout().lock())?),
-        Command::Completions { shell } => clap_complete::generate(shell, &mut Command::command(), "handrail", &mut io::stdout()),
+        Command::Redact => drop(
+            Redactor::new()
+                .with_env(env::vars_os())
+                .copy(io::stdin().lock(), io::stdout().lock())?,
+        ),
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut Command::command(), "handrail", &mut io::stdout())
+        }
         Command::Man => clap_mangen::Man::new(Command::command()).render(&mut io::stdout())?,
     }
     Ok(ExitCode::SUCCESS)

@@ -1,0 +1,162 @@
+//! Deletions and overwrites are judged by what is there.
+
+use serde_json::json;
+use test_support::Sandbox;
+
+use crate::{assert_rules, assert_rules_with, busy_repository, clean_repository, why};
+
+const HELD: &str = "delete-files";
+
+#[test]
+fn what_git_or_a_build_can_restore_may_go() {
+    assert_rules(
+        &clean_repository(),
+        &[
+            ("rm -rf src docs", ""),
+            ("rm -rf ./*", ""),
+            ("rm -rf node_modules dist app.log missing", ""),
+            ("find . -name '*.ts' -delete", ""),
+            ("rm -f .git/index.lock .git/hooks/pre-commit", ""),
+            ("rm -rf .git", HELD),
+            ("rm -rf .git/objects", HELD),
+            ("rm -rf .", HELD),
+            ("rm -rf \"$PWD\"", HELD),
+            ("cd .. && rm -rf project", HELD),
+            ("find . -delete", HELD),
+        ],
+    );
+}
+
+#[test]
+fn work_that_exists_nowhere_else_is_held() {
+    let sandbox = busy_repository();
+    sandbox.write("build/new.sh", "draft\n");
+    sandbox.write("empty.txt", "");
+    sandbox.write("tools/bin/new.rs", "draft\n");
+    sandbox.write("tool", b"\x7fELF\0\0");
+    assert_rules(
+        &sandbox,
+        &[
+            ("rm -rf docs dist empty.txt tool", ""),
+            ("rm src", ""),
+            ("rm -rf src", HELD),
+            ("rm src/*.ts", HELD),
+            ("cd src && rm app.ts", HELD),
+            ("rm notes.md", HELD),
+            ("rm -rf build", HELD),
+            ("rm -rf tools/bin", HELD),
+            ("rm renders/shot.exr", HELD),
+            ("rm var/live.db", HELD),
+            ("rm -rf var", HELD),
+            ("rm .env", HELD),
+            ("truncate -s 0 var/live.db", HELD),
+            ("find . -name '*.exr' | xargs rm", HELD),
+            ("find . -name '*.log' | xargs rm", ""),
+            ("for f in *.md; do rm \"$f\"; done", HELD),
+            ("rm $(find renders -type f)", HELD),
+            ("rsync -a --delete docs/ renders/", HELD),
+            ("rsync -a --delete docs/ dist/", ""),
+            ("python3 -c \"import shutil; shutil.rmtree('renders')\"", HELD),
+            ("python3 -c \"import shutil; shutil.rmtree('docs')\"", ""),
+        ],
+    );
+}
+
+#[test]
+fn the_message_says_what_would_be_lost() {
+    let sandbox = busy_repository();
+    assert_eq!(why(&sandbox, "rm -rf src"), "It deletes 3 edited files, among them src/app.ts.");
+    assert_eq!(
+        why(&sandbox, "rm -r notes.md var"),
+        "It deletes the untracked file notes.md, and the ignored data file var/live.db."
+    );
+    assert_eq!(why(&sandbox, "rm -rf .git"), "It deletes the git repository with its history.");
+}
+
+#[test]
+fn earlier_commands_on_the_line_count() {
+    assert_rules(
+        &busy_repository(),
+        &[
+            ("mv notes.md dist/ && rm -rf dist", HELD),
+            ("mv notes.md /tmp/n && rm /tmp/n", HELD),
+            ("mv renders/*.exr node_modules/ && rm -rf node_modules", HELD),
+            ("mv docs/guide.md dist/ && rm -rf dist", ""),
+            ("mv renders kept && rm -rf renders", ""),
+            ("git stash -u && rm -rf src renders", ""),
+            ("git add -A && git commit -m wip && rm -rf src renders", ""),
+            ("git stash && rm -rf renders", HELD),
+            ("mkdir ~/probe && touch ~/probe/a && rm -rf ~/probe", ""),
+        ],
+    );
+}
+
+#[test]
+fn outside_the_project_only_temporary_folders_and_caches_may_go() {
+    let sandbox = clean_repository();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(sandbox.home(), sandbox.project().join("link")).unwrap();
+    assert_rules(
+        &sandbox,
+        &[
+            ("rm -rf /tmp/job7 \"$TMPDIR/job\" ~/.cache/pip ~/.npm/_cacache", ""),
+            ("rm link", ""),
+            ("rm -rf link/*", HELD),
+            ("rm -rf ../absent", HELD),
+            ("rm ~/absent.txt", HELD),
+            ("rm -rf ~", HELD),
+            ("rm -rf /tmp/*", HELD),
+            ("rm -rf \"/tmp/$JOB\"", HELD),
+            ("rm -rf \"$DIR\"/*", HELD),
+            ("ssh db 'rm -rf src'", HELD),
+        ],
+    );
+    let from_home = json!({ "cwd": sandbox.home() });
+    assert_rules_with(&sandbox, &from_home, &[("rm -rf project", HELD), ("rm absent", HELD)]);
+}
+
+#[test]
+fn with_no_folder_the_text_decides() {
+    assert_rules_with(
+        &Sandbox::default(),
+        &json!({}),
+        &[
+            ("rm notes.md out.csv; rm -rf patch.py src/Api/bin packages/*/dist docs_build", ""),
+            ("rm -rf src/bin", HELD),
+            ("rm customers.csv", HELD),
+            ("rm -rf \"$PREFIX/bin\"", HELD),
+            ("python3 -c \"[os.remove(f) for f in glob.glob('data/*')]\"", HELD),
+            ("python3 -c \"[os.remove(f) for f in glob.glob('*.pyc')]\"", ""),
+        ],
+    );
+}
+
+#[test]
+fn a_folder_without_git_is_a_project_too() {
+    let sandbox = Sandbox::default();
+    sandbox.write("src/main.c", "int main;\n");
+    sandbox.write("build/main.o", "object\n");
+    assert_rules(
+        &sandbox,
+        &[("rm -rf build absent", ""), ("rm -rf src", HELD), ("rm -rf *", HELD)],
+    );
+}
+
+#[test]
+fn overwriting_is_held_only_for_data_credentials_and_configuration() {
+    let sandbox = busy_repository();
+    sandbox.write("../.bashrc", "alias l=ls\n");
+    sandbox.write("../notes.txt", "text\n");
+    assert_rules(
+        &sandbox,
+        &[
+            ("echo x > src/app.ts; echo x > notes.md; echo x > ~/notes.txt", ""),
+            ("echo x > new.db; echo x > ~/.zshrc; echo x >> ~/.bashrc", ""),
+            ("cp .env .env.bak && echo A=1 > .env", ""),
+            ("> var/live.db", "overwrite-file"),
+            ("cp docs/guide.md .env", "overwrite-file"),
+            ("echo x | tee ~/.bashrc", "overwrite-file"),
+            ("cat disk.img > /dev/sda", "disk-write"),
+        ],
+    );
+}
