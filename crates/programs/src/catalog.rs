@@ -71,6 +71,11 @@ pub fn find(name: &str, dialect: Dialect) -> Option<&'static Entry> {
         .or_else(|| exactly(without_version(name)?))
 }
 
+/// What can be presumed of a program that [`find`] does not know.
+pub fn unknown() -> Option<&'static Entry> {
+    exactly("*")
+}
+
 /// `python3.12` without its `3.12`. Short stems are left alone: `r2` is not a version of `r`.
 fn without_version(name: &str) -> Option<&str> {
     let stem =

@@ -14,7 +14,7 @@ mod schema;
 mod selector;
 mod usage;
 
-pub use catalog::{Entry, find, plain_name, with_examples};
+pub use catalog::{Entry, find, plain_name, unknown, with_examples};
 pub use condition::Situation;
 pub use pattern::matches;
 pub use rule::{Rule, Wait};

@@ -128,8 +128,9 @@ impl<'a> Walker<'a> {
 
         let name = words.first().map(program_name).unwrap_or_default();
         let own_script = self.own_script(&name, &words, &context);
-        let entry =
-            handrail_programs::find(&name, context.dialect).filter(|_| own_script.is_none());
+        let entry = handrail_programs::find(&name, context.dialect)
+            .or_else(handrail_programs::unknown)
+            .filter(|_| own_script.is_none() && !words.is_empty());
         let usage = entry.map(|entry| Usage::new(entry, Rc::clone(&words)));
         let cases =
             usage.as_ref().map(|usage| usage.cases(context.situation())).unwrap_or_default();

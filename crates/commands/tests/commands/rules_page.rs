@@ -30,7 +30,10 @@ fn page() -> String {
             let has_rule = |program: &&Program| {
                 program.cases.iter().any(|case| case.rule.is_some_and(|it| it.id() == rule.id))
             };
-            let name = |program: &Program| program.names[0].rsplit(':').next().unwrap().to_owned();
+            let name = |program: &Program| match program.names[0].rsplit(':').next().unwrap() {
+                "*" => "unknown programs by their verb".to_owned(),
+                name => name.to_owned(),
+            };
             let names: Vec<String> = programs
                 .iter()
                 .filter(has_rule)
