@@ -5,7 +5,7 @@ use std::slice;
 use handrail_shell::Word;
 
 use crate::dispatch::{Dispatch, MAX_DEPTH};
-use crate::{Entry, Style};
+use crate::{Entry, Style, Trait};
 
 /// An option as it was given.
 #[derive(Debug)]
@@ -122,6 +122,7 @@ impl Parser<'_> {
         let starts_command =
             |selector: &String| crate::selector::open_range_start(selector) == Some(position);
         self.options_ended |= self.entry.program.style == Style::Posix
+            || cases.iter().any(|case| case.is.contains(&Trait::OptionsFirst))
             || !unfinished
                 && cases
                     .iter()

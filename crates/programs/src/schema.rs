@@ -127,6 +127,8 @@ pub enum Trait {
     Opaque,
     /// It is a script that projects carry, better known by its name than by its body.
     Launcher,
+    /// Under this subcommand, its first operand ends the options.
+    OptionsFirst,
     /// It prints its operands.
     Echoes,
     /// It stops reading early, which ends the command that writes to it.
