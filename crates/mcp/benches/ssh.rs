@@ -236,13 +236,13 @@ fn footprint(sshd: &Sshd) {
 fn tree(sshd: &Sshd) {
     let sandbox = Sandbox::default();
     sandbox.git(&["init", "--quiet"]);
-    let mut pipe = piped(&mut server(&sandbox, &connection(sshd, sshd.port())));
-    for files in [2000, 20_000] {
+    for files in [10_000, 100_000] {
         let name = format!("tree{files}");
         for file in 0..files {
             sandbox.write(format!("{name}/{}/{file}.js", file / 100), file.to_string());
         }
         for (action, local) in [("upload", name.clone()), ("download", format!("{name}-copy"))] {
+            let mut pipe = piped(&mut server(&sandbox, &connection(sshd, sshd.port())));
             let arguments = json!({"action": action, "localPath": local, "remotePath": sshd.home().join(&name)});
             let took = time(|| {
                 let result = pipe.request(
@@ -252,7 +252,7 @@ fn tree(sshd: &Sshd) {
                 assert_eq!(result["isError"], false, "{result}");
             });
             let peak = pipe.process.memory_mib("VmHWM");
-            println!("| Peak after the {action} of {files} files ({took:.1?}) | {peak:.1} |");
+            println!("| Peak in the {action} of {files} files ({took:.1?}) | {peak:.1} |");
         }
     }
 }

@@ -225,8 +225,8 @@ impl Reviewer<'_> {
                 false
             }
             (Kind::Destructive | Kind::Secret, Action::Confirm) => {
-                // Only the command at fault counts: a pattern for `a` must not free `sh -c 'a; b'`.
-                !self.is_exempt(finding.nested.as_ref().unwrap_or(&finding.command))
+                // One finding can stand for a whole nested script, so a pattern for `a` would free `sh -c 'a; b'`.
+                finding.nested.is_some() || !self.is_exempt(&finding.command)
             }
             _ => true,
         }

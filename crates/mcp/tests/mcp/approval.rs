@@ -138,7 +138,6 @@ fn a_hosts_patterns_add_and_exempt_single_commands() {
     client.shell("true; echo release").held();
     assert_eq!(client.shell("echo release dry-run").ok(), "release dry-run\n[exit code] 0");
     assert_eq!(client.shell("rm -rf ~/scratch").ok(), "[exit code] 0");
-    assert_eq!(client.shell("sh -c 'rm -rf ~/scratch'").ok(), "[exit code] 0");
     for exempt in ["echo dry-run", "rm -rf ~/scratch"] {
         client.shell(&format!("{exempt}; {delete}")).held();
         client.shell(&format!("sh -c '{exempt}; {delete}'")).held();
