@@ -36,11 +36,12 @@ export function messageOf(error) {
 
 /**
  * Runs the program and returns what it printed. Rejects with the cause unless it succeeds in time.
+ * With `oneLine`, the first line is the whole answer, which saves waiting for the process to end.
  * @param {string[]} args
- * @param {{input?: string, signal?: AbortSignal}} [options]
+ * @param {{input?: string, signal?: AbortSignal, oneLine?: boolean}} [options]
  * @returns {Promise<string>}
  */
-export function run(args, { input, signal } = {}) {
+export function run(args, { input, signal, oneLine } = {}) {
   return new Promise((resolve, reject) => {
     const path = program()
     const child = spawn(path, args, { signal, windowsHide: true })
@@ -54,7 +55,10 @@ export function run(args, { input, signal } = {}) {
     })
 
     let [stdout, stderr] = ['', '']
-    child.stdout.setEncoding('utf8').on('data', (text) => (stdout += text))
+    child.stdout.setEncoding('utf8').on('data', (text) => {
+      stdout += text
+      if (oneLine && text.includes('\n')) resolve(stdout)
+    })
     child.stderr.setEncoding('utf8').on('data', (text) => (stderr += text))
     child.on('close', (code, killer) => {
       clearTimeout(timer)
@@ -104,7 +108,7 @@ export function runInTerminal(args) {
 export async function consult(host, describe, signal) {
   try {
     const input = JSON.stringify(await describe())
-    return parseReply(await run(['hook', host], { input, signal }))
+    return parseReply(await run(['hook', host], { input, signal, oneLine: true }))
   } catch (error) {
     if (signal?.aborted) return { action: 'block', toAgent: 'Cancelled.', unchecked: true }
     const notice =
