@@ -109,7 +109,9 @@ pub struct Change {
 }
 
 /// How a file differs from the last commit. Deleted files hold nothing and are left out.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+///
+/// The states are ordered by their distance from a commit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
     /// Edited, and the edits are all in the index.
     Staged,
@@ -128,11 +130,11 @@ pub enum Count<'a> {
     Stashes,
     /// The commits that no branch, tag or remote would hold if these branches were deleted.
     OnlyOn(&'a [&'a str]),
-    /// The commits that no branch, tag or remote would hold if `branch` moved to `target`.
+    /// The commits that no branch, tag or remote would hold if `branch` moved.
     LeftBehind {
         /// The branch that moves, or the current one.
         branch: Option<&'a str>,
-        /// The revision that it moves to.
-        target: &'a str,
+        /// The revision that it moves to, and any others whose commits stay.
+        kept: &'a [&'a str],
     },
 }

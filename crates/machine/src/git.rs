@@ -70,15 +70,14 @@ impl Repository<'_> {
                 branches.iter().map(|branch| format!("refs/heads/{branch}")).collect(),
                 branches,
             ),
-            Count::LeftBehind { branch: Some(branch), target } => {
-                self.only_on(vec![format!("refs/heads/{branch}"), format!("^{target}")], &[branch])
-            }
-            Count::LeftBehind { branch: None, target } => {
-                let current = self.output(&mut self.git(&["branch", "--show-current"]))?;
-                self.only_on(
-                    vec!["HEAD".to_owned(), format!("^{target}")],
-                    &[String::from_utf8_lossy(&current).trim()],
-                )
+            Count::LeftBehind { branch, kept } => {
+                let tip = branch.map_or("HEAD".to_owned(), |branch| format!("refs/heads/{branch}"));
+                let name = match branch {
+                    Some(branch) => branch.into(),
+                    None => self.output(&mut self.git(&["branch", "--show-current"]))?,
+                };
+                let range = kept.iter().map(|revision| format!("^{revision}")).chain([tip]);
+                self.only_on(range.collect(), &[String::from_utf8_lossy(&name).trim()])
             }
         }
     }

@@ -1,9 +1,9 @@
 //! Deletions and overwrites are judged by what is there.
 
 use serde_json::json;
-use test_support::Sandbox;
+use test_support::{Sandbox, run};
 
-use crate::{assert_rules, assert_rules_with, busy_repository, clean_repository, why};
+use crate::{assert_rules, assert_rules_with, busy_repository, clean_repository, handrail, why};
 
 const HELD: &str = "delete-files";
 
@@ -159,4 +159,74 @@ fn overwriting_is_held_only_for_data_credentials_and_configuration() {
             ("cat disk.img > /dev/sda", "disk-write"),
         ],
     );
+}
+
+#[test]
+fn a_write_that_runs_only_if_the_file_is_missing_replaces_nothing() {
+    assert_rules(
+        &busy_repository(),
+        &[
+            ("[ -f .env ] || cp .env.example .env", ""),
+            ("test ! -e .env && cp .env.example .env", ""),
+            ("if [ ! -f .env ]; then cp .env.example .env; fi", ""),
+            ("[ -f .env.example ] && cp .env.example .env", "overwrite-file"),
+            ("[ -f .env ]; cp .env.example .env", "overwrite-file"),
+            ("echo x > .git/HEAD", "overwrite-file"),
+        ],
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_followed_where_the_command_follows_them() {
+    let sandbox = busy_repository();
+    for (link, target) in [("code", "src"), ("here", "."), ("settings", ".env")] {
+        std::os::unix::fs::symlink(target, sandbox.project().join(link)).unwrap();
+    }
+    assert_rules(
+        &sandbox,
+        &[
+            ("rm -rf code here settings", ""),
+            ("rm -rf code/", HELD),
+            ("git add code && git commit -m x && git checkout src", "git-discard"),
+            ("cd code && git checkout .", "git-discard"),
+            ("echo A=1 > settings", "overwrite-file"),
+            ("cat settings", "credential-read"),
+        ],
+    );
+}
+
+#[test]
+fn a_submodule_or_a_linked_work_tree_is_judged_by_its_own_changes() {
+    let sandbox = clean_repository();
+    sandbox.git(&["-c", "protocol.file.allow=always", "submodule", "-q", "add", "./", "libs/own"]);
+    crate::commit(&sandbox);
+    sandbox.git(&["worktree", "add", "-q", "trial"]);
+    assert_rules(&sandbox, &[("rm -rf libs", ""), ("rm -rf libs/own", ""), ("rm -rf trial", "")]);
+    sandbox.write("libs/own/src/app.ts", "new work\n");
+    sandbox.write("trial/notes.md", "new work\n");
+    assert_eq!(why(&sandbox, "rm -rf libs"), "It deletes the edited file libs/own/src/app.ts.");
+    assert_eq!(why(&sandbox, "rm -rf trial"), "It deletes the untracked file trial/notes.md.");
+}
+
+#[test]
+fn a_sessions_own_file_stays_its_own_when_renamed() {
+    let sandbox = busy_repository();
+    let hook = |event: &str, command: &str| {
+        let event = json!({
+            "session_id": "s", "cwd": sandbox.project(), "hook_event_name": event, "tool_name": "Bash",
+            "tool_use_id": command, "tool_input": { "command": command }, "tool_response": { "stdout": "" },
+        });
+        run(handrail(&sandbox).args(["hook", "claude"]), event.to_string()).stdout
+    };
+    let create = |command: &str, file: &str| {
+        assert_eq!(hook("PreToolUse", command), "");
+        sandbox.write(file, "text\n");
+        hook("PostToolUse", command);
+    };
+    create("echo text > probe.py", "probe.py");
+    create("mv probe.py trial.py", "trial.py");
+    assert_eq!(hook("PreToolUse", "rm trial.py"), "");
+    create("mv notes.md old.md", "old.md");
+    assert!(hook("PreToolUse", "rm old.md").contains("the untracked file old.md"));
 }

@@ -28,6 +28,7 @@ fn edits_and_untracked_work_are_held() {
         &[
             ("git restore docs/guide.md; git checkout docs; git checkout main", ""),
             ("git restore src/ui.ts", ""),
+            ("git reset && git restore src/ui.ts", "git-discard"),
             ("git checkout HEAD -- src/ui.ts", "git-discard"),
             ("git checkout src", "git-discard"),
             ("git restore '*.ts'", "git-discard"),
@@ -91,7 +92,11 @@ fn a_stash_is_held_unless_it_was_applied() {
     sandbox.git(&["stash", "-q"]);
     assert_rules(
         &sandbox,
-        &[("git stash clear", "git-stash-drop"), ("git stash apply && git stash drop", "")],
+        &[
+            ("git stash clear", "git-stash-drop"),
+            ("git stash apply && git stash drop", ""),
+            ("git stash apply && git stash drop stash@{1}", "git-stash-drop"),
+        ],
     );
 }
 
@@ -116,5 +121,67 @@ fn a_look_that_fails_holds() {
     assert_eq!(
         why(&sandbox, "git reset --hard"),
         "It discards files that could not be looked at in time."
+    );
+}
+
+#[test]
+fn a_stash_or_a_commit_saves_only_what_it_takes() {
+    let sandbox = busy_repository();
+    assert_rules(
+        &sandbox,
+        &[
+            ("git stash push -u -- src && git checkout src", ""),
+            ("git stash push src/app.ts && git checkout src", "git-discard"),
+            ("git stash -u && cd src && git reset --hard", ""),
+            ("git stash -a && git clean -fdx", ""),
+            ("git add src && git checkout -- src", ""),
+            ("git add notes.md && git commit -m x && rm notes.md", ""),
+            ("git add -A && git commit -F message && git reset --hard", ""),
+            ("git add -A && git commit -m x src/app.ts && git reset --hard", "git-discard"),
+            ("cd docs && git add . && git commit -m x && git reset --hard", "git-discard"),
+            ("git add :/ && git commit -m x && git clean -fd", ""),
+            ("git add -A && git restore --staged src && git restore src", "git-discard"),
+            ("git add -A && git reset notes.md && git commit -m x && git clean -f", "git-clean"),
+            ("git stash -u -- . ':!notes.md' && git clean -f", "git-clean"),
+            ("git add . && git rm -f notes.md", "git-discard"),
+            ("git restore 'src/ap?.ts'", "git-discard"),
+            ("git clean -fdX -e .env -e var", "git-clean"),
+            ("git clean -fdX -e '!.env' -e '!var'", ""),
+        ],
+    );
+}
+
+#[test]
+fn switches_and_new_references_on_the_line_count() {
+    let sandbox = clean_repository();
+    sandbox.git(&["branch", "base"]);
+    sandbox.git(&["switch", "-q", "-c", "topic"]);
+    sandbox.write("topic.md", "work\n");
+    commit(&sandbox);
+    let held = "git-lose-commits";
+    assert_rules(
+        &sandbox,
+        &[
+            ("git switch -c trial && git reset --hard main", ""),
+            ("git switch -c backup && git switch topic && git reset --hard main", ""),
+            ("git switch base && git reset --hard main", ""),
+            ("git push origin topic && git reset --hard HEAD~1", ""),
+            ("git branch backup && git checkout -B topic main", ""),
+            ("git push origin main && git reset --hard HEAD~1", held),
+            ("git push --tags && git reset --hard HEAD~1", held),
+            ("git branch --contains HEAD && git reset --hard HEAD~1", held),
+            ("git checkout docs && git reset --hard HEAD~1", held),
+            ("git reset HEAD~1 && git checkout .", held),
+            ("git reset --soft HEAD~1 && git commit -m x && git reset --hard", ""),
+        ],
+    );
+    sandbox.git(&["switch", "-q", "main"]);
+    assert_rules(
+        &sandbox,
+        &[
+            ("git checkout topic && git reset --hard HEAD~1", held),
+            ("git tag archive/topic topic && git branch -D topic", ""),
+            ("git push origin :topic; git branch -D topic", "git-force-push git-lose-commits"),
+        ],
     );
 }

@@ -139,3 +139,50 @@ fn shell_scripts() {
         ],
     );
 }
+
+#[test]
+fn grouped_and_excluded_workspaces() {
+    let sandbox = Sandbox::default();
+    sandbox.write("package.json", r#"{"name": null, "workspaces": ["apps/**"]}"#);
+    sandbox.write("apps/shop/web/package.json", r#"{"name": "web", "scripts": {"dev": "vite"}}"#);
+    sandbox.write("apps/lib/package.json", r#"{"name": "lib", "scripts": {"dev": "tsc"}}"#);
+    assert_rules(&sandbox, &[("pnpm -r dev", "server"), ("pnpm --filter '!web' dev", "")]);
+}
+
+#[test]
+fn makefile_pattern_rules_and_located_programs() {
+    let sandbox = Sandbox::default();
+    sandbox.write(
+        "Makefile",
+        "PY := $(shell command -v python3 2>/dev/null)\nsite:\n\t$(PY) -m http.server\n\
+        vite-%:\n\tvite $*\n%:\n\t@:\n",
+    );
+    assert_rules(
+        &sandbox,
+        &[("make site", "server"), ("make vite-preview", "server"), ("make vite-build", "")],
+    );
+}
+
+#[test]
+fn just_imports_modules_and_working_folders() {
+    let sandbox = Sandbox::default();
+    sandbox.write(
+        "justfile",
+        "import 'more.just'\nmod web\n\n[working-directory: 'web']\nthere:\n  npm run ui\n\n\
+        [no-cd]\nhere:\n  npm run ui\n",
+    );
+    sandbox.write("more.just", "import 'more.just'\nlogs:\n  tail -f a.log\n");
+    sandbox.write("web/mod.just", "open:\n  npm run ui\n");
+    sandbox.write("web/package.json", r#"{"scripts": {"ui": "vite"}}"#);
+    assert_rules(
+        &sandbox,
+        &[
+            ("just logs", "follow"),
+            ("just web open", "server"),
+            ("just web::open", "server"),
+            ("just there", "server"),
+            ("just here", ""),
+            ("cd web && just here", "server"),
+        ],
+    );
+}

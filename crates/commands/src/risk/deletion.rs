@@ -7,7 +7,7 @@ use handrail_programs::matches;
 
 use super::effects::Effect;
 use super::inventory::{Counter, UNSEEN, describe};
-use super::ledger::{Edits, Ledger};
+use super::ledger::Ledger;
 use super::names;
 use super::site::{Site, Zone};
 use crate::Entry;
@@ -48,7 +48,7 @@ pub(super) fn loss(
                 if !recursive
                     && target.pattern.is_empty()
                     && site.machine.entry(&target.base) == Some(Entry::Folder) => {}
-            Zone::Project(_) if ledger.git.edits == Edits::Restored && !location.is_product() => {
+            Zone::Project(_) if ledger.git.restored && !location.is_product() => {
                 return Some(format!(
                     "{location}, with the edits that the line brings back from the stash"
                 ));

@@ -46,9 +46,22 @@ impl Reading<'_> {
         })
     }
 
-    /// Whether the line moves files, so that what it writes may be older work under a new name.
+    /// Whether the line moves files that the session did not create, so that what it writes may be
+    /// older work under a new name.
     pub fn moves_files(&self) -> bool {
-        self.steps.iter().flat_map(|step| &step.cases).any(|case| case.check == Some(Check::Move))
+        let moves_older_work = |step: &Step| {
+            let is_scratch = |location: &Location| {
+                let path = self.path(location, &step.context).filter(|_| !location.is_pattern());
+                path.is_some_and(|path| {
+                    self.machine.scratch().iter().any(|made| path.starts_with(made))
+                })
+            };
+            let is_older = |effect: &Effect| {
+                matches!(effect.verb, Verb::Move(_)) && !is_scratch(&effect.target)
+            };
+            self.effects(step).iter().any(is_older)
+        };
+        self.steps.iter().any(moves_older_work)
     }
 
     /// The files and folders that the line writes or creates, where the text names them.
@@ -172,7 +185,15 @@ impl Effects<'_> {
     }
 
     fn add(&mut self, verb: &Verb, word: &Word, recursive: bool) {
-        for target in self.locate(word) {
+        for mut target in self.locate(word) {
+            // With a final slash, a link stands for the folder that it leads to.
+            if *verb == Verb::Delete
+                && recursive
+                && word.text.ends_with('/')
+                && self.is_link(&target)
+            {
+                target.push(&crate::location::ANY.to_string());
+            }
             self.list.push(Effect { verb: verb.clone(), target, recursive, elsewhere: false });
         }
     }
@@ -243,6 +264,11 @@ impl Effects<'_> {
             location.anchor = Anchor::Home;
         }
         (location, true)
+    }
+
+    fn is_link(&self, location: &Location) -> bool {
+        let path = self.reading.path(location, &self.step.context);
+        path.is_some_and(|path| self.reading.machine.entry(&path) == Some(Entry::Link))
     }
 
     fn is_folder(&self, location: &Location) -> bool {

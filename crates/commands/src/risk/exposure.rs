@@ -13,7 +13,10 @@ use crate::reading::{Sink, Step};
 /// Whether `location` holds credentials. A look can clear the files that often hold none.
 pub(super) fn is_secret(site: Option<Site<'_>>, location: &Location, recursive: bool) -> bool {
     if !location.is_credential() {
-        return recursive && location.is_credential_folder();
+        let is_linked =
+            |behind: Location| behind.is_credential() && is_secret(site, &behind, recursive);
+        return recursive && location.is_credential_folder()
+            || site.and_then(|site| site.behind_link(location)).is_some_and(is_linked);
     }
     let marks: &[&str] = match location.name() {
         ".npmrc" => &["_auth", "_password", "://*@"],

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::ledger::{Edits, GitLedger, Untracked};
+use super::ledger::GitLedger;
 use super::names;
-use super::site::{Site, file_name};
+use super::site::{Site, file_name, located};
 use crate::{Change, Changes, Entry, State, Unknown};
 
 /// Counting stops here; the message then says "or more".
@@ -33,11 +33,15 @@ impl Counter<'_> {
     pub fn deleting(&self, paths: &[PathBuf]) -> Result<Inventory, Unknown> {
         let mut inventory = Inventory::default();
         let is_work_tree = self.site.machine.entry(&self.root.join(".git")).is_some();
-        let mut in_git = Vec::new();
+        let (mut in_git, mut linked_trees) = (Vec::new(), self.submodules());
+        linked_trees.retain(|tree| paths.iter().any(|path| tree.starts_with(path) && tree != path));
         for path in paths.iter().filter(|path| !self.site.is_scratch(path)) {
             let relative = self.relative(path);
-            let is_repository = self.site.machine.entry(&path.join(".git")).is_some();
-            if is_repository
+            let git_entry = self.git_entry(path);
+            // A submodule or a linked work tree keeps its history elsewhere.
+            if git_entry == Some(Entry::File) && path != self.root {
+                linked_trees.push(path.clone());
+            } else if git_entry.is_some()
                 && !relative.iter().any(|part| names::is_product_folder(&part.to_string_lossy()))
                 || relative.iter().any(|part| part == ".git")
             {
@@ -48,14 +52,43 @@ impl Counter<'_> {
                 self.loose(path, State::Untracked, true, &mut inventory)?;
             }
         }
-        if !in_git.is_empty() {
-            let changes = self
-                .site
-                .machine
-                .changes(self.root, Changes { within: &in_git, untracked: true })?;
-            self.count(&changes, &in_git, &mut inventory)?;
+        self.look(self.root, &in_git, &mut inventory)?;
+        for tree in &linked_trees {
+            self.look(tree, std::slice::from_ref(tree), &mut inventory)?;
         }
         Ok(inventory)
+    }
+
+    /// Adds what is uncommitted at the `paths` of a work `tree`.
+    fn look(
+        &self,
+        tree: &Path,
+        paths: &[PathBuf],
+        inventory: &mut Inventory,
+    ) -> Result<(), Unknown> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let changes =
+            self.site.machine.changes(tree, Changes { within: paths, untracked: true })?;
+        self.count(&changes, paths, inventory)
+    }
+
+    /// The `.git` of a folder. Deleting a link to a repository leaves the repository alone.
+    fn git_entry(&self, folder: &Path) -> Option<Entry> {
+        self.site.machine.entry(folder).filter(|&entry| entry == Entry::Folder)?;
+        self.site.machine.entry(&folder.join(".git"))
+    }
+
+    /// The submodules that are checked out, whose changes the project's own status leaves out.
+    fn submodules(&self) -> Vec<PathBuf> {
+        let list = self.site.machine.read(&self.root.join(".gitmodules")).unwrap_or_default();
+        let settings = list.lines().filter_map(|line| line.split_once('='));
+        settings
+            .filter(|(key, _)| key.trim() == "path")
+            .map(|(_, path)| self.root.join(path.trim().trim_matches('"')))
+            .filter(|folder| self.git_entry(folder).is_some())
+            .collect()
     }
 
     /// Adds the `changes` that lie at, under or above one of the sorted `paths`.
@@ -70,11 +103,10 @@ impl Counter<'_> {
                 paths.binary_search_by(|path| path.as_path().cmp(ancestor)).is_ok()
             });
             match state {
-                State::Staged | State::Edited if is_covered && self.git.edits != Edits::Saved => {
-                    inventory.edited.push(self.relative(path))
+                _ if self.git.saved.covers(&located(path), *state) => {}
+                State::Staged | State::Edited => {
+                    inventory.edited.extend(is_covered.then(|| self.relative(path)));
                 }
-                State::Staged | State::Edited => {}
-                State::Untracked if self.git.untracked == Untracked::Saved => {}
                 // Git names a file on its own only in a folder that it tracks, and so in no product folder.
                 _ if is_covered => self.loose(path, *state, paths.contains(path), inventory)?,
                 _ => paths

@@ -1,7 +1,10 @@
 //! What the earlier commands of a line have changed by the time that a later one runs.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use handrail_shell::Word;
+
+use crate::State;
 use crate::location::Location;
 
 #[derive(Debug, Default)]
@@ -14,48 +17,92 @@ pub(super) struct Ledger {
     pub copied: HashSet<Location>,
     /// The existing files that the line has changed.
     pub edited: Vec<Location>,
+    /// The files for which the line has tested, and whether it asked if they are missing.
+    pub tested: HashMap<Location, bool>,
     pub git: GitLedger,
 }
 
 /// What the line has done to a repository.
-#[derive(Debug, Default, Clone)]
+#[derive(Debug, Default)]
 pub(super) struct GitLedger {
-    /// The folder that these facts are about.
-    pub folder: Option<Location>,
-    pub edits: Edits,
-    pub untracked: Untracked,
+    /// The work tree that these facts are about.
+    pub tree: Option<Location>,
+    /// What has been added to the index.
+    pub staged: Selection,
+    /// Something has been taken out of the index, so that what a look finds staged may not be.
+    pub unstaged: bool,
+    /// What has been stashed or committed.
+    pub saved: Selection,
+    /// Edits have come back from a stash, so that a look would not find them.
+    pub restored: bool,
     /// There are stash entries that a look would not find.
     pub stashed: bool,
-    /// The newest stash entry has been applied, so dropping it loses nothing.
-    pub applied_stash: bool,
+    /// The stash entry that has been applied, so that dropping it loses nothing.
+    pub applied_stash: Option<String>,
     /// There are commits that a look would not find.
     pub committed: bool,
-    /// A new branch, a tag or a push holds the current commits.
-    pub kept_commits: bool,
-    /// The branches that have been merged.
-    pub merged: Vec<String>,
+    /// The branch that has been switched to.
+    pub branch: Option<String>,
+    /// The revisions that a new branch, a tag, a merge or a push holds.
+    pub kept: Vec<String>,
+    /// The revision to which a reset has gone back, turning the later commits into edits.
+    pub unwound_to: Option<Word>,
 }
 
-/// The state of the tracked files.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Edits {
-    #[default]
-    AsOnDisk,
-    /// Stashed or committed.
-    Saved,
-    /// Brought back from a stash, so that a look would not find them.
-    Restored,
+impl GitLedger {
+    /// The current commit, by a name that held before the line began.
+    pub fn head(&self) -> &str {
+        self.branch.as_deref().unwrap_or("HEAD")
+    }
+
+    /// The same for a revision that may be counted from the current commit.
+    pub fn revision(&self, spelled: &str) -> String {
+        spelled
+            .strip_prefix("HEAD")
+            .map_or_else(|| spelled.to_owned(), |back| [self.head(), back].concat())
+    }
+
+    pub fn keep(&mut self, spelled: &str) {
+        if self.kept.len() < Ledger::MAX_ENTRIES {
+            self.kept.push(self.revision(spelled));
+        }
+    }
+
+    pub fn is_kept(&self, revision: &str) -> bool {
+        self.kept.iter().any(|kept| kept == revision)
+    }
 }
 
-/// The state of the files that git does not track.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Untracked {
-    #[default]
-    AsOnDisk,
-    /// Added to the index, and so treated as edits.
-    Staged,
-    /// Stashed or committed, apart from the ignored ones.
-    Saved,
+/// Uncommitted files: places, each with the furthest state that is taken from it.
+#[derive(Debug, Default)]
+pub(super) struct Selection(Vec<(Location, State)>);
+
+impl Selection {
+    pub fn add(&mut self, places: &[Location], furthest: State) {
+        self.0.extend(places.iter().map(|place| (place.clone(), furthest)));
+        self.0.truncate(Ledger::MAX_ENTRIES);
+    }
+
+    /// Moves everything over from `other`.
+    pub fn take(&mut self, other: &mut Self) {
+        self.0.append(&mut other.0);
+        self.0.truncate(Ledger::MAX_ENTRIES);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether it has all the files in `place` that are in this `state`.
+    pub fn covers(&self, place: &Location, state: State) -> bool {
+        self.0.iter().any(|(own, furthest)| state <= *furthest && own.contains(place))
+    }
+
+    /// Whether it may have some of them.
+    pub fn touches(&self, place: &Location, state: State) -> bool {
+        self.covers(place, state)
+            || self.0.iter().any(|(own, furthest)| state <= *furthest && place.contains(own))
+    }
 }
 
 impl Ledger {

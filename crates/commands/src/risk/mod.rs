@@ -194,8 +194,16 @@ fn stated(case: &'static Case) -> Option<Objection> {
     ))
 }
 
-/// Notes in the ledger what a step creates, copies, moves and changes.
+/// Notes in the ledger what a step tests for, creates, copies, moves and changes.
 fn note(step: &Step, effects: &[Effect], site: Option<Site<'_>>, ledger: &mut Ledger) {
+    if let ("[" | "test", [_, rest @ ..]) = (step.name.as_str(), &*step.words) {
+        let if_missing = rest.first().is_some_and(|word| word.text == "!");
+        if let [test, file, ..] = &rest[usize::from(if_missing)..]
+            && matches!(test.text.as_str(), "-e" | "-f" | "-s")
+        {
+            ledger.tested.insert(step.context.locate(file), if_missing);
+        }
+    }
     for Effect { verb, target, .. } in effects.iter().filter(|effect| !effect.elsewhere) {
         match verb {
             Verb::Move(to) if ledger.moved.len() < Ledger::MAX_ENTRIES => {

@@ -39,7 +39,12 @@ pub(super) fn writing(
             "Tell the user what should change, and let them make the change.",
         ));
     }
-    if effect.verb == Verb::Edit && !location.is_device() {
+    // `[ -f .env ] || cp .env.example .env` only creates.
+    let is_guarded = ledger
+        .tested
+        .get(location)
+        .is_some_and(|&if_missing| if_missing || step.context.conditional);
+    if (effect.verb == Verb::Edit || is_guarded) && !location.is_device() {
         return None;
     }
     // Nobody creates a database by redirecting nothing into it.
@@ -71,7 +76,11 @@ pub(super) fn replacing(
             "Write to an image file instead.",
         ));
     }
-    let is_precious = names::is_precious(location.name()) || location.is_credential();
+    let behind = site.and_then(|site| site.behind_link(location));
+    let is_precious = behind
+        .iter()
+        .chain([location])
+        .any(|file| names::is_precious(file.name()) || file.is_credential() || file.is_git_data());
     let may_be_configuration =
         location.anchor != Anchor::Start || location.climbs() || location.name().starts_with('.');
     if !(is_precious || may_be_configuration)

@@ -74,7 +74,7 @@ impl Site<'_> {
         let (anchor, path) = inside
             .min_by_key(|(_, path)| path.as_os_str().len())
             .unwrap_or((Anchor::Root, &target.base));
-        let mut parts = Location::of_path(&path.to_string_lossy()).parts;
+        let mut parts = located(path).parts;
         parts.extend_from_slice(&target.pattern);
         Location { anchor, parts }
     }
@@ -82,6 +82,12 @@ impl Site<'_> {
     /// The path that a write to `location` would reach, through any links.
     pub fn path_of(self, location: &Location) -> Option<PathBuf> {
         Some(self.machine.resolve(&location.path(Some(self.cwd), self.machine)?))
+    }
+
+    /// Where `location` leads, if it is a link.
+    pub fn behind_link(self, location: &Location) -> Option<Location> {
+        let path = location.path(Some(self.cwd), self.machine)?;
+        (self.machine.entry(&path)? == Entry::Link).then(|| located(&self.machine.resolve(&path)))
     }
 
     pub fn is_scratch(self, path: &Path) -> bool {
@@ -163,6 +169,10 @@ impl Target {
                 && parts.next().is_some_and(|part| part_matches(pattern, &part.to_string_lossy()))
         })
     }
+}
+
+pub(super) fn located(path: &Path) -> Location {
+    Location::of_path(&path.to_string_lossy())
 }
 
 pub(super) fn file_name(path: &Path) -> String {

@@ -1,30 +1,35 @@
 //! Recipes in a justfile.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Body, Request, in_order, logical_lines};
 use crate::Machine;
 
+const MAX_IMPORTS: usize = 64;
+const FILE_NAMES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
+
 pub(super) fn bodies(machine: &dyn Machine, request: &Request<'_>) -> Option<Vec<Body>> {
-    let read_in = |folder: &Path| {
-        ["justfile", "Justfile", ".justfile"]
-            .iter()
-            .find_map(|name| machine.read(&folder.join(name)))
-    };
-    let (folder, text) = match request.file {
-        Some(file) => (file.parent()?, machine.read(file)?),
-        None => request.folder.ancestors().find_map(|folder| Some((folder, read_in(folder)?)))?,
-    };
-    let mut justfile = Justfile::parse(&text);
-    let overrides = request.names.iter().map_while(|word| word.split_once('='));
+    let mut justfile = match request.file {
+        Some(file) => Justfile::open(file, machine),
+        None => request.folder.ancestors().find_map(|folder| Justfile::find(folder, machine)),
+    }?;
+    let mut names = request.names.to_vec();
+    // A recipe of a module is `web serve` or `web::serve`.
+    if let Some(path) = request.names.first().filter(|word| !word.contains('=')) {
+        names.splice(..1, path.split("::"));
+    }
+    while let Some(module) = names.first().and_then(|name| justfile.module(name, machine)) {
+        justfile = module;
+        names.remove(0);
+    }
+    let overrides = names.iter().map_while(|word| word.split_once('='));
     let skipped = overrides
         .map(|(name, value)| justfile.variables.insert(name.to_owned(), value.to_owned()))
         .count();
 
     let default = [justfile.default.as_deref()?];
-    let mut words =
-        if skipped == request.names.len() { &default[..] } else { &request.names[skipped..] };
+    let mut words = if skipped == names.len() { &default[..] } else { &names[skipped..] };
     let (mut bodies, mut done) = (Vec::new(), HashSet::new());
     while let [name, rest @ ..] = words {
         let goal = justfile.aliases.get(*name).map_or(*name, String::as_str);
@@ -36,7 +41,11 @@ pub(super) fn bodies(machine: &dyn Machine, request: &Request<'_>) -> Option<Vec
             justfile.recipes.get(name).map(|recipe| recipe.needs.clone()).unwrap_or_default()
         };
         for name in in_order(goal, &mut done, needs) {
-            bodies.extend(justfile.body(&name, if name == goal { arguments } else { &[] }, folder));
+            bodies.extend(justfile.body(
+                &name,
+                if name == goal { arguments } else { &[] },
+                request.folder,
+            ));
         }
         words = later;
     }
@@ -45,6 +54,12 @@ pub(super) fn bodies(machine: &dyn Machine, request: &Request<'_>) -> Option<Vec
 
 #[derive(Default)]
 struct Justfile {
+    folder: PathBuf,
+    /// Where recipes run, relative to the folder.
+    working_folder: String,
+    imports: usize,
+    /// The name of each module, with its file or folder.
+    modules: HashMap<String, PathBuf>,
     variables: HashMap<String, String>,
     aliases: HashMap<String, String>,
     recipes: HashMap<String, Recipe>,
@@ -57,44 +72,78 @@ struct Recipe {
     parameters: Vec<String>,
     needs: Vec<String>,
     lines: Vec<String>,
+    /// The lines in brackets above it.
+    attributes: String,
 }
 
 impl Justfile {
-    fn parse(text: &str) -> Self {
-        let mut justfile = Self::default();
-        let (mut current, mut next_is_default) = (None, false);
-        for line in logical_lines(text) {
+    fn find(folder: &Path, machine: &dyn Machine) -> Option<Self> {
+        FILE_NAMES.iter().find_map(|name| Self::open(&folder.join(name), machine))
+    }
+
+    fn open(file: &Path, machine: &dyn Machine) -> Option<Self> {
+        let mut justfile = Self { folder: file.parent()?.to_owned(), ..Self::default() };
+        justfile.read(file, machine)?;
+        Some(justfile)
+    }
+
+    fn module(&self, name: &str, machine: &dyn Machine) -> Option<Self> {
+        let path = self.modules.get(name)?;
+        let files = [path.clone(), path.with_extension("just"), path.join("mod.just")];
+        files
+            .iter()
+            .find_map(|file| Self::open(file, machine))
+            .or_else(|| Self::find(path, machine))
+    }
+
+    fn read(&mut self, file: &Path, machine: &dyn Machine) -> Option<()> {
+        let (folder, text) = (file.parent()?, machine.read(file)?);
+        let (mut current, mut attributes, mut imports) = (None, String::new(), Vec::new());
+        for line in logical_lines(&text) {
+            let (keyword, rest) = line.split_once(' ').unwrap_or_default();
             if line.starts_with([' ', '\t']) {
-                if let Some(recipe) =
-                    current.as_ref().and_then(|name| justfile.recipes.get_mut(name))
-                {
+                if let Some(recipe) = current.as_ref().and_then(|name| self.recipes.get_mut(name)) {
                     recipe.lines.push(line.trim().to_owned());
                 }
             } else if line.starts_with(['#', '[']) {
-                next_is_default |= line.trim() == "[default]";
+                attributes.extend(line.starts_with('[').then_some(line));
             } else if let Some((left, value)) = line.split_once(":=") {
-                justfile.define(left.trim(), value.trim());
-            } else if let Some((name, recipe)) = Recipe::parse_header(&line) {
-                if std::mem::take(&mut next_is_default) || justfile.default.is_none() {
-                    justfile.default = Some(name.clone());
+                self.define(left.trim(), value.trim());
+            } else if let Some((name, mut recipe)) = Recipe::parse_header(&line) {
+                recipe.attributes = std::mem::take(&mut attributes);
+                if recipe.attributes.contains("[default]") || self.default.is_none() {
+                    self.default = Some(name.clone());
                 }
-                justfile.recipes.insert(name.clone(), recipe);
+                self.recipes.insert(name.clone(), recipe);
                 current = Some(name);
+            } else if matches!(keyword, "import" | "import?") {
+                imports.extend(first_quoted(rest).map(|path| folder.join(path)));
+            } else if let ("mod" | "mod?", Some(name)) = (keyword, rest.split_whitespace().next()) {
+                self.modules
+                    .insert(name.to_owned(), folder.join(first_quoted(rest).unwrap_or(name)));
             }
         }
-        justfile
+        for import in imports {
+            self.imports += 1;
+            if self.imports <= MAX_IMPORTS {
+                self.read(&import, machine);
+            }
+        }
+        Some(())
     }
 
     fn define(&mut self, left: &str, value: &str) {
         if let Some(alias) = left.strip_prefix("alias ") {
             self.aliases.insert(alias.trim().to_owned(), value.to_owned());
+        } else if left == "set working-directory" {
+            first_quoted(value).unwrap_or_default().clone_into(&mut self.working_folder);
         } else if let Some(literal) = unquote(value) {
             self.variables
                 .insert(left.trim_start_matches("export ").to_owned(), literal.to_owned());
         }
     }
 
-    fn body(&self, name: &str, arguments: &[&str], folder: &Path) -> Option<Body> {
+    fn body(&self, name: &str, arguments: &[&str], start: &Path) -> Option<Body> {
         let recipe = self.recipes.get(name)?;
         let value = |expression: &str| {
             recipe
@@ -110,11 +159,12 @@ impl Justfile {
             }
             Some(_) => vec!["$INTERPRETER".to_owned()],
         };
-        Some(Body {
-            source: format!("recipe `{name}` in the justfile"),
-            folder: folder.to_owned(),
-            scripts,
-        })
+        let folder = match recipe.attributes.split_once("working-directory") {
+            Some((_, rest)) => self.folder.join(first_quoted(rest)?),
+            None if recipe.attributes.contains("no-cd") => start.to_owned(),
+            None => self.folder.join(&self.working_folder),
+        };
+        Some(Body { source: format!("recipe `{name}` in the justfile"), folder, scripts })
     }
 }
 
@@ -136,7 +186,7 @@ impl Recipe {
             Self {
                 parameters: head.collect(),
                 needs: needs.map(str::to_owned).collect(),
-                lines: Vec::new(),
+                ..Self::default()
             },
         ))
     }
@@ -166,6 +216,10 @@ fn interpolate(mut line: &str, value: impl Fn(&str) -> Option<String>) -> String
         line = rest;
     }
     filled + line
+}
+
+fn first_quoted(text: &str) -> Option<&str> {
+    text.split(['"', '\'']).nth(1)
 }
 
 fn unquote(text: &str) -> Option<&str> {

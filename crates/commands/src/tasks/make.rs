@@ -36,6 +36,9 @@ pub(super) fn bodies(machine: &dyn Machine, request: &Request<'_>) -> Option<Vec
     // The number in `-j 4` is no target.
     let is_goal = |word: &&str| !word.contains('=') && word.parse::<u32>().is_err();
     let mut goals: Vec<&str> = request.names.iter().copied().filter(is_goal).collect();
+    for goal in &goals {
+        makefile.apply_pattern_rule(goal);
+    }
     if goals.is_empty() {
         goals.push(makefile.variables.get(".DEFAULT_GOAL").or(makefile.first_target.as_ref())?);
     }
@@ -103,6 +106,23 @@ impl Makefile {
                 _ => current = self.statement(line),
             }
         }
+    }
+
+    /// Gives a goal that has no rule the pattern rule that fits it most closely.
+    fn apply_pattern_rule(&mut self, goal: &str) {
+        let fitting = self.targets.iter().filter_map(|(pattern, target)| {
+            let (prefix, suffix) = pattern.split_once('%')?;
+            Some((goal.strip_prefix(prefix)?.strip_suffix(suffix)?, pattern, target))
+        });
+        let Some((stem, _, target)) =
+            fitting.min_by_key(|&(stem, pattern, _)| (stem.len(), pattern))
+        else {
+            return;
+        };
+        let fill =
+            |texts: &[String], mark| texts.iter().map(|text| text.replace(mark, stem)).collect();
+        let target = Target { needs: fill(&target.needs, "%"), recipe: fill(&target.recipe, "$*") };
+        self.targets.entry(goal.to_owned()).or_insert(target);
     }
 
     fn include(&mut self, files: &str, folder: &Path, machine: &dyn Machine) {
@@ -217,7 +237,7 @@ impl Makefile {
                 ("@", ..) => target.to_owned(),
                 (_, Some(value), _) if is_affordable => self.expand(value, target, depth + 1),
                 (.., Some(command)) if is_affordable => {
-                    format!("$({})", self.expand(command, target, depth + 1))
+                    output_of(&self.expand(command, target, depth + 1))
                 }
                 _ => format!("${{{}}}", if is_name { reference } else { "MAKE_VALUE" }),
             };
@@ -225,6 +245,14 @@ impl Makefile {
             expanded.push_str(&value);
         }
         expanded + text
+    }
+}
+
+/// Shell text for what `command` prints. The path of a program does as well as its name.
+fn output_of(command: &str) -> String {
+    match command.split_whitespace().collect::<Vec<_>>()[..] {
+        ["which", program, ..] | ["command", "-v", program, ..] => program.to_owned(),
+        _ => format!("$({command})"),
     }
 }
 

@@ -13,7 +13,7 @@ use super::{Body, Request, TaskFiles};
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Manifest {
-    name: String,
+    name: Value,
     #[serde(alias = "tasks")]
     scripts: Map<String, Value>,
     workspaces: Value,
@@ -54,14 +54,18 @@ impl TaskFiles<'_> {
         };
         let mut packages: Vec<PathBuf> =
             patterns.iter().flat_map(|pattern| self.folders(root, pattern)).collect();
+        let (unwanted, wanted): (Vec<_>, Vec<_>) =
+            filters.iter().partition(|filter| filter.starts_with('!'));
         packages.retain(|package| {
             let Some(manifest) = self.manifest(package, "package.json") else { return false };
-            let unscoped = manifest.name.rsplit('/').next().unwrap_or_default();
+            let name = manifest.name.as_str().unwrap_or_default();
+            let unscoped = name.rsplit('/').next().unwrap_or_default();
             let path = package.strip_prefix(root).unwrap_or(package).to_string_lossy();
-            filters.iter().any(|filter| {
-                let filter = filter.trim_matches(['.', '^', '{', '}']).trim_matches('/');
-                [&manifest.name, unscoped, &path].iter().any(|name| matches(filter, name))
-            })
+            let fits = |filter: &&String| {
+                let filter = filter.trim_matches(['!', '.', '^', '{', '}']).trim_matches('/');
+                [name, unscoped, &path].iter().any(|name| matches(filter, name))
+            };
+            (wanted.is_empty() || wanted.iter().any(fits)) && !unwanted.iter().any(fits)
         });
         packages
     }
@@ -88,14 +92,24 @@ impl TaskFiles<'_> {
             if !part.contains('*') {
                 return folders.iter().map(|folder| folder.join(part)).collect();
             }
-            let children =
-                folders.iter().flat_map(|folder| self.machine.list(folder).unwrap_or_default());
+            let mut children = self.children(&folders);
+            // Packages are grouped, but hardly ever more than one level deep.
+            if part == "**" {
+                children.extend(self.children(&children));
+            }
             children
+                .into_iter()
                 .filter(|child| {
                     child.file_name().is_some_and(|name| matches(part, &name.to_string_lossy()))
                 })
                 .collect()
         })
+    }
+
+    fn children(&self, folders: &[PathBuf]) -> Vec<PathBuf> {
+        let listed =
+            folders.iter().flat_map(|folder| self.machine.list(folder).unwrap_or_default());
+        listed.filter(|child| !child.ends_with("node_modules")).collect()
     }
 
     fn manifest(&mut self, folder: &Path, file: &str) -> Option<Rc<Manifest>> {

@@ -16,16 +16,34 @@ impl Git<'_> {
             .operands()
             .first()
             .filter(|target| !matches!(target.text.as_str(), "HEAD" | "@"))?;
+        self.going_back_to(target)
+    }
+
+    /// The objection to giving up the current branch's commits after `target`.
+    pub fn going_back_to(&self, target: &Word) -> Option<Objection> {
         let git = &self.ledger.git;
-        if git.kept_commits {
+        if git.is_kept(git.head()) {
             return None;
         }
         let count = if git.committed {
             Err(Unknown)
         } else {
-            self.count(&[target], Count::LeftBehind { branch: None, target: &target.text })
+            self.left_behind(target, git.branch.as_deref(), &target.text)
         };
         stranded(count, KEEP_A_BRANCH)
+    }
+
+    /// How many commits only `branch` holds, were it moved to `target`, given that `word` is known.
+    fn left_behind(
+        &self,
+        word: &Word,
+        branch: Option<&str>,
+        target: &str,
+    ) -> Result<usize, Unknown> {
+        let target = self.ledger.git.revision(target);
+        let kept: Vec<&str> =
+            self.ledger.git.kept.iter().chain([&target]).map(String::as_str).collect();
+        self.count(&[word], Count::LeftBehind { branch, kept: &kept })
     }
 
     /// The objection to `checkout -B` and `switch -C`, which move a branch that may exist.
@@ -41,10 +59,8 @@ impl Git<'_> {
         if !usage.has_any("-D -d --delete") {
             return self.moving(operands.first()?, operands.get(1));
         }
-        let unmerged: Vec<&Word> = operands
-            .iter()
-            .filter(|branch| !self.ledger.git.merged.contains(&branch.text))
-            .collect();
+        let unmerged: Vec<&Word> =
+            operands.iter().filter(|branch| !self.ledger.git.is_kept(&branch.text)).collect();
         let names: Vec<&str> = unmerged.iter().map(|branch| branch.text.as_str()).collect();
         let count =
             if names.is_empty() { Ok(0) } else { self.count(&unmerged, Count::OnlyOn(&names)) };
@@ -57,18 +73,13 @@ impl Git<'_> {
     /// Most forced moves are of branches that do not exist yet, so only a look can object.
     fn moving(&self, branch: &Word, target: Option<&Word>) -> Option<Objection> {
         let target = target.map_or("HEAD", |target| target.text.as_str());
-        stranded(
-            Ok(self
-                .count(&[branch], Count::LeftBehind { branch: Some(&branch.text), target })
-                .ok()?),
-            KEEP_A_BRANCH,
-        )
+        stranded(Ok(self.left_behind(branch, Some(&branch.text), target).ok()?), KEEP_A_BRANCH)
     }
 
     pub fn dropping_stash(&self) -> Option<Objection> {
         let git = &self.ledger.git;
         let is_drop = self.usage.subcommand()[1].text == "drop";
-        let is_harmless = is_drop && git.applied_stash
+        let is_harmless = is_drop && git.applied_stash == Some(self.stash_entry())
             || !git.stashed && self.count(&[], Count::Stashes) == Ok(0);
         let instead = "See what it holds with `git stash show -p`, or keep it as a branch: `git stash branch NAME`.";
         (!is_harmless)

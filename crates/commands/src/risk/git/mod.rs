@@ -1,6 +1,7 @@
 //! What a git command would lose, given the work tree and the branches.
 
 mod commits;
+mod notes;
 mod work_tree;
 
 use std::path::PathBuf;
@@ -9,15 +10,18 @@ use handrail_programs::Usage;
 use handrail_shell::Word;
 
 use super::Objection;
-use super::ledger::{Edits, GitLedger, Ledger, Untracked};
-use super::site::{Site, Zone};
+use super::ledger::{GitLedger, Ledger};
+use super::site::{Site, Zone, located};
+use crate::location::Location;
 use crate::reading::Step;
 
 /// One git command, and what can be known of its repository.
 struct Git<'a> {
     step: &'a Step,
     usage: &'a Usage,
-    ledger: &'a Ledger,
+    ledger: &'a mut Ledger,
+    /// The root of the work tree, or else the folder that the command runs in.
+    tree: Location,
     /// The machine and the root of the work tree, if they can be looked at.
     repository: Option<(Site<'a>, PathBuf)>,
 }
@@ -55,9 +59,29 @@ impl Loss {
 }
 
 impl Git<'_> {
+    /// The places that `pathspecs` name, spelled as a look spells them. With none, the whole tree.
+    fn places(&self, pathspecs: &[Word]) -> Vec<Location> {
+        let place = |word: &Word| {
+            let location = self.step.context.locate(word);
+            match &self.repository {
+                _ if word.text == ":/" => self.tree.clone(),
+                Some((site, _)) if !location.is_pattern() => {
+                    base_of(*site, word, &location).map_or(location, |path| located(&path))
+                }
+                Some((site, _)) => site.path_of(&location).map_or(location, |path| located(&path)),
+                None => location,
+            }
+        };
+        if pathspecs.is_empty() {
+            vec![self.tree.clone()]
+        } else {
+            pathspecs.iter().map(place).collect()
+        }
+    }
+
     fn objection(&self, loss: Loss) -> Option<Objection> {
         match loss {
-            Loss::Reset => self.discarding_all().or_else(|| self.resetting()),
+            Loss::Reset => self.discarding(&[], true).or_else(|| self.resetting()),
             Loss::Checkout => {
                 self.checking_out().or_else(|| self.moving_branch("-B -C --force-create"))
             }
@@ -71,6 +95,13 @@ impl Git<'_> {
     }
 }
 
+/// The path of a pathspec up to its first wildcard. Git follows no final link, but the working
+/// folder may have been entered through one.
+fn base_of(site: Site<'_>, word: &Word, location: &Location) -> Option<PathBuf> {
+    let base = site.target(location)?.base;
+    Some(if word.text == "." { site.machine.resolve(&base) } else { base })
+}
+
 /// The objection to a git command. Also notes in the `ledger` what the command saves.
 pub(super) fn assess(
     step: &Step,
@@ -79,77 +110,25 @@ pub(super) fn assess(
 ) -> Option<Objection> {
     let usage = step.usage.as_ref()?;
     let folder = step.context.locate(&Word::literal("."));
-    if ledger.git.folder.as_ref() != Some(&folder) {
-        ledger.git = GitLedger { folder: Some(folder.clone()), ..GitLedger::default() };
-    }
     let command =
         usage.subcommand().iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
-    let objection = Loss::of(&command, usage).and_then(|loss| {
-        let seen = site.and_then(|site| Some((site, site.target(&folder)?)));
+    let seen = site.and_then(|site| Some((site, site.target(&folder)?)));
+    let is_redirected = step.holds("--git-dir=* | --work-tree=* | env:GIT_DIR | env:GIT_WORK_TREE");
+    let repository = seen.as_ref().filter(|_| !is_redirected).and_then(|(site, target)| {
+        Some((*site, site.work_tree(&site.machine.resolve(&target.base))?))
+    });
+    let loss = Loss::of(&command, usage).filter(|_| {
         let is_disposable = seen.as_ref().map_or(folder.is_temporary(), |(site, target)| {
             site.zone(&folder, target) == Zone::Disposable
         });
-        if is_disposable || ledger.is_created(&folder) {
-            return None;
-        }
-        let is_redirected =
-            step.holds("--git-dir=* | --work-tree=* | env:GIT_DIR | env:GIT_WORK_TREE");
-        let repository = seen.filter(|_| !is_redirected).and_then(|(site, target)| {
-            Some((site, site.work_tree(&site.machine.resolve(&target.base))?))
-        });
-        Git { step, usage, ledger, repository }.objection(loss)
+        !is_disposable && !ledger.is_created(&folder)
     });
-    note(&command, step, usage, ledger);
-    objection
-}
-
-/// Notes what a command saves or brings back. What may be skipped saves nothing.
-fn note(command: &str, step: &Step, usage: &Usage, ledger: &mut Ledger) {
-    let (git, operands) = (&mut ledger.git, usage.operands());
-    match command {
-        "stash pop" | "stash apply" => {
-            (git.edits, git.untracked, git.applied_stash) =
-                (Edits::Restored, Untracked::AsOnDisk, command == "stash apply");
-        }
-        "stash" | "stash push" | "stash save" => {
-            git.stashed = true;
-            if !step.context.conditional
-                && (operands.is_empty() || command == "stash save")
-                && !usage.has_any("-p --patch -S --staged")
-            {
-                git.edits = Edits::Saved;
-                if git.untracked == Untracked::Staged
-                    || usage.has_any("-u --include-untracked -a --all")
-                {
-                    git.untracked = Untracked::Saved;
-                }
-                ledger.edited.clear();
-            }
-        }
-        "commit" => {
-            (git.committed, git.kept_commits) = (true, false);
-            if !step.context.conditional
-                && (git.untracked == Untracked::Staged || usage.has_any("-a --all"))
-            {
-                git.edits = Edits::Saved;
-                if git.untracked == Untracked::Staged {
-                    git.untracked = Untracked::Saved;
-                }
-                ledger.edited.clear();
-            }
-        }
-        "add" if usage.has_any("-A --all") && operands.is_empty() || step.holds("operand:.") => {
-            git.untracked = Untracked::Staged
-        }
-        _ if step.context.conditional => {}
-        "merge" if !usage.has("--squash") => {
-            git.merged.extend(operands.iter().map(|word| word.text.clone()))
-        }
-        "branch" | "tag" => {
-            git.kept_commits |=
-                operands.len() == 1 && !usage.has_any("-d -D --delete -l --list -m -M")
-        }
-        "push" => git.kept_commits |= operands.len() < 2 || step.holds("operand:HEAD*"),
-        _ => {}
+    let tree = repository.as_ref().map_or(folder, |(_, root)| located(root));
+    if ledger.git.tree.as_ref() != Some(&tree) {
+        ledger.git = GitLedger { tree: Some(tree.clone()), ..GitLedger::default() };
     }
+    let mut git = Git { step, usage, ledger, tree, repository };
+    let objection = loss.and_then(|loss| git.objection(loss));
+    git.note(&command);
+    objection
 }

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use handrail_programs::{Rule, matches};
 use handrail_shell::Word;
 
-use super::Git;
+use super::{Git, base_of};
 use crate::risk::inventory::{Counter, Inventory, describe};
-use crate::risk::ledger::{Edits, Untracked};
-use crate::risk::site::{Site, file_name};
+use crate::risk::site::{Site, file_name, located};
 use crate::risk::{Objection, names};
 use crate::{Changes, Entry, State, Unknown};
 
@@ -16,13 +15,6 @@ const STASH_FIRST: &str =
     "Set the changes aside instead, which can be undone: `git stash push -u -- PATHS`.";
 
 impl Git<'_> {
-    pub fn discarding_all(&self) -> Option<Objection> {
-        if self.ledger.git.untracked == Untracked::Staged {
-            return self.cleaning_paths(&[], |state, _| state != State::Ignored, Rule::GitDiscard);
-        }
-        self.discarding(&[], true)
-    }
-
     pub fn checking_out(&self) -> Option<Objection> {
         let (usage, operands) = (self.usage, self.usage.operands());
         if usage.has_any("--ours --theirs -p --patch -m --merge") {
@@ -36,7 +28,9 @@ impl Git<'_> {
             (None, _) => &[],
         };
         if paths.is_empty() {
-            return usage.has_any("-f --force --discard-changes").then(|| self.discarding_all())?;
+            return usage
+                .has_any("-f --force --discard-changes")
+                .then(|| self.discarding(&[], true))?;
         }
         self.discarding(paths, paths.len() < operands.len())
     }
@@ -49,7 +43,7 @@ impl Git<'_> {
     }
 
     /// Whether an operand of `checkout` is a path, and not a branch.
-    fn is_path(&self, word: &Word) -> bool {
+    pub fn is_path(&self, word: &Word) -> bool {
         let looks_like_one = matches("{.,..,./*,../*,*/,:/*}", &word.text)
             || word.text.contains('*')
             || word.text == "$(:)";
@@ -81,18 +75,30 @@ impl Git<'_> {
         }
         let are_all_copied = !locations.is_empty()
             && locations.iter().all(|location| self.ledger.copied.contains(location));
-        match (self.ledger.git.edits, &self.repository) {
-            (Edits::Saved, _) => None,
-            _ if are_all_copied => None,
-            (Edits::Restored, _) => {
-                objection("the edits that this line brings back from the stash")
+        let (git, places) = (&self.ledger.git, self.places(paths));
+        if are_all_copied
+            || places.iter().all(|place| git.saved.covers(place, State::Edited))
+                && git.staged.is_empty()
+        {
+            return None;
+        }
+        if git.restored {
+            return objection("the edits that this line brings back from the stash");
+        }
+        let Some((site, root)) = &self.repository else {
+            return objection("any uncommitted edits to those files");
+        };
+        let keep = |state, path: &Path| match state {
+            State::Staged => staged_too || git.unstaged,
+            State::Edited => staged_too || !git.staged.covers(&located(path), state),
+            State::Untracked | State::Ignored => {
+                staged_too && git.staged.touches(&located(path), state)
             }
-            (Edits::AsOnDisk, None) => objection("any uncommitted edits to those files"),
-            (Edits::AsOnDisk, Some((site, root))) => {
-                let keep = |state, _: &Path| {
-                    state == State::Edited || staged_too && state == State::Staged
-                };
-                objection(&describe(self.look(*site, root, paths, false, keep))?)
+        };
+        match describe(self.look(*site, root, paths, !git.staged.is_empty(), keep)) {
+            Some(what) => objection(&what),
+            None => {
+                self.going_back_to(git.unwound_to.as_ref().filter(|_| places.contains(&self.tree))?)
             }
         }
     }
@@ -100,11 +106,13 @@ impl Git<'_> {
     pub fn cleaning(&self) -> Option<Objection> {
         let (usage, operands) = (self.usage, self.usage.operands());
         let takes_folders = usage.has("-d") || !operands.is_empty();
+        // With `-X`, a pattern adds to what is ignored, and so only a negated one spares a file.
+        let sparing = if usage.has("-X") { "!" } else { "" };
         let is_excluded = |path: &Path| {
-            usage
-                .select("-e --exclude")
-                .iter()
-                .any(|pattern| matches(pattern.text.trim_matches('/'), &file_name(path)))
+            let patterns = usage.select("-e --exclude");
+            let mut spared =
+                patterns.iter().filter_map(|pattern| pattern.text.strip_prefix(sparing));
+            spared.any(|pattern| matches(pattern.trim_matches('/'), &file_name(path)))
         };
         let is_folder = |path: &Path| {
             self.repository
@@ -120,33 +128,25 @@ impl Git<'_> {
             is_taken && !is_excluded(path) && (takes_folders || !is_folder(path))
         };
         let here = [Word::literal(".")];
-        self.cleaning_paths(
-            if operands.is_empty() { &here } else { operands },
-            keep,
-            Rule::GitClean,
-        )
-    }
-
-    fn cleaning_paths(
-        &self,
-        paths: &[Word],
-        keep: impl Fn(State, &Path) -> bool,
-        rule: Rule,
-    ) -> Option<Objection> {
+        let paths = if operands.is_empty() { &here } else { operands };
+        let takes_ignored = usage.has_any("-x -X");
         let what = if let Some((site, root)) = &self.repository {
             describe(self.look(*site, root, paths, true, keep))?
         } else {
-            let is_saved =
-                self.ledger.git.untracked == Untracked::Saved && !self.usage.has_any("-x -X");
-            let are_products = !paths.is_empty()
-                && paths.iter().all(|word| self.step.context.locate(word).is_product());
-            (!is_saved && !are_products).then(|| "the files that git does not track".to_owned())?
+            let furthest = if takes_ignored { State::Ignored } else { State::Untracked };
+            let is_lost =
+                |place| !self.ledger.git.saved.covers(place, furthest) && !place.is_product();
+            self.places(paths)
+                .iter()
+                .any(is_lost)
+                .then(|| "the files that git does not track".to_owned())?
         };
-        Some(Objection::new(
-            rule,
-            format!("deletes {what}"),
-            "Preview with `git clean -nd` and name only what should go, or set them aside: `git stash push -u`.",
-        ))
+        let instead = if takes_ignored {
+            "Preview with `git clean -ndx` and name only what should go."
+        } else {
+            "Preview with `git clean -nd` and name only what should go, or set them aside: `git stash push -u`."
+        };
+        Some(Objection::new(Rule::GitClean, format!("deletes {what}"), instead))
     }
 
     pub fn removing_work_tree(&self) -> Option<Objection> {
@@ -180,14 +180,11 @@ impl Git<'_> {
         for word in pathspecs {
             let location = self.step.context.locate(word);
             // Git expands wildcards itself, at any depth.
-            let pattern = word.text.rsplit('/').next().filter(|name| name.contains('*'));
+            let pattern = word.text.rsplit('/').next().filter(|name| name.contains(['*', '?']));
             let is_plain = !word.text.starts_with(':') && (pattern.is_none() || !word.is_literal());
             name_patterns.push(pattern.filter(|name| *name != "*").unwrap_or("*"));
-            paths.push(
-                site.target(&location)
-                    .filter(|_| is_plain)
-                    .map_or_else(|| root.to_owned(), |target| target.base),
-            );
+            let base = base_of(site, word, &location).filter(|_| is_plain);
+            paths.push(base.unwrap_or_else(|| root.to_owned()));
         }
         if paths.is_empty() {
             paths.push(root.to_owned());
