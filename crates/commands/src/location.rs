@@ -17,11 +17,16 @@ pub(crate) const ANY_DEPTH: &str = "\u{1}\u{1}";
 /// Stands for a variable that may be empty.
 const MAYBE_EMPTY: char = '\u{3}';
 
+/// No system opens a longer path, so the rest of one need not be read.
+const LONGEST_PATH: usize = 4096;
+
 /// Where a path starts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Anchor {
     /// The folder that the call starts in.
     Start,
+    /// The root of the git work tree around that folder.
+    WorkTree,
     /// The root, or a Windows drive, which is then the first part.
     Root,
     Home,
@@ -50,7 +55,7 @@ impl Location {
             (Anchor::Start, Some(folder)) if is_relative => Self::new(folder, None, dialect),
             _ => Self { anchor, parts: Vec::new() },
         };
-        for part in text.split('/') {
+        for part in text[..text.floor_char_boundary(LONGEST_PATH)].split('/') {
             location.push(part);
         }
         location
@@ -107,6 +112,7 @@ impl Location {
     pub fn path(&self, cwd: Option<&Path>, machine: &dyn Machine) -> Option<PathBuf> {
         let mut path = match self.anchor {
             Anchor::Start => cwd?.to_owned(),
+            Anchor::WorkTree => work_tree(cwd?, machine)?,
             Anchor::Root => PathBuf::from("/"),
             Anchor::Home => machine.home()?,
             Anchor::Temp => machine.temp()?,
@@ -128,8 +134,8 @@ impl Location {
 impl std::fmt::Display for Location {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let anchor = match self.anchor {
-            Anchor::Start if self.parts.is_empty() => ".",
-            Anchor::Start => "",
+            Anchor::Start | Anchor::WorkTree if self.parts.is_empty() => ".",
+            Anchor::Start | Anchor::WorkTree => "",
             Anchor::Root if self.parts.first().is_some_and(|part| is_drive(part)) => "",
             Anchor::Root => "/",
             Anchor::Home => "~/",
@@ -138,6 +144,13 @@ impl std::fmt::Display for Location {
         };
         write!(f, "{anchor}{}", self.parts.join("/").replace(ANY, "*").replace(ONE, "?"))
     }
+}
+
+/// The root of the git work tree that holds `path`.
+pub(crate) fn work_tree(path: &Path, machine: &dyn Machine) -> Option<PathBuf> {
+    path.ancestors()
+        .find(|folder| machine.entry(&folder.join(".git")).is_some())
+        .map(Path::to_owned)
 }
 
 /// `word` with each `*` and `?` taken as a wildcard, for programs that expand them themselves.
@@ -205,7 +218,7 @@ fn anchor_of(kind: &HoleKind) -> Anchor {
         HoleKind::Output(command)
             if command.last().is_some_and(|word| word.text == "--show-toplevel") =>
         {
-            Anchor::Start
+            Anchor::WorkTree
         }
         _ => Anchor::Unknown,
     }

@@ -63,6 +63,17 @@ fn work_that_exists_nowhere_else_is_held() {
 }
 
 #[test]
+fn the_top_level_is_found_from_a_subfolder() {
+    let sandbox = busy_repository();
+    let from_docs = json!({ "cwd": sandbox.project().join("docs") });
+    assert_rules_with(
+        &sandbox,
+        &from_docs,
+        &[("rm -rf \"$(git rev-parse --show-toplevel)/src\"", HELD), ("rm -rf src", "")],
+    );
+}
+
+#[test]
 fn the_message_says_what_would_be_lost() {
     let sandbox = busy_repository();
     assert_eq!(why(&sandbox, "rm -rf src"), "It deletes 3 edited files, among them src/app.ts.");
@@ -86,6 +97,9 @@ fn earlier_commands_on_the_line_count() {
             ("git stash -u && rm -rf src renders", ""),
             ("git add -A && git commit -m wip && rm -rf src renders", ""),
             ("git stash && rm -rf renders", HELD),
+            ("cd absent; rm -rf src", HELD),
+            ("cd absent && rm -rf src", ""),
+            ("mkdir fresh; cd fresh; rm -rf src", ""),
             ("mkdir ~/probe && touch ~/probe/a && rm -rf ~/probe", ""),
         ],
     );

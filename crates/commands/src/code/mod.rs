@@ -1,11 +1,14 @@
 //! Reads code that a command is handed: SQL, store commands and general-purpose languages.
 
-pub(crate) mod general;
+mod calls;
+mod general;
 mod sql;
 mod stores;
 mod tokens;
 
 use handrail_programs::{Language, Rule};
+
+pub(crate) use general::Script;
 
 /// What `code` would destroy in a database: the rule, a phrase to follow "it", and the advice.
 pub(crate) fn data_loss(language: Language, code: &str) -> Option<(Rule, String, &'static str)> {
@@ -16,7 +19,7 @@ pub(crate) fn data_loss(language: Language, code: &str) -> Option<(Rule, String,
         Language::Redis => Some((Rule::StoreWipe, stores::redis_loss(code)?.to_owned(), NAME_THEM)),
         Language::Mongo => Some((Rule::StoreWipe, stores::mongo_loss(code)?.to_owned(), NAME_THEM)),
         Language::General => {
-            general::queries(code).iter().find_map(|query| data_loss(Language::Sql, query))
+            Script::read(code).queries().find_map(|query| data_loss(Language::Sql, query))
         }
         Language::Bash | Language::Powershell | Language::Cmd => None,
     }

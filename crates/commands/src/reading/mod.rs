@@ -1,5 +1,6 @@
 //! Reads a command line through its wrappers and scripts into a flat list of steps.
 
+mod clock;
 mod files;
 mod listing;
 mod step;
@@ -7,6 +8,7 @@ mod tasks;
 mod walker;
 mod wrappers;
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use handrail_core::{Action, Finding, MAX_COMMAND_BYTES, MAX_NESTING, ShellCall};
@@ -17,6 +19,7 @@ pub(crate) use listing::{Search, listed};
 pub(crate) use step::{Context, Feed, Job, Place, Sink, Step, join};
 
 use crate::location::Location;
+use crate::risk::Effect;
 use crate::{Machine, rules};
 
 /// A command line, read through its wrappers and scripts.
@@ -24,6 +27,9 @@ pub struct Reading<'a> {
     pub(crate) call: &'a ShellCall,
     pub(crate) machine: &'a dyn Machine,
     pub(crate) steps: Vec<Step>,
+    /// What each step does to files, worked out when it is first asked for.
+    pub(crate) effects: OnceCell<Vec<Vec<Effect>>>,
+    pub(crate) clock: clock::Clock,
 }
 
 /// One program that a line would start.
@@ -177,7 +183,7 @@ pub(crate) fn excerpt(text: &str) -> String {
     if line.len() < text.len() { format!("{line} ...") } else { line.to_owned() }
 }
 
-fn refusal(limit: Limit) -> Finding {
+pub(crate) fn refusal(limit: Limit) -> Finding {
     let (cause, mend) = match limit {
         Limit::Size => (
             format!(

@@ -1,5 +1,6 @@
 //! Turns parsed scripts into steps, and descends into whatever each step starts.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -7,6 +8,7 @@ use handrail_core::{MAX_COMMAND_BYTES, MAX_NESTING, ShellCall, Span, Stdin};
 use handrail_programs::{Language, Rule, Usage};
 use handrail_shell::{Hole, HoleKind, Input, Limit, Output, Redirect, Scope, Script, Word};
 
+use super::clock::Clock;
 use super::step::StepLink;
 use super::{Context, Feed, Job, Place, Reading, Sink, Step, excerpt};
 use crate::Machine;
@@ -35,7 +37,13 @@ pub(super) struct Walker<'a> {
 impl<'a> Walker<'a> {
     pub fn read(call: &'a ShellCall, machine: &'a dyn Machine) -> Result<Reading<'a>, Limit> {
         let mut walker = Self {
-            reading: Reading { call, machine, steps: Vec::new() },
+            reading: Reading {
+                call,
+                machine,
+                steps: Vec::new(),
+                effects: OnceCell::new(),
+                clock: Clock::start(),
+            },
             task_files: TaskFiles::new(machine),
             open: Vec::new(),
             written: HashMap::new(),
@@ -158,6 +166,7 @@ impl<'a> Walker<'a> {
     }
 
     fn spend(&mut self, cost: usize) -> Outcome {
+        self.reading.clock.tick(1)?;
         self.work += cost;
         if self.work > WORK_LIMIT { Err(Limit::Work) } else { Ok(()) }
     }

@@ -10,7 +10,7 @@ use super::listing::{self, Search};
 use super::step::join_quoted;
 use super::walker::{Outcome, Walker};
 use super::{Context, Feed, Job, Place, Step, join};
-use crate::code::general;
+use crate::code::Script;
 
 impl Walker<'_> {
     pub fn descend(&mut self, index: usize) -> Outcome {
@@ -51,8 +51,9 @@ impl Walker<'_> {
             dialect: Dialect::Bash,
             ..inner_context(step, case)
         };
-        self.reading.steps[index].presumed = general::endless_rule(&code);
-        general::shell_commands(&code).iter().try_for_each(|line| self.script(line, &context))
+        let script = Script::read(&code);
+        self.reading.steps[index].presumed = script.endless_rule();
+        script.shell_commands().try_for_each(|line| self.script(&line, &context))
     }
 
     fn inner_commands(&mut self, index: usize, case: &Case, context: &Context) -> Outcome {

@@ -33,6 +33,13 @@ pub(super) fn loss(
         if is_harmless_in_git || location.is_sure_product() || ledger.is_created(location) {
             continue;
         }
+        if let Some(folder) = ledger
+            .missed_folder
+            .as_ref()
+            .filter(|folder| folder.contains(location) && !location.is_product())
+        {
+            return Some(format!("files in the wrong folder, since there is no {folder} to enter"));
+        }
         let seen =
             site.filter(|_| !elsewhere).and_then(|site| Some((site, site.target(location)?)));
         let Some((site, target)) = seen else {
@@ -113,7 +120,7 @@ pub(super) fn by_text(location: &Location, recursive: bool, in_script: bool) -> 
     }
     let is_one_file = !location.is_pattern() && (!recursive || names::is_source_file(name));
     let passes = match location.anchor {
-        Anchor::Start => is_one_file || location.is_product(),
+        Anchor::Start | Anchor::WorkTree => is_one_file || location.is_product(),
         // Were the variable empty, these would name folders of the system.
         Anchor::Unknown
             if location.parts.iter().any(|part| matches("{bin,lib,tmp,log,cache}", part)) =>

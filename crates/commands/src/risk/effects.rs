@@ -1,15 +1,18 @@
 //! What a step does to files.
 
+use std::path::PathBuf;
+
 use handrail_programs::{Case, Check, Language, Trait};
 use handrail_shell::{HoleKind, RedirectMode, Word};
 
+use crate::code::Script;
 use crate::location::{Anchor, Location};
 use crate::reading::{Feed, Search, Step, join, listed};
-use crate::{Entry, Reading, code};
+use crate::{Entry, Reading};
 
 /// One thing done to one path or pattern.
 #[derive(Debug, Clone)]
-pub(super) struct Effect {
+pub(crate) struct Effect {
     pub verb: Verb,
     pub target: Location,
     /// Folders are included, with all that is in them.
@@ -19,7 +22,7 @@ pub(super) struct Effect {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Verb {
+pub(crate) enum Verb {
     Show,
     Send,
     Delete,
@@ -40,45 +43,47 @@ impl Verb {
 impl Reading<'_> {
     /// Whether every command is known to change nothing.
     pub fn is_read_only(&self) -> bool {
-        self.steps.iter().all(|step| {
-            let is_harmless = step.is_wrapper || step.words.is_empty() || step.is(Trait::ReadOnly);
-            is_harmless && !self.effects(step).iter().any(|effect| effect.verb.changes_target())
-        })
+        let is_harmless =
+            |step: &Step| step.is_wrapper || step.words.is_empty() || step.is(Trait::ReadOnly);
+        self.steps.iter().all(is_harmless)
+            && !self.each_effect().any(|(_, effect)| effect.verb.changes_target())
     }
 
     /// Whether the line moves files that the session did not create, so that what it writes may be
     /// older work under a new name.
     pub fn moves_files(&self) -> bool {
-        let moves_older_work = |step: &Step| {
-            let is_scratch = |location: &Location| {
-                let path = self.path(location, &step.context).filter(|_| !location.is_pattern());
-                path.is_some_and(|path| {
-                    self.machine.scratch().iter().any(|made| path.starts_with(made))
-                })
-            };
-            let is_older = |effect: &Effect| {
-                matches!(effect.verb, Verb::Move(_)) && !is_scratch(&effect.target)
-            };
-            self.effects(step).iter().any(is_older)
-        };
-        self.steps.iter().any(moves_older_work)
+        let is_scratch =
+            |path: PathBuf| self.machine.scratch().iter().any(|made| path.starts_with(made));
+        let mut moves =
+            self.each_effect().filter(|(_, effect)| matches!(effect.verb, Verb::Move(_)));
+        moves.any(|(step, effect)| !self.named_path(step, effect).is_some_and(is_scratch))
     }
 
     /// The files and folders that the line writes or creates, where the text names them.
-    pub fn written_paths(&self) -> Vec<std::path::PathBuf> {
-        let written = |step: &Step| {
-            let effects = self.effects(step).into_iter();
-            let named = effects.filter(|effect| {
-                matches!(effect.verb, Verb::Overwrite | Verb::Edit)
-                    && !effect.elsewhere
-                    && !effect.target.is_pattern()
-            });
-            named.filter_map(|effect| self.path(&effect.target, &step.context)).collect::<Vec<_>>()
-        };
-        self.steps.iter().flat_map(written).collect()
+    pub fn written_paths(&self) -> Vec<PathBuf> {
+        let writes = self
+            .each_effect()
+            .filter(|(_, effect)| matches!(effect.verb, Verb::Overwrite | Verb::Edit));
+        writes.filter_map(|(step, effect)| self.named_path(step, effect)).collect()
     }
 
-    pub(super) fn effects(&self, step: &Step) -> Vec<Effect> {
+    fn named_path(&self, step: &Step, effect: &Effect) -> Option<PathBuf> {
+        self.path(&effect.target, &step.context)
+            .filter(|_| !effect.elsewhere && !effect.target.is_pattern())
+    }
+
+    fn each_effect(&self) -> impl Iterator<Item = (&Step, &Effect)> {
+        let steps = self.steps.iter().zip(self.effects());
+        steps.flat_map(|(step, effects)| effects.iter().map(move |effect| (step, effect)))
+    }
+
+    /// The effects of each step. The list ends early if the time runs out.
+    pub(super) fn effects(&self) -> &[Vec<Effect>] {
+        let in_time = |step| self.clock.tick(1).ok().map(|()| self.effects_of(step));
+        self.effects.get_or_init(|| self.steps.iter().map_while(in_time).collect())
+    }
+
+    fn effects_of(&self, step: &Step) -> Vec<Effect> {
         let mut effects = Effects { reading: self, step, list: Vec::new() };
         for redirect in &step.redirects {
             match redirect.mode {
@@ -170,11 +175,12 @@ impl Effects<'_> {
         if let Some(text) =
             (case.language == Language::General).then(|| self.reading.code(step, case)).flatten()
         {
-            for (word, recursive) in code::general::deletions(&text) {
+            let script = Script::read(&text);
+            for (word, recursive) in script.deletions() {
                 self.add(&Verb::Delete, &word, recursive);
             }
-            self.add_all(&Verb::Show, &code::general::printed_files(&text), false);
-            self.add_all(&Verb::Edit, &code::general::written_files(&text), false);
+            self.add_all(&Verb::Show, &script.printed_files(), false);
+            self.add_all(&Verb::Edit, &script.written_files(), false);
         }
     }
 
@@ -228,6 +234,7 @@ impl Effects<'_> {
         let keeps_existing = check != Check::Sync
             && step.holds("-n | --no-clobber | -i | -b | --backup")
             || step.holds("--ignore-existing | --backup");
+        let mirrors = !keeps_existing && step.holds("word:--del | word:--delete{,-*}");
 
         for source in &sources {
             let (from, from_is_remote) = self.end(source, check);
@@ -238,7 +245,7 @@ impl Effects<'_> {
             let mut push = |verb, target: &Location, elsewhere| {
                 self.list.push(Effect { verb, target: target.clone(), recursive, elsewhere })
             };
-            if step.holds("--delete | --del | --delete-after | --delete-before | --delete-during | --delete-excluded") && !keeps_existing {
+            if mirrors {
                 push(Verb::Delete, &landing, to_is_remote);
             }
             push(if keeps_existing { Verb::Edit } else { Verb::Overwrite }, &landing, to_is_remote);

@@ -19,6 +19,10 @@ pub(super) struct Ledger {
     pub edited: Vec<Location>,
     /// The files for which the line has tested, and whether it asked if they are missing.
     pub tested: HashMap<Location, bool>,
+    /// A folder that `cd` will fail to enter, after which the line carries on where it was.
+    pub missed_folder: Option<Location>,
+    /// A command has run that may create folders, or make a failure end the line.
+    pub may_have_made_folders: bool,
     pub git: GitLedger,
 }
 
@@ -115,9 +119,11 @@ impl Ledger {
 
     /// Whether `location` is, or lies in, something that the line made.
     pub fn is_created(&self, location: &Location) -> bool {
+        const DEEPEST: usize = 32;
         let ancestor =
             |length| Location { anchor: location.anchor, parts: location.parts[..length].to_vec() };
         !self.created.is_empty()
-            && (1..=location.parts.len()).any(|length| self.created.contains(&ancestor(length)))
+            && (1..=location.parts.len().min(DEEPEST))
+                .any(|length| self.created.contains(&ancestor(length)))
     }
 }

@@ -8,18 +8,22 @@ mod git;
 mod inventory;
 mod ledger;
 mod names;
+mod notes;
 mod overwrite;
 mod site;
 mod tamper;
 
 use handrail_core::{Action, Finding};
 use handrail_programs::{Case, Check, Language, Rule, Trait};
+use handrail_shell::Limit;
 
 pub use file_tools::{FileAccess, file_risks};
 
-use crate::reading::{Feed, Place, Step, join};
+use crate::location::Anchor;
+use crate::reading::{Feed, Place, Step, join, refusal};
 use crate::{Reading, code};
-use effects::{Effect, Verb};
+pub(crate) use effects::Effect;
+use effects::Verb;
 use exposure::Fate;
 use ledger::Ledger;
 use site::Site;
@@ -47,14 +51,22 @@ impl Objection {
 impl Reading<'_> {
     /// What would be lost or exposed, and what would defeat Handrail itself.
     pub fn risks(&self) -> Vec<Finding> {
+        self.try_risks().unwrap_or_else(|limit| vec![refusal(limit)])
+    }
+
+    fn try_risks(&self) -> Result<Vec<Finding>, Limit> {
         let (mut ledger, mut findings) = (Ledger::default(), Vec::new());
         for (index, step) in self.steps.iter().enumerate() {
+            self.clock.tick(1)?;
+            let effects = self.effects().get(index).ok_or(Limit::Work)?;
             let site = self.cwd(&step.context).map(|cwd| Site { machine: self.machine, cwd });
             let mut objections = self.stated_objections(index, site, &mut ledger);
             if step.context.place != Place::Throwaway {
-                let effects = self.effects(step);
-                objections.extend(self.file_objections(index, &effects, site, &ledger));
-                note(step, &effects, site, &mut ledger);
+                for batch in effects.chunks(Ledger::MAX_ENTRIES) {
+                    self.clock.tick(batch.len())?;
+                    objections.extend(self.file_objections(index, batch, site, &ledger));
+                }
+                self.note(step, effects, site, &mut ledger);
             }
             let finding = |objection: Objection| {
                 self.finding(
@@ -67,7 +79,7 @@ impl Reading<'_> {
             };
             findings.extend(objections.into_iter().map(finding));
         }
-        crate::rules::tidy(findings)
+        Ok(crate::rules::tidy(findings))
     }
 
     /// The objections that follow from a step's cases, and from the code that it is handed.
@@ -139,7 +151,7 @@ impl Reading<'_> {
             if effect.verb.changes_target() {
                 let by_variable = || {
                     tamper::mentioning(None, self.typed(&step.context))
-                        .filter(|_| location.anchor == crate::location::Anchor::Unknown)
+                        .filter(|_| location.anchor == Anchor::Unknown)
                 };
                 objections.extend(tamper::changing(site, location, &content).or_else(by_variable));
             }
@@ -192,45 +204,4 @@ fn stated(case: &'static Case) -> Option<Objection> {
         if case.why.is_empty() { rule.summary() } else { &case.why },
         &case.instead,
     ))
-}
-
-/// Notes in the ledger what a step tests for, creates, copies, moves and changes.
-fn note(step: &Step, effects: &[Effect], site: Option<Site<'_>>, ledger: &mut Ledger) {
-    if let ("[" | "test", [_, rest @ ..]) = (step.name.as_str(), &*step.words) {
-        let if_missing = rest.first().is_some_and(|word| word.text == "!");
-        if let [test, file, ..] = &rest[usize::from(if_missing)..]
-            && matches!(test.text.as_str(), "-e" | "-f" | "-s")
-        {
-            ledger.tested.insert(step.context.locate(file), if_missing);
-        }
-    }
-    for Effect { verb, target, .. } in effects.iter().filter(|effect| !effect.elsewhere) {
-        match verb {
-            Verb::Move(to) if ledger.moved.len() < Ledger::MAX_ENTRIES => {
-                ledger.moved.push((target.clone(), to.clone()))
-            }
-            Verb::Copy(_) if !step.context.conditional => {
-                ledger.copied.insert(target.clone());
-            }
-            Verb::Overwrite | Verb::Edit if !target.is_pattern() => {
-                let exists = site.and_then(|site| {
-                    Some(site.machine.entry(&target.path(Some(site.cwd), site.machine)?).is_some())
-                });
-                // Without `-p`, making a folder fails unless it is new.
-                if exists == Some(false)
-                    || exists.is_none() && step.name == "mkdir" && !step.holds("-p | --parents")
-                {
-                    ledger.create(target);
-                } else if exists == Some(true)
-                    && step.name != "mkdir"
-                    && !target.is_product()
-                    && ledger.edited.len() < Ledger::MAX_ENTRIES
-                    && target.anchor == crate::location::Anchor::Start
-                {
-                    ledger.edited.push(target.clone());
-                }
-            }
-            _ => {}
-        }
-    }
 }

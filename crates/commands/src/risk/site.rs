@@ -115,9 +115,7 @@ impl Site<'_> {
 
     /// The root of the git work tree that holds `path`.
     pub fn work_tree(self, path: &Path) -> Option<PathBuf> {
-        path.ancestors()
-            .find(|folder| self.machine.entry(&folder.join(".git")).is_some())
-            .map(Path::to_owned)
+        crate::location::work_tree(path, self.machine)
     }
 
     /// The existing paths that `target` names.

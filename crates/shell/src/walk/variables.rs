@@ -8,7 +8,7 @@ use crate::bash::{assigned_in, is_name};
 use crate::budget::Result;
 use crate::scope::Variable;
 use crate::tree::{Assignment, Value};
-use crate::{HoleKind, Input, Word};
+use crate::{HoleKind, Word};
 
 /// How much a value may grow beyond the text that assigns it, before its end is given up.
 const MAX_GROWTH: usize = 2 << 20;
@@ -177,11 +177,9 @@ impl Walker<'_> {
         names.extend(names.is_empty().then_some(default));
         let input = self.shell.streams.input(descriptor);
         let line = self.line_of(&input)?;
-        // Lines of a file are used as they come, whereas a missing answer leaves nothing.
-        let never_empty = matches!(input, Input::File(_) | Input::Text(_));
         for name in names.into_iter().filter(|name| is_name(name)) {
             let value = line.clone().map(|kind| Word::hole(kind, &format!("${name}")));
-            self.set(name, vec![value.unwrap_or_else(|| Word::unknown(name, never_empty))])?;
+            self.set(name, vec![value.unwrap_or_else(|| Word::unknown(name, false))])?;
         }
         Ok(())
     }

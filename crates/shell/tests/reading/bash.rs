@@ -179,6 +179,8 @@ fn endless_loops() {
     ];
     let ending = [
         "while a; do b; done",
+        "while IFS= read -r l || [[ -n $l ]]; do a; done < f",
+        "while true; do read l; [ -z \"$l\" ] && break; done < f",
         "while true; do a && break; done",
         "while true; do for x in *; do break 2; done; done",
         "while true; do if a; then exit; fi; done",
