@@ -13,13 +13,11 @@ use test_support::Sandbox;
 /// Generous, for a loaded machine.
 pub const PATIENCE: Duration = Duration::from_mins(2);
 
-/// The command that stands for `handrail mcp`. `HANDRAIL_UNDER_TEST` may name an installed `handrail`.
+/// `handrail mcp`. `HANDRAIL_UNDER_TEST` may name an installed `handrail`.
 pub fn server_command(sandbox: &Sandbox) -> Command {
     let installed = std::env::var_os("HANDRAIL_UNDER_TEST");
-    let mut command = sandbox
-        .command(installed.as_deref().unwrap_or(env!("CARGO_BIN_EXE_handrail-mcp").as_ref()));
-    command.args(installed.map(|_| "mcp"));
-    command.env("HANDRAIL_HOME", sandbox.home().join("handrail"));
+    let mut command = sandbox.command(installed.unwrap_or(env!("CARGO_BIN_EXE_handrail").into()));
+    command.arg("mcp").env("HANDRAIL_HOME", sandbox.home().join("handrail"));
     command
 }
 

@@ -1,4 +1,4 @@
-//! `handrail mcp` on its own.
+//! The SSH server, to which `handrail mcp` hands over.
 
 fn main() -> std::process::ExitCode {
     handrail_machine::trial::serve_if_asked();
