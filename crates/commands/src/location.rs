@@ -19,6 +19,8 @@ const MAYBE_EMPTY: char = '\u{3}';
 
 /// No system opens a longer path, so the rest of one need not be read.
 const LONGEST_PATH: usize = 4096;
+/// A deeper path is judged as its ancestor at this depth.
+const DEEPEST_PATH: usize = 48;
 
 /// Where a path starts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -58,6 +60,8 @@ impl Location {
         for part in text[..text.floor_char_boundary(LONGEST_PATH)].split('/') {
             location.push(part);
         }
+        location.parts.truncate(DEEPEST_PATH);
+        location.parts.shrink_to_fit();
         location
     }
 

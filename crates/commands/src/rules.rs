@@ -36,6 +36,8 @@ pub(crate) fn kind(rule: programs::Rule) -> Kind {
 /// Keeps the first finding of each rule about each command.
 pub(crate) fn tidy(mut findings: Vec<Finding>) -> Vec<Finding> {
     let mut seen = HashSet::new();
-    findings.retain(|finding| seen.insert((finding.rule.clone(), finding.command.clone(), finding.nested.clone())));
+    findings.retain(|finding| {
+        seen.insert((finding.rule.clone(), finding.command.clone(), finding.nested.clone()))
+    });
     findings
 }

@@ -1,21 +1,41 @@
 //! The patterns of the data files.
 
+use memchr::memchr;
+
 /// Whether `pattern` matches all of `text`, in any ASCII case.
 ///
 /// `*` is any text, `?` one byte, `#` one digit and `{a,b}` a choice. Choices do not nest.
 pub fn matches(pattern: &str, text: &str) -> bool {
-    let Some((before, (choices, after))) =
-        pattern.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
-    else {
-        return wildcards_match(pattern.as_bytes(), text.as_bytes());
+    choices_match(pattern.as_bytes(), text.as_bytes())
+}
+
+fn choices_match(pattern: &[u8], text: &[u8]) -> bool {
+    let braces =
+        memchr(b'{', pattern).and_then(|open| Some((open, open + memchr(b'}', &pattern[open..])?)));
+    let Some((open, close)) = braces else {
+        return wildcards_match(pattern, text);
     };
-    choices.split(',').any(|choice| match (before, after) {
-        ("", "") => wildcards_match(choice.as_bytes(), text.as_bytes()),
-        _ => matches(&[before, choice, after].concat(), text),
+    let (before, after) = (&pattern[..open], &pattern[close + 1..]);
+    let mut choices = pattern[open + 1..close].split(|&byte| byte == b',');
+    if before.is_empty() && after.is_empty() {
+        return choices.any(|choice| wildcards_match(choice, text));
+    }
+    let mut spelled = Vec::new();
+    choices.any(|choice| {
+        spelled.clear();
+        spelled.extend(before.iter().chain(choice).chain(after));
+        choices_match(&spelled, text)
     })
 }
 
 fn wildcards_match(pattern: &[u8], text: &[u8]) -> bool {
+    // Most patterns in a long list are ruled out by their last letter.
+    if let (Some(wanted), Some(last)) = (pattern.last(), text.last())
+        && wanted.is_ascii_alphabetic()
+        && !wanted.eq_ignore_ascii_case(last)
+    {
+        return false;
+    }
     let (mut p, mut t) = (0, 0);
     // Only the latest star is ever retried, which keeps the time polynomial.
     let mut retry = None;

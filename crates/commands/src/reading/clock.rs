@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use handrail_shell::Limit;
 
-const TIME_LIMIT: Duration = Duration::from_millis(800);
+const TIME_LIMIT: Duration = Duration::from_millis(750);
 /// A usual line takes fewer, and so is never refused because the machine stalled.
 const FREE_TICKS: usize = 2_000;
 

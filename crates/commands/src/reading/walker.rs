@@ -22,6 +22,9 @@ const STEP_COST: usize = 256;
 /// What a trial parse costs, so that a line has at most a few dozen.
 const TRIAL_COST: usize = 1 << 20;
 
+/// The most words in one command, whose work cannot be interrupted.
+const MAX_WORDS: usize = 50_000;
+
 pub(super) type Outcome = Result<(), Limit>;
 
 pub(super) struct Walker<'a> {
@@ -129,6 +132,9 @@ impl<'a> Walker<'a> {
     ) -> Outcome {
         if context.depth > MAX_NESTING {
             return Err(Limit::Nesting);
+        }
+        if words.len() > MAX_WORDS {
+            return Err(Limit::Work);
         }
         self.spend(
             STEP_COST + words.iter().map(|word| word.text.len() + size_of::<Word>()).sum::<usize>(),

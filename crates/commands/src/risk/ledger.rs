@@ -119,11 +119,9 @@ impl Ledger {
 
     /// Whether `location` is, or lies in, something that the line made.
     pub fn is_created(&self, location: &Location) -> bool {
-        const DEEPEST: usize = 32;
         let ancestor =
             |length| Location { anchor: location.anchor, parts: location.parts[..length].to_vec() };
         !self.created.is_empty()
-            && (1..=location.parts.len().min(DEEPEST))
-                .any(|length| self.created.contains(&ancestor(length)))
+            && (1..=location.parts.len()).any(|length| self.created.contains(&ancestor(length)))
     }
 }

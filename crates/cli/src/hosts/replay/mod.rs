@@ -1,5 +1,6 @@
 //! `handrail replay`.
 
+mod progress;
 mod report;
 
 use std::fs::File;
@@ -12,9 +13,9 @@ use handrail_core::MAX_EVENT_BYTES;
 use handrail_hosts::Transcript;
 use handrail_install::Setup;
 use handrail_runtime::Runtime;
-use indicatif::{ProgressBar, ProgressStyle};
 use walkdir::WalkDir;
 
+use self::progress::Progress;
 use self::report::{Report, SessionTally};
 
 #[derive(Debug, clap::Args)]
@@ -44,16 +45,14 @@ impl Replay {
             )?);
         }
         let sources = sources(&self.paths)?;
-        let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}, {eta} left")?;
-        let progress =
-            ProgressBar::new(sources.iter().map(|source| source.size).sum()).with_style(style);
+        let mut progress = Progress::new(sources.iter().map(|source| source.size).sum());
 
         let mut report = Report::default();
         for source in &sources {
-            replay(source, &runtime, &progress, &mut report)
+            replay(source, &runtime, &mut progress, &mut report)
                 .with_context(|| format!("cannot replay {}", source.path.display()))?;
         }
-        progress.finish_and_clear();
+        drop(progress);
         if report.is_empty() {
             bail!("no transcript of Claude Code, Codex or Pi was found");
         }
@@ -80,11 +79,10 @@ fn sources(paths: &[PathBuf]) -> anyhow::Result<Vec<Source>> {
 fn replay(
     source: &Source,
     runtime: &Runtime,
-    progress: &ProgressBar,
+    progress: &mut Progress,
     report: &mut Report,
 ) -> anyhow::Result<()> {
-    let mut reader =
-        BufReader::with_capacity(1 << 16, progress.wrap_read(File::open(&source.path)?));
+    let mut reader = BufReader::with_capacity(1 << 16, File::open(&source.path)?);
     let (guard, mut transcript) = (runtime.replay(), Transcript::default());
     let mut tally = SessionTally::default();
     let mut unreadable = Unreadable::default();
@@ -94,6 +92,7 @@ fn replay(
         if reader.by_ref().take(MAX_EVENT_BYTES as u64).read_until(b'\n', &mut line)? == 0 {
             break;
         }
+        progress.advance(line.len());
         if line.len() == MAX_EVENT_BYTES && !line.ends_with(b"\n") {
             reader.skip_until(b'\n')?;
             unreadable
@@ -108,7 +107,8 @@ fn replay(
     }
     match transcript.host() {
         Some(host) => {
-            progress.suspend(|| unreadable.warn(&source.path));
+            progress.clear();
+            unreadable.warn(&source.path);
             report.add_session(
                 &source.path,
                 host,
