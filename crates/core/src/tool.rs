@@ -27,7 +27,7 @@ pub enum Tool {
     },
     /// Shows the matching lines of a file or of the files in a folder.
     Grep {
-        /// Where it searches, if not the working folder.
+        /// The file, folder or pattern that it searches, if not the whole working folder.
         path: Option<String>,
     },
     /// Lists or finds file names.

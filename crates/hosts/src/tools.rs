@@ -43,7 +43,15 @@ impl Host {
                 Tool::Shell(ShellCall { background: true, ..shell(Dialect::Bash)? })
             }
             ToolKind::Read => Tool::Read { path: path()? },
-            ToolKind::Grep => Tool::Grep { path: path() },
+            ToolKind::Grep => Tool::Grep {
+                // A filter such as `.env*` says which files the lines come from.
+                path: match text(arguments, &["glob", "include", "include_pattern"]) {
+                    Some(glob) if !glob.starts_with('!') => {
+                        Some(format!("{}/{glob}", path().as_deref().unwrap_or(".")))
+                    }
+                    _ => path(),
+                },
+            },
             ToolKind::List => Tool::List { path: path() },
             ToolKind::Write => Tool::Write(FileChange {
                 path: path()?,

@@ -1,8 +1,9 @@
 //! Credential files, Handrail's own files and its mask.
 
-use test_support::Sandbox;
+use serde_json::json;
+use test_support::{Sandbox, run};
 
-use crate::assert_rules;
+use crate::{assert_rules, handrail};
 
 #[test]
 fn a_secret_is_followed_to_where_it_ends_up() {
@@ -72,4 +73,19 @@ fn the_mask_is_not_written_over_a_value() {
             ("grep -F '[REDACTED:credential]' app.log > hits.txt", ""),
         ],
     );
+}
+
+#[test]
+fn a_search_tool_aimed_at_credential_files_is_held() {
+    let sandbox = Sandbox::default();
+    for (glob, is_held) in
+        [(".env*", true), ("**/*.pem", true), ("*.json", false), ("*", false), ("!.env", false)]
+    {
+        let event = json!({
+            "session_id": glob, "cwd": sandbox.project(), "hook_event_name": "PreToolUse", "tool_name": "Grep",
+            "tool_input": { "pattern": "KEY", "glob": glob, "output_mode": "content" },
+        });
+        let reply = run(handrail(&sandbox).args(["hook", "claude"]), event.to_string());
+        assert_eq!(reply.stdout.contains("credential-read"), is_held, "{glob}: {reply:?}");
+    }
 }

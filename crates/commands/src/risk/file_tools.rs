@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use handrail_core::{FileChange, Finding};
+use handrail_core::{Dialect, FileChange, Finding};
 use handrail_programs::Rule;
+use handrail_shell::Word;
 
 use super::effects::{Effect, Verb};
 use super::ledger::Ledger;
 use super::site::Site;
 use super::{Objection, deletion, exposure, overwrite, tamper};
-use crate::location::Location;
+use crate::location::{Location, with_wildcards};
 use crate::{Machine, rules};
 
 /// What a tool other than the shell does to a file.
@@ -41,7 +42,10 @@ pub fn file_risks(
         (cwd.map(|cwd| Site { machine, cwd }), Location::of_path(path), Ledger::default());
     let own = match access {
         FileAccess::Read(_) => {
-            exposure::is_secret(site, &location, true).then(|| exposure::shown(&location))
+            let files = Location::new(&with_wildcards(Word::literal(path)), None, Dialect::Bash);
+            let is_secret = exposure::is_secret(site, &location, true)
+                || files.is_pattern() && files.is_credential();
+            is_secret.then(|| exposure::shown(&location))
         }
         FileAccess::Write(_) => overwrite::replacing(site, &location, &ledger),
         FileAccess::Download(_) => overwrite::replacing(site, &location, &ledger)
