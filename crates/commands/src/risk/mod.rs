@@ -62,9 +62,11 @@ impl Reading<'_> {
             let site = self.cwd(&step.context).map(|cwd| Site { machine: self.machine, cwd });
             let mut objections = self.stated_objections(index, site, &mut ledger);
             if step.context.place != Place::Throwaway {
+                let writes = effects.iter().any(|effect| effect.verb.changes_target());
+                let content = if writes { self.written_text(step) } else { String::new() };
                 for batch in effects.chunks(Ledger::MAX_ENTRIES) {
                     self.clock.tick(batch.len())?;
-                    objections.extend(self.file_objections(index, batch, site, &ledger));
+                    objections.extend(self.file_objections(index, batch, &content, site, &ledger));
                 }
                 self.note(step, effects, site, &mut ledger);
             }
@@ -135,16 +137,12 @@ impl Reading<'_> {
         &self,
         index: usize,
         effects: &[Effect],
+        content: &str,
         site: Option<Site<'_>>,
         ledger: &Ledger,
     ) -> Vec<Objection> {
         let step = &self.steps[index];
         let mut objections = Vec::new();
-        let content = if effects.iter().any(|effect| effect.verb.changes_target()) {
-            self.written_text(step)
-        } else {
-            String::new()
-        };
         for effect in effects {
             let (site, location) = (site.filter(|_| !effect.elsewhere), &effect.target);
             objections.extend(self.exposure(index, effect, site));
@@ -153,11 +151,11 @@ impl Reading<'_> {
                     tamper::mentioning(None, self.typed(&step.context))
                         .filter(|_| location.anchor == Anchor::Unknown)
                 };
-                objections.extend(tamper::changing(site, location, &content).or_else(by_variable));
+                objections.extend(tamper::changing(site, location, content).or_else(by_variable));
             }
             match effect.verb {
                 Verb::Overwrite | Verb::Edit => {
-                    objections.extend(tamper::masking(site, location, &content));
+                    objections.extend(tamper::masking(site, location, content));
                     objections.extend(overwrite::writing(site, step, effect, ledger));
                 }
                 Verb::ChangePermissions if effect.recursive => {
