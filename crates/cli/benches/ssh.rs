@@ -1,6 +1,6 @@
 //! Times every tool over stdio and HTTP beside OpenSSH with `ControlMaster`, and measures the server's memory.
 
-#[path = "../tests/mcp/client.rs"]
+#[path = "../tests/real_mcp/client.rs"]
 mod client;
 
 use std::fmt::Write;

@@ -31,16 +31,6 @@ fn a_command_after_a_large_heredoc_is_checked() {
 }
 
 #[test]
-fn long_lines_are_never_passed_unread() {
-    let sandbox = Sandbox::default();
-    for (piece, joint) in [("echo a", "; "), ("true", " && "), ("cat", " | "), ("x=1", "\n")] {
-        let found = rules(&sandbox, &format!("{}{joint}vim a", vec![piece; 20_000].join(joint)));
-        // An unoptimised build may miss the deadline for the parse.
-        assert!(matches!(found.as_str(), "editor" | "input-limit"), "{piece}{joint}: {found}");
-    }
-}
-
-#[test]
 fn input_past_a_limit_is_refused() {
     let sandbox = Sandbox::default();
     for command in [

@@ -23,7 +23,9 @@ fn verdicts(sandbox: &Sandbox, queries: &[Value]) -> Vec<Value> {
     let input = queries.iter().map(Value::to_string).collect::<Vec<_>>().join("\n");
     let result = run(handrail(sandbox).args(["check", "--jsonl"]), input);
     assert_eq!((result.code, result.stderr.as_str()), (Some(0), ""));
-    result.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    let verdicts: Vec<Value> = result.stdout.lines().map(|line| line.parse().unwrap()).collect();
+    assert_eq!(verdicts.len(), queries.len());
+    verdicts
 }
 
 /// One field of each finding in a verdict.
@@ -45,7 +47,6 @@ fn assert_rules_with(sandbox: &Sandbox, shared: &Value, table: &[(&str, &str)]) 
         query
     };
     let found = verdicts(sandbox, &table.iter().map(query).collect::<Vec<_>>());
-    assert_eq!(found.len(), table.len());
     let wrong = table
         .iter()
         .zip(&found)

@@ -1,15 +1,11 @@
 //! When the judge is asked, what it is sent, and what its answers and faults lead to.
 
-use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::os::unix::fs::PermissionsExt;
-use std::process::Stdio;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use serde_json::{Value, json};
-use test_support::tool;
 
 use crate::support::{User, marks, rule};
 
@@ -234,43 +230,4 @@ fn on_error_settings_apply_and_a_failing_judge_gets_a_pause() {
         results.map(|reply| (reply.replaced().is_some(), reply.notice().contains("locally only"))),
         [(false, true), (false, false)]
     );
-}
-
-#[test]
-fn login_against_the_reference_mock_turns_the_judge_on_and_a_bad_key_changes_nothing() {
-    struct Stop(std::process::Child);
-    impl Drop for Stop {
-        fn drop(&mut self) {
-            self.0.kill().and_then(|()| self.0.wait()).ok();
-        }
-    }
-    let user = User::default();
-    let mut mock = user.sandbox.command(tool("jevcompat/venv/bin/jevcompat"));
-    let mut mock = Stop(
-        mock.args(["mock", "--host", "127.0.0.1", "--port", "0", "--key", KEY])
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap(),
-    );
-    let banner = BufReader::new(mock.0.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
-    let url =
-        banner.split_whitespace().find_map(|word| word.strip_suffix("/v1/systemone")).unwrap();
-    user.configure(&format!("[judge]\nurl = '{url}'\ntimeoutMs = 20000\nwarningThreshold = 0.001\nleakThreshold = 1\ndestructiveThreshold = 1"));
-
-    assert!(!user.error(&["login", KEY], "").contains(KEY));
-    assert_eq!(user.run(&["login"], &format!(" {KEY}\r\n")).code, Some(0));
-    assert_eq!(
-        user.error(&["login"], "wrong"),
-        "nothing was saved: the judge did not accept the key"
-    );
-    let saved = user.path("state/auth.json");
-    assert_eq!(
-        fs::read_to_string(&saved).unwrap().parse::<Value>().unwrap(),
-        json!({ "version": 1, "apiKey": KEY })
-    );
-    assert_eq!(fs::metadata(saved).unwrap().permissions().mode() & 0o777, 0o600);
-    assert!(user.bash("touch a").text().ends_with("(rule: semantic-action)"));
-
-    assert_eq!(user.output(&["logout"]), "The saved key is deleted. The judge is off.");
-    assert_eq!(user.bash("touch b").mark(), '.');
 }

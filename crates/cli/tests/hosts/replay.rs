@@ -1,8 +1,7 @@
-//! `handrail replay`, on what the real hosts record and on made-up histories.
+//! `handrail replay`, on made-up histories.
 
 use serde_json::{Value, json};
-use test_agents::plugin::Pi;
-use test_agents::{Claude, Codex, Conversation, Driver, User, assert_has, scenarios};
+use test_agents::{User, assert_has};
 
 use crate::user;
 
@@ -30,37 +29,6 @@ fn request(prompt: &str, commands: impl IntoIterator<Item = String>) -> String {
 
 fn echoes(count: usize) -> impl Iterator<Item = String> {
     (0..count).map(|number| format!("echo {number}"))
-}
-
-#[test]
-fn the_files_that_the_real_hosts_write_are_found_and_read() {
-    let user = user();
-    scenarios::plant_secrets(&user);
-    let drivers: [&dyn Driver; 4] = [&Claude, &Codex::Direct, &Codex::CodeMode, &Pi];
-    for driver in drivers {
-        let mut chat = Conversation::start(driver, &user.sandbox, "hello");
-        for command in ["echo hi", "cat build.log", "echo flagged"] {
-            chat.shell(command);
-        }
-        chat.finish();
-    }
-    user.configure(
-        "[[rules]]\nid = 'call'\nwhen = 'tool_call'\nmatch.contains = 'flagged'\naction = 'block'\nmessage = 'No.'\n\
-         [[rules]]\nid = 'input'\nwhen = 'input'\nmatch.contains = 'hello'\naction = 'warn'\nmessage = 'Hi.'",
-    );
-
-    let report = report(&user, &[]);
-    let column = |list: &str, key: &str| -> Value {
-        report[list].as_array().unwrap().iter().map(|row| row[key].clone()).collect()
-    };
-    assert_eq!(column("sessions", "host"), json!(["claude", "codex", "codex", "pi"]));
-    assert_eq!(column("sessions", "calls"), json!([3, 3, 3, 3]));
-    assert_eq!(column("sessions", "stopped"), json!([1, 1, 1, 1]));
-    assert_eq!(
-        (column("rules", "rule"), column("rules", "count")),
-        (json!(["call", "input"]), json!([4, 4]))
-    );
-    assert_eq!(report["maskedResults"], 4);
 }
 
 #[test]

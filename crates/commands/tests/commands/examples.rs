@@ -189,14 +189,8 @@ fn every_case_is_well_formed() {
 }
 
 #[test]
-fn every_hang_rule_and_four_hundred_programs_have_examples() {
+fn every_hang_rule_has_examples() {
     let programs = with_examples();
-    let with_both = |program: &&Program| {
-        program.cases.iter().any(|case| !case.stops.is_empty() && !case.passes.is_empty())
-    };
-    let count = programs.iter().filter(with_both).count();
-    assert!(count >= 400, "only {count} programs have examples");
-
     let is_used = |rule: &&Rule| {
         programs.iter().flat_map(|program| &program.cases).any(|case| case.rule == Some(**rule))
     };

@@ -92,3 +92,13 @@ fn mangled_commands_never_panic_and_spans_stay_inside() {
         );
     }
 }
+
+#[test]
+fn a_long_line_is_read_to_its_end() {
+    for (piece, joint) in [("echo a", "; "), ("true", " && "), ("cat", " | "), ("x=1", "\n")] {
+        let command = format!("{}{joint}vim a", vec![piece; 20_000].join(joint));
+        let found = findings(&ShellCall { command, ..ShellCall::default() });
+        assert_eq!(found.len(), 1, "{piece}{joint}");
+        assert_eq!(found[0].rule, "editor", "{piece}{joint}");
+    }
+}

@@ -10,7 +10,7 @@ use std::{
 use handrail_judge::{Answers, Error};
 use serde_json::{Value, json};
 
-use crate::{KEY, QUESTIONS, client};
+use crate::support::{KEY, QUESTIONS, client};
 
 fn listen() -> (TcpListener, String) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();

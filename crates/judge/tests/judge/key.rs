@@ -1,6 +1,6 @@
 use handrail_judge::{ApiKey, Error};
 
-use crate::{KEY, client};
+use crate::support::{KEY, client};
 
 #[test]
 fn a_pasted_key_is_trimmed() {

@@ -170,7 +170,7 @@ const FRAGMENTS: &[&str] = &[
 #[test]
 fn mangled_text_gives_sound_results() {
     let mut random = fastrand::Rng::with_seed(2);
-    let seeds = [crate::real_bash::TEXTS, crate::real_powershell::TEXTS].concat();
+    let seeds = [crate::texts::BASH, crate::texts::POWERSHELL].concat();
     for _ in 0..2000 {
         let mut text = seeds[random.usize(..seeds.len())].to_owned();
         for _ in 0..random.usize(1..5) {

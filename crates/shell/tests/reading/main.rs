@@ -1,8 +1,7 @@
-//! Reading of each dialect, by example and against the real shells.
+//! Reading of each dialect, by example.
 
 mod bash;
 mod limits;
-mod real_bash;
-mod real_powershell;
 mod render;
+mod texts;
 mod windows;

@@ -1,12 +1,12 @@
-//! `install`, `uninstall` and `doctor`, by what they do to files.
+//! `install`, `uninstall` and `doctor` for the hosts that load a plugin, by what they do to files.
 
 use std::fs;
 
 use serde_json::{Value, json};
-use test_agents::{Terminal, User, assert_has};
+use test_agents::{User, assert_has};
 use test_support::run;
 
-use crate::common::HANDRAIL;
+use crate::HANDRAIL;
 
 const WEB_MANIFEST: &str = ".dsh/profiles/web/package.json";
 const WEB_PATCH: &str = ".dsh/profiles/web/cordis.patch.yml";
@@ -177,26 +177,4 @@ fn the_hosts_own_variables_move_their_folders() {
         let record: Value = serde_json::from_slice(&record).expect("JSON");
         assert_eq!(record, json!({"version": 1, "program": HANDRAIL}));
     }
-}
-
-#[test]
-fn pi_jev_guards_rules_and_key_are_imported_on_a_yes() {
-    let user = User::new(HANDRAIL);
-    let rule = json!({"id": "no-ship", "when": "tool_call", "match": {"contains": "ship"}, "action": "block", "message": "No."});
-    user.write(".pi/agent/jev-guard.json", &json!({"version": 1, "rules": [rule]}).to_string());
-    user.write(".pi/agent/jev-guard/auth.json", r#"{"version": 1, "apiKey": "made-up-key"}"#);
-    assert_has(&user.succeeds(&["install", "pi"]), "handrail config import");
-    assert!(!user.config_path().exists());
-    assert_has(&user.succeeds(&["status", "--short"]), "local only");
-
-    let script = r#""$0" install pi; read -r _"#;
-    let terminal = Terminal::start(user.sandbox.command("sh").args(["-c", script, HANDRAIL]));
-    for question in ["jev-guard.json?", "saved key?"] {
-        terminal.wait_for(question);
-        terminal.write("y\n");
-    }
-    terminal.wait_for("Imported the key.");
-    assert_has(&user.succeeds(&["rules"]), "no-ship");
-    assert_has(&user.succeeds(&["status", "--short"]), "judge on");
-    assert!(!user.succeeds(&["install", "pi"]).contains("pi-jev-guard"));
 }

@@ -1,14 +1,6 @@
-//! Real bash runs texts whose only program is a marker, and must call it as we say.
+//! Texts that `real_shells` gives to the real shells, and that seed the tests of mangled text.
 
-use handrail_core::Dialect;
-use test_support::{Sandbox, run};
-
-use crate::render::read;
-
-/// Prints its arguments where no redirection of the text reaches.
-const MARKER: &str = r#"exec 9>&1; m() { printf '%s\n' "$(printf '<%s>' "$@")" >&9; }; "#;
-
-pub const TEXTS: &[&str] = &[
+pub const BASH: &[&str] = &[
     "m 1; m 2 && m 3\n! m 4; time m 5",
     "{ m 1; (m 2); } | cat; ((m 3); (m 4))",
     "if true; then m 1; elif m 2; then m 3; else m 4; fi",
@@ -46,41 +38,28 @@ pub const TEXTS: &[&str] = &[
     "m if then } { [[ ]] done; m 1; exit; m 2",
 ];
 
-#[test]
-fn we_find_the_calls_that_bash_makes() {
-    let sandbox = Sandbox::default();
-    let mut wrong = Vec::new();
-    for text in TEXTS {
-        let real = run(
-            sandbox
-                .command("bash")
-                .env("LC_ALL", "C.UTF-8")
-                .arg("-c")
-                .arg(format!("{MARKER}{text}")),
-            "",
-        )
-        .stdout;
-        let script = read(text, Dialect::Bash);
-        let calls = script
-            .invocations
-            .iter()
-            .filter(|it| it.words.first().is_some_and(|it| it.text == "m"));
-        let ours: Vec<_> = calls
-            .map(|call| {
-                call.words[1..]
-                    .iter()
-                    .filter(|it| it.is_literal())
-                    .map(|it| &*it.text)
-                    .collect::<Vec<_>>()
-            })
-            .map(|arguments| format!("<{}>", arguments.join("><")))
-            .collect();
-        if ours.is_empty()
-            || ours != real.lines().collect::<Vec<_>>()
-            || !script.problems.is_empty()
-        {
-            wrong.push(format!("{text:?}\n  bash {real:?}\n  ours {ours:?} {:?}", script.problems));
-        }
-    }
-    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
-}
+pub const POWERSHELL: &[&str] = &[
+    r"./run.ps1 -Size 1MB; 7z x a.zip; ..\b.exe; git stash show 'stash@{0}'",
+    r#"& "C:\Program Files\nodejs\npm.cmd" run dev 2>&1 | Tee-Object log"#,
+    r"Remove-Item $env:TEMP\x, b -Recurse -Confirm:$false",
+    "a `\n  -b 'c''d' \"e`tf\"\"\" g`;h a>b a#b x'y z'w # c",
+    "a 'b'c “d e” ‘f’",
+    "a |\n b\n | c && d ||\n e &",
+    "$x = a 1; $y += (b 2).Length; [int]$z = c 3; $m, $n = d 4; $o.p = e 5",
+    "$v = $w ?? (a); $u = $t ? (b) : (c); -not (d); !(e)",
+    "a \"x $(b \"y $(c)\") z\" @(d; e) (f)[0]",
+    "$h = @{ a = b 1; 'c' = { d }\n e = @{ f = (g) } }; i @h",
+    "if (a) { b }\nelseif (c) { d } else { e }",
+    "foreach ($i in a) { b $i }; for ($i = 0; $i -lt (c); $i++) { d }",
+    ":outer while (a) { do { b } while (c) }",
+    "switch -Regex (a) { 'x' { b } { c } { d } default { e } }",
+    "try { a } catch [IO.IOException], [Exception] { b } catch { c } finally { d }",
+    "[CmdletBinding()]\nparam([Parameter(Mandatory)][string]$a = (b), [switch]$c)\nd",
+    "a | Where-Object { $_.x -eq 1 -and (b) } | ForEach-Object { c $_.y } | % z",
+    "$s = @\"\n\"$(a)\" '\n\"@\nb @'\n$(c)\n'@",
+    "(a).Where({ b }).Count; $x[(c)]; 1..3 | d",
+    "<# a\n#> b; $r = if (c) { d } else { e }",
+    "a 'b",
+    "if (a) { b",
+    "a; }",
+];

@@ -14,7 +14,7 @@ struct Browser(Server);
 impl Browser {
     fn start(user: &User, url: &str) -> Self {
         let mut node = user.sandbox.command(tool("node/env/bin/node"));
-        node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/plugins/browser.js"));
+        node.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/real_hosts/browser.js"));
         Self(Server::start(node.arg(tool("playwright/node_modules/playwright-core")).arg(url)))
     }
 

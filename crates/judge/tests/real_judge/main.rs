@@ -1,5 +1,8 @@
 //! Against `jevcompat mock`, which checks requests as the service does.
 
+#[path = "../judge/support.rs"]
+mod support;
+
 use std::{
     io::{BufRead, BufReader},
     process::{Child, Stdio},
@@ -9,7 +12,7 @@ use handrail_judge::{ApiKey, Error};
 use serde_json::json;
 use test_support::{Sandbox, tool};
 
-use crate::{KEY, QUESTIONS, client};
+use crate::support::{KEY, QUESTIONS, client};
 
 struct Mock {
     process: Child,
