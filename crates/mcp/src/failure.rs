@@ -3,6 +3,8 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use crate::error_codes;
+
 /// The codes that this crate gives. Connections and transfers name their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Code {
@@ -113,7 +115,11 @@ impl<E: Into<Failure>> From<E> for Stop {
 
 impl From<handrail_ssh::Error> for Failure {
     fn from(error: handrail_ssh::Error) -> Self {
-        Self { code: error.code(), message: error.to_string(), retriable: error.retriable() }
+        Self {
+            code: error_codes::of_ssh(&error),
+            message: error.to_string(),
+            retriable: error.retriable(),
+        }
     }
 }
 
@@ -128,6 +134,10 @@ impl From<handrail_runtime::Error> for Failure {
 
 impl From<handrail_transfer::Error> for Failure {
     fn from(error: handrail_transfer::Error) -> Self {
-        Self { code: error.code(), message: error.to_string(), retriable: error.retriable() }
+        Self {
+            code: error_codes::of_transfer(&error),
+            message: error.to_string(),
+            retriable: error.retriable(),
+        }
     }
 }

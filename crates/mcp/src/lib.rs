@@ -9,6 +9,7 @@
 //! The gate owns every connection, and `Gate::admit` is the only way to get hold of one.
 
 mod config;
+mod error_codes;
 mod failure;
 mod flags;
 mod gate;

@@ -13,7 +13,7 @@ pub enum Error {
     Settings(String),
     /// The request cannot be met: a bad or unknown session name, a limit, a busy session.
     #[error("{0}")]
-    Request(String),
+    Invalid(String),
     /// A key, a certificate or a list of host keys cannot be read.
     #[error("cannot read {}: {cause}", path.display())]
     LocalRead {
@@ -65,6 +65,10 @@ pub enum Error {
     /// The link broke, so the step may or may not have taken effect.
     #[error("the connection was lost, so the outcome is unknown")]
     Lost,
+    /// The shell that earlier commands ran in is gone, and with it what they had set up. Only the
+    /// first command after that is refused.
+    #[error("{0}")]
+    ShellReplaced(String),
     /// A job could not be confirmed as stopped. Its session stays.
     #[error("{0}")]
     NotStopped(String),
@@ -77,27 +81,6 @@ pub enum Error {
 }
 
 impl Error {
-    /// The code that tools report for this error.
-    pub fn code(&self) -> &'static str {
-        match self {
-            Self::Settings(_) | Self::Request(_) => "COMMAND_VALIDATION_FAILED",
-            Self::LocalRead { .. } => "LOCAL_FILE_READ_FAILED",
-            Self::LocalWrite { .. } => "LOCAL_FILE_WRITE_FAILED",
-            Self::Connect(_) | Self::LoginRejected(_) | Self::NotStopped(_) => {
-                "SSH_CONNECTION_FAILED"
-            }
-            Self::ConnectTimeout(_) => "SSH_CONNECTION_TIMEOUT",
-            Self::NoCredentials(_) => "SSH_AUTHENTICATION_MISSING",
-            Self::HostKeyMismatch(_) => "SSH_HOST_KEY_MISMATCH",
-            Self::HostKeyUnknown(_) => "SSH_HOST_KEY_UNKNOWN",
-            Self::Jump { cause, .. } => cause.code(),
-            Self::Refused(_) | Self::Remote(_) => "COMMAND_EXECUTION_ERROR",
-            Self::Lost => "SSH_CONNECTION_LOST",
-            Self::Cancelled => "OPERATION_CANCELLED",
-            Self::UnsupportedInShellMode(_) => "UNSUPPORTED_IN_SHELL_MODE",
-        }
-    }
-
     /// Whether the same call is safe to make again, and may then succeed.
     pub fn retriable(&self) -> bool {
         match self {
@@ -108,7 +91,7 @@ impl Error {
             | Self::Cancelled => true,
             Self::Jump { cause, .. } => cause.retriable(),
             Self::Settings(_)
-            | Self::Request(_)
+            | Self::Invalid(_)
             | Self::LocalRead { .. }
             | Self::LocalWrite { .. }
             | Self::NoCredentials(_)
@@ -117,6 +100,7 @@ impl Error {
             | Self::HostKeyUnknown(_)
             | Self::Remote(_)
             | Self::Lost
+            | Self::ShellReplaced(_)
             | Self::UnsupportedInShellMode(_) => false,
         }
     }

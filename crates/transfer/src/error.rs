@@ -70,26 +70,6 @@ pub enum Error {
 }
 
 impl Error {
-    /// The code that tools report for this error.
-    pub fn code(&self) -> &'static str {
-        match self {
-            Self::LocalPathNotAllowed(_) => "LOCAL_PATH_NOT_ALLOWED",
-            Self::RemotePathNotAllowed(_) => "REMOTE_PATH_NOT_ALLOWED",
-            Self::Refused(_) => "COMMAND_VALIDATION_FAILED",
-            Self::LocalRead { .. } => "LOCAL_FILE_READ_FAILED",
-            Self::LocalWrite { .. } => "LOCAL_FILE_WRITE_FAILED",
-            Self::Remote { .. }
-            | Self::Unsuitable(_)
-            | Self::SourceChanged(_)
-            | Self::ChecksumMismatch(_)
-            | Self::Protocol(_)
-            | Self::ConnectionLost => "SFTP_ERROR",
-            Self::Stalled(_) => "OPERATION_TIMEOUT",
-            Self::Cancelled => "OPERATION_CANCELLED",
-            Self::Ssh(error) => error.code(),
-        }
-    }
-
     /// Whether the same transfer may succeed if it is made again.
     pub fn retriable(&self) -> bool {
         match self {

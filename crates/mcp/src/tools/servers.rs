@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 use super::session_info::{SessionView, list_json, list_text};
 use super::{Body, Call, non_default, non_empty};
 use crate::config::{DEFAULT_CONNECTION, Format};
+use crate::error_codes;
 use crate::failure::fields;
 use crate::gate::{Recent, Remote};
 use crate::policy::{ApprovalMode, excerpt};
@@ -111,7 +112,7 @@ impl ServerView<'_> {
         Some(match &self.probe {
             Probe::Pending => return None,
             Probe::Off => "not probed (autoProbe=false)".to_owned(),
-            Probe::Failed(error) => format!("probe failed ({})", error.code()),
+            Probe::Failed(error) => format!("probe failed ({})", error_codes::of_ssh(error)),
             Probe::Done(facts) => match (facts.base64, facts.jq) {
                 (true, true) => "base64,jq",
                 (true, false) => "base64",
@@ -127,7 +128,7 @@ impl ServerView<'_> {
         let capabilities = match &self.probe {
             Probe::Pending => Value::Null,
             Probe::Off => json!({"skipped": true}),
-            Probe::Failed(error) => json!({"error": error.code()}),
+            Probe::Failed(error) => json!({"error": error_codes::of_ssh(error)}),
             Probe::Done(facts) => {
                 json!({"base64": facts.base64, "jq": facts.jq, "probedAt": timestamp(facts.probed_at)})
             }

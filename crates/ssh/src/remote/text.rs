@@ -84,7 +84,7 @@ pub(crate) fn require_posix(posix: bool, activity: &str) -> Result<()> {
     if posix {
         return Ok(());
     }
-    Err(Error::Request(format!(
+    Err(Error::Invalid(format!(
         "{activity} needs a POSIX shell on the host. If it has one, set remoteShell to \"posix\""
     )))
 }

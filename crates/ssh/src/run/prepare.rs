@@ -139,7 +139,7 @@ pub(crate) fn check(command: &Command) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::Request(fault.into()))
+    Err(Error::Invalid(fault.into()))
 }
 
 /// How a command is shown in a list of sessions.

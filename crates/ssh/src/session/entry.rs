@@ -114,7 +114,7 @@ impl Session {
             (SessionKind::Continued, _) => "a command that outlasted its call",
         };
         let log = info.log_path.map(|path| format!(" (logPath={path})")).unwrap_or_default();
-        Error::Request(format!(
+        Error::Invalid(format!(
             "{:?} is {holder} on connection {:?}{log}: read it, close it or use another name",
             info.name, info.connection
         ))
@@ -167,7 +167,7 @@ impl Session {
 
     pub async fn write(&self, host: &Host, input: &str) -> Result<()> {
         let closed = || {
-            Error::Request(format!(
+            Error::Invalid(format!(
                 "the input of {:?} is closed. To answer prompts, run the command in an interactive session",
                 self.name
             ))

@@ -163,7 +163,7 @@ impl Sessions {
                 return Ok(());
             }
         }
-        Err(Error::Request(format!(
+        Err(Error::Invalid(format!(
             "connection {:?} has {MAX_RUNNING_JOBS} running jobs, which is the limit: close one",
             host.target().name
         )))
@@ -196,7 +196,7 @@ impl Sessions {
         };
         let Some(excerpt) = session.read(&host, request).await? else {
             self.0.remove(&session);
-            return Err(Error::Request(format!(
+            return Err(Error::Invalid(format!(
                 "connection {:?} has no job {name:?}: it never started, or was deleted",
                 host.target().name
             )));
@@ -240,7 +240,7 @@ impl Sessions {
         let session = self
             .0
             .get(name)
-            .ok_or_else(|| Error::Request(format!("there is no session {:?}", excerpt(name))))?;
+            .ok_or_else(|| Error::Invalid(format!("there is no session {:?}", excerpt(name))))?;
         self.0.touch(&session);
         let host = session.host.with_caller(caller.clone());
         Ok((session, host))

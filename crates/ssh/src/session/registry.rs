@@ -101,7 +101,7 @@ impl Registry {
             && sessions.values().filter(|it| is_shell(it)).count() >= MAX_INTERACTIVE
         {
             let connection = &session.host.target().name;
-            return Err(Error::Request(format!(
+            return Err(Error::Invalid(format!(
                 "connection {connection:?} has {MAX_INTERACTIVE} interactive sessions, which is the limit: close one"
             )));
         }
@@ -152,5 +152,5 @@ pub(super) fn check_name(name: &str) -> Result<()> {
     if plain && name.len() <= 64 && name.starts_with(|it: char| it.is_ascii_alphanumeric()) {
         return Ok(());
     }
-    Err(Error::Request("a session's name is 1 to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit".into()))
+    Err(Error::Invalid("a session's name is 1 to 64 letters, digits, dots, dashes and underscores, and starts with a letter or digit".into()))
 }

@@ -54,7 +54,7 @@ impl Terminal {
             biased;
             turn = Arc::clone(&self.shell).lock_owned() => turn,
             () = self.transcript.wait_until(|state| state.running.as_ref().is_some_and(|it| it.unattended)) => {
-                return Err(Error::Request("the session is still running its last command: read it, write to it or close it".into()));
+                return Err(Error::Invalid("the session is still running its last command: read it, write to it or close it".into()));
             }
         };
         self.note_idle_output(&mut turn, host).await;

@@ -2,8 +2,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use handrail_ssh::{
-    Caller, Captured, Command, End, Interruption, OnTimeout, Probe, Program, RemoteShell, Target,
-    Transport,
+    Caller, Captured, Command, End, Error, Interruption, OnTimeout, Probe, Program, RemoteShell,
+    Target, Transport,
 };
 use test_sshd::Sshd;
 
@@ -220,7 +220,7 @@ async fn the_shell_transport() {
     let slow = Command { timeout: Some(SHORT), ..Command::shell("sleep 906") };
     assert_eq!(run_command(&host, slow).await.0, stopped(Interruption::Timeout));
     assert_eq!((run(&host, "echo $KEPT").await, sshd.logins()), (exited(0, "1\n"), 1));
-    assert_eq!(sessions.open(&host, "s").await.unwrap_err().code(), "UNSUPPORTED_IN_SHELL_MODE");
+    assert_eq!(sessions.open(&host, "s").await, Err(Error::UnsupportedInShellMode("a session")));
 }
 
 #[tokio::test]

@@ -51,7 +51,7 @@ async fn a_server_that_never_greets_times_out() {
         refusal(Target { port, connect_timeout: Duration::from_millis(200), ..target(&sshd) })
             .await
             .0,
-        "SSH_CONNECTION_TIMEOUT"
+        "ConnectTimeout"
     );
 }
 

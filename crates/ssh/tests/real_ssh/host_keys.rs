@@ -1,22 +1,23 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use handrail_ssh::{HostKeyCheck, Target};
+use handrail_ssh::{Error, HostKeyCheck, Target};
 use test_sshd::{Sshd, keygen};
 
 use crate::support::{host, target, tool};
 
-const MISMATCH: Option<&str> = Some("SSH_HOST_KEY_MISMATCH");
-const UNKNOWN: Option<&str> = Some("SSH_HOST_KEY_UNKNOWN");
+const MISMATCH: Option<&str> = Some("mismatch");
+const UNKNOWN: Option<&str> = Some("unknown");
 
-/// The error's code when `known_hosts` holds `lines`.
+/// Why the host is refused when `known_hosts` holds `lines`.
 async fn verdict(sshd: &Sshd, check: HostKeyCheck, lines: &str) -> Option<&'static str> {
     fs::write(sshd.known_hosts(), lines).unwrap();
-    host(Target { host_key_check: Some(check), ..target(sshd) })
-        .connect()
-        .await
-        .err()
-        .map(|error| error.code())
+    match host(Target { host_key_check: Some(check), ..target(sshd) }).connect().await {
+        Ok(()) => None,
+        Err(Error::HostKeyMismatch(_)) => MISMATCH,
+        Err(Error::HostKeyUnknown(_)) => UNKNOWN,
+        Err(other) => panic!("{other}"),
+    }
 }
 
 #[tokio::test]

@@ -1,7 +1,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use handrail_ssh::{Algorithms, Answers, Caller, Challenge, Prompter, Question, Target};
+use handrail_ssh::{Algorithms, Answers, Caller, Challenge, Error, Prompter, Question, Target};
 use test_sshd::{ONE_TIME_CODES, PASSWORD, Sshd, keygen};
 use tokio::task::JoinSet;
 
@@ -56,16 +56,11 @@ async fn unusable_credentials_are_named() {
     keygen(&locked, &["-t", "ed25519", "-a", "1", "-N", "open sesame"]);
     let public = keygen(&stranger, &["-t", "ed25519"]);
     for (private_key, passphrase, code, words) in [
-        (Some(locked.clone()), None, "LOCAL_FILE_READ_FAILED", "no passphrase is set"),
-        (Some(locked), Some("wrong".into()), "LOCAL_FILE_READ_FAILED", "does not decrypt"),
-        (Some(public), None, "LOCAL_FILE_READ_FAILED", "not a private key"),
-        (
-            Some(stranger),
-            None,
-            "SSH_CONNECTION_FAILED",
-            "was rejected; the server accepts: publickey",
-        ),
-        (None, None, "SSH_AUTHENTICATION_MISSING", "no key, agent or password"),
+        (Some(locked.clone()), None, "LocalRead", "no passphrase is set"),
+        (Some(locked), Some("wrong".into()), "LocalRead", "does not decrypt"),
+        (Some(public), None, "LocalRead", "not a private key"),
+        (Some(stranger), None, "LoginRejected", "was rejected; the server accepts: publickey"),
+        (None, None, "NoCredentials", "no key, agent or password"),
     ] {
         let (found, message) = refusal(Target { private_key, passphrase, ..target(&sshd) }).await;
         assert!(found == code && message.contains(words), "{found}: {message}");
@@ -107,7 +102,7 @@ async fn password() {
         .connect()
         .await
         .unwrap_err();
-    assert_eq!((error.code(), error.retriable()), ("SSH_CONNECTION_FAILED", false));
+    assert!(matches!(error, Error::LoginRejected(_)) && !error.retriable(), "{error}");
 }
 
 #[tokio::test]
@@ -157,7 +152,7 @@ async fn algorithms() {
     };
     assert_works(target(&sshd)).await;
     assert_works(with("aes256-ctr")).await;
-    assert_eq!(refusal(with("aes128-ctr")).await.0, "SSH_CONNECTION_FAILED");
+    assert_eq!(refusal(with("aes128-ctr")).await.0, "Connect");
     let error = handrail_ssh::Host::new(with("none")).err().unwrap();
     assert_eq!(
         error.to_string(),

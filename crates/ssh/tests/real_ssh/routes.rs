@@ -2,7 +2,7 @@ use std::fs;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handrail_ssh::{Address, Hosts, SshConfig, Target};
+use handrail_ssh::{Address, Error, Hosts, SshConfig, Target};
 use test_sshd::Sshd;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
@@ -51,7 +51,7 @@ async fn an_error_names_the_hop() {
         failure(Target { known_hosts_file: Some(end.known_hosts()), ..hop("jump", None, &jump) })
             .await;
     assert!(
-        changed.code() == "SSH_HOST_KEY_MISMATCH"
+        matches!(&changed, Error::Jump { cause, .. } if matches!(**cause, Error::HostKeyMismatch(_)))
             && changed.to_string().starts_with("jump host jump: "),
         "{changed}"
     );
@@ -113,7 +113,7 @@ async fn aliases_with_proxy_jump_and_proxy_command() {
     assert_works(alias("piped")).await;
     assert_eq!((jump.logins(), fs::read_to_string(used).unwrap()), (1, "piped\n".into()));
     fs::write(end.known_hosts(), "").unwrap();
-    assert_eq!(refusal(alias("plain")).await.0, "SSH_HOST_KEY_UNKNOWN");
+    assert_eq!(refusal(alias("plain")).await.0, "HostKeyUnknown");
     fs::write(&file, "Nonsense yes\n").unwrap();
     assert!(refusal(alias("127.0.0.1")).await.1.contains("line 1: Bad configuration option"));
 }
@@ -188,7 +188,7 @@ async fn socks_and_http_proxies() {
     let message = format!(
         "cannot connect to root@127.0.0.1:{port} through the proxy 127.0.0.1:{refusing}: it answered \"HTTP/1.1 407 No\""
     );
-    assert_eq!(refusal(through("http", refusing, &sshd)).await, ("SSH_CONNECTION_FAILED", message));
+    assert_eq!(refusal(through("http", refusing, &sshd)).await, ("Connect".into(), message));
 }
 
 /// Trust comes from the environment, so the trusting half runs in a second process.

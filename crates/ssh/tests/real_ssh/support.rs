@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use handrail_ssh::{
-    Caller, Captured, Command, End, Host, Hosts, Outcome, Page, Program, ReadRequest, Sessions,
-    SshConfig, Target,
+    Caller, Captured, Command, End, Error, Host, Hosts, Outcome, Page, Program, ReadRequest,
+    Sessions, SshConfig, Target,
 };
 use test_sshd::Sshd;
 
@@ -71,10 +71,10 @@ pub async fn assert_works(target: Target) {
     assert_eq!(run(&host(target), "echo in").await, exited(0, "in\n"));
 }
 
-/// The error's code and message.
-pub async fn refusal(target: Target) -> (&'static str, String) {
+/// The error's variant and message.
+pub async fn refusal(target: Target) -> (String, String) {
     let error = host(target).connect().await.unwrap_err();
-    (error.code(), error.to_string())
+    (variant(&error), error.to_string())
 }
 
 pub async fn read(sessions: &Sessions, name: &str, offset: Option<u64>, max_bytes: usize) -> Page {
@@ -139,4 +139,9 @@ pub fn tool(sshd: &Sshd, line: &str) {
     let mut shell = std::process::Command::new("sh");
     let output = shell.args(["-ec", line]).current_dir(sshd.folder()).output().unwrap();
     assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// The name of the error's variant.
+pub fn variant(error: &Error) -> String {
+    format!("{error:?}").chars().take_while(char::is_ascii_alphabetic).collect()
 }

@@ -12,7 +12,7 @@ use handrail_transfer::Direction::{Download, Upload};
 use handrail_transfer::{Progress, Request, Verification};
 use test_sshd::Sshd;
 
-use crate::rig::{BOTH, Rig, Watcher, failures};
+use crate::rig::{BOTH, Rig, Watcher, failures, variant};
 use crate::tree::{MIB, mode, names, noise, read, set_mode, set_time, write, write_mixed};
 
 #[tokio::test]
@@ -233,8 +233,8 @@ async fn entries_that_cannot_be_copied_are_listed_in_order() {
 #[tokio::test]
 async fn a_bad_request_names_its_cause() {
     let expected = [
-        (Upload, ["LOCAL_FILE_READ_FAILED", "SFTP_ERROR", "SFTP_ERROR", "SFTP_ERROR"]),
-        (Download, ["SFTP_ERROR", "SFTP_ERROR", "LOCAL_PATH_NOT_ALLOWED", "SFTP_ERROR"]),
+        (Upload, ["LocalRead", "Unsuitable", "Remote", "Unsuitable"]),
+        (Download, ["Remote", "Unsuitable", "LocalPathNotAllowed", "Unsuitable"]),
     ];
     for (direction, codes) in expected {
         let rig = Rig::new(direction).set(|settings| {
@@ -250,7 +250,7 @@ async fn a_bad_request_names_its_cause() {
         ];
         for ((source, target, cause), code) in cases.into_iter().zip(codes) {
             let error = rig.run(rig.request(&source, &target)).await.unwrap_err();
-            assert_eq!((error.code(), error.retriable()), (code, false), "{error}");
+            assert_eq!((&*variant(&error), error.retriable()), (code, false), "{error}");
             assert!(error.to_string().contains(cause), "{error}");
         }
         assert_eq!(names(rig.target_folder()), [""; 0]);

@@ -6,12 +6,12 @@ use std::os::unix::fs::symlink;
 use handrail_transfer::Direction::{Download, Upload};
 use handrail_transfer::{Entry, Error, Request};
 
-use crate::rig::{BOTH, Rig, Watcher, failures, filtered};
+use crate::rig::{BOTH, Rig, Watcher, failures, filtered, variant};
 use crate::tree::{names, read, set_mode, write};
 
 #[tokio::test]
 async fn the_rules_hold_after_symlinks_are_resolved() {
-    let codes = ["LOCAL_PATH_NOT_ALLOWED", "REMOTE_PATH_NOT_ALLOWED"];
+    let codes = ["LocalPathNotAllowed", "RemotePathNotAllowed"];
     for (direction, [at_source, at_target]) in [(Upload, codes), (Download, [codes[1], codes[0]])] {
         let rig = Rig::new(direction);
         let [inside, outside, alias] =
@@ -32,16 +32,16 @@ async fn the_rules_hold_after_symlinks_are_resolved() {
         for escape in
             ["exit/file", "shortcut", "../allowed-not/file", "absent/../../allowed-not/file"]
         {
-            assert_eq!(copy(escape, "new").await.unwrap_err().code(), at_source, "{escape}");
+            assert_eq!(variant(&copy(escape, "new").await.unwrap_err()), at_source, "{escape}");
             let error = copy("file", escape).await.unwrap_err();
-            assert_eq!(error.code(), at_target, "{escape}");
+            assert_eq!(&*variant(&error), at_target, "{escape}");
             assert_eq!(
                 error.to_string().contains("path traversal"),
                 escape.contains(".."),
                 "{error}"
             );
         }
-        assert_eq!(copy("file", "exit/new/deeper").await.unwrap_err().code(), at_target);
+        assert_eq!(variant(&copy("file", "exit/new/deeper").await.unwrap_err()), at_target);
         assert_eq!((names(&outside).len(), read(outside.join("file"))), (1, "private".into()));
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use handrail_transfer::{Error, Request, Verification};
 use test_sshd::Sshd;
 
-use crate::rig::{BOTH, Rig, Watcher};
+use crate::rig::{BOTH, Rig, Watcher, variant};
 use crate::tree::{MIB, describe, mode, names, noise, read, write, write_mixed};
 
 const SIZE: usize = 6 * MIB;
@@ -159,7 +159,7 @@ async fn a_cancelled_transfer_resumes() {
         let caller = handrail_ssh::Caller::default();
         let cancel = caller.cancel.clone();
         let watcher = Watcher { caller, ..midway(move || cancel.cancel()) };
-        assert_eq!(rig.copy_watched(&watcher).await.unwrap_err().code(), "OPERATION_CANCELLED");
+        assert_eq!(variant(&rig.copy_watched(&watcher).await.unwrap_err()), "Cancelled");
         assert!(rig.set(|_| {}).mirror().await.resumed_from > 1 << 20);
     }
 }
@@ -184,7 +184,7 @@ async fn a_silent_link_times_out() {
         let rig = std::sync::Arc::new(slow(direction, Duration::from_secs(5)));
         let shared = std::sync::Arc::clone(&rig);
         let error = rig.copy_watched(&midway(move || shared.link.black_hole())).await.unwrap_err();
-        assert_eq!((error.code(), error.retriable()), ("OPERATION_TIMEOUT", true));
+        assert_eq!((&*variant(&error), error.retriable()), ("Stalled", true));
         assert!(!rig.target.exists());
     }
 }

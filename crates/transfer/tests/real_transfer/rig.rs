@@ -187,3 +187,8 @@ pub fn is_inside(wrapper: &[&str], name: &str) -> bool {
     assert!(inner.stdout.contains("ok. 1 passed"), "{}{}", inner.stdout, inner.stderr);
     false
 }
+
+/// The name of the error's variant.
+pub fn variant(error: &handrail_transfer::Error) -> String {
+    format!("{error:?}").chars().take_while(char::is_ascii_alphabetic).collect()
+}
