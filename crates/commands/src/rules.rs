@@ -37,7 +37,8 @@ pub(crate) fn kind(rule: programs::Rule) -> Kind {
 pub(crate) fn tidy(mut findings: Vec<Finding>) -> Vec<Finding> {
     let mut seen = HashSet::new();
     findings.retain(|finding| {
-        seen.insert((finding.rule.clone(), finding.command.clone(), finding.nested.clone()))
+        let place = finding.invocation().map(|command| (command.span, command.nested.clone()));
+        seen.insert((finding.rule.clone(), place))
     });
     findings
 }

@@ -1,6 +1,9 @@
+use std::borrow::Cow;
+
+use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Action, Finding};
+use crate::{Action, Kind, Span};
 
 /// The guard's answer to an event. The default is "no objection".
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -11,7 +14,7 @@ pub struct Decision {
     /// [`Action::Block`] withholds a result, and at the end of a turn makes the agent continue.
     pub action: Option<Action>,
     /// Everything that was found, strictest first.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Explanation>,
     /// The refusal or nudge that the model reads.
     pub to_agent: Option<String>,
     /// The question or notice that the person reads.
@@ -20,4 +23,25 @@ pub struct Decision {
     pub replacement: Option<Value>,
     /// The agent keeps calling after a stop, so its turn should end.
     pub end_turn: bool,
+}
+
+/// A [`Finding`](crate::Finding) in words, masked and cut, so that it can be shown and stored.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Explanation {
+    /// The rule's stable id.
+    pub rule: Cow<'static, str>,
+    /// The sort of trouble.
+    pub kind: Kind,
+    /// What the finding asks for.
+    #[serde(skip)]
+    pub action: Action,
+    /// The start of the offending command, or the file; empty when the whole event is meant.
+    pub command: String,
+    /// Where the command line leads to the offending command.
+    #[serde(skip)]
+    pub span: Option<Span>,
+    /// Why it is a problem, as a sentence.
+    pub why: String,
+    /// What to do instead, as a sentence.
+    pub instead: String,
 }

@@ -1,4 +1,6 @@
 use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -43,32 +45,91 @@ pub struct Span {
     pub end: usize,
 }
 
-/// One objection, with the way out.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+/// One objection, with the way out. It is whole and unmasked: policy reads it, and only its
+/// [`Explanation`](crate::Explanation) is shown or stored.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Finding {
     /// The rule's stable id.
     pub rule: Cow<'static, str>,
     /// The sort of trouble.
     pub kind: Kind,
     /// What should happen to the event.
-    #[serde(skip)]
     pub action: Action,
-    /// The offending command or file; empty when the whole event is meant.
-    pub command: String,
-    /// The command at fault, where [`Self::command`] runs it from a script or a quoted string.
-    #[serde(skip)]
-    pub nested: Option<String>,
-    /// Where the command line leads to the offending command.
-    #[serde(skip)]
-    pub span: Option<Span>,
-    /// Why it is a problem, as a sentence.
-    pub why: String,
+    /// What is at fault.
+    pub subject: Subject,
+    /// What it would do, with the paths at stake where they are known.
+    pub effects: Vec<Effect>,
+    /// Why it is a problem.
+    pub why: Reason,
     /// What to do instead, as a sentence.
     pub instead: String,
 }
 
+/// What a finding is about.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Subject {
+    /// The whole event.
+    Event,
+    /// A command.
+    Command(Invocation),
+    /// A file, as the call names it.
+    File(String),
+}
+
+/// A command at fault, and how its line leads to it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Invocation {
+    /// The whole command line.
+    pub line: Arc<str>,
+    /// The command on the line that is at fault, or that runs the one at fault. None for all of it.
+    pub span: Option<Span>,
+    /// The command at fault, where it stands in a script or a quoted string.
+    pub nested: Option<Arc<str>>,
+    /// Where that was found, such as "script `dev` in package.json".
+    pub source: Option<Arc<str>>,
+}
+
+impl Invocation {
+    /// A command that stands by itself.
+    pub fn whole(command: &str) -> Self {
+        Self { line: command.into(), ..Self::default() }
+    }
+
+    /// The command as the line spells it.
+    pub fn typed(&self) -> &str {
+        match self.span {
+            Some(span) => self.line.get(span.start..span.end).unwrap_or_default().trim(),
+            None => &self.line,
+        }
+    }
+}
+
+/// Something that a call would do.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Effect {
+    /// It waits for an answer that could be typed.
+    Prompts,
+    /// It waits for the account's password, as `sudo` does.
+    PromptsForPassword,
+    /// It deletes this file or folder.
+    Deletes(PathBuf),
+    /// It replaces, empties or discards the content of this file.
+    Replaces(PathBuf),
+    /// It shows or sends the content of this file.
+    Exposes(PathBuf),
+}
+
+/// Why a finding is a problem.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Reason {
+    /// What the subject does, as a phrase to follow the word "it".
+    Does(String),
+    /// A sentence that stands by itself.
+    Sentence(String),
+}
+
 impl Finding {
-    /// A finding about a whole event.
+    /// A finding about a whole event. `why` is a sentence.
     pub fn new(
         rule: impl Into<Cow<'static, str>>,
         kind: Kind,
@@ -76,21 +137,27 @@ impl Finding {
         why: impl Into<String>,
         instead: impl Into<String>,
     ) -> Self {
-        let (why, instead) = (why.into(), instead.into());
         Self {
             rule: rule.into(),
             kind,
             action,
-            command: String::new(),
-            nested: None,
-            span: None,
-            why,
-            instead,
+            subject: Subject::Event,
+            effects: Vec::new(),
+            why: Reason::Sentence(why.into()),
+            instead: instead.into(),
         }
     }
 
     /// A refusal because the guard could not do its job, naming the cause and the mend.
     pub fn error(rule: &'static str, cause: impl Into<String>, mend: impl Into<String>) -> Self {
         Self::new(rule, Kind::Error, Action::Block, cause, mend)
+    }
+
+    /// The command at fault, if the finding is about one.
+    pub fn invocation(&self) -> Option<&Invocation> {
+        match &self.subject {
+            Subject::Command(invocation) => Some(invocation),
+            Subject::Event | Subject::File(_) => None,
+        }
     }
 }

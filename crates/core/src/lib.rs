@@ -9,9 +9,9 @@ mod finding;
 mod shell;
 mod tool;
 
-pub use decision::Decision;
+pub use decision::{Decision, Explanation};
 pub use event::{Abilities, Consent, Event, Session, Stage, ToolResult};
-pub use finding::{Action, Finding, Kind, Span};
+pub use finding::{Action, Effect, Finding, Invocation, Kind, Reason, Span, Subject};
 pub use shell::{Dialect, ShellCall, ShellTraits, Stdin};
 pub use tool::{FileChange, Tool, ToolCall};
 

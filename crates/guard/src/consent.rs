@@ -2,9 +2,12 @@
 
 use std::cmp::Reverse;
 
-use handrail_core::{Action, Consent, Decision, Event, Finding, Kind, Stage, Tool, ToolCall};
+use handrail_core::{
+    Action, Consent, Decision, Event, Explanation, Finding, Kind, Stage, Tool, ToolCall,
+};
 
 use crate::config::Mode;
+use crate::explain::explain_all;
 use crate::inquiry::JUDGE_UNAVAILABLE;
 use crate::inspect::MASK_WRITE;
 use crate::message::{self, Topic};
@@ -15,7 +18,6 @@ use crate::{Fingerprint, Guard, tell_user};
 
 const MAX_PREVIEW: usize = 1000;
 const MAX_NOTICE_PREVIEW: usize = 120;
-const MAX_SENTENCE: usize = 2500;
 /// How much of a call `handrail approve` can show.
 const MAX_SUBJECT: usize = 16_000;
 
@@ -32,13 +34,11 @@ impl Guard<'_> {
     /// The decision that the findings ask for, before any person is involved.
     pub(crate) fn weigh(&self, topic: Topic, mut findings: Vec<Finding>) -> Decision {
         findings.sort_by_key(|finding| Reverse(finding.action));
-        for finding in &mut findings {
-            finding.command = excerpt(self.redactor, &finding.command, MAX_PREVIEW);
-            finding.nested =
-                finding.nested.take().map(|text| excerpt(self.redactor, &text, MAX_PREVIEW));
-            finding.why = excerpt(self.redactor, &finding.why, MAX_SENTENCE);
-            finding.instead = excerpt(self.redactor, &finding.instead, MAX_SENTENCE);
-        }
+        let findings = explain_all(self.redactor, &findings);
+        self.decision(topic, findings)
+    }
+
+    fn decision(&self, topic: Topic, findings: Vec<Explanation>) -> Decision {
         let observed = self.mode == Mode::Observe
             && !findings.iter().any(|finding| always_holds(topic, finding));
         let mut decision = Decision::default();
@@ -96,7 +96,7 @@ impl Guard<'_> {
                 .filter(|finding| finding.action == Action::Warn)
                 .cloned()
                 .collect();
-            let Decision { action, to_agent, .. } = self.weigh(topic, warnings);
+            let Decision { action, to_agent, .. } = self.decision(topic, warnings);
             (decision.action, decision.to_agent) = (action, to_agent);
         } else if event.abilities.consent == Consent::Askable {
             let preview = excerpt(self.redactor, &subject, MAX_PREVIEW);
@@ -142,24 +142,22 @@ impl Guard<'_> {
         &self,
         connection: &str,
         subject: &str,
-        findings: &[Finding],
+        findings: &[Explanation],
         approvals: &dyn Approvals,
     ) -> Result<Held, Failure> {
-        let findings = self.weigh(Topic::Call, findings.to_vec()).findings;
         let place = format!("SSH connection {connection}");
         let code = approvals.request(self.request(
             remote_key(connection, subject),
             &place,
             subject,
-            &findings,
+            findings,
         ))?;
-        Ok(Held { refusal: message::held(Topic::Call, &findings, &code), code })
+        Ok(Held { refusal: message::held(Topic::Call, findings, &code), code })
     }
 
     /// The question to put to a person about a call.
-    pub fn question(&self, subject: &str, findings: &[Finding]) -> String {
-        let findings = self.weigh(Topic::Call, findings.to_vec()).findings;
-        message::question(Topic::Call, &excerpt(self.redactor, subject, MAX_PREVIEW), &findings)
+    pub fn question(&self, subject: &str, findings: &[Explanation]) -> String {
+        message::question(Topic::Call, &excerpt(self.redactor, subject, MAX_PREVIEW), findings)
     }
 
     fn request(
@@ -167,7 +165,7 @@ impl Guard<'_> {
         key: Fingerprint,
         place: &str,
         subject: &str,
-        findings: &[Finding],
+        findings: &[Explanation],
     ) -> Request {
         let (place, subject) = (
             excerpt(self.redactor, place, MAX_PREVIEW),
@@ -178,7 +176,7 @@ impl Guard<'_> {
 }
 
 /// Observing neither shows a hidden result, nor lets a mask overwrite a secret, nor excuses our own failure.
-fn always_holds(topic: Topic, finding: &Finding) -> bool {
+fn always_holds(topic: Topic, finding: &Explanation) -> bool {
     let our_failure = finding.kind == Kind::Error && finding.rule != JUDGE_UNAVAILABLE;
     finding.action == Action::Block
         && (topic == Topic::Result || our_failure || finding.rule == MASK_WRITE)

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use handrail_commands::Command;
-use handrail_core::{Finding, Kind, ToolCall};
+use handrail_core::{Finding, Invocation, Kind, Subject, ToolCall};
 use serde_json::Value;
 
 use crate::config::{CommandSelector, Config, Glob, Moment, Rule, RuleAction};
@@ -11,7 +11,7 @@ use crate::tools::{is_among, paths_of, resolve, wildcard_matches};
 
 /// An event as selectors see it.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Subject<'a> {
+pub(crate) struct Candidate<'a> {
     pub(crate) when: Moment,
     pub(crate) cwd: Option<&'a Path>,
     /// The message, result or reply. A call has its arguments instead.
@@ -37,14 +37,14 @@ pub(crate) fn selects_commands(config: &Config, when: Moment) -> bool {
     active(config, when).any(|rule| rule.selectors.command.is_some())
 }
 
-pub(crate) fn matches<'a>(config: &'a Config, subject: Subject<'_>) -> Matches<'a> {
+pub(crate) fn matches<'a>(config: &'a Config, subject: Candidate<'_>) -> Matches<'a> {
     let mut matches = Matches::default();
     for rule in active(config, subject.when) {
         match subject.selected_by(rule) {
             None => {}
             Some(_) if rule.question.is_some() => matches.questions.push(rule),
-            Some(command) => {
-                matches.findings.push(Finding { command, ..finding(rule, rule.action) });
+            Some(subject) => {
+                matches.findings.push(Finding { subject, ..finding(rule, rule.action) });
             }
         }
     }
@@ -61,9 +61,9 @@ pub(crate) fn finding(rule: &Rule, action: RuleAction) -> Finding {
     Finding::new(rule.id.clone(), Kind::Custom, action.into(), rule.message.as_str(), instead)
 }
 
-impl Subject<'_> {
-    /// The command or file that `rule` selects, empty if it selects the whole event.
-    fn selected_by(&self, rule: &Rule) -> Option<String> {
+impl Candidate<'_> {
+    /// What `rule` selects of the event, if anything.
+    fn selected_by(&self, rule: &Rule) -> Option<Subject> {
         let selectors = &rule.selectors;
         let holds = selectors
             .tools
@@ -77,7 +77,10 @@ impl Subject<'_> {
                 .regex
                 .as_ref()
                 .is_none_or(|regex| self.any_text(&|text| regex.matches(text)));
-        let mut selected = holds.then(String::new)?;
+        if !holds {
+            return None;
+        }
+        let mut selected = Subject::Event;
         if selectors.path_prefix.is_some() || selectors.glob.is_some() {
             let prefix =
                 selectors.path_prefix.as_ref().map(|prefix| resolve(self.cwd, prefix.as_str()));
@@ -86,11 +89,11 @@ impl Subject<'_> {
                 prefix.as_ref().is_none_or(|prefix| path.starts_with(prefix))
                     && selectors.glob.as_ref().is_none_or(|glob| self.glob_matches(glob, &path))
             });
-            path?.clone_into(&mut selected);
+            selected = Subject::File(path?.to_owned());
         }
         if let Some(selector) = &selectors.command {
-            selected
-                .clone_from(&self.commands.iter().find(|command| selects(selector, command))?.text);
+            let command = self.commands.iter().find(|command| selects(selector, command))?;
+            selected = Subject::Command(Invocation::whole(&command.text));
         }
         Some(selected)
     }

@@ -1,6 +1,6 @@
 //! The one request that an event makes of the judge, and what its answers mean.
 
-use handrail_core::{Action, Event, Finding, Kind, ToolCall};
+use handrail_core::{Action, Event, Finding, Kind, Reason, ToolCall};
 use serde_json::{Value, json};
 
 use crate::config::{JudgeSettings, Moment, Probability, Rule};
@@ -211,6 +211,6 @@ impl Guard<'_> {
 }
 
 fn unchecked(rule: &Rule, cause: &str) -> Finding {
-    let finding = custom::finding(rule, rule.action_on_error());
-    Finding { why: format!("{} (Unchecked: {cause}.)", finding.why), ..finding }
+    let why = Reason::Sentence(format!("{} (Unchecked: {cause}.)", rule.message.as_str()));
+    Finding { why, ..custom::finding(rule, rule.action_on_error()) }
 }

@@ -8,7 +8,7 @@ use handrail_core::{Finding, Kind, ShellCall, Stdin, Tool, ToolCall};
 
 use crate::Guard;
 use crate::config::{Moment, Pattern, Rule};
-use crate::custom::{self, Subject};
+use crate::custom::{self, Candidate};
 use crate::tools::{argument, is_among, resolve, shell_of};
 
 /// Guards against a harm that masking itself makes possible, so it holds whenever masking is on.
@@ -59,7 +59,7 @@ impl<'a> Guard<'a> {
                 }
             }
         }
-        let subject = Subject {
+        let subject = Candidate {
             when: Moment::ToolCall,
             cwd,
             text: None,
@@ -134,14 +134,15 @@ impl<'a> Guard<'a> {
 /// A pattern may name the command at fault or the one that runs it, unless that one spells out a
 /// chain, as `bash -c 'a; b'` does: there a pattern for `a` must not clear `b`.
 fn is_allowed(finding: &Finding, patterns: &[Pattern]) -> bool {
-    let is_chain = finding.nested.is_some()
-        && (finding.command.contains([';', '&', '|', '`', '('])
-            || finding.command.ends_with(" ..."));
-    let outer = (!is_chain).then_some(&finding.command);
-    outer
-        .into_iter()
-        .chain(&finding.nested)
-        .any(|text| patterns.iter().any(|pattern| pattern.matches(text)))
+    let Some(invocation) = finding.invocation() else { return false };
+    let matches = |text: &str| patterns.iter().any(|pattern| pattern.matches(text));
+    let typed = invocation.typed();
+    match &invocation.nested {
+        None => matches(typed),
+        Some(nested) => {
+            matches(nested) || (!typed.contains([';', '&', '|', '`', '(', '\n']) && matches(typed))
+        }
+    }
 }
 
 fn accesses(call: &ToolCall) -> Vec<FileAccess<'_>> {

@@ -6,6 +6,7 @@
 pub mod config;
 mod consent;
 mod custom;
+mod explain;
 mod fingerprint;
 mod inquiry;
 mod inspect;
@@ -24,6 +25,7 @@ use handrail_redact::Redactor;
 
 use config::{Config, Mode};
 pub use consent::Held;
+pub use explain::explain;
 pub use fingerprint::Fingerprint;
 use message::Topic;
 use ports::Ports;
@@ -105,14 +107,17 @@ pub fn failed(stage: &Stage, finding: Finding) -> Decision {
 
 /// Adds a failure that stops nothing to a decision, and tells the person.
 pub fn report(mut decision: Decision, finding: Finding) -> Decision {
-    tell_user(&mut decision, &message::notice("", std::slice::from_ref(&finding)));
-    decision.findings.push(finding);
+    let explanation = explain(&Redactor::new(), &finding);
+    tell_user(&mut decision, &message::notice("", std::slice::from_ref(&explanation)));
+    decision.findings.push(explanation);
     decision
 }
 
 fn stopped(topic: Topic, finding: Finding) -> Decision {
-    let to_agent = Some(message::refusal(topic, std::slice::from_ref(&finding)));
-    report(Decision { action: Some(Action::Block), to_agent, ..Decision::default() }, finding)
+    let mut decision = report(Decision::default(), finding);
+    decision.action = Some(Action::Block);
+    decision.to_agent = Some(message::refusal(topic, &decision.findings));
+    decision
 }
 
 fn tell_user(decision: &mut Decision, text: &str) {

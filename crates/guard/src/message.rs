@@ -1,6 +1,6 @@
-//! The words that the model and the person read. Findings arrive here redacted.
+//! The words that the model and the person read.
 
-use handrail_core::{Finding, Kind, Stage};
+use handrail_core::{Explanation, Kind, Stage};
 
 use crate::text::escaped;
 
@@ -33,7 +33,7 @@ impl Topic {
     }
 }
 
-pub(crate) fn refusal(topic: Topic, findings: &[Finding]) -> String {
+pub(crate) fn refusal(topic: Topic, findings: &[Explanation]) -> String {
     let opening = match topic {
         Topic::Message => "Handrail stopped this message; the agent has not seen it.",
         Topic::Call => "Handrail refused this call; nothing was run.",
@@ -45,7 +45,7 @@ pub(crate) fn refusal(topic: Topic, findings: &[Finding]) -> String {
 }
 
 /// A refusal that a person can lift with `code`.
-pub(crate) fn held(topic: Topic, findings: &[Finding], code: &str) -> String {
+pub(crate) fn held(topic: Topic, findings: &[Explanation], code: &str) -> String {
     let reasons = explanations(findings);
     match topic {
         Topic::Message => format!(
@@ -61,14 +61,14 @@ pub(crate) fn held(topic: Topic, findings: &[Finding], code: &str) -> String {
 }
 
 /// What the model reads if the person says no.
-pub(crate) fn declined(findings: &[Finding]) -> String {
+pub(crate) fn declined(findings: &[Explanation]) -> String {
     format!(
         "Handrail lets this run only with the user's approval. Without it, do not get the same effect another way.\n\n{}",
         explanations(findings)
     )
 }
 
-pub(crate) fn question(topic: Topic, subject: &str, findings: &[Finding]) -> String {
+pub(crate) fn question(topic: Topic, subject: &str, findings: &[Explanation]) -> String {
     format!(
         "Handrail: allow this {}?\n  {}\n{}",
         topic.noun(),
@@ -81,8 +81,8 @@ pub(crate) fn approval_notice(subject: &str, code: &str) -> String {
     format!("Handrail held `{}`. To allow it once, run: handrail approve {code}", escaped(subject))
 }
 
-pub(crate) fn nudge(findings: &[Finding]) -> String {
-    let line = |finding: &Finding| {
+pub(crate) fn nudge(findings: &[Explanation]) -> String {
+    let line = |finding: &Explanation| {
         format!(
             "Handrail: {} (rule: {})",
             format!("{} {}", finding.why, finding.instead).trim_end(),
@@ -93,13 +93,13 @@ pub(crate) fn nudge(findings: &[Finding]) -> String {
 }
 
 /// Tells the person what the agent is not told.
-pub(crate) fn notice(lead: &str, findings: &[Finding]) -> String {
+pub(crate) fn notice(lead: &str, findings: &[Explanation]) -> String {
     format!("Handrail{lead}: {}", reasons(findings).join(" "))
 }
 
 /// One line for each finding, for a person.
-pub(crate) fn reasons(findings: &[Finding]) -> Vec<String> {
-    let line = |finding: &Finding| {
+pub(crate) fn reasons(findings: &[Explanation]) -> Vec<String> {
+    let line = |finding: &Explanation| {
         let mend = if finding.kind == Kind::Error { finding.instead.as_str() } else { "" };
         format!(
             "{} (rule: {})",
@@ -110,7 +110,7 @@ pub(crate) fn reasons(findings: &[Finding]) -> Vec<String> {
     findings.iter().take(MAX_SHOWN).map(line).chain(more(findings)).collect()
 }
 
-fn explanations(findings: &[Finding]) -> String {
+fn explanations(findings: &[Explanation]) -> String {
     findings
         .iter()
         .take(MAX_SHOWN)
@@ -120,7 +120,7 @@ fn explanations(findings: &[Finding]) -> String {
         .join("\n\n")
 }
 
-fn explanation(finding: &Finding) -> String {
+fn explanation(finding: &Explanation) -> String {
     let remedy = if finding.kind == Kind::Error { "To mend it" } else { "Instead" };
     let fields = [
         ("Stopped", &*finding.command),
@@ -137,6 +137,6 @@ fn explanation(finding: &Finding) -> String {
         .join("\n")
 }
 
-fn more(findings: &[Finding]) -> Option<String> {
+fn more(findings: &[Explanation]) -> Option<String> {
     (findings.len() > MAX_SHOWN).then(|| format!("And {} more.", findings.len() - MAX_SHOWN))
 }

@@ -24,6 +24,18 @@ pub fn excerpt(redactor: &Redactor, text: &str, limit: usize) -> String {
     }
 }
 
+/// The first line of `text` with its secrets masked, cut to `limit` characters, and marked if more follows.
+pub fn first_line(redactor: &Redactor, text: &str, limit: usize) -> String {
+    let window = head(text, limit.saturating_add(LOOKAHEAD));
+    let masked = redactor.text(window).value;
+    let line = head(&masked, limit).lines().next().unwrap_or_default();
+    if line.len() == masked.len() && window.len() == text.len() {
+        masked.into_owned()
+    } else {
+        format!("{} ...", line.trim_end())
+    }
+}
+
 /// `text` on one line, with whatever could move a cursor, hide or reorder text spelled out.
 pub fn escaped(text: &str) -> Cow<'_, str> {
     if !text.contains(is_deceptive) {

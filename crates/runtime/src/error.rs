@@ -2,7 +2,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use handrail_core::Finding;
+use handrail_guard::explain;
 use handrail_guard::ports::Failure;
+use handrail_redact::Redactor;
 
 /// What can go wrong with the guard's files and settings.
 #[derive(Debug, thiserror::Error)]
@@ -53,7 +55,7 @@ pub enum Error {
     #[error(transparent)]
     Judge(#[from] handrail_judge::Error),
     /// A failure that the guard has already put into words.
-    #[error("{}", .0.why)]
+    #[error("{}", explain(&Redactor::new(), .0).why)]
     Guard(Failure),
 }
 

@@ -33,7 +33,7 @@ pub use audit::Audit;
 pub use config::ConfigFile;
 pub use error::Error;
 pub use files::{create_private_dir, write_private};
-pub use handrail_guard::{Held, refusal};
+pub use handrail_guard::{Held, explain, refusal};
 pub use hook::decide;
 pub use key::{KEY_VARIABLE, KeyFile, KeySource};
 pub use paths::Paths;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use handrail_commands::{FileAccess, Unseen};
-use handrail_core::{Decision, Finding, ShellCall, Tool, ToolCall};
+use handrail_core::{Decision, Explanation, ShellCall, Tool, ToolCall};
 use handrail_guard::{Guard, Held};
 use handrail_machine::LocalMachine;
 use serde_json::{Map, Value, json};
@@ -65,7 +65,7 @@ impl Runtime {
         &self,
         connection: &str,
         subject: &str,
-        findings: &[Finding],
+        findings: &[Explanation],
     ) -> Result<Held, Error> {
         self.guard()
             .hold_remote(connection, subject, findings, &Approvals::new(&self.paths))
@@ -73,7 +73,7 @@ impl Runtime {
     }
 
     /// The question to put to a person about `subject`, redacted and escaped.
-    pub fn question(&self, subject: &str, findings: &[Finding]) -> String {
+    pub fn question(&self, subject: &str, findings: &[Explanation]) -> String {
         self.guard().question(subject, findings)
     }
 

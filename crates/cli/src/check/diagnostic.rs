@@ -1,9 +1,9 @@
 //! Shows findings the way a compiler would.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use handrail_core::{Action, Finding};
+use handrail_core::{Action, Explanation};
 
-pub fn render(command: &str, findings: &[Finding]) -> String {
+pub fn render(command: &str, findings: &[Explanation]) -> String {
     if findings.is_empty() {
         return "pass".to_owned();
     }
@@ -12,7 +12,7 @@ pub fn render(command: &str, findings: &[Finding]) -> String {
     rendered.collect::<Vec<_>>().join("\n\n")
 }
 
-fn group<'a>(command: &'a str, finding: &'a Finding) -> Group<'a> {
+fn group<'a>(command: &'a str, finding: &'a Explanation) -> Group<'a> {
     let level = match finding.action {
         Action::Warn => Level::WARNING.with_name("warn"),
         Action::Confirm => Level::WARNING.with_name("confirm"),

@@ -43,9 +43,12 @@ pub fn answer(runtime: &Runtime, input: impl Read, output: impl Write) -> io::Re
 
 fn unreadable(number: usize, cause: &str) -> Verdict {
     let mend = r#"Send one JSON object on each line, such as {"command": "ls"}."#;
-    Verdict::new(vec![Finding::error(
-        "broken-event",
-        format!("Line {number} cannot be read: {cause}."),
-        mend,
-    )])
+    Verdict::new(
+        handrail_guard::refusal(Finding::error(
+            "broken-event",
+            format!("Line {number} cannot be read: {cause}."),
+            mend,
+        ))
+        .findings,
+    )
 }

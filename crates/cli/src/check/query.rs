@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use handrail_core::{Action, Dialect, Finding, ShellCall, Stdin, Tool, ToolCall};
+use handrail_core::{Action, Dialect, Explanation, ShellCall, Stdin, Tool, ToolCall};
 use handrail_hosts::Host;
 use handrail_runtime::Runtime;
 use serde::{Deserialize, Serialize};
@@ -43,11 +43,11 @@ impl Switch {
 #[derive(Debug, Serialize)]
 pub struct Verdict {
     decision: &'static str,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Explanation>,
 }
 
 impl Verdict {
-    pub fn new(findings: Vec<Finding>) -> Self {
+    pub fn new(findings: Vec<Explanation>) -> Self {
         let decision = match findings.iter().map(|finding| finding.action).max() {
             None => "pass",
             Some(Action::Warn) => "warn",

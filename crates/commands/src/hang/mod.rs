@@ -2,7 +2,7 @@
 
 mod advice;
 
-use handrail_core::{Action, Dialect, Finding, Stdin};
+use handrail_core::{Action, Dialect, Effect, Finding, Stdin};
 use handrail_programs::{Rule, Trait, Wait};
 use handrail_shell::Word;
 
@@ -29,7 +29,11 @@ impl Reading<'_> {
                     && self.is_kept_waiting(step, rule, wait)
                 {
                     let (does, instead) = advice::explain(self, step, rule, case, wait);
-                    findings.push(self.finding(step, rule, Action::Block, &does, instead));
+                    let finding = self.finding(step, rule, Action::Block, &does, instead);
+                    findings.push(Finding {
+                        effects: prompt(step, rule).into_iter().collect(),
+                        ..finding
+                    });
                 }
             }
         }
@@ -106,6 +110,17 @@ impl Reading<'_> {
                 editor.is_none_or(|editor| waits_for_person(&editor))
             }
         }
+    }
+}
+
+/// What could be typed to end the wait, if anything.
+fn prompt(step: &Step, rule: Rule) -> Option<Effect> {
+    match rule {
+        Rule::TtyPrompt if step.name == "sudo" => Some(Effect::PromptsForPassword),
+        Rule::Prompt | Rule::TtyPrompt | Rule::Login | Rule::Stdin | Rule::Repl => {
+            Some(Effect::Prompts)
+        }
+        _ => None,
     }
 }
 

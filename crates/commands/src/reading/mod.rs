@@ -10,8 +10,11 @@ mod wrappers;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use handrail_core::{Action, Finding, MAX_COMMAND_BYTES, MAX_NESTING, ShellCall};
+use handrail_core::{
+    Action, Finding, Invocation, MAX_COMMAND_BYTES, MAX_NESTING, Reason, ShellCall, Subject,
+};
 use handrail_programs::{Rule, Trait};
 use handrail_shell::{Limit, Word};
 
@@ -30,6 +33,8 @@ pub struct Reading<'a> {
     /// What each step does to files, worked out when it is first asked for.
     pub(crate) effects: OnceCell<Vec<Vec<Effect>>>,
     pub(crate) clock: clock::Clock,
+    /// The one copy of the line that all findings share.
+    pub(crate) line: OnceCell<Arc<str>>,
 }
 
 /// One program that a line would start.
@@ -155,32 +160,22 @@ impl<'a> Reading<'a> {
         instead: String,
     ) -> Finding {
         let context = &step.context;
-        let why = match (&context.nested_text, &context.source) {
-            (Some(text), Some(source)) => format!("It runs `{text}` ({source}), which {does}."),
-            (Some(text), None) => format!("It runs `{text}`, which {does}."),
-            (None, _) => format!("It {does}."),
-        };
-        let finding = Finding::new(rule.id(), rules::kind(rule), action, why, instead);
-        let nested = context.nested_text.as_deref().map(str::to_owned);
-        Finding {
-            command: excerpt(self.typed(context)),
-            nested,
+        let invocation = Invocation {
+            line: Arc::clone(self.line.get_or_init(|| self.call.command.as_str().into())),
             span: Some(context.span),
-            ..finding
+            nested: context.nested_text.clone(),
+            source: context.source.as_deref().map(Arc::from),
+        };
+        Finding {
+            rule: rule.id().into(),
+            kind: rules::kind(rule),
+            action,
+            subject: Subject::Command(invocation),
+            effects: Vec::new(),
+            why: Reason::Does(does.to_owned()),
+            instead,
         }
     }
-}
-
-/// The start of a command's first line, short enough for a message.
-pub(crate) fn excerpt(text: &str) -> String {
-    const LONGEST: usize = 200;
-    // Half a token would slip past redaction, so the cut falls between words.
-    let start = match &text[..text.floor_char_boundary(LONGEST)] {
-        whole if whole.len() == text.len() => whole,
-        start => start.rsplit_once(char::is_whitespace).map_or("", |(words, _)| words),
-    };
-    let line = start.lines().next().unwrap_or_default();
-    if line.len() < text.len() { format!("{line} ...") } else { line.to_owned() }
 }
 
 pub(crate) fn refusal(limit: Limit) -> Finding {

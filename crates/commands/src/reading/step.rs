@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use handrail_core::{Dialect, Span, Stdin};
 use handrail_programs::{Case, Rule, Situation, Trait, Usage};
@@ -44,7 +45,7 @@ pub(crate) struct Context {
     /// The command on the line that leads here.
     pub span: Span,
     /// The command as a nested script spells it, if it is not the one on the line.
-    pub nested_text: Option<Rc<str>>,
+    pub nested_text: Option<Arc<str>>,
     /// The task or file that it was found in, such as "script `dev` in package.json".
     pub source: Option<Rc<str>>,
 }

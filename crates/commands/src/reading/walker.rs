@@ -10,7 +10,7 @@ use handrail_shell::{Hole, HoleKind, Input, Limit, Output, Redirect, Scope, Scri
 
 use super::clock::Clock;
 use super::step::StepLink;
-use super::{Context, Feed, Job, Place, Reading, Sink, Step, excerpt};
+use super::{Context, Feed, Job, Place, Reading, Sink, Step};
 use crate::Machine;
 use crate::location::Location;
 use crate::tasks::TaskFiles;
@@ -46,6 +46,7 @@ impl<'a> Walker<'a> {
                 steps: Vec::new(),
                 effects: OnceCell::new(),
                 clock: Clock::start(),
+                line: OnceCell::new(),
             },
             task_files: TaskFiles::new(machine),
             open: Vec::new(),
@@ -208,8 +209,7 @@ impl Context {
         if self.depth == 0 {
             self.span = span;
         } else {
-            self.nested_text =
-                text.get(span.start..span.end).map(|text| excerpt(text.trim()).into());
+            self.nested_text = text.get(span.start..span.end).map(|text| text.trim().into());
         }
     }
 }

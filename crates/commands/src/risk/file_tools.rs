@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use handrail_core::{Dialect, FileChange, Finding};
+use handrail_core::{Dialect, FileChange, Finding, Reason, Subject};
 use handrail_programs::Rule;
 use handrail_shell::Word;
 
@@ -66,12 +66,14 @@ pub fn file_risks(
     let defeats = (!matches!(access, FileAccess::Read(_))).then(|| {
         [tamper::masking(site, &location, content), tamper::changing(site, &location, content)]
     });
-    let finding = |objection: Objection| {
-        let (rule, why) = (objection.rule, format!("It {}.", objection.does));
-        Finding {
-            command: path.to_owned(),
-            ..Finding::new(rule.id(), rules::kind(rule), objection.action(), why, objection.instead)
-        }
+    let finding = |objection: Objection| Finding {
+        rule: objection.rule.id().into(),
+        kind: rules::kind(objection.rule),
+        action: objection.action(),
+        subject: Subject::File(path.to_owned()),
+        effects: Vec::new(),
+        why: Reason::Does(objection.does),
+        instead: objection.instead.into(),
     };
     defeats.into_iter().flatten().chain([own]).flatten().map(finding).collect()
 }

@@ -122,8 +122,9 @@ fn every_suggested_command_passes() {
                         findings(&ShellCall { command: suggestion.to_owned(), ..call.clone() });
                     // Advice about a hang cannot make a destructive command harmless.
                     let is_fault = |again: &&Finding| {
-                        again.kind == finding.kind
-                            || !suggestion.contains(&finding.command) && again.kind != Kind::Hang
+                        let repeats =
+                            finding.invocation().is_some_and(|it| suggestion.contains(it.typed()));
+                        again.kind == finding.kind || (!repeats && again.kind != Kind::Hang)
                     };
                     complaints.extend(
                         again.iter().find(is_fault).map(|again| {

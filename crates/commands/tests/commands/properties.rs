@@ -86,7 +86,7 @@ fn mangled_commands_never_panic_and_spans_stay_inside() {
         assert!(
             found
                 .iter()
-                .filter_map(|finding| finding.span)
+                .filter_map(|finding| finding.invocation()?.span)
                 .all(|span| call.command.get(span.start..span.end).is_some()),
             "{call:?}"
         );

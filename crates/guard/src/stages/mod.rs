@@ -6,12 +6,12 @@ mod result;
 use handrail_core::{Action, Decision, Event, Finding, Kind};
 
 use crate::config::{Mode, Moment};
-use crate::custom::{self, Subject};
+use crate::custom::{self, Candidate};
 use crate::inquiry::Inquiry;
 use crate::message::{self, Topic};
 use crate::ports::{Failure, Ports};
 use crate::session::agent_name;
-use crate::{Guard, SessionState};
+use crate::{Guard, SessionState, explain};
 
 /// The work on one event.
 pub(crate) struct Hearing<'a> {
@@ -77,7 +77,7 @@ impl Hearing<'_> {
 
     fn text_findings(&mut self, when: Moment, text: &str) -> Result<Vec<Finding>, Failure> {
         let event = self.event;
-        let subject = Subject {
+        let subject = Candidate {
             when,
             cwd: event.cwd.as_deref(),
             text: Some(text),
@@ -128,7 +128,7 @@ impl Hearing<'_> {
     /// For moments whose answer is right without the session. The next call is refused if it is still out of reach.
     fn update_if_possible<T: Default>(&mut self, change: impl FnMut(&mut SessionState) -> T) -> T {
         self.update(change).unwrap_or_else(|failure| {
-            self.notices.push(message::notice("", &[*failure]));
+            self.notices.push(message::notice("", &[explain(self.guard.redactor, &failure)]));
             T::default()
         })
     }

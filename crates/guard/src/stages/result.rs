@@ -6,7 +6,8 @@ use handrail_core::{Action, Decision, Finding, Kind, ToolCall, ToolResult};
 use super::{Hearing, account, is_settled};
 use crate::Fingerprint;
 use crate::config::Moment;
-use crate::custom::{self, Subject};
+use crate::custom::{self, Candidate};
+use crate::explain::explain_all;
 use crate::inquiry::Inquiry;
 use crate::message::{self, Topic};
 use crate::tools::shell_of;
@@ -57,7 +58,7 @@ impl Hearing<'_> {
         let commands = shell
             .and_then(|shell| Some(Reading::new(&shell, &Unseen).ok()?.commands()))
             .unwrap_or_default();
-        let subject = Subject {
+        let subject = Candidate {
             when,
             cwd: event.cwd.as_deref(),
             text: Some(text),
@@ -99,7 +100,9 @@ impl Hearing<'_> {
             findings.push(Finding::new("redact-output", Kind::Secret, Action::Warn, why, instead));
         }
         if masks > 0 || is_settled(findings) {
-            self.notices.push(message::notice(" cannot change this result on this host", findings));
+            let findings = explain_all(self.guard.redactor, findings);
+            self.notices
+                .push(message::notice(" cannot change this result on this host", &findings));
         }
     }
 }

@@ -1,5 +1,5 @@
 use handrail_core::{
-    Action, Consent, Decision, Dialect, Finding, Kind, Session, ShellCall, Stage, Stdin, Tool,
+    Action, Consent, Decision, Dialect, Explanation, Kind, Session, ShellCall, Stage, Stdin, Tool,
     ToolResult,
 };
 use serde_json::{Value, json};
@@ -180,7 +180,7 @@ fn a_reply_has_a_version_and_only_the_fields_that_apply() {
     );
     let stop = Decision {
         action: Some(Action::Block),
-        findings: vec![Finding::new("budget", Kind::Budget, Action::Block, "", "")],
+        findings: vec![explanation(Kind::Budget)],
         to_agent: Some("Stop.".into()),
         end_turn: true,
         ..Decision::default()
@@ -205,7 +205,7 @@ fn a_guard_that_has_failed_never_makes_the_agent_continue() {
     let event = json!({"event": "agent_before_settle", "payload": {}, "ctx": {"sessionId": "s"}});
     let failure = Decision {
         action: Some(Action::Block),
-        findings: vec![Finding::error("config", "", "")],
+        findings: vec![explanation(Kind::Error)],
         to_agent: Some("Bad config.".into()),
         ..Decision::default()
     };
@@ -219,5 +219,17 @@ fn dsh_pwsh_is_powershell_in_both_variants() {
         let exec = dsh_exec("pwsh", &json!({"command": "dir"}), &json!({"agentPreset": preset}));
         let Tool::Shell(shell) = tool(dsh_call(&exec)) else { panic!("not a shell") };
         assert_eq!((shell.dialect, shell.traits.stdin), (Dialect::PowerShell, stdin));
+    }
+}
+
+fn explanation(kind: Kind) -> Explanation {
+    Explanation {
+        rule: "rule".into(),
+        kind,
+        action: Action::Block,
+        command: String::new(),
+        span: None,
+        why: String::new(),
+        instead: String::new(),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handrail_core::{Finding, Kind};
+use handrail_core::{Explanation, Kind};
 use serde::Serialize;
 use serde_json::json;
 use tokio::task::block_in_place;
@@ -41,11 +41,11 @@ impl Gate {
     pub(super) fn hook_has_asked(
         &self,
         intent: &Intent<'_>,
-        held: &[Finding],
+        held: &[Explanation],
     ) -> Result<bool, Stop> {
         let Intent::Run { hook_view: Some(view), .. } = intent else { return Ok(false) };
         let is_users_rule =
-            |finding: &Finding| finding.kind == Kind::Custom && finding.rule != PATTERN_RULE;
+            |finding: &Explanation| finding.kind == Kind::Custom && finding.rule != PATTERN_RULE;
         if held.is_empty() || !held.iter().all(is_users_rule) {
             return Ok(false);
         }
@@ -57,15 +57,15 @@ impl Gate {
         &self,
         entry: &mut Entry,
         subject: &str,
-        findings: &[Finding],
+        findings: &[Explanation],
         caller: &Caller,
     ) -> Result<(), Stop> {
         // What leaves this function is shown or stored, and the guard does not know the hosts' passwords.
-        let mask = |finding: &Finding| Finding {
+        let mask = |finding: &Explanation| Explanation {
             command: self.redact(&finding.command),
             ..finding.clone()
         };
-        let findings: Vec<Finding> = findings.iter().map(mask).collect();
+        let findings: Vec<Explanation> = findings.iter().map(mask).collect();
         entry.rules = findings.iter().map(|finding| finding.rule.to_string()).collect();
         entry.approval = if block_in_place(|| self.runtime.redeem(&entry.connection, subject))? {
             Approval::Redeemed

@@ -133,7 +133,10 @@ impl Gate {
                 why,
                 "Leave it to the user.",
             );
-            review.held.push(Finding { command: path.display().to_string(), ..finding });
+            review.held.push(handrail_core::Explanation {
+                command: path.display().to_string(),
+                ..handrail_runtime::explain(&self.redactor, &finding)
+            });
         }
     }
 }

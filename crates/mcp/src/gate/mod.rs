@@ -8,7 +8,7 @@ mod login;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use handrail_core::Finding;
+use handrail_core::Explanation;
 use handrail_redact::Redactor;
 use handrail_runtime::Runtime;
 use handrail_ssh::{Address, Host, Hosts, Probe, Secret, SessionInfo, Sessions};
@@ -76,7 +76,7 @@ pub struct Pass<'a> {
     pub ssh_caller: handrail_ssh::Caller,
     pub transfers: &'a Transfers,
     pub lint: Vec<Lint>,
-    pub warnings: Vec<Finding>,
+    pub warnings: Vec<Explanation>,
     gate: &'a Gate,
     caller: &'a Caller,
     entry: Entry,

@@ -5,7 +5,7 @@ mod lists;
 mod proposal;
 
 use handrail_commands::{Command, Reading, Unseen};
-use handrail_core::{Action, Decision, Dialect, Finding, Kind, ShellCall, ShellTraits, Stdin};
+use handrail_core::{Action, Decision, Dialect, Explanation, Kind, ShellCall, ShellTraits, Stdin};
 use handrail_runtime::Runtime;
 use handrail_shell::{Scope, Script};
 use handrail_ssh::{RemoteShell, Target, Transport};
@@ -46,9 +46,9 @@ pub struct Review {
     /// What a person would be approving.
     pub subject: String,
     /// Findings that need a person's yes.
-    pub held: Vec<Finding>,
+    pub held: Vec<Explanation>,
     /// Findings that the agent is only told of.
-    pub warnings: Vec<Finding>,
+    pub warnings: Vec<Explanation>,
     pub lint: Vec<Lint>,
     /// The input is read by a shell, so it is commands rather than data.
     pub input_runs: bool,
@@ -59,7 +59,7 @@ impl Review {
     pub fn take(
         &mut self,
         decision: Decision,
-        applies: impl Fn(&Finding) -> bool,
+        applies: impl Fn(&Explanation) -> bool,
     ) -> Result<(), Failure> {
         // In observe mode there are findings but no action.
         let Some(strictest) = decision.action else { return Ok(()) };
@@ -132,10 +132,10 @@ impl Reviewer<'_> {
         let Some(running) = &typing.running else { return Ok(review) };
 
         review.subject = proposal::with_input(running, &typing.text);
-        let known: Vec<Finding> =
+        let known: Vec<Explanation> =
             self.verdicts(running, Manner::Job)?.into_iter().flat_map(|v| v.findings).collect();
         for verdict in self.verdicts(&review.subject, Manner::Job)? {
-            let is_new = |finding: &Finding| !known.iter().any(|other| is_same(other, finding));
+            let is_new = |finding: &Explanation| !known.iter().any(|other| is_same(other, finding));
             review
                 .take(verdict, |finding| is_new(finding) && self.applies(finding, Manner::Job))?;
         }
@@ -193,8 +193,11 @@ impl Reviewer<'_> {
 
     fn read<'t>(&self, text: &'t str) -> Result<Line<'t>, Failure> {
         let call = self.call(text, self.dialects()[0], Manner::Job);
-        let commands =
-            Reading::new(&call, &Unseen).map_err(|finding| refusal(&[*finding]))?.commands();
+        let commands = Reading::new(&call, &Unseen)
+            .map_err(|finding| {
+                refusal(&[handrail_runtime::explain(self.runtime.redactor(), &finding)])
+            })?
+            .commands();
         let script =
             handrail_shell::parse(text, call.dialect, &Scope::default()).map_err(|_| {
                 Failure::invalid("the command is too large or too deeply nested to check")
@@ -214,7 +217,7 @@ impl Reviewer<'_> {
     }
 
     /// Whether a finding stands, given what the host's settings and this server take care of.
-    fn applies(&self, finding: &Finding, manner: Manner) -> bool {
+    fn applies(&self, finding: &Explanation, manner: Manner) -> bool {
         match (finding.kind, finding.action) {
             (Kind::Hang, _) if ANSWERABLE.contains(&&*finding.rule) => {
                 let is_answered =
@@ -226,7 +229,7 @@ impl Reviewer<'_> {
             }
             (Kind::Destructive | Kind::Secret, Action::Confirm) => {
                 // One finding can stand for a whole nested script, so a pattern for `a` would free `sh -c 'a; b'`.
-                finding.nested.is_some() || !self.is_exempt(&finding.command)
+                finding.why.starts_with("It runs `") || !self.is_exempt(&finding.command)
             }
             _ => true,
         }
@@ -248,9 +251,17 @@ impl Reviewer<'_> {
             if let Some(command) = matches.first().copied().or(spans_commands.then_some(line.text))
             {
                 let why = format!("It matches `{pattern}` in this host's approvalPatterns.");
-                let finding =
-                    Finding::new(PATTERN_RULE, Kind::Custom, Action::Confirm, why, "Ask the user.");
-                review.held.push(Finding { command: command.to_owned(), ..finding });
+                let finding = handrail_runtime::explain(
+                    self.runtime.redactor(),
+                    &handrail_core::Finding::new(
+                        PATTERN_RULE,
+                        Kind::Custom,
+                        Action::Confirm,
+                        why,
+                        "Ask the user.",
+                    ),
+                );
+                review.held.push(Explanation { command: command.to_owned(), ..finding });
             }
         }
     }
@@ -281,12 +292,12 @@ impl Line<'_> {
     }
 }
 
-fn is_same(a: &Finding, b: &Finding) -> bool {
-    a.rule == b.rule && a.command == b.command && a.nested == b.nested
+fn is_same(a: &Explanation, b: &Explanation) -> bool {
+    a.rule == b.rule && a.command == b.command && a.why == b.why
 }
 
 /// A finding in one line, for the agent.
-pub fn describe(finding: &Finding) -> String {
+pub fn describe(finding: &Explanation) -> String {
     let command = if finding.command.is_empty() {
         String::new()
     } else {
@@ -295,7 +306,7 @@ pub fn describe(finding: &Finding) -> String {
     format!("[{}]{command} {} {}", finding.rule, finding.why, finding.instead)
 }
 
-fn refusal(findings: &[Finding]) -> Failure {
+fn refusal(findings: &[Explanation]) -> Failure {
     let lines: Vec<String> = findings.iter().map(describe).collect();
     Failure::invalid(format!("Handrail did not run this.\n{}", lines.join("\n")))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 
-use handrail_core::{Action, Decision, Event, Finding, Kind, Stage, Tool};
+use handrail_core::{Action, Decision, Event, Explanation, Kind, Stage, Tool};
 use handrail_hosts::Host;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -168,7 +168,7 @@ impl fmt::Display for Report {
 }
 
 impl Rule {
-    fn new(finding: &Finding) -> Self {
+    fn new(finding: &Explanation) -> Self {
         let printable = finding.command.chars().map(|c| if c.is_control() { ' ' } else { c });
         let example = printable.take(MAX_EXAMPLE_CHARS).collect();
         Self {
