@@ -1,7 +1,7 @@
 //! Finds the places worth a closer look, with a hash table of three-byte prefixes made at compile time.
 
 use crate::{
-    bytes::Bytes,
+    bytes::{Bytes, Span},
     find::{
         command::{PROGRAMS, Program},
         shapes::SHAPES,
@@ -20,6 +20,7 @@ pub(crate) enum Anchor {
     Url,
     Pgpass,
     KeyHeader,
+    KeyFooter,
 }
 
 /// Anchors that match in any case.
@@ -46,6 +47,7 @@ const KEYWORDS: &[(&str, Anchor)] = &[
     (":64", Anchor::Pgpass),
     (":65", Anchor::Pgpass),
     ("begin ", Anchor::KeyHeader),
+    ("-end ", Anchor::KeyFooter),
     ("private-lines:", Anchor::KeyHeader),
 ];
 
@@ -90,8 +92,9 @@ const fn hash(recent: u32) -> usize {
     ((recent | 0x0020_2020).wrapping_mul(GOLDEN_RATIO << 8) >> (32 - HASH_BITS)) as usize
 }
 
-/// Calls `visit` with each anchor that starts in `text[from..until]`, in order.
-pub(crate) fn each(text: &[u8], from: usize, until: usize, mut visit: impl FnMut(usize, Anchor)) {
+/// Calls `visit` with each anchor that starts in `range`, in order.
+pub(crate) fn each(text: &[u8], range: &Span, mut visit: impl FnMut(usize, Anchor)) {
+    let Span { start: from, end: until } = *range;
     let mut recent = u32::from_be_bytes([0, 0, text.at(from), text.at(from + 1)]);
     for (offset, &byte) in text.head(until + 2).rest(from + 2).iter().enumerate() {
         recent = recent << 8 | u32::from(byte);

@@ -41,7 +41,7 @@ pub(crate) trait Bytes {
     fn is_one_of(&self, words: &str) -> bool;
     /// Like `skip_back`, but leaves out the tail of an escape, as `starts_word` does.
     fn word_start(&self, index: usize, class: impl Fn(u8) -> bool) -> usize;
-    /// Whether no word runs into `index`. The tail of `\n`, `%3D` or a colour code is no word.
+    /// Whether no word runs into `index`. The tail of `\n`, `%3D` or an escaped colour code is no word.
     fn starts_word(&self, index: usize) -> bool;
 }
 
@@ -99,31 +99,13 @@ impl Bytes for [u8] {
 
     fn starts_word(&self, index: usize) -> bool {
         match self.head(index) {
-            [.., b'\\', b'n' | b'r' | b't']
-            | [.., b'%', b'0'..=b'9', _]
-            | [.., 0x1b, b'[', b'K']
-            | [] => true,
+            [.., b'\\', b'n' | b'r' | b't'] | [.., b'%', b'0'..=b'9', _] | [] => true,
             [code @ .., b'm'] => {
                 let parameters =
                     code.skip_back(code.len(), |byte| byte.is_ascii_digit() || byte == b';');
-                code[..parameters].ends_with(b"\x1b[") || code[..parameters].ends_like("\\u001b[")
+                code[..parameters].ends_like("\\u001b[")
             }
             [.., last] => !is_word(*last),
         }
     }
-}
-
-/// The runs of letters in `text`, cut also where camel case starts a word: `myAPIKey2` gives `my`, `API`, `Key`.
-pub(crate) fn words(mut text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
-    std::iter::from_fn(move || {
-        text = text.rest(text.skip(0, |byte| !byte.is_ascii_alphabetic()));
-        let capitals = text.skip(0, |byte| byte.is_ascii_uppercase());
-        let end = match text.skip(capitals, |byte| byte.is_ascii_lowercase()) {
-            end if capitals > 1 && end > capitals => capitals - 1,
-            end => end,
-        };
-        let word = &text[..end];
-        text = &text[end..];
-        (end > 0).then_some(word)
-    })
 }

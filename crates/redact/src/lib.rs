@@ -3,12 +3,17 @@
 //! ```
 //! use handrail_redact::Redactor;
 //!
-//! let redactor = Redactor::new().with_env(std::env::vars_os());
+//! let redactor = Redactor::new().with_file(".env", b"API_KEY=q7Lm2Zx9Rt4Vb8Nc");
 //! assert_eq!(redactor.text("DB_PASSWORD=hunter2pass").value, "DB_PASSWORD=[REDACTED:credential]");
+//! assert_eq!(redactor.text("got q7Lm2Zx9Rt4Vb8Nc").known.unwrap().to_string(), "API_KEY from .env");
 //! assert_eq!(redactor.text("password: String").masks, 0);
 //! ```
 //!
-//! This runs in a fresh process for every tool result, so nothing is built at run time. One pass
+//! A secret is either [`Known`] (a value that the redactor has learnt, a token in a provider's form, a
+//! private key) or a *guess*: a value beside a telling name. A guess is dropped if it is plainly made up, or
+//! if the caller's [`Fixtures`] vouch for it.
+//!
+//! This runs in a fresh process for every tool result, so little is built at run time. One pass
 //! looks for *anchors* (`ghp_`, `://`, `pass`) through a table made at compile time, and hands each
 //! hit to a small matcher. A matcher sees a bounded window that ends with its line, which keeps the
 //! time linear and lets a [`Stream`] give the same result however its input is cut.
@@ -18,45 +23,65 @@
 
 mod anchor;
 mod bytes;
+mod colour;
+mod evidence;
 mod find;
 mod json;
 mod known;
+mod made_up;
 mod name;
 mod scan;
 mod stream;
 mod value;
+mod words;
+mod write;
 
 use std::{
     borrow::Cow,
     ffi::OsStr,
+    fmt,
     io::{self, Read, Write},
+    sync::Arc,
 };
 
-use known::KnownSecrets;
+use evidence::{Evidence, Match};
+pub use evidence::{Known, Origin, Tally};
+use known::{KnownValues, Strength, learn};
 use scan::Scanner;
 pub use stream::Stream;
+use write::Writer;
 
 /// What stands in for a secret.
 pub const MASK: &str = "[REDACTED:credential]";
 
-/// Whether `text` holds the mask, and so would lose a real value if it were written back.
-pub fn contains_mask(text: &str) -> bool {
-    text.contains(MASK)
+/// Whether this line of a credential file may hold a secret. `PORT=3000` and a comment do not.
+pub fn is_sensitive_line(line: &str) -> bool {
+    learn::is_sensitive(line.as_bytes())
 }
 
 /// Text or bytes with their secrets masked.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Redacted<'a, T: ToOwned<Owned: std::fmt::Debug> + ?Sized> {
+pub struct Redacted<'a, T: ToOwned<Owned: fmt::Debug> + ?Sized> {
     /// The result, borrowed from the input if nothing was masked.
     pub value: Cow<'a, T>,
     /// How many masks were put in.
     pub masks: usize,
+    /// One of the secrets that were no guess.
+    pub known: Option<Known>,
 }
 
-/// Masks secrets that it recognises by their form, and those that it was told.
+/// Knows values that only look like secrets, such as the passwords in a project's tests.
+pub trait Fixtures: fmt::Debug + Send + Sync {
+    /// For each of `guesses`, whether it is such a value. It is asked only when there is a guess.
+    fn recognise(&self, guesses: &[&[u8]]) -> Vec<bool>;
+}
+
+/// Masks secrets that it recognises by their form, and those that it was told. A clone is cheap.
 #[derive(Debug, Clone, Default)]
 pub struct Redactor {
-    known: KnownSecrets,
+    known: Arc<KnownValues>,
+    allowed: Arc<Vec<String>>,
+    fixtures: Option<Arc<dyn Fixtures>>,
 }
 
 impl Redactor {
@@ -65,68 +90,113 @@ impl Redactor {
         Self::default()
     }
 
-    /// Also masks the random-looking values of secret-named variables, wherever they appear.
+    /// Also masks the secrets among these environment variables, wherever they appear.
     #[must_use]
     pub fn with_env<K: AsRef<OsStr>, V: AsRef<OsStr>>(
         mut self,
         variables: impl IntoIterator<Item = (K, V)>,
     ) -> Self {
         for (name, value) in variables {
-            self.known.add_variable(name.as_ref(), value.as_ref());
+            let name = name.as_ref().as_encoded_bytes();
+            self.learn(
+                "the environment",
+                learn::from_variable(name, value.as_ref().as_encoded_bytes()),
+            );
         }
         self
     }
 
-    /// Also masks these values wherever they appear, unless they are short enough to appear by chance.
+    /// Also masks the secrets in a credential file, wherever they appear. `source` names the file to a person.
+    #[must_use]
+    pub fn with_file(mut self, source: &str, content: &[u8]) -> Self {
+        self.learn(source, learn::from_file(content));
+        self
+    }
+
+    /// Also masks these passwords wherever they appear, unless they are short or common enough to appear by chance.
     #[must_use]
     pub fn with_secrets<S: AsRef<str>>(mut self, secrets: impl IntoIterator<Item = S>) -> Self {
         for secret in secrets {
-            self.known.add_secret(secret.as_ref());
+            let lines = secret.as_ref().lines().map(|line| line.trim().as_bytes());
+            let learnt =
+                lines.filter(|line| learn::is_distinctive(line)).map(|line| learn::Learnt {
+                    name: "a password or key".into(),
+                    value: line.to_vec(),
+                    strength: Strength::Secret,
+                });
+            self.learn("Handrail's settings", learnt.collect());
         }
+        self
+    }
+
+    /// Never masks these values. Call it before the redactor learns any, so that their pieces stay too.
+    #[must_use]
+    pub fn allowing(mut self, values: impl IntoIterator<Item = String>) -> Self {
+        Arc::make_mut(&mut self.allowed).extend(values);
+        self
+    }
+
+    /// Drops the guesses that `fixtures` recognises.
+    #[must_use]
+    pub fn with_fixtures(mut self, fixtures: Arc<dyn Fixtures>) -> Self {
+        self.fixtures = Some(fixtures);
         self
     }
 
     /// Masks the secrets in `text`.
     pub fn text<'a>(&self, text: &'a str) -> Redacted<'a, str> {
-        let Redacted { value, masks } = self.bytes(text.as_bytes());
+        let Redacted { value, masks, known } = self.bytes(text.as_bytes());
         let value = match value {
             Cow::Borrowed(_) => Cow::Borrowed(text),
-            // Only a secret longer than the window can end inside a character.
-            Cow::Owned(bytes) => Cow::Owned(
-                String::from_utf8(bytes)
-                    .unwrap_or_else(|cut| String::from_utf8_lossy(cut.as_bytes()).into_owned()),
-            ),
+            Cow::Owned(bytes) => Cow::Owned(into_text(bytes)),
         };
-        Redacted { value, masks }
+        Redacted { value, masks, known }
     }
 
     /// Masks the secrets in `bytes`, which need not be UTF-8.
     pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Redacted<'a, [u8]> {
-        let mut scanner = Scanner::default();
-        scanner.scan(bytes, bytes.len(), &self.known);
-        if scanner.found_nothing() {
-            return Redacted { value: Cow::Borrowed(bytes), masks: 0 };
-        }
-        let mut output = Vec::with_capacity(bytes.len());
-        let masks = scanner.write(bytes, bytes.len(), &mut output);
-        Redacted { value: Cow::Owned(output), masks }
+        let (value, Tally { masks, known }) = self.mask(bytes, None);
+        Redacted { value, masks, known }
     }
 
     /// Masks the secrets in every string and key of `value`, and the values of secret-named keys.
     /// Images and other encoded payloads stay. Returns the number of masks.
     pub fn json(&self, value: &mut serde_json::Value) -> usize {
-        json::redact(self, value, None)
+        let mut walk = json::Walk { redactor: self, tally: Tally::default() };
+        walk.value(value, None);
+        walk.tally.masks
+    }
+
+    /// The values in `text` that are masked on a guess alone.
+    pub fn guesses<'a>(&self, text: &'a str) -> Vec<&'a [u8]> {
+        let text = text.as_bytes();
+        let mut matches = Vec::new();
+        Scanner::default().scan(text, text.len(), &self.known, &mut matches);
+        let (guesses, known): (Vec<_>, Vec<_>) =
+            matches.into_iter().partition(|found| found.evidence == Evidence::Guess);
+        let mut known_starts: Vec<_> = known.iter().map(|found| found.span.start).collect();
+        known_starts.sort_unstable();
+        let holds_known = |guess: &Match| {
+            let next = known_starts.partition_point(|&start| start < guess.span.start);
+            known_starts.get(next).is_some_and(|start| guess.span.contains(start))
+        };
+        guesses
+            .into_iter()
+            .filter(|guess| !holds_known(guess))
+            .map(|guess| &text[guess.span])
+            .collect()
     }
 
     /// Starts masking input that arrives in pieces.
     pub fn stream(&self) -> Stream {
-        Stream::new(self.known.clone())
+        Stream::new(self.clone())
     }
 
     /// Copies `reader` to `writer`, passing each line on as soon as it ends. Returns the number of masks.
     pub fn copy(&self, mut reader: impl Read, mut writer: impl Write) -> io::Result<usize> {
         let mut stream = self.stream();
-        let (mut input, mut output) = (vec![0; 1 << 16], Vec::new());
+        let mut input = vec![0; 1 << 16];
+        let mut output = Vec::new();
         let mut pass_on = |output: &mut Vec<u8>| {
             writer.write_all(output)?;
             output.clear();
@@ -141,8 +211,69 @@ impl Redactor {
             }
             pass_on(&mut output)?;
         }
-        let masks = stream.finish(&mut output);
+        let tally = stream.finish(&mut output);
         pass_on(&mut output)?;
-        Ok(masks)
+        Ok(tally.masks)
     }
+
+    fn learn(&mut self, source: &str, learnt: Vec<learn::Learnt>) {
+        for learn::Learnt { name, value, strength } in learnt {
+            if !self.is_allowed(&value) {
+                let origin = Origin { name, source: source.into() };
+                Arc::make_mut(&mut self.known).add(&value, origin, strength);
+            }
+        }
+    }
+
+    fn is_allowed(&self, value: &[u8]) -> bool {
+        self.allowed.iter().any(|allowed| allowed.as_bytes() == value)
+    }
+
+    /// Masks the secrets in `text`, and one more that the caller has `found` in it.
+    fn mask<'a>(&self, text: &'a [u8], found: Option<Match>) -> (Cow<'a, [u8]>, Tally) {
+        let mut writer = Writer::default();
+        let mut plain = Cow::Borrowed(text);
+        if found.is_none() && memchr::memchr(colour::ESCAPE, text).is_some() {
+            let mut stripped = Vec::with_capacity(text.len());
+            writer.colours.strip(text, &mut stripped);
+            writer.colours.finish(&mut stripped);
+            plain = Cow::Owned(stripped);
+        }
+        let mut matches = Vec::from_iter(found);
+        Scanner::default().scan(&plain, plain.len(), &self.known, &mut matches);
+        self.drop_excused(&plain, &mut matches);
+        if matches.is_empty() {
+            return (Cow::Borrowed(text), Tally::default());
+        }
+        let mut output = Vec::with_capacity(text.len());
+        writer.write(&plain, plain.len(), &mut matches, &mut output);
+        (Cow::Owned(output), writer.tally(&self.known))
+    }
+
+    /// The secrets to mask that `scanner` finds in `text` before `until`.
+    fn scan(&self, scanner: &mut Scanner, text: &[u8], until: usize) -> Vec<Match> {
+        let mut matches = Vec::new();
+        scanner.scan(text, until, &self.known, &mut matches);
+        self.drop_excused(text, &mut matches);
+        matches
+    }
+
+    /// Drops the matches that are allowed, and the guesses that are fixtures.
+    fn drop_excused(&self, text: &[u8], matches: &mut Vec<Match>) {
+        matches.retain(|found| !self.is_allowed(&text[found.span.clone()]));
+        let Some(fixtures) = &self.fixtures else { return };
+        let is_guess = |found: &Match| found.evidence == Evidence::Guess;
+        let guesses: Vec<_> =
+            matches.iter().filter(|it| is_guess(it)).map(|it| &text[it.span.clone()]).collect();
+        if !guesses.is_empty() {
+            let mut is_fixture = fixtures.recognise(&guesses).into_iter();
+            matches.retain(|found| !is_guess(found) || is_fixture.next() != Some(true));
+        }
+    }
+}
+
+/// Masked text. Only a piece of a secret can end inside a character.
+fn into_text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes)
+        .unwrap_or_else(|cut| String::from_utf8_lossy(cut.as_bytes()).into_owned())
 }

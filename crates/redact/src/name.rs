@@ -1,6 +1,6 @@
 //! What the name of a variable, field, header or option says about its value.
 
-use crate::bytes::{Bytes, words};
+use crate::{bytes::Bytes, words::words};
 
 /// Longer names are something else.
 pub(crate) const MAX_LENGTH: usize = 96;
@@ -102,6 +102,16 @@ impl Name {
             last.is_one_of("auth credential credentials creds").then_some(Self::Token)
         }
     }
+}
+
+/// Whether `name` says that its value may be shown, as `NEXT_PUBLIC_API_KEY` does.
+pub(crate) fn is_public(name: &[u8]) -> bool {
+    words(name).any(|word| word.is_one_of("public pub publishable"))
+}
+
+/// Whether `name` is that of a fact about something, such as its id or its path.
+pub(crate) fn is_attribute(name: &[u8]) -> bool {
+    words(name).last().is_some_and(|word| word.is_one_of(ATTRIBUTES))
 }
 
 /// Whether `name` is written as environment variables are.

@@ -1,11 +1,11 @@
-//! Collects the spans to mask and writes the result, in as many steps as the caller likes.
+//! Collects the secrets of a text, in as many steps as the caller likes.
 
 use crate::{
-    MASK,
     anchor::{self, Anchor},
-    bytes::{Bytes, Span},
-    find::{self, Found, block::Block},
-    known::KnownSecrets,
+    bytes::Span,
+    evidence::{Evidence, Match},
+    find::{self, Found, block::Blocks, key::HeadlessKeys},
+    known::KnownValues,
 };
 
 /// How far a matcher sees back from its anchor.
@@ -13,16 +13,25 @@ pub(crate) const LOOK_BEHIND: usize = 256;
 /// How far a matcher sees ahead, if the line is that long.
 pub(crate) const LOOK_AHEAD: usize = 64 << 10;
 
+/// The secrets that the matchers find in `text`, in no order.
+pub(crate) fn find_all(text: &[u8]) -> Vec<Match> {
+    let mut matches = Vec::new();
+    Scanner::default().scan(text, text.len(), &KnownValues::default(), &mut matches);
+    matches
+}
+
 /// Progress through one text, which may grow at its end between steps.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Scanner {
     scanned: usize,
-    written: usize,
-    /// Secrets found and not yet written, in no order, and maybe overlapping.
-    spans: Vec<Span>,
-    /// The found secret that ends last. Anchors inside it are skipped.
+    /// The found secret that ends last. In it, only an anchor that could show more than a guess is examined.
     covered: Span,
-    block: Option<Block>,
+    /// Where the last token ends. In a token, no other is looked for.
+    token_end: usize,
+    /// Where the last name that was examined ends. A name can hold several anchors.
+    name_end: usize,
+    blocks: Blocks,
+    headless_keys: HeadlessKeys,
 }
 
 impl Scanner {
@@ -30,16 +39,19 @@ impl Scanner {
         self.scanned
     }
 
-    pub(crate) fn found_nothing(&self) -> bool {
-        self.spans.is_empty()
-    }
-
-    /// Examines the anchors before `until`, which must be the start of a line, the end of all input,
-    /// or at least `LOOK_AHEAD` before the end of `text`.
-    pub(crate) fn scan(&mut self, text: &[u8], until: usize, known: &KnownSecrets) {
+    /// Adds the secrets whose anchors lie before `until`, in no order and maybe overlapping. `until` must be
+    /// the start of a line, the end of all input, or at least `LOOK_AHEAD` before the end of `text`.
+    pub(crate) fn scan(
+        &mut self,
+        text: &[u8],
+        until: usize,
+        known: &KnownValues,
+        matches: &mut Vec<Match>,
+    ) {
+        let range = self.scanned..until;
         let mut line_end = 0;
-        anchor::each(text, self.scanned, until, |at, anchor| {
-            if self.covered.contains(&at) && !matches!(anchor, Anchor::KeyHeader) {
+        anchor::each(text, &range, |at, anchor| {
+            if self.is_settled(at, anchor) {
                 return;
             }
             if line_end <= at {
@@ -47,62 +59,51 @@ impl Scanner {
                     memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
             }
             let start = at.saturating_sub(LOOK_BEHIND);
-            match find::at_anchor(anchor, &text[start..line_end.min(at + LOOK_AHEAD)], at - start) {
-                Some(Found::Secret(span)) => self.add(start + span.start..start + span.end),
-                Some(Found::Block(kind, opening_end)) => {
-                    self.follow_block(text, at);
-                    self.block = Some(Block::new(kind, start + opening_end));
+            let window = &text[start..line_end.min(at + LOOK_AHEAD)];
+            if matches!(anchor, Anchor::SecretName) {
+                self.name_end = start + find::name_end(window, at - start);
+            }
+            match find::at_anchor(anchor, window, at - start) {
+                Some(Found::Secret(found)) => matches.push(self.cover(found.shifted(start))),
+                Some(Found::Block(block, opening_end)) => {
+                    self.blocks.follow(text, at, matches);
+                    self.blocks.open(block, start + opening_end);
                 }
                 None => {}
             }
         });
-        self.follow_block(text, until);
-        known.find(text, self.scanned..until, &mut self.spans);
+        self.blocks.follow(text, until, matches);
+        self.headless_keys.find(text, &range, matches);
+        known.find(text, &range, matches);
         self.scanned = until;
     }
 
-    fn add(&mut self, span: Span) {
-        if span.end > self.covered.end {
-            self.covered = span.clone();
+    /// Whether the anchor at `at` can add nothing to what has been found.
+    fn is_settled(&self, at: usize, anchor: Anchor) -> bool {
+        match anchor {
+            Anchor::KeyHeader | Anchor::KeyFooter => false,
+            Anchor::Token(_) => at < self.token_end,
+            Anchor::SecretName => at < self.name_end || self.covered.contains(&at),
+            _ => self.covered.contains(&at),
         }
-        self.spans.push(span);
     }
 
-    fn follow_block(&mut self, text: &[u8], until: usize) {
-        self.block = self.block.take().and_then(|block| block.follow(text, until, &mut self.spans));
+    fn cover(&mut self, found: Match) -> Match {
+        if found.span.end > self.covered.end {
+            self.covered = found.span.clone();
+        }
+        if found.evidence == Evidence::Token {
+            self.token_end = found.span.end;
+        }
+        found
     }
 
-    /// Appends the text before `until`, masked, and returns the number of masks.
-    /// No later scan may find a secret that starts before `until`.
-    pub(crate) fn write(&mut self, text: &[u8], until: usize, output: &mut Vec<u8>) -> usize {
-        self.spans.sort_unstable_by_key(|span| span.start);
-        let due = self.spans.partition_point(|span| span.start < until);
-        let mut masks = 0;
-        for span in self.spans.drain(..due) {
-            if span.start >= self.written {
-                output.extend_from_slice(&text[self.written..span.start]);
-                output.extend_from_slice(MASK.as_bytes());
-                masks += 1;
-            }
-            self.written = self.written.max(span.end);
-        }
-        output.extend_from_slice(text.head(until).rest(self.written));
-        self.written = self.written.max(until);
-        masks
-    }
-
-    /// Says how many bytes at the start of the text are no longer needed, and counts from there on.
-    pub(crate) fn forget(&mut self) -> usize {
-        let length = self.scanned.saturating_sub(LOOK_BEHIND).min(self.written);
-        let cursor = self.block.as_mut().map(|block| &mut block.cursor);
-        let ends = self
-            .spans
-            .iter_mut()
-            .chain([&mut self.covered])
-            .flat_map(|span| [&mut span.start, &mut span.end]);
-        for position in ends.chain([&mut self.scanned, &mut self.written]).chain(cursor) {
-            *position = position.saturating_sub(length);
-        }
-        length
+    /// Every position that it holds, for a caller that drops the start of the text.
+    pub(crate) fn positions(&mut self) -> impl Iterator<Item = &mut usize> {
+        let Self { scanned, covered, token_end, name_end, blocks, headless_keys } = self;
+        [scanned, &mut covered.start, &mut covered.end, token_end, name_end]
+            .into_iter()
+            .chain(blocks.positions())
+            .chain(headless_keys.positions())
     }
 }

@@ -1,8 +1,10 @@
 //! Tells a secret from a placeholder, a reference or a piece of code.
 
 use crate::{
-    bytes::{Bytes, is_base64, is_word, words},
+    bytes::{Bytes, is_base64, is_word},
+    made_up::is_made_up,
     name::Name,
+    words::words,
 };
 
 /// A value is judged by this many bytes, so that turning one down takes constant time.
@@ -66,12 +68,18 @@ pub(crate) fn is_secret(value: &[u8], name: Name, syntax: Syntax) -> bool {
     value.len() >= min_length
         && (may_have_spaces || !value.has_any(b" \t\n"))
         && look(value).is_some_and(|it| it >= least)
+        && !is_made_up(value)
 }
 
 /// Whether `value` looks random, and is no path, URL or reference.
 pub(crate) fn is_random_literal(value: &[u8]) -> bool {
     let value = value.head(SAMPLE);
     !value.has_any(b" \t") && !is_stand_in(value) && is_random(value)
+}
+
+/// Whether `text` has a random run of at least `length` bytes between its separators.
+pub(crate) fn has_random_run(text: &[u8], length: usize) -> bool {
+    text.split(|byte| b"_-.: ".contains(byte)).any(|run| run.len() >= length && is_random(run))
 }
 
 fn look(value: &[u8]) -> Option<Look> {
@@ -116,7 +124,7 @@ fn speaks_of_secret(value: &[u8]) -> bool {
     words(value).any(|word| word.is_one_of(SECRET_WORDS))
 }
 
-fn is_mixed(value: &[u8]) -> bool {
+pub(crate) fn is_mixed(value: &[u8]) -> bool {
     let has_digit_or_symbol = value.iter().any(u8::is_ascii_digit) || value.has_any(b"!@#$%^&*+=~");
     // `password2` is the second of two fields.
     let is_numbered_label =
@@ -161,7 +169,7 @@ fn is_pronounceable(word: &[u8]) -> bool {
 }
 
 /// Whether `value` only points at a secret, or shows where one goes.
-fn is_stand_in(value: &[u8]) -> bool {
+pub(crate) fn is_stand_in(value: &[u8]) -> bool {
     value.is_one_of(STAND_INS) || is_blanked(value) || is_template(value) || is_location(value)
 }
 

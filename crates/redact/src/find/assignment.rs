@@ -1,6 +1,6 @@
 //! Values that their name gives away: `NAME=value`, `name: value`, `--name value`, `<name>value</name>`.
 
-use super::{Found, block::Kind, header, literal};
+use super::{Found, block::Block, header, literal};
 use crate::{
     bytes::{Bytes, Span, is_blank, is_quote, is_word},
     name::{self, Name, is_variable},
@@ -33,12 +33,20 @@ fn is_name_byte(byte: u8) -> bool {
     is_word(byte) || matches!(byte, b'-' | b'.')
 }
 
+/// Where the name around `at` ends.
+pub(crate) fn name_end(line: &[u8], at: usize) -> usize {
+    line.head(at + name::MAX_LENGTH).skip(at, is_name_byte)
+}
+
 /// The secret given to the name around `at`.
 pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
+    if line[..at].ends_with(b"[REDACTED:") {
+        return None;
+    }
     if is_sql_password(line, at) {
         let span = literal::quoted(line, at + "identified by ".len())?;
         return value::is_secret(&line[span.clone()], Name::Password, Syntax::Data)
-            .then_some(Found::Secret(span));
+            .then_some(Found::guess(span));
     }
     let assignment = Assignment::around(line, at)?;
     let name = assignment.name();
@@ -46,7 +54,7 @@ pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
         && name.is_one_of("key sig x-amz-signature x-goog-signature");
     if signs_url {
         let is_signature = |text: &[u8]| value::is_secret(text, Name::Token, Syntax::Code);
-        return literal::bare_if(line, assignment.value, b"&#)>", is_signature).map(Found::Secret);
+        return literal::bare_if(line, assignment.value, b"&#)>", is_signature).map(Found::guess);
     }
     assignment.secret(Name::of(name)?)
 }
@@ -83,7 +91,7 @@ pub(crate) fn in_string(text: &[u8], name: Name, syntax: Syntax) -> Option<Span>
 
 impl<'a> Assignment<'a> {
     fn around(line: &'a [u8], at: usize) -> Option<Self> {
-        let end = line.head(at + name::MAX_LENGTH).skip(at, is_name_byte);
+        let end = name_end(line, at);
         let closed =
             line.head(end + 5).skip(end, |byte| is_quote(byte) || matches!(byte, b'\\' | b']'));
         let next = line.skip(closed, is_blank);
@@ -134,7 +142,7 @@ impl<'a> Assignment<'a> {
                     [b'|' | b'>'] | [b'|' | b'>', b'-' | b'+']
                 ) =>
             {
-                return Some(Found::Block(Kind::Scalar(name), line.len()));
+                return Some(Found::Block(Block::Scalar(name), line.len()));
             }
             Operator::Comma => self.quoted(name),
             Operator::TightEquals | Operator::Equals | Operator::Colon => {
@@ -144,7 +152,7 @@ impl<'a> Assignment<'a> {
                 }
             }
         };
-        span.map(Found::Secret)
+        span.map(Found::guess)
     }
 
     /// Where the value starts, given that `name: Type = value` puts a type first.

@@ -2,9 +2,10 @@
 
 use super::literal;
 use crate::{
-    bytes::{Bytes, Span, is_blank, is_word, words},
+    bytes::{Bytes, Span, is_blank, is_word},
     name::Name,
     value::{self, SAMPLE, Syntax},
+    words::words,
 };
 
 const TOKEN_STOPS: &[u8] = b",;)<";

@@ -4,33 +4,45 @@ pub(crate) mod assignment;
 pub(crate) mod block;
 pub(crate) mod command;
 mod header;
+pub(crate) mod key;
 mod literal;
 pub(crate) mod shapes;
 pub(crate) mod token;
 mod url;
 
-use crate::{anchor::Anchor, bytes::Span};
+pub(crate) use self::assignment::name_end;
+use self::block::Block;
+use crate::{
+    anchor::Anchor,
+    bytes::Span,
+    evidence::{Evidence, Match},
+};
 
 /// What a matcher makes of an anchor.
 pub(crate) enum Found {
-    Secret(Span),
-    /// A secret of several lines follows this position.
-    Block(block::Kind, usize),
+    Secret(Match),
+    /// A block starts at this position.
+    Block(Block, usize),
+}
+
+impl Found {
+    fn guess(span: Span) -> Self {
+        Self::Secret(Match::guess(span))
+    }
 }
 
 pub(crate) fn at_anchor(anchor: Anchor, line: &[u8], at: usize) -> Option<Found> {
-    let secret = match anchor {
-        Anchor::SecretName => return assignment::by_name(line, at),
-        Anchor::KeyHeader => {
-            return block::key_header(line, at)
-                .map(|end| Found::Block(block::Kind::PrivateKey, end));
-        }
-        Anchor::ValueField => return assignment::by_label(line, at),
-        Anchor::Token(shape) => shape.find(line, at),
-        Anchor::Command(program) => program.find(line, at),
-        Anchor::Bearer => header::bearer(line, at),
-        Anchor::Url => url::password(line, at),
-        Anchor::Pgpass => url::pgpass(line, at),
-    };
-    secret.map(Found::Secret)
+    match anchor {
+        Anchor::SecretName => assignment::by_name(line, at),
+        Anchor::ValueField => assignment::by_label(line, at),
+        Anchor::KeyHeader => key::header(line, at)
+            .map(|end| Found::Block(Block::PrivateKey { has_body: false }, end)),
+        Anchor::KeyFooter => key::before_footer(line, at)
+            .map(|span| Found::Secret(Match { span, evidence: Evidence::PrivateKey })),
+        Anchor::Token(shape) => shape.find(line, at).map(Found::Secret),
+        Anchor::Command(program) => program.find(line, at).map(Found::guess),
+        Anchor::Bearer => header::bearer(line, at).map(Found::guess),
+        Anchor::Url => url::password(line, at).map(Found::guess),
+        Anchor::Pgpass => url::pgpass(line, at).map(Found::guess),
+    }
 }

@@ -1,7 +1,9 @@
 //! Tokens that are known by their prefix, alphabet and length.
 
 use crate::{
-    bytes::{Bytes, Span, is_base64, is_word},
+    bytes::{Bytes, is_base64, is_word},
+    evidence::{Evidence, Match},
+    made_up::is_example_token,
     value::{self, SAMPLE},
 };
 
@@ -64,7 +66,7 @@ pub(crate) struct Shape {
 
 impl Shape {
     /// The token whose anchor is at `at`.
-    pub(super) fn find(&self, line: &[u8], at: usize) -> Option<Span> {
+    pub(super) fn find(&self, line: &[u8], at: usize) -> Option<Match> {
         let body_start = at + self.anchor.len();
         let start = match self.form {
             Form::AfterAnchor => body_start,
@@ -86,7 +88,10 @@ impl Shape {
         let body = line.get(body_start..end)?;
         let fits =
             (self.length.0..=self.length.1).contains(&body.len()) && !is_word(line.at(run_end));
-        (fits && self.accepts(body)).then_some(start..end)
+        // Any server or test can sign a token of its own.
+        let evidence =
+            if matches!(self.form, Form::Signed) { Evidence::Guess } else { Evidence::Token };
+        (fits && self.accepts(body)).then_some(Match { span: start..end, evidence })
     }
 
     fn accepts(&self, body: &[u8]) -> bool {
@@ -98,6 +103,7 @@ impl Shape {
         };
         match self.form {
             _ if value::is_blanked(sample.rest(sample.len().saturating_sub(12))) => false,
+            _ if is_example_token(sample) => false,
             Form::Random | Form::Infix(_) => value::is_random(sample),
             Form::Signed => body.split(|&byte| byte == b'.').count() >= 3,
             Form::Distinct | Form::AfterAnchor => !is_name(),

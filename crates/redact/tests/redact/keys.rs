@@ -80,3 +80,23 @@ fn public_material_and_code_about_keys_stay() {
         format!("\"{begin}\\n{{body}}\\n{end}\""),
     ]);
 }
+
+#[test]
+fn a_key_is_masked_without_its_header() {
+    let end = armor("END", "OPENSSH PRIVATE KEY");
+    check([
+        format!("«{{b70}}»\n«{{b70}}»\n«{{b22}}==»\n{end}\n"),
+        format!("«{{b22}}==»\r\n{end}\r\n"),
+        "«{b31}»\n«{b64}»\n«{b64}»".into(),
+        "     7\t«{b64}»\n     8\t«{b64}»\n".into(),
+        "   7→«{b70}»\n".into(),
+        "deploy/notes.txt:7:«{b64}»\n".into(),
+        "+«{b64}»\n-«{b64}»\n".into(),
+    ]);
+    check([
+        "{h64}\n{h64}\n",
+        "sha384-{b64}\n",
+        "{b76}\n{b76}\n",
+        "<X509Certificate>\n{b64}\n{b64}\n",
+    ]);
+}

@@ -6,6 +6,7 @@
 mod json;
 mod keys;
 mod known;
+mod pauses;
 mod properties;
 mod text;
 mod tokens;

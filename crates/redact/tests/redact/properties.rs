@@ -45,11 +45,12 @@ fn assert_streams_alike(text: &[u8], mut piece_length: impl FnMut() -> usize) {
         (piece, rest) = rest.split_at(piece_length().min(rest.len()));
         stream.push(piece, &mut output);
     }
-    let (masks, whole) = (stream.finish(&mut output), redactor().bytes(text));
+    let (masks, whole) = (stream.finish(&mut output).masks, redactor().bytes(text));
     assert!(
         output == *whole.value && masks == whole.masks,
-        "{:.2000}",
-        String::from_utf8_lossy(text)
+        "streamed: {:.2000?}\nwhole: {:.2000?}",
+        String::from_utf8_lossy(&output),
+        String::from_utf8_lossy(&whole.value),
     );
 }
 
@@ -72,7 +73,8 @@ fn any_cuts_give_the_same_result_and_lines_stay_lines() {
     let mut rng = Rng::with_seed(6);
     let line_count = |text: &[u8]| text.split(|&byte| byte == b'\n').count();
     for _ in 0..3000 {
-        let text = mixture(&mut rng, 10, &["\n", "", " ", "\"", "\\", "é"], true);
+        let text =
+            mixture(&mut rng, 10, &["\n", "", " ", "\"", "\\", "é", "\x1b[1m", "\x1b["], true);
         let longest = rng.usize(1..200);
         assert_streams_alike(&text, || rng.usize(1..=longest));
         assert_eq!(line_count(&redactor().bytes(&text).value), line_count(&text));

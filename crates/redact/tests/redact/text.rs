@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use handrail_redact::{MASK, Redactor, contains_mask};
+use handrail_redact::{MASK, Redactor};
 
 use crate::check;
 
@@ -45,10 +45,4 @@ fn clean_text_is_not_copied() {
 fn bytes_that_are_not_text_stay() {
     let redacted = Redactor::new().bytes(b"\xff\x00 DB_PASSWORD=hunter2pass \xfe");
     assert_eq!(redacted.value, [b"\xff\x00 DB_PASSWORD=", MASK.as_bytes(), b" \xfe"].concat());
-}
-
-#[test]
-fn the_mask_is_recognised() {
-    assert!(contains_mask(&Redactor::new().text("DB_PASSWORD=hunter2pass").value));
-    assert!(!contains_mask("[REDACTED]"));
 }

@@ -1,0 +1,202 @@
+//! Which values of a credential file or of the environment are secrets.
+//!
+//! No format is parsed. A file's secrets are what the matchers find in it, and the values of its
+//! `NAME=value` and `name: value` lines that are secret by their name or by their looks.
+
+use super::Strength;
+use crate::{
+    bytes::{Bytes, is_blank, is_quote, is_word},
+    evidence::Evidence,
+    made_up::is_made_up,
+    name::{self, Name},
+    scan,
+    value::{self, SAMPLE},
+    words::words,
+};
+
+/// Anything shorter turns up by chance, and its mask would give it away.
+const MIN_LENGTH: usize = 8;
+/// The same for a value that mixes letters with something else.
+const MIN_MIXED_LENGTH: usize = 6;
+/// The same for a value that is made of ordinary words, or of digits.
+const MIN_WORDY_LENGTH: usize = 12;
+/// A random value of this length is a secret whatever its name, unless the name says otherwise.
+const MIN_UNNAMED_LENGTH: usize = 16;
+/// What a value is called when its line gives it no name.
+const NO_NAME: &[u8] = b"a credential";
+
+/// A secret that may be masked wherever it appears.
+pub(crate) struct Learnt {
+    pub(crate) name: String,
+    pub(crate) value: Vec<u8>,
+    pub(crate) strength: Strength,
+}
+
+/// The secrets of a credential file.
+pub(crate) fn from_file(content: &[u8]) -> Vec<Learnt> {
+    let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content);
+    let mut learnt = Vec::new();
+    for (name, value) in content.split(|&byte| byte == b'\n').filter_map(setting) {
+        learnt.extend(from_setting(name, &value, true));
+    }
+    // A file such as `.vault-token` is nothing but its secret.
+    let whole = content.trim_ascii();
+    if !whole.has_any(b" \n=:") {
+        learnt.extend(from_setting(NO_NAME, whole, true));
+    }
+    for found in scan::find_all(content) {
+        let line_start = content.skip_back(found.span.start, |byte| byte != b'\n');
+        let name = last_name(&content[line_start..found.span.start]);
+        learnt.extend(from_match(name, &content[found.span], found.evidence));
+    }
+    learnt
+}
+
+/// The secrets of an environment variable.
+pub(crate) fn from_variable(name: &[u8], value: &[u8]) -> Vec<Learnt> {
+    let mut learnt = Vec::new();
+    if value.len() < MIN_MIXED_LENGTH {
+        return learnt;
+    }
+    if Name::of(name).is_some() {
+        let lines = value.split(|&byte| byte == b'\n');
+        learnt.extend(lines.filter_map(|line| from_setting(name, line.trim_ascii(), false)));
+    }
+    // As in `DATABASE_URL`, or a service account's JSON.
+    if value.has_any(b"@{") {
+        for found in scan::find_all(value) {
+            learnt.extend(from_match(name, &value[found.span], found.evidence));
+        }
+    }
+    learnt
+}
+
+/// Whether a password that is surely one can be masked everywhere without harm to ordinary text.
+pub(crate) fn is_distinctive(password: &[u8]) -> bool {
+    if password.iter().all(u8::is_ascii_alphabetic) || password.iter().all(u8::is_ascii_digit) {
+        password.len() >= MIN_LENGTH && !is_made_up(password)
+    } else {
+        password.len() >= MIN_MIXED_LENGTH
+    }
+}
+
+/// Whether a line of a credential file may hold a secret, even one too weak to be masked everywhere.
+pub(crate) fn is_sensitive(line: &[u8]) -> bool {
+    let Some((name, value)) = setting(line) else {
+        let text = line.trim_ascii();
+        let is_remark = matches!(text, [] | [b'#' | b';', ..] | [b'[', .., b']']);
+        return !is_remark || !from_file(line).is_empty();
+    };
+    let is_named = (Name::of(name).is_some() || name.ends_like("key")) && !name::is_public(name);
+    let is_real = !value.is_empty() && !value::is_stand_in(&value) && !is_made_up(&value);
+    (is_named && is_real) || !scan::find_all(line).is_empty() || !from_file(line).is_empty()
+}
+
+fn from_setting(name: &[u8], value: &[u8], is_in_file: bool) -> Option<Learnt> {
+    let sample = value.head(SAMPLE);
+    if name::is_public(name) {
+        return None;
+    }
+    let strength = match Name::of(name) {
+        Some(kind) => strength(sample, kind)?,
+        None if is_in_file && is_unnamed_secret(name, sample) => Strength::Secret,
+        None => return None,
+    };
+    Some(Learnt {
+        name: String::from_utf8_lossy(name).into_owned(),
+        value: value.to_vec(),
+        strength,
+    })
+}
+
+fn is_unnamed_secret(name: &[u8], value: &[u8]) -> bool {
+    value.len() >= MIN_UNNAMED_LENGTH
+        && !name::is_attribute(name)
+        && !value.has_any(b"@,")
+        && value::is_random_literal(value)
+        && value::has_random_run(value, MIN_UNNAMED_LENGTH)
+}
+
+fn from_match(name: &[u8], value: &[u8], evidence: Evidence) -> Option<Learnt> {
+    // Every OpenSSH key starts with the same line.
+    if name::is_public(name) || value.starts_with(b"b3BlbnNzaC1rZXk") {
+        return None;
+    }
+    // A password in a URL is encoded, and its other spellings come from the plain one.
+    let decoded: Vec<u8> = percent_encoding::percent_decode(value).collect();
+    let value = if decoded.iter().all(u8::is_ascii_graphic) { decoded } else { value.to_vec() };
+    let strength = match evidence {
+        Evidence::Guess => strength(value.head(SAMPLE), Name::Password)?,
+        _ if value.len() < MIN_WORDY_LENGTH => return None,
+        _ => Strength::Secret,
+    };
+    Some(Learnt { name: String::from_utf8_lossy(name).into_owned(), value, strength })
+}
+
+/// How surely `value`, under such a name, is a secret wherever it appears.
+fn strength(value: &[u8], name: Name) -> Option<Strength> {
+    let is_chosen = matches!(name, Name::Password | Name::Secret);
+    if value.len() < MIN_MIXED_LENGTH || value::is_stand_in(value) {
+        None
+    } else if is_made_up(value) {
+        (is_chosen && value.len() >= MIN_LENGTH && value::is_mixed(value))
+            .then_some(Strength::Doubtful)
+    } else if value::is_random(value) {
+        Some(Strength::Secret)
+    } else if value::is_mixed(value) {
+        let is_long = name == Name::Password || value.len() >= MIN_LENGTH;
+        is_long.then_some(if is_chosen { Strength::Secret } else { Strength::Doubtful })
+    } else {
+        let is_phrase = words(value).count() > 1 || value.len() > MIN_WORDY_LENGTH + 2;
+        let is_long =
+            value.len() >= MIN_WORDY_LENGTH && (is_phrase || value.at(0).is_ascii_digit());
+        (is_chosen && is_long).then_some(Strength::Doubtful)
+    }
+}
+
+/// The name and the value, without quotes or comment, of a line of dotenv, INI, TOML, YAML or indented JSON.
+fn setting(line: &[u8]) -> Option<(&[u8], Vec<u8>)> {
+    let line = line.trim_ascii();
+    // A secret that has been commented out is often still valid.
+    let line = line.rest(line.skip(0, |byte| b"#-\" \t".contains(&byte)));
+    let line = line.strip_prefix(b"export ").unwrap_or(line);
+    let name_end = line.skip(0, |byte| is_word(byte) || b".-".contains(&byte));
+    let operator = line.skip(name_end, |byte| is_blank(byte) || byte == b'"');
+    if name_end == 0
+        || !b"=:".contains(&line.at(operator))
+        || line.rest(operator).starts_with(b"://")
+    {
+        return None;
+    }
+    let text = line.rest(operator + 1).trim_ascii();
+    let value = if is_quote(text.at(0)) {
+        unquote(text)
+    } else {
+        let comment = memchr::memmem::find(text, b" #").unwrap_or(text.len());
+        text[..comment].trim_ascii().to_vec()
+    };
+    Some((&line[..name_end], value))
+}
+
+/// The inside of the string that `text` starts with.
+fn unquote(text: &[u8]) -> Vec<u8> {
+    let quote = text[0];
+    let mut value = Vec::with_capacity(text.len());
+    let mut at = 1;
+    while at < text.len() && text[at] != quote {
+        if quote == b'"' && text[at] == b'\\' && b"\"\\$`/".contains(&text.at(at + 1)) {
+            at += 1;
+        }
+        value.push(text[at]);
+        at += 1;
+    }
+    value
+}
+
+/// The name that best describes a secret which follows `before` on its line.
+fn last_name(before: &[u8]) -> &[u8] {
+    let names = || before.split(|&byte| !is_word(byte) && byte != b'-');
+    // Only a name is ever shown: any other word of a credential file might be a secret.
+    let assigned = setting(before).map(|(name, _)| name);
+    assigned.or_else(|| names().rfind(|word| Name::of(word).is_some())).unwrap_or(NO_NAME)
+}

@@ -1,0 +1,69 @@
+//! Sets of words, and the words in a name.
+
+use crate::bytes::Bytes;
+
+const SLOTS: usize = 256;
+
+/// A set of lower-case words, hashed at compile time.
+pub(crate) struct WordSet {
+    list: &'static [u8],
+    /// One more than each word's position in the list, or 0 in a free slot.
+    slots: [u16; SLOTS],
+}
+
+impl WordSet {
+    /// The words of `list`, which has one space between them.
+    #[expect(clippy::cast_possible_truncation, reason = "the length is checked")]
+    pub(crate) const fn new(list: &'static str) -> Self {
+        let list = list.as_bytes();
+        assert!(list.len() < 5 * SLOTS, "a set needs free slots");
+        let mut slots = [0; SLOTS];
+        let mut start = 0;
+        while start < list.len() {
+            let mut end = start;
+            while end < list.len() && list[end] != b' ' {
+                end += 1;
+            }
+            let mut slot = hash(list[start], list[end - 1], end - start);
+            while slots[slot] != 0 {
+                slot = (slot + 1) % SLOTS;
+            }
+            slots[slot] = start as u16 + 1;
+            start = end + 1;
+        }
+        Self { list, slots }
+    }
+
+    /// Whether `word` is in the set, in any case.
+    pub(crate) fn has(&self, word: &[u8]) -> bool {
+        let mut slot = hash(word.at(0), word.before(word.len()), word.len());
+        while self.slots[slot] != 0 {
+            let listed = &self.list[usize::from(self.slots[slot]) - 1..];
+            let ends_here = listed.len() == word.len() || listed.at(word.len()) == b' ';
+            if ends_here && listed[..word.len()].eq_ignore_ascii_case(word) {
+                return true;
+            }
+            slot = (slot + 1) % SLOTS;
+        }
+        false
+    }
+}
+
+const fn hash(first: u8, last: u8, length: usize) -> usize {
+    ((first | 0x20) as usize * 37 + (last | 0x20) as usize * 11 + length * 101) % SLOTS
+}
+
+/// The runs of letters in `text`, cut also where camel case starts a word: `myAPIKey2` gives `my`, `API`, `Key`.
+pub(crate) fn words(mut text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
+    std::iter::from_fn(move || {
+        text = text.rest(text.skip(0, |byte| !byte.is_ascii_alphabetic()));
+        let capitals = text.skip(0, |byte| byte.is_ascii_uppercase());
+        let end = match text.skip(capitals, |byte| byte.is_ascii_lowercase()) {
+            end if capitals > 1 && end > capitals => capitals - 1,
+            end => end,
+        };
+        let word = &text[..end];
+        text = &text[end..];
+        (end > 0).then_some(word)
+    })
+}
