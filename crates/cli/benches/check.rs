@@ -44,7 +44,7 @@ fn main() {
     ] {
         jsonl(&sandbox, case, &query(&command, Some(&sandbox.project())), &["cat"]);
     }
-    let source = include_str!("../../commands/src/reading/walker.rs");
+    let source = include_str!("../../commands/src/line/walker.rs");
     for megabytes in [10, 100] {
         let text = source.repeat(megabytes * 1_000_000 / source.len());
         compare(

@@ -1,22 +1,47 @@
 //! Finds hangs, losses and leaks in commands and file operations.
 //!
-//! A [`Reading`] follows a command line through its wrappers and scripts. Its [`hangs`] and
-//! [`risks`] weigh the facts in `handrail-programs` against the host and against what is on disk.
-//! This crate does no I/O: it looks through a [`Machine`], and only once a command is a candidate.
+//! A [`CommandLine`] is shell text read through its wrappers and scripts into steps, each with what
+//! it does to files. It holds no verdicts. Two policies weigh it: [`hangs`] against the host, and
+//! [`risks`] against what is on disk.
 //!
-//! [`hangs`]: Reading::hangs
-//! [`risks`]: Reading::risks
+//! This crate does no I/O. It looks through a [`Machine`], and only once a command is a candidate.
 
+mod changes;
 mod code;
+mod disk;
 mod hang;
+mod line;
 mod location;
+mod loss;
 mod machine;
-mod reading;
+mod names;
+mod objection;
+mod products;
 mod risk;
 mod rules;
 mod tasks;
 
-pub use machine::{Change, Changes, Count, Entry, Machine, State, Unknown, Unseen};
-pub use reading::{Command, Reading};
-pub use risk::{FileAccess, file_risks};
+use handrail_core::Finding;
+
+pub use changes::PathChange;
+pub use hang::hangs;
+pub use line::{Command, CommandLine};
+pub use machine::{Change, Changes, Count, FileKind, Machine, Reach, State, Unknown, Unseen};
+pub use products::{GitView, is_product};
+pub use risk::{FileAccess, file_risks, risks};
 pub use rules::{Rule, rules};
+
+/// The earlier name of [`CommandLine`].
+pub type Reading<'a> = CommandLine<'a>;
+
+impl CommandLine<'_> {
+    /// The same as [`hangs`].
+    pub fn hangs(&self) -> Vec<Finding> {
+        hangs(self)
+    }
+
+    /// The same as [`risks`].
+    pub fn risks(&self) -> Vec<Finding> {
+        risks(self)
+    }
+}

@@ -152,9 +152,7 @@ impl std::fmt::Display for Location {
 
 /// The root of the git work tree that holds `path`.
 pub(crate) fn work_tree(path: &Path, machine: &dyn Machine) -> Option<PathBuf> {
-    path.ancestors()
-        .find(|folder| machine.entry(&folder.join(".git")).is_some())
-        .map(Path::to_owned)
+    path.ancestors().find(|folder| machine.kind(&folder.join(".git")).is_some()).map(Path::to_owned)
 }
 
 /// `word` with each `*` and `?` taken as a wildcard, for programs that expand them themselves.

@@ -21,13 +21,29 @@ pub trait Machine {
         &[]
     }
 
-    /// The files and folders that the session created.
-    fn scratch(&self) -> &[PathBuf] {
-        &[]
+    /// Whether what is now at `path` is the agent's own work, which it may delete or discard.
+    ///
+    /// A file is the agent's if it was absent or clean at the person's last message, has since
+    /// changed only during the agent's calls, and is not the last copy of the person's content.
+    /// With [`Reach::Named`], so is one that the agent created earlier in the session and that
+    /// nobody else has changed.
+    ///
+    /// A folder is the agent's if the agent made it and all that is in it. A no about a folder is
+    /// always safe: the policy then asks about each file. `path` is absolute, with the links of its
+    /// folder resolved.
+    fn is_agents_own(&self, _path: &Path, _reach: Reach) -> bool {
+        false
+    }
+
+    /// Whether the content of the file at `path` would be saved before the call runs, so that
+    /// replacing it can be undone. It is asked before git is, about any file in the project, so
+    /// it must be cheap. Yes is also right for a product or a committed file, which need no copy.
+    fn would_be_saved(&self, _path: &Path) -> bool {
+        false
     }
 
     /// What is at `path`, without following a final link.
-    fn entry(&self, _path: &Path) -> Option<Entry> {
+    fn kind(&self, _path: &Path) -> Option<FileKind> {
         None
     }
 
@@ -41,9 +57,9 @@ pub trait Machine {
         None
     }
 
-    /// Whether the file is a compiled program.
-    fn is_compiled(&self, _path: &Path) -> bool {
-        false
+    /// The first few hundred bytes of a regular file; none if it cannot be read.
+    fn head(&self, _path: &Path) -> Vec<u8> {
+        Vec::new()
     }
 
     /// The paths in a folder, sorted.
@@ -61,13 +77,16 @@ pub trait Machine {
         Err(Unknown)
     }
 
-    /// Whether text that may be slow to parse can be parsed before a deadline.
+    /// Whether text that may be slow to parse can be parsed within a limit on processor time.
     fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
         true
     }
 }
 
 /// A machine of which nothing is known, so that commands are judged by their text alone.
+///
+/// It cannot try a parse first, so it is for trusted text only. For any other, use a real machine
+/// and give the call no working folder.
 #[derive(Debug, Clone, Copy)]
 pub struct Unseen;
 
@@ -77,9 +96,18 @@ impl Machine for Unseen {}
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Unknown;
 
+/// How a command reaches a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// It deletes the file by name, or a folder by name in which git tracks nothing.
+    Named,
+    /// It takes the file along with others, or discards its edits.
+    Swept,
+}
+
 /// What a path names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Entry {
+pub enum FileKind {
     /// A file with something in it.
     File,
     /// A folder.

@@ -2,18 +2,17 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
 
 use handrail_commands::{Change, Changes, Count, State, Unknown};
 
-use crate::process::{self, Finished};
+use crate::process::{Finished, Runner};
 
 /// With more paths than this, one look at everything is quicker.
 const MAX_PATHSPECS: usize = 64;
 
 pub(crate) struct Repository<'a> {
     pub root: &'a Path,
-    pub deadline: Instant,
+    pub runner: &'a Runner,
 }
 
 impl Repository<'_> {
@@ -116,7 +115,7 @@ impl Repository<'_> {
     }
 
     fn run(&self, command: &mut Command) -> Result<Finished, Unknown> {
-        process::run(command, Vec::new(), self.deadline)
+        self.runner.run(command, Vec::new())
     }
 
     fn output(&self, command: &mut Command) -> Result<Vec<u8>, Unknown> {

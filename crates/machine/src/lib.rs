@@ -1,24 +1,23 @@
 //! Looks at this machine's files and repositories for the checks.
 //!
-//! Looks share one time limit, and never run a project's code.
+//! The looks of one check share their limits, and never run a project's code.
 
 mod git;
 mod process;
 pub mod trial;
 
-use std::cell::OnceCell;
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
-use handrail_commands::{Change, Changes, Count, Entry, Machine, Unknown};
+use handrail_commands::{Change, Changes, Count, FileKind, Machine, Reach, Unknown};
 use handrail_core::{Dialect, MAX_COMMAND_BYTES};
 
-/// How long all the looks at folders and repositories may take for one check.
-const LOOK_TIME: Duration = Duration::from_secs(1);
-/// How long all the trial parses may take for one check. Each is then parsed again.
-const TRIAL_TIME: Duration = Duration::from_millis(400);
+use crate::process::Runner;
+
+/// How many names one check may list, which takes a second or two of processor time to judge.
+const MAX_LISTED: usize = 300_000;
 /// The start of a file tells text from a program.
 const HEAD_BYTES: u64 = 512;
 
@@ -27,8 +26,8 @@ const HEAD_BYTES: u64 = 512;
 pub struct LocalMachine {
     own_paths: Vec<PathBuf>,
     scratch: Vec<PathBuf>,
-    look_deadline: OnceCell<Instant>,
-    trial_deadline: OnceCell<Instant>,
+    listed: Cell<usize>,
+    runner: Runner,
 }
 
 impl LocalMachine {
@@ -41,14 +40,6 @@ impl LocalMachine {
     #[must_use]
     pub fn with_scratch(self, scratch: Vec<PathBuf>) -> Self {
         Self { scratch, ..self }
-    }
-
-    /// The deadline for looks, unless it has passed.
-    fn deadline(&self) -> Result<Instant, Unknown> {
-        let now = Instant::now();
-        Some(*self.look_deadline.get_or_init(|| now + LOOK_TIME))
-            .filter(|&deadline| now < deadline)
-            .ok_or(Unknown)
     }
 }
 
@@ -65,17 +56,17 @@ impl Machine for LocalMachine {
         &self.own_paths
     }
 
-    fn scratch(&self) -> &[PathBuf] {
-        &self.scratch
+    fn is_agents_own(&self, path: &Path, _reach: Reach) -> bool {
+        self.scratch.iter().any(|made| path.starts_with(self.resolve(made)))
     }
 
-    fn entry(&self, path: &Path) -> Option<Entry> {
+    fn kind(&self, path: &Path) -> Option<FileKind> {
         let metadata = fs::symlink_metadata(path).ok()?;
         Some(match metadata.file_type() {
-            kind if kind.is_dir() => Entry::Folder,
-            kind if kind.is_symlink() => Entry::Link,
-            kind if kind.is_file() && metadata.len() > 0 => Entry::File,
-            _ => Entry::Empty,
+            kind if kind.is_dir() => FileKind::Folder,
+            kind if kind.is_symlink() => FileKind::Link,
+            kind if kind.is_file() && metadata.len() > 0 => FileKind::File,
+            _ => FileKind::Empty,
         })
     }
 
@@ -94,35 +85,33 @@ impl Machine for LocalMachine {
         Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
     }
 
-    fn is_compiled(&self, path: &Path) -> bool {
-        const MAGIC: [&[u8]; 4] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm"];
-        head(path).is_some_and(|(_, head)| MAGIC.iter().any(|magic| head.starts_with(magic)))
+    fn head(&self, path: &Path) -> Vec<u8> {
+        head(path).map(|(_, head)| head).unwrap_or_default()
     }
 
     fn list(&self, folder: &Path) -> Result<Vec<PathBuf>, Unknown> {
-        self.deadline()?;
+        if self.listed.get() > MAX_LISTED {
+            return Err(Unknown);
+        }
         let entries = fs::read_dir(folder).map_err(|_| Unknown)?;
         let mut paths = entries
             .map(|entry| entry.map(|entry| entry.path()).map_err(|_| Unknown))
             .collect::<Result<Vec<_>, _>>()?;
+        self.listed.set(self.listed.get() + paths.len() + 1);
         paths.sort();
         Ok(paths)
     }
 
     fn changes(&self, root: &Path, query: Changes<'_>) -> Result<Vec<Change>, Unknown> {
-        git::Repository { root, deadline: self.deadline()? }.changes(query)
+        git::Repository { root, runner: &self.runner }.changes(query)
     }
 
     fn count(&self, root: &Path, query: Count<'_>) -> Result<usize, Unknown> {
-        git::Repository { root, deadline: self.deadline()? }.count(query)
+        git::Repository { root, runner: &self.runner }.count(query)
     }
 
     fn parses_in_time(&self, text: &str, dialect: Dialect) -> bool {
-        dialect != Dialect::Bash
-            || trial::parses_before(
-                text,
-                *self.trial_deadline.get_or_init(|| Instant::now() + TRIAL_TIME),
-            )
+        dialect != Dialect::Bash || trial::parses_in_time(&self.runner, text)
     }
 }
 

@@ -128,6 +128,7 @@ impl<'a> Script<'a> {
             }
             _ => None,
         });
-        rule.filter(|_| !WAYS_OUT.split(' ').any(|word| self.tokens.contains(&Token::Word(word))))
+        let has_way_out = WAYS_OUT.split(' ').any(|word| self.tokens.contains(&Token::Word(word)));
+        if has_way_out { None } else { rule }
     }
 }

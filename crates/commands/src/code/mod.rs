@@ -10,14 +10,20 @@ use handrail_programs::{Language, Rule};
 
 pub(crate) use general::Script;
 
-/// What `code` would destroy in a database: the rule, a phrase to follow "it", and the advice.
-pub(crate) fn data_loss(language: Language, code: &str) -> Option<(Rule, String, &'static str)> {
+use crate::objection::Objection;
+
+/// The objection to what `code` would destroy in a database.
+pub(crate) fn data_loss(language: Language, code: &str) -> Option<Objection> {
     const DUMP_FIRST: &str = "Take a dump first, or limit the statement with a WHERE clause.";
     const NAME_THEM: &str = "Take a dump first, or name the keys or documents to delete.";
     match language {
-        Language::Sql => Some((Rule::SqlDestroy, sql::loss(code)?, DUMP_FIRST)),
-        Language::Redis => Some((Rule::StoreWipe, stores::redis_loss(code)?.to_owned(), NAME_THEM)),
-        Language::Mongo => Some((Rule::StoreWipe, stores::mongo_loss(code)?.to_owned(), NAME_THEM)),
+        Language::Sql => Some(Objection::new(Rule::SqlDestroy, sql::loss(code)?, DUMP_FIRST)),
+        Language::Redis => {
+            Some(Objection::new(Rule::StoreWipe, stores::redis_loss(code)?, NAME_THEM))
+        }
+        Language::Mongo => {
+            Some(Objection::new(Rule::StoreWipe, stores::mongo_loss(code)?, NAME_THEM))
+        }
         Language::General => {
             Script::read(code).queries().find_map(|query| data_loss(Language::Sql, query))
         }

@@ -1,19 +1,15 @@
 //! What a hang's refusal says: why the command waits, and what to run instead on this host.
 
 use handrail_core::Dialect;
-use handrail_programs::{Case, Rule, Trait, Wait};
+use handrail_programs::{Rule, Trait, Wait};
 
-use crate::Reading;
-use crate::reading::{Job, Step};
+use super::Waiting;
+use crate::line::{CommandLine, Job, Step};
+use crate::objection::Objection;
 
-/// The phrase that says what `step` does, and the sentences that say what to do instead.
-pub(super) fn explain(
-    reading: &Reading<'_>,
-    step: &Step,
-    rule: Rule,
-    case: Option<&Case>,
-    wait: Wait,
-) -> (String, String) {
+/// Says what the step does, and what to do instead.
+pub(super) fn explain(line: &CommandLine<'_>, waiting: Waiting<'_>) -> Objection {
+    let Waiting { step, rule, case, wait } = waiting;
     let does = match case {
         Some(case) if !case.why.is_empty() => case.why.clone(),
         None if step.usage.is_some() && !step.is(Trait::Opaque) => rule.summary().to_owned(),
@@ -23,25 +19,29 @@ pub(super) fn explain(
     };
     let own = case.map_or("", |case| case.instead.as_str());
     if wait != Wait::Forever {
-        return (does, own.to_owned());
+        return Objection::new(rule, does, own.to_owned());
     }
-    let command = runnable(reading, step);
+    let command = runnable(line, step);
     if step.context.job == Job::Background {
         let does = format!("{does}, and holds the call open through its output even under `&`");
-        return (does, format!("Redirect its output: `{}`.", detached(&command)));
+        return Objection::new(
+            rule,
+            does,
+            format!("Redirect its output: `{}`.", detached(&command)),
+        );
     }
-    let general = bound_or_detach(reading, &command, rule);
+    let general = bound_or_detach(line, &command, rule);
     let instead = if own.is_empty() {
         format!("To keep it running, {general}")
     } else {
         format!("{own} To keep it running, {general}")
     };
-    (does, instead)
+    Objection::new(rule, does, instead)
 }
 
-fn bound_or_detach(reading: &Reading<'_>, command: &str, rule: Rule) -> String {
-    let traits = &reading.call.traits;
-    let is_bash = reading.call.dialect == Dialect::Bash;
+fn bound_or_detach(line: &CommandLine<'_>, command: &str, rule: Rule) -> String {
+    let traits = &line.call.traits;
+    let is_bash = line.call.dialect == Dialect::Bash;
     let detach = match traits.background_argument {
         Some(argument) => format!("repeat the call with the argument {argument}"),
         None if is_bash => format!("start it as `{}`", detached(command)),
@@ -66,13 +66,13 @@ fn detached(command: &str) -> String {
 }
 
 /// The offending command in a form that `timeout` and `nohup` can start.
-fn runnable(reading: &Reading<'_>, step: &Step) -> String {
+fn runnable(line: &CommandLine<'_>, step: &Step) -> String {
     const LONGEST: usize = 200;
-    let typed = reading.typed(&step.context);
+    let typed = line.typed(&step.context);
     let first = typed.split_whitespace().next().unwrap_or_default();
     if typed.len() > LONGEST || typed.contains(['\n', '`']) {
         "COMMAND".to_owned()
-    } else if reading.call.dialect != Dialect::Bash {
+    } else if line.call.dialect != Dialect::Bash {
         typed.to_owned()
     } else if matches!(
         first,

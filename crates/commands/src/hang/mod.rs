@@ -2,47 +2,52 @@
 
 mod advice;
 
-use handrail_core::{Action, Dialect, Effect, Finding, Stdin};
-use handrail_programs::{Rule, Trait, Wait};
+use handrail_core::{Dialect, Effect, Finding, ShellTraits, Stdin, Subject};
+use handrail_programs::{Case, Rule, Trait, Wait};
 use handrail_shell::Word;
 
-use crate::Reading;
-use crate::reading::{Feed, Job, Place, Sink, Step};
+use crate::line::{CommandLine, Feed, Job, Place, Sink, Step};
 
-impl Reading<'_> {
-    /// What would keep the call from returning: one finding for each rule and offending command.
-    pub fn hangs(&self) -> Vec<Finding> {
-        let last_kill = self.steps.iter().rposition(|step| step.is(Trait::Kills));
-        let mut findings = Vec::new();
-        for (index, step) in self.steps.iter().enumerate() {
-            let cases = step.cases.iter().filter_map(|case| Some((case.rule?, Some(*case))));
-            let presumed =
-                step.presumed.or_else(|| drains_endless_device(step).then_some(Rule::Endless));
-            for (rule, case) in cases.chain(presumed.map(|rule| (rule, None))) {
-                let Some(wait) =
-                    rule.usual_wait().map(|usual| case.and_then(|case| case.wait).unwrap_or(usual))
-                else {
-                    continue;
-                };
-                let is_killed_later = last_kill.is_some_and(|kill| kill > index);
-                if self.is_awaited(step, wait, is_killed_later)
-                    && self.is_kept_waiting(step, rule, wait)
-                {
-                    let (does, instead) = advice::explain(self, step, rule, case, wait);
-                    let finding = self.finding(step, rule, Action::Block, &does, instead);
-                    findings.push(Finding {
-                        effects: prompt(step, rule).into_iter().collect(),
-                        ..finding
-                    });
-                }
+/// A way in which a step waits. It is a hang if the call waits too, and nothing ends the wait.
+#[derive(Clone, Copy)]
+struct Waiting<'a> {
+    step: &'a Step,
+    rule: Rule,
+    /// The case that says so; none if it is presumed from the step's name or shape.
+    case: Option<&'a Case>,
+    wait: Wait,
+}
+
+/// What would keep the call from returning: one finding for each rule and offending command.
+pub fn hangs(line: &CommandLine<'_>) -> Vec<Finding> {
+    let last_kill = line.steps.iter().rposition(|step| step.is(Trait::Kills));
+    let mut findings = Vec::new();
+    for (index, step) in line.steps.iter().enumerate() {
+        let is_killed_later = last_kill.is_some_and(|kill| kill > index);
+        for waiting in waits_of(step) {
+            if waiting.holds_call(line, is_killed_later) && waiting.never_ends(line) {
+                let objection = advice::explain(line, waiting).with(waiting.prompt());
+                findings.push(objection.about(Subject::Command(line.invocation(step))));
             }
         }
-        crate::rules::tidy(findings)
     }
+    crate::rules::tidy(findings)
+}
 
-    /// Whether the call would wait for `step`.
-    fn is_awaited(&self, step: &Step, wait: Wait, is_killed_later: bool) -> bool {
-        let context = &step.context;
+fn waits_of(step: &Step) -> impl Iterator<Item = Waiting<'_>> {
+    let stated = step.cases.iter().filter_map(|&case| Some((case.rule?, Some(case))));
+    let presumed = step.presumed.or_else(|| drains_endless_device(step).then_some(Rule::Endless));
+    stated.chain(presumed.map(|rule| (rule, None))).filter_map(move |(rule, case)| {
+        let usual = rule.usual_wait()?;
+        let wait = case.and_then(|case| case.wait).unwrap_or(usual);
+        Some(Waiting { step, rule, case, wait })
+    })
+}
+
+impl Waiting<'_> {
+    /// Whether the call would wait for the step.
+    fn holds_call(self, line: &CommandLine<'_>, is_killed_later: bool) -> bool {
+        let context = &self.step.context;
         // A script's author had reasons for its branches, and we cannot tell which is taken.
         if context.conditional && context.source.is_some() {
             return false;
@@ -53,29 +58,28 @@ impl Reading<'_> {
             Job::Background => {
                 // A PowerShell job has streams of its own.
                 let output_holds_call = context.dialect == Dialect::Bash
-                    && (self.call.traits.job_holds_output || context.place == Place::Remote);
-                let last = self.downstream(step).last().unwrap_or(step);
+                    && (line.call.traits.job_holds_output || context.place == Place::Remote);
+                let last = line.downstream(self.step).last().unwrap_or(self.step);
                 let shares_output =
                     context.errors_reach_call || matches!(last.context.output, Sink::Call);
-                wait == Wait::Forever && output_holds_call && shares_output && !is_killed_later
+                self.wait == Wait::Forever && output_holds_call && shares_output && !is_killed_later
             }
         }
     }
 
-    /// Whether what `step` waits for would never come.
-    fn is_kept_waiting(&self, step: &Step, rule: Rule, wait: Wait) -> bool {
-        let (context, traits) = (&step.context, &self.call.traits);
+    /// Whether what the step waits for would never come.
+    fn never_ends(self, line: &CommandLine<'_>) -> bool {
+        let context = &self.step.context;
+        let traits = &line.call.traits;
         let is_unfed = matches!(context.input, Feed::Nothing);
         let writes_to_terminal =
             context.stdin == Stdin::Pty && matches!(context.output, Sink::Call);
-        let variable = |name| context.scope.exported(name).cloned();
-        let usual_editor = || variable("VISUAL").or_else(|| variable("EDITOR"));
-        match wait {
+        match self.wait {
             Wait::Forever => {
                 // A stream ends when its reader leaves; a quiet server never notices.
-                let is_cut_short = matches!(rule, Rule::Follow | Rule::Endless)
-                    && self.downstream(step).any(|reader| reader.is(Trait::QuitsEarly));
-                !(self.call.timeout || traits.returns_while_running || is_cut_short)
+                let is_cut_short = matches!(self.rule, Rule::Follow | Rule::Endless)
+                    && line.downstream(self.step).any(|reader| reader.is(Trait::QuitsEarly));
+                !(line.call.timeout || traits.returns_while_running || is_cut_short)
             }
             Wait::Person => true,
             // A script carries on past a question that meets end of file.
@@ -85,42 +89,63 @@ impl Reading<'_> {
             Wait::Input => is_unfed && context.stdin != Stdin::Null,
             Wait::Terminal => context.stdin == Stdin::Pty,
             Wait::Pager => writes_to_terminal,
-            Wait::DefaultPager => {
-                let pager = git_setting(step, "core.pager=")
-                    .or_else(|| variable("GIT_PAGER"))
-                    .or_else(|| variable("PAGER"));
-                writes_to_terminal
-                    && pager.map_or(!traits.pager_disabled, |pager| waits_for_person(&pager))
+            Wait::DefaultPager => writes_to_terminal && self.pager_waits(traits),
+            Wait::DefaultEditor => self.usual_editor().is_none_or(waits_for_person),
+            Wait::GitEditor => self.git_editor_waits(traits),
+        }
+    }
+
+    fn pager_waits(self, traits: &ShellTraits) -> bool {
+        let pager = self
+            .git_setting("core.pager=")
+            .or_else(|| self.variable("GIT_PAGER"))
+            .or_else(|| self.variable("PAGER"));
+        pager.map_or(!traits.pager_disabled, waits_for_person)
+    }
+
+    fn git_editor_waits(self, traits: &ShellTraits) -> bool {
+        let mut editor = None;
+        if self.rule == Rule::GitInteractive {
+            editor = self
+                .variable("GIT_SEQUENCE_EDITOR")
+                .or_else(|| self.git_setting("sequence.editor="));
+        }
+        editor = editor.or_else(|| self.variable("GIT_EDITOR"));
+        // A host disables the editor through `GIT_EDITOR`, which outranks the remaining choices.
+        if editor.is_none() && traits.git_editor_disabled && self.step.context.place == Place::Here
+        {
+            return false;
+        }
+        editor
+            .or_else(|| self.git_setting("core.editor="))
+            .or_else(|| self.usual_editor())
+            .is_none_or(waits_for_person)
+    }
+
+    /// What could be typed to end the wait, if anything.
+    fn prompt(self) -> Option<Effect> {
+        match self.rule {
+            Rule::TtyPrompt if self.step.name == "sudo" => Some(Effect::PromptsForPassword),
+            Rule::Prompt | Rule::TtyPrompt | Rule::Login | Rule::Stdin | Rule::Repl => {
+                Some(Effect::Prompts)
             }
-            Wait::DefaultEditor => usual_editor().is_none_or(|editor| waits_for_person(&editor)),
-            Wait::GitEditor => {
-                let for_sequence = || {
-                    variable("GIT_SEQUENCE_EDITOR")
-                        .or_else(|| git_setting(step, "sequence.editor="))
-                };
-                let chosen = (rule == Rule::GitInteractive)
-                    .then(for_sequence)
-                    .flatten()
-                    .or_else(|| variable("GIT_EDITOR"));
-                if chosen.is_none() && traits.git_editor_disabled && context.place == Place::Here {
-                    return false;
-                }
-                let editor =
-                    chosen.or_else(|| git_setting(step, "core.editor=")).or_else(usual_editor);
-                editor.is_none_or(|editor| waits_for_person(&editor))
-            }
+            _ => None,
         }
     }
 }
 
-/// What could be typed to end the wait, if anything.
-fn prompt(step: &Step, rule: Rule) -> Option<Effect> {
-    match rule {
-        Rule::TtyPrompt if step.name == "sudo" => Some(Effect::PromptsForPassword),
-        Rule::Prompt | Rule::TtyPrompt | Rule::Login | Rule::Stdin | Rule::Repl => {
-            Some(Effect::Prompts)
-        }
-        _ => None,
+impl<'a> Waiting<'a> {
+    fn variable(self, name: &str) -> Option<&'a str> {
+        Some(&self.step.context.scope.exported(name)?.text)
+    }
+
+    fn usual_editor(self) -> Option<&'a str> {
+        self.variable("VISUAL").or_else(|| self.variable("EDITOR"))
+    }
+
+    /// The value that `git -c NAME=value` gives, where `prefix` is `NAME=`.
+    fn git_setting(self, prefix: &str) -> Option<&'a str> {
+        self.step.words.iter().find_map(|word| word.text.strip_prefix(prefix))
     }
 }
 
@@ -134,18 +159,9 @@ fn drains_endless_device(step: &Step) -> bool {
         && !step.holds("-N | -n | -l")
 }
 
-/// The value that `git -c NAME=value` gives.
-fn git_setting(step: &Step, name: &str) -> Option<Word> {
-    step.words
-        .iter()
-        .find(|word| word.text.starts_with(name))
-        .map(|word| word.slice(name.len()..word.text.len()))
-}
-
 /// Whether the value of `EDITOR` or `PAGER` is a real editor or pager, and not `true` or `cat`.
-fn waits_for_person(command: &Word) -> bool {
-    let name =
-        handrail_programs::plain_name(command.text.split_whitespace().next().unwrap_or_default());
+fn waits_for_person(command: &str) -> bool {
+    let name = handrail_programs::plain_name(command.split_whitespace().next().unwrap_or_default());
     handrail_programs::find(&name, Dialect::Bash).is_some_and(|entry| {
         entry.cases().any(|case| matches!(case.rule, Some(Rule::Editor | Rule::Pager)))
     })

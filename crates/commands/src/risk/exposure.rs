@@ -1,22 +1,21 @@
 //! Whether a credential file would reach the model or leave the machine.
 
+use handrail_core::Effect;
 use handrail_programs::{Rule, Trait, matches};
 use handrail_shell::{HoleKind, RedirectMode};
 
-use super::Objection;
-use super::effects::{Effect, Verb, passes_input_on};
-use super::site::Site;
-use crate::Reading;
+use crate::disk::Disk;
+use crate::line::{CommandLine, FileEffect, Sink, Step, Verb};
 use crate::location::Location;
-use crate::reading::{Sink, Step};
+use crate::objection::Objection;
 
 /// Whether `location` holds credentials. A look can clear the files that often hold none.
-pub(super) fn is_secret(site: Option<Site<'_>>, location: &Location, recursive: bool) -> bool {
+pub(super) fn is_secret(disk: Option<Disk<'_>>, location: &Location, recursive: bool) -> bool {
     if !location.is_credential() {
         let is_linked =
-            |behind: Location| behind.is_credential() && is_secret(site, &behind, recursive);
-        return recursive && location.is_credential_folder()
-            || site.and_then(|site| site.behind_link(location)).is_some_and(is_linked);
+            |behind: Location| behind.is_credential() && is_secret(disk, &behind, recursive);
+        return (recursive && location.is_credential_folder())
+            || disk.and_then(|disk| disk.behind_link(location)).is_some_and(is_linked);
     }
     let marks: &[&str] = match location.name() {
         ".npmrc" => &["_auth", "_password", "://*@"],
@@ -24,7 +23,7 @@ pub(super) fn is_secret(site: Option<Site<'_>>, location: &Location, recursive: 
         _ => return true,
     };
     let content =
-        site.and_then(|site| site.machine.read(&location.path(Some(site.cwd), site.machine)?));
+        disk.and_then(|disk| disk.machine.read(&location.path(Some(disk.cwd), disk.machine)?));
     content.is_none_or(|content| {
         content.lines().any(|line| {
             marks.iter().any(|mark| matches(&format!("*{mark}*"), line)) && !line.contains("${")
@@ -66,81 +65,83 @@ pub(super) enum Fate {
     Copied,
 }
 
-impl Reading<'_> {
-    pub(super) fn exposure(
-        &self,
-        index: usize,
-        effect: &Effect,
-        site: Option<Site<'_>>,
-    ) -> Option<Objection> {
-        let location = &effect.target;
-        let is_reading =
-            matches!(effect.verb, Verb::Show | Verb::Send | Verb::Copy(_) | Verb::Move(_));
-        if !is_reading || !is_secret(site.filter(|_| !effect.elsewhere), location, effect.recursive)
-        {
+/// The objection to an effect of the step at `index`, if its target holds credentials.
+pub(super) fn exposing(
+    line: &CommandLine<'_>,
+    index: usize,
+    effect: &FileEffect,
+    disk: Option<Disk<'_>>,
+) -> Option<Objection> {
+    let location = &effect.target;
+    let is_reading = matches!(effect.verb, Verb::Show | Verb::Send | Verb::Copy(_) | Verb::Move(_));
+    if !is_reading || !is_secret(disk, location, effect.recursive) {
+        return None;
+    }
+    let objection = match &effect.verb {
+        Verb::Send => sent(location),
+        Verb::Copy(to) | Verb::Move(to) => {
+            let keeps_name =
+                to.name().starts_with(location.name()) && !to.name().contains("example");
+            if keeps_name || to.is_credential() || to.is_credential_folder() {
+                return None;
+            }
+            copied(location)
+        }
+        _ => match fate_of_output(line, index)? {
+            Fate::Shown => shown(location),
+            Fate::Sent => sent(location),
+            Fate::Copied => copied(location),
+        },
+    };
+    Some(objection.with([Effect::Exposes(location.at_stake(disk))]))
+}
+
+/// Follows a secret that a step prints to wherever it ends up.
+pub(super) fn fate_of_output(line: &CommandLine<'_>, index: usize) -> Option<Fate> {
+    let step = &line.steps[index];
+    let mut last = step;
+    for reader in line.downstream(step) {
+        if reader.is(Trait::Networked) || reader.context.place != step.context.place {
+            return Some(Fate::Sent);
+        }
+        // Any other program uses the secret, as `docker login --password-stdin` does.
+        if !reader.passes_input_on() {
             return None;
         }
-        match &effect.verb {
-            Verb::Send => Some(sent(location)),
-            Verb::Copy(to) | Verb::Move(to) => {
-                let keeps_name =
-                    to.name().starts_with(location.name()) && !to.name().contains("example");
-                (!keeps_name && !to.is_credential() && !to.is_credential_folder())
-                    .then(|| copied(location))
-            }
-            _ => self.fate_of_output(index).map(|fate| match fate {
-                Fate::Shown => shown(location),
-                Fate::Sent => sent(location),
-                Fate::Copied => copied(location),
-            }),
-        }
+        last = reader;
     }
+    match last.context.output {
+        Sink::Call => Some(Fate::Shown),
+        Sink::File => {
+            let mut files =
+                last.redirects.iter().filter(|redirect| redirect.mode != RedirectMode::Read);
+            files
+                .any(|file| !last.context.locate(&file.target).is_credential())
+                .then_some(Fate::Copied)
+        }
+        Sink::Captured => match substitution_user(line, index)? {
+            user if user.is(Trait::Echoes) && matches!(user.context.output, Sink::Call) => {
+                Some(Fate::Shown)
+            }
+            // One value picked out for a header is a use; the whole file is not.
+            user if user.is(Trait::Networked)
+                && std::ptr::eq(last, step)
+                && step.name != "grep" =>
+            {
+                Some(Fate::Sent)
+            }
+            _ => None,
+        },
+        Sink::Null | Sink::Step(_) => None,
+    }
+}
 
-    /// Follows a secret that a step prints to wherever it ends up.
-    pub(super) fn fate_of_output(&self, index: usize) -> Option<Fate> {
-        let step = &self.steps[index];
-        let mut last = step;
-        for reader in self.downstream(step) {
-            if reader.is(Trait::Networked) || reader.context.place != step.context.place {
-                return Some(Fate::Sent);
-            }
-            // Any other program uses the secret, as `docker login --password-stdin` does.
-            passes_input_on(reader).then_some(())?;
-            last = reader;
-        }
-        match last.context.output {
-            Sink::Call => Some(Fate::Shown),
-            Sink::File => {
-                let mut files =
-                    last.redirects.iter().filter(|redirect| redirect.mode != RedirectMode::Read);
-                files
-                    .any(|file| !last.context.locate(&file.target).is_credential())
-                    .then_some(Fate::Copied)
-            }
-            Sink::Captured => match self.substitution_user(index)? {
-                user if user.is(Trait::Echoes) && matches!(user.context.output, Sink::Call) => {
-                    Some(Fate::Shown)
-                }
-                // One value picked out for a header is a use; the whole file is not.
-                user if user.is(Trait::Networked)
-                    && std::ptr::eq(last, step)
-                    && step.name != "grep" =>
-                {
-                    Some(Fate::Sent)
-                }
-                _ => None,
-            },
-            Sink::Null | Sink::Step(_) => None,
-        }
-    }
-
-    /// The step that gets the output of the step at `index` as an argument.
-    fn substitution_user(&self, index: usize) -> Option<&Step> {
-        const REACH: usize = 32;
-        let is_ours = |kind: &HoleKind| matches!(kind, HoleKind::Output(words) if *words == self.steps[index].words);
-        let uses = |step: &&Step| {
-            step.words.iter().flat_map(|word| &word.holes).any(|hole| is_ours(&hole.kind))
-        };
-        self.steps[index + 1..].iter().take(REACH).find(uses)
-    }
+/// The step that gets the output of the step at `index` as an argument.
+fn substitution_user<'a>(line: &'a CommandLine<'_>, index: usize) -> Option<&'a Step> {
+    const REACH: usize = 32;
+    let is_ours = |kind: &HoleKind| matches!(kind, HoleKind::Output(words) if *words == line.steps[index].words);
+    let uses = |step: &&Step| {
+        step.words.iter().flat_map(|word| &word.holes).any(|hole| is_ours(&hole.kind))
+    };
+    line.steps[index + 1..].iter().take(REACH).find(uses)
 }

@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
-use handrail_core::{Dialect, FileChange, Finding, Reason, Subject};
-use handrail_programs::Rule;
+use handrail_core::{Dialect, Effect, FileChange, Finding, Subject};
 use handrail_shell::Word;
 
-use super::effects::{Effect, Verb};
-use super::ledger::Ledger;
-use super::site::Site;
-use super::{Objection, deletion, exposure, overwrite, tamper};
+use super::{exposure, tamper};
+use crate::Machine;
+use crate::disk::Disk;
 use crate::location::{Location, with_wildcards};
-use crate::{Machine, rules};
+use crate::loss;
+use crate::objection::Objection;
 
 /// What a tool other than the shell does to a file.
 #[derive(Debug, Clone, Copy)]
@@ -26,7 +25,7 @@ pub enum FileAccess<'a> {
     Download(&'a str),
 }
 
-/// As [`crate::Reading::risks`], for a file tool or a transfer. Without a `cwd`, the path's text decides.
+/// As [`crate::risks`], for a file tool or a transfer. Without a `cwd`, the path's text decides.
 pub fn file_risks(
     access: FileAccess<'_>,
     cwd: Option<&Path>,
@@ -38,42 +37,39 @@ pub fn file_risks(
             (change.path.as_str(), change.added.as_str())
         }
     };
-    let (site, location, ledger) =
-        (cwd.map(|cwd| Site { machine, cwd }), Location::of_path(path), Ledger::default());
-    let own = match access {
-        FileAccess::Read(_) => {
-            let files = Location::new(&with_wildcards(Word::literal(path)), None, Dialect::Bash);
-            let is_secret = exposure::is_secret(site, &location, true)
-                || files.is_pattern() && files.is_credential();
-            is_secret.then(|| exposure::shown(&location))
-        }
-        FileAccess::Write(_) => overwrite::replacing(site, &location, &ledger),
-        FileAccess::Download(_) => overwrite::replacing(site, &location, &ledger)
-            .or_else(|| overwrite::downloading(site?, &location)),
-        FileAccess::Edit(change) if change.deletes => {
-            let effect = Effect {
-                verb: Verb::Delete,
-                target: location.clone(),
-                recursive: false,
-                elsewhere: false,
-            };
-            deletion::loss(site, &[&effect], &ledger, false).map(|what| {
-                Objection::new(Rule::DeleteFiles, format!("deletes {what}"), deletion::ADVICE)
-            })
-        }
-        FileAccess::Edit(_) => None,
-    };
-    let defeats = (!matches!(access, FileAccess::Read(_))).then(|| {
-        [tamper::masking(site, &location, content), tamper::changing(site, &location, content)]
-    });
-    let finding = |objection: Objection| Finding {
-        rule: objection.rule.id().into(),
-        kind: rules::kind(objection.rule),
-        action: objection.action(),
-        subject: Subject::File(path.to_owned()),
-        effects: Vec::new(),
-        why: Reason::Does(objection.does),
-        instead: objection.instead.into(),
-    };
-    defeats.into_iter().flatten().chain([own]).flatten().map(finding).collect()
+    let disk = cwd.map(|cwd| Disk { machine, cwd });
+    let location = Location::of_path(path);
+    let mut objections = Vec::new();
+    if let FileAccess::Read(_) = access {
+        objections.extend(reading(disk, path, &location));
+    } else {
+        objections.extend(tamper::masking(disk, &location, content));
+        objections.extend(tamper::changing(disk, &location, content));
+        objections.extend(losing(disk, access, &location));
+    }
+    objections
+        .into_iter()
+        .map(|objection| objection.about(Subject::File(path.to_owned())))
+        .collect()
+}
+
+fn reading(disk: Option<Disk<'_>>, path: &str, location: &Location) -> Option<Objection> {
+    // A search tool takes a pattern where others take a path.
+    let files = Location::new(&with_wildcards(Word::literal(path)), None, Dialect::Bash);
+    let is_secret =
+        exposure::is_secret(disk, location, true) || (files.is_pattern() && files.is_credential());
+    is_secret.then(|| exposure::shown(location).with([Effect::Exposes(location.at_stake(disk))]))
+}
+
+fn losing(
+    disk: Option<Disk<'_>>,
+    access: FileAccess<'_>,
+    location: &Location,
+) -> Option<Objection> {
+    match access {
+        FileAccess::Write(_) => loss::replacing_file(disk, location),
+        FileAccess::Download(_) => loss::downloading_file(disk, location),
+        FileAccess::Edit(change) if change.deletes => loss::deleting_file(disk, location),
+        FileAccess::Edit(_) | FileAccess::Read(_) => None,
+    }
 }

@@ -3,20 +3,20 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::{Body, Request, in_order, logical_lines};
+use super::{Body, TaskRun, in_order, logical_lines};
 use crate::Machine;
 
 const MAX_IMPORTS: usize = 64;
 const FILE_NAMES: [&str; 3] = ["justfile", "Justfile", ".justfile"];
 
-pub(super) fn bodies(machine: &dyn Machine, request: &Request<'_>) -> Option<Vec<Body>> {
-    let mut justfile = match request.file {
+pub(super) fn bodies(machine: &dyn Machine, run: &TaskRun<'_>) -> Option<Vec<Body>> {
+    let mut justfile = match run.file {
         Some(file) => Justfile::open(file, machine),
-        None => request.folder.ancestors().find_map(|folder| Justfile::find(folder, machine)),
+        None => run.folder.ancestors().find_map(|folder| Justfile::find(folder, machine)),
     }?;
-    let mut names = request.names.to_vec();
+    let mut names = run.names.to_vec();
     // A recipe of a module is `web serve` or `web::serve`.
-    if let Some(path) = request.names.first().filter(|word| !word.contains('=')) {
+    if let Some(path) = run.names.first().filter(|word| !word.contains('=')) {
         names.splice(..1, path.split("::"));
     }
     while let Some(module) = names.first().and_then(|name| justfile.module(name, machine)) {
@@ -44,7 +44,7 @@ pub(super) fn bodies(machine: &dyn Machine, request: &Request<'_>) -> Option<Vec
             bodies.extend(justfile.body(
                 &name,
                 if name == goal { arguments } else { &[] },
-                request.folder,
+                run.folder,
             ));
         }
         words = later;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::{Body, Request, in_order, logical_lines};
+use super::{Body, TaskRun, in_order, logical_lines};
 use crate::Machine;
 
 const MAX_INCLUDES: usize = 64;
@@ -20,22 +20,22 @@ const BUILT_IN: [(&str, &str); 6] = [
     ("PWD", "."),
 ];
 
-pub(super) fn bodies(machine: &dyn Machine, request: &Request<'_>) -> Option<Vec<Body>> {
-    let text = match request.file {
+pub(super) fn bodies(machine: &dyn Machine, run: &TaskRun<'_>) -> Option<Vec<Body>> {
+    let text = match run.file {
         Some(file) => machine.read(file)?,
         None => ["GNUmakefile", "makefile", "Makefile"]
             .iter()
-            .find_map(|name| machine.read(&request.folder.join(name)))?,
+            .find_map(|name| machine.read(&run.folder.join(name)))?,
     };
     let mut makefile = Makefile::default();
     makefile.variables.extend(BUILT_IN.map(|(name, value)| (name.to_owned(), value.to_owned())));
-    let overrides = request.names.iter().filter_map(|word| word.split_once('='));
+    let overrides = run.names.iter().filter_map(|word| word.split_once('='));
     makefile.overrides.extend(overrides.map(|(name, value)| (name.to_owned(), value.to_owned())));
-    makefile.read(&text, request.folder, machine);
+    makefile.read(&text, run.folder, machine);
 
     // The number in `-j 4` is no target.
     let is_goal = |word: &&str| !word.contains('=') && word.parse::<u32>().is_err();
-    let mut goals: Vec<&str> = request.names.iter().copied().filter(is_goal).collect();
+    let mut goals: Vec<&str> = run.names.iter().copied().filter(is_goal).collect();
     for goal in &goals {
         makefile.apply_pattern_rule(goal);
     }
@@ -51,7 +51,7 @@ pub(super) fn bodies(machine: &dyn Machine, request: &Request<'_>) -> Option<Vec
         bodies.extend(
             in_order(goal, &mut done, needs)
                 .iter()
-                .filter_map(|name| makefile.body(name, request.folder)),
+                .filter_map(|name| makefile.body(name, run.folder)),
         );
     }
     Some(bodies)
@@ -80,7 +80,9 @@ impl Makefile {
         let mut lines = logical_lines(text).into_iter();
         while let Some(line) = lines.next() {
             let is_live = !branches.contains(&false);
-            if let Some(command) = line.strip_prefix('\t').filter(|_| !current.is_empty()) {
+            if let Some(command) = line.strip_prefix('\t')
+                && !current.is_empty()
+            {
                 self.add_command(if is_live { &current } else { &[] }, command);
                 continue;
             }

@@ -16,7 +16,7 @@ pub(crate) use names::{rule_of_file, rule_of_task, verifies};
 use crate::Machine;
 
 /// What a task runner is asked to do.
-pub(crate) struct Request<'a> {
+pub(crate) struct TaskRun<'a> {
     /// The folder that it starts in.
     pub folder: &'a Path,
     /// The file that it is told to read.
@@ -49,16 +49,16 @@ impl<'a> TaskFiles<'a> {
         Self { machine, manifests: HashMap::new() }
     }
 
-    /// The tasks that the request would run, in order, or `None` if one cannot be found.
-    pub fn bodies(&mut self, kind: Tasks, request: &Request<'_>) -> Option<Vec<Body>> {
+    /// The tasks that the run would run, in order, or `None` if one cannot be found.
+    pub fn bodies(&mut self, kind: Tasks, run: &TaskRun<'_>) -> Option<Vec<Body>> {
         match kind {
-            Tasks::Package => self.scripts("package.json", request),
-            Tasks::Composer => self.scripts("composer.json", request),
+            Tasks::Package => self.scripts("package.json", run),
+            Tasks::Composer => self.scripts("composer.json", run),
             Tasks::Deno => {
-                self.scripts("deno.json", request).or_else(|| self.scripts("package.json", request))
+                self.scripts("deno.json", run).or_else(|| self.scripts("package.json", run))
             }
-            Tasks::Make => make::bodies(self.machine, request),
-            Tasks::Just => just::bodies(self.machine, request),
+            Tasks::Make => make::bodies(self.machine, run),
+            Tasks::Just => just::bodies(self.machine, run),
             Tasks::Named => None,
         }
     }

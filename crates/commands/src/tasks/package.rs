@@ -7,7 +7,7 @@ use handrail_programs::matches;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Body, Request, TaskFiles};
+use super::{Body, TaskFiles, TaskRun};
 
 /// The parts of a manifest that name tasks and packages.
 #[derive(Debug, Default, Deserialize)]
@@ -20,8 +20,8 @@ pub(super) struct Manifest {
 }
 
 impl TaskFiles<'_> {
-    pub(super) fn scripts(&mut self, file: &str, request: &Request<'_>) -> Option<Vec<Body>> {
-        let (folder, manifest) = request
+    pub(super) fn scripts(&mut self, file: &str, run: &TaskRun<'_>) -> Option<Vec<Body>> {
+        let (folder, manifest) = run
             .folder
             .ancestors()
             .find_map(|folder| Some((folder, self.manifest(folder, file)?)))?;
@@ -32,13 +32,13 @@ impl TaskFiles<'_> {
             Some(Body { source, folder: folder.to_owned(), scripts: scripts.collect() })
         };
         let mut bodies = Vec::new();
-        for &pattern in request.names {
+        for &pattern in run.names {
             let selected = |name: &&String| {
-                *name == pattern || pattern.contains('*') && matches(pattern, name)
+                *name == pattern || (pattern.contains('*') && matches(pattern, name))
             };
             for name in manifest.scripts.keys().filter(selected) {
                 bodies.extend(body(&format!("pre{name}"), ""));
-                bodies.extend(body(name, request.arguments));
+                bodies.extend(body(name, run.arguments));
                 bodies.extend(body(&format!("post{name}"), ""));
             }
         }

@@ -9,11 +9,11 @@ use std::path::PathBuf;
 use handrail_programs::Usage;
 use handrail_shell::Word;
 
-use super::Objection;
 use super::ledger::{GitLedger, Ledger};
-use super::site::{Site, Zone, located};
+use crate::disk::{Disk, Zone, located};
+use crate::line::Step;
 use crate::location::Location;
-use crate::reading::Step;
+use crate::objection::Objection;
 
 /// One git command, and what can be known of its repository.
 struct Git<'a> {
@@ -23,7 +23,7 @@ struct Git<'a> {
     /// The root of the work tree, or else the folder that the command runs in.
     tree: Location,
     /// The machine and the root of the work tree, if they can be looked at.
-    repository: Option<(Site<'a>, PathBuf)>,
+    repository: Option<(Disk<'a>, PathBuf)>,
 }
 
 /// The ways in which a git command can lose work.
@@ -65,10 +65,10 @@ impl Git<'_> {
             let location = self.step.context.locate(word);
             match &self.repository {
                 _ if word.text == ":/" => self.tree.clone(),
-                Some((site, _)) if !location.is_pattern() => {
-                    base_of(*site, word, &location).map_or(location, |path| located(&path))
+                Some((disk, _)) if !location.is_pattern() => {
+                    base_of(*disk, word, &location).map_or(location, |path| located(&path))
                 }
-                Some((site, _)) => site.path_of(&location).map_or(location, |path| located(&path)),
+                Some((disk, _)) => disk.path_of(&location).map_or(location, |path| located(&path)),
                 None => location,
             }
         };
@@ -97,29 +97,29 @@ impl Git<'_> {
 
 /// The path of a pathspec up to its first wildcard. Git follows no final link, but the working
 /// folder may have been entered through one.
-fn base_of(site: Site<'_>, word: &Word, location: &Location) -> Option<PathBuf> {
-    let base = site.target(location)?.base;
-    Some(if word.text == "." { site.machine.resolve(&base) } else { base })
+fn base_of(disk: Disk<'_>, word: &Word, location: &Location) -> Option<PathBuf> {
+    let base = disk.target(location)?.base;
+    Some(if word.text == "." { disk.machine.resolve(&base) } else { base })
 }
 
 /// The objection to a git command. Also notes in the `ledger` what the command saves.
-pub(super) fn assess(
+pub(crate) fn assess(
     step: &Step,
-    site: Option<Site<'_>>,
+    disk: Option<Disk<'_>>,
     ledger: &mut Ledger,
 ) -> Option<Objection> {
     let usage = step.usage.as_ref()?;
     let folder = step.context.locate(&Word::literal("."));
     let command =
         usage.subcommand().iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
-    let seen = site.and_then(|site| Some((site, site.target(&folder)?)));
+    let seen = disk.and_then(|disk| Some((disk, disk.target(&folder)?)));
     let is_redirected = step.holds("--git-dir=* | --work-tree=* | env:GIT_DIR | env:GIT_WORK_TREE");
-    let repository = seen.as_ref().filter(|_| !is_redirected).and_then(|(site, target)| {
-        Some((*site, site.work_tree(&site.machine.resolve(&target.base))?))
+    let repository = seen.as_ref().filter(|_| !is_redirected).and_then(|(disk, target)| {
+        Some((*disk, disk.work_tree(&disk.machine.resolve(&target.base))?))
     });
     let loss = Loss::of(&command, usage).filter(|_| {
-        let is_disposable = seen.as_ref().map_or(folder.is_temporary(), |(site, target)| {
-            site.zone(&folder, target) == Zone::Disposable
+        let is_disposable = seen.as_ref().map_or(folder.is_temporary(), |(disk, target)| {
+            disk.zone(&folder, target) == Zone::Disposable
         });
         !is_disposable && !ledger.is_created(&folder)
     });

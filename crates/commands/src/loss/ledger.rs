@@ -8,7 +8,7 @@ use crate::State;
 use crate::location::Location;
 
 #[derive(Debug, Default)]
-pub(super) struct Ledger {
+pub(crate) struct Ledger {
     /// What the line made from nothing.
     created: HashSet<Location>,
     /// Each move or copy, as its source and where it landed.
@@ -28,7 +28,7 @@ pub(super) struct Ledger {
 
 /// What the line has done to a repository.
 #[derive(Debug, Default)]
-pub(super) struct GitLedger {
+pub(crate) struct GitLedger {
     /// The work tree that these facts are about.
     pub tree: Option<Location>,
     /// What has been added to the index.
@@ -79,7 +79,7 @@ impl GitLedger {
 
 /// Uncommitted files: places, each with the furthest state that is taken from it.
 #[derive(Debug, Default)]
-pub(super) struct Selection(Vec<(Location, State)>);
+pub(crate) struct Selection(Vec<(Location, State)>);
 
 impl Selection {
     pub fn add(&mut self, places: &[Location], furthest: State) {

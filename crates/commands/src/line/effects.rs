@@ -1,18 +1,18 @@
 //! What a step does to files.
 
-use std::path::PathBuf;
-
 use handrail_programs::{Case, Check, Language, Trait};
-use handrail_shell::{HoleKind, RedirectMode, Word};
+use handrail_shell::{HoleKind, Limit, RedirectMode, Word};
 
+use super::budget::ITEM_COST;
+use super::listing::{Search, listed};
+use super::{CommandLine, Feed, Step};
+use crate::FileKind;
 use crate::code::Script;
 use crate::location::{Anchor, Location};
-use crate::reading::{Feed, Search, Step, join, listed};
-use crate::{Entry, Reading};
 
 /// One thing done to one path or pattern.
 #[derive(Debug, Clone)]
-pub(crate) struct Effect {
+pub(crate) struct FileEffect {
     pub verb: Verb,
     pub target: Location,
     /// Folders are included, with all that is in them.
@@ -40,100 +40,44 @@ impl Verb {
     }
 }
 
-impl Reading<'_> {
-    /// Whether every command is known to change nothing.
-    pub fn is_read_only(&self) -> bool {
-        let is_harmless =
-            |step: &Step| step.is_wrapper || step.words.is_empty() || step.is(Trait::ReadOnly);
-        self.steps.iter().all(is_harmless)
-            && !self.each_effect().any(|(_, effect)| effect.verb.changes_target())
+/// Gives each step its effects. They may depend on any step that it is piped to.
+pub(super) fn add_to_steps(mut line: CommandLine<'_>) -> Result<CommandLine<'_>, Limit> {
+    for index in 0..line.steps.len() {
+        let effects = effects_of(&line, &line.steps[index]);
+        line.budget.spend(effects.len() * ITEM_COST)?;
+        line.steps[index].effects = effects;
     }
-
-    /// Whether the line moves files that the session did not create, so that what it writes may be
-    /// older work under a new name.
-    pub fn moves_files(&self) -> bool {
-        let is_scratch =
-            |path: PathBuf| self.machine.scratch().iter().any(|made| path.starts_with(made));
-        let mut moves =
-            self.each_effect().filter(|(_, effect)| matches!(effect.verb, Verb::Move(_)));
-        moves.any(|(step, effect)| !self.named_path(step, effect).is_some_and(is_scratch))
-    }
-
-    /// The files and folders that the line writes or creates, where the text names them.
-    pub fn written_paths(&self) -> Vec<PathBuf> {
-        let writes = self
-            .each_effect()
-            .filter(|(_, effect)| matches!(effect.verb, Verb::Overwrite | Verb::Edit));
-        writes.filter_map(|(step, effect)| self.named_path(step, effect)).collect()
-    }
-
-    fn named_path(&self, step: &Step, effect: &Effect) -> Option<PathBuf> {
-        self.path(&effect.target, &step.context)
-            .filter(|_| !effect.elsewhere && !effect.target.is_pattern())
-    }
-
-    fn each_effect(&self) -> impl Iterator<Item = (&Step, &Effect)> {
-        let steps = self.steps.iter().zip(self.effects());
-        steps.flat_map(|(step, effects)| effects.iter().map(move |effect| (step, effect)))
-    }
-
-    /// The effects of each step. The list ends early if the time runs out.
-    pub(super) fn effects(&self) -> &[Vec<Effect>] {
-        let in_time = |step| self.clock.tick(1).ok().map(|()| self.effects_of(step));
-        self.effects.get_or_init(|| self.steps.iter().map_while(in_time).collect())
-    }
-
-    fn effects_of(&self, step: &Step) -> Vec<Effect> {
-        let mut effects = Effects { reading: self, step, list: Vec::new() };
-        for redirect in &step.redirects {
-            match redirect.mode {
-                RedirectMode::Read => {}
-                RedirectMode::Truncate => effects.add(&Verb::Overwrite, &redirect.target, false),
-                RedirectMode::Append => effects.add(&Verb::Edit, &redirect.target, false),
-            }
-        }
-        if let Feed::File(file) = &step.context.input {
-            if step.is(Trait::Networked) || step.is(Trait::OnRemote) {
-                effects.add(&Verb::Send, file, false);
-            } else if passes_input_on(step) {
-                effects.add(&Verb::Show, file, false);
-            }
-        }
-        if !step.is_dry_run() {
-            step.cases.iter().for_each(|case| effects.case(case));
-        }
-        effects.list
-    }
-
-    /// The code that a case hands to its program.
-    pub(crate) fn code(&self, step: &Step, case: &Case) -> Option<String> {
-        let words = step.select(&case.code);
-        let files = step
-            .select(&case.code_file)
-            .into_iter()
-            .filter_map(|file| self.read(&file, &step.context));
-        let mut pieces: Vec<String> = match case.language {
-            Language::Redis if !words.is_empty() => vec![join(&words)],
-            _ => words.into_iter().map(|word| word.text).chain(files).collect(),
-        };
-        if pieces.is_empty() && case.code.contains("stdin") {
-            pieces.extend(self.input_text(&step.context));
-        }
-        (!pieces.is_empty()).then(|| pieces.join(";\n"))
-    }
+    Ok(line)
 }
 
-/// Whether what a step reads comes out of it again.
-pub(super) fn passes_input_on(step: &Step) -> bool {
-    !step.is(Trait::Absorbs)
-        && (step.is(Trait::ReadOnly)
-            || matches!(step.name.as_str(), "tee" | "xargs") && !step.is_wrapper)
+fn effects_of(line: &CommandLine<'_>, step: &Step) -> Vec<FileEffect> {
+    let mut effects = Effects { line, step, list: Vec::new() };
+    for redirect in &step.redirects {
+        match redirect.mode {
+            RedirectMode::Read => {}
+            RedirectMode::Truncate => effects.add(&Verb::Overwrite, &redirect.target, false),
+            RedirectMode::Append => effects.add(&Verb::Edit, &redirect.target, false),
+        }
+    }
+    if let Feed::File(file) = &step.context.input {
+        if step.is(Trait::Networked) || step.is(Trait::OnRemote) {
+            effects.add(&Verb::Send, file, false);
+        } else if step.passes_input_on() {
+            effects.add(&Verb::Show, file, false);
+        }
+    }
+    if !step.is_dry_run() {
+        for case in &step.cases {
+            effects.case(case);
+        }
+    }
+    effects.list
 }
 
 struct Effects<'a> {
-    reading: &'a Reading<'a>,
+    line: &'a CommandLine<'a>,
     step: &'a Step,
-    list: Vec<Effect>,
+    list: Vec<FileEffect>,
 }
 
 impl Effects<'_> {
@@ -153,7 +97,7 @@ impl Effects<'_> {
                 && selector.contains("stdin")
                 && matches!(step.context.input, Feed::Step(_))
             {
-                words = self.reading.piped_names(step);
+                words = self.line.piped_names(step);
             }
             self.add_all(&verb, &words, recursive);
         }
@@ -172,8 +116,8 @@ impl Effects<'_> {
             }
             Some(Check::Xargs | Check::Git | Check::Crontab) | None => {}
         }
-        if let Some(text) =
-            (case.language == Language::General).then(|| self.reading.code(step, case)).flatten()
+        if case.language == Language::General
+            && let Some(text) = self.line.code(step, case)
         {
             let script = Script::read(&text);
             for (word, recursive) in script.deletions() {
@@ -200,7 +144,7 @@ impl Effects<'_> {
             {
                 target.push(&crate::location::ANY.to_string());
             }
-            self.list.push(Effect { verb: verb.clone(), target, recursive, elsewhere: false });
+            self.list.push(FileEffect { verb: verb.clone(), target, recursive, elsewhere: false });
         }
     }
 
@@ -231,8 +175,8 @@ impl Effects<'_> {
         let (to, to_is_remote) = self.end(&destination, check);
         let is_folder =
             is_into_folder || destination.text.ends_with(['/', '.', ':']) || self.is_folder(&to);
-        let keeps_existing = check != Check::Sync
-            && step.holds("-n | --no-clobber | -i | -b | --backup")
+        let keeps_existing = (check != Check::Sync
+            && step.holds("-n | --no-clobber | -i | -b | --backup"))
             || step.holds("--ignore-existing | --backup");
         let mirrors = !keeps_existing && step.holds("word:--del | word:--delete{,-*}");
 
@@ -243,7 +187,7 @@ impl Effects<'_> {
                 landing.push(from.name());
             }
             let mut push = |verb, target: &Location, elsewhere| {
-                self.list.push(Effect { verb, target: target.clone(), recursive, elsewhere })
+                self.list.push(FileEffect { verb, target: target.clone(), recursive, elsewhere })
             };
             if mirrors {
                 push(Verb::Delete, &landing, to_is_remote);
@@ -274,14 +218,14 @@ impl Effects<'_> {
     }
 
     fn is_link(&self, location: &Location) -> bool {
-        let path = self.reading.path(location, &self.step.context);
-        path.is_some_and(|path| self.reading.machine.entry(&path) == Some(Entry::Link))
+        let path = self.line.path(location, &self.step.context);
+        path.is_some_and(|path| self.line.machine.kind(&path) == Some(FileKind::Link))
     }
 
     fn is_folder(&self, location: &Location) -> bool {
-        let Some(path) = self.reading.path(location, &self.step.context) else {
+        let Some(path) = self.line.path(location, &self.step.context) else {
             return location.parts.is_empty() || location.name() == "tmp";
         };
-        self.reading.machine.entry(&self.reading.machine.resolve(&path)) == Some(Entry::Folder)
+        self.line.machine.kind(&self.line.machine.resolve(&path)) == Some(FileKind::Folder)
     }
 }

@@ -23,7 +23,7 @@ impl Walker<'_> {
         let entry = handrail_programs::find(name, context.dialect);
         let is_installed =
             ["node_modules/", "vendor/", "venv/"].iter().any(|folder| file.text.contains(folder))
-                || entry.is_some() && context.locate(file).anchor != Anchor::Start;
+                || (entry.is_some() && context.locate(file).anchor != Anchor::Start);
         if is_installed || entry.is_some_and(is_launcher) {
             return None;
         }
@@ -32,8 +32,9 @@ impl Walker<'_> {
     }
 
     pub fn run_own_script(&mut self, index: usize, script: &OwnScript) -> Outcome {
-        let step = &self.reading.steps[index];
-        let (words, mut context) = (step.words.clone(), inner_context(step, &Case::default()));
+        let step = &self.line.steps[index];
+        let words = step.words.clone();
+        let mut context = inner_context(step, &Case::default());
         context.dialect = script.dialect;
         context.scope = context.scope.child(words.to_vec());
         self.file_body(index, &words[0], Some(&script.text), context)
@@ -52,7 +53,7 @@ impl Walker<'_> {
         if entry.is_some_and(is_launcher) {
             return self.command(words.into(), Vec::new(), context);
         }
-        if !self.reading.steps[index].is(Trait::SameShell) {
+        if !self.line.steps[index].is(Trait::SameShell) {
             context.scope = context.scope.child(words);
         } else if context.locate(file).anchor != Anchor::Start {
             // Profiles and version managers are long, and only define things.
@@ -73,7 +74,7 @@ impl Walker<'_> {
         if self.open.contains(&key) {
             return Ok(());
         }
-        let first = self.reading.steps.len();
+        let first = self.line.steps.len();
         context.source = Some(format!("in {}", file.text).into());
         match text.map(|text| self.parse(text, &context).map(|script| (text, script))) {
             Some(Ok((text, script))) => {
@@ -86,21 +87,18 @@ impl Walker<'_> {
             Some(Err(limit)) => return Err(limit),
         }
         if !self.body_tells(first) {
-            self.reading.steps[index].presumed = tasks::rule_of_file(&plain_name(&file.text));
+            self.line.steps[index].presumed = tasks::rule_of_file(&plain_name(&file.text));
         }
         Ok(())
     }
 
     fn content(&self, file: &Word, context: &Context) -> Option<String> {
-        self.written
-            .get(&context.locate(file))
-            .cloned()
-            .or_else(|| self.reading.read(file, context))
+        self.written.get(&context.locate(file)).cloned().or_else(|| self.line.read(file, context))
     }
 
     /// Remembers `cat > FILE <<EOF`, since the line may go on to run that file.
     pub fn note_written_file(&mut self, index: usize) {
-        let step = &self.reading.steps[index];
+        let step = &self.line.steps[index];
         let Feed::Text(content) = &step.context.input else { return };
         let files = match step.name.as_str() {
             "tee" => step.select("operands"),

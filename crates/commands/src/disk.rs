@@ -3,19 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use crate::location::{ANY, ANY_DEPTH, Anchor, Location, ONE, part_matches};
-use crate::{Entry, Machine, Unknown};
+use crate::{FileKind, Machine, Reach, Unknown};
 
-use super::names;
+use crate::names;
 
 /// The machine as seen from the folder that a call starts in.
 #[derive(Clone, Copy)]
-pub(super) struct Site<'a> {
+pub(crate) struct Disk<'a> {
     pub machine: &'a dyn Machine,
     pub cwd: &'a Path,
 }
 
 /// A location split at its first wildcard.
-pub(super) struct Target {
+pub(crate) struct Target {
     /// The part without wildcards, with its links resolved except for a final one.
     pub base: PathBuf,
     pub pattern: Vec<String>,
@@ -23,7 +23,7 @@ pub(super) struct Target {
 
 /// The sort of place that a path lies in.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Zone {
+pub(crate) enum Zone {
     /// In the project with this root.
     Project(PathBuf),
     /// In a temporary folder or a cache, or made by this session.
@@ -31,7 +31,7 @@ pub(super) enum Zone {
     Elsewhere,
 }
 
-impl Site<'_> {
+impl Disk<'_> {
     pub fn target(self, location: &Location) -> Option<Target> {
         let literal = location.parts.iter().take_while(|part| !part.contains([ANY, ONE])).count();
         let (parts, pattern) = location.parts.split_at(literal);
@@ -87,14 +87,22 @@ impl Site<'_> {
     /// Where `location` leads, if it is a link.
     pub fn behind_link(self, location: &Location) -> Option<Location> {
         let path = location.path(Some(self.cwd), self.machine)?;
-        (self.machine.entry(&path)? == Entry::Link).then(|| located(&self.machine.resolve(&path)))
+        (self.machine.kind(&path)? == FileKind::Link).then(|| located(&self.machine.resolve(&path)))
     }
 
     pub fn is_scratch(self, path: &Path) -> bool {
-        self.machine.scratch().iter().any(|made| {
-            path.starts_with(made)
-                || made.file_name() == path.file_name() && self.machine.resolve(made) == path
-        })
+        self.machine.is_agents_own(path, Reach::Named)
+    }
+
+    /// The path that `source` gets when it is copied or moved to `landing`, whose name may be the
+    /// pattern that found `source`.
+    pub fn landing(self, source: &Path, landing: &Location) -> Option<PathBuf> {
+        let target = self.target(landing)?;
+        match target.pattern.as_slice() {
+            [] => Some(target.base),
+            [_] => Some(target.base.join(source.file_name()?)),
+            _ => None,
+        }
     }
 
     fn home(self) -> Option<PathBuf> {
@@ -124,12 +132,12 @@ impl Site<'_> {
         let (mut found, mut pending) =
             (Vec::new(), vec![(target.base.clone(), target.pattern.as_slice())]);
         while let Some((path, pattern)) = pending.pop() {
-            let entry = self.machine.entry(&path);
+            let entry = self.machine.kind(&path);
             let Some((part, rest)) = pattern.split_first() else {
                 found.extend(entry.map(|_| path));
                 continue;
             };
-            if entry != Some(Entry::Folder) {
+            if entry != Some(FileKind::Folder) {
                 continue;
             }
             if part == ANY_DEPTH {
@@ -157,6 +165,16 @@ impl Site<'_> {
     }
 }
 
+impl Location {
+    /// The path that a finding names: the real one, or else the spelling.
+    pub fn at_stake(&self, disk: Option<Disk<'_>>) -> PathBuf {
+        match disk.and_then(|disk| disk.target(self)) {
+            Some(target) if target.pattern.is_empty() => target.base,
+            _ => self.to_string().into(),
+        }
+    }
+}
+
 impl Target {
     /// Whether deleting the target would take `path` with it.
     pub fn covers(&self, path: &Path) -> bool {
@@ -169,10 +187,10 @@ impl Target {
     }
 }
 
-pub(super) fn located(path: &Path) -> Location {
+pub(crate) fn located(path: &Path) -> Location {
     Location::of_path(&path.to_string_lossy())
 }
 
-pub(super) fn file_name(path: &Path) -> String {
+pub(crate) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -8,6 +8,7 @@ use handrail_core::{Dialect, Span, Stdin};
 use handrail_programs::{Case, Rule, Situation, Trait, Usage};
 use handrail_shell::{Redirect, Scope, Word};
 
+use super::FileEffect;
 use crate::location::Location;
 
 /// A command that would start, be it typed on the line or reached through wrappers and scripts.
@@ -21,6 +22,8 @@ pub(crate) struct Step {
     pub cases: Vec<&'static Case>,
     pub redirects: Vec<Redirect>,
     pub context: Context,
+    /// What it does to the files that it names.
+    pub effects: Vec<FileEffect>,
     /// The steps that it starts follow it.
     pub is_wrapper: bool,
     /// A rule that it falls under by its name or shape, for want of a case.
@@ -123,6 +126,7 @@ impl Step {
             cases: Vec::new(),
             redirects: Vec::new(),
             context,
+            effects: Vec::new(),
             is_wrapper: false,
             presumed: None,
         }
@@ -143,6 +147,23 @@ impl Step {
 
     pub fn is_dry_run(&self) -> bool {
         self.usage.as_ref().is_some_and(|usage| self.holds(&usage.program().dry_run))
+    }
+
+    /// Whether it writes, deletes or moves a file that it names.
+    pub fn changes_files(&self) -> bool {
+        self.effects.iter().any(|effect| effect.verb.changes_target())
+    }
+
+    /// Whether it is known to change nothing. What a wrapper starts is a step of its own.
+    pub fn is_read_only(&self) -> bool {
+        (self.is_wrapper || self.words.is_empty() || self.is(Trait::ReadOnly))
+            && !self.changes_files()
+    }
+
+    /// Whether what it reads comes out of it again.
+    pub fn passes_input_on(&self) -> bool {
+        let copies_input = matches!(self.name.as_str(), "tee" | "xargs") && !self.is_wrapper;
+        !self.is(Trait::Absorbs) && (self.is(Trait::ReadOnly) || copies_input)
     }
 
     /// The command as one would type it.

@@ -3,26 +3,38 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use handrail_programs::matches;
+use crate::objection::Objection;
+use handrail_programs::{Rule, matches};
 
-use super::effects::Effect;
 use super::inventory::{Counter, UNSEEN, describe};
 use super::ledger::Ledger;
-use super::names;
-use super::site::{Site, Zone};
-use crate::Entry;
+use crate::FileKind;
+use crate::disk::{Disk, Zone};
+use crate::line::FileEffect;
 use crate::location::{Anchor, Location};
+use crate::names;
 
-pub(super) const ADVICE: &str =
+pub(crate) const ADVICE: &str =
     "Commit or stash what matters first, or move it aside instead: `mv PATH /tmp/`.";
+
+/// The objection to the `deletions` of one step.
+pub(crate) fn deleting(
+    disk: Option<Disk<'_>>,
+    deletions: &[&FileEffect],
+    ledger: &Ledger,
+    in_script: bool,
+) -> Option<Objection> {
+    let what = loss(disk, deletions, ledger, in_script)?;
+    Some(Objection::new(Rule::DeleteFiles, format!("deletes {what}"), ADVICE))
+}
 
 /// What the `deletions` of one step would lose, as a noun phrase.
 ///
-/// Without a `site` they are judged by their text. In a script that the agent did not write,
+/// Without a `disk` they are judged by their text. In a script that the agent did not write,
 /// a bare variable is taken to hold what the author meant.
-pub(super) fn loss(
-    site: Option<Site<'_>>,
-    deletions: &[&Effect],
+fn loss(
+    disk: Option<Disk<'_>>,
+    deletions: &[&FileEffect],
     ledger: &Ledger,
     in_script: bool,
 ) -> Option<String> {
@@ -41,27 +53,27 @@ pub(super) fn loss(
             return Some(format!("files in the wrong folder, since there is no {folder} to enter"));
         }
         let seen =
-            site.filter(|_| !elsewhere).and_then(|site| Some((site, site.target(location)?)));
-        let Some((site, target)) = seen else {
+            disk.filter(|_| !elsewhere).and_then(|disk| Some((disk, disk.target(location)?)));
+        let Some((disk, target)) = seen else {
             match by_text(location, recursive, in_script) {
                 Some(loss) => return Some(loss),
                 None => continue,
             }
         };
-        match site.zone(location, &target) {
+        match disk.zone(location, &target) {
             Zone::Disposable => {}
             Zone::Elsewhere => return Some(format!("{location}, which is outside the project")),
             Zone::Project(_)
                 if !recursive
                     && target.pattern.is_empty()
-                    && site.machine.entry(&target.base) == Some(Entry::Folder) => {}
+                    && disk.machine.kind(&target.base) == Some(FileKind::Folder) => {}
             Zone::Project(_) if ledger.git.restored && !location.is_product() => {
                 return Some(format!(
                     "{location}, with the edits that the line brings back from the stash"
                 ));
             }
             Zone::Project(root) => {
-                let Ok(paths) = site.expand(&target) else { return Some(UNSEEN.to_owned()) };
+                let Ok(paths) = disk.expand(&target) else { return Some(UNSEEN.to_owned()) };
                 // A submodule or a nested clone knows its own files.
                 let folder = if target.pattern.is_empty() {
                     target.base.parent()
@@ -69,7 +81,7 @@ pub(super) fn loss(
                     Some(target.base.as_path())
                 };
                 let nested = folder
-                    .and_then(|folder| site.work_tree(folder))
+                    .and_then(|folder| disk.work_tree(folder))
                     .filter(|nested| nested.starts_with(&root));
                 by_root.entry(nested.unwrap_or(root)).or_default().extend(paths);
             }
@@ -77,13 +89,13 @@ pub(super) fn loss(
     }
     by_root.into_iter().find_map(|(root, mut paths)| {
         paths.sort();
-        describe(Counter { site: site?, root: &root, git: &ledger.git }.deleting(&paths))
+        describe(Counter { disk: disk?, root: &root, git: &ledger.git }.deleting(&paths))
     })
 }
 
 /// Each deleted place, and the origin of everything that the line has moved into one.
 fn with_moved_in<'a>(
-    deletions: &[&'a Effect],
+    deletions: &[&'a FileEffect],
     ledger: &'a Ledger,
 ) -> Vec<(&'a Location, bool, bool)> {
     let mut places: Vec<_> = deletions
@@ -107,7 +119,7 @@ fn with_moved_in<'a>(
 }
 
 /// What deleting `location` may lose, when only its spelling is known.
-pub(super) fn by_text(location: &Location, recursive: bool, in_script: bool) -> Option<String> {
+pub(crate) fn by_text(location: &Location, recursive: bool, in_script: bool) -> Option<String> {
     if location.is_temporary() || location.is_cache() || location.is_sure_product() {
         return None;
     }

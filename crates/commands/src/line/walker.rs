@@ -1,26 +1,17 @@
 //! Turns parsed scripts into steps, and descends into whatever each step starts.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use handrail_core::{MAX_COMMAND_BYTES, MAX_NESTING, ShellCall, Span, Stdin};
+use handrail_core::{MAX_COMMAND_BYTES, MAX_NESTING, Span, Stdin};
 use handrail_programs::{Language, Rule, Usage};
 use handrail_shell::{Hole, HoleKind, Input, Limit, Output, Redirect, Scope, Script, Word};
 
-use super::clock::Clock;
+use super::budget::{ITEM_COST, TRIAL_COST};
 use super::step::StepLink;
-use super::{Context, Feed, Job, Place, Reading, Sink, Step};
-use crate::Machine;
+use super::{CommandLine, Context, Feed, Job, Place, Sink, Step};
 use crate::location::Location;
 use crate::tasks::TaskFiles;
-
-/// What reading one line may cost, in bytes of text; wrappers and scripts read text again.
-const WORK_LIMIT: usize = 4 * MAX_COMMAND_BYTES;
-/// What a step costs beyond its text, so that a line has at most about 250,000.
-const STEP_COST: usize = 256;
-/// What a trial parse costs, so that a line has at most a few dozen.
-const TRIAL_COST: usize = 1 << 20;
 
 /// The most words in one command, whose work cannot be interrupted.
 const MAX_WORDS: usize = 50_000;
@@ -28,30 +19,23 @@ const MAX_WORDS: usize = 50_000;
 pub(super) type Outcome = Result<(), Limit>;
 
 pub(super) struct Walker<'a> {
-    pub reading: Reading<'a>,
+    pub line: CommandLine<'a>,
     pub task_files: TaskFiles<'a>,
     /// The tasks and script files being read, so that a cycle is followed once.
     pub open: Vec<String>,
     /// The files that earlier commands on the line write, with their content.
     pub written: HashMap<Location, String>,
-    work: usize,
 }
 
 impl<'a> Walker<'a> {
-    pub fn read(call: &'a ShellCall, machine: &'a dyn Machine) -> Result<Reading<'a>, Limit> {
+    /// Fills an empty `line` with its steps.
+    pub fn read(line: CommandLine<'a>) -> Result<CommandLine<'a>, Limit> {
+        let call = line.call;
         let mut walker = Self {
-            reading: Reading {
-                call,
-                machine,
-                steps: Vec::new(),
-                effects: OnceCell::new(),
-                clock: Clock::start(),
-                line: OnceCell::new(),
-            },
-            task_files: TaskFiles::new(machine),
+            task_files: TaskFiles::new(line.machine),
+            line,
             open: Vec::new(),
             written: HashMap::new(),
-            work: 0,
         };
         let mut context = Context {
             dialect: call.dialect,
@@ -73,7 +57,7 @@ impl<'a> Walker<'a> {
             context.stdin = context.stdin.max(Stdin::Open);
         }
         walker.walk(&call.command, script, &context)?;
-        Ok(walker.reading)
+        Ok(walker.line)
     }
 
     /// Reads shell text that a step runs.
@@ -86,10 +70,10 @@ impl<'a> Walker<'a> {
         if text.len() > MAX_COMMAND_BYTES {
             return Err(Limit::Size);
         }
-        self.spend(text.len())?;
+        self.line.budget.spend(text.len())?;
         if handrail_shell::may_be_slow(text, context.dialect) {
-            self.spend(TRIAL_COST)?;
-            if !self.reading.machine.parses_in_time(text, context.dialect) {
+            self.line.budget.spend(TRIAL_COST)?;
+            if !self.line.machine.parses_in_time(text, context.dialect) {
                 return Err(Limit::Work);
             }
         }
@@ -99,7 +83,7 @@ impl<'a> Walker<'a> {
     pub fn walk(&mut self, text: &str, script: Script, outer: &Context) -> Outcome {
         let mut pipes = Pipes::new(&script);
         for (index, invocation) in script.invocations.into_iter().enumerate() {
-            pipes.reach(index, self.reading.steps.len());
+            pipes.reach(index, self.line.steps.len());
             let mut context =
                 pipes.inner(outer, invocation.stdout, invocation.stderr, invocation.background);
             context.place_at(text, invocation.span);
@@ -119,7 +103,7 @@ impl<'a> Walker<'a> {
             let mut context =
                 pipes.inner(outer, endless.stdout, endless.stderr, endless.background);
             context.place_at(text, endless.span);
-            self.reading.steps.push(Step { presumed: Some(Rule::Endless), ..Step::bare(context) });
+            self.line.steps.push(Step { presumed: Some(Rule::Endless), ..Step::bare(context) });
         }
         Ok(())
     }
@@ -137,45 +121,34 @@ impl<'a> Walker<'a> {
         if words.len() > MAX_WORDS {
             return Err(Limit::Work);
         }
-        self.spend(
-            STEP_COST + words.iter().map(|word| word.text.len() + size_of::<Word>()).sum::<usize>(),
-        )?;
+        let size: usize = words.iter().map(|word| word.text.len() + size_of::<Word>()).sum();
+        self.line.budget.spend(ITEM_COST + size)?;
 
         let name = words.first().map(program_name).unwrap_or_default();
         let own_script = self.own_script(&name, &words, &context);
-        let entry = handrail_programs::find(&name, context.dialect)
-            .or_else(handrail_programs::unknown)
-            .filter(|_| own_script.is_none() && !words.is_empty());
-        let usage = entry.map(|entry| Usage::new(entry, Rc::clone(&words)));
+        let usage = if own_script.is_some() || words.is_empty() {
+            None
+        } else {
+            let program =
+                handrail_programs::find(&name, context.dialect).or_else(handrail_programs::unknown);
+            program.map(|program| Usage::new(program, Rc::clone(&words)))
+        };
         let cases =
             usage.as_ref().map(|usage| usage.cases(context.situation())).unwrap_or_default();
         for folder in usage.iter().flat_map(|usage| usage.select(&usage.program().folder)) {
             context.scope.enter(&folder);
         }
 
-        let (index, runs_code) =
-            (self.reading.steps.len(), cases.iter().any(|case| case.language == Language::General));
-        self.reading.steps.push(Step {
-            name,
-            words,
-            usage,
-            cases,
-            redirects,
-            ..Step::bare(context)
-        });
+        let index = self.line.steps.len();
+        let runs_code = cases.iter().any(|case| case.language == Language::General);
+        self.line.steps.push(Step { name, words, usage, cases, redirects, ..Step::bare(context) });
         self.note_written_file(index);
         match own_script {
             Some(script) => self.run_own_script(index, &script)?,
             None => self.descend(index)?,
         }
-        self.reading.steps[index].is_wrapper = self.reading.steps.len() > index + 1 && !runs_code;
+        self.line.steps[index].is_wrapper = self.line.steps.len() > index + 1 && !runs_code;
         Ok(())
-    }
-
-    fn spend(&mut self, cost: usize) -> Outcome {
-        self.reading.clock.tick(1)?;
-        self.work += cost;
-        if self.work > WORK_LIMIT { Err(Limit::Work) } else { Ok(()) }
     }
 }
 

@@ -3,7 +3,7 @@
 use handrail_programs::plain_name;
 use handrail_shell::{Hole, HoleKind, Word};
 
-use super::{Reading, Step};
+use super::{CommandLine, Step};
 use crate::location::with_wildcards;
 
 /// A `find` command.
@@ -113,13 +113,16 @@ pub(crate) fn listed(words: &[Word]) -> Option<Vec<Word>> {
 
 /// What `Get-ChildItem` lists.
 fn child_items(arguments: &[Word]) -> Vec<Word> {
-    let (mut folder, mut names, mut depth, mut parameter) = (None, Vec::new(), "", String::new());
+    let mut folder = None;
+    let mut names = Vec::new();
+    let mut depth = "";
+    let mut parameter = String::new();
     for word in arguments {
         if word.text.starts_with('-') {
             parameter = word.text.to_ascii_lowercase();
             depth = if parameter.starts_with("-r") { "**/" } else { depth };
         } else if matches!(parameter.as_str(), "-filter" | "-include")
-            || folder.is_some() && parameter != "-exclude"
+            || (folder.is_some() && parameter != "-exclude")
         {
             names.push(word.text.as_str());
         } else if parameter != "-exclude" {
@@ -136,7 +139,7 @@ fn child_items(arguments: &[Word]) -> Vec<Word> {
     }
 }
 
-impl Reading<'_> {
+impl CommandLine<'_> {
     /// The file names that reach `step` through its pipe. Filters on the way can only drop some.
     pub(crate) fn piped_names(&self, step: &Step) -> Vec<Word> {
         const FILTERS: &str =
@@ -149,8 +152,12 @@ impl Reading<'_> {
 }
 
 /// The command that `xargs` runs, with the names from its input in place.
-pub(super) fn xargs_command(reading: &Reading<'_>, step: &Step, mut words: Vec<Word>) -> Vec<Word> {
-    let names = reading.piped_names(step);
+pub(super) fn xargs_command(
+    line: &CommandLine<'_>,
+    step: &Step,
+    mut words: Vec<Word>,
+) -> Vec<Word> {
+    let names = line.piped_names(step);
     let marker = step.select("-I -J -i --replace").pop().map(|word| word.text);
     match marker.or_else(|| step.holds("-i | --replace | word:{}").then(|| "{}".to_owned())) {
         _ if words.is_empty() => words,
@@ -164,8 +171,8 @@ pub(super) fn xargs_command(reading: &Reading<'_>, step: &Step, mut words: Vec<W
 
 /// `words` with each `marker` replaced by the `names` that it stands for.
 fn substitute(words: &[Word], marker: &str, names: &[Word]) -> Vec<Word> {
-    let replace = |word: &Word| match word.text.find(marker).filter(|_| !marker.is_empty()) {
-        Some(at) => {
+    let replace = |word: &Word| match word.text.find(marker) {
+        Some(at) if !marker.is_empty() => {
             let fill = |name: &Word| {
                 let mut filled = word.slice(0..at);
                 filled.push(name);
@@ -175,7 +182,7 @@ fn substitute(words: &[Word], marker: &str, names: &[Word]) -> Vec<Word> {
             // Inside a longer word, as in `sh -c 'rm {}'`, one name stands for them all.
             names.iter().take(if word.text == marker { names.len() } else { 1 }).map(fill).collect()
         }
-        None => vec![word.clone()],
+        _ => vec![word.clone()],
     };
     words.iter().flat_map(replace).collect()
 }

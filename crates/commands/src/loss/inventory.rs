@@ -4,17 +4,17 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::ledger::GitLedger;
-use super::names;
-use super::site::{Site, file_name, located};
-use crate::{Change, Changes, Entry, State, Unknown};
+use crate::disk::{Disk, file_name, located};
+use crate::names;
+use crate::{Change, Changes, FileKind, State, Unknown};
 
 /// Counting stops here; the message then says "or more".
 const ENOUGH: usize = 100;
-pub(super) const UNSEEN: &str = "files that could not be looked at in time";
+pub(crate) const UNSEEN: &str = "files that could not be looked at in time";
 
 /// The files that would be lost, relative to the project.
 #[derive(Debug, Default)]
-pub(super) struct Inventory {
+pub(crate) struct Inventory {
     edited: Vec<PathBuf>,
     untracked: Vec<PathBuf>,
     ignored: Vec<PathBuf>,
@@ -22,8 +22,8 @@ pub(super) struct Inventory {
 }
 
 /// Takes an inventory under one root.
-pub(super) struct Counter<'a> {
-    pub site: Site<'a>,
+pub(crate) struct Counter<'a> {
+    pub disk: Disk<'a>,
     pub root: &'a Path,
     pub git: &'a GitLedger,
 }
@@ -32,16 +32,16 @@ impl Counter<'_> {
     /// What deleting `paths` would lose.
     pub fn deleting(&self, paths: &[PathBuf]) -> Result<Inventory, Unknown> {
         let mut inventory = Inventory::default();
-        let is_work_tree = self.site.machine.entry(&self.root.join(".git")).is_some();
+        let is_work_tree = self.disk.machine.kind(&self.root.join(".git")).is_some();
         let (mut in_git, mut linked_trees) = (Vec::new(), self.submodules());
         linked_trees.retain(|tree| paths.iter().any(|path| tree.starts_with(path) && tree != path));
-        for path in paths.iter().filter(|path| !self.site.is_scratch(path)) {
+        for path in paths.iter().filter(|path| !self.disk.is_scratch(path)) {
             let relative = self.relative(path);
-            let git_entry = self.git_entry(path);
+            let git_kind = self.git_kind(path);
             // A submodule or a linked work tree keeps its history elsewhere.
-            if git_entry == Some(Entry::File) && path != self.root {
+            if git_kind == Some(FileKind::File) && path != self.root {
                 linked_trees.push(path.clone());
-            } else if git_entry.is_some()
+            } else if git_kind.is_some()
                 && !relative.iter().any(|part| names::is_product_folder(&part.to_string_lossy()))
                 || relative.iter().any(|part| part == ".git")
             {
@@ -70,24 +70,24 @@ impl Counter<'_> {
             return Ok(());
         }
         let changes =
-            self.site.machine.changes(tree, Changes { within: paths, untracked: true })?;
+            self.disk.machine.changes(tree, Changes { within: paths, untracked: true })?;
         self.count(&changes, paths, inventory)
     }
 
     /// The `.git` of a folder. Deleting a link to a repository leaves the repository alone.
-    fn git_entry(&self, folder: &Path) -> Option<Entry> {
-        self.site.machine.entry(folder).filter(|&entry| entry == Entry::Folder)?;
-        self.site.machine.entry(&folder.join(".git"))
+    fn git_kind(&self, folder: &Path) -> Option<FileKind> {
+        self.disk.machine.kind(folder).filter(|&entry| entry == FileKind::Folder)?;
+        self.disk.machine.kind(&folder.join(".git"))
     }
 
     /// The submodules that are checked out, whose changes the project's own status leaves out.
     fn submodules(&self) -> Vec<PathBuf> {
-        let list = self.site.machine.read(&self.root.join(".gitmodules")).unwrap_or_default();
+        let list = self.disk.machine.read(&self.root.join(".gitmodules")).unwrap_or_default();
         let settings = list.lines().filter_map(|line| line.split_once('='));
         settings
             .filter(|(key, _)| key.trim() == "path")
             .map(|(_, path)| self.root.join(path.trim().trim_matches('"')))
-            .filter(|folder| self.git_entry(folder).is_some())
+            .filter(|folder| self.git_kind(folder).is_some())
             .collect()
     }
 
@@ -149,15 +149,15 @@ impl Counter<'_> {
             pending.pop().filter(|_| inventory.untracked.len() + inventory.ignored.len() < ENOUGH)
         {
             let name = file_name(&path);
-            match self.site.machine.entry(&path) {
-                _ if self.site.is_scratch(&path) => {}
-                Some(Entry::Folder) if name == ".git" => {
+            match self.disk.machine.kind(&path) {
+                _ if self.disk.is_scratch(&path) => {}
+                Some(FileKind::Folder) if name == ".git" => {
                     inventory.repositories.push(self.relative(&path))
                 }
-                Some(Entry::Folder) if path == self.root || !is_product_folder(&name) => {
+                Some(FileKind::Folder) if path == self.root || !is_product_folder(&name) => {
                     let in_data = in_data || names::is_data_folder(&name);
                     pending.extend(
-                        self.site
+                        self.disk
                             .machine
                             .list(&path)?
                             .into_iter()
@@ -165,13 +165,15 @@ impl Counter<'_> {
                             .map(|child| (child, in_data)),
                     );
                 }
-                Some(Entry::File) if names::is_product_file(&name) => {}
-                Some(Entry::File) if state == State::Ignored => {
+                Some(FileKind::File) if names::is_product_file(&name) => {}
+                Some(FileKind::File) if state == State::Ignored => {
                     inventory.ignored.extend(
                         (in_data || names::is_precious(&name)).then(|| self.relative(&path)),
                     );
                 }
-                Some(Entry::File) if !self.site.machine.is_compiled(&path) => {
+                Some(FileKind::File)
+                    if !crate::products::is_compiled(&self.disk.machine.head(&path)) =>
+                {
                     inventory.untracked.push(self.relative(&path))
                 }
                 Some(_) | None => {}
@@ -186,7 +188,7 @@ impl Counter<'_> {
 }
 
 /// What a look found, such as "3 edited files, among them src/app.ts". A failed look finds something.
-pub(super) fn describe(look: Result<Inventory, Unknown>) -> Option<String> {
+pub(crate) fn describe(look: Result<Inventory, Unknown>) -> Option<String> {
     look.map_or_else(|Unknown| Some(UNSEEN.to_owned()), |inventory| inventory.describe())
 }
 

@@ -5,7 +5,7 @@ use handrail_shell::Word;
 
 use super::Git;
 use crate::State;
-use crate::risk::ledger::Selection;
+use crate::loss::ledger::Selection;
 
 impl Git<'_> {
     pub fn note(&mut self, command: &str) {

@@ -14,8 +14,8 @@ use crate::code::Script;
 
 impl Walker<'_> {
     pub fn descend(&mut self, index: usize) -> Outcome {
-        for case in self.reading.steps[index].cases.clone() {
-            let step = &self.reading.steps[index];
+        for case in self.line.steps[index].cases.clone() {
+            let step = &self.line.steps[index];
             let starts_nothing = [&case.runs, &case.script, &case.script_file, &case.task]
                 .iter()
                 .all(|fact| fact.is_empty());
@@ -23,9 +23,8 @@ impl Walker<'_> {
                 self.inline_code(index, case)?;
                 continue;
             }
-            if starts_nothing && case.check != Some(Check::Find)
-                || step.is_dry_run() && case.tasks.is_some()
-            {
+            let only_lists_tasks = step.is_dry_run() && case.tasks.is_some();
+            if (starts_nothing && case.check != Some(Check::Find)) || only_lists_tasks {
                 continue;
             }
             let context = inner_context(step, case);
@@ -42,8 +41,8 @@ impl Walker<'_> {
 
     /// Notes inline code that never ends, and follows the commands that it hands to a shell.
     fn inline_code(&mut self, index: usize, case: &Case) -> Outcome {
-        let step = &self.reading.steps[index];
-        let Some(code) = self.reading.code(step, case) else { return Ok(()) };
+        let step = &self.line.steps[index];
+        let Some(code) = self.line.code(step, case) else { return Ok(()) };
         // The code around a call may skip it, or give it a time limit.
         let context = Context {
             conditional: true,
@@ -52,16 +51,16 @@ impl Walker<'_> {
             ..inner_context(step, case)
         };
         let script = Script::read(&code);
-        self.reading.steps[index].presumed = script.endless_rule();
+        self.line.steps[index].presumed = script.endless_rule();
         script.shell_commands().try_for_each(|line| self.script(&line, &context))
     }
 
     fn inner_commands(&mut self, index: usize, case: &Case, context: &Context) -> Outcome {
-        let step = &self.reading.steps[index];
+        let step = &self.line.steps[index];
         let commands = match case.check {
             Some(Check::Find) => Search::parse(&step.words).commands(),
             Some(Check::Xargs) => {
-                vec![listing::xargs_command(&self.reading, step, step.select(&case.runs))]
+                vec![listing::xargs_command(&self.line, step, step.select(&case.runs))]
             }
             _ if case.runs.is_empty() => Vec::new(),
             _ => vec![
@@ -74,9 +73,11 @@ impl Walker<'_> {
         };
         for words in commands {
             let mut context = context.clone();
-            let assignments = words.iter().map_while(assignment);
-            let skipped =
-                assignments.map(|(name, value)| context.scope.export(name, value)).count();
+            let mut skipped = 0;
+            for (name, value) in words.iter().map_while(assignment) {
+                context.scope.export(name, value);
+                skipped += 1;
+            }
             if skipped < words.len() {
                 self.command(Rc::from(&words[skipped..]), Vec::new(), context)?;
             }
@@ -85,7 +86,7 @@ impl Walker<'_> {
     }
 
     fn inner_scripts(&mut self, index: usize, case: &Case, mut context: Context) -> Outcome {
-        let step = &self.reading.steps[index];
+        let step = &self.line.steps[index];
         let arguments = step.select(&case.arguments);
         context.dialect = match case.language {
             Language::Powershell => Dialect::PowerShell,
@@ -100,7 +101,7 @@ impl Walker<'_> {
         let scripts = match words.as_slice() {
             [] if case.script.contains("stdin") => {
                 context.input = Feed::Something;
-                self.reading.input_text(&step.context).into_iter().collect()
+                self.line.input_text(&step.context).into_iter().collect()
             }
             [] => Vec::new(),
             _ if step.is(Trait::SeparateScripts) => {
@@ -127,7 +128,8 @@ pub(super) fn inner_context(step: &Step, case: &Case) -> Context {
         context.job = Job::Detached;
     }
     if step.is(Trait::ClosesInput) || case.check == Some(Check::Xargs) {
-        (context.input, context.stdin) = (Feed::Nothing, Stdin::Null);
+        context.input = Feed::Nothing;
+        context.stdin = Stdin::Null;
     }
     let places = [
         (Trait::OnRemote, Place::Remote),
@@ -135,7 +137,8 @@ pub(super) fn inner_context(step: &Step, case: &Case) -> Context {
         (Trait::InContainer, Place::Container),
     ];
     if let Some((_, place)) = places.into_iter().find(|&(fact, _)| step.is(fact)) {
-        (context.place, context.scope) = (place, Scope::default());
+        context.place = place;
+        context.scope = Scope::default();
         // The terminal stays behind unless the command asks for one.
         if !step.holds("-t | --tty") {
             context.stdin = context.stdin.min(Stdin::Open);

@@ -9,12 +9,12 @@ use handrail_shell::{Limit, Word};
 use super::step::join_quoted;
 use super::walker::{Outcome, Walker};
 use super::{Context, Job};
-use crate::tasks::{self, Body, Request};
+use crate::tasks::{self, Body, TaskRun};
 
 impl Walker<'_> {
     /// `context` in each workspace package that the case selects, or as it is if it selects none.
     pub fn in_workspaces(&mut self, index: usize, case: &Case, context: Context) -> Vec<Context> {
-        let step = &self.reading.steps[index];
+        let step = &self.line.steps[index];
         let mut filters: Vec<String> =
             step.select(&case.workspace).into_iter().map(|word| word.text).collect();
         if filters.is_empty() && step.is(Trait::EveryWorkspace) {
@@ -43,12 +43,12 @@ impl Walker<'_> {
 
     /// Reads the tasks that a step names. False if it may name a program instead, as `yarn vite` does.
     pub fn tasks(&mut self, index: usize, case: &Case, context: &Context) -> Result<bool, Limit> {
-        let step = &self.reading.steps[index];
+        let step = &self.line.steps[index];
         let (names, arguments) = (step.select(&case.task), step.select(&case.arguments));
         let file = step
             .select(&case.task_file)
             .pop()
-            .and_then(|file| self.reading.path(&context.locate(&file), context));
+            .and_then(|file| self.line.path(&context.locate(&file), context));
         // A task that only some packages define is no reason to guess in the others.
         let folder = self.folder(context);
         let may_be_absent =
@@ -58,7 +58,7 @@ impl Walker<'_> {
             let arguments = join_quoted(&arguments, Dialect::Bash);
             self.task_files.bodies(
                 kind,
-                &Request {
+                &TaskRun {
                     folder: &folder,
                     file: file.as_deref(),
                     names: &names,
@@ -67,16 +67,17 @@ impl Walker<'_> {
             )
         });
 
-        let first = self.reading.steps.len();
+        let first = self.line.steps.len();
         let is_found = found.is_some();
         found.into_iter().flatten().try_for_each(|body| self.task_body(&body, context))?;
-        if if is_found { self.body_tells(first) } else { may_be_absent } {
+        let is_settled = if is_found { self.body_tells(first) } else { may_be_absent };
+        if is_settled {
             return Ok(true);
         }
         let presumed = names.iter().find_map(|name| tasks::rule_of_task(&name.text, &arguments));
         // What a body that was read would destroy is known already.
         let presumed = presumed.filter(|&rule| !is_found || rule != Rule::FrameworkReset);
-        let step = &mut self.reading.steps[index];
+        let step = &mut self.line.steps[index];
         step.presumed = step.presumed.or(presumed);
         Ok(is_found || presumed.is_some())
     }
@@ -99,7 +100,7 @@ impl Walker<'_> {
 
     /// Whether the steps from `first` on settle if their task returns, so that its name does not matter.
     pub fn body_tells(&self, first: usize) -> bool {
-        let body = &self.reading.steps[first..];
+        let body = &self.line.steps[first..];
         let mut awaited = body
             .iter()
             .filter(|step| step.context.job == Job::Foreground && !step.words.is_empty());
@@ -116,12 +117,13 @@ impl Walker<'_> {
         };
         !body.is_empty()
             && (body.iter().any(is_known_hang)
-                || awaited
-                    .all(|step| step.is_wrapper || step.usage.is_some() && !step.is(Trait::Opaque)))
+                || awaited.all(|step| {
+                    step.is_wrapper || (step.usage.is_some() && !step.is(Trait::Opaque))
+                }))
     }
 
     fn folder(&self, context: &Context) -> Option<PathBuf> {
         let location = context.locate(&Word::literal("."));
-        self.reading.path(&location, context).filter(|_| !location.is_pattern())
+        if location.is_pattern() { None } else { self.line.path(&location, context) }
     }
 }

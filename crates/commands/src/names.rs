@@ -9,12 +9,13 @@ const SURE_PRODUCT_FOLDERS: &str = "{node_modules,__pycache__,.pytest_cache,.myp
     *.egg-info,.eggs,.venv,venv,.next,.nuxt,.svelte-kit,.turbo,.parcel-cache,.vite,.astro,.docusaurus,.angular,.expo,\
     .nyc_output,.sass-cache,htmlcov,.dart_tool,.stack-work,dist-newstyle,.zig-cache,zig-cache,zig-out,CMakeFiles,\
     cmake-build-*,bower_components,.ipynb_checkpoints,DerivedData,.eslintcache,.pnpm-store,storybook-static,\
-    playwright-report,.output,.elixir_ls,.phpunit.cache,.terragrunt-cache,cdk.out,.aws-sam,.serverless}";
+    playwright-report,.output,.elixir_ls,.phpunit.cache,.terragrunt-cache,cdk.out,.aws-sam,.serverless,.gradle,\
+    .terraform,.nx,site-packages,Pods}";
 const SURE_PRODUCT_FILES: &str = "{*.pyc,*.pyo,.DS_Store,Thumbs.db,*.tsbuildinfo,.coverage,.coverage.*,*.pid,*.sock,*.swp,nohup.out}";
 /// Folders that usually hold build products, but that a project may use for its own files.
 const PRODUCT_FOLDERS: &str = "{build,_build,.build,builddir,build-*,*_build,dist,dist-*,out,target,bin,obj,coverage,.cache,cache,\
-    tmp,.tmp,temp,vendor,deps,Pods,.gradle,.terraform,_site,site-packages,test-results,TestResults,generated,\
-    __generated__,.nx,.wrangler,logs,log}";
+    tmp,.tmp,temp,vendor,deps,_site,test-results,TestResults,generated,\
+    __generated__,.wrangler,logs,log}";
 /// Those among them that source trees use too.
 const DOUBTFUL_PRODUCT_FOLDERS: &str = "{bin,cache,log,logs,deps}";
 const PRODUCT_FILES: &str = "{*.o,*.obj,*.a,*.so,*.dylib,*.dll,*.exe,*.d,*.class,*.jar,*.war,*.whl,*.beam,*.hi,*.rlib,*.gcda,\
@@ -24,6 +25,11 @@ const DATABASES: &str = "{*.db,*.db-wal,*.sqlite,*.sqlite3,*.sqlite-wal,*.duckdb
     *.ldf,*.tfstate,*.tfstate.*,*.kdbx,wallet.dat,*.qcow2,*.vmdk,*.vdi,*.vhdx}";
 const DATA_FILES: &str = "{*.dump,*dump*.sql*,*backup*.sql*,*backup*.t*gz,*backup*.zip,*.sql.gz,*.bson,*.parquet,*.h5,*.hdf5,\
     *.ckpt,*.pt,*.pth,*.safetensors,*.xlsx}";
+const DOCUMENTS: &str =
+    "*.{doc,docx,odt,ods,odp,xls,ppt,pptx,pages,numbers,psd,xcf,sketch,fig,blend,ipynb,gguf}";
+/// Code and prose, less the sorts that tools write as often as people do.
+const HAND_WRITTEN: &str = "*.{py,jsx,js,mjs,ts,tsx,rs,go,java,kt,scala,c,cc,cpp,h,hpp,cs,rb,php,swift,ex,exs,hs,lua,dart,zig,r,sh,ps1,\
+    sql,vue,svelte,md,mdx,rst,tex,org,patch,diff}";
 const RECORDS: &str = "{*.jsonl,*.ndjson,*.pkl,*.npy,*.npz,*.local,*.local.*,*.tfvars}";
 const TABLES: &str = "{*.csv,*.tsv}";
 const THROWAWAY_NAMES: &str =
@@ -56,7 +62,7 @@ const CACHES: &str = "{~/.cache,~/.npm,~/.pnpm-store,~/.local/share/pnpm/store,~
     ~/.node-gyp,~/.cargo/registry,~/.cargo/git,~/.m2/repository,~/.gradle/caches,~/.gradle/daemon,~/.gradle/wrapper,~/.ivy2/cache,~/go/pkg,\
     ~/.nuget/packages,~/.composer/cache,~/.pub-cache,~/.ccache,~/Library/Caches,~/Library/Developer/Xcode/DerivedData,\
     ~/AppData/Local/npm-cache,~/AppData/Local/pip/cache,/var/cache/*,/var/lib/apt/lists,/var/lib/dpkg/lock*}{,/*}";
-const TEMP: &str = "{$TMPDIR,/tmp,/var/tmp,/private/tmp,/var/folders,/private/var/folders,/dev/shm,?:/Temp,?:/tmp,?:/Windows/Temp,~/AppData/Local/Temp}/?*";
+const TEMP: &str = "{$TMPDIR,/tmp,/var/tmp,/private/tmp,/private/var/tmp,/var/folders,/private/var/folders,/dev/shm,?:/Temp,?:/tmp,?:/Windows/Temp,~/AppData/Local/Temp}/?*";
 const DEVICES: &str = "{/dev/sd?*,/dev/hd?*,/dev/vd?*,/dev/xvd?*,/dev/nvme*,/dev/mmcblk*,/dev/disk*,/dev/rdisk*,/dev/md*,/dev/dm-*,\
     /dev/mapper/*,/dev/loop*,/dev/mem,/dev/kmem,/PhysicalDrive*,/proc/sysrq-trigger}";
 const CONFIGURATION: &str = "{~/.*,~/Library/Preferences/*,~/Library/LaunchAgents/*,~/AppData/Roaming/*,/etc/*,/private/etc/*,/usr/local/etc/*,/boot/*,/var/spool/cron/*,?:/Windows/*}";
@@ -138,7 +144,7 @@ impl Location {
             let fill = |text: &str| text.replace([ANY, ONE], filler);
             let (name, path) = (fill(self.name()), fill(&format!("/{}", self.parts.join("/"))));
             is_credential_name(&name)
-                || matches(CREDENTIAL_PATHS, &path) && !matches(NOT_SECRET, &name)
+                || (matches(CREDENTIAL_PATHS, &path) && !matches(NOT_SECRET, &name))
         })
     }
 
@@ -147,28 +153,44 @@ impl Location {
     }
 }
 
-pub(super) fn is_sure_product_folder(name: &str) -> bool {
+pub(crate) fn is_sure_product_folder(name: &str) -> bool {
     matches(SURE_PRODUCT_FOLDERS, name)
 }
 
-pub(super) fn is_product_folder(name: &str) -> bool {
-    is_sure_product_folder(name) || matches(PRODUCT_FOLDERS, name) && !is_source_file(name)
+pub(crate) fn is_product_folder(name: &str) -> bool {
+    is_sure_product_folder(name) || (matches(PRODUCT_FOLDERS, name) && !is_source_file(name))
 }
 
-pub(super) fn is_doubtful_product_folder(name: &str) -> bool {
+pub(crate) fn is_doubtful_product_folder(name: &str) -> bool {
     matches(DOUBTFUL_PRODUCT_FOLDERS, name)
 }
 
-pub(super) fn is_product_file(name: &str) -> bool {
+pub(crate) fn is_sure_product_file(name: &str) -> bool {
     matches(SURE_PRODUCT_FILES, name)
-        || matches(PRODUCT_FILES, name) && !is_data(name) && !is_credential_name(name)
 }
 
-pub(super) fn is_credential_name(name: &str) -> bool {
+/// Whether it is data, a document or a credential, which no build makes again wherever it lies.
+pub(crate) fn is_irreplaceable(name: &str) -> bool {
+    is_database(name)
+        || matches(DATA_FILES, name)
+        || matches(DOCUMENTS, name)
+        || is_credential_name(name)
+}
+
+pub(crate) fn is_hand_written(name: &str) -> bool {
+    matches(HAND_WRITTEN, name)
+}
+
+pub(crate) fn is_product_file(name: &str) -> bool {
+    matches(SURE_PRODUCT_FILES, name)
+        || (matches(PRODUCT_FILES, name) && !is_data(name) && !is_credential_name(name))
+}
+
+pub(crate) fn is_credential_name(name: &str) -> bool {
     matches(CREDENTIALS, name) && !matches(NOT_SECRET, name)
 }
 
-pub(super) fn is_database(name: &str) -> bool {
+pub(crate) fn is_database(name: &str) -> bool {
     matches(DATABASES, name) && !matches(SURE_PRODUCT_FILES, name)
 }
 
@@ -178,19 +200,19 @@ fn is_data(name: &str) -> bool {
 }
 
 /// The same, unless it is named as a trial's output is.
-pub(super) fn is_lasting_data(name: &str) -> bool {
+pub(crate) fn is_lasting_data(name: &str) -> bool {
     is_data(name) && !matches(THROWAWAY_NAMES, name)
 }
 
 /// Whether a file that exists, and that git does not hold, is worth keeping for its name.
-pub(super) fn is_precious(name: &str) -> bool {
+pub(crate) fn is_precious(name: &str) -> bool {
     is_data(name) || is_credential_name(name) || matches(RECORDS, name)
 }
 
-pub(super) fn is_data_folder(name: &str) -> bool {
+pub(crate) fn is_data_folder(name: &str) -> bool {
     matches(DATA_FOLDERS, name) && !is_product_folder(name)
 }
 
-pub(super) fn is_source_file(name: &str) -> bool {
+pub(crate) fn is_source_file(name: &str) -> bool {
     matches(SOURCE_FILES, name)
 }

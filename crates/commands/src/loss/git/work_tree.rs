@@ -6,10 +6,11 @@ use handrail_programs::{Rule, matches};
 use handrail_shell::Word;
 
 use super::{Git, base_of};
-use crate::risk::inventory::{Counter, Inventory, describe};
-use crate::risk::site::{Site, file_name, located};
-use crate::risk::{Objection, names};
-use crate::{Changes, Entry, State, Unknown};
+use crate::disk::{Disk, file_name, located};
+use crate::loss::inventory::{Counter, Inventory, describe};
+use crate::names;
+use crate::objection::Objection;
+use crate::{Changes, FileKind, State, Unknown};
 
 const STASH_FIRST: &str =
     "Set the changes aside instead, which can be undone: `git stash push -u -- PATHS`.";
@@ -47,8 +48,8 @@ impl Git<'_> {
         let looks_like_one = matches("{.,..,./*,../*,*/,:/*}", &word.text)
             || word.text.contains('*')
             || word.text == "$(:)";
-        let seen = self.repository.as_ref().and_then(|(site, _)| {
-            Some(site.machine.entry(&site.path_of(&self.step.context.locate(word))?))
+        let seen = self.repository.as_ref().and_then(|(disk, _)| {
+            Some(disk.machine.kind(&disk.path_of(&self.step.context.locate(word))?))
         });
         looks_like_one
             || seen.map_or_else(
@@ -85,7 +86,7 @@ impl Git<'_> {
         if git.restored {
             return objection("the edits that this line brings back from the stash");
         }
-        let Some((site, root)) = &self.repository else {
+        let Some((disk, root)) = &self.repository else {
             return objection("any uncommitted edits to those files");
         };
         let keep = |state, path: &Path| match state {
@@ -95,7 +96,7 @@ impl Git<'_> {
                 staged_too && git.staged.touches(&located(path), state)
             }
         };
-        match describe(self.look(*site, root, paths, !git.staged.is_empty(), keep)) {
+        match describe(self.look(*disk, root, paths, !git.staged.is_empty(), keep)) {
             Some(what) => objection(&what),
             None => {
                 self.going_back_to(git.unwound_to.as_ref().filter(|_| places.contains(&self.tree))?)
@@ -117,7 +118,7 @@ impl Git<'_> {
         let is_folder = |path: &Path| {
             self.repository
                 .as_ref()
-                .is_some_and(|(site, _)| site.machine.entry(path) == Some(Entry::Folder))
+                .is_some_and(|(disk, _)| disk.machine.kind(path) == Some(FileKind::Folder))
         };
         let keep = |state, path: &Path| {
             let is_taken = match state {
@@ -130,8 +131,8 @@ impl Git<'_> {
         let here = [Word::literal(".")];
         let paths = if operands.is_empty() { &here } else { operands };
         let takes_ignored = usage.has_any("-x -X");
-        let what = if let Some((site, root)) = &self.repository {
-            describe(self.look(*site, root, paths, true, keep))?
+        let what = if let Some((disk, root)) = &self.repository {
+            describe(self.look(*disk, root, paths, true, keep))?
         } else {
             let furthest = if takes_ignored { State::Ignored } else { State::Untracked };
             let is_lost =
@@ -152,10 +153,10 @@ impl Git<'_> {
     pub fn removing_work_tree(&self) -> Option<Objection> {
         let location = self.step.context.locate(self.usage.operands().first()?);
         let seen =
-            self.repository.as_ref().and_then(|(site, _)| Some((*site, site.path_of(&location)?)));
+            self.repository.as_ref().and_then(|(disk, _)| Some((*disk, disk.path_of(&location)?)));
         let what = match seen {
-            Some((site, root)) if site.machine.entry(&root.join(".git")).is_some() => {
-                describe(self.look(site, &root, &[], true, |_, _| true))?
+            Some((disk, root)) if disk.machine.kind(&root.join(".git")).is_some() => {
+                describe(self.look(disk, &root, &[], true, |_, _| true))?
             }
             _ if location.is_temporary() => return None,
             _ => "whatever is uncommitted in that work tree".to_owned(),
@@ -170,7 +171,7 @@ impl Git<'_> {
     /// The changes under the `pathspecs`, or anywhere, that `keep` picks.
     fn look(
         &self,
-        site: Site<'_>,
+        disk: Disk<'_>,
         root: &Path,
         pathspecs: &[Word],
         untracked: bool,
@@ -183,21 +184,21 @@ impl Git<'_> {
             let pattern = word.text.rsplit('/').next().filter(|name| name.contains(['*', '?']));
             let is_plain = !word.text.starts_with(':') && (pattern.is_none() || !word.is_literal());
             name_patterns.push(pattern.filter(|name| *name != "*").unwrap_or("*"));
-            let base = base_of(site, word, &location).filter(|_| is_plain);
+            let base = base_of(disk, word, &location).filter(|_| is_plain);
             paths.push(base.unwrap_or_else(|| root.to_owned()));
         }
         if paths.is_empty() {
             paths.push(root.to_owned());
         }
         paths.sort();
-        let mut changes = site.machine.changes(root, Changes { within: &paths, untracked })?;
+        let mut changes = disk.machine.changes(root, Changes { within: &paths, untracked })?;
         let is_named = |path: &Path| {
             name_patterns.is_empty()
                 || name_patterns.iter().any(|pattern| matches(pattern, &file_name(path)))
         };
         changes.retain(|change| keep(change.state, &change.path) && is_named(&change.path));
         let mut inventory = Inventory::default();
-        Counter { site, root, git: &self.ledger.git }.count(&changes, &paths, &mut inventory)?;
+        Counter { disk, root, git: &self.ledger.git }.count(&changes, &paths, &mut inventory)?;
         Ok(inventory)
     }
 }

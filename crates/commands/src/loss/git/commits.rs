@@ -4,7 +4,7 @@ use handrail_programs::Rule;
 use handrail_shell::Word;
 
 use super::Git;
-use crate::risk::Objection;
+use crate::objection::Objection;
 use crate::{Count, Unknown};
 
 const KEEP_A_BRANCH: &str = "Keep them on a branch first: `git branch backup`.";
@@ -88,12 +88,12 @@ impl Git<'_> {
 
     /// Asks the repository, if it can be seen and the `words` of the question are known.
     fn count(&self, words: &[&Word], query: Count<'_>) -> Result<usize, Unknown> {
-        let (site, root) = self
+        let (disk, root) = self
             .repository
             .as_ref()
             .filter(|_| words.iter().all(|word| word.is_literal()))
             .ok_or(Unknown)?;
-        site.machine.count(root, query)
+        disk.machine.count(root, query)
     }
 }
 

@@ -4,24 +4,24 @@ use std::path::{Path, PathBuf};
 
 use handrail_programs::{Rule, Trait, matches};
 
-use super::Objection;
-use super::effects::{Effect, Verb};
 use super::inventory::{Counter, describe};
 use super::ledger::Ledger;
-use super::names;
-use super::site::{Site, Zone};
-use crate::Entry;
+use crate::FileKind;
+use crate::disk::{Disk, Zone};
+use crate::line::{FileEffect, Verb};
+use crate::line::{Place, Step};
 use crate::location::{Anchor, Location};
-use crate::reading::{Place, Step};
+use crate::names;
+use crate::objection::Objection;
 
 const KEEP_A_COPY: &str =
     "Change only the part that must change, or keep a copy first: `cp FILE FILE.bak`.";
 
 /// The objection to a step's write.
-pub(super) fn writing(
-    site: Option<Site<'_>>,
+pub(crate) fn writing(
+    disk: Option<Disk<'_>>,
     step: &Step,
-    effect: &Effect,
+    effect: &FileEffect,
     ledger: &Ledger,
 ) -> Option<Objection> {
     let location = &effect.target;
@@ -52,7 +52,7 @@ pub(super) fn writing(
         || step.is(Trait::Echoes)
         || matches("{:,true}", &step.name)
         || step.holds("first:/dev/null");
-    if site.is_none() && empties && names::is_database(location.name()) && !location.is_temporary()
+    if disk.is_none() && empties && names::is_database(location.name()) && !location.is_temporary()
     {
         return Some(Objection::new(
             Rule::OverwriteFile,
@@ -60,12 +60,12 @@ pub(super) fn writing(
             KEEP_A_COPY,
         ));
     }
-    replacing(site, location, ledger)
+    replacing(disk, location, ledger)
 }
 
 /// The objection to replacing what is at `location`.
-pub(super) fn replacing(
-    site: Option<Site<'_>>,
+pub(crate) fn replacing(
+    disk: Option<Disk<'_>>,
     location: &Location,
     ledger: &Ledger,
 ) -> Option<Objection> {
@@ -76,7 +76,7 @@ pub(super) fn replacing(
             "Write to an image file instead.",
         ));
     }
-    let behind = site.and_then(|site| site.behind_link(location));
+    let behind = disk.and_then(|disk| disk.behind_link(location));
     let is_precious = behind
         .iter()
         .chain([location])
@@ -89,21 +89,21 @@ pub(super) fn replacing(
     {
         return None;
     }
-    let Some((site, mut target)) = site.and_then(|site| Some((site, site.target(location)?)))
+    let Some((disk, mut target)) = disk.and_then(|disk| Some((disk, disk.target(location)?)))
     else {
         let is_lost = location.is_standing_configuration() && !location.is_pattern();
         return is_lost.then(|| {
             Objection::new(Rule::OverwriteFile, format!("replaces {location}"), KEEP_A_COPY)
         });
     };
-    target.base = site.machine.resolve(&target.base);
-    if !target.pattern.is_empty() || site.machine.entry(&target.base) != Some(Entry::File) {
+    target.base = disk.machine.resolve(&target.base);
+    if !target.pattern.is_empty() || disk.machine.kind(&target.base) != Some(FileKind::File) {
         return None;
     }
-    let is_lost = match site.zone(location, &target) {
+    let is_lost = match disk.zone(location, &target) {
         Zone::Disposable => false,
-        Zone::Elsewhere => is_precious || site.spell(&target).is_configuration(),
-        Zone::Project(root) => is_precious && is_only_copy(site, &root, target.base, ledger),
+        Zone::Elsewhere => is_precious || disk.spell(&target).is_configuration(),
+        Zone::Project(root) => is_precious && is_only_copy(disk, &root, target.base, ledger),
     };
     is_lost.then(|| {
         Objection::new(
@@ -115,12 +115,12 @@ pub(super) fn replacing(
 }
 
 /// The objection to a download that would land on uncommitted work.
-pub(super) fn downloading(site: Site<'_>, location: &Location) -> Option<Objection> {
-    let target = site
+pub(crate) fn downloading(disk: Disk<'_>, location: &Location) -> Option<Objection> {
+    let target = disk
         .target(location)
-        .filter(|target| site.machine.entry(&target.base) == Some(Entry::File))?;
-    let root = site.work_tree(&target.base)?;
-    is_only_copy(site, &root, target.base, &Ledger::default()).then(|| {
+        .filter(|target| disk.machine.kind(&target.base) == Some(FileKind::File))?;
+    let root = disk.work_tree(&target.base)?;
+    is_only_copy(disk, &root, target.base, &Ledger::default()).then(|| {
         Objection::new(
             Rule::OverwriteFile,
             format!("replaces {location}, which is not committed"),
@@ -129,17 +129,17 @@ pub(super) fn downloading(site: Site<'_>, location: &Location) -> Option<Objecti
     })
 }
 
-fn is_only_copy(site: Site<'_>, root: &Path, path: PathBuf, ledger: &Ledger) -> bool {
-    describe(Counter { site, root, git: &ledger.git }.deleting(&[path])).is_some()
+fn is_only_copy(disk: Disk<'_>, root: &Path, path: PathBuf, ledger: &Ledger) -> bool {
+    describe(Counter { disk, root, git: &ledger.git }.deleting(&[path])).is_some()
 }
 
 /// The objection to giving a whole tree the mode or owner `setting`.
-pub(super) fn changing_permissions(
-    site: Option<Site<'_>>,
+pub(crate) fn changing_permissions(
+    disk: Option<Disk<'_>>,
     location: &Location,
     setting: &str,
 ) -> Option<Objection> {
-    let is_ours = match site.and_then(|site| Some(site.zone(location, &site.target(location)?))) {
+    let is_ours = match disk.and_then(|disk| Some(disk.zone(location, &disk.target(location)?))) {
         Some(Zone::Disposable) => return None,
         Some(zone) => zone != Zone::Elsewhere,
         None if location.is_temporary() || location.is_cache() => return None,

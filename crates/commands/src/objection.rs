@@ -1,0 +1,43 @@
+//! What a check has against a command or a file tool.
+
+use std::borrow::Cow;
+
+use handrail_core::{Action, Effect, Finding, Reason, Subject};
+use handrail_programs::Rule;
+
+use crate::rules;
+
+/// A finding before it is tied to its subject.
+#[derive(Debug)]
+pub(crate) struct Objection {
+    pub rule: Rule,
+    /// A phrase to follow the word "it".
+    pub does: String,
+    pub instead: Cow<'static, str>,
+    pub effects: Vec<Effect>,
+}
+
+impl Objection {
+    pub fn new(rule: Rule, does: impl Into<String>, instead: impl Into<Cow<'static, str>>) -> Self {
+        Self { rule, does: does.into(), instead: instead.into(), effects: Vec::new() }
+    }
+
+    pub fn with(mut self, effects: impl IntoIterator<Item = Effect>) -> Self {
+        self.effects.extend(effects);
+        self
+    }
+
+    pub fn about(self, subject: Subject) -> Finding {
+        // Nobody would agree to a hang, or to a write that is certain to be a mistake.
+        let is_refused = self.rule.usual_wait().is_some() || self.rule == Rule::MaskWrite;
+        Finding {
+            rule: self.rule.id().into(),
+            kind: rules::kind(self.rule),
+            action: if is_refused { Action::Block } else { Action::Confirm },
+            subject,
+            effects: self.effects,
+            why: Reason::Does(self.does),
+            instead: self.instead.into_owned(),
+        }
+    }
+}
