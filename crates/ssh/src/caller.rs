@@ -12,6 +12,9 @@ pub struct Caller {
     pub prompter: Option<Arc<dyn Prompter>>,
     /// Stops the operation, and the command that it runs.
     pub cancel: CancellationToken,
+    /// Set before `cancel` if the caller only ran out of patience. A command that has started then
+    /// runs on as a session.
+    pub gave_up: CancellationToken,
 }
 
 /// One answer for each question, or `None` if nobody answered.

@@ -52,7 +52,10 @@ impl Ending {
 
     /// The verdict once the channel is closed. A status counts only with all the output before it.
     pub fn end(&self) -> End {
-        self.status.clone().filter(|_| self.output_complete).unwrap_or(End::Lost)
+        match &self.status {
+            Some(status) if self.output_complete => status.clone(),
+            _ => End::Lost,
+        }
     }
 }
 

@@ -31,7 +31,7 @@ impl Command {
 /// The three forms of a command.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Program {
-    /// Text for the account's shell.
+    /// Text for the account's shell, or for `sh` if that is fish or csh.
     Shell(String),
     /// A program and its arguments, none of which a shell interprets.
     Argv(Vec<String>),
@@ -82,6 +82,9 @@ impl Sink for Captured {
 pub struct Outcome {
     /// How the call ended.
     pub end: End,
+    /// The session that follows what may still run although `end` is final: a process that holds
+    /// the output of a command that has exited, or a command whose link was lost.
+    pub leftover: Option<String>,
     /// The shell's directory afterwards, in a session or under the shell transport.
     pub cwd: Option<String>,
     /// Where a [`Program::Script`] was staged.

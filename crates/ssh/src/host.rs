@@ -1,10 +1,11 @@
 //! One host.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use crate::dial::Route;
-use crate::pool::{Lease, Pool, Purpose};
+use crate::pool::{Hold, Lease, Link, Pool, Purpose};
 use crate::probe::Prober;
+use crate::run::launch::LoginShell;
 use crate::run::{self, Limits};
 use crate::session::WeakSessions;
 use crate::terminal::Terminal;
@@ -25,6 +26,7 @@ pub(crate) struct Shared {
     /// The one shell of [`Transport::Shell`].
     pub terminal: Terminal,
     pub sessions: WeakSessions,
+    pub login_shell: Mutex<LoginShell>,
 }
 
 impl Host {
@@ -43,8 +45,12 @@ impl Host {
             .and_then(|()| Route::new(target, via.map(|jump| Arc::clone(&jump.pool))));
         let route =
             route.map_err(|error| Error::Settings(format!("connection {name:?}: {error}")))?;
-        let shared =
-            Shared { prober: Prober::new(&route.target), terminal: Terminal::new(0), sessions };
+        let shared = Shared {
+            prober: Prober::new(&route.target),
+            terminal: Terminal::new(0),
+            sessions,
+            login_shell: Mutex::default(),
+        };
         Ok(Self {
             pool: Pool::new(Arc::new(route)),
             shared: Arc::new(shared),
@@ -156,8 +162,12 @@ impl Host {
         self.pool.channel(purpose, self.caller.prompter.clone()).await
     }
 
+    pub(crate) async fn first_link(&self) -> Result<(Arc<Link>, Hold)> {
+        self.pool.first_link(self.caller.prompter.clone()).await
+    }
+
     pub(crate) async fn is_posix(&self) -> Result<bool> {
-        Ok(self.pool.first_link(self.caller.prompter.clone()).await?.0.posix)
+        Ok(self.first_link().await?.0.posix)
     }
 
     pub(crate) fn caller(&self) -> &Caller {

@@ -1,8 +1,8 @@
 //! SSH connections, commands, sessions and jobs. It knows no guard, no MCP and no file format.
 //!
 //! [`Hosts`] holds a [`Host`] for each [`Target`], and their [`Sessions`]. Two rules hold
-//! throughout: a command is sent at most once, and only an exit status that arrived after all the
-//! output is reported as [`End::Exited`].
+//! throughout: a command is sent at most once, and [`End::Exited`] comes with all the output, or else
+//! with the [`Outcome::leftover`] session that has the rest.
 //!
 //! ```no_run
 //! use handrail_ssh::{Captured, Command, End, Host, Target};
@@ -46,7 +46,10 @@ pub use host::Host;
 pub use hosts::Hosts;
 pub use probe::{Facts, Probe};
 pub use remote::text::quote;
-pub use session::{Page, ReadRequest, SessionInfo, SessionKind, Sessions, StartedJob};
+pub use session::{
+    Destination, ForwardInfo, Page, ReadRequest, SessionInfo, SessionKind, Sessions, StartedJob,
+    Until,
+};
 pub use target::{
     Algorithms, HostKeyCheck, OnTimeout, RemoteShell, Secret, SshConfig, Target, Transport,
 };

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::remote::{Script, text};
+use crate::run::launch::LoginShell;
 use crate::sync::lock;
 use crate::{Captured, Error, Host, Result, Target, Transport};
 
@@ -39,6 +40,9 @@ pub struct Facts {
     pub hostname: Option<String>,
     /// Its addresses, without loopback.
     pub ip_addresses: Vec<String>,
+    /// The shell that runs commands, such as `bash`: the account's own, or `sh` in place of fish
+    /// and csh.
+    pub shell: Option<String>,
     /// Such as `Linux`.
     pub os_name: Option<String>,
     /// Such as `Debian GNU/Linux 12 (bookworm)`.
@@ -85,6 +89,10 @@ impl Facts {
                 .take(16)
                 .map(text::excerpt)
                 .collect(),
+            shell: value("shell").map(|name| match LoginShell::named(&name) {
+                LoginShell::Foreign => format!("sh (in place of {name})"),
+                LoginShell::Posix | LoginShell::Unknown => name,
+            }),
             os_name: value("os"),
             os_version: value("version"),
             kernel_version: value("kernel"),
@@ -128,15 +136,15 @@ impl Prober {
             return;
         }
         *started = Some(Instant::now());
-        let (host, hold) = (host.unattended(), host.pool.hold());
+        let hold = host.pool.hold();
+        let host = host.unattended();
         tokio::spawn(async move {
-            let late = |_| Err(Error::ConnectTimeout("the probe did not finish".into()));
-            let result = match timeout(PROBE_TIME, Box::pin(ask(&host))).await.unwrap_or_else(late)
-            {
-                Ok(output) => {
+            let result = match timeout(PROBE_TIME, Box::pin(ask(&host))).await {
+                Ok(Ok(output)) => {
                     Probe::Done(Box::new(Facts::parse(&String::from_utf8_lossy(&output))))
                 }
-                Err(error) => Probe::Failed(error),
+                Ok(Err(error)) => Probe::Failed(error),
+                Err(_) => Probe::Failed(Error::ConnectTimeout("the probe did not finish".into())),
             };
             *lock(&host.shared.prober.result) = result;
             drop(hold);

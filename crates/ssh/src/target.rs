@@ -73,6 +73,9 @@ pub struct Target {
     pub command_timeout: Duration,
     /// The same under [`Transport::Shell`].
     pub shell_command_timeout: Duration,
+    /// The longest that a call waits for a command, which then runs on as a session until its
+    /// timeout. Many MCP clients give up on a call after 60 seconds.
+    pub hand_over_after: Duration,
     /// The time for a new shell to become ready.
     pub shell_ready_timeout: Duration,
     /// What becomes of a command without a timeout of its own at the default one, or at
@@ -128,6 +131,7 @@ impl Target {
             sudo_password: None,
             command_timeout: Duration::from_mins(2),
             shell_command_timeout: Duration::from_mins(2),
+            hand_over_after: Duration::from_secs(50),
             shell_ready_timeout: Duration::from_secs(10),
             on_timeout: OnTimeout::KeepRunning,
             max_output_bytes: 10 << 20,
@@ -149,6 +153,15 @@ impl Secret {
     /// The text itself.
     pub fn expose(&self) -> &str {
         &self.0
+    }
+
+    /// Whether ordinary output is unlikely to hold it. Masking a password such as `deploy` would
+    /// damage `/srv/deploy/app`, and give the password away by doing so.
+    pub fn is_distinctive(&self) -> bool {
+        let length = self.0.chars().count();
+        let is_word = self.0.chars().all(char::is_alphabetic);
+        let is_number = self.0.chars().all(char::is_numeric);
+        length >= 12 || (length >= 6 && !is_word && !is_number)
     }
 }
 

@@ -138,6 +138,7 @@ impl Gate {
         let ssh_caller = handrail_ssh::Caller {
             prompter: Some(Arc::new(login::Form(caller.clone()))),
             cancel: caller.cancellation().clone(),
+            ..handrail_ssh::Caller::default()
         };
         Ok(Pass {
             host: request.remote.host.with_caller(ssh_caller.clone()),

@@ -1,8 +1,7 @@
 //! What russh calls back on a connection.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use russh::client::{Handler, Session};
@@ -20,7 +19,9 @@ pub(crate) struct Peer {
     /// Set when the connection is gone. Setting it ends the connection.
     pub lost: CancellationToken,
     last_heard: Mutex<Instant>,
-    unix: AtomicBool,
+    /// When the oldest request since then was sent.
+    asked: Mutex<Option<Instant>>,
+    server: OnceLock<ServerKind>,
     channels: Mutex<HashMap<ChannelId, CancellationToken>>,
 }
 
@@ -29,13 +30,25 @@ impl Peer {
         Self {
             lost: CancellationToken::new(),
             last_heard: Mutex::new(Instant::now()),
-            unix: AtomicBool::new(false),
+            asked: Mutex::default(),
+            server: OnceLock::new(),
             channels: Mutex::default(),
         }
     }
 
     pub(super) fn heard(&self) {
         *lock(&self.last_heard) = Instant::now();
+        *lock(&self.asked) = None;
+    }
+
+    /// Notes a request that the server answers at once.
+    pub fn expect_answer(&self) {
+        lock(&self.asked).get_or_insert_with(Instant::now);
+    }
+
+    /// How long the server has been silent since such a request.
+    pub fn unanswered_for(&self) -> Duration {
+        lock(&self.asked).map_or(Duration::ZERO, |asked| asked.elapsed())
     }
 
     /// The time since the last byte arrived.
@@ -43,9 +56,8 @@ impl Peer {
         lock(&self.last_heard).elapsed()
     }
 
-    /// Whether the server's name suggests a Unix shell behind it.
-    pub fn is_unix(&self) -> bool {
-        self.unix.load(Ordering::Relaxed)
+    pub fn server(&self) -> ServerKind {
+        self.server.get().copied().unwrap_or(ServerKind::Other)
     }
 
     /// A token that is set when the server closes the channel or the connection is lost.
@@ -61,12 +73,12 @@ impl Peer {
 }
 
 #[derive(Debug)]
-pub(crate) enum Failure {
+pub(crate) enum HandshakeError {
     HostKey(Error),
     Protocol(russh::Error),
 }
 
-impl From<russh::Error> for Failure {
+impl From<russh::Error> for HandshakeError {
     fn from(error: russh::Error) -> Self {
         Self::Protocol(error)
     }
@@ -84,10 +96,13 @@ impl Client {
 }
 
 impl Handler for Client {
-    type Error = Failure;
+    type Error = HandshakeError;
 
-    async fn check_server_key(&mut self, key: &PublicKeyOrCertificate) -> Result<bool, Failure> {
-        self.known_hosts.verify(key).map(|()| true).map_err(Failure::HostKey)
+    async fn check_server_key(
+        &mut self,
+        key: &PublicKeyOrCertificate,
+    ) -> Result<bool, HandshakeError> {
+        self.known_hosts.verify(key).map(|()| true).map_err(HandshakeError::HostKey)
     }
 
     async fn kex_done(
@@ -95,13 +110,17 @@ impl Handler for Client {
         _: Option<&[u8]>,
         _: &Names,
         session: &mut Session,
-    ) -> Result<(), Failure> {
-        let unix = names_unix_server(&String::from_utf8_lossy(session.remote_sshid()));
-        self.peer.unix.store(unix, Ordering::Relaxed);
+    ) -> Result<(), HandshakeError> {
+        let banner = String::from_utf8_lossy(session.remote_sshid());
+        self.peer.server.get_or_init(|| ServerKind::named(&banner));
         Ok(())
     }
 
-    async fn channel_close(&mut self, channel: ChannelId, _: &mut Session) -> Result<(), Failure> {
+    async fn channel_close(
+        &mut self,
+        channel: ChannelId,
+        _: &mut Session,
+    ) -> Result<(), HandshakeError> {
         if let Some(closed) = lock(&self.peer.channels).remove(&channel) {
             closed.cancel();
         }
@@ -109,19 +128,38 @@ impl Handler for Client {
     }
 }
 
-fn names_unix_server(banner: &str) -> bool {
-    ["OpenSSH", "dropbear", "Tailscale"].iter().any(|name| banner.contains(name))
-        && !banner.contains("Windows")
+/// What a server's banner says of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ServerKind {
+    /// OpenSSH or Tailscale on Unix.
+    Unix,
+    /// Also on Unix, with smaller limits.
+    Dropbear,
+    Other,
+}
+
+impl ServerKind {
+    fn named(banner: &str) -> Self {
+        if banner.contains("Windows") {
+            Self::Other
+        } else if banner.contains("dropbear") {
+            Self::Dropbear
+        } else if banner.contains("OpenSSH") || banner.contains("Tailscale") {
+            Self::Unix
+        } else {
+            Self::Other
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::names_unix_server;
+    use super::ServerKind::{self, Dropbear, Other, Unix};
 
     #[test]
     fn only_servers_known_to_run_on_unix_get_posix_text() {
         let banners =
             ["OpenSSH_9.2p1 Debian-2", "dropbear_2022.83", "OpenSSH_for_Windows_9.5", "Cisco-1.25"];
-        assert_eq!(banners.map(names_unix_server), [true, true, false, false]);
+        assert_eq!(banners.map(ServerKind::named), [Unix, Dropbear, Other, Other]);
     }
 }

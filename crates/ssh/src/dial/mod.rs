@@ -16,12 +16,12 @@ use std::time::Duration;
 use russh::client::{Config, Handle};
 use tokio::time::Instant;
 
-pub(crate) use client::{Client, Peer};
+pub(crate) use client::{Client, Peer, ServerKind};
 pub use route::Address;
-pub(crate) use route::Route;
+pub(crate) use route::{Route, join_host_port};
 
 use crate::{Error, Prompter, Result, Target};
-use client::Failure;
+use client::HandshakeError;
 use credentials::Credentials;
 use known_hosts::KnownHosts;
 use route::{Path, Resolved};
@@ -69,8 +69,8 @@ pub(crate) async fn dial(route: &Route, prompter: Option<Arc<dyn Prompter>>) -> 
     let client = Client::new(known_hosts, Arc::clone(&peer));
     let handshake = russh::client::connect_stream(Arc::new(config), wire, client);
     let mut handle = budget.spend(handshake).await?.map_err(|failure| match failure {
-        Failure::HostKey(error) => error,
-        Failure::Protocol(error) => {
+        HandshakeError::HostKey(error) => error,
+        HandshakeError::Protocol(error) => {
             Error::Connect(format!("the handshake with {address} failed: {error}"))
         }
     })?;
@@ -112,10 +112,10 @@ async fn open_wire(
             let name = &jump.target().name;
             let at_jump = |cause| Error::Jump { name: name.clone(), cause: Box::new(cause) };
             let (link, hold) = jump.first_link(prompter).await.map_err(at_jump)?;
-            let stream = budget.spend(link.tunnel(&address.host, address.port)).await?;
-            let stream =
-                stream.map_err(|error| failed(&format!(" from the jump host {name}"), error))?;
-            Ok(Wire::new(stream, hold, peer))
+            let tunnel = budget.spend(link.tunnel(&address.host, address.port)).await?;
+            let way = format!(" from the jump host {name}");
+            let tunnel = tunnel.map_err(|error| failed(&way, std::io::Error::other(error)))?;
+            Ok(Wire::new(tunnel.stream, hold, peer))
         }
     }
 }

@@ -252,7 +252,7 @@ fn identities(target: &Target, options: &Options, tokens: &Tokens) -> Identities
     }
 }
 
-pub(super) fn join_host_port(host: &str, port: u16) -> String {
+pub(crate) fn join_host_port(host: &str, port: u16) -> String {
     if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
 }
 

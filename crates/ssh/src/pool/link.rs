@@ -1,16 +1,17 @@
 //! One connection, and what it has shown of the server's channel limit.
 
-use std::io;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use russh::client::Msg;
-use russh::{ChannelMsg, ChannelReadHalf, ChannelStream, ChannelWriteHalf, Disconnect, Pty};
+use russh::{
+    ChannelId, ChannelMsg, ChannelReadHalf, ChannelStream, ChannelWriteHalf, Disconnect, Pty,
+};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use crate::dial::Connection;
+use crate::dial::{Connection, ServerKind};
 use crate::sync::{clean_up, lock};
 use crate::{RemoteShell, Target, Transport};
 
@@ -18,7 +19,7 @@ use crate::{RemoteShell, Target, Transport};
 const ASSUMED_LIMIT: usize = 10;
 /// How long after a channel's close the server may still count it.
 const CLOSE_LAG: Duration = Duration::from_millis(500);
-/// How late a keepalive's answer may be before the link is no longer trusted with new work.
+/// How late an answer may be before the link is no longer trusted with new work.
 const REPLY_GRACE: Duration = Duration::from_secs(5);
 
 /// The way to a remote program's standard input.
@@ -37,8 +38,29 @@ pub(crate) struct Link {
 
 struct Channels {
     open: usize,
+    has_opened: bool,
     limit: usize,
     last_close: Option<Instant>,
+}
+
+/// A TCP connection that the host has made for us. It closes when it is dropped.
+pub(crate) struct Tunnel {
+    pub stream: ChannelStream<Msg>,
+    /// Set when the host has closed it or the link is lost.
+    pub closed: CancellationToken,
+    pub watch: Watch,
+}
+
+/// Keeps a channel's `closed` token up to date.
+pub(crate) struct Watch {
+    pub link: Arc<Link>,
+    channel: ChannelId,
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.link.connection.peer.forget(self.channel);
+    }
 }
 
 /// Why a link gave no channel.
@@ -53,7 +75,7 @@ pub(super) enum NoChannel {
 impl Link {
     pub(super) fn new(connection: Connection, target: &Target) -> Arc<Self> {
         let posix = match target.remote_shell {
-            RemoteShell::Auto => connection.peer.is_unix(),
+            RemoteShell::Auto => connection.peer.server() != ServerKind::Other,
             RemoteShell::Posix => true,
             RemoteShell::Other => false,
         };
@@ -63,7 +85,12 @@ impl Link {
             opens_ahead: posix && target.transport == Transport::Exec,
             keepalive_interval: target.keepalive_interval,
             keepalive_count_max: target.keepalive_count_max,
-            channels: Mutex::new(Channels { open: 0, limit: ASSUMED_LIMIT, last_close: None }),
+            channels: Mutex::new(Channels {
+                open: 0,
+                has_opened: false,
+                limit: ASSUMED_LIMIT,
+                last_close: None,
+            }),
         })
     }
 
@@ -75,9 +102,30 @@ impl Link {
         !self.lost().is_cancelled() && !self.connection.handle.is_closed()
     }
 
+    /// Whether the host owes an answer, so that the link has probably stalled.
     pub(super) fn is_overdue(&self) -> bool {
-        !self.keepalive_interval.is_zero()
-            && self.connection.peer.silence() > self.keepalive_interval.saturating_add(REPLY_GRACE)
+        let peer = &self.connection.peer;
+        let misses_keepalive = !self.keepalive_interval.is_zero()
+            && peer.silence() > self.keepalive_interval.saturating_add(REPLY_GRACE);
+        misses_keepalive || self.misses_channel()
+    }
+
+    /// Whether a request for a channel is unanswered, and another link is the better way to one.
+    fn misses_channel(&self) -> bool {
+        // A first channel can be slow while the host sets up the login.
+        let has_opened = lock(&self.channels).has_opened;
+        has_opened && !self.needed_code() && self.connection.peer.unanswered_for() > REPLY_GRACE
+    }
+
+    pub(super) async fn become_overdue(&self) {
+        while !self.misses_channel() {
+            sleep(REPLY_GRACE / 10).await;
+        }
+    }
+
+    /// The longest command that the server takes.
+    pub fn max_command_bytes(&self) -> usize {
+        if self.connection.peer.server() == ServerKind::Dropbear { 8 << 10 } else { 24 << 10 }
     }
 
     pub(super) fn needed_code(&self) -> bool {
@@ -89,17 +137,21 @@ impl Link {
     }
 
     /// A stream to another host. It does not count towards the channel limit.
-    pub async fn tunnel(&self, host: &str, port: u16) -> io::Result<ChannelStream<Msg>> {
-        let opening =
-            self.connection.handle.channel_open_direct_tcpip(host, port.into(), "127.0.0.1", 0);
-        opening.await.map(russh::Channel::into_stream).map_err(io::Error::other)
+    pub async fn tunnel(self: &Arc<Self>, host: &str, port: u16) -> Result<Tunnel, russh::Error> {
+        let handle = &self.connection.handle;
+        let channel = handle.channel_open_direct_tcpip(host, port.into(), "127.0.0.1", 0).await?;
+        let closed = self.connection.peer.watch(channel.id());
+        let watch = Watch { link: Arc::clone(self), channel: channel.id() };
+        Ok(Tunnel { stream: channel.into_stream(), closed, watch })
     }
 
     /// Opens a session channel. A refusal soon after a close is retried; any other sets the limit.
     pub(super) async fn open(self: Arc<Self>) -> Result<Opened, NoChannel> {
-        let (start, mut pause) = (Instant::now(), Duration::from_millis(1));
+        let start = Instant::now();
+        let mut pause = Duration::from_millis(1);
         loop {
             let asked = Instant::now();
+            self.connection.peer.expect_answer();
             match self.connection.handle.channel_open_session().await {
                 Ok(channel) => return Ok(Opened::new(channel, self)),
                 Err(russh::Error::ChannelOpenFailure(_)) => {}
@@ -185,7 +237,10 @@ pub(crate) struct Opened {
 
 impl Opened {
     fn new(channel: russh::Channel<Msg>, link: Arc<Link>) -> Self {
-        lock(&link.channels).open += 1;
+        let mut channels = lock(&link.channels);
+        channels.open += 1;
+        channels.has_opened = true;
+        drop(channels);
         let closed = link.connection.peer.watch(channel.id());
         let (reader, writer) = channel.split();
         Self { reader, abandoned: false, writer: Arc::new(writer), closed, link }

@@ -15,7 +15,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use link::{Input, Link, Opened};
+pub(crate) use link::{Input, Link, Opened, Tunnel};
 pub(crate) use state::Purpose;
 
 use crate::dial::{Route, dial};
@@ -148,7 +148,13 @@ impl Pool {
                 return Ok(None);
             };
             let slot = Slot { link, purpose, hold: self.hold() };
-            match opening.await.unwrap_or(Err(NoChannel::Lost)) {
+            let opened = tokio::select! {
+                biased;
+                opened = opening => opened.unwrap_or(Err(NoChannel::Lost)),
+                // Nothing has been sent yet, so another link can take over.
+                () = slot.link.become_overdue() => Err(NoChannel::Lost),
+            };
+            match opened {
                 Ok(channel) if !channel.closed.is_cancelled() => {
                     if purpose == Purpose::Command || self.leaves_room(&slot.link).await {
                         return Ok(Some(Lease { channel, _slot: slot }));
@@ -220,7 +226,7 @@ impl Pool {
                         self.holds.subscribe(),
                         Arc::downgrade(&self),
                     );
-                    tokio::spawn(tend(Arc::downgrade(&self), link, retired, idle));
+                    tokio::spawn(maintain(Arc::downgrade(&self), link, retired, idle));
                 }
                 Err(error) => state.fail(error),
             }
@@ -238,7 +244,7 @@ impl Pool {
 }
 
 /// Looks after a link until it is lost or retired.
-async fn tend(
+async fn maintain(
     pool: Weak<Pool>,
     link: Arc<Link>,
     retired: CancellationToken,

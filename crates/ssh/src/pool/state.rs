@@ -24,7 +24,7 @@ pub(crate) enum Purpose {
     Bulk,
 }
 
-struct Entry {
+struct PooledLink {
     link: Arc<Link>,
     taken: usize,
     bulk: usize,
@@ -36,7 +36,7 @@ struct Entry {
     _retire: DropGuard,
 }
 
-impl Entry {
+impl PooledLink {
     fn has_room(&self, purpose: Purpose) -> bool {
         let limit = self.link.limit();
         self.taken < limit
@@ -47,8 +47,8 @@ impl Entry {
         if self.link.opens_ahead && self.spare.is_none() && self.has_room(Purpose::Command) {
             let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
             self.spare_answered = CancellationToken::new();
-            let (link, answered) =
-                (Arc::clone(&self.link), self.spare_answered.clone().drop_guard());
+            let link = Arc::clone(&self.link);
+            let answered = self.spare_answered.clone().drop_guard();
             self.spare = Some(runtime.spawn(async move {
                 let _answered = answered;
                 link.open().await
@@ -59,7 +59,7 @@ impl Entry {
 
 #[derive(Default)]
 pub(super) struct State {
-    entries: Vec<Entry>,
+    links: Vec<PooledLink>,
     dialling: bool,
     failures: u64,
     last_failure: Option<(Instant, Error)>,
@@ -68,50 +68,63 @@ pub(super) struct State {
 impl State {
     /// Drops links that are lost, and unused ones that owe a sign of life.
     pub fn prune(&mut self) {
-        self.entries
-            .retain(|entry| entry.link.is_alive() && (entry.taken > 0 || !entry.link.is_overdue()));
+        self.links.retain(|pooled| {
+            pooled.link.is_alive() && (pooled.taken > 0 || !pooled.link.is_overdue())
+        });
     }
 
     pub fn first(&mut self) -> Option<Arc<Link>> {
         self.prune();
-        self.entries.first().map(|entry| Arc::clone(&entry.link))
+        self.responsive().next().map(|pooled| Arc::clone(&pooled.link))
+    }
+
+    /// The links that can be given new work. The others stay for the work that they have.
+    fn responsive(&self) -> impl Iterator<Item = &PooledLink> {
+        self.links.iter().filter(|pooled| !pooled.link.is_overdue())
+    }
+
+    fn has_responsive(&self) -> bool {
+        self.responsive().next().is_some()
     }
 
     /// Takes a slot, which must be given back with [`State::release`].
     pub fn take(&mut self, purpose: Purpose) -> Option<(Arc<Link>, Opening)> {
         self.prune();
-        let entry = self.entries.iter_mut().find(|entry| entry.has_room(purpose))?;
+        let pooled = self
+            .links
+            .iter_mut()
+            .find(|pooled| pooled.has_room(purpose) && !pooled.link.is_overdue())?;
         let opening =
-            entry.spare.take().unwrap_or_else(|| tokio::spawn(Arc::clone(&entry.link).open()));
-        entry.taken += 1;
-        entry.bulk += usize::from(purpose == Purpose::Bulk);
-        entry.open_ahead();
-        Some((Arc::clone(&entry.link), opening))
+            pooled.spare.take().unwrap_or_else(|| tokio::spawn(Arc::clone(&pooled.link).open()));
+        pooled.taken += 1;
+        pooled.bulk += usize::from(purpose == Purpose::Bulk);
+        pooled.open_ahead();
+        Some((Arc::clone(&pooled.link), opening))
     }
 
     pub fn release(&mut self, link: &Arc<Link>, purpose: Purpose) {
-        if let Some(entry) = self.entries.iter_mut().find(|entry| Arc::ptr_eq(&entry.link, link)) {
-            entry.taken -= 1;
-            entry.bulk -= usize::from(purpose == Purpose::Bulk);
-            entry.last_used = Instant::now();
-            entry.open_ahead();
+        if let Some(pooled) = self.links.iter_mut().find(|pooled| Arc::ptr_eq(&pooled.link, link)) {
+            pooled.taken -= 1;
+            pooled.bulk -= usize::from(purpose == Purpose::Bulk);
+            pooled.last_used = Instant::now();
+            pooled.open_ahead();
         }
     }
 
     /// Where several transfers share `link`: the sign that the server has shown whether it has
     /// yet another channel.
     pub fn limit_test(&self, link: &Arc<Link>) -> Option<CancellationToken> {
-        let entry = self.entry(link).filter(|entry| entry.bulk > 1 && entry.spare.is_some())?;
-        Some(entry.spare_answered.clone())
+        let pooled = self.find(link).filter(|pooled| pooled.bulk > 1 && pooled.spare.is_some())?;
+        Some(pooled.spare_answered.clone())
     }
 
     /// Whether transfers took the last channel of `link`, before its limit was known.
     pub fn is_crowded(&self, link: &Arc<Link>) -> bool {
-        self.entry(link).is_some_and(|entry| entry.bulk > 1 && entry.bulk >= link.limit())
+        self.find(link).is_some_and(|pooled| pooled.bulk > 1 && pooled.bulk >= link.limit())
     }
 
-    fn entry(&self, link: &Arc<Link>) -> Option<&Entry> {
-        self.entries.iter().find(|entry| Arc::ptr_eq(&entry.link, link))
+    fn find(&self, link: &Arc<Link>) -> Option<&PooledLink> {
+        self.links.iter().find(|pooled| Arc::ptr_eq(&pooled.link, link))
     }
 
     /// Claims the one dial that may run at a time, if another link is wanted and allowed.
@@ -119,9 +132,9 @@ impl State {
         let pausing =
             self.last_failure.as_ref().is_some_and(|(time, _)| time.elapsed() < DIAL_PAUSE);
         // Nobody wants to type another code because a queue formed.
-        let costly = self.entries.iter().any(|entry| entry.link.needed_code());
+        let costly = self.links.iter().any(|pooled| pooled.link.needed_code());
         let allowed =
-            self.entries.is_empty() || (self.entries.len() < max_links && !pausing && !costly);
+            !self.has_responsive() || (self.links.len() < max_links && !pausing && !costly);
         let begin = allowed && !self.dialling;
         self.dialling |= begin;
         begin
@@ -130,7 +143,7 @@ impl State {
     /// Ends a dial with a new link. The token is set when the link is retired.
     pub fn add(&mut self, link: Arc<Link>) -> CancellationToken {
         let retired = CancellationToken::new();
-        let mut entry = Entry {
+        let mut pooled = PooledLink {
             link,
             taken: 0,
             bulk: 0,
@@ -139,17 +152,19 @@ impl State {
             last_used: Instant::now(),
             _retire: retired.clone().drop_guard(),
         };
-        entry.open_ahead();
-        self.entries.push(entry);
-        (self.dialling, self.last_failure) = (false, None);
+        pooled.open_ahead();
+        self.links.push(pooled);
+        self.dialling = false;
+        self.last_failure = None;
         retired
     }
 
     /// Ends a dial with an error, which reaches callers only if they have no link to queue on.
     pub fn fail(&mut self, error: Error) {
         self.prune();
-        self.failures += u64::from(self.entries.is_empty());
-        (self.dialling, self.last_failure) = (false, Some((Instant::now(), error)));
+        self.failures += u64::from(!self.has_responsive());
+        self.dialling = false;
+        self.last_failure = Some((Instant::now(), error));
     }
 
     pub fn failures(&self) -> u64 {
@@ -157,20 +172,18 @@ impl State {
     }
 
     pub fn failure_since(&self, failures: u64) -> Option<Error> {
-        self.last_failure
-            .as_ref()
-            .filter(|_| self.failures > failures && self.entries.is_empty())
-            .map(|(_, error)| error.clone())
+        let (_, error) = self.last_failure.as_ref()?;
+        (self.failures > failures && !self.has_responsive()).then(|| error.clone())
     }
 
+    /// Retires the unused links beyond the first.
     pub fn retire_surplus(&mut self, unused_for: Duration) {
-        let mut first = true;
-        self.entries.retain(|entry| {
-            std::mem::take(&mut first) || entry.taken > 0 || entry.last_used.elapsed() < unused_for
-        });
+        let others = self.links.split_off(self.links.len().min(1));
+        let in_use = |it: &PooledLink| it.taken > 0 || it.last_used.elapsed() < unused_for;
+        self.links.extend(others.into_iter().filter(in_use));
     }
 
     pub fn retire_all(&mut self) -> Vec<Arc<Link>> {
-        self.entries.drain(..).map(|entry| entry.link).collect()
+        self.links.drain(..).map(|pooled| pooled.link).collect()
     }
 }

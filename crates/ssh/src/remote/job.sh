@@ -1,11 +1,15 @@
 # Shared by the job scripts, whose first argument is the job's name.
 #
-# A job's folder holds `about`, `program`, `run`, `pid`, `staged`, the log's segments, and at
+# A job's folder holds `about`, `program`, `run`, `pid`, `staged`, `log-state`, the log's segments, and at
 # the end `exit`.
 # A segment is named for its offset plus $base, so that names sort. The first holds $head bytes.
 # Hosts may share a home, but not their processes.
 jobs=$hr_root/jobs-$(uname -n)
 job=$jobs/$1
+# A Mac's name changes with its network.
+if [ ! -d "$job" ] && [ -d /System/Library ]; then
+    for other in "$hr_root"/jobs-*/"$1"; do [ ! -d "$other" ] || job=$other; done
+fi
 base=1000000000000000
 head=65536
 

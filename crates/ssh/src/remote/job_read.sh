@@ -1,5 +1,5 @@
 # job_read NAME FROM BYTES SEEN TICKS: waits until the log outgrows SEEN or the job ends. Prints
-#   STATE TOTAL TAIL_START ABOUT, the folder, and pieces of the log as "OFFSET LENGTH" lines and bytes,
+#   STATE TOTAL TAIL_START LOG_STATE ABOUT, the folder, and pieces of the log as "OFFSET LENGTH" lines and bytes,
 # or nothing if there is no such job.
 from=$2 budget=$3 seen=$4 ticks=$5
 cd "$job" 2>/dev/null || exit 0
@@ -22,7 +22,9 @@ done
 tail_start=$total
 [ $# -lt 2 ] || tail_start=$((${2#log.} - base))
 read -r about <about
-printf '%s\n' "$state $total $tail_start $about" "$job"
+log_state=good
+[ ! -e log-state ] || read -r log_state <log-state
+printf '%s\n' "$state $total $tail_start $log_state $about" "$job"
 while [ $# -gt 0 ] && [ "$budget" -gt 0 ]; do
     file=$1 start=$((${1#log.} - base)) end=$total
     shift

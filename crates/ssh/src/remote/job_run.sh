@@ -1,24 +1,25 @@
-# job_run FOLDER MAX_BYTES TERMINAL UMASK BASE HEAD: runs a job's program and keeps its log.
+# job_run FOLDER MAX_BYTES TERMINAL UMASK BASE HEAD PARENT: runs a job's program and keeps its log.
 hr_job=$1 hr_max=$2 hr_terminal=$3 hr_mask=$4 hr_base=$5 hr_head=$6
 echo $$ >"$hr_job/pid"
 exec >/dev/null 2>&1
+kill -KILL "$7"
 
 launch() {
     umask "$hr_mask"
     export PYTHONUNBUFFERED=1
     if [ "$hr_terminal" = yes ] && script -V </dev/null 2>&1 | grep -q util-linux; then
-        export HANDRAIL_PROGRAM="$hr_job/program"
+        export HANDRAIL_PROGRAM="$hr_job/program" SHELL="$hr_shell"
         exec script -qefc 'exec "$SHELL" "$HANDRAIL_PROGRAM"' /dev/null
     fi
-    exec "${SHELL:-sh}" "$hr_job/program"
+    exec "$hr_shell" "$hr_job/program"
 }
 
 # Appends up to COUNT reads of BLOCK bytes to the current segment, each as soon as it arrives.
 # Fails at the end of the output.
 append() {
     before=$size
-    dd bs="$1" count="$2" >>"log.$((hr_base + start))" &&
-        size=$(($(wc -c <"log.$((hr_base + start))"))) && [ $size -gt "$before" ]
+    dd bs="$1" count="$2" >>"log.$((hr_base + start))" || { echo full 1<>log-state; return 1; }
+    size=$(($(wc -c <"log.$((hr_base + start))"))) && [ $size -gt "$before" ]
 }
 
 # Fills the head, which stays, and then segments, of which the oldest are deleted.
@@ -44,5 +45,5 @@ keep_log() {
 }
 
 # If the disk fills up, the program still runs to its end.
-{ (launch) 2>&1; echo $? >"$hr_job/status"; } | { cd "$hr_job" && keep_log; cat; }
+{ (launch) 2>&1; echo $? 1<>"$hr_job/status"; } | { cd "$hr_job" && keep_log; cat; }
 mv "$hr_job/status" "$hr_job/exit"

@@ -13,6 +13,7 @@ const SCRIPT_TIME: Duration = Duration::from_secs(90);
 const REPLY: &str = "-handrail-reply-";
 
 const FOLDER: &str = include_str!("folder.sh");
+const SHELL: &str = include_str!("shell.sh");
 const SIGNALS: &str = include_str!("signals.sh");
 const JOB: &str = include_str!("job.sh");
 
@@ -25,14 +26,19 @@ pub(crate) struct Script {
 
 impl Script {
     pub const STAGE: Self = Self::new("staging a file", &[FOLDER, include_str!("stage.sh")]);
-    pub const ATTEND: Self = Self::new("running a command", &[FOLDER, include_str!("attend.sh")]);
+    pub const WRAP: Self =
+        Self::new("running a command", &[FOLDER, SHELL, include_str!("wrap.sh")]);
     pub const STOP: Self = Self::new("stopping the command", &[SIGNALS, include_str!("stop.sh")]);
     pub const STOP_SHELL: Self =
         Self::new("stopping the shell", &[SIGNALS, include_str!("stop_shell.sh")]);
+    pub const STRAY: Self =
+        Self::new("looking for the command", &[SIGNALS, include_str!("stray.sh")]);
+    pub const RELEASE: Self =
+        Self::new("letting go of the output", &[SIGNALS, include_str!("release.sh")]);
     pub const PROBE: Self = Self::new("probing", &[include_str!("probe.sh")]);
     pub const JOB_START: Self =
         Self::new("starting the job", &[FOLDER, JOB, include_str!("job_start.sh")]);
-    pub const JOB_RUN: Self = Self::new("running the job", &[include_str!("job_run.sh")]);
+    pub const JOB_RUN: Self = Self::new("running the job", &[SHELL, include_str!("job_run.sh")]);
     pub const JOB_READ: Self =
         Self::new("reading the job", &[FOLDER, SIGNALS, JOB, include_str!("job_read.sh")]);
     pub const JOB_CLOSE: Self =
@@ -51,9 +57,9 @@ impl Script {
             .join("\n")
     }
 
-    /// A command that runs the script under `sh`, whatever the account's shell is.
+    /// POSIX text that runs the script under `sh`.
     pub fn command(self, arguments: &[String]) -> String {
-        invocation(&self.source(), arguments)
+        format!("sh -c {} handrail {}", quote(&self.source()), text::quote_all(arguments))
     }
 
     /// Runs the script and gives what it printed.
@@ -86,13 +92,15 @@ impl Script {
         Err(Error::Remote(format!("{} failed: {}", self.activity, cause.trim())))
     }
 
-    /// The command for [`Script::exchange`].
+    /// The command for [`Script::exchange`], which any login shell can run.
     pub fn replying(self, arguments: &[String]) -> String {
-        invocation(&format!("printf %s {REPLY}\n{}", self.source()), arguments)
+        let arguments = text::quote_all(arguments);
+        let text = format!("set -- {arguments}\nprintf %s {REPLY}\n{}", self.source());
+        format!(r#"sh -c 'eval "$@"' handrail {}"#, text::eval_words(&text))
     }
 }
 
-fn invocation(source: &str, arguments: &[String]) -> String {
-    let words = [source, "handrail"].into_iter().chain(arguments.iter().map(String::as_str));
-    format!("sh -c {}", words.map(quote).collect::<Vec<_>>().join(" "))
+/// A time in the tenths of a second that scripts count in.
+pub(crate) fn ticks(time: Duration) -> u64 {
+    u64::try_from(time.as_millis().div_ceil(100)).unwrap_or(u64::MAX)
 }

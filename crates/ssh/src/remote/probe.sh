@@ -4,6 +4,7 @@ export LC_ALL=C
 for tool in base64 jq; do echo "$tool=$(command -v $tool)"; done
 echo "hostname=$(uname -n)"
 echo "addresses=$(hostname -I)"
+echo "shell=${SHELL##*/}"
 echo "os=$(uname -s)"
 echo "version=$(sed -n 's/^PRETTY_NAME=//p' /etc/os-release | tr -d '"')$(sw_vers -productVersion)"
 echo "kernel=$(uname -r)"

@@ -9,10 +9,23 @@ is_same_server() {
     [ "${1#* * }" = "${SSH_CONNECTION#* * }" ]
 }
 
+# Lists each process as: id, group, session, state, and the foreground group of its terminal.
+# /proc comes first, since busybox's ps knows few columns and containers often have no ps.
+processes() {
+    if [ -r /proc/self/stat ]; then
+        cat /proc/[0-9]*/stat | awk '{ id = $1; sub(/.*\) /, ""); print id, $3, $4, $1, $6 }'
+    elif table=$(ps -A -o pid= -o pgid= -o sid= -o stat= -o tpgid=); then
+        echo "$table"
+    else
+        ps -A -o pid= -o pgid= -o pgid= -o stat= -o tpgid=
+    fi
+} 2>/dev/null
+
 # Lists the live process groups that have this id or belong to the session with it.
 groups_of() {
-    if table=$(ps -A -o pgid= -o sid= -o stat= 2>/dev/null) || table=$(ps -A -o pgid= -o pgid= -o stat= 2>/dev/null); then
-        echo "$table" | awk -v id="$1" '($1 == id || $2 == id) && $3 !~ /^Z/ && !seen[$1]++ { print $1 }'
+    table=$(processes)
+    if [ -n "$table" ]; then
+        echo "$table" | awk -v id="$1" '($2 == id || $3 == id) && $4 !~ /^Z/ && !seen[$2]++ { print $2 }'
     elif kill -0 "-$1" 2>/dev/null; then
         echo "$1"
     fi

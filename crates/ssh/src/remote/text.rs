@@ -1,7 +1,11 @@
 //! Building shell text in which what the user gave stays data.
 
+use std::fmt::Write;
+
 use crate::{Error, Result};
 
+/// How many bytes go into one word of [`eval_words`]. BSD's csh takes no word over 1 KiB.
+const WORD_BYTES: usize = 160;
 const EXCERPT_CHARACTERS: usize = 200;
 
 /// Quotes `word` so that a POSIX shell, or fish, reads it as one literal word.
@@ -19,6 +23,35 @@ pub fn quote(word: &str) -> String {
     quoted + "'"
 }
 
+/// Quotes each word, and joins them with spaces.
+pub(crate) fn quote_all(words: &[String]) -> String {
+    words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// Words that csh, fish and POSIX shells all read alike, and for which a POSIX `eval` runs `text`.
+/// Quoting alone will not do: csh takes neither a line end nor a `!` inside quotes.
+pub(crate) fn eval_words(text: &str) -> String {
+    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && byte != b'!';
+    if text.len() <= WORD_BYTES && text.bytes().all(is_plain) {
+        return quote(text);
+    }
+    let mut words = String::from(r#"'eval "$(printf %b' "#);
+    for chunk in text.as_bytes().chunks(WORD_BYTES) {
+        words += r"\''";
+        for &byte in chunk {
+            if byte == b'\n' {
+                words += r"\n";
+            } else if is_plain(byte) && !matches!(byte, b'\'' | b'\\') {
+                words.push(byte.into());
+            } else {
+                let _ = write!(words, r"\0{byte:03o}");
+            }
+        }
+        words += r"'\' ";
+    }
+    words + r#"')"'"#
+}
+
 /// A command that prints exactly `bytes`. It is made of short lines of plain ASCII, which pass
 /// through a terminal and a line editor unchanged.
 pub(crate) fn print_bytes(bytes: &[u8]) -> String {
@@ -33,14 +66,14 @@ pub(crate) fn print_bytes(bytes: &[u8]) -> String {
     format!("printf '%s{}' ''", lines.join("'\\\n'"))
 }
 
-/// Runs `text` in `directory`, and none of it if that cannot be entered.
-pub(crate) fn in_directory(directory: &str, text: &str) -> String {
+/// A command that enters `directory`, in which a leading `~` is the home folder.
+pub(crate) fn enter(directory: &str) -> String {
     let place = match directory.strip_prefix("~/") {
         Some(rest) => format!("\"$HOME\"/{}", quote(rest)),
         None if directory == "~" => "\"$HOME\"".into(),
         None => quote(directory),
     };
-    format!("cd -- {place} && eval {}", quote(text))
+    format!("cd -- {place}")
 }
 
 /// Puts `command` in the place of each placeholder. Placeholders inside `command` are its own.
@@ -105,6 +138,8 @@ mod tests {
             let word: String =
                 (0..random.usize(..300)).map(|_| random.choice(&alphabet).unwrap()).collect();
             assert_eq!(sh(&format!("printf %s {}", quote(&word))), word.as_bytes());
+            let printing = format!("printf %s {}", quote(&word));
+            assert_eq!(sh(&format!("eval {}", eval_words(&printing))), word.as_bytes());
             let bytes: Vec<u8> = word.bytes().chain((0..50).map(|_| random.u8(..))).collect();
             assert_eq!(sh(&print_bytes(&bytes)), bytes);
         }

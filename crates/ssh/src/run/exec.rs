@@ -1,20 +1,29 @@
 //! A command on a channel of its own.
 
 use std::pin::pin;
+use std::time::Duration;
 
 use bytes::Bytes;
 use russh::{ChannelMsg, Sig};
+use tokio::time::Instant;
 
+use super::follow::Followed;
+use super::launch::LoginShell;
 use super::markers::{Item, Markers, Pid};
+use super::preamble::Preamble;
 use super::prepare::{self, Place, Prepared};
-use super::transcript::{Feed, Transcript, log_limit};
+use super::sudo::SudoAnswers;
+use super::transcript::{Recorder, Transcript, log_limit};
 use super::{Follower, Limits, in_seconds, stop_with};
 use crate::channel::Ending;
 use crate::pool::{Input, Lease, Purpose};
 use crate::remote::Script;
-use crate::{Command, End, Error, Host, Interruption, Outcome, Result, Sink, Stream, quote};
+use crate::sync::lock;
+use crate::{Command, End, Error, Host, Interruption, Outcome, Result, Sink, Stream};
 
 const END_OF_TERMINAL_INPUT: u8 = 0x04;
+/// How long first bytes wait for the marker that would show them to be the start-up files'.
+const PREAMBLE_TIME: Duration = Duration::from_secs(3);
 
 pub(crate) async fn exec(
     host: &Host,
@@ -23,39 +32,39 @@ pub(crate) async fn exec(
     sink: &mut dyn Sink,
 ) -> Result<Outcome> {
     let ready = async {
-        Ok((
-            prepare::prepare(host, command, Place::Exec).await?,
-            host.lease(Purpose::Command).await?,
-        ))
+        let prepared = prepare::prepare(host, command, Place::Exec).await?;
+        Ok((prepared, host.lease(Purpose::Command).await?))
     };
-    let (Prepared { text, secret, script, files }, lease) =
+    let (Prepared { mut text, secret, script, files }, lease) =
         limits.before_start(host, ready).await?;
     let target = host.target();
 
     let markers = Markers::new();
-    let prefix = if lease.link.posix { prefix(&markers, host) } else { String::new() };
-    let mut input = [&secret[..], command.stdin.as_deref().unwrap_or_default()].concat();
-    if target.pty && command.stdin.is_some() {
-        // The first one only ends an unfinished line.
-        input.extend(
-            input.last().is_some_and(|&last| last != b'\n').then_some(END_OF_TERMINAL_INPUT),
-        );
-        input.push(END_OF_TERMINAL_INPUT);
+    let mut prefix = String::new();
+    if lease.link.posix {
+        if target.pty && target.sudo_password.is_some() {
+            text = format!("{}; {text}", markers.export_sudo_prompt());
+        }
+        let shell = *lock(&host.shared.login_shell);
+        prefix = shell.prefix(&markers);
+        text = format!("{prefix}{}", shell.running(&text));
     }
 
-    let (host_for_stop, text) = (host.unattended(), format!("{prefix}{text}"));
     let (keyboard, pump) = lease.input();
-    let _ = keyboard.send(input);
+    let _ = keyboard.send(input(secret, command, target.pty));
     let keyboard = target.pty.then_some(keyboard);
-    let (feed, tap) =
-        Transcript::new(log_limit(target)).begin(target, prepare::label(command), keyboard.clone());
+    let transcript = Transcript::new(log_limit(target));
+    let (recorder, subscription) =
+        transcript.begin(target, prepare::label(command), keyboard.clone());
+    let stream = || MarkedStream::new(lease.link.posix.then(|| markers.clone()));
     let process = Process {
-        host: host_for_stop,
+        host: host.unattended(),
+        streams: [stream(), stream()],
         lease,
-        feed,
-        markers,
+        recorder,
         prefix,
         keyboard,
+        sudo: SudoAnswers::new(target),
         files,
         pid: None,
         ending: Ending::default(),
@@ -63,32 +72,51 @@ pub(crate) async fn exec(
     };
     tokio::spawn(process.drive(text, pump));
 
-    let end = Follower::new(tap, limits, sink)
+    let Followed { end, leftover } = Follower::new(subscription, limits, sink)
         .follow(|transcript| host.shared.sessions.adopt(host, transcript))
         .await?;
-    Ok(Outcome { end, cwd: None, script })
+    Ok(Outcome { end, leftover, cwd: None, script })
 }
 
-/// Reports the shell's process id in a way that any Unix shell can run, and leaves no file.
-fn prefix(markers: &Markers, host: &Host) -> String {
-    let report = format!(
-        "sh -c {}; ",
-        quote(&format!("{} >&2", markers.print("pid $PPID $SSH_CONNECTION")))
-    );
-    if host.target().pty && host.target().sudo_password.is_some() {
-        return format!("{report}{}; ", markers.export_sudo_prompt());
+/// All that the command reads: the sudo password's line, if any, and then the caller's input.
+fn input(mut secret: Vec<u8>, command: &Command, on_terminal: bool) -> Vec<u8> {
+    let Some(stdin) = &command.stdin else { return secret };
+    secret.extend(stdin);
+    let mut input = secret;
+    if on_terminal {
+        // On an unfinished line, the key only ends the line.
+        if input.last().is_some_and(|&last| last != b'\n') {
+            input.push(END_OF_TERMINAL_INPUT);
+        }
+        input.push(END_OF_TERMINAL_INPUT);
     }
-    report
+    input
+}
+
+/// One output stream, which may hold markers.
+struct MarkedStream {
+    /// `None` if no more can come.
+    markers: Option<Markers>,
+    preamble: Preamble,
+}
+
+impl MarkedStream {
+    fn new(markers: Option<Markers>) -> Self {
+        let preamble = if markers.is_some() { Preamble::expected() } else { Preamble::none() };
+        Self { markers, preamble }
+    }
 }
 
 struct Process {
     host: Host,
     lease: Lease,
-    feed: Feed,
-    markers: Markers,
+    recorder: Recorder,
+    /// Indexed by [`Stream`].
+    streams: [MarkedStream; 2],
     prefix: String,
     /// The way to the command's terminal, if it has one.
     keyboard: Option<Input>,
+    sudo: SudoAnswers,
     files: Vec<String>,
     pid: Option<Pid>,
     ending: Ending,
@@ -104,19 +132,27 @@ impl Process {
         let _ = self.lease.writer.exec(true, text).await;
         tokio::spawn(pump);
 
-        let stopped = self.feed.stop.clone().cancelled_owned();
-        let end = match self.relay_until(stopped, |_| false).await {
+        let stop = self.recorder.stop.clone();
+        let patience = stop.run_until_cancelled(tokio::time::sleep(PREAMBLE_TIME));
+        if self.relay_until(patience, |_| false).await.is_some() {
+            self.release_preambles().await;
+        }
+        let end = match self.relay_until(stop.cancelled(), |_| false).await {
             Some(()) => End::Stopped { why: Interruption::Cancelled, confirmed: self.stop().await },
             None => self.ending.end(),
         };
-        let marked = if self.keyboard.is_some() { Stream::Stdout } else { Stream::Stderr };
-        self.feed.output(marked, self.markers.flush()).await;
+        self.release_preambles().await;
+        for stream in [Stream::Stdout, Stream::Stderr] {
+            if let Some(markers) = &mut self.streams[stream as usize].markers {
+                self.recorder.output(stream, markers.flush()).await;
+            }
+        }
         let result = if self.refused {
             Err(Error::Refused("the server refused to run the command".into()))
         } else {
             Ok(end)
         };
-        self.feed.finish(result, self.lease).await;
+        self.recorder.finish(result, self.lease).await;
     }
 
     /// Passes output on until `limit` gives its value, or the channel closes or `done` holds.
@@ -144,50 +180,75 @@ impl Process {
                 self.refused = true;
                 self.lease.close();
             }
-            other => self.ending.note(other),
+            other => {
+                let had_exited = self.ending.status.is_some();
+                self.ending.note(other);
+                if !had_exited && let Some(status) = self.ending.status.clone() {
+                    self.recorder.exited(status).await;
+                }
+            }
         }
     }
 
     async fn output(&mut self, stream: Stream, bytes: Bytes) {
-        // Standard error has markers even with a terminal, if the server did not grant it.
-        if stream == Stream::Stdout && self.keyboard.is_none() {
-            return self.feed.output(stream, bytes).await;
-        }
-        for item in self.markers.split(bytes) {
+        let items = match &mut self.streams[stream as usize].markers {
+            Some(markers) => markers.split(bytes),
+            None => return self.recorder.output(stream, bytes).await,
+        };
+        for item in items {
+            let preamble = &mut self.streams[stream as usize].preamble;
             match item {
-                Item::Output(bytes) => self.feed.output(stream, self.without_prefix(bytes)).await,
-                Item::Pid(id) => _ = self.pid.get_or_insert(id),
-                Item::SudoPrompt => self
-                    .keyboard
-                    .iter()
-                    .for_each(|keyboard| super::answer_sudo(&self.host, keyboard)),
-                Item::Begin | Item::End { .. } => {}
+                Item::Output(bytes) => {
+                    self.sudo.note_output(&bytes);
+                    self.recorder.output(stream, preamble.pass(bytes)).await;
+                }
+                Item::Begin { shell } => {
+                    preamble.discard();
+                    *lock(&self.host.shared.login_shell) = LoginShell::named(&shell);
+                }
+                Item::Pid(pid) => {
+                    preamble.discard();
+                    self.recorder.identified(pid.clone(), Instant::now());
+                    self.pid.get_or_insert(pid);
+                }
+                Item::SudoPrompt => {
+                    if let Some(keyboard) = &self.keyboard {
+                        self.sudo.answer(keyboard);
+                    }
+                }
+                Item::End { .. } => {}
             }
+        }
+    }
+
+    async fn release_preambles(&mut self) {
+        for stream in [Stream::Stdout, Stream::Stderr] {
+            let held = self.streams[stream as usize].preamble.release();
+            self.recorder.output(stream, self.without_prefix(held)).await;
         }
     }
 
     /// A shell quotes a line that it cannot parse, and should quote only the user's part.
     fn without_prefix(&self, bytes: Bytes) -> Bytes {
-        let unparsed = self.pid.is_none() && !self.prefix.is_empty();
-        match unparsed.then(|| memchr::memmem::find(&bytes, self.prefix.as_bytes())).flatten() {
+        match memchr::memmem::find(&bytes, self.prefix.as_bytes()) {
             Some(start) => [&bytes[..start], &bytes[start + self.prefix.len()..]].concat().into(),
             None => bytes,
         }
     }
 
     /// Ends the process group from a second channel, or failing that by the protocol's own signals,
-    /// which many servers ignore.
+    /// which many servers ignore. Tells whether everything is known to be gone.
     async fn stop(&mut self) -> bool {
         self.relay_until(in_seconds(3), |it| it.pid.is_some() || it.prefix.is_empty()).await;
         let mut group_gone = true;
         if let Some(pid) = &self.pid {
             let mut stopping =
                 stop_with(Script::STOP, &self.host, [pid.arguments(), self.files.clone()].concat());
-            group_gone = match self.relay_until(&mut stopping, |_| false).await {
+            let stopped = match self.relay_until(&mut stopping, |_| false).await {
                 Some(result) => result,
                 None => stopping.await,
-            }
-            .unwrap_or(false);
+            };
+            group_gone = stopped.unwrap_or(false);
             self.relay_until(in_seconds(2), |_| false).await;
         }
         for signal in [Sig::TERM, Sig::KILL] {
@@ -196,6 +257,7 @@ impl Process {
                 self.relay_until(in_seconds(2), |_| false).await;
             }
         }
-        group_gone && self.ending.status.is_some()
+        // A process that has left the group, as by `setsid`, shows by holding the output open.
+        group_gone && self.ending.end() != End::Lost
     }
 }

@@ -2,139 +2,133 @@
 
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep, sleep_until};
-use tokio_util::sync::CancellationToken;
+use tokio::time::{Instant, sleep_until};
 
+use super::Limits;
 use super::log::within;
-use super::transcript::{Event, Tap, Transcript};
-use crate::dial::longest_dial;
-use crate::{End, Error, Host, Interruption, OnTimeout, Result, Sink, Transport};
+use super::transcript::{Event, Subscription, Transcript};
+use crate::{End, Interruption, Result, Sink};
 
 /// The silence after which an unfinished line counts as a question.
 const PROMPT_SILENCE: Duration = Duration::from_secs(2);
-const LONGEST_TIMEOUT: Duration = Duration::from_hours(24 * 365);
+/// The silence after which a command that has exited is no longer waited for, although something
+/// that it started holds its output open.
+const LEFTOVER_SILENCE: Duration = Duration::from_secs(3);
+/// The longest that such output is waited for.
+const LEFTOVER_TIME: Duration = Duration::from_secs(8);
 
-pub(crate) struct Limits {
-    timeout: Duration,
-    deadline: Instant,
-    output_bytes: u64,
-    cancel: CancellationToken,
-    timeout_is_callers: bool,
-    on_timeout: OnTimeout,
-}
-
-impl Limits {
-    pub fn new(host: &Host, callers_timeout: Option<Duration>) -> Self {
-        let target = host.target();
-        let default = match target.transport {
-            Transport::Exec => target.command_timeout,
-            Transport::Shell => target.shell_command_timeout,
-        };
-        let timeout = callers_timeout.unwrap_or(default).min(LONGEST_TIMEOUT);
-        Self {
-            timeout,
-            deadline: Instant::now() + timeout,
-            output_bytes: target.max_output_bytes,
-            cancel: host.caller().cancel.clone(),
-            timeout_is_callers: callers_timeout.is_some(),
-            on_timeout: target.on_timeout,
-        }
-    }
-
-    /// Runs the steps before the command starts. Without a timeout of the caller's, they get the
-    /// time that a dial and a login may take on top of the default one.
-    pub async fn before_start<T>(
-        &self,
-        host: &Host,
-        steps: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
-        let expiry = async {
-            sleep_until(self.deadline).await;
-            if !self.timeout_is_callers {
-                sleep(longest_dial(host.target())).await;
-            }
-        };
-        tokio::select! {
-            biased;
-            () = self.cancel.cancelled() => Err(Error::Cancelled),
-            result = steps => result,
-            () = expiry => Err(Error::ConnectTimeout(format!(
-                "{} was not ready for the command within {:?}; nothing was started", host.target().name, self.timeout
-            ))),
-        }
-    }
-
-    /// The caller's timeout counts from the call, the default one from the command's start.
-    fn deadline_for_start(&self) -> Instant {
-        if self.timeout_is_callers { self.deadline } else { Instant::now() + self.timeout }
-    }
-
-    fn lets_run_on(&self, why: Interruption) -> bool {
-        match why {
-            Interruption::Cancelled => false,
-            Interruption::Prompt => !self.timeout_is_callers,
-            Interruption::Timeout | Interruption::OutputLimit => {
-                !self.timeout_is_callers && self.on_timeout == OnTimeout::KeepRunning
-            }
-        }
-    }
+/// How a call's wait for its command ended.
+pub(crate) struct Followed {
+    pub end: End,
+    /// See [`Outcome::leftover`](crate::Outcome::leftover).
+    pub leftover: Option<String>,
 }
 
 /// Passes a command's output to the call that waits for it.
 pub(crate) struct Follower<'a> {
-    tap: Tap,
+    subscription: Subscription,
     limits: &'a Limits,
     sink: &'a mut dyn Sink,
+    deadline: Instant,
     delivered: u64,
+    /// Whether output went past the limit.
     cut: bool,
+    last_event: Instant,
+    ends_in_prompt: bool,
+    /// The exit status and its time, while the output is still open.
+    exit: Option<(End, Instant)>,
 }
 
 impl<'a> Follower<'a> {
-    pub fn new(tap: Tap, limits: &'a Limits, sink: &'a mut dyn Sink) -> Self {
-        Self { tap, limits, sink, delivered: 0, cut: false }
+    pub fn new(subscription: Subscription, limits: &'a Limits, sink: &'a mut dyn Sink) -> Self {
+        Self {
+            subscription,
+            limits,
+            sink,
+            deadline: limits.deadline(),
+            delivered: 0,
+            cut: false,
+            last_event: Instant::now(),
+            ends_in_prompt: false,
+            exit: None,
+        }
     }
 
-    /// Follows the command to its end or a limit. There, `adopt` may name a session for it to run
-    /// on in; otherwise it is stopped.
+    /// Follows the command to its end or a limit. `adopt` names a session for it to run on in, if
+    /// there can be one.
     pub async fn follow(
         mut self,
         mut adopt: impl FnMut(&Transcript) -> Option<String> + Send,
-    ) -> Result<End> {
-        let deadline = self.limits.deadline_for_start();
-        let mut asking = false;
-        let why = loop {
-            let why = tokio::select! {
+    ) -> Result<Followed> {
+        let mut can_adopt = true;
+        loop {
+            let (return_at, reason) = self.early_return();
+            let (why, wants_stop) = tokio::select! {
                 biased;
-                () = self.limits.cancel.cancelled() => Interruption::Cancelled,
-                () = sleep_until(deadline) => Interruption::Timeout,
-                event = self.tap.events.recv() => {
-                    asking = matches!(&event, Some(Event::Output(_, bytes)) if self.tap.takes_input && ends_in_prompt(bytes));
-                    match self.take(event) {
-                        Some(end) => return end,
-                        None if self.cut => Interruption::OutputLimit,
-                        None => continue,
-                    }
+                () = self.limits.caller.cancel.cancelled() => {
+                    (Interruption::Cancelled, !self.limits.caller.gave_up.is_cancelled())
                 }
-                () = sleep(PROMPT_SILENCE), if asking => Interruption::Prompt,
+                () = sleep_until(self.deadline) => {
+                    (Interruption::Timeout, self.limits.kills && self.exit.is_none())
+                }
+                () = sleep_until(return_at), if can_adopt => (reason, false),
+                event = self.subscription.events.recv() => match self.take(event) {
+                    Some(end) => return Ok(self.finish(end?, adopt)),
+                    None if self.cut => (Interruption::OutputLimit, self.limits.kills),
+                    None => continue,
+                },
             };
-            if let Some(session) =
-                self.limits.lets_run_on(why).then(|| adopt(&self.tap.transcript)).flatten()
-            {
-                self.tap.leave(self.delivered);
-                return Ok(End::Running { why, session });
+            if !wants_stop && let Some(session) = adopt(&self.subscription.transcript) {
+                return Ok(self.hand_over(why, session));
             }
-            if why != Interruption::Prompt {
-                break why;
+            let is_early = !self.cut && why != Interruption::Cancelled;
+            if !is_early || Instant::now() >= self.deadline {
+                return Ok(Followed { end: self.stop(why).await?, leftover: None });
             }
-            asking = false;
-        };
-        self.stop(why).await
+            can_adopt = false;
+        }
+    }
+
+    /// When and why the call returns before the timeout, if nothing more happens.
+    fn early_return(&self) -> (Instant, Interruption) {
+        let hand_over = self.limits.hand_over;
+        if let Some((_, exited)) = &self.exit {
+            let given_up = (self.last_event + LEFTOVER_SILENCE).min(*exited + LEFTOVER_TIME);
+            return (given_up.min(hand_over), Interruption::Timeout);
+        }
+        let asked = self.last_event + PROMPT_SILENCE;
+        if self.ends_in_prompt && !self.limits.timeout_is_callers && asked < hand_over {
+            return (asked, Interruption::Prompt);
+        }
+        (hand_over, Interruption::Timeout)
+    }
+
+    /// Keeps a handle on a process whose link was lost.
+    fn finish(self, end: End, adopt: impl FnOnce(&Transcript) -> Option<String>) -> Followed {
+        let transcript = &self.subscription.transcript;
+        let may_run_on = end == End::Lost && transcript.0.borrow().process.is_some();
+        let leftover = if may_run_on { adopt(transcript) } else { None };
+        Followed { end, leftover }
+    }
+
+    fn hand_over(self, why: Interruption, session: String) -> Followed {
+        let keeps_timeout = self.limits.kills && why != Interruption::Prompt;
+        self.subscription.leave(self.delivered, keeps_timeout.then_some(self.deadline));
+        match self.exit {
+            Some((end, _)) if !self.cut => Followed { end, leftover: Some(session) },
+            // A caller that gave up has met a timeout of its own.
+            _ if why == Interruption::Cancelled => Followed {
+                end: End::Running { why: Interruption::Timeout, session },
+                leftover: None,
+            },
+            _ => Followed { end: End::Running { why, session }, leftover: None },
+        }
     }
 
     async fn stop(mut self, why: Interruption) -> Result<End> {
-        self.tap.stop.token().cancel();
+        self.subscription.stop.token().cancel();
         loop {
-            let event = self.tap.events.recv().await;
+            let event = self.subscription.events.recv().await;
             match self.take(event).transpose()? {
                 Some(End::Stopped { confirmed, .. }) => return Ok(End::Stopped { why, confirmed }),
                 // It ended by itself just in time, but its output is incomplete all the same.
@@ -149,8 +143,14 @@ impl<'a> Follower<'a> {
 
     /// Passes on output, or gives the end.
     fn take(&mut self, event: Option<Event>) -> Option<Result<End>> {
+        self.last_event = Instant::now();
         let end = match event {
+            Some(Event::Exited(status)) => {
+                self.exit = Some((status, self.last_event));
+                return None;
+            }
             Some(Event::Output(stream, bytes)) => {
+                self.ends_in_prompt = self.subscription.takes_input && ends_in_prompt(&bytes);
                 let fitting = within(self.limits.output_bytes - self.delivered, bytes.len());
                 if fitting > 0 {
                     self.sink.write(stream, &bytes[..fitting]);
@@ -162,20 +162,20 @@ impl<'a> Follower<'a> {
             Some(Event::Ended(end)) => end,
             None => Ok(End::Lost),
         };
-        self.tap.mark_read(self.delivered);
+        self.subscription.mark_read(self.delivered);
         Some(end)
     }
 }
 
-impl Tap {
+impl Subscription {
     fn mark_read(&self, delivered: u64) {
         self.transcript
             .0
             .send_modify(|state| state.cursor = state.cursor.max(self.start + delivered));
     }
 
-    /// Lets the command run on without a call that waits for it.
-    pub fn leave(self, delivered: u64) {
+    /// Lets the command run on without a call that waits for it, until `deadline` if there is one.
+    pub fn leave(self, delivered: u64, deadline: Option<Instant>) {
         self.mark_read(delivered);
         let stop = self.stop.disarm();
         self.transcript.0.send_modify(|state| {
@@ -183,6 +183,9 @@ impl Tap {
                 running.unattended = true;
             }
         });
+        if let Some(deadline) = deadline {
+            tokio::spawn(self.transcript.enforce_timeout(stop, deadline));
+        }
     }
 }
 

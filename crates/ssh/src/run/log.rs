@@ -18,6 +18,19 @@ pub(crate) struct Cut {
     pub next_offset: u64,
 }
 
+impl Cut {
+    /// Moves the rest of a line that began before the output out of it, unless that is all there
+    /// is. Gives the number of bytes moved.
+    pub fn start_at_line(&mut self) -> usize {
+        let length = memchr::memchr(b'\n', &self.output).map_or(0, |end| end + 1);
+        if self.before.is_empty() || self.before.ends_with(b"\n") || length == self.output.len() {
+            return 0;
+        }
+        self.before.extend(self.output.drain(..length));
+        length
+    }
+}
+
 /// A log in memory.
 pub(crate) struct Log {
     head: Vec<u8>,
@@ -94,7 +107,9 @@ impl Pieces {
 
     /// Joins up to `max` bytes from `from` on, and marks the gaps.
     pub fn cut(&self, from: u64, max: usize, total: u64) -> Cut {
-        let (mut output, mut next, mut room) = (Vec::new(), from.min(total), max);
+        let mut output = Vec::new();
+        let mut next = from.min(total);
+        let mut room = max;
         for (offset, bytes) in &self.0 {
             let unread = &bytes[within(next.saturating_sub(*offset), bytes.len())..];
             let mut taken = &unread[..unread.len().min(room)];
@@ -109,7 +124,8 @@ impl Pieces {
                 next = *offset;
             }
             output.extend(taken);
-            (next, room) = (next + taken.len() as u64, room - taken.len());
+            next += taken.len() as u64;
+            room -= taken.len();
             if cut_short {
                 break;
             }

@@ -9,7 +9,7 @@ const CLOSE: u8 = 0x1f;
 const MAX_BYTES: usize = 8 << 10;
 
 /// A shell's process id, which is also its group's.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Pid {
     id: u32,
     /// Behind a load balancer, the next connection may reach another machine.
@@ -27,12 +27,19 @@ impl Pid {
 pub(crate) enum Item {
     Output(Bytes),
     Pid(Pid),
-    Begin,
-    End { code: i32, cwd: String },
+    /// What follows is the command's output. `shell` is the account's, if it was reported.
+    Begin {
+        shell: String,
+    },
+    End {
+        code: i32,
+        cwd: String,
+    },
     SudoPrompt,
 }
 
 /// Writes and finds the markers that carry one random token.
+#[derive(Clone)]
 pub(crate) struct Markers {
     token: String,
     held: Bytes,
@@ -58,7 +65,8 @@ impl Markers {
     pub fn split(&mut self, bytes: Bytes) -> Vec<Item> {
         let mut rest =
             if self.held.is_empty() { bytes } else { [self.flush(), bytes].concat().into() };
-        let (mut items, mut searched) = (Vec::new(), 0);
+        let mut items = Vec::new();
+        let mut searched = 0;
         while let Some(start) = memchr::memchr(OPEN, &rest[searched..]).map(|at| at + searched) {
             searched = start + 1;
             let inside = &rest[searched..rest.len().min(start + MAX_BYTES)];
@@ -70,7 +78,8 @@ impl Markers {
                     let item = parse(&String::from_utf8_lossy(&inside[self.token.len()..length]));
                     items.push(Item::Output(rest.slice(..start)));
                     items.extend(item);
-                    (rest, searched) = (rest.slice(searched + length + 1..), 0);
+                    rest = rest.slice(searched + length + 1..);
+                    searched = 0;
                 }
                 None if rest.len() < start + MAX_BYTES => {
                     self.held = rest.split_off(start);
@@ -97,7 +106,7 @@ fn parse(body: &str) -> Option<Item> {
             let id = words.next()?.parse().ok().filter(|&id| id > 1)?;
             Some(Item::Pid(Pid { id, connection: words.next()?.into() }))
         }
-        "begin" => Some(Item::Begin),
+        "begin" => Some(Item::Begin { shell: words.collect::<Vec<_>>().join(" ") }),
         "end" => Some(Item::End { code: words.next()?.parse().ok()?, cwd: words.next()?.into() }),
         "sudo%" => Some(Item::SudoPrompt),
         _ => None,

@@ -13,10 +13,8 @@ pub(crate) struct Mask {
 
 impl Mask {
     pub fn new(target: &Target) -> Self {
-        Self {
-            secret: target.sudo_password.as_ref().map_or("", Secret::expose).into(),
-            held: Vec::new(),
-        }
+        let password = target.sudo_password.as_ref().filter(|it| it.is_distinctive());
+        Self { secret: password.map_or("", Secret::expose).into(), held: Vec::new() }
     }
 
     pub fn apply(&self, bytes: &mut [u8]) {

@@ -2,10 +2,14 @@
 
 mod exec;
 mod follow;
+pub(crate) mod launch;
+mod limits;
 pub(crate) mod log;
 pub(crate) mod markers;
 pub(crate) mod mask;
+mod preamble;
 pub(crate) mod prepare;
+pub(crate) mod sudo;
 pub(crate) mod transcript;
 
 use std::time::Duration;
@@ -13,10 +17,10 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
 pub(crate) use exec::exec;
-pub(crate) use follow::{Follower, Limits};
+pub(crate) use follow::Follower;
+pub(crate) use limits::Limits;
 
 use crate::Host;
-use crate::pool::Input;
 use crate::remote::Script;
 
 /// The time for stopping a command from a second channel.
@@ -36,11 +40,4 @@ pub(crate) fn stop_with(
 
 pub(crate) fn in_seconds(seconds: u64) -> tokio::time::Sleep {
     sleep(Duration::from_secs(seconds))
-}
-
-/// Types the sudo password on a terminal where sudo has asked for it.
-pub(crate) fn answer_sudo(host: &Host, keyboard: &Input) {
-    if let Some(password) = &host.target().sudo_password {
-        let _ = keyboard.send(format!("{}\n", password.expose()).into_bytes());
-    }
 }

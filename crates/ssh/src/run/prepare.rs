@@ -1,12 +1,14 @@
 //! From a [`Command`] to the text that the host runs.
 
+use super::launch::LoginShell;
 use crate::remote::Script;
 use crate::remote::text::{self, random_id};
+use crate::sync::lock;
 use crate::{Command, Error, Host, Program, Result, StagedScript, quote};
 
 const MAX_BYTES: usize = 16 << 20;
-/// Longer text goes into a file: servers cap a request, and kernels an argument.
-const MAX_INLINE_BYTES: usize = 24 << 10;
+/// What the start of the line adds to a command; see [`LoginShell::prefix`].
+const PREFIX_BYTES: usize = 512;
 
 /// Where a command will run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,7 +38,7 @@ pub(crate) async fn prepare(host: &Host, command: &Command, place: Place) -> Res
     if let Some(directory) = command.directory.as_deref().filter(|directory| !directory.is_empty())
     {
         text::require_posix(posix, "a directory")?;
-        text = text::in_directory(directory, &text);
+        text = format!("{} && eval {}", text::enter(directory), quote(&text));
     }
     if let Some(template) = &target.command_template {
         text = text::fill_template(template, &text);
@@ -46,30 +48,44 @@ pub(crate) async fn prepare(host: &Host, command: &Command, place: Place) -> Res
     if let Some(password) = &target.sudo_password
         && posix
         && !on_terminal
-        && mentions_sudo(&text, &command.program)
+        && may_call_sudo(&text, &command.program)
     {
         prepared.secret = format!("{}\n", password.expose()).into_bytes();
     }
-    if let Some(input) = command.stdin.as_ref().filter(|_| place != Place::Exec) {
+    if place != Place::Exec
+        && let Some(input) = &command.stdin
+    {
         text = format!("{} | eval {}", text::print_bytes(input), quote(&text));
     }
-    if posix
-        && place != Place::Terminal
-        && text.len() > MAX_INLINE_BYTES / 4
-        && quote(&text).len() > MAX_INLINE_BYTES
-    {
+    if posix && place != Place::Terminal && !prepared.fits(host, &text, place).await? {
         let file = stage(host, &format!("tmp.{}.sh", random_id()), text.as_bytes()).await?;
         text = format!(". {}", quote(&file));
         prepared.files.push(file);
     }
-    if !prepared.secret.is_empty() || !prepared.files.is_empty() {
-        text = Script::ATTEND
-            .command(&[&[prepared.secret.len().to_string(), text], &prepared.files[..]].concat());
-    }
-    Ok(Prepared { text, ..prepared })
+    prepared.text = prepared.wrap(text);
+    Ok(prepared)
 }
 
 impl Prepared {
+    /// Adds what hands over the sudo password and removes the staged files.
+    fn wrap(&self, text: String) -> String {
+        if self.secret.is_empty() && self.files.is_empty() {
+            return text;
+        }
+        Script::WRAP.command(&[&[self.secret.len().to_string(), text], &self.files[..]].concat())
+    }
+
+    /// Whether `text` can be sent as it is. Servers cap a request, and kernels an argument.
+    async fn fits(&self, host: &Host, text: &str, place: Place) -> Result<bool> {
+        let limit = host.first_link().await?.0.max_command_bytes();
+        if text.len() > limit {
+            return Ok(false);
+        }
+        let shell =
+            if place == Place::Exec { *lock(&host.shared.login_shell) } else { LoginShell::Posix };
+        Ok(PREFIX_BYTES + shell.running(&self.wrap(text.to_owned())).len() <= limit)
+    }
+
     async fn program(&mut self, host: &Host, program: &Program, posix: bool) -> Result<String> {
         let target = host.target();
         let words = match program {
@@ -102,7 +118,7 @@ impl Prepared {
                 words
             }
         };
-        Ok(words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "))
+        Ok(text::quote_all(&words))
     }
 }
 
@@ -119,9 +135,23 @@ async fn stage(host: &Host, name: &str, content: &[u8]) -> Result<String> {
     Ok(String::from_utf8_lossy(&path).into_owned())
 }
 
-fn mentions_sudo(text: &str, program: &Program) -> bool {
-    text.contains("sudo")
-        || matches!(program, Program::Script { body, .. } if memchr::memmem::find(body, b"sudo").is_some())
+/// Whether the command names sudo, or starts a script on the host that might.
+fn may_call_sudo(text: &str, program: &Program) -> bool {
+    let suggests_sudo = |text: &str| {
+        let is_script = |word: &str| {
+            word.starts_with("./")
+                || word == "make"
+                || word.rsplit_once('.').is_some_and(|(_, kind)| kind == "sh")
+        };
+        let mut words = text.split(|it: char| it.is_whitespace() || ";&|()'\"".contains(it));
+        text.contains("sudo") || words.any(is_script)
+    };
+    match program {
+        Program::Script { body, .. } => {
+            text.contains("sudo") || suggests_sudo(&String::from_utf8_lossy(body))
+        }
+        Program::Shell(_) | Program::Argv(_) => suggests_sudo(text),
+    }
 }
 
 pub(crate) fn check(command: &Command) -> Result<()> {

@@ -1,7 +1,7 @@
 //! The record of a command that runs on a channel.
 //!
-//! A task drives the channel and writes to a [`Feed`]. The call that started the command follows
-//! it through a [`Tap`]. If the call returns first, the [`Transcript`] is what a session reads.
+//! A task drives the channel and writes to a [`Recorder`]. The call that started the command follows
+//! it through a [`Subscription`]. If the call returns first, the [`Transcript`] is what a session reads.
 
 use std::sync::Arc;
 
@@ -11,9 +11,10 @@ use tokio::time::Instant;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::log::Log;
+use super::markers::Pid;
 use super::mask::Mask;
 use crate::pool::Input;
-use crate::{End, Result, Stream, Target};
+use crate::{End, Interruption, Result, Stream, Target};
 
 /// The most that a log in memory keeps, whatever jobs may keep on their host.
 const MAX_LOG_BYTES: usize = 8 << 20;
@@ -35,6 +36,14 @@ pub(crate) struct State {
     pub running: Option<Running>,
     pub ended: Option<(End, Instant)>,
     pub cwd: Option<String>,
+    /// The process of a command on a channel of its own, once it has reported.
+    pub process: Option<RemoteProcess>,
+}
+
+#[derive(Clone)]
+pub(crate) struct RemoteProcess {
+    pub pid: Pid,
+    pub started: Instant,
 }
 
 pub(crate) struct Running {
@@ -43,6 +52,10 @@ pub(crate) struct Running {
     pub input: Option<Input>,
     /// Whether the call that started it has returned.
     pub unattended: bool,
+    /// Whether its own process has exited, so that only what it started can hold the output open.
+    pub has_exited: bool,
+    /// Whether it is being stopped because its time ran out after that call had returned.
+    pub timed_out: bool,
 }
 
 #[derive(Clone)]
@@ -50,11 +63,13 @@ pub(crate) struct Transcript(pub Arc<watch::Sender<State>>);
 
 pub(super) enum Event {
     Output(Stream, Bytes),
+    /// The exit status, after which output may still come.
+    Exited(End),
     Ended(Result<End>),
 }
 
 /// The calling side of a command. Dropping it stops the command.
-pub(crate) struct Tap {
+pub(crate) struct Subscription {
     pub(super) events: mpsc::Receiver<Event>,
     pub(super) transcript: Transcript,
     /// The offset of the command's first byte.
@@ -64,7 +79,7 @@ pub(crate) struct Tap {
 }
 
 /// The channel's side of a command.
-pub(crate) struct Feed {
+pub(crate) struct Recorder {
     pub stop: CancellationToken,
     events: mpsc::Sender<Event>,
     transcript: Transcript,
@@ -81,20 +96,34 @@ impl Transcript {
             running: None,
             ended: None,
             cwd: None,
+            process: None,
         };
         Self(Arc::new(watch::Sender::new(state)))
     }
 
-    pub fn begin(&self, target: &Target, label: String, input: Option<Input>) -> (Feed, Tap) {
+    pub fn begin(
+        &self,
+        target: &Target,
+        label: String,
+        input: Option<Input>,
+    ) -> (Recorder, Subscription) {
         let (sender, events) = mpsc::channel(2);
-        let (stop, takes_input, start) =
-            (CancellationToken::new(), input.is_some(), self.0.borrow().log.total);
+        let stop = CancellationToken::new();
+        let takes_input = input.is_some();
+        let start = self.0.borrow().log.total;
         self.0.send_modify(|state| {
-            (state.command, state.ended) = (Some(label), None);
-            state.running = Some(Running { stop: stop.clone(), input, unattended: false });
+            state.command = Some(label);
+            state.ended = None;
+            state.running = Some(Running {
+                stop: stop.clone(),
+                input,
+                unattended: false,
+                has_exited: false,
+                timed_out: false,
+            });
         });
         let masks = [Mask::new(target), Mask::new(target)];
-        let feed = Feed {
+        let recorder = Recorder {
             stop: stop.clone(),
             events: sender,
             transcript: self.clone(),
@@ -102,13 +131,34 @@ impl Transcript {
             unattended_bytes: 0,
         };
         (
-            feed,
-            Tap { events, transcript: self.clone(), start, takes_input, stop: stop.drop_guard() },
+            recorder,
+            Subscription {
+                events,
+                transcript: self.clone(),
+                start,
+                takes_input,
+                stop: stop.drop_guard(),
+            },
         )
     }
 
     pub async fn wait_until(&self, condition: impl FnMut(&State) -> bool) {
         let _ = self.0.subscribe().wait_for(condition).await;
+    }
+
+    /// Stops the command that `stop` belongs to at `deadline`, unless it has exited by then.
+    pub(super) async fn enforce_timeout(self, stop: CancellationToken, deadline: Instant) {
+        let is_over = |state: &State| {
+            state.running.as_ref().is_none_or(|running| running.stop != stop || running.has_exited)
+        };
+        if tokio::time::timeout_at(deadline, self.wait_until(is_over)).await.is_err() {
+            self.0.send_modify(|state| {
+                if let Some(running) = state.running.as_mut().filter(|it| it.stop == stop) {
+                    running.timed_out = true;
+                }
+            });
+            stop.cancel();
+        }
     }
 
     /// Stops the running command, if any. Tells whether it is known to be gone.
@@ -126,7 +176,22 @@ impl Transcript {
     }
 }
 
-impl Feed {
+impl Recorder {
+    pub fn identified(&self, pid: Pid, started: Instant) {
+        self.transcript.0.send_modify(|state| {
+            state.process.get_or_insert(RemoteProcess { pid, started });
+        });
+    }
+
+    pub async fn exited(&mut self, status: End) {
+        self.transcript.0.send_modify(|state| {
+            if let Some(running) = &mut state.running {
+                running.has_exited = true;
+            }
+        });
+        let _ = self.events.send(Event::Exited(status)).await;
+    }
+
     /// Not cancel-safe: a cancelled call may lose output.
     pub async fn output(&mut self, stream: Stream, bytes: Bytes) {
         for part in bytes.chunks(PART_BYTES) {
@@ -159,8 +224,14 @@ impl Feed {
             let held = self.masks[stream as usize].flush();
             self.deliver(stream, held).await;
         }
-        let ended = Some((result.clone().unwrap_or(End::Lost), Instant::now()));
-        self.transcript.0.send_modify(|state| (state.running, state.ended) = (None, ended));
+        let mut end = result.clone().unwrap_or(End::Lost);
+        self.transcript.0.send_modify(|state| {
+            let timed_out = state.running.take().is_some_and(|running| running.timed_out);
+            if timed_out && let End::Stopped { why, .. } = &mut end {
+                *why = Interruption::Timeout;
+            }
+            state.ended = Some((end, Instant::now()));
+        });
         drop(channel);
         let _ = self.events.send(Event::Ended(result)).await;
     }

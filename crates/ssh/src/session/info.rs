@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::run::log::Cut;
-use crate::{End, StagedScript};
+use crate::{End, ForwardInfo, StagedScript};
 
 /// What stands behind a session's name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub enum SessionKind {
     Job,
     /// A command that outlasted its call. It depends on its link.
     Continued,
+    /// A local port that leads to the host.
+    Forward,
 }
 
 /// A session as it was last seen.
@@ -41,6 +43,8 @@ pub struct SessionInfo {
     pub disconnected: bool,
     /// Whether closing it failed to stop its job.
     pub orphaned: bool,
+    /// A forwarded port's two ends.
+    pub forward: Option<ForwardInfo>,
 }
 
 /// A job that was asked to start.
@@ -61,7 +65,8 @@ pub struct ReadRequest {
     pub offset: Option<u64>,
     /// The most to return; capped at 8 MiB.
     pub max_bytes: usize,
-    /// How long to wait for new output or the command's end; capped at 30 s.
+    /// How long to wait for new output or the command's end; capped at a minute and at the host's
+    /// [`Target::hand_over_after`](crate::Target::hand_over_after).
     pub wait: Duration,
 }
 
@@ -88,8 +93,24 @@ pub struct Page {
     pub dropped_bytes: u64,
     /// The size past which bytes are dropped.
     pub log_max_bytes: Option<u64>,
+    /// Whether the host could not store some of a job's output, as when its disk is full.
+    pub log_failed: bool,
+    /// How much unread output was passed over to show the end, or the line that was waited for.
+    pub skipped_bytes: u64,
+    /// Whether the line that was waited for has come.
+    pub matched: bool,
     /// The session when the page was read.
     pub info: SessionInfo,
+}
+
+/// A part of a log, and how long to wait before it is read.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub from: u64,
+    pub max_bytes: usize,
+    /// The wait ends when the log is longer than this, or the command has ended.
+    pub seen: u64,
+    pub wait: Duration,
 }
 
 /// A [`Page`] without its session.
@@ -98,6 +119,7 @@ pub(super) struct Excerpt {
     pub total: u64,
     pub dropped: u64,
     pub limit: Option<u64>,
+    pub log_failed: bool,
     /// Whether more could still come when `total` was taken.
     pub running: bool,
 }

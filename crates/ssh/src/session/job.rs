@@ -5,15 +5,15 @@ use std::sync::Mutex;
 
 use data_encoding::HEXLOWER;
 
-use super::info::Excerpt;
+use super::info::{Excerpt, Span};
 use super::records::Record;
 use crate::pool::Hold;
-use crate::remote::Script;
+use crate::remote::{Script, text, ticks};
 use crate::run::log::{HEAD_BYTES, Pieces, with_context};
 use crate::run::mask::Mask;
 use crate::run::prepare::{self, Place, Prepared};
 use crate::sync::lock;
-use crate::{Command, End, Error, Host, ReadRequest, Result, StagedScript};
+use crate::{Command, End, Error, Host, Result, StagedScript};
 
 /// Offsets beyond this would overflow a shell's arithmetic.
 const MAX_OFFSET: u64 = 1 << 60;
@@ -34,7 +34,7 @@ pub(super) struct Seen {
     pub folder: Option<String>,
     pub end: Option<End>,
     pub orphaned: bool,
-    cursor: u64,
+    pub cursor: u64,
     /// A running job keeps the link open, which may have cost a one-time code.
     hold: Option<Hold>,
 }
@@ -62,7 +62,8 @@ impl Job {
     }
 
     pub async fn start(&self, host: &Host, command: &Command) -> Result<Start> {
-        let (target, hold) = (host.target(), host.pool.hold());
+        let target = host.target();
+        let hold = host.pool.hold();
         let Prepared { text, secret, script, files } =
             host.unless_cancelled(prepare::prepare(host, command, Place::Job)).await?;
         // Before the start, so that no job exists which a later process would not know of.
@@ -73,6 +74,13 @@ impl Job {
         let about = format!("{max_bytes} {}", HEXLOWER.encode(prepare::label(command).as_bytes()));
         // On a terminal sudo would ask there, where nobody answers.
         let terminal = if target.pty && secret.is_empty() { "yes" } else { "no" };
+        // Under a template, the directory may be one in a container or of another account.
+        let check = match command.directory.as_deref() {
+            Some(directory) if !directory.is_empty() && target.command_template.is_none() => {
+                text::enter(directory)
+            }
+            _ => String::new(),
+        };
         let arguments = [
             self.name.clone(),
             about,
@@ -80,6 +88,7 @@ impl Job {
             max_bytes,
             terminal.into(),
             secret.len().to_string(),
+            check,
         ];
         let input =
             [&secret[..], format!("eval {}\n# end\n", crate::quote(&text)).as_bytes()].concat();
@@ -91,8 +100,8 @@ impl Job {
             return Ok(Start::NameTaken);
         }
         let mut seen = lock(&self.seen);
-        (seen.folder, seen.hold) =
-            (Some(String::from_utf8_lossy(&folder).into_owned()), Some(hold));
+        seen.folder = Some(String::from_utf8_lossy(&folder).into_owned());
+        seen.hold = Some(hold);
         Ok(Start::Started(script))
     }
 
@@ -102,24 +111,24 @@ impl Job {
     }
 
     /// `None` if the host has no such job.
-    pub async fn read(&self, host: &Host, request: ReadRequest) -> Result<Option<Excerpt>> {
-        let from = request.offset.unwrap_or_else(|| lock(&self.seen).cursor).min(MAX_OFFSET);
-        let (first, count) = with_context(from, request.max_bytes);
-        let ticks = u64::try_from(request.wait.as_millis().div_ceil(100)).unwrap_or(0);
-        let Some(mut reply) = self.fetch(host, [first, count as u64, from, ticks]).await? else {
+    pub async fn read(&self, host: &Host, span: Span) -> Result<Option<Excerpt>> {
+        let from = span.from.min(MAX_OFFSET);
+        let (first, count) = with_context(from, span.max_bytes);
+        let range = [first, count as u64, span.seen.min(MAX_OFFSET), ticks(span.wait)];
+        let Some(mut reply) = self.fetch(host, range).await? else {
             return Ok(None);
         };
         for (_, bytes) in &mut reply.pieces.0 {
             Mask::new(host.target()).apply(bytes);
         }
-        let cut = reply.pieces.cut(from, request.max_bytes, reply.total);
-        lock(&self.seen).cursor = cut.next_offset;
+        let cut = reply.pieces.cut(from, span.max_bytes, reply.total);
         let dropped = reply.tail_start.saturating_sub(HEAD_BYTES as u64);
         Ok(Some(Excerpt {
             cut,
             total: reply.total,
             dropped,
             limit: reply.max_bytes,
+            log_failed: reply.log_failed,
             running: reply.end.is_none(),
         }))
     }
@@ -144,8 +153,9 @@ impl Job {
             // The record only spares a later process a search, so a read goes on without it.
             let _ = self.record.save(reply.end.as_ref());
         }
-        (seen.command, seen.folder, seen.end) =
-            (Some(reply.command.clone()), Some(reply.folder.clone()), reply.end.clone());
+        seen.command = Some(reply.command.clone());
+        seen.folder = Some(reply.folder.clone());
+        seen.end.clone_from(&reply.end);
         seen.hold = reply.end.is_none().then(|| host.pool.hold());
         Ok(Some(reply))
     }
@@ -177,6 +187,7 @@ struct Reply {
     end: Option<End>,
     total: u64,
     tail_start: u64,
+    log_failed: bool,
     max_bytes: Option<u64>,
     command: String,
     folder: String,
@@ -193,6 +204,7 @@ impl Reply {
             },
             total: fields.next()?.parse().ok()?,
             tail_start: fields.next()?.parse().ok()?,
+            log_failed: fields.next()? == "full",
             max_bytes: fields.next()?.parse().ok(),
             command: String::from_utf8(HEXLOWER.decode(fields.next()?.as_bytes()).ok()?).ok()?,
             folder: take_line(&mut rest)?.into(),

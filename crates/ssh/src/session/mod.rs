@@ -1,10 +1,14 @@
-//! Named sessions: interactive shells, background jobs and commands that outlasted their call.
+//! Named sessions: interactive shells, background jobs, commands that outlasted their call, and
+//! forwarded ports.
 
-mod entry;
+mod continued;
+mod forward;
 mod info;
 mod job;
+mod named;
 mod records;
 mod registry;
+mod wait;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -12,8 +16,10 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 
+pub use forward::{Destination, ForwardInfo};
 pub use info::{Page, ReadRequest, SessionInfo, SessionKind, StartedJob};
 pub(crate) use registry::WeakSessions;
+pub use wait::Until;
 
 use crate::probe::Prober;
 use crate::remote::text::{excerpt, random_id};
@@ -21,12 +27,16 @@ use crate::run::transcript::log_limit;
 use crate::run::{Limits, prepare};
 use crate::terminal::Terminal;
 use crate::{Caller, Command, Error, Host, Outcome, Result, Sink};
-use entry::{Backing, Session};
+use forward::Forward;
+use info::Span;
 use job::Start;
+use named::{Backing, Session};
 use registry::{MAX_RUNNING_JOBS, Registry, check_name};
+use wait::Waited;
 
 const MAX_PAGE_BYTES: usize = 8 << 20;
-const MAX_WAIT: Duration = Duration::from_secs(30);
+/// A job's host does the waiting, within the time for a script.
+const MAX_WAIT: Duration = Duration::from_mins(1);
 
 /// The sessions of all hosts, in one namespace. Cheap to clone.
 #[derive(Clone)]
@@ -47,7 +57,7 @@ impl Sessions {
 
     pub(crate) async fn shut_down(&self) {
         let on_channels = self.0.all().into_iter().filter(|session| session.job().is_none());
-        let closing = on_channels.map(|session| async move { session.close(&session.host).await });
+        let closing = on_channels.map(|session| async move { session.let_go().await });
         closing.collect::<JoinSet<_>>().join_all().await;
     }
 
@@ -109,7 +119,8 @@ impl Sessions {
         prepare::check(command)?;
         let name = name.map_or_else(|| format!("bg-{}", random_id()), String::from);
         if let Some(holder) = self.0.get(&name)
-            && let Some(job) = holder.job().filter(|_| holder.is_on(host))
+            && holder.is_on(host)
+            && let Some(job) = holder.job()
             && !job.refresh(host).await?
         {
             self.0.remove(&holder);
@@ -117,10 +128,10 @@ impl Sessions {
         self.check_job_limit(host).await?;
         let (session, new) = self.0.claim(self.0.job(host, &name, Some(command), None))?;
         self.0.touch(&session);
-        let job = session
-            .job()
-            .filter(|job| new || (session.is_on(host) && job.runs(command)))
-            .ok_or_else(|| session.name_taken())?;
+        let job = match session.job() {
+            Some(job) if new || (session.is_on(host) && job.runs(command)) => job,
+            _ => return Err(session.name_taken()),
+        };
         if !new {
             return Ok(StartedJob { info: session.info(), already_running: true, script: None });
         }
@@ -186,15 +197,67 @@ impl Sessions {
         Ok(Some(session.info()))
     }
 
-    /// Reads the output of a session of any kind.
-    pub async fn read(&self, name: &str, request: ReadRequest, caller: &Caller) -> Result<Page> {
-        let (session, host) = self.find(name, caller)?;
-        let request = ReadRequest {
-            max_bytes: request.max_bytes.min(MAX_PAGE_BYTES),
-            wait: request.wait.min(MAX_WAIT),
-            ..request
+    /// Forwards a port of this machine's loopback to `destination`, or gives the session of that
+    /// name that already does. Without a name it is called `port-` and the destination's port.
+    pub async fn forward(
+        &self,
+        host: &Host,
+        name: Option<&str>,
+        destination: Destination,
+        local_port: Option<u16>,
+    ) -> Result<SessionInfo> {
+        host.require_exec("port forwarding")?;
+        let is_wanted = |session: &Session| {
+            let matches = |it: ForwardInfo| {
+                it.destination == destination
+                    && local_port.is_none_or(|port| port == it.local.port())
+            };
+            session.is_on(host) && session.info().forward.is_some_and(matches)
         };
-        let Some(excerpt) = session.read(&host, request).await? else {
+        let name = if let Some(name) = name {
+            name.to_owned()
+        } else if let Some(same) = self.0.all().into_iter().find(|session| is_wanted(session)) {
+            same.name.clone()
+        } else {
+            self.0.free_name(&format!("port-{}", destination.port))
+        };
+        check_name(&name)?;
+        let session = if let Some(holder) = self.0.get(&name) {
+            holder
+        } else {
+            let forward = Box::pin(Forward::open(host, destination.clone(), local_port)).await?;
+            self.0.claim(Session::new(&name, host, Backing::Forward(forward)))?.0
+        };
+        if !is_wanted(&session) {
+            return Err(session.name_taken());
+        }
+        self.0.touch(&session);
+        Ok(session.info())
+    }
+
+    /// Reads the output of a session, as soon as there is any.
+    pub async fn read(&self, name: &str, request: ReadRequest, caller: &Caller) -> Result<Page> {
+        self.read_until(name, request, Until::Output, caller).await
+    }
+
+    /// Reads the output of a session once `until` is met or the wait is over.
+    pub async fn read_until(
+        &self,
+        name: &str,
+        request: ReadRequest,
+        until: Until<'_>,
+        caller: &Caller,
+    ) -> Result<Page> {
+        let (session, host) = self.find(name, caller)?;
+        let from = request.offset.unwrap_or_else(|| session.cursor());
+        let span = Span {
+            from,
+            max_bytes: request.max_bytes.min(MAX_PAGE_BYTES),
+            seen: from,
+            wait: request.wait.min(host.target().hand_over_after).min(MAX_WAIT),
+        };
+        let waited = Box::pin(session.read_until(&host, span, until)).await?;
+        let Some(Waited { excerpt, skipped, matched }) = waited else {
             self.0.remove(&session);
             return Err(Error::Invalid(format!(
                 "connection {:?} has no job {name:?}: it never started, or was deleted",
@@ -202,10 +265,12 @@ impl Sessions {
             )));
         };
         self.0.touch(&session);
+        session.set_cursor(excerpt.cut.next_offset);
         let mut info = session.info();
         // It may have ended since, after printing more than this page knows of.
         if excerpt.running {
-            (info.running, info.end) = (true, None);
+            info.running = true;
+            info.end = None;
         }
         Ok(Page {
             output: excerpt.cut.output,
@@ -215,6 +280,9 @@ impl Sessions {
             total_bytes: excerpt.total,
             dropped_bytes: excerpt.dropped,
             log_max_bytes: excerpt.limit,
+            log_failed: excerpt.log_failed,
+            skipped_bytes: skipped,
+            matched,
             info,
         })
     }

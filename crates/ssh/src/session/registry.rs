@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex, Weak};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use super::entry::{Backing, Session};
+use super::continued::Continued;
 use super::job::Job;
+use super::named::{Backing, Session};
 use super::records::Record;
 use crate::remote::text::random_id;
 use crate::run::transcript::Transcript;
@@ -18,6 +19,8 @@ use crate::{Command, End, Error, Host, Result, SessionKind};
 /// Each takes one of the server's channels and a terminal.
 const MAX_INTERACTIVE: usize = 5;
 pub(super) const MAX_RUNNING_JOBS: usize = 64;
+/// Each takes a local port.
+const MAX_FORWARDS: usize = 32;
 /// Each keeps a log in memory.
 const MAX_CONTINUED: usize = 32;
 
@@ -36,12 +39,12 @@ impl WeakSessions {
         let registry = self.0.upgrade()?;
         let continued = registry.on(host, SessionKind::Continued);
         if continued.len() >= MAX_CONTINUED {
-            let finished = continued.iter().filter(|session| !session.info().running);
+            let finished = continued.iter().filter(|session| !session.is_active());
             registry.remove(finished.max_by_key(|session| session.info().idle)?);
         }
         let name = format!("cmd-{}", random_id());
         let (session, new) = registry
-            .claim(Session::new(&name, host, Backing::Continued(transcript.clone())))
+            .claim(Session::new(&name, host, Backing::Continued(Continued(transcript.clone()))))
             .ok()?;
         registry.touch(&session);
         new.then_some(name)
@@ -66,6 +69,18 @@ impl Registry {
             .into_iter()
             .filter(|session| session.is_on(host) && session.kind() == kind)
             .collect()
+    }
+
+    /// `stem`, with a number after it if a session has that name.
+    pub fn free_name(&self, stem: &str) -> String {
+        let sessions = lock(&self.sessions);
+        let mut name = stem.to_owned();
+        let mut number = 1;
+        while sessions.contains_key(&name) {
+            number += 1;
+            name = format!("{stem}-{number}");
+        }
+        name
     }
 
     /// A job that is not in the table yet.
@@ -95,14 +110,18 @@ impl Registry {
         if let Some(holder) = sessions.get(&session.name) {
             return Ok((Arc::clone(holder), false));
         }
-        let is_shell =
-            |it: &Session| it.kind() == SessionKind::Interactive && it.is_on(&session.host);
-        if is_shell(&session)
-            && sessions.values().filter(|it| is_shell(it)).count() >= MAX_INTERACTIVE
+        let limit = match session.kind() {
+            SessionKind::Interactive => Some((MAX_INTERACTIVE, "interactive sessions")),
+            SessionKind::Forward => Some((MAX_FORWARDS, "forwarded ports")),
+            SessionKind::Job | SessionKind::Continued => None,
+        };
+        let is_alike = |it: &&Arc<Session>| it.kind() == session.kind() && it.is_on(&session.host);
+        if let Some((limit, things)) = limit
+            && sessions.values().filter(is_alike).count() >= limit
         {
             let connection = &session.host.target().name;
             return Err(Error::Invalid(format!(
-                "connection {connection:?} has {MAX_INTERACTIVE} interactive sessions, which is the limit: close one"
+                "connection {connection:?} has {limit} {things}, which is the limit: close one"
             )));
         }
         let session = Arc::new(session);
@@ -114,7 +133,9 @@ impl Registry {
         let mut sessions = lock(&self.sessions);
         if sessions.get(&session.name).is_some_and(|holder| Arc::ptr_eq(holder, session)) {
             sessions.remove(&session.name);
-            session.job().inspect(|job| job.forget());
+            if let Some(job) = session.job() {
+                job.forget();
+            }
         }
     }
 
@@ -135,13 +156,17 @@ impl Registry {
 }
 
 async fn expire(registry: Weak<Registry>, session: Weak<Session>) -> Option<()> {
-    while let Some(left) = Some(session.upgrade()?.time_left()).filter(|left| !left.is_zero()) {
+    loop {
+        let left = session.upgrade()?.time_left();
+        if left.is_zero() {
+            break;
+        }
         sleep(left).await;
     }
     let session = session.upgrade()?;
     // Old logs are not worth a dial: the host deletes them when a later job starts.
     if session.job().is_none() || session.host.is_connected() {
-        let _ = session.close(&session.host).await;
+        session.let_go().await;
     }
     registry.upgrade()?.remove(&session);
     Some(())

@@ -1,5 +1,6 @@
 //! A shell that keeps its state from one command to the next, and is reopened when it is gone.
 
+mod continuity;
 mod shell;
 
 use std::sync::{Arc, Mutex};
@@ -9,10 +10,11 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::run::mask::Mask;
 use crate::run::prepare::{self, Place, Prepared};
-use crate::run::transcript::{Tap, Transcript};
+use crate::run::transcript::{Subscription, Transcript};
 use crate::run::{Follower, Limits};
 use crate::sync::lock;
-use crate::{Command, Error, Host, Outcome, Result, Sink, StagedScript};
+use crate::{Command, End, Error, Host, Outcome, Result, Sink, StagedScript};
+use continuity::Continuity;
 use shell::Shell;
 
 /// The right to use the shell, which is open while this is held.
@@ -24,6 +26,7 @@ pub(crate) struct Terminal {
     /// Set when the current shell is gone.
     closed: Mutex<Option<CancellationToken>>,
     idle_timer: Mutex<Option<DropGuard>>,
+    continuity: Arc<Mutex<Continuity>>,
 }
 
 impl Terminal {
@@ -33,6 +36,7 @@ impl Terminal {
             shell: Arc::default(),
             closed: Mutex::default(),
             idle_timer: Mutex::default(),
+            continuity: Arc::default(),
         }
     }
 
@@ -59,14 +63,35 @@ impl Terminal {
         };
         self.note_idle_output(&mut turn, host).await;
         if turn.as_ref().is_none_or(|shell| shell.closed().is_cancelled()) {
-            *turn = None;
-            let directory = self.transcript.0.borrow().cwd.clone();
-            let shell = Shell::open(host, directory.as_deref()).await?;
-            *lock(&self.closed) = Some(shell.closed().clone());
-            self.transcript.0.send_modify(|state| state.cwd.clone_from(&shell.cwd));
-            *turn = Some(shell);
+            lock(&self.continuity).note_loss(self.cause_of_loss(turn.take()));
+            *turn = Some(self.reopen(host).await?);
         }
         Ok(turn)
+    }
+
+    /// `shell` is `None` if it ended during a command.
+    fn cause_of_loss(&self, shell: Option<Shell>) -> &'static str {
+        const LINK_LOST: &str = "the connection was lost";
+        match (shell, &self.transcript.0.borrow().ended) {
+            (Some(shell), _) if !shell.has_link() => LINK_LOST,
+            (None, Some((End::Lost, _))) => LINK_LOST,
+            (None, Some((End::Stopped { .. }, _))) => "it had to be killed to stop a command",
+            _ => "it exited, as after `exit` or after a failure under `set -e`",
+        }
+    }
+
+    /// Opens a shell in the directory of the last one.
+    async fn reopen(&self, host: &Host) -> Result<Shell> {
+        let directory = self.transcript.0.borrow().cwd.clone();
+        let shell = Shell::open(host, directory.as_deref()).await?;
+        if let Some(directory) = directory
+            && shell.cwd.as_ref() != Some(&directory)
+        {
+            lock(&self.continuity).note_missing_folder(directory);
+        }
+        *lock(&self.closed) = Some(shell.closed().clone());
+        self.transcript.0.send_modify(|state| state.cwd.clone_from(&shell.cwd));
+        Ok(shell)
     }
 
     /// Adds what was printed since the last command to the log.
@@ -90,29 +115,40 @@ impl Terminal {
         host: &Host,
         command: &Command,
         limits: &Limits,
-    ) -> Result<(Tap, Option<StagedScript>)> {
+    ) -> Result<(Subscription, Option<StagedScript>)> {
         prepare::check(command)?;
+        let losses_told = lock(&self.continuity).losses_told();
         let ready = async {
-            Ok((self.turn(host).await?, prepare::prepare(host, command, Place::Terminal).await?))
+            let turn = self.turn(host).await?;
+            let cwd = self.transcript.0.borrow().cwd.clone().unwrap_or_default();
+            lock(&self.continuity).admit(command, losses_told, &cwd)?;
+            Ok((turn, prepare::prepare(host, command, Place::Terminal).await?))
         };
         let (turn, Prepared { text, script, .. }) =
             limits.before_start(host, Box::pin(ready)).await?;
         Ok((self.type_in(turn, host, &text, prepare::label(command))?, script))
     }
 
-    fn type_in(&self, mut turn: Turn, host: &Host, text: &str, label: String) -> Result<Tap> {
+    fn type_in(
+        &self,
+        mut turn: Turn,
+        host: &Host,
+        text: &str,
+        label: String,
+    ) -> Result<Subscription> {
         let mut shell = turn.take().ok_or(Error::Lost)?;
         shell.start(text);
-        let (mut feed, tap) =
+        let (mut recorder, subscription) =
             self.transcript.begin(host.target(), label, Some(shell.keyboard.clone()));
-        let (host, transcript) = (host.unattended(), self.transcript.clone());
+        let host = host.unattended();
+        let transcript = self.transcript.clone();
         tokio::spawn(async move {
-            let end = shell.follow(&host, &mut feed).await;
+            let end = shell.follow(&host, &mut recorder).await;
             transcript.0.send_modify(|state| state.cwd.clone_from(&shell.cwd));
             *turn = Some(shell).filter(|shell| !shell.closed().is_cancelled());
-            feed.finish(Ok(end), turn).await;
+            recorder.finish(Ok(end), turn).await;
         });
-        Ok(tap)
+        Ok(subscription)
     }
 
     /// Runs a command. At its limits it runs on under the name `session`, if there is one.
@@ -124,9 +160,12 @@ impl Terminal {
         sink: &mut dyn Sink,
         session: Option<&str>,
     ) -> Result<Outcome> {
-        let (tap, script) = self.start(host, command, limits).await?;
-        let end = Follower::new(tap, limits, sink).follow(|_| session.map(String::from)).await?;
-        Ok(Outcome { end, cwd: self.transcript.0.borrow().cwd.clone(), script })
+        let (subscription, script) = self.start(host, command, limits).await?;
+        let end = Follower::new(subscription, limits, sink)
+            .follow(|_| session.map(String::from))
+            .await?
+            .end;
+        Ok(Outcome { end, leftover: None, cwd: self.transcript.0.borrow().cwd.clone(), script })
     }
 
     /// Runs a command under the shell transport, and closes the shell if no other follows in time.
@@ -150,21 +189,24 @@ impl Terminal {
         sink: &mut dyn Sink,
     ) -> Result<()> {
         let limits = &Limits::new(host, None);
-        let tap = self.type_in(self.turn(host).await?, host, text, String::new())?;
-        let end = Follower::new(tap, limits, sink).follow(|_| None).await;
+        let subscription = self.type_in(self.turn(host).await?, host, text, String::new())?;
+        let end = Follower::new(subscription, limits, sink).follow(|_| None).await;
         self.close_when_idle(host);
         end.map(drop)
     }
 
     fn close_when_idle(&self, host: &Host) {
-        let (superseded, shell, limit) =
-            (CancellationToken::new(), Arc::downgrade(&self.shell), host.target().idle_timeout);
+        let superseded = CancellationToken::new();
+        let shell = Arc::downgrade(&self.shell);
+        let continuity = Arc::clone(&self.continuity);
+        let limit = host.target().idle_timeout;
         *lock(&self.idle_timer) = Some(superseded.clone().drop_guard());
         tokio::spawn(superseded.run_until_cancelled_owned(async move {
             tokio::time::sleep(limit).await;
             if let Some(mut unused) = shell.upgrade().and_then(|shell| shell.try_lock_owned().ok())
             {
                 *unused = None;
+                lock(&continuity).note_idle_close();
             }
         }));
     }

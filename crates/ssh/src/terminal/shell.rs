@@ -16,15 +16,14 @@ use tokio_util::sync::CancellationToken;
 use crate::channel::Ending;
 use crate::pool::{Input, Lease, Purpose};
 use crate::remote::{Script, text};
+use crate::run::launch::IS_FOREIGN;
 use crate::run::markers::{Item, Markers, Pid};
-use crate::run::transcript::Feed;
-use crate::run::{answer_sudo, in_seconds, stop_with};
+use crate::run::sudo::SudoAnswers;
+use crate::run::transcript::Recorder;
+use crate::run::{in_seconds, stop_with};
 use crate::{End, Error, Host, Interruption, Result, Stream, Transport};
 
 const CONTROL_C: u8 = 0x03;
-
-/// Valid in every login shell, and replaces one that is not POSIX.
-const BECOME_POSIX: &str = "sh -c 'case $SHELL in *fish|*csh) exit 0;; esac; exit 1' && exec sh -i";
 
 /// Turns off whatever would print, edit or record the lines typed from here on.
 const QUIET: &str = "stty -echo -onlcr; unset HISTFILE PROMPT_COMMAND TMOUT MAILCHECK PS0; PS2=; \
@@ -42,6 +41,7 @@ pub(super) struct Shell {
     refused: bool,
     pid: Option<Pid>,
     last_code: i32,
+    sudo: SudoAnswers,
     pub cwd: Option<String>,
 }
 
@@ -63,13 +63,13 @@ impl Shell {
         let _ = lease.writer.request_shell(true).await;
         let (keyboard, pump) = lease.input();
         tokio::spawn(pump);
-        let (markers, items, ending) = (Markers::new(), VecDeque::new(), Ending::default());
         let mut shell = Self {
             lease,
             keyboard,
-            markers,
-            items,
-            ending,
+            markers: Markers::new(),
+            items: VecDeque::new(),
+            ending: Ending::default(),
+            sudo: SudoAnswers::new(target),
             refused: false,
             pid: None,
             last_code: 0,
@@ -100,13 +100,12 @@ impl Shell {
             || ":".into(),
             |it| format!("cd -- \"$({})\"", text::print_bytes(it.as_bytes())),
         );
-        let (prompt, pid) = (
-            self.markers.print("end \\$? \\$PWD"),
-            self.markers.print("pid $$ ${SSH_CONNECTION-}"),
-        );
+        let prompt = self.markers.print("end \\$? \\$PWD");
+        let pid = self.markers.print("pid $$ ${SSH_CONNECTION-}");
         let end = self.markers.print("end 0 $PWD");
+        // The first line is valid in every login shell, and replaces one that is not POSIX.
         let lines = format!(
-            " {BECOME_POSIX}\n {QUIET}\n{sudo}; {enter}; hr_prompt=$({prompt}); PS1=$hr_prompt; {pid}; {end}\n"
+            " sh -c '{IS_FOREIGN}' && exec sh -i\n {QUIET}\n{sudo}; {enter}; hr_prompt=$({prompt}); PS1=$hr_prompt; {pid}; {end}\n"
         );
         let mut again = tokio::time::interval(Duration::from_secs(1));
         loop {
@@ -127,6 +126,10 @@ impl Shell {
     /// Set when the shell is gone.
     pub fn closed(&self) -> &CancellationToken {
         &self.lease.closed
+    }
+
+    pub fn has_link(&self) -> bool {
+        self.lease.link.is_alive()
     }
 
     /// `None` once the shell is gone. Cancel-safe.
@@ -161,7 +164,8 @@ impl Shell {
 
     /// Types a command. [`Shell::follow`] must come next.
     pub fn start(&self, command: &str) {
-        let (begin, end) = (self.markers.print("begin"), self.markers.print("end $? $PWD"));
+        let begin = self.markers.print("begin");
+        let end = self.markers.print("end $? $PWD");
         let status = if self.last_code == 0 {
             String::new()
         } else {
@@ -177,16 +181,21 @@ impl Shell {
         let _ = self.keyboard.send(line.into_bytes());
     }
 
-    pub async fn follow(&mut self, host: &Host, feed: &mut Feed) -> End {
+    pub async fn follow(&mut self, host: &Host, recorder: &mut Recorder) -> End {
+        self.sudo = SudoAnswers::new(host.target());
         let mut stage = Stage::Typed;
-        let stopped = feed.stop.clone().cancelled_owned();
-        if self.relay_until(stopped, Stage::Ended, &mut stage, host, feed).await {
+        let stopped = recorder.stop.clone().cancelled_owned();
+        if self.relay_until(stopped, Stage::Ended, &mut stage, recorder).await {
             return End::Stopped {
                 why: Interruption::Cancelled,
-                confirmed: self.stop(stage, host, feed).await,
+                confirmed: self.stop(stage, host, recorder).await,
             };
         }
-        if stage == Stage::Ended { End::Exited(self.last_code) } else { self.ending.end() }
+        if stage == Stage::Ended {
+            return End::Exited(self.last_code);
+        }
+        self.lease.close();
+        self.ending.end()
     }
 
     /// Passes output on until `goal` is reached or the shell is gone. Tells whether `limit` came first.
@@ -195,8 +204,7 @@ impl Shell {
         limit: impl Future<Output = ()>,
         goal: Stage,
         stage: &mut Stage,
-        host: &Host,
-        feed: &mut Feed,
+        recorder: &mut Recorder,
     ) -> bool {
         let mut limit = pin!(limit);
         while *stage != goal && *stage != Stage::Ended {
@@ -207,13 +215,16 @@ impl Shell {
             };
             match (item, *stage) {
                 (None, _) => break,
-                (Some(Item::Begin), _) => *stage = Stage::Begun,
+                (Some(Item::Begin { .. }), _) => *stage = Stage::Begun,
                 (Some(Item::Output(bytes)), Stage::Begun) => {
-                    feed.output(Stream::Stdout, bytes).await;
+                    self.sudo.note_output(&bytes);
+                    recorder.output(Stream::Stdout, bytes).await;
                 }
-                (Some(Item::SudoPrompt), Stage::Begun) => answer_sudo(host, &self.keyboard),
+                (Some(Item::SudoPrompt), Stage::Begun) => self.sudo.answer(&self.keyboard),
                 (Some(Item::End { code, cwd }), Stage::Begun) => {
-                    (self.last_code, self.cwd, *stage) = (code, Some(cwd), Stage::Ended);
+                    self.last_code = code;
+                    self.cwd = Some(cwd);
+                    *stage = Stage::Ended;
                 }
                 (Some(_), _) => {}
             }
@@ -222,27 +233,26 @@ impl Shell {
     }
 
     /// Presses Ctrl-C. If that does not bring the prompt back, the shell goes with the command.
-    async fn stop(&mut self, mut stage: Stage, host: &Host, feed: &mut Feed) -> bool {
-        self.relay_until(in_seconds(3), Stage::Begun, &mut stage, host, feed).await;
+    async fn stop(&mut self, mut stage: Stage, host: &Host, recorder: &mut Recorder) -> bool {
+        self.relay_until(in_seconds(3), Stage::Begun, &mut stage, recorder).await;
         // A shell can miss the key while it is starting the command.
         for _ in 0..3 {
             if stage == Stage::Begun {
                 let _ = self.keyboard.send(vec![CONTROL_C]);
-                self.relay_until(in_seconds(1), Stage::Ended, &mut stage, host, feed).await;
+                self.relay_until(in_seconds(1), Stage::Ended, &mut stage, recorder).await;
             }
         }
         if stage == Stage::Ended {
             return true;
         }
-        let confirmed =
-            match self.pid.as_ref().filter(|_| {
-                host.target().transport == Transport::Exec && !self.closed().is_cancelled()
-            }) {
-                Some(pid) => {
-                    stop_with(Script::STOP_SHELL, host, pid.arguments()).await.unwrap_or(false)
-                }
-                None => self.ending.status.is_some(),
-            };
+        let has_other_channel =
+            host.target().transport == Transport::Exec && !self.closed().is_cancelled();
+        let confirmed = match &self.pid {
+            Some(pid) if has_other_channel => {
+                stop_with(Script::STOP_SHELL, host, pid.arguments()).await.unwrap_or(false)
+            }
+            _ => self.ending.status.is_some(),
+        };
         self.lease.close();
         confirmed
     }

@@ -2,8 +2,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use handrail_ssh::{
-    Caller, Captured, Command, End, Error, Interruption, OnTimeout, Probe, Program, RemoteShell,
-    Target, Transport,
+    Caller, Captured, Command, End, Error, Interruption, OnTimeout, Probe, RemoteShell, Target,
+    Transport,
 };
 use test_sshd::Sshd;
 
@@ -45,40 +45,6 @@ async fn output_and_endings() {
         exited(4, "500001\n")
     );
     assert_eq!(files(&sshd), [""; 0]);
-}
-
-#[tokio::test]
-async fn arguments_directories_and_scripts_under_each_login_shell() {
-    for shell in ["/bin/bash", "/bin/dash", "/usr/bin/zsh", "/usr/bin/fish"] {
-        let sshd = Sshd::builder().shell(shell).start();
-        let host = host(target(&sshd));
-        let odd = r#"-it's "$(x)" \\ *"#;
-        let argv = Program::Argv(["printf", "[%s]", odd, ""].map(String::from).into());
-        assert_eq!(
-            run_command(&host, Command::new(argv)).await,
-            exited(0, &format!("[{odd}][]")),
-            "{shell}"
-        );
-
-        std::fs::create_dir(sshd.home().join(odd)).unwrap();
-        let within = |directory: &str, text| Command {
-            directory: Some(directory.into()),
-            ..Command::shell(text)
-        };
-        let place = format!("{}/{odd}\n", sshd.home().display());
-        assert_eq!(
-            run_command(&host, within(&format!("~/{odd}"), "pwd # a comment")).await,
-            exited(0, &place),
-            "{shell}"
-        );
-        let (end, stdout, _) =
-            run_command(&host, within("/missing", "echo a; echo b\necho c")).await;
-        assert!(end != End::Exited(0) && stdout.is_empty(), "{shell}: {stdout}");
-
-        let with_input = Command { stdin: Some("in".into()), ..script("cat; exit 7") };
-        assert_eq!(run_command(&host, with_input).await, exited(7, "in"), "{shell}");
-        assert!(!files(&sshd).iter().any(|name| name.contains("script")), "{shell}");
-    }
 }
 
 #[tokio::test]

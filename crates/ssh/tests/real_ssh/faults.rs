@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use handrail_ssh::{Caller, End, Interruption, Target};
+use handrail_ssh::{Caller, Captured, Command, End, Interruption, Target};
 use test_sshd::{Link, Sshd};
 
 use crate::support::{GATE, count, exited, host, open_gate, refusal, run, target, until};
@@ -40,6 +40,20 @@ async fn a_black_hole_is_noticed() {
         link.black_hole();
     };
     assert_eq!(tokio::join!(run(&host, "sleep 908"), swallow).0.0, End::Lost);
+    assert_eq!(run(&host, "echo back").await, exited(0, "back\n"));
+}
+
+#[tokio::test]
+async fn a_link_that_has_stalled_gets_no_more_work() {
+    let sshd = Sshd::start();
+    let link = Link::to(sshd.port());
+    let no_keepalive = Target { keepalive_interval: Duration::ZERO, ..target(&sshd) };
+    let host = host(Target { port: Some(link.port()), ..no_keepalive });
+    run(&host, "true").await;
+    link.black_hole();
+    let brief = Command { timeout: Some(Duration::from_secs(1)), ..Command::shell("true") };
+    let first = host.run(&brief, &mut Captured::default()).await.map(|outcome| outcome.end);
+    assert_ne!(first, Ok(End::Exited(0)));
     assert_eq!(run(&host, "echo back").await, exited(0, "back\n"));
 }
 

@@ -5,12 +5,13 @@ use handrail_ssh::{Caller, Command, End, Hosts, Target};
 use test_sshd::{Link, Sshd};
 
 use crate::support::{
-    GATE, count, files, open_gate, read, read_to_end, script, target, tool, until, with_sessions,
+    GATE, count, files, open_gate, read, read_to_end, run, script, target, tool, until,
+    with_sessions,
 };
 
 #[tokio::test]
 async fn jobs_report_output_and_exit_codes() {
-    for shell in ["/bin/bash", "/usr/bin/fish"] {
+    for shell in ["/bin/bash", "/usr/bin/fish", "/usr/bin/tcsh", "/usr/bin/bsd-csh"] {
         let sshd = Sshd::builder().unprivileged().shell(shell).start();
         let (host, sessions) = with_sessions(target(&sshd));
         for (command, end, output) in [
@@ -36,6 +37,38 @@ async fn jobs_report_output_and_exit_codes() {
             "{shell}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_job_ignores_no_signal() {
+    let sshd = Sshd::start();
+    let (host, sessions) = with_sessions(target(&sshd));
+    let text = "grep SigIgn /proc/self/status; while :; do echo tick; done | head -n 1";
+    let (_, in_foreground, _) = run(&host, text).await;
+    sessions.start_job(&host, Some("j"), &Command::shell(text)).await.unwrap();
+    assert_eq!(read_to_end(&sessions, "j").await, (End::Exited(0), in_foreground));
+}
+
+#[tokio::test]
+async fn a_job_whose_directory_is_missing_does_not_start() {
+    let sshd = Sshd::start();
+    let (host, sessions) = with_sessions(target(&sshd));
+    let command = Command { directory: Some("~/missing".into()), ..script("true") };
+    let error = sessions.start_job(&host, None, &command).await.unwrap_err().to_string();
+    assert!(error.contains("/missing"), "{error}");
+    assert_eq!((sessions.list(), files(&sshd)), (vec![], vec![]));
+}
+
+#[tokio::test]
+async fn a_full_disk_loses_output_but_not_the_exit_code() {
+    let sshd = Sshd::start();
+    let (host, sessions) = with_sessions(target(&sshd));
+    // The mount is private to this server.
+    let small_disk = "mkdir .cache && mount -n -t tmpfs -o size=64k none .cache";
+    assert_eq!(run(&host, small_disk).await.0, End::Exited(0));
+    sessions.start_job(&host, Some("j"), &Command::shell("seq 99999; exit 7")).await.unwrap();
+    assert_eq!(read_to_end(&sessions, "j").await.0, End::Exited(7));
+    assert!(read(&sessions, "j", Some(0), 1).await.log_failed);
 }
 
 #[tokio::test]

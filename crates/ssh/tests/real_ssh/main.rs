@@ -3,10 +3,14 @@
 mod channels;
 mod commands;
 mod faults;
+mod forwarding;
+mod handing_over;
 mod host_keys;
 mod jobs;
 mod logins;
 mod routes;
 mod sessions;
+mod shells;
 mod sudo;
 mod support;
+mod waiting;

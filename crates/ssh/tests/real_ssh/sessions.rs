@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use handrail_ssh::{Caller, Captured, Command, End, Hosts, Interruption, Sessions, Target};
+use handrail_ssh::{Caller, Captured, Command, End, Error, Hosts, Interruption, Sessions, Target};
 use test_sshd::{Link, Sshd};
 
 use crate::support::{
@@ -17,6 +17,15 @@ async fn type_in(sessions: &Sessions, text: &str) -> Ran {
     run_in(sessions, "s", Command::shell(text)).await
 }
 
+/// Why `text` is refused for the loss of its shell.
+async fn loss_told_to(sessions: &Sessions, text: &str) -> String {
+    let command = Command::shell(text);
+    match sessions.run("s", &command, &mut Captured::default(), &Caller::default()).await {
+        Err(Error::ShellReplaced(message)) => message,
+        other => panic!("{text}: {other:?}"),
+    }
+}
+
 fn briefly(text: &str) -> Command {
     Command { timeout: Some(Duration::from_secs(2)), ..Command::shell(text) }
 }
@@ -26,8 +35,15 @@ async fn state_persists_and_no_text_upsets_the_shell() {
     let busybox = tempfile::tempdir().unwrap();
     let ash = busybox.path().join("ash");
     std::os::unix::fs::symlink("/bin/busybox", &ash).unwrap();
-    for shell in ["/bin/bash", "/bin/dash", "/usr/bin/zsh", "/usr/bin/fish", ash.to_str().unwrap()]
-    {
+    for shell in [
+        "/bin/bash",
+        "/bin/dash",
+        "/usr/bin/zsh",
+        "/usr/bin/fish",
+        "/usr/bin/tcsh",
+        "/usr/bin/bsd-csh",
+        ash.to_str().unwrap(),
+    ] {
         let sshd = Sshd::builder().shell(shell).start();
         std::fs::write(sshd.home().join(".zshrc"), "").unwrap();
         let sessions = open(target(&sshd)).await;
@@ -98,7 +114,7 @@ async fn a_prompt_returns_the_call_and_is_answered_by_a_write() {
 }
 
 #[tokio::test]
-async fn a_shell_that_is_gone_reopens_in_its_directory() {
+async fn a_shell_that_is_gone_refuses_one_command_and_reopens_in_its_directory() {
     let sshd = Sshd::start();
     let link = Link::to(sshd.port());
     let sessions = open(Target { port: Some(link.port()), ..target(&sshd) }).await;
@@ -111,9 +127,15 @@ async fn a_shell_that_is_gone_reopens_in_its_directory() {
     };
     assert_eq!(tokio::join!(type_in(&sessions, "sleep 911"), reset).0.0, End::Lost);
     until(|| sessions.info("s").unwrap().disconnected).await;
+    assert!(loss_told_to(&sessions, "touch never").await.contains("the connection was lost"));
     assert_eq!(type_in(&sessions, "echo $PWD$GONE").await, fresh);
 
-    assert_eq!(type_in(&sessions, "exit 4").await.0, End::Exited(4));
+    assert_eq!(type_in(&sessions, "set -e; (exit 4)").await.0, End::Exited(4));
+    let (first, queued) = tokio::join!(
+        loss_told_to(&sessions, "touch never"),
+        loss_told_to(&sessions, "touch never")
+    );
+    assert!(first.contains("it exited") && queued.contains("The shell is gone"), "{first}");
     assert_eq!(type_in(&sessions, "pwd").await, fresh);
 
     let deaf = briefly("sh -c \"trap '' INT HUP TERM; sleep 912\"; touch never");
@@ -121,7 +143,31 @@ async fn a_shell_that_is_gone_reopens_in_its_directory() {
         run_in(&sessions, "s", deaf).await.0,
         End::Stopped { why: Interruption::Timeout, confirmed: true }
     );
+    assert!(loss_told_to(&sessions, "touch never").await.contains("had to be killed"));
     assert_eq!((type_in(&sessions, "pwd; ls").await, count(&sshd, "sleep 912")), (fresh, 0));
+}
+
+#[tokio::test]
+async fn nothing_runs_in_the_home_folder_in_place_of_one_that_is_gone() {
+    let sshd = Sshd::start();
+    let link = Link::to(sshd.port());
+    let sessions = open(Target { port: Some(link.port()), ..target(&sshd) }).await;
+    let cut = async || {
+        link.reset();
+        until(|| sessions.info("s").unwrap().disconnected).await;
+    };
+    // A shell that has run nothing had nothing to lose.
+    cut().await;
+    assert_eq!(type_in(&sessions, "mkdir old; cd old").await, exited(0, ""));
+
+    cut().await;
+    std::fs::rename(sshd.home().join("old"), sshd.home().join("new")).unwrap();
+    for _ in 0..2 {
+        let message = loss_told_to(&sessions, "touch settings").await;
+        assert!(message.contains("/old can no longer be entered"), "{message}");
+    }
+    assert_eq!(type_in(&sessions, "cd new").await, exited(0, ""));
+    assert_eq!(type_in(&sessions, "touch settings; ls . ..").await.1, ".:\nsettings\n\n..:\nnew\n");
 }
 
 #[tokio::test]

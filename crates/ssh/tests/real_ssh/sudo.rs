@@ -21,6 +21,9 @@ async fn sudo_works_on_every_path() {
     assert_eq!(run_command(&plain, piped.clone()).await, exited(0, "data\nroot\n"));
     assert_eq!(run_command(&plain, script("sudo whoami; exit 3")).await, exited(3, "root\n"));
 
+    let remote_script = "echo 'sud''o whoami' >deploy; chmod +x deploy; ./deploy; rm deploy";
+    assert_eq!(run(&plain, remote_script).await, exited(0, "root\n"));
+
     sessions.start_job(&plain, Some("job"), &piped).await.unwrap();
     assert_eq!(read_to_end(&sessions, "job").await, (End::Exited(0), "data\nroot\n".into()));
     sessions.close("job", &handrail_ssh::Caller::default()).await.unwrap();
@@ -67,10 +70,19 @@ async fn the_password_is_in_no_process_list_file_or_output() {
 }
 
 #[tokio::test]
-async fn a_wrong_password_fails_without_hanging() {
+async fn a_wrong_password_is_tried_once() {
     let sshd = Sshd::builder().unprivileged().start();
-    let (end, _, stderr) =
-        run(&host(Target { sudo_password: Some("not-it".into()), ..target(&sshd) }), "sudo true")
-            .await;
-    assert!(end == End::Exited(1) && stderr.contains("incorrect password"), "{stderr}");
+    for pty in [false, true] {
+        let host = host(Target { sudo_password: Some("not-it".into()), pty, ..target(&sshd) });
+        let (end, stdout, stderr) = run(&host, "sudo true; sudo true").await;
+        let output = stdout + &stderr;
+        assert_eq!((end, output.matches("try again").count()), (End::Exited(1), 1), "{output}");
+    }
+}
+
+#[tokio::test]
+async fn a_password_that_is_an_ordinary_word_is_not_given_away_by_masking() {
+    let sshd = Sshd::start();
+    let host = host(Target { sudo_password: Some("deploy".into()), ..target(&sshd) });
+    assert_eq!(run(&host, "echo /srv/deploy/app").await, exited(0, "/srv/deploy/app\n"));
 }

@@ -6,18 +6,21 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::DropGuard;
 
-use super::info::Excerpt;
+use super::continued::Continued;
+use super::forward::Forward;
+use super::info::{Excerpt, Span};
 use super::job::Job;
 use crate::run::Limits;
 use crate::run::transcript::Transcript;
 use crate::sync::lock;
 use crate::terminal::Terminal;
-use crate::{Command, End, Error, Host, ReadRequest, Result, SessionInfo, SessionKind};
+use crate::{Command, End, Error, Host, Result, SessionInfo, SessionKind};
 
 pub(super) enum Backing {
     Interactive(Terminal),
     Job(Job),
-    Continued(Transcript),
+    Continued(Continued),
+    Forward(Forward),
 }
 
 pub(super) struct Session {
@@ -44,6 +47,7 @@ impl Session {
             Backing::Interactive(_) => SessionKind::Interactive,
             Backing::Job(_) => SessionKind::Job,
             Backing::Continued(_) => SessionKind::Continued,
+            Backing::Forward(_) => SessionKind::Forward,
         }
     }
 
@@ -63,6 +67,24 @@ impl Session {
         }
     }
 
+    /// The log in memory, which jobs and forwarded ports do not have.
+    fn transcript(&self) -> Option<&Transcript> {
+        match &self.backing {
+            Backing::Interactive(terminal) => Some(&terminal.transcript),
+            Backing::Continued(continued) => Some(&continued.0),
+            Backing::Job(_) | Backing::Forward(_) => None,
+        }
+    }
+
+    fn has_stray(&self) -> bool {
+        matches!(&self.backing, Backing::Continued(continued) if continued.stray().is_some())
+    }
+
+    /// Whether it runs something whose end would be noticed.
+    pub fn is_active(&self) -> bool {
+        self.info().running && !self.has_stray()
+    }
+
     pub fn info(&self) -> SessionInfo {
         let blank = SessionInfo {
             name: self.name.clone(),
@@ -76,31 +98,42 @@ impl Session {
             log_path: None,
             disconnected: false,
             orphaned: false,
+            forward: None,
         };
         match &self.backing {
             Backing::Interactive(terminal) => SessionInfo {
                 disconnected: terminal.is_disconnected(),
                 ..describe(&terminal.transcript, blank)
             },
-            Backing::Continued(transcript) => {
-                let info = describe(transcript, blank);
+            Backing::Continued(continued) if continued.stray().is_some() => SessionInfo {
+                running: true,
+                end: None,
+                disconnected: true,
+                ..describe(&continued.0, blank)
+            },
+            Backing::Continued(continued) => {
+                let info = describe(&continued.0, blank);
                 SessionInfo { disconnected: info.end == Some(End::Lost), ..info }
             }
             Backing::Job(job) => {
                 let disconnected = !self.host.is_connected();
                 let seen = lock(&job.seen);
-                let (command, end, log_path) =
-                    (seen.command.clone(), seen.end.clone(), seen.folder.clone());
                 SessionInfo {
-                    command,
-                    running: end.is_none(),
-                    end,
-                    log_path,
+                    command: seen.command.clone(),
+                    running: seen.end.is_none(),
+                    end: seen.end.clone(),
+                    log_path: seen.folder.clone(),
                     disconnected,
                     orphaned: seen.orphaned,
                     ..blank
                 }
             }
+            Backing::Forward(forward) => SessionInfo {
+                running: true,
+                disconnected: !self.host.is_connected(),
+                forward: Some(forward.info()),
+                ..blank
+            },
         }
     }
 
@@ -112,6 +145,7 @@ impl Session {
             (SessionKind::Job, true) => "a running job",
             (SessionKind::Job, false) => "a finished job",
             (SessionKind::Continued, _) => "a command that outlasted its call",
+            (SessionKind::Forward, _) => "a forwarded port",
         };
         let log = info.log_path.map(|path| format!(" (logPath={path})")).unwrap_or_default();
         Error::Invalid(format!(
@@ -122,47 +156,77 @@ impl Session {
 
     /// How much longer it may stay unused. What runs never expires.
     pub fn time_left(&self) -> Duration {
-        let (target, info) = (self.host.target(), self.info());
-        let (limit, transcript) = match &self.backing {
-            Backing::Interactive(terminal) => (target.session_expiry, Some(&terminal.transcript)),
-            Backing::Continued(transcript) => (target.finished_job_expiry, Some(transcript)),
-            Backing::Job(_) => (target.finished_job_expiry, None),
+        let target = self.host.target();
+        let limit = match self.backing {
+            Backing::Interactive(_) => target.session_expiry,
+            _ => target.finished_job_expiry,
         };
-        if info.running {
+        if self.is_active() {
             return limit.max(Duration::from_secs(1));
         }
-        let since_end =
-            transcript.and_then(|it| it.0.borrow().ended.as_ref().map(|(_, time)| time.elapsed()));
-        limit.saturating_sub(since_end.map_or(info.idle, |since| since.min(info.idle)))
+        let mut idle = lock(&self.last_used).elapsed();
+        if let Some(transcript) = self.transcript()
+            && let Some((_, ended)) = &transcript.0.borrow().ended
+        {
+            idle = idle.min(ended.elapsed());
+        }
+        limit.saturating_sub(idle)
+    }
+
+    /// The first byte that no call has returned.
+    pub fn cursor(&self) -> u64 {
+        match self.job() {
+            Some(job) => lock(&job.seen).cursor,
+            None => self.transcript().map_or(0, |transcript| transcript.0.borrow().cursor),
+        }
+    }
+
+    pub fn set_cursor(&self, cursor: u64) {
+        if let Some(job) = self.job() {
+            lock(&job.seen).cursor = cursor;
+        } else if let Some(transcript) = self.transcript() {
+            transcript.0.send_modify(|state| state.cursor = cursor);
+        }
     }
 
     /// `None` if it is a job that its host no longer has.
-    pub async fn read(&self, host: &Host, request: ReadRequest) -> Result<Option<Excerpt>> {
+    pub async fn read(&self, host: &Host, span: Span) -> Result<Option<Excerpt>> {
         let transcript = match &self.backing {
-            Backing::Job(job) => return job.read(host, request).await,
-            Backing::Continued(transcript) => transcript,
+            Backing::Job(job) => return job.read(host, span).await,
+            Backing::Forward(_) => {
+                return Err(Error::Invalid(format!(
+                    "{:?} is a forwarded port, which has no output",
+                    self.name
+                )));
+            }
+            Backing::Continued(continued) => {
+                let has_news = continued.0.0.borrow().log.total > span.seen;
+                let wait = if has_news { Duration::ZERO } else { span.wait };
+                let looked = continued.look_for_stray(host, wait).await;
+                // What was printed can be read even while the host is out of reach.
+                if !has_news {
+                    looked?;
+                }
+                &continued.0
+            }
             Backing::Interactive(terminal) => {
                 terminal.catch_up(host).await;
                 &terminal.transcript
             }
         };
-        let from = request.offset.unwrap_or_else(|| transcript.0.borrow().cursor);
-        let news = transcript.wait_until(|state| state.log.total > from || state.running.is_none());
-        host.unless_cancelled(async { Ok(timeout(request.wait, news).await.is_ok()) }).await?;
-        let mut excerpt = None;
-        transcript.0.send_modify(|state| {
-            let (log, running) = (&state.log, state.running.is_some());
-            let cut = log.read(from, request.max_bytes);
-            state.cursor = cut.next_offset;
-            excerpt = Some(Excerpt {
-                cut,
-                total: log.total,
-                dropped: log.dropped(),
-                limit: Some(log.tail_limit as u64),
-                running,
-            });
-        });
-        Ok(excerpt)
+        let news =
+            transcript.wait_until(|state| state.log.total > span.seen || state.running.is_none());
+        host.unless_cancelled(async { Ok(timeout(span.wait, news).await.is_ok()) }).await?;
+        let has_stray = self.has_stray();
+        let state = transcript.0.borrow();
+        Ok(Some(Excerpt {
+            cut: state.log.read(span.from, span.max_bytes),
+            total: state.log.total,
+            dropped: state.log.dropped(),
+            limit: Some(state.log.tail_limit as u64),
+            log_failed: false,
+            running: state.running.is_some() || has_stray,
+        }))
     }
 
     pub async fn write(&self, host: &Host, input: &str) -> Result<()> {
@@ -172,11 +236,7 @@ impl Session {
                 self.name
             ))
         };
-        let transcript = match &self.backing {
-            Backing::Job(_) => return Err(closed()),
-            Backing::Continued(transcript) => transcript,
-            Backing::Interactive(terminal) => &terminal.transcript,
-        };
+        let transcript = self.transcript().ok_or_else(closed)?;
         let keyboard = transcript.0.borrow().running.as_ref().map(|running| running.input.clone());
         match (keyboard, &self.backing) {
             (Some(Some(keyboard)), _) => keyboard.send(input.into()).map_err(|_| Error::Lost),
@@ -187,11 +247,9 @@ impl Session {
                 Ok(())
             }
             (None, Backing::Interactive(terminal)) => {
-                terminal
-                    .start(host, &Command::shell(input), &Limits::new(host, None))
-                    .await?
-                    .0
-                    .leave(0);
+                let limits = Limits::new(host, None);
+                let (started, _) = terminal.start(host, &Command::shell(input), &limits).await?;
+                started.leave(0, None);
                 Ok(())
             }
             _ => Err(closed()),
@@ -201,13 +259,25 @@ impl Session {
     pub async fn close(&self, host: &Host) -> Result<()> {
         let gone = match &self.backing {
             Backing::Job(job) => return job.close(host).await,
-            Backing::Continued(transcript) => transcript.stop().await,
+            Backing::Continued(continued) => continued.stop(host).await,
+            Backing::Forward(forward) => {
+                forward.close().await;
+                true
+            }
             Backing::Interactive(terminal) => terminal.close().await,
         };
         if gone {
             Ok(())
         } else {
             Err(Error::NotStopped(format!("the command in {:?} may still be running", self.name)))
+        }
+    }
+
+    /// Closes it because it has expired or the process ends, which spares what can run on alone.
+    pub async fn let_go(&self) {
+        match &self.backing {
+            Backing::Continued(continued) => continued.let_go(&self.host).await,
+            _ => _ = self.close(&self.host).await,
         }
     }
 }

@@ -1,0 +1,16 @@
+# release GROUP CONNECTION: gives the output pipes of what a command left running another reader.
+# Without one, the next write after the connection closes would end it. This needs Linux's /proc.
+is_same_server "$2" || exit
+members=$(processes | awk -v id="$1" '$2 == id || $3 == id { print $1 }')
+servers=$(grep -lE '^(sshd|dropbear)' /proc/[0-9]*/comm 2>/dev/null | cut -d / -f 3)
+# Picks the pipes that a member writes to as 1 or 2, and that only the server reads.
+ls -l /proc/[0-9]*/fd/ 2>/dev/null | awk -v members=" $(echo $members) " -v servers=" $(echo $servers) " '
+    /^\/proc/ { split($0, path, "/"); pid = path[3] }
+    $NF !~ /^pipe:/ { next }
+    /^lr/ && !index(servers, " " pid " ") { has_reader[$NF] = 1 }
+    /^l-w/ && $(NF - 2) ~ /^[12]$/ && index(members, " " pid " ") { end[$NF] = "/proc/" pid "/fd/" $(NF - 2) }
+    END { for (pipe in end) if (!(pipe in has_reader)) print end[pipe] }
+' | while read -r pipe; do
+    { nohup cat <&3 >/dev/null 2>&1 & } 3<"$pipe"
+done
+exit 0

@@ -1,0 +1,64 @@
+//! A command that outlasted its call, or its link.
+
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+use crate::remote::{Script, ticks};
+use crate::run::stop_with;
+use crate::run::transcript::{RemoteProcess, Transcript};
+use crate::{End, Host, Result};
+
+/// The time for giving a left-over process's output another reader.
+const RELEASE_TIME: Duration = Duration::from_secs(3);
+
+pub(super) struct Continued(pub Transcript);
+
+impl Continued {
+    /// The command's process, if its link was lost and it has not been seen to be gone.
+    pub fn stray(&self) -> Option<RemoteProcess> {
+        let state = self.0.0.borrow();
+        match state.ended {
+            Some((End::Lost, _)) => state.process.clone(),
+            _ => None,
+        }
+    }
+
+    /// Asks the host whether a stray process still runs, waiting up to `wait` for its end.
+    pub async fn look_for_stray(&self, host: &Host, wait: Duration) -> Result<()> {
+        let Some(stray) = self.stray() else { return Ok(()) };
+        let mut arguments = stray.pid.arguments();
+        arguments.push(stray.started.elapsed().as_secs().to_string());
+        arguments.push(ticks(wait).to_string());
+        if Script::STRAY.run(host, &arguments, &[]).await?.is_empty() {
+            self.0.0.send_modify(|state| state.process = None);
+        }
+        Ok(())
+    }
+
+    /// Stops the command. Tells whether it is known to be gone.
+    pub async fn stop(&self, host: &Host) -> bool {
+        if !self.0.stop().await || self.look_for_stray(host, Duration::ZERO).await.is_err() {
+            return false;
+        }
+        match self.stray() {
+            Some(stray) => {
+                stop_with(Script::STOP, host, stray.pid.arguments()).await.unwrap_or(false)
+            }
+            None => true,
+        }
+    }
+
+    /// Ends the session when nobody asked for that. A command that still depends on its channel is
+    /// stopped. What it has left behind, such as a daemon, runs on.
+    pub async fn let_go(&self, host: &Host) {
+        let has_exited = self.0.0.borrow().running.as_ref().is_some_and(|it| it.has_exited);
+        let process = self.0.0.borrow().process.clone();
+        if !has_exited {
+            self.0.stop().await;
+        } else if let Some(process) = process {
+            let arguments = process.pid.arguments();
+            let _ = timeout(RELEASE_TIME, Script::RELEASE.run(host, &arguments, &[])).await;
+        }
+    }
+}
