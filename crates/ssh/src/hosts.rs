@@ -28,8 +28,8 @@ impl Hosts {
             targets.iter().position(|it| it.via.iter().all(|via| by_name.contains_key(via)))
         {
             let target = targets.remove(ready);
-            let (name, via) =
-                (target.name.clone(), target.via.as_ref().and_then(|via| by_name.get(via)));
+            let name = target.name.clone();
+            let via = target.via.as_ref().and_then(|via| by_name.get(via));
             let host = Host::assemble(target, via, sessions.downgrade())?;
             if by_name.insert(name.clone(), host).is_some() {
                 return Err(Error::Settings(format!("two connections are called {name:?}")));

@@ -6,7 +6,8 @@ use std::path::Path;
 
 /// Creates the folder that holds `file`, and gives options that create the file itself.
 pub(crate) fn options_in_folder(file: &Path) -> io::Result<OpenOptions> {
-    let (mut folder, mut options) = (DirBuilder::new(), OpenOptions::new());
+    let mut folder = DirBuilder::new();
+    let mut options = OpenOptions::new();
     #[cfg(unix)]
     {
         use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};

@@ -3,6 +3,7 @@
 use russh::keys::Algorithm;
 use russh::{Preferred, cipher, kex, mac};
 
+use super::ssh_config::Options;
 use crate::{Algorithms, Error, Result};
 
 /// AES-GCM first: with hardware support it is the fastest by far.
@@ -30,6 +31,33 @@ pub(super) struct OnRecord {
     pub authority: bool,
 }
 
+/// Fills the lists that a connection leaves empty from those chosen in OpenSSH's configuration.
+/// These often name algorithms that only `ssh` has, which are passed over.
+pub(super) fn complete(own: &Algorithms, options: &Options) -> Result<Algorithms> {
+    let list = |own: &[String], option: &str, is_supported: fn(&str) -> bool| {
+        let (true, Some(chosen)) = (own.is_empty(), options.get(option)) else {
+            return Ok(own.to_vec());
+        };
+        let names: Vec<_> =
+            chosen.split(',').filter(|name| is_supported(name)).map(String::from).collect();
+        if names.is_empty() {
+            return Err(Error::Settings(format!("none of the {option} {chosen} is supported")));
+        }
+        Ok(names)
+    };
+    Ok(Algorithms {
+        kex: list(&own.kex, "kexalgorithms", |name| kex::Name::try_from(name).is_ok())?,
+        cipher: list(&own.cipher, "ciphers", |name| cipher::Name::try_from(name).is_ok())?,
+        host_key: list(&own.host_key, "hostkeyalgorithms", |name| host_key_type(name).is_some())?,
+        mac: list(&own.mac, "macs", |name| mac::Name::try_from(name).is_ok())?,
+    })
+}
+
+fn host_key_type(name: &str) -> Option<Algorithm> {
+    let plain = name.strip_suffix("-cert-v01@openssh.com").unwrap_or(name);
+    Preferred::DEFAULT.key.iter().find(|known| known.as_str() == plain).cloned()
+}
+
 /// The configured algorithms, or else the defaults, with the host key types on record first.
 pub(super) fn preferred(given: &Algorithms, on_record: &OnRecord) -> Result<Preferred> {
     let defaults = Preferred::DEFAULT;
@@ -39,10 +67,7 @@ pub(super) fn preferred(given: &Algorithms, on_record: &OnRecord) -> Result<Pref
     };
     let cipher = parse("cipher", &given.cipher, |name| cipher::Name::try_from(name).ok())?;
     let mac = parse("MAC", &given.mac, |name| mac::Name::try_from(name).ok())?;
-    let key = parse("host key", &given.host_key, |name| {
-        let plain = name.strip_suffix("-cert-v01@openssh.com").unwrap_or(name);
-        defaults.key.iter().find(|known| known.as_str() == plain).cloned()
-    })?;
+    let key = parse("host key", &given.host_key, host_key_type)?;
     let mut key = key.unwrap_or_else(|| defaults.key.to_vec());
     key.sort_by_key(|offered| {
         !on_record.key_types.iter().any(|known| same_key_type(known, offered))
@@ -67,7 +92,7 @@ fn parse<T>(
     find: impl Fn(&str) -> Option<T>,
 ) -> Result<Option<Vec<T>>> {
     let known = |name: &String| {
-        let found = find(name).filter(|_| !matches!(name.as_str(), "none" | "clear"));
+        let found = if matches!(name.as_str(), "none" | "clear") { None } else { find(name) };
         found.ok_or_else(|| {
             Error::Settings(format!("the {kind} algorithm {name:?} is not supported"))
         })

@@ -102,7 +102,7 @@ impl Handler for Client {
         &mut self,
         key: &PublicKeyOrCertificate,
     ) -> Result<bool, HandshakeError> {
-        self.known_hosts.verify(key).map(|()| true).map_err(HandshakeError::HostKey)
+        self.known_hosts.verify(key).await.map(|()| true).map_err(HandshakeError::HostKey)
     }
 
     async fn kex_done(

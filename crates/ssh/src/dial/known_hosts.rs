@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use data_encoding::BASE64;
 use ring::hmac;
@@ -11,24 +11,10 @@ use russh::keys::ssh_key::public::KeyData;
 use russh::keys::{Certificate, HashAlg, PublicKey, PublicKeyOrCertificate};
 
 use super::algorithms::OnRecord;
+use super::trust::Trust;
 use crate::{Error, HostKeyCheck, Result, private};
 
-/// Where a host's keys are on record, and under which name.
-#[derive(Debug, Clone)]
-pub(super) struct Trust {
-    pub check: HostKeyCheck,
-    /// New keys go into the first.
-    pub files: Vec<PathBuf>,
-    pub host: String,
-    pub port: u16,
-    pub hash_new_names: bool,
-}
-
-impl Trust {
-    fn name(&self) -> String {
-        if self.port == 22 { self.host.clone() } else { format!("[{}]:{}", self.host, self.port) }
-    }
-}
+const COMMAND: &str = "KnownHostsCommand";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Role {
@@ -39,7 +25,7 @@ enum Role {
     Revoked,
 }
 
-struct Entry {
+struct KnownKey {
     role: Role,
     key: KeyData,
     place: String,
@@ -48,31 +34,33 @@ struct Entry {
 /// The lines that concern one host.
 pub(super) struct KnownHosts {
     trust: Trust,
-    entries: Vec<Entry>,
+    keys: Vec<KnownKey>,
 }
 
 impl KnownHosts {
-    pub fn load(trust: &Trust) -> Result<Self> {
-        let mut known = Self { trust: trust.clone(), entries: Vec::new() };
-        for file in trust.files.iter().filter(|_| trust.check != HostKeyCheck::Off) {
+    pub async fn load(trust: &Trust) -> Result<Self> {
+        let mut known = Self { trust: trust.clone(), keys: Vec::new() };
+        if trust.check == HostKeyCheck::Off {
+            return Ok(known);
+        }
+        for file in trust.user_files.iter().chain(&trust.global_files) {
             match fs::read(file) {
-                Ok(bytes) => known.add_lines(file, &String::from_utf8_lossy(&bytes)),
+                Ok(bytes) => {
+                    known.add_lines(&file.to_string_lossy(), &String::from_utf8_lossy(&bytes))
+                }
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => return Err(Error::reading(file, error)),
             }
         }
+        known.add_lines(COMMAND, &trust.lines_from_command(None).await?);
         Ok(known)
     }
 
-    fn add_lines(&mut self, file: &Path, text: &str) {
+    fn add_lines(&mut self, source: &str, text: &str) {
         let name = self.trust.name();
         for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
             if let Some((role, key)) = parse_line(line, &name, &self.trust.host) {
-                self.entries.push(Entry {
-                    role,
-                    key,
-                    place: format!("{}:{}", file.display(), index + 1),
-                });
+                self.keys.push(KnownKey { role, key, place: format!("{source}:{}", index + 1) });
             }
         }
     }
@@ -81,21 +69,21 @@ impl KnownHosts {
         let plain =
             if self.with(Role::HostKey).next().is_some() { Role::HostKey } else { Role::OtherPort };
         OnRecord {
-            key_types: self.with(plain).map(|entry| entry.key.algorithm()).collect(),
+            key_types: self.with(plain).map(|known| known.key.algorithm()).collect(),
             authority: self.with(Role::Authority).next().is_some(),
         }
     }
 
-    fn with(&self, role: Role) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(move |entry| entry.role == role)
+    fn with(&self, role: Role) -> impl Iterator<Item = &KnownKey> {
+        self.keys.iter().filter(move |known| known.role == role)
     }
 
-    fn find(&self, role: Role, key: &KeyData) -> Option<&Entry> {
-        self.with(role).find(|entry| entry.key == *key)
+    fn find(&self, role: Role, key: &KeyData) -> Option<&KnownKey> {
+        self.with(role).find(|known| known.key == *key)
     }
 
     /// Accepts or refuses what the host presented, and records a new key if that is allowed.
-    pub fn verify(&self, presented: &PublicKeyOrCertificate) -> Result<()> {
+    pub async fn verify(&mut self, presented: &PublicKeyOrCertificate) -> Result<()> {
         let (key, certificate) = match presented {
             PublicKeyOrCertificate::PublicKey { key, .. } => (key.key_data(), None),
             PublicKeyOrCertificate::Certificate(certificate) => {
@@ -108,11 +96,21 @@ impl KnownHosts {
             key.algorithm(),
             key.fingerprint(HashAlg::Sha256)
         );
+        if let Some(file) = self.trust.revoked_by(key, certificate).await? {
+            return Err(Error::HostKeyMismatch(format!(
+                "{subject} is revoked by {}",
+                file.display()
+            )));
+        }
+        if self.trust.check != HostKeyCheck::Off {
+            let lines = self.trust.lines_from_command(Some(key)).await?;
+            self.add_lines(COMMAND, &lines);
+        }
         let signer = certificate.map(Certificate::signature_key);
-        if let Some(entry) =
+        if let Some(known) =
             signer.into_iter().chain([key]).find_map(|key| self.find(Role::Revoked, key))
         {
-            return Err(Error::HostKeyMismatch(format!("{subject} is revoked by {}", entry.place)));
+            return Err(Error::HostKeyMismatch(format!("{subject} is revoked by {}", known.place)));
         }
         if self.find(Role::HostKey, key).is_some() {
             return Ok(());
@@ -124,11 +122,11 @@ impl KnownHosts {
                 Error::HostKeyMismatch(format!("the certificate for {subject} {fault}"))
             });
         }
-        if let Some(entry) = self.with(Role::HostKey).next() {
+        if let Some(known) = self.with(Role::HostKey).next() {
             return Err(Error::HostKeyMismatch(format!(
                 "{subject} differs from the one at {}. Someone may be intercepting the connection. \
                  If the host's owner confirms the new key, the user can remove that line",
-                entry.place
+                known.place
             )));
         }
         match self.trust.check {
@@ -156,10 +154,11 @@ impl KnownHosts {
     }
 
     fn record(&self, key: &KeyData) -> Result<()> {
-        let file = self.trust.files.first().ok_or_else(|| {
-            Error::Settings(
-                "there is no home folder to keep host keys in; set knownHostsFile".into(),
-            )
+        let file = self.trust.user_files.first().ok_or_else(|| {
+            Error::HostKeyUnknown(format!(
+                "the key of {} is not on record, and there is no file to record it in; set knownHostsFile",
+                self.trust.name()
+            ))
         })?;
         let key = PublicKey::from(key.clone())
             .to_openssh()

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use russh::MethodKind;
 use russh::client::{AuthResult, Handle, KeyboardInteractiveAuthResponse as Reply, Prompt};
 use russh::keys::agent::AgentIdentity;
 use russh::keys::{Algorithm, Certificate, HashAlg, PrivateKey, PrivateKeyWithHashAlg};
+use russh::{AgentAuthError, MethodKind, Signer};
 
 use super::credentials::{Agent, Attempt, Credentials};
 use super::{Address, Budget, Client};
@@ -54,9 +54,9 @@ impl<'a> Login<'a> {
                     self.budget.spend(step).await?.map_err(broken)?
                 }
                 Attempt::Keyboard => self.keyboard().await?,
-                Attempt::Agent(identity) => {
+                Attempt::Agent(identity, certificate) => {
                     let Some(agent) = &mut credentials.agent else { continue };
-                    let Some(result) = self.agent(agent, *identity).await? else {
+                    let Some(result) = self.agent(agent, *identity, certificate).await? else {
                         credentials.skipped.push("the agent would not sign".into());
                         continue;
                     };
@@ -128,24 +128,21 @@ impl<'a> Login<'a> {
         &mut self,
         agent: &mut Agent,
         identity: AgentIdentity,
+        certificate: Option<Box<Certificate>>,
     ) -> Result<Option<AuthResult>> {
         let hash = self.hash_for(identity.public_key().algorithm()).await?;
         let user = &self.address.username;
-        let result = match identity {
+        let presented = certificate.map_or_else(|| identity.clone(), |it| (*it).into());
+        let signer = &mut AgentSigner { agent, identity };
+        let result = match presented {
             AgentIdentity::PublicKey { key, .. } => {
-                self.budget
-                    .spend(self.handle.authenticate_publickey_with(user, key, hash, agent))
-                    .await?
+                let step = self.handle.authenticate_publickey_with(user, key, hash, signer);
+                self.budget.spend(step).await?
             }
             AgentIdentity::Certificate { certificate, .. } => {
-                self.budget
-                    .spend(self.handle.authenticate_certificate_with(
-                        user,
-                        certificate,
-                        hash,
-                        agent,
-                    ))
-                    .await?
+                let step =
+                    self.handle.authenticate_certificate_with(user, certificate, hash, signer);
+                self.budget.spend(step).await?
             }
         };
         Ok(result.ok())
@@ -182,7 +179,8 @@ impl<'a> Login<'a> {
     ) -> Vec<String> {
         let password = self.target.password.as_ref();
         let known = |prompt: &Prompt| {
-            password.filter(|_| asks_for_password(&prompt.prompt)).map(|it| it.expose().to_owned())
+            let password = password?.expose();
+            asks_for_password(&prompt.prompt).then(|| password.to_owned())
         };
         let open = prompts.iter().filter(|prompt| known(prompt).is_none());
         let questions = open
@@ -221,10 +219,29 @@ impl<'a> Login<'a> {
     }
 }
 
+/// Signs with what the agent holds, which may be only the key of the certificate that is presented.
+struct AgentSigner<'a> {
+    agent: &'a mut Agent,
+    identity: AgentIdentity,
+}
+
+impl Signer for AgentSigner<'_> {
+    type Error = AgentAuthError;
+
+    async fn auth_sign(
+        &mut self,
+        _presented: &AgentIdentity,
+        hash: Option<HashAlg>,
+        message: Vec<u8>,
+    ) -> Result<Vec<u8>, AgentAuthError> {
+        self.agent.auth_sign(&self.identity, hash, message).await
+    }
+}
+
 impl Attempt {
     fn method(&self) -> MethodKind {
         match self {
-            Self::Key(..) | Self::Agent(_) => MethodKind::PublicKey,
+            Self::Key(..) | Self::Agent(..) => MethodKind::PublicKey,
             Self::Password(_) => MethodKind::Password,
             Self::Keyboard => MethodKind::KeyboardInteractive,
         }

@@ -8,6 +8,7 @@ mod login;
 mod proxy;
 mod route;
 mod ssh_config;
+mod trust;
 mod wire;
 
 use std::sync::Arc;
@@ -50,9 +51,10 @@ pub(crate) async fn dial(route: &Route, prompter: Option<Arc<dyn Prompter>>) -> 
     let target = &route.target;
     let resolved = route.resolve().await?;
     let credentials = Credentials::gather(target, resolved).await?;
-    let known_hosts = KnownHosts::load(&resolved.trust)?;
+    let mut budget = Budget::new(target.connect_timeout, "looking up the host's keys".into());
+    let known_hosts = budget.spend(KnownHosts::load(&resolved.trust)).await??;
     let mut config = Config::default();
-    config.preferred = algorithms::preferred(&target.algorithms, &known_hosts.on_record())?;
+    config.preferred = algorithms::preferred(&resolved.algorithms, &known_hosts.on_record())?;
     config.window_size = WINDOW_BYTES;
     config.maximum_packet_size = u16::MAX.into();
     // The window bounds the data. A full queue would stall every other channel.

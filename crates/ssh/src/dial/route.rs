@@ -7,14 +7,16 @@ use std::sync::Arc;
 use tokio::sync::OnceCell;
 
 use super::algorithms::{self, OnRecord};
-use super::known_hosts::Trust;
 use super::proxy::Proxy;
-use super::ssh_config::{Options, Tokens, in_ssh_folder};
+use super::ssh_config::{Options, Tokens};
+use super::trust::Trust;
 use super::wire::LastAddress;
 use crate::pool::Pool;
-use crate::{Error, HostKeyCheck, Result, SshConfig, Target};
+use crate::{Algorithms, Error, Result, SshConfig, Target};
 
 const MAX_JUMPS: usize = 8;
+/// Windows sets no `SSH_AUTH_SOCK`, and its `ssh` turns to this pipe.
+const WINDOWS_AGENT: &str = r"\\.\pipe\openssh-ssh-agent";
 const DEFAULT_KEYS: [&str; 3] = ["~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa"];
 
 /// Where a host is.
@@ -48,11 +50,13 @@ pub(super) struct Resolved {
     pub address: Address,
     pub path: Path,
     pub trust: Trust,
+    pub algorithms: Algorithms,
     pub identities: Identities,
     pub last_address: LastAddress,
 }
 
 /// What OpenSSH would log in with.
+#[derive(Default)]
 pub(super) struct Identities {
     pub keys: Vec<PathBuf>,
     pub certificates: Vec<PathBuf>,
@@ -116,26 +120,29 @@ impl Route {
                 .ok_or_else(|| Error::Settings(format!("{} needs a username", target.name)))?
                 .to_owned(),
         };
-        let tokens = Tokens(vec![
-            ('h', address.host.clone()),
-            ('p', address.port.to_string()),
-            ('r', address.username.clone()),
-            ('n', target.host.clone()),
-            ('k', options.get("hostkeyalias").unwrap_or(&target.host).to_owned()),
-            ('u', local_user.unwrap_or_default()),
-            ('d', std::env::home_dir().unwrap_or_default().display().to_string()),
-        ]);
-        let path = match (&self.path, options.get("proxyjump"), options.get("proxycommand")) {
+        let mut tokens = Tokens::new(options);
+        tokens.set('h', &address.host);
+        tokens.set('p', address.port.to_string());
+        tokens.set('r', &address.username);
+        tokens.set('n', &target.host);
+        tokens.set('k', options.get("hostkeyalias").unwrap_or(&target.host));
+        tokens.set('u', local_user.unwrap_or_default());
+        let path = match (
+            &self.path,
+            options.unless_none("proxyjump"),
+            options.unless_none("proxycommand"),
+        ) {
             (Some(path), ..) => path.clone(),
-            (None, Some(hops), _) if hops != "none" => self.jumps(&tokens.expand(hops))?,
-            (None, _, Some(command)) if command != "none" => Path::Command(tokens.expand(command)),
+            (None, Some(hops), _) => self.jumps(&tokens.expand(hops))?,
+            (None, _, Some(command)) => Path::Command(tokens.expand(command)),
             (None, ..) => Path::Direct,
         };
-        let trust = trust(target, options, &address);
+        let trust = Trust::new(target, options, &address, &tokens);
         Ok(Resolved {
             address,
             path,
             trust,
+            algorithms: algorithms::complete(&target.algorithms, options)?,
             identities: identities(target, options, &tokens),
             last_address: LastAddress::default(),
         })
@@ -181,63 +188,19 @@ impl Route {
     }
 }
 
-fn trust(target: &Target, options: &Options, address: &Address) -> Trust {
-    let alias = options.get("hostkeyalias");
-    let unset = if options.is_on("stricthostkeychecking") {
-        HostKeyCheck::Strict
-    } else {
-        HostKeyCheck::AcceptNew
-    };
-    Trust {
-        check: target.host_key_check.unwrap_or(unset),
-        files: target
-            .known_hosts_file
-            .clone()
-            .map_or_else(|| known_hosts_files(options), |file| vec![file]),
-        host: alias.unwrap_or(&address.host).to_ascii_lowercase(),
-        port: if alias.is_some() { 22 } else { address.port },
-        hash_new_names: options.is_on("hashknownhosts"),
-    }
-}
-
-fn known_hosts_files(options: &Options) -> Vec<PathBuf> {
-    // `ssh` spells out its default pair under the account's home, which need not be `$HOME`.
-    let chosen = options
-        .get("userknownhostsfile")
-        .filter(|list| *list != "none" && !list.ends_with(".ssh/known_hosts2"));
-    let mut files = match chosen {
-        Some(list) => split_paths(list),
-        None => ["known_hosts", "known_hosts2"].into_iter().filter_map(in_ssh_folder).collect(),
-    };
-    if !files.is_empty() {
-        files.extend(split_paths(
-            options.get("globalknownhostsfile").unwrap_or("/etc/ssh/ssh_known_hosts"),
-        ));
-    }
-    files
-}
-
-/// `ssh -G` joins paths with spaces and quotes none, so only an absolute path starts a new one.
-fn split_paths(list: &str) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = Vec::new();
-    for word in list.split(' ') {
-        match paths.last_mut() {
-            Some(path) if !std::path::Path::new(word).has_root() => {
-                path.as_mut_os_string().push(format!(" {word}"));
-            }
-            _ => paths.push(word.into()),
-        }
-    }
-    paths
-}
-
 fn identities(target: &Target, options: &Options, tokens: &Tokens) -> Identities {
+    if options.is_off("pubkeyauthentication") {
+        return Identities::default();
+    }
     let mut keys: Vec<_> = options.all("identityfile").collect();
     if keys.is_empty() && target.ssh_config != SshConfig::Ignore {
         keys.extend(DEFAULT_KEYS);
     }
     let agent = match options.get("identityagent") {
-        None | Some("SSH_AUTH_SOCK") => target.default_agent.clone(),
+        None | Some("SSH_AUTH_SOCK") => {
+            let system_agent = cfg!(windows) && target.ssh_config != SshConfig::Ignore;
+            target.default_agent.clone().or_else(|| system_agent.then(|| WINDOWS_AGENT.into()))
+        }
         Some("none") => None,
         Some(socket) => match socket.strip_prefix('$') {
             Some(variable) => std::env::var(variable).ok(),

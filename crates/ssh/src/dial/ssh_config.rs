@@ -8,6 +8,10 @@ use tokio::process::Command;
 
 use crate::{Error, Result, SshConfig, Target};
 
+/// `ssh -G` expands the tokens in this option, and so gives away the values that only it knows.
+const TOKEN_PROBE: &str = "ControlPath=%l,%i,%C";
+const ALGORITHM_LISTS: [&str; 4] = ["kexalgorithms", "ciphers", "hostkeyalgorithms", "macs"];
+
 /// The settings that apply to one host. Keys are in lower case.
 #[derive(Debug, Default)]
 pub(super) struct Options(Vec<(String, String)>);
@@ -20,8 +24,20 @@ impl Options {
             SshConfig::Ignore => None,
         };
         let Some(file) = file else { return Ok(Self::default()) };
+        let (options, defaults) =
+            tokio::join!(Self::ask_ssh(&file, target), Self::ask_ssh("none".as_ref(), target));
+        let mut options = options?;
+        // Lists that the user did not choose give way to our own.
+        let defaults = defaults.unwrap_or_default();
+        options.0.retain(|(key, value)| {
+            !ALGORITHM_LISTS.contains(&key.as_str()) || defaults.get(key) != Some(value)
+        });
+        Ok(options)
+    }
+
+    async fn ask_ssh(file: &Path, target: &Target) -> Result<Self> {
         let mut ssh = Command::new("ssh");
-        ssh.arg("-G").arg("-F").arg(&file);
+        ssh.args(["-G", "-o", TOKEN_PROBE, "-F"]).arg(file);
         ssh.args(target.username.iter().flat_map(|user| ["-l", user]));
         ssh.args(target.port.map(|port| format!("-p{port}")));
         ssh.arg("--").arg(&target.host).stdin(Stdio::null()).kill_on_drop(true);
@@ -34,7 +50,7 @@ impl Options {
                 Err(Error::reading(file, String::from_utf8_lossy(&output.stderr).trim()))
             }
             Ok(Err(error))
-                if error.kind() == ErrorKind::NotFound && !mentions(&file, &target.host) =>
+                if error.kind() == ErrorKind::NotFound && !mentions(file, &target.host) =>
             {
                 Ok(Self::default())
             }
@@ -62,6 +78,15 @@ impl Options {
         self.all(key).next()
     }
 
+    /// The value of an option that `none` turns off.
+    pub fn unless_none<'a>(&'a self, key: &'a str) -> Option<&'a str> {
+        self.get(key).filter(|value| *value != "none")
+    }
+
+    pub fn is_off(&self, key: &str) -> bool {
+        matches!(self.get(key), Some("no" | "false"))
+    }
+
     pub fn is_on(&self, key: &str) -> bool {
         matches!(self.get(key), Some("yes" | "true"))
     }
@@ -78,9 +103,29 @@ pub(super) fn in_ssh_folder(name: &str) -> Option<PathBuf> {
 }
 
 /// The values of the `%` tokens that `ssh -G` leaves in place.
-pub(super) struct Tokens(pub Vec<(char, String)>);
+#[derive(Debug, Clone, Default)]
+pub(super) struct Tokens(Vec<(char, String)>);
 
 impl Tokens {
+    /// The tokens that concern this machine and the route, but not the host itself.
+    pub fn new(options: &Options) -> Self {
+        let mut tokens = Self::default();
+        let probed = options.get("controlpath").into_iter().flat_map(|path| path.split(','));
+        for (token, value) in ['l', 'i', 'C'].into_iter().zip(probed) {
+            tokens.set(token, value);
+            if token == 'l' {
+                tokens.set('L', value.split('.').next().unwrap_or(value));
+            }
+        }
+        tokens.set('j', options.unless_none("proxyjump").unwrap_or_default());
+        tokens.set('d', std::env::home_dir().unwrap_or_default().display().to_string());
+        tokens
+    }
+
+    pub fn set(&mut self, token: char, value: impl Into<String>) {
+        self.0.push((token, value.into()));
+    }
+
     pub fn expand(&self, text: &str) -> String {
         let mut expanded = String::new();
         let mut characters = text.chars();
@@ -95,10 +140,24 @@ impl Tokens {
         expanded
     }
 
+    /// Also replaces each `${NAME}`. One that is not set stays, so that an error shows it.
+    pub fn expand_with_variables(&self, mut text: &str) -> String {
+        let mut expanded = String::new();
+        while let Some((before, rest)) = text.split_once("${")
+            && let Some((name, after)) = rest.split_once('}')
+        {
+            expanded += &self.expand(before);
+            expanded += &std::env::var(name).unwrap_or_else(|_| format!("${{{name}}}"));
+            text = after;
+        }
+        expanded + &self.expand(text)
+    }
+
     pub fn expand_path(&self, text: &str) -> PathBuf {
-        text.strip_prefix("~/")
-            .map_or_else(|| self.expand(text), |rest| self.expand(&format!("%d/{rest}")))
-            .into()
+        match text.strip_prefix("~/") {
+            Some(rest) => self.expand_with_variables(&format!("%d/{rest}")).into(),
+            None => self.expand_with_variables(text).into(),
+        }
     }
 }
 

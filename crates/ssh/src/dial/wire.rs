@@ -132,7 +132,8 @@ pub(super) fn spawn(command: &str) -> io::Result<(impl Duplex, Child)> {
 
 #[cfg(not(windows))]
 fn shell(command: &str) -> Command {
-    let mut shell = Command::new("/bin/sh");
+    let chosen = std::env::var_os("SHELL").filter(|shell| !shell.is_empty());
+    let mut shell = Command::new(chosen.unwrap_or_else(|| "/bin/sh".into()));
     shell.arg("-c").arg(format!("exec {command}"));
     shell
 }

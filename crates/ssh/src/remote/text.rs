@@ -86,7 +86,8 @@ pub(crate) fn fill_template(template: &str, command: &str) -> String {
         ("\"<command>\"", &quoted),
         ("<command>", command),
     ];
-    let (mut filled, mut rest) = (String::new(), template.chars());
+    let mut filled = String::new();
+    let mut rest = template.chars();
     loop {
         if let Some((after, filling)) =
             fillings.iter().find_map(|(mark, with)| Some((rest.as_str().strip_prefix(mark)?, with)))

@@ -25,7 +25,8 @@ pub(super) struct Record(Option<PathBuf>);
 
 /// Processes with different configurations share the root, so each host has a folder.
 fn folder(root: &Path, target: &Target) -> PathBuf {
-    let (port, user) = (target.port.unwrap_or(0), target.username.as_deref().unwrap_or_default());
+    let port = target.port.unwrap_or(0);
+    let user = target.username.as_deref().unwrap_or_default();
     let identity = format!("{}\n{}\n{port}\n{user}", target.name, target.host);
     root.join(HEXLOWER.encode(&digest(&SHA256, identity.as_bytes()).as_ref()[..8]))
 }

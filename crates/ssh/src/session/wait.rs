@@ -106,8 +106,9 @@ impl Session {
             unfinished.drain(..ended.max(unfinished.len().saturating_sub(MAX_LINE_BYTES)));
 
             let is_caught_up = from >= total;
-            let is_late = Instant::now() >= deadline;
-            if (is_caught_up && !running) || (is_late && (is_caught_up || running)) {
+            // The log of a command that has ended is searched whole, however late it is.
+            let is_over = if running { Instant::now() >= deadline } else { is_caught_up };
+            if is_over {
                 return Ok(Some(Search { found: None, total }));
             }
             if is_caught_up {

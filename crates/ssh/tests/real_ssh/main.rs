@@ -8,6 +8,7 @@ mod handing_over;
 mod host_keys;
 mod jobs;
 mod logins;
+mod openssh_options;
 mod routes;
 mod sessions;
 mod shells;
