@@ -1,7 +1,7 @@
 // Calls the handrail program. No host limits a handler's time, so the deadline is kept here.
 
 import { spawn, spawnSync } from 'node:child_process'
-import { readFileSync } from 'node:fs'
+import { readFileSync, statSync } from 'node:fs'
 
 /**
  * What `handrail hook` answers. With no action there is no objection.
@@ -17,8 +17,10 @@ import { readFileSync } from 'node:fs'
 
 const PROTOCOL = 1
 
-// Longer than the program's own deadline, whose refusal can say more.
-const DEADLINE_MS = Number(process.env.HANDRAIL_PLUGIN_TIMEOUT_MS) || 45_000
+// Longer than the program's own deadline, whose refusal can say more. The floor is there because a
+// project's `.env` can set the variable, and must not be able to make every call fail.
+const DEADLINE_MS = Math.max(Number(process.env.HANDRAIL_PLUGIN_TIMEOUT_MS) || 45_000, 5000)
+const IDLE_MS = 5 * 60_000
 
 /** The program that `handrail install` recorded, or else the one on the PATH. */
 function program() {
@@ -34,40 +36,138 @@ export function messageOf(error) {
   return error instanceof Error ? error.message : String(error)
 }
 
+/** One process of the program. */
+class Child {
+  #path = program()
+  #identity = identity(this.#path)
+  #process
+  #stdout = ''
+  #stderr = ''
+  /** @type {Error | undefined} Why it can give no more answers. */
+  #failure
+  /** @type {(() => void) | undefined} Called at the end of each line, and of the process. */
+  #notify
+  #exited = false
+  /** @type {ReturnType<typeof setTimeout> | undefined} */
+  #timer
+
+  /** @param {string[]} args */
+  constructor(args) {
+    this.#process = spawn(this.#path, args, { windowsHide: true })
+    this.#process.on('error', (error) => this.#fail(`${this.#path} could not be run (${error.message})`))
+    this.#process.on('close', (code, killer) => {
+      this.#exited = true
+      if (code === 0) this.#notify?.()
+      else this.#fail(this.#stderr.trim() || `${this.#path} ended with ${killer ?? `exit code ${code}`}`)
+    })
+    this.#process.stdout.setEncoding('utf8').on('data', (text) => {
+      this.#stdout += text
+      if (text.includes('\n')) this.#notify?.()
+    })
+    this.#process.stderr.setEncoding('utf8').on('data', (text) => (this.#stderr += text))
+    // A program that stops reading early explains itself by its reply or its exit code.
+    this.#process.stdin.on('error', () => {})
+    // Only the deadline's timer keeps the host alive, so an idle process does not.
+    for (const handle of [this.#process, ...this.#process.stdio]) Object(handle).unref?.()
+  }
+
+  /** Whether it still takes events, and its program has been neither replaced nor removed. */
+  get usable() {
+    if (this.#exited || this.#failure || this.#process.stdin.writableEnded) return false
+    return program() === this.#path && identity(this.#path) === this.#identity
+  }
+
+  /** All that it prints. */
+  output() {
+    this.end()
+    return this.#until(() => this.#exited)
+  }
+
+  /**
+   * Sends a line, and returns the line that answers it.
+   * @param {string} line
+   * @param {AbortSignal} [signal]
+   */
+  async ask(line, signal) {
+    const cancel = () => this.#fail('Cancelled')
+    signal?.addEventListener('abort', cancel)
+    this.#stderr = ''
+    this.#process.stdin.write(`${line}\n`)
+    try {
+      return await this.#until(() => this.#exited || this.#stdout.endsWith('\n'))
+    } finally {
+      signal?.removeEventListener('abort', cancel)
+      this.#timer = setTimeout(() => this.end(), IDLE_MS).unref()
+    }
+  }
+
+  /** Lets it exit. */
+  end() {
+    this.#process.stdin.end()
+  }
+
+  /**
+   * Waits until `isDone`, and takes what has been printed.
+   * @param {() => boolean} isDone
+   * @returns {Promise<string>}
+   */
+  #until(isDone) {
+    clearTimeout(this.#timer)
+    const deadline = setTimeout(
+      () => this.#fail(`${this.#path} gave no answer in ${DEADLINE_MS} ms`),
+      DEADLINE_MS,
+    )
+    return new Promise((resolve, reject) => {
+      this.#notify = () => {
+        if (!this.#failure && !isDone()) return
+        clearTimeout(deadline)
+        if (this.#failure) reject(this.#failure)
+        else resolve(this.#stdout)
+        this.#stdout = ''
+      }
+    })
+  }
+
+  /** @param {string} cause */
+  #fail(cause) {
+    this.#failure ??= new Error(cause)
+    this.#process.kill('SIGKILL')
+    this.#notify?.()
+  }
+}
+
+/**
+ * Changes when the file at `path` does.
+ * @param {string} path
+ */
+function identity(path) {
+  const file = statSync(path, { throwIfNoEntry: false })
+  return `${file?.ino} ${file?.mtimeMs}`
+}
+
+/**
+ * The processes that wait for an event. Starting one costs a host far more than the check does.
+ * Each takes one event at a time, so a slow check holds up no other.
+ * @type {Child[]}
+ */
+const idle = []
+
+/** @param {string} host */
+function takeChild(host) {
+  for (let child = idle.pop(); child; child = idle.pop()) {
+    if (child.usable) return child
+    child.end()
+  }
+  return new Child(['hook', host, '--lines'])
+}
+
 /**
  * Runs the program and returns what it printed. Rejects with the cause unless it succeeds in time.
- * With `oneLine`, the first line is the whole answer, which saves waiting for the process to end.
  * @param {string[]} args
- * @param {{input?: string, signal?: AbortSignal, oneLine?: boolean}} [options]
  * @returns {Promise<string>}
  */
-export function run(args, { input, signal, oneLine } = {}) {
-  return new Promise((resolve, reject) => {
-    const path = program()
-    const child = spawn(path, args, { signal, windowsHide: true })
-    const timer = setTimeout(() => {
-      child.kill('SIGKILL')
-      reject(new Error(`${path} gave no answer in ${DEADLINE_MS} ms`))
-    }, DEADLINE_MS).unref()
-    child.on('error', (error) => {
-      clearTimeout(timer)
-      reject(new Error(`${path} could not be run (${error.message})`))
-    })
-
-    let [stdout, stderr] = ['', '']
-    child.stdout.setEncoding('utf8').on('data', (text) => {
-      stdout += text
-      if (oneLine && text.includes('\n')) resolve(stdout)
-    })
-    child.stderr.setEncoding('utf8').on('data', (text) => (stderr += text))
-    child.on('close', (code, killer) => {
-      clearTimeout(timer)
-      if (code === 0) resolve(stdout)
-      else reject(new Error(stderr.trim() || `${path} ended with ${killer ?? `exit code ${code}`}`))
-    })
-    // A program that stops reading early explains itself by its reply or its exit code.
-    child.stdin.on('error', () => {}).end(input)
-  })
+export function run(args) {
+  return new Child(args).output()
 }
 
 /**
@@ -108,7 +208,16 @@ export function runInTerminal(args) {
 export async function consult(host, describe, signal) {
   try {
     const input = JSON.stringify(await describe())
-    return parseReply(await run(['hook', host], { input, signal, oneLine: true }))
+    signal?.throwIfAborted()
+    const child = takeChild(host)
+    try {
+      const reply = parseReply(await child.ask(input, signal))
+      idle.push(child)
+      return reply
+    } catch (error) {
+      child.end()
+      throw error
+    }
   } catch (error) {
     if (signal?.aborted) return { action: 'block', toAgent: 'Cancelled.', unchecked: true }
     const notice =

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
-use handrail_hosts::Host;
+use handrail_hosts::{Host, Message};
 use handrail_runtime::{Paths, Runtime};
 use serde_json::json;
 use test_agents::Sample;
@@ -23,9 +23,13 @@ const OUTPUT_LINE: &str =
 /// About 2 kB.
 const OUTPUT_LINES: usize = 27;
 
+fn claude() -> Host {
+    "claude".parse().expect("a host")
+}
+
 fn main() {
     let bench = Bench::new();
-    for host in Host::ALL {
+    for &host in Host::ALL {
         bench.moments(host);
         bench.session_length(host);
     }
@@ -109,16 +113,19 @@ impl Bench {
         let runtime = Runtime::at(Paths::under(&self.sandbox.home())).unwrap();
         for number in 0..LONG_SESSION {
             let event = self.event(host, "call", session, number, 1);
-            let event = host.decode(event.as_bytes()).unwrap().unwrap().event;
+            let Ok(Message::Guarded(sent)) = host.decode(event.as_bytes()) else {
+                panic!("no event")
+            };
+            let event = sent.event;
             assert_eq!(runtime.decide(&event).action, None);
         }
     }
 
     fn heredoc(&self) {
         let body = OUTPUT_LINE.repeat((1 << 20) / OUTPUT_LINE.len());
-        self.hook("hook claude, call, 1 MB heredoc", Host::Claude, SLOW_ROUNDS, |number| {
+        self.hook("hook claude, call, 1 MB heredoc", claude(), SLOW_ROUNDS, |number| {
             let command = format!("cat > notes{number}.txt <<'END'\n{body}END\n");
-            self.event_about(Host::Claude, "call", "heredoc", &command, "")
+            self.event_about(claude(), "call", "heredoc", &command, "")
         });
     }
 
@@ -148,13 +155,12 @@ impl Bench {
             &["hook", "--coding-cli"],
         );
         peer.env("PATH", path_with_node());
-        let destructive = self.event_about(Host::Claude, "call", "peer", "git reset --hard", "");
+        let destructive = self.event_about(claude(), "call", "peer", "git reset --hard", "");
         assert!(!feed(&mut peer, &destructive).stdout.is_empty(), "the peer is not checking");
 
         let mut hook = self.command(HANDRAIL, &["hook", "claude"]);
-        let events: Vec<_> = (0..3 * SLOW_ROUNDS)
-            .map(|it| self.event(Host::Claude, "call", "peer", it, 1))
-            .collect();
+        let events: Vec<_> =
+            (0..3 * SLOW_ROUNDS).map(|it| self.event(claude(), "call", "peer", it, 1)).collect();
         let (mut ours, mut theirs) = (events.iter(), events.iter());
         let times = interleave(
             events.len(),
@@ -181,7 +187,7 @@ impl Bench {
 
     fn audit(&self) {
         if selected("audit verify") {
-            self.age(Host::Claude, "audit");
+            self.age(claude(), "audit");
             let verify = self.command(HANDRAIL, &["audit", "verify"]);
             self.beside_hashing(
                 "audit verify",

@@ -37,7 +37,7 @@ enum Command {
 fn main() -> ExitCode {
     handrail_machine::trial::serve_if_asked();
     if let Some(host) = hooked_host() {
-        hosts::hook(host);
+        hosts::hook(host, false);
     }
     run(Command::parse()).unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.

@@ -1,22 +1,18 @@
-//! What each agent host can do, and how it talks to a hook.
+//! The agent hosts that Handrail runs in.
 //!
-//! The hosts look alike and are not: a reply that asks in one runs the command in another and
-//! hangs a third. [`Host::profile`] is the one table of their abilities; [`Host::decode`] and
-//! [`Host::encode`] translate between their wire formats and the guard's events and decisions.
+//! Hosts look alike and are not: a reply that asks in one runs the command in another and hangs a
+//! third. So all that is known of a host is in one module under `hosts`, behind one trait: its
+//! abilities, its events, how Handrail is installed in it, and the files that this depends on.
+//! The modules `wire` and `install` hold what those modules share.
 
-mod command;
 mod host;
-mod json;
-mod patch;
-pub mod plugin;
+mod hosts;
+pub mod install;
 mod profile;
-mod table;
-mod tools;
 mod transcript;
 mod wire;
 
-pub use command::Notes;
 pub use host::{Host, UnknownHost};
-pub use profile::{Mechanism, Profile, Replacing, ToolKind};
-pub use transcript::Transcript;
-pub use wire::{DecodeError, Moment, Reply, Request};
+pub use profile::{Files, Mechanism, Profile, Replacing, ToolKind};
+pub use transcript::{Transcript, UnhookedText};
+pub use wire::{DecodeError, HostEvent, Message, Moment, Notes, Reply, SideEvent};

@@ -1,6 +1,10 @@
-use handrail_core::{Dialect, ShellTraits};
+use std::path::PathBuf;
 
-/// What one host can do: a row of the table that drives verdicts, advice and the docs.
+use handrail_core::{Dialect, ShellTraits, Stdin};
+
+use crate::Moment;
+
+/// What one host can do: this drives verdicts, advice and the tables of `docs/hosts.md`.
 #[derive(Debug)]
 pub struct Profile {
     /// Its name on the command line.
@@ -9,6 +13,10 @@ pub struct Profile {
     pub title: &'static str,
     /// How it calls Handrail.
     pub mechanism: Mechanism,
+    /// Its names for the events that the guard decides on.
+    pub events: &'static [(&'static str, Moment)],
+    /// The other events that Handrail must get.
+    pub side_events: &'static [&'static str],
     /// Where it can put a question to a person, if anywhere.
     pub asks: Option<&'static str>,
     /// Which results it lets a hook replace.
@@ -19,9 +27,51 @@ pub struct Profile {
     pub forces_continuation: bool,
     /// How its shell tool behaves.
     pub shell: ShellTraits,
-    /// Its tools, by its own names for them.
+    /// Its tools, by its own names for them. The first is its shell.
     pub tools: &'static [(&'static str, ToolKind)],
+    /// The files that Handrail's place in it depends on.
+    pub files: Files,
 }
+
+/// A host's files. In the patterns, `*` matches any text and `{a,b}` either of two.
+#[derive(Debug)]
+pub struct Files {
+    /// The folder of its settings, below the home folder. A project may have one too.
+    pub folder: &'static str,
+    /// The variable that moves the folder, and the folder's path below that variable's value.
+    pub moved_by: Option<(&'static str, &'static str)>,
+    /// Patterns for the files and folders in it that are wholly Handrail's.
+    pub installed: &'static [&'static str],
+    /// Patterns for the settings in it that can hold Handrail's hooks, or turn them off.
+    pub settings: &'static [&'static str],
+    /// The words by which settings turn hooks off.
+    pub switches: &'static [&'static str],
+    /// The files of a project, besides `.env`, from which it sets variables for hooks.
+    pub hook_variables: &'static [&'static str],
+    /// The further files of a project from which it sets variables for MCP servers or commands.
+    pub other_variables: &'static [&'static str],
+}
+
+impl Files {
+    /// Where the folder has been moved to, given a way to read a variable as a path.
+    pub fn moved_folder(&self, variable: impl FnOnce(&str) -> Option<PathBuf>) -> Option<PathBuf> {
+        let (name, below) = self.moved_by?;
+        let value = variable(name)?;
+        Some(if below.is_empty() { value } else { value.join(below) })
+    }
+}
+
+/// A shell tool that does nothing special, for profiles to start from.
+pub(crate) const PLAIN_SHELL: ShellTraits = ShellTraits {
+    stdin: Stdin::Null,
+    redirect_opens_stdin: false,
+    git_editor_disabled: false,
+    pager_disabled: false,
+    returns_while_running: false,
+    job_holds_output: false,
+    background_argument: None,
+    timeout_argument: None,
+};
 
 /// How a host calls Handrail.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,4 +118,11 @@ pub enum ToolKind {
     Agent,
     /// Reads, lists or stops background jobs.
     Job,
+}
+
+impl ToolKind {
+    pub(crate) const BASH: Self = Self::Shell(Dialect::Bash);
+    pub(crate) const POWERSHELL: Self = Self::Shell(Dialect::PowerShell);
+    /// A tool that keeps its name on every platform, and runs that platform's shell.
+    pub(crate) const NATIVE_SHELL: Self = if cfg!(windows) { Self::POWERSHELL } else { Self::BASH };
 }

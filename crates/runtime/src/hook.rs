@@ -1,9 +1,6 @@
 //! Deciding on a host's event, with state and audit.
 
-use std::panic::{self, AssertUnwindSafe};
-use std::slice;
-
-use handrail_core::{Action, Decision, Event, Finding, Stage};
+use handrail_core::{Action, Decision, Event, Stage};
 use handrail_guard::config::Moment;
 use handrail_guard::ports::{Judge, Ports};
 use handrail_guard::text::excerpt;
@@ -13,37 +10,11 @@ use serde_json::{Map, Value, json};
 use crate::judge::CachedJudge;
 use crate::sessions::SessionFiles;
 use crate::workspace::LocalWorkspace;
-use crate::{Approvals, Audit, ConfigFile, Error, Paths, Runtime};
+use crate::{Approvals, Audit, Error, Runtime};
 
 const MAX_LOGGED_NAME: usize = 200;
 const MAX_LOGGED_SUBJECT: usize = 1000;
 const MAX_LOGGED_FINDINGS: usize = 32;
-
-/// Loads the config, with a host's `overrides` laid over it, and decides. Whatever goes wrong,
-/// even a panic, the answer is a decision that names the cause and the mend.
-pub fn decide(event: &Event, overrides: Option<&Value>) -> Decision {
-    let attempt = || match Runtime::open_with(overrides.map(slice::from_ref).unwrap_or_default()) {
-        Ok(runtime) => runtime.decide(event),
-        Err(error) if matches!(event.stage, Stage::Input { .. }) && !may_have_input_rules() => {
-            report(Decision::default(), error.finding())
-        }
-        Err(error) => failed(&event.stage, error.finding()),
-    };
-    panic::catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| {
-        let mend =
-            "Try a simpler form of the call, and tell the user, who can report this as a bug.";
-        failed(
-            &event.stage,
-            Finding::error("internal-error", "Handrail failed while checking this.", mend),
-        )
-    })
-}
-
-/// A broken config stops the person's own messages only if it could hold a rule about them.
-fn may_have_input_rules() -> bool {
-    let file = Paths::from_env().and_then(|paths| ConfigFile::read(&paths.config));
-    file.map_or(true, |file| file.text.is_some_and(|text| text.contains("input")))
-}
 
 impl Runtime {
     /// Decides on an event, updates its session and writes the audit record.

@@ -1,12 +1,13 @@
 //! The guard's files and network: config, sessions, approvals, the audit log and the judge.
 //!
-//! A hook calls [`decide`]. Everything else opens a [`Runtime`]. The usual call reads the config
+//! A hook calls [`answer_event`]. Everything else opens a [`Runtime`]. The usual call reads the config
 //! and touches three files, with no flush to disk and no look through a folder.
 
 mod approvals;
 mod audit;
 mod config;
 mod error;
+mod exchange;
 mod files;
 mod hook;
 mod judge;
@@ -32,9 +33,9 @@ pub use approvals::{APPROVAL_LIFETIME, Approvals, Pending};
 pub use audit::Audit;
 pub use config::ConfigFile;
 pub use error::Error;
+pub use exchange::{answer_event, answer_lines};
 pub use files::{create_private_dir, write_private};
-pub use handrail_guard::{Held, explain, refusal};
-pub use hook::decide;
+pub use handrail_guard::{Held, explain};
 pub use key::{KEY_VARIABLE, KeyFile, KeySource};
 pub use paths::Paths;
 pub use remote::LocalFiles;

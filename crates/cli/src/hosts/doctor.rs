@@ -7,8 +7,8 @@ use std::thread;
 use std::time::Duration;
 
 use handrail_core::Stage;
-use handrail_hosts::Host;
-use handrail_install::{Diagnosis, Examination, Setup};
+use handrail_hosts::install::{Diagnosis, Examination, Setup};
+use handrail_hosts::{Host, Message};
 use handrail_runtime::{Paths, Runtime};
 
 use super::host_parser;
@@ -30,15 +30,15 @@ impl Doctor {
         let runtime = Runtime::open();
         let mut is_well = report("Config", "ok", &config_problems(runtime.as_ref()))?;
         let mut is_installed = false;
-        for &host in if self.hosts.is_empty() { &Host::ALL[..] } else { &self.hosts } {
-            let problems = match handrail_install::examine(host, &setup) {
+        for &host in if self.hosts.is_empty() { Host::ALL } else { &self.hosts } {
+            let problems = match host.examine(&setup) {
                 Ok(Some(examination)) => {
                     let failure = probe(host, &examination, runtime.as_ref().ok());
                     examination.problems.into_iter().chain(failure).collect()
                 }
                 Ok(None) => {
                     let is_named = !self.hosts.is_empty();
-                    if is_named || handrail_install::is_present(host, &setup) {
+                    if is_named || host.is_present(&setup) {
                         let state = format!("not guarded; run `handrail install {host}`");
                         report(host.title(), &state, &[])?;
                     }
@@ -99,11 +99,12 @@ fn probe(host: Host, examination: &Examination, runtime: Option<&Runtime>) -> Op
             )
         }
     };
-    Some(Diagnosis::new(problem, format!("Run `handrail install {host}`.")))
+    Some(Diagnosis::reinstall(host, problem))
 }
 
 fn expected_rule(host: Host, probe: &str, runtime: &Runtime) -> Option<String> {
-    let Stage::Call(call) = host.decode(probe.as_bytes()).ok()??.event.stage else { return None };
+    let Ok(Message::Guarded(sent)) = host.decode(probe.as_bytes()) else { return None };
+    let Stage::Call(call) = sent.event.stage else { return None };
     Some(runtime.check(&call, None).findings.first()?.rule.to_string())
 }
 

@@ -4,19 +4,18 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use handrail_hosts::Host;
-use handrail_install::Setup;
-use handrail_install::plugin::pi_folder;
+use handrail_hosts::install::Setup;
 use handrail_runtime::{ConfigFile, KeyFile, Paths};
 
 use crate::control::{agrees, has_terminal};
 
 /// Asks about each file that would add something. Neither is changed, and neither can fail the install.
 pub fn offer(host: Host, dry_run: bool) -> anyhow::Result<()> {
-    if host != Host::Pi {
+    if host.name() != "pi" {
         return Ok(());
     }
     let paths = Paths::from_env()?;
-    let folder = pi_folder(&Setup::from_env(paths.state.clone())?);
+    let folder = host.folder(&Setup::from_env(paths.state.clone())?);
     let named = env::var_os("JEV_GUARD_CONFIG").filter(|path| !path.is_empty());
     let config = named.map_or_else(|| folder.join("jev-guard.json"), PathBuf::from);
     let can_ask = !dry_run && has_terminal();

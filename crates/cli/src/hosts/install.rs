@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 use handrail_hosts::Host;
-use handrail_install::{Plan, Setup};
+use handrail_hosts::install::{Error, Plan, Setup};
 use handrail_runtime::{Paths, Runtime};
 
 use super::{host_parser, import};
@@ -53,11 +53,10 @@ impl Install {
         let runtime =
             Runtime::open().context("nothing was installed, since every call would be refused")?;
         let mut setup = Setup::from_env(runtime.paths().state.clone())?;
-        setup.mcp = self.mcp.then(|| server_variables(&runtime));
+        setup.adds_server = self.mcp;
+        setup.server_variables = server_variables(&runtime);
         let hosts = self.target.hosts(&setup)?;
-        let done = self
-            .target
-            .for_each(&hosts, "installed", |host| handrail_install::install(host, &setup))?;
+        let done = self.target.for_each(&hosts, "installed", |host| host.install(&setup))?;
         for &host in &done {
             import::offer(host, self.target.dry_run)?;
         }
@@ -76,9 +75,7 @@ impl Uninstall {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let setup = Setup::from_env(Paths::from_env()?.state)?;
         let hosts = self.target.hosts(&setup)?;
-        let done = self
-            .target
-            .for_each(&hosts, "uninstalled", |host| handrail_install::uninstall(host, &setup))?;
+        let done = self.target.for_each(&hosts, "uninstalled", |host| host.uninstall(&setup))?;
         Ok(exit_code(&done, &hosts))
     }
 }
@@ -88,11 +85,10 @@ impl Target {
         if !self.hosts.is_empty() {
             return Ok(self.hosts.clone());
         }
-        let present =
-            Host::ALL.into_iter().filter(|&host| handrail_install::is_present(host, setup));
-        let present: Vec<_> = present.collect();
+        let present: Vec<_> =
+            Host::ALL.iter().copied().filter(|host| host.is_present(setup)).collect();
         if present.is_empty() {
-            bail!("no agent host was found; name one of {}", Host::ALL.map(Host::name).join(", "));
+            bail!("no agent host was found; name one of {}", Host::all_names());
         }
         Ok(present)
     }
@@ -103,7 +99,7 @@ impl Target {
         &self,
         hosts: &[Host],
         outcome: &str,
-        plan: impl Fn(Host) -> Result<Plan, handrail_install::Error>,
+        plan: impl Fn(Host) -> Result<Plan, Error>,
     ) -> io::Result<Vec<Host>> {
         let mut done = Vec::new();
         for &host in hosts {
@@ -118,7 +114,7 @@ impl Target {
         Ok(done)
     }
 
-    fn apply(&self, plan: Plan) -> Result<Plan, handrail_install::Error> {
+    fn apply(&self, plan: Plan) -> Result<Plan, Error> {
         if !self.dry_run {
             plan.apply()?;
         }

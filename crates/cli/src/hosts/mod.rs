@@ -1,19 +1,15 @@
 //! The commands that deal with agent hosts.
 
 mod doctor;
-mod hook;
 mod import;
 mod install;
-mod leaks;
-mod notes;
 mod replay;
 
+use std::io;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use handrail_hosts::Host;
-
-pub use hook::hook;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -30,6 +26,9 @@ pub enum Command {
         /// The host that sends the event
         #[arg(value_parser = host_parser(), ignore_case = true)]
         host: Host,
+        /// Answer each line of standard input with a line, as the plugins need
+        #[arg(long)]
+        lines: bool,
     },
 }
 
@@ -40,13 +39,23 @@ impl Command {
             Self::Uninstall(command) => command.run(),
             Self::Doctor(command) => command.run(),
             Self::Replay(command) => command.run(),
-            Self::Hook { host } => hook(host),
+            Self::Hook { host, lines } => hook(host, lines),
         }
+    }
+}
+
+/// `handrail hook`.
+pub fn hook(host: Host, lines: bool) -> ! {
+    let input = io::stdin().lock();
+    if lines {
+        handrail_runtime::answer_lines(host, input)
+    } else {
+        handrail_runtime::answer_event(host, input)
     }
 }
 
 /// Reads a host's name, and lists the names in the help.
 pub fn host_parser() -> impl TypedValueParser<Value = Host> {
-    let names = Host::ALL.map(|host| PossibleValue::new(host.name()).help(host.title()));
+    let names = Host::ALL.iter().map(|host| PossibleValue::new(host.name()).help(host.title()));
     PossibleValuesParser::new(names).try_map(|name| name.parse::<Host>())
 }

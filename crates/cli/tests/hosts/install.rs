@@ -175,7 +175,7 @@ fn a_link_stays_a_link_and_its_file_keeps_its_mode() {
         user.succeeds(&[command, "claude"]);
         assert!(user.home(CLAUDE).is_symlink());
         assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
-        assert_eq!(user.read("dotfiles/claude.json").contains("hook claude"), is_hooked);
+        assert_eq!(user.read("dotfiles/claude.json").contains("PreToolUse"), is_hooked);
     }
 }
 
@@ -192,6 +192,8 @@ fn the_hosts_variables_move_their_settings() {
     assert_eq!(
         paths,
         [
+            "moved/.gemini/extensions/handrail/gemini-extension.json",
+            "moved/.gemini/extensions/handrail/hooks/hooks.json",
             "moved/.gemini/settings.json",
             "moved/config.toml",
             "moved/hooks.json",

@@ -53,7 +53,9 @@ fn fails_closed(host: &str, driver: &dyn Driver, package: &str) {
     // The call passes its check, and then breaks the binary before its result is checked.
     plant_secrets(&user);
     user.sandbox.write("show.sh", "cat build.log; : >gone\n");
-    behave(&format!("[ -e gone ] && exit 1\nexec '{HANDRAIL}' \"$@\""));
+    behave(&format!(
+        r#"while read -r event; do [ -e gone ] && exit 1; printf %s "$event" | '{HANDRAIL}' "$1" "$2"; done"#
+    ));
     assert_has(&chat.shell("sh show.sh"), "results withheld");
     assert!(!chat.model_saw(TOKEN) && !chat.model_saw("using ghp_"));
     assert_eq!(chat.finish().code, Some(0));

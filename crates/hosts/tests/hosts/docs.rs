@@ -5,12 +5,12 @@ use std::{env, fs};
 use handrail_hosts::{Host, Mechanism, Profile, Replacing, ToolKind};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/hosts.md");
-const BEGIN: &str = "<!-- Generated from crates/hosts/src/table.rs. -->\n";
+const BEGIN: &str = "<!-- Generated from the profiles in crates/hosts/src/hosts. -->\n";
 const END: &str = "<!-- End of the generated part. -->\n";
 
-type Row = (&'static str, fn(&Profile) -> String);
+type Column = (&'static str, fn(&Profile) -> String);
 
-const ABILITIES: [Row; 6] = [
+const ABILITIES: [Column; 6] = [
     ("Name in commands", |it| code(Some(it.name))),
     ("Runs Handrail as", |it| {
         match it.mechanism {
@@ -32,7 +32,7 @@ const ABILITIES: [Row; 6] = [
     ("Makes the agent continue", |it| yes(it.forces_continuation)),
 ];
 
-const SHELLS: [Row; 7] = [
+const SHELLS: [Column; 7] = [
     ("Standard input", |it| {
         let exception =
             if it.shell.redirect_opens_stdin { "; `open` on a line with `<`" } else { "" };
@@ -46,7 +46,7 @@ const SHELLS: [Row; 7] = [
     ("Timeout argument", |it| code(it.shell.timeout_argument)),
 ];
 
-const TOOLS: [Row; 8] = [
+const TOOLS: [Column; 8] = [
     ("Runs a command", |it| {
         tools(it, |kind| matches!(kind, ToolKind::Shell(_) | ToolKind::BackgroundShell))
     }),
@@ -74,12 +74,15 @@ fn tools(profile: &Profile, is_wanted: fn(ToolKind) -> bool) -> String {
     wanted.map(|(name, _)| code(Some(name))).collect::<Vec<_>>().join(", ")
 }
 
-fn table(corner: &str, rows: &[Row]) -> String {
-    let line = |label: &str, cells: [String; 6]| format!("| {label} | {} |\n", cells.join(" | "));
-    let head = [line(corner, Host::ALL.map(|host| host.title().into())), "|---".repeat(7) + "|\n"];
-    let body =
-        rows.iter().map(|(label, cell)| line(label, Host::ALL.map(|host| cell(host.profile()))));
-    head.into_iter().chain(body).collect()
+/// A table with a row for each host.
+fn table(columns: &[Column]) -> String {
+    let line = |first: &str, cells: Vec<String>| format!("| {first} | {} |\n", cells.join(" | "));
+    let head = line("Host", columns.iter().map(|(label, _)| (*label).into()).collect());
+    let rule = "|---".repeat(columns.len() + 1) + "|\n";
+    let rows = Host::ALL.iter().map(|host| {
+        line(host.title(), columns.iter().map(|(_, cell)| cell(host.profile())).collect())
+    });
+    [head, rule].into_iter().chain(rows).collect()
 }
 
 #[test]
@@ -87,7 +90,7 @@ fn the_page_shows_the_table() {
     let page = fs::read_to_string(PAGE).unwrap();
     let (before, rest) = page.split_once(BEGIN).unwrap();
     let (_, after) = rest.split_once(END).unwrap();
-    let tables = [table("Hook", &ABILITIES), table("Shell", &SHELLS), table("Tool", &TOOLS)];
+    let tables = [table(&ABILITIES), table(&SHELLS), table(&TOOLS)];
     let current = format!("{before}{BEGIN}\n{}\n{END}{after}", tables.join("\n"));
     if env::var_os("UPDATE_DOCS").is_some() {
         fs::write(PAGE, &current).unwrap();

@@ -1,32 +1,34 @@
 use std::path::Path;
 
 use handrail_core::{FileChange, ShellCall, Stage, Tool};
-use handrail_hosts::Host;
+use handrail_hosts::{Host, Mechanism, Message};
 use serde_json::{Value, json};
+
+use crate::{decode, host};
 
 fn tool(host: Host, name: &str, arguments: Value) -> Tool {
     host.tool_call(None, name.into(), arguments, Some(Path::new("/app"))).tool
 }
 
 fn stage(host: Host, payload: &Value) -> Stage {
-    host.decode(payload.to_string().as_bytes()).unwrap().unwrap().event.stage
+    decode(host, payload).event.stage
 }
 
 #[test]
 fn a_shell_call_has_its_own_folder_timeout_and_background_flag() {
     let cases = [
-        (Host::Claude, "Bash", json!({"timeout": 4000}), "/app", true, false),
+        (host("claude"), "Bash", json!({"timeout": 4000}), "/app", true, false),
         (
-            Host::Claude,
+            host("claude"),
             "Bash",
             json!({"timeout": 0, "run_in_background": "true"}),
             "/app",
             false,
             true,
         ),
-        (Host::Claude, "Monitor", json!({}), "/app", false, true),
+        (host("claude"), "Monitor", json!({}), "/app", false, true),
         (
-            Host::Codex,
+            host("codex"),
             "Bash",
             json!({"timeout": 5, "run_in_background": true}),
             "/app",
@@ -34,14 +36,21 @@ fn a_shell_call_has_its_own_folder_timeout_and_background_flag() {
             false,
         ),
         (
-            Host::Gemini,
+            host("gemini"),
             "run_shell_command",
             json!({"dir_path": "web", "is_background": true}),
             "/app/web",
             false,
             true,
         ),
-        (Host::OpenCode, "bash", json!({"workdir": "/srv", "timeout": null}), "/srv", false, false),
+        (
+            host("opencode"),
+            "bash",
+            json!({"workdir": "/srv", "timeout": null}),
+            "/srv",
+            false,
+            false,
+        ),
     ];
     for (host, name, mut arguments, cwd, timeout, background) in cases {
         arguments["command"] = "ls".into();
@@ -57,23 +66,23 @@ fn an_edit_is_the_same_in_every_spelling() {
     let patch = "*** Begin Patch\n*** Update File: a\n@@\n-old\n+new\n*** End Patch";
     let calls = [
         (
-            Host::Claude,
+            host("claude"),
             "Edit",
             json!({"file_path": "a", "old_string": "old\n", "new_string": "new\n"}),
         ),
-        (Host::Codex, "apply_patch", json!({"command": patch})),
+        (host("codex"), "apply_patch", json!({"command": patch})),
         (
-            Host::Dsh,
+            host("dsh"),
             "str_replace_editor",
             json!({"command": "str_replace", "path": "a", "old_str": "old\n", "new_str": "new\n"}),
         ),
         (
-            Host::Pi,
+            host("pi"),
             "edit",
             json!({"path": "a", "edits": [{"oldText": "old\n", "newText": "new\n"}]}),
         ),
         (
-            Host::OpenCode,
+            host("opencode"),
             "edit",
             json!({"filePath": "a", "oldString": "old\n", "newString": "new\n"}),
         ),
@@ -92,19 +101,19 @@ fn an_edit_is_the_same_in_every_spelling() {
 #[test]
 fn a_call_that_the_host_will_reject_is_left_to_it() {
     for arguments in [json!({}), json!({"command": 1}), json!("ls"), json!([])] {
-        assert_eq!(tool(Host::Claude, "Bash", arguments), Tool::Other);
+        assert_eq!(tool(host("claude"), "Bash", arguments), Tool::Other);
     }
 }
 
 #[test]
 fn an_mcp_tool_has_its_server() {
     let expected = Tool::Mcp { server: "my_lab".into(), tool: "ssh_exec".into() };
-    assert_eq!(tool(Host::Claude, "mcp__my_lab__ssh_exec", json!({})), expected);
+    assert_eq!(tool(host("claude"), "mcp__my_lab__ssh_exec", json!({})), expected);
     let payload = json!({
         "hook_event_name": "BeforeTool", "tool_name": "mcp_my_lab_ssh_exec", "tool_input": {},
         "mcp_context": {"server_name": "my_lab", "tool_name": "ssh_exec"},
     });
-    assert!(matches!(stage(Host::Gemini, &payload), Stage::Call(call) if call.tool == expected));
+    assert!(matches!(stage(host("gemini"), &payload), Stage::Call(call) if call.tool == expected));
 }
 
 #[test]
@@ -112,49 +121,55 @@ fn a_results_text_leaves_out_what_differs_between_equal_results() {
     let gemini = |text: &str| json!({"llmContent": format!("<untrusted_context>\n{text}\nProcess Group PGID: 58\n</untrusted_context>")});
     let cases = [
         (
-            Host::Claude,
+            host("claude"),
             "Bash",
             json!({"stdout": "out", "stderr": "err", "backgroundTaskId": "b1"}),
             "out\nerr",
             false,
         ),
-        (Host::Claude, "Read", json!({"type": "text", "file": {"content": "text"}}), "text", false),
         (
-            Host::Claude,
+            host("claude"),
+            "Read",
+            json!({"type": "text", "file": {"content": "text"}}),
+            "text",
+            false,
+        ),
+        (
+            host("claude"),
             "Agent",
             json!({"content": [{"text": "done"}], "totalDurationMs": 9}),
             "done",
             false,
         ),
         (
-            Host::Codex,
+            host("codex"),
             "apply_patch",
             json!("Exit code: 0\nWall time: 1 seconds\nOutput:\nA a"),
             "A a",
             false,
         ),
         (
-            Host::Codex,
+            host("codex"),
             "mcp__lab__run",
             json!({"content": [{"text": "no"}], "isError": true}),
             "no",
             true,
         ),
         (
-            Host::Gemini,
+            host("gemini"),
             "run_shell_command",
             gemini("Output: Exit Code: 1\nfine"),
             "Exit Code: 1\nfine",
             false,
         ),
         (
-            Host::Gemini,
+            host("gemini"),
             "run_shell_command",
             gemini("Output: no\nExit Code: 3"),
             "no\nExit Code: 3",
             true,
         ),
-        (Host::Gemini, "read_file", json!({"llmContent": "gone", "error": {}}), "gone", true),
+        (host("gemini"), "read_file", json!({"llmContent": "gone", "error": {}}), "gone", true),
     ];
     for (host, name, response, text, failed) in cases {
         let payload = json!({
@@ -170,7 +185,7 @@ fn a_results_text_leaves_out_what_differs_between_equal_results() {
 fn what_hooks_put_before_a_prompt_is_not_part_of_it() {
     let payload = json!({"hook_event_name": "BeforeAgent", "prompt": "<hook_context>a</hook_context>\n\nhello"});
     assert_eq!(
-        stage(Host::Gemini, &payload),
+        stage(host("gemini"), &payload),
         Stage::Input { text: "hello".into(), from_person: true }
     );
 }
@@ -186,7 +201,7 @@ fn no_damage_to_an_event_makes_an_adapter_panic() {
         json!({"text": {}, "file": 1, "llmContent": []}),
     ];
     let fields = ["tool_input", "tool_response", "error", "mcp_context", "source", "prompt", "cwd"];
-    for host in [Host::Claude, Host::Codex, Host::Gemini] {
+    for host in Host::ALL.iter().filter(|host| host.profile().mechanism == Mechanism::Command) {
         for _ in 0..3000 {
             let (name, tool) = (
                 random.choice(host.hook_events().collect::<Vec<_>>()),
@@ -202,12 +217,12 @@ fn no_damage_to_an_event_makes_an_adapter_panic() {
             let cut = &bytes[..random.usize(..bytes.len())];
             assert!(host.decode(cut).is_err());
             assert_ne!(host.refuse(cut, "broken"), handrail_hosts::Reply::Silent);
-            if let Ok(Some(request)) = host.decode(&bytes) {
+            if let Ok(Message::Guarded(sent)) = host.decode(&bytes) {
                 let block = handrail_core::Decision {
                     action: Some(handrail_core::Action::Block),
                     ..Default::default()
                 };
-                assert!(!format!("{:?}", host.encode(&request.event, block)).contains("allow"));
+                assert!(!format!("{:?}", sent.reply(block)).contains("allow"));
             }
         }
     }

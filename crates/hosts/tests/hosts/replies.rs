@@ -1,15 +1,17 @@
 use std::fmt::Write;
 
-use handrail_core::{Action, Consent, Decision, Event};
-use handrail_hosts::{Host, Moment, Reply};
+use handrail_core::{Action, Consent, Decision};
+use handrail_hosts::{Host, HostEvent, Moment, Reply};
 use serde_json::{Value, json};
 
-fn event(host: Host, moment: Moment, tool: &str, response: &Value) -> Event {
+use crate::{decode, host};
+
+fn event(host: Host, moment: Moment, tool: &str, response: &Value) -> HostEvent {
     let payload = json!({
         "hook_event_name": host.hook_event(moment), "prompt": "hello", "tool_name": tool,
         "tool_input": {"command": "ls", "file_path": "a"}, "tool_response": response,
     });
-    host.decode(payload.to_string().as_bytes()).unwrap().unwrap().event
+    decode(host, &payload)
 }
 
 fn decision(action: Action) -> Decision {
@@ -45,17 +47,13 @@ fn each_decision_has_its_reply() {
         (Moment::TurnEnd, "block", decision(Action::Block)),
     ];
     let mut replies = String::new();
-    for host in [Host::Claude, Host::Codex, Host::Gemini] {
+    for host in [host("claude"), host("codex"), host("gemini")] {
         for (moment, case, decision) in cases.clone() {
             let mut event =
                 event(host, moment, host.profile().tools[0].0, &json!({"stdout": "private"}));
-            event.abilities.consent = Consent::Askable;
-            writeln!(
-                replies,
-                "{host}, {moment:?}, {case}: {}",
-                printed(host.encode(&event, decision))
-            )
-            .unwrap();
+            event.event.abilities.consent = Consent::Askable;
+            writeln!(replies, "{host}, {moment:?}, {case}: {}", printed(event.reply(decision)))
+                .unwrap();
         }
     }
     insta::assert_snapshot!(replies);
@@ -82,8 +80,8 @@ fn a_result_is_withheld_from_claude_code_in_the_shape_that_it_checks() {
         ),
     ];
     for (tool, response, expected) in cases {
-        let event = event(Host::Claude, Moment::Result, tool, &response);
-        let reply = printed(Host::Claude.encode(&event, decision(Action::Block)));
+        let event = event(host("claude"), Moment::Result, tool, &response);
+        let reply = printed(event.reply(decision(Action::Block)));
         assert_eq!(reply["hookSpecificOutput"]["updatedToolOutput"], expected);
     }
 }

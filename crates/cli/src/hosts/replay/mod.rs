@@ -10,8 +10,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 use handrail_core::MAX_EVENT_BYTES;
-use handrail_hosts::Transcript;
-use handrail_install::Setup;
+use handrail_hosts::install::Setup;
+use handrail_hosts::{Host, Transcript};
 use handrail_runtime::Runtime;
 use walkdir::WalkDir;
 
@@ -40,9 +40,9 @@ impl Replay {
     pub fn run(mut self) -> anyhow::Result<ExitCode> {
         let runtime = Runtime::open()?;
         if self.paths.is_empty() {
-            self.paths = handrail_install::transcript_folders(&Setup::from_env(
-                runtime.paths().state.clone(),
-            )?);
+            let setup = Setup::from_env(runtime.paths().state.clone())?;
+            self.paths =
+                Host::ALL.iter().filter_map(|host| host.transcript_folder(&setup)).collect();
         }
         let sources = sources(&self.paths)?;
         let mut progress = Progress::new(sources.iter().map(|source| source.size).sum());

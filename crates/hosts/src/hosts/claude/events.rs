@@ -1,0 +1,177 @@
+//! Claude Code's events, and the replies that it obeys.
+
+use std::env;
+
+use handrail_core::{Action, Consent, Decision, Event, Stage, Tool, ToolCall, ToolResult};
+use serde_json::{Value, json};
+
+use super::HOST;
+use crate::wire::reply::{self, Builder};
+use crate::wire::{Occasion, Payload, json};
+use crate::{DecodeError, Moment, Notes, Reply};
+
+pub const FAILURE: &str = "PostToolUseFailure";
+/// The last event before the model reads a batch of results.
+pub const BATCH: &str = "PostToolBatch";
+
+/// How the messages begin that the host itself submits as prompts.
+const MACHINE_MADE: [&str; 6] = [
+    "<task-notification",
+    "<system-reminder",
+    "<teammate-message",
+    "<cross-session-message",
+    "<channel ",
+    "Stop hook feedback:",
+];
+
+const UNREPLACEABLE: &str = "Claude Code does not let a hook change this result, so Handrail ended \
+    the turn before the model read it. It is still in the conversation, and your next message \
+    would send it: use /rewind or /clear first.";
+
+pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
+    let failed = payload.event_name() == Some(FAILURE);
+    let stage = match moment {
+        Moment::Start => Stage::Start,
+        Moment::Input => {
+            let text = payload.prompt()?;
+            let from_person = !payload.is_from_subagent()
+                && matches!(payload["source"].as_str(), None | Some("user" | "sdk"))
+                && is_typed(&text);
+            Stage::Input { text, from_person }
+        }
+        Moment::Call => Stage::Call(payload.call(HOST)?),
+        Moment::Result => {
+            let call = payload.call(HOST)?;
+            let content = payload.take(if failed { "error" } else { "tool_response" });
+            let text = readable(&call, &content);
+            Stage::Result(call, ToolResult { content, text, failed })
+        }
+        Moment::TurnEnd => payload.turn_end("last_assistant_message"),
+    };
+    // Headless, and in the mode that never asks, a question is a refusal that nobody can lift.
+    let attended =
+        moment == Moment::Call && payload["permission_mode"] != "dontAsk" && is_attended();
+    let mut event = payload.into_event(HOST, attended, stage);
+    event.abilities.replace_result = !failed;
+    Ok(event)
+}
+
+/// Whether the host that started this process is showing its terminal UI.
+fn is_attended() -> bool {
+    env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "1")
+}
+
+/// Whether a prompt's text can be a person's.
+pub fn is_typed(prompt: &str) -> bool {
+    !MACHINE_MADE.iter().any(|opening| prompt.trim_start().starts_with(opening))
+}
+
+fn readable(call: &ToolCall, response: &Value) -> String {
+    match &call.tool {
+        Tool::Shell(_) if response.get("stdout").is_some() => {
+            let streams = ["stdout", "stderr"].map(|stream| response[stream].as_str());
+            streams.into_iter().flatten().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
+        }
+        Tool::Read { .. } if response.is_object() => json::readable(&response["file"]["content"]),
+        // The response repeats the whole file, but the model is only told that it was written.
+        Tool::Write(_) | Tool::Edit(_) if response.is_object() => String::new(),
+        _ => json::readable(response),
+    }
+}
+
+pub fn encode(Occasion { name, moment, event }: Occasion<'_>, decision: &Decision) -> Reply {
+    let advice = decision.to_agent.as_deref();
+    let builder = Builder::new(reply::notice(decision));
+    let builder = match (moment, reply::refusal(decision)) {
+        (Moment::Input | Moment::TurnEnd, Some(reason)) => builder.refusing("block", reason),
+        (Moment::Call, Some(reason)) => {
+            let askable = event.is_some_and(|event| event.abilities.consent == Consent::Askable);
+            if askable && decision.action == Some(Action::Confirm) {
+                let question = decision.to_user.as_deref().unwrap_or(reason);
+                Builder::new(None).with_permission("ask", question)
+            } else {
+                // Ending the turn does not stop the call by itself.
+                builder
+                    .with_permission("deny", reason)
+                    .ending_turn(decision.end_turn.then_some(reason))
+            }
+        }
+        (Moment::Result, Some(reason)) => match event.map(|event| &event.stage) {
+            Some(Stage::Result(call, result)) if !result.failed => {
+                builder.with_specific("updatedToolOutput", withheld(call, &result.content, reason))
+            }
+            _ if name == FAILURE => builder.with_context(Some(reason)),
+            _ => builder.ending_turn(Some(&format!("{reason}\n\n{UNREPLACEABLE}"))),
+        },
+        (Moment::Result, None) => builder
+            .with_specific("updatedToolOutput", decision.replacement.clone())
+            .with_context(advice),
+        (Moment::Start, _) | (Moment::Input | Moment::Call, None) => builder.with_context(advice),
+        (Moment::TurnEnd, None) => builder,
+    };
+    builder.finish(name)
+}
+
+/// No hook can change a failed call's result. So where one must not be read, the turn is ended at
+/// the [`BATCH`] event that follows.
+pub fn carry_over(event: &Event, decision: &mut Decision, notes: &dyn Notes) {
+    let has_failed = matches!(&event.stage, Stage::Result(_, result) if result.failed);
+    let must_not_be_read = decision.replacement.is_some() || decision.action == Some(Action::Block);
+    if has_failed && must_not_be_read {
+        decision.replacement = None;
+        let cause = decision.to_user.take().or_else(|| decision.to_agent.clone());
+        let reason = format!("{}\n{UNREPLACEABLE}", cause.unwrap_or_default());
+        notes.put(&batch_key(Some(&event.session.id), event.session.agent.as_deref()), &reason);
+    }
+}
+
+pub fn follow_up(payload: &Payload, notes: &dyn Notes) -> Reply {
+    if payload.event_name() != Some(BATCH) {
+        return Reply::Silent;
+    }
+    let key = batch_key(payload["session_id"].as_str(), payload["agent_id"].as_str());
+    let Some(reason) = notes.take(&key) else { return Reply::Silent };
+    // The terminal UI shows the reason by itself.
+    let notice = if is_attended() { None } else { Some(reason.as_str()) };
+    Builder::new(notice).refusing("block", &reason).finish(BATCH)
+}
+
+fn batch_key(session: Option<&str>, agent: Option<&str>) -> String {
+    format!("{} {}", session.unwrap_or_default(), agent.unwrap_or_default())
+}
+
+/// `message` in the shape of `response`. The host checks the shape, and on a mismatch passes the
+/// original on.
+fn withheld(call: &ToolCall, response: &Value, message: &str) -> Value {
+    match (&call.tool, response) {
+        (_, Value::String(_)) => message.into(),
+        (_, Value::Array(_)) => json!([{"type": "text", "text": message}]),
+        (Tool::Shell(_), _) if response.get("stdout").is_some() => {
+            json!({"stdout": message, "stderr": "", "interrupted": false, "isImage": false})
+        }
+        (Tool::Read { path }, _) => {
+            let lines = message.lines().count();
+            let file = json!({
+                "filePath": path, "content": message, "numLines": lines, "startLine": 1, "totalLines": lines,
+            });
+            json!({"type": "text", "file": file})
+        }
+        _ => emptied("", response, message),
+    }
+}
+
+/// `value` with its tags kept, `message` as its text, and every other string empty.
+fn emptied(key: &str, value: &Value, message: &str) -> Value {
+    match (key, value) {
+        ("type" | "status" | "mode" | "filePath", Value::String(tag)) => tag.as_str().into(),
+        ("content" | "text" | "result" | "output", Value::String(_)) => message.into(),
+        (_, Value::String(_)) => "".into(),
+        (_, Value::Array(items)) => {
+            items.iter().take(1).map(|it| emptied("", it, message)).collect()
+        }
+        (_, Value::Object(fields)) => {
+            fields.iter().map(|(key, it)| (key.clone(), emptied(key, it, message))).collect()
+        }
+        (_, Value::Null | Value::Bool(_) | Value::Number(_)) => value.clone(),
+    }
+}

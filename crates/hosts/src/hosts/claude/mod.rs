@@ -1,0 +1,167 @@
+//! Claude Code.
+
+mod events;
+mod transcript;
+
+use std::path::Path;
+
+use handrail_core::{Decision, Event, ShellTraits};
+use serde_json::json;
+
+use crate::host::Adapter;
+use crate::install::hooks::HookFile;
+use crate::install::json::{Document, Syntax};
+use crate::install::servers::JsonServers;
+use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
+use crate::profile::PLAIN_SHELL;
+use crate::transcript::Format;
+use crate::wire::{Occasion, Payload};
+use crate::{
+    DecodeError, Files, Host, Mechanism, Moment, Notes, Profile, Replacing, Reply, ToolKind,
+};
+
+pub const HOST: Host = Host(&Claude);
+
+const PROFILE: Profile = Profile {
+    name: "claude",
+    title: "Claude Code",
+    mechanism: Mechanism::Command,
+    events: &[
+        ("SessionStart", Moment::Start),
+        ("UserPromptSubmit", Moment::Input),
+        ("PreToolUse", Moment::Call),
+        ("PostToolUse", Moment::Result),
+        (events::FAILURE, Moment::Result),
+        ("Stop", Moment::TurnEnd),
+    ],
+    side_events: &[events::BATCH],
+    asks: Some("in the terminal UI"),
+    replaces: Replacing::Successes,
+    ends_turn: true,
+    forces_continuation: true,
+    shell: ShellTraits {
+        redirect_opens_stdin: true,
+        git_editor_disabled: true,
+        background_argument: Some("run_in_background: true"),
+        timeout_argument: Some("timeout"),
+        ..PLAIN_SHELL
+    },
+    tools: &[
+        ("Bash", ToolKind::BASH),
+        ("PowerShell", ToolKind::POWERSHELL),
+        ("Monitor", ToolKind::BackgroundShell),
+        ("Read", ToolKind::Read),
+        ("Grep", ToolKind::Grep),
+        ("Glob", ToolKind::List),
+        ("Write", ToolKind::Write),
+        ("Edit", ToolKind::Edit),
+        ("MultiEdit", ToolKind::Edit),
+        ("NotebookEdit", ToolKind::Edit),
+        ("Agent", ToolKind::Agent),
+        ("Task", ToolKind::Agent),
+        ("TaskOutput", ToolKind::Job),
+        ("TaskStop", ToolKind::Job),
+        ("BashOutput", ToolKind::Job),
+        ("KillShell", ToolKind::Job),
+    ],
+    files: Files {
+        folder: ".claude",
+        moved_by: Some((FOLDER_VARIABLE, "")),
+        installed: &[],
+        settings: &["settings*.json"],
+        switches: &["disableAllHooks"],
+        hook_variables: &[".claude/settings.json", ".claude/settings.local.json"],
+        other_variables: &[".mcp.json"],
+    },
+};
+
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+const MANAGED_SETTINGS: &str = if cfg!(windows) {
+    r"C:\Program Files\ClaudeCode\managed-settings.json"
+} else if cfg!(target_os = "macos") {
+    "/Library/Application Support/ClaudeCode/managed-settings.json"
+} else {
+    "/etc/claude-code/managed-settings.json"
+};
+
+struct Claude;
+
+impl Adapter for Claude {
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
+    }
+
+    fn decode(&self, moment: Moment, payload: Payload) -> Result<Event, DecodeError> {
+        events::decode(moment, payload)
+    }
+
+    fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
+        events::encode(occasion, &decision)
+    }
+
+    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        hooks(setup).add(plan)?;
+        plan.note("Claude Code refuses every call while Handrail's program is missing: run `handrail uninstall claude` before you remove Handrail.");
+        // Its servers inherit the whole environment, and it waits more than a day for a call.
+        servers(setup).register(setup, plan, &json!({}))
+    }
+
+    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        hooks(setup).remove(plan)?;
+        servers(setup).unregister(setup, plan)
+    }
+
+    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
+        hooks(setup).examine(|_| Ok(obstacles(setup)))
+    }
+
+    fn carry_over(&self, event: &Event, decision: &mut Decision, notes: &dyn Notes) {
+        events::carry_over(event, decision, notes);
+    }
+
+    fn follow_up(&self, payload: &Payload, notes: &dyn Notes) -> Reply {
+        events::follow_up(payload, notes)
+    }
+
+    fn transcripts(&self) -> Option<Format> {
+        Some(transcript::FORMAT)
+    }
+}
+
+fn hooks(setup: &Setup) -> HookFile<'_> {
+    let mut hooks = HookFile::new(HOST, setup, HOST.folder(setup).join("settings.json"));
+    // With `args` no shell is started, so none can misread the path.
+    hooks.handler["command"] = json!(setup.binary);
+    hooks.handler["args"] = json!(["hook", HOST]);
+    hooks.fails_closed = Some(("onFailure", json!("block")));
+    hooks
+}
+
+fn servers(setup: &Setup) -> JsonServers {
+    let folder = setup.folder_from(FOLDER_VARIABLE).unwrap_or_else(|| setup.home.clone());
+    JsonServers::new(folder.join(".claude.json"), Syntax::Strict)
+}
+
+fn obstacles(setup: &Setup) -> Vec<Diagnosis> {
+    let project = setup.cwd.join(".claude");
+    let managed = Path::new(MANAGED_SETTINGS);
+    let strongest_first = [
+        managed,
+        &project.join("settings.local.json"),
+        &project.join("settings.json"),
+        &hooks(setup).path,
+    ];
+    // The host passes over a file that it cannot parse.
+    let flag = |path: &Path, key: &str| Document::read(path, Syntax::Strict).ok()?[key].as_bool();
+
+    let mut problems = Vec::new();
+    let setting =
+        strongest_first.iter().find_map(|path| Some((path, flag(path, "disableAllHooks")?)));
+    if let Some((path, true)) = setting {
+        problems.push(Diagnosis::switched_off("disableAllHooks", path));
+    }
+    if flag(managed, "allowManagedHooksOnly") == Some(true) {
+        problems.push(Diagnosis::switched_off("allowManagedHooksOnly", managed));
+    }
+    problems
+}

@@ -1,0 +1,190 @@
+//! Gemini CLI.
+//!
+//! It drops the hooks in the user's settings in a folder that is not trusted, and those of an
+//! extension when it is started with a list of other extensions. So Handrail's are put in both
+//! places. The host runs equal handlers once.
+
+mod events;
+
+use std::path::PathBuf;
+
+use handrail_core::{Decision, Event, ShellTraits};
+use serde_json::{Map, json};
+
+use crate::host::Adapter;
+use crate::install::hooks::{Handler, HookFile, TIME_LIMIT};
+use crate::install::json::{Document, Syntax};
+use crate::install::servers::{CALL_LIMIT, JsonServers};
+use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
+use crate::profile::PLAIN_SHELL;
+use crate::wire::{Occasion, Payload, reply};
+use crate::{
+    DecodeError, Files, Host, Mechanism, Moment, Notes, Profile, Replacing, Reply, ToolKind,
+};
+
+pub const HOST: Host = Host(&Gemini);
+
+const PROFILE: Profile = Profile {
+    name: "gemini",
+    title: "Gemini CLI",
+    mechanism: Mechanism::Command,
+    events: &[
+        ("SessionStart", Moment::Start),
+        ("BeforeAgent", Moment::Input),
+        ("BeforeTool", Moment::Call),
+        ("AfterTool", Moment::Result),
+        ("AfterAgent", Moment::TurnEnd),
+    ],
+    side_events: &[],
+    // Its terminal UI can ask, but no event tells that from a headless run, which would wait for ever.
+    asks: None,
+    replaces: Replacing::AsError,
+    ends_turn: true,
+    forces_continuation: true,
+    shell: ShellTraits {
+        git_editor_disabled: true,
+        pager_disabled: true,
+        background_argument: Some("is_background: true"),
+        ..PLAIN_SHELL
+    },
+    tools: &[
+        ("run_shell_command", ToolKind::NATIVE_SHELL),
+        ("read_file", ToolKind::Read),
+        ("grep_search", ToolKind::Grep),
+        ("glob", ToolKind::List),
+        ("list_directory", ToolKind::List),
+        ("write_file", ToolKind::Write),
+        ("replace", ToolKind::Edit),
+        ("invoke_agent", ToolKind::Agent),
+        ("read_background_output", ToolKind::Job),
+        ("list_background_processes", ToolKind::Job),
+    ],
+    files: Files {
+        folder: ".gemini",
+        moved_by: Some(("GEMINI_CLI_HOME", ".gemini")),
+        installed: &["extensions/handrail", "extensions/extension-enablement.json"],
+        settings: &["settings.json"],
+        switches: &["hooksConfig"],
+        hook_variables: &[".gemini/.env"],
+        other_variables: &[".gemini/settings.json"],
+    },
+};
+
+/// The name of Handrail's handlers, and of its extension.
+const NAME: &str = "handrail";
+const MANIFEST: &str = "extensions/handrail/gemini-extension.json";
+const EXTENSION_HOOKS: &str = "extensions/handrail/hooks/hooks.json";
+
+struct Gemini;
+
+impl Adapter for Gemini {
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
+    }
+
+    fn decode(&self, moment: Moment, payload: Payload) -> Result<Event, DecodeError> {
+        events::decode(moment, payload)
+    }
+
+    fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
+        events::encode(occasion, &decision)
+    }
+
+    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        let folder = HOST.folder(setup);
+        hooks(setup, settings(setup)).add(plan)?;
+        let manifest = json!({"name": NAME, "version": env!("CARGO_PKG_VERSION")});
+        plan.put(&folder.join(MANIFEST), &format!("{manifest:#}\n"))?;
+        hooks(setup, folder.join(EXTENSION_HOOKS)).put(plan)?;
+        plan.note("Gemini CLI refuses every call while Handrail's program is missing: run `handrail uninstall gemini` before you remove Handrail.");
+
+        // It hides variables with secret-looking names from a server unless the entry names them.
+        let env: Map<_, _> = setup
+            .server_variables
+            .iter()
+            .map(|name| (name.clone(), json!(format!("${name}"))))
+            .collect();
+        servers(setup).register(
+            setup,
+            plan,
+            &json!({"timeout": CALL_LIMIT.as_millis(), "env": env}),
+        )
+    }
+
+    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        let folder = HOST.folder(setup);
+        hooks(setup, settings(setup)).remove(plan)?;
+        plan.remove(&folder.join(EXTENSION_HOOKS))?;
+        plan.remove(&folder.join(MANIFEST))?;
+        servers(setup).unregister(setup, plan)
+    }
+
+    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
+        hooks(setup, settings(setup)).examine(|ours| {
+            let mut problems = switches(setup, ours)?;
+            problems.extend(extension_problem(setup)?);
+            Ok(problems)
+        })
+    }
+
+    fn carry_over(&self, event: &Event, decision: &mut Decision, notes: &dyn Notes) {
+        reply::postpone_advice(event, decision, notes);
+    }
+}
+
+fn settings(setup: &Setup) -> PathBuf {
+    HOST.folder(setup).join("settings.json")
+}
+
+fn hooks(setup: &Setup, path: PathBuf) -> HookFile<'_> {
+    let mut hooks = HookFile::new(HOST, setup, path);
+    hooks.syntax = Syntax::Comments;
+    hooks.handler["name"] = json!(NAME);
+    hooks.handler["timeout"] = json!(TIME_LIMIT.as_millis());
+    hooks
+}
+
+fn servers(setup: &Setup) -> JsonServers {
+    JsonServers::new(settings(setup), Syntax::Comments)
+}
+
+/// The user's and the project's settings that turn off the handlers `ours`.
+fn switches(setup: &Setup, ours: &[Handler]) -> Result<Vec<Diagnosis>, Error> {
+    let mut files = vec![settings(setup), setup.cwd.join(".gemini/settings.json")];
+    files.dedup();
+    let mut problems = Vec::new();
+    for path in files {
+        let config = &Document::read(&path, Syntax::Comments)?["hooksConfig"];
+        let mut disabled = config["disabled"].as_array().into_iter().flatten();
+        let names_ours = disabled
+            .any(|name| ours.iter().any(|it| it.fields["name"] == *name || it.command() == name));
+        if names_ours || config["enabled"] == false {
+            problems.push(Diagnosis::switched_off("hooksConfig", &path));
+        }
+    }
+    Ok(problems)
+}
+
+fn extension_problem(setup: &Setup) -> Result<Option<Diagnosis>, Error> {
+    const UNGUARDED: &str =
+        "Gemini CLI runs no hooks in a folder that is not trusted, since Handrail's extension";
+    let folder = HOST.folder(setup);
+    let extension = hooks(setup, folder.join(EXTENSION_HOOKS)).examine(|_| Ok(Vec::new()))?;
+    if !folder.join(MANIFEST).exists() || extension.is_none_or(|it| !it.problems.is_empty()) {
+        return Ok(Some(Diagnosis::reinstall(HOST, format!("{UNGUARDED} is missing or changed."))));
+    }
+    // Each rule is a folder, with `!` in front if it disables. The last that applies decides.
+    let enablement =
+        Document::read(&folder.join("extensions/extension-enablement.json"), Syntax::Strict)?;
+    let mut rules =
+        enablement[NAME]["overrides"].as_array().into_iter().flatten().filter_map(|it| it.as_str());
+    let rule = rules
+        .rfind(|rule| setup.cwd.starts_with(rule.trim_start_matches('!').trim_end_matches('*')));
+    let is_disabled = rule.is_some_and(|rule| rule.starts_with('!'));
+    Ok(is_disabled.then(|| {
+        Diagnosis::new(
+            format!("{UNGUARDED} is disabled."),
+            "Run `gemini extensions enable handrail`.",
+        )
+    }))
+}

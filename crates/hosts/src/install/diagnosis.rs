@@ -1,0 +1,54 @@
+use std::path::Path;
+use std::time::SystemTime;
+
+use serde_json::{Value, json};
+
+use crate::Host;
+
+/// What a host's settings say about an installed Handrail.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Examination {
+    /// The program and arguments that the host would run before a call.
+    pub hook: Vec<String>,
+    /// A call event in the host's format that runs `vim` in a new session, for probing the hook.
+    pub probe: String,
+    /// What would keep the guard from working.
+    pub problems: Vec<Diagnosis>,
+}
+
+/// Something that keeps the guard from working.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Diagnosis {
+    /// What is wrong, as a sentence.
+    pub problem: String,
+    /// What to do about it, as a sentence.
+    pub mend: String,
+}
+
+impl Diagnosis {
+    /// A problem and its mend.
+    pub fn new(problem: impl Into<String>, mend: impl Into<String>) -> Self {
+        Self { problem: problem.into(), mend: mend.into() }
+    }
+
+    /// A problem that installing again mends.
+    pub fn reinstall(host: Host, problem: impl Into<String>) -> Self {
+        Self::new(problem, format!("Run `handrail install {host}`."))
+    }
+
+    /// The setting `key` in the file at `path` keeps the host from running hooks.
+    pub(crate) fn switched_off(key: &str, path: &Path) -> Self {
+        let problem = format!("`{key}` in {} turns the hooks off.", path.display());
+        Self::new(problem, "Remove that setting.")
+    }
+}
+
+/// The id of a new session, so that a probe is never taken for a repeat.
+pub(super) fn probe_session() -> String {
+    format!("doctor-{}", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos())
+}
+
+/// The arguments of a shell call that the guard refuses unless it is told not to.
+pub(super) fn probe_arguments() -> Value {
+    json!({"command": "vim"})
+}

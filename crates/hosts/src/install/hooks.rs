@@ -1,0 +1,203 @@
+//! The `hooks` object, which lists groups of handlers under each event's name.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::json::{Document, Syntax};
+use super::{Diagnosis, Error, Examination, Plan, Setup, diagnosis, line};
+use crate::{Host, Moment};
+
+/// How long a host should wait for the hook. Most then let the call run, so this is longer than
+/// the hook's own deadline.
+pub const TIME_LIMIT: Duration = Duration::from_mins(1);
+
+/// A host's file of hooks.
+pub struct HookFile<'a> {
+    pub host: Host,
+    pub setup: &'a Setup,
+    pub path: PathBuf,
+    pub syntax: Syntax,
+    /// Handrail's handler.
+    pub handler: Value,
+    /// The field by which the host refuses a call if the handler fails, where it has one.
+    pub fails_closed: Option<(&'static str, Value)>,
+}
+
+/// One handler in a host's settings.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Handler {
+    pub event: String,
+    /// The index of its group among the event's groups.
+    pub group: usize,
+    /// Its index in its group.
+    pub index: usize,
+    pub matcher: Option<String>,
+    pub fields: Value,
+    pub is_ours: bool,
+}
+
+impl Handler {
+    pub fn command(&self) -> &str {
+        self.fields["command"].as_str().unwrap_or_default()
+    }
+
+    /// Whether the host waits for it, whatever the tool.
+    fn sees_everything(&self) -> bool {
+        matches!(self.matcher.as_deref(), None | Some("" | "*" | ".*"))
+            && self.fields["async"] != true
+    }
+}
+
+impl<'a> HookFile<'a> {
+    /// The usual file: strict JSON, with a command line and a time limit in seconds.
+    pub fn new(host: Host, setup: &'a Setup, path: PathBuf) -> Self {
+        let command = line::hook(&setup.binary, host);
+        let handler =
+            json!({"type": "command", "command": command, "timeout": TIME_LIMIT.as_secs()});
+        Self { host, setup, path, syntax: Syntax::Strict, handler, fails_closed: None }
+    }
+
+    /// The handlers that the file holds now.
+    pub fn read(&self) -> Result<Vec<Handler>, Error> {
+        Ok(self.handlers(&Document::read(&self.path, self.syntax)?))
+    }
+
+    /// Gives each event a handler of ours, and returns the handlers that the file then holds.
+    ///
+    /// New groups go last, since Codex trusts a hook by its position.
+    pub fn add(&self, plan: &mut Plan) -> Result<Vec<Handler>, Error> {
+        let mut handlers = Vec::new();
+        Document::edit(plan, &self.path, self.syntax, |document| {
+            let mut ours = self.handlers(&document.get(&[]));
+            ours.retain(|handler| handler.is_ours);
+            for known in &ours {
+                let [group, index] = [known.group, known.index].map(|it| it.to_string());
+                let path = ["hooks", &known.event, &group, "hooks", &index];
+                document.set(&path, "command", &self.handler["command"])?;
+                document.fill(&path, &self.handler_for(&known.event))?;
+            }
+            for event in self.host.hook_events() {
+                if !ours.iter().any(|it| it.event == event && it.sees_everything()) {
+                    document.push(
+                        &["hooks"],
+                        event,
+                        &json!({"hooks": [self.handler_for(event)]}),
+                    )?;
+                }
+            }
+            handlers = self.handlers(&document.get(&[]));
+            Ok(())
+        })?;
+        Ok(handlers)
+    }
+
+    /// Writes the file as one that is wholly Handrail's.
+    pub fn put(&self, plan: &mut Plan) -> Result<(), Error> {
+        let mut settings = json!({});
+        for event in self.host.hook_events() {
+            settings["hooks"][event] = json!([{"hooks": [self.handler_for(event)]}]);
+        }
+        plan.put(&self.path, &format!("{settings:#}\n"))
+    }
+
+    /// Removes our handlers, and the groups that held nothing else.
+    pub fn remove(&self, plan: &mut Plan) -> Result<(), Error> {
+        Document::edit(plan, &self.path, self.syntax, |document| {
+            for ours in self.handlers(&document.get(&[])).iter().rev().filter(|it| it.is_ours) {
+                let [group, index] = [ours.group, ours.index].map(|it| it.to_string());
+                let path = ["hooks", &ours.event, &group, "hooks", &index];
+                let is_alone = document.get(&path[..4]).as_array().is_some_and(|it| it.len() == 1);
+                document.remove(if is_alone { &path[..3] } else { &path });
+            }
+            Ok(())
+        })
+    }
+
+    /// What the file says of Handrail. `obstacles` is given our handlers, and finds what else
+    /// keeps the host from running them.
+    pub fn examine(
+        &self,
+        obstacles: impl FnOnce(&[Handler]) -> Result<Vec<Diagnosis>, Error>,
+    ) -> Result<Option<Examination>, Error> {
+        let mut ours = self.read()?;
+        ours.retain(|handler| handler.is_ours);
+        let Some(mut examination) = examine(self.host, self.setup, &ours) else { return Ok(None) };
+        examination.problems.splice(..0, obstacles(&ours)?);
+        Ok(Some(examination))
+    }
+
+    fn handler_for(&self, event: &str) -> Value {
+        let mut handler = self.handler.clone();
+        if let Some((key, value)) = &self.fails_closed
+            && self.host.hook_event(Moment::Call) == Some(event)
+        {
+            handler[key] = value.clone();
+        }
+        handler
+    }
+
+    fn handlers(&self, settings: &Value) -> Vec<Handler> {
+        fn numbered(list: &Value) -> impl Iterator<Item = (usize, &Value)> {
+            list.as_array().into_iter().flatten().enumerate()
+        }
+        let mut handlers = Vec::new();
+        for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
+            for (group, entry) in numbered(groups) {
+                handlers.extend(numbered(&entry["hooks"]).map(|(index, fields)| Handler {
+                    event: event.clone(),
+                    group,
+                    index,
+                    matcher: entry["matcher"].as_str().map(str::to_owned),
+                    fields: fields.clone(),
+                    is_ours: is_ours(self.host, self.setup, fields),
+                }));
+            }
+        }
+        handlers
+    }
+}
+
+/// Whether the handler with these `fields` runs Handrail as the hook of `host`.
+pub fn is_ours(host: Host, setup: &Setup, fields: &Value) -> bool {
+    match &words(fields)[..] {
+        [program, verb, name] => {
+            verb == "hook" && name == host.name() && setup.is_handrail(program)
+        }
+        _ => false,
+    }
+}
+
+/// The program and arguments of a handler. With `args`, its command is no line for a shell.
+fn words(fields: &Value) -> Vec<String> {
+    let command = &fields["command"];
+    match fields["args"].as_array() {
+        Some(args) => {
+            [command].into_iter().chain(args).filter_map(Value::as_str).map(str::to_owned).collect()
+        }
+        None => line::words(command.as_str().unwrap_or_default()),
+    }
+}
+
+/// Checks that Handrail's handlers, if there are any, get all the events of `host`.
+pub fn examine(host: Host, setup: &Setup, ours: &[Handler]) -> Option<Examination> {
+    let handler = |event: &str| ours.iter().find(|it| it.event == event && it.sees_everything());
+    let call_event = host.hook_event(Moment::Call)?;
+    let missed = host.hook_events().filter(|event| handler(event).is_none());
+    let problems = missed.map(|event| {
+        Diagnosis::reinstall(host, format!("Handrail does not get every {event} event."))
+    });
+    let probe = json!({
+        "hook_event_name": call_event,
+        "session_id": diagnosis::probe_session(),
+        "cwd": setup.cwd.to_string_lossy(),
+        "tool_name": host.profile().tools.first().map(|(shell, _)| shell),
+        "tool_input": diagnosis::probe_arguments(),
+    });
+    Some(Examination {
+        hook: words(&handler(call_event).or(ours.first())?.fields),
+        probe: probe.to_string(),
+        problems: problems.collect(),
+    })
+}

@@ -1,0 +1,105 @@
+use handrail_core::{Action, Decision, Event, Stage, ToolCall};
+use serde_json::{Map, Value};
+
+use crate::{Notes, Reply};
+
+/// A reply under construction. Codex rejects one with a key that it does not know, and lets the
+/// call run, so a field without a value is left out.
+pub struct Builder {
+    top: Map<String, Value>,
+    specific: Map<String, Value>,
+}
+
+impl Builder {
+    /// A reply that shows `notice` to the person.
+    pub fn new(notice: Option<&str>) -> Self {
+        Self { top: Map::new(), specific: Map::new() }.with("systemMessage", notice)
+    }
+
+    /// Adds a top-level field.
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        insert(&mut self.top, key, value.into());
+        self
+    }
+
+    /// Adds a field to `hookSpecificOutput`.
+    pub fn with_specific(mut self, key: &str, value: impl Into<Value>) -> Self {
+        insert(&mut self.specific, key, value.into());
+        self
+    }
+
+    /// Adds text for the model.
+    pub fn with_context(self, text: Option<&str>) -> Self {
+        self.with_specific("additionalContext", text)
+    }
+
+    /// Refuses the event, with the host's word for that.
+    pub fn refusing(self, word: &str, reason: &str) -> Self {
+        self.with("decision", word).with("reason", reason)
+    }
+
+    /// Answers a call in the form of Claude Code and Codex.
+    pub fn with_permission(self, word: &str, reason: &str) -> Self {
+        self.with_specific("permissionDecision", word)
+            .with_specific("permissionDecisionReason", reason)
+    }
+
+    /// Ends the turn, if there is a reason to.
+    pub fn ending_turn(self, reason: Option<&str>) -> Self {
+        self.with("continue", reason.map(|_| false)).with("stopReason", reason)
+    }
+
+    /// The reply to the event called `name`.
+    pub fn finish(mut self, name: &str) -> Reply {
+        if !self.specific.is_empty() {
+            self.specific.shift_insert(0, "hookEventName".into(), name.into());
+            self.top.insert("hookSpecificOutput".into(), self.specific.into());
+        }
+        if self.top.is_empty() { Reply::Silent } else { Reply::Json(self.top.into()) }
+    }
+}
+
+fn insert(fields: &mut Map<String, Value>, key: &str, value: Value) {
+    if !value.is_null() {
+        fields.insert(key.to_owned(), value);
+    }
+}
+
+/// Why the event is stopped, if it is. Never empty, since Codex ignores a refusal without a reason.
+pub fn refusal(decision: &Decision) -> Option<&str> {
+    let texts = [&decision.to_agent, &decision.to_user];
+    let reason = texts.into_iter().flatten().find(|text| !text.trim().is_empty());
+    (decision.action >= Some(Action::Confirm))
+        .then(|| reason.map_or("Handrail stopped this.", String::as_str))
+}
+
+/// What to show the person, unless the host shows them the same text as the reason of a refusal.
+pub fn notice(decision: &Decision) -> Option<&str> {
+    decision.to_user.as_deref().filter(|&notice| Some(notice) != refusal(decision))
+}
+
+/// A masked result, for hosts that can replace one only by an error text.
+pub fn masked_as_error(result: &str, advice: Option<&str>) -> String {
+    let advice = advice.map(|advice| format!("\n\n{advice}")).unwrap_or_default();
+    format!(
+        "The call did run, and its result follows. It is reported as an error only because \
+         Handrail masked secrets in it, so do not repeat the call.\n\n{result}{advice}"
+    )
+}
+
+/// For hosts that drop advice given before a call: keeps it, and gives it with the call's result.
+pub fn postpone_advice(event: &Event, decision: &mut Decision, notes: &dyn Notes) {
+    let key = |call: &ToolCall| format!("{} {} {}", event.session.id, call.name, call.arguments);
+    match &event.stage {
+        Stage::Call(call) if decision.action == Some(Action::Warn) => {
+            notes.put(&key(call), &decision.to_agent.take().unwrap_or_default());
+        }
+        Stage::Result(call, _) => {
+            if let Some(advice) = notes.take(&key(call)) {
+                let texts: Vec<_> = decision.to_agent.take().into_iter().chain([advice]).collect();
+                decision.to_agent = Some(texts.join("\n"));
+            }
+        }
+        _ => {}
+    }
+}

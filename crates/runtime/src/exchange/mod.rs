@@ -1,0 +1,193 @@
+//! A hook's exchange with its host: read an event, decide, reply.
+//!
+//! Hosts let a call run when its hook crashes or is slow, so every way of failing ends here in a
+//! refusal that the host understands.
+
+mod leaks;
+mod notes;
+
+use std::io::{self, BufRead, Read, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+use std::{process, thread};
+
+use handrail_core::{Decision, Finding, MAX_EVENT_BYTES, Stage};
+use handrail_guard::{failed, refusal, report};
+use handrail_hosts::{Host, HostEvent, Message, Reply};
+
+use self::notes::NoteFiles;
+use crate::{ConfigFile, Paths, Runtime};
+
+/// Shorter than the time limit that `install` gives a host.
+const DEADLINE: Duration = Duration::from_secs(25);
+/// One byte more than an event may have.
+const READ_LIMIT: u64 = MAX_EVENT_BYTES as u64 + 1;
+/// More than a host can hold in one string.
+const MAX_DISCARDED_BYTES: u64 = 1 << 30;
+/// The exit code that hosts take as a refusal.
+const REFUSED: i32 = 2;
+
+/// Answers the one event in `input`, and exits.
+pub fn answer_event(host: Host, input: impl Read) -> ! {
+    let exchange = Arc::new(Exchange::new(host));
+    let _deadline = exchange.start_deadline();
+    send_and_exit(exchange.answer(read_event(input), decide))
+}
+
+/// Answers each line of `input` with a line, which spares a plugin a process for each event.
+/// Nothing is kept from one event to the next.
+pub fn answer_lines(host: Host, mut input: impl BufRead) -> ! {
+    while input.fill_buf().is_ok_and(|waiting| !waiting.is_empty()) {
+        let exchange = Arc::new(Exchange::new(host));
+        let _deadline = exchange.start_deadline();
+        match exchange.answer(read_line(&mut input), decide) {
+            Reply::Json(reply) if print_line(&reply).is_ok() => {}
+            last => send_and_exit(last),
+        }
+    }
+    process::exit(0)
+}
+
+fn decide(sent: &HostEvent) -> Decision {
+    let stage = &sent.event.stage;
+    let mut decision = match Runtime::open_with(sent.settings.as_slice()) {
+        Ok(runtime) => {
+            let mut decision = runtime.decide(&sent.event);
+            leaks::review(&runtime, sent, &mut decision);
+            decision
+        }
+        Err(error) if matches!(stage, Stage::Input { .. }) && !may_have_input_rules() => {
+            report(Decision::default(), error.finding())
+        }
+        Err(error) => failed(stage, error.finding()),
+    };
+    sent.carry_over(&mut decision, &NoteFiles);
+    decision
+}
+
+/// A broken config stops the person's own messages only if it could hold a rule about them.
+fn may_have_input_rules() -> bool {
+    let file = Paths::from_env().and_then(|paths| ConfigFile::read(&paths.config));
+    file.map_or(true, |file| file.text.is_some_and(|text| text.contains("input")))
+}
+
+/// As much of one event as has been read, so that a refusal can fit it.
+struct Exchange {
+    host: Host,
+    bytes: OnceLock<Vec<u8>>,
+    event: OnceLock<Box<HostEvent>>,
+}
+
+impl Exchange {
+    fn new(host: Host) -> Self {
+        Self { host, bytes: OnceLock::new(), event: OnceLock::new() }
+    }
+
+    /// Refuses and exits at the deadline, unless the returned value is dropped before.
+    fn start_deadline(self: &Arc<Self>) -> Sender<()> {
+        let (sender, receiver) = mpsc::channel();
+        let exchange = Arc::clone(self);
+        let watch = move || {
+            if receiver.recv_timeout(DEADLINE) == Err(RecvTimeoutError::Timeout) {
+                let cause =
+                    format!("Handrail did not finish within {} seconds.", DEADLINE.as_secs());
+                let mend = "Try again, or split the work into smaller calls.";
+                send_and_exit(exchange.refuse(Finding::error("deadline", cause, mend)));
+            }
+        };
+        // With no thread to spare, an answer without a deadline is still better than none.
+        thread::Builder::new().spawn(watch).ok();
+        sender
+    }
+
+    fn answer(&self, input: io::Result<Vec<u8>>, decide: fn(&HostEvent) -> Decision) -> Reply {
+        panic::catch_unwind(AssertUnwindSafe(|| self.try_answer(input, decide))).unwrap_or_else(|_| {
+            let mend = "Try a simpler form of the call, and tell the user, who can report this as a bug.";
+            self.refuse(Finding::error("internal-error", "Handrail failed while checking this.", mend))
+        })
+    }
+
+    fn try_answer(&self, input: io::Result<Vec<u8>>, decide: fn(&HostEvent) -> Decision) -> Reply {
+        let bytes = match input {
+            Ok(bytes) => self.bytes.get_or_init(|| bytes),
+            Err(error) => {
+                return self.refuse_unread(&error, "The user should run `handrail doctor`.");
+            }
+        };
+        match self.host.decode(bytes) {
+            Ok(Message::Guarded(sent)) => {
+                let sent = self.event.get_or_init(|| sent);
+                sent.reply(decide(sent))
+            }
+            Ok(Message::Side(sent)) => sent.reply(&NoteFiles),
+            Err(error) => self.refuse_unread(&error, error.mend()),
+        }
+    }
+
+    fn refuse_unread(&self, cause: &dyn std::error::Error, mend: &str) -> Reply {
+        self.refuse(Finding::error(
+            "broken-event",
+            format!("Handrail cannot check this: {cause}."),
+            mend,
+        ))
+    }
+
+    fn refuse(&self, finding: Finding) -> Reply {
+        if let Some(sent) = self.event.get() {
+            return sent.reply(failed(&sent.event.stage, finding));
+        }
+        let bytes = self.bytes.get().map_or(&[][..], Vec::as_slice);
+        self.host.refuse(bytes, &refusal(finding).to_agent.unwrap_or_default())
+    }
+}
+
+fn read_event(mut input: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(8 << 10);
+    input.by_ref().take(READ_LIMIT).read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_EVENT_BYTES {
+        // A host that meets a closed pipe takes the hook for broken, and ignores its refusal.
+        io::copy(&mut input.take(MAX_DISCARDED_BYTES), &mut io::sink())?;
+    }
+    Ok(bytes)
+}
+
+/// A line that is too long is refused, which ends the process, so its rest is never read.
+fn read_line(input: impl BufRead) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    input.take(READ_LIMIT).read_until(b'\n', &mut line)?;
+    Ok(line)
+}
+
+fn print_line(reply: &serde_json::Value) -> io::Result<()> {
+    io::stdout().write_all(format!("{reply}\n").as_bytes())
+}
+
+fn send_and_exit(reply: Reply) -> ! {
+    // Held until the exit, so that the host gets the answer or the deadline's, never both.
+    let _stdout = io::stdout().lock();
+    process::exit(match reply {
+        Reply::Silent => 0,
+        Reply::Json(reply) => print_line(&reply).map_or(REFUSED, |()| 0),
+        Reply::Failure(message) => {
+            writeln!(io::stderr(), "{message}").ok();
+            REFUSED
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_a_refusal() {
+        let event = br#"{"hook_event_name":"BeforeTool","tool_name":"glob","tool_input":{}}"#;
+        let exchange = Exchange::new("gemini".parse().unwrap());
+        let reply = exchange.answer(Ok(event.to_vec()), |_| panic!("a fault"));
+        let Reply::Json(reply) = reply else { panic!("{reply:?}") };
+        assert_eq!(reply["decision"], "deny");
+        assert!(reply["reason"].to_string().contains("Handrail failed"), "{reply}");
+    }
+}
