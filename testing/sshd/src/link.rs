@@ -1,4 +1,4 @@
-//! A TCP proxy that delays, resets and black-holes.
+//! A TCP proxy that delays, stalls, resets and black-holes.
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -27,6 +27,7 @@ struct Shared {
     accepted: AtomicUsize,
     bytes: AtomicU64,
     reset_at: AtomicU64,
+    stall_at: AtomicU64,
     stopped: AtomicBool,
 }
 
@@ -34,6 +35,7 @@ struct Shared {
 struct Connection {
     ends: [TcpStream; 2],
     reset: AtomicBool,
+    stalled: AtomicBool,
     /// Whether bytes are swallowed on their way to the client, and to the server.
     black_hole: [AtomicBool; 2],
 }
@@ -47,7 +49,11 @@ impl Link {
     /// A link to `port` of 127.0.0.1 that holds bytes for half of `round_trip` each way.
     pub fn with_round_trip(port: u16, round_trip: Duration) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let shared = Arc::new(Shared { reset_at: NEVER.into(), ..Shared::default() });
+        let shared = Arc::new(Shared {
+            reset_at: NEVER.into(),
+            stall_at: NEVER.into(),
+            ..Shared::default()
+        });
         let link =
             Self { port: listener.local_addr().unwrap().port(), shared: Arc::clone(&shared) };
         thread::spawn(move || {
@@ -74,6 +80,18 @@ impl Link {
     /// Resets every open connection, once, after `bytes` more have passed in either direction.
     pub fn reset_after(&self, bytes: u64) {
         self.shared.reset_at.store(self.bytes() + bytes, SeqCst);
+    }
+
+    /// Makes every open connection hold what is sent, once `bytes` more have passed.
+    pub fn stall_after(&self, bytes: u64) {
+        self.shared.stall_at.store(self.bytes() + bytes, SeqCst);
+    }
+
+    /// Lets stalled connections deliver what they hold.
+    pub fn end_stall(&self) {
+        for connection in self.shared.open() {
+            connection.stalled.store(false, SeqCst);
+        }
     }
 
     /// Makes every open connection swallow what is sent, and tell neither end.
@@ -134,8 +152,12 @@ impl Shared {
             let _ = end.set_nodelay(true);
             let _ = end.set_write_timeout(Some(Duration::from_millis(100)));
         }
-        let connection =
-            Arc::new(Connection { ends, reset: false.into(), black_hole: Default::default() });
+        let connection = Arc::new(Connection {
+            ends,
+            reset: false.into(),
+            stalled: false.into(),
+            black_hole: Default::default(),
+        });
         self.connections.lock().unwrap().push(Arc::downgrade(&connection));
         self.accepted.fetch_add(1, SeqCst);
         for from in 0..2 {
@@ -170,6 +192,9 @@ impl Connection {
     fn deliver(&self, end: usize, queue: &Receiver<(Instant, Vec<u8>)>, shared: &Shared) {
         for (due, chunk) in queue {
             thread::sleep(due.saturating_duration_since(Instant::now()));
+            while self.stalled.load(SeqCst) && !self.reset.load(SeqCst) {
+                thread::sleep(Duration::from_millis(5));
+            }
             if self.reset.load(SeqCst) {
                 return;
             }
@@ -177,12 +202,16 @@ impl Connection {
                 continue;
             }
             let passed = shared.bytes.fetch_add(chunk.len() as u64, SeqCst) + chunk.len() as u64;
-            if shared
-                .reset_at
-                .fetch_update(SeqCst, SeqCst, |at| (passed > at).then_some(NEVER))
-                .is_ok()
-            {
+            let is_reached = |mark: &AtomicU64| {
+                mark.fetch_update(SeqCst, SeqCst, |at| (passed > at).then_some(NEVER)).is_ok()
+            };
+            if is_reached(&shared.reset_at) {
                 return shared.reset();
+            }
+            if is_reached(&shared.stall_at) {
+                for connection in shared.open() {
+                    connection.stalled.store(true, SeqCst);
+                }
             }
             if !self.write(end, &chunk) {
                 return self.reset();
