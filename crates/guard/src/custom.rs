@@ -7,7 +7,7 @@ use handrail_core::{Finding, Invocation, Kind, Subject, ToolCall};
 use serde_json::Value;
 
 use crate::config::{CommandSelector, Config, Glob, Moment, Rule, RuleAction};
-use crate::tools::{is_among, paths_of, resolve, wildcard_matches};
+use crate::tools::{is_among, paths_of, resolve};
 
 /// An event as selectors see it.
 #[derive(Debug, Clone, Copy)]
@@ -130,8 +130,9 @@ fn any_string(value: &Value, accepts: &dyn Fn(&str) -> bool) -> bool {
 }
 
 fn selects(selector: &CommandSelector, command: &Command) -> bool {
-    let is_given =
-        |wanted: &str| command.arguments.iter().any(|argument| wildcard_matches(wanted, argument));
-    wildcard_matches(&selector.program.as_str().to_lowercase(), &command.program)
+    let is_given = |wanted: &str| {
+        command.arguments.iter().any(|argument| handrail_wildcard::matches(wanted, argument))
+    };
+    handrail_wildcard::matches(&selector.program.as_str().to_lowercase(), &command.program)
         && selector.args.iter().all(|wanted| is_given(wanted.as_str()))
 }

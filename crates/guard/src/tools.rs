@@ -38,7 +38,7 @@ pub(crate) fn is_named(call: &ToolCall, pattern: &str) -> bool {
     let on_server =
         if let Tool::Mcp { tool, .. } = &call.tool { Some(tool.as_str()) } else { None };
     let mut names = common_names(call).iter().copied().chain([call.name.as_str()]).chain(on_server);
-    names.any(|name| wildcard_matches(pattern, name))
+    names.any(|name| handrail_wildcard::matches(pattern, name))
 }
 
 pub(crate) fn is_among(call: &ToolCall, patterns: &[Text<100>]) -> bool {
@@ -47,16 +47,6 @@ pub(crate) fn is_among(call: &ToolCall, patterns: &[Text<100>]) -> bool {
 
 pub(crate) fn is_tracked(call: &ToolCall, include: &[Text<100>], exclude: &[Text<100>]) -> bool {
     !is_among(call, exclude) && (include.is_empty() || is_among(call, include))
-}
-
-/// Matches all of `text`, with `*` as the only wildcard.
-pub(crate) fn wildcard_matches(pattern: &str, text: &str) -> bool {
-    let mut pieces = pattern.split('*');
-    let rest = pieces.next().and_then(|first| text.strip_prefix(first));
-    let Some(last) = pieces.next_back() else { return rest == Some("") };
-    let rest = rest.and_then(|rest| rest.strip_suffix(last));
-    rest.and_then(|rest| pieces.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1)))
-        .is_some()
 }
 
 pub(crate) fn argument<'a>(call: &'a ToolCall, name: &str) -> Option<&'a str> {
@@ -129,26 +119,6 @@ pub(crate) fn resolve(cwd: Option<&Path>, path: impl AsRef<Path>) -> PathBuf {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn wildcards_agree_with_a_regular_expression() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut word = |letters: &str| {
-            (0..random.usize(..6))
-                .filter_map(|_| random.choice(letters.chars().collect::<Vec<_>>()))
-                .collect::<String>()
-        };
-        for _ in 0..2000 {
-            let (pattern, text) = (word("ab*"), word("ab"));
-            let regex =
-                regex_lite::Regex::new(&format!("^{}$", pattern.replace('*', ".*"))).unwrap();
-            assert_eq!(
-                wildcard_matches(&pattern, &text),
-                regex.is_match(&text),
-                "{pattern} on {text}"
-            );
-        }
-    }
 
     #[test]
     fn resolves_dots_without_leaving_the_root() {

@@ -5,11 +5,18 @@ use std::slice;
 use handrail_shell::Word;
 
 use crate::dispatch::{Dispatch, MAX_DEPTH};
-use crate::{Entry, Style, Trait};
+use crate::guess::{Guess, Recognition};
+use crate::schema::{Arity, ValueOptions};
+use crate::{Case, KnownProgram, Style, Trait};
+
+/// How many doubtful words of a command are read both ways. Each one doubles the work.
+const MAX_FORKS: usize = 4;
+/// A command with more words than this is read only once.
+const MAX_FORKED_WORDS: usize = 256;
 
 /// An option as it was given.
-#[derive(Debug)]
-pub(crate) struct Opt {
+#[derive(Debug, Clone)]
+pub(crate) struct GivenOption {
     pub name: String,
     pub value: Option<Word>,
     /// The program is known to want a value here, so `--name=false` does not switch it off.
@@ -19,9 +26,9 @@ pub(crate) struct Opt {
 }
 
 /// A program's arguments, sorted into options and operands.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub(crate) struct Arguments {
-    pub options: Vec<Opt>,
+    pub options: Vec<GivenOption>,
     /// All operands, the subcommand included.
     pub operands: Vec<Word>,
     /// How many operands came before `--`, if there was one.
@@ -29,19 +36,6 @@ pub(crate) struct Arguments {
     /// How many operands came before an option that takes the rest, if there was one.
     pub rest: Option<usize>,
     pub dispatch: Dispatch,
-}
-
-/// How an option takes its value, as the suffix of its entry in `values` says.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Arity {
-    /// No suffix: attached, or in the next word.
-    One,
-    /// `?`: only attached.
-    Optional,
-    /// `+`: in the next two words, of which the second is kept.
-    Two,
-    /// `!`: as `One`, and every later word is an operand.
-    Last,
 }
 
 impl Style {
@@ -72,26 +66,82 @@ fn is_switch_list(text: &str) -> bool {
 }
 
 impl Arguments {
-    pub fn parse(entry: &'static Entry, words: &[Word]) -> Self {
-        let arguments = Self { dispatch: Dispatch::new(entry, &[]), ..Self::default() };
-        let mut parser = Parser { entry, words: words.iter(), options_ended: false, arguments };
-        while let Some(word) = parser.words.next() {
-            parser.word(word);
-        }
-        parser.arguments
+    pub fn parse(known: &'static KnownProgram, words: &[Word]) -> Self {
+        let arguments = Self { dispatch: Dispatch::new(known, &[]), ..Self::default() };
+        let forks = if words.len() <= MAX_FORKED_WORDS { MAX_FORKS } else { 0 };
+        Parser { known, words: words.iter(), options_ended: false, arguments }.finish(forks)
     }
 }
 
+#[derive(Clone)]
 struct Parser<'a> {
-    entry: &'static Entry,
+    known: &'static KnownProgram,
     words: slice::Iter<'a, Word>,
     options_ended: bool,
     arguments: Arguments,
 }
 
 impl Parser<'_> {
+    /// Parses the remaining words, reading at most `forks` of them both ways.
+    fn finish(mut self, forks: usize) -> Arguments {
+        while let Some(word) = self.words.next() {
+            self.word(word);
+            if forks == 0 {
+                continue;
+            }
+            let guess = self.guess_after(word);
+            if guess != Guess::Operand {
+                return self.fork(guess, forks - 1);
+            }
+        }
+        self.arguments
+    }
+
+    /// Parses the rest with the next word as an operand and as a value, and keeps the better reading.
+    fn fork(self, guess: Guess, forks: usize) -> Arguments {
+        let program = &self.known.program;
+        let mut other = self.clone();
+        other.take_value();
+        let as_value = other.finish(forks);
+        let as_operand = self.finish(forks);
+        if guess
+            .is_value(Recognition::of(program, &as_operand), Recognition::of(program, &as_value))
+        {
+            as_value
+        } else {
+            as_operand
+        }
+    }
+
+    /// What the next word is likely to be, now that `word` has been parsed.
+    fn guess_after(&self, word: &Word) -> Guess {
+        let (Some(option), Some(next)) =
+            (self.arguments.options.last(), self.words.as_slice().first())
+        else {
+            return Guess::Operand;
+        };
+        let style = self.known.program.style;
+        // The files for Windows commands leave an option out where its value is the operand.
+        let is_windows = matches!(style, Style::Powershell | Style::Slash);
+        let is_unlisted = option.name == word.text && !option.takes_value;
+        if self.options_ended || !is_unlisted || is_windows || style.is_option(&next.text) {
+            return Guess::Operand;
+        }
+        Guess::new(&option.name, &next.text, &self.arguments.dispatch)
+    }
+
+    /// Gives the next word to the latest option.
+    fn take_value(&mut self) {
+        if let Some(option) = self.arguments.options.last_mut() {
+            option.value = self.words.next().cloned();
+            // `--watch false` switches the option off, but `--force 0` may not.
+            option.takes_value = option.value.as_ref().is_some_and(|value| value.text != "false");
+        }
+    }
+
     fn word(&mut self, word: &Word) {
-        let (style, text) = (self.entry.program.style, word.text.as_str());
+        let style = self.known.program.style;
+        let text = word.text.as_str();
         if self.options_ended || !style.is_option(text) {
             return self.operand(word);
         }
@@ -114,19 +164,21 @@ impl Parser<'_> {
         let arguments = &mut self.arguments;
         arguments.operands.push(word.clone());
         if arguments.operands.len() <= MAX_DEPTH && !self.options_ended {
-            arguments.dispatch = Dispatch::new(self.entry, &arguments.operands);
+            arguments.dispatch = Dispatch::new(self.known, &arguments.operands);
         }
-        let Dispatch { depth, cases, unfinished } = &arguments.dispatch;
+        let Dispatch { depth, cases, unfinished, .. } = &arguments.dispatch;
         let Some(position) = arguments.operands.len().checked_sub(depth + 1) else { return };
         // A wrapper's options end where the command that it starts begins.
-        let starts_command =
-            |selector: &String| crate::selector::open_range_start(selector) == Some(position);
-        self.options_ended |= self.entry.program.style == Style::Posix
+        let starts_command = |case: &&Case| {
+            case.runs.open_range_start() == Some(position)
+                || case.script.open_range_start() == Some(position)
+        };
+        if self.known.program.style == Style::Posix
             || cases.iter().any(|case| case.is.contains(&Trait::OptionsFirst))
-            || !unfinished
-                && cases
-                    .iter()
-                    .any(|case| starts_command(&case.runs) || starts_command(&case.script));
+            || (!unfinished && cases.iter().any(starts_command))
+        {
+            self.options_ended = true;
+        }
     }
 
     fn long(&mut self, word: &Word, separator: char) {
@@ -144,12 +196,11 @@ impl Parser<'_> {
             let name = format!("-{letter}");
             let rest = &word.text[at + letter.len_utf8()..];
             if !rest.is_empty() && (rest.starts_with('=') || self.arity(&name).is_some()) {
-                let start = word.text.len()
-                    - rest
-                        .strip_prefix('=')
-                        .filter(|value| !value.is_empty())
-                        .unwrap_or(rest)
-                        .len();
+                let value = match rest.strip_prefix('=') {
+                    Some(value) if !value.is_empty() => value,
+                    _ => rest,
+                };
+                let start = word.text.len() - value.len();
                 return self.option(name, Some(word.slice(start..word.text.len())));
             }
             self.option(name, None);
@@ -167,7 +218,7 @@ impl Parser<'_> {
             self.options_ended = true;
             self.arguments.rest = Some(self.arguments.operands.len());
         }
-        self.arguments.options.push(Opt {
+        self.arguments.options.push(GivenOption {
             name,
             value,
             takes_value: arity.is_some(),
@@ -177,22 +228,14 @@ impl Parser<'_> {
 
     /// How the option takes a value here, and the depth of the subcommand that says so.
     fn arity(&self, name: &str) -> Option<(Arity, Option<usize>)> {
-        let listed = |values: &str| {
-            values.split_ascii_whitespace().find_map(|entry| {
-                let wanted = entry.trim_end_matches(['?', '+', '!']);
-                self.entry.program.style.same_option(name, wanted).then(|| {
-                    match &entry[wanted.len()..] {
-                        "?" => Arity::Optional,
-                        "+" => Arity::Two,
-                        "!" => Arity::Last,
-                        _ => Arity::One,
-                    }
-                })
-            })
+        let style = self.known.program.style;
+        let listed = |values: &ValueOptions| {
+            let option = values.0.iter().find(|(wanted, _)| style.same_option(name, wanted));
+            option.map(|&(_, arity)| arity)
         };
         let Dispatch { depth, cases, .. } = &self.arguments.dispatch;
         let local =
             cases.iter().find_map(|case| listed(&case.values)).map(|arity| (arity, Some(*depth)));
-        local.or_else(|| Some((listed(&self.entry.program.values)?, None)))
+        local.or_else(|| Some((listed(&self.known.program.values)?, None)))
     }
 }

@@ -3,35 +3,32 @@
 use std::sync::OnceLock;
 
 use handrail_core::Dialect;
+use serde::Deserialize;
 
-use crate::{Case, Program};
+use crate::schema::{Case, Program, Subcommand};
 
 include!(concat!(env!("OUT_DIR"), "/index.rs"));
 static BLOB: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/programs.bin"));
-static DECODED: [OnceLock<Box<Entry>>; OFFSETS.len()] = [const { OnceLock::new() }; _];
+static DECODED: [OnceLock<Box<KnownProgram>>; OFFSETS.len()] = [const { OnceLock::new() }; _];
 
 /// A program in the catalog. Each of its cases is decoded when it is first needed.
-#[derive(Debug)]
-pub struct Entry {
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'static")]
+pub struct KnownProgram {
     /// The facts that hold for every case; its own list of cases is empty.
     pub program: Program,
     pub(crate) cases: Vec<PackedCase>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Deserialize)]
 pub(crate) struct PackedCase {
-    pub command: &'static str,
+    pub command: Subcommand,
     bytes: &'static [u8],
+    #[serde(skip)]
     decoded: OnceLock<Box<Case>>,
 }
 
-impl Entry {
-    fn unpack(bytes: &'static [u8]) -> Self {
-        let (program, cases): (Program, Vec<(&str, &[u8])>) = decode(bytes);
-        let packed = |(command, bytes)| PackedCase { command, bytes, decoded: OnceLock::new() };
-        Self { program, cases: cases.into_iter().map(packed).collect() }
-    }
-
+impl KnownProgram {
     /// Every case, whatever its subcommand.
     pub fn cases(&self) -> impl Iterator<Item = &Case> {
         self.cases.iter().map(PackedCase::get)
@@ -49,7 +46,10 @@ pub fn plain_name(word: &str) -> String {
     let is_scoped_package = word.starts_with('@');
     let file =
         if is_scoped_package { word } else { word.rsplit(['/', '\\']).next().unwrap_or(word) };
-    let untagged = file.rfind('@').filter(|&at| at > 0).map_or(file, |at| &file[..at]);
+    let untagged = match file.rsplit_once('@') {
+        Some((name, _version)) if !name.is_empty() => name,
+        _ => file,
+    };
     let mut name = untagged.to_ascii_lowercase();
     if let Some((stem, "exe" | "cmd" | "bat" | "ps1" | "com")) = name.rsplit_once('.') {
         name.truncate(stem.len());
@@ -58,7 +58,7 @@ pub fn plain_name(word: &str) -> String {
 }
 
 /// The program that a [`plain_name`] means in `dialect`.
-pub fn find(name: &str, dialect: Dialect) -> Option<&'static Entry> {
+pub fn find(name: &str, dialect: Dialect) -> Option<&'static KnownProgram> {
     let prefixes: &[&str] = match dialect {
         Dialect::Bash => &[],
         Dialect::PowerShell => &["pwsh:", "windows:"],
@@ -72,7 +72,7 @@ pub fn find(name: &str, dialect: Dialect) -> Option<&'static Entry> {
 }
 
 /// What can be presumed of a program that [`find`] does not know.
-pub fn unknown() -> Option<&'static Entry> {
+pub fn unknown() -> Option<&'static KnownProgram> {
     exactly("*")
 }
 
@@ -83,11 +83,11 @@ fn without_version(name: &str) -> Option<&str> {
     (stem.len() >= 3 && stem.len() < name.len()).then_some(stem)
 }
 
-fn exactly(name: &str) -> Option<&'static Entry> {
+fn exactly(name: &str) -> Option<&'static KnownProgram> {
     let found =
         INDEX.binary_search_by_key(&name, |&(start, end, _)| &NAMES[start.into()..end.into()]);
     let number = usize::from(INDEX[found.ok()?].2);
-    Some(DECODED[number].get_or_init(|| Box::new(Entry::unpack(&BLOB[OFFSETS[number] as usize..]))))
+    Some(DECODED[number].get_or_init(|| decode(&BLOB[OFFSETS[number] as usize..])))
 }
 
 /// Every program with its names and examples, for tests and documentation.
@@ -95,7 +95,7 @@ pub fn with_examples() -> Vec<Program> {
     decode(include_bytes!(concat!(env!("OUT_DIR"), "/with_examples.bin")))
 }
 
-fn decode<T: serde::Deserialize<'static>>(bytes: &'static [u8]) -> T {
+fn decode<T: Deserialize<'static>>(bytes: &'static [u8]) -> T {
     postcard::from_bytes(bytes).expect("the build script packed these bytes from the same types")
 }
 

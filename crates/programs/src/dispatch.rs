@@ -2,58 +2,81 @@
 
 use handrail_shell::Word;
 
-use crate::{Case, Entry, matches};
+use crate::schema::{PathPart, Subcommand};
+use crate::{Case, KnownProgram, matches};
 
 /// No program nests subcommands deeper, so later operands need no matching.
 pub(crate) const MAX_DEPTH: usize = 8;
 
 /// The cases that a list of operands selects.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub(crate) struct Dispatch {
     /// How many operands name the subcommand.
     pub depth: usize,
+    /// The most words of one subcommand, whole or begun, that the operands spell.
+    pub named: usize,
     /// The cases of that subcommand, and those that always apply.
     pub cases: Vec<&'static Case>,
     /// Further operands could still select a longer subcommand.
     pub unfinished: bool,
 }
 
+/// How operands compare with one spelling of a subcommand.
+enum PathMatch {
+    /// This many of them spell it.
+    Whole(usize),
+    /// They ran out before it did.
+    Unfinished,
+    Different,
+}
+
 impl Dispatch {
-    pub fn new(entry: &'static Entry, operands: &[Word]) -> Self {
+    pub fn new(known: &'static KnownProgram, operands: &[Word]) -> Self {
         let mut dispatch = Self::default();
-        for case in &entry.cases {
-            if case.command == "**" {
-                dispatch.cases.push(case.get());
-                continue;
+        let mut candidates = Vec::new();
+        for case in &known.cases {
+            match &case.command {
+                Subcommand::Any => candidates.push((case, None)),
+                Subcommand::None => candidates.push((case, Some(0))),
+                Subcommand::OneOf(paths) => {
+                    let mut longest = None;
+                    for path in paths {
+                        let (outcome, named) = compare(path, operands);
+                        dispatch.named = dispatch.named.max(named);
+                        match outcome {
+                            PathMatch::Whole(depth) => longest = longest.max(Some(depth)),
+                            PathMatch::Unfinished => dispatch.unfinished = true,
+                            PathMatch::Different => {}
+                        }
+                    }
+                    if let Some(depth) = longest {
+                        dispatch.depth = dispatch.depth.max(depth);
+                        candidates.push((case, longest));
+                    }
+                }
             }
-            let paths = case.command.split('|');
-            let longest =
-                paths.filter_map(|path| follow(path, operands, &mut dispatch.unfinished)).max();
-            let Some(depth) = longest.filter(|&depth| depth >= dispatch.depth) else { continue };
-            if depth > dispatch.depth {
-                dispatch.depth = depth;
-                dispatch.cases.retain(|case| case.command == "**");
-            }
-            dispatch.cases.push(case.get());
         }
+        candidates.retain(|(_, depth)| depth.is_none_or(|depth| depth == dispatch.depth));
+        dispatch.cases = candidates.into_iter().map(|(case, _)| case.get()).collect();
         dispatch
     }
 }
 
-/// How many operands `path` covers, if it matches. `**` skips operands until the next part fits.
-fn follow(path: &str, operands: &[Word], unfinished: &mut bool) -> Option<usize> {
-    let (mut used, mut skipping) = (0, false);
-    for part in path.split_ascii_whitespace() {
-        if part == "**" {
-            skipping = true;
-            continue;
-        }
+/// Also counts the words that matched, other than by `*`.
+fn compare(path: &[PathPart], operands: &[Word]) -> (PathMatch, usize) {
+    let mut used = 0;
+    let mut named = 0;
+    for part in path {
         let rest = &operands[used..];
         if rest.is_empty() {
-            *unfinished = true;
+            return (PathMatch::Unfinished, named);
         }
-        let reach = if std::mem::take(&mut skipping) { MAX_DEPTH } else { 1 };
-        used += 1 + rest.iter().take(reach).position(|operand| matches(part, &operand.text))?;
+        let reach = if part.skips { MAX_DEPTH } else { 1 };
+        match rest.iter().take(reach).position(|operand| matches(&part.pattern, &operand.text)) {
+            Some(skipped) => used += skipped + 1,
+            None => return (PathMatch::Different, named),
+        }
+        named += usize::from(part.pattern != "*");
     }
-    Some(used)
+    (PathMatch::Whole(used), named)
 }

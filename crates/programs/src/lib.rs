@@ -6,17 +6,22 @@
 
 mod arguments;
 mod catalog;
-mod condition;
 mod dispatch;
+mod evaluate;
+mod guess;
+#[cfg(test)]
+#[path = "../build/load.rs"]
+mod load;
 mod pattern;
-mod rule;
 mod schema;
-mod selector;
+mod select;
 mod usage;
 
-pub use catalog::{Entry, find, plain_name, unknown, with_examples};
-pub use condition::Situation;
+pub use catalog::{KnownProgram, find, plain_name, unknown, with_examples};
+pub use evaluate::Situation;
 pub use pattern::matches;
-pub use rule::{Rule, Wait};
-pub use schema::{Case, Check, Language, Program, Style, Tasks, Trait};
+pub use schema::{
+    Case, Check, Condition, Language, Program, Rule, Selector, Style, Subcommand, Tasks, Trait,
+    Wait,
+};
 pub use usage::Usage;

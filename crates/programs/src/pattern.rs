@@ -29,35 +29,11 @@ fn choices_match(pattern: &[u8], text: &[u8]) -> bool {
 }
 
 fn wildcards_match(pattern: &[u8], text: &[u8]) -> bool {
-    // Most patterns in a long list are ruled out by their last letter.
-    if let (Some(wanted), Some(last)) = (pattern.last(), text.last())
-        && wanted.is_ascii_alphabetic()
-        && !wanted.eq_ignore_ascii_case(last)
-    {
-        return false;
-    }
-    let (mut p, mut t) = (0, 0);
-    // Only the latest star is ever retried, which keeps the time polynomial.
-    let mut retry = None;
-    while let Some(byte) = text.get(t) {
-        match pattern.get(p) {
-            Some(b'*') if p + 1 == pattern.len() => return true,
-            Some(b'*') => {
-                p += 1;
-                retry = Some((p, t));
-            }
-            Some(b'#') if byte.is_ascii_digit() => (p, t) = (p + 1, t + 1),
-            Some(wanted) if *wanted == b'?' || wanted.eq_ignore_ascii_case(byte) => {
-                (p, t) = (p + 1, t + 1)
-            }
-            _ => {
-                let Some((after_star, from)) = retry else { return false };
-                (p, t) = (after_star, from + 1);
-                retry = Some((p, t));
-            }
-        }
-    }
-    pattern[p..].iter().all(|&byte| byte == b'*')
+    handrail_wildcard::matches_by(pattern, text, |wanted, found| {
+        wanted == b'?'
+            || (wanted == b'#' && found.is_ascii_digit())
+            || wanted.eq_ignore_ascii_case(&found)
+    })
 }
 
 #[cfg(test)]

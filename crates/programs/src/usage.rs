@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use handrail_shell::Word;
 
-use crate::arguments::{Arguments, Opt};
-use crate::{Case, Entry, Program, Situation};
+use crate::arguments::{Arguments, GivenOption};
+use crate::{Case, KnownProgram, Program, Situation};
 
 /// A known program with its arguments parsed.
 #[derive(Debug)]
@@ -16,10 +16,10 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// Parses a command's words, of which the first names the `entry`.
-    pub fn new(entry: &'static Entry, command: Rc<[Word]>) -> Self {
-        let arguments = Arguments::parse(entry, command.get(1..).unwrap_or_default());
-        Self { program: &entry.program, command, arguments }
+    /// Parses a command's words, of which the first names the program.
+    pub fn new(known: &'static KnownProgram, command: Rc<[Word]>) -> Self {
+        let arguments = Arguments::parse(known, command.get(1..).unwrap_or_default());
+        Self { program: &known.program, command, arguments }
     }
 
     /// The program.
@@ -32,11 +32,16 @@ impl Usage {
         if self.asks_for_help() {
             return Vec::new();
         }
-        let applies = |case: &&Case| {
-            (case.when.is_empty() || self.holds(&case.when, situation))
-                && !self.holds(&case.unless, situation)
+        let holds = |condition| self.holds(condition, situation);
+        let applies = |case: &&'static Case| {
+            case.when.as_ref().is_none_or(holds) && !case.unless.as_ref().is_some_and(holds)
         };
         self.arguments.dispatch.cases.iter().copied().filter(applies).collect()
+    }
+
+    /// Whether the program only says what it would do.
+    pub fn is_dry_run(&self, situation: Situation<'_>) -> bool {
+        self.program.dry_run.as_ref().is_some_and(|condition| self.holds(condition, situation))
     }
 
     /// Every argument as it was given.
@@ -84,16 +89,25 @@ impl Usage {
         self.options(name).filter_map(|option| option.value.as_ref())
     }
 
-    fn options<'a>(&'a self, name: &'a str) -> impl DoubleEndedIterator<Item = &'a Opt> {
+    /// The value of an option whose spellings are in a space-separated list.
+    pub fn value(&self, spellings: &str) -> Option<&Word> {
+        let style = self.program.style;
+        let is_meant = |option: &&GivenOption| {
+            spellings.split(' ').any(|name| style.same_option(&option.name, name))
+        };
+        self.arguments.options.iter().rev().filter(is_meant).find_map(|it| it.value.as_ref())
+    }
+
+    fn options<'a>(&'a self, name: &'a str) -> impl DoubleEndedIterator<Item = &'a GivenOption> {
         let style = self.program.style;
         self.arguments.options.iter().filter(move |option| style.same_option(&option.name, name))
     }
 
     /// Whether the arguments only ask for help or a version.
     pub fn asks_for_help(&self) -> bool {
-        let is_help = |text: &str| !self.program.not_help.split(' ').any(|other| other == text);
+        let is_help = |text: &str| !self.program.not_help.iter().any(|other| other == text);
         let words = self.words();
-        let flag = |option: &Opt| match option.name.as_str() {
+        let flag = |option: &GivenOption| match option.name.as_str() {
             "--help" | "--usage" | "-help" | "-?" | "/?" => true,
             "-h" | "--version" | "-version" => {
                 words.last().is_some_and(|last| last.text == option.name)

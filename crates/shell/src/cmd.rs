@@ -38,7 +38,7 @@ impl Reader<'_> {
     }
 
     fn ends_command(&self, c: char) -> bool {
-        matches!(c, '\n' | '&' | '|') || c == ')' && self.groups > 0
+        matches!(c, '\n' | '&' | '|') || (c == ')' && self.groups > 0)
     }
 
     fn at_end_of_command(&self) -> bool {
@@ -72,7 +72,8 @@ impl Reader<'_> {
     fn line(&mut self) -> Result<Node> {
         let mut nodes = Vec::new();
         loop {
-            let (first, mut rest) = (self.pipeline()?, Vec::new());
+            let first = self.pipeline()?;
+            let mut rest = Vec::new();
             while let Some(link) = self.cursor.link() {
                 rest.push((link, self.pipeline()?));
             }
@@ -110,7 +111,8 @@ impl Reader<'_> {
         } else {
             self.assignment()?
         };
-        let (mut words, mut redirections) = (Vec::new(), Vec::new());
+        let mut words = Vec::new();
+        let mut redirections = Vec::new();
         loop {
             self.skip_blanks();
             if let Some(operator) = self.cursor.redirection_operator() {
@@ -229,7 +231,9 @@ impl Reader<'_> {
     /// The set of `for /f`: the lines of a quoted command, or of files.
     fn lines_of(&mut self) -> Result<Vec<Template>> {
         self.skip_blanks();
-        let (start, rest, whole) = (self.cursor.at, self.cursor.rest(), self.cursor.text);
+        let start = self.cursor.at;
+        let rest = self.cursor.rest();
+        let whole = self.cursor.text;
         let quote = self.cursor.peek().filter(|c| "'`".contains(*c));
         let Some(length) = quote.and_then(|quote| rest[1..].find(&format!("{quote})"))) else {
             self.cursor.budget.spend(if quote.is_some() { rest.len() } else { 0 })?;
@@ -239,9 +243,11 @@ impl Reader<'_> {
                 self.cursor.span(start),
             )]);
         };
-        (self.cursor.text, self.cursor.at) = (&whole[..=start + length], start + 1);
+        self.cursor.text = &whole[..=start + length];
+        self.cursor.at = start + 1;
         let command = self.lines()?;
-        (self.cursor.text, self.cursor.at) = (whole, start + length + 2);
+        self.cursor.text = whole;
+        self.cursor.at = start + length + 2;
         let output = Part::expansion(self.cursor.since(start), Source::Output(command), true);
         Ok(vec![Template::of(output, self.cursor.span(start))])
     }
@@ -291,7 +297,8 @@ impl Reader<'_> {
 
     /// `%NAME%`, `!NAME!`, a loop's `%i` or a script's `%1`.
     fn variable(&mut self) -> Result<Option<Part>> {
-        let (start, rest) = (self.cursor.at, self.cursor.rest());
+        let start = self.cursor.at;
+        let rest = self.cursor.rest();
         let Some(sign) = self.cursor.peek().filter(|c| "%!".contains(*c)) else { return Ok(None) };
         let inside = &rest[1..];
         let end = inside
@@ -303,7 +310,8 @@ impl Reader<'_> {
             && !inside.starts_with(|c: char| c == '~' || c.is_ascii_digit())
         {
             self.cursor.at += end + 2;
-            let (name, spelling) = (inside[..end].to_ascii_uppercase(), self.cursor.since(start));
+            let name = inside[..end].to_ascii_uppercase();
+            let spelling = self.cursor.since(start);
             return Ok(Some(if sign == '%' && self.set_on_line.contains(&name) {
                 Part::Hole(HoleKind::Variable { name, never_empty: false }, spelling.to_owned())
             } else {
@@ -311,6 +319,9 @@ impl Reader<'_> {
             }));
         }
         let after = inside.strip_prefix('%').unwrap_or(inside);
+        if sign != '%' {
+            return Ok(None);
+        }
         let modifiers = after
             .strip_prefix('~')
             .map_or(0, |it| it.bytes().take(8).take_while(|b| b"fdpnxs".contains(b)).count() + 1);
@@ -318,7 +329,6 @@ impl Reader<'_> {
         let Some((at, letter)) = (0..=modifiers)
             .rev()
             .find_map(|at| Some((at, after[at..].chars().next().filter(is_known)?)))
-            .filter(|_| sign == '%')
         else {
             return Ok(None);
         };

@@ -50,7 +50,8 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &'a str {
-        let (start, rest) = (self.at, self.rest());
+        let start = self.at;
+        let rest = self.rest();
         self.at += rest.find(|c| !keep(c)).unwrap_or(rest.len());
         self.since(start)
     }

@@ -18,7 +18,7 @@ enum Item {
 impl Pattern {
     /// Adds `text`, with its wildcards live if `bare`. `None` if it cannot be followed.
     pub fn push(&mut self, text: &str, bare: bool) -> Option<()> {
-        if self.items.len() + text.len() > MAX_BYTES || bare && text.contains(['[', '\\']) {
+        if self.items.len() + text.len() > MAX_BYTES || (bare && text.contains(['[', '\\'])) {
             return None;
         }
         self.items.extend(text.chars().map(|character| match character {

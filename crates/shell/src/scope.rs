@@ -90,8 +90,8 @@ impl Scope {
             }
         }
         if let Some(Variable { elements, exported }) = variable {
-            if exported { &mut self.exports } else { &mut self.unexported }
-                .insert_mut(name.into(), elements);
+            let map = if exported { &mut self.exports } else { &mut self.unexported };
+            map.insert_mut(name.into(), elements);
         }
     }
 

@@ -34,6 +34,8 @@ pub struct Invocation {
     pub background: bool,
     /// It may be skipped: it stands in a branch or a loop, or after `||`.
     pub conditional: bool,
+    /// It is the condition of a loop, whose only way out is that this command fails.
+    pub sustains_loop: bool,
     /// Where it stands in the source.
     pub span: Span,
 }

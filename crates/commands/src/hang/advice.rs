@@ -1,7 +1,7 @@
 //! What a hang's refusal says: why the command waits, and what to run instead on this host.
 
 use handrail_core::Dialect;
-use handrail_programs::{Rule, Trait, Wait};
+use handrail_programs::{Case, Rule, Trait, Wait};
 
 use super::Waiting;
 use crate::line::{CommandLine, Job, Step};
@@ -11,13 +11,13 @@ use crate::objection::Objection;
 pub(super) fn explain(line: &CommandLine<'_>, waiting: Waiting<'_>) -> Objection {
     let Waiting { step, rule, case, wait } = waiting;
     let does = match case {
-        Some(case) if !case.why.is_empty() => case.why.clone(),
+        Some(Case { why: Some(why), .. }) => why.clone(),
         None if step.usage.is_some() && !step.is(Trait::Opaque) => rule.summary().to_owned(),
         None if rule == Rule::Endless => "loops with no `break` or `exit` to end it".to_owned(),
         None => format!("{}, to judge by its name", rule.summary()),
         Some(_) => rule.summary().to_owned(),
     };
-    let own = case.map_or("", |case| case.instead.as_str());
+    let own = case.and_then(|case| case.instead.as_deref()).unwrap_or_default();
     if wait != Wait::Forever {
         return Objection::new(rule, does, own.to_owned());
     }

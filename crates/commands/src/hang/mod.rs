@@ -156,7 +156,7 @@ fn drains_endless_device(step: &Step) -> bool {
     matches!(&step.context.input, Feed::File(file) if is_endless(file))
         && step.is(Trait::ReadOnly)
         && !step.is(Trait::QuitsEarly)
-        && !step.holds("-N | -n | -l")
+        && !step.has_any("-N -n -l")
 }
 
 /// Whether the value of `EDITOR` or `PAGER` is a real editor or pager, and not `true` or `cat`.

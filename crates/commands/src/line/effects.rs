@@ -1,6 +1,6 @@
 //! What a step does to files.
 
-use handrail_programs::{Case, Check, Language, Trait};
+use handrail_programs::{Case, Check, Language, Trait, matches};
 use handrail_shell::{HoleKind, Limit, RedirectMode, Word};
 
 use super::budget::ITEM_COST;
@@ -83,7 +83,7 @@ struct Effects<'a> {
 impl Effects<'_> {
     fn case(&mut self, case: &Case) {
         let step = self.step;
-        let recursive = step.holds(&case.recursive);
+        let recursive = case.recursive.as_ref().is_some_and(|condition| step.holds(condition));
         let facts = [
             (Verb::Show, &case.shows),
             (Verb::Send, &case.sends),
@@ -94,7 +94,7 @@ impl Effects<'_> {
         for (verb, selector) in facts {
             let mut words = step.select(selector);
             if words.is_empty()
-                && selector.contains("stdin")
+                && selector.includes_stdin()
                 && matches!(step.context.input, Feed::Step(_))
             {
                 words = self.line.piped_names(step);
@@ -111,9 +111,11 @@ impl Effects<'_> {
             Some(check @ (Check::Copy | Check::Move | Check::Sync)) => {
                 self.transfer(check, recursive)
             }
-            Some(Check::Permissions) => {
-                self.add_all(&Verb::ChangePermissions, &step.select("operands[1..]"), recursive)
-            }
+            Some(Check::Permissions) => self.add_all(
+                &Verb::ChangePermissions,
+                step.operands().get(1..).unwrap_or_default(),
+                recursive,
+            ),
             Some(Check::Xargs | Check::Git | Check::Crontab) | None => {}
         }
         if case.language == Language::General
@@ -167,18 +169,19 @@ impl Effects<'_> {
 
     fn transfer(&mut self, check: Check, recursive: bool) {
         let step = self.step;
-        let mut sources = step.select("operands");
+        let mut sources = step.operands().to_vec();
         let folder =
-            if check == Check::Sync { None } else { step.select("-t --target-directory").pop() };
+            if check == Check::Sync { None } else { step.value("-t --target-directory").cloned() };
         let is_into_folder = folder.is_some() || sources.len() > 2;
         let Some(destination) = folder.or_else(|| sources.pop()) else { return };
         let (to, to_is_remote) = self.end(&destination, check);
         let is_folder =
             is_into_folder || destination.text.ends_with(['/', '.', ':']) || self.is_folder(&to);
         let keeps_existing = (check != Check::Sync
-            && step.holds("-n | --no-clobber | -i | -b | --backup"))
-            || step.holds("--ignore-existing | --backup");
-        let mirrors = !keeps_existing && step.holds("word:--del | word:--delete{,-*}");
+            && step.has_any("-n --no-clobber -i -b --backup"))
+            || step.has_any("--ignore-existing --backup");
+        let deletes = |word: &Word| matches("--{del,delete,delete-*}", &word.text);
+        let mirrors = !keeps_existing && step.words.iter().any(deletes);
 
         for source in &sources {
             let (from, from_is_remote) = self.end(source, check);

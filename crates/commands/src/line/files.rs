@@ -1,7 +1,7 @@
 //! Follows a step into a script file.
 
 use handrail_core::Dialect;
-use handrail_programs::{Case, Entry, Trait, plain_name};
+use handrail_programs::{Case, KnownProgram, Trait, plain_name};
 use handrail_shell::{Limit, RedirectMode, Word};
 
 use super::walker::{Outcome, Walker};
@@ -20,11 +20,11 @@ impl Walker<'_> {
     /// The body of the command, if its first word is the path of a project's shell script.
     pub fn own_script(&self, name: &str, words: &[Word], context: &Context) -> Option<OwnScript> {
         let file = words.first().filter(|word| word.text.contains(['/', '\\']))?;
-        let entry = handrail_programs::find(name, context.dialect);
+        let known = handrail_programs::find(name, context.dialect);
         let is_installed =
             ["node_modules/", "vendor/", "venv/"].iter().any(|folder| file.text.contains(folder))
-                || (entry.is_some() && context.locate(file).anchor != Anchor::Start);
-        if is_installed || entry.is_some_and(is_launcher) {
+                || (known.is_some() && context.locate(file).anchor != Anchor::Start);
+        if is_installed || known.is_some_and(is_launcher) {
             return None;
         }
         let text = self.content(file, context)?;
@@ -49,8 +49,8 @@ impl Walker<'_> {
         mut context: Context,
     ) -> Outcome {
         let words: Vec<Word> = std::iter::once(file.clone()).chain(arguments).collect();
-        let entry = handrail_programs::find(&plain_name(&file.text), context.dialect);
-        if entry.is_some_and(is_launcher) {
+        let known = handrail_programs::find(&plain_name(&file.text), context.dialect);
+        if known.is_some_and(is_launcher) {
             return self.command(words.into(), Vec::new(), context);
         }
         if !self.line.steps[index].is(Trait::SameShell) {
@@ -101,7 +101,7 @@ impl Walker<'_> {
         let step = &self.line.steps[index];
         let Feed::Text(content) = &step.context.input else { return };
         let files = match step.name.as_str() {
-            "tee" => step.select("operands"),
+            "tee" => step.operands().to_vec(),
             "cat" => {
                 let written = step
                     .redirects
@@ -117,8 +117,8 @@ impl Walker<'_> {
     }
 }
 
-fn is_launcher(entry: &Entry) -> bool {
-    entry.program.is.contains(&Trait::Launcher)
+fn is_launcher(known: &KnownProgram) -> bool {
+    known.program.is.contains(&Trait::Launcher)
 }
 
 fn dialect_of(path: &str, text: &str) -> Option<Dialect> {

@@ -158,8 +158,10 @@ pub(super) fn xargs_command(
     mut words: Vec<Word>,
 ) -> Vec<Word> {
     let names = line.piped_names(step);
-    let marker = step.select("-I -J -i --replace").pop().map(|word| word.text);
-    match marker.or_else(|| step.holds("-i | --replace | word:{}").then(|| "{}".to_owned())) {
+    let marker = step.value("-I -J -i --replace").map(|word| word.text.clone());
+    let uses_braces =
+        step.has_any("-i --replace") || step.words.iter().any(|word| word.text == "{}");
+    match marker.or_else(|| uses_braces.then(|| "{}".to_owned())) {
         _ if words.is_empty() => words,
         Some(marker) => substitute(&words, &marker, &names),
         None => {

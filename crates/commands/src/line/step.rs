@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use handrail_core::{Dialect, Span, Stdin};
-use handrail_programs::{Case, Rule, Situation, Trait, Usage};
+use handrail_programs::{Case, Condition, Rule, Selector, Situation, Trait, Usage};
 use handrail_shell::{Redirect, Scope, Word};
 
 use super::FileEffect;
@@ -104,6 +104,7 @@ impl Context {
         Situation {
             scope: &self.scope,
             fed: !matches!(self.input, Feed::Nothing),
+            fed_by_file: matches!(self.input, Feed::File(_)),
             redirected: !matches!(self.output, Sink::Call),
             piped: matches!(self.output, Sink::Step(_)),
             pty: self.stdin == Stdin::Pty,
@@ -137,16 +138,33 @@ impl Step {
             || self.cases.iter().any(|case| case.is.contains(&wanted))
     }
 
-    pub fn select(&self, selector: &str) -> Vec<Word> {
+    /// The operands after its subcommand.
+    pub fn operands(&self) -> &[Word] {
+        self.usage.as_ref().map(Usage::operands).unwrap_or_default()
+    }
+
+    /// Whether any of the options in a space-separated list is on.
+    pub fn has_any(&self, options: &str) -> bool {
+        self.usage.as_ref().is_some_and(|usage| usage.has_any(options))
+    }
+
+    /// The value of an option whose spellings are in a space-separated list.
+    pub fn value(&self, spellings: &str) -> Option<&Word> {
+        self.usage.as_ref()?.value(spellings)
+    }
+
+    /// The words that a selector of the program's data names. Rust code uses the methods above.
+    pub fn select(&self, selector: &Selector) -> Vec<Word> {
         self.usage.as_ref().map(|usage| usage.select(selector)).unwrap_or_default()
     }
 
-    pub fn holds(&self, condition: &str) -> bool {
+    /// Whether a condition of the program's data holds. Rust code uses the methods above.
+    pub fn holds(&self, condition: &Condition) -> bool {
         self.usage.as_ref().is_some_and(|usage| usage.holds(condition, self.context.situation()))
     }
 
     pub fn is_dry_run(&self) -> bool {
-        self.usage.as_ref().is_some_and(|usage| self.holds(&usage.program().dry_run))
+        self.usage.as_ref().is_some_and(|usage| usage.is_dry_run(self.context.situation()))
     }
 
     /// Whether it writes, deletes or moves a file that it names.

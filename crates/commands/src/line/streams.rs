@@ -41,11 +41,11 @@ impl<'a> CommandLine<'a> {
     pub(crate) fn input_text(&self, context: &Context) -> Option<String> {
         let mut first = context;
         for step in self.upstream(context) {
-            let operands = step.select("operands");
+            let operands = step.operands();
             if step.is(Trait::Echoes) {
                 return Some(join(&operands).replace("\\n", "\n"));
             }
-            match (step.name.as_str(), operands.as_slice()) {
+            match (step.name.as_str(), operands) {
                 ("cat", []) | ("tee", _) => first = &step.context,
                 ("cat", [file]) => return self.read(file, &step.context),
                 _ => return None,
@@ -71,7 +71,7 @@ impl<'a> CommandLine<'a> {
         let mut pieces: Vec<String> = words.into_iter().map(|word| word.text).collect();
         let files = step.select(&case.code_file);
         pieces.extend(files.iter().filter_map(|file| self.read(file, &step.context)));
-        if pieces.is_empty() && case.code.contains("stdin") {
+        if pieces.is_empty() && case.code.includes_stdin() {
             pieces.extend(self.input_text(&step.context));
         }
         (!pieces.is_empty()).then(|| pieces.join(";\n"))

@@ -52,7 +52,7 @@ impl Walker<'_> {
         // A task that only some packages define is no reason to guess in the others.
         let folder = self.folder(context);
         let may_be_absent =
-            folder.is_some() && (step.is(Trait::EveryWorkspace) || step.holds("--if-present"));
+            folder.is_some() && (step.is(Trait::EveryWorkspace) || step.has_any("--if-present"));
         let found = case.tasks.zip(folder).and_then(|(kind, folder)| {
             let names: Vec<&str> = names.iter().map(|name| name.text.as_str()).collect();
             let arguments = join_quoted(&arguments, Dialect::Bash);

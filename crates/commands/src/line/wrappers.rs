@@ -64,11 +64,7 @@ impl Walker<'_> {
             }
             _ if case.runs.is_empty() => Vec::new(),
             _ => vec![
-                case.runs_as
-                    .split_whitespace()
-                    .map(Word::literal)
-                    .chain(step.select(&case.runs))
-                    .collect(),
+                case.runs_as.iter().map(Word::literal).chain(step.select(&case.runs)).collect(),
             ],
         };
         for words in commands {
@@ -99,7 +95,7 @@ impl Walker<'_> {
 
         let words = step.select(&case.script);
         let scripts = match words.as_slice() {
-            [] if case.script.contains("stdin") => {
+            [] if case.script.includes_stdin() => {
                 context.input = Feed::Something;
                 self.line.input_text(&step.context).into_iter().collect()
             }
@@ -140,7 +136,7 @@ pub(super) fn inner_context(step: &Step, case: &Case) -> Context {
         context.place = place;
         context.scope = Scope::default();
         // The terminal stays behind unless the command asks for one.
-        if !step.holds("-t | --tty") {
+        if !step.has_any("-t --tty") {
             context.stdin = context.stdin.min(Stdin::Open);
         }
     }

@@ -37,7 +37,7 @@ impl LossCheck {
                     objections.extend(overwrite::writing(disk, step, effect, ledger));
                 }
                 Verb::ChangePermissions if effect.recursive => {
-                    let setting = join(&step.select("operands[0]"));
+                    let setting = join(step.operands().get(..1).unwrap_or_default());
                     objections.extend(overwrite::changing_permissions(
                         disk,
                         &effect.target,

@@ -61,7 +61,7 @@ fn note_write(step: &Step, target: &Location, exists: Option<bool>, ledger: &mut
     match exists {
         Some(false) => ledger.create(target),
         // Without `-p`, making a folder fails unless it is new.
-        None if makes_folder && !step.holds("-p | --parents") => ledger.create(target),
+        None if makes_folder && !step.has_any("-p --parents") => ledger.create(target),
         Some(true)
             if !makes_folder
                 && target.anchor == Anchor::Start

@@ -51,7 +51,7 @@ pub(crate) fn writing(
     let empties = step.words.is_empty()
         || step.is(Trait::Echoes)
         || matches("{:,true}", &step.name)
-        || step.holds("first:/dev/null");
+        || step.operands().first().is_some_and(|source| source.text == "/dev/null");
     if disk.is_none() && empties && names::is_database(location.name()) && !location.is_temporary()
     {
         return Some(Objection::new(

@@ -80,14 +80,14 @@ impl StepCheck<'_> {
         if is_hang || is_unseen_secret {
             return None;
         }
-        let does = if case.why.is_empty() { rule.summary() } else { &case.why };
-        Some(Objection::new(rule, does, case.instead.as_str()))
+        let does = case.why.as_deref().unwrap_or(rule.summary());
+        Some(Objection::new(rule, does, case.instead.as_deref().unwrap_or_default()))
     }
 
     fn replacing_crontab(&self) -> Option<Objection> {
         const REACH: usize = 256;
         let mut earlier = self.line.steps[..self.index].iter().rev().take(REACH);
-        if earlier.any(|step| step.name == "crontab" && step.holds("-l")) {
+        if earlier.any(|step| step.name == "crontab" && step.has_any("-l")) {
             return None;
         }
         let instead = "Keep the existing jobs: `(crontab -l; echo 'JOB') | crontab -`.";

@@ -1,19 +1,15 @@
 //! Runs the examples in the program files, and the advice that they give.
 
 use handrail_core::{Dialect, Finding, Kind, ShellCall, Stdin};
-use handrail_programs::{Case, Program, Rule, Situation, Style, Usage, Wait, with_examples};
-use handrail_shell::{Scope, quote};
+use handrail_programs::{Case, Program, Rule, Style, Wait, with_examples};
+use handrail_shell::quote;
 
 use crate::findings;
 
-fn wait(case: &Case) -> Option<Wait> {
-    case.wait.or(case.rule?.usual_wait())
-}
-
 /// An example as a call, with the least standard input on which its case fires.
-fn call(program: &Program, case: &Case, mut example: &str) -> ShellCall {
+pub fn call(program: &Program, case: &Case, mut example: &str) -> ShellCall {
     let mut call = ShellCall::default();
-    call.traits.stdin = match wait(case) {
+    call.traits.stdin = match case.waits() {
         Some(Wait::Input) => Stdin::Open,
         Some(Wait::Terminal | Wait::Pager | Wait::DefaultPager) => Stdin::Pty,
         _ => Stdin::Null,
@@ -39,7 +35,7 @@ fn call(program: &Program, case: &Case, mut example: &str) -> ShellCall {
 fn relevant(case: &Case, call: &ShellCall) -> Vec<Finding> {
     let mut found = findings(call);
     found.retain(|finding| {
-        case.rule.is_none() || (finding.kind == Kind::Hang) == wait(case).is_some()
+        case.rule.is_none() || (finding.kind == Kind::Hang) == case.waits().is_some()
     });
     found
 }
@@ -65,11 +61,8 @@ fn for_each_case(check: impl Fn(&Program, &Case) -> Vec<String>) {
     let cases =
         programs.iter().flat_map(|program| program.cases.iter().map(move |case| (program, case)));
     let named = |(program, case): (&Program, &Case)| {
-        let name =
-            format!("{} {}", program.names[0], case.command.split(" |").next().unwrap_or_default());
-        check(program, case)
-            .into_iter()
-            .map(move |complaint| format!("[{}] {complaint}", name.trim()))
+        let name = program.names[0].clone();
+        check(program, case).into_iter().map(move |complaint| format!("[{name}] {complaint}"))
     };
     let complaints: Vec<String> = cases.flat_map(named).collect();
     assert!(complaints.is_empty(), "{} complaints:\n{}", complaints.len(), complaints.join("\n"));
@@ -135,56 +128,6 @@ fn every_suggested_command_passes() {
             }
         }
         complaints.dedup();
-        complaints
-    });
-}
-
-#[test]
-fn every_case_is_well_formed() {
-    let any = handrail_programs::find("true", Dialect::Bash).unwrap();
-    for_each_case(|program, case| {
-        let scope = Scope::default();
-        let situation = Situation {
-            scope: &scope,
-            fed: false,
-            redirected: false,
-            piped: false,
-            pty: false,
-            remote: false,
-        };
-        let usage = Usage::new(any, [].into());
-        let conditions = [&case.when, &case.unless, &case.recursive, &program.dry_run];
-        let selectors = [
-            &program.folder,
-            &case.runs,
-            &case.script,
-            &case.script_file,
-            &case.arguments,
-            &case.task,
-            &case.task_file,
-            &case.workspace,
-            &case.code,
-            &case.code_file,
-            &case.shows,
-            &case.sends,
-            &case.deletes,
-            &case.overwrites,
-            &case.edits,
-        ];
-        let bad_conditions = conditions
-            .into_iter()
-            .filter(|text| !text.is_empty() && usage.evaluate(text, situation).is_none());
-        let bad_selectors = selectors.into_iter().filter(|text| !Usage::is_selector(text));
-        let mut complaints: Vec<String> = bad_conditions
-            .chain(bad_selectors)
-            .map(|text| format!("malformed: {text:?}"))
-            .collect();
-        if case.rule.is_some() && (case.stops.is_empty() || case.passes.is_empty()) {
-            complaints.push("a rule needs examples that stop and examples that pass".to_owned());
-        }
-        if case.rule.is_some() && case.instead.is_empty() && wait(case) != Some(Wait::Forever) {
-            complaints.push("a rule needs `instead`".to_owned());
-        }
         complaints
     });
 }

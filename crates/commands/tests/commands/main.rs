@@ -3,6 +3,7 @@
 mod examples;
 mod properties;
 mod rules_page;
+mod unlisted_options;
 
 use handrail_commands::{Reading, Unseen};
 use handrail_core::{Finding, ShellCall};

@@ -14,7 +14,8 @@ pub(super) fn expand(parts: Vec<Part>, budget: &Budget) -> Result<Vec<Vec<Part>>
     if !parts.iter().any(|part| bare(part) == Some("{")) {
         return Ok(vec![parts]);
     }
-    let (mut waiting, mut done) = (vec![parts.clone()], Vec::new());
+    let mut waiting = vec![parts.clone()];
+    let mut done = Vec::new();
     while let Some(word) = waiting.pop() {
         let Some((open, choices, close)) = first_group(&word) else {
             done.push(word);
@@ -61,7 +62,10 @@ fn first_group(parts: &[Part]) -> Option<(usize, Vec<Vec<Part>>, usize)> {
                 group.push(index);
                 let is_first = first.as_ref().is_none_or(|first| group[0] < first[0]);
                 let expands = group.len() > 2 || sequence(&parts[group[0] + 1..index]).is_some();
-                first = open.pop().filter(|_| is_first && expands).or(first);
+                let closed = open.pop();
+                if is_first && expands {
+                    first = closed;
+                }
             }
             _ => {}
         }

@@ -50,7 +50,8 @@ impl<'a> Grammar<'a> {
                 span: Span { start, end },
             });
         }
-        let (mut nodes, mut at) = (Vec::new(), 0);
+        let mut nodes = Vec::new();
+        let mut at = 0;
         for statement in parsed.file.body.iter() {
             let range = self.range(statement.span);
             nodes.extend(self.salvage(at..range.start.max(at))?);
@@ -135,7 +136,8 @@ impl<'a> Grammar<'a> {
     /// Flattens the parser's left-leaning tree of pipes, or of `&&` and `||`.
     fn binary(&self, command: &BinaryCommand) -> Result<Kind> {
         let is_pipe = |operator| matches!(operator, BinaryOp::Pipe | BinaryOp::PipeAll);
-        let (mut first, mut rest) = (&*command.left, vec![(command.op, &*command.right)]);
+        let mut first = &*command.left;
+        let mut rest = vec![(command.op, &*command.right)];
         while let Command::Binary(inner) = &first.command
             && is_pipe(inner.op) == is_pipe(command.op)
             && !first.negated

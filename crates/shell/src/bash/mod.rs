@@ -62,7 +62,8 @@ impl<'a> Reader<'a> {
     fn commands_without(&self, range: Range<usize>, mut dropped: Vec<usize>) -> Result<Node> {
         let whole = &self.text[range.clone()];
         self.budget.spend(whole.len() * 2 + dropped.len() * size_of::<usize>())?;
-        let (mut kept, mut next) = (String::new(), 0);
+        let mut kept = String::new();
+        let mut next = 0;
         for offset in &mut dropped {
             kept.push_str(&whole[next..*offset]);
             next = *offset + 1;

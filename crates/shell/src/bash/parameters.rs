@@ -55,7 +55,7 @@ pub(crate) fn assigned_in(expression: &str) -> Vec<String> {
                     | [b'<', b'<', b'=', ..]
                     | [b'>', b'>', b'=', ..]
             )
-            || rest.starts_with('=') && !rest.starts_with("==");
+            || (rest.starts_with('=') && !rest.starts_with("=="));
         if is_set && is_name(name) {
             assigned.push(name.to_owned());
         }

@@ -10,8 +10,11 @@ use crate::tree::{Kind, Link, Node};
 impl Grammar<'_> {
     /// The commands in `range`, with their pipes and chains but no enclosing structure.
     pub(super) fn salvage(&self, range: Range<usize>) -> Result<Vec<Node>> {
-        let (mut statements, mut chain, mut stages) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut at, mut link) = (range.start, Link::And);
+        let mut statements = Vec::new();
+        let mut chain = Vec::new();
+        let mut stages = Vec::new();
+        let mut at = range.start;
+        let mut link = Link::And;
         while at <= range.end {
             let (length, separator) = next_separator(&self.outline.text[at..range.end]);
             let command = self.lone_command(at..at + length)?;
@@ -66,7 +69,8 @@ impl Grammar<'_> {
     }
 
     fn split_at_blanks(&self, range: Range<usize>) -> Result<Node> {
-        let (mut words, mut at) = (Vec::new(), range.start);
+        let mut words = Vec::new();
+        let mut at = range.start;
         for word in self.outline.text[range.clone()].split([' ', '\t', '<', '>']) {
             if !word.is_empty() {
                 words.extend(self.reader.words(at..at + word.len())?);

@@ -216,7 +216,7 @@ impl<'a> Scanner<'a> {
         if token != Token::Ignored {
             let first = spelling.as_bytes()[0];
             self.starts_word =
-                token == Token::DoubleParentheses || token == Token::Plain && ends_word(first);
+                token == Token::DoubleParentheses || (token == Token::Plain && ends_word(first));
             self.starts_command = match first {
                 b' ' | b'\t' => self.starts_command,
                 b'\n' | b';' | b'&' | b'|' | b'(' | b')' => true,
@@ -258,7 +258,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn token(&mut self) -> Result<(Token, usize), Limit> {
-        let (text, at) = (self.text, self.at);
+        let text = self.text;
+        let at = self.at;
         let rest = text.rest(at);
         let run =
             |keep: fn(u8) -> bool| at + 1 + rest[1..].iter().take_while(|&&b| keep(b)).count();

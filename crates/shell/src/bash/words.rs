@@ -33,7 +33,9 @@ impl Quoting {
     }
 
     fn escapes(self, character: char) -> bool {
-        self == Self::None || "\\$`".contains(character) || self == Self::Double && character == '"'
+        self == Self::None
+            || "\\$`".contains(character)
+            || (self == Self::Double && character == '"')
     }
 }
 
@@ -78,7 +80,8 @@ impl Reader<'_> {
 
     /// Reads the part that starts `range`, and returns its end.
     fn part(&self, range: Range<usize>, quoting: Quoting, parts: &mut Vec<Part>) -> Result<usize> {
-        let (at, rest) = (range.start, &self.text[range.clone()]);
+        let at = range.start;
+        let rest = &self.text[range.clone()];
         let bare = quoting == Quoting::None;
         let plain = rest.bytes().take_while(|&byte| !quoting.is_special(byte)).count();
         self.budget.spend(plain + if bare { PART_COST } else { PART_COST / 8 })?;
@@ -206,7 +209,7 @@ fn backtick_escapes(body: &str, quoting: Quoting) -> Vec<usize> {
     let mut offsets = Vec::new();
     let mut characters = body.char_indices();
     while let Some((offset, _)) = characters.find(|&(_, c)| c == '\\') {
-        let escaped = |c| "\\$`".contains(c) || quoting == Quoting::Double && c == '"';
+        let escaped = |c| "\\$`".contains(c) || (quoting == Quoting::Double && c == '"');
         offsets.extend(characters.next().filter(|&(_, c)| escaped(c)).map(|_| offset));
     }
     offsets

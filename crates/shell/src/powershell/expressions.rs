@@ -64,11 +64,11 @@ impl Reader<'_> {
         }
         let variable = variable_name(&mut self.cursor);
         self.skip_blanks();
-        let target = variable.filter(|_| {
-            self.assignment_operator().is_some() || self.cursor.sees("++") || self.cursor.sees("--")
-        });
+        let is_assigned = self.assignment_operator().is_some()
+            || self.cursor.sees("++")
+            || self.cursor.sees("--");
         self.cursor.pay(start)?;
-        if let Some(variable) = target {
+        if is_assigned && let Some(variable) = variable {
             return Ok(Kind::assign(self.assignment(variable)?).at(self.cursor.span(start)));
         }
         self.cursor.at = start;
@@ -114,11 +114,13 @@ impl Reader<'_> {
     /// The values of an expression. One with any operator but `+` and `,` gives a hole.
     pub(super) fn expression(&mut self, takes_commas: bool) -> Result<Vec<Template>> {
         let start = self.cursor.at;
-        let (mut values, mut is_plain, mut joins) = (Vec::<Template>::new(), true, false);
+        let mut values = Vec::<Template>::new();
+        let mut is_plain = true;
+        let mut joins = false;
         loop {
             self.skip_blanks();
             let from = self.cursor.at;
-            if self.at_end_of_expression() || !takes_commas && self.cursor.sees(",") {
+            if self.at_end_of_expression() || (!takes_commas && self.cursor.sees(",")) {
                 break;
             } else if let Some(operand) = self.operand()? {
                 match values.last_mut() {
@@ -231,7 +233,8 @@ impl Reader<'_> {
 
     /// The arguments of a method or an index, from the opener that comes next to `closer`.
     fn list(&mut self, closer: &str) -> Result<Vec<Template>> {
-        let (start, mut values) = (self.cursor.at, Vec::new());
+        let start = self.cursor.at;
+        let mut values = Vec::new();
         self.cursor.bump();
         loop {
             self.skip_lines();
@@ -285,7 +288,8 @@ impl Reader<'_> {
 
     /// What the entries of `@{...}` evaluate; the cursor is at its brace.
     pub(super) fn table(&mut self) -> Result<Vec<Template>> {
-        let (start, mut values) = (self.cursor.at, Vec::new());
+        let start = self.cursor.at;
+        let mut values = Vec::new();
         self.cursor.bump();
         loop {
             self.skip_lines();

@@ -141,7 +141,7 @@ impl Reader<'_> {
         let is_dot_call = self.cursor.rest().strip_prefix('.').is_some_and(|rest| {
             rest.starts_with(|c: char| c.is_whitespace() || "{($'\"".contains(c))
         });
-        if is_dot_call || self.cursor.sees("&") && !self.cursor.sees("&&") {
+        if is_dot_call || (self.cursor.sees("&") && !self.cursor.sees("&&")) {
             self.cursor.bump();
             self.skip_blanks();
             if self.cursor.sees("{") {
@@ -166,7 +166,8 @@ impl Reader<'_> {
     fn arguments(&mut self) -> Result<(Vec<Template>, Vec<Redirection>)> {
         let jobs = ["Start-Job ", "Start-ThreadJob ", "sajb ", "Start-Job{"];
         let starts_job = jobs.iter().any(|name| self.cursor.sees(name));
-        let (mut words, mut redirections) = (Vec::new(), Vec::new());
+        let mut words = Vec::new();
+        let mut redirections = Vec::new();
         loop {
             self.skip_blanks();
             if self.at_end_of_command() {

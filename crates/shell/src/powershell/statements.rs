@@ -18,7 +18,8 @@ impl Reader<'_> {
         let stands_alone = self.cursor.peek().is_some_and(ends_word);
         self.skip_lines();
         self.cursor.pay(start)?;
-        let kind = match (word.as_str(), self.cursor.peek().filter(|_| stands_alone)) {
+        let next = if stands_alone { self.cursor.peek() } else { None };
+        let kind = match (word.as_str(), next) {
             ("if", Some('(')) => self.conditional()?,
             ("while", Some('(')) => Kind::While {
                 condition: Box::new(self.enclosed(')')?),
@@ -149,7 +150,8 @@ impl Reader<'_> {
             nodes.push(self.enclosed(')')?);
         }
         self.skip_lines();
-        let (start, mut clauses) = (self.cursor.at, Vec::new());
+        let start = self.cursor.at;
+        let mut clauses = Vec::new();
         if self.cursor.eat("{") {
             while self.ahead(|reader| !reader.at_end_of_command() || reader.cursor.sees(";"))? {
                 if !self.cursor.eat(";") && !self.cursor.eat(",") {
@@ -195,7 +197,8 @@ impl Reader<'_> {
 
     /// Notes the names of the parameters, and returns what their defaults evaluate.
     pub(super) fn parameter_list(&mut self) -> Result<Node> {
-        let (start, mut defaults) = (self.cursor.at, Vec::new());
+        let start = self.cursor.at;
+        let mut defaults = Vec::new();
         self.cursor.bump();
         loop {
             self.skip_lines();

@@ -72,7 +72,8 @@ impl Reader<'_> {
     }
 
     fn bare_word(&mut self) -> Result<Vec<Part>> {
-        let (word, mut parts) = (self.cursor.at, Vec::new());
+        let word = self.cursor.at;
+        let mut parts = Vec::new();
         while let Some(next) = self.cursor.peek().filter(|&c| !ends_word(c)) {
             let start = self.cursor.at;
             if self.cursor.sees("`\n") || self.cursor.sees("`\r\n") {
@@ -142,7 +143,7 @@ impl Reader<'_> {
     fn interpolation(&mut self, parts: &mut Vec<Part>) -> Result<bool> {
         if self.cursor.eat("`") {
             let escaped = self.cursor.bump();
-            let control = "0abefnrtv".find(escaped).filter(|_| !escaped.is_empty());
+            let control = escaped.chars().next().and_then(|letter| "0abefnrtv".find(letter));
             Part::push_quoted(
                 parts,
                 control.map_or(escaped, |at| &"\0\x07\x08\x1b\x0c\n\r\t\x0b"[at..=at]),
@@ -159,7 +160,8 @@ impl Reader<'_> {
 
     /// The string that comes next. One that never ends is reported, and its quote taken as text.
     fn string(&mut self) -> Result<Option<Vec<Part>>> {
-        let (start, problems) = (self.cursor.at, self.cursor.problems.len());
+        let start = self.cursor.at;
+        let problems = self.cursor.problems.len();
         let (parts, kind) = match self.cursor.peek() {
             Some('@') if let Some(quote) = here_string_quote(self.cursor.rest()) => {
                 (self.here_string(quote)?, ProblemKind::UnterminatedHeredoc)
@@ -183,7 +185,8 @@ impl Reader<'_> {
     }
 
     fn quoted(&mut self, is_quote: fn(char) -> bool, expands: bool) -> Result<Option<Vec<Part>>> {
-        let (start, mut parts) = (self.cursor.at, vec![Part::Quoted(String::new())]);
+        let start = self.cursor.at;
+        let mut parts = vec![Part::Quoted(String::new())];
         if self.unclosed.contains(&start) {
             return Ok(None);
         }
@@ -205,13 +208,15 @@ impl Reader<'_> {
         let Some(length) = rest.find(&format!("\n{quote}@")) else {
             return self.cursor.budget.spend(rest.len()).map(|()| None);
         };
-        let (whole, end) = (self.cursor.text, self.cursor.at + length);
+        let whole = self.cursor.text;
+        let end = self.cursor.at + length;
         let mut parts = vec![Part::Quoted(String::new())];
         self.cursor.text = whole[..end].strip_suffix('\r').unwrap_or(&whole[..end]);
         self.cursor.take_while(|c| c != '\n');
         self.cursor.bump();
         self.string_text(&mut parts, |_| false, quote == '"')?;
-        (self.cursor.text, self.cursor.at) = (whole, end + "\n'@".len());
+        self.cursor.text = whole;
+        self.cursor.at = end + "\n'@".len();
         Ok(Some(parts))
     }
 
@@ -226,7 +231,7 @@ impl Reader<'_> {
             let start = self.cursor.at;
             Part::push_quoted(
                 parts,
-                self.cursor.take_while(|c| !(is_quote(c) || expands && matches!(c, '`' | '$'))),
+                self.cursor.take_while(|c| !(is_quote(c) || (expands && matches!(c, '`' | '$')))),
             );
             self.cursor.pay(start)?;
             if self.cursor.peek().is_none_or(is_quote) {

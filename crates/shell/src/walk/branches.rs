@@ -65,7 +65,8 @@ impl Walker<'_> {
     pub(super) fn join(&mut self, Fork { changes, mut ends }: Fork) -> Result<()> {
         if !self.reachable {
             let Some(end) = ends.pop() else { return Ok(()) };
-            (self.scope, self.reachable) = (end, true);
+            self.scope = end;
+            self.reachable = true;
         }
         if ends.is_empty() {
             return Ok(());
@@ -85,7 +86,8 @@ impl Walker<'_> {
     pub(super) fn keep_common(&mut self, other: &Scope, names: &[Rc<str>]) -> bool {
         let mut forgot = false;
         for name in names {
-            let (ours, theirs) = (self.scope.get(name), other.get(name));
+            let ours = self.scope.get(name);
+            let theirs = other.get(name);
             let common = common_value(name, ours.as_ref(), theirs.as_ref());
             if let Some(common) = common.filter(|common| Some(common) != ours.as_ref()) {
                 forgot |= ours.is_some();
@@ -120,7 +122,8 @@ impl Walker<'_> {
         fork: &mut Fork,
         work: impl FnOnce(&mut Self) -> Result<Status>,
     ) -> Result<Status> {
-        let (scope, streams) = (self.scope.clone(), self.shell.streams.clone());
+        let scope = self.scope.clone();
+        let streams = self.shell.streams.clone();
         let status = self.within(self.guarded(true), work)?;
         let end = std::mem::replace(&mut self.scope, scope);
         let arrives = std::mem::replace(&mut self.reachable, true);
@@ -168,7 +171,8 @@ impl Walker<'_> {
         otherwise: Option<&Node>,
     ) -> Result<Status> {
         let mut fork = self.fork();
-        let (mut taken, mut doubtful) = (otherwise, false);
+        let mut taken = otherwise;
+        let mut doubtful = false;
         for (condition, body) in branches {
             match self.within(self.guarded(doubtful), |walker| walker.test(condition))? {
                 Some(true) => {
@@ -188,7 +192,9 @@ impl Walker<'_> {
     pub(super) fn case(&mut self, subject: &Template, arms: &[Arm]) -> Result<Status> {
         let subject = self.text(subject)?;
         let mut fork = self.fork();
-        let (mut taken, mut doubtful, mut falls_in) = (None, false, false);
+        let mut taken = None;
+        let mut doubtful = false;
+        let mut falls_in = false;
         for arm in arms {
             let mut matched = if falls_in { None } else { Some(false) };
             for pattern in &arm.patterns {
@@ -202,7 +208,8 @@ impl Walker<'_> {
                 break;
             } else if matched != Some(false) {
                 self.detour(&mut fork, |walker| walker.run(&arm.body))?;
-                (doubtful, falls_in) = (true, arm.goes_on);
+                doubtful = true;
+                falls_in = arm.goes_on;
             }
         }
         self.last_path(fork, taken, doubtful)
@@ -213,7 +220,7 @@ impl Walker<'_> {
         let context = self.guarded(doubtful);
         let status = body.map_or(Ok(Some(true)), |body| self.within(context, |it| it.run(body)))?;
         self.join(fork)?;
-        Ok(status.filter(|_| !doubtful))
+        Ok(if doubtful { None } else { status })
     }
 
     pub(super) fn attempt(
@@ -222,7 +229,8 @@ impl Walker<'_> {
         handlers: &[Node],
         finally: Option<&Node>,
     ) -> Result<Status> {
-        let (mut fork, before) = (self.fork(), self.scope.clone());
+        let mut fork = self.fork();
+        let before = self.scope.clone();
         self.run(body)?;
         let arrives = std::mem::replace(&mut self.reachable, true);
         if !arrives {
@@ -289,7 +297,7 @@ impl Walker<'_> {
 
 pub(super) fn same_words(ours: &[Word], theirs: &[Word]) -> bool {
     std::ptr::eq(ours, theirs)
-        || ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.same_as(b))
+        || (ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.same_as(b)))
 }
 
 pub(super) fn same_arguments(ours: &Scope, theirs: &Scope) -> bool {

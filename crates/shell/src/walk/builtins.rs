@@ -102,7 +102,7 @@ impl Walker<'_> {
                 let verb = if name.starts_with("push") { "pushd" } else { "cd" };
                 let folder =
                     if is_powershell { path_argument(arguments) } else { cmd_folder(arguments) };
-                if folder.is_some() || is_powershell && verb == "cd" {
+                if folder.is_some() || (is_powershell && verb == "cd") {
                     self.change_folder(verb, folder.as_ref())?;
                 }
             }

@@ -90,6 +90,7 @@ impl Walker<'_> {
             redirects: std::mem::take(&mut self.unclaimed),
             background: false,
             conditional: self.context.conditional,
+            sustains_loop: false,
             span,
         };
         self.invocations.push((invocation, self.context));
@@ -98,8 +99,10 @@ impl Walker<'_> {
 
     /// Defines a function. In a branch, an earlier definition may stay in force.
     pub(super) fn define(&mut self, function: &Rc<Function>) -> Result<Status> {
-        let earlier = self.shell.functions.get(&function.name).filter(|_| self.context.conditional);
-        let mut definitions = earlier.cloned().unwrap_or_default();
+        let mut definitions = match self.shell.functions.get(&function.name) {
+            Some(earlier) if self.context.conditional => earlier.clone(),
+            _ => Vec::new(),
+        };
         self.budget.spend(definitions.len() * super::STEP)?;
         definitions.retain(|earlier| !Rc::ptr_eq(earlier, function));
         definitions.push(Rc::clone(function));
@@ -162,7 +165,7 @@ impl Walker<'_> {
         for (name, variable) in shadowed.into_iter().rev() {
             self.scope.put(&name, variable);
         }
-        let status = self.ended(status.filter(|_| !escaped));
+        let status = self.ended(if escaped { None } else { status });
         Ok((status, matches!(kind, FrameKind::Call(Call { always_recurs: true, .. }))))
     }
 
@@ -209,7 +212,8 @@ impl Walker<'_> {
             (Input::Text(text), None) if !text.text.contains('\n') => Word::clone(text),
             _ => Word::unknown("_", true),
         };
-        let (mut fork, unclaimed) = (self.fork(), std::mem::take(&mut self.unclaimed));
+        let mut fork = self.fork();
+        let unclaimed = std::mem::take(&mut self.unclaimed);
         let context = Context { substitutions: self.context.substitutions + 1, ..self.context };
         self.within(context, |walker| {
             walker.detour(&mut fork, |walker| {

@@ -27,7 +27,8 @@ fn unary(operator: &str, word: &Word) -> Status {
 }
 
 fn binary(left: &Word, operator: &str, right: &Word) -> Status {
-    let (left, right) = (left.known()?, right.known()?);
+    let left = left.known()?;
+    let right = right.known()?;
     let order = || Some(left.parse::<i64>().ok()?.cmp(&right.parse().ok()?));
     Some(match operator {
         "=" | "==" => left == right,

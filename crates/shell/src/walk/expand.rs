@@ -44,7 +44,10 @@ impl Fields {
         let word = self.current.get_or_insert_default();
         let start = word.text.len();
         word.text.push_str(text);
-        for (at, byte) in (start..).zip(text.bytes()).filter(|_| self.wildcards) {
+        if !self.wildcards {
+            return;
+        }
+        for (at, byte) in (start..).zip(text.bytes()) {
             let range = match (byte, self.bracket) {
                 (b'*' | b'?', _) => at..at + 1,
                 (b']', Some(open)) if open + 1 < at => open..at + 1,

@@ -134,8 +134,9 @@ impl Jobs {
 
 impl Walker<'_> {
     pub(super) fn background(&mut self, node: &Node) -> Result<Status> {
-        let (job, first, first_loop) =
-            (self.jobs.all.len(), self.invocations.len(), self.endless_loops.len());
+        let job = self.jobs.all.len();
+        let first = self.invocations.len();
+        let first_loop = self.endless_loops.len();
         self.jobs.all.push(Job { parent: self.context.job, ..Job::default() });
         self.within(Context { job: Some(job), ..self.context }, |walker| {
             walker.subshell(|walker| {

@@ -27,6 +27,16 @@ fn expands(condition: &Node) -> bool {
     }
 }
 
+/// Whether `condition` holds just when its last command succeeds (`true`), or fails (`false`).
+fn follows_last_command(condition: &Node) -> Option<bool> {
+    match &condition.kind {
+        Kind::Simple { .. } | Kind::Pipeline(_) => Some(true),
+        Kind::Not(inner) => follows_last_command(inner).map(|follows| !follows),
+        Kind::Sequence(nodes) => follows_last_command(nodes.last()?),
+        _ => None,
+    }
+}
+
 impl Walker<'_> {
     pub(super) fn while_loop(
         &mut self,
@@ -35,8 +45,11 @@ impl Walker<'_> {
         span: Span,
     ) -> Result<Status> {
         self.in_loop(|walker| {
+            let mut tested = None;
             let never_ends = walker.repeat(|walker| {
+                let first = walker.invocations.len();
                 let status = walker.test(condition)?;
+                tested = (first..walker.invocations.len()).next_back();
                 if status != Some(true) && walker.reachable {
                     walker.note_loop_end();
                     walker.reachable = status.is_none();
@@ -45,6 +58,12 @@ impl Walker<'_> {
                 Ok(status == Some(true))
             })?;
             let is_left = walker.frames.last().is_some_and(|frame| frame.escaped);
+            if !is_left
+                && follows_last_command(condition) == Some(true)
+                && let Some(index) = tested
+            {
+                walker.invocations[index].0.sustains_loop = true;
+            }
             let may_change = walker.shell.has_sourced && expands(condition);
             if never_ends && !is_left && !may_change {
                 // What follows is still listed, since the loop may be excused.
@@ -130,10 +149,13 @@ impl Walker<'_> {
     fn repeat(&mut self, mut round: impl FnMut(&mut Self) -> Result<bool>) -> Result<bool> {
         let mut unrolled = 0;
         loop {
-            let (start, shell, changes) =
-                (self.scope.clone(), self.shell.clone(), self.changed.len());
-            let (invocations, loops) = (self.invocations.len(), self.endless_loops.len());
-            let (unclaimed, jobs) = (self.unclaimed.clone(), self.jobs.mark());
+            let start = self.scope.clone();
+            let shell = self.shell.clone();
+            let changes = self.changed.len();
+            let invocations = self.invocations.len();
+            let loops = self.endless_loops.len();
+            let unclaimed = self.unclaimed.clone();
+            let jobs = self.jobs.mark();
             let is_sure = round(self)?;
             if !self.reachable {
                 return Ok(false);
@@ -153,12 +175,14 @@ impl Walker<'_> {
             self.invocations.truncate(invocations);
             self.endless_loops.truncate(loops);
             self.jobs.rewind(jobs);
-            (self.shell, self.unclaimed) = (shell, unclaimed);
+            self.shell = shell;
+            self.unclaimed = unclaimed;
         }
     }
 
     pub(super) fn note_endless(&mut self, span: Span) {
-        let (stdout, stderr) = (self.shell.streams.output(1), self.shell.streams.output(2));
+        let stdout = self.shell.streams.output(1);
+        let stderr = self.shell.streams.output(2);
         self.endless_loops
             .push((EndlessLoop { span, stdout, stderr, background: false }, self.context));
     }

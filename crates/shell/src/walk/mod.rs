@@ -164,15 +164,19 @@ impl Walker<'_> {
 
     /// Runs `work` in a copy of the shell.
     fn subshell(&mut self, work: impl FnOnce(&mut Self) -> Result<Status>) -> Result<Status> {
-        let (scope, shell, changes) = (self.scope.clone(), self.shell.clone(), self.changed.len());
+        let scope = self.scope.clone();
+        let shell = self.shell.clone();
+        let changes = self.changed.len();
         let jobs = self.jobs.enter_subshell();
         self.frames.push(Frame::shell());
         let status = work(self)?;
         let exited = self.frames.pop().is_some_and(|frame| frame.escaped);
         self.jobs.leave_subshell(jobs);
         self.changed.truncate(changes);
-        (self.scope, self.shell, self.reachable) = (scope, shell, true);
-        Ok(status.filter(|_| !exited))
+        self.scope = scope;
+        self.shell = shell;
+        self.reachable = true;
+        Ok(if exited { None } else { status })
     }
 
     /// The first invocation from index `from` on that is not inside a further substitution.

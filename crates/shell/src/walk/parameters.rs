@@ -108,7 +108,8 @@ impl Walker<'_> {
         spelling: &str,
     ) -> Result<Word> {
         let pattern = self.pattern(pattern, value)?;
-        let (text, length) = (&value.text, value.text.len());
+        let text = &value.text;
+        let length = value.text.len();
         let pick = |lengths: Vec<usize>, longest| {
             *if longest { lengths.last() } else { lengths.first() }.unwrap_or(&0)
         };

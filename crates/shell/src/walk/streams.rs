@@ -145,7 +145,9 @@ impl Walker<'_> {
     }
 
     pub(super) fn pipeline(&mut self, stages: &[Node]) -> Result<Status> {
-        let (mut input, mut status, mut source) = (self.shell.streams.input(0), None, None);
+        let mut input = self.shell.streams.input(0);
+        let mut status = None;
+        let mut source = None;
         for (index, stage) in stages.iter().enumerate() {
             if let (Dialect::PowerShell, Kind::Expression { values, .. }) =
                 (self.dialect, &stage.kind)
@@ -179,7 +181,8 @@ impl Walker<'_> {
         body: &Node,
         connect: impl FnOnce(&mut Streams),
     ) -> Result<Option<usize>> {
-        let (first, unclaimed) = (self.invocations.len(), std::mem::take(&mut self.unclaimed));
+        let first = self.invocations.len();
+        let unclaimed = std::mem::take(&mut self.unclaimed);
         let substitutions = self.context.substitutions + 1;
         self.within(Context { substitutions, ..self.context }, |walker| {
             walker.with_own_streams(|walker| {

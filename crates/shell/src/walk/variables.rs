@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use handrail_core::Dialect;
+
 use super::branches::FrameKind;
 use super::{STEP, Walker};
 use crate::bash::{assigned_in, is_name};
@@ -17,6 +19,10 @@ const THRIFTY_GROWTH: usize = 1024;
 const LAVISH_BYTES: usize = 16 << 20;
 /// The budget for the part of a scope that a change copies.
 const CHANGE_COST: usize = STEP * 16;
+
+/// PowerShell refuses an assignment to these, and carries on with the next statement.
+const POWERSHELL_READ_ONLY: &[&str] =
+    &["home", "host", "pid", "pshome", "error", "true", "false", "null", "shellid"];
 
 impl Walker<'_> {
     /// Sets a variable, which stays exported if it is.
@@ -86,6 +92,9 @@ impl Walker<'_> {
                 self.fields(templates).map(|_| vec![Word::unknown(name, false)])?
             }
         };
+        if self.dialect == Dialect::PowerShell && POWERSHELL_READ_ONLY.contains(&name.as_str()) {
+            return Ok(());
+        }
         self.store(name, elements, (*export || is_prefix).then_some(true))
     }
 
@@ -98,7 +107,9 @@ impl Walker<'_> {
     /// Makes a variable local to the current function, if there is one.
     pub(super) fn shadow(&mut self, name: &str) -> bool {
         let call = self.frames.iter_mut().rev().find(|it| matches!(it.kind, FrameKind::Call(_)));
-        call.map(|frame| frame.shadowed.push((name.to_owned(), self.scope.get(name)))).is_some()
+        let Some(frame) = call else { return false };
+        frame.shadowed.push((name.to_owned(), self.scope.get(name)));
+        true
     }
 
     /// `export`, `local`, `declare`, `typeset` and `readonly`.
@@ -115,7 +126,9 @@ impl Walker<'_> {
         }
         let export = match keyword {
             "export" => Some(!has('-', "n")),
-            _ => has('-', "x").then_some(true).or(has('+', "x").then_some(false)),
+            _ if has('-', "x") => Some(true),
+            _ if has('+', "x") => Some(false),
+            _ => None,
         };
         let is_local = !matches!(keyword, "export" | "readonly") && !has('-', "g");
         let is_transformed = keyword != "export" && has('-', "ilnu");
@@ -160,7 +173,8 @@ impl Walker<'_> {
         take_value: &str,
         default: &str,
     ) -> Result<()> {
-        let (mut names, mut descriptor) = (Vec::new(), 0);
+        let mut names = Vec::new();
+        let mut descriptor = 0;
         let mut arguments = arguments.iter().map(|argument| argument.text.as_str());
         while let Some(argument) = arguments.next() {
             if !argument.starts_with('-') {
@@ -174,7 +188,9 @@ impl Walker<'_> {
                 }
             }
         }
-        names.extend(names.is_empty().then_some(default));
+        if names.is_empty() {
+            names.push(default);
+        }
         let input = self.shell.streams.input(descriptor);
         let line = self.line_of(&input)?;
         for name in names.into_iter().filter(|name| is_name(name)) {

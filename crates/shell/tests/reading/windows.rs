@@ -18,6 +18,7 @@ fn powershell_words() {
                 r"a «TempFolder $env:TEMP»\x «Home ~»\y «Home $HOME» «Home $env:UserProfile» «Any $z» «Wildcard *».c d\«Wildcard *»",
             ),
             ("$D = 'x'; $l = @('a', \"$d/b\"); rm $l ($d + '/c')", "rm a x/b x/c"),
+            ("$Home = 'a'; rm $home", "rm «Home $home»"),
             ("$p = Join-Path $HOME x; rm $p", "Join-Path «Home $HOME» x >$; rm «Home $HOME»/x"),
             ("a --% $x \"b c\" ; | d", "a $x 'b c' ; >|1; d <|0"),
             ("[IO.Directory]::Delete(\"x\", $true)", "[IO.Directory]::Delete x $true"),

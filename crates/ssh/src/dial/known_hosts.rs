@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use data_encoding::BASE64;
+use handrail_wildcard::matches_ignoring_case;
 use ring::hmac;
 use russh::keys::ssh_key::certificate::CertType;
 use russh::keys::ssh_key::public::KeyData;
@@ -144,7 +145,9 @@ impl KnownHosts {
         if certificate.cert_type() != CertType::Host || !certificate.critical_options().is_empty() {
             return Err("is not a plain host certificate");
         }
-        if !names.is_empty() && !names.iter().any(|name| wildcard_matches(name, &self.trust.host)) {
+        if !names.is_empty()
+            && !names.iter().any(|name| matches_ignoring_case(name, &self.trust.host))
+        {
             return Err("is for other hosts");
         }
         let authority = certificate.signature_key().fingerprint(HashAlg::Sha256);
@@ -201,8 +204,8 @@ fn list_matches(patterns: &str, name: &str) -> Option<bool> {
             .then_some(true);
     }
     let verdicts = patterns.split(',').filter_map(|pattern| match pattern.strip_prefix('!') {
-        Some(excluded) => wildcard_matches(excluded, name).then_some(false),
-        None => wildcard_matches(pattern, name).then_some(true),
+        Some(excluded) => matches_ignoring_case(excluded, name).then_some(false),
+        None => matches_ignoring_case(pattern, name).then_some(true),
     });
     verdicts.min()
 }
@@ -216,27 +219,6 @@ fn hashed(name: &str) -> String {
     let mut salt = [0; 20];
     fastrand::fill(&mut salt);
     format!("|1|{}|{}", BASE64.encode(&salt), name_digest(&salt, name))
-}
-
-/// Matches `*` and `?`, ignoring case.
-fn wildcard_matches(pattern: &str, name: &str) -> bool {
-    let (mut pattern, mut name) = (pattern.as_bytes(), name.as_bytes());
-    let mut after_star = None;
-    loop {
-        match (pattern, name) {
-            ([], []) => return true,
-            ([b'*', rest @ ..], _) => (pattern, after_star) = (rest, Some((rest, name))),
-            ([wanted, rest @ ..], [found, unread @ ..])
-                if *wanted == b'?' || wanted.eq_ignore_ascii_case(found) =>
-            {
-                (pattern, name) = (rest, unread);
-            }
-            _ => {
-                let Some((rest, [_, unread @ ..])) = after_star else { return false };
-                (pattern, name, after_star) = (rest, unread, Some((rest, unread)));
-            }
-        }
-    }
 }
 
 #[cfg(test)]

@@ -48,7 +48,7 @@ impl Git<'_> {
 
     /// The objection to `checkout -B` and `switch -C`, which move a branch that may exist.
     pub fn moving_branch(&self, options: &str) -> Option<Objection> {
-        self.moving(&self.usage.select(options).pop()?, self.usage.operands().first())
+        self.moving(self.usage.value(options)?, self.usage.operands().first())
     }
 
     pub fn forcing_branch(&self) -> Option<Objection> {

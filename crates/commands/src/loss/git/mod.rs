@@ -113,7 +113,10 @@ pub(crate) fn assess(
     let command =
         usage.subcommand().iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
     let seen = disk.and_then(|disk| Some((disk, disk.target(&folder)?)));
-    let is_redirected = step.holds("--git-dir=* | --work-tree=* | env:GIT_DIR | env:GIT_WORK_TREE");
+    let is_redirected = step.value("--git-dir --work-tree").is_some()
+        || ["GIT_DIR", "GIT_WORK_TREE"]
+            .iter()
+            .any(|name| step.context.scope.exported(name).is_some());
     let repository = seen.as_ref().filter(|_| !is_redirected).and_then(|(disk, target)| {
         Some((*disk, disk.work_tree(&disk.machine.resolve(&target.base))?))
     });

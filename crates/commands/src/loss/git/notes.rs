@@ -121,11 +121,11 @@ impl Git<'_> {
         if self.step.context.conditional || usage.after_separator().is_some() {
             return;
         }
-        if let Some(new) = usage.select("-b -c --create").pop() {
+        if let Some(new) = usage.value("-b -c --create") {
             let git = &mut self.ledger.git;
             git.keep(usage.operands().first().map_or("HEAD", |start| &start.text));
             git.keep(&new.text);
-            git.branch = Some(new.text);
+            git.branch = Some(new.text.clone());
         } else if let [branch] = usage.operands()
             && !self.is_path(branch)
         {

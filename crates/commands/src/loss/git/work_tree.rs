@@ -110,7 +110,7 @@ impl Git<'_> {
         // With `-X`, a pattern adds to what is ignored, and so only a negated one spares a file.
         let sparing = if usage.has("-X") { "!" } else { "" };
         let is_excluded = |path: &Path| {
-            let patterns = usage.select("-e --exclude");
+            let patterns: Vec<_> = usage.values("-e").chain(usage.values("--exclude")).collect();
             let mut spared =
                 patterns.iter().filter_map(|pattern| pattern.text.strip_prefix(sparing));
             spared.any(|pattern| matches(pattern.trim_matches('/'), &file_name(path)))

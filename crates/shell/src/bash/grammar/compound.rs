@@ -92,7 +92,8 @@ impl Grammar<'_> {
     }
 
     fn counting_loop(&self, command: &ArithmeticForCommand) -> Result<Kind> {
-        let (first, second) = (command.first_semicolon_span, command.second_semicolon_span);
+        let first = command.first_semicolon_span;
+        let second = command.second_semicolon_span;
         let start = self.arithmetic(self.between(command.left_paren_span, first), true)?;
         let step = self.arithmetic(self.between(second, command.right_paren_span), true)?;
         let test = self.arithmetic(self.between(first, second), true)?;
@@ -101,8 +102,10 @@ impl Grammar<'_> {
     }
 
     fn double_parentheses(&self, command: &ArithmeticCommand) -> Result<Kind> {
-        let (left, right) = (command.left_paren_span, command.right_paren_span);
-        let (start, end) = (self.range(left).start, self.range(right).end);
+        let left = command.left_paren_span;
+        let right = command.right_paren_span;
+        let start = self.range(left).start;
+        let end = self.range(right).end;
         let text = &self.reader.text[start..end.max(start)];
         if text.starts_with("((")
             && text.ends_with(')')
@@ -145,7 +148,8 @@ impl Grammar<'_> {
                 Kind::Test { operator: spelling(it.op_span), operands }
             }
             ConditionalExpr::Binary(_) => {
-                let (mut first, mut rest) = (expression, Vec::new());
+                let mut first = expression;
+                let mut rest = Vec::new();
                 while let ConditionalExpr::Binary(it) = first
                     && let Some(link) = link(it.op)
                 {
