@@ -16,6 +16,8 @@ use test_support::timing::{interleave, median, time};
 
 const SOURCE_EXTENSIONS: &[&str] = &["rs", "py", "c", "h", "js", "ts", "go", "rb", "java", "sh"];
 
+const KNOWN: &str = "Zq81mXw7Lp03Kd55Rt6Bn2";
+
 fn main() -> io::Result<()> {
     let (flags, mut folders): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).partition(|it| it.starts_with("--"));
@@ -46,19 +48,43 @@ fn main() -> io::Result<()> {
         "cookie:a=",
         "curl -",
         "-----BEGIN PRIVATE KEY-----",
+        "token=a ",
+        "secret is ",
+        "password: \"",
+        "value: abcdefgh ",
+        "key,token\n",
+        "insert into a (token) values (1),",
+        "login(",
+        "data:{",
+        "\x1b[1m.",
+        &KNOWN[..10],
     ] {
         throughput(unit, &unit.repeat((1 << 20) / unit.len()));
     }
     Ok(())
 }
 
+/// A credential file with a short password and 20 keys.
+fn dotenv() -> String {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut content = format!("PORT=3000\nDB_PASSWORD=Tulip1987!\nAPI_KEY={KNOWN}\n");
+    for _ in 1..20 {
+        content.push_str("SERVICE_TOKEN=");
+        content.extend((0..40).map(|_| rng.alphanumeric()));
+        content.push('\n');
+    }
+    content
+}
+
 /// What a hook pays: set-up and one result, the first time with cold caches.
 fn first_call() {
     let text = include_str!("redact.rs").repeat(20);
+    let dotenv = dotenv();
     for length in [200, 30_000] {
         let call = || {
             Redactor::new()
                 .with_env(std::env::vars_os())
+                .with_file(".env", dotenv.as_bytes())
                 .bytes(black_box(&text.as_bytes()[..length]))
                 .masks
         };
@@ -113,7 +139,7 @@ fn changed_lines(kind: &str, files: &[&(PathBuf, String)], show: bool) {
 }
 
 fn throughput(case: &str, text: &str) {
-    let redactor = Redactor::new().with_secrets(["a known secret"]);
+    let redactor = Redactor::new().with_file(".env", dotenv().as_bytes());
     let (ours, peer) = interleave(
         5,
         || redactor.copy(text.as_bytes(), io::sink()),
@@ -122,7 +148,7 @@ fn throughput(case: &str, text: &str) {
     let megabytes = f64::from(u32::try_from(text.len() / 1000).unwrap_or(u32::MAX)) / 1000.0;
     let speed = |took: Duration| megabytes / took.as_secs_f64();
     println!(
-        "{case}: {:.0} MB/s, {:.2} times the time of counting its words",
+        "{case:?}: {:.0} MB/s, {:.2} times the time of counting its words",
         speed(ours),
         ours.div_duration_f64(peer)
     );

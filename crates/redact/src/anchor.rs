@@ -7,6 +7,7 @@ use crate::{
         shapes::SHAPES,
         token::Shape,
     },
+    name::Name,
 };
 
 /// What an anchor may be the sign of.
@@ -15,7 +16,16 @@ pub(crate) enum Anchor {
     Token(&'static Shape),
     Command(&'static Program),
     SecretName,
+    /// A name in another language, of this length.
+    Label(Name, usize),
     ValueField,
+    /// A function that takes a user and a password.
+    Login,
+    DataMap,
+    /// Keywords of this length, before a table's name.
+    Sql(usize),
+    Dsn,
+    PipedPassword,
     Bearer,
     Url,
     Pgpass,
@@ -38,7 +48,60 @@ const KEYWORDS: &[(&str, Anchor)] = &[
     ("sig=", Anchor::SecretName),
     ("-signature=", Anchor::SecretName),
     ("identified by", Anchor::SecretName),
+    ("identified with", Anchor::SecretName),
+    ("tpw ", Anchor::SecretName),
+    ("dpw ", Anchor::SecretName),
+    ("_sk", Anchor::SecretName),
+    ("sk =", Anchor::SecretName),
+    ("sk=", Anchor::SecretName),
+    ("sk:", Anchor::SecretName),
+    ("sk\":", Anchor::SecretName),
+    ("_pat=", Anchor::SecretName),
+    ("salt", Anchor::SecretName),
+    ("pepper", Anchor::SecretName),
+    ("session", Anchor::SecretName),
+    ("appid=", Anchor::SecretName),
+    label("密码", Name::Password),
+    label("密碼", Name::Password),
+    label("口令", Name::Password),
+    label("密钥", Name::Secret),
+    label("秘钥", Name::Secret),
+    label("密鑰", Name::Secret),
+    label("令牌", Name::Secret),
+    label("授权码", Name::Secret),
+    label("パスワード", Name::Password),
+    label("비밀번호", Name::Password),
+    label("ароль", Name::Password),
+    label("passwort", Name::Password),
+    label("kennwort", Name::Password),
+    label("contraseña", Name::Password),
+    label("senha", Name::Password),
+    label("mot de passe", Name::Password),
+    label("-securestring", Name::Password),
+    label("snmp-server community", Name::Password),
     ("value", Anchor::ValueField),
+    ("default =", Anchor::ValueField),
+    ("default:", Anchor::ValueField),
+    ("connect", Anchor::Login),
+    ("login", Anchor::Login),
+    ("auth", Anchor::Login),
+    ("credential", Anchor::Login),
+    ("pdo(", Anchor::Login),
+    ("mysqli(", Anchor::Login),
+    ("jwt.sign(", Anchor::Login),
+    ("jwt.verify(", Anchor::Login),
+    ("jwt.encode(", Anchor::Login),
+    ("jwt.decode(", Anchor::Login),
+    ("data:", Anchor::DataMap),
+    ("data\":", Anchor::DataMap),
+    sql("insert into "),
+    sql("create table "),
+    sql("copy "),
+    ("@tcp(", Anchor::Dsn),
+    ("@unix(", Anchor::Dsn),
+    ("sudo -S", Anchor::PipedPassword),
+    ("chpasswd", Anchor::PipedPassword),
+    ("--password-stdin", Anchor::PipedPassword),
     ("bearer ", Anchor::Bearer),
     ("://", Anchor::Url),
     (":\\/\\/", Anchor::Url),
@@ -51,23 +114,53 @@ const KEYWORDS: &[(&str, Anchor)] = &[
     ("private-lines:", Anchor::KeyHeader),
 ];
 
+const fn label(text: &'static str, name: Name) -> (&'static str, Anchor) {
+    (text, Anchor::Label(name, text.len()))
+}
+
+const fn sql(keywords: &'static str) -> (&'static str, Anchor) {
+    (keywords, Anchor::Sql(keywords.len()))
+}
+
 const COUNT: usize = KEYWORDS.len() + PROGRAMS.len() + SHAPES.len();
 const HASH_BITS: u32 = 14;
 
 /// Chains of anchors with one hash. Anchors are numbered from 1, and 0 ends a chain.
 struct Table {
     first: [u8; 1 << HASH_BITS],
-    next: [u8; COUNT + 1],
+    links: [Link; COUNT + 1],
 }
 
+/// Enough of an anchor to turn down nearly every text that only shares its hash.
+#[derive(Clone, Copy)]
+struct Link {
+    /// Its first bytes, with `FOLD_CASE` set.
+    start: u64,
+    /// The bits of `start` that it is long enough for.
+    mask: u64,
+    next: u8,
+}
+
+const FOLD_CASE: u64 = 0x2020_2020_2020_2020;
+
 static TABLE: Table = {
-    let mut table = Table { first: [0; _], next: [0; _] };
+    let mut table = Table { first: [0; _], links: [Link { start: 0, mask: 0, next: 0 }; _] };
     let mut number = 0_u8;
     while (number as usize) < COUNT {
         number += 1;
         let text = numbered(number).0.as_bytes();
-        let slot = hash(u32::from_be_bytes([0, text[0], text[1], text[2]]));
-        table.next[number as usize] = table.first[slot];
+        let mut start = [0; 8];
+        let mut mask = [0; 8];
+        let mut index = 0;
+        while index < text.len() && index < 8 {
+            start[index] = text[index] | 0x20;
+            mask[index] = 0xff;
+            index += 1;
+        }
+        let start = u64::from_le_bytes(start);
+        let slot = hash(start);
+        table.links[number as usize] =
+            Link { start, mask: u64::from_le_bytes(mask), next: table.first[slot] };
         table.first[slot] = number;
     }
     table
@@ -86,37 +179,63 @@ const fn numbered(number: u8) -> (&'static str, Anchor) {
     }
 }
 
-/// Hashes the low three bytes, ignoring case.
-const fn hash(recent: u32) -> usize {
+/// Hashes the first three bytes, whose case is folded.
+#[expect(clippy::cast_possible_truncation, reason = "the other bytes do not count")]
+const fn hash(bytes: u64) -> usize {
     const GOLDEN_RATIO: u32 = 0x9e37_79b1;
-    ((recent | 0x0020_2020).wrapping_mul(GOLDEN_RATIO << 8) >> (32 - HASH_BITS)) as usize
+    ((bytes as u32).wrapping_mul(GOLDEN_RATIO << 8) >> (32 - HASH_BITS)) as usize
 }
 
 /// Calls `visit` with each anchor that starts in `range`, in order.
 pub(crate) fn each(text: &[u8], range: &Span, mut visit: impl FnMut(usize, Anchor)) {
-    let Span { start: from, end: until } = *range;
-    let mut recent = u32::from_be_bytes([0, 0, text.at(from), text.at(from + 1)]);
-    for (offset, &byte) in text.head(until + 2).rest(from + 2).iter().enumerate() {
-        recent = recent << 8 | u32::from(byte);
-        let chain = TABLE.first[hash(recent)];
-        if chain != 0 {
-            visit_chain(text, from + offset, chain, &mut visit);
+    const BATCH: usize = 256;
+    let mut hits = [0_u8; BATCH];
+    let mut padded = [0; BATCH + 8];
+    for start in range.clone().step_by(BATCH) {
+        let batch = if let Some(batch) = text[start..].first_chunk() {
+            batch
+        } else {
+            padded.fill(0);
+            padded[..text.len() - start].copy_from_slice(&text[start..]);
+            &padded
+        };
+        let bytes_at = |offset: u8| {
+            let bytes = batch[usize::from(offset)..].first_chunk().copied().unwrap_or_default();
+            u64::from_le_bytes(bytes) | FOLD_CASE
+        };
+        // Hits are frequent and irregular, so they are listed without a branch that would be mispredicted.
+        let mut count = 0;
+        for offset in (0..BATCH.min(range.end - start)).map(low_byte) {
+            hits[count % BATCH] = offset;
+            count += usize::from(TABLE.first[hash(bytes_at(offset))] != 0);
+        }
+        for &offset in &hits[..count] {
+            let bytes = bytes_at(offset);
+            let mut number = TABLE.first[hash(bytes)];
+            while number != 0 {
+                let link = &TABLE.links[usize::from(number)];
+                if bytes & link.mask == link.start {
+                    confirm(text, start + usize::from(offset), number, &mut visit);
+                }
+                number = link.next;
+            }
         }
     }
 }
 
+fn low_byte(number: usize) -> u8 {
+    number.to_le_bytes()[0]
+}
+
 // Kept out of the loop above, which then runs in registers.
 #[inline(never)]
-fn visit_chain(text: &[u8], at: usize, mut number: u8, visit: &mut impl FnMut(usize, Anchor)) {
-    while number != 0 {
-        let (prefix, anchor) = numbered(number);
-        let matches = match anchor {
-            Anchor::Token(_) | Anchor::Command(_) => text[at..].starts_with(prefix.as_bytes()),
-            _ => text[at..].starts_like(prefix),
-        };
-        if matches {
-            visit(at, anchor);
-        }
-        number = TABLE.next[usize::from(number)];
+fn confirm(text: &[u8], at: usize, number: u8, visit: &mut impl FnMut(usize, Anchor)) {
+    let (prefix, anchor) = numbered(number);
+    let matches = match anchor {
+        Anchor::Token(_) | Anchor::Command(_) => text[at..].starts_with(prefix.as_bytes()),
+        _ => text[at..].starts_like(prefix),
+    };
+    if matches {
+        visit(at, anchor);
     }
 }

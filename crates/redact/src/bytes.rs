@@ -3,8 +3,42 @@
 /// Positions in a text.
 pub(crate) type Span = std::ops::Range<usize>;
 
+/// A set of bytes that is tested with one look-up.
+pub(crate) struct ByteSet([bool; 256]);
+
+impl ByteSet {
+    pub(crate) const fn new(members: &[u8]) -> Self {
+        Self([false; 256]).with(members)
+    }
+
+    pub(crate) const fn alphanumeric_and(others: &[u8]) -> Self {
+        Self::new(b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz").with(others)
+    }
+
+    const fn with(mut self, mut members: &[u8]) -> Self {
+        while let [member, rest @ ..] = members {
+            self.0[*member as usize] = true;
+            members = rest;
+        }
+        self
+    }
+
+    pub(crate) fn has(&self, byte: u8) -> bool {
+        self.0[usize::from(byte)]
+    }
+}
+
+static WORD: ByteSet = ByteSet::alphanumeric_and(b"_");
+pub(crate) static BASE64: ByteSet = ByteSet::alphanumeric_and(b"+/=");
+pub(crate) static DOTTED: ByteSet = ByteSet::alphanumeric_and(b"_-.");
+
 pub(crate) fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    WORD.has(byte)
+}
+
+/// Whether `byte` can be part of the name of a variable, a field or an option.
+pub(crate) fn is_name_byte(byte: u8) -> bool {
+    DOTTED.has(byte)
 }
 
 pub(crate) fn is_blank(byte: u8) -> bool {
@@ -16,7 +50,7 @@ pub(crate) fn is_quote(byte: u8) -> bool {
 }
 
 pub(crate) fn is_base64(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
+    BASE64.has(byte)
 }
 
 /// What the matchers ask of a byte string. No position is out of range.
@@ -34,6 +68,7 @@ pub(crate) trait Bytes {
     /// Where the run of `class` bytes that ends at `index` starts.
     fn skip_back(&self, index: usize, class: impl Fn(u8) -> bool) -> usize;
     fn has(&self, needle: &str) -> bool;
+    fn find(&self, needle: &str) -> Option<usize>;
     fn has_any(&self, bytes: &[u8]) -> bool;
     fn starts_like(&self, prefix: &str) -> bool;
     fn ends_like(&self, suffix: &str) -> bool;
@@ -70,12 +105,23 @@ impl Bytes for [u8] {
         index - self.head(index).iter().rev().take_while(|&&byte| class(byte)).count()
     }
 
+    #[inline]
     fn has(&self, needle: &str) -> bool {
-        memchr::memmem::find(self, needle.as_bytes()).is_some()
+        self.find(needle).is_some()
     }
 
+    #[inline]
+    fn find(&self, needle: &str) -> Option<usize> {
+        // The texts are short, so setting up a substring search would cost more than it saves.
+        let needle = needle.as_bytes();
+        self.windows(needle.len()).position(|part| part[0] == needle[0] && part == needle)
+    }
+
+    // Inlined, the set of a constant list is made at compile time.
+    #[inline]
     fn has_any(&self, bytes: &[u8]) -> bool {
-        self.iter().any(|byte| bytes.contains(byte))
+        let set = bytes.iter().fold(0_u128, |set, byte| set | 1 << byte);
+        self.iter().any(|&byte| byte < 128 && set >> byte & 1 == 1)
     }
 
     fn starts_like(&self, prefix: &str) -> bool {

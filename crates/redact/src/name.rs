@@ -1,6 +1,9 @@
 //! What the name of a variable, field, header or option says about its value.
 
-use crate::{bytes::Bytes, words::words};
+use crate::{
+    bytes::Bytes,
+    words::{WordSet, words},
+};
 
 /// Longer names are something else.
 pub(crate) const MAX_LENGTH: usize = 96;
@@ -14,6 +17,8 @@ pub(crate) enum Name {
     Secret,
     /// Often something else: `token`, `STRIPE_KEY`.
     Token,
+    /// Mostly something else: `key`, `salt`, `session`.
+    Key,
     /// A header with a scheme and a credential.
     Authorization,
     /// A header with a list of cookies.
@@ -21,97 +26,125 @@ pub(crate) enum Name {
 }
 
 /// Last words that only say which one, or in what form.
-const VARIANTS: &str =
-    "value base data string b hex prod production dev development staging test live old new";
+static VARIANTS: WordSet = WordSet::new(
+    "value base data string str text content material plain b v hex prod production dev development staging test live old new",
+);
 /// Last words of a name for something about a secret.
-const ATTRIBUTES: &str = "id ids file path dir url uri endpoint name names type kind arn ref hash sha digest checksum \
-    fingerprint version length len size count limit ttl timeout expiry expires at header prefix pattern regex \
-    format field label policy address sock env var helper command cmd";
-/// Words of a name for a token or key that may be shown.
-const NOT_SECRET: &str = "public pub publishable next page pagination continuation cursor sync idempotency cache \
-    partition sort primary foreign gpg";
-const SECRET_KEYS: &str =
-    "api secret access auth private master encryption signing license licence";
-const LIKELY_KEYS: &str = "app application account client shared preshared subscription service admin session \
-    consumer deploy write hmac jwt";
-const SECRET_TOKENS: &str = "api access auth refresh bearer secret private bot session oauth";
+static ATTRIBUTES: WordSet = WordSet::new(
+    "id ids uuid guid file path dir url uri endpoint name names type kind arn ref hash sha digest checksum etag \
+     fingerprint thumbprint commit revision version length len size count limit ttl timeout expiry expires at header \
+     prefix pattern regex format field label policy address host bucket project sock env var helper command cmd \
+     nonce state integrity cert certificate",
+);
+/// Words of a name for a token or key that is published.
+static PUBLIC: WordSet = WordSet::new("public pub pubkey publickey publishable site sitekey");
+/// Words of a name for a token or key that guards nothing.
+static NOT_SECRET: WordSet = WordSet::new(
+    "next page pagination continuation cursor sync idempotency cache partition sort foreign gpg host object \
+     websocket csrf xsrf authenticity",
+);
+static SECRET_KEYS: WordSet =
+    WordSet::new("api secret access auth private master encryption signing license licence");
+static LIKELY_KEYS: WordSet = WordSet::new(
+    "app application account client shared preshared subscription service admin session consumer deploy write \
+     hmac jwt aes mch sign unseal recovery",
+);
+static SECRET_TOKENS: WordSet =
+    WordSet::new("api access auth refresh bearer secret private bot session oauth");
 /// Tokens that only tie one call of an API to the next.
-const HANDLE_TOKENS: &str = "client request starting update change lock";
-const ACCOUNTS: &str = "db database mysql pg postgres redis mongo smtp mail email ftp ssh admin root user default login";
+static HANDLE_TOKENS: WordSet = WordSet::new("client request starting update change lock");
+/// Before `password`, these make the name of a page or a permission.
+static ACTIONS: WordSet = WordSet::new("change reset forgot lost show hide edit update");
+static ACCOUNTS: WordSet = WordSet::new(
+    "db database mysql pg postgres redis mongo smtp mail email ftp ssh admin root user default login auth bind \
+     become sudo wifi wpa mqtt proxy require store key",
+);
 
 impl Name {
     pub(crate) fn of(name: &[u8]) -> Option<Self> {
         if name.len() > MAX_LENGTH {
             return None;
         }
-        let (mut previous, mut last): (&[u8], &[u8]) = (b"", b"");
-        for word in words(name).filter(|word| !word.is_one_of(VARIANTS)) {
-            (previous, last) = (last, word);
+        let mut previous: &[u8] = b"";
+        let mut last: &[u8] = b"";
+        for word in words(name).filter(|word| !VARIANTS.has(word)) {
+            previous = std::mem::replace(&mut last, word);
         }
         match Self::by_ending(name, previous, last) {
-            Some(Self::Token) if words(name).any(|word| word.is_one_of(NOT_SECRET)) => None,
-            None if is_variable(name) && !last.is_one_of(ATTRIBUTES) => {
-                let mentions_secret = ["SECRET", "TOKEN", "PASSW", "API_KEY", "PRIVATE_KEY"]
-                    .iter()
-                    .any(|it| name.has(it));
-                mentions_secret.then_some(Self::Token)
+            Some(Self::Token | Self::Key)
+                if words(name).any(|it| PUBLIC.has(it) || NOT_SECRET.has(it)) =>
+            {
+                None
+            }
+            None if is_variable(name) && !ATTRIBUTES.has(last) => {
+                let mentions = ["SECRET", "TOKEN", "PASSW", "API_KEY", "PRIVATE_KEY"];
+                mentions.iter().any(|it| name.has(it)).then_some(Self::Token)
             }
             kind => kind,
         }
     }
 
     fn by_ending(name: &[u8], previous: &[u8], last: &[u8]) -> Option<Self> {
-        // The word before, whether it stands apart (`api_key`) or not (`apikey`).
-        let qualifier = |ending: &str| match last.len() - ending.len() {
-            0 => previous,
-            length => &last[..length],
+        static OTHER_TOKENS: WordSet =
+            WordSet::new("auth credential credentials creds sk pat sessionid");
+        static OTHER_KEYS: WordSet = WordSet::new("salt pepper session");
+        // The word before `ending`, whether it stands apart (`api_key`) or not (`apikey`).
+        let before = |ending: &str| match last.len().checked_sub(ending.len())? {
+            _ if !last.ends_like(ending) => None,
+            0 => Some(previous),
+            length => Some(&last[..length]),
         };
-        if ["password", "passwd", "passphrase"].iter().any(|it| last.ends_like(it)) {
-            Some(Self::Password)
-        } else if let Some(ending) = ["pass", "pwd", "pw"].into_iter().find(|it| last.ends_like(it))
+        if ["password", "passwd", "passphrase", "psk", "masterauth"]
+            .iter()
+            .any(|it| last.ends_like(it))
         {
-            match qualifier(ending) {
-                owner
-                    if owner.is_one_of(ACCOUNTS)
-                        || last.is_one_of("requirepass sshpass storepass keypass") =>
-                {
-                    Some(Self::Password)
-                }
+            Some(if ACTIONS.has(previous) { Self::Key } else { Self::Password })
+        } else if let Some(owner) = ["pass", "pwd", "pw"].into_iter().find_map(before) {
+            if ACCOUNTS.has(owner) {
+                Some(Self::Password)
+            } else if owner.is_empty() && is_variable(name) {
                 // Test runners print `PASS: name`, and shells set `PWD`.
-                b"" if is_variable(name) => None,
-                _ => (last.len() == ending.len()).then_some(Self::Secret),
+                Some(Self::Key)
+            } else {
+                (owner == previous).then_some(Self::Secret)
             }
-        } else if last.ends_like("secret") || last.is_one_of("psk masterauth") {
+        } else if last.ends_like("secret") {
             Some(Self::Secret)
-        } else if last.ends_like("token") {
-            match qualifier("token") {
-                kind if kind.is_one_of(SECRET_TOKENS) => Some(Self::Secret),
-                kind => (!kind.is_one_of(HANDLE_TOKENS)).then_some(Self::Token),
+        } else if let Some(kind) = before("token") {
+            if SECRET_TOKENS.has(kind) {
+                Some(Self::Secret)
+            } else {
+                (!HANDLE_TOKENS.has(kind)).then_some(Self::Token)
             }
-        } else if last.ends_like("key") {
-            match qualifier("key") {
-                kind if kind.is_one_of(SECRET_KEYS) => Some(Self::Secret),
-                kind => (kind.is_one_of(LIKELY_KEYS) || is_variable(name) && !previous.is_empty())
-                    .then_some(Self::Token),
+        } else if let Some(kind) = before("key") {
+            if SECRET_KEYS.has(kind) {
+                Some(Self::Secret)
+            } else if LIKELY_KEYS.has(kind) || (is_variable(name) && !previous.is_empty()) {
+                Some(Self::Token)
+            } else {
+                Some(Self::Key)
             }
-        } else if last.is_one_of("authorization") {
+        } else if last.eq_ignore_ascii_case(b"authorization") {
             Some(Self::Authorization)
-        } else if last.is_one_of("cookie") {
+        } else if last.eq_ignore_ascii_case(b"cookie") {
             Some(Self::Cookie)
+        } else if OTHER_TOKENS.has(last) {
+            Some(Self::Token)
         } else {
-            last.is_one_of("auth credential credentials creds").then_some(Self::Token)
+            OTHER_KEYS.has(last).then_some(Self::Key)
         }
     }
 }
 
 /// Whether `name` says that its value may be shown, as `NEXT_PUBLIC_API_KEY` does.
 pub(crate) fn is_public(name: &[u8]) -> bool {
-    words(name).any(|word| word.is_one_of("public pub publishable"))
+    words(name).any(|word| PUBLIC.has(word))
+        && !words(name).any(|word| word.is_one_of("secret password"))
 }
 
 /// Whether `name` is that of a fact about something, such as its id or its path.
 pub(crate) fn is_attribute(name: &[u8]) -> bool {
-    words(name).last().is_some_and(|word| word.is_one_of(ATTRIBUTES))
+    words(name).last().is_some_and(|word| ATTRIBUTES.has(word))
 }
 
 /// Whether `name` is written as environment variables are.

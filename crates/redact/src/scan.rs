@@ -2,9 +2,14 @@
 
 use crate::{
     anchor::{self, Anchor},
-    bytes::Span,
+    bytes::{ByteSet, Bytes, Span},
     evidence::{Evidence, Match},
-    find::{self, Found, block::Blocks, key::HeadlessKeys},
+    find::{
+        self, Found,
+        block::{Block, Blocks},
+        key::HeadlessKeys,
+        table::Table,
+    },
     known::KnownValues,
 };
 
@@ -30,8 +35,34 @@ pub(crate) struct Scanner {
     token_end: usize,
     /// Where the last name that was examined ends. A name can hold several anchors.
     name_end: usize,
+    chain: NameChain,
     blocks: Blocks,
     headless_keys: HeadlessKeys,
+}
+
+/// Names that follow each other with no separator between them, as in `key=key=key=`. Each would have all
+/// the others read again as its value, so only the first few are examined.
+#[derive(Clone, Default)]
+struct NameChain {
+    end: usize,
+    names: usize,
+}
+
+impl NameChain {
+    const MAX_NAMES: usize = 3;
+
+    /// Counts the name at `at`, and says whether to examine it.
+    fn admits(&mut self, text: &[u8], at: usize) -> bool {
+        static LINKS: ByteSet = ByteSet::alphanumeric_and(b"_-.=:");
+        if at >= self.end {
+            *self = Self {
+                end: text.head(at + LOOK_BEHIND * 2).skip(at, |byte| LINKS.has(byte)),
+                names: 0,
+            };
+        }
+        self.names += 1;
+        self.names <= Self::MAX_NAMES
+    }
 }
 
 impl Scanner {
@@ -50,10 +81,12 @@ impl Scanner {
     ) {
         let range = self.scanned..until;
         let mut line_end = 0;
+        let mut named_line_end = 0;
         anchor::each(text, &range, |at, anchor| {
             if self.is_settled(at, anchor) {
                 return;
             }
+            let is_first_name = matches!(anchor, Anchor::SecretName) && named_line_end <= at;
             if line_end <= at {
                 line_end =
                     memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
@@ -62,18 +95,26 @@ impl Scanner {
             let window = &text[start..line_end.min(at + LOOK_AHEAD)];
             if matches!(anchor, Anchor::SecretName) {
                 self.name_end = start + find::name_end(window, at - start);
+                if !self.chain.admits(text, at) {
+                    return;
+                }
+            }
+            if is_first_name {
+                named_line_end = line_end;
+                if let Some(table) = Table::with_header(window, at - start) {
+                    self.blocks.open(Block::Table(table), line_end, &text[..at], matches);
+                }
             }
             match find::at_anchor(anchor, window, at - start) {
                 Some(Found::Secret(found)) => matches.push(self.cover(found.shifted(start))),
                 Some(Found::Block(block, opening_end)) => {
-                    self.blocks.follow(text, at, matches);
-                    self.blocks.open(block, start + opening_end);
+                    self.blocks.open(block, start + opening_end, &text[..at], matches);
                 }
                 None => {}
             }
         });
         self.blocks.follow(text, until, matches);
-        self.headless_keys.find(text, &range, matches);
+        find::line::find(text, &range, &mut self.headless_keys, matches);
         known.find(text, &range, matches);
         self.scanned = until;
     }
@@ -100,8 +141,8 @@ impl Scanner {
 
     /// Every position that it holds, for a caller that drops the start of the text.
     pub(crate) fn positions(&mut self) -> impl Iterator<Item = &mut usize> {
-        let Self { scanned, covered, token_end, name_end, blocks, headless_keys } = self;
-        [scanned, &mut covered.start, &mut covered.end, token_end, name_end]
+        let Self { scanned, covered, token_end, name_end, chain, blocks, headless_keys } = self;
+        [scanned, &mut covered.start, &mut covered.end, token_end, name_end, &mut chain.end]
             .into_iter()
             .chain(blocks.positions())
             .chain(headless_keys.positions())

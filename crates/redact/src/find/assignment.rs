@@ -1,11 +1,24 @@
 //! Values that their name gives away: `NAME=value`, `name: value`, `--name value`, `<name>value</name>`.
 
-use super::{Found, block::Block, header, literal};
+use super::{Found, block::Block, header, literal, nearby};
 use crate::{
-    bytes::{Bytes, Span, is_blank, is_quote, is_word},
+    bytes::{Bytes, Span, is_blank, is_name_byte, is_quote, is_word},
+    made_up::is_made_up,
     name::{self, Name, is_variable},
     value::{self, SAMPLE, Syntax},
+    words::{WordSet, words},
 };
+
+/// Programs that follow `NAME=value` on a command line.
+static PROGRAMS: WordSet = WordSet::new(
+    "npm npx pnpm yarn bun node deno python uv poetry pytest go cargo make docker bundle rails php mvn gradle \
+     java dotnet psql mysql terraform ansible sudo bash sh",
+);
+/// What follows `password:` in a translation or a declaration.
+static CAPTIONS: WordSet = WordSet::new(
+    "passwort kennwort wachtwoord adgangskode salasana contrasenya contrasinal pasahitza lozinka wagwoord \
+     cyfrinair password passphrase passcode sensitive character callable",
+);
 
 /// A name, and what stands between it and its value.
 struct Assignment<'a> {
@@ -29,10 +42,6 @@ enum Operator {
     Space,
 }
 
-fn is_name_byte(byte: u8) -> bool {
-    is_word(byte) || matches!(byte, b'-' | b'.')
-}
-
 /// Where the name around `at` ends.
 pub(crate) fn name_end(line: &[u8], at: usize) -> usize {
     line.head(at + name::MAX_LENGTH).skip(at, is_name_byte)
@@ -43,39 +52,46 @@ pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
     if line[..at].ends_with(b"[REDACTED:") {
         return None;
     }
-    if is_sql_password(line, at) {
-        let span = literal::quoted(line, at + "identified by ".len())?;
+    if let Some(start) = sql_password(line, at) {
+        let span = literal::quoted(line, start)?;
         return value::is_secret(&line[span.clone()], Name::Password, Syntax::Data)
-            .then_some(Found::guess(span));
+            .then(|| Found::guess(span));
     }
-    let assignment = Assignment::around(line, at)?;
-    let name = assignment.name();
-    let signs_url = b"?&;".contains(&line.before(assignment.name.start))
-        && name.is_one_of("key sig x-amz-signature x-goog-signature");
+    let span = line.word_start(at, is_name_byte)..name_end(line, at);
+    let text = &line[span.clone()];
+    let signs_url = b"?&;".contains(&line.before(span.start))
+        && line.at(span.end) == b'='
+        && text.is_one_of("key sig appid x-amz-signature x-goog-signature");
     if signs_url {
         let is_signature = |text: &[u8]| value::is_secret(text, Name::Token, Syntax::Code);
-        return literal::bare_if(line, assignment.value, b"&#)>", is_signature).map(Found::guess);
+        return literal::bare_if(line, span.end + 1, b"&#)>", is_signature).map(Found::guess);
     }
-    assignment.secret(Name::of(name)?)
+    let name = Name::of(text)?;
+    let assigned = Assignment::after(line, span.clone()).and_then(|it| it.secret(name));
+    let is_in_path = line.rest(span.end).starts_with(b"::")
+        || (line.before(span.start) == b'/' && line.before(span.start - 1) != b'/');
+    if assigned.is_some() || is_in_path || name == Name::Cookie {
+        return assigned;
+    }
+    nearby::find(line, span.end, name, text.starts_with(b"-"))
 }
 
-/// Whether `IDENTIFIED BY` at `at` is SQL. In lower case it is as often a sentence.
-fn is_sql_password(line: &[u8], at: usize) -> bool {
-    line[at..].starts_with(b"IDENTIFIED BY")
-        || line[at..].starts_like("identified by") && line[..at].has(" user ")
-}
-
-/// The secret in a `value` field that follows a field with a secret's name, as in Kubernetes or XML settings.
-pub(super) fn by_label(line: &[u8], at: usize) -> Option<Found> {
-    if !line.starts_word(at) || !b":=\"\\".contains(&line.at(at + "value".len())) {
+/// The secret given to the field around `at`, if that field had such a `name`.
+pub(super) fn given(line: &[u8], at: usize, name: Name) -> Option<Found> {
+    let end = name_end(line, at);
+    if !line[at..end].is_one_of("value default") {
         return None;
     }
-    let mut earlier = line[..at]
-        .rsplit(|&byte| !is_name_byte(byte))
-        .filter(|it| it.iter().any(u8::is_ascii_alphabetic));
-    let label = earlier.next()?;
-    earlier.next().filter(|field| field.is_one_of("name key"))?;
-    Assignment::around(line, at)?.secret(Name::of(label)?)
+    Assignment::after(line, line.word_start(at, is_name_byte)..end)?.secret(name)
+}
+
+/// Where the password starts, if `at` is SQL's `IDENTIFIED BY`. In lower case that is as often a sentence.
+fn sql_password(line: &[u8], at: usize) -> Option<usize> {
+    let text = line[at..].head(64);
+    if !text.starts_like("identified ") || (text[0] == b'i' && !line[..at].has(" user ")) {
+        return None;
+    }
+    Some(at + text.find(" BY ").or_else(|| text.find(" by "))? + " by ".len())
 }
 
 /// The secret part of `text`, which is the whole value of such a `name`.
@@ -83,15 +99,16 @@ pub(crate) fn in_string(text: &[u8], name: Name, syntax: Syntax) -> Option<Span>
     match name {
         Name::Authorization => header::credential(text, 0),
         Name::Cookie => header::cookies(text, 0),
-        Name::Password | Name::Secret | Name::Token => {
+        Name::Password | Name::Secret | Name::Token | Name::Key => {
             value::is_secret(text, name, syntax).then_some(0..text.len())
         }
     }
 }
 
 impl<'a> Assignment<'a> {
-    fn around(line: &'a [u8], at: usize) -> Option<Self> {
-        let end = name_end(line, at);
+    /// The assignment to the name at `name`, if an operator follows it.
+    fn after(line: &'a [u8], name: Span) -> Option<Self> {
+        let Span { start, end } = name;
         let closed =
             line.head(end + 5).skip(end, |byte| is_quote(byte) || matches!(byte, b'\\' | b']'));
         let next = line.skip(closed, is_blank);
@@ -106,9 +123,8 @@ impl<'a> Assignment<'a> {
             _ if next > end && closed == end => (Operator::Space, 0),
             _ => return None,
         };
-        let start = line.word_start(at, is_name_byte);
         let is_path = line[..start].ends_with(b"::")
-            || line.before(start) == b':' && line.at(next + 1).is_ascii_alphanumeric();
+            || (line.before(start) == b':' && line.at(next + 1).is_ascii_alphanumeric());
         if operator == Operator::Colon && is_path {
             return None;
         }
@@ -195,7 +211,7 @@ impl<'a> Assignment<'a> {
         match name {
             Name::Authorization => return header::credential(line, value),
             Name::Cookie => return header::cookies(line, value),
-            Name::Password | Name::Secret | Name::Token => {}
+            Name::Password | Name::Secret | Name::Token | Name::Key => {}
         }
         let stops: &[u8] = match line.before(self.name.start) {
             b'?' | b'&' => b"&#)>",
@@ -205,6 +221,9 @@ impl<'a> Assignment<'a> {
         };
         let sample_end = literal::bare_end(line.head(value + SAMPLE), value, stops);
         let end = line.skip_back(sample_end, |byte| b",;)}".contains(&byte)).max(value);
+        if let Some(span) = self.whole_line_password(name) {
+            return Some(span);
+        }
         let syntax = self.bare_syntax(end);
         let is_secret = value::is_secret(&line[value..end], name, syntax)
             && !value::is_code(&line[value..sample_end], syntax)
@@ -212,6 +231,33 @@ impl<'a> Assignment<'a> {
         is_secret.then(|| {
             value..if end < sample_end { end } else { literal::bare_end(line, end, stops) }
         })
+    }
+
+    /// A password that would read as code or as a sentence, but for its being all that its line holds.
+    fn whole_line_password(&self, name: Name) -> Option<Span> {
+        let rest = self.line.rest(self.value).head(SAMPLE);
+        if !matches!(name, Name::Password | Name::Secret)
+            || !(8..SAMPLE).contains(&rest.len())
+            || !self.starts_line()
+        {
+            return None;
+        }
+        let end = rest.find(" #").or_else(|| rest.find("\\n")).unwrap_or(rest.len());
+        let text = rest[..end].trim_ascii_end();
+        let is_password = if text.contains(&b' ') {
+            let is_command = words(text).nth(1).is_some_and(|word| PROGRAMS.has(word));
+            self.is_data()
+                && value::is_passphrase(text)
+                && !is_command
+                && !words(text).all(is_made_up)
+        } else if text.iter().all(u8::is_ascii_alphabetic) && words(text).count() == 1 {
+            let is_capitalised = text.at(0).is_ascii_uppercase() && text.at(1).is_ascii_lowercase();
+            is_capitalised && text.len() >= 8 && self.name() == b"password" && !CAPTIONS.has(text)
+        } else {
+            !text.has_any(b"\"',;") && value::is_scrambled(text) && !value::speaks_of_secret(text)
+        };
+        (is_password && value::is_secret(text, name, Syntax::Data))
+            .then(|| self.value..self.value + text.len())
     }
 
     fn bare_syntax(&self, end: usize) -> Syntax {
@@ -262,16 +308,18 @@ impl<'a> Assignment<'a> {
         let before = &self.line[..self.name.start];
         if name.starts_with(b"-") {
             Some(if is_quoted { Syntax::Setting } else { Syntax::Prose })
-        } else if before.ends_with(b"ENV ") || name == b"password" && is_netrc_entry(before) {
+        } else if before.ends_with(b"ENV ") || (name == b"password" && is_netrc_entry(before)) {
             Some(Syntax::Data)
-        } else if name == b"PASSWORD" && is_quoted
+        } else if (name == b"PASSWORD" && is_quoted)
             || name == b"requirepass"
             || name == b"masterauth"
         {
             Some(Syntax::Setting)
         } else {
             (before.ends_with(b" set ")
-                || name.eq_ignore_ascii_case(b"password") && before.ends_like("with ") && is_quoted)
+                || (name.eq_ignore_ascii_case(b"password")
+                    && before.ends_like("with ")
+                    && is_quoted))
                 .then_some(Syntax::Prose)
         }
     }
@@ -283,7 +331,8 @@ fn is_netrc_entry(before: &[u8]) -> bool {
         .rsplit(u8::is_ascii_whitespace)
         .filter(|word| !word.iter().all(|byte| byte.is_ascii_digit() || !byte.is_ascii()));
     let [first, second, third, fourth] = std::array::from_fn(|_| words.next().unwrap_or_default());
-    second.ends_with(b"machine") && first.has(".")
-        || second.ends_with(b"login")
-            && (third.ends_with(b"default") || fourth.ends_with(b"machine"))
+    let follows_host = second.ends_with(b"machine") && first.has(".");
+    let follows_login =
+        second.ends_with(b"login") && (third.ends_with(b"default") || fourth.ends_with(b"machine"));
+    follows_host || follows_login
 }

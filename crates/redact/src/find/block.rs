@@ -1,6 +1,11 @@
 //! Secrets that an earlier line announces, such as the body of a key or a YAML block scalar.
 
-use super::key;
+use std::mem;
+
+use super::{
+    key, nearby, sibling,
+    table::{Sql, Table},
+};
 use crate::{
     bytes::{Bytes, Span, is_blank},
     evidence::{Evidence, Match},
@@ -12,8 +17,19 @@ use crate::{
 /// What the lines that follow are.
 #[derive(Clone)]
 pub(crate) enum Block {
-    PrivateKey { has_body: bool },
+    PrivateKey {
+        has_body: bool,
+    },
     Scalar(Name),
+    /// A value that stands alone under its name, maybe after some blank lines.
+    NextLine {
+        name: Name,
+        blanks: usize,
+    },
+    /// The `data` of a Kubernetes Secret.
+    EncodedMap,
+    Table(Table),
+    Sql(Sql),
 }
 
 /// What a line is to its block.
@@ -32,22 +48,25 @@ pub(super) enum Line {
 pub(crate) struct Blocks(Vec<(Block, usize)>);
 
 impl Blocks {
-    pub(crate) fn open(&mut self, block: Block, cursor: usize) {
-        self.0.retain(|(open, _)| std::mem::discriminant(open) != std::mem::discriminant(&block));
+    /// Opens `block` at `cursor`. One of its kind that is still open ends with the text `before` its anchor.
+    pub(crate) fn open(
+        &mut self,
+        block: Block,
+        cursor: usize,
+        before: &[u8],
+        matches: &mut Vec<Match>,
+    ) {
+        let kind = mem::discriminant(&block);
+        if let Some(index) = self.0.iter().position(|(open, _)| mem::discriminant(open) == kind) {
+            let (mut open, mut cursor) = self.0.swap_remove(index);
+            open.follow(before, &mut cursor, before.len(), matches);
+        }
         self.0.push((block, cursor));
     }
 
     /// Adds the secrets in the lines that start before `until`, and closes the blocks that end there.
     pub(crate) fn follow(&mut self, text: &[u8], until: usize, matches: &mut Vec<Match>) {
-        self.0.retain_mut(|(block, cursor)| {
-            while *cursor < until {
-                match block.read_line(text, *cursor, matches) {
-                    Some(next) => *cursor = next,
-                    None => return false,
-                }
-            }
-            true
-        });
+        self.0.retain_mut(|(block, cursor)| block.follow(text, cursor, until, matches));
     }
 
     pub(crate) fn positions(&mut self) -> impl Iterator<Item = &mut usize> {
@@ -56,6 +75,23 @@ impl Blocks {
 }
 
 impl Block {
+    /// Reads the lines from `cursor` that start before `until`, and says whether the block goes on.
+    fn follow(
+        &mut self,
+        text: &[u8],
+        cursor: &mut usize,
+        until: usize,
+        matches: &mut Vec<Match>,
+    ) -> bool {
+        while *cursor < until {
+            match self.read_line(text, *cursor, matches) {
+                Some(next) => *cursor = next,
+                None => return false,
+            }
+        }
+        true
+    }
+
     /// Adds the secrets of the line at `start`. Returns where the next line starts, if the block goes on.
     fn read_line(&mut self, text: &[u8], start: usize, matches: &mut Vec<Match>) -> Option<usize> {
         let window = text[start..].head(LOOK_AHEAD);
@@ -72,6 +108,18 @@ impl Block {
                 kind
             }
             Self::Scalar(name) => scalar_line(line, *name),
+            Self::NextLine { blanks, .. }
+                if *blanks < 3 && !line.iter().any(u8::is_ascii_graphic) =>
+            {
+                *blanks += 1;
+                Line::Filler
+            }
+            Self::NextLine { name, .. } => {
+                nearby::alone(line, *name).map_or(Line::Other, Line::Last)
+            }
+            Self::EncodedMap => sibling::encoded_fields(line, &mut add),
+            Self::Table(table) => table.read(line, &mut add),
+            Self::Sql(sql) => sql.read(line, &mut add),
         };
         match kind {
             Line::Body(span) => add(span),

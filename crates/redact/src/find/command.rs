@@ -14,6 +14,7 @@ const REACH: usize = 400;
 pub(crate) struct Program {
     /// The start of its name, which also covers kin such as `mysqldump`.
     pub(crate) name: &'static str,
+    /// With none, it takes Oracle's `USER/PASSWORD@ADDRESS` as its first argument.
     options: &'static [&'static str],
     form: Form,
 }
@@ -24,8 +25,8 @@ enum Form {
     Attached,
     /// `-p PASSWORD` or `-pPASSWORD`.
     Argument,
-    /// `-u USER:PASSWORD`.
-    AfterColon,
+    /// `-u USER:PASSWORD`, with this byte between them.
+    AfterUser(u8),
 }
 
 const fn program(name: &'static str, options: &'static [&'static str], form: Form) -> Program {
@@ -45,15 +46,31 @@ pub(crate) const PROGRAMS: &[Program] = &[
     program("docker login", &["-p"], Form::Argument),
     program("podman login", &["-p"], Form::Argument),
     program("az login", &["-p"], Form::Argument),
-    program("curl", &["-u", "-U", "--user", "--proxy-user"], Form::AfterColon),
-    program("openssl", &["-passin", "-passout", "-password", "-pass"], Form::AfterColon),
+    program("ldapmodify", &["-w"], Form::Argument),
+    program("ldapadd", &["-w"], Form::Argument),
+    program("mosquitto_", &["-P"], Form::Argument),
+    program("zip", &["-P"], Form::Argument),
+    program("unzip", &["-P"], Form::Argument),
+    program("cqlsh", &["-p"], Form::Argument),
+    program("smbclient", &["-U", "--user"], Form::AfterUser(b'%')),
+    program("lftp", &["-u"], Form::AfterUser(b',')),
+    program("sqlplus", &[], Form::AfterUser(b'/')),
+    program("expdp", &[], Form::AfterUser(b'/')),
+    program("impdp", &[], Form::AfterUser(b'/')),
+    program("oracle:thin:", &[], Form::AfterUser(b'/')),
+    program("curl", &["-u", "-U", "--user", "--proxy-user"], Form::AfterUser(b':')),
+    program("openssl", &["-passin", "-passout", "-password", "-pass"], Form::AfterUser(b':')),
 ];
 
 impl Program {
     /// The password on the command line that starts at `at`.
     pub(super) fn find(&self, line: &[u8], at: usize) -> Option<Span> {
+        if self.options.is_empty() {
+            return self.password(line, at + self.name.len());
+        }
         let name_end = line.head(at + 24).skip(at + self.name.len(), is_word);
-        if !line.starts_word(at) || line.at(name_end) != b' ' {
+        // A command is also shown as a list of quoted words.
+        if !line.starts_word(at) || !b" '\"".contains(&line.at(name_end)) {
             return None;
         }
         // Where the name comes again, that anchor takes over.
@@ -66,8 +83,8 @@ impl Program {
         let end = options
             .head(again.unwrap_or(usize::MAX))
             .skip(name_end, |byte| !b";|&".contains(&byte));
-        let mut starts =
-            (name_end..end).filter(|&index| line[index] == b'-' && is_blank(line[index - 1]));
+        let mut starts = (name_end..end)
+            .filter(|&index| line[index] == b'-' && b" \t'\"".contains(&line[index - 1]));
         let value = starts.find_map(|start| {
             let option =
                 self.options.iter().find(|option| line[start..].starts_with(option.as_bytes()))?;
@@ -82,7 +99,7 @@ impl Program {
     fn password(&self, line: &[u8], option_end: usize) -> Option<Span> {
         let start =
             if self.form == Form::Attached { option_end } else { line.skip(option_end, is_blank) };
-        if self.form != Form::AfterColon {
+        let Form::AfterUser(separator) = self.form else {
             // `docker run mongo -p 27017:27017` maps a port.
             let is_port = |span: &Span| {
                 line[span.clone()].has(":")
@@ -90,13 +107,31 @@ impl Program {
             };
             return literal::secret_word(line, start, Name::Password, Syntax::Data)
                 .filter(|span| !is_port(span));
-        }
+        };
         let word = literal::quoted(line, start)
-            .unwrap_or_else(|| start..literal::bare_end(line.head(start + REACH), start, b";"));
-        let colon = word.start + memchr::memchr(b':', &line[word.clone()])?;
-        let (user, password) = (word.start..colon, colon + 1..word.end);
+            .unwrap_or_else(|| start..literal::bare_end(line.head(start + REACH / 4), start, b";"));
+        let user = word.start..word.start + memchr::memchr(separator, &line[word.clone()])?;
+        let mut password = user.end + 1..word.end;
+        if self.options.is_empty() {
+            password.end = password.start + line[password.clone()].find("@")?;
+        }
         let is_indirect = line[user.clone()].is_one_of("env file fd") || line[user].has("${");
         (!is_indirect && value::is_secret(&line[password.clone()], Name::Password, Syntax::Data))
             .then_some(password)
     }
+}
+
+/// The password in `echo PASSWORD | sudo -S` or `echo USER:PASSWORD | chpasswd`, where `at` is after the pipe.
+pub(super) fn piped(line: &[u8], at: usize) -> Option<Span> {
+    let pipe = line.skip_back(at, |byte| !b"|\n".contains(&byte));
+    if line.before(pipe) != b'|' {
+        return None;
+    }
+    let command = line.skip_back(pipe - 1, |byte| !b"|;\n".contains(&byte));
+    let start = command + line[command..pipe].find("echo ")? + "echo ".len();
+    let mut word = literal::secret_word(line.head(pipe - 1), start, Name::Password, Syntax::Data)?;
+    if line[at..].starts_with(b"chpasswd") {
+        word.start += line[word.clone()].find(":")? + 1;
+    }
+    value::is_secret(&line[word.clone()], Name::Password, Syntax::Data).then_some(word)
 }

@@ -36,7 +36,8 @@ pub(super) fn before_footer(text: &[u8], at: usize) -> Option<Span> {
     header(text, at + 1)?;
     let line_start = text.skip_back(at, |byte| byte != b'\n');
     // Farther into its line, the window might hold only a part of the line before.
-    if at - line_start > LOOK_BEHIND / 2 - 1 {
+    let margin = &text[line_start..text.skip_back(at, |byte| byte == b'-')];
+    if at - line_start > LOOK_BEHIND / 2 - 1 || !is_listing_margin(margin) {
         return None;
     }
     fragment_before(text, line_start)
@@ -91,22 +92,16 @@ pub(crate) struct HeadlessKeys {
 }
 
 impl HeadlessKeys {
-    /// Adds the key lines that end in `range`. They are guesses: the end of a certificate looks the same.
-    pub(crate) fn find(&mut self, text: &[u8], range: &Span, matches: &mut Vec<Match>) {
-        let ends = memchr::memchr_iter(b'\n', &text[range.clone()]).map(|end| range.start + end);
-        let last =
-            (range.end == text.len() && text.before(range.end) != b'\n').then_some(range.end);
-        let mut start = text.skip_back(range.start, |byte| byte != b'\n');
-        for end in ends.chain(last) {
-            let follows_full_line = self.next_line == Some(start);
-            if follows_full_line || (end - start >= PEM_WIDTH && could_end_full_line(text, end)) {
-                self.line(text, start..end, matches);
-            }
-            start = end + 1;
+    /// Adds `line` if it belongs to a key. That is a guess: the end of a certificate looks the same.
+    #[inline]
+    pub(super) fn read(&mut self, text: &[u8], line: Span, matches: &mut Vec<Match>) {
+        let follows_full_line = self.next_line == Some(line.start);
+        if follows_full_line || (line.len() >= PEM_WIDTH && could_end_full_line(text, line.end)) {
+            self.read_base64(text, line, matches);
         }
     }
 
-    fn line(&mut self, text: &[u8], line: Span, matches: &mut Vec<Match>) {
+    fn read_base64(&mut self, text: &[u8], line: Span, matches: &mut Vec<Match>) {
         let Some(run) = fragment(text, line.end) else { return };
         let is_full = [PEM_WIDTH, OPENSSH_WIDTH].contains(&run.len());
         if self.next_line != Some(line.start) {

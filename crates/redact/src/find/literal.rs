@@ -1,7 +1,7 @@
 //! Where a value ends.
 
 use crate::{
-    bytes::{Bytes, Span, is_quote},
+    bytes::{Bytes, Span, is_quote, is_word},
     name::Name,
     value::{self, SAMPLE, Syntax},
 };
@@ -28,6 +28,7 @@ pub(super) fn quoted(line: &[u8], start: usize) -> Option<Span> {
 pub(super) fn bare_end(line: &[u8], start: usize, stops: &[u8]) -> usize {
     let ends_at = |&index: &usize| match line[index] {
         b'\\' => matches!(line.at(index + 1), b'n' | b'r' | b't' | b'"' | b'\'' | b'\\' | 0),
+        byte if is_word(byte) => false,
         byte => byte <= b' ' || is_quote(byte) || stops.contains(&byte),
     };
     (start..line.len()).find(ends_at).unwrap_or(line.len().max(start))

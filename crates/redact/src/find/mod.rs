@@ -5,13 +5,17 @@ pub(crate) mod block;
 pub(crate) mod command;
 mod header;
 pub(crate) mod key;
+pub(crate) mod line;
 mod literal;
+mod nearby;
 pub(crate) mod shapes;
+mod sibling;
+pub(crate) mod table;
 pub(crate) mod token;
 mod url;
 
 pub(crate) use self::assignment::name_end;
-use self::block::Block;
+use self::{block::Block, table::Sql};
 use crate::{
     anchor::Anchor,
     bytes::Span,
@@ -34,7 +38,16 @@ impl Found {
 pub(crate) fn at_anchor(anchor: Anchor, line: &[u8], at: usize) -> Option<Found> {
     match anchor {
         Anchor::SecretName => assignment::by_name(line, at),
-        Anchor::ValueField => assignment::by_label(line, at),
+        Anchor::ValueField => sibling::by_label(line, at),
+        Anchor::Label(name, length) => nearby::find(line, at + length, name, false),
+        Anchor::Login => nearby::argument(line, at).map(Found::guess),
+        Anchor::DataMap => {
+            sibling::data_map(line, at).map(|start| Found::Block(Block::EncodedMap, start))
+        }
+        Anchor::Sql(length) => Sql::after_keywords(line, at + length)
+            .map(|(sql, start)| Found::Block(Block::Sql(sql), start)),
+        Anchor::Dsn => url::before_address(line, at).map(Found::guess),
+        Anchor::PipedPassword => command::piped(line, at).map(Found::guess),
         Anchor::KeyHeader => key::header(line, at)
             .map(|end| Found::Block(Block::PrivateKey { has_body: false }, end)),
         Anchor::KeyFooter => key::before_footer(line, at)

@@ -1,7 +1,7 @@
 //! Tokens that are known by their prefix, alphabet and length.
 
 use crate::{
-    bytes::{Bytes, is_base64, is_word},
+    bytes::{BASE64, ByteSet, Bytes, DOTTED, is_word},
     evidence::{Evidence, Match},
     made_up::is_example_token,
     value::{self, SAMPLE},
@@ -9,6 +9,9 @@ use crate::{
 
 /// The most bytes of a token's own alphabet that may lead up to it, as in `backup-of-TOKEN`.
 const MAX_LEAD: usize = 48;
+
+/// Less of a token than this gives nothing away.
+const MIN_CUT_LENGTH: usize = 10;
 
 /// The bytes that the body of a token is made of.
 #[derive(Clone, Copy)]
@@ -24,18 +27,24 @@ pub(crate) enum Alphabet {
     /// Also `/` between parts.
     Path,
     Base64,
+    /// What a password's hash is written in.
+    Crypt,
+    /// Also `~`, as in Azure's secrets.
+    Unreserved,
 }
 
 impl Alphabet {
-    fn has(self, byte: u8) -> bool {
+    fn bytes(self) -> &'static ByteSet {
         match self {
-            Self::Hex => byte.is_ascii_hexdigit(),
-            Self::Upper => byte.is_ascii_uppercase() || byte.is_ascii_digit(),
-            Self::Alphanumeric => byte.is_ascii_alphanumeric(),
-            Self::UrlSafe => is_word(byte) || byte == b'-',
-            Self::Dotted => Self::UrlSafe.has(byte) || byte == b'.',
-            Self::Path => Self::UrlSafe.has(byte) || byte == b'/',
-            Self::Base64 => is_base64(byte),
+            Self::Hex => const { &ByteSet::new(b"0123456789abcdefABCDEF") },
+            Self::Upper => const { &ByteSet::new(b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") },
+            Self::Alphanumeric => const { &ByteSet::alphanumeric_and(b"") },
+            Self::UrlSafe => const { &ByteSet::alphanumeric_and(b"_-") },
+            Self::Dotted => &DOTTED,
+            Self::Path => const { &ByteSet::alphanumeric_and(b"_-/") },
+            Self::Base64 => &BASE64,
+            Self::Crypt => const { &ByteSet::alphanumeric_and(b"+/=.$,") },
+            Self::Unreserved => const { &ByteSet::alphanumeric_and(b"_-.~") },
         }
     }
 }
@@ -47,8 +56,12 @@ pub(crate) enum Form {
     Distinct,
     /// Ordinary names start so too, so the body must look random.
     Random,
+    /// The body is a UUID.
+    Uuid,
     /// The body has three parts or more, the last a signature.
     Signed,
+    /// A password's hash, from which a weak password can be found.
+    Hash,
     /// The anchor is an address, which stays.
     AfterAnchor,
     /// The token starts with at least this many bytes before the anchor.
@@ -67,31 +80,42 @@ pub(crate) struct Shape {
 impl Shape {
     /// The token whose anchor is at `at`.
     pub(super) fn find(&self, line: &[u8], at: usize) -> Option<Match> {
+        let alphabet = self.alphabet.bytes();
         let body_start = at + self.anchor.len();
         let start = match self.form {
             Form::AfterAnchor => body_start,
             Form::Infix(least) => {
                 Some(line.word_start(at, is_word)).filter(|start| at - start >= least)?
             }
-            Form::Distinct | Form::Random | Form::Signed => {
+            Form::Distinct | Form::Random | Form::Uuid | Form::Signed | Form::Hash => {
                 Some(at).filter(|&at| line.starts_word(at))?
             }
         };
         // Deep inside a run no token starts, so a run is not read again from each anchor in it.
-        if at >= MAX_LEAD
-            && line[at - MAX_LEAD..at].iter().rev().all(|&byte| self.alphabet.has(byte))
-        {
+        let lead = start.saturating_sub(MAX_LEAD)..start;
+        let is_deep =
+            lead.len() == MAX_LEAD && line[lead].iter().rev().all(|&byte| alphabet.has(byte));
+        if is_deep || at.saturating_sub(start) > 2 * MAX_LEAD {
             return None;
         }
-        let run_end = line.skip(body_start, |byte| self.alphabet.has(byte));
+        let run_end = line.skip(body_start, |byte| alphabet.has(byte));
         let end = line.skip_back(run_end, |byte| byte == b'.');
         let body = line.get(body_start..end)?;
         let fits =
             (self.length.0..=self.length.1).contains(&body.len()) && !is_word(line.at(run_end));
-        // Any server or test can sign a token of its own.
-        let evidence =
-            if matches!(self.form, Form::Signed) { Evidence::Guess } else { Evidence::Token };
-        (fits && self.accepts(body)).then_some(Match { span: start..end, evidence })
+        // An output limit leaves the start of a token before the end of the line, or before a notice.
+        let is_cut = matches!(self.form, Form::Distinct)
+            && (MIN_CUT_LENGTH..self.length.0).contains(&body.len())
+            && (run_end == line.len()
+                || ["...", "…", "["].iter().any(|it| line[end..].starts_like(it)))
+            && value::is_random(body);
+        // Any server or test can sign a token or hash a password.
+        let evidence = if matches!(self.form, Form::Signed | Form::Hash) {
+            Evidence::Guess
+        } else {
+            Evidence::Token
+        };
+        ((fits || is_cut) && self.accepts(body)).then_some(Match { span: start..end, evidence })
     }
 
     fn accepts(&self, body: &[u8]) -> bool {
@@ -104,7 +128,8 @@ impl Shape {
         match self.form {
             _ if value::is_blanked(sample.rest(sample.len().saturating_sub(12))) => false,
             _ if is_example_token(sample) => false,
-            Form::Random | Form::Infix(_) => value::is_random(sample),
+            Form::Random | Form::Hash | Form::Infix(_) => value::is_random(sample),
+            Form::Uuid => value::is_hex(body),
             Form::Signed => body.split(|&byte| byte == b'.').count() >= 3,
             Form::Distinct | Form::AfterAnchor => !is_name(),
         }

@@ -1,8 +1,8 @@
-//! Passwords that sit between colons: in URLs and in `.pgpass` files.
+//! Passwords that sit between colons: in URLs, data source names and `.pgpass` files.
 
 use super::literal;
 use crate::{
-    bytes::{Bytes, Span, is_word},
+    bytes::{Bytes, Span, is_quote, is_word},
     name::Name,
     value::{self, Syntax},
 };
@@ -51,11 +51,20 @@ pub(super) fn pgpass(line: &[u8], at: usize) -> Option<Span> {
     let before = &line[line.skip_back(at, |byte| byte > b' ')..=at];
     let is_entry = is_field_byte(line.before(at))
         && !before.has("arn:")
-        && (port == b"*" || port.len() >= 4 && port.iter().all(u8::is_ascii_digit))
+        && (port == b"*" || (port.len() >= 4 && port.iter().all(u8::is_ascii_digit)))
         && is_name(database)
         && is_name(user)
         && !password.starts_with(b"*:")
         && matches!(line.at(end), 0 | b'\r' | b'\\' | b'"' | b'\'');
     (is_entry && value::is_secret(password, Name::Password, Syntax::Data))
         .then(|| end - password.len()..end)
+}
+
+/// The password of `user:password@tcp(host)`, where `at` is the `@`.
+pub(super) fn before_address(line: &[u8], at: usize) -> Option<Span> {
+    let start = line.skip_back(at, |byte| byte > b' ' && !is_quote(byte) && byte != b'(');
+    let scheme_end =
+        line[start..at].find("://").map_or(start, |offset| start + offset + "://".len());
+    let password = scheme_end + line[scheme_end..at].find(":")? + 1..at;
+    value::is_secret(&line[password.clone()], Name::Password, Syntax::Data).then_some(password)
 }

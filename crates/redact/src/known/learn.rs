@@ -58,7 +58,9 @@ pub(crate) fn from_variable(name: &[u8], value: &[u8]) -> Vec<Learnt> {
     if value.len() < MIN_MIXED_LENGTH {
         return learnt;
     }
-    if Name::of(name).is_some() {
+    // A desktop session's variables are no secrets, unlike a password manager's.
+    let kind = Name::of(name);
+    if kind.is_some() && (kind != Some(Name::Key) || value::is_generated(value.head(SAMPLE))) {
         let lines = value.split(|&byte| byte == b'\n');
         learnt.extend(lines.filter_map(|line| from_setting(name, line.trim_ascii(), false)));
     }
@@ -87,7 +89,7 @@ pub(crate) fn is_sensitive(line: &[u8]) -> bool {
         let is_remark = matches!(text, [] | [b'#' | b';', ..] | [b'[', .., b']']);
         return !is_remark || !from_file(line).is_empty();
     };
-    let is_named = (Name::of(name).is_some() || name.ends_like("key")) && !name::is_public(name);
+    let is_named = Name::of(name).is_some() && !name::is_public(name);
     let is_real = !value.is_empty() && !value::is_stand_in(&value) && !is_made_up(&value);
     (is_named && is_real) || !scan::find_all(line).is_empty() || !from_file(line).is_empty()
 }
@@ -141,9 +143,9 @@ fn strength(value: &[u8], name: Name) -> Option<Strength> {
     } else if is_made_up(value) {
         (is_chosen && value.len() >= MIN_LENGTH && value::is_mixed(value))
             .then_some(Strength::Doubtful)
-    } else if value::is_random(value) {
+    } else if value::is_random(value) || value::is_generated(value) {
         Some(Strength::Secret)
-    } else if value::is_mixed(value) {
+    } else if value::is_mixed(value) && name != Name::Key {
         let is_long = name == Name::Password || value.len() >= MIN_LENGTH;
         is_long.then_some(if is_chosen { Strength::Secret } else { Strength::Doubtful })
     } else {

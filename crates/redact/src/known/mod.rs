@@ -13,10 +13,12 @@ use crate::{
     evidence::{Evidence, Known, Match, Origin},
 };
 
+/// Anything shorter turns up by chance, and its mask would give it away.
+const MIN_LENGTH: usize = 6;
 /// A longer value is known by this much of its start. Its spellings then fit a matcher's window.
 const MAX_LENGTH: usize = 16 << 10;
 /// Values past this many bytes in all are not learnt, which bounds the time and memory of a hook.
-const MAX_TOTAL: usize = 256 << 10;
+const MAX_TOTAL: usize = 64 << 10;
 /// Glued to a word, a shorter start of a value is too likely a chance.
 const MIN_GLUED_START: usize = 3;
 
@@ -43,8 +45,8 @@ impl KnownValues {
     pub(crate) fn add(&mut self, value: &[u8], origin: Origin, strength: Strength) {
         let value = value.head(MAX_LENGTH);
         let is_new = self.values.iter().all(|(known, _)| known != value);
-        let is_in_mask = memchr::memmem::find(MASK.as_bytes(), value).is_some();
-        let fits = value.len() >= index::MIN_LENGTH && self.total_length < MAX_TOTAL;
+        let is_in_mask = MASK.as_bytes().windows(value.len().max(1)).any(|part| part == value);
+        let fits = value.len() >= MIN_LENGTH && self.total_length < MAX_TOTAL;
         if !is_new || is_in_mask || !fits {
             return;
         }
@@ -65,7 +67,7 @@ impl KnownValues {
             return;
         }
         let index = self.index.get_or_init(|| Index::new(&self.spellings));
-        index.find(&self.spellings, text, range, |number, span| {
+        index.find(&self.spellings, text, range, &mut |number, span| {
             matches.push(Match { span, evidence: self.evidence[number] });
         });
     }

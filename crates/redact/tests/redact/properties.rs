@@ -8,7 +8,7 @@ use handrail_redact::{MASK, Redactor};
 use crate::{
     keys::key,
     sample,
-    text::{HARMLESS, SECRETS},
+    text::{HARMLESS, LAYOUTS, SECRETS},
     tokens::TOKENS,
 };
 
@@ -24,6 +24,7 @@ fn mixture(rng: &mut Rng, count: usize, separators: &[&str], damage: bool) -> Ve
         ["\n", r"\n"].map(|line_end| key("PRIVATE KEY", |_, line| format!("{line}{line_end}")));
     let mut templates: Vec<_> =
         SECRETS.lines().chain(HARMLESS.lines()).chain(TOKENS.split_whitespace()).collect();
+    templates.extend(LAYOUTS.split("~~~\n"));
     templates.extend([KNOWN, &keys[0], "password: |", &keys[1]].repeat(8));
     templates.retain(|template| separators.contains(&"\n") || !template.contains('\n'));
     let mut text = Vec::new();

@@ -7,6 +7,8 @@ use handrail_redact::{MASK, Redactor};
 use crate::check;
 
 pub const SECRETS: &str = include_str!("secrets.txt");
+/// Samples of one line or more, with `~~~` between them.
+pub const LAYOUTS: &str = include_str!("layouts.txt");
 pub const HARMLESS: &str = include_str!("harmless.txt");
 
 #[test]
@@ -15,6 +17,13 @@ fn secrets_are_masked() {
     check(SECRETS.lines().map(|line| format!("before\r\n{line}\r\nafter\r\n")));
     check(SECRETS.lines().map(|line| format!("\u{feff}{line}\n")));
     check(["\x1b[32mDB_PASSWORD=«swordfish»\x1b[0m"]);
+}
+
+#[test]
+fn secrets_are_masked_in_tables_records_and_code() {
+    let layouts = || LAYOUTS.split("~~~\n").map(|sample| sample.replace('␛', "\x1b"));
+    check(layouts());
+    check(layouts().map(|sample| format!("before\n{sample}after\n").replace('\n', "\r\n")));
 }
 
 #[test]

@@ -16,6 +16,10 @@ pub const TOKENS: &str = "\
     xoxr-{a36} xoxe-{a36} xoxs-{a36} xoxc-{a36} squ_{h40} sqp_{h40} sq0atp-{a36} sq0csp-{a40} sk_live_{a36} \
     sk_test_{a36} rk_live_{a36} rk_test_{a36} whsec_{a36} sbp_{h40} sb_secret_{a36} tskey-{a36} {d10}:AA{a32} \
     xai-{a60} \
+    AVNS_{a16} ATCTT3{a100} bce-v3/{a40} csk-{a40} cfut_{a40} cfat_{a40} sk_{a32} gloas-{a40} glagent-{a40} \
+    AQ.Ab8{a40} pat-na1-{a36} jina_{a50} napi_{a50} npg_{a12} phx_{a40} rnd_{a28} SCT{a28} tvly-{a32} AKID{a32} \
+    tgp_v1_{a40} vcp_{a40} vck_{a40} AKLT{a40} wandb_v1_{a60} {a3}8Q~{a34} {a52}JQQJ99{a26} \
+    ms-{h8}-{h4}-{h4}-{h4}-{h12} $2b$12${a53} $6${a16}${a86} $y$j9T${a22}${a43} $apr1${a8}${a22} \
     sk-ant-api03-{a40}_{a20}-{a30}AA sk-proj-{a60} sk-or-v1-{h64} sk-{h32} xoxb-{d12}-{d13}-{a24} SG.{a22}.{a43}";
 
 /// Each token, cut where its first random part starts.

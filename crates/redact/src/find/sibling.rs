@@ -1,0 +1,96 @@
+//! Values whose name is in another field of the same record, as in Kubernetes, Terraform and XML settings.
+
+use super::{Found, assignment, block::Line};
+use crate::{
+    bytes::{Bytes, Span, is_base64, is_blank, is_name_byte, is_quote},
+    name::Name,
+    value::SAMPLE,
+    words::{WordSet, words},
+};
+
+/// Last words of the fields that name their record.
+static NAMING_FIELDS: WordSet = WordSet::new("name key label id variable");
+/// How many words before a value its name is looked for.
+const MAX_WORDS: usize = 14;
+
+/// The secret in the `value` or `default` field at `at`.
+pub(super) fn by_label(line: &[u8], at: usize) -> Option<Found> {
+    let starts_field = line.starts_word(at) || line[at].is_ascii_uppercase();
+    if !starts_field || line[..at].ends_with(b"</") {
+        return None;
+    }
+    // Most of these fields hold nothing that any name would make a secret.
+    assignment::given(line, at, Name::Password)?;
+    let start = line.skip_back(at, is_name_byte);
+    assignment::given(line, at, label(&line[..start])?)
+}
+
+/// What the fields `before` a value say about it.
+fn label(before: &[u8]) -> Option<Name> {
+    let record = before.rest(before.skip_back(before.len(), |byte| byte != b'}'));
+    let mut earlier = record
+        .rsplit(|&byte| !is_name_byte(byte))
+        .filter(|word| word.iter().any(u8::is_ascii_alphabetic))
+        .take(MAX_WORDS)
+        .peekable();
+    let mut follower: &[u8] = b"";
+    while let Some(word) = earlier.next() {
+        if word == b"SecureString" || (word == b"sensitive" && follower == b"true") {
+            return Some(Name::Password);
+        }
+        if word.eq_ignore_ascii_case(b"value") {
+            return None;
+        }
+        let end = word.as_ptr().addr() - record.as_ptr().addr() + word.len();
+        let is_parent = record.at(record.skip(end, |byte| b"\\\"': =".contains(&byte))) == b'{';
+        let field = earlier.peek().and_then(|field| words(field).last());
+        if is_parent || field.is_some_and(|field| NAMING_FIELDS.has(field)) {
+            let name = Name::of(word);
+            if name.is_some()
+                || is_parent
+                || earlier.peek().is_some_and(|it| it.is_one_of("name key"))
+            {
+                return name;
+            }
+        }
+        follower = word;
+    }
+    None
+}
+
+/// Where the fields start, if the `data` at `at` opens a map, as that of a Kubernetes Secret does.
+pub(super) fn data_map(line: &[u8], at: usize) -> Option<usize> {
+    let start = line.skip(at + "data".len(), |byte| b"\": \r".contains(&byte));
+    let opens_map = matches!(line.rest(start), [] | [b'{', ..] | [b'\\', b'n', ..]);
+    (line.starts_word(at) && opens_map).then_some(start)
+}
+
+/// Adds the fields of `line` whose values are text in base64. Nothing but a Secret stores text so.
+pub(super) fn encoded_fields(line: &[u8], add: &mut impl FnMut(Span)) -> Line {
+    let mut at = 0;
+    loop {
+        let name = line.skip(at, |byte| !byte.is_ascii_alphabetic() && byte != b'}');
+        if name == line.len() {
+            return Line::Filler;
+        }
+        let name_end = line.skip(name, is_name_byte);
+        let start = line.skip(name_end, |byte| is_blank(byte) || is_quote(byte) || byte == b':');
+        let end = line.skip(start, is_base64);
+        let is_field = line[name_end..start].contains(&b':') && end > start;
+        if !is_field || (end - start) % 4 != 0 {
+            return Line::Other;
+        }
+        let is_public = words(&line[name..name_end])
+            .any(|word| word.is_one_of("crt user username host namespace"));
+        if !is_public && is_encoded_text(line[start..end].head(SAMPLE)) {
+            add(start..end);
+        }
+        at = end;
+    }
+}
+
+fn is_encoded_text(encoded: &[u8]) -> bool {
+    use base64::{Engine, engine::general_purpose::STANDARD};
+    let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    STANDARD.decode(encoded).is_ok_and(|text| text.len() >= 6 && text.iter().all(is_text))
+}

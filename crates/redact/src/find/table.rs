@@ -1,0 +1,239 @@
+//! Columns with a secret's name: in CSV, in the tables that programs draw, and in SQL.
+
+use super::{block::Line, literal};
+use crate::{
+    bytes::{Bytes, Span, is_name_byte, is_quote, is_word},
+    name::Name,
+    value::{self, Syntax},
+    words::words,
+};
+
+/// A longer line is no header.
+const MAX_HEADER: usize = 1024;
+/// A longer cell is a description.
+const MAX_TITLE_WORDS: usize = 5;
+/// How many lines may stand between a table's definition and its rows, as in a dump.
+const MAX_GAP: usize = 12;
+/// What parts the cells of a row, in the order in which they are tried. Two spaces stand for any more.
+const DELIMITERS: [&str; 6] = ["│", "|", ",", ";", "\t", "  "];
+
+/// The columns of a table.
+#[derive(Clone, Default)]
+struct Columns(Vec<Option<Name>>);
+
+impl Columns {
+    fn push(&mut self, title: &[u8]) {
+        self.0.push(Name::of(title).filter(|&name| name != Name::Key));
+    }
+
+    fn hold_secrets(&self) -> bool {
+        self.0.iter().any(Option::is_some)
+    }
+
+    /// Adds the secrets among `cells`, if they are a row of this table.
+    fn read(&self, line: &[u8], cells: &[Span], add: &mut impl FnMut(Span)) -> bool {
+        if cells.len() != self.0.len() {
+            return false;
+        }
+        for (cell, name) in cells.iter().zip(&self.0) {
+            let text = &line[cell.clone()];
+            // The rows under such a header can also be the documentation of its columns.
+            let syntax =
+                if *name == Some(Name::Password) { Syntax::Prose } else { Syntax::Setting };
+            if name.is_some_and(|name| value::is_secret(text, name, syntax))
+                && (value::is_scrambled(text) || !value::is_code(text, Syntax::Data))
+            {
+                add(cell.clone());
+            }
+        }
+        true
+    }
+}
+
+/// A table whose cells have a delimiter between them.
+#[derive(Clone)]
+pub(crate) struct Table {
+    delimiter: &'static str,
+    columns: Columns,
+    /// How many lines in a row were none of its rows.
+    misfits: usize,
+}
+
+impl Table {
+    /// The table that the last line of `window` is the header of.
+    pub(crate) fn with_header(window: &[u8], at: usize) -> Option<Self> {
+        let is_title_byte =
+            |byte: u8| is_name_byte(byte) || !byte.is_ascii() || b" \t\r|,;\"".contains(&byte);
+        let end = window.head(at + MAX_HEADER).skip(at, is_title_byte);
+        if end < window.len() {
+            return None;
+        }
+        let start = window.skip_back(at, is_title_byte);
+        let line = &window[start..];
+        if !matches!(window.before(start), 0 | b'\n') {
+            return None;
+        }
+        // Only a list in code or in a sentence has these.
+        if line.has(", ") || b",;.".contains(&line.trim_ascii_end().last().copied()?) {
+            return None;
+        }
+        let delimiter = DELIMITERS.into_iter().find(|it| without_margin(line).has(it))?;
+        let mut columns = Columns::default();
+        for cell in cells(line, delimiter) {
+            if words(&line[cell.clone()]).count() > MAX_TITLE_WORDS {
+                return None;
+            }
+            columns.push(&line[cell]);
+        }
+        columns.hold_secrets().then_some(Self { delimiter, columns, misfits: 0 })
+    }
+
+    pub(super) fn read(&mut self, line: &[u8], add: &mut impl FnMut(Span)) -> Line {
+        if self.columns.read(line, &cells(line, self.delimiter), add) {
+            self.misfits = 0;
+        } else {
+            self.misfits += 1;
+        }
+        // The end of the header's line, and a rule under it, are two.
+        if self.misfits > 2 { Line::Other } else { Line::Filler }
+    }
+}
+
+/// `line` without its indentation, and without a line number that `cat -n` has put before it.
+fn without_margin(line: &[u8]) -> &[u8] {
+    let text = line.trim_ascii();
+    let number_end = text.skip(0, |byte| byte.is_ascii_digit());
+    if text.at(number_end) == b'\t' { text[number_end..].trim_ascii_start() } else { text }
+}
+
+/// The cells of a row, without padding and quotes.
+fn cells(line: &[u8], delimiter: &str) -> Vec<Span> {
+    let mut cells = Vec::new();
+    let mut start = 0;
+    loop {
+        start = line.skip(start, |byte| byte == b' ');
+        let quoted = if line.at(start) == b'"' { literal::quoted(line, start) } else { None };
+        let from = quoted.map_or(start, |span| span.end);
+        let next = line.rest(from).find(delimiter).map(|offset| from + offset);
+        cells.push(trimmed(line, start..next.unwrap_or(line.len())));
+        match next {
+            Some(next) if delimiter != "  " || !line[next..].trim_ascii().is_empty() => {
+                start = next + delimiter.len();
+            }
+            _ => return cells,
+        }
+    }
+}
+
+fn trimmed(line: &[u8], cell: Span) -> Span {
+    let is_padding = |byte: u8| byte.is_ascii_whitespace() || is_quote(byte);
+    let start = line.head(cell.end).skip(cell.start, is_padding);
+    start..line.skip_back(cell.end, is_padding).max(start)
+}
+
+/// A list of columns in SQL, and the rows that follow it. `CREATE TABLE`, `INSERT` and `COPY` all start
+/// each item of the list with the column's name.
+#[derive(Clone)]
+pub(crate) struct Sql {
+    columns: Columns,
+    /// How many brackets are open, while the list is being read.
+    depth: usize,
+    expects_name: bool,
+    lines_without_row: usize,
+}
+
+impl Sql {
+    /// The statement whose keywords end at `at`, and where its list of columns starts.
+    pub(super) fn after_keywords(line: &[u8], at: usize) -> Option<(Self, usize)> {
+        let at = if line.rest(at).starts_like("if not exists ") {
+            at + "if not exists ".len()
+        } else {
+            at
+        };
+        let name_end =
+            line.head(at + 128).skip(at, |byte| is_name_byte(byte) || b"\"`[]".contains(&byte));
+        let open = name_end + usize::from(line.at(name_end) == b' ');
+        let sql = Self {
+            columns: Columns::default(),
+            depth: 1,
+            expects_name: true,
+            lines_without_row: 0,
+        };
+        (name_end > at && line.at(open) == b'(').then_some((sql, open + 1))
+    }
+
+    pub(super) fn read(&mut self, line: &[u8], add: &mut impl FnMut(Span)) -> Line {
+        let start = self.read_columns(line);
+        if self.depth > 0 {
+            let is_too_big = self.depth > 3 || self.columns.0.len() > 200;
+            return if is_too_big { Line::Other } else { Line::Filler };
+        }
+        if !self.columns.hold_secrets() {
+            return Line::Other;
+        }
+        let is_row =
+            self.columns.read(line, &cells(line, "\t"), add) || self.read_tuples(line, start, add);
+        self.lines_without_row = if is_row { 0 } else { self.lines_without_row + 1 };
+        if self.lines_without_row > MAX_GAP { Line::Other } else { Line::Filler }
+    }
+
+    /// Reads as much of the list as `line` has, and returns where that ends.
+    fn read_columns(&mut self, line: &[u8]) -> usize {
+        let mut at = 0;
+        while at < line.len() && (1..=3).contains(&self.depth) {
+            match line[at] {
+                b'(' => self.depth += 1,
+                b')' => self.depth -= 1,
+                b',' if self.depth == 1 => self.expects_name = true,
+                byte if self.expects_name && byte.is_ascii_alphabetic() => {
+                    let end = line.skip(at, is_word);
+                    let is_constraint = line[at..end]
+                        .is_one_of("primary unique constraint foreign index check")
+                        || &line[at..end] == b"KEY";
+                    if !is_constraint {
+                        self.columns.push(&line[at..end]);
+                    }
+                    self.expects_name = false;
+                    at = end - 1;
+                }
+                _ => {}
+            }
+            at += 1;
+        }
+        at
+    }
+
+    /// Adds the secrets of each `(…, …)` from `at` on, and says whether one was a row.
+    fn read_tuples(&self, line: &[u8], mut at: usize, add: &mut impl FnMut(Span)) -> bool {
+        let mut has_row = false;
+        let mut cells = Vec::new();
+        let mut depth = 0_usize;
+        let mut cell_start = 0;
+        while at < line.len() {
+            match line[at] {
+                b'\'' | b'"' if depth > 0 => {
+                    at = literal::quoted(line, at).map_or(at, |span| span.end)
+                }
+                b'(' => {
+                    depth += 1;
+                    if depth == 1 {
+                        cell_start = at + 1;
+                    }
+                }
+                b',' | b')' if depth == 1 => {
+                    cells.push(trimmed(line, cell_start..at));
+                    cell_start = at + 1;
+                    if line[at] == b')' {
+                        has_row |= self.columns.read(line, &cells, add);
+                        cells.clear();
+                        depth = 0;
+                    }
+                }
+                b')' => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            at += 1;
+        }
+        has_row
+    }
+}

@@ -1,0 +1,94 @@
+//! Values that only point at a secret, or show where one goes.
+
+use super::{is_random, is_scrambled};
+use crate::{
+    bytes::{Bytes, is_base64, is_word},
+    words::WordSet,
+};
+
+/// Whole values that stand for a secret, for its absence or for its type.
+static STAND_INS: WordSet = WordSet::new(
+    "password passwd passphrase pass pwd token apikey true false none null nil undefined empty blank yes off \
+     enabled disabled required optional default unset unknown hidden masked string text bytes boolean bool \
+     integer number object unicode varchar value test testing prompt stdin include always never auto inherit \
+     write read",
+);
+static EXTENSIONS: WordSet = WordSet::new("pem key json txt p12 p8 pfx der pk8 crt yml yaml html");
+
+pub(crate) fn is_stand_in(value: &[u8]) -> bool {
+    if STAND_INS.has(value) || is_blanked(value) {
+        return true;
+    }
+    if value.iter().all(|&byte| byte.is_ascii_alphanumeric()) {
+        return false;
+    }
+    let has_symbols = value.has_any(b"!#%&*?@^");
+    (is_template(value) || is_location(value)) && !(has_symbols && is_scrambled(value))
+}
+
+/// Whether the secret has been struck out already.
+pub(crate) fn is_blanked(value: &[u8]) -> bool {
+    let is_filler = |byte: u8| !byte.is_ascii_alphanumeric() || matches!(byte, b'x' | b'X');
+    let starts_filler = |(at, byte): (usize, &u8)| {
+        let filler = match byte {
+            b'*' => "***",
+            b'x' => "xxxxxx",
+            b'X' => "XXXXXX",
+            b'.' => "...",
+            0xe2 => "…",
+            b'R' => "REDACTED",
+            _ => return false,
+        };
+        value[at..].starts_with(filler.as_bytes())
+    };
+    value.iter().all(|&byte| is_filler(byte)) || value.iter().enumerate().any(starts_filler)
+}
+
+fn is_template(value: &[u8]) -> bool {
+    let is_enclosed = matches!(
+        value,
+        [b'<', .., b'>']
+            | [b'{', .., b'}']
+            | [b'[', .., b']']
+            | [b'(', .., b')']
+            | [b'%', .., b'%']
+            | [b'@', .., b'@']
+            | [b'_', b'_', .., b'_', b'_']
+    );
+    let opens_field = |at: usize| match value[at..] {
+        [b'$' | b'%', b'{' | b'(', ..]
+        | [b'{', b'{' | b'%', ..]
+        | [b'#', b'{', ..]
+        | [b'<', b'%', ..]
+        | [b'\\', b'x' | b'0' | b'u', ..]
+        | [b'a', b'-', b'z', ..] => true,
+        [b'{', ..] => value.at(value.skip(at + 1, |byte| is_word(byte) || byte == b'.')) == b'}',
+        _ => false,
+    };
+    let references = ["%s", "-----", "ENC[", "env(", "env:", "vault:", "file:", "arn:"];
+    is_enclosed
+        || (0..value.len()).any(opens_field)
+        || value.strip_prefix(b"$").is_some_and(is_variable_name)
+        || references.iter().any(|it| value.starts_with(it.as_bytes()))
+}
+
+fn is_variable_name(name: &[u8]) -> bool {
+    let is_one_case =
+        !name.iter().any(u8::is_ascii_lowercase) || !name.iter().any(u8::is_ascii_digit);
+    let is_wordy = !is_random(name) && name.iter().all(|&byte| is_word(byte));
+    name.len() == 1 || (!name.at(0).is_ascii_digit() && (is_one_case || is_wordy))
+}
+
+/// A URL or a path. Base64 can start with a slash too.
+fn is_location(value: &[u8]) -> bool {
+    let is_encoded = || {
+        (value.len() >= 32 || value.has_any(b"+="))
+            && value.iter().all(|&byte| is_base64(byte))
+            && is_random(value)
+    };
+    let extension = value.rest(value.skip_back(value.len(), |byte| byte != b'.'));
+    matches!(value, [b'.' | b'~', b'/', ..] | [b'.', b'.', b'/', ..] | [_, b':', b'\\', ..])
+        || (value.at(0) == b'/' && !is_encoded())
+        || value.has("://")
+        || (extension.len() < value.len() && EXTENSIONS.has(extension))
+}
