@@ -116,3 +116,12 @@ fn advice_is_in_the_hosts_terms_and_passes_there() {
     }
     insta::assert_snapshot!(all_advice.join("\n"));
 }
+
+#[test]
+fn start_process_holds_the_call_only_where_its_handles_are_waited_for() {
+    let logged = "Start-Process node -ArgumentList 'server.js' -RedirectStandardOutput a.log; 'up'";
+    let hidden = "Start-Process node -ArgumentList 'server.js' -WindowStyle Hidden";
+    let on = |host| json!({ "host": host, "shell": "pwsh" });
+    assert_rules_with(&Sandbox::default(), &on("pi"), &[(logged, "server"), (hidden, "")]);
+    assert_rules_with(&Sandbox::default(), &on("claude"), &[(logged, "")]);
+}

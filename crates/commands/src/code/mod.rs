@@ -2,6 +2,7 @@
 
 mod calls;
 mod general;
+mod graphql;
 mod sql;
 mod stores;
 mod tokens;
@@ -23,6 +24,10 @@ pub(crate) fn data_loss(language: Language, code: &str) -> Option<Objection> {
         }
         Language::Mongo => {
             Some(Objection::new(Rule::StoreWipe, stores::mongo_loss(code)?, NAME_THEM))
+        }
+        Language::Graphql => {
+            let instead = "Query it first, and ask the user whether it has a backup.";
+            Some(Objection::new(Rule::CloudDelete, graphql::loss(code)?, instead))
         }
         Language::General => {
             Script::read(code).queries().find_map(|query| data_loss(Language::Sql, query))

@@ -3,13 +3,16 @@
 use handrail_core::Dialect;
 use handrail_programs::{Case, Rule, Trait, Wait};
 
-use super::Waiting;
+use super::{Waiting, wait_loop};
 use crate::line::{CommandLine, Job, Step};
 use crate::objection::Objection;
 
 /// Says what the step does, and what to do instead.
 pub(super) fn explain(line: &CommandLine<'_>, waiting: Waiting<'_>) -> Objection {
     let Waiting { step, rule, case, wait } = waiting;
+    if wait_loop::finds_itself(line, step) {
+        return Objection::new(rule, wait_loop::DOES, wait_loop::INSTEAD);
+    }
     let does = match case {
         Some(Case { why: Some(why), .. }) => why.clone(),
         None if step.usage.is_some() && !step.is(Trait::Opaque) => rule.summary().to_owned(),
@@ -20,6 +23,11 @@ pub(super) fn explain(line: &CommandLine<'_>, waiting: Waiting<'_>) -> Objection
     let own = case.and_then(|case| case.instead.as_deref()).unwrap_or_default();
     if wait != Wait::Forever {
         return Objection::new(rule, does, own.to_owned());
+    }
+    if step.context.job == Job::Spawned {
+        let does = format!("{does}, and holds the call open through the handles that it inherits");
+        let instead = "Leave out `-NoNewWindow` and the `-RedirectStandard` options, and let the program write its own log.";
+        return Objection::new(rule, does, instead);
     }
     let command = runnable(line, step);
     if step.context.job == Job::Background {

@@ -1,6 +1,7 @@
 //! The hang policy: weighs how a program waits against how it would be run.
 
 mod advice;
+mod wait_loop;
 
 use handrail_core::{Dialect, Effect, Finding, ShellTraits, Stdin, Subject};
 use handrail_programs::{Case, Rule, Trait, Wait};
@@ -24,7 +25,7 @@ pub fn hangs(line: &CommandLine<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (index, step) in line.steps.iter().enumerate() {
         let is_killed_later = last_kill.is_some_and(|kill| kill > index);
-        for waiting in waits_of(step) {
+        for waiting in waits_of(line, step) {
             if waiting.holds_call(line, is_killed_later) && waiting.never_ends(line) {
                 let objection = advice::explain(line, waiting).with(waiting.prompt());
                 findings.push(objection.about(Subject::Command(line.invocation(step))));
@@ -34,9 +35,10 @@ pub fn hangs(line: &CommandLine<'_>) -> Vec<Finding> {
     crate::rules::tidy(findings)
 }
 
-fn waits_of(step: &Step) -> impl Iterator<Item = Waiting<'_>> {
+fn waits_of<'a>(line: &CommandLine<'_>, step: &'a Step) -> impl Iterator<Item = Waiting<'a>> {
     let stated = step.cases.iter().filter_map(|&case| Some((case.rule?, Some(case))));
-    let presumed = step.presumed.or_else(|| drains_endless_device(step).then_some(Rule::Endless));
+    let is_endless = drains_endless_device(step) || wait_loop::finds_itself(line, step);
+    let presumed = step.presumed.or(is_endless.then_some(Rule::Endless));
     stated.chain(presumed.map(|rule| (rule, None))).filter_map(move |(rule, case)| {
         let usual = rule.usual_wait()?;
         let wait = case.and_then(|case| case.wait).unwrap_or(usual);
@@ -55,6 +57,9 @@ impl Waiting<'_> {
         match context.job {
             Job::Foreground => true,
             Job::Detached => false,
+            Job::Spawned => {
+                self.wait == Wait::Forever && line.call.traits.job_holds_output && !is_killed_later
+            }
             Job::Background => {
                 // A PowerShell job has streams of its own.
                 let output_holds_call = context.dialect == Dialect::Bash

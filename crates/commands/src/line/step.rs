@@ -44,6 +44,8 @@ pub(crate) struct Context {
     pub place: Place,
     /// It may be skipped.
     pub conditional: bool,
+    /// A loop goes on for as long as it succeeds.
+    pub sustains_loop: bool,
     pub depth: usize,
     /// The command on the line that leads here.
     pub span: Span,
@@ -85,6 +87,8 @@ pub(crate) enum Job {
     Foreground,
     /// Under `&`, where it still shares the call's output.
     Background,
+    /// Started by `Start-Process` with the call's handles, which no redirection takes from it.
+    Spawned,
     /// Under a time limit, or cut loose.
     Detached,
 }

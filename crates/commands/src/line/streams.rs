@@ -43,7 +43,7 @@ impl<'a> CommandLine<'a> {
         for step in self.upstream(context) {
             let operands = step.operands();
             if step.is(Trait::Echoes) {
-                return Some(join(&operands).replace("\\n", "\n"));
+                return Some(join(operands).replace("\\n", "\n"));
             }
             match (step.name.as_str(), operands) {
                 ("cat", []) | ("tee", _) => first = &step.context,

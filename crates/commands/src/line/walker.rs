@@ -47,6 +47,7 @@ impl<'a> Walker<'a> {
             job: if call.background { Job::Detached } else { Job::Foreground },
             place: if call.remote.is_some() { Place::Remote } else { Place::Here },
             conditional: false,
+            sustains_loop: false,
             depth: 0,
             span: Span::default(),
             nested_text: None,
@@ -89,6 +90,7 @@ impl<'a> Walker<'a> {
             context.place_at(text, invocation.span);
             context.scope = invocation.scope;
             context.conditional |= invocation.conditional;
+            context.sustains_loop = invocation.sustains_loop;
             context.input = match invocation.stdin {
                 Input::Inherited => context.input,
                 Input::Terminal => Feed::Nothing,

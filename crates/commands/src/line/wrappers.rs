@@ -123,6 +123,9 @@ pub(super) fn inner_context(step: &Step, case: &Case) -> Context {
     if step.is(Trait::Detaches) {
         context.job = Job::Detached;
     }
+    if step.is(Trait::SharesOutput) {
+        context.job = context.job.max(Job::Spawned);
+    }
     if step.is(Trait::ClosesInput) || case.check == Some(Check::Xargs) {
         context.input = Feed::Nothing;
         context.stdin = Stdin::Null;

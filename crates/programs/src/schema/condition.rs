@@ -156,11 +156,11 @@ fn test(text: &str) -> Result<Test, String> {
             None => Test::Option(option_name(text)?),
         });
     }
-    let test = match text.split_once(':') {
+    let known = match text.split_once(':') {
         Some((subject, pattern)) => pattern_test(subject, pattern),
         None => flag(text).map(Test::Flag).or_else(|| comparison(text)),
     };
-    test.ok_or_else(|| format!("`{text}` is not a known test"))
+    known.ok_or_else(|| format!("`{text}` is not a known test"))
 }
 
 fn pattern_test(subject: &str, pattern: &str) -> Option<Test> {

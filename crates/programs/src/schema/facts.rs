@@ -28,6 +28,8 @@ pub enum Trait {
     Kills,
     /// What it starts is given a time limit or put in the background.
     Detaches,
+    /// It returns at once, but what it starts keeps its standard output open.
+    SharesOutput,
     /// What it starts gets no standard input.
     ClosesInput,
     /// Its script runs in the current shell.
@@ -79,6 +81,8 @@ pub enum Language {
     Redis,
     /// The Mongo shell.
     Mongo,
+    /// A GraphQL document, or a JSON request around one.
+    Graphql,
     /// Python, JavaScript, Ruby, Perl, PHP and the like.
     General,
 }
