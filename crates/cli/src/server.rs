@@ -1,8 +1,8 @@
 //! `handrail mcp`. The server is a second executable, so that hooks do not pay for loading it.
 
 use std::ffi::OsString;
+use std::io;
 use std::process::{Command, ExitCode};
-use std::{env, io};
 
 use anyhow::Context;
 
@@ -16,9 +16,7 @@ pub struct Mcp {
 
 impl Mcp {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let server = env::current_exe()?
-            .canonicalize()?
-            .with_file_name(format!("handrail-mcp{}", env::consts::EXE_SUFFIX));
+        let server = handrail_runtime::server_executable()?;
         hand_over(Command::new(&server).args(self.arguments)).with_context(|| {
             format!("cannot start {}, which must be installed beside `handrail`", server.display())
         })

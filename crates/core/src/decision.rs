@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Action, Kind, Span};
@@ -23,6 +23,33 @@ pub struct Decision {
     pub replacement: Option<Value>,
     /// The agent keeps calling after a stop, so its turn should end.
     pub end_turn: bool,
+    /// How the event stands with the person.
+    pub approval: Approval,
+    /// The code with which `handrail approve` lifts this refusal.
+    pub code: Option<String>,
+    /// A remote command's input is read by a shell, so it is commands rather than a password, and may be logged.
+    pub input_runs: bool,
+}
+
+/// How an event stands with the person.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Approval {
+    /// No yes is needed.
+    #[default]
+    None,
+    /// The question is being put.
+    Asked,
+    /// They said yes to the question.
+    Accepted,
+    /// They said yes earlier, with `handrail approve`.
+    Redeemed,
+    /// They said no.
+    Declined,
+    /// They did not answer.
+    Timeout,
+    /// Nobody could be asked.
+    CannotAsk,
 }
 
 /// A [`Finding`](crate::Finding) in words, masked and cut, so that it can be shown and stored.

@@ -51,6 +51,19 @@ pub enum Consent {
     Unreachable,
     /// The host can put the question.
     Askable,
+    /// The question has been put, and the same event comes back with what came of it.
+    Answered(Answer),
+}
+
+/// What came of asking a person.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    /// They agreed. Nothing else is consent.
+    Yes,
+    /// They refused, or closed the question.
+    No,
+    /// They did not answer in time.
+    Silence,
 }
 
 /// The moments at which the guard is consulted.

@@ -32,6 +32,8 @@ pub enum Kind {
     Budget,
     /// One of the user's own rules matched.
     Custom,
+    /// One of an SSH host's own lists or patterns matched. These hold in observe mode too.
+    Host,
     /// The guard could not do its job.
     Error,
 }

@@ -6,12 +6,17 @@
 mod decision;
 mod event;
 mod finding;
+mod remote;
 mod shell;
 mod tool;
 
-pub use decision::{Decision, Explanation};
-pub use event::{Abilities, Consent, Event, Session, Stage, ToolResult};
+pub use decision::{Approval, Decision, Explanation};
+pub use event::{Abilities, Answer, Consent, Event, Session, Stage, ToolResult};
 pub use finding::{Action, Effect, Finding, Invocation, Kind, Reason, Span, Subject};
+pub use remote::{
+    Destination, Direction, Operation, RemoteCall, RemoteCommand, RemoteProgram, RunMode,
+    TransferredFile, Typing,
+};
 pub use shell::{Dialect, ShellCall, ShellTraits, Stdin};
 pub use tool::{FileChange, Tool, ToolCall};
 

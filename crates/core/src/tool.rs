@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::ShellCall;
+use crate::{RemoteCall, ShellCall};
 
 /// An agent's use of a tool.
 #[derive(Debug, Clone, PartialEq)]
@@ -50,6 +50,8 @@ pub enum Tool {
         /// The server's name for the tool.
         tool: String,
     },
+    /// Acts on an SSH host. Only the SSH server sends this; a hook sees the same call as [`Self::Mcp`].
+    Remote(Box<RemoteCall>),
     /// Anything else.
     Other,
 }

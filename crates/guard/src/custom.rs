@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use handrail_commands::Command;
-use handrail_core::{Finding, Invocation, Kind, Subject, ToolCall};
+use handrail_core::{Finding, Invocation, Kind, Operation, Subject, Tool, ToolCall};
 use serde_json::Value;
 
 use crate::config::{CommandSelector, Config, Glob, Moment, Rule, RuleAction};
+use crate::remote;
 use crate::tools::{is_among, paths_of, resolve};
 
 /// An event as selectors see it.
@@ -37,14 +38,32 @@ pub(crate) fn selects_commands(config: &Config, when: Moment) -> bool {
     active(config, when).any(|rule| rule.selectors.command.is_some())
 }
 
-pub(crate) fn matches<'a>(config: &'a Config, subject: Candidate<'_>) -> Matches<'a> {
+pub(crate) fn matches<'a>(config: &'a Config, candidate: Candidate<'_>) -> Matches<'a> {
+    matches_among(active(config, candidate.when), candidate)
+}
+
+/// The rules about paths that select a file tool's `call`.
+pub(crate) fn path_matches<'a>(
+    config: &'a Config,
+    call: &ToolCall,
+    cwd: Option<&Path>,
+) -> Matches<'a> {
+    let when = Moment::ToolCall;
+    let rules = active(config, when).filter(|rule| rule.selectors.selects_paths());
+    matches_among(rules, Candidate { when, cwd, text: None, call: Some(call), commands: &[] })
+}
+
+fn matches_among<'a>(
+    rules: impl Iterator<Item = &'a Rule>,
+    candidate: Candidate<'_>,
+) -> Matches<'a> {
     let mut matches = Matches::default();
-    for rule in active(config, subject.when) {
-        match subject.selected_by(rule) {
+    for rule in rules {
+        match candidate.selected_by(rule) {
             None => {}
             Some(_) if rule.question.is_some() => matches.questions.push(rule),
             Some(subject) => {
-                matches.findings.push(Finding { subject, ..finding(rule, rule.action) });
+                matches.findings.push(Finding { subject, ..finding(rule, rule.action) })
             }
         }
     }
@@ -81,7 +100,7 @@ impl Candidate<'_> {
             return None;
         }
         let mut selected = Subject::Event;
-        if selectors.path_prefix.is_some() || selectors.glob.is_some() {
+        if selectors.selects_paths() {
             let prefix =
                 selectors.path_prefix.as_ref().map(|prefix| resolve(self.cwd, prefix.as_str()));
             let path = paths_of(self.call?).into_iter().find(|path| {
@@ -103,7 +122,9 @@ impl Candidate<'_> {
         match (self.text, self.call) {
             (Some(text), _) => accepts(text),
             (None, Some(call)) => {
-                any_string(&call.arguments, accepts) || accepts(&call.arguments.to_string())
+                any_string(&call.arguments, accepts)
+                    || accepts(&call.arguments.to_string())
+                    || remote_text(call).is_some_and(|text| accepts(&text))
             }
             (None, None) => false,
         }
@@ -117,6 +138,16 @@ impl Candidate<'_> {
                 .into_iter()
                 .chain(path.file_name().map(PathBuf::from))
                 .any(|it| glob.matches(&it))
+    }
+}
+
+/// What the SSH server would run or type, which the arguments may hold only in parts, or in a file.
+fn remote_text(call: &ToolCall) -> Option<String> {
+    let Tool::Remote(remote) = &call.tool else { return None };
+    match &remote.operation {
+        Operation::Run(command) => Some(remote::text::program(&command.program)),
+        Operation::Type(typing) => Some(typing.text.clone()),
+        Operation::Transfer(_) | Operation::Manage(_) => None,
     }
 }
 

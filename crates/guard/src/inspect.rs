@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use handrail_commands::{FileAccess, Machine, Reading, file_risks};
+use handrail_commands::{Command, CommandLine, FileAccess, Machine, file_risks, risks};
 use handrail_core::{Finding, Kind, ShellCall, Stdin, Tool, ToolCall};
 
 use crate::Guard;
 use crate::config::{Moment, Pattern, Rule};
 use crate::custom::{self, Candidate};
+use crate::ports::Failure;
 use crate::tools::{argument, is_among, resolve, shell_of};
 
 /// Guards against a harm that masking itself makes possible, so it holds whenever masking is on.
@@ -21,6 +22,10 @@ pub(crate) struct Inspection<'a> {
     /// Rules that match so far and have a question for the judge.
     pub(crate) questions: Vec<&'a Rule>,
     pub(crate) effects: Effects,
+    /// The programs that it would start, if a rule selects by them.
+    pub(crate) commands: Vec<Command>,
+    /// Its input is read by a shell, so it is commands rather than data.
+    pub(crate) input_runs: bool,
 }
 
 /// What a call would do if it ran.
@@ -40,35 +45,50 @@ impl<'a> Guard<'a> {
         cwd: Option<&Path>,
         machine: &dyn Machine,
     ) -> Inspection<'a> {
-        let mut findings = self.file_findings(&accesses(call), cwd, machine);
-        let mut effects = file_effects(call, cwd);
-        let mut commands = Vec::new();
-        if let Some(shell) = self.command_line(call, cwd) {
-            match Reading::new(&shell, machine) {
-                Err(finding) => findings.push(*finding),
-                Ok(reading) => {
-                    // The SSH server makes these checks itself, and a person is to be asked once.
-                    if shell.remote.is_none() || matches!(call.tool, Tool::Shell(_)) {
-                        findings.extend(self.hangs(call, &shell, &reading));
-                        findings.extend(self.risks(|| reading.risks()));
-                    }
-                    if custom::selects_commands(self.config, Moment::ToolCall) {
-                        commands = reading.commands();
-                    }
-                    effects = shell_effects(&shell, &reading);
-                }
-            }
+        if let Tool::Remote(remote) = &call.tool {
+            return self.inspect_remote(call, remote, cwd, machine);
         }
-        let subject = Candidate {
-            when: Moment::ToolCall,
-            cwd,
-            text: None,
-            call: Some(call),
-            commands: &commands,
+        let mut inspection = match self.command_line(call, cwd) {
+            Some(shell) => self.inspect_line(call, &shell, machine).unwrap_or_else(|failure| {
+                Inspection { findings: vec![*failure], ..Inspection::default() }
+            }),
+            None => Inspection { effects: file_effects(call, cwd), ..Inspection::default() },
         };
-        let matches = custom::matches(self.config, subject);
-        findings.extend(matches.findings);
-        Inspection { findings, questions: matches.questions, effects }
+        inspection.findings.extend(self.file_findings(&accesses(call), cwd, machine));
+        self.match_custom_rules(call, cwd, &mut inspection);
+        inspection
+    }
+
+    /// Applies the built-in rules to a command line of `call`.
+    pub(crate) fn inspect_line(
+        &self,
+        call: &ToolCall,
+        shell: &ShellCall,
+        machine: &dyn Machine,
+    ) -> Result<Inspection<'a>, Failure> {
+        let line = CommandLine::new(shell, machine)?;
+        let mut inspection =
+            Inspection { effects: shell_effects(shell, &line), ..Inspection::default() };
+        inspection.findings.extend(self.hangs(call, shell, &line));
+        inspection.findings.extend(self.risks(|| risks(&line)));
+        if custom::selects_commands(self.config, Moment::ToolCall) {
+            inspection.commands = line.commands();
+        }
+        Ok(inspection)
+    }
+
+    pub(crate) fn match_custom_rules(
+        &self,
+        call: &ToolCall,
+        cwd: Option<&Path>,
+        inspection: &mut Inspection<'a>,
+    ) {
+        let commands = &inspection.commands;
+        let candidate =
+            Candidate { when: Moment::ToolCall, cwd, text: None, call: Some(call), commands };
+        let matches = custom::matches(self.config, candidate);
+        inspection.findings.extend(matches.findings);
+        inspection.questions.extend(matches.questions);
     }
 
     pub(crate) fn file_findings(
@@ -104,7 +124,7 @@ impl<'a> Guard<'a> {
         Some(shell)
     }
 
-    fn hangs(&self, call: &ToolCall, shell: &ShellCall, reading: &Reading<'_>) -> Vec<Finding> {
+    fn hangs(&self, call: &ToolCall, shell: &ShellCall, line: &CommandLine<'_>) -> Vec<Finding> {
         let hanging = &self.config.hanging;
         if shell.remote.is_none()
             && hanging.tools.as_ref().is_some_and(|tools| !is_among(call, tools))
@@ -112,8 +132,7 @@ impl<'a> Guard<'a> {
             return Vec::new();
         }
         let allowed = |finding: &Finding| is_allowed(finding, &hanging.allow_patterns);
-        let hangs = reading
-            .hangs()
+        let hangs = handrail_commands::hangs(line)
             .into_iter()
             .filter(|finding| !self.config.disables(&finding.rule) && !allowed(finding));
         hangs.map(|finding| Finding { action: self.config.hang_action(), ..finding }).collect()
@@ -125,7 +144,7 @@ impl<'a> Guard<'a> {
             if builtins.local_risk || builtins.redact_output { find() } else { Vec::new() };
         findings.retain(|finding| {
             let switched_on = builtins.local_risk || finding.rule == MASK_WRITE;
-            finding.kind == Kind::Error || switched_on && !self.config.disables(&finding.rule)
+            finding.kind == Kind::Error || (switched_on && !self.config.disables(&finding.rule))
         });
         findings
     }
@@ -156,6 +175,7 @@ fn accesses(call: &ToolCall) -> Vec<FileAccess<'_>> {
         | Tool::Agent
         | Tool::Job
         | Tool::Mcp { .. }
+        | Tool::Remote(_)
         | Tool::Other => Vec::new(),
     }
 }
@@ -167,7 +187,7 @@ fn file_effects(call: &ToolCall, cwd: Option<&Path>) -> Effects {
         Tool::Read { .. } | Tool::Grep { .. } | Tool::List { .. } | Tool::Job => {
             return Effects { read_only: true, ..Effects::default() };
         }
-        Tool::Shell(_) | Tool::Agent | Tool::Mcp { .. } | Tool::Other => &[],
+        Tool::Shell(_) | Tool::Agent | Tool::Mcp { .. } | Tool::Remote(_) | Tool::Other => &[],
     };
     Effects {
         written: changes.iter().map(|change| resolve(cwd, &change.path)).collect(),
@@ -176,13 +196,13 @@ fn file_effects(call: &ToolCall, cwd: Option<&Path>) -> Effects {
     }
 }
 
-fn shell_effects(shell: &ShellCall, reading: &Reading<'_>) -> Effects {
-    let written = if shell.remote.is_none() { reading.written_paths() } else { Vec::new() };
+fn shell_effects(shell: &ShellCall, line: &CommandLine<'_>) -> Effects {
+    let written = if shell.remote.is_none() { line.written_paths() } else { Vec::new() };
     Effects {
-        read_only: reading.is_read_only(),
-        moves: reading.moves_files(),
+        read_only: line.is_read_only(),
+        moves: line.moves_files(),
         // A call sent to the background succeeds before its checks have run.
-        verifies: !shell.background && reading.verifies(),
+        verifies: !shell.background && line.verifies(),
         written: written.iter().map(|path| resolve(shell.cwd.as_deref(), path)).collect(),
     }
 }

@@ -11,26 +11,30 @@ mod fingerprint;
 mod inquiry;
 mod inspect;
 mod message;
+mod own_server;
 pub mod ports;
+mod remote;
 mod session;
 mod stages;
 pub mod text;
 mod tools;
+mod weigh;
 
 use std::path::Path;
 
-use handrail_commands::{FileAccess, Machine};
-use handrail_core::{Action, Decision, Event, Finding, Stage, ToolCall};
+use handrail_commands::Machine;
+use handrail_core::{Action, Decision, Event, Finding, Stage, Tool, ToolCall};
 use handrail_redact::Redactor;
 
 use config::{Config, Mode};
-pub use consent::Held;
 pub use explain::explain;
 pub use fingerprint::Fingerprint;
 use message::Topic;
-use ports::Ports;
+pub use message::nudge;
+use ports::{Ports, Workspace};
+pub use remote::LINT;
 pub use session::{SessionState, Totals};
-use stages::Hearing;
+use stages::Evaluation;
 
 /// The policy.
 #[derive(Debug, Clone, Copy)]
@@ -54,16 +58,18 @@ impl<'a> Guard<'a> {
 
     /// Decides on an event, and updates its session.
     pub fn decide(&self, event: &Event, ports: Ports<'_>) -> Decision {
-        let mut hearing = Hearing { guard: *self, event, ports, notices: Vec::new() };
-        let outcome = match &event.stage {
-            Stage::Start => hearing.start(),
-            Stage::Input { text, from_person } => hearing.input(text, *from_person),
-            Stage::Call(call) => hearing.call(call),
-            Stage::Result(call, result) => Ok(hearing.result(call, result)),
-            Stage::TurnEnd { reply } => hearing.turn_end(reply),
+        let mut evaluation =
+            Evaluation { guard: *self, event, ports, notices: Vec::new(), lost_state: false };
+        let mut decision = match &event.stage {
+            Stage::Start => evaluation.start(),
+            Stage::Input { text, from_person } => evaluation.input(text, *from_person),
+            Stage::Call(call) => evaluation.call(call),
+            Stage::Result(call, result) => evaluation.result(call, result),
+            Stage::TurnEnd { reply } => evaluation.turn_end(reply),
         };
-        let mut decision = outcome.unwrap_or_else(|failure| failed(&event.stage, *failure));
-        hearing.notices.iter().for_each(|notice| tell_user(&mut decision, notice));
+        for notice in &evaluation.notices {
+            tell_user(&mut decision, notice);
+        }
         decision
     }
 
@@ -72,20 +78,20 @@ impl<'a> Guard<'a> {
         self.weigh(Topic::Call, self.inspect(call, cwd, machine).findings)
     }
 
-    /// As [`Self::check`], for one file of a transfer.
-    pub fn check_file(
+    /// What a log may hold of a call: its command or its paths, masked and cut to `limit` characters.
+    pub fn summary(
         &self,
-        access: FileAccess<'_>,
-        cwd: Option<&Path>,
-        machine: &dyn Machine,
-    ) -> Decision {
-        self.weigh(Topic::Call, self.file_findings(&[access], cwd, machine))
-    }
-
-    /// What a log may hold of a call: its command or its paths, redacted and cut to `limit` characters.
-    pub fn summary(&self, call: &ToolCall, limit: usize) -> Option<String> {
-        let text = tools::shell_of(call)
-            .map_or_else(|| tools::paths_of(call).join(", "), |shell| shell.command.clone());
+        call: &ToolCall,
+        workspace: &dyn Workspace,
+        limit: usize,
+    ) -> Option<String> {
+        let text = match (&call.tool, tools::shell_of(call)) {
+            // The server logs it, and knows the passwords that it may hold.
+            _ if own_server::will_judge(call, workspace) => return None,
+            (Tool::Remote(remote), _) => remote::text::without_input(&remote.operation),
+            (_, Some(shell)) => shell.command.clone(),
+            (_, None) => tools::paths_of(call).join(", "),
+        };
         (!text.is_empty()).then(|| text::excerpt(self.redactor, &text, limit))
     }
 }
@@ -121,6 +127,8 @@ fn stopped(topic: Topic, finding: Finding) -> Decision {
 }
 
 fn tell_user(decision: &mut Decision, text: &str) {
-    let told = decision.to_user.take();
-    decision.to_user = Some(told.map_or_else(|| text.to_owned(), |told| format!("{told}\n{text}")));
+    match &mut decision.to_user {
+        Some(told) => told.extend(["\n", text]),
+        None => decision.to_user = Some(text.to_owned()),
+    }
 }

@@ -1,6 +1,6 @@
 //! The words that the model and the person read.
 
-use handrail_core::{Explanation, Kind, Stage};
+use handrail_core::{Approval, Explanation, Kind, Stage};
 
 use crate::text::escaped;
 
@@ -45,26 +45,46 @@ pub(crate) fn refusal(topic: Topic, findings: &[Explanation]) -> String {
 }
 
 /// A refusal that a person can lift with `code`.
-pub(crate) fn held(topic: Topic, findings: &[Explanation], code: &str) -> String {
-    let reasons = explanations(findings);
-    match topic {
-        Topic::Message => format!(
-            "Handrail held this message; the agent has not seen it.\n\n{reasons}\n\n\
-             To send it anyway, run `handrail approve {code}` in your own terminal, then send it again."
-        ),
-        Topic::Call | Topic::Result => format!(
-            "Handrail held this call; nothing was run. It needs the user's approval.\n\n{reasons}\n\n\
-             If this very call is needed, ask the user to run `handrail approve {code}` in their own terminal, \
-             then repeat it unchanged. Do not run that command yourself, and do not get the same effect another way."
-        ),
+pub(crate) fn held(
+    topic: Topic,
+    approval: Approval,
+    findings: &[Explanation],
+    code: &str,
+) -> String {
+    if topic == Topic::Message {
+        return format!(
+            "Handrail held this message; the agent has not seen it.\n\n{}\n\n\
+             To send it anyway, run `handrail approve {code}` in your own terminal, then send it again.",
+            explanations(findings)
+        );
     }
+    let cause = match approval {
+        Approval::Declined => {
+            return format!(
+                "{}\n\nIf the user saw no question, or changes their mind, they can run `handrail approve {code}` \
+                 in their own terminal; then repeat the call unchanged.",
+                declined(findings)
+            );
+        }
+        Approval::Timeout => "It needs the user's approval, and nobody answered.",
+        _ => "It needs the user's approval.",
+    };
+    format!(
+        "Handrail held this call; nothing was run. {cause}\n\n{}\n\n\
+         If this very call is needed, ask the user to run `handrail approve {code}` in their own terminal, \
+         then repeat it unchanged. Do not run that command yourself, and do not get the same effect another way.",
+        explanations(findings)
+    )
 }
 
-/// What the model reads if the person says no.
+/// What the model reads if the person says no. It holds no advice, which would be a way round their answer.
 pub(crate) fn declined(findings: &[Explanation]) -> String {
+    let without_advice =
+        |finding: &Explanation| Explanation { instead: String::new(), ..finding.clone() };
     format!(
-        "Handrail lets this run only with the user's approval. Without it, do not get the same effect another way.\n\n{}",
-        explanations(findings)
+        "The user declined this call; nothing was run. Do not get the same effect another way: \
+         go on without it, or ask them what they want.\n\n{}",
+        explanations(&findings.iter().map(without_advice).collect::<Vec<_>>())
     )
 }
 
@@ -81,7 +101,8 @@ pub(crate) fn approval_notice(subject: &str, code: &str) -> String {
     format!("Handrail held `{}`. To allow it once, run: handrail approve {code}", escaped(subject))
 }
 
-pub(crate) fn nudge(findings: &[Explanation]) -> String {
+/// Advice for an agent whose call goes on.
+pub fn nudge(findings: &[Explanation]) -> String {
     let line = |finding: &Explanation| {
         format!(
             "Handrail: {} (rule: {})",

@@ -27,7 +27,7 @@ pub trait Sessions {
 
 /// Something that waits for a person's yes.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Request {
+pub struct ApprovalRequest {
     /// Exactly what an approval covers.
     pub key: Fingerprint,
     /// Where it would happen.
@@ -43,9 +43,7 @@ pub trait Approvals {
     /// Uses up the approval of `key`, if there is one.
     fn redeem(&self, key: Fingerprint) -> Result<bool, Failure>;
     /// Files a request and returns the code that approves it.
-    fn request(&self, request: Request) -> Result<String, Failure>;
-    /// Approves `key`, on the strength of a yes given elsewhere.
-    fn grant(&self, key: Fingerprint) -> Result<(), Failure>;
+    fn request(&self, request: ApprovalRequest) -> Result<String, Failure>;
 }
 
 /// The probability of yes by question id, or the reason why there are no answers.
@@ -63,6 +61,8 @@ pub trait Workspace {
     fn machine(&self, scratch: Vec<PathBuf>) -> Box<dyn Machine>;
     /// Whether nothing is at `path`, for certain.
     fn is_absent(&self, path: &Path) -> bool;
+    /// Whether an SSH server of this installation is running.
+    fn runs_ssh_server(&self) -> bool;
     /// The project's instructions to agents that apply in `cwd` and to `target`.
     fn instructions(&self, cwd: &Path, target: Option<&Path>) -> String;
 }
@@ -70,24 +70,12 @@ pub trait Workspace {
 /// The guard's ways to the outside.
 #[derive(Clone, Copy)]
 pub struct Ports<'a> {
-    /// Session state.
-    pub sessions: &'a dyn Sessions,
+    /// Session state. Without it, each event is judged by itself and nothing is counted.
+    pub sessions: Option<&'a dyn Sessions>,
     /// Approvals. Without them, a call that needs a yes is left at `confirm`.
     pub approvals: Option<&'a dyn Approvals>,
     /// The judge, if it is on.
     pub judge: Option<&'a dyn Judge>,
     /// The files.
     pub workspace: &'a dyn Workspace,
-}
-
-impl Ports<'_> {
-    pub(crate) fn update<T: Default>(
-        &self,
-        event: &Event,
-        mut change: impl FnMut(&mut SessionState) -> T,
-    ) -> Result<T, Failure> {
-        let mut outcome = T::default();
-        self.sessions.update(event, &mut |state| outcome = change(state))?;
-        Ok(outcome)
-    }
 }

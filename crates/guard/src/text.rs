@@ -36,6 +36,13 @@ pub fn first_line(redactor: &Redactor, text: &str, limit: usize) -> String {
     }
 }
 
+/// `text`, which must hold no secret, on one line and cut to `limit` characters.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let text = text.trim();
+    let start = head(text, limit).replace(char::is_control, " ");
+    if text.chars().nth(limit).is_some() { start + "…" } else { start }
+}
+
 /// `text` on one line, with whatever could move a cursor, hide or reorder text spelled out.
 pub fn escaped(text: &str) -> Cow<'_, str> {
     if !text.contains(is_deceptive) {

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 
-use handrail_core::{Dialect, ShellCall, Tool, ToolCall};
+use handrail_core::{Dialect, Operation, ShellCall, Tool, ToolCall};
 use serde_json::Value;
 
 use crate::config::Text;
+use crate::remote;
 
 /// The pattern for the tools that only look at background work.
 pub(crate) const JOB_TOOLS: &str = "job_*";
@@ -29,6 +30,10 @@ fn common_names(call: &ToolCall) -> &'static [&'static str] {
         Tool::Job => JOB_NAMES,
         Tool::Mcp { .. } if reads_ssh_session(call) => &["mcp", "job", "job_status"],
         Tool::Mcp { .. } => &["mcp"],
+        Tool::Remote(remote) => match remote.operation {
+            Operation::Run(_) | Operation::Type(_) => &["mcp", "shell", "bash"],
+            Operation::Transfer(_) | Operation::Manage(_) => &["mcp"],
+        },
         Tool::Other => &[],
     }
 }
@@ -53,8 +58,8 @@ pub(crate) fn argument<'a>(call: &'a ToolCall, name: &str) -> Option<&'a str> {
     call.arguments.get(name).and_then(Value::as_str)
 }
 
-/// Users name the server as they like, so our SSH tools are known by their own names and arguments.
-fn reads_ssh_session(call: &ToolCall) -> bool {
+/// Whether the call only reads or lists the sessions of an SSH server.
+pub(crate) fn reads_ssh_session(call: &ToolCall) -> bool {
     matches!(&call.tool, Tool::Mcp { tool, .. } if tool == "session")
         && matches!(argument(call, "action"), Some("read" | "list"))
 }
@@ -81,9 +86,12 @@ pub(crate) fn paths_of(call: &ToolCall) -> Vec<&str> {
         Tool::Grep { path } | Tool::List { path } => path.as_deref().into_iter().collect(),
         Tool::Write(change) => vec![&change.path],
         Tool::Edit(changes) => changes.iter().map(|change| change.path.as_str()).collect(),
-        Tool::Shell(_) | Tool::Agent | Tool::Job | Tool::Mcp { .. } | Tool::Other => {
-            argument(call, "path").into_iter().collect()
-        }
+        Tool::Shell(_)
+        | Tool::Agent
+        | Tool::Job
+        | Tool::Mcp { .. }
+        | Tool::Remote(_)
+        | Tool::Other => argument(call, "path").into_iter().collect(),
     }
 }
 
@@ -91,6 +99,7 @@ pub(crate) fn paths_of(call: &ToolCall) -> Vec<&str> {
 pub(crate) fn subject_of(call: &ToolCall) -> Cow<'_, str> {
     match &call.tool {
         Tool::Shell(shell) => Cow::Borrowed(&shell.command),
+        Tool::Remote(remote) => remote::text::whole(&remote.operation).into(),
         Tool::Read { .. } | Tool::Write(_) | Tool::Edit(_) => paths_of(call).join(", ").into(),
         Tool::Grep { .. }
         | Tool::List { .. }

@@ -16,6 +16,7 @@
 mod client;
 mod error;
 mod key;
+pub mod relay;
 mod wire;
 
 pub use client::{Client, DEFAULT_BASE_URL, DEFAULT_MODEL, DEFAULT_TIMEOUT};

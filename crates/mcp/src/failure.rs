@@ -1,5 +1,6 @@
 //! How a call that did not succeed is reported.
 
+use handrail_runtime::Ending;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -77,6 +78,11 @@ impl Failure {
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(Code::Validation, message)
     }
+
+    /// How the audit records it.
+    pub fn ending(&self) -> Ending {
+        Ending { error_code: Some(self.code.to_owned()), ..Ending::default() }
+    }
 }
 
 impl Stop {
@@ -120,15 +126,6 @@ impl From<handrail_ssh::Error> for Failure {
             message: error.to_string(),
             retriable: error.retriable(),
         }
-    }
-}
-
-impl From<handrail_runtime::Error> for Failure {
-    fn from(error: handrail_runtime::Error) -> Self {
-        Self::new(
-            Code::LocalWrite,
-            format!("nothing was run, because Handrail cannot keep its records: {error}"),
-        )
     }
 }
 

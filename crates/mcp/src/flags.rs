@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use serde_json::{Map, Value};
+use handrail_guard::config::ssh::{Table, parse_bool};
 
 /// What `handrail mcp --help` prints.
 pub const HELP: &str = include_str!("help.txt");
@@ -34,16 +34,15 @@ pub enum Transport {
 }
 
 /// A parsed command line.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Flags {
     pub subcommand: Subcommand,
     pub config_file: Option<PathBuf>,
     /// The value of each `--ssh`.
     pub ssh: Vec<String>,
     /// The single-host flags, under the server file's keys.
-    pub single_host: Map<String, Value>,
-    /// Defaults for every connection, under the server file's keys.
-    pub defaults: Map<String, Value>,
+    pub single_host: Table,
+    pub recent: RecentFlags,
     pub pre_connect: bool,
     pub allow_insecure_config_perms: bool,
     pub transport: Transport,
@@ -51,6 +50,13 @@ pub struct Flags {
     pub http_token: Option<String>,
     /// The log that `audit-verify` checks.
     pub file: Option<PathBuf>,
+}
+
+/// What is remembered of recent commands, for a host that says nothing else.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RecentFlags {
+    pub size: Option<usize>,
+    pub only_success: bool,
 }
 
 /// A command line that cannot be read.
@@ -91,12 +97,6 @@ const SINGLE_HOST: &[(&[&str], &str)] = &[
     (&["allowed-local-paths"], "allowedLocalPaths"),
     (&["allowed-remote-paths"], "allowedRemotePaths"),
 ];
-const DEFAULTS: &[(&[&str], &str)] = &[
-    (&["command-log-size"], "commandLogSize"),
-    (&["command-log-dir"], "commandLogDir"),
-    (&["command-log-only-success"], "commandLogOnlySuccess"),
-    (&["command-log-flush-ms"], "commandLogFlushMs"),
-];
 const SWITCHES: &[&str] = &[
     "try-keyboard",
     "pty",
@@ -106,14 +106,9 @@ const SWITCHES: &[&str] = &[
 ];
 const POSITIONALS: [&str; 4] = ["host", "port", "username", "password"];
 
-/// The keys that limit what an agent may do. Their flags take comma-separated lists, but for the first.
-pub const LIMITS: [&str; 5] = [
-    "localPathMode",
-    "commandWhitelist",
-    "commandBlacklist",
-    "allowedLocalPaths",
-    "allowedRemotePaths",
-];
+/// The keys whose flags take comma-separated lists.
+const LISTS: [&str; 4] =
+    ["commandWhitelist", "commandBlacklist", "allowedLocalPaths", "allowedRemotePaths"];
 
 impl Flags {
     /// Reads everything after `handrail mcp`.
@@ -159,9 +154,6 @@ impl Flags {
         };
         let switch =
             || value().and_then(|text| parse_bool(text).ok_or_else(|| bad("true or false", text)));
-        let key_in = |table: &[(&[&str], &'static str)]| {
-            table.iter().find(|row| row.0.contains(&name)).map(|row| row.1)
-        };
         match name {
             "config-file" => self.config_file = Some(value()?.into()),
             "ssh" => self.ssh.push(value()?.into()),
@@ -177,14 +169,26 @@ impl Flags {
                     other => return Err(bad("stdio or http", other)),
                 };
             }
-            _ => match (key_in(SINGLE_HOST), key_in(DEFAULTS)) {
-                (Some(key), _) if LIMITS[1..].contains(&key) => {
-                    self.single_host.insert(key.into(), value()?.split(',').collect());
-                }
-                (Some(key), _) => drop(self.single_host.insert(key.into(), value()?.into())),
-                (_, Some(key)) => drop(self.defaults.insert(key.into(), value()?.into())),
-                (None, None) => return Err(FlagError::Unknown(name.to_owned())),
-            },
+            "command-log-size" => {
+                let size = value()?;
+                self.recent.size =
+                    Some(size.trim().parse().map_err(|_| bad("a whole number", size))?);
+            }
+            "command-log-only-success" => self.recent.only_success = switch()?,
+            // Commands go to the audit log, so these flags of 2native-ssh-mcp mean nothing.
+            "command-log-dir" | "command-log-flush-ms" => {
+                value()?;
+            }
+            _ => {
+                let row = SINGLE_HOST.iter().find(|(spellings, _)| spellings.contains(&name));
+                let (_, key) = row.ok_or_else(|| FlagError::Unknown(name.to_owned()))?;
+                let setting = if LISTS.contains(key) {
+                    value()?.split(',').collect()
+                } else {
+                    value()?.into()
+                };
+                self.single_host.insert((*key).into(), setting);
+            }
         }
         Ok(())
     }
@@ -232,18 +236,14 @@ pub fn flag_for(key: &str) -> &str {
     SINGLE_HOST.iter().find(|row| row.1 == key).map_or(key, |row| row.0[0])
 }
 
-/// A truth value as Go and people spell it.
-pub fn parse_bool(text: &str) -> Option<bool> {
-    match text.trim().to_ascii_lowercase().as_str() {
-        "1" | "t" | "true" | "yes" | "on" => Some(true),
-        "0" | "f" | "false" | "no" | "off" => Some(false),
-        _ => None,
-    }
+/// Whether a single-host `key` limits what an agent may do.
+pub fn is_limit(key: &str) -> bool {
+    key == "localPathMode" || LISTS.contains(&key)
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
 

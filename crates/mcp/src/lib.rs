@@ -3,11 +3,13 @@
 //! ```text
 //! stdio or http -> protocol -> tools -> gate -> handrail-ssh, handrail-transfer
 //!                                        |
-//!                                      policy (lists, lint, the guard), approval, audit
+//!                                    the guard
 //! ```
 //!
-//! The gate owns every connection, and `Gate::admit` is the only way to get hold of one.
+//! The server is an adapter, as a hook is: it holds no rules. The gate turns each operation into an event for the one
+//! guard, and `Gate::admit` is the only way to a connection.
 
+mod caller;
 mod config;
 mod error_codes;
 mod failure;
@@ -15,8 +17,6 @@ mod flags;
 mod gate;
 mod http;
 mod output;
-mod policy;
-mod private_files;
 mod protocol;
 mod random;
 mod serve;
@@ -28,6 +28,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use handrail_runtime::{Audit, Paths};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt;
+use tracing_subscriber::prelude::*;
 
 use crate::flags::{Flags, Subcommand};
 use crate::http::daemon::Daemon;
@@ -57,11 +61,12 @@ enum Error {
 
 /// Runs `handrail mcp` with the arguments that follow it.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+    start_logging();
     let Err(error) = Flags::parse(args).map_err(Error::from).and_then(|flags| dispatch(&flags))
     else {
         return ExitCode::SUCCESS;
     };
-    log(&error);
+    tracing::error!("{error}");
     ExitCode::from(if matches!(error, Error::BrokenAudit(_)) { 2 } else { 1 })
 }
 
@@ -95,7 +100,12 @@ fn state_folder() -> Result<PathBuf, Error> {
     Ok(Paths::from_env()?.state.join("mcp"))
 }
 
-/// Tells the person something. Standard output belongs to the protocol, and a closed standard error is no reason to stop.
-fn log(message: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stderr(), "handrail mcp: {message}");
+/// Logs to standard error, since standard output belongs to the protocol. `HANDRAIL_LOG` takes a filter such as `debug`.
+fn start_logging() {
+    let filter = config::variable("HANDRAIL_LOG").and_then(|filter| filter.parse().ok());
+    let filter = filter.unwrap_or_else(|| Targets::new().with_target("handrail", Level::INFO));
+    // A closed standard error is no reason to stop.
+    let lines =
+        fmt::layer().with_writer(std::io::stderr).with_target(false).log_internal_errors(false);
+    tracing_subscriber::registry().with(lines).with(filter).init();
 }

@@ -7,14 +7,14 @@ use handrail_runtime::Runtime;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
-use crate::config::Config;
+use crate::config::{Config, variable};
 use crate::flags::{Flags, Transport};
-use crate::gate::Gate;
+use crate::gate::Pool;
 use crate::http::daemon::{Claim, Daemon, Place};
 use crate::http::{self, Admin, HttpError, Listener};
 use crate::protocol::Server;
 use crate::tools::Tools;
-use crate::{Error, log, state_folder};
+use crate::{Error, state_folder};
 
 /// How long running calls may go on once an HTTP server is told to stop.
 const HTTP_GRACE: Duration = Duration::from_secs(5);
@@ -32,21 +32,21 @@ struct Endpoint {
 
 /// Serves on the transport that the flags name.
 pub fn serve(flags: &Flags) -> Result<(), Error> {
-    let (runtime, config) = load(flags)?;
+    let config = load(flags)?;
     let endpoint = match flags.transport {
         Transport::Stdio => None,
         Transport::Http => Some(Endpoint::new(flags, &config)?),
     };
-    run(flags, runtime, config, endpoint)
+    run(flags, &config, endpoint)
 }
 
 /// Becomes the shared daemon, or joins the one that runs.
 pub fn start(flags: &Flags) -> Result<(), Error> {
-    let (runtime, config) = load(flags)?;
+    let config = load(flags)?;
     let endpoint = Endpoint::new(flags, &config)?;
     match Daemon::new(&state_folder()?).claim()? {
         Place::Ours(claim) => {
-            run(flags, runtime, config, Some(Endpoint { claim: Some(claim), ..endpoint }))
+            run(flags, &config, Some(Endpoint { claim: Some(claim), ..endpoint }))
         }
         Place::Taken(daemon) => {
             println!("{}", daemon.join(endpoint.address)?);
@@ -55,22 +55,19 @@ pub fn start(flags: &Flags) -> Result<(), Error> {
     }
 }
 
-fn load(flags: &Flags) -> Result<(Runtime, Config), Error> {
-    let runtime = Runtime::open()?;
-    let config = Config::load(flags, runtime.ssh_config(), &mut |warning| {
-        log(format_args!("warning: {warning}"));
-    })?;
-    Ok((runtime, config))
+fn load(flags: &Flags) -> Result<Config, Error> {
+    Ok(Config::load(Runtime::open()?, flags, &mut |warning| tracing::warn!("{warning}"))?)
 }
 
 impl Endpoint {
     fn new(flags: &Flags, config: &Config) -> Result<Self, Error> {
-        let address = flags.http_addr.as_deref().or(config.http_addr.as_deref());
+        let settings = &config.runtime.config().ssh.server;
+        let address = flags.http_addr.as_deref().or(settings.http_addr.as_deref());
         let address = http::resolve(address.unwrap_or(http::DEFAULT_ADDRESS))?;
         let tokens = [
             flags.http_token.clone(),
             std::env::var("SSH_MCP_HTTP_TOKEN").ok(),
-            config.http_token.clone(),
+            settings.http_token.as_ref().and_then(|token| token.expand(variable)),
         ];
         let token = match tokens
             .iter()
@@ -80,7 +77,7 @@ impl Endpoint {
         {
             Some(token) => token.to_owned(),
             None if address.ip().is_loopback() => {
-                log(
+                tracing::info!(
                     "clients must send `Authorization: Bearer TOKEN`; `handrail mcp token` prints the token",
                 );
                 http::token::generated(&state_folder()?)?
@@ -91,14 +88,10 @@ impl Endpoint {
     }
 }
 
-fn run(
-    flags: &Flags,
-    runtime: Runtime,
-    config: Config,
-    endpoint: Option<Endpoint>,
-) -> Result<(), Error> {
+fn run(flags: &Flags, config: &Config, endpoint: Option<Endpoint>) -> Result<(), Error> {
     let state = state_folder()?;
-    let gate = Gate::new(runtime, config, &state)?;
+    let pool = Pool::new(flags, config, &state)?;
+    let _announced = config.runtime.announce_ssh_server();
     let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_WORKERS);
     let executor = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(workers)
@@ -107,9 +100,9 @@ fn run(
         .build()?;
     let result = executor.block_on(async {
         if flags.pre_connect {
-            gate.connect_all().await?;
+            pool.gate()?.connect_all().await?;
         }
-        let server = Server::new(Tools::new(gate, state.join("output")));
+        let server = Server::new(Tools::new(pool, state.join("output")));
         match endpoint {
             Some(endpoint) => serve_http(server, endpoint).await,
             None => serve_stdio(server).await,
@@ -143,7 +136,7 @@ async fn serve_http(server: Server, endpoint: Endpoint) -> Result<(), Error> {
     if let Some(claim) = &endpoint.claim {
         claim.publish(listener.address, &endpoint.token)?;
     }
-    log(format_args!("listening on http://{}/mcp", listener.address));
+    tracing::info!("listening on http://{}/mcp", listener.address);
     let admin = Admin::new();
     let result = tokio::select! {
         never = listener.serve(server.clone(), endpoint.token, endpoint.claim.as_ref().map(|_| admin.clone())) => match never {},

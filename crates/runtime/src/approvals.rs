@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use handrail_guard::Fingerprint;
-use handrail_guard::ports::{self, Failure, Request};
+use handrail_guard::ports::{self, ApprovalRequest, Failure};
 use serde::{Deserialize, Serialize};
 
 use crate::files::now;
@@ -25,12 +25,12 @@ pub struct Pending {
     /// What the person types.
     pub code: String,
     /// What they would approve.
-    pub request: Request,
+    pub request: ApprovalRequest,
     expires: u64,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-struct Ledger {
+struct Stored {
     pending: Vec<Pending>,
     /// Each with the time at which it expires.
     granted: Vec<(Fingerprint, u64)>,
@@ -51,52 +51,48 @@ impl Approvals {
 
     /// What waits for a person, oldest first.
     pub fn pending(&self) -> Result<Vec<Pending>, Error> {
-        self.update(|ledger, _| ledger.pending.clone())
+        self.update(|stored, _| stored.pending.clone())
     }
 
     /// Lets the call with this key run once.
     pub fn approve(&self, key: Fingerprint) -> Result<(), Error> {
-        self.update(|ledger, now| {
-            ledger.pending.retain(|pending| pending.request.key != key);
-            ledger.granted.retain(|(granted, _)| *granted != key);
-            ledger.granted.push((key, now + APPROVAL_LIFETIME));
+        self.update(|stored, now| {
+            stored.pending.retain(|pending| pending.request.key != key);
+            stored.granted.retain(|(granted, _)| *granted != key);
+            stored.granted.push((key, now + APPROVAL_LIFETIME));
         })
     }
 
-    fn update<R>(&self, change: impl FnOnce(&mut Ledger, u64) -> R) -> Result<R, Error> {
-        Record::update(&self.path, |ledger: &mut Ledger| {
+    fn update<R>(&self, change: impl FnOnce(&mut Stored, u64) -> R) -> Result<R, Error> {
+        Record::update(&self.path, |stored: &mut Stored| {
             let now = (self.clock)();
-            ledger.pending.retain(|pending| pending.expires > now);
-            ledger.granted.retain(|(_, expires)| *expires > now);
-            ledger.pending.drain(..ledger.pending.len().saturating_sub(MAX_ENTRIES));
-            ledger.granted.drain(..ledger.granted.len().saturating_sub(MAX_ENTRIES));
-            change(ledger, now)
+            stored.pending.retain(|pending| pending.expires > now);
+            stored.granted.retain(|(_, expires)| *expires > now);
+            stored.pending.drain(..stored.pending.len().saturating_sub(MAX_ENTRIES));
+            stored.granted.drain(..stored.granted.len().saturating_sub(MAX_ENTRIES));
+            change(stored, now)
         })
     }
 }
 
 impl ports::Approvals for Approvals {
     fn redeem(&self, key: Fingerprint) -> Result<bool, Failure> {
-        Ok(self.update(|ledger, _| {
-            ledger.granted.extract_if(.., |(granted, _)| *granted == key).count() > 0
+        Ok(self.update(|stored, _| {
+            stored.granted.extract_if(.., |(granted, _)| *granted == key).count() > 0
         })?)
     }
 
-    fn request(&self, request: Request) -> Result<String, Failure> {
+    fn request(&self, request: ApprovalRequest) -> Result<String, Failure> {
         let code = code_of(request.key);
-        self.update(|ledger, now| {
-            ledger.pending.retain(|pending| pending.code != code);
-            ledger.pending.push(Pending {
+        self.update(|stored, now| {
+            stored.pending.retain(|pending| pending.code != code);
+            stored.pending.push(Pending {
                 code: code.clone(),
                 request,
                 expires: now + REQUEST_LIFETIME,
             });
         })?;
         Ok(code)
-    }
-
-    fn grant(&self, key: Fingerprint) -> Result<(), Failure> {
-        Ok(self.approve(key)?)
     }
 }
 
@@ -118,7 +114,7 @@ mod tests {
         let at = |clock| Approvals { path: folder.path().join("approvals"), clock };
         let [asked, early, late] = ["asked", "early", "late"].map(|name| Fingerprint::of([name]));
         at(|| 0)
-            .request(Request {
+            .request(ApprovalRequest {
                 key: asked,
                 place: String::new(),
                 subject: String::new(),

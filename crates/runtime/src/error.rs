@@ -2,9 +2,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use handrail_core::Finding;
-use handrail_guard::explain;
 use handrail_guard::ports::Failure;
-use handrail_redact::Redactor;
+
+/// The rule of a finding that says that the state folder cannot be used.
+pub const STATE_UNAVAILABLE: &str = "state-unavailable";
 
 /// What can go wrong with the guard's files and settings.
 #[derive(Debug, thiserror::Error)]
@@ -51,12 +52,12 @@ pub enum Error {
         /// What is wrong with it.
         fault: String,
     },
-    /// The judge did not accept a key.
+    /// A text cannot be a key for the judge.
     #[error(transparent)]
     Judge(#[from] handrail_judge::Error),
-    /// A failure that the guard has already put into words.
-    #[error("{}", explain(&Redactor::new(), .0).why)]
-    Guard(Failure),
+    /// A key could not be shown to work.
+    #[error("{0}")]
+    KeyRefused(String),
 }
 
 impl Error {
@@ -77,20 +78,20 @@ impl Error {
             Self::File { .. } | Self::BrokenAudit { .. } => {
                 "The user must make it writable, free some space, or set HANDRAIL_HOME to a folder that can be written."
             }
-            Self::Judge(_) => "The user can run `handrail login` again.",
-            Self::Guard(failure) => &failure.instead,
+            Self::Judge(_) | Self::KeyRefused(_) => "The user can run `handrail login` again.",
         }
     }
 
     /// The finding with which an event is refused because of this.
     pub fn finding(&self) -> Finding {
         let (rule, lead) = match self {
-            Self::Guard(failure) => return (**failure).clone(),
-            Self::Config { .. } | Self::Overrides(_) | Self::Variable { .. } | Self::Judge(_) => {
-                ("invalid-config", "The configuration is invalid")
-            }
+            Self::Config { .. }
+            | Self::Overrides(_)
+            | Self::Variable { .. }
+            | Self::Judge(_)
+            | Self::KeyRefused(_) => ("invalid-config", "The configuration is invalid"),
             Self::NoHome | Self::File { .. } | Self::BrokenAudit { .. } => {
-                ("state-unavailable", "State cannot be kept")
+                (STATE_UNAVAILABLE, "State cannot be kept")
             }
         };
         let cause = self.to_string();

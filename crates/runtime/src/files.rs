@@ -6,6 +6,8 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
+use tempfile::NamedTempFile;
+
 use crate::Error;
 
 /// A lock is held for microseconds, so only a stopped process makes anyone wait this long.
@@ -13,20 +15,25 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(8);
 const LONGEST_NAP: Duration = Duration::from_millis(4);
 
 /// Creates a folder and its parents with mode 0700.
-pub fn create_private_dir(path: &Path) -> Result<(), Error> {
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).map_err(Error::at(path))
+    builder.recursive(true).create(path)
+}
+
+/// A new file with mode 0600 in a private `folder`. It is removed on drop, unless `persist` gives it a name.
+pub fn private_draft(folder: &Path) -> io::Result<NamedTempFile> {
+    create_private_dir(folder)?;
+    NamedTempFile::new_in(folder)
 }
 
 /// Replaces a file atomically, with mode 0600, creating its folders. A link is followed, not replaced.
 pub fn write_private(path: &Path, content: &[u8]) -> Result<(), Error> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().unwrap_or(Path::new("."));
-    create_private_dir(folder)?;
     let replace = || {
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        let mut file = private_draft(folder)?;
         file.write_all(content)?;
         file.as_file().sync_all()?;
         file.persist(&target).map(drop).map_err(io::Error::from)
@@ -42,8 +49,7 @@ pub(crate) fn open_private(path: &Path) -> Result<File, Error> {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     match (options.open(path), path.parent()) {
         (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
-            create_private_dir(folder)?;
-            options.open(path)
+            create_private_dir(folder).and_then(|()| options.open(path))
         }
         (opened, _) => opened,
     }

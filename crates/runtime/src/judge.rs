@@ -2,17 +2,20 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 
 use handrail_guard::Fingerprint;
 use handrail_guard::config::JudgeSettings;
 use handrail_guard::ports::{Answers, Judge};
-use handrail_judge::{ApiKey, Client, Question};
+use handrail_judge::ApiKey;
+use handrail_judge::relay::Relayed;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::files::now;
 use crate::record::Record;
+use crate::server_executable;
 
 const CACHE_SECONDS: u64 = 120;
 const CACHE_ENTRIES: usize = 64;
@@ -21,12 +24,27 @@ const PAUSE_SECONDS: u64 = 60;
 /// A hook must answer before its host gives up on it and lets the call run.
 const MAX_TIMEOUT: Duration = Duration::from_secs(20);
 
-pub(crate) fn client(settings: &JudgeSettings, key: Option<ApiKey>) -> Client {
-    let timeout = Duration::from_millis(settings.timeout_ms.get().into()).min(MAX_TIMEOUT);
-    let url = settings.url.as_ref().map_or(handrail_judge::DEFAULT_BASE_URL, |url| url.as_str());
-    let client =
-        Client::new().with_base_url(url).with_model(settings.model.as_str()).with_timeout(timeout);
-    key.into_iter().fold(client, Client::with_key)
+/// The argument that makes the second executable relay one request to the judge.
+pub const JUDGE_RELAY: &str = "relay-to-judge";
+
+pub(crate) fn check_key(settings: &JudgeSettings, key: &ApiKey) -> Result<(), String> {
+    relay(settings, Some(key), None).map(drop)
+}
+
+fn relay(
+    settings: &JudgeSettings,
+    key: Option<&ApiKey>,
+    inquiry: Option<(Value, Vec<(String, String)>)>,
+) -> Answers {
+    let request = Relayed {
+        base_url: settings.url.as_ref().map(|url| url.as_str().to_owned()),
+        model: settings.model.as_str().to_owned(),
+        key: key.map(|key| key.expose().to_owned()),
+        timeout: Duration::from_millis(settings.timeout_ms.get().into()).min(MAX_TIMEOUT),
+        inquiry,
+    };
+    let program = server_executable().map_err(|error| error.to_string())?;
+    request.send(Command::new(program).arg(JUDGE_RELAY))
 }
 
 pub(crate) struct CachedJudge<'a> {
@@ -110,11 +128,7 @@ impl Judge for CachedJudge<'_> {
         }
         let request = Fingerprint::of([json!([state, questions]).to_string()]);
         self.with_memory(|memory| memory.recall(request, now())).flatten().unwrap_or_else(|| {
-            let questions: Vec<_> =
-                questions.iter().map(|(id, text)| Question { id, text }).collect();
-            let answers = client(self.settings, self.key.cloned())
-                .ask(state, &questions)
-                .map_err(|error| error.to_string());
+            let answers = relay(self.settings, self.key, Some((state.clone(), questions.to_vec())));
             self.with_memory(|memory| memory.note(request, now(), &answers));
             answers
         })

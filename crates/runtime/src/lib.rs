@@ -6,39 +6,40 @@
 mod approvals;
 mod audit;
 mod config;
+mod decide;
 mod error;
 mod exchange;
 mod files;
-mod hook;
 mod judge;
 mod key;
 mod paths;
 mod record;
-mod remote;
+mod server;
 mod sessions;
 mod workspace;
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use handrail_core::{Decision, Event, ToolCall};
 use handrail_guard::config::{Config, Mode, Renew};
 use handrail_guard::ports::Ports;
 use handrail_guard::{Guard, SessionState};
 use handrail_judge::ApiKey;
+use handrail_machine::LocalMachine;
 use handrail_redact::Redactor;
 use serde_json::Value;
 
 pub use approvals::{APPROVAL_LIFETIME, Approvals, Pending};
-pub use audit::Audit;
+pub use audit::{Audit, AuditRecord, Ending, FiredRule, Phase, RemoteRecord, Source, Verdict};
 pub use config::ConfigFile;
-pub use error::Error;
+pub use error::{Error, STATE_UNAVAILABLE};
 pub use exchange::{answer_event, answer_lines};
-pub use files::{create_private_dir, write_private};
-pub use handrail_guard::{Held, explain};
+pub use files::{create_private_dir, private_draft, write_private};
+pub use judge::JUDGE_RELAY;
 pub use key::{KEY_VARIABLE, KeyFile, KeySource};
 pub use paths::Paths;
-pub use remote::LocalFiles;
+pub use server::server_executable;
 use sessions::{SessionFiles, SessionMap};
 use workspace::LocalWorkspace;
 
@@ -52,6 +53,8 @@ pub struct Runtime {
     key_source: KeySource,
     /// The user has logged in, even if the key has since become unreadable.
     logged_in: bool,
+    /// The file from which the SSH server takes its hosts, if that is not the config.
+    server_file: Option<PathBuf>,
 }
 
 impl Runtime {
@@ -89,7 +92,10 @@ impl Runtime {
             (None, Some(_)) => KeySource::Environment,
             (None, None) => KeySource::None,
         };
-        Self { paths, config, redactor, key: saved.or(from_environment), key_source, logged_in }
+        let redactor =
+            redactor.with_secrets(server::passwords(&config.ssh).iter().map(String::as_str));
+        let key = saved.or(from_environment);
+        Self { paths, config, redactor, key, key_source, logged_in, server_file: None }
     }
 
     /// Where the files are.
@@ -102,7 +108,7 @@ impl Runtime {
         &self.config
     }
 
-    /// A redactor that knows the environment's secrets and the judge's key.
+    /// A redactor that knows the environment's secrets, the judge's key and the SSH hosts' passwords.
     pub fn redactor(&self) -> &Redactor {
         &self.redactor
     }
@@ -124,7 +130,7 @@ impl Runtime {
 
     /// Tries a key on the judge and, if it works, saves it. On any failure the old key stays.
     pub fn login(&self, key: &str) -> Result<(), Error> {
-        judge::client(&self.config.judge, Some(ApiKey::new(key)?)).check_key()?;
+        judge::check_key(&self.config.judge, &ApiKey::new(key)?).map_err(Error::KeyRefused)?;
         KeyFile::new(&self.paths).save(key)
     }
 
@@ -137,7 +143,12 @@ impl Runtime {
     ///
     /// A shell call is judged in its own folder; `cwd` is for file tools and path selectors.
     pub fn check(&self, call: &ToolCall, cwd: Option<&Path>) -> Decision {
-        self.guard().enforcing().check(call, cwd, &LocalWorkspace(&self.paths).local_machine())
+        self.checker().check(call, cwd)
+    }
+
+    /// As [`Self::check`], for many calls at one moment.
+    pub fn checker(&self) -> Checker<'_> {
+        Checker { guard: self.guard().enforcing(), machine: self.workspace().local_machine() }
     }
 
     /// A guard for recorded events.
@@ -164,6 +175,24 @@ impl Runtime {
     fn guard(&self) -> Guard<'_> {
         Guard::new(&self.config, &self.redactor)
     }
+
+    fn workspace(&self) -> LocalWorkspace<'_> {
+        LocalWorkspace { paths: &self.paths, server_file: self.server_file.as_deref() }
+    }
+}
+
+/// Judges calls with no side effects, remembering what it has seen of the machine.
+#[derive(Debug)]
+pub struct Checker<'a> {
+    guard: Guard<'a>,
+    machine: LocalMachine,
+}
+
+impl Checker<'_> {
+    /// What the guard would find at `call`.
+    pub fn check(&self, call: &ToolCall, cwd: Option<&Path>) -> Decision {
+        self.guard.check(call, cwd, &self.machine)
+    }
 }
 
 /// Decides with sessions kept in memory, and with no audit, judge, approvals or observe mode.
@@ -176,10 +205,10 @@ pub struct Replay<'a> {
 impl Replay<'_> {
     /// What the guard would have done.
     pub fn decide(&self, event: &Event) -> Decision {
-        let workspace = &LocalWorkspace(&self.runtime.paths);
+        let workspace = &self.runtime.workspace();
         self.runtime.guard().enforcing().decide(
             event,
-            Ports { sessions: &self.sessions, approvals: None, judge: None, workspace },
+            Ports { sessions: Some(&self.sessions), approvals: None, judge: None, workspace },
         )
     }
 }

@@ -17,7 +17,10 @@ const MAX_INSTRUCTION_BYTES: u64 = 64 << 10;
 
 /// This machine, with Handrail's own files on it.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct LocalWorkspace<'a>(pub(crate) &'a Paths);
+pub(crate) struct LocalWorkspace<'a> {
+    pub(crate) paths: &'a Paths,
+    pub(crate) server_file: Option<&'a Path>,
+}
 
 impl Workspace for LocalWorkspace<'_> {
     fn machine(&self, scratch: Vec<PathBuf>) -> Box<dyn Machine> {
@@ -26,6 +29,10 @@ impl Workspace for LocalWorkspace<'_> {
 
     fn is_absent(&self, path: &Path) -> bool {
         matches!(if_present(fs::symlink_metadata(path)), Ok(None))
+    }
+
+    fn runs_ssh_server(&self) -> bool {
+        crate::server::is_running(self.paths)
     }
 
     /// From the repository's root, or else from `cwd`, down to the target. The nearest come first, to outlast a cut.
@@ -53,7 +60,8 @@ impl Workspace for LocalWorkspace<'_> {
 
 impl LocalWorkspace<'_> {
     pub(crate) fn local_machine(self) -> LocalMachine {
-        LocalMachine::new(vec![self.0.config.clone(), self.0.state.clone()])
+        let own = [&*self.paths.config, &self.paths.state].into_iter().chain(self.server_file);
+        LocalMachine::new(own.map(Path::to_owned).collect())
     }
 }
 

@@ -1,13 +1,11 @@
-//! What no single host's protocol shows: lines of sub-agents, replay, and the SSH server's approvals.
+//! What no single host's protocol shows: lines of sub-agents, and replay.
 
 use std::fs;
 
-use handrail_core::{Abilities, Action, Consent, Event, Session, ShellCall, Stage, Tool, ToolCall};
-use handrail_runtime::{Approvals, Audit, Paths, Runtime};
+use handrail_core::{Abilities, Action, Consent, Event, Session, Stage, Tool, ToolCall};
+use handrail_runtime::{Paths, Runtime};
 use serde_json::json;
 use tempfile::TempDir;
-
-const CONFIRM_SHIP: &str = "[[rules]]\nid = 'ship'\nwhen = 'tool_call'\naction = 'confirm'\nmessage = 'Sure?'\nmatch.contains = 'ship'";
 
 fn runtime(config: &str) -> (TempDir, Runtime) {
     let home = tempfile::tempdir().unwrap();
@@ -56,60 +54,4 @@ fn replay_shows_stops_and_writes_nothing() {
         [None, None, Some(Action::Block)]
     );
     assert!(!runtime.paths().state.exists());
-}
-
-#[test]
-fn a_remote_approval_is_bound_to_its_connection_and_command_and_works_once() {
-    let (_home, runtime) = runtime(CONFIRM_SHIP);
-    let decision = runtime.check_remote(&ShellCall {
-        command: "ship".into(),
-        remote: Some("web".into()),
-        ..ShellCall::default()
-    });
-    let held = runtime.hold("web", "ship", &decision.findings).unwrap();
-    assert!(!runtime.redeem("web", "ship").unwrap());
-
-    let approvals = Approvals::new(runtime.paths());
-    let pending = approvals.pending().unwrap().remove(0);
-    assert_eq!(
-        (pending.code, pending.request.reasons),
-        (held.code, vec!["Sure? (rule: ship)".to_owned()])
-    );
-    approvals.approve(pending.request.key).unwrap();
-    let tries = [("db", "ship"), ("web", "ship it"), ("web", "ship"), ("web", "ship")];
-    assert_eq!(
-        tries.map(|(connection, command)| runtime.redeem(connection, command).unwrap()),
-        [false, false, true, false]
-    );
-}
-
-#[test]
-fn the_server_does_not_ask_again_what_a_hook_has_just_asked() {
-    let (_home, runtime) = runtime(CONFIRM_SHIP);
-    let event = remote_call("a", None, "ship");
-    assert_eq!(runtime.decide(&remote_call("a", None, "rm -rf /srv")).action, None);
-    assert_eq!(runtime.decide(&event).action, Some(Action::Confirm));
-    assert_eq!([(); 2].map(|()| runtime.redeem_vouched("web", "ship").unwrap()), [true, false]);
-
-    // The person declines, and the hook later lets the same command by without asking.
-    runtime.decide(&event);
-    fs::write(&runtime.paths().config, "").unwrap();
-    assert_eq!(Runtime::at(runtime.paths().clone()).unwrap().decide(&event).action, None);
-    assert!(!runtime.redeem_vouched("web", "ship").unwrap());
-}
-
-#[test]
-fn ssh_records_are_redacted_and_share_the_chain() {
-    let (_home, runtime) = runtime("");
-    runtime.decide(&remote_call("a", None, "ls"));
-    runtime
-        .record("ssh", json!({ "command": "psql postgres://me:Vx81kq0Zr7@db/a", "seq": 0 }))
-        .unwrap();
-    let audit = Audit::new(runtime.paths());
-    let record = audit.recent(1, |record| record["kind"] == "ssh").unwrap().remove(0);
-    assert_eq!(
-        json!([record["seq"], record["command"]]),
-        json!([2, "psql postgres://me:[REDACTED:credential]@db/a"])
-    );
-    assert_eq!(audit.verify().unwrap(), 2);
 }

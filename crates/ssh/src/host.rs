@@ -80,6 +80,11 @@ impl Host {
         Self { pool: Pool::new(Arc::clone(&self.pool.route)), ..self.clone() }
     }
 
+    /// Whether both are clones of one host.
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.pool, &other.pool)
+    }
+
     /// Its settings.
     pub fn target(&self) -> &Target {
         self.pool.target()

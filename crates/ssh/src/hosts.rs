@@ -20,8 +20,13 @@ impl Hosts {
     ///
     /// `job_records` is a private local folder that remembers which host each job is on, so that
     /// a later process finds it by its name alone.
-    pub fn new(mut targets: Vec<Target>, job_records: Option<PathBuf>) -> Result<Self> {
-        let sessions = Sessions::new(job_records);
+    pub fn new(targets: Vec<Target>, job_records: Option<PathBuf>) -> Result<Self> {
+        Self { by_name: Arc::default(), sessions: Sessions::new(job_records) }.with_targets(targets)
+    }
+
+    /// The hosts under new settings, with the same sessions. One whose settings are unchanged keeps its connections.
+    pub fn with_targets(&self, mut targets: Vec<Target>) -> Result<Self> {
+        let sessions = self.sessions.clone();
         let mut by_name = BTreeMap::<String, Host>::new();
         // Jump hosts come before those behind them.
         while let Some(ready) =
@@ -30,7 +35,11 @@ impl Hosts {
             let target = targets.remove(ready);
             let name = target.name.clone();
             let via = target.via.as_ref().and_then(|via| by_name.get(via));
-            let host = Host::assemble(target, via, sessions.downgrade())?;
+            let has_same_route = via.is_none_or(|via| self.holds(via));
+            let host = match self.get(&name) {
+                Some(host) if has_same_route && *host.target() == target => host,
+                _ => Host::assemble(target, via, sessions.downgrade())?,
+            };
             if by_name.insert(name.clone(), host).is_some() {
                 return Err(Error::Settings(format!("two connections are called {name:?}")));
             }
@@ -39,13 +48,17 @@ impl Hosts {
             return Err(error);
         }
         let by_name = Arc::new(by_name);
-        sessions.restore(by_name.values());
+        sessions.restore(by_name.values().filter(|host| !self.holds(host)));
         Ok(Self { by_name, sessions })
     }
 
     /// The host with this connection name.
     pub fn get(&self, name: &str) -> Option<Host> {
         self.by_name.get(name).cloned()
+    }
+
+    fn holds(&self, host: &Host) -> bool {
+        self.by_name.get(&host.target().name).is_some_and(|own| own.is_same(host))
     }
 
     /// The sessions of all hosts.

@@ -1,5 +1,6 @@
 //! Installed tools, scratch homes and timing for tests and benchmarks.
 
+pub mod mcp;
 mod sandbox;
 pub mod timing;
 mod tools;

@@ -1,6 +1,13 @@
-//! The SSH server, to which `handrail mcp` hands over.
+//! All that needs the network: the SSH server, to which `handrail mcp` hands over, and requests to the judge.
 
-fn main() -> std::process::ExitCode {
+use std::process::ExitCode;
+use std::{env, io};
+
+fn main() -> ExitCode {
     handrail_machine::trial::serve_if_asked();
-    handrail_mcp::run(std::env::args_os().skip(1))
+    if env::args_os().nth(1).is_some_and(|word| word == handrail_runtime::JUDGE_RELAY) {
+        let relayed = handrail_judge::relay::serve(io::stdin(), io::stdout());
+        return if relayed.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    }
+    handrail_mcp::run(env::args_os().skip(1))
 }

@@ -104,7 +104,7 @@ impl Arguments {
     }
 
     fn ask() -> anyhow::Result<Self> {
-        let when = choose("When is the rule tried?", &Moment::WATCHED)?;
+        let when = choose("When is the rule tried?", &Moment::ALL)?;
         let mut rule =
             Self { when: Some(when.to_string()), id: Some(enter("Its id")?), ..Self::default() };
         let ways = [

@@ -98,7 +98,7 @@ fn text_of(file: &ConfigFile) -> String {
 }
 
 fn check(file: &ConfigFile) -> anyhow::Result<String> {
-    let (idle, path) = (file.parse()?.without_effect(), file.path.display());
+    let (idle, path) = (file.parse()?.ignored, file.path.display());
     Ok(match file.text {
         None => format!("There is no {path}, so the defaults apply."),
         Some(_) if idle.is_empty() => format!("{path} is valid."),

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use handrail_guard::text::escaped;
-use handrail_runtime::{Audit, Paths};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use handrail_runtime::{Audit, AuditRecord, FiredRule, Paths, Verdict};
+use serde::Serialize;
 
 use super::table;
 
@@ -23,55 +22,59 @@ pub struct Trace {
 }
 
 /// The part of an audit record that holds nothing of the call's content.
-#[derive(Serialize, Deserialize)]
-struct Entry {
+#[derive(Serialize)]
+struct Row {
     time: String,
     host: String,
     when: String,
     tool: Option<String>,
-    decision: String,
-    findings: Vec<Fired>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Fired {
-    rule: String,
-    action: String,
+    decision: Verdict,
+    findings: Vec<FiredRule>,
 }
 
 impl Trace {
     pub fn run(self) -> anyhow::Result<String> {
-        let wanted = |record: &Value| {
-            record["kind"] == "guard"
-                && self
-                    .session
-                    .as_deref()
-                    .is_none_or(|id| record["session"] == id || record["parent"] == id)
+        let is_wanted = |record: &AuditRecord| {
+            let in_session = self.session.is_none()
+                || record.session == self.session
+                || record.parent == self.session;
+            record.decision.is_some() && in_session
         };
-        let records = Audit::new(&Paths::from_env()?).recent(self.limit, wanted)?;
-        let entries: Vec<Entry> =
-            records.into_iter().filter_map(|record| serde_json::from_value(record).ok()).collect();
+        let records = Audit::new(&Paths::from_env()?).recent(self.limit, is_wanted)?;
+        let rows: Vec<Row> = records.into_iter().filter_map(Row::of).collect();
         if self.json {
-            return Ok(serde_json::to_string_pretty(&entries)?);
+            return Ok(serde_json::to_string_pretty(&rows)?);
         }
-        let rows: Vec<_> = entries.into_iter().map(Entry::into_row).collect();
+        let rows: Vec<_> = rows.into_iter().map(Row::into_cells).collect();
         Ok(if rows.is_empty() { "No decisions yet.".into() } else { table(&rows) })
     }
 }
 
-impl Entry {
-    fn into_row(self) -> [String; 6] {
-        let fired: Vec<_> = self
-            .findings
-            .iter()
-            .map(|Fired { rule, action }| format!("{rule}: {action}"))
-            .collect();
+impl Row {
+    fn of(record: AuditRecord) -> Option<Self> {
+        Some(Self {
+            time: record.time,
+            host: record.host,
+            when: record.when?.to_string(),
+            tool: record.tool,
+            decision: record.decision?,
+            findings: record
+                .findings
+                .into_iter()
+                .map(|fired| FiredRule { why: None, ..fired })
+                .collect(),
+        })
+    }
+
+    fn into_cells(self) -> [String; 6] {
+        let fired: Vec<_> =
+            self.findings.iter().map(|fired| format!("{}: {}", fired.rule, fired.action)).collect();
         [
             self.time,
             self.host,
             self.when,
             self.tool.unwrap_or_default(),
-            self.decision,
+            self.decision.to_string(),
             fired.join(", "),
         ]
         .map(|cell| escaped(&cell).into())

@@ -12,7 +12,7 @@ use super::{change_config, config_file, table};
 
 /// Something that can be switched on and off.
 #[derive(Debug, Serialize)]
-pub struct Entry {
+pub struct Switchable {
     id: String,
     kind: &'static str,
     pub enabled: bool,
@@ -21,8 +21,8 @@ pub struct Entry {
 }
 
 /// The user's rules come first, so that one of theirs wins over ours of the same id.
-pub fn entries(config: &Config) -> Vec<Entry> {
-    let entry = |id: &str, kind, enabled, when, description: &str| Entry {
+pub fn entries(config: &Config) -> Vec<Switchable> {
+    let entry = |id: &str, kind, enabled, when, description: &str| Switchable {
         id: id.into(),
         kind,
         enabled,
@@ -55,9 +55,12 @@ pub fn entries(config: &Config) -> Vec<Entry> {
         let kind = match rule.kind {
             Kind::Hang => "hang",
             Kind::Secret => "secret",
-            Kind::Destructive | Kind::Loop | Kind::Budget | Kind::Custom | Kind::Error => {
-                "destructive"
-            }
+            Kind::Destructive
+            | Kind::Loop
+            | Kind::Budget
+            | Kind::Custom
+            | Kind::Host
+            | Kind::Error => "destructive",
         };
         entry(rule.id, kind, config.enables(rule), Moment::ToolCall, rule.summary)
     });
@@ -65,11 +68,7 @@ pub fn entries(config: &Config) -> Vec<Entry> {
 }
 
 fn describe(rule: &Rule) -> String {
-    let manner = match rule.question {
-        _ if !rule.when.is_watched() => "no effect",
-        Some(_) => "judged",
-        None => "local",
-    };
+    let manner = if rule.question.is_some() { "judged" } else { "local" };
     format!("{} ({manner}): {}", rule.action, rule.message.as_str())
 }
 
@@ -78,7 +77,7 @@ pub fn list(json: bool) -> anyhow::Result<String> {
     if json {
         return Ok(serde_json::to_string_pretty(&entries)?);
     }
-    let row = |entry: Entry| {
+    let row = |entry: Switchable| {
         [
             on_or_off(entry.enabled).into(),
             entry.id,

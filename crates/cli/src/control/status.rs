@@ -77,7 +77,7 @@ impl Status {
         let (config, paths) = (runtime.config(), runtime.paths());
         let (on, off): (Vec<_>, Vec<_>) =
             rules::entries(config).into_iter().partition(|entry| entry.enabled);
-        let idle = config.without_effect().into_iter().map(|part| format!("{part} has no effect"));
+        let idle = config.ignored.iter().map(|part| format!("{part} has no effect"));
         Ok(Self {
             mode: config.mode,
             config: paths.config.clone(),

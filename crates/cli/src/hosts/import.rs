@@ -32,7 +32,7 @@ fn offer_config(source: &Path, paths: &Paths, can_ask: bool) -> anyhow::Result<(
     if old.text.is_none() {
         return Ok(());
     }
-    let idle = old.parse()?.without_effect();
+    let idle = old.parse()?.ignored;
     let current = ConfigFile::read(&paths.config)?;
     let merged = current.merged(&old.to_json()?)?;
     if merged.text == current.text {

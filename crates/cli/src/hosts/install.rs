@@ -1,6 +1,5 @@
 //! `handrail install` and `handrail uninstall`.
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -147,11 +146,7 @@ fn exit_code(done: &[Host], wanted: &[Host]) -> ExitCode {
 
 /// The server's own variables, and each `${NAME}` in its part of the config.
 fn server_variables(runtime: &Runtime) -> Vec<String> {
-    let config = runtime.ssh_config().map(ToString::to_string).unwrap_or_default();
-    let is_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let mentioned =
-        config.split("${").skip(1).filter_map(|rest| rest.split(|c| !is_name(c)).next());
-    let names: BTreeSet<_> =
-        mentioned.filter(|name| !name.is_empty()).chain(SERVER_VARIABLES).collect();
+    let mut names = runtime.config().ssh.variables();
+    names.extend(SERVER_VARIABLES);
     names.into_iter().map(str::to_owned).collect()
 }

@@ -137,22 +137,24 @@ fn a_damaged_session_starts_again_and_says_so() {
 }
 
 #[test]
-fn without_state_calls_are_refused_with_the_mend_and_messages_still_pass() {
+fn without_state_calls_are_still_judged_and_the_person_is_told() {
     let user = User::default();
     user.sandbox.write(user.path("state"), "a file where the folder should be");
-    let (message, call) = (user.says("hello"), user.bash("ls"));
-    assert!(
-        message.notice().contains("Not a directory") && call.text().contains("set HANDRAIL_HOME"),
-        "{call:?}"
-    );
-    assert_eq!(marks([message, call]), ".x");
+    let replies =
+        [user.says("hello"), user.bash("ls"), user.bash("vim a"), user.bash("rm -rf /srv")];
+    for reply in &replies {
+        assert!(reply.notice().contains("Not a directory"), "{reply:?}");
+    }
+    assert!(replies[3].text().contains("set HANDRAIL_HOME"), "{replies:?}");
+    assert_eq!(marks(replies), "..xx");
 }
 
 #[test]
-fn a_call_that_cannot_be_logged_is_refused() {
+#[cfg(target_os = "linux")]
+fn a_call_that_cannot_be_logged_runs_and_the_person_is_told() {
     let user = User::default();
     fs::create_dir_all(user.path("state/audit")).unwrap();
     std::os::unix::fs::symlink("/dev/full", user.path(LOG)).unwrap();
     let reply = user.bash("ls");
-    assert!(reply.mark() == 'x' && reply.text().contains("No space left on device"), "{reply:?}");
+    assert!(reply.mark() == '.' && reply.notice().contains("No space left on device"), "{reply:?}");
 }

@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+use handrail_runtime::{Approvals, Audit, Paths};
 use serde_json::{Value, json};
 use test_support::{Run, Sandbox, run};
 
@@ -90,6 +91,18 @@ impl User {
         screen.read_to_end(&mut seen).unwrap();
         let stdout = self.portable(&String::from_utf8_lossy(&seen)).replace("\r\n", "\n");
         Run { code: child.wait().unwrap().code(), stdout, stderr: String::new() }
+    }
+
+    /// Does what `handrail approve CODE` and a yes do.
+    pub fn approve(&self, code: &str) {
+        let approvals = Approvals::new(&Paths::under(&self.path("")));
+        let pending = approvals.pending().unwrap().into_iter().find(|pending| pending.code == code);
+        approvals.approve(pending.unwrap().request.key).unwrap();
+    }
+
+    /// The records of the audit log.
+    pub fn audit(&self) -> Vec<Value> {
+        Audit::new(&Paths::under(&self.path(""))).recent(1000, |_| true).unwrap()
     }
 
     fn portable(&self, text: &str) -> String {

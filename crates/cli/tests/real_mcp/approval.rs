@@ -1,7 +1,5 @@
 //! A destructive command runs only after a person's yes.
 
-use handrail_core::{Abilities, Action, Consent, Event, Session, Stage, Tool, ToolCall};
-use handrail_runtime::Runtime;
 use serde_json::{Value, json};
 
 use crate::client::Pipe;
@@ -68,13 +66,11 @@ fn an_answer_in_a_second_request_works_once_and_for_that_call_only() {
 }
 
 #[test]
-fn a_code_approves_one_command_on_one_connection_once() {
+fn a_code_approves_one_command_once() {
     let lab = Lab::new(&json!({}));
-    lab.configure(&json!({"lab": lab.connection(&json!({})), "twin": lab.connection(&json!({}))}));
     let (folder, delete) = lab.precious();
     let mut client = lab.client();
     lab.approve(&client.shell(delete).held());
-    client.execute(&json!({"cmdString": delete, "connectionName": "twin"})).held();
     client.execute(&json!({"cmdString": delete, "directory": "/tmp"})).held();
     client.shell("rm -rf ~/records ~/other").held();
     assert!(folder.exists());
@@ -152,43 +148,4 @@ fn auto_mode_asks_nobody() {
     let (folder, delete) = lab.precious();
     assert_eq!(lab.client().shell(delete).ok(), "[exit code] 0");
     assert!(!folder.exists());
-}
-
-/// What a host's hook decides about a call to this server, where it can ask its user.
-fn hook(lab: &Lab, arguments: &Value) -> Option<Action> {
-    let call = ToolCall {
-        id: None,
-        name: "mcp__handrail__execute-command".into(),
-        arguments: arguments.clone(),
-        tool: Tool::Mcp { server: "handrail".into(), tool: "execute-command".into() },
-    };
-    let event = Event {
-        host: "claude",
-        session: Session { id: "one".into(), ..Session::default() },
-        cwd: Some(lab.sandbox.project()),
-        abilities: Abilities { consent: Consent::Askable, ..Abilities::default() },
-        stage: Stage::Call(call),
-    };
-    Runtime::at(lab.paths()).unwrap().decide(&event).action
-}
-
-#[test]
-fn a_call_that_a_hook_also_sees_is_asked_about_once() {
-    let lab = Lab::new(&json!({"alias": "web"}));
-    let rule = "id = 'release'\nwhen = 'tool_call'\nmatch = { contains = 'release' }\naction = 'confirm'\nmessage = 'Sure?'";
-    lab.sandbox.write(lab.paths().config, format!("version = 1\n[[rules]]\n{rule}\n"));
-    let mut client = lab.client();
-    // The user's own rule is asked about by the hook,
-    for call in [
-        json!({"cmdString": "echo release", "connectionName": "lab"}),
-        json!({"cmdString": "echo release", "connectionName": "web", "directory": "/"}),
-    ] {
-        assert_eq!(hook(&lab, &call), Some(Action::Confirm));
-        assert_eq!(client.execute(&call).ok(), "release\n[exit code] 0");
-        client.execute(&call).held();
-    }
-    // and a loss by the server.
-    let delete = json!({"cmdString": lab.precious().1, "connectionName": "lab"});
-    assert_eq!(hook(&lab, &delete), None);
-    client.execute(&delete).held();
 }

@@ -18,17 +18,17 @@ fn intent_outcome_and_refusals_are_recorded() {
     client.read_until("j", "exitCode=5");
     client.session("close", "j", &json!({})).ok();
     let records = lab.audit();
-    let keys = ["phase", "command", "directory", "approval", "exitCode", "errorCode"];
+    let keys = ["phase", "subject", "directory", "background", "decision", "approval", "exitCode"];
     let expected = json!([
-        ["start", "grep -c 'a b'", "/", "none", null, null],
-        ["end", "grep -c 'a b'", "/", "none", 1, null],
-        ["refused", "touch x", null, "none", null, "COMMAND_VALIDATION_FAILED"],
-        ["refused", "rm -rf ~/records", null, "cannot-ask", null, null],
-        ["start", "[background] exit 5", null, "none", null, null],
-        ["end", "[background] exit 5", null, "none", null, null],
-        ["exit", "exit 5", null, "none", 5, null],
-        ["start", "close", null, "none", null, null],
-        ["end", "close", null, "none", null, null],
+        ["start", "grep -c 'a b'", "/", null, "pass", null, null],
+        ["end", "grep -c 'a b'", "/", null, null, null, 1],
+        ["refused", "touch x", null, null, "block", null, null],
+        ["refused", "rm -rf ~/records", null, null, "block", "cannot-ask", null],
+        ["start", "exit 5", null, true, "pass", null, null],
+        ["end", "exit 5", null, true, null, null, null],
+        ["exit", "exit 5", null, null, null, null, 5],
+        ["start", "close", null, null, "pass", null, null],
+        ["end", "close", null, null, null, null, null],
     ]);
     assert_eq!(records.iter().map(|record| pick(record, &keys)).collect::<Value>(), expected);
     assert!(!json!(records).to_string().contains("hunter2"));

@@ -90,7 +90,7 @@ impl Lab {
 
     /// The server's records in the audit log.
     pub fn audit(&self) -> Vec<Value> {
-        Audit::new(&self.paths()).recent(1000, |record| record["kind"] == "ssh").unwrap()
+        Audit::new(&self.paths()).recent(1000, |record: &Value| record["kind"] == "ssh").unwrap()
     }
 
     /// `text` without what differs from run to run.

@@ -5,13 +5,13 @@ mod rule;
 #[cfg(test)]
 mod schema;
 mod sections;
+pub mod ssh;
 mod values;
 
 use std::fmt;
 
 use handrail_core::Action;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 pub use rule::{CommandSelector, Moment, Rule, RuleAction, Rules, Selectors};
 pub use sections::{Budget, HangMode, Hanging, JudgeSettings, OnJudgeError, Renew, Repeat, Risk};
@@ -43,29 +43,15 @@ pub struct Config {
     pub judge: JudgeSettings,
     /// Your own rules.
     pub rules: Rules,
-    /// Accepted for pi-jev-guard's files, and without effect.
+    /// The SSH server and its hosts.
     #[serde(skip_serializing)]
-    recovery: Option<Recovery>,
-    /// The settings of the SSH server, which reads them itself.
-    #[serde(skip_serializing)]
-    pub ssh: Option<Value>,
+    pub ssh: ssh::Ssh,
+    /// The settings of replaced tools that the file holds, and that do nothing here.
+    #[serde(skip)]
+    pub ignored: Vec<String>,
 }
 
 impl Config {
-    /// The parts that are accepted but do nothing.
-    pub fn without_effect(&self) -> Vec<String> {
-        let rules = self.rules.iter().filter(|rule| rule.enabled && !rule.when.is_watched());
-        let mut parts: Vec<_> =
-            rules.map(|rule| format!("rule `{}` (moment {})", rule.id, rule.when)).collect();
-        if self.builtins.task_frame {
-            parts.push("`builtins.task-frame`".into());
-        }
-        if self.recovery.as_ref().is_some_and(|recovery| recovery.enabled) {
-            parts.push("`recovery`".into());
-        }
-        parts
-    }
-
     /// Whether the hang or risk rule `id` may fire.
     pub fn enables(&self, rule: handrail_commands::Rule) -> bool {
         !self.disables(rule.id)
@@ -139,9 +125,6 @@ pub struct Builtins {
     pub repeated_failure: bool,
     /// Tell the agent when it stops with source changes unverified.
     pub completion_check: bool,
-    /// Accepted for pi-jev-guard's files, and without effect.
-    #[serde(skip_serializing)]
-    task_frame: bool,
 }
 
 impl Default for Builtins {
@@ -153,7 +136,6 @@ impl Default for Builtins {
             semantic_output: true,
             repeated_failure: true,
             completion_check: true,
-            task_frame: false,
         }
     }
 }
@@ -210,14 +192,4 @@ impl Builtins {
         ]
         .map(|(id, enabled, when, summary)| Builtin { id, enabled, when, summary })
     }
-}
-
-#[derive(Debug, Default, Deserialize, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a table")]
-struct Recovery {
-    enabled: bool,
-    grace_ms: Option<u32>,
-    cooldown_ms: Option<u32>,
-    max_consecutive: Option<u32>,
 }

@@ -87,6 +87,12 @@ pub struct Selectors {
     pub command: Option<CommandSelector>,
 }
 
+impl Selectors {
+    pub(crate) fn selects_paths(&self) -> bool {
+        self.path_prefix.is_some() || self.glob.is_some()
+    }
+}
+
 /// A program and its arguments, with `*` as the wildcard.
 #[derive(Debug, Deserialize, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -99,31 +105,24 @@ pub struct CommandSelector {
     pub args: Vec<Text<2000>>,
 }
 
-/// When a rule is tried. Only the first four have any effect.
+/// When a rule is tried.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-#[expect(missing_docs, reason = "the names are the events")]
 pub enum Moment {
+    /// Before a message reaches the agent.
     Input,
+    /// Before a tool runs.
     ToolCall,
+    /// Before its result reaches the agent.
     ToolResult,
+    /// When the agent is about to stop.
     TurnEnd,
-    TurnStart,
-    ToolExecutionStart,
-    ToolExecutionUpdate,
-    ToolExecutionEnd,
-    AgentEnd,
 }
 
 impl Moment {
-    /// The moments at which the guard is consulted.
-    pub const WATCHED: [Self; 4] = [Self::Input, Self::ToolCall, Self::ToolResult, Self::TurnEnd];
-
-    /// Whether rules for this moment have any effect.
-    pub fn is_watched(self) -> bool {
-        Self::WATCHED.contains(&self)
-    }
+    /// Every moment.
+    pub const ALL: [Self; 4] = [Self::Input, Self::ToolCall, Self::ToolResult, Self::TurnEnd];
 
     /// The actions that are possible at this moment, mildest first.
     pub fn actions(self) -> &'static [RuleAction] {
@@ -132,13 +131,13 @@ impl Moment {
                 &[RuleAction::Warn, RuleAction::Confirm, RuleAction::Block]
             }
             Self::ToolResult => &[RuleAction::Warn, RuleAction::Hide],
-            _ => &[RuleAction::Warn],
+            Self::TurnEnd => &[RuleAction::Warn],
         }
     }
 
     /// Whether the event is about a tool.
     pub fn has_tool(self) -> bool {
-        !matches!(self, Self::Input | Self::TurnEnd | Self::TurnStart | Self::AgentEnd)
+        matches!(self, Self::ToolCall | Self::ToolResult)
     }
 }
 

@@ -1,76 +1,82 @@
 //! Before a tool runs.
 
+use std::path::PathBuf;
+
 use handrail_core::{Action, Decision, ToolCall};
 
-use super::{Hearing, account, is_settled};
+use super::{Evaluation, account, is_settled};
 use crate::config::{Mode, Moment};
-use crate::consent::vouch_to_ssh_server;
 use crate::inquiry::Inquiry;
-use crate::inspect::Effects;
+use crate::inspect::{Effects, Inspection};
 use crate::message::{self, Topic};
-use crate::ports::Failure;
-use crate::session::is_source;
-use crate::{Fingerprint, tell_user};
+use crate::session::{Admission, is_source};
+use crate::{Fingerprint, own_server, tell_user};
 
-impl Hearing<'_> {
-    pub(crate) fn call(&mut self, call: &ToolCall) -> Result<Decision, Failure> {
-        let (guard, event, ports) = (self.guard, self.event, self.ports);
+impl<'a> Evaluation<'a> {
+    pub(crate) fn call(&mut self, call: &ToolCall) -> Decision {
+        let (guard, event) = (self.guard, self.event);
         let print = Fingerprint::of_call(call);
-        let (admission, scratch, messages) = self.update(|state| {
-            (
-                state.admit(guard.config, &event.session, call, print),
-                state.scratch(),
-                state.messages(),
-            )
-        })?;
-        let mut findings = admission.findings;
-        let mut effects = Effects::default();
+        let mut admission = Admission::default();
+        let (mut scratch, mut messages) = (Vec::new(), Vec::new());
+        if self.ports.sessions.is_some() {
+            self.update(|state| {
+                admission = state.admit(guard.config, &event.session, call, print);
+                scratch = state.scratch();
+                messages = state.messages();
+            });
+        }
         let observing = guard.mode == Mode::Observe;
+        let mut inspection = Inspection::default();
         if !admission.stopped || observing {
-            let inspection = guard.inspect(
-                call,
-                event.cwd.as_deref(),
-                ports.workspace.machine(scratch).as_ref(),
-            );
-            findings.extend(inspection.findings);
-            effects = inspection.effects;
-            if !is_settled(&findings) {
-                let builtin = guard.config.builtins.semantic_action && !effects.read_only;
-                let (when, rules) = (Moment::ToolCall, &inspection.questions);
-                let inquiry = Inquiry {
-                    event,
-                    when,
-                    text: None,
-                    call: Some(call),
-                    messages: &messages,
-                    rules,
-                    builtin,
-                };
-                let opinion = guard.consult(&inquiry, ports);
-                findings.extend(opinion.findings);
-                findings.extend(opinion.failure.and_then(|cause| guard.unjudged(&cause)));
-            }
+            inspection = self.inspect(call, scratch, &messages);
         }
-        let mut decision = guard.weigh(Topic::Call, findings);
-        let needed_consent = decision.action == Some(Action::Confirm);
-        guard.seek_consent(event, &mut decision, ports.approvals)?;
-        if let Some(approvals) = ports.approvals {
-            vouch_to_ssh_server(
-                call,
-                needed_consent && decision.action != Some(Action::Block),
-                approvals,
-            )?;
-        }
+        admission.findings.append(&mut inspection.findings);
+
+        let mut decision = guard.weigh(Topic::Call, admission.findings);
+        decision.input_runs = inspection.input_runs;
+        guard.seek_consent(event, &mut decision, self.ports.approvals);
         if admission.overrun && !observing && event.abilities.end_turn {
             decision.end_turn = true;
-            let notice = message::notice(
-                " ended the turn, since the agent went on after being told",
-                &decision.findings,
-            );
+            let lead = " ended the turn, since the agent went on after being told";
+            let notice = message::notice(lead, &decision.findings);
             tell_user(&mut decision, &notice);
         }
-        self.remember(call, print, &effects, &mut decision)?;
-        Ok(decision)
+        self.remember(call, print, &inspection.effects, &mut decision);
+        decision
+    }
+
+    /// The local checks, and then the judge if they leave it anything to decide.
+    fn inspect(
+        &self,
+        call: &ToolCall,
+        scratch: Vec<PathBuf>,
+        messages: &[String],
+    ) -> Inspection<'a> {
+        let (guard, event) = (self.guard, self.event);
+        let machine = self.ports.workspace.machine(scratch);
+        let mut inspection = guard.inspect(call, event.cwd.as_deref(), machine.as_ref());
+        let is_for_server = own_server::will_judge(call, self.ports.workspace);
+        if is_for_server {
+            own_server::leave_to_server(&mut inspection, guard.config, call);
+        }
+        if is_settled(&inspection.findings) {
+            return inspection;
+        }
+        let inquiry = Inquiry {
+            event,
+            when: Moment::ToolCall,
+            text: None,
+            call: Some(call),
+            messages,
+            rules: &inspection.questions,
+            builtin: guard.config.builtins.semantic_action
+                && !inspection.effects.read_only
+                && !is_for_server,
+        };
+        let opinion = guard.consult(&inquiry, self.ports);
+        inspection.findings.extend(opinion.findings);
+        inspection.findings.extend(opinion.failure.and_then(|cause| guard.unjudged(&cause)));
+        inspection
     }
 
     /// Notes what a call is about to do. Most calls leave nothing to note.
@@ -80,7 +86,7 @@ impl Hearing<'_> {
         print: Fingerprint,
         effects: &Effects,
         decision: &mut Decision,
-    ) -> Result<(), Failure> {
+    ) {
         let (event, workspace) = (self.event, self.ports.workspace);
         let created: Vec<_> = effects
             .written
@@ -95,7 +101,7 @@ impl Hearing<'_> {
             && !changes_source
             && !effects.verifies
         {
-            return Ok(());
+            return;
         }
         self.update(|state| {
             account(state, decision);
@@ -115,6 +121,6 @@ impl Hearing<'_> {
             if effects.verifies {
                 state.request.progress.verification_starts(print);
             }
-        })
+        });
     }
 }

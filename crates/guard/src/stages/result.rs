@@ -1,9 +1,9 @@
 //! After a tool has run.
 
-use handrail_commands::{Reading, Unseen};
+use handrail_commands::{CommandLine, Unseen};
 use handrail_core::{Action, Decision, Finding, Kind, ToolCall, ToolResult};
 
-use super::{Hearing, account, is_settled};
+use super::{Evaluation, account, is_settled};
 use crate::Fingerprint;
 use crate::config::Moment;
 use crate::custom::{self, Candidate};
@@ -12,7 +12,7 @@ use crate::inquiry::Inquiry;
 use crate::message::{self, Topic};
 use crate::tools::shell_of;
 
-impl Hearing<'_> {
+impl Evaluation<'_> {
     pub(crate) fn result(&mut self, call: &ToolCall, result: &ToolResult) -> Decision {
         let (guard, event) = (self.guard, self.event);
         let builtins = &guard.config.builtins;
@@ -22,7 +22,7 @@ impl Hearing<'_> {
             Fingerprint::of_call(call),
             Fingerprint::of([result.text.as_bytes(), &[u8::from(result.failed)]]),
         );
-        let (recurring, messages) = self.update_if_possible(|state| {
+        let (recurring, messages) = self.update(|state| {
             state.finish(event, call, print, Some(outcome));
             state.totals.masks += masks as u64;
             (state.request.progress.call_ends(print, result), state.messages())
@@ -42,7 +42,7 @@ impl Hearing<'_> {
             decision.replacement = masked;
         }
         if decision.action.is_some() {
-            self.update_if_possible(|state| account(state, &mut decision));
+            self.update(|state| account(state, &mut decision));
         }
         decision
     }
@@ -56,7 +56,7 @@ impl Hearing<'_> {
         let (guard, event, when) = (self.guard, self.event, Moment::ToolResult);
         let shell = custom::selects_commands(guard.config, when).then(|| shell_of(call)).flatten();
         let commands = shell
-            .and_then(|shell| Some(Reading::new(&shell, &Unseen).ok()?.commands()))
+            .and_then(|shell| Some(CommandLine::new(&shell, &Unseen).ok()?.commands()))
             .unwrap_or_default();
         let subject = Candidate {
             when,
@@ -82,7 +82,7 @@ impl Hearing<'_> {
             let opinion = guard.consult(&inquiry, self.ports);
             matches.findings.extend(opinion.findings);
             if let Some(cause) = opinion.failure
-                && !self.update_if_possible(|state| {
+                && !self.update(|state| {
                     std::mem::replace(&mut state.request.told_of_judge_failure, true)
                 })
             {

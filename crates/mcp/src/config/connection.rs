@@ -1,27 +1,32 @@
-//! The keys of one connection.
+//! One host's settings in the terms of the crates that act on them, with variables and defaults filled in.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
+use handrail_guard::config::ssh::{
+    self, Amount, HostSettings, Limit, LocalPathMode, ResultFormat, Switch, Template,
+};
 use handrail_ssh::{
     Algorithms, HostKeyCheck, OnTimeout, RemoteShell, Secret, SshConfig, Target, Transport,
 };
 use serde::Serialize;
 
-use super::ConfigError;
-use super::fields::{Fields, Patterns, duration, expand_home};
+use super::{duration, expand_home, variable};
+use crate::flags::RecentFlags;
 use crate::output::OutputSettings;
-use crate::policy::{ApprovalMode, LintMode, Lists, Policy};
+
+const RECENT_COMMANDS: usize = 20;
 
 /// One configured host.
 #[derive(Debug)]
 pub struct Connection {
     pub target: Target,
     pub labels: Labels,
-    pub policy: Policy,
+    /// A person is asked about destructive commands.
+    pub asks: bool,
     pub output: OutputSettings,
     pub transfer: handrail_transfer::Settings,
-    pub format: Format,
+    pub format: ResultFormat,
     /// How many recent commands are remembered.
     pub recent_size: usize,
     pub recent_only_success: bool,
@@ -39,19 +44,6 @@ pub struct Labels {
     pub notes: Option<String>,
 }
 
-/// The form of results.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Text,
-    Json,
-}
-
-impl Format {
-    pub(super) fn read(fields: &mut Fields<'_>) -> Result<Self, ConfigError> {
-        fields.choice("resultFormat", &[("text", Self::Text), ("json", Self::Json)])
-    }
-}
-
 impl Connection {
     pub fn name(&self) -> &str {
         &self.target.name
@@ -62,216 +54,208 @@ impl Connection {
         [self.name()].into_iter().chain(self.labels.aliases.iter().map(String::as_str))
     }
 
-    pub(super) fn read(name: &str, fields: &mut Fields<'_>) -> Result<Self, ConfigError> {
-        fields.value("name");
-        fields.value("commandLogFlushMs");
-        if fields.value("commandLogDir").is_some() {
-            fields.warn("commandLogDir", "is not used: commands go to Handrail's audit log");
-        }
-        let host = fields.expanded("host")?.ok_or_else(|| fields.error("host", "is required"))?;
+    pub(super) fn new(
+        name: &str,
+        settings: &HostSettings,
+        recent: &RecentFlags,
+        warn: &mut dyn FnMut(&str),
+    ) -> Result<Self, String> {
+        warnings(settings).iter().for_each(|warning| warn(warning));
+        let host = expand(settings.host.as_ref()).ok_or("`host` is required")?;
         let mut target = Target::new(name, host.trim());
-        read_login(fields, &mut target)?;
-        read_route(fields, &mut target)?;
-        read_link(fields, &mut target)?;
-        read_commands(fields, &mut target)?;
-        let recent_size = match fields.integer("commandLogSize")? {
-            Some(0) => 0,
-            _ => fields.count("commandLogSize")?.unwrap_or(20),
-        };
+        set_login(&mut target, settings)?;
+        set_route(&mut target, settings)?;
+        set_link(&mut target, settings);
+        set_commands(&mut target, settings);
+        let recent_size = settings.command_log_size.map(|size| size.0.unwrap_or(0));
         Ok(Self {
             labels: Labels {
-                aliases: fields.list("aliases|alias")?,
-                description: fields.text("description|desc")?,
-                business: fields.text("business|role")?,
-                notes: fields.text("notes|note|caveats")?,
+                aliases: settings.aliases.to_vec(),
+                description: settings.description.clone(),
+                business: settings.business.clone(),
+                notes: settings.notes.clone(),
             },
-            policy: read_policy(fields)?,
-            output: read_output(fields)?,
-            transfer: read_transfer(fields, target.idle_timeout)?,
-            format: Format::read(fields)?,
-            recent_size,
-            recent_only_success: fields.switch("commandLogOnlySuccess", false)?,
-            history_from_log: fields.switch("historyFromLog", false)?,
+            asks: settings.asks(),
+            output: output(settings),
+            transfer: transfer(settings, target.idle_timeout),
+            format: settings.result_format.unwrap_or(ResultFormat::Text),
+            recent_size: recent_size.or(recent.size).unwrap_or(RECENT_COMMANDS),
+            recent_only_success: switch(settings.command_log_only_success, recent.only_success),
+            history_from_log: switch(settings.history_from_log, false),
             target,
         })
     }
 }
 
-fn read_login(fields: &mut Fields<'_>, target: &mut Target) -> Result<(), ConfigError> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    target.username = fields.expanded("username|user")?;
-    if target.username.is_none() && fields.value("username|user").is_some() {
-        // Falling back to OpenSSH's configuration would log in as someone else.
-        return Err(fields.error("username", "is empty"));
+fn warnings(settings: &HostSettings) -> Vec<String> {
+    let unset = settings
+        .templates()
+        .flat_map(Template::variables)
+        .filter(|name| std::env::var_os(name).is_none());
+    let mut warnings: Vec<String> = unset.map(|name| format!("${{{name}}} is not set")).collect();
+    if settings.host_key_check == Some(ssh::HostKeyCheck::None) {
+        warnings
+            .push("`hostKeyCheck` is `none`, so an impostor of this host would be accepted".into());
     }
-    target.password = fields.expanded("password")?.map(Secret::from);
-    target.private_key = fields.path("privateKey")?;
-    target.certificate = fields.path("certificate")?;
-    target.passphrase =
-        fields.expanded("passphrase")?.or_else(|| variable("SSH_MCP_PASSPHRASE")).map(Secret::from);
-    target.agent = fields.path("agent")?.map(|socket| socket.to_string_lossy().into_owned());
+    if !settings.asks() {
+        warnings.push(
+            "`approvalMode` is `auto`, so destructive commands run without anyone being asked"
+                .into(),
+        );
+    }
+    if !switch(settings.redact_secrets, true) {
+        warnings.push(
+            "`redactSecrets` is off, so secrets in this host's output reach the model".into(),
+        );
+    }
+    warnings
+}
+
+fn set_login(target: &mut Target, settings: &HostSettings) -> Result<(), String> {
+    target.username = expand(settings.username.as_ref());
+    if target.username.is_none() && settings.username.is_some() {
+        // Falling back to OpenSSH's configuration would log in as someone else.
+        return Err("`username` is empty".into());
+    }
+    target.password = expand(settings.password.as_ref()).map(Secret::from);
+    target.private_key = path(settings.private_key.as_ref());
+    target.certificate = path(settings.certificate.as_ref());
+    target.passphrase = expand(settings.passphrase.as_ref())
+        .or_else(|| variable("SSH_MCP_PASSPHRASE"))
+        .map(Secret::from);
+    target.agent =
+        path(settings.agent.as_ref()).map(|socket| socket.to_string_lossy().into_owned());
     target.default_agent = variable("SSH_AUTH_SOCK");
-    target.try_keyboard = fields.switch("tryKeyboard", target.try_keyboard)?;
+    target.try_keyboard = switch(settings.try_keyboard, target.try_keyboard);
     target.one_time_code = variable("SSH_MCP_2FA_CODE").map(Secret::from);
-    target.sudo_password = fields.expanded("sudoPassword")?.map(Secret::from);
+    target.sudo_password = expand(settings.sudo_password.as_ref()).map(Secret::from);
     Ok(())
 }
 
-fn read_route(fields: &mut Fields<'_>, target: &mut Target) -> Result<(), ConfigError> {
-    target.port = fields.count("port")?;
-    target.via = fields.text("via")?;
-    target.ssh_config = match fields.path("sshConfigFile")? {
+fn set_route(target: &mut Target, settings: &HostSettings) -> Result<(), String> {
+    target.port = settings.port.0;
+    target.via.clone_from(&settings.via);
+    target.ssh_config = match path(settings.ssh_config_file.as_ref()) {
         Some(file) if file.as_os_str() == "none" => SshConfig::Ignore,
         Some(file) => SshConfig::File(file),
         None => SshConfig::User,
     };
-    target.proxy = match (fields.expanded("proxy")?, fields.expanded("socksProxy")?) {
-        (Some(_), Some(_)) => {
-            return Err(fields.error("proxy", "and `socksProxy` cannot both be set"));
-        }
+    target.proxy = match (expand(settings.proxy.as_ref()), expand(settings.socks_proxy.as_ref())) {
+        (Some(_), Some(_)) => return Err("`proxy` and `socksProxy` cannot both be set".into()),
         (None, Some(url)) if !url.to_ascii_lowercase().starts_with("socks") => {
-            return Err(fields.error("socksProxy", "must start with socks:// or socks5://"));
+            return Err("`socksProxy` must start with socks:// or socks5://".into());
         }
         (proxy, socks) => proxy.or(socks).map(Secret::from),
     };
-    target.known_hosts_file = fields.path("knownHostsFile")?;
-    if fields.value("hostKeyCheck").is_some() {
-        let checks = [
-            ("accept-new", HostKeyCheck::AcceptNew),
-            ("strict", HostKeyCheck::Strict),
-            ("none", HostKeyCheck::Off),
-        ];
-        target.host_key_check = Some(fields.choice("hostKeyCheck", &checks)?);
-    }
-    if target.host_key_check == Some(HostKeyCheck::Off) {
-        fields.warn("hostKeyCheck", "is `none`, so an impostor of this host would be accepted");
-    }
+    target.known_hosts_file = path(settings.known_hosts_file.as_ref());
+    target.host_key_check = settings.host_key_check.map(|check| match check {
+        ssh::HostKeyCheck::AcceptNew => HostKeyCheck::AcceptNew,
+        ssh::HostKeyCheck::Strict => HostKeyCheck::Strict,
+        ssh::HostKeyCheck::None => HostKeyCheck::Off,
+    });
     Ok(())
 }
 
-fn read_link(fields: &mut Fields<'_>, target: &mut Target) -> Result<(), ConfigError> {
-    let mut until_off = |key, default: Duration| {
-        let millis = fields.limit(key, u64::try_from(default.as_millis()).unwrap_or(u64::MAX))?;
-        Ok::<_, ConfigError>(duration(millis.unwrap_or(0)))
-    };
-    target.idle_timeout = until_off("keepAliveMs", target.idle_timeout)?;
-    target.keepalive_interval = until_off("keepaliveIntervalMs", target.keepalive_interval)?;
+fn set_link(target: &mut Target, settings: &HostSettings) {
+    target.idle_timeout = period(settings.keep_alive_ms, target.idle_timeout);
+    target.keepalive_interval = period(settings.keepalive_interval_ms, target.keepalive_interval);
     target.keepalive_count_max =
-        fields.count("keepaliveCountMax")?.unwrap_or(target.keepalive_count_max);
-    target.connect_timeout = fields.millis("connectionTimeoutMs", target.connect_timeout)?;
-    target.max_connections = fields.count("maxConnections")?.unwrap_or(target.max_connections);
-    target.auto_probe = fields.switch("autoProbe", target.auto_probe)?;
-    if let Some(algorithms) = fields.value("algorithms") {
-        let table = algorithms
-            .as_object()
-            .ok_or_else(|| fields.error("algorithms", "must be a table of lists"))?;
-        let mut lists = Fields::new(format!("algorithms of {:?}", target.name), table, &[]);
-        target.algorithms = Algorithms {
-            kex: lists.list("kex")?,
-            cipher: lists.list("cipher")?,
-            host_key: lists.list("serverHostKey")?,
-            mac: lists.list("hmac")?,
-        };
-        for key in lists.unknown_keys(table) {
-            fields.warn("algorithms", &format!("has no list called `{key}`"));
-        }
-    }
-    Ok(())
+        settings.keepalive_count_max.0.unwrap_or(target.keepalive_count_max);
+    target.connect_timeout = millis(settings.connection_timeout_ms, target.connect_timeout);
+    target.max_connections = settings.max_connections.0.unwrap_or(target.max_connections);
+    target.auto_probe = switch(settings.auto_probe, target.auto_probe);
+    let lists = &settings.algorithms;
+    target.algorithms = Algorithms {
+        kex: lists.kex.to_vec(),
+        cipher: lists.cipher.to_vec(),
+        host_key: lists.server_host_key.to_vec(),
+        mac: lists.hmac.to_vec(),
+    };
 }
 
-fn read_commands(fields: &mut Fields<'_>, target: &mut Target) -> Result<(), ConfigError> {
-    let shells =
-        [("auto", RemoteShell::Auto), ("posix", RemoteShell::Posix), ("other", RemoteShell::Other)];
-    target.remote_shell = fields.choice("remoteShell", &shells)?;
-    target.transport = fields
-        .choice("transportMode", &[("exec", Transport::Exec), ("shell", Transport::Shell)])?;
-    target.on_timeout = fields.choice(
-        "onTimeout",
-        &[("keep-running", OnTimeout::KeepRunning), ("kill", OnTimeout::Kill)],
-    )?;
-    target.pty = fields.switch("pty", target.pty)?;
-    target.command_template = fields.text("commandTemplate")?;
-    target.command_timeout = fields.millis("commandTimeoutMs", target.command_timeout)?;
+fn set_commands(target: &mut Target, settings: &HostSettings) {
+    target.remote_shell = match settings.remote_shell {
+        None | Some(ssh::RemoteShell::Auto) => RemoteShell::Auto,
+        Some(ssh::RemoteShell::Posix) => RemoteShell::Posix,
+        Some(ssh::RemoteShell::Other) => RemoteShell::Other,
+    };
+    if settings.transport_mode == Some(ssh::TransportMode::Shell) {
+        target.transport = Transport::Shell;
+    }
+    if settings.on_timeout == Some(ssh::OnTimeout::Kill) {
+        target.on_timeout = OnTimeout::Kill;
+    }
+    target.pty = switch(settings.pty, target.pty);
+    target.command_template.clone_from(&settings.command_template);
+    target.command_timeout = millis(settings.command_timeout_ms, target.command_timeout);
     target.shell_command_timeout =
-        fields.millis("shellCommandTimeoutMs", target.shell_command_timeout)?;
+        millis(settings.shell_command_timeout_ms, target.shell_command_timeout);
     target.shell_ready_timeout =
-        fields.millis("shellReadyTimeoutMs", target.shell_ready_timeout)?;
-    target.max_output_bytes = fields.count("maxOutputBytes")?.unwrap_or(target.max_output_bytes);
-    target.script_cleanup = fields.switch("scriptCleanup", target.script_cleanup)?;
-    if let Some(interpreter) = fields.text("scriptInterpreter")? {
-        target.script_interpreter = interpreter;
+        millis(settings.shell_ready_timeout_ms, target.shell_ready_timeout);
+    target.max_output_bytes = settings.max_output_bytes.0.unwrap_or(target.max_output_bytes);
+    target.script_cleanup = switch(settings.script_cleanup, target.script_cleanup);
+    if let Some(interpreter) = &settings.script_interpreter {
+        target.script_interpreter.clone_from(interpreter);
     }
     if let Some(default) = target.background_log_max_bytes {
-        target.background_log_max_bytes = fields.limit("backgroundLogMaxBytes", default)?;
+        target.background_log_max_bytes = settings.background_log_max_bytes.or(default);
     }
-    Ok(())
 }
 
-fn read_policy(fields: &mut Fields<'_>) -> Result<Policy, ConfigError> {
-    let modes = [("ask-destructive", ApprovalMode::AskDestructive), ("auto", ApprovalMode::Auto)];
-    let approval = fields.choice("approvalMode", &modes)?;
-    if approval == ApprovalMode::Auto {
-        fields.warn(
-            "approvalMode",
-            "is `auto`, so destructive commands run without anyone being asked",
-        );
+fn output(settings: &HostSettings) -> OutputSettings {
+    let compresses = switch(settings.output_compress_light, true);
+    OutputSettings {
+        strip_ansi: switch(settings.strip_ansi, true),
+        escape_invalid: switch(settings.utf8_sanitize, true),
+        redact: switch(settings.redact_secrets, true),
+        compress_from: if compresses { settings.output_compress_threshold.or(4096) } else { None },
+        spill_from: settings.output_spill_threshold.or(8192),
+        spill_folder: path(settings.output_spill_dir.as_ref())
+            .unwrap_or_else(|| ".ssh-mcp-out".into()),
     }
-    Ok(Policy {
-        lists: Lists {
-            allow: fields.patterns("commandWhitelist|whitelist", Patterns::Permitting)?,
-            deny: fields.patterns("commandBlacklist|blacklist", Patterns::Restricting)?,
-        },
-        approval,
-        approval_patterns: fields.patterns("approvalPatterns", Patterns::Restricting)?,
-        exempt_patterns: fields.patterns("approvalExemptPatterns", Patterns::Permitting)?,
-        lint: fields.choice(
-            "lintMode",
-            &[("warn", LintMode::Warn), ("off", LintMode::Off), ("strict", LintMode::Strict)],
-        )?,
-    })
 }
 
-fn read_output(fields: &mut Fields<'_>) -> Result<OutputSettings, ConfigError> {
-    let compress = fields.switch("outputCompressLight", true)?;
-    let redact = fields.switch("redactSecrets", true)?;
-    if !redact {
-        fields.warn("redactSecrets", "is off, so secrets in this host's output reach the model");
-    }
-    Ok(OutputSettings {
-        strip_ansi: fields.switch("stripAnsi", true)?,
-        escape_invalid: fields.switch("utf8Sanitize", true)?,
-        redact,
-        compress_from: fields.limit("outputCompressThreshold", 4096)?.filter(|_| compress),
-        spill_from: fields.limit("outputSpillThreshold", 8192)?,
-        spill_folder: fields.path("outputSpillDir")?.unwrap_or_else(|| ".ssh-mcp-out".into()),
-    })
-}
-
-fn read_transfer(
-    fields: &mut Fields<'_>,
-    idle_timeout: Duration,
-) -> Result<handrail_transfer::Settings, ConfigError> {
+fn transfer(settings: &HostSettings, idle_timeout: Duration) -> handrail_transfer::Settings {
     let default = handrail_transfer::Settings::default();
-    let listed: Vec<PathBuf> =
-        fields.list("allowedLocalPaths")?.iter().map(|root| expand_home(root)).collect();
-    let with_cwd = [PathBuf::from(".")].into_iter().chain(listed.clone()).collect();
-    let remote_roots = fields.list("allowedRemotePaths")?;
-    let chunk_size = fields.count("sftpChunkSize")?;
-    if chunk_size.is_some_and(|size| size < 1024) {
-        return Err(fields.error("sftpChunkSize", "must be at least 1024"));
-    }
-    Ok(handrail_transfer::Settings {
-        stall_timeout: fields.millis("sftpTimeoutMs", default.stall_timeout)?,
-        requests_per_file: fields.count("sftpConcurrency")?,
-        chunk_size,
-        files_at_once: fields.count("sftpFileConcurrency")?,
-        verify: fields.switch("sftpVerifyChecksum", default.verify)?,
-        dedicated_connection: fields.switch("sftpDedicatedConn", default.dedicated_connection)?,
+    let listed = settings.allowed_local_paths.iter().map(|root| expand_home(root));
+    let remote_roots = &settings.allowed_remote_paths;
+    handrail_transfer::Settings {
+        stall_timeout: millis(settings.sftp_timeout_ms, default.stall_timeout),
+        requests_per_file: settings.sftp_concurrency.0,
+        chunk_size: settings.sftp_chunk_size.0,
+        files_at_once: settings.sftp_file_concurrency.0,
+        verify: switch(settings.sftp_verify_checksum, default.verify),
+        dedicated_connection: switch(settings.sftp_dedicated_conn, default.dedicated_connection),
         keep_warm: default.keep_warm.min(idle_timeout),
-        local_roots: fields.choice(
-            "localPathMode",
-            &[("cwd", Some(with_cwd)), ("list", Some(listed)), ("any", None)],
-        )?,
-        remote_roots: Some(remote_roots).filter(|roots| !roots.is_empty()),
-    })
+        local_roots: match settings.local_path_mode {
+            None | Some(LocalPathMode::Cwd) => {
+                Some([".".into()].into_iter().chain(listed).collect())
+            }
+            Some(LocalPathMode::List) => Some(listed.collect()),
+            Some(LocalPathMode::Any) => None,
+        },
+        remote_roots: (!remote_roots.is_empty()).then(|| remote_roots.to_vec()),
+    }
+}
+
+fn expand(template: Option<&Template>) -> Option<String> {
+    template?.expand(variable)
+}
+
+fn path(template: Option<&Template>) -> Option<PathBuf> {
+    expand(template).as_deref().map(expand_home)
+}
+
+fn switch(setting: Option<Switch>, default: bool) -> bool {
+    setting.map_or(default, |Switch(is_on)| is_on)
+}
+
+fn millis(setting: Amount<u64>, default: Duration) -> Duration {
+    setting.0.map_or(default, duration)
+}
+
+/// A time that is zero when it is turned off.
+fn period(setting: Limit, default: Duration) -> Duration {
+    let default = u64::try_from(default.as_millis()).unwrap_or(u64::MAX);
+    setting.or(default).map_or(Duration::ZERO, duration)
 }

@@ -1,18 +1,15 @@
-//! The hosts to serve. Server files, `--ssh`, the single-host flags and `config.toml` all read into one type.
+//! The hosts to serve. Server files, `--ssh`, the single-host flags and `config.toml` all read into the guard's `[ssh]` table.
 
 mod connection;
-mod fields;
 mod source;
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use serde_json::Value;
+use handrail_guard::config::ssh::{ResultFormat, Switch};
+use handrail_runtime::Runtime;
 
-pub use self::connection::{Connection, Format};
-use self::fields::Fields;
-pub use self::fields::{duration, expand_home};
-use self::source::Source;
+pub use self::connection::Connection;
 use crate::flags::Flags;
 
 /// The connection that a call without `connectionName` goes to.
@@ -29,75 +26,74 @@ pub enum ConfigError {
     Unreadable { path: PathBuf, cause: String },
     #[error("{0}")]
     Invalid(String),
+    #[error("{cause}\n{mend}", cause = .0, mend = .0.mend())]
+    Runtime(#[from] handrail_runtime::Error),
 }
 
-/// Everything that the server is told at start.
+/// All settings, as they stand at one moment.
 #[derive(Debug)]
 pub struct Config {
+    /// The guard, whose `[ssh]` table holds these hosts.
+    pub runtime: Runtime,
     /// Sorted by name.
     pub connections: Vec<Connection>,
     /// The form of results that concern no single connection.
-    pub format: Format,
-    pub http_addr: Option<String>,
-    pub http_token: Option<String>,
-    /// The server file, with links resolved.
-    pub file: Option<PathBuf>,
+    pub format: ResultFormat,
 }
 
 impl Config {
-    /// Reads the first source that names a host. `ssh_table` is the `ssh` table of Handrail's own config.
+    /// Takes the hosts from the first source that names any.
     pub fn load(
+        mut runtime: Runtime,
         flags: &Flags,
-        ssh_table: Option<&Value>,
         warn: &mut dyn FnMut(&str),
     ) -> Result<Self, ConfigError> {
-        let source = Source::choose(flags, ssh_table, warn)?;
-        let defaults = [&flags.defaults, &source.global];
-        let mut global = Fields::new(source.global_place.to_owned(), &source.global, &[]);
-        let mut unknown_global = Vec::new();
+        if let Some(source) = source::from_flags(flags, warn)? {
+            let any_permissions = flags.allow_insecure_config_perms
+                || source.ssh.server.allow_insecure_config_perms == Some(Switch(true));
+            if let Some(file) = &source.file
+                && !any_permissions
+            {
+                source::require_private(file)?;
+            }
+            runtime = runtime.with_ssh(source.ssh, source.file);
+        }
+        let ssh = &runtime.config().ssh;
+        if ssh.hosts.is_empty() {
+            return Err(ConfigError::NoHosts);
+        }
         let mut connections = Vec::new();
-        for (name, table) in &source.connections {
-            let mut fields = Fields::new(format!("connection {name:?}"), table, &defaults);
-            let connection = Connection::read(name, &mut fields);
-            fields.warnings.iter().for_each(|warning| warn(warning));
-            connections.push(connection?);
-            source.complain(&fields, &fields.unknown_keys(table), warn)?;
-            unknown_global = fields.unknown_keys(&source.global);
+        for (name, settings) in &ssh.hosts {
+            let place = format!("connection {name:?}");
+            let connection = Connection::new(name, settings, &flags.recent, &mut |problem| {
+                warn(&format!("{place}: {problem}"))
+            });
+            connections.push(
+                connection.map_err(|fault| ConfigError::Invalid(format!("{place}: {fault}")))?,
+            );
         }
-        connections.sort_by(|a, b| a.name().cmp(b.name()));
-        check_names(&connections)?;
-
-        let default = connections.iter().find(|connection| connection.name() == DEFAULT_CONNECTION);
-        let format = default
-            .map_or_else(|| Format::read(&mut global), |connection| Ok(connection.format))?;
-        let (http_addr, http_token) = (global.text("httpAddr")?, global.expanded("httpToken")?);
-        let any_permissions =
-            global.switch("allowInsecureConfigPerms", false)? || flags.allow_insecure_config_perms;
-        if let Some(file) = source.file.as_ref().filter(|_| !any_permissions) {
-            source::require_private(file)?;
-        }
-        global.warnings.iter().for_each(|warning| warn(warning));
-        let not_process_keys = global.unknown_keys(&source.global);
-        unknown_global.retain(|key| not_process_keys.contains(key));
-        source.complain(&global, &unknown_global, warn)?;
-        Ok(Self { connections, format, http_addr, http_token, file: source.file.clone() })
+        let default = ssh.hosts.get(DEFAULT_CONNECTION).unwrap_or(&ssh.defaults);
+        let format = default.result_format.unwrap_or(ResultFormat::Text);
+        Ok(Self { runtime, connections, format })
     }
 }
 
-/// Each name and alias must lead to one connection.
-fn check_names(connections: &[Connection]) -> Result<(), ConfigError> {
-    let mut owners = HashMap::new();
-    for (index, connection) in connections.iter().enumerate() {
-        for name in connection.names() {
-            if let Some(other) = owners.insert(name, index).filter(|other| *other != index) {
-                let (first, second) = (connections[other].name(), connection.name());
-                return Err(ConfigError::Invalid(format!(
-                    "{name:?} names both {first:?} and {second:?}"
-                )));
-            }
-        }
+/// The value of an environment variable that is not empty.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// `millis` as a duration that can be added to any clock. People write huge numbers to mean "never".
+pub fn duration(millis: u64) -> Duration {
+    Duration::from_millis(millis).min(Duration::from_hours(24 * 365))
+}
+
+/// Replaces a leading `~` with the home folder.
+pub fn expand_home(path: &str) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
     }
-    Ok(())
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
-use serde_json::json;
+use handrail_runtime::Paths;
+use serde_json::{Value, json};
 
 use super::*;
 
@@ -19,8 +20,15 @@ fn load(
         (flags.config_file, flags.allow_insecure_config_perms) = (Some(path), true);
     }
     let mut warnings = Vec::new();
-    let config = Config::load(&flags, ssh_table, &mut |warning| warnings.push(warning.to_owned()));
-    (config.map_err(|error| error.to_string()), warnings)
+    let paths = Paths::under(folder.path());
+    if let Some(ssh) = ssh_table {
+        std::fs::write(&paths.config, json!({"ssh": ssh}).to_string()).unwrap();
+    }
+    let config = Runtime::at(paths).map_err(ConfigError::from).and_then(|runtime| {
+        Config::load(runtime, &flags, &mut |warning| warnings.push(warning.to_owned()))
+    });
+    let folder = folder.path().display().to_string();
+    (config.map_err(|error| error.to_string().replace(&folder, "")), warnings)
 }
 
 fn from_file(document: &Value) -> (Result<Config, String>, Vec<String>) {
@@ -34,7 +42,9 @@ fn every_source_reads_into_the_same_connection() {
                  \"blacklist\": \"^a | b\", \"commandTimeoutMs\": 0, \"_comment\": \"hello\"}]";
     let shown = |(config, warnings): (Result<Config, String>, Vec<String>)| {
         assert_eq!(warnings, [""; 0]);
-        format!("{:?}", config.unwrap().connections)
+        let config = config.unwrap();
+        let denied = &config.runtime.config().ssh.hosts["default"].command_blacklist;
+        format!("{:?} {denied:?}", config.connections)
     };
     let expected = shown(from_file(&json!({"default": table})));
     assert_eq!(shown(load(&[], Some(loose), None)), expected);
@@ -60,11 +70,14 @@ fn a_connection_overrides_the_global_table() {
         |c: &Connection| (c.target.idle_timeout, c.format, c.target.background_log_max_bytes);
     assert_eq!(
         config.connections.iter().map(settings).collect::<Vec<_>>(),
-        [(Duration::ZERO, Format::Json, None), (Duration::from_millis(5), Format::Text, Some(7))]
+        [
+            (Duration::ZERO, ResultFormat::Json, None),
+            (Duration::from_millis(5), ResultFormat::Text, Some(7))
+        ]
     );
     assert_eq!(
-        (config.format, config.http_addr.as_deref(), warnings),
-        (Format::Json, Some("localhost:1"), vec![])
+        (config.format, config.runtime.config().ssh.server.http_addr.as_deref(), warnings),
+        (ResultFormat::Json, Some("localhost:1"), vec![])
     );
 }
 
@@ -98,4 +111,13 @@ fn bad_settings_are_refused_by_name() {
         load(&[], None, Some(&json!({"hosts": {"a": {"host": "h", "prot": 2}}}))),
     ];
     insta::assert_snapshot!(refusals.map(|(config, _)| config.unwrap_err()).join("\n"));
+}
+
+#[test]
+fn a_hosts_deny_list_adds_to_the_global_one() {
+    let file =
+        json!({"$global": {"blacklist": "^a|^b"}, "h": {"host": "h", "commandBlacklist": ["^c"]}});
+    let config = from_file(&file).0.unwrap();
+    let denied = &config.runtime.config().ssh.hosts["h"].command_blacklist;
+    assert_eq!(denied.iter().map(ToString::to_string).collect::<Vec<_>>(), ["^a", "^b", "^c"]);
 }

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use handrail_guard::text::one_line;
 use handrail_ssh::{Answers, Challenge, Prompter};
 use serde_json::json;
 
-use crate::policy::excerpt;
-use crate::protocol::{Answer, Caller};
+use crate::caller::{Answer, Caller};
 
 const PATIENCE: Duration = Duration::from_mins(2);
 /// The host writes the text, so it is kept short and on one line.
@@ -23,11 +23,13 @@ impl Prompter for Form {
             let fields = questions.map(|(index, question)| {
                 (
                     key(index),
-                    json!({"type": "string", "title": excerpt(&question.text, MAX_CHARACTERS)}),
+                    json!({"type": "string", "title": one_line(&question.text, MAX_CHARACTERS)}),
                 )
             });
-            let explanation =
-                excerpt(&format!("{} {}", challenge.title, challenge.instructions), MAX_CHARACTERS);
+            let explanation = one_line(
+                &format!("{} {}", challenge.title, challenge.instructions),
+                MAX_CHARACTERS,
+            );
             let message = format!(
                 "The SSH host {:?} asks this before it lets you in. {explanation}",
                 challenge.connection

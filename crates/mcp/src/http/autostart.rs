@@ -52,7 +52,7 @@ fn launcher(program: &Path, config_file: Option<&Path>) -> String {
         .map(|file| format!(r#" --config-file ""{}"""#, file.display()))
         .unwrap_or_default();
     format!(
-        "CreateObject(\"WScript.Shell\").Run \"\"\"{}\"\" mcp start{config}\", 0, False\r\n",
+        "CreateObject(\"WScript.Shell\").Run \"\"\"{}\"\" start{config}\", 0, False\r\n",
         program.display()
     )
 }
@@ -64,9 +64,9 @@ mod tests {
     #[test]
     fn paths_with_spaces_stay_whole() {
         assert_eq!(
-            launcher(Path::new(r"C:\My Tools\handrail.exe"), Some(Path::new(r"C:\a b.json")))
+            launcher(Path::new(r"C:\My Tools\handrail-mcp.exe"), Some(Path::new(r"C:\a b.json")))
                 .trim_end(),
-            r#"CreateObject("WScript.Shell").Run """C:\My Tools\handrail.exe"" mcp start --config-file ""C:\a b.json""", 0, False"#
+            r#"CreateObject("WScript.Shell").Run """C:\My Tools\handrail-mcp.exe"" start --config-file ""C:\a b.json""", 0, False"#
         );
     }
 }

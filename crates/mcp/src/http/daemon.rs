@@ -4,17 +4,15 @@
 //! process, and `kill` cannot hit a stranger that was given the same process id.
 
 use std::fs::{File, TryLockError};
-use std::io::{self, Read, Write};
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
+use std::io::{self, Write};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{HttpError, admin};
-use crate::private_files;
 
 const VERSION: u32 = 1;
 const ANSWER: Duration = Duration::from_secs(3);
@@ -101,9 +99,11 @@ impl Daemon {
     pub fn kill(&self) -> Result<String, HttpError> {
         if let Place::Taken(record) = self.claim()? {
             let _ = record.send("shutdown", &json!({}));
-            if !(self.exits_within(ANSWER)
-                || kill_process(record.pid).is_ok() && self.exits_within(STOP))
-            {
+            if !self.exits_within(ANSWER) {
+                // Whether that worked shows below.
+                let _ = kill_process(record.pid);
+            }
+            if !self.exits_within(STOP) {
                 return Err(HttpError::StillRunning(record.pid));
             }
         }
@@ -111,7 +111,7 @@ impl Daemon {
     }
 
     fn lock(&self) -> io::Result<Option<File>> {
-        private_files::create_folder(&self.folder)?;
+        handrail_runtime::create_private_dir(&self.folder)?;
         let file = File::create(self.folder.join("daemon.lock"))?;
         match file.try_lock() {
             Ok(()) => Ok(Some(file)),
@@ -138,7 +138,8 @@ impl Claim {
         let record =
             Record { version: VERSION, pid: std::process::id(), address, token: token.to_owned() };
         let write = || {
-            let mut draft = private_files::draft(self.record.parent().unwrap_or(&self.record))?;
+            let mut draft =
+                handrail_runtime::private_draft(self.record.parent().unwrap_or(&self.record))?;
             draft.write_all(&serde_json::to_vec(&record)?)?;
             draft.persist(&self.record).map(drop).map_err(io::Error::from)
         };
@@ -184,34 +185,32 @@ impl Record {
                 Ipv6Addr::LOCALHOST.into()
             });
         }
-        let (prefix, token, body) = (admin::PREFIX, &self.token, body.to_string());
-        let request = format!(
-            "POST {prefix}{endpoint} HTTP/1.0\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\
-             Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",
-            body.len()
-        );
+        let agent = ureq::Agent::config_builder()
+            .proxy(None)
+            .timeout_global(Some(ANSWER))
+            .build()
+            .new_agent();
+        let request = agent
+            .post(format!("http://{address}{}{endpoint}", admin::PREFIX))
+            .header("Authorization", format!("Bearer {}", self.token))
+            .content_type("application/json");
         let exchange = || {
-            let mut stream = TcpStream::connect_timeout(&address, ANSWER)?;
-            stream.set_read_timeout(Some(ANSWER))?;
-            stream.write_all(request.as_bytes())?;
-            let mut response = String::new();
-            stream.read_to_string(&mut response)?;
-            let body = response.split_once("\r\n\r\n").map_or("", |(_, body)| body);
-            serde_json::from_str::<Value>(body)?["ref_count"]
-                .as_u64()
-                .ok_or_else(|| io::Error::other(body))
+            let mut response = request.send(body.to_string()).map_err(ureq::Error::into_io)?;
+            let answer: Value = serde_json::from_reader(response.body_mut().as_reader())?;
+            answer["ref_count"].as_u64().ok_or_else(|| io::Error::other(answer.to_string()))
         };
         exchange().map_err(HttpError::Unreachable)
     }
 }
 
+#[cfg(unix)]
 fn kill_process(pid: u32) -> io::Result<()> {
-    let pid = pid.to_string();
-    // Minimal systems have `kill` only as a shell builtin.
-    let (program, args): (_, &[&str]) = if cfg!(windows) {
-        ("taskkill", &["/F", "/PID"])
-    } else {
-        ("/bin/sh", &["-c", r#"kill -KILL "$0""#])
-    };
-    Command::new(program).args(args).arg(pid).output().map(drop)
+    use rustix::process::{Pid, Signal};
+    let pid = Pid::from_raw(pid.cast_signed()).ok_or(io::ErrorKind::InvalidInput)?;
+    Ok(rustix::process::kill_process(pid, Signal::KILL)?)
+}
+
+#[cfg(not(unix))]
+fn kill_process(pid: u32) -> io::Result<()> {
+    std::process::Command::new("taskkill").args(["/F", "/PID", &pid.to_string()]).output().map(drop)
 }

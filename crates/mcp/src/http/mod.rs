@@ -1,9 +1,9 @@
 //! The streamable HTTP transport.
 
+mod access;
 mod admin;
 pub mod autostart;
 pub mod daemon;
-mod gate;
 pub mod token;
 
 use std::convert::Infallible;
@@ -26,8 +26,8 @@ use serde_json::{Value, json};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 
+use self::access::Access;
 pub use self::admin::Admin;
-use self::gate::Gate;
 use crate::protocol::Server;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:8338";
@@ -78,7 +78,7 @@ pub struct Listener {
 }
 
 struct Routes {
-    gate: Gate,
+    access: Access,
     mcp: StreamableHttpService<Server, LocalSessionManager>,
     admin: Option<Admin>,
 }
@@ -94,13 +94,13 @@ impl Listener {
     pub async fn serve(self, server: Server, token: String, admin: Option<Admin>) -> Infallible {
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(SESSION_LIFE);
-        // The gate checks `Host` and `Origin`, for the daemon's endpoints too.
+        // `Access` checks `Host` and `Origin`, for the daemon's endpoints too.
         let config = StreamableHttpServerConfig::default()
             .disable_allowed_hosts()
             .with_max_request_body_bytes(MAX_BODY_BYTES);
         let mcp =
             StreamableHttpService::new(move || Ok(server.clone()), Arc::new(sessions), config);
-        let routes = Arc::new(Routes { gate: Gate::new(token, self.address), mcp, admin });
+        let routes = Arc::new(Routes { access: Access::new(token, self.address), mcp, admin });
         loop {
             match self.socket.accept().await {
                 Ok((stream, peer)) => {
@@ -136,7 +136,7 @@ async fn serve_connection(stream: TcpStream, peer: IpAddr, routes: Arc<Routes>) 
 
 impl Routes {
     async fn answer(&self, request: Request<Incoming>, is_local: bool) -> Response {
-        if let Some(refusal) = self.gate.refusal(request.headers()) {
+        if let Some(refusal) = self.access.refusal(request.headers()) {
             return refusal;
         }
         match (request.uri().path(), &self.admin) {

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::HttpError;
-use crate::{private_files, random};
+use crate::random;
 
 const VERSION: u32 = 1;
 
@@ -24,7 +24,7 @@ pub fn generated(folder: &Path) -> Result<String, HttpError> {
 }
 
 fn create(folder: &Path, path: &Path) -> io::Result<()> {
-    let mut draft = private_files::draft(folder)?;
+    let mut draft = handrail_runtime::private_draft(folder)?;
     draft.write_all(&serde_json::to_vec(&Stored {
         version: VERSION,
         token: random::hex::<32>(),

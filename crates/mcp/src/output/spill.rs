@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use tempfile::NamedTempFile;
 
 use super::filter::unfinished_character;
-use crate::{private_files, random};
+use crate::random;
 
 const KEPT_FILES: usize = 32;
 /// A file outlives the count for this long, so that parallel calls do not delete each other's output unread.
@@ -55,7 +55,7 @@ impl SpillFolders<'_> {
 
 fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
     let is_new = !folder.exists();
-    let draft = private_files::draft(folder)?;
+    let draft = handrail_runtime::private_draft(folder)?;
     if is_new {
         // The folder is usually inside a project, and remote output must not end up in a commit.
         fs::write(folder.join(".gitignore"), "*\n")?;

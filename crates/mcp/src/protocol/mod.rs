@@ -5,7 +5,6 @@
 //! the request with the question and send the answer in a second request; the task is parked in between, and the
 //! tools never see the difference.
 
-mod caller;
 mod schema;
 
 use std::collections::{BTreeMap, HashMap};
@@ -26,8 +25,7 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-pub use self::caller::{Answer, Caller, Progress};
-use self::caller::{Line, Question};
+use crate::caller::{Answer, Caller, CallerEnd, Progress, Question};
 use crate::failure::{Code, Failure};
 use crate::random;
 use crate::tools::{Reply, Tool, Tools};
@@ -55,7 +53,7 @@ struct Call {
     tool: Tool,
     arguments: Arc<JsonObject>,
     task: JoinHandle<Reply>,
-    line: Line,
+    caller: CallerEnd,
 }
 
 /// A call that waits for its client to come back with an answer.
@@ -89,12 +87,12 @@ impl Server {
     }
 
     fn start(&self, tool: Tool, arguments: JsonObject, context: &Context) -> Call {
-        let (caller, line) = Caller::new(shows_forms(context), self.stopping.child_token());
+        let (caller, our_end) = Caller::new(shows_forms(context), self.stopping.child_token());
         let arguments = Arc::new(arguments);
         let (tools, task_arguments) = (Arc::clone(&self.tools), Arc::clone(&arguments));
         let task =
             self.calls.spawn(async move { tools.call(tool, &task_arguments, &caller).await });
-        Call { tool, arguments, task, line }
+        Call { tool, arguments, task, caller: our_end }
     }
 
     /// Hands the client's answer to the parked call. A state works once, and only for the very call that asked.
@@ -126,23 +124,23 @@ impl Server {
     }
 
     /// Serves `call` until it ends or must be parked.
-    async fn attend(&self, mut call: Call, context: &Context) -> CallToolResponse {
+    async fn serve_call(&self, mut call: Call, context: &Context) -> CallToolResponse {
         // A request that is dropped, as when its HTTP client leaves, cancels the call too.
-        let abandoned = call.line.cancel.clone().drop_guard();
+        let abandoned = call.caller.cancel.clone().drop_guard();
         let mut reporter = Reporter { context, sent: 0 };
         let mut next_report = tokio::time::Instant::now();
         loop {
             let progress = async {
                 tokio::time::sleep_until(next_report).await;
-                call.line.progress.changed().await
+                call.caller.progress.changed().await
             };
             tokio::select! {
                 ended = &mut call.task => {
-                    let last = call.line.progress.borrow().clone();
+                    let last = call.caller.progress.borrow().clone();
                     reporter.send(last).await;
                     return into_result(ended.unwrap_or_else(|_| crashed())).into();
                 }
-                Some(question) = call.line.questions.recv() => {
+                Some(question) = call.caller.questions.recv() => {
                     if context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28) {
                         abandoned.disarm();
                         return self.park(call, question).into();
@@ -150,11 +148,11 @@ impl Server {
                     ask_within_request(question, context).await;
                 }
                 Ok(()) = progress => {
-                    let latest = call.line.progress.borrow_and_update().clone();
+                    let latest = call.caller.progress.borrow_and_update().clone();
                     reporter.send(latest).await;
                     next_report = tokio::time::Instant::now() + PROGRESS_INTERVAL;
                 }
-                () = context.ct.cancelled(), if !call.line.cancel.is_cancelled() => call.line.cancel.cancel(),
+                () = context.ct.cancelled(), if !call.caller.cancel.is_cancelled() => call.caller.cancel.cancel(),
             }
         }
     }
@@ -188,7 +186,7 @@ impl ServerHandler for Server {
             request.request_state.as_ref().and_then(|state| self.resume(state, tool, &request));
         let call = resumed
             .unwrap_or_else(|| self.start(tool, request.arguments.unwrap_or_default(), &context));
-        Ok(self.attend(call, &context).await)
+        Ok(self.serve_call(call, &context).await)
     }
 }
 

@@ -1,10 +1,10 @@
 //! A call's arguments. Unknown ones are ignored, since older callers still send some.
 
+use handrail_guard::config::ssh::parse_bool;
 use rmcp::model::JsonObject;
 use serde_json::Value;
 
 use crate::failure::Failure;
-use crate::flags::parse_bool;
 
 /// Typed access to the arguments of one call.
 ///

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use handrail_core::{RemoteCommand, RemoteProgram, RunMode};
 use handrail_ssh::{Command, Program, StagedScript};
 use serde::Serialize;
 
@@ -14,7 +15,7 @@ use crate::failure::{Code, Failure};
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 
 /// A command, and the local file that it came from if it is a script.
-pub struct Order {
+pub struct CommandArguments {
     pub command: Command,
     pub script: Option<PathBuf>,
 }
@@ -32,7 +33,7 @@ pub struct ScriptInfo {
     shebang: Option<String>,
 }
 
-impl Order {
+impl CommandArguments {
     pub fn read(arguments: Arguments<'_>, connection: &Connection) -> Result<Self, Failure> {
         let (text, words) = (arguments.text("cmdString")?, arguments.texts("args")?);
         let (program, script) = match (text, arguments.text("scriptFile")?) {
@@ -59,6 +60,27 @@ impl Order {
             timeout: arguments.positive("timeout")?.map(duration),
         };
         Ok(Self { command, script })
+    }
+
+    /// The command as the guard takes it.
+    pub fn for_guard(&self, mode: RunMode, connection: &Connection) -> RemoteCommand {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let program = match &self.command.program {
+            Program::Shell(line) => RemoteProgram::Shell(line.clone()),
+            Program::Argv(words) => RemoteProgram::Argv(words.clone()),
+            Program::Script { body, .. } => RemoteProgram::Script {
+                path: self.script.clone().unwrap_or_default(),
+                body: text(body),
+                interpreter: connection.target.script_interpreter.clone(),
+            },
+        };
+        RemoteCommand {
+            program,
+            directory: self.command.directory.clone(),
+            input: self.command.stdin.as_deref().map(text),
+            mode,
+            has_timeout: self.command.timeout.is_some(),
+        }
     }
 
     pub fn script_info(&self, staged: Option<StagedScript>) -> Option<ScriptInfo> {

@@ -4,20 +4,20 @@ use std::fmt::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use handrail_core::{Destination, Operation, RemoteCommand, RunMode};
+use handrail_guard::text::one_line;
 use handrail_ssh::{End, Program, SessionKind, Sink, StartedJob, Stream};
 use serde_json::Value;
 use tokio::task::block_in_place;
 
-use super::command::Order;
+use super::command::CommandArguments;
 use super::outcome::{CommandResult, advice};
 use super::session_info::SessionView;
 use super::{Body, Call, Notes};
-use crate::config::DEFAULT_CONNECTION;
+use crate::caller::Progress;
 use crate::failure::{Failure, Stop};
-use crate::gate::{HookView, Intent, Pass, Remote, Request};
+use crate::gate::Remote;
 use crate::output::Capture;
-use crate::policy::{Manner, Proposal, excerpt};
-use crate::protocol::Progress;
 
 /// Clients that give up on a silent call count this as a sign of life.
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -41,12 +41,12 @@ impl Sink for Meter<'_> {
 impl<'a> Call<'a> {
     pub(super) async fn execute_command(self) -> Result<Body, Stop> {
         let remote = self.route()?;
-        let order = Order::read(self.arguments, &remote.config)?;
+        let given = CommandArguments::read(self.arguments, &remote.config)?;
         let session = self.arguments.text("sessionName")?;
         if !self.arguments.switch("background")? {
-            return self.run(remote, session, &order).await;
+            return self.run(remote, session, &given).await;
         }
-        let (job, mut lines) = self.start_job(remote, session, &order).await?;
+        let (job, mut lines) = self.start_job(remote, session, &given).await?;
         let (name, log) = (&job.info.name, job.info.log_path.as_deref().unwrap_or_default());
         let state = if job.already_running { "already running" } else { "started" };
         lines.push(format!("Background job {state}: session={name:?} logPath={log}"));
@@ -62,41 +62,25 @@ impl<'a> Call<'a> {
         self,
         remote: &'a Remote,
         name: Option<&'a str>,
-        order: &Order,
+        given: &CommandArguments,
     ) -> Result<(StartedJob, Vec<String>), Stop> {
-        let proposal =
-            Proposal::new(&order.command, Manner::Job, &remote.config.target.script_interpreter);
-        let pass = self.admit_command(remote, name, order, &proposal).await?;
+        let command = given.for_guard(RunMode::Job, &remote.config);
+        let permit = self.admit(remote, name, Operation::Run(command)).await?;
         let mut job =
-            pass.conclude(pass.sessions.start_job(&pass.host, name, &order.command).await)?;
-        self.tools.with_notes(&job.info.name, |notes| *notes = Notes::default());
-        let script = order.script_info(job.script.take()).map(|script| script.line());
-        Ok((job, script.into_iter().chain(advice(self.gate, &pass).blocks()).collect()))
-    }
-
-    async fn admit_command(
-        self,
-        remote: &'a Remote,
-        session: Option<&'a str>,
-        order: &Order,
-        proposal: &Proposal,
-    ) -> Result<Pass<'a>, Stop> {
-        let connection = self.arguments.text("connectionName")?.unwrap_or(DEFAULT_CONNECTION);
-        let hook_view =
-            self.arguments.text("cmdString")?.map(|command| HookView { connection, command });
-        let intent = Intent::Run { proposal, script: order.script.as_deref(), hook_view };
-        self.gate.admit(Request { tool: self.tool, remote, session, intent }, self.caller).await
+            permit.conclude(permit.sessions.start_job(&permit.host, name, &given.command).await)?;
+        self.with_notes(&job.info.name, |notes| *notes = Notes::default());
+        let script = given.script_info(job.script.take()).map(|script| script.line());
+        Ok((job, script.into_iter().chain(advice(&permit).blocks()).collect()))
     }
 
     async fn run(
         self,
         remote: &'a Remote,
         session: Option<&'a str>,
-        order: &Order,
+        given: &CommandArguments,
     ) -> Result<Body, Stop> {
-        let pass = self
-            .admit_command(remote, session, order, &self.propose(remote, session, order)?)
-            .await?;
+        let command = self.waited_command(remote, session, given)?;
+        let permit = self.admit(remote, session, Operation::Run(command)).await?;
         let bytes = AtomicU64::new(0);
         let capture = Capture::new(
             &remote.config.output,
@@ -107,17 +91,17 @@ impl<'a> Call<'a> {
         let running = async {
             match session {
                 Some(name) => {
-                    pass.sessions.run(name, &order.command, &mut meter, &pass.ssh_caller).await
+                    permit.sessions.run(name, &given.command, &mut meter, &permit.ssh_caller).await
                 }
-                None => pass.host.run(&order.command, &mut meter).await,
+                None => permit.host.run(&given.command, &mut meter).await,
             }
         };
         let outcome = match self.with_heartbeat(running, &bytes).await {
             Ok(outcome) => outcome,
-            Err(error) => return Ok(pass.conclude(Err(error))?),
+            Err(error) => return Ok(permit.conclude(Err(error))?),
         };
         if let Some(name) = session {
-            self.tools.with_notes(name, |notes| {
+            self.with_notes(name, |notes| {
                 notes.exit_is_recorded = !matches!(outcome.end, End::Running { .. });
             });
         }
@@ -125,43 +109,39 @@ impl<'a> Call<'a> {
             output: block_in_place(|| meter.capture.finish()),
             end: outcome.end,
             cwd: outcome.cwd,
-            script: order.script_info(outcome.script),
-            advice: advice(self.gate, &pass),
+            script: given.script_info(outcome.script),
+            advice: advice(&permit),
             history_supplemented: false,
         };
         if remote.config.history_from_log
-            && matches!(&order.command.program, Program::Shell(text) if is_history(text))
+            && matches!(&given.command.program, Program::Shell(text) if is_history(text))
         {
-            self.supplement_history(remote, &mut result);
+            self.supplement_history(remote, &permit.destination, &mut result);
         }
-        pass.finish(result.ending());
+        permit.finish(result.ending());
         result.into_body(remote.config.format)
     }
 
-    fn propose(
+    /// A command that the call waits for, as the guard takes it.
+    fn waited_command(
         self,
         remote: &Remote,
         session: Option<&str>,
-        order: &Order,
-    ) -> Result<Proposal, Failure> {
-        let (has_timeout, interpreter) =
-            (order.command.timeout.is_some(), &remote.config.target.script_interpreter);
-        let Some(name) = session else {
-            return Ok(Proposal::new(&order.command, Manner::Once { has_timeout }, interpreter));
-        };
+        given: &CommandArguments,
+    ) -> Result<RemoteCommand, Failure> {
+        let Some(name) = session else { return Ok(given.for_guard(RunMode::Once, &remote.config)) };
         let shell = self.gate.session(name).filter(|info| info.kind == SessionKind::Interactive).ok_or_else(|| {
             Failure::invalid(format!("no interactive session is called {name:?}; open one with the session tool, action=open"))
         })?;
-        let mut proposal =
-            Proposal::new(&order.command, Manner::Session { has_timeout }, interpreter);
+        let mut command = given.for_guard(RunMode::Session, &remote.config);
         // What a relative path means depends on where earlier commands left the shell.
-        proposal.directory = match (shell.cwd, proposal.directory.take()) {
+        command.directory = match (shell.cwd, command.directory.take()) {
             (Some(cwd), Some(folder)) if !folder.starts_with(['/', '~']) => {
                 Some(format!("{cwd}/{folder}"))
             }
             (cwd, folder) => folder.or(cwd),
         };
-        Ok(proposal)
+        Ok(command)
     }
 
     async fn with_heartbeat<T>(self, work: impl Future<Output = T>, bytes: &AtomicU64) -> T {
@@ -180,7 +160,12 @@ impl<'a> Call<'a> {
         }
     }
 
-    fn supplement_history(self, remote: &Remote, result: &mut CommandResult) {
+    fn supplement_history(
+        self,
+        remote: &Remote,
+        destination: &Destination,
+        result: &mut CommandResult,
+    ) {
         let stdout = &mut result.output.stdout;
         if !matches!(result.end, End::Exited(_))
             || result.output.clipped_bytes > 0
@@ -189,8 +174,12 @@ impl<'a> Call<'a> {
             return;
         }
         let mut commands = Vec::new();
-        for command in
-            self.gate.recent(remote).iter().rev().map(|recent| excerpt(&recent.command, 500))
+        for command in self
+            .gate
+            .recent(remote, destination)
+            .iter()
+            .rev()
+            .map(|recent| one_line(&recent.command, 500))
         {
             if commands.len() < SUPPLEMENT && !is_history(&command) && !commands.contains(&command)
             {

@@ -14,14 +14,16 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
+use handrail_core::{Destination, Operation};
 use rmcp::model::JsonObject;
 use serde_json::{Map, Value, json};
+use tokio::task::block_in_place;
 
 use self::arguments::Arguments;
-use crate::failure::{Stop, fields};
-use crate::gate::{Gate, Remote};
+use crate::caller::Caller;
+use crate::failure::{Failure, Stop, fields};
+use crate::gate::{Gate, HostCall, Permit, Pool, Remote};
 use crate::output::spill::SpillFolders;
-use crate::protocol::Caller;
 
 /// One of the tools.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +106,7 @@ impl From<Stop> for Body {
 /// Names the host of a call that named none.
 struct HostLabel<'a> {
     remote: &'a Remote,
-    address: handrail_ssh::Address,
+    address: Destination,
 }
 
 impl HostLabel<'_> {
@@ -134,7 +136,7 @@ impl HostLabel<'_> {
 
 /// What the tools share between calls and clients.
 pub struct Tools {
-    gate: Gate,
+    pool: Pool,
     spill_fallback: PathBuf,
     notes: Mutex<HashMap<String, Notes>>,
 }
@@ -161,13 +163,20 @@ struct Call<'a> {
 
 impl Tools {
     /// Output is saved in `spill_fallback` when a host's own folder cannot be written.
-    pub fn new(gate: Gate, spill_fallback: PathBuf) -> Self {
-        Self { gate, spill_fallback, notes: Mutex::default() }
+    pub fn new(pool: Pool, spill_fallback: PathBuf) -> Self {
+        Self { pool, spill_fallback, notes: Mutex::default() }
     }
 
     pub async fn call(&self, tool: Tool, arguments: &JsonObject, caller: &Caller) -> Reply {
-        let call =
-            Call { tools: self, gate: &self.gate, tool, arguments: Arguments(arguments), caller };
+        let gate = match block_in_place(|| self.pool.gate()) {
+            Ok(gate) => gate,
+            Err(error) => {
+                let message =
+                    format!("nothing was run, because Handrail's settings are invalid: {error}");
+                return Reply::stopped(Failure::invalid(message).into());
+            }
+        };
+        let call = Call { tools: self, gate: &gate, tool, arguments: Arguments(arguments), caller };
         let default = call.default_route();
         let result = match tool {
             Tool::ListServers => Ok(call.list_servers().await),
@@ -175,21 +184,46 @@ impl Tools {
             Tool::Session => call.session().await,
             Tool::FileTransfer => call.file_transfer().await,
         };
-        let body = result.unwrap_or_else(|stop| self.masked(stop).into());
+        let body = result.unwrap_or_else(|stop| call.masked(stop).into());
         match default {
             Some(remote) => {
-                body.into_reply(Some(HostLabel { remote, address: remote.address().await }))
+                body.into_reply(Some(HostLabel { remote, address: remote.destination().await }))
             }
             None => body.into_reply(None),
         }
     }
 
     pub async fn close(&self) {
-        self.gate.close().await;
+        self.pool.close().await;
+    }
+
+    fn spill_folders<'a>(&'a self, remote: &'a Remote) -> SpillFolders<'a> {
+        SpillFolders { chosen: &remote.config.output.spill_folder, fallback: &self.spill_fallback }
+    }
+}
+
+impl<'a> Call<'a> {
+    fn on(self, remote: &'a Remote, session: Option<&'a str>) -> HostCall<'a> {
+        HostCall {
+            tool: self.tool.name(),
+            arguments: self.arguments.0,
+            caller: self.caller,
+            remote,
+            session,
+        }
+    }
+
+    async fn admit(
+        self,
+        remote: &'a Remote,
+        session: Option<&'a str>,
+        operation: Operation,
+    ) -> Result<Permit<'a>, Stop> {
+        self.gate.admit(self.on(remote, session), operation).await
     }
 
     /// Messages quote commands, paths and what hosts said.
-    fn masked(&self, mut stop: Stop) -> Stop {
+    fn masked(self, mut stop: Stop) -> Stop {
         let message = match &mut stop {
             Stop::Failed(failure) | Stop::Interrupted { failure, .. } => &mut failure.message,
             Stop::Unapproved(unapproved) => &mut unapproved.reason,
@@ -198,19 +232,13 @@ impl Tools {
         stop
     }
 
-    fn spill_folders<'a>(&'a self, remote: &'a Remote) -> SpillFolders<'a> {
-        SpillFolders { chosen: &remote.config.output.spill_folder, fallback: &self.spill_fallback }
+    fn saved_output(self, name: &str) -> Option<(&'a Remote, PathBuf)> {
+        let mut remotes = self.gate.remotes().iter();
+        remotes.find_map(|remote| Some((remote, self.tools.spill_folders(remote).find(name)?)))
     }
 
-    fn saved_output(&self, name: &str) -> Option<(&Remote, PathBuf)> {
-        self.gate
-            .remotes()
-            .iter()
-            .find_map(|remote| Some((remote, self.spill_folders(remote).find(name)?)))
-    }
-
-    fn with_notes<T>(&self, name: &str, use_them: impl FnOnce(&mut Notes) -> T) -> T {
-        let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
+    fn with_notes<T>(self, name: &str, use_them: impl FnOnce(&mut Notes) -> T) -> T {
+        let mut notes = self.tools.notes.lock().unwrap_or_else(PoisonError::into_inner);
         if !notes.contains_key(name) {
             notes.retain(|name, _| {
                 self.gate.session(name).is_some() || self.saved_output(name).is_some()
@@ -218,9 +246,7 @@ impl Tools {
         }
         use_them(notes.entry(name.to_owned()).or_default())
     }
-}
 
-impl<'a> Call<'a> {
     /// The default host, if this call goes there because it names neither a host nor a session.
     fn default_route(self) -> Option<&'a Remote> {
         let lacks = |name| self.arguments.text(name) == Ok(None);
@@ -229,7 +255,7 @@ impl<'a> Call<'a> {
             Tool::FileTransfer => lacks("connectionName"),
             Tool::ListServers | Tool::Session => false,
         };
-        self.gate.route(None).ok().filter(|_| is_unrouted)
+        if is_unrouted { self.gate.route(None).ok() } else { None }
     }
 
     fn named_session(self) -> Option<handrail_ssh::SessionInfo> {
@@ -239,14 +265,15 @@ impl<'a> Call<'a> {
     /// The host of the named session if that exists, else the named or the default host.
     fn route(self) -> Result<&'a Remote, Stop> {
         let asked = self.arguments.text("connectionName")?;
-        let Some(session) = self.named_session().filter(|_| self.tool != Tool::FileTransfer) else {
+        let session = if self.tool == Tool::FileTransfer { None } else { self.named_session() };
+        let Some(session) = session else {
             return Ok(self.gate.route(asked)?);
         };
         let remote = self.gate.route(Some(&session.connection))?;
         if let Some(asked) = asked.filter(|asked| remote.config.names().all(|name| name != *asked))
         {
             let (name, host) = (session.name, session.connection);
-            return Err(crate::failure::Failure::invalid(format!(
+            return Err(Failure::invalid(format!(
                 "session {name:?} is on {host:?}, not on {asked:?}"
             ))
             .into());

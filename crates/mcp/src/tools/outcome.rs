@@ -1,15 +1,15 @@
 //! What became of a command, in words and in JSON. Only a command that exited by itself reads as finished.
 
+use handrail_runtime::Ending;
 use handrail_ssh::{End, Interruption};
 use serde_json::{Map, Value, json};
 
 use super::command::ScriptInfo;
 use super::{Body, non_default, non_empty};
-use crate::config::Format;
 use crate::failure::{Code, Failure, Stop, fields};
-use crate::gate::{Ending, Gate, Pass};
+use crate::gate::{Permit, ending_of};
 use crate::output::Shaped;
-use crate::policy::describe;
+use handrail_guard::config::ssh::ResultFormat;
 
 /// A command that was sent to its host.
 pub struct CommandResult {
@@ -27,11 +27,8 @@ pub struct Advice {
     warnings: Vec<String>,
 }
 
-pub fn advice(gate: &Gate, pass: &Pass<'_>) -> Advice {
-    Advice {
-        lint: pass.lint.iter().map(|finding| gate.redact(&finding.to_string())).collect(),
-        warnings: pass.warnings.iter().map(|finding| gate.redact(&describe(finding))).collect(),
-    }
+pub fn advice(permit: &Permit<'_>) -> Advice {
+    Advice { lint: permit.lint.clone(), warnings: permit.warnings.clone() }
 }
 
 impl Advice {
@@ -45,14 +42,14 @@ impl Advice {
 
 impl CommandResult {
     pub fn ending(&self) -> Ending {
-        self.failure().map_or_else(|| Ending::of(&self.end), |failure| Ending::failed(&failure))
+        self.failure().map_or_else(|| ending_of(&self.end), |failure| failure.ending())
     }
 
-    pub fn into_body(self, format: Format) -> Result<Body, Stop> {
+    pub fn into_body(self, format: ResultFormat) -> Result<Body, Stop> {
         match (self.failure(), format) {
             (Some(failure), _) => Err(Stop::Interrupted { failure, result: self.fields() }),
-            (None, Format::Json) => Ok(Body::json(self.fields())),
-            (None, Format::Text) => Ok(Body::text(self.text())),
+            (None, ResultFormat::Json) => Ok(Body::json(self.fields())),
+            (None, ResultFormat::Text) => Ok(Body::text(self.text())),
         }
     }
 
@@ -128,7 +125,7 @@ impl CommandResult {
         let lines = |text: &str| text.strip_suffix('\n').unwrap_or(text).to_owned();
         let mut parts = vec![lines(stdout)];
         parts.extend((!stderr.is_empty()).then(|| format!("[stderr]\n{}", lines(stderr))));
-        parts.extend(Ending::of(&self.end).exit_code.map(|code| format!("[exit code] {code}")));
+        parts.extend(ending_of(&self.end).exit_code.map(|code| format!("[exit code] {code}")));
         parts.extend(saved.iter().flatten().map(|saved| {
             let (path, name) = (saved.path.display(), &saved.name);
             format!("[output] {path} ({} bytes, {} lines); session action=read sessionName={name} pages through it", saved.bytes, saved.lines)
@@ -152,7 +149,7 @@ impl CommandResult {
     }
 
     fn fields(&self) -> Map<String, Value> {
-        let (output, exit_code) = (&self.output, Ending::of(&self.end).exit_code);
+        let (output, exit_code) = (&self.output, ending_of(&self.end).exit_code);
         let saved = output.saved.iter().flatten().next();
         let (state, signal, session) = match &self.end {
             End::Exited(_) => (None, None, None),

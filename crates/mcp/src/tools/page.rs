@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::session_info::exit_code;
 use super::{Body, non_default};
-use crate::config::Format;
+use handrail_guard::config::ssh::ResultFormat;
 
 /// A part of a session's output, or of a saved one.
 #[derive(Default)]
@@ -24,10 +24,10 @@ pub struct PageView<'a> {
 }
 
 impl PageView<'_> {
-    pub fn into_body(self, format: Format) -> Body {
+    pub fn into_body(self, format: ResultFormat) -> Body {
         match format {
-            Format::Text => Body::text(self.to_text()),
-            Format::Json => Body::json(json!({
+            ResultFormat::Text => Body::text(self.to_text()),
+            ResultFormat::Json => Body::json(json!({
                 "sessionName": self.name,
                 "output": self.text,
                 "offset": self.next_offset,

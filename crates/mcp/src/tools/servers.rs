@@ -2,43 +2,41 @@
 
 use std::time::SystemTime;
 
-use handrail_ssh::{Address, Facts, Probe};
+use handrail_core::Destination;
+use handrail_guard::config::ssh::ResultFormat;
+use handrail_guard::text::one_line;
+use handrail_ssh::{Facts, Probe};
 use serde_json::{Map, Value, json};
 
 use super::session_info::{SessionView, list_json, list_text};
 use super::{Body, Call, non_default, non_empty};
-use crate::config::{DEFAULT_CONNECTION, Format};
+use crate::config::DEFAULT_CONNECTION;
 use crate::error_codes;
 use crate::failure::fields;
-use crate::gate::{Recent, Remote};
-use crate::policy::{ApprovalMode, excerpt};
+use crate::gate::{RecentCommand, Remote};
 
 const SHOWN_COMMANDS: usize = 3;
 
 /// A host as it is known without asking it.
 struct ServerView<'a> {
     remote: &'a Remote,
-    address: Address,
+    address: Destination,
     probe: Probe,
-    recent: Vec<Recent>,
+    recent: Vec<RecentCommand>,
 }
 
 impl Call<'_> {
     pub(super) async fn list_servers(self) -> Body {
         let mut servers = Vec::new();
         for remote in self.gate.remotes() {
-            let recent = self.gate.recent(remote);
-            servers.push(ServerView {
-                remote,
-                address: remote.address().await,
-                probe: remote.probe(),
-                recent,
-            });
+            let address = remote.destination().await;
+            let recent = self.gate.recent(remote, &address);
+            servers.push(ServerView { remote, address, probe: remote.probe(), recent });
         }
         let sessions = SessionView::all(self.gate, None).await;
         let asks = servers.iter().any(ServerView::asks);
         let can_ask = self.caller.shows_forms();
-        if self.gate.format == Format::Json {
+        if self.gate.format == ResultFormat::Json {
             let servers: Value = servers.iter().map(ServerView::fields).collect();
             let elicitation = asks.then_some(can_ask);
             return Body::json(
@@ -65,7 +63,7 @@ impl Call<'_> {
 
 impl ServerView<'_> {
     fn asks(&self) -> bool {
-        self.remote.config.policy.approval == ApprovalMode::AskDestructive
+        self.remote.config.asks
     }
 
     fn is_default(&self) -> bool {
@@ -77,7 +75,7 @@ impl ServerView<'_> {
     }
 
     fn line(&self) -> String {
-        let (config, Address { host, port, username }) = (&self.remote.config, &self.address);
+        let (config, Destination { host, port, user }) = (&self.remote.config, &self.address);
         let state = if self.remote.is_connected() { "connected" } else { "disconnected" };
         let shown = &self.recent[self.recent.len().saturating_sub(SHOWN_COMMANDS)..];
         let segments = [
@@ -101,10 +99,10 @@ impl ServerView<'_> {
                     .map(|shown| shown.iter().map(recent_text).collect::<Vec<_>>().join(" · ")),
             ),
         ];
-        let start = format!("[{state}] {} | {username}@{host}:{port}", config.name());
+        let start = format!("[{state}] {} | {user}@{host}:{port}", config.name());
         let set = segments
             .into_iter()
-            .filter_map(|(name, value)| Some((name, excerpt(&value?, usize::MAX))));
+            .filter_map(|(name, value)| Some((name, one_line(&value?, usize::MAX))));
         set.fold(start, |line, (name, value)| format!("{line} | {name}={value}"))
     }
 
@@ -124,7 +122,7 @@ impl ServerView<'_> {
     }
 
     fn fields(&self) -> Map<String, Value> {
-        let (config, Address { host, port, username }) = (&self.remote.config, &self.address);
+        let (config, Destination { host, port, user }) = (&self.remote.config, &self.address);
         let capabilities = match &self.probe {
             Probe::Pending => Value::Null,
             Probe::Off => json!({"skipped": true}),
@@ -135,7 +133,7 @@ impl ServerView<'_> {
         };
         let connected = self.remote.is_connected();
         let mut server = fields(
-            json!({"name": config.name(), "host": host, "port": port, "username": username, "connected": connected}),
+            json!({"name": config.name(), "host": host, "port": port, "username": user, "connected": connected}),
         );
         server.extend(fields(&config.labels));
         server.extend(fields(json!({
@@ -172,7 +170,7 @@ fn timestamp(time: SystemTime) -> String {
     humantime::format_rfc3339_seconds(time).to_string()
 }
 
-fn recent_text(recent: &Recent) -> String {
+fn recent_text(recent: &RecentCommand) -> String {
     let age =
         humantime::parse_rfc3339_weak(&recent.timestamp).ok().and_then(|time| time.elapsed().ok());
     let seconds = age.unwrap_or_default().as_secs();
@@ -181,5 +179,5 @@ fn recent_text(recent: &Recent) -> String {
         .find(|(size, _)| seconds >= *size)
         .unwrap_or((1, 's'));
     let exit = if recent.success { String::new() } else { format!(" (exit {})", recent.exit_code) };
-    format!("{}{unit} {}{exit}", seconds / size, excerpt(&recent.command, 60))
+    format!("{}{unit} {}{exit}", seconds / size, one_line(&recent.command, 60))
 }

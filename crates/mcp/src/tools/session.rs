@@ -3,19 +3,19 @@
 use std::path::Path;
 use std::time::Duration;
 
+use handrail_core::{Operation, Typing};
 use handrail_ssh::{Command, Program, ReadRequest, SessionInfo, SessionKind};
 use serde_json::Value;
 use tokio::task::block_in_place;
 
-use super::command::Order;
+use super::command::CommandArguments;
 use super::page::PageView;
 use super::session_info::{SessionView, list_json, list_text};
 use super::{Body, Call, Notes};
-use crate::config::Format;
 use crate::failure::{Code, Failure, Stop};
-use crate::gate::{Intent, Pass, Remote, Request};
+use crate::gate::Remote;
 use crate::output::{Window, spill};
-use crate::policy::Typing;
+use handrail_guard::config::ssh::ResultFormat;
 
 const DEFAULT_PAGE_BYTES: u64 = 64 << 10;
 const MAX_PAGE_BYTES: u64 = 8 << 20;
@@ -38,17 +38,6 @@ impl<'a> Call<'a> {
         }
     }
 
-    async fn admit(
-        self,
-        remote: &'a Remote,
-        name: &'a str,
-        intent: Intent<'_>,
-    ) -> Result<Pass<'a>, Stop> {
-        self.gate
-            .admit(Request { tool: self.tool, remote, session: Some(name), intent }, self.caller)
-            .await
-    }
-
     async fn list_sessions(self) -> Result<Body, Stop> {
         let remote = self
             .arguments
@@ -57,8 +46,8 @@ impl<'a> Call<'a> {
             .transpose()?;
         let sessions = SessionView::all(self.gate, remote.map(|remote| remote.config.name())).await;
         Ok(Body::text(match remote.map_or(self.gate.format, |remote| remote.config.format) {
-            Format::Text => list_text(&sessions),
-            Format::Json => format!("{:#}", list_json(&sessions)),
+            ResultFormat::Text => list_text(&sessions),
+            ResultFormat::Json => format!("{:#}", list_json(&sessions)),
         }))
     }
 
@@ -70,8 +59,8 @@ impl<'a> Call<'a> {
                 (job, Vec::new())
             }
             (true, _) => {
-                let order = Order::read(self.arguments, &remote.config)?;
-                let (job, lines) = self.start_job(remote, Some(name), &order).await?;
+                let given = CommandArguments::read(self.arguments, &remote.config)?;
+                let (job, lines) = self.start_job(remote, Some(name), &given).await?;
                 (job.info, lines)
             }
             (false, _) => {
@@ -98,19 +87,19 @@ impl<'a> Call<'a> {
     async fn open_shell(self, remote: &'a Remote, name: &'a str) -> Result<SessionInfo, Stop> {
         let directory =
             self.arguments.text("directory")?.filter(|_| self.gate.session(name).is_none());
-        let pass = self.admit(remote, name, Intent::Manage("open".to_owned())).await?;
-        let info = pass.conclude(pass.sessions.open(&pass.host, name).await)?;
+        let permit = self.admit(remote, Some(name), Operation::Manage("open".to_owned())).await?;
+        let info = permit.conclude(permit.sessions.open(&permit.host, name).await)?;
         let Some(directory) = directory else { return Ok(info) };
         let folder = directory.strip_prefix("~/").unwrap_or(directory);
         let enter = Command::new(Program::Argv(
             ["cd", "--", if folder == "~" { "." } else { folder }].map(String::from).into(),
         ));
-        let outcome = pass
+        let outcome = permit
             .sessions
-            .run(name, &enter, &mut handrail_ssh::Captured::default(), &pass.ssh_caller)
+            .run(name, &enter, &mut handrail_ssh::Captured::default(), &permit.ssh_caller)
             .await?;
         if outcome.end != handrail_ssh::End::Exited(0) {
-            pass.sessions.close(name, &pass.ssh_caller).await?;
+            permit.sessions.close(name, &permit.ssh_caller).await?;
             return Err(Failure::invalid(format!(
                 "the session was not opened: cannot enter {directory}"
             ))
@@ -126,8 +115,8 @@ impl<'a> Call<'a> {
         }
         let Some(connection) = self.arguments.text("connectionName")? else { return Ok(None) };
         let remote = self.gate.route(Some(connection))?;
-        let pass = self.admit(remote, name, Intent::Look).await?;
-        Ok(pass.sessions.find_job(&pass.host, name).await?.map(|info| (remote, info)))
+        let permit = self.gate.admit_reading(self.on(remote, Some(name))).await;
+        Ok(permit.sessions.find_job(&permit.host, name).await?.map(|info| (remote, info)))
     }
 
     async fn require(self, name: &'a str) -> Result<(&'a Remote, SessionInfo), Stop> {
@@ -141,7 +130,7 @@ impl<'a> Call<'a> {
         let offset = self.arguments.number("offset")?;
         let max_bytes =
             self.arguments.positive("maxBytes")?.unwrap_or(DEFAULT_PAGE_BYTES).min(MAX_PAGE_BYTES);
-        if let Some((remote, path)) = self.tools.saved_output(name) {
+        if let Some((remote, path)) = self.saved_output(name) {
             return Ok(self
                 .read_saved(name, &path, offset, max_bytes)?
                 .into_body(remote.config.format));
@@ -153,16 +142,14 @@ impl<'a> Call<'a> {
             wait,
         };
         let (remote, _) = self.require(name).await?;
-        let pass = self.admit(remote, name, Intent::Look).await?;
-        let page = pass.sessions.read(name, request, &pass.ssh_caller).await?;
+        let permit = self.gate.admit_reading(self.on(remote, Some(name))).await;
+        let page = permit.sessions.read(name, request, &permit.ssh_caller).await?;
         let info = page.info;
         let end = info.end.filter(|_| !info.running);
         if let Some(end) = &end
-            && !self
-                .tools
-                .with_notes(name, |notes| std::mem::replace(&mut notes.exit_is_recorded, true))
+            && !self.with_notes(name, |notes| std::mem::replace(&mut notes.exit_is_recorded, true))
         {
-            pass.note_exit(&info.command.unwrap_or_default(), end);
+            permit.note_exit(&info.command.unwrap_or_default(), end);
         }
         let window = Window {
             before: &page.before,
@@ -193,12 +180,12 @@ impl<'a> Call<'a> {
         offset: Option<u64>,
         max_bytes: u64,
     ) -> Result<PageView<'a>, Failure> {
-        let offset = offset.unwrap_or_else(|| self.tools.with_notes(name, |notes| notes.offset));
+        let offset = offset.unwrap_or_else(|| self.with_notes(name, |notes| notes.offset));
         let page =
             block_in_place(|| spill::read_page(path, offset, max_bytes)).map_err(|error| {
                 Failure::new(Code::LocalRead, format!("cannot read {}: {error}", path.display()))
             })?;
-        self.tools.with_notes(name, |notes| notes.offset = page.next_offset);
+        self.with_notes(name, |notes| notes.offset = page.next_offset);
         Ok(PageView {
             name,
             text: page.text,
@@ -225,14 +212,14 @@ impl<'a> Call<'a> {
             );
         }
         // A command that is typed in pieces is judged whole.
-        let line = self.tools.with_notes(name, |notes| notes.typed.clone()) + input;
+        let line = self.with_notes(name, |notes| notes.typed.clone()) + input;
         let has_own_shell = info.kind == SessionKind::Interactive;
         let running = info.command.filter(|_| info.running || !has_own_shell);
         let typing = Typing { text: line.replace(LINE_ENDS, "\n"), running, has_own_shell };
-        let pass = self.admit(remote, name, Intent::Type(&typing)).await?;
-        pass.conclude(pass.sessions.write(name, input, &pass.ssh_caller).await)?;
+        let permit = self.admit(remote, Some(name), Operation::Type(typing)).await?;
+        permit.conclude(permit.sessions.write(name, input, &permit.ssh_caller).await)?;
         let unfinished = line.rsplit(LINE_ENDS).next().unwrap_or_default();
-        self.tools.with_notes(name, |notes| unfinished.clone_into(&mut notes.typed));
+        self.with_notes(name, |notes| unfinished.clone_into(&mut notes.typed));
         let reminder = if unfinished.is_empty() {
             ""
         } else {
@@ -246,9 +233,10 @@ impl<'a> Call<'a> {
 
     async fn close(self, name: &'a str) -> Result<Body, Stop> {
         if let Some((remote, _)) = self.find(name).await? {
-            let pass = self.admit(remote, name, Intent::Manage("close".to_owned())).await?;
-            pass.conclude(pass.sessions.close(name, &pass.ssh_caller).await)?;
-            self.tools.with_notes(name, |notes| *notes = Notes::default());
+            let permit =
+                self.admit(remote, Some(name), Operation::Manage("close".to_owned())).await?;
+            permit.conclude(permit.sessions.close(name, &permit.ssh_caller).await)?;
+            self.with_notes(name, |notes| *notes = Notes::default());
         }
         Ok(Body::text(format!("Session {name:?} closed")))
     }

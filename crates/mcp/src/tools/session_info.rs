@@ -1,17 +1,18 @@
 //! How sessions are shown.
 
-use handrail_ssh::{Address, End, SessionInfo, SessionKind};
+use handrail_core::Destination;
+use handrail_guard::text::one_line;
+use handrail_ssh::{End, SessionInfo, SessionKind};
 use serde_json::{Map, Value, json};
 
 use super::{non_default, non_empty};
 use crate::failure::fields;
-use crate::gate::{Ending, Gate};
-use crate::policy::excerpt;
+use crate::gate::{Gate, ending_of};
 
 /// A session with its host's address, and its command masked.
 pub struct SessionView {
     pub info: SessionInfo,
-    address: Option<Address>,
+    address: Option<Destination>,
     aliases: Vec<String>,
 }
 
@@ -24,7 +25,7 @@ impl SessionView {
         };
         Self {
             info,
-            address: Some(remote.address().await),
+            address: Some(remote.destination().await),
             aliases: remote.config.labels.aliases.clone(),
         }
     }
@@ -80,14 +81,14 @@ impl SessionView {
             Some(format!("connection={}", info.connection)),
             Some(format!("idle={}s", info.idle.as_secs())),
             Some(format!("host={}", self.host_and_port())),
-            info.cwd.as_ref().map(|cwd| format!("cwd={}", excerpt(cwd, 200))),
+            info.cwd.as_ref().map(|cwd| format!("cwd={}", one_line(cwd, 200))),
             info.disconnected.then(|| "disconnected=true".to_owned()),
             self.is_background().then(|| "background=true".to_owned()),
             has_command.then(|| format!("running={}", info.running)),
             info.command
                 .as_ref()
                 .filter(|_| has_command)
-                .map(|command| format!("cmd={}", excerpt(command, 120))),
+                .map(|command| format!("cmd={}", one_line(command, 120))),
         ];
         segments.into_iter().flatten().collect::<Vec<_>>().join(" | ")
     }
@@ -95,7 +96,7 @@ impl SessionView {
 
 /// The exit code of a command that has ended; -1 if it gave none.
 pub fn exit_code(end: Option<&End>) -> Option<i32> {
-    end.map(|end| Ending::of(end).exit_code.unwrap_or(-1))
+    end.map(|end| ending_of(end).exit_code.unwrap_or(-1))
 }
 
 pub fn list_text(sessions: &[SessionView]) -> String {

@@ -2,28 +2,31 @@
 
 use std::sync::OnceLock;
 
+use handrail_core::{Operation, TransferredFile};
+use handrail_runtime::Ending;
 use handrail_transfer::{Direction, Entry, Error, Refusal, Report, Supervisor, Verification};
 use serde_json::{Value, json};
 
 use super::{Body, Call, non_default, non_empty};
+use crate::caller::{Caller, Progress};
 use crate::failure::{Code, Failure, Stop, fields};
-use crate::gate::{Ending, Intent, Pass, Request};
-use crate::protocol::{Caller, Progress};
+use crate::gate::Permit;
 
 /// How many failures of a tree the JSON lists.
 const LISTED_FAILURES: usize = 100;
 
 /// Stands for the guard and the client while a transfer runs.
-struct Attendant<'a> {
-    pass: &'a Pass<'a>,
+struct Reviewer<'a> {
+    permit: &'a Permit<'a>,
     caller: &'a Caller,
-    asked: Entry,
+    asked: TransferredFile,
     unapproved: OnceLock<Stop>,
 }
 
-impl Supervisor for Attendant<'_> {
+impl Supervisor for Reviewer<'_> {
     async fn review(&self, direction: Direction, entries: Vec<Entry>) -> Vec<Refusal> {
-        let review = self.pass.review_files(direction, &self.asked, &entries).await;
+        let files: Vec<_> = entries.into_iter().map(|entry| for_guard(direction, entry)).collect();
+        let review = self.permit.review_files(&self.asked, &files).await;
         if let Some(stop) = review.unapproved {
             self.unapproved.get_or_init(|| stop);
         }
@@ -43,33 +46,28 @@ impl Supervisor for Attendant<'_> {
 impl Call<'_> {
     pub(super) async fn file_transfer(self) -> Result<Body, Stop> {
         let request = self.transfer_request()?;
-        let intent = Intent::Manage(format!(
+        let operation = Operation::Manage(format!(
             "{} {} (local: {})",
             request.direction.name(),
             request.remote,
             request.local.display()
         ));
-        let pass = self
-            .gate
-            .admit(
-                Request { tool: self.tool, remote: self.route()?, session: None, intent },
-                self.caller,
-            )
-            .await?;
+        let permit = self.admit(self.route()?, None, operation).await?;
         let asked = Entry {
             local: request.local.clone(),
             remote: request.remote.clone(),
             target_exists: false,
         };
-        let attendant =
-            Attendant { pass: &pass, caller: self.caller, asked, unapproved: OnceLock::new() };
-        let result = pass.transfers.run(&request, &pass.ssh_caller, &attendant).await;
-        match (result, attendant.unapproved.into_inner()) {
+        let asked = for_guard(request.direction, asked);
+        let reviewer =
+            Reviewer { permit: &permit, caller: self.caller, asked, unapproved: OnceLock::new() };
+        let result = permit.transfers.run(&request, &permit.ssh_caller, &reviewer).await;
+        match (result, reviewer.unapproved.into_inner()) {
             (Err(Error::Refused(_)), Some(unapproved)) => Err(unapproved),
-            (Err(error), _) => Ok(pass.conclude(Err(error))?),
+            (Err(error), _) => Ok(permit.conclude(Err(error))?),
             (Ok(report), unapproved) => {
                 let is_error = !report.failed.is_empty();
-                pass.finish(Ending { success: !is_error, ..Ending::default() });
+                permit.finish(Ending { success: !is_error, ..Ending::default() });
                 Ok(Body {
                     is_error,
                     ..Body::text(self.gate.redact(&report_text(&report, unapproved)))
@@ -96,6 +94,19 @@ impl Call<'_> {
             remote: self.arguments.required_text("remotePath")?.to_owned(),
             force: self.arguments.switch("force")?,
         })
+    }
+}
+
+fn for_guard(direction: Direction, entry: Entry) -> TransferredFile {
+    let direction = match direction {
+        Direction::Upload => handrail_core::Direction::Upload,
+        Direction::Download => handrail_core::Direction::Download,
+    };
+    TransferredFile {
+        direction,
+        local: entry.local,
+        remote: entry.remote,
+        target_exists: entry.target_exists,
     }
 }
 

@@ -1,10 +1,9 @@
 //! The lines of the log. Each ends with the hash of the line before it and then its own.
 
-use std::fmt::Write;
-
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
+
+use super::AuditRecord;
 
 const VERSION: u32 = 1;
 const HASH_KEY: &str = r#","hash":""#;
@@ -21,9 +20,8 @@ struct Unsealed<'a> {
     v: u32,
     seq: u64,
     time: &'a str,
-    kind: &'a str,
     #[serde(flatten)]
-    fields: &'a Map<String, Value>,
+    fields: &'a AuditRecord,
     prev: &'a str,
 }
 
@@ -38,19 +36,9 @@ impl Link {
     pub(super) fn extend(
         &mut self,
         time: &str,
-        kind: &str,
-        mut fields: Map<String, Value>,
+        fields: &AuditRecord,
     ) -> serde_json::Result<String> {
-        fields
-            .retain(|key, _| !["v", "seq", "time", "kind", "prev", "hash"].contains(&key.as_str()));
-        let record = Unsealed {
-            v: VERSION,
-            seq: self.seq + 1,
-            time,
-            kind,
-            fields: &fields,
-            prev: &self.hash,
-        };
+        let record = Unsealed { v: VERSION, seq: self.seq + 1, time, fields, prev: &self.hash };
         let mut body = serde_json::to_string(&record)?;
         body.pop();
         *self = Self { seq: record.seq, hash: hash_of(&body) };
@@ -84,8 +72,5 @@ pub(super) fn ends_of(line: &[u8]) -> Result<(Link, Link), &'static str> {
 }
 
 fn hash_of(body: &str) -> String {
-    Sha256::digest(body).iter().fold(String::with_capacity(64), |mut hex, byte| {
-        write!(hex, "{byte:02x}").ok();
-        hex
-    })
+    data_encoding::HEXLOWER.encode(&Sha256::digest(body))
 }

@@ -4,6 +4,7 @@
 //! the next writer adopts its line, or drops it if it is unfinished.
 
 mod chain;
+mod record;
 #[cfg(test)]
 mod tests;
 mod verify;
@@ -13,13 +14,14 @@ use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use crate::files::{if_present, open_private};
 use crate::record::{Record, write_at};
 use crate::{Error, Paths};
 use chain::Link;
+pub use record::{AuditRecord, Ending, FiredRule, Phase, RemoteRecord, Source, Verdict};
 
 const FILE_BYTES: u64 = 8 << 20;
 const FILES_KEPT: u64 = 16;
@@ -51,15 +53,15 @@ impl Audit {
         Self { folder: paths.state.join("audit"), file_bytes: FILE_BYTES }
     }
 
-    /// Appends a record whose `fields` are already redacted.
-    pub(crate) fn append(&self, kind: &str, fields: Map<String, Value>) -> Result<(), Error> {
+    /// Appends a record.
+    pub fn append(&self, fields: &AuditRecord) -> Result<(), Error> {
         let mut record = self.lock_head()?;
         let head = &mut record.value;
         let path = self.file(head.file);
-        let write = |file: File| {
+        let mut write = |file: File| {
             catch_up(head, &file)?;
             let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
-            let line = head.last.extend(&time, kind, fields)?;
+            let line = head.last.extend(&time, fields)?;
             write_at(&file, head.length, line.as_bytes())?;
             head.length += line.len() as u64;
             Ok(())
@@ -77,7 +79,11 @@ impl Audit {
     }
 
     /// The newest `limit` records that `keep` accepts, oldest first. Only the last two files are searched.
-    pub fn recent(&self, limit: usize, keep: impl Fn(&Value) -> bool) -> Result<Vec<Value>, Error> {
+    pub fn recent<T: DeserializeOwned>(
+        &self,
+        limit: usize,
+        keep: impl Fn(&T) -> bool,
+    ) -> Result<Vec<T>, Error> {
         let newest = if self.folder.exists() { self.lock_head()?.value.file } else { 0 };
         let mut records = Vec::new();
         for path in (newest.saturating_sub(1)..=newest).rev().map(|number| self.file(number)) {

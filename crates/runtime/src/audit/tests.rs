@@ -1,9 +1,8 @@
 use std::fs;
 
-use serde_json::{Map, json};
 use tempfile::TempDir;
 
-use super::{Audit, FILES_KEPT};
+use super::{Audit, AuditRecord, FILES_KEPT};
 use crate::Error;
 
 fn log(records: u64, file_bytes: u64) -> (TempDir, Audit) {
@@ -14,7 +13,7 @@ fn log(records: u64, file_bytes: u64) -> (TempDir, Audit) {
 }
 
 fn append(audit: &Audit, number: u64) {
-    audit.append("test", Map::from_iter([("n".into(), json!(number))])).unwrap();
+    audit.append(&AuditRecord { host: number.to_string(), ..AuditRecord::default() }).unwrap();
 }
 
 /// The number of records, or the first broken line.
@@ -73,11 +72,11 @@ fn a_writer_killed_at_any_byte_breaks_nothing() {
 
 #[test]
 fn the_chain_runs_across_files_and_old_ones_go() {
-    let (_folder, audit) = log(101, 300);
+    let (_folder, audit) = log(101, 360);
     assert_eq!(fs::read_dir(&audit.folder).unwrap().count() as u64, FILES_KEPT + 1);
     assert_eq!(verdict(&audit), Ok(2 * FILES_KEPT - 1));
-    let recent = audit.recent(2, |_| true).unwrap();
-    assert_eq!(recent.iter().map(|record| &record["n"]).collect::<Vec<_>>(), [99, 100]);
+    let recent: Vec<AuditRecord> = audit.recent(2, |_| true).unwrap();
+    assert_eq!(recent.iter().map(|record| &record.host).collect::<Vec<_>>(), ["99", "100"]);
 
     let middle = fs::read_to_string(audit.file(40)).unwrap();
     fs::write(audit.file(40), middle.split_inclusive('\n').next().unwrap()).unwrap();

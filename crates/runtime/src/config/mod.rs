@@ -1,5 +1,6 @@
 //! The config file: reading it, and changing it without losing what the user wrote.
 
+mod compat;
 mod merge;
 mod parse;
 mod variables;
@@ -44,7 +45,15 @@ impl ConfigFile {
 
     /// The settings in the file.
     pub fn parse(&self) -> Result<Config, Error> {
-        self.deserialize()
+        self.deserialize().or_else(|error| {
+            let Ok(written) = self.to_json() else { return Err(error) };
+            let mut settings = written.clone();
+            compat::strip(&mut settings);
+            if settings == written {
+                return Err(error);
+            }
+            from_json(written).map_err(|fault| self.error(Fault::new(fault)))
+        })
     }
 
     /// The settings in the file, with a host's own laid over them key by key.
@@ -60,8 +69,7 @@ impl ConfigFile {
             }
             merge::into_json(&mut merged, layer);
         }
-        serde_json::from_value(merged)
-            .map_err(|error| Error::Overrides(parse::with_spelling(&error.to_string())))
+        from_json(merged).map_err(Error::Overrides)
     }
 
     /// What the file says, without defaults.
@@ -131,4 +139,13 @@ impl ConfigFile {
     fn error(&self, Fault { position, message }: Fault) -> Error {
         Error::Config { path: self.path.clone(), position, fault: message }
     }
+}
+
+/// Reads settings that are no longer text, so that a fault has no position.
+fn from_json(mut settings: Value) -> Result<Config, String> {
+    let ignored = compat::strip(&mut settings);
+    let mut config: Config = serde_json::from_value(settings)
+        .map_err(|error| parse::with_spelling(&error.to_string()))?;
+    config.ignored = ignored;
+    Ok(config)
 }

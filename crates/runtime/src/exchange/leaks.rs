@@ -17,7 +17,7 @@ pub fn review(runtime: &Runtime, sent: &HostEvent, decision: &mut Decision) {
     else {
         return;
     };
-    if !runtime.redacts_output() {
+    if !runtime.config().builtins.redact_output {
         return;
     }
     let key = transcript.to_string_lossy();

@@ -17,14 +17,14 @@ pub struct Caller {
 }
 
 /// The protocol's end of a [`Caller`].
-pub(super) struct Line {
+pub struct CallerEnd {
     pub questions: mpsc::UnboundedReceiver<Question>,
     pub progress: watch::Receiver<Progress>,
     pub cancel: CancellationToken,
 }
 
 /// A form on its way to a person.
-pub(super) struct Question {
+pub struct Question {
     pub form: ElicitRequestParams,
     pub patience: Duration,
     pub answer: oneshot::Sender<Answer>,
@@ -51,11 +51,11 @@ pub struct Progress {
 }
 
 impl Caller {
-    pub(super) fn new(shows_forms: bool, cancel: CancellationToken) -> (Self, Line) {
+    pub fn new(shows_forms: bool, cancel: CancellationToken) -> (Self, CallerEnd) {
         let (ask, questions) = mpsc::unbounded_channel();
         let (report, progress) = watch::channel(Progress::default());
         let caller = Self { shows_forms, questions: ask, progress: report, cancel: cancel.clone() };
-        (caller, Line { questions, progress, cancel })
+        (caller, CallerEnd { questions, progress, cancel })
     }
 
     /// Whether the client says that it can ask a person.

@@ -1,43 +1,33 @@
 //! Quoting mistakes that are cheaper to point out than to run.
 
-use std::fmt;
-
+use handrail_core::{Action, Finding, Kind};
 use handrail_shell::{HoleKind, Invocation, ProblemKind, Script, Word};
+
+use crate::config::ssh::LintMode;
+
+/// The rule of every finding about quoting.
+pub const LINT: &str = "lint";
 
 pub(super) const SHELLS: &[&str] =
     &["sh", "bash", "dash", "zsh", "ksh", "ash", "busybox", "su", "doas"];
 
-/// What is done about findings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LintMode {
-    Off,
-    /// Report them and run.
-    Warn,
-    /// Refuse errors, and report warnings.
-    Strict,
-}
-
-/// One finding.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Lint {
-    pub is_error: bool,
+struct Lint {
+    is_error: bool,
     code: &'static str,
     message: String,
 }
 
-impl fmt::Display for Lint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "[{}] {}: {}",
-            if self.is_error { "error" } else { "warn" },
-            self.code,
-            self.message
-        )
-    }
+pub(super) fn findings(script: &Script, mode: LintMode) -> Vec<Finding> {
+    let finding = |Lint { is_error, code, message }| {
+        let action =
+            if is_error && mode == LintMode::Strict { Action::Block } else { Action::Warn };
+        let level = if is_error { "error" } else { "warn" };
+        Finding::new(LINT, Kind::Host, action, format!("[{level}] {code}: {message}"), "")
+    };
+    lint(script).into_iter().map(finding).collect()
 }
 
-pub fn lint(script: &Script) -> Vec<Lint> {
+fn lint(script: &Script) -> Vec<Lint> {
     let problems = script.problems.iter().map(|problem| {
         let (is_error, code) = match problem.kind {
             ProblemKind::UnbalancedQuote => (true, "UNBALANCED_QUOTE"),
@@ -48,10 +38,7 @@ pub fn lint(script: &Script) -> Vec<Lint> {
         };
         Lint { is_error, code, message: problem.message.clone() }
     });
-    let mut findings: Vec<Lint> =
-        problems.chain(script.invocations.iter().filter_map(nested_positional)).collect();
-    findings.dedup();
-    findings
+    problems.chain(script.invocations.iter().filter_map(nested_positional)).collect()
 }
 
 /// A `$1` that is meant for an inner shell or for awk, but that the outer shell will replace first.

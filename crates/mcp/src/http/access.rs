@@ -8,13 +8,13 @@ use subtle::ConstantTimeEq;
 
 use super::{Response, problem};
 
-pub struct Gate {
+pub struct Access {
     token: String,
     /// A loopback listener has no name but a loopback one; any other is a rebound DNS name.
     loopback: bool,
 }
 
-impl Gate {
+impl Access {
     pub fn new(token: String, address: SocketAddr) -> Self {
         Self { token, loopback: address.ip().is_loopback() }
     }

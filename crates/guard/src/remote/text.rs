@@ -1,0 +1,87 @@
+//! Operations as the shell text that would do the same, which is what a person and the audit are shown.
+
+use std::borrow::Cow;
+
+use handrail_core::{Dialect, Direction, Operation, RemoteCommand, RemoteProgram, TransferredFile};
+
+use super::lint::SHELLS;
+
+/// All that an approval of `operation` covers.
+pub(crate) fn whole(operation: &Operation) -> String {
+    match operation {
+        Operation::Run(command) => with_surroundings(command),
+        Operation::Type(typing) => match &typing.running {
+            Some(running) => with_input(running, &typing.text),
+            None => typing.text.clone(),
+        },
+        Operation::Transfer(files) => {
+            let mut lines: Vec<String> = files.iter().map(transfer).collect();
+            lines.sort();
+            lines.join("\n")
+        }
+        Operation::Manage(description) => description.clone(),
+    }
+}
+
+/// `operation` without its input, which may be a password.
+pub(crate) fn without_input(operation: &Operation) -> String {
+    match operation {
+        Operation::Run(command) => program(&command.program),
+        Operation::Type(_) => "write".to_owned(),
+        Operation::Transfer(_) | Operation::Manage(_) => whole(operation),
+    }
+}
+
+/// A shell script stands for itself, and any other for its interpreter reading it.
+pub(crate) fn program(program: &RemoteProgram) -> String {
+    match program {
+        RemoteProgram::Shell(text) => text.clone(),
+        RemoteProgram::Argv(words) => {
+            words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+        }
+        RemoteProgram::Script { body, interpreter, .. } => {
+            let shebang = body.lines().next().and_then(|line| line.strip_prefix("#!"));
+            let interpreter = shebang.unwrap_or(interpreter).trim();
+            let is_shell =
+                |word: &str| word.rsplit('/').next().is_some_and(|name| SHELLS.contains(&name));
+            if interpreter.split_whitespace().any(is_shell) {
+                body.clone()
+            } else {
+                with_input(interpreter, body)
+            }
+        }
+    }
+}
+
+/// The command with its directory and its input.
+pub(super) fn with_surroundings(command: &RemoteCommand) -> String {
+    let mut text = program(&command.program);
+    if let Some(input) = &command.input {
+        text = with_input(&text, input);
+    }
+    let Some(folder) = command.directory.as_deref() else { return text };
+    match folder.strip_prefix("~/") {
+        _ if folder == "~" || folder == "~/" => format!("cd ~ && {text}"),
+        Some(below_home) => format!("cd ~/{} && {text}", quote(below_home)),
+        None => format!("cd {} && {text}", quote(folder)),
+    }
+}
+
+/// `command`, reading `input` from a heredoc.
+pub(super) fn with_input(command: &str, input: &str) -> String {
+    let longest = input.lines().filter(|line| line.starts_with("EOF")).map(str::len).max();
+    let end = format!("EOF{}", "_".repeat(longest.unwrap_or(0)));
+    format!("{{ {command}\n}} <<'{end}'\n{}\n{end}", input.strip_suffix('\n').unwrap_or(input))
+}
+
+fn transfer(file: &TransferredFile) -> String {
+    let (local, remote) = (file.local.display(), &file.remote);
+    match file.direction {
+        Direction::Upload => format!("upload {local} to {remote}"),
+        Direction::Download => format!("download {remote} to {local}"),
+    }
+}
+
+fn quote(word: &str) -> Cow<'_, str> {
+    handrail_shell::quote(word, Dialect::Bash)
+}

@@ -1,0 +1,95 @@
+//! The connections that outlive a call, kept in step with the settings.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use handrail_runtime::Runtime;
+use handrail_ssh::{Host, Hosts, SessionKind};
+use handrail_transfer::{Settings, Transfers};
+
+use super::recent::RecentCommands;
+use super::{Gate, Remote};
+use crate::config::{Config, ConfigError, Connection};
+use crate::flags::Flags;
+
+/// Every connection and session of the server.
+pub struct Pool {
+    flags: Flags,
+    open: Mutex<Open>,
+    recent: Arc<RecentCommands>,
+}
+
+struct Open {
+    hosts: Hosts,
+    /// By connection name, with the host and the settings that they were made for.
+    transfers: HashMap<String, (Host, Settings, Arc<Transfers>)>,
+}
+
+impl Pool {
+    /// Checks the hosts' settings. Connects nowhere.
+    pub fn new(flags: &Flags, config: &Config, state: &Path) -> Result<Self, handrail_ssh::Error> {
+        let targets = config.connections.iter().map(|it| it.target.clone()).collect();
+        let hosts = Hosts::new(targets, Some(state.join("jobs")))?;
+        let open = Mutex::new(Open { hosts, transfers: HashMap::new() });
+        Ok(Self { flags: flags.clone(), open, recent: Arc::default() })
+    }
+
+    /// The gate for one call, under the settings as they are now.
+    pub fn gate(&self) -> Result<Gate, ConfigError> {
+        // The warnings were logged at the start.
+        let Config { runtime, connections, format } =
+            Config::load(Runtime::open()?, &self.flags, &mut |_| {})?;
+        let mut open = self.lock();
+        open.update_hosts(&connections).map_err(|error| ConfigError::Invalid(error.to_string()))?;
+        let remotes = connections.into_iter().filter_map(|config| open.remote(config)).collect();
+        let sessions = open.hosts.sessions().clone();
+        Ok(Gate { runtime, sessions, remotes, recent: Arc::clone(&self.recent), format })
+    }
+
+    pub async fn close(&self) {
+        let hosts = self.lock().hosts.clone();
+        hosts.shut_down().await;
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Open> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Open {
+    /// A host with live sessions keeps its old settings, so that a name never leads to two places at once.
+    fn update_hosts(&mut self, connections: &[Connection]) -> Result<(), handrail_ssh::Error> {
+        let sessions = self.hosts.sessions().list();
+        let target = |connection: &Connection| {
+            let is_in_use = sessions.iter().any(|session| {
+                session.connection == connection.name()
+                    && (session.running || session.kind == SessionKind::Interactive)
+            });
+            match self.hosts.get(connection.name()) {
+                Some(host) if is_in_use => host.target().clone(),
+                _ => connection.target.clone(),
+            }
+        };
+        self.hosts = self.hosts.with_targets(connections.iter().map(target).collect())?;
+        Ok(())
+    }
+
+    fn remote(&mut self, config: Connection) -> Option<Remote> {
+        let host = self.hosts.get(config.name())?;
+        let transfers = match self.transfers.get(config.name()) {
+            Some((old_host, settings, transfers))
+                if old_host.is_same(&host) && *settings == config.transfer =>
+            {
+                Arc::clone(transfers)
+            }
+            _ => {
+                let transfers = Arc::new(Transfers::new(host.clone(), config.transfer.clone()));
+                let made = (host.clone(), config.transfer.clone(), Arc::clone(&transfers));
+                self.transfers.insert(config.name().to_owned(), made);
+                transfers
+            }
+        };
+        Some(Remote { config, host, transfers })
+    }
+}

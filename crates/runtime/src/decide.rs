@@ -1,0 +1,144 @@
+//! The one way from an event to a decision and its audit record, for hooks and the SSH server alike.
+
+use handrail_core::{
+    Action, Decision, Event, Explanation, Operation, RemoteCall, RemoteProgram, RunMode, Stage,
+    Tool, ToolCall,
+};
+use handrail_guard::config::Moment;
+use handrail_guard::ports::{Judge, Ports, Sessions};
+use handrail_guard::text::excerpt;
+use handrail_guard::{failed, report};
+
+use crate::judge::CachedJudge;
+use crate::sessions::SessionFiles;
+use crate::{
+    Approvals, Audit, AuditRecord, FiredRule, Phase, RemoteRecord, Runtime, Source, Verdict,
+};
+
+const MAX_LOGGED_NAME: usize = 200;
+const MAX_LOGGED_TEXT: usize = 1000;
+/// What ran on another machine leaves no other trace here, so it is logged whole.
+const MAX_LOGGED_REMOTE_TEXT: usize = usize::MAX;
+const MAX_LOGGED_FINDINGS: usize = 32;
+
+impl Runtime {
+    /// Decides on an event, updates its session and writes the audit record.
+    pub fn decide(&self, event: &Event) -> Decision {
+        let is_remote = remote_call(event).is_some();
+        let judge = self.judge_is_on().then(|| CachedJudge {
+            settings: &self.config.judge,
+            key: self.key.as_ref(),
+            memory: self.paths.state.join("judge"),
+        });
+        let sessions: &dyn Sessions = &SessionFiles(&self.paths.state);
+        let ports = Ports {
+            // The agent host's hook has counted the call on its way to the server.
+            sessions: if is_remote { None } else { Some(sessions) },
+            approvals: Some(&Approvals::new(&self.paths)),
+            judge: judge.as_ref().map(|judge| judge as &dyn Judge),
+            workspace: &self.workspace(),
+        };
+        let decision = self.guard().decide(event, ports);
+        if !is_worth_logging(event, &decision) {
+            return decision;
+        }
+        match Audit::new(&self.paths).append(&self.audit_record(event, &decision)) {
+            Ok(()) => decision,
+            Err(error) if is_remote => failed(&event.stage, error.finding()),
+            Err(error) => report(decision, error.finding()),
+        }
+    }
+
+    /// What the log holds of a decision. No message or result is logged.
+    pub fn audit_record(&self, event: &Event, decision: &Decision) -> AuditRecord {
+        let (when, call) = match &event.stage {
+            Stage::Start => (None, None),
+            Stage::Input { .. } => (Some(Moment::Input), None),
+            Stage::Call(call) => (Some(Moment::ToolCall), Some(call)),
+            Stage::Result(call, _) => (Some(Moment::ToolResult), Some(call)),
+            Stage::TurnEnd { .. } => (Some(Moment::TurnEnd), None),
+        };
+        let remote = remote_call(event);
+        let name = |text: &str| excerpt(&self.redactor, text, MAX_LOGGED_NAME);
+        let session = remote.map_or(Some(&event.session.id), |remote| remote.session.as_ref());
+        let limit = if remote.is_some() { MAX_LOGGED_REMOTE_TEXT } else { MAX_LOGGED_TEXT };
+        let mut findings: Vec<_> =
+            decision.findings.iter().take(MAX_LOGGED_FINDINGS).map(fired).collect();
+        if decision.replacement.is_some() {
+            findings.push(FiredRule {
+                rule: "redact-output".into(),
+                action: Verdict::Mask,
+                why: None,
+            });
+        }
+        AuditRecord {
+            time: String::new(),
+            kind: if remote.is_some() { Source::Ssh } else { Source::Guard },
+            host: event.host.into(),
+            session: session.map(|id| name(id)),
+            parent: event.session.parent.as_deref().map(name),
+            agent: event.session.agent.as_deref().map(name),
+            cwd: event
+                .cwd
+                .as_ref()
+                .map(|cwd| excerpt(&self.redactor, &cwd.to_string_lossy(), MAX_LOGGED_TEXT)),
+            when,
+            tool: call.map(|call| name(&call.name)),
+            subject: call.and_then(|call| self.guard().summary(call, &self.workspace(), limit)),
+            decision: Some(decision.action.map_or(Verdict::Pass, Verdict::from)),
+            findings,
+            observed: self.is_observing(),
+            approval: decision.approval,
+            remote: remote.map(|remote| self.remote_record(remote, decision)),
+        }
+    }
+
+    fn remote_record(&self, remote: &RemoteCall, decision: &Decision) -> RemoteRecord {
+        let masked = |text: &str| excerpt(&self.redactor, text, MAX_LOGGED_REMOTE_TEXT);
+        let (command, input) = match &remote.operation {
+            Operation::Run(command) => (Some(command), command.input.as_deref()),
+            Operation::Type(typing) => (None, Some(typing.text.as_str())),
+            Operation::Transfer(_) | Operation::Manage(_) => (None, None),
+        };
+        RemoteRecord {
+            phase: match decision.action {
+                None | Some(Action::Warn) => Phase::Start,
+                Some(Action::Confirm) => Phase::Asked,
+                Some(Action::Block) => Phase::Refused,
+            },
+            connection: remote.connection.clone(),
+            destination: Some(remote.destination.to_string()),
+            directory: command.and_then(|command| command.directory.as_deref()).map(masked),
+            background: command.is_some_and(|command| command.mode == RunMode::Job),
+            script_file: match command.map(|command| &command.program) {
+                Some(RemoteProgram::Script { path, .. }) => Some(masked(&path.to_string_lossy())),
+                _ => None,
+            },
+            input_bytes: input.map(str::len),
+            input: if decision.input_runs { input.map(masked) } else { None },
+            ending: None,
+        }
+    }
+}
+
+fn remote_call(event: &Event) -> Option<&RemoteCall> {
+    match &event.stage {
+        Stage::Call(ToolCall { tool: Tool::Remote(remote), .. }) => Some(remote),
+        _ => None,
+    }
+}
+
+/// Every call is, and any other event at which something was found.
+fn is_worth_logging(event: &Event, decision: &Decision) -> bool {
+    matches!(event.stage, Stage::Call(_))
+        || !decision.findings.is_empty()
+        || decision.replacement.is_some()
+}
+
+fn fired(finding: &Explanation) -> FiredRule {
+    FiredRule {
+        rule: finding.rule.to_string(),
+        action: finding.action.into(),
+        why: (finding.action > Action::Warn).then(|| finding.why.clone()),
+    }
+}

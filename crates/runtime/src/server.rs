@@ -1,0 +1,47 @@
+//! What a hook and the SSH server know of each other.
+
+use std::fs::{File, TryLockError};
+use std::path::PathBuf;
+use std::{env, io};
+
+use handrail_guard::config::ssh::Ssh;
+
+use crate::files::open_private;
+use crate::{Paths, Runtime};
+
+/// The second executable, which holds all that needs the network, so that hooks do not pay for loading it.
+pub fn server_executable() -> io::Result<PathBuf> {
+    let name = format!("handrail-mcp{}", env::consts::EXE_SUFFIX);
+    Ok(env::current_exe()?.canonicalize()?.with_file_name(name))
+}
+
+impl Runtime {
+    /// The same runtime with other SSH hosts than those of the config. `file` is where they were read from.
+    #[must_use]
+    pub fn with_ssh(mut self, ssh: Ssh, file: Option<PathBuf>) -> Self {
+        self.redactor = self.redactor.with_secrets(passwords(&ssh).iter().map(String::as_str));
+        self.config.ssh = ssh;
+        self.server_file = file;
+        self
+    }
+
+    /// Shows hooks that an SSH server runs, until the file is closed. Without it they only ask more.
+    pub fn announce_ssh_server(&self) -> Option<File> {
+        let file = open_private(&lock_file(&self.paths)).ok()?;
+        file.lock_shared().ok()?;
+        Some(file)
+    }
+}
+
+pub(crate) fn is_running(paths: &Paths) -> bool {
+    File::open(lock_file(paths))
+        .is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
+}
+
+pub(crate) fn passwords(ssh: &Ssh) -> Vec<String> {
+    ssh.hosts.values().flat_map(|host| host.secrets(|name| env::var(name).ok())).collect()
+}
+
+fn lock_file(paths: &Paths) -> PathBuf {
+    paths.state.join("mcp").join("serving.lock")
+}
