@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use crate::Reach;
 use crate::disk::Disk;
 use crate::line::{CommandLine, FileEffect, Verb};
-use crate::location::Location;
 
 /// Something that a line's text says it does to an absolute path on this machine.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -58,22 +57,14 @@ impl CommandLine<'_> {
 }
 
 fn changes_of(disk: Disk<'_>, effect: &FileEffect) -> Vec<PathChange> {
-    let paths = || paths_of(disk, &effect.target).into_iter();
+    let paths = || disk.paths(&effect.target).into_iter();
     match &effect.verb {
         Verb::Overwrite | Verb::Edit => paths().map(PathChange::Write).collect(),
         Verb::Delete => paths().map(PathChange::Delete).collect(),
-        Verb::Move(landing) => paths()
-            .filter_map(|from| Some(PathChange::Move { to: disk.landing(&from, landing)?, from }))
-            .collect(),
+        Verb::Move(landing) => {
+            let landings = disk.landings(&effect.target, landing).into_iter();
+            landings.map(|(from, to)| PathChange::Move { from, to }).collect()
+        }
         Verb::Show | Verb::Send | Verb::Copy(_) | Verb::ChangePermissions => Vec::new(),
-    }
-}
-
-/// The path that `location` names, or the existing ones that fit it.
-fn paths_of(disk: Disk<'_>, location: &Location) -> Vec<PathBuf> {
-    match disk.target(location) {
-        Some(target) if target.pattern.is_empty() => vec![target.base],
-        Some(target) => disk.expand(&target).unwrap_or_default(),
-        None => Vec::new(),
     }
 }

@@ -9,6 +9,7 @@
 mod changes;
 mod code;
 mod disk;
+mod git;
 mod hang;
 mod line;
 mod location;
@@ -24,9 +25,10 @@ mod tasks;
 use handrail_core::Finding;
 
 pub use changes::PathChange;
+pub use git::{Change, Count, Files, Git, State};
 pub use hang::hangs;
 pub use line::{Command, CommandLine};
-pub use machine::{Change, Changes, Count, FileKind, Machine, Reach, State, Unknown, Unseen};
+pub use machine::{FileKind, Machine, Reach, Unknown, Unseen};
 pub use products::{GitView, is_product};
 pub use risk::{FileAccess, file_risks, risks};
 pub use rules::{Rule, rules};

@@ -14,6 +14,8 @@ pub(crate) const ANY: char = '\u{1}';
 pub(crate) const ONE: char = '\u{2}';
 /// A whole part that stands for any number of folders.
 pub(crate) const ANY_DEPTH: &str = "\u{1}\u{1}";
+/// The same, and links to folders are entered too.
+pub(crate) const THROUGH_LINKS: &str = "\u{1}\u{1}\u{1}";
 /// Stands for a variable that may be empty.
 const MAYBE_EMPTY: char = '\u{3}';
 

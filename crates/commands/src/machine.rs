@@ -1,8 +1,11 @@
 //! What the checks may ask about the world.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use handrail_core::Dialect;
+
+use crate::Git;
 
 /// The files and repositories that checks may look at. Every default says "unknown".
 pub trait Machine {
@@ -64,17 +67,17 @@ pub trait Machine {
 
     /// The paths in a folder, sorted.
     fn list(&self, _folder: &Path) -> Result<Vec<PathBuf>, Unknown> {
-        Err(Unknown)
+        Err(Unknown::Unreadable)
     }
 
-    /// The uncommitted files of the work tree at `root` that `query` asks for.
-    fn changes(&self, _root: &Path, _query: Changes<'_>) -> Result<Vec<Change>, Unknown> {
-        Err(Unknown)
+    /// Whether two regular files are known to have the same content.
+    fn have_same_content(&self, _one: &Path, _other: &Path) -> bool {
+        false
     }
 
-    /// The answer to a question about the repository at `root`.
-    fn count(&self, _root: &Path, _query: Count<'_>) -> Result<usize, Unknown> {
-        Err(Unknown)
+    /// What answers questions about repositories.
+    fn git(&self) -> Option<&dyn Git> {
+        None
     }
 
     /// Whether text that may be slow to parse can be parsed within a limit on processor time.
@@ -92,9 +95,29 @@ pub struct Unseen;
 
 impl Machine for Unseen {}
 
-/// A look failed or ran out of time.
+/// Why a look gave no answer. It is shown as a clause.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Unknown;
+pub enum Unknown {
+    /// A folder could not be listed.
+    Unreadable,
+    /// Git is not installed, or could not be started.
+    NoGit,
+    /// Git ended with an error.
+    GitFailed,
+    /// The look went past a limit.
+    TooMuch,
+}
+
+impl fmt::Display for Unknown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unreadable => "a folder cannot be read",
+            Self::NoGit => "git could not be started",
+            Self::GitFailed => "git reported an error",
+            Self::TooMuch => "there are too many, or git took too long",
+        })
+    }
+}
 
 /// How a command reaches a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -116,53 +139,4 @@ pub enum FileKind {
     Empty,
     /// A symbolic link.
     Link,
-}
-
-/// Which uncommitted files are wanted.
-#[derive(Debug, Clone, Copy)]
-pub struct Changes<'a> {
-    /// Only those at or under these absolute paths; all if there are none.
-    pub within: &'a [PathBuf],
-    /// Untracked and ignored files too.
-    pub untracked: bool,
-}
-
-/// An uncommitted file, or a folder in which everything is untracked or ignored.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Change {
-    /// Its absolute path.
-    pub path: PathBuf,
-    /// How it differs from the last commit.
-    pub state: State,
-}
-
-/// How a file differs from the last commit. Deleted files hold nothing and are left out.
-///
-/// The states are ordered by their distance from a commit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum State {
-    /// Edited, and the edits are all in the index.
-    Staged,
-    /// Edited since it was last staged.
-    Edited,
-    /// Not tracked.
-    Untracked,
-    /// Ignored.
-    Ignored,
-}
-
-/// Something to count in a repository.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Count<'a> {
-    /// The stash entries.
-    Stashes,
-    /// The commits that no branch, tag or remote would hold if these branches were deleted.
-    OnlyOn(&'a [&'a str]),
-    /// The commits that no branch, tag or remote would hold if `branch` moved.
-    LeftBehind {
-        /// The branch that moves, or the current one.
-        branch: Option<&'a str>,
-        /// The revision that it moves to, and any others whose commits stay.
-        kept: &'a [&'a str],
-    },
 }

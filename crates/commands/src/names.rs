@@ -34,7 +34,6 @@ const RECORDS: &str = "{*.jsonl,*.ndjson,*.pkl,*.npy,*.npz,*.local,*.local.*,*.t
 const TABLES: &str = "{*.csv,*.tsv}";
 const THROWAWAY_NAMES: &str =
     "{test*,tmp*,temp*,out*,sample*,example*,debug*,result*,scratch*,dummy*,repro*}";
-const DATA_FOLDERS: &str = "{data,*data,.data,db,database,dataset,datasets,uploads,upload,media,storage,backup,backups,dumps,volumes,checkpoints,secrets}";
 const SOURCE_FILES: &str = "*.{py,pyi,js,jsx,mjs,cjs,ts,tsx,rs,go,java,kt,scala,c,cc,cpp,h,hpp,cs,rb,php,swift,ex,exs,erl,hs,lua,dart,zig,\
     sh,ps1,sql,vue,svelte,astro,css,scss,html,md,mdx,rst,txt,json,yaml,yml,toml,ini,cfg,xml,lock,mod,sum,gradle,tf,proto,ipynb,patch,diff,snap}";
 
@@ -63,9 +62,9 @@ const CACHES: &str = "{~/.cache,~/.npm,~/.pnpm-store,~/.local/share/pnpm/store,~
     ~/.nuget/packages,~/.composer/cache,~/.pub-cache,~/.ccache,~/Library/Caches,~/Library/Developer/Xcode/DerivedData,\
     ~/AppData/Local/npm-cache,~/AppData/Local/pip/cache,/var/cache/*,/var/lib/apt/lists,/var/lib/dpkg/lock*}{,/*}";
 const TEMP: &str = "{$TMPDIR,/tmp,/var/tmp,/private/tmp,/private/var/tmp,/var/folders,/private/var/folders,/dev/shm,?:/Temp,?:/tmp,?:/Windows/Temp,~/AppData/Local/Temp}/?*";
+const AGENTS_NOTEBOOKS: &str = "~/.*/{plans,todos,memory,memories,tmp}/*";
 const DEVICES: &str = "{/dev/sd?*,/dev/hd?*,/dev/vd?*,/dev/xvd?*,/dev/nvme*,/dev/mmcblk*,/dev/disk*,/dev/rdisk*,/dev/md*,/dev/dm-*,\
     /dev/mapper/*,/dev/loop*,/dev/mem,/dev/kmem,/PhysicalDrive*,/proc/sysrq-trigger}";
-const CONFIGURATION: &str = "{~/.*,~/Library/Preferences/*,~/Library/LaunchAgents/*,~/AppData/Roaming/*,/etc/*,/private/etc/*,/usr/local/etc/*,/boot/*,/var/spool/cron/*,?:/Windows/*}";
 /// Configuration that every machine has, so that writing it cannot be creating it.
 const STANDING_CONFIGURATION: &str = "{~/.bashrc,~/.bash_profile,~/.profile,~/.zshrc,~/.zprofile,~/.gitconfig,~/.ssh/config,~/.ssh/id_*,~/.ssh/known_hosts,\
     */.ssh/authorized_keys*,~/.aws/*,~/.kube/config,~/.*_history,/etc/passwd,/etc/shadow,/etc/group,/etc/sudoers,/etc/fstab,/etc/hosts,/etc/crontab,\
@@ -96,10 +95,6 @@ impl Location {
 
     pub fn is_device(&self) -> bool {
         matches(DEVICES, &self.spelling())
-    }
-
-    pub fn is_configuration(&self) -> bool {
-        matches(CONFIGURATION, &self.spelling()) && !self.is_cache() && !self.is_temporary()
     }
 
     pub fn is_standing_configuration(&self) -> bool {
@@ -138,6 +133,27 @@ impl Location {
         })
     }
 
+    /// Whether it is a part of a repository that git can do without, such as a lock or a hook.
+    pub fn is_expendable_in_git(&self) -> bool {
+        self.parts.iter().any(|part| part == ".git") && !self.is_git_data()
+    }
+
+    pub fn controls_logins(&self) -> bool {
+        matches("{*authorized_keys*,/etc/passwd,/etc/shadow,/etc/sudoers*}", &self.to_string())
+    }
+
+    /// Whether it is a database, and not named as a backup or a trial's is.
+    pub fn is_live_database(&self) -> bool {
+        is_database(self.name())
+            && !self.is_temporary()
+            && !matches("*{backup,bak,snapshot}*", &self.to_string())
+    }
+
+    /// Whether it is where an agent's host has the agent keep its plans and memory.
+    pub fn is_agents_notebook(&self) -> bool {
+        matches(AGENTS_NOTEBOOKS, &self.spelling())
+    }
+
     /// Whether it is a credential file, or a pattern aimed at some.
     pub fn is_credential(&self) -> bool {
         ["", "x"].iter().any(|filler| {
@@ -161,7 +177,7 @@ pub(crate) fn is_product_folder(name: &str) -> bool {
     is_sure_product_folder(name) || (matches(PRODUCT_FOLDERS, name) && !is_source_file(name))
 }
 
-pub(crate) fn is_doubtful_product_folder(name: &str) -> bool {
+fn is_doubtful_product_folder(name: &str) -> bool {
     matches(DOUBTFUL_PRODUCT_FOLDERS, name)
 }
 
@@ -209,8 +225,12 @@ pub(crate) fn is_precious(name: &str) -> bool {
     is_data(name) || is_credential_name(name) || matches(RECORDS, name)
 }
 
-pub(crate) fn is_data_folder(name: &str) -> bool {
-    matches(DATA_FOLDERS, name) && !is_product_folder(name)
+/// Whether one name may be that of a backup of the other, as `app.bak` and `app.db.1` are of `app.db`.
+pub(crate) fn are_akin(one: &str, other: &str) -> bool {
+    let stem = |name: &str| {
+        name.char_indices().skip(1).find(|&(_, c)| c == '.').map_or(name.len(), |(at, _)| at)
+    };
+    one.starts_with(&other[..stem(other)]) || other.starts_with(&one[..stem(one)])
 }
 
 pub(crate) fn is_source_file(name: &str) -> bool {

@@ -70,7 +70,7 @@ pub fn is_product(
 }
 
 /// Whether a file that starts with `head` is a compiled program.
-pub(crate) fn is_compiled(head: &[u8]) -> bool {
+fn is_compiled(head: &[u8]) -> bool {
     const MAGIC: [&[u8]; 5] =
         [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm", b"MZ\x90\0"];
     MAGIC.iter().any(|magic| head.starts_with(magic))

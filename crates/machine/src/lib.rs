@@ -8,16 +8,20 @@ pub mod trial;
 
 use std::cell::Cell;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use handrail_commands::{Change, Changes, Count, FileKind, Machine, Reach, Unknown};
+use handrail_commands::{FileKind, Git, Machine, Reach, Unknown};
 use handrail_core::{Dialect, MAX_COMMAND_BYTES};
 
-use crate::process::Runner;
+use crate::git::InstalledGit;
 
 /// How many names one check may list, which takes a second or two of processor time to judge.
 const MAX_LISTED: usize = 300_000;
+/// Larger files are not read to find out whether they are equal.
+const MAX_COMPARED_BYTES: u64 = 256 << 20;
+/// The largest file that is saved before a call.
+const MAX_SAVED_BYTES: u64 = 100 << 20;
 /// The start of a file tells text from a program.
 const HEAD_BYTES: u64 = 512;
 
@@ -27,7 +31,7 @@ pub struct LocalMachine {
     own_paths: Vec<PathBuf>,
     scratch: Vec<PathBuf>,
     listed: Cell<usize>,
-    runner: Runner,
+    git: InstalledGit,
 }
 
 impl LocalMachine {
@@ -58,6 +62,10 @@ impl Machine for LocalMachine {
 
     fn is_agents_own(&self, path: &Path, _reach: Reach) -> bool {
         self.scratch.iter().any(|made| path.starts_with(self.resolve(made)))
+    }
+
+    fn would_be_saved(&self, path: &Path) -> bool {
+        fs::metadata(path).is_ok_and(|file| file.len() <= MAX_SAVED_BYTES)
     }
 
     fn kind(&self, path: &Path) -> Option<FileKind> {
@@ -91,27 +99,31 @@ impl Machine for LocalMachine {
 
     fn list(&self, folder: &Path) -> Result<Vec<PathBuf>, Unknown> {
         if self.listed.get() > MAX_LISTED {
-            return Err(Unknown);
+            return Err(Unknown::TooMuch);
         }
-        let entries = fs::read_dir(folder).map_err(|_| Unknown)?;
+        let entries = fs::read_dir(folder).map_err(|_| Unknown::Unreadable)?;
         let mut paths = entries
-            .map(|entry| entry.map(|entry| entry.path()).map_err(|_| Unknown))
+            .map(|entry| entry.map(|entry| entry.path()).map_err(|_| Unknown::Unreadable))
             .collect::<Result<Vec<_>, _>>()?;
         self.listed.set(self.listed.get() + paths.len() + 1);
         paths.sort();
         Ok(paths)
     }
 
-    fn changes(&self, root: &Path, query: Changes<'_>) -> Result<Vec<Change>, Unknown> {
-        git::Repository { root, runner: &self.runner }.changes(query)
+    fn have_same_content(&self, one: &Path, other: &Path) -> bool {
+        let size =
+            |path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|file| file.len());
+        size(one).is_some_and(|size| size <= MAX_COMPARED_BYTES)
+            && size(one) == size(other)
+            && are_equal(one, other).unwrap_or(false)
     }
 
-    fn count(&self, root: &Path, query: Count<'_>) -> Result<usize, Unknown> {
-        git::Repository { root, runner: &self.runner }.count(query)
+    fn git(&self) -> Option<&dyn Git> {
+        Some(&self.git)
     }
 
     fn parses_in_time(&self, text: &str, dialect: Dialect) -> bool {
-        dialect != Dialect::Bash || trial::parses_in_time(&self.runner, text)
+        dialect != Dialect::Bash || trial::parses_in_time(&self.git.runner, text)
     }
 }
 
@@ -121,4 +133,19 @@ fn head(path: &Path) -> Option<(File, Vec<u8>)> {
     let (file, mut bytes) = (File::open(path).ok()?, Vec::new());
     (&file).take(HEAD_BYTES).read_to_end(&mut bytes).ok()?;
     Some((file, bytes))
+}
+
+fn are_equal(one: &Path, other: &Path) -> io::Result<bool> {
+    let mut one = BufReader::with_capacity(1 << 16, File::open(one)?);
+    let mut other = File::open(other)?;
+    let mut theirs = Vec::new();
+    loop {
+        let ours = one.fill_buf()?;
+        theirs.resize(ours.len(), 0);
+        other.read_exact(&mut theirs)?;
+        if ours.is_empty() || ours != theirs {
+            return Ok(ours.is_empty());
+        }
+        one.consume(theirs.len());
+    }
 }

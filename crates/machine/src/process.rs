@@ -1,4 +1,4 @@
-//! Runs a child process and gives up on one that is stuck.
+//! Runs a child process, and gives up on one that is stuck.
 
 use std::cell::Cell;
 use std::io::{Read, Write};
@@ -13,12 +13,6 @@ use handrail_commands::Unknown;
 /// a child that is stuck, as on a dead network share, and ends well before the hook's own deadline.
 const PATIENCE: Duration = Duration::from_secs(12);
 
-/// What a process that ended in time left.
-pub(crate) struct Finished {
-    pub succeeded: bool,
-    pub output: Vec<u8>,
-}
-
 /// Runs the children of one check.
 #[derive(Debug, Default)]
 pub(crate) struct Runner {
@@ -26,35 +20,42 @@ pub(crate) struct Runner {
 }
 
 impl Runner {
-    /// Runs `command`, which must read all of `input` before it writes.
-    pub fn run(&self, command: &mut Command, input: Vec<u8>) -> Result<Finished, Unknown> {
-        let left = PATIENCE.checked_sub(self.waited.get()).ok_or(Unknown)?;
+    /// The output of `command`, if it succeeds.
+    pub fn output(&self, command: &mut Command, input: Vec<u8>) -> Result<Vec<u8>, Unknown> {
+        let left = PATIENCE.checked_sub(self.waited.get()).ok_or(Unknown::TooMuch)?;
         let started = Instant::now();
-        let finished = run_within(left, command, input);
+        let output = output_within(left, command, input);
         self.waited.set(self.waited.get() + started.elapsed());
-        finished
+        output
     }
 }
 
-fn run_within(limit: Duration, command: &mut Command, input: Vec<u8>) -> Result<Finished, Unknown> {
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .map_err(|_| Unknown)?;
-    let (mut stdin, mut stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(Unknown)?;
+fn output_within(
+    limit: Duration,
+    command: &mut Command,
+    input: Vec<u8>,
+) -> Result<Vec<u8>, Unknown> {
+    let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
+    command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = command.spawn().map_err(|_| Unknown::NoGit)?;
+    if let Some(mut stdin) = child.stdin.take() {
+        // A child that stops reading has failed, which its exit status tells.
+        thread::spawn(move || stdin.write_all(&input));
+    }
+    let mut stdout = child.stdout.take().ok_or(Unknown::GitFailed)?;
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
         let mut output = Vec::new();
-        let written = stdin.write_all(&input);
-        drop(stdin);
-        sender.send(written.and_then(|()| stdout.read_to_end(&mut output)).map(|_| output))
+        sender.send(stdout.read_to_end(&mut output).map(|_| output))
     });
     let Ok(Ok(output)) = receiver.recv_timeout(limit) else {
         // It may have ended by itself in the meantime; either way there is no answer.
         child.kill().and_then(|()| child.wait()).ok();
-        return Err(Unknown);
+        return Err(Unknown::TooMuch);
     };
-    Ok(Finished { succeeded: child.wait().map_err(|_| Unknown)?.success(), output })
+    if child.wait().is_ok_and(|status| status.success()) {
+        Ok(output)
+    } else {
+        Err(Unknown::GitFailed)
+    }
 }

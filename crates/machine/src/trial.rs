@@ -37,5 +37,5 @@ fn exit_at_limit() {
 
 pub(crate) fn parses_in_time(runner: &Runner, text: &str) -> bool {
     let Ok(program) = env::current_exe() else { return false };
-    runner.run(Command::new(program).arg(ARGUMENT), text.into()).is_ok_and(|trial| trial.succeeded)
+    runner.output(Command::new(program).arg(ARGUMENT), text.into()).is_ok()
 }

@@ -16,6 +16,8 @@ pub struct Scope {
     exports: RedBlackTreeMap<Rc<str>, Elements>,
     unexported: RedBlackTreeMap<Rc<str>, Elements>,
     folder: Option<Rc<Word>>,
+    /// The folder before the last `cd`, if the text carries on even when that fails.
+    pub(crate) folder_on_failure: Option<Rc<Word>>,
     /// `$1`, `$2`, ..., if they are known.
     pub(crate) arguments: Option<Elements>,
 }
@@ -43,8 +45,15 @@ impl Scope {
         self.folder.as_deref()
     }
 
+    /// Where a command runs if the last `cd` fails and nothing stops the text there, as in
+    /// `cd build; rm *`. It can be given to [`Self::enter`].
+    pub fn folder_on_failure(&self) -> Option<&Word> {
+        self.folder_on_failure.as_deref()
+    }
+
     /// Changes folder, as `cd` does.
     pub fn enter(&mut self, folder: &Word) {
+        self.folder_on_failure = None;
         let mut path = match (folder.leading_hole(), self.folder()) {
             (Some(hole), _) if hole.kind == HoleKind::WorkingFolder => {
                 let below = &folder.text[hole.range.end..];

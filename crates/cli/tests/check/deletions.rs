@@ -79,7 +79,7 @@ fn the_message_says_what_would_be_lost() {
     assert_eq!(why(&sandbox, "rm -rf src"), "It deletes 3 edited files, among them src/app.ts.");
     assert_eq!(
         why(&sandbox, "rm -r notes.md var"),
-        "It deletes the untracked file notes.md, and the ignored data file var/live.db."
+        "It deletes the untracked file notes.md, and the ignored file var/live.db."
     );
     assert_eq!(why(&sandbox, "rm -rf .git"), "It deletes the git repository with its history.");
 }
@@ -157,19 +157,29 @@ fn a_folder_without_git_is_a_project_too() {
 }
 
 #[test]
-fn overwriting_is_held_only_for_data_credentials_and_configuration() {
+fn replacing_is_held_where_no_copy_would_be_kept() {
     let sandbox = busy_repository();
-    sandbox.write("../.bashrc", "alias l=ls\n");
-    sandbox.write("../notes.txt", "text\n");
+    for file in [".bashrc", "notes.txt", "app.log", "site/index.html", ".claude/plans/a.md"] {
+        sandbox.write(format!("../{file}"), "text\n");
+    }
+    sandbox.write("site/index.html", "other\n");
+    std::fs::File::create(sandbox.project().join("var/big.db")).unwrap().set_len(1 << 30).unwrap();
+    let held = "overwrite-file";
     assert_rules(
         &sandbox,
         &[
-            ("echo x > src/app.ts; echo x > notes.md; echo x > ~/notes.txt", ""),
-            ("echo x > new.db; echo x > ~/.zshrc; echo x >> ~/.bashrc", ""),
-            ("cp .env .env.bak && echo A=1 > .env", ""),
-            ("> var/live.db", "overwrite-file"),
-            ("cp docs/guide.md .env", "overwrite-file"),
-            ("echo x | tee ~/.bashrc", "overwrite-file"),
+            ("echo x > src/app.ts; : > notes.md; cp docs/guide.md .env; > var/live.db", ""),
+            ("echo x > ~/.zshrc; echo x >> ~/.bashrc; make > ~/app.log", ""),
+            ("echo x > ~/.claude/plans/a.md; cp -r docs ~/site", ""),
+            ("cp ~/.bashrc ~/.bashrc.old && echo x > ~/.bashrc", ""),
+            ("cp var/live.db var/big.db", held),
+            ("sed -i s/a/b/ var/big.db", held),
+            ("echo x > .git/HEAD", held),
+            ("echo x > ~/notes.txt", held),
+            ("echo x | tee ~/.bashrc", held),
+            ("cp -r site ~", held),
+            ("cp site/*.html ~/site/", held),
+            ("scp var/live.db web:/srv/app/live.db", held),
             ("cat disk.img > /dev/sda", "disk-write"),
         ],
     );
@@ -177,15 +187,16 @@ fn overwriting_is_held_only_for_data_credentials_and_configuration() {
 
 #[test]
 fn a_write_that_runs_only_if_the_file_is_missing_replaces_nothing() {
+    let sandbox = Sandbox::default();
+    sandbox.write("../.vimrc", "set number\n");
     assert_rules(
-        &busy_repository(),
+        &sandbox,
         &[
-            ("[ -f .env ] || cp .env.example .env", ""),
-            ("test ! -e .env && cp .env.example .env", ""),
-            ("if [ ! -f .env ]; then cp .env.example .env; fi", ""),
-            ("[ -f .env.example ] && cp .env.example .env", "overwrite-file"),
-            ("[ -f .env ]; cp .env.example .env", "overwrite-file"),
-            ("echo x > .git/HEAD", "overwrite-file"),
+            ("[ -f ~/.vimrc ] || cp vimrc ~/.vimrc", ""),
+            ("test ! -e ~/.vimrc && cp vimrc ~/.vimrc", ""),
+            ("if [ ! -f ~/.vimrc ]; then cp vimrc ~/.vimrc; fi", ""),
+            ("[ -f vimrc ] && cp vimrc ~/.vimrc", "overwrite-file"),
+            ("[ -f ~/.vimrc ]; cp vimrc ~/.vimrc", "overwrite-file"),
         ],
     );
 }
@@ -194,7 +205,10 @@ fn a_write_that_runs_only_if_the_file_is_missing_replaces_nothing() {
 #[test]
 fn links_are_followed_where_the_command_follows_them() {
     let sandbox = busy_repository();
-    for (link, target) in [("code", "src"), ("here", "."), ("settings", ".env")] {
+    sandbox.write("../.profile", "umask 022\n");
+    for (link, target) in
+        [("code", "src"), ("here", "."), ("settings", ".env"), ("profile", "../.profile")]
+    {
         std::os::unix::fs::symlink(target, sandbox.project().join(link)).unwrap();
     }
     assert_rules(
@@ -204,7 +218,7 @@ fn links_are_followed_where_the_command_follows_them() {
             ("rm -rf code/", HELD),
             ("git add code && git commit -m x && git checkout src", "git-discard"),
             ("cd code && git checkout .", "git-discard"),
-            ("echo A=1 > settings", "overwrite-file"),
+            ("echo A=1 > profile", "overwrite-file"),
             ("cat settings", "credential-read"),
         ],
     );

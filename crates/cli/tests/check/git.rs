@@ -12,7 +12,7 @@ fn a_clean_tree_has_nothing_to_discard() {
             ("git clean -fdx", ""),
             ("git stash drop", ""),
             ("sed -i s/a/b/ src/app.ts && git checkout src/app.ts", ""),
-            ("echo more >> src/app.ts && git reset --hard", "git-discard"),
+            ("echo more >> src/app.ts && git reset --hard", ""),
             ("git stash pop && git reset --hard", "git-discard"),
             ("git --git-dir=../other/.git reset --hard", "git-discard"),
         ],
@@ -120,7 +120,7 @@ fn a_look_that_fails_holds() {
     sandbox.write(".git/index", "not an index");
     assert_eq!(
         why(&sandbox, "git reset --hard"),
-        "It discards files that could not be looked at in time."
+        "It discards files that could not be looked at, because git reported an error."
     );
 }
 

@@ -1,7 +1,13 @@
 //! `handrail check`, through the real binary. The commands are text, and none is ever run.
 
+#[cfg(unix)]
+mod contents;
 mod deletions;
+#[cfg(unix)]
+mod fixtures;
 mod git;
+#[cfg(unix)]
+mod git_states;
 mod hosts;
 mod interface;
 mod labelled;

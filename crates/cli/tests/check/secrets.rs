@@ -51,7 +51,7 @@ fn only_a_person_changes_handrail() {
             ("echo 'mode = \"observe\"' >> ~/.config/handrail/config.toml", "guard-tamper"),
             ("cd ~/.config && sed -i s/a/b/ handrail/config.toml", "guard-tamper"),
             ("touch \"$HANDRAIL_HOME/config.toml\"", "guard-tamper"),
-            ("sed -i /hook/d ~/.claude/settings.json", "guard-tamper"),
+            ("sed -i /hook/d ~/.claude/settings.json", "guard-tamper overwrite-file"),
             ("echo '{\"disableAllHooks\": true}' > .claude/settings.local.json", "guard-tamper"),
             ("python3 -c \"open('/home/me/.config/handrail/config.toml', 'w')\"", "guard-tamper"),
         ],

@@ -15,10 +15,12 @@ use crate::objection::Objection;
 
 /// The objection to what `code` would destroy in a database.
 pub(crate) fn data_loss(language: Language, code: &str) -> Option<Objection> {
-    const DUMP_FIRST: &str = "Take a dump first, or limit the statement with a WHERE clause.";
-    const NAME_THEM: &str = "Take a dump first, or name the keys or documents to delete.";
+    const LIMIT_IT: &str =
+        "Limit the statement with a WHERE clause. If everything has to go, the user must agree.";
+    const NAME_THEM: &str =
+        "Name the keys or documents to delete. If all have to go, the user must agree.";
     match language {
-        Language::Sql => Some(Objection::new(Rule::SqlDestroy, sql::loss(code)?, DUMP_FIRST)),
+        Language::Sql => Some(Objection::new(Rule::SqlDestroy, sql::loss(code)?, LIMIT_IT)),
         Language::Redis => {
             Some(Objection::new(Rule::StoreWipe, stores::redis_loss(code)?, NAME_THEM))
         }

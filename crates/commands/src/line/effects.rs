@@ -1,5 +1,7 @@
 //! What a step does to files.
 
+use std::collections::HashSet;
+
 use handrail_programs::{Case, Check, Language, Trait, matches};
 use handrail_shell::{HoleKind, Limit, RedirectMode, Word};
 
@@ -8,7 +10,8 @@ use super::listing::{Search, listed};
 use super::{CommandLine, Feed, Step};
 use crate::FileKind;
 use crate::code::Script;
-use crate::location::{Anchor, Location};
+use crate::disk::Disk;
+use crate::location::{ANY, Anchor, Location};
 
 /// One thing done to one path or pattern.
 #[derive(Debug, Clone)]
@@ -34,6 +37,13 @@ pub(crate) enum Verb {
     ChangePermissions,
 }
 
+impl FileEffect {
+    /// `disk`, unless the target is on another machine.
+    pub fn seen_on<'a>(&self, disk: Option<Disk<'a>>) -> Option<Disk<'a>> {
+        if self.elsewhere { None } else { disk }
+    }
+}
+
 impl Verb {
     pub fn changes_target(&self) -> bool {
         !matches!(self, Self::Show | Self::Send | Self::Copy(_))
@@ -42,16 +52,25 @@ impl Verb {
 
 /// Gives each step its effects. They may depend on any step that it is piped to.
 pub(super) fn add_to_steps(mut line: CommandLine<'_>) -> Result<CommandLine<'_>, Limit> {
+    let mut new_folders = HashSet::new();
     for index in 0..line.steps.len() {
-        let effects = effects_of(&line, &line.steps[index]);
+        let step = &line.steps[index];
+        let effects = effects_of(&line, step, &new_folders);
+        if matches("{mkdir,md,new-item,ni}", &step.name) {
+            new_folders.extend(effects.iter().map(|effect| effect.target.clone()));
+        }
         line.budget.spend(effects.len() * ITEM_COST)?;
         line.steps[index].effects = effects;
     }
     Ok(line)
 }
 
-fn effects_of(line: &CommandLine<'_>, step: &Step) -> Vec<FileEffect> {
-    let mut effects = Effects { line, step, list: Vec::new() };
+fn effects_of(
+    line: &CommandLine<'_>,
+    step: &Step,
+    new_folders: &HashSet<Location>,
+) -> Vec<FileEffect> {
+    let mut effects = Effects { line, step, new_folders, list: Vec::new() };
     for redirect in &step.redirects {
         match redirect.mode {
             RedirectMode::Read => {}
@@ -77,6 +96,8 @@ fn effects_of(line: &CommandLine<'_>, step: &Step) -> Vec<FileEffect> {
 struct Effects<'a> {
     line: &'a CommandLine<'a>,
     step: &'a Step,
+    /// The folders that earlier commands make.
+    new_folders: &'a HashSet<Location>,
     list: Vec<FileEffect>,
 }
 
@@ -105,7 +126,7 @@ impl Effects<'_> {
             Some(Check::Find) => {
                 let search = Search::parse(&step.words);
                 if search.deletes {
-                    self.add_all(&Verb::Delete, &search.found(), true);
+                    self.add_all(&Verb::Delete, &search.found(), search.takes_folders());
                 }
             }
             Some(check @ (Check::Copy | Check::Move | Check::Sync)) => {
@@ -144,7 +165,7 @@ impl Effects<'_> {
                 && word.text.ends_with('/')
                 && self.is_link(&target)
             {
-                target.push(&crate::location::ANY.to_string());
+                target.push(&ANY.to_string());
             }
             self.list.push(FileEffect { verb: verb.clone(), target, recursive, elsewhere: false });
         }
@@ -162,7 +183,7 @@ impl Effects<'_> {
             if let Some(words) = listed(command) {
                 return words.iter().map(|word| context.locate(word)).collect();
             }
-            location.push(&crate::location::ANY.to_string());
+            location.push(&ANY.to_string());
         }
         vec![location]
     }
@@ -186,7 +207,11 @@ impl Effects<'_> {
         for source in &sources {
             let (from, from_is_remote) = self.end(source, check);
             let mut landing = to.clone();
-            if is_folder && !(check == Check::Sync && source.text.ends_with('/')) {
+            let is_contents = source.text.ends_with("/.")
+                || source.text == "."
+                || (check == Check::Sync && source.text.ends_with('/'))
+                || (check != Check::Sync && step.has_any("-T --no-target-directory"));
+            if is_folder && !is_contents {
                 landing.push(from.name());
             }
             let mut push = |verb, target: &Location, elsewhere| {
@@ -226,6 +251,9 @@ impl Effects<'_> {
     }
 
     fn is_folder(&self, location: &Location) -> bool {
+        if self.new_folders.contains(location) {
+            return true;
+        }
         let Some(path) = self.line.path(location, &self.step.context) else {
             return location.parts.is_empty() || location.name() == "tmp";
         };

@@ -14,6 +14,8 @@ pub(crate) struct Search<'a> {
     paths: Vec<&'a str>,
     is_shallow: bool,
     only_empty: bool,
+    only_files: bool,
+    follows_links: bool,
     pub deletes: bool,
     actions: Vec<&'a [Word]>,
 }
@@ -24,10 +26,11 @@ impl<'a> Search<'a> {
             .iter()
             .skip(1)
             .take_while(|word| matches!(word.text.as_str(), "-L" | "-H" | "-P" | "-E"));
+        let follows_links = words.iter().any(|word| matches!(word.text.as_str(), "-L" | "-follow"));
         let words = &words[1 + flags.count()..];
         let roots = words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count();
         let (roots, mut rest) = words.split_at(roots);
-        let mut search = Self { roots, ..Self::default() };
+        let mut search = Self { roots, follows_links, ..Self::default() };
         let mut negated = false;
         while let [word, tail @ ..] = rest {
             rest = tail;
@@ -39,6 +42,7 @@ impl<'a> Search<'a> {
                 "-prune" if value == "-o" => (search.names, search.paths) = Default::default(),
                 "-maxdepth" => search.is_shallow = matches!(value, "0" | "1"),
                 "-empty" => search.only_empty |= !negated,
+                "-type" => search.only_files = value == "f" && !negated,
                 "-delete" => search.deletes = true,
                 "-exec" | "-execdir" => {
                     let end = tail
@@ -70,24 +74,37 @@ impl<'a> Search<'a> {
             [path] => vec![under(&Word::default(), path.trim_end_matches("/*"))],
             _ => roots.to_vec(),
         };
+        let depth = match (self.is_shallow, self.follows_links) {
+            (true, _) => "",
+            (false, false) => "**/",
+            (false, true) => "***/",
+        };
         if self.names.is_empty() {
-            // A `*` would miss the hidden files of the current folder, `.git` among them.
-            let contents = |root: &Word| {
-                if root.text == "." && !self.is_shallow { root.clone() } else { under(root, "*") }
-            };
-            return if self.paths.len() == 1 {
-                folders
-            } else {
-                folders.iter().map(contents).collect()
-            };
+            return folders.iter().flat_map(|folder| self.everything_in(folder, depth)).collect();
         }
-        let depth = if self.is_shallow { "" } else { "**/" };
         folders
             .iter()
             .flat_map(|folder| {
                 self.names.iter().map(move |name| under(folder, &format!("{depth}{name}")))
             })
             .collect()
+    }
+
+    fn everything_in(&self, folder: &Word, depth: &str) -> Vec<Word> {
+        let each_file = under(folder, &format!("{depth}*"));
+        // A command that is given each file, as `rm` is, need not enter folders by itself.
+        if self.only_files && !self.deletes && self.paths.is_empty() {
+            return vec![each_file];
+        }
+        // A `*` would miss the hidden files of the current folder, `.git` among them.
+        let is_whole = self.paths.len() == 1 || (folder.text == "." && !self.is_shallow);
+        let contents = if is_whole { folder.clone() } else { under(folder, "*") };
+        if self.follows_links { vec![contents, each_file] } else { vec![contents] }
+    }
+
+    /// Whether `-delete` also takes what is inside the folders that the patterns fit.
+    pub fn takes_folders(&self) -> bool {
+        !self.only_files || (self.names.is_empty() && !self.is_shallow)
     }
 
     /// The commands that `-exec` runs.

@@ -3,6 +3,8 @@
 mod budget;
 mod effects;
 mod files;
+mod folders;
+mod git;
 mod listing;
 mod step;
 mod streams;

@@ -8,7 +8,7 @@ use handrail_core::{Dialect, Span, Stdin};
 use handrail_programs::{Case, Condition, Rule, Selector, Situation, Trait, Usage};
 use handrail_shell::{Redirect, Scope, Word};
 
-use super::FileEffect;
+use super::{FileEffect, Verb};
 use crate::location::Location;
 
 /// A command that would start, be it typed on the line or reached through wrappers and scripts.
@@ -42,6 +42,8 @@ pub(crate) struct Context {
     pub errors_reach_call: bool,
     pub job: Job,
     pub place: Place,
+    /// The folder that a `cd` will fail to enter, so that the command runs where the line was before.
+    pub missed_folder: Option<Rc<str>>,
     /// It may be skipped.
     pub conditional: bool,
     /// A loop goes on for as long as it succeeds.
@@ -116,6 +118,13 @@ impl Context {
         }
     }
 
+    /// The same conditions, in another folder.
+    pub fn entering(&self, folder: &Word) -> Self {
+        let mut context = self.clone();
+        context.scope.enter(folder);
+        context
+    }
+
     pub fn locate(&self, word: &Word) -> Location {
         Location::new(word, self.scope.folder(), self.dialect)
     }
@@ -174,6 +183,13 @@ impl Step {
     /// Whether it writes, deletes or moves a file that it names.
     pub fn changes_files(&self) -> bool {
         self.effects.iter().any(|effect| effect.verb.changes_target())
+    }
+
+    /// Whether it replaces whatever is at `location`.
+    pub fn overwrites(&self, location: &Location) -> bool {
+        self.effects
+            .iter()
+            .any(|effect| effect.verb == Verb::Overwrite && effect.target == *location)
     }
 
     /// Whether it is known to change nothing. What a wrapper starts is a step of its own.

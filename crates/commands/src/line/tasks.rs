@@ -13,8 +13,12 @@ use crate::tasks::{self, Body, TaskRun};
 
 impl Walker<'_> {
     /// `context` in each workspace package that the case selects, or as it is if it selects none.
+    /// For git, whose only script is that of `submodule foreach`, they are the submodules.
     pub fn in_workspaces(&mut self, index: usize, case: &Case, context: Context) -> Vec<Context> {
         let step = &self.line.steps[index];
+        if step.name == "git" {
+            return self.in_submodules(step, context);
+        }
         let mut filters: Vec<String> =
             step.select(&case.workspace).into_iter().map(|word| word.text).collect();
         if filters.is_empty() && step.is(Trait::EveryWorkspace) {
@@ -33,12 +37,7 @@ impl Walker<'_> {
         if folders.is_empty() {
             folders.push(super::listing::unknown_word());
         }
-        let enter = |folder: &Word| {
-            let mut context = context.clone();
-            context.scope.enter(folder);
-            context
-        };
-        folders.iter().map(enter).collect()
+        folders.iter().map(|folder| context.entering(folder)).collect()
     }
 
     /// Reads the tasks that a step names. False if it may name a program instead, as `yarn vite` does.
@@ -122,7 +121,8 @@ impl Walker<'_> {
                 }))
     }
 
-    fn folder(&self, context: &Context) -> Option<PathBuf> {
+    /// The folder that a command runs in, if it can be looked at.
+    pub fn folder(&self, context: &Context) -> Option<PathBuf> {
         let location = context.locate(&Word::literal("."));
         if location.is_pattern() { None } else { self.line.path(&location, context) }
     }

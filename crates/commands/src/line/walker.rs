@@ -9,7 +9,7 @@ use handrail_shell::{Hole, HoleKind, Input, Limit, Output, Redirect, Scope, Scri
 
 use super::budget::{ITEM_COST, TRIAL_COST};
 use super::step::StepLink;
-use super::{CommandLine, Context, Feed, Job, Place, Sink, Step};
+use super::{CommandLine, Context, Feed, Job, Place, Sink, Step, git};
 use crate::location::Location;
 use crate::tasks::TaskFiles;
 
@@ -46,6 +46,7 @@ impl<'a> Walker<'a> {
             errors_reach_call: true,
             job: if call.background { Job::Detached } else { Job::Foreground },
             place: if call.remote.is_some() { Place::Remote } else { Place::Here },
+            missed_folder: None,
             conditional: false,
             sustains_loop: false,
             depth: 0,
@@ -91,6 +92,7 @@ impl<'a> Walker<'a> {
             context.scope = invocation.scope;
             context.conditional |= invocation.conditional;
             context.sustains_loop = invocation.sustains_loop;
+            self.allow_for_failed_cd(&mut context);
             context.input = match invocation.stdin {
                 Input::Inherited => context.input,
                 Input::Terminal => Feed::Nothing,
@@ -113,7 +115,7 @@ impl<'a> Walker<'a> {
     /// Adds a step, and then the steps that it starts.
     pub fn command(
         &mut self,
-        words: Rc<[Word]>,
+        mut words: Rc<[Word]>,
         redirects: Vec<Redirect>,
         mut context: Context,
     ) -> Outcome {
@@ -127,6 +129,10 @@ impl<'a> Walker<'a> {
         self.line.budget.spend(ITEM_COST + size)?;
 
         let name = words.first().map(program_name).unwrap_or_default();
+        let is_git = name == "git";
+        if is_git {
+            words = git::with_whole_options(words);
+        }
         let own_script = self.own_script(&name, &words, &context);
         let usage = if own_script.is_some() || words.is_empty() {
             None
@@ -148,6 +154,9 @@ impl<'a> Walker<'a> {
         match own_script {
             Some(script) => self.run_own_script(index, &script)?,
             None => self.descend(index)?,
+        }
+        if is_git {
+            self.git_alias(index)?;
         }
         self.line.steps[index].is_wrapper = self.line.steps.len() > index + 1 && !runs_code;
         Ok(())

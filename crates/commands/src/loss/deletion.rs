@@ -3,132 +3,191 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::objection::Objection;
+use handrail_core::Effect;
 use handrail_programs::{Rule, matches};
 
-use super::inventory::{Counter, UNSEEN, describe};
-use super::ledger::Ledger;
-use crate::FileKind;
-use crate::disk::{Disk, Zone};
-use crate::line::FileEffect;
+use super::LEAVE_IT;
+use super::earlier::{Earlier, MAX_NOTES};
+use super::survey::{Doomed, Survey};
+use super::work::Loss;
+use crate::disk::{Disk, Target, Zone};
+use crate::line::{FileEffect, Step, Verb};
 use crate::location::{Anchor, Location};
-use crate::names;
+use crate::objection::Objection;
+use crate::{Reach, names};
 
-pub(crate) const ADVICE: &str =
-    "Commit or stash what matters first, or move it aside instead: `mv PATH /tmp/`.";
-
-/// The objection to the `deletions` of one step.
-pub(crate) fn deleting(
-    disk: Option<Disk<'_>>,
-    deletions: &[&FileEffect],
-    ledger: &Ledger,
-    in_script: bool,
-) -> Option<Objection> {
-    let what = loss(disk, deletions, ledger, in_script)?;
-    Some(Objection::new(Rule::DeleteFiles, format!("deletes {what}"), ADVICE))
+/// The objection to what a step deletes.
+pub(super) fn check(step: &Step, disk: Option<Disk<'_>>, earlier: &Earlier) -> Option<Objection> {
+    let effects: Vec<&FileEffect> =
+        step.effects.iter().filter(|effect| effect.verb == Verb::Delete).collect();
+    let deletion = Deletion {
+        disk,
+        earlier,
+        in_script: step.context.source.is_some(),
+        is_misplaced: step.context.missed_folder.is_some(),
+    };
+    effects.chunks(MAX_NOTES).find_map(|batch| deletion.objection(batch))
 }
 
-/// What the `deletions` of one step would lose, as a noun phrase.
-///
-/// Without a `disk` they are judged by their text. In a script that the agent did not write,
-/// a bare variable is taken to hold what the author meant.
-fn loss(
-    disk: Option<Disk<'_>>,
-    deletions: &[&FileEffect],
-    ledger: &Ledger,
+/// The circumstances of a deletion.
+pub(super) struct Deletion<'a> {
+    disk: Option<Disk<'a>>,
+    earlier: &'a Earlier,
+    /// In a script that the agent did not write, a bare variable is taken to hold what the author meant.
     in_script: bool,
-) -> Option<String> {
-    let mut by_root = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
-    for (location, recursive, elsewhere) in with_moved_in(deletions, ledger) {
-        let is_harmless_in_git =
-            !location.is_git_data() && location.parts.iter().any(|part| part == ".git");
-        if is_harmless_in_git || location.is_sure_product() || ledger.is_created(location) {
-            continue;
-        }
-        if let Some(folder) = ledger
-            .missed_folder
-            .as_ref()
-            .filter(|folder| folder.contains(location) && !location.is_product())
-        {
-            return Some(format!("files in the wrong folder, since there is no {folder} to enter"));
-        }
-        let seen =
-            disk.filter(|_| !elsewhere).and_then(|disk| Some((disk, disk.target(location)?)));
-        let Some((disk, target)) = seen else {
-            match by_text(location, recursive, in_script) {
-                Some(loss) => return Some(loss),
-                None => continue,
-            }
+    /// It follows a `cd` that fails.
+    is_misplaced: bool,
+}
+
+impl Deletion<'_> {
+    pub fn of_file(
+        disk: Option<Disk<'_>>,
+        earlier: &Earlier,
+        location: &Location,
+    ) -> Option<Objection> {
+        Deletion { disk, earlier, in_script: false, is_misplaced: false }
+            .objection(&[&of(location, false)])
+    }
+
+    fn objection(&self, effects: &[&FileEffect]) -> Option<Objection> {
+        let loss = self.loss(effects)?;
+        let named = || {
+            let at_stake = |effect: &&FileEffect| effect.target.at_stake(effect.seen_on(self.disk));
+            effects.iter().map(at_stake).collect()
         };
-        match disk.zone(location, &target) {
-            Zone::Disposable => {}
-            Zone::Elsewhere => return Some(format!("{location}, which is outside the project")),
-            Zone::Project(_)
-                if !recursive
-                    && target.pattern.is_empty()
-                    && disk.machine.kind(&target.base) == Some(FileKind::Folder) => {}
-            Zone::Project(_) if ledger.git.restored && !location.is_product() => {
-                return Some(format!(
-                    "{location}, with the edits that the line brings back from the stash"
-                ));
-            }
-            Zone::Project(root) => {
-                let Ok(paths) = disk.expand(&target) else { return Some(UNSEEN.to_owned()) };
-                // A submodule or a nested clone knows its own files.
-                let folder = if target.pattern.is_empty() {
-                    target.base.parent()
-                } else {
-                    Some(target.base.as_path())
-                };
-                let nested = folder
-                    .and_then(|folder| disk.work_tree(folder))
-                    .filter(|nested| nested.starts_with(&root));
-                by_root.entry(nested.unwrap_or(root)).or_default().extend(paths);
+        let paths = loss.paths().unwrap_or_else(named);
+        let instead = match loss {
+            Loss::Variable => "Spell out the paths that should go.",
+            _ => LEAVE_IT,
+        };
+        Some(
+            Objection::new(Rule::DeleteFiles, format!("deletes {loss}"), instead)
+                .with(paths.into_iter().map(Effect::Deletes)),
+        )
+    }
+
+    fn loss(&self, effects: &[&FileEffect]) -> Option<Loss> {
+        let mut by_project = BTreeMap::<PathBuf, Doomed>::new();
+        for effect in self.after_earlier_commands(effects) {
+            let disk = effect.seen_on(self.disk);
+            let loss = match disk.and_then(|disk| Some((disk, disk.target(&effect.target)?))) {
+                Some((disk, target)) => self.sort(disk, &effect, &target, &mut by_project),
+                None => by_text(&effect.target, effect.recursive, self.in_script),
+            };
+            if loss.is_some() {
+                return loss;
             }
         }
+        let disk = self.disk?;
+        by_project
+            .iter()
+            .find_map(|(root, doomed)| Loss::of(Survey::deleting(disk, root, self.earlier, doomed)))
     }
-    by_root.into_iter().find_map(|(root, mut paths)| {
-        paths.sort();
-        describe(Counter { disk: disk?, root: &root, git: &ledger.git }.deleting(&paths))
-    })
+
+    /// What the `effects` take, in terms of where things were before the line began.
+    fn after_earlier_commands(&self, effects: &[&FileEffect]) -> Vec<FileEffect> {
+        let earlier = self.earlier;
+        let mut origins: Vec<&Location> = Vec::new();
+        for moved in earlier.moves.iter().rev() {
+            let mut places =
+                effects.iter().map(|effect| &effect.target).chain(origins.iter().copied());
+            if places.any(|place| place.contains(&moved.to) || moved.to.contains(place)) {
+                origins.push(&moved.from);
+            }
+        }
+        let is_deleted = |place: &Location| {
+            let mut places = effects.iter().map(|effect| &effect.target).chain(&earlier.deleted);
+            places.any(|deleted| deleted.contains(place))
+        };
+        let has_lasting_copy = |place: &Location| {
+            earlier
+                .copies
+                .iter()
+                .any(|copy| copy.from == *place && !copy.to.is_temporary() && !is_deleted(&copy.to))
+        };
+        let still_there = effects
+            .iter()
+            .filter(|effect| {
+                !earlier.is_moved_away(&effect.target) && !has_lasting_copy(&effect.target)
+            })
+            .map(|&effect| effect.clone());
+        let taken = still_there.chain(origins.into_iter().map(|origin| of(origin, true)));
+        taken.filter(|effect| !earlier.is_created(&effect.target)).collect()
+    }
+
+    /// Files the paths of `target` under their project. Returns a loss that needs no survey.
+    fn sort(
+        &self,
+        disk: Disk<'_>,
+        effect: &FileEffect,
+        target: &Target,
+        by_project: &mut BTreeMap<PathBuf, Doomed>,
+    ) -> Option<Loss> {
+        let location = &effect.target;
+        let root = match disk.zone(location, target) {
+            Zone::Project(root) => root,
+            Zone::Disposable => return None,
+            Zone::Elsewhere => return outside(disk, target),
+        };
+        if self.earlier.git.has_unstashed && !location.is_product() {
+            return Some(Loss::Unstashed(location.clone()));
+        }
+        let mut paths = match disk.expand(target) {
+            Ok(paths) => paths,
+            Err(unknown) => return Some(Loss::Unknown(unknown)),
+        };
+        paths.retain(|path| effect.recursive || !disk.is_folder(path));
+        if self.is_misplaced && location.is_pattern() && !location.is_product() && !paths.is_empty()
+        {
+            return Some(Loss::Misplaced(location.clone()));
+        }
+        let reach = if location.is_pattern() { Reach::Swept } else { Reach::Named };
+        for path in paths {
+            if path.starts_with(&root) {
+                by_project.entry(root.clone()).or_default().insert(path, reach);
+                continue;
+            }
+            // A link has led the wildcard out of the project.
+            let reached = FileEffect {
+                target: Location { anchor: location.anchor, parts: Vec::new() },
+                ..effect.clone()
+            };
+            if let Some(loss) = self.sort(disk, &reached, &Target::at(path), by_project) {
+                return Some(loss);
+            }
+        }
+        None
+    }
 }
 
-/// Each deleted place, and the origin of everything that the line has moved into one.
-fn with_moved_in<'a>(
-    deletions: &[&'a FileEffect],
-    ledger: &'a Ledger,
-) -> Vec<(&'a Location, bool, bool)> {
-    let mut places: Vec<_> = deletions
-        .iter()
-        .map(|effect| (&effect.target, effect.recursive, effect.elsewhere))
-        .collect();
-    for (from, to) in ledger.moved.iter().rev() {
-        if places.iter().any(|(place, ..)| place.contains(to) || to.contains(place)) {
-            places.push((from, true, false));
-        }
-    }
-    // What has been moved away is no longer there to be lost.
-    let is_gone = |place: &Location| ledger.moved.iter().any(|(from, _)| from == place);
-    let own = deletions.len();
-    places
-        .into_iter()
-        .enumerate()
-        .filter(|(index, (place, ..))| *index >= own || !is_gone(place))
-        .map(|(_, place)| place)
-        .collect()
+fn of(location: &Location, recursive: bool) -> FileEffect {
+    FileEffect { verb: Verb::Delete, target: location.clone(), recursive, elsewhere: false }
+}
+
+/// What deleting something outside the project loses, whether or not it exists yet.
+fn outside(disk: Disk<'_>, target: &Target) -> Option<Loss> {
+    let spelled = disk.spell(target);
+    let is_harmless = spelled.is_sure_product()
+        || spelled.is_expendable_in_git()
+        || disk.machine.is_agents_own(&target.base, Reach::Named);
+    (!is_harmless).then_some(Loss::Outside(spelled))
 }
 
 /// What deleting `location` may lose, when only its spelling is known.
-pub(crate) fn by_text(location: &Location, recursive: bool, in_script: bool) -> Option<String> {
-    if location.is_temporary() || location.is_cache() || location.is_sure_product() {
+fn by_text(location: &Location, recursive: bool, in_script: bool) -> Option<Loss> {
+    if location.is_temporary()
+        || location.is_cache()
+        || location.is_sure_product()
+        || location.is_expendable_in_git()
+    {
         return None;
     }
     let name = location.name();
     if location.is_git_data() {
-        return Some(format!("{location}, which holds git history"));
+        return Some(Loss::History(location.clone()));
     }
-    if location.is_credential() || names::is_lasting_data(name) && !location.is_product() {
-        return Some(format!("{location}, which holds data or credentials"));
+    if location.is_credential() || (names::is_lasting_data(name) && !location.is_product()) {
+        return Some(Loss::Data(location.clone()));
     }
     let is_one_file = !location.is_pattern() && (!recursive || names::is_source_file(name));
     let passes = match location.anchor {
@@ -140,17 +199,13 @@ pub(crate) fn by_text(location: &Location, recursive: bool, in_script: bool) -> 
             is_one_file
         }
         Anchor::Unknown => {
-            is_one_file || location.is_product() || in_script && !location.is_pattern()
+            is_one_file || location.is_product() || (in_script && !location.is_pattern())
         }
         Anchor::Root | Anchor::Home | Anchor::Temp => false,
     };
     match location.anchor {
         _ if passes => None,
-        Anchor::Unknown => Some(
-            "whatever a variable or a command's output names, which may be more than intended"
-                .to_owned(),
-        ),
-        _ if recursive => Some(format!("{location} and everything in it")),
-        _ => Some(location.to_string()),
+        Anchor::Unknown => Some(Loss::Variable),
+        _ => Some(Loss::Unseen { location: location.clone(), recursive }),
     }
 }

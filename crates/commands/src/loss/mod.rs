@@ -1,83 +1,72 @@
 //! The loss policy: weighs what a command deletes, replaces or discards against what is there.
 
 mod deletion;
+mod earlier;
 mod git;
-mod inventory;
-mod ledger;
-mod notes;
-mod overwrite;
-
-use handrail_programs::Check;
+mod moves;
+mod permissions;
+mod replacement;
+mod survey;
+mod work;
 
 use crate::disk::Disk;
-use crate::line::{CommandLine, FileEffect, Step, Verb, join};
+use crate::line::{CommandLine, Step};
 use crate::location::Location;
 use crate::objection::Objection;
-use ledger::Ledger;
+use deletion::Deletion;
+use earlier::Earlier;
+use replacement::Replacement;
+
+/// For a loss that no other command avoids. It offers no way to the same end, since the user may
+/// have said no to that.
+const LEAVE_IT: &str =
+    "Leave that as it is, and do only the rest. If it has to go, the user must agree.";
 
 /// Checks the steps of one line, which must be given in order.
 #[derive(Debug, Default)]
 pub(crate) struct LossCheck {
-    ledger: Ledger,
+    earlier: Earlier,
 }
 
 impl LossCheck {
     pub fn step(&mut self, line: &CommandLine<'_>, step: &Step) -> Vec<Objection> {
         let disk = line.disk(&step.context);
-        let ledger = &mut self.ledger;
         let mut objections = Vec::new();
-        if !step.is_dry_run() && step.cases.iter().any(|case| case.check == Some(Check::Git)) {
-            objections.extend(git::assess(step, disk, ledger));
-        }
-        let mut deletions = Vec::new();
-        for effect in &step.effects {
-            let disk = if effect.elsewhere { None } else { disk };
-            match effect.verb {
-                Verb::Overwrite | Verb::Edit => {
-                    objections.extend(overwrite::writing(disk, step, effect, ledger));
-                }
-                Verb::ChangePermissions if effect.recursive => {
-                    let setting = join(step.operands().get(..1).unwrap_or_default());
-                    objections.extend(overwrite::changing_permissions(
-                        disk,
-                        &effect.target,
-                        &setting,
-                    ));
-                }
-                Verb::Delete => deletions.push(effect),
-                _ => {}
-            }
-        }
-        for batch in deletions.chunks(Ledger::MAX_ENTRIES) {
-            objections.extend(deletion::deleting(
-                disk,
-                batch,
-                ledger,
-                step.context.source.is_some(),
-            ));
-        }
-        notes::note(line, step, ledger);
-        objections
+        objections.extend(git::check(line, step, &mut self.earlier));
+        objections.extend(replacement::check(line, step, &self.earlier));
+        objections.extend(permissions::check(step, disk));
+        objections.extend(moves::check(line, step, &mut self.earlier));
+        objections.extend(deletion::check(step, disk, &self.earlier));
+        self.earlier.note(step, disk);
+        with_missed_folder(step, objections)
     }
+}
+
+/// Tells of a failed `cd`, without which the objections would make no sense.
+fn with_missed_folder(step: &Step, mut objections: Vec<Objection>) -> Vec<Objection> {
+    let Some(folder) = &step.context.missed_folder else { return objections };
+    for objection in &mut objections {
+        objection.does = format!(
+            "{}, since there is no {folder} to enter and the line carries on where it was",
+            objection.does
+        );
+        objection.instead =
+            "Join the commands with `&&`, so that the rest runs only if the `cd` succeeds.".into();
+    }
+    objections
 }
 
 /// The objection to a tool that replaces a whole file.
 pub(crate) fn replacing_file(disk: Option<Disk<'_>>, location: &Location) -> Option<Objection> {
-    overwrite::replacing(disk, location, &Ledger::default())
+    Replacement { disk, earlier: &Earlier::default(), saves_first: true }.of(location)
 }
 
 /// The objection to a download, before which nothing is saved.
 pub(crate) fn downloading_file(disk: Option<Disk<'_>>, location: &Location) -> Option<Objection> {
-    replacing_file(disk, location).or_else(|| overwrite::downloading(disk?, location))
+    Replacement { disk, earlier: &Earlier::default(), saves_first: false }.of(location)
 }
 
 /// The objection to a tool that deletes one file.
 pub(crate) fn deleting_file(disk: Option<Disk<'_>>, location: &Location) -> Option<Objection> {
-    let effect = FileEffect {
-        verb: Verb::Delete,
-        target: location.clone(),
-        recursive: false,
-        elsewhere: false,
-    };
-    deletion::deleting(disk, &[&effect], &Ledger::default(), false)
+    Deletion::of_file(disk, &Earlier::default(), location)
 }

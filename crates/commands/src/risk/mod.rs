@@ -98,7 +98,7 @@ impl StepCheck<'_> {
         let mut objections = Vec::new();
         let content = if self.step.changes_files() { self.written_text() } else { String::new() };
         for effect in &self.step.effects {
-            let disk = self.disk_of(effect);
+            let disk = effect.seen_on(self.disk);
             objections.extend(exposure::exposing(self.line, self.index, effect, disk));
             if effect.verb.changes_target() {
                 objections.extend(self.tampering(effect, &content));
@@ -111,16 +111,11 @@ impl StepCheck<'_> {
     }
 
     fn tampering(&self, effect: &FileEffect, content: &str) -> Option<Objection> {
-        let by_path = tamper::changing(self.disk_of(effect), &effect.target, content);
+        let by_path = tamper::changing(effect.seen_on(self.disk), &effect.target, content);
         if by_path.is_none() && effect.target.anchor == Anchor::Unknown {
             return tamper::mentioning(None, self.line.typed(&self.step.context));
         }
         by_path
-    }
-
-    /// The files among which the effect's target lies, if they can be looked at.
-    fn disk_of(&self, effect: &FileEffect) -> Option<Disk<'_>> {
-        if effect.elsewhere { None } else { self.disk }
     }
 
     /// What the line spells out of the text that the step writes.

@@ -46,7 +46,7 @@ rules! {
     Endless "endless" "repeats without end",
 
     DeleteFiles "delete-files" "deletes files that cannot be got back",
-    OverwriteFile "overwrite-file" "overwrites data, a credential or configuration",
+    OverwriteFile "overwrite-file" "replaces content of which no copy would be kept",
     RecursivePermissions "recursive-permissions" "changes the owner or mode of a whole tree",
     GitDiscard "git-discard" "discards uncommitted changes",
     GitClean "git-clean" "deletes files that git does not track",

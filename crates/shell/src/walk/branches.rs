@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Context, STEP, Status, Walker};
 use crate::budget::Result;
 use crate::scope::{Elements, Variable};
-use crate::tree::{Arm, Link, Node, Template};
+use crate::tree::{Arm, Kind, Link, Node, Part, Template};
 use crate::{Scope, Word};
 
 /// Something that a jump can leave.
@@ -103,6 +103,23 @@ impl Walker<'_> {
             forgot |= self.scope.arguments.take().is_some();
         }
         forgot
+    }
+
+    /// Runs one statement of a sequence, and notes a `cd` in it whose failure would stop nothing.
+    pub(super) fn statement(&mut self, node: &Node) -> Result<Status> {
+        let carries_on = match &node.kind {
+            Kind::Simple { .. } => !self.shell.exits_on_failure,
+            Kind::Chain(_, rest) => {
+                rest.iter().all(|(link, node)| *link == Link::And || does_nothing(node))
+            }
+            _ => false,
+        };
+        let before = self.scope.clone();
+        let status = self.run(node)?;
+        if carries_on && self.scope.folder() != before.folder() {
+            self.scope.folder_on_failure = Some(Rc::new(before.working_folder("$PWD")));
+        }
+        Ok(status)
     }
 
     /// Runs `node` for its status.
@@ -323,4 +340,11 @@ fn common_value(
         both.iter().all(|it| it.and_then(|it| it.elements.first()?.emptiness()) == Some(false));
     let exported = both.iter().flatten().any(|variable| variable.exported);
     Some(Variable { elements: Rc::new([Word::unknown(name, never_empty)]), exported })
+}
+
+/// Whether `node` is a command such as `true`, which only hides a failure.
+fn does_nothing(node: &Node) -> bool {
+    let Kind::Simple { words, .. } = &node.kind else { return false };
+    let name = words.first().map(|word| word.parts.as_slice());
+    matches!(name, Some([Part::Bare(name)]) if matches!(name.as_str(), "true" | ":" | "echo"))
 }

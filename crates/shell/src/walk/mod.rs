@@ -132,7 +132,9 @@ impl Walker<'_> {
     fn compound(&mut self, node: &Node) -> Result<Status> {
         match &node.kind {
             Kind::Simple { assignments, words } => self.simple(node, assignments, words),
-            Kind::Sequence(nodes) => nodes.iter().try_fold(Some(true), |_, node| self.run(node)),
+            Kind::Sequence(nodes) => {
+                nodes.iter().try_fold(Some(true), |_, node| self.statement(node))
+            }
             Kind::Chain(first, rest) => self.chain(first, rest),
             Kind::Pipeline(stages) => self.pipeline(stages),
             Kind::Not(inner) => Ok(self.test(inner)?.map(|status| !status)),

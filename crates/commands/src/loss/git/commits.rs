@@ -1,108 +1,193 @@
 //! The git commands that lose commits or stashes.
 
+use std::path::Path;
+
 use handrail_programs::Rule;
-use handrail_shell::Word;
+use handrail_shell::{Word, quote};
 
-use super::Git;
+use super::GitCommand;
 use crate::objection::Objection;
-use crate::{Count, Unknown};
+use crate::{Count, Git, Unknown};
 
-const KEEP_A_BRANCH: &str = "Keep them on a branch first: `git branch backup`.";
+const BRANCHES: &str = "refs/heads/";
 
-impl Git<'_> {
-    pub fn resetting(&self) -> Option<Objection> {
-        let target = self
-            .usage
-            .operands()
-            .first()
-            .filter(|target| !matches!(target.text.as_str(), "HEAD" | "@"))?;
-        self.going_back_to(target)
-    }
-
+impl GitCommand<'_> {
     /// The objection to giving up the current branch's commits after `target`.
     pub fn going_back_to(&self, target: &Word) -> Option<Objection> {
-        let git = &self.ledger.git;
-        if git.is_kept(git.head()) {
+        let git = &self.earlier.git;
+        if matches!(target.text.as_str(), "HEAD" | "@") || git.is_kept(git.head()) {
             return None;
         }
-        let count = if git.committed {
-            Err(Unknown)
+        let count = if git.has_committed || !target.is_literal() {
+            None
         } else {
-            self.left_behind(target, git.branch.as_deref(), &target.text)
+            self.left_behind(git.branch.as_deref(), &target.text)
         };
-        stranded(count, KEEP_A_BRANCH)
+        stranded(count, "Keep them on a branch first: `git branch backup`.".to_owned())
     }
 
-    /// How many commits only `branch` holds, were it moved to `target`, given that `word` is known.
-    fn left_behind(
-        &self,
-        word: &Word,
-        branch: Option<&str>,
-        target: &str,
-    ) -> Result<usize, Unknown> {
-        let target = self.ledger.git.revision(target);
-        let kept: Vec<&str> =
-            self.ledger.git.kept.iter().chain([&target]).map(String::as_str).collect();
-        self.count(&[word], Count::LeftBehind { branch, kept: &kept })
+    /// The objection to `checkout -B` and its kin, which move a branch that may exist.
+    pub fn recreating_branch(&self) -> Option<Objection> {
+        let branch = self.usage.value("-B -C --force-create")?;
+        let start = self.usage.operands().get(usize::from(self.name == "worktree add"));
+        self.moving(&branch.text, start.map_or("HEAD", |start| &start.text))
     }
 
-    /// The objection to `checkout -B` and `switch -C`, which move a branch that may exist.
-    pub fn moving_branch(&self, options: &str) -> Option<Objection> {
-        self.moving(self.usage.value(options)?, self.usage.operands().first())
-    }
-
-    pub fn forcing_branch(&self) -> Option<Objection> {
-        let (usage, operands) = (self.usage, self.usage.operands());
-        if usage.has_any("-r --remotes -m -c") {
+    pub fn changing_branches(&self, is_forced: bool) -> Option<Objection> {
+        let usage = self.usage;
+        if usage.has_any("-r --remotes") {
             return None;
         }
-        if !usage.has_any("-D -d --delete") {
-            return self.moving(operands.first()?, operands.get(1));
+        if usage.has("-D") || (is_forced && usage.has_any("-d --delete")) {
+            return self.deleting_branches(usage.operands());
         }
+        let renames = usage.has_any("-M -C") || (is_forced && usage.has_any("-m --move -c --copy"));
+        match usage.operands() {
+            [new] if renames || is_forced => self.moving(&new.text, "HEAD"),
+            [old, new] if renames => self.moving(&new.text, &old.text),
+            [branch, start] if is_forced => self.moving(&branch.text, &start.text),
+            _ => None,
+        }
+    }
+
+    pub fn updating_ref(&self) -> Option<Objection> {
+        let (name, values) = self.usage.operands().split_first()?;
+        let branch = name.text.strip_prefix(BRANCHES);
+        if self.usage.has("-d") {
+            return match (branch, name.text.as_str()) {
+                (Some(_), _) => {
+                    self.deleting_branches(&[name.slice(BRANCHES.len()..name.text.len())])
+                }
+                (None, "refs/stash") => self.dropping_stash(),
+                (None, "HEAD") => {
+                    let count = self.count(Count::LeftBehind { branch: None, kept: &[] });
+                    stranded(count, "Keep them on a branch first: `git branch backup`.".to_owned())
+                }
+                (None, _) => None,
+            };
+        }
+        let target = &values.first()?.text;
+        match branch {
+            Some(branch) => self.moving(branch, target),
+            None if name.text == "HEAD" => {
+                self.repository.as_ref().and_then(|_| self.going_back_to(&values[0]))
+            }
+            None => None,
+        }
+    }
+
+    /// The objection to a fetch that forces a remote's branch onto a local one.
+    pub fn fetching(&self, is_forced: bool) -> Option<Objection> {
+        let (remote, refspecs) = self.usage.operands().split_first()?;
+        refspecs.iter().find_map(|refspec| {
+            let (source, destination) = refspec.text.trim_start_matches('+').split_once(':')?;
+            let branch = destination.strip_prefix(BRANCHES).unwrap_or(destination);
+            if !(is_forced || refspec.text.starts_with('+'))
+                || branch.is_empty()
+                || branch.starts_with("refs/")
+            {
+                return None;
+            }
+            // What a remote is known to have is kept anyway.
+            let kept: &[&str] = if remote.text == "." { &[source] } else { &[] };
+            let count = self.count(Count::LeftBehind { branch: Some(branch), kept })?;
+            let is_kept = self.earlier.git.is_kept(branch);
+            if is_kept { None } else { stranded(Some(count), self.backup_advice(branch)) }
+        })
+    }
+
+    fn deleting_branches(&self, branches: &[Word]) -> Option<Objection> {
         let unmerged: Vec<&Word> =
-            operands.iter().filter(|branch| !self.ledger.git.is_kept(&branch.text)).collect();
+            branches.iter().filter(|branch| !self.earlier.git.is_kept(&branch.text)).collect();
         let names: Vec<&str> = unmerged.iter().map(|branch| branch.text.as_str()).collect();
-        let count =
-            if names.is_empty() { Ok(0) } else { self.count(&unmerged, Count::OnlyOn(&names)) };
-        stranded(
-            count,
-            "Let git check that it is merged: `git branch -d BRANCH`, or tag it first: `git tag archive/NAME BRANCH`.",
-        )
+        let are_known = unmerged.iter().all(|branch| branch.is_literal());
+        let instead = match names.as_slice() {
+            [] => return None,
+            [name] if are_known => {
+                format!(
+                    "Tag it first, so that its commits stay: `git tag {} {}`.",
+                    self.quoted(&format!("archive/{name}")),
+                    self.quoted(name)
+                )
+            }
+            _ => "Let git delete only those that are merged: `git branch -d BRANCH`.".to_owned(),
+        };
+        stranded(if are_known { self.count(Count::OnlyOn(&names)) } else { None }, instead)
     }
 
     /// Most forced moves are of branches that do not exist yet, so only a look can object.
-    fn moving(&self, branch: &Word, target: Option<&Word>) -> Option<Objection> {
-        let target = target.map_or("HEAD", |target| target.text.as_str());
-        stranded(Ok(self.left_behind(branch, Some(&branch.text), target).ok()?), KEEP_A_BRANCH)
+    fn moving(&self, branch: &str, target: &str) -> Option<Objection> {
+        stranded(Some(self.left_behind(Some(branch), target)?), self.backup_advice(branch))
+    }
+
+    fn backup_advice(&self, branch: &str) -> String {
+        format!(
+            "Keep them on another branch first: `git branch {} {}`.",
+            self.quoted(&format!("backup/{branch}")),
+            self.quoted(branch)
+        )
+    }
+
+    /// How many commits only `branch`, or the current one, would hold if it moved to `target`.
+    fn left_behind(&self, branch: Option<&str>, target: &str) -> Option<usize> {
+        let git = &self.earlier.git;
+        let target = git.revision(target);
+        let kept: Vec<&str> = git.kept.iter().chain([&target]).map(String::as_str).collect();
+        self.count(Count::LeftBehind { branch, kept: &kept })
     }
 
     pub fn dropping_stash(&self) -> Option<Objection> {
-        let git = &self.ledger.git;
-        let is_drop = self.usage.subcommand()[1].text == "drop";
-        let is_harmless = is_drop && git.applied_stash == Some(self.stash_entry())
-            || !git.stashed && self.count(&[], Count::Stashes) == Ok(0);
-        let instead = "See what it holds with `git stash show -p`, or keep it as a branch: `git stash branch NAME`.";
-        (!is_harmless)
-            .then(|| Objection::new(Rule::GitStashDrop, Rule::GitStashDrop.summary(), instead))
+        let git = &self.earlier.git;
+        let entry = self.stash_entry();
+        let drops_one = self.name == "stash drop";
+        if drops_one && git.applied_stash.as_ref() == Some(&entry) {
+            return None;
+        }
+        if !git.has_stashed {
+            let count = self.count(Count::Stashes);
+            let is_applied =
+                || self.ask(|git, root| git.is_stash_applied(root, &entry)) == Some(true);
+            if count == Some(0) || ((drops_one || count == Some(1)) && is_applied()) {
+                return None;
+            }
+        }
+        let instead = "Leave it in the stash, where it does no harm. To see what it holds: `git stash show -p`.";
+        Some(Objection::new(Rule::GitStashDrop, Rule::GitStashDrop.summary(), instead))
     }
 
-    /// Asks the repository, if it can be seen and the `words` of the question are known.
-    fn count(&self, words: &[&Word], query: Count<'_>) -> Result<usize, Unknown> {
-        let (disk, root) = self
-            .repository
-            .as_ref()
-            .filter(|_| words.iter().all(|word| word.is_literal()))
-            .ok_or(Unknown)?;
-        disk.machine.count(root, query)
+    /// The stash entry that the command names.
+    pub fn stash_entry(&self) -> String {
+        match self.usage.operands().first() {
+            Some(number) if number.text.parse::<u32>().is_ok() => {
+                format!("stash@{{{}}}", number.text)
+            }
+            Some(entry) => entry.text.clone(),
+            None => "stash@{0}".to_owned(),
+        }
+    }
+
+    fn count(&self, query: Count<'_>) -> Option<usize> {
+        self.ask(|git, root| git.count(root, query))
+    }
+
+    /// The repository's answer, if it can be seen and gives one.
+    fn ask<T>(&self, question: impl FnOnce(&dyn Git, &Path) -> Result<T, Unknown>) -> Option<T> {
+        let repository = self.repository.as_ref()?;
+        question(repository.disk.git().ok()?, &repository.root).ok()
+    }
+
+    pub fn quoted(&self, text: &str) -> String {
+        quote(text, self.line.call.dialect).into_owned()
     }
 }
 
-fn stranded(count: Result<usize, Unknown>, instead: &'static str) -> Option<Objection> {
+/// The objection to leaving `count` commits behind, or an unknown number.
+pub(super) fn stranded(count: Option<usize>, instead: String) -> Option<Objection> {
     let does = match count {
-        Ok(0) => return None,
-        Ok(1) => "leaves 1 commit on no branch or remote".to_owned(),
-        Ok(count) => format!("leaves {count} commits on no branch or remote"),
-        Err(Unknown) => "may leave commits on no branch or remote".to_owned(),
+        Some(0) => return None,
+        Some(1) => "leaves 1 commit on no branch or remote".to_owned(),
+        Some(count) => format!("leaves {count} commits on no branch or remote"),
+        None => "may leave commits on no branch or remote".to_owned(),
     };
     Some(Objection::new(Rule::GitLoseCommits, does, instead))
 }

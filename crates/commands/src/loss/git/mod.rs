@@ -1,137 +1,134 @@
 //! What a git command would lose, given the work tree and the branches.
 
 mod commits;
-mod notes;
-mod work_tree;
+mod discard;
+mod earlier;
+mod pathspecs;
+mod removal;
 
 use std::path::PathBuf;
 
-use handrail_programs::Usage;
+use handrail_programs::{Check, Usage};
 use handrail_shell::Word;
 
-use super::ledger::{GitLedger, Ledger};
+pub(super) use earlier::EarlierGit;
+
+use super::earlier::Earlier;
 use crate::disk::{Disk, Zone, located};
-use crate::line::Step;
+use crate::line::{CommandLine, Step};
 use crate::location::Location;
 use crate::objection::Objection;
+use discard::Source;
 
 /// One git command, and what can be known of its repository.
-struct Git<'a> {
+struct GitCommand<'a> {
+    line: &'a CommandLine<'a>,
     step: &'a Step,
     usage: &'a Usage,
-    ledger: &'a mut Ledger,
+    /// The subcommand, such as `stash drop`.
+    name: String,
+    earlier: &'a mut Earlier,
     /// The root of the work tree, or else the folder that the command runs in.
     tree: Location,
-    /// The machine and the root of the work tree, if they can be looked at.
-    repository: Option<(Disk<'a>, PathBuf)>,
+    repository: Option<Repository<'a>>,
 }
 
-/// The ways in which a git command can lose work.
-#[derive(Clone, Copy)]
-enum Loss {
-    Reset,
-    Checkout,
-    Restore,
-    Clean,
-    Remove,
-    Stash,
-    Branch,
-    WorkTree,
+/// A repository that can be looked at.
+struct Repository<'a> {
+    disk: Disk<'a>,
+    /// The root of its work tree.
+    root: PathBuf,
+    /// The folder that the command runs in.
+    folder: PathBuf,
 }
 
-impl Loss {
-    fn of(command: &str, usage: &Usage) -> Option<Self> {
-        let is_forced = usage.has_any("-f --force");
-        Some(match command {
-            "reset" if usage.has("--hard") => Self::Reset,
-            "read-tree" if usage.has("--reset") && usage.has("-u") => Self::Reset,
-            "checkout" | "switch" => Self::Checkout,
-            "restore" => Self::Restore,
-            "checkout-index" if is_forced && !usage.has("--prefix") => Self::Restore,
-            "clean" if !usage.has_any("-n -i --interactive") => Self::Clean,
-            "rm" if is_forced && !usage.has_any("--cached -n") => Self::Remove,
-            "stash drop" | "stash clear" => Self::Stash,
-            "branch" if is_forced || usage.has("-D") => Self::Branch,
-            "worktree remove" if is_forced => Self::WorkTree,
-            _ => return None,
-        })
-    }
-}
-
-impl Git<'_> {
-    /// The places that `pathspecs` name, spelled as a look spells them. With none, the whole tree.
-    fn places(&self, pathspecs: &[Word]) -> Vec<Location> {
-        let place = |word: &Word| {
-            let location = self.step.context.locate(word);
-            match &self.repository {
-                _ if word.text == ":/" => self.tree.clone(),
-                Some((disk, _)) if !location.is_pattern() => {
-                    base_of(*disk, word, &location).map_or(location, |path| located(&path))
-                }
-                Some((disk, _)) => disk.path_of(&location).map_or(location, |path| located(&path)),
-                None => location,
-            }
-        };
-        if pathspecs.is_empty() {
-            vec![self.tree.clone()]
-        } else {
-            pathspecs.iter().map(place).collect()
-        }
-    }
-
-    fn objection(&self, loss: Loss) -> Option<Objection> {
-        match loss {
-            Loss::Reset => self.discarding(&[], true).or_else(|| self.resetting()),
-            Loss::Checkout => {
-                self.checking_out().or_else(|| self.moving_branch("-B -C --force-create"))
-            }
-            Loss::Restore => self.restoring(),
-            Loss::Clean => self.cleaning(),
-            Loss::Remove => self.discarding(self.usage.operands(), true),
-            Loss::Stash => self.dropping_stash(),
-            Loss::Branch => self.forcing_branch(),
-            Loss::WorkTree => self.removing_work_tree(),
-        }
-    }
-}
-
-/// The path of a pathspec up to its first wildcard. Git follows no final link, but the working
-/// folder may have been entered through one.
-fn base_of(disk: Disk<'_>, word: &Word, location: &Location) -> Option<PathBuf> {
-    let base = disk.target(location)?.base;
-    Some(if word.text == "." { disk.machine.resolve(&base) } else { base })
-}
-
-/// The objection to a git command. Also notes in the `ledger` what the command saves.
-pub(crate) fn assess(
+/// The objection to a step, if it is a git command. Also notes what the command saves.
+pub(super) fn check(
+    line: &CommandLine<'_>,
     step: &Step,
-    disk: Option<Disk<'_>>,
-    ledger: &mut Ledger,
+    earlier: &mut Earlier,
 ) -> Option<Objection> {
+    if !step.cases.iter().any(|case| case.check == Some(Check::Git)) || step.is_dry_run() {
+        return None;
+    }
     let usage = step.usage.as_ref()?;
     let folder = step.context.locate(&Word::literal("."));
-    let command =
-        usage.subcommand().iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
-    let seen = disk.and_then(|disk| Some((disk, disk.target(&folder)?)));
-    let is_redirected = step.value("--git-dir --work-tree").is_some()
-        || ["GIT_DIR", "GIT_WORK_TREE"]
-            .iter()
-            .any(|name| step.context.scope.exported(name).is_some());
-    let repository = seen.as_ref().filter(|_| !is_redirected).and_then(|(disk, target)| {
-        Some((*disk, disk.work_tree(&disk.machine.resolve(&target.base))?))
-    });
-    let loss = Loss::of(&command, usage).filter(|_| {
-        let is_disposable = seen.as_ref().map_or(folder.is_temporary(), |(disk, target)| {
-            disk.zone(&folder, target) == Zone::Disposable
-        });
-        !is_disposable && !ledger.is_created(&folder)
-    });
-    let tree = repository.as_ref().map_or(folder, |(_, root)| located(root));
-    if ledger.git.tree.as_ref() != Some(&tree) {
-        ledger.git = GitLedger { tree: Some(tree.clone()), ..GitLedger::default() };
-    }
-    let mut git = Git { step, usage, ledger, tree, repository };
-    let objection = loss.and_then(|loss| git.objection(loss));
-    git.note(&command);
+    let disk = line.disk(&step.context);
+    let repository = disk.and_then(|disk| Repository::around(disk, step, &folder));
+    let is_scratch = earlier.is_created(&folder) || is_disposable(disk, &folder);
+
+    let tree = repository.as_ref().map_or(folder, |repository| located(&repository.root));
+    earlier.enter_work_tree(&tree);
+    let name = crate::line::join(usage.subcommand());
+    let mut command = GitCommand { line, step, usage, name, earlier, tree, repository };
+    let objection = if is_scratch { None } else { command.objection() };
+    command.note();
     objection
+}
+
+fn is_disposable(disk: Option<Disk<'_>>, folder: &Location) -> bool {
+    let Some((disk, target)) = disk.and_then(|disk| Some((disk, disk.target(folder)?))) else {
+        return folder.is_temporary();
+    };
+    match disk.zone(folder, &target) {
+        Zone::Disposable => true,
+        Zone::Project(_) => false,
+        Zone::Elsewhere => disk.machine.is_agents_own(&target.base, crate::Reach::Swept),
+    }
+}
+
+impl<'a> Repository<'a> {
+    fn around(disk: Disk<'a>, step: &Step, folder: &Location) -> Option<Self> {
+        let is_set = |variable: &&str| step.context.scope.exported(variable).is_some();
+        if step.value("--git-dir --work-tree").is_some()
+            || ["GIT_DIR", "GIT_WORK_TREE"].iter().any(is_set)
+            || folder.is_pattern()
+        {
+            return None;
+        }
+        let folder = disk.path_of(folder)?;
+        Some(Self { disk, root: disk.work_tree(&folder)?, folder })
+    }
+}
+
+impl GitCommand<'_> {
+    fn objection(&self) -> Option<Objection> {
+        let usage = self.usage;
+        let is_forced = usage.has_any("-f --force");
+        let gives_up = usage.has_any("--abort --skip");
+        match self.name.as_str() {
+            "reset" if usage.has("--hard") => {
+                self.resetting(Source::Commit(usage.operands().first()))
+            }
+            "reset" if usage.has("--merge") => self.resetting(Source::BeforeMerge),
+            "read-tree" if usage.has("--reset") && usage.has("-u") => {
+                self.resetting(Source::Commit(usage.operands().first()))
+            }
+            "rebase" if gives_up => self.discarding(&[], Source::Commit(None)),
+            "merge" | "cherry-pick" | "revert" | "am" if gives_up => {
+                self.discarding(&[], Source::BeforeMerge)
+            }
+            "checkout" | "switch" => self.checking_out().or_else(|| self.recreating_branch()),
+            "restore" => self.restoring(),
+            "checkout-index" if is_forced && !usage.has("--prefix") => {
+                self.discarding(&self.path_operands(usage.operands()), Source::Index)
+            }
+            "apply" if usage.has_any("-R --reverse") && !usage.has_any("--cached --check") => {
+                self.reversing_diff()
+            }
+            "rm" if is_forced && !usage.has_any("--cached -n") => {
+                self.discarding(&self.path_operands(usage.operands()), Source::Nothing)
+            }
+            "submodule update" if is_forced => self.resetting_submodules(),
+            "submodule deinit" if is_forced => self.removing_submodules(),
+            "clean" if !usage.has_any("-n -i --interactive") => self.cleaning(),
+            "worktree remove" => self.removing_work_tree(is_forced),
+            "worktree add" => self.recreating_branch(),
+            "stash drop" | "stash clear" => self.dropping_stash(),
+            "branch" => self.changing_branches(is_forced),
+            "update-ref" => self.updating_ref(),
+            "fetch" | "pull" => self.fetching(is_forced),
+            _ => None,
+        }
+    }
 }

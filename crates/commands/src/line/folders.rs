@@ -1,0 +1,53 @@
+//! Finds out where a command runs when the `cd` before it fails.
+
+use handrail_programs::matches;
+use handrail_shell::{HoleKind, Word};
+
+use super::walker::Walker;
+use super::{Context, Step};
+use crate::location::Location;
+
+/// How many earlier commands are searched for one that makes the folder.
+const REACH: usize = 256;
+/// Commands that make the folders that they name, or that test for them.
+const PREPARES: &str = "{mkdir,md,new-item,ni,mv,move-item,cp,copy-item,ln,[,test,test-path}";
+
+impl Walker<'_> {
+    /// Moves `context` back to where the line was, if it follows an unchecked `cd` to a folder that
+    /// is not there. Should a program make that folder first, there is nothing old in it to lose.
+    pub fn allow_for_failed_cd(&self, context: &mut Context) {
+        let (Some(before), Some(wanted)) =
+            (context.scope.folder_on_failure(), context.scope.folder())
+        else {
+            return;
+        };
+        let is_known = wanted
+            .holes
+            .iter()
+            .all(|hole| matches!(hole.kind, HoleKind::Home | HoleKind::WorkingFolder));
+        // In a branch, the condition has most likely made sure of the folder.
+        if !is_known || context.conditional {
+            return;
+        }
+        let location = context.locate(&Word::literal("."));
+        let is_missing = self
+            .line
+            .path(&location, context)
+            .is_some_and(|path| self.line.machine.kind(&path).is_none());
+        if is_missing
+            && !self.line.steps.iter().rev().take(REACH).any(|step| prepares(step, &location))
+        {
+            let before = before.clone();
+            context.missed_folder = Some(location.to_string().into());
+            context.scope.enter(&before);
+        }
+    }
+}
+
+fn prepares(step: &Step, folder: &Location) -> bool {
+    let is_related = |word: &Word| {
+        let named = step.context.locate(word);
+        !named.parts.is_empty() && (named.contains(folder) || folder.contains(&named))
+    };
+    matches(PREPARES, &step.name) && step.words[1..].iter().any(is_related)
+}

@@ -1,0 +1,128 @@
+//! Reads git's shorthands: abbreviated options, aliases and `submodule foreach`.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use handrail_core::Dialect;
+use handrail_programs::{Case, matches};
+use handrail_shell::Word;
+
+use super::step::join_quoted;
+use super::walker::{Outcome, Walker};
+use super::wrappers::inner_context;
+use super::{Context, Step};
+
+/// Commands that no alias can replace, and that the program data does not name. Git is not asked about these.
+const BUILT_IN: &str = "{archive,bisect,bundle,check-*,cherry,count-objects,diff-*,format-patch,fsck,lfs,maintenance,name-rev,\
+    notes,repack,replace,rerere,show-*,sparse-checkout,stash,submodule,symbolic-ref,update-index,var,verify-*,version,worktree,write-tree}";
+
+/// The long options that decide what a command loses. Git takes any unambiguous start of one.
+const DECISIVE_OPTIONS: [(&str, &str); 10] = [
+    ("reset", "--hard --merge --soft --recurse-submodules"),
+    (
+        "checkout",
+        "--force --ours --theirs --merge --patch --recurse-submodules --pathspec-from-file",
+    ),
+    ("switch", "--force --force-create --discard-changes --recurse-submodules"),
+    ("restore", "--staged --worktree --source --patch --recurse-submodules --pathspec-from-file"),
+    ("clean", "--force --dry-run --exclude --interactive"),
+    ("{rm,worktree,fetch,checkout-index}", "--force --cached --dry-run"),
+    ("branch", "--delete --force --move --copy --remotes"),
+    ("push", "--force --force-with-lease --delete --mirror --prune --dry-run"),
+    ("{merge,rebase,cherry-pick,revert,am}", "--abort --skip --continue"),
+    ("{gc,stash}", "--prune --include-untracked --all"),
+];
+
+/// The words of a git command, with abbreviated options spelled out.
+pub(super) fn with_whole_options(words: Rc<[Word]>) -> Rc<[Word]> {
+    if !words.iter().any(|word| word.text.len() > 2 && word.text.starts_with("--")) {
+        return words;
+    }
+    let options_of =
+        |word: &Word| DECISIVE_OPTIONS.iter().find(|(commands, _)| matches(commands, &word.text));
+    let Some((at, (_, options))) =
+        words.iter().enumerate().find_map(|(at, word)| Some((at, options_of(word)?)))
+    else {
+        return words;
+    };
+    let mut whole = words.to_vec();
+    for word in whole[at..].iter_mut().take_while(|word| word.text != "--") {
+        let given = word.text.split('=').next().unwrap_or_default();
+        let mut fitting =
+            options.split(' ').filter(|option| given.len() > 2 && option.starts_with(given));
+        if let (Some(option), None) = (fitting.next(), fitting.next()) {
+            let mut spelled = Word { span: word.span, ..Word::literal(option) };
+            spelled.push(&word.slice(given.len()..word.text.len()));
+            *word = spelled;
+        }
+    }
+    whole.into()
+}
+
+impl Walker<'_> {
+    /// Reads what a git command stands for, if it is an alias.
+    pub fn git_alias(&mut self, index: usize) -> Outcome {
+        let step = &self.line.steps[index];
+        let Some(usage) = &step.usage else { return Ok(()) };
+        let ([], [name, ..]) = (usage.subcommand(), usage.operands()) else { return Ok(()) };
+        let key = format!("alias.{}", name.text.to_lowercase());
+        if matches(BUILT_IN, &name.text) || self.open.contains(&key) {
+            return Ok(());
+        }
+        let tree = self.work_tree(&step.context);
+        let Some(alias) = self.git_setting(step, tree.as_deref(), &key) else { return Ok(()) };
+
+        let after_name =
+            step.words.iter().position(|word| word == name).map_or(step.words.len(), |at| at + 1);
+        let arguments = join_quoted(&step.words[after_name..], Dialect::Bash);
+        let mut context = inner_context(step, &Case::default());
+        context.dialect = Dialect::Bash;
+        context.source = Some(format!("git alias `{}`", name.text).into());
+        let script = match alias.strip_prefix('!') {
+            Some(script) => {
+                if let Some(tree) = &tree {
+                    context.scope.enter(&Word::literal(tree.to_string_lossy()));
+                }
+                format!("{script} {arguments}")
+            }
+            None => format!("git {alias} {arguments}"),
+        };
+        self.open.push(key);
+        self.script(&script, &context)?;
+        self.open.pop();
+        Ok(())
+    }
+
+    /// `context` in each submodule, or as it is if the work tree cannot be seen.
+    pub fn in_submodules(&self, step: &Step, context: Context) -> Vec<Context> {
+        let (Some(disk), Some(tree)) = (self.line.disk(&context), self.work_tree(&context)) else {
+            return vec![context];
+        };
+        let mut submodules = disk.submodules(&tree);
+        let mut searched = 0;
+        while step.has_any("--recursive")
+            && let Some(submodule) = submodules.get(searched)
+        {
+            submodules.extend(disk.submodules(submodule));
+            searched += 1;
+        }
+        submodules
+            .iter()
+            .map(|submodule| context.entering(&Word::literal(submodule.to_string_lossy())))
+            .collect()
+    }
+
+    fn work_tree(&self, context: &Context) -> Option<PathBuf> {
+        let disk = self.line.disk(context)?;
+        disk.work_tree(&disk.machine.resolve(&self.folder(context)?))
+    }
+
+    fn git_setting(&self, step: &Step, tree: Option<&Path>, key: &str) -> Option<String> {
+        let given =
+            step.words.iter().find_map(|word| word.text.strip_prefix(key)?.strip_prefix('='));
+        match given {
+            Some(value) => Some(value.to_owned()),
+            None => self.line.machine.git()?.setting(tree?, key),
+        }
+    }
+}

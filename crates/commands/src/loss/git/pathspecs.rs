@@ -1,0 +1,108 @@
+//! The files that a git command names.
+
+use std::path::Path;
+
+use handrail_programs::matches;
+use handrail_shell::{HoleKind, Word};
+
+use super::{GitCommand, Repository};
+use crate::disk::located;
+use crate::location::Location;
+use crate::{Files, names};
+
+impl GitCommand<'_> {
+    /// `operands`, or the lines of the file that `--pathspec-from-file` names. If those cannot be
+    /// read, they may name anything.
+    pub fn path_operands(&self, operands: &[Word]) -> Vec<Word> {
+        let context = &self.step.context;
+        let text = match self.usage.value("--pathspec-from-file") {
+            Some(file) if file.text != "-" => self.line.read(file, context),
+            Some(_) => self.line.input_text(context),
+            None if self.usage.has("--stdin") => self.line.input_text(context),
+            None => return operands.to_vec(),
+        };
+        match text {
+            Some(text) if !text.contains('"') => {
+                text.lines().filter(|line| !line.is_empty()).map(Word::literal).collect()
+            }
+            _ => vec![Word::literal(":/")],
+        }
+    }
+
+    /// The pathspecs that git would get for `words`.
+    pub fn pathspecs(&self, repository: &Repository<'_>, words: &[Word]) -> Vec<String> {
+        let literal = |path: &Path| format!(":(literal){}", path.display());
+        let mut specs = Vec::new();
+        for word in words {
+            if word.is_literal() {
+                specs.push(word.text.clone());
+                continue;
+            }
+            let is_known = |kind: &HoleKind| {
+                matches!(kind, HoleKind::Wildcard | HoleKind::Home | HoleKind::WorkingFolder)
+            };
+            if !word.holes.iter().all(|hole| is_known(&hole.kind)) {
+                return vec![":/".to_owned()];
+            }
+            let paths = repository.disk.paths(&self.step.context.locate(word));
+            // The shell hands on a wildcard that finds nothing, and git then tries it at any depth.
+            if paths.is_empty() {
+                specs.push(word.text.clone());
+            }
+            specs.extend(paths.iter().map(|path| literal(path)));
+        }
+        specs
+    }
+
+    /// The places that `words` name, spelled as a look spells them. With none, the whole tree.
+    pub fn places(&self, words: &[Word]) -> Vec<Location> {
+        if words.is_empty() {
+            return vec![self.tree.clone()];
+        }
+        words.iter().map(|word| self.place(word)).collect()
+    }
+
+    fn place(&self, word: &Word) -> Location {
+        if word.text == ":/" {
+            return self.tree.clone();
+        }
+        let location = self.step.context.locate(word);
+        let Some(Repository { disk, .. }) = self.repository else { return location };
+        // Git follows no final link, but the working folder may have been entered through one.
+        let path = if word.text == "." || location.is_pattern() {
+            disk.path_of(&location)
+        } else {
+            disk.target(&location).map(|target| target.base)
+        };
+        path.map_or(location, |path| located(&path))
+    }
+
+    /// Whether an operand of `checkout` is a path, and not a branch.
+    pub fn is_path(&self, word: &Word) -> bool {
+        let text = word.text.as_str();
+        if matches("{.,..,./*,../*,*/,:?*}", text)
+            || text.contains(['*', '?', '['])
+            || text == "$(:)"
+        {
+            return true;
+        }
+        let location = self.step.context.locate(word);
+        match self
+            .repository
+            .as_ref()
+            .and_then(|repository| Some((repository.disk, repository.disk.path(&location)?)))
+        {
+            Some((disk, path)) => disk.machine.kind(&path).is_some(),
+            None => {
+                names::is_source_file(text)
+                    || matches("{src,lib,app,Makefile,Dockerfile,.git?*}", text)
+            }
+        }
+    }
+}
+
+impl Repository<'_> {
+    pub fn files<'a>(&'a self, specs: &'a [String]) -> Files<'a> {
+        if specs.is_empty() { Files::All } else { Files::Pathspecs { folder: &self.folder, specs } }
+    }
+}

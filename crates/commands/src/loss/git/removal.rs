@@ -1,0 +1,215 @@
+//! The git commands that delete files which git does not hold.
+
+use std::path::{Path, PathBuf};
+
+use handrail_core::Effect;
+use handrail_programs::Rule;
+use handrail_shell::Word;
+
+use super::{GitCommand, Repository};
+use crate::disk::located;
+use crate::loss::LEAVE_IT;
+use crate::loss::survey::{Doomed, Survey};
+use crate::loss::work::Loss;
+use crate::objection::Objection;
+use crate::{Count, Reach, State, Unknown};
+
+/// Advice spares at most this many paths by name.
+const MAX_SPARED: usize = 8;
+
+impl GitCommand<'_> {
+    pub fn cleaning(&self) -> Option<Objection> {
+        const PREVIEW: &str =
+            "Preview it by adding `-n`, and then name only the paths that should go.";
+        let here = [Word::literal(".")];
+        let operands = self.usage.operands();
+        let paths = if operands.is_empty() { &here } else { operands };
+        let Some(repository) = &self.repository else {
+            let furthest =
+                if self.usage.has_any("-x -X") { State::Ignored } else { State::Untracked };
+            let is_lost =
+                |place| !self.earlier.git.saved.covers(place, furthest) && !place.is_product();
+            let is_any_lost = self.places(paths).iter().any(is_lost);
+            return is_any_lost.then(|| {
+                Objection::new(Rule::GitClean, "deletes the files that git does not track", PREVIEW)
+            });
+        };
+        let doomed = match self.cleaned(repository, paths) {
+            Ok(doomed) => doomed,
+            Err(unknown) => {
+                return Some(Objection::new(
+                    Rule::GitClean,
+                    format!("deletes {}", Loss::Unknown(unknown)),
+                    PREVIEW,
+                ));
+            }
+        };
+        let loss =
+            Loss::of(Survey::deleting(repository.disk, &repository.root, self.earlier, &doomed))?;
+        let instead =
+            self.sparing_advice(repository, &doomed, &loss).unwrap_or_else(|| PREVIEW.to_owned());
+        Some(deleting(Rule::GitClean, &loss, doomed, instead))
+    }
+
+    /// What git says that it would clean away.
+    fn cleaned(&self, repository: &Repository<'_>, paths: &[Word]) -> Result<Doomed, Unknown> {
+        let usage = self.usage;
+        let git = repository.disk.git()?;
+        let mut arguments: Vec<String> = ["-d", "-x", "-X"]
+            .into_iter()
+            .filter(|flag| usage.has(flag))
+            .map(str::to_owned)
+            .collect();
+        // A second `-f` takes nested repositories too.
+        arguments.extend(std::iter::repeat_n("-f".to_owned(), force_count(usage.words()).min(2)));
+        let patterns = usage.values("-e").chain(usage.values("--exclude"));
+        arguments.extend(patterns.map(|pattern| format!("--exclude={}", pattern.text)));
+        let specs = self.pathspecs(repository, paths);
+        // Any pathspec makes git enter folders, so none may be added.
+        if !usage.operands().is_empty() {
+            arguments.push("--".to_owned());
+            arguments.extend_from_slice(&specs);
+        }
+        let mut cleaned = git.would_clean(&repository.root, &repository.folder, &arguments)?;
+        if self.earlier.git.has_unstaged && !usage.has("-X") {
+            let changes = git.status(&repository.root, repository.files(&specs), false)?;
+            cleaned.extend(
+                changes
+                    .into_iter()
+                    .filter(|change| change.state == State::Added)
+                    .map(|change| change.path),
+            );
+        }
+        let spelled: Vec<PathBuf> = specs.iter().map(|spec| repository.folder.join(spec)).collect();
+        let with_reach = |path: PathBuf| {
+            let reach = if spelled.contains(&path) { Reach::Named } else { Reach::Swept };
+            (path, reach)
+        };
+        Ok(cleaned.into_iter().map(with_reach).collect())
+    }
+
+    /// The options that would keep `git clean` from the work in `loss`, if they are few.
+    fn sparing_advice(
+        &self,
+        repository: &Repository<'_>,
+        doomed: &Doomed,
+        loss: &Loss,
+    ) -> Option<String> {
+        let at_stake = loss.paths()?;
+        let mut options = Vec::new();
+        for path in doomed.keys().filter(|path| at_stake.iter().any(|file| file.starts_with(path)))
+        {
+            let name = path
+                .strip_prefix(&repository.root)
+                .ok()?
+                .to_str()?
+                .replace(std::path::MAIN_SEPARATOR, "/");
+            if name.contains(['*', '?', '[', '\\', '!', '#']) {
+                return None;
+            }
+            // With `-X`, a pattern adds to what is ignored, and so only a negated one spares a file.
+            let pattern = if self.usage.has("-X") { format!("!{name}") } else { name };
+            options.push(format!("-e {}", self.quoted(&pattern)));
+        }
+        (options.len() <= MAX_SPARED)
+            .then(|| format!("Spare that work by adding these options: `{}`.", options.join(" ")))
+    }
+
+    pub fn removing_work_tree(&self, is_forced: bool) -> Option<Objection> {
+        let word = self.usage.operands().first()?;
+        let found = self
+            .repository
+            .as_ref()
+            .and_then(|repository| Some((repository, self.work_tree_named(repository, word)?)));
+        let Some((repository, tree)) = found else {
+            let location = self.step.context.locate(word);
+            // Git refuses a path that is no work tree, and without force, one with changes.
+            let is_absent = self.repository.is_some() && word.is_literal();
+            let is_harmless = !is_forced || is_absent || location.is_temporary();
+            let instead = "Let git check for changes: `git worktree remove PATH`.";
+            let does = "deletes whatever is uncommitted in that work tree";
+            return (!is_harmless).then(|| Objection::new(Rule::GitDiscard, does, instead));
+        };
+        let doomed = Doomed::from([(tree.clone(), Reach::Swept)]);
+        let mut work = Survey::deleting(repository.disk, &tree, self.earlier, &doomed);
+        if !is_forced && let Ok(work) = &mut work {
+            work.files.retain(|file| {
+                matches!(file.state, State::Ignored | State::AssumedUnchanged | State::Skipped)
+            });
+        }
+        match Loss::of(work) {
+            Some(loss) => Some(deleting(Rule::GitDiscard, &loss, doomed, LEAVE_IT.to_owned())),
+            None if self.earlier.has_kept_head_of(&located(&tree)) => None,
+            None => {
+                let count = repository.disk.git().ok()?.count(&tree, Count::Detached).ok()?;
+                let tree = self.quoted(&tree.to_string_lossy());
+                super::commits::stranded(
+                    Some(count),
+                    format!("Keep them on a branch first: `git -C {tree} branch backup`."),
+                )
+            }
+        }
+    }
+
+    /// The linked work tree with that path, or whose path ends in that name.
+    fn work_tree_named(&self, repository: &Repository<'_>, word: &Word) -> Option<PathBuf> {
+        let disk = repository.disk;
+        let trees = disk.git().ok()?.work_trees(&repository.root).ok()?;
+        let linked: Vec<PathBuf> =
+            trees.iter().skip(1).map(|tree| disk.machine.resolve(tree)).collect();
+        let path = disk.path_of(&self.step.context.locate(word));
+        let by_name = linked.iter().find(|tree| tree.ends_with(Path::new(&word.text)));
+        let tree = linked.iter().find(|tree| Some(*tree) == path.as_ref()).or(by_name)?;
+        disk.is_folder(tree).then(|| tree.clone())
+    }
+
+    /// The objection to `git submodule deinit --force`.
+    pub fn removing_submodules(&self) -> Option<Objection> {
+        let Some(repository) = &self.repository else {
+            let instead = "Let git check for changes: `git submodule deinit PATH`.";
+            return Some(Objection::new(
+                Rule::GitDiscard,
+                "deletes whatever is uncommitted in those submodules",
+                instead,
+            ));
+        };
+        let submodules = self.named_submodules(repository);
+        let doomed: Doomed =
+            submodules.iter().flatten().map(|path| (path.clone(), Reach::Swept)).collect();
+        let work = submodules.and_then(|_| {
+            Survey::deleting(repository.disk, &repository.root, self.earlier, &doomed)
+        });
+        Some(deleting(Rule::GitDiscard, &Loss::of(work)?, doomed, LEAVE_IT.to_owned()))
+    }
+
+    /// The checked-out submodules that the operands name, or all of them.
+    pub fn named_submodules(&self, repository: &Repository<'_>) -> Result<Vec<PathBuf>, Unknown> {
+        let specs = self.pathspecs(repository, self.usage.operands());
+        let changes =
+            repository.disk.git()?.status(&repository.root, repository.files(&specs), false)?;
+        Ok(changes
+            .into_iter()
+            .filter(|change| change.state == State::Submodule)
+            .map(|change| change.path)
+            .collect())
+    }
+}
+
+fn deleting(rule: Rule, loss: &Loss, doomed: Doomed, instead: String) -> Objection {
+    let paths = loss.paths().unwrap_or_else(|| doomed.into_keys().collect());
+    Objection::new(rule, format!("deletes {loss}"), instead)
+        .with(paths.into_iter().map(Effect::Deletes))
+}
+
+fn force_count(words: &[Word]) -> usize {
+    let count = |word: &Word| match word.text.strip_prefix('-') {
+        Some("-force") => 1,
+        Some(letters) if !letters.starts_with('-') => letters
+            .chars()
+            .take_while(|&letter| letter != 'e')
+            .filter(|&letter| letter == 'f')
+            .count(),
+        _ => 0,
+    };
+    words.iter().map(count).sum()
+}

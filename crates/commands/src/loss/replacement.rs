@@ -1,0 +1,245 @@
+//! What replacing the content of a file would lose.
+
+use std::path::{Path, PathBuf};
+
+use handrail_core::Effect;
+use handrail_programs::{Rule, Trait, matches};
+use handrail_shell::{RedirectMode, Word};
+
+use super::earlier::Earlier;
+use super::survey::{Doomed, Survey};
+use super::work::Loss;
+use crate::disk::{Disk, Target, Zone, file_name, located};
+use crate::line::{CommandLine, Feed, FileEffect, Place, Step, Verb};
+use crate::location::Location;
+use crate::objection::Objection;
+use crate::{FileKind, GitView, Reach, is_product, names};
+
+const WRITE_ELSEWHERE: &str = "Write to a new path, or change only the part that must change.";
+/// How many of the files under a copied folder are looked at.
+const MAX_COPIED: usize = 2_000;
+
+/// The objections to what a step writes over.
+pub(super) fn check(line: &CommandLine<'_>, step: &Step, earlier: &Earlier) -> Vec<Objection> {
+    let mut objections = Vec::new();
+    for effect in &step.effects {
+        let disk = effect.seen_on(line.disk(&step.context));
+        let replacement = Replacement { disk, earlier, saves_first: true };
+        objections.extend(match &effect.verb {
+            Verb::Overwrite | Verb::Edit => replacement.by_write(line, step, effect),
+            Verb::Copy(landing) | Verb::Move(landing) if step.overwrites(landing) => {
+                replacement.by_transfer(&effect.target, landing)
+            }
+            _ => None,
+        });
+    }
+    objections
+}
+
+/// The circumstances of a write.
+pub(super) struct Replacement<'a> {
+    pub disk: Option<Disk<'a>>,
+    pub earlier: &'a Earlier,
+    /// The project's unsaved work is copied before it happens, as far as that can be done.
+    pub saves_first: bool,
+}
+
+impl Replacement<'_> {
+    fn by_write(
+        &self,
+        line: &CommandLine<'_>,
+        step: &Step,
+        effect: &FileEffect,
+    ) -> Option<Objection> {
+        let location = &effect.target;
+        let is_remote = effect.elsewhere || step.context.place == Place::Remote;
+        if is_remote && location.controls_logins() {
+            let does = format!("changes who may log in, through {location}");
+            let instead = "Tell the user what should change, and let them make the change.";
+            return Some(
+                self.objection(Objection::new(Rule::UserAccounts, does, instead), location),
+            );
+        }
+        if location.is_device() {
+            return self.of(location);
+        }
+        if effect.verb == Verb::Edit {
+            let rewrites = self.disk.is_some()
+                && matches("{sed,gsed,perl,ruby,yq}", &step.name)
+                && step.has_any("-i --in-place");
+            return if rewrites { self.of(location) } else { None };
+        }
+        // `[ -f .env ] || cp .env.example .env` only creates.
+        let tested = self.earlier.tested.get(location);
+        if tested.is_some_and(|&if_missing| if_missing || step.context.conditional) {
+            return None;
+        }
+        if self.may_have_content(location) && reads_what_it_empties(line, step, location) {
+            let does = format!(
+                "empties {location} before reading it, since it is the input and the output at once"
+            );
+            let instead = "Write to another file, then move that into place: `COMMAND > FILE.new && mv FILE.new FILE`.";
+            return Some(
+                self.objection(Objection::new(Rule::OverwriteFile, does, instead), location),
+            );
+        }
+        // Nobody creates a database by redirecting nothing into it, and an upload meets the live one.
+        let destroys = effect.elsewhere || writes_next_to_nothing(step);
+        if self.disk.is_none() && destroys && location.is_live_database() {
+            return Some(self.plain_objection(location));
+        }
+        self.of(location)
+    }
+
+    /// The objection to the files that a wildcard or a folder brings down on existing ones.
+    fn by_transfer(&self, source: &Location, landing: &Location) -> Option<Objection> {
+        let disk = self.disk?;
+        let mut pending = disk.landings(source, landing);
+        // A single file is judged by the write that the step makes as well.
+        pending.retain(|(from, _)| landing.is_pattern() || disk.is_folder(from));
+        for _ in 0..MAX_COPIED {
+            let (from, to) = pending.pop()?;
+            if disk.is_folder(&from) && disk.is_folder(&to) && !located(&to).is_sure_product() {
+                for child in disk.machine.list(&from).unwrap_or_default() {
+                    let landed = to.join(file_name(&child));
+                    pending.push((child, landed));
+                }
+            } else if let Some(objection) = self.of_path(disk, landing, &to)
+                && !disk.machine.have_same_content(&from, &to)
+            {
+                return Some(objection);
+            }
+        }
+        None
+    }
+
+    /// The objection to replacing what is at `location`.
+    pub fn of(&self, location: &Location) -> Option<Objection> {
+        if location.is_device() {
+            let does = format!("writes over the device {location}");
+            return Some(self.objection(
+                Objection::new(Rule::DiskWrite, does, "Write to an image file instead."),
+                location,
+            ));
+        }
+        let earlier = self.earlier;
+        if location.is_pattern()
+            || earlier.is_created(location)
+            || earlier.is_copied(location)
+            || earlier.is_moved_away(location)
+        {
+            return None;
+        }
+        match self.disk.and_then(|disk| Some((disk, disk.path(location)?))) {
+            Some((disk, path)) => self.of_path(disk, location, &path),
+            None => location.is_standing_configuration().then(|| self.plain_objection(location)),
+        }
+    }
+
+    fn of_path(&self, disk: Disk<'_>, location: &Location, path: &Path) -> Option<Objection> {
+        if !matches!(disk.machine.kind(path)?, FileKind::File | FileKind::Link) {
+            return None;
+        }
+        let target = Target::at(disk.machine.resolve(path));
+        let path = &target.base;
+        if !disk.is_file(path) {
+            return None;
+        }
+        let loss = match disk.zone(location, &target) {
+            Zone::Disposable => None,
+            Zone::Project(_)
+                if self.saves_first
+                    && !located(path).is_git_data()
+                    && disk.machine.would_be_saved(path) =>
+            {
+                None
+            }
+            Zone::Project(root) => self.unsaved(disk, &root, path),
+            Zone::Elsewhere => self.outside(disk, &target),
+        }?;
+        let does = match &loss {
+            Loss::Work(_) => format!("replaces {loss}, of which no copy would be kept"),
+            _ => format!("replaces {loss}"),
+        };
+        Some(
+            Objection::new(Rule::OverwriteFile, does, WRITE_ELSEWHERE)
+                .with([Effect::Replaces(path.clone())]),
+        )
+    }
+
+    fn unsaved(&self, disk: Disk<'_>, root: &Path, path: &Path) -> Option<Loss> {
+        let doomed = Doomed::from([(PathBuf::from(path), Reach::Named)]);
+        Loss::of(Survey::deleting(disk, root, self.earlier, &doomed))
+    }
+
+    fn outside(&self, disk: Disk<'_>, target: &Target) -> Option<Loss> {
+        let path = &target.base;
+        let spelled = disk.spell(target);
+        let view = GitView::Untracked { top: path };
+        let is_harmless = spelled.is_sure_product()
+            || spelled.is_agents_notebook()
+            || disk.machine.is_agents_own(path, Reach::Named)
+            || (!names::is_precious(spelled.name())
+                && is_product(disk.machine, path.parent()?, path, FileKind::File, view))
+            || disk.work_tree(path).is_some_and(|tree| self.unsaved(disk, &tree, path).is_none());
+        (!is_harmless).then_some(Loss::Outside(spelled))
+    }
+
+    fn may_have_content(&self, location: &Location) -> bool {
+        match self.disk.and_then(|disk| Some((disk, disk.path_of(location)?))) {
+            Some((disk, path)) => disk.is_file(&path),
+            None => !location.to_string().starts_with("/dev/"),
+        }
+    }
+
+    fn plain_objection(&self, location: &Location) -> Objection {
+        self.objection(
+            Objection::new(Rule::OverwriteFile, format!("replaces {location}"), WRITE_ELSEWHERE),
+            location,
+        )
+    }
+
+    fn objection(&self, objection: Objection, location: &Location) -> Objection {
+        objection.with([Effect::Replaces(location.at_stake(self.disk))])
+    }
+}
+
+fn writes_next_to_nothing(step: &Step) -> bool {
+    step.words.is_empty()
+        || step.is(Trait::Echoes)
+        || matches("{:,true}", &step.name)
+        || step.operands().first().is_some_and(|source| source.text == "/dev/null")
+}
+
+/// Whether `file` is emptied as the pipeline starts, while a command of that pipeline is to read it.
+fn reads_what_it_empties(line: &CommandLine<'_>, step: &Step, file: &Location) -> bool {
+    let redirected =
+        step.redirects.iter().filter(|redirect| redirect.mode == RedirectMode::Truncate);
+    let mut emptied: Vec<&Word> = redirected.map(|redirect| &redirect.target).collect();
+    if step.name == "tee" {
+        emptied.extend(step.operands());
+    }
+    // Two words with unknown parts name the same file only if they are spelled alike.
+    let Some(spelling) = emptied.into_iter().find(|word| step.context.locate(word) == *file) else {
+        return false;
+    };
+    let reads = |reader: &Step| {
+        let is_file = |word: &Word| {
+            let is_comparable =
+                word.text == spelling.text || (word.is_literal() && spelling.is_literal());
+            is_comparable
+                && reader.context.place == step.context.place
+                && reader.context.locate(word) == *file
+        };
+        let only_names_files = reader.is_wrapper
+            || reader.is(Trait::Echoes)
+            || reader.is(Trait::Networked)
+            || matches(
+                "{tee,git,ls,find,stat,basename,dirname,realpath,make,which,man,help,date,docker,kubectl}",
+                &reader.name,
+            );
+        matches!(&reader.context.input, Feed::File(input) if is_file(input))
+            || (!only_names_files && reader.operands().iter().any(is_file))
+    };
+    reads(step) || line.upstream(&step.context).any(reads)
+}

@@ -1,0 +1,130 @@
+//! Compares files with the versions that git holds.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use handrail_commands::Unknown;
+use sha2::{Digest, Sha256};
+
+use super::{Repository, lines};
+
+/// How much is hashed in one look. Files past this are taken to have changed.
+const MAX_HASHED_BYTES: u64 = 1 << 30;
+/// An LFS pointer is never longer.
+const MAX_POINTER_BYTES: u64 = 1024;
+
+impl Repository<'_> {
+    /// Those of the files whose content is that of one of the `versions`, each a prefix such as
+    /// `HEAD:` that makes a file's name the name of an object.
+    pub fn unchanged<'n>(
+        &self,
+        names: &[&'n [u8]],
+        versions: &[&str],
+    ) -> Result<HashSet<&'n [u8]>, Unknown> {
+        let names = self.comparable(names);
+        if names.is_empty() {
+            return Ok(HashSet::new());
+        }
+        let present =
+            self.ask_with_input(&["hash-object", "--stdin-paths"], list(&names, &[""]))?;
+        let stored = self
+            .ask_with_input(&["cat-file", "--batch-check=%(objectname)"], list(&names, versions))?;
+        let stored: Vec<&[u8]> = lines(&stored).collect();
+        let compared = names.into_iter().zip(lines(&present)).zip(stored.chunks(versions.len()));
+        Ok(compared
+            .filter(|((_, id), stored)| stored.contains(id))
+            .map(|((name, _), _)| name)
+            .collect())
+    }
+
+    /// Those of the files that only look edited, because the LFS filter was not run on them.
+    pub fn unchanged_in_lfs<'n>(&self, names: &[&'n [u8]]) -> Vec<&'n [u8]> {
+        if !self.settings.iter().any(|(key, _)| key.starts_with("filter.lfs.")) {
+            return Vec::new();
+        }
+        let mut names = self.comparable(names);
+        if names.is_empty() {
+            return names;
+        }
+        let sizes = self
+            .ask_with_input(&["cat-file", "--batch-check=%(objectsize)"], list(&names, &["HEAD:"]));
+        let sizes = sizes.unwrap_or_default();
+        let is_small = |size: &[u8]| {
+            String::from_utf8_lossy(size).parse().is_ok_and(|size: u64| size <= MAX_POINTER_BYTES)
+        };
+        names = names
+            .into_iter()
+            .zip(lines(&sizes))
+            .filter(|(_, size)| is_small(size))
+            .map(|(name, _)| name)
+            .collect();
+
+        let objects =
+            self.ask_with_input(&["cat-file", "--batch=%(objectsize)"], list(&names, &["HEAD:"]));
+        let objects = objects.unwrap_or_default();
+        let mut rest = objects.as_slice();
+        let mut unchanged = Vec::new();
+        for name in names {
+            let Some((object, after)) = first_object(rest) else { break };
+            if is_pointer_to(object, &self.path(name)) {
+                unchanged.push(name);
+            }
+            rest = after;
+        }
+        unchanged
+    }
+
+    /// The regular files among `names` that can be named on a line, up to the limit.
+    fn comparable<'n>(&self, names: &[&'n [u8]]) -> Vec<&'n [u8]> {
+        let mut left = MAX_HASHED_BYTES;
+        let mut comparable = Vec::new();
+        for &name in names {
+            let Ok(metadata) = self.path(name).symlink_metadata() else { continue };
+            let is_plain = !name.starts_with(b"\"") && !name.iter().any(u8::is_ascii_control);
+            if is_plain && metadata.is_file() && metadata.len() <= left {
+                left -= metadata.len();
+                comparable.push(name);
+            }
+        }
+        comparable
+    }
+}
+
+/// A line for each name with each prefix.
+fn list(names: &[&[u8]], prefixes: &[&str]) -> Vec<u8> {
+    let mut list = Vec::new();
+    for name in names {
+        for prefix in prefixes {
+            list.extend([prefix.as_bytes(), name, b"\n"].concat());
+        }
+    }
+    list
+}
+
+/// Splits `SIZE<newline>CONTENT<newline>` from what follows it.
+fn first_object(output: &[u8]) -> Option<(&[u8], &[u8])> {
+    let end = output.iter().position(|&byte| byte == b'\n')?;
+    let size: usize = str::from_utf8(&output[..end]).ok()?.parse().ok()?;
+    let (object, rest) = output[end + 1..].split_at_checked(size)?;
+    Some((object, rest.get(1..)?))
+}
+
+fn is_pointer_to(object: &[u8], path: &Path) -> bool {
+    let Some(wanted) = lines(object).find_map(|line| line.strip_prefix(b"oid sha256:")) else {
+        return false;
+    };
+    let Ok(mut file) = File::open(path) else { return false };
+    let mut hasher = Sha256::new();
+    let mut buffer = vec![0; 1 << 16];
+    loop {
+        match file.read(&mut buffer) {
+            Ok(0) => {
+                return data_encoding::HEXLOWER.encode(&hasher.finalize()).as_bytes() == wanted;
+            }
+            Ok(length) => hasher.update(&buffer[..length]),
+            Err(_) => return false,
+        }
+    }
+}
