@@ -4,4 +4,4 @@
 source "$(dirname "$0")/../lib.sh"
 
 debian openssh-server openssh-client libpam-oath sudo procps util-linux mount bsdutils \
-  netcat-openbsd openssl zsh fish tcsh csh busybox
+  netcat-openbsd openssl zsh fish tcsh csh busybox dropbear-bin
