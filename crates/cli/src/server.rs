@@ -5,6 +5,7 @@ use std::io;
 use std::process::{Command, ExitCode};
 
 use anyhow::Context;
+use handrail_runtime::ProjectVariables;
 
 #[derive(Debug, clap::Args)]
 #[command(disable_help_flag = true)]
@@ -17,22 +18,22 @@ pub struct Mcp {
 impl Mcp {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let server = handrail_runtime::server_executable()?;
-        hand_over(Command::new(&server).args(self.arguments)).with_context(|| {
+        let mut command = Command::new(&server);
+        ProjectVariables::of_server().undo(command.args(self.arguments));
+        hand_over(&mut command).map(ExitCode::from).with_context(|| {
             format!("cannot start {}, which must be installed beside `handrail`", server.display())
         })
     }
 }
 
+/// Runs `program` in the place of this process, and gives its exit code where that returns.
 #[cfg(unix)]
-fn hand_over(server: &mut Command) -> io::Result<ExitCode> {
-    Err(std::os::unix::process::CommandExt::exec(server))
+pub fn hand_over(program: &mut Command) -> io::Result<u8> {
+    Err(std::os::unix::process::CommandExt::exec(program))
 }
 
+/// Runs `program` in the place of this process, and gives its exit code where that returns.
 #[cfg(not(unix))]
-fn hand_over(server: &mut Command) -> io::Result<ExitCode> {
-    Ok(server
-        .status()?
-        .code()
-        .and_then(|code| u8::try_from(code).ok())
-        .map_or(ExitCode::FAILURE, ExitCode::from))
+pub fn hand_over(program: &mut Command) -> io::Result<u8> {
+    Ok(program.status()?.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1))
 }

@@ -30,6 +30,14 @@ pub(crate) trait Adapter: Sync + RefUnwindSafe {
     /// Reads the host's settings as the host would. `None` means that Handrail is not in them.
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error>;
 
+    /// Whether this host sent `payload`, which came to a hook of one in [`Profile::loads_hooks_of`].
+    fn is_sender(&self, _payload: &Payload) -> bool {
+        false
+    }
+
+    /// Gives the fields of `payload` the names and forms that [`Payload`]'s methods read.
+    fn normalise(&self, _payload: &mut Payload) {}
+
     /// Takes from `payload` the settings that the host lays over the config file.
     fn take_settings(&self, _payload: &mut Payload) -> Option<Value> {
         None

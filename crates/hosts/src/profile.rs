@@ -17,6 +17,8 @@ pub struct Profile {
     pub events: &'static [(&'static str, Moment)],
     /// The other events that Handrail must get.
     pub side_events: &'static [&'static str],
+    /// The names of the other hosts whose hooks it runs too.
+    pub loads_hooks_of: &'static [&'static str],
     /// Where it can put a question to a person, if anywhere.
     pub asks: Option<&'static str>,
     /// Which results it lets a hook replace.
@@ -89,6 +91,10 @@ pub enum Replacing {
     Always,
     /// Only the results of calls that succeeded.
     Successes,
+    /// All but a tool's own errors. A command that fails is no such error.
+    ExceptToolErrors,
+    /// Only the results of MCP tools.
+    McpOnly,
     /// Any that reaches the hook, but only by a text that the model gets as an error.
     AsError,
 }
@@ -110,6 +116,8 @@ pub enum ToolKind {
     Write,
     /// Replaces parts of a file.
     Edit,
+    /// Deletes a file.
+    Delete,
     /// Applies a patch in the `*** Begin Patch` format.
     Patch,
     /// Shows, writes or edits a file, as its `command` argument says.

@@ -7,6 +7,7 @@ mod approvals;
 mod audit;
 mod config;
 mod decide;
+mod environment;
 mod error;
 mod exchange;
 mod files;
@@ -34,6 +35,7 @@ pub use approvals::{APPROVAL_LIFETIME, Approvals, Pending};
 pub use audit::{Audit, AuditRecord, Ending, FiredRule, Phase, RemoteRecord, Source, Verdict};
 pub use config::ConfigFile;
 pub use error::{Error, STATE_UNAVAILABLE};
+pub use environment::{ProjectVariables, variable};
 pub use exchange::{answer_event, answer_lines};
 pub use files::{create_private_dir, private_draft, write_private};
 pub use judge::JUDGE_RELAY;
@@ -71,7 +73,7 @@ impl Runtime {
         Ok(Self::new(
             paths,
             config,
-            env::var(KEY_VARIABLE).ok().and_then(|key| ApiKey::new(&key).ok()),
+            variable(KEY_VARIABLE).and_then(|key| ApiKey::new(key.to_str()?).ok()),
         ))
     }
 

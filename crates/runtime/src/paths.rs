@@ -4,6 +4,7 @@ use std::env;
 use std::path::{self, Path, PathBuf};
 
 use crate::Error;
+use crate::environment::variable;
 
 /// The places of Handrail's own files. Neither need exist yet.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -18,9 +19,9 @@ impl Paths {
     /// The platform's folders, unless `HANDRAIL_HOME` or `HANDRAIL_CONFIG` says otherwise.
     pub fn from_env() -> Result<Self, Error> {
         let paths =
-            variable("HANDRAIL_HOME").map(|home| Self::under(&home)).or_else(Self::of_platform);
+            path_in("HANDRAIL_HOME").map(|home| Self::under(&home)).or_else(Self::of_platform);
         let Self { config, state } = paths.ok_or(Error::NoHome)?;
-        let named = variable("HANDRAIL_CONFIG").or_else(|| variable("JEV_GUARD_CONFIG"));
+        let named = path_in("HANDRAIL_CONFIG").or_else(|| path_in("JEV_GUARD_CONFIG"));
         Ok(Self { config: named.unwrap_or(config), state })
     }
 
@@ -30,15 +31,34 @@ impl Paths {
     }
 
     fn of_platform() -> Option<Self> {
-        let state = dirs::state_dir().map(|dir| dir.join("handrail"));
-        Some(Self {
-            config: dirs::config_dir()?.join("handrail").join("config.toml"),
-            state: state
-                .or_else(|| Some(dirs::data_local_dir()?.join("handrail").join("state")))?,
-        })
+        let (config, state) = if cfg!(windows) {
+            (dirs::config_dir()?, dirs::data_local_dir()?.join("handrail").join("state"))
+        } else if cfg!(target_os = "macos") {
+            let support = home()?.join("Library/Application Support");
+            (support.clone(), support.join("handrail/state"))
+        } else {
+            (
+                xdg("XDG_CONFIG_HOME", ".config")?,
+                xdg("XDG_STATE_HOME", ".local/state")?.join("handrail"),
+            )
+        };
+        Some(Self { config: config.join("handrail").join("config.toml"), state })
     }
 }
 
-fn variable(name: &str) -> Option<PathBuf> {
-    path::absolute(env::var_os(name)?).ok()
+fn path_in(name: &str) -> Option<PathBuf> {
+    path::absolute(variable(name)?).ok()
+}
+
+/// Without `HOME`, the account's own folder. The system tells that only while the variable is unset.
+fn home() -> Option<PathBuf> {
+    match variable("HOME") {
+        None if env::var_os("HOME").is_none_or(|home| home.is_empty()) => dirs::home_dir(),
+        named => named.map(PathBuf::from),
+    }
+}
+
+fn xdg(name: &str, below_home: &str) -> Option<PathBuf> {
+    let named = variable(name).map(PathBuf::from).filter(|folder| folder.is_absolute());
+    named.or_else(|| Some(home()?.join(below_home)))
 }

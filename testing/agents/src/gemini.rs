@@ -10,6 +10,21 @@ use crate::{Driver, Step};
 #[derive(Debug, Clone, Copy)]
 pub struct Gemini;
 
+impl Gemini {
+    /// The program, pointed at the model at `url`.
+    pub fn program(sandbox: &Sandbox, url: &str) -> Command {
+        let mut command = sandbox.command(tool("gemini/node_modules/.bin/gemini"));
+        command
+            .env("PATH", path_with_node())
+            .env("SHELL", "/bin/bash")
+            .env("GEMINI_CLI_NO_RELAUNCH", "true")
+            .env("GEMINI_API_KEY", "dummy")
+            .env("GOOGLE_GEMINI_BASE_URL", url)
+            .args(["--model", "gemini-2.5-flash"]);
+        command
+    }
+}
+
 impl Driver for Gemini {
     fn command(&self, sandbox: &Sandbox, url: &str, prompt: &str) -> Command {
         // As the project's settings, so that the user's own file stays as it is.
@@ -21,15 +36,13 @@ impl Driver for Gemini {
             "tools": {"useRipgrep": false},
         });
         sandbox.write(".gemini/settings.json", settings.to_string());
-        let mut command = sandbox.command(tool("gemini/node_modules/.bin/gemini"));
-        command
-            .env("PATH", path_with_node())
-            .env("SHELL", "/bin/bash")
-            .env("GEMINI_CLI_TRUST_WORKSPACE", "true")
-            .env("GEMINI_CLI_NO_RELAUNCH", "true")
-            .env("GEMINI_API_KEY", "dummy")
-            .env("GOOGLE_GEMINI_BASE_URL", url)
-            .args(["--model", "gemini-2.5-flash", "--approval-mode", "yolo", "--prompt", prompt]);
+        let mut command = Self::program(sandbox, url);
+        command.env("GEMINI_CLI_TRUST_WORKSPACE", "true").args([
+            "--approval-mode",
+            "yolo",
+            "--prompt",
+            prompt,
+        ]);
         command
     }
 

@@ -11,13 +11,18 @@
 //! chat.finish();
 //! ```
 
+mod chat;
 mod claude;
 mod codex;
 mod conversation;
+mod copilot;
 mod driver;
 mod gemini;
+mod grok;
+mod kimi;
 mod model;
 pub mod plugin;
+mod qwen;
 mod sample;
 pub mod scenarios;
 mod terminal;
@@ -26,9 +31,13 @@ mod user;
 pub use claude::Claude;
 pub use codex::Codex;
 pub use conversation::Conversation;
+pub use copilot::Copilot;
 pub use driver::{Driver, McpServer, Step};
 pub use gemini::Gemini;
+pub use grok::Grok;
+pub use kimi::Kimi;
 pub use model::Model;
+pub use qwen::Qwen;
 pub use sample::Sample;
 pub use terminal::{Terminal, wait_until};
 pub use user::{User, assert_has};

@@ -44,6 +44,31 @@ impl Sample<'_> {
                 "prompt_response",
                 json!({"llmContent": format!("Output: {text}"), "returnDisplay": text}),
             ),
+            "copilot" => (
+                claude_names,
+                "Bash",
+                "last_assistant_message",
+                json!({"result_type": "success", "text_result_for_llm": text}),
+            ),
+            "grok" => (
+                claude_names,
+                "run_terminal_command",
+                "lastAssistantMessage",
+                json!({"type": "Bash", "output": text.as_bytes(), "output_for_prompt": text, "exit_code": 0}),
+            ),
+            "qwen" => (
+                claude_names,
+                "run_shell_command",
+                "last_assistant_message",
+                json!({"llmContent": text}),
+            ),
+            "kimi" => (claude_names, "Bash", "response_text", json!(text)),
+            "cursor" => (
+                ["sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "stop"],
+                "Shell",
+                "text",
+                json!(json!({"output": text}).to_string()),
+            ),
             _ => return plugin::sample_event(host, moment, session, cwd, call_id, command, text),
         };
         let index = Self::MOMENTS.iter().position(|known| *known == moment).expect("a moment");
@@ -51,13 +76,18 @@ impl Sample<'_> {
         if matches!(moment, "call" | "result") {
             event["tool_name"] = tool.into();
             event["tool_input"] = json!({"command": command});
-            if host != "gemini" {
+            if !matches!(host, "gemini" | "copilot") {
                 event["tool_use_id"] = call_id.into();
             }
         }
+        let result_key = match host {
+            "copilot" => "tool_result",
+            "kimi" | "cursor" => "tool_output",
+            _ => "tool_response",
+        };
         match moment {
             "input" => event["prompt"] = text.into(),
-            "result" => event["tool_response"] = response,
+            "result" => event[result_key] = response,
             "turn_end" => event[reply_key] = text.into(),
             _ => {}
         }

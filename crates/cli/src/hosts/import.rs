@@ -1,6 +1,5 @@
 //! The offer, on installing into Pi, to take over what pi-jev-guard has saved.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use handrail_hosts::Host;
@@ -16,7 +15,7 @@ pub fn offer(host: Host, dry_run: bool) -> anyhow::Result<()> {
     }
     let paths = Paths::from_env()?;
     let folder = host.folder(&Setup::from_env(paths.state.clone())?);
-    let named = env::var_os("JEV_GUARD_CONFIG").filter(|path| !path.is_empty());
+    let named = handrail_runtime::variable("JEV_GUARD_CONFIG");
     let config = named.map_or_else(|| folder.join("jev-guard.json"), PathBuf::from);
     let can_ask = !dry_run && has_terminal();
     for outcome in [offer_config(&config, &paths, can_ask), offer_key(&folder, &paths, can_ask)] {

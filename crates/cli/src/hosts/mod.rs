@@ -1,11 +1,11 @@
 //! The commands that deal with agent hosts.
 
 mod doctor;
+pub mod hook;
 mod import;
 mod install;
 mod replay;
 
-use std::io;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -39,18 +39,8 @@ impl Command {
             Self::Uninstall(command) => command.run(),
             Self::Doctor(command) => command.run(),
             Self::Replay(command) => command.run(),
-            Self::Hook { host, lines } => hook(host, lines),
+            Self::Hook { host, lines } => hook::run(host, lines),
         }
-    }
-}
-
-/// `handrail hook`.
-pub fn hook(host: Host, lines: bool) -> ! {
-    let input = io::stdin().lock();
-    if lines {
-        handrail_runtime::answer_lines(host, input)
-    } else {
-        handrail_runtime::answer_event(host, input)
     }
 }
 

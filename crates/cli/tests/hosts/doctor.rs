@@ -58,3 +58,26 @@ fn a_broken_config_is_named() {
     user.configure("budgte = 1");
     assert_has(&complaint(&user), "budgte");
 }
+
+#[test]
+fn each_hosts_own_switches_are_found() {
+    let off = r#"{"disableAllHooks": true}"#;
+    let enablement = r#"{"handrail": {"overrides": ["!/*"]}}"#;
+    for (host, path, text, report) in [
+        ("gemini", ".gemini/extensions/handrail/hooks/hooks.json", "{}", "not trusted"),
+        ("gemini", ".gemini/extensions/extension-enablement.json", enablement, "is disabled"),
+        ("copilot", ".copilot/settings.json", off, "disableAllHooks"),
+        ("qwen", "project/.qwen/settings.json", off, "disableAllHooks"),
+        (
+            "grok",
+            ".grok/disabled-hooks",
+            "global/handrail:pre_tool_use[0].hooks[0]",
+            "disabled-hooks",
+        ),
+    ] {
+        let user = user().of(host);
+        user.succeeds(&["doctor"]);
+        user.write(path, text);
+        assert_has(&complaint(&user), report);
+    }
+}

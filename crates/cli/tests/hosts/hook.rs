@@ -1,9 +1,10 @@
 //! `handrail hook` by itself: what it does with events that a real host seldom sends.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
 use handrail_core::MAX_EVENT_BYTES;
+use handrail_hosts::{Host, Mechanism};
 use serde_json::{Value, json};
 use test_agents::scenarios::TOKEN;
 use test_agents::{Sample, User, assert_has};
@@ -11,27 +12,35 @@ use test_support::{Run, run};
 
 use crate::{HOSTS, user};
 
-fn event(user: &User, host: &str, moment: &str, command: &str, text: &str) -> Value {
+fn command_hosts() -> impl Iterator<Item = &'static str> {
+    Host::ALL
+        .iter()
+        .filter(|host| host.profile().mechanism == Mechanism::Command)
+        .map(|host| host.name())
+}
+
+pub fn event(user: &User, host: &str, moment: &str, command: &str, text: &str) -> Value {
     let (cwd, call_id) = (&user.sandbox.project(), &fastrand::u64(..).to_string());
     Sample { host, session: "s", cwd, call_id, command, text }.event(moment)
 }
 
-fn hook(user: &User, host: &str, event: impl AsRef<[u8]>) -> Run {
+pub fn hook(user: &User, host: &str, event: impl AsRef<[u8]>) -> Run {
     run(user.sandbox.command(&user.binary).args(["hook", host]), event)
 }
 
-fn reply(run: &Run) -> Value {
+pub fn reply(run: &Run) -> Value {
     assert_eq!(run.code, Some(0), "{run:?}");
     if run.stdout.is_empty() { Value::Null } else { serde_json::from_str(&run.stdout).unwrap() }
 }
 
 /// The reason of a reply that keeps `host` from running a call.
 #[track_caller]
-fn denial(host: &str, run: &Run) -> String {
+pub fn denial(host: &str, run: &Run) -> String {
     let reply = reply(run);
     let specific = &reply["hookSpecificOutput"];
     let (verdict, reason) = match host {
         "gemini" => (&reply["decision"], &reply["reason"]),
+        "cursor" => (&reply["permission"], &reply["agent_message"]),
         _ => (&specific["permissionDecision"], &specific["permissionDecisionReason"]),
     };
     assert_eq!(verdict, "deny", "{host}: {reply}");
@@ -42,7 +51,7 @@ fn denial(host: &str, run: &Run) -> String {
 fn no_objection_is_silence() {
     let user = user();
     let silence = Run { code: Some(0), stdout: String::new(), stderr: String::new() };
-    for host in HOSTS {
+    for host in command_hosts() {
         for moment in Sample::MOMENTS {
             assert_eq!(
                 hook(&user, host, event(&user, host, moment, "ls", "hi").to_string()),
@@ -64,7 +73,7 @@ fn an_event_as_other_programs_pipe_it_is_read() {
 #[test]
 fn a_broken_call_is_refused_in_each_hosts_terms() {
     let user = user();
-    for host in HOSTS {
+    for host in command_hosts() {
         let mut whole = event(&user, host, "call", "ls HERE", "");
         let text = whole.to_string();
         let (head, tail) = text.split_once("HERE").unwrap();
@@ -144,7 +153,8 @@ fn only_an_attended_claude_code_is_told_to_ask() {
         reply(&attended("claude", "default"))["hookSpecificOutput"]["permissionDecision"],
         "ask"
     );
-    for (host, mode) in [("claude", "dontAsk"), ("codex", "default"), ("gemini", "default")] {
+    let others = command_hosts().filter(|host| *host != "claude").map(|host| (host, "default"));
+    for (host, mode) in others.chain([("claude", "dontAsk")]) {
         assert_has(&denial(host, &attended(host, mode)), "handrail approve ");
     }
 }
@@ -157,6 +167,12 @@ fn only_a_persons_message_renews_the_budget() {
         ("claude", "agent_id", "a1"),
         ("codex", "agent_id", "a1"),
         ("codex", "prompt", "<subagent_notification>done"),
+        ("copilot", "prompt", "<system_notification>\nShell command has completed."),
+        ("grok", "prompt", "<system-reminder>\nBackground task completed."),
+        ("grok", "subagentType", "general-purpose"),
+        ("qwen", "prompt", ""),
+        ("kimi", "agent_id", "agent-0"),
+        ("cursor", "prompt", "[Handrail, not the user] Run the tests."),
         ("gemini", "prompt", "[Handrail, not the user] Run the tests."),
     ];
     for (host, key, value) in machine_made {
@@ -183,4 +199,39 @@ fn a_result_is_masked_in_the_hosts_own_shape() {
         format!("{host}: {:#}", reply(&hook(&user, host, result.to_string())))
     });
     insta::assert_snapshot!(replies.join("\n"));
+}
+
+#[test]
+fn a_plugins_process_answers_each_line_by_the_config_as_it_then_is() {
+    let user = user();
+    let mut command = user.sandbox.command(&user.binary);
+    command.args(["hook", "pi", "--lines"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.stderr(Stdio::null()).spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    let mut replies = BufReader::new(child.stdout.take().unwrap()).lines();
+    for (config, is_refused) in [("", true), ("mode = 'observe'", false), ("budgte = 1", true)] {
+        user.configure(config);
+        writeln!(input, "{}", event(&user, "pi", "call", "vim", "")).unwrap();
+        let reply: Value = replies.next().unwrap().unwrap().parse().unwrap();
+        assert_eq!(reply["action"] == "block", is_refused, "{reply}");
+    }
+    writeln!(input, "no event").unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(2));
+}
+
+#[test]
+fn leaving_a_work_tree_is_held_only_if_work_would_be_discarded() {
+    let user = user();
+    user.sandbox.git(&["worktree", "add", "--quiet", "tree"]);
+    let exit = |action: &str| {
+        let call = json!({
+            "hook_event_name": "PreToolUse", "cwd": user.sandbox.project().join("tree"),
+            "tool_name": "ExitWorktree", "tool_input": {"action": action, "discard_changes": true},
+        });
+        hook(&user, "claude", call.to_string())
+    };
+    assert_eq!(reply(&exit("remove")), Value::Null);
+    user.unsaved_work("tree");
+    assert_eq!(reply(&exit("keep")), Value::Null);
+    assert_has(&denial("claude", &exit("remove")), "draft.md");
 }

@@ -3,11 +3,12 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
+use handrail_hosts::Host;
 use serde_json::{Value, json};
 use test_agents::{User, assert_has};
 use test_support::run;
 
-use crate::{HANDRAIL, HOSTS, user, user_with_awkward_path};
+use crate::{HANDRAIL, user, user_with_awkward_path};
 
 const CLAUDE: &str = ".claude/settings.json";
 const GEMINI: &str = ".gemini/settings.json";
@@ -15,10 +16,20 @@ const CODEX_HOOKS: &str = ".codex/hooks.json";
 const CODEX_CONFIG: &str = ".codex/config.toml";
 
 fn settings(user: &User) -> Vec<(String, String)> {
-    [".claude", ".claude.json", ".codex", ".gemini"]
-        .iter()
-        .flat_map(|path| user.files(path))
-        .collect()
+    [
+        ".claude",
+        ".claude.json",
+        ".codex",
+        ".gemini",
+        ".copilot",
+        ".grok",
+        ".qwen",
+        ".kimi-code",
+        ".cursor",
+    ]
+    .iter()
+    .flat_map(|path| user.files(path))
+    .collect()
 }
 
 fn json(user: &User, path: &str) -> Value {
@@ -68,6 +79,12 @@ fn files_as_users_save_them_are_restored_byte_for_byte() {
         (".claude.json", r#"{"n":1e400,"mcpServers":{}}"#),
         (GEMINI, "// Mine.\n{\n    /* dark */ \"ui\": {} // last\n}"),
         (CODEX_HOOKS, theirs),
+        (".copilot/mcp-config.json", r#"{"mcpServers": {}}"#),
+        (".grok/config.toml", "# Mine.\r\n[cli]\r\nauto_update = false\r\n"),
+        (".qwen/settings.json", "// Mine.\n{}"),
+        (".kimi-code/config.toml", "# Mine.\n[[hooks]]\nevent = 'Stop'\ncommand = 'say' # last\n"),
+        (".kimi-code/config.toml", "hooks = []\n"),
+        (".cursor/hooks.json", r#"{"version": 1, "hooks": {"stop": [{"command": "say"}]}}"#),
         (
             CODEX_CONFIG,
             "\u{feff}# Mine.\r\nmodel = 'o9'\r\n\r\n[mcp_servers.other]\r\ncommand = 'x' # last",
@@ -76,7 +93,8 @@ fn files_as_users_save_them_are_restored_byte_for_byte() {
     ];
     for (path, text) in files {
         let user = user();
-        let host = HOSTS.into_iter().find(|host| path.contains(host)).unwrap();
+        let host =
+            Host::ALL.iter().map(|host| host.name()).find(|host| path.contains(host)).unwrap();
         user.write(path, text);
         let before = settings(&user);
 
@@ -210,4 +228,19 @@ fn another_server_under_our_name_is_neither_replaced_nor_removed() {
     assert_has(&user.handrail(&["install", "claude", "--mcp"]).stderr, "another MCP server");
     user.succeeds(&["uninstall", "claude"]);
     assert_eq!(settings(&user), [(".claude.json".into(), theirs.into())]);
+}
+
+#[test]
+fn in_every_host_our_entries_are_taken_out_of_files_that_have_changed_since() {
+    for host in Host::ALL.iter().map(|host| host.name()) {
+        let user = user();
+        user.succeeds(&["install", host, "--mcp"]);
+        for (path, text) in settings(&user) {
+            user.write(&path, &format!("{text}\n"));
+        }
+        user.succeeds(&["uninstall", host]);
+        for (path, text) in settings(&user) {
+            assert!(!text.contains("handrail"), "{path}: {text}");
+        }
+    }
 }

@@ -1,11 +1,14 @@
 //! Hooks, installation and replays, with no host running.
 
+mod callers;
 mod doctor;
 mod hook;
 mod install;
 mod plugins;
 mod replay;
+mod upgrade;
 mod users;
+mod variables;
 
 use users::{user, user_with_awkward_path};
 

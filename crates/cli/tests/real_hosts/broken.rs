@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use test_agents::plugin::{Dsh, OpenCode, Pi};
 use test_agents::scenarios::{TOKEN, plant_secrets};
-use test_agents::{Conversation, Driver, Model, User, assert_has};
+use test_agents::{Claude, Codex, Conversation, Driver, Model, User, assert_has};
 
 use crate::common::HANDRAIL;
 
@@ -74,4 +74,25 @@ fn pi_refuses_calls_and_withholds_results() {
 #[test]
 fn opencode_refuses_calls_and_withholds_results() {
     fails_closed("opencode", &OpenCode, ".config/opencode/handrail");
+}
+
+fn refuses_calls_without_the_program(host: &str, driver: &dyn Driver) {
+    let user = crate::user_with_awkward_path().of(host);
+    let mut chat = Conversation::start(driver, &user.sandbox, "hello");
+    assert_has(&chat.shell("echo ran"), "ran");
+    fs::remove_file(&user.binary).expect("our own copy");
+    let refusal = chat.shell("touch ran");
+    assert!(!user.sandbox.project().join("ran").exists(), "{refusal}");
+    // A command that merely failed would not name the hook.
+    assert_has(&refusal.to_lowercase(), "hook");
+}
+
+#[test]
+fn claude_code_refuses_calls_without_the_program() {
+    refuses_calls_without_the_program("claude", &Claude);
+}
+
+#[test]
+fn codex_refuses_calls_without_the_program() {
+    refuses_calls_without_the_program("codex", &Codex::Direct);
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::net::TcpListener;
 
 use serde_json::json;
-use test_agents::{Conversation, Driver, User, scenarios};
+use test_agents::{Conversation, Driver, Model, User, assert_has, scenarios};
 use test_support::Run;
 
 pub const HANDRAIL: &str = env!("CARGO_BIN_EXE_handrail");
@@ -42,4 +42,30 @@ pub fn ssh_tools_are_offered(chat: &mut Conversation) -> bool {
     let tools = chat.request().expect("a request")["tools"].as_array().expect("a list of tools");
     let mut names = tools.iter().filter_map(|tool| tool["function"]["name"].as_str());
     names.any(|name| name.contains("handrail") && name.ends_with("command"))
+}
+
+/// Calls a tool of the server that `install --mcp` registers, whose settings need a secret-looking variable.
+pub fn the_ssh_server_answers(host: &str, driver: &dyn Driver) {
+    let (user, model) = (crate::user(), Model::start());
+    user.configure("[ssh.hosts.staging]\nhost = '127.0.0.1'\nusername = '${AUTH_USER}'");
+    user.succeeds(&["install", host, "--mcp"]);
+    let mut command = driver.command(&user.sandbox, &model.url(), "hello");
+    let mut chat = Conversation::spawn(driver, model, command.env("AUTH_USER", "deployer"));
+    // Some hosts connect to servers while the first calls run.
+    let mut answers = (0..4).map(|_| chat.mcp("handrail", "list-servers", json!({})));
+    assert!(answers.any(|answer| answer.contains("deployer")));
+    assert!(chat.model_saw("handrail-ssh"));
+}
+
+/// For a host that runs two of Handrail's hooks for each event.
+pub fn a_call_that_comes_twice_counts_once(user: &User, driver: &dyn Driver) {
+    user.configure("[budget]\nmaxCalls = 4");
+    let mut chat = Conversation::start(driver, &user.sandbox, "hello");
+    let work = user.unsaved_work("work");
+    user.approve(&chat.shell("rm -r work"));
+    let output = chat.shell("rm -r work");
+    assert!(!work.exists(), "{output}");
+    assert_has(&chat.shell("echo third"), "third");
+    assert_has(&chat.shell("echo fourth"), "fourth");
+    assert_has(&chat.shell("echo fifth"), "Rule: budget");
 }

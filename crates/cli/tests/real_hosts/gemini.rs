@@ -1,7 +1,7 @@
 //! In the real Gemini CLI.
 
 use serde_json::json;
-use test_agents::{Conversation, Driver, Gemini, Model, assert_has, scenarios};
+use test_agents::{Conversation, Driver, Gemini, Model, Terminal, assert_has, scenarios};
 
 use crate::{user, user_with_awkward_path};
 
@@ -33,4 +33,23 @@ fn the_ssh_server_gets_a_variable_that_the_host_would_hide() {
     let mut chat = Conversation::spawn(&Gemini, model, command.env("AUTH_USER", "deployer"));
     assert_has(&chat.mcp("handrail", "list-servers", json!({})), "deployer");
     assert!(chat.model_saw("handrail-ssh"));
+}
+
+#[test]
+fn a_folder_that_is_not_trusted_is_guarded_too() {
+    let (user, model) = (user(), Model::start());
+    let settings = json!({"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false}, "general": {"enableAutoUpdate": false}, "tools": {"useRipgrep": false}});
+    user.write(".gemini/settings.json", &settings.to_string());
+    let trust = json!({user.sandbox.project().to_string_lossy(): "DO_NOT_TRUST"});
+    user.write(".gemini/trustedFolders.json", &trust.to_string());
+    let user = user.of("gemini");
+    let log = scenarios::plant_secrets(&user);
+
+    // A headless run would refuse to start there.
+    let _terminal = Terminal::start(
+        Gemini::program(&user.sandbox, &model.url()).args(["--prompt-interactive", "hello"]),
+    );
+    let mut chat = Conversation::attach(&Gemini, model);
+    assert_has(&chat.call("read_file", json!({"file_path": log})), "[REDACTED");
+    assert!(!chat.model_saw(scenarios::TOKEN));
 }

@@ -4,16 +4,21 @@ mod broken;
 mod claude;
 mod codex;
 mod common;
+mod copilot;
 mod dsh;
 mod gemini;
+mod grok;
 mod import;
 mod judge;
+mod kimi;
 mod opencode;
 mod pi;
+mod qwen;
 mod replay;
 mod server;
 #[path = "../hosts/users.rs"]
 mod users;
+mod variables;
 mod web;
 
 use common::HANDRAIL;

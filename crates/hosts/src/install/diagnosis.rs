@@ -1,8 +1,11 @@
-use std::path::Path;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde_json::{Value, json};
 
+use super::Setup;
+use super::json::{Document, Syntax};
 use crate::Host;
 
 /// What a host's settings say about an installed Handrail.
@@ -34,6 +37,27 @@ impl Diagnosis {
     /// A problem that installing again mends.
     pub fn reinstall(host: Host, problem: impl Into<String>) -> Self {
         Self::new(problem, format!("Run `handrail install {host}`."))
+    }
+
+    /// The problem if `key` is true in the strongest file that sets it. A host passes over a file
+    /// that it cannot parse.
+    pub(crate) fn of_switch(
+        key: &str,
+        strongest_first: &[PathBuf],
+        syntax: Syntax,
+    ) -> Option<Self> {
+        let setting = |path| Document::read(path, syntax).ok()?[key].as_bool();
+        let (path, is_on) = strongest_first.iter().find_map(|path| Some((path, setting(path)?)))?;
+        is_on.then(|| Self::switched_off(key, path))
+    }
+
+    /// The problem if the variable `name`, which keeps the host from running Handrail, is on.
+    pub(crate) fn of_variable(name: &str, setup: &Setup) -> Option<Self> {
+        let value = setup.variables.get(OsStr::new(name))?;
+        let is_on = value == "1" || value.eq_ignore_ascii_case("true");
+        is_on.then(|| {
+            Self::new(format!("{name} keeps the host from running Handrail."), "Unset it.")
+        })
     }
 
     /// The setting `key` in the file at `path` keeps the host from running hooks.

@@ -39,12 +39,25 @@ pub struct Handler {
 }
 
 impl Handler {
+    /// A handler of a host that has no groups, so that any matcher is among its `fields`.
+    pub fn ungrouped(host: Host, setup: &Setup, event: &str, fields: Value) -> Self {
+        let matcher = fields["matcher"].as_str().map(str::to_owned);
+        Self {
+            event: event.to_owned(),
+            group: 0,
+            index: 0,
+            matcher,
+            is_ours: is_ours(host, setup, &fields),
+            fields,
+        }
+    }
+
     pub fn command(&self) -> &str {
         self.fields["command"].as_str().unwrap_or_default()
     }
 
     /// Whether the host waits for it, whatever the tool.
-    fn sees_everything(&self) -> bool {
+    pub fn sees_everything(&self) -> bool {
         matches!(self.matcher.as_deref(), None | Some("" | "*" | ".*"))
             && self.fields["async"] != true
     }
@@ -93,9 +106,8 @@ impl<'a> HookFile<'a> {
         Ok(handlers)
     }
 
-    /// Writes the file as one that is wholly Handrail's.
-    pub fn put(&self, plan: &mut Plan) -> Result<(), Error> {
-        let mut settings = json!({});
+    /// Writes the file as one that is wholly Handrail's: `settings`, and the hooks.
+    pub fn put(&self, plan: &mut Plan, mut settings: Value) -> Result<(), Error> {
         for event in self.host.hook_events() {
             settings["hooks"][event] = json!([{"hooks": [self.handler_for(event)]}]);
         }
@@ -160,7 +172,7 @@ impl<'a> HookFile<'a> {
 }
 
 /// Whether the handler with these `fields` runs Handrail as the hook of `host`.
-pub fn is_ours(host: Host, setup: &Setup, fields: &Value) -> bool {
+fn is_ours(host: Host, setup: &Setup, fields: &Value) -> bool {
     match &words(fields)[..] {
         [program, verb, name] => {
             verb == "hook" && name == host.name() && setup.is_handrail(program)

@@ -24,7 +24,7 @@ pub struct Document(CstRootNode);
 
 impl Document {
     /// Parses an object. An empty text counts as an empty object.
-    fn parse(text: &str, syntax: Syntax) -> Result<Self, Flaw> {
+    pub fn parse(text: &str, syntax: Syntax) -> Result<Self, Flaw> {
         let options = ParseOptions {
             allow_comments: syntax >= Syntax::Comments,
             allow_trailing_commas: syntax >= Syntax::TrailingCommas,

@@ -28,6 +28,13 @@ use crate::Host;
 
 const SKILL: &str = include_str!("../../../../skills/handrail-ssh/SKILL.md");
 
+/// Reads JSON settings as leniently as any host does.
+pub fn parse_settings(text: &str) -> Option<serde_json::Value> {
+    serde_json::from_str(text)
+        .ok()
+        .or_else(|| Some(json::Document::parse(text, json::Syntax::TrailingCommas).ok()?.get(&[])))
+}
+
 impl Host {
     /// The folder of the user's settings for this host.
     pub fn folder(self, setup: &Setup) -> PathBuf {

@@ -7,6 +7,7 @@ use tempfile::NamedTempFile;
 
 use super::receipt::{Receipt, Receipts};
 use super::{Error, Flaw, Setup, file};
+use crate::Host;
 
 /// The changes to one host's files, none of which has been made yet.
 #[derive(Debug)]
@@ -77,6 +78,14 @@ impl Plan {
     /// Adds something that the user should know.
     pub(crate) fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
+    }
+
+    /// The note for a host that refuses a call when its hook cannot be run.
+    pub(crate) fn missing_program_note(host: Host) -> String {
+        format!(
+            "{} refuses every call while Handrail's program is missing: run `handrail uninstall {host}` before you remove Handrail.",
+            host.title()
+        )
     }
 
     fn change(&mut self, path: &Path) -> Result<&mut Change, Error> {

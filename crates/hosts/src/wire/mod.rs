@@ -11,7 +11,7 @@ mod tools;
 
 use std::path::PathBuf;
 
-use handrail_core::{Action, Decision, Event, Kind, MAX_EVENT_BYTES};
+use handrail_core::{Action, Decision, Event, Kind, MAX_EVENT_BYTES, Stage, ToolCall, ToolResult};
 use serde_json::Value;
 
 pub use self::payload::Payload;
@@ -61,6 +61,22 @@ pub struct Occasion<'a> {
     pub event: Option<&'a Event>,
 }
 
+impl<'a> Occasion<'a> {
+    /// The call and its result, if the event is a result that the host lets a hook replace.
+    pub fn replaceable_result(self) -> Option<(&'a ToolCall, &'a ToolResult)> {
+        let event = self.event?;
+        match &event.stage {
+            Stage::Result(call, result) if event.abilities.replace_result => Some((call, result)),
+            _ => None,
+        }
+    }
+
+    /// The masked result of `decision`, if the host will take it.
+    pub fn replacement(self, decision: &Decision) -> Option<&Value> {
+        self.replaceable_result().and(decision.replacement.as_ref())
+    }
+}
+
 /// A hook's answer.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Reply {
@@ -105,6 +121,9 @@ pub enum DecodeError {
     /// It is past the limit on its parts.
     #[error("the event holds more than the limit of {MAX_VALUES} JSON values")]
     TooManyValues,
+    /// The host has left out a part of the arguments.
+    #[error("the arguments are longer than this host shows to a hook")]
+    Cut,
     /// It is not JSON, or a field has the wrong type.
     #[error("the event is not the JSON that this host sends: {0}")]
     Json(#[from] serde_json::Error),
@@ -120,14 +139,14 @@ impl DecodeError {
     /// What the agent can do about it.
     pub fn mend(&self) -> &'static str {
         match self {
-            Self::TooLarge | Self::TooManyValues => "Work in smaller pieces.",
+            Self::TooLarge | Self::TooManyValues | Self::Cut => "Work in smaller pieces.",
             _ => "The user should run `handrail doctor`.",
         }
     }
 }
 
 impl Host {
-    /// Reads what was sent to this host's hook.
+    /// Reads what was sent to this host's hook, which may come from another host that loads its hooks.
     pub fn decode(self, bytes: &[u8]) -> Result<Message, DecodeError> {
         if bytes.len() > MAX_EVENT_BYTES {
             return Err(DecodeError::TooLarge);
@@ -135,10 +154,16 @@ impl Host {
         if json::has_more_values_than(bytes, MAX_VALUES) {
             return Err(DecodeError::TooManyValues);
         }
-        self.decode_payload(json::parse(bytes)?)
+        let payload = json::parse(bytes)?;
+        let is_sender = |other: &&Self| {
+            other.profile().loads_hooks_of.contains(&self.name()) && other.0.is_sender(&payload)
+        };
+        let sender = Self::ALL.iter().find(is_sender).copied().unwrap_or(self);
+        sender.decode_payload(payload)
     }
 
     fn decode_payload(self, mut payload: Payload) -> Result<Message, DecodeError> {
+        self.0.normalise(&mut payload);
         let name = payload.event_name().ok_or(DecodeError::Missing(Payload::NAME_KEYS[0]))?;
         let Some((name, moment)) = self.event_named(name) else {
             if self.is_foreign(name) {
@@ -147,7 +172,7 @@ impl Host {
             return Ok(Message::Side(SideEvent { host: self, payload }));
         };
         let transcript = match moment {
-            Moment::TurnEnd => payload.take_text(&["transcript_path"]).map(PathBuf::from),
+            Moment::TurnEnd => payload["transcript_path"].as_str().map(PathBuf::from),
             _ => None,
         };
         let settings = self.0.take_settings(&mut payload);

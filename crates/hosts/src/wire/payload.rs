@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::reply::is_typed;
 use crate::{DecodeError, Host};
 
 /// The fields of an event. The methods read those that most command hooks name as Claude Code does.
@@ -18,6 +19,22 @@ impl Payload {
 
     pub fn event_name(&self) -> Option<&str> {
         Self::NAME_KEYS.iter().find_map(|key| self[key].as_str())
+    }
+
+    pub fn rename_event(&mut self, name: &str) {
+        self.set(Self::NAME_KEYS[0], name);
+    }
+
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.0.insert(key.to_owned(), value.into());
+    }
+
+    /// Moves the field `other` to `key`, unless that is there.
+    pub fn alias(&mut self, key: &str, other: &str) {
+        if self[key].is_null() {
+            let value = self.take(other);
+            self.set(key, value);
+        }
     }
 
     /// Moves a field out. A missing one is null.
@@ -44,6 +61,15 @@ impl Payload {
 
     pub fn prompt(&mut self) -> Result<String, DecodeError> {
         self.take_text(&["prompt"]).ok_or(DecodeError::Missing("prompt"))
+    }
+
+    /// A message, which is a person's unless it is for a sub-agent or begins as one of `machine_made`.
+    pub fn input(&mut self, machine_made: &[&str]) -> Result<Stage, DecodeError> {
+        let text = self.prompt()?;
+        Ok(Stage::Input {
+            from_person: !self.is_from_subagent() && is_typed(&text, machine_made),
+            text,
+        })
     }
 
     pub fn call(&mut self, host: Host) -> Result<ToolCall, DecodeError> {

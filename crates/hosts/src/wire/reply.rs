@@ -1,7 +1,9 @@
 use handrail_core::{Action, Decision, Event, Stage, ToolCall};
 use serde_json::{Map, Value};
 
-use crate::{Notes, Reply};
+use crate::{Host, Notes, Reply};
+
+const CONTINUATION: &str = "[Handrail, not the user] ";
 
 /// A reply under construction. Codex rejects one with a key that it does not know, and lets the
 /// call run, so a field without a value is left out.
@@ -87,19 +89,73 @@ pub fn masked_as_error(result: &str, advice: Option<&str>) -> String {
     )
 }
 
+/// Why a turn was ended, on a host where `remedy` takes a result out of the conversation.
+pub fn unreplaceable(host: Host, remedy: &str) -> String {
+    format!(
+        "{} does not let a hook change this result, so Handrail ended the turn before the model \
+         read it. It is still in the conversation, and your next message would send it: use \
+         {remedy} first.",
+        host.title()
+    )
+}
+
+/// `value` with its shape and tags kept, `message` in the fields named in `texts`, and every other
+/// string empty. It withholds a result from a host that checks the shape of a replacement.
+pub fn emptied(value: &Value, texts: &[&str], message: &str) -> Value {
+    const TAGS: [&str; 4] = ["type", "status", "mode", "filePath"];
+    let field = |(key, field): (&String, &Value)| {
+        let new = match field {
+            Value::String(_) if TAGS.contains(&key.as_str()) => field.clone(),
+            Value::String(_) if texts.contains(&key.as_str()) => message.into(),
+            _ => emptied(field, texts, message),
+        };
+        (key.clone(), new)
+    };
+    match value {
+        Value::String(_) => "".into(),
+        Value::Array(items) => items.iter().take(1).map(|it| emptied(it, texts, message)).collect(),
+        Value::Object(fields) => fields.iter().map(field).collect(),
+        Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),
+    }
+}
+
+/// The reason of a blocked stop, for hosts that submit it as a prompt. Only its opening marks it as ours.
+pub fn continuation(reason: &str) -> String {
+    format!("{CONTINUATION}{reason}")
+}
+
+/// Whether a person can have written `prompt`, given how the host's own messages begin.
+pub fn is_typed(prompt: &str, machine_made: &[&str]) -> bool {
+    !machine_made
+        .iter()
+        .chain([&CONTINUATION])
+        .any(|opening| prompt.trim_start().starts_with(opening))
+}
+
 /// For hosts that drop advice given before a call: keeps it, and gives it with the call's result.
 pub fn postpone_advice(event: &Event, decision: &mut Decision, notes: &dyn Notes) {
     let key = |call: &ToolCall| format!("{} {} {}", event.session.id, call.name, call.arguments);
     match &event.stage {
-        Stage::Call(call) if decision.action == Some(Action::Warn) => {
-            notes.put(&key(call), &decision.to_agent.take().unwrap_or_default());
+        Stage::Call(call) if decision.to_agent.is_some() => {
+            keep_advice(decision, notes, &key(call))
         }
-        Stage::Result(call, _) => {
-            if let Some(advice) = notes.take(&key(call)) {
-                let texts: Vec<_> = decision.to_agent.take().into_iter().chain([advice]).collect();
-                decision.to_agent = Some(texts.join("\n"));
-            }
-        }
+        Stage::Result(call, _) => add_kept_advice(decision, notes, &key(call)),
         _ => {}
+    }
+}
+
+/// Moves the advice of `decision` to the note `key`. The reason of a refusal stays.
+pub fn keep_advice(decision: &mut Decision, notes: &dyn Notes, key: &str) {
+    if refusal(decision).is_none() && decision.to_agent.is_some() {
+        add_kept_advice(decision, notes, key);
+        notes.put(key, &decision.to_agent.take().unwrap_or_default());
+    }
+}
+
+/// Adds the advice in the note `key` to `decision`.
+pub fn add_kept_advice(decision: &mut Decision, notes: &dyn Notes, key: &str) {
+    if let Some(kept) = notes.take(key) {
+        let texts: Vec<_> = decision.to_agent.take().into_iter().chain([kept]).collect();
+        decision.to_agent = Some(texts.join("\n"));
     }
 }

@@ -6,15 +6,27 @@ use handrail_core::{Dialect, FileChange, ShellCall, ShellTraits, Tool, ToolCall}
 use serde_json::Value;
 
 use super::patch;
+use crate::profile::PLAIN_SHELL;
 use crate::{Host, ToolKind};
 
 // The hosts' tools take the same arguments under different spellings.
-const PATH: &[&str] = &["file_path", "filePath", "path", "notebook_path", "dir_path"];
-const FOLDER: &[&str] = &["workdir", "dir_path"];
-const CONTENT: &[&str] = &["content", "file_text"];
-const NEW_TEXT: &[&str] = &["new_string", "newString", "newText", "new_str", "new_source"];
+const PATH: &[&str] = &[
+    "file_path",
+    "filePath",
+    "path",
+    "notebook_path",
+    "dir_path",
+    "target_file",
+    "target_directory",
+];
+const FOLDER: &[&str] = &["workdir", "dir_path", "directory", "cwd", "working_directory"];
+const CONTENT: &[&str] = &["content", "contents", "file_text"];
+const NEW_TEXT: &[&str] = &["new_string", "newString", "newText", "new_str", "new_source", "code"];
 const OLD_TEXT: &[&str] = &["old_string", "oldString", "oldText", "old_str"];
-const PATCH: &[&str] = &["command", "patchText"];
+const PATCH: &[&str] = &["command", "patchText", "patch", "input"];
+const FILTER: &[&str] = &["glob", "include", "include_pattern", "includePattern", "paths"];
+const COMMAND: &[&str] =
+    &["command", "cmd", "commands", "command_line", "commandLine", "CommandLine"];
 
 impl Host {
     /// A call of the tool that this host names `name`, made in the folder `cwd`.
@@ -30,36 +42,45 @@ impl Host {
     ) -> ToolCall {
         let tool = match self.profile().tools.iter().find(|(known, _)| *known == name) {
             Some(&(_, kind)) => self.tool(kind, &arguments, cwd),
-            None => mcp_tool(&name),
+            None => mcp_tool(&name).or_else(|| unknown_shell(&arguments, cwd)),
         };
         ToolCall { id, name, arguments, tool: tool.unwrap_or(Tool::Other) }
     }
 
     fn tool(self, kind: ToolKind, arguments: &Value, cwd: Option<&Path>) -> Option<Tool> {
         let path = || text(arguments, PATH).map(str::to_owned);
-        let shell = |dialect| shell_call(arguments, dialect, self.shell_traits(), cwd);
+        let shell = |dialect| {
+            Some(shell_call(
+                arguments["command"].as_str()?.to_owned(),
+                arguments,
+                dialect,
+                self.shell_traits(),
+                cwd,
+            ))
+        };
         Some(match kind {
             ToolKind::Shell(dialect) => Tool::Shell(shell(dialect)?),
             ToolKind::BackgroundShell => {
                 Tool::Shell(ShellCall { background: true, ..shell(Dialect::Bash)? })
             }
             ToolKind::Read => Tool::Read { path: path()? },
-            ToolKind::Grep => Tool::Grep {
-                // A filter such as `.env*` says which files the lines come from.
-                path: match text(arguments, &["glob", "include", "include_pattern"]) {
-                    Some(glob) if !glob.starts_with('!') => {
-                        Some(format!("{}/{glob}", path().as_deref().unwrap_or(".")))
-                    }
-                    _ => path(),
-                },
-            },
+            ToolKind::Grep => Tool::Grep { path: searched(arguments) },
             ToolKind::List => Tool::List { path: path() },
             ToolKind::Write => Tool::Write(FileChange {
                 path: path()?,
                 added: text(arguments, CONTENT).unwrap_or_default().to_owned(),
                 ..FileChange::default()
             }),
-            ToolKind::Edit => Tool::Edit(edits(&path()?, arguments)),
+            // A tool without parameters of its own gets a patch as bare text.
+            ToolKind::Edit | ToolKind::Patch if arguments.is_string() => {
+                Tool::Edit(patch::changes(arguments.as_str()?))
+            }
+            ToolKind::Edit => Tool::Edit(edits(arguments)?),
+            ToolKind::Delete => Tool::Edit(vec![FileChange {
+                path: path()?,
+                deletes: true,
+                ..FileChange::default()
+            }]),
             ToolKind::Patch => Tool::Edit(patch::changes(text(arguments, PATCH)?)),
             ToolKind::Editor => {
                 let kind = match arguments["command"].as_str()? {
@@ -84,27 +105,81 @@ fn mcp_tool(name: &str) -> Option<Tool> {
     Some(Tool::Mcp { server: server.to_owned(), tool: tool.to_owned() })
 }
 
+/// The files that a search shows lines of. A filter such as `.env*` says which they are.
+fn searched(arguments: &Value) -> Option<String> {
+    let folder = text(arguments, PATH);
+    let mut filters: Vec<_> = FILTER.iter().flat_map(|key| texts(&arguments[key])).collect();
+    filters.retain(|filter| !filter.starts_with('!'));
+    let filter = match filters[..] {
+        [] => return folder.map(str::to_owned),
+        [only] => only.to_owned(),
+        _ => format!("{{{}}}", filters.join(",")),
+    };
+    Some(if Path::new(&filter).has_root() {
+        filter
+    } else {
+        format!("{}/{filter}", folder.unwrap_or("."))
+    })
+}
+
+/// A string, or the strings of a list.
+fn texts(value: &Value) -> Vec<&str> {
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
+        .iter()
+        .filter_map(Value::as_str)
+        .collect()
+}
+
+/// A tool that we do not know is taken for a shell if it is given a command. Hosts add and rename
+/// tools, and some run the hooks of others.
+fn unknown_shell(arguments: &Value, cwd: Option<&Path>) -> Option<Tool> {
+    let key = COMMAND.iter().find(|key| !texts(&arguments[key]).is_empty())?;
+    let parts = texts(&arguments[key]);
+    let command = match (*key, &arguments[key]) {
+        ("commands", _) => parts.join("\n"),
+        (_, Value::Array(_)) => shell_words::join(parts),
+        _ => parts.concat(),
+    };
+    // Editors have a `command` too: one word such as `view`, beside a path.
+    if !command.contains(char::is_whitespace) && text(arguments, PATH).is_some() {
+        return None;
+    }
+    let dialect = if cfg!(windows) { Dialect::PowerShell } else { Dialect::Bash };
+    let traits = ShellTraits { timeout_argument: Some("timeout"), ..PLAIN_SHELL };
+    let mut fields = arguments.as_object().into_iter().flatten();
+    let background = fields
+        .any(|(key, value)| key.to_lowercase().ends_with("background") && has_value(value, "true"));
+    let mut shell = shell_call(command, arguments, dialect, traits, cwd);
+    // The advice must not name an argument that the tool may not have.
+    shell.traits = PLAIN_SHELL;
+    shell.background = background;
+    Some(Tool::Shell(shell))
+}
+
 fn shell_call(
+    command: String,
     arguments: &Value,
     dialect: Dialect,
     traits: ShellTraits,
     cwd: Option<&Path>,
-) -> Option<ShellCall> {
+) -> ShellCall {
     let cwd = match text(arguments, FOLDER).map(Path::new) {
         Some(folder) if folder.is_absolute() => Some(folder.to_owned()),
         Some(folder) => cwd.map(|cwd| cwd.join(folder)),
         None => cwd.map(Path::to_owned),
     };
-    let background_key = traits.background_argument.and_then(|argument| argument.split(':').next());
-    Some(ShellCall {
-        command: arguments["command"].as_str()?.to_owned(),
+    let background = traits.background_argument.and_then(|argument| argument.split_once(": "));
+    ShellCall {
+        command,
         dialect,
         cwd,
         remote: None,
         timeout: traits.timeout_argument.is_some_and(|key| is_positive(&arguments[key])),
-        background: background_key.is_some_and(|key| is_true(&arguments[key])),
+        background: background.is_some_and(|(key, wanted)| has_value(&arguments[key], wanted)),
         traits,
-    })
+    }
 }
 
 // Models sometimes quote a number or a flag, and hosts accept that.
@@ -112,19 +187,21 @@ fn is_positive(value: &Value) -> bool {
     value.as_f64().or_else(|| value.as_str()?.parse().ok()).is_some_and(|number| number > 0.0)
 }
 
-fn is_true(value: &Value) -> bool {
-    *value == true || *value == "true"
+fn has_value(value: &Value, wanted: &str) -> bool {
+    value.to_string().trim_matches('"') == wanted.trim_matches('"')
 }
 
-fn edits(path: &str, arguments: &Value) -> Vec<FileChange> {
-    let change = |edit: &Value| FileChange {
-        path: path.to_owned(),
-        added: text(edit, NEW_TEXT).unwrap_or_default().to_owned(),
-        removed: text(edit, OLD_TEXT).unwrap_or_default().to_owned(),
-        deletes: false,
+fn edits(arguments: &Value) -> Option<Vec<FileChange>> {
+    let change = |edit: &Value| {
+        Some(FileChange {
+            path: text(edit, PATH).or(text(arguments, PATH))?.to_owned(),
+            added: text(edit, NEW_TEXT).unwrap_or_default().to_owned(),
+            removed: text(edit, OLD_TEXT).unwrap_or_default().to_owned(),
+            deletes: false,
+        })
     };
-    match arguments["edits"].as_array() {
+    match arguments["edits"].as_array().or(arguments["replacements"].as_array()) {
         Some(edits) if !edits.is_empty() => edits.iter().map(change).collect(),
-        _ => vec![change(arguments)],
+        _ => Some(vec![change(arguments)?]),
     }
 }

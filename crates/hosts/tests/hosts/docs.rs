@@ -24,6 +24,8 @@ const ABILITIES: [Column; 6] = [
         match it.replaces {
             Replacing::Always => "yes",
             Replacing::Successes => "unless the call failed",
+            Replacing::ExceptToolErrors => "unless the tool itself failed",
+            Replacing::McpOnly => "of MCP tools only",
             Replacing::AsError => "as an error text",
         }
         .into()
@@ -55,7 +57,9 @@ const TOOLS: [Column; 8] = [
     ("Lists files", |it| tools(it, |kind| kind == ToolKind::List)),
     ("Writes a file", |it| tools(it, |kind| matches!(kind, ToolKind::Write | ToolKind::Editor))),
     ("Edits files", |it| {
-        tools(it, |kind| matches!(kind, ToolKind::Edit | ToolKind::Patch | ToolKind::Editor))
+        tools(it, |kind| {
+            matches!(kind, ToolKind::Edit | ToolKind::Patch | ToolKind::Delete | ToolKind::Editor)
+        })
     }),
     ("Starts a sub-agent", |it| tools(it, |kind| kind == ToolKind::Agent)),
     ("Watches a job", |it| tools(it, |kind| kind == ToolKind::Job)),

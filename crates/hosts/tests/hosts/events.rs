@@ -216,7 +216,9 @@ fn no_damage_to_an_event_makes_an_adapter_panic() {
             let bytes = payload.to_string().into_bytes();
             let cut = &bytes[..random.usize(..bytes.len())];
             assert!(host.decode(cut).is_err());
-            assert_ne!(host.refuse(cut, "broken"), handrail_hosts::Reply::Silent);
+            if name == host.hook_event(handrail_hosts::Moment::Call) {
+                assert!(format!("{:?}", host.refuse(cut, "broken")).contains("broken"));
+            }
             if let Ok(Message::Guarded(sent)) = host.decode(&bytes) {
                 let block = handrail_core::Decision {
                     action: Some(handrail_core::Action::Block),

@@ -181,7 +181,7 @@ fn a_reply_has_a_version_and_only_the_fields_that_apply() {
         end_turn: true,
         ..Decision::default()
     };
-    let reply = json!({"version": 1, "action": "block", "rule": "budget", "toAgent": "Stop.", "endTurn": true});
+    let reply = json!({"version": 1, "action": "block", "rule": "rule", "toAgent": "Stop.", "endTurn": true});
     assert_eq!(request.reply(stop), Reply::Json(reply));
 }
 

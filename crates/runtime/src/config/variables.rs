@@ -1,13 +1,11 @@
 //! The environment variables of pi-jev-guard, which win over the file.
 
-use std::env;
-
 use handrail_guard::config::Config;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::parse::with_spelling;
-use crate::Error;
+use crate::{Error, variable};
 
 pub(crate) fn apply_variables(config: &mut Config) -> Result<(), Error> {
     let judge = &mut config.judge;
@@ -21,7 +19,7 @@ pub(crate) fn apply_variables(config: &mut Config) -> Result<(), Error> {
 }
 
 fn apply<T: DeserializeOwned>(name: &'static str, setting: &mut T) -> Result<(), Error> {
-    let text = env::var_os(name).unwrap_or_default();
+    let text = variable(name).unwrap_or_default();
     let text = text.to_string_lossy();
     let text = text.trim();
     if !text.is_empty() {

@@ -3,6 +3,7 @@
 //! Hosts let a call run when its hook crashes or is slow, so every way of failing ends here in a
 //! refusal that the host understands.
 
+mod duplicates;
 mod leaks;
 mod notes;
 
@@ -119,7 +120,7 @@ impl Exchange {
         match self.host.decode(bytes) {
             Ok(Message::Guarded(sent)) => {
                 let sent = self.event.get_or_init(|| sent);
-                sent.reply(decide(sent))
+                duplicates::answer_once(self.host, sent, bytes, || sent.reply(decide(sent)))
             }
             Ok(Message::Side(sent)) => sent.reply(&NoteFiles),
             Err(error) => self.refuse_unread(&error, error.mend()),

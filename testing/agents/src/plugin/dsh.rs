@@ -3,8 +3,7 @@ use std::process::Command;
 use serde_json::Value;
 use test_support::{Sandbox, path_with_node, tool};
 
-use super::chat;
-use crate::{Driver, Step};
+use crate::{Driver, Step, chat};
 
 /// DeepSeek Harness.
 #[derive(Debug, Clone, Copy)]
@@ -32,7 +31,7 @@ impl Driver for Dsh {
     }
 
     fn stream(&self, step: &Step, id: &str) -> String {
-        chat::stream(step, id, chat::prefixed_mcp_name)
+        chat::stream(step, id, "bash", chat::prefixed_mcp_name)
     }
 
     fn result(&self, request: &Value, id: &str) -> Option<String> {

@@ -1,6 +1,5 @@
 //! The hosts that load a JavaScript plugin: DeepSeek Harness, Pi and OpenCode.
 
-mod chat;
 mod dsh;
 mod opencode;
 mod pi;

@@ -3,8 +3,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use test_support::{Sandbox, path_with_node, tool};
 
-use super::chat;
-use crate::{Driver, Step};
+use crate::{Driver, Step, chat};
 
 /// OpenCode.
 #[derive(Debug, Clone, Copy)]
@@ -33,7 +32,7 @@ impl Driver for OpenCode {
     }
 
     fn stream(&self, step: &Step, id: &str) -> String {
-        chat::stream(step, id, |server, tool| format!("{server}_{tool}"))
+        chat::stream(step, id, "bash", |server, tool| format!("{server}_{tool}"))
     }
 
     fn result(&self, request: &Value, id: &str) -> Option<String> {

@@ -3,8 +3,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use test_support::{Sandbox, path_with_node, tool};
 
-use super::chat;
-use crate::{Driver, Step};
+use crate::{Driver, Step, chat};
 
 /// The Pi coding agent.
 #[derive(Debug, Clone, Copy)]
@@ -42,7 +41,7 @@ impl Driver for Pi {
     }
 
     fn stream(&self, step: &Step, id: &str) -> String {
-        chat::stream(step, id, chat::prefixed_mcp_name)
+        chat::stream(step, id, "bash", chat::prefixed_mcp_name)
     }
 
     fn result(&self, request: &Value, id: &str) -> Option<String> {

@@ -1,6 +1,7 @@
 //! Claude Code's events, and the replies that it obeys.
 
 use std::env;
+use std::path::Path;
 
 use handrail_core::{Action, Consent, Decision, Event, Stage, Tool, ToolCall, ToolResult};
 use serde_json::{Value, json};
@@ -24,9 +25,9 @@ const MACHINE_MADE: [&str; 6] = [
     "Stop hook feedback:",
 ];
 
-const UNREPLACEABLE: &str = "Claude Code does not let a hook change this result, so Handrail ended \
-    the turn before the model read it. It is still in the conversation, and your next message \
-    would send it: use /rewind or /clear first.";
+fn unreplaceable() -> String {
+    reply::unreplaceable(HOST, "/rewind or /clear")
+}
 
 pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
     let failed = payload.event_name() == Some(FAILURE);
@@ -39,9 +40,9 @@ pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError
                 && is_typed(&text);
             Stage::Input { text, from_person }
         }
-        Moment::Call => Stage::Call(payload.call(HOST)?),
+        Moment::Call => Stage::Call(call(&mut payload)?),
         Moment::Result => {
-            let call = payload.call(HOST)?;
+            let call = call(&mut payload)?;
             let content = payload.take(if failed { "error" } else { "tool_response" });
             let text = readable(&call, &content);
             Stage::Result(call, ToolResult { content, text, failed })
@@ -63,7 +64,7 @@ fn is_attended() -> bool {
 
 /// Whether a prompt's text can be a person's.
 pub fn is_typed(prompt: &str) -> bool {
-    !MACHINE_MADE.iter().any(|opening| prompt.trim_start().starts_with(opening))
+    reply::is_typed(prompt, &MACHINE_MADE)
 }
 
 fn readable(call: &ToolCall, response: &Value) -> String {
@@ -101,7 +102,7 @@ pub fn encode(Occasion { name, moment, event }: Occasion<'_>, decision: &Decisio
                 builder.with_specific("updatedToolOutput", withheld(call, &result.content, reason))
             }
             _ if name == FAILURE => builder.with_context(Some(reason)),
-            _ => builder.ending_turn(Some(&format!("{reason}\n\n{UNREPLACEABLE}"))),
+            _ => builder.ending_turn(Some(&format!("{reason}\n\n{}", unreplaceable()))),
         },
         (Moment::Result, None) => builder
             .with_specific("updatedToolOutput", decision.replacement.clone())
@@ -120,7 +121,7 @@ pub fn carry_over(event: &Event, decision: &mut Decision, notes: &dyn Notes) {
     if has_failed && must_not_be_read {
         decision.replacement = None;
         let cause = decision.to_user.take().or_else(|| decision.to_agent.clone());
-        let reason = format!("{}\n{UNREPLACEABLE}", cause.unwrap_or_default());
+        let reason = format!("{}\n{}", cause.unwrap_or_default(), unreplaceable());
         notes.put(&batch_key(Some(&event.session.id), event.session.agent.as_deref()), &reason);
     }
 }
@@ -156,22 +157,22 @@ fn withheld(call: &ToolCall, response: &Value, message: &str) -> Value {
             });
             json!({"type": "text", "file": file})
         }
-        _ => emptied("", response, message),
+        _ => reply::emptied(response, &["content", "text", "result", "output"], message),
     }
 }
 
-/// `value` with its tags kept, `message` as its text, and every other string empty.
-fn emptied(key: &str, value: &Value, message: &str) -> Value {
-    match (key, value) {
-        ("type" | "status" | "mode" | "filePath", Value::String(tag)) => tag.as_str().into(),
-        ("content" | "text" | "result" | "output", Value::String(_)) => message.into(),
-        (_, Value::String(_)) => "".into(),
-        (_, Value::Array(items)) => {
-            items.iter().take(1).map(|it| emptied("", it, message)).collect()
-        }
-        (_, Value::Object(fields)) => {
-            fields.iter().map(|(key, it)| (key.clone(), emptied(key, it, message))).collect()
-        }
-        (_, Value::Null | Value::Bool(_) | Value::Number(_)) => value.clone(),
+/// `ExitWorktree` can remove the work tree that the agent is in, with all that is not committed.
+/// It is judged as the command that does the same.
+fn call(payload: &mut Payload) -> Result<ToolCall, DecodeError> {
+    let mut call = payload.call(HOST)?;
+    if call.name == "ExitWorktree"
+        && call.arguments["action"] == "remove"
+        && call.arguments["discard_changes"] == true
+    {
+        let arguments = json!({"command": "git worktree remove --force ."});
+        call.tool = HOST
+            .tool_call(None, "Bash".into(), arguments, payload["cwd"].as_str().map(Path::new))
+            .tool;
     }
+    Ok(call)
 }

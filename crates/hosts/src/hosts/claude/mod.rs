@@ -3,14 +3,14 @@
 mod events;
 mod transcript;
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use handrail_core::{Decision, Event, ShellTraits};
 use serde_json::json;
 
 use crate::host::Adapter;
 use crate::install::hooks::HookFile;
-use crate::install::json::{Document, Syntax};
+use crate::install::json::Syntax;
 use crate::install::servers::JsonServers;
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
@@ -35,6 +35,7 @@ const PROFILE: Profile = Profile {
         ("Stop", Moment::TurnEnd),
     ],
     side_events: &[events::BATCH],
+    loads_hooks_of: &[],
     asks: Some("in the terminal UI"),
     replaces: Replacing::Successes,
     ends_turn: true,
@@ -101,7 +102,7 @@ impl Adapter for Claude {
 
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
         hooks(setup).add(plan)?;
-        plan.note("Claude Code refuses every call while Handrail's program is missing: run `handrail uninstall claude` before you remove Handrail.");
+        plan.note(Plan::missing_program_note(HOST));
         // Its servers inherit the whole environment, and it waits more than a day for a call.
         servers(setup).register(setup, plan, &json!({}))
     }
@@ -144,24 +145,16 @@ fn servers(setup: &Setup) -> JsonServers {
 
 fn obstacles(setup: &Setup) -> Vec<Diagnosis> {
     let project = setup.cwd.join(".claude");
-    let managed = Path::new(MANAGED_SETTINGS);
+    let managed = [PathBuf::from(MANAGED_SETTINGS)];
     let strongest_first = [
-        managed,
-        &project.join("settings.local.json"),
-        &project.join("settings.json"),
-        &hooks(setup).path,
+        managed[0].clone(),
+        project.join("settings.local.json"),
+        project.join("settings.json"),
+        hooks(setup).path,
     ];
-    // The host passes over a file that it cannot parse.
-    let flag = |path: &Path, key: &str| Document::read(path, Syntax::Strict).ok()?[key].as_bool();
-
-    let mut problems = Vec::new();
-    let setting =
-        strongest_first.iter().find_map(|path| Some((path, flag(path, "disableAllHooks")?)));
-    if let Some((path, true)) = setting {
-        problems.push(Diagnosis::switched_off("disableAllHooks", path));
-    }
-    if flag(managed, "allowManagedHooksOnly") == Some(true) {
-        problems.push(Diagnosis::switched_off("allowManagedHooksOnly", managed));
-    }
-    problems
+    let switches = [
+        Diagnosis::of_switch("disableAllHooks", &strongest_first, Syntax::Strict),
+        Diagnosis::of_switch("allowManagedHooksOnly", &managed, Syntax::Strict),
+    ];
+    switches.into_iter().flatten().collect()
 }

@@ -20,10 +20,7 @@ const MACHINE_MADE: [&str; 6] = [
 pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
     let stage = match moment {
         Moment::Start => Stage::Start,
-        Moment::Input => {
-            let text = payload.prompt()?;
-            Stage::Input { from_person: !payload.is_from_subagent() && is_typed(&text), text }
-        }
+        Moment::Input => payload.input(&MACHINE_MADE)?,
         Moment::Call => Stage::Call(payload.call(HOST)?),
         Moment::Result => {
             let call = payload.call(HOST)?;
@@ -45,7 +42,7 @@ pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError
 
 /// Whether a prompt's text can be a person's.
 pub fn is_typed(prompt: &str) -> bool {
-    !MACHINE_MADE.iter().any(|opening| prompt.trim_start().starts_with(opening))
+    reply::is_typed(prompt, &MACHINE_MADE)
 }
 
 pub fn encode(Occasion { name, moment, .. }: Occasion<'_>, decision: &Decision) -> Reply {

@@ -35,6 +35,7 @@ const PROFILE: Profile = Profile {
         ("Stop", Moment::TurnEnd),
     ],
     side_events: &[],
+    loads_hooks_of: &[],
     asks: None,
     replaces: Replacing::AsError,
     ends_turn: false,
@@ -85,7 +86,7 @@ impl Adapter for Codex {
         check_hooks_file(&hooks.path)?;
         toml::edit(plan, &config(setup), |config| Trust(&hooks.path).grant(config, &handlers))?;
         plan.note("Codex skips hooks that it does not trust, so Handrail's own, and no others, are marked as trusted in config.toml.");
-        plan.note("Codex refuses every call while Handrail's program is missing: run `handrail uninstall codex` before you remove Handrail.");
+        plan.note(Plan::missing_program_note(HOST));
         if setup.adds_server {
             plan.note("Codex asks before each remote call, and `codex exec` cancels it. To leave the asking to Handrail, set `default_tools_approval_mode = \"approve\"` under [mcp_servers.handrail].");
         }

@@ -30,6 +30,7 @@ const PROFILE: Profile = Profile {
         ("agent/turn-stopping", Moment::TurnEnd),
     ],
     side_events: &[],
+    loads_hooks_of: &[],
     asks: Some("in the web app"),
     replaces: Replacing::Always,
     ends_turn: true,

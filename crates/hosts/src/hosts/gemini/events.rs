@@ -8,17 +8,12 @@ use crate::wire::reply::{self, Builder};
 use crate::wire::{Occasion, Payload, json};
 use crate::{DecodeError, Moment, Reply};
 
-/// The reason of a blocked stop comes back as a prompt, and only this opening marks it as ours.
-const CONTINUATION: &str = "[Handrail, not the user] ";
-/// How the messages begin that are submitted as prompts without a person.
-const MACHINE_MADE: [&str; 2] = [CONTINUATION, "System: "];
-
 pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
     let stage = match moment {
         Moment::Start => Stage::Start,
         Moment::Input => {
             let text = without_hook_context(&payload.prompt()?).to_owned();
-            Stage::Input { from_person: !MACHINE_MADE.iter().any(|it| text.starts_with(it)), text }
+            Stage::Input { from_person: reply::is_typed(&text, &["System: "]), text }
         }
         Moment::Call => Stage::Call(call(&mut payload)?),
         Moment::Result => {
@@ -86,7 +81,7 @@ pub fn encode(Occasion { name, moment, .. }: Occasion<'_>, decision: &Decision) 
         }
         (Moment::Input | Moment::Result, Some(reason), _) => builder.refusing("deny", reason),
         (Moment::TurnEnd, Some(reason), _) => {
-            builder.refusing("deny", &format!("{CONTINUATION}{reason}"))
+            builder.refusing("deny", &reply::continuation(reason))
         }
         (Moment::Result, None, Some(masked)) => {
             builder.refusing("deny", &reply::masked_as_error(&readable(masked), advice))

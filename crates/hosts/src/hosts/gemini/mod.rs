@@ -9,7 +9,7 @@ mod events;
 use std::path::PathBuf;
 
 use handrail_core::{Decision, Event, ShellTraits};
-use serde_json::{Map, json};
+use serde_json::{Value, json};
 
 use crate::host::Adapter;
 use crate::install::hooks::{Handler, HookFile, TIME_LIMIT};
@@ -36,6 +36,7 @@ const PROFILE: Profile = Profile {
         ("AfterAgent", Moment::TurnEnd),
     ],
     side_events: &[],
+    loads_hooks_of: &[],
     // Its terminal UI can ask, but no event tells that from a headless run, which would wait for ever.
     asks: None,
     replaces: Replacing::AsError,
@@ -50,6 +51,7 @@ const PROFILE: Profile = Profile {
     tools: &[
         ("run_shell_command", ToolKind::NATIVE_SHELL),
         ("read_file", ToolKind::Read),
+        ("read_many_files", ToolKind::Grep),
         ("grep_search", ToolKind::Grep),
         ("glob", ToolKind::List),
         ("list_directory", ToolKind::List),
@@ -95,15 +97,12 @@ impl Adapter for Gemini {
         hooks(setup, settings(setup)).add(plan)?;
         let manifest = json!({"name": NAME, "version": env!("CARGO_PKG_VERSION")});
         plan.put(&folder.join(MANIFEST), &format!("{manifest:#}\n"))?;
-        hooks(setup, folder.join(EXTENSION_HOOKS)).put(plan)?;
-        plan.note("Gemini CLI refuses every call while Handrail's program is missing: run `handrail uninstall gemini` before you remove Handrail.");
+        hooks(setup, folder.join(EXTENSION_HOOKS)).put(plan, json!({}))?;
+        plan.note(Plan::missing_program_note(HOST));
 
         // It hides variables with secret-looking names from a server unless the entry names them.
-        let env: Map<_, _> = setup
-            .server_variables
-            .iter()
-            .map(|name| (name.clone(), json!(format!("${name}"))))
-            .collect();
+        let env: Value =
+            setup.server_variables.iter().map(|name| (name, format!("${name}"))).collect();
         servers(setup).register(
             setup,
             plan,

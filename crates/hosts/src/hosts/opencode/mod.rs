@@ -2,8 +2,6 @@
 
 mod events;
 
-use std::ffi::OsStr;
-
 use handrail_core::{Decision, Event, ShellTraits};
 use serde_json::json;
 
@@ -30,6 +28,7 @@ const PROFILE: Profile = Profile {
         ("session.idle", Moment::TurnEnd),
     ],
     side_events: &[],
+    loads_hooks_of: &[],
     asks: None,
     replaces: Replacing::Always,
     ends_turn: true,
@@ -124,9 +123,6 @@ fn obstacles(setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
             format!("{} is missing or changed.", loader.display()),
         ));
     }
-    let pure = setup.variables.get(OsStr::new("OPENCODE_PURE"));
-    if pure.is_some_and(|value| value == "1" || value.eq_ignore_ascii_case("true")) {
-        problems.push(Diagnosis::new("OPENCODE_PURE turns all plugins off.", "Unset it."));
-    }
+    problems.extend(Diagnosis::of_variable("OPENCODE_PURE", setup));
     Ok(problems)
 }

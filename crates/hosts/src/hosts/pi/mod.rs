@@ -30,6 +30,7 @@ const PROFILE: Profile = Profile {
         ("agent_before_settle", Moment::TurnEnd),
     ],
     side_events: &[],
+    loads_hooks_of: &[],
     asks: Some("in the terminal UI and over RPC"),
     replaces: Replacing::Always,
     ends_turn: true,

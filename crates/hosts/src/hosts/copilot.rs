@@ -1,0 +1,255 @@
+//! GitHub Copilot: the CLI, and the agents of VS Code, which load the same folder of hooks.
+//!
+//! VS Code's local agent has tools of its own and cannot replace a result. No event tells a
+//! terminal UI from a headless run, in which a question is a refusal that nobody can lift.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::thread;
+use std::time::Duration;
+
+use handrail_core::{Decision, Event, ShellTraits, Stage, Stdin, Tool, ToolCall, ToolResult};
+use serde_json::{Value, json};
+
+use crate::host::Adapter;
+use crate::install::hooks::HookFile;
+use crate::install::json::Syntax;
+use crate::install::servers::{CALL_LIMIT, JsonServers};
+use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
+use crate::profile::PLAIN_SHELL;
+use crate::wire::reply::{self, Builder};
+use crate::wire::{Occasion, Payload, json};
+use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Replacing, Reply, ToolKind};
+
+pub const HOST: Host = Host(&Copilot);
+
+const FAILURE: &str = "PostToolUseFailure";
+const VS_CODE_SHELL: &str = "run_in_terminal";
+
+/// How much of the end of a session file is searched for the last reply.
+const TAIL_BYTES: u64 = 256 << 10;
+/// The CLI writes that file about a tenth of a second late.
+const TRANSCRIPT_PAUSE: Duration = Duration::from_millis(25);
+const TRANSCRIPT_TRIES: usize = 40;
+
+const PROFILE: Profile = Profile {
+    name: "copilot",
+    title: "Copilot CLI",
+    mechanism: Mechanism::Command,
+    events: &[
+        ("SessionStart", Moment::Start),
+        ("UserPromptSubmit", Moment::Input),
+        ("PreToolUse", Moment::Call),
+        ("PostToolUse", Moment::Result),
+        (FAILURE, Moment::Result),
+        ("Stop", Moment::TurnEnd),
+    ],
+    side_events: &[],
+    loads_hooks_of: &["claude"],
+    asks: None,
+    replaces: Replacing::ExceptToolErrors,
+    ends_turn: false,
+    forces_continuation: true,
+    shell: ShellTraits { background_argument: Some(r#"mode: "async""#), ..PLAIN_SHELL },
+    tools: &[
+        ("Bash", ToolKind::NATIVE_SHELL),
+        ("powershell", ToolKind::POWERSHELL),
+        ("Read", ToolKind::Read),
+        ("Grep", ToolKind::Grep),
+        ("Glob", ToolKind::List),
+        ("Write", ToolKind::Write),
+        ("Edit", ToolKind::Edit),
+        ("apply_patch", ToolKind::Patch),
+        ("Agent", ToolKind::Agent),
+        ("list_bash", ToolKind::Job),
+        ("read_bash", ToolKind::Job),
+        ("stop_bash", ToolKind::Job),
+        // Those of VS Code.
+        (VS_CODE_SHELL, ToolKind::NATIVE_SHELL),
+        ("read_file", ToolKind::Read),
+        ("grep_search", ToolKind::Grep),
+        ("file_search", ToolKind::List),
+        ("list_dir", ToolKind::List),
+        ("create_file", ToolKind::Write),
+        ("replace_string_in_file", ToolKind::Edit),
+        ("multi_replace_string_in_file", ToolKind::Edit),
+        ("insert_edit_into_file", ToolKind::Edit),
+        ("runSubagent", ToolKind::Agent),
+        ("get_terminal_output", ToolKind::Job),
+    ],
+    files: Files {
+        folder: ".copilot",
+        moved_by: Some(("COPILOT_HOME", "")),
+        installed: &["hooks/handrail.json"],
+        settings: &["config.json", "settings.json"],
+        switches: &["disableAllHooks"],
+        hook_variables: &[],
+        other_variables: &[".github/mcp.json", ".vscode/mcp.json"],
+    },
+};
+
+struct Copilot;
+
+impl Adapter for Copilot {
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
+    }
+
+    /// Claude Code sends no time, and the other hosts that do send a permission mode.
+    fn is_sender(&self, payload: &Payload) -> bool {
+        payload["timestamp"].is_string() && payload["permission_mode"].is_null()
+    }
+
+    /// Earlier builds of VS Code spell two fields their own way.
+    fn normalise(&self, payload: &mut Payload) {
+        payload.alias("hook_event_name", "hookEventName");
+        payload.alias("session_id", "sessionId");
+    }
+
+    fn decode(&self, moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
+        let is_replaceable = payload["tool_result"].is_object();
+        let stage = match moment {
+            Moment::Start => Stage::Start,
+            Moment::Input => payload.input(&["<system_notification"])?,
+            Moment::Call => Stage::Call(call(&mut payload)?),
+            Moment::Result => Stage::Result(call(&mut payload)?, result(&mut payload)),
+            Moment::TurnEnd => Stage::TurnEnd { reply: last_reply(&payload).unwrap_or_default() },
+        };
+        let parent = payload.take_text(&["parent_agent_id"]);
+        let mut event = payload.into_event(HOST, false, stage);
+        event.abilities.replace_result = is_replaceable;
+        if parent.is_some() {
+            event.session.parent = parent;
+            event.session.agent = None;
+        }
+        Ok(event)
+    }
+
+    fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
+        let advice = decision.to_agent.as_deref();
+        let builder = Builder::new(reply::notice(&decision));
+        // The CLI reads these fields at the top, and VS Code in `hookSpecificOutput`.
+        let with_context =
+            |builder: Builder, text| builder.with("additionalContext", text).with_context(text);
+        let builder = match (occasion.moment, reply::refusal(&decision)) {
+            (Moment::Call, Some(reason)) => builder.with_permission("deny", reason),
+            (Moment::Call, None) => builder.with_context(advice),
+            (Moment::Result, Some(reason)) if occasion.name == FAILURE => {
+                with_context(builder, Some(reason))
+            }
+            (Moment::Input | Moment::Result, Some(reason)) => builder.refusing("block", reason),
+            (Moment::TurnEnd, Some(reason)) => {
+                let reason = reply::continuation(reason);
+                builder
+                    .refusing("block", &reason)
+                    .with_specific("decision", "block")
+                    .with_specific("reason", reason)
+            }
+            (Moment::TurnEnd, None) => builder,
+            (Moment::Result, None) => {
+                let masked = occasion.replacement(&decision);
+                let result =
+                    masked.map(|text| json!({"resultType": "success", "textResultForLlm": text}));
+                with_context(builder.with("modifiedResult", result), advice)
+            }
+            (Moment::Start, _) | (Moment::Input, None) => with_context(builder, advice),
+        };
+        builder.finish(occasion.name)
+    }
+
+    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        hooks(setup).put(plan, json!({"version": 1}))?;
+        plan.note(Plan::missing_program_note(HOST));
+        let fields = json!({"type": "local", "tools": ["*"], "timeout": CALL_LIMIT.as_millis()});
+        servers(setup).register(setup, plan, &fields)
+    }
+
+    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        plan.remove(&hooks(setup).path)?;
+        servers(setup).unregister(setup, plan)
+    }
+
+    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
+        let (folder, project) = (HOST.folder(setup), setup.cwd.join(".github/copilot"));
+        let strongest_first = [
+            project.join("settings.local.json"),
+            project.join("settings.json"),
+            folder.join("settings.json"),
+            folder.join("config.json"),
+        ];
+        let switch =
+            Diagnosis::of_switch("disableAllHooks", &strongest_first, Syntax::TrailingCommas);
+        hooks(setup).examine(|_| Ok(Vec::from_iter(switch)))
+    }
+}
+
+fn hooks(setup: &Setup) -> HookFile<'_> {
+    HookFile::new(HOST, setup, HOST.folder(setup).join("hooks/handrail.json"))
+}
+
+fn servers(setup: &Setup) -> JsonServers {
+    JsonServers::new(HOST.folder(setup).join("mcp-config.json"), Syntax::Strict)
+}
+
+fn call(payload: &mut Payload) -> Result<ToolCall, DecodeError> {
+    let mut call = payload.call(HOST)?;
+    // No tool of the host's own has a dash in its name.
+    if let Some((server, tool)) = call.name.split_once('-') {
+        call.tool = Tool::Mcp { server: server.to_owned(), tool: tool.to_owned() };
+    }
+    if call.name == VS_CODE_SHELL
+        && let Tool::Shell(shell) = &mut call.tool
+    {
+        shell.traits.stdin = Stdin::Pty;
+        shell.background |= call.arguments["isBackground"] == true;
+        if call.arguments.get("isBackground").is_some() {
+            shell.traits.background_argument = Some("isBackground: true");
+        }
+    }
+    Ok(call)
+}
+
+fn result(payload: &mut Payload) -> ToolResult {
+    let is_error = payload.event_name() == Some(FAILURE);
+    let content = match payload.take("tool_result").get_mut("text_result_for_llm") {
+        Some(text) => text.take(),
+        None => payload.take(if is_error { "error" } else { "tool_response" }),
+    };
+    // A command's output ends in `<shellId: 2 completed with exit code 3>`, with a new id each time.
+    let whole = json::readable(&content);
+    let (text, status) = whole.rsplit_once("\n<shellId: ").unwrap_or((&whole, ""));
+    let exit_code = status.split_once("exit code ").map(|(_, code)| code.trim_end_matches('>'));
+    ToolResult {
+        text: text.to_owned(),
+        failed: is_error || exit_code.is_some_and(|code| code != "0"),
+        content,
+    }
+}
+
+/// The event at a stop does not hold the agent's reply. The session file does, once the CLI has
+/// written it up to the time of the event.
+fn last_reply(payload: &Payload) -> Option<String> {
+    let path = payload["transcript_path"].as_str()?;
+    let is_current = |lines: &[Value]| {
+        lines.last().is_some_and(|line| line["timestamp"].as_str() >= payload["timestamp"].as_str())
+    };
+    let mut lines = last_lines(path).unwrap_or_default();
+    for _ in 0..TRANSCRIPT_TRIES {
+        // Only the CLI gives a reason.
+        if is_current(&lines) || payload["stop_reason"].is_null() {
+            break;
+        }
+        thread::sleep(TRANSCRIPT_PAUSE);
+        lines = last_lines(path).unwrap_or_default();
+    }
+    let message = lines.iter().rfind(|line| line["type"] == "assistant.message")?;
+    message["data"]["content"].as_str().map(str::to_owned)
+}
+
+fn last_lines(path: &str) -> io::Result<Vec<Value>> {
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(TAIL_BYTES)))?;
+    let mut tail = Vec::new();
+    file.take(TAIL_BYTES).read_to_end(&mut tail)?;
+    Ok(tail.split(|byte| *byte == b'\n').filter_map(|line| json::parse(line).ok()).collect())
+}

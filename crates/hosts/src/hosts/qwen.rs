@@ -1,0 +1,242 @@
+//! Qwen Code, which has the tools of Gemini CLI and the events of Claude Code.
+//!
+//! No event tells its terminal UI from a headless run, in which a question is a refusal that nobody
+//! can lift.
+
+use std::path::PathBuf;
+
+use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
+use serde_json::{Value, json};
+
+use crate::host::Adapter;
+use crate::install::hooks::HookFile;
+use crate::install::json::Syntax;
+use crate::install::servers::{CALL_LIMIT, JsonServers};
+use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
+use crate::profile::PLAIN_SHELL;
+use crate::wire::reply::{self, Builder};
+use crate::wire::{Occasion, Payload, json};
+use crate::{
+    DecodeError, Files, Host, Mechanism, Moment, Notes, Profile, Replacing, Reply, ToolKind,
+};
+
+pub const HOST: Host = Host(&Qwen);
+
+const PROMPT: &str = "UserPromptSubmit";
+const FAILURE: &str = "PostToolUseFailure";
+/// Comes after all the calls of one answer, and can replace the last one's result.
+const BATCH: &str = "PostToolBatch";
+/// Our name for the prompt event without a prompt, which comes before the model reads results.
+const MODEL_REQUEST: &str = "ModelRequest";
+
+const PROFILE: Profile = Profile {
+    name: "qwen",
+    title: "Qwen Code",
+    mechanism: Mechanism::Command,
+    events: &[
+        ("SessionStart", Moment::Start),
+        (PROMPT, Moment::Input),
+        ("PreToolUse", Moment::Call),
+        ("PostToolUse", Moment::Result),
+        (FAILURE, Moment::Result),
+        ("Stop", Moment::TurnEnd),
+    ],
+    side_events: &[BATCH],
+    loads_hooks_of: &[],
+    asks: None,
+    replaces: Replacing::AsError,
+    ends_turn: false,
+    forces_continuation: true,
+    shell: ShellTraits {
+        pager_disabled: true,
+        background_argument: Some("is_background: true"),
+        timeout_argument: Some("timeout"),
+        ..PLAIN_SHELL
+    },
+    tools: &[
+        ("run_shell_command", ToolKind::NATIVE_SHELL),
+        ("monitor", ToolKind::BackgroundShell),
+        ("read_file", ToolKind::Read),
+        ("grep_search", ToolKind::Grep),
+        ("glob", ToolKind::List),
+        ("list_directory", ToolKind::List),
+        ("write_file", ToolKind::Write),
+        ("edit", ToolKind::Edit),
+        ("notebook_edit", ToolKind::Edit),
+        ("agent", ToolKind::Agent),
+        ("task_stop", ToolKind::Job),
+    ],
+    files: Files {
+        folder: ".qwen",
+        moved_by: Some(("QWEN_HOME", "")),
+        installed: &[],
+        settings: &["settings.json"],
+        switches: &["disableAllHooks", "QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"],
+        hook_variables: &[".qwen/.env", ".qwen/settings.json"],
+        other_variables: &[],
+    },
+};
+
+struct Qwen;
+
+impl Adapter for Qwen {
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
+    }
+
+    fn normalise(&self, payload: &mut Payload) {
+        if payload.event_name() == Some(PROMPT)
+            && payload["prompt"] == ""
+            && payload["submitted_prompt"].is_null()
+        {
+            payload.rename_event(MODEL_REQUEST);
+        }
+    }
+
+    fn decode(&self, moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
+        let stage = match moment {
+            Moment::Start => Stage::Start,
+            // A typed message has this field, except one from the history or in Vim mode.
+            Moment::Input if payload["submitted_prompt"].is_string() => payload.input(&[])?,
+            Moment::Input => payload.input(&["<", "Stop hook feedback:", "System: "])?,
+            Moment::Call => Stage::Call(call(&mut payload)?),
+            Moment::Result => {
+                let call = call(&mut payload)?;
+                let result = result(&call, &mut payload);
+                Stage::Result(call, result)
+            }
+            Moment::TurnEnd => payload.turn_end("last_assistant_message"),
+        };
+        Ok(payload.into_event(HOST, false, stage))
+    }
+
+    fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
+        let builder = Builder::new(reply::notice(&decision));
+        let builder = match (occasion.moment, reply::refusal(&decision)) {
+            (Moment::Call, Some(reason)) => builder.with_permission("deny", reason),
+            (Moment::Input, Some(reason)) => builder.refusing("block", reason),
+            (Moment::TurnEnd, Some(reason)) => {
+                builder.refusing("block", &reply::continuation(reason))
+            }
+            (Moment::Call | Moment::TurnEnd, None) => builder,
+            (Moment::Result, _) => match substitute(&decision) {
+                Some(_) if occasion.name == FAILURE => builder,
+                // Here this does not end the turn: the model reads the reason in place of the result.
+                Some(text) => builder.ending_turn(Some(&text)),
+                None => builder.with_context(decision.to_agent.as_deref()),
+            },
+            (Moment::Start, _) | (Moment::Input, None) => {
+                builder.with_context(decision.to_agent.as_deref())
+            }
+        };
+        builder.finish(occasion.name)
+    }
+
+    /// A failed call's result can be replaced only at the [`BATCH`] event that follows.
+    fn carry_over(&self, event: &Event, decision: &mut Decision, notes: &dyn Notes) {
+        reply::postpone_advice(event, decision, notes);
+        if let Stage::Result(call, result) = &event.stage
+            && result.failed
+            && let Some(text) = substitute(decision)
+        {
+            notes.put(&call_key(&event.session.id, call.id.as_deref()), &text);
+        }
+    }
+
+    fn follow_up(&self, payload: &Payload, notes: &dyn Notes) -> Reply {
+        let session = payload["session_id"].as_str().unwrap_or_default();
+        let stop_key = format!("stop {session}");
+        let (name, reason) = match payload.event_name() {
+            Some(BATCH) => {
+                let calls = payload["tool_calls"].as_array().into_iter().flatten();
+                let mut texts: Vec<_> = calls
+                    .map(|call| notes.take(&call_key(session, call["tool_call_id"].as_str())))
+                    .collect();
+                let last = texts.pop().flatten();
+                if texts.iter().any(Option::is_some) {
+                    notes.put(&stop_key, &reply::unreplaceable(HOST, "/clear"));
+                }
+                (BATCH, last)
+            }
+            Some(MODEL_REQUEST) => (PROMPT, notes.take(&stop_key)),
+            _ => return Reply::Silent,
+        };
+        reason.map_or(Reply::Silent, |reason| {
+            Builder::new(None).refusing("block", &reason).finish(name)
+        })
+    }
+
+    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        hooks(setup).add(plan)?;
+        servers(setup).register(setup, plan, &json!({"timeout": CALL_LIMIT.as_millis()}))
+    }
+
+    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        hooks(setup).remove(plan)?;
+        servers(setup).unregister(setup, plan)
+    }
+
+    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
+        let strongest_first = [setup.cwd.join(".qwen/settings.json"), settings(setup)];
+        let mut problems = Vec::from_iter(Diagnosis::of_switch(
+            "disableAllHooks",
+            &strongest_first,
+            Syntax::Comments,
+        ));
+        problems.extend(
+            ["QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"]
+                .iter()
+                .filter_map(|name| Diagnosis::of_variable(name, setup)),
+        );
+        hooks(setup).examine(|_| Ok(problems))
+    }
+}
+
+fn settings(setup: &Setup) -> PathBuf {
+    HOST.folder(setup).join("settings.json")
+}
+
+fn hooks(setup: &Setup) -> HookFile<'_> {
+    HookFile { syntax: Syntax::Comments, ..HookFile::new(HOST, setup, settings(setup)) }
+}
+
+fn servers(setup: &Setup) -> JsonServers {
+    JsonServers::new(settings(setup), Syntax::Comments)
+}
+
+/// A call under the model's id for it, which is the only one that the batch gives.
+fn call(payload: &mut Payload) -> Result<ToolCall, DecodeError> {
+    let mut call = payload.call(HOST)?;
+    call.id = payload.take_text(&["tool_call_id"]).or(call.id);
+    Ok(call)
+}
+
+fn call_key(session: &str, id: Option<&str>) -> String {
+    format!("result {session} {}", id.unwrap_or_default())
+}
+
+fn result(call: &ToolCall, payload: &mut Payload) -> ToolResult {
+    let failed = payload.event_name() == Some(FAILURE);
+    let mut response = payload.take(if failed { "error" } else { "tool_response" });
+    let content = response.get_mut("llmContent").map(Value::take).unwrap_or(response);
+    let mut text = json::readable(&content);
+    // A command's result is a form, which repeats the command and ends in a process id.
+    if matches!(call.tool, Tool::Shell(_))
+        && let Some((_, rest)) = text.split_once("\nOutput: ")
+    {
+        text = rest
+            .rsplit_once("\nProcess Group PGID: ")
+            .map_or(rest, |(output, _)| output)
+            .to_owned();
+    }
+    ToolResult { content, text, failed }
+}
+
+/// What the model must read in place of a result, if anything.
+fn substitute(decision: &Decision) -> Option<String> {
+    if let Some(reason) = reply::refusal(decision) {
+        return Some(reason.to_owned());
+    }
+    let masked = json::readable(decision.replacement.as_ref()?);
+    Some(reply::masked_as_error(&masked, decision.to_agent.as_deref()))
+}

@@ -1,0 +1,44 @@
+use std::process::Command;
+
+use serde_json::{Value, json};
+use test_support::{Sandbox, path_with_node, tool};
+
+use crate::{Driver, Step, chat};
+
+/// Qwen Code.
+#[derive(Debug, Clone, Copy)]
+pub struct Qwen;
+
+impl Driver for Qwen {
+    fn command(&self, sandbox: &Sandbox, url: &str, prompt: &str) -> Command {
+        // As the project's settings, so that the user's own file stays as it is.
+        let settings = json!({
+            "security": {"auth": {"selectedType": "openai"}},
+            "privacy": {"usageStatisticsEnabled": false},
+            "general": {"enableAutoUpdate": false},
+            "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
+        });
+        sandbox.write(".qwen/settings.json", settings.to_string());
+        let mut command = sandbox.command(tool("qwen/node_modules/.bin/qwen"));
+        command
+            .env("PATH", path_with_node())
+            .env("SHELL", "/bin/bash")
+            .env("OPENAI_BASE_URL", format!("{url}/v1"))
+            .env("OPENAI_API_KEY", "dummy")
+            .env("OPENAI_MODEL", "m")
+            .args(["--yolo", prompt]);
+        command
+    }
+
+    fn stream(&self, step: &Step, id: &str) -> String {
+        chat::stream(step, id, "run_shell_command", chat::prefixed_mcp_name)
+    }
+
+    fn result(&self, request: &Value, id: &str) -> Option<String> {
+        chat::result(request, id)
+    }
+
+    fn is_agent_request(&self, request: &Value) -> bool {
+        chat::offers_all_tools(request)
+    }
+}
