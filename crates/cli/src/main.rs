@@ -36,7 +36,9 @@ enum Command {
 
 fn main() -> ExitCode {
     handrail_machine::trial::serve_if_asked();
-    hosts::hook::run_if_asked();
+    if let Some(host) = hooked_host() {
+        hosts::hook(host, false);
+    }
     run(Command::parse()).unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.
         if error
@@ -47,6 +49,14 @@ fn main() -> ExitCode {
         }
         ExitCode::from(2)
     })
+}
+
+/// The host in `handrail hook HOST`, which runs on every tool call and so skips building the parser.
+fn hooked_host() -> Option<handrail_hosts::Host> {
+    match env::args_os().skip(1).collect::<Vec<_>>().as_slice() {
+        [command, host] if command == "hook" => host.to_str()?.parse().ok(),
+        _ => None,
+    }
 }
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {

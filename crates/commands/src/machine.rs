@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use handrail_core::Dialect;
+use handrail_core::{Dialect, HostFiles};
 
 use crate::Git;
 
@@ -21,6 +21,11 @@ pub trait Machine {
 
     /// Handrail's own files and folders.
     fn own_paths(&self) -> &[PathBuf] {
+        &[]
+    }
+
+    /// The files of agent hosts that hold Handrail's hooks, or can turn them off.
+    fn host_files(&self) -> &[HostFiles] {
         &[]
     }
 

@@ -6,6 +6,7 @@
 mod decision;
 mod event;
 mod finding;
+mod host_files;
 mod remote;
 mod shell;
 mod tool;
@@ -13,6 +14,7 @@ mod tool;
 pub use decision::{Approval, Decision, Explanation};
 pub use event::{Abilities, Answer, Consent, Event, Session, Stage, ToolResult};
 pub use finding::{Action, Effect, Finding, Invocation, Kind, Reason, Span, Subject};
+pub use host_files::HostFiles;
 pub use remote::{
     Destination, Direction, Operation, RemoteCall, RemoteCommand, RemoteProgram, RunMode,
     TransferredFile, Typing,

@@ -10,7 +10,7 @@ use crate::Guard;
 use crate::config::{Moment, Pattern, Rule};
 use crate::custom::{self, Candidate};
 use crate::ports::Failure;
-use crate::tools::{argument, is_among, resolve, shell_of};
+use crate::tools::{argument, command_of_another_server, is_among, resolve, shell_of};
 
 /// Guards against a harm that masking itself makes possible, so it holds whenever masking is on.
 pub(crate) const MASK_WRITE: &str = "mask-write";
@@ -109,15 +109,17 @@ impl<'a> Guard<'a> {
         cwd: Option<&Path>,
     ) -> Option<Cow<'c, ShellCall>> {
         let hanging = &self.config.hanging;
-        let mut shell = shell_of(call).or_else(|| {
-            let command = argument(call, "command")
-                .filter(|_| is_among(call, hanging.tools.as_deref().unwrap_or_default()))?;
-            Some(Cow::Owned(ShellCall {
-                command: command.into(),
-                cwd: cwd.map(Path::to_owned),
-                ..ShellCall::default()
-            }))
-        })?;
+        let mut shell = shell_of(call)
+            .or_else(|| {
+                let command = argument(call, "command")
+                    .filter(|_| is_among(call, hanging.tools.as_deref().unwrap_or_default()))?;
+                Some(Cow::Owned(ShellCall {
+                    command: command.into(),
+                    cwd: cwd.map(Path::to_owned),
+                    ..ShellCall::default()
+                }))
+            })
+            .or_else(|| command_of_another_server(call).map(Cow::Owned))?;
         if hanging.pty && shell.remote.is_none() {
             shell.to_mut().traits.stdin = Stdin::Pty;
         }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use handrail_core::{Dialect, ShellTraits, Stdin};
+use handrail_core::{Dialect, HostFiles, ShellTraits, Stdin};
 
 use crate::Moment;
 
@@ -46,6 +46,8 @@ pub struct Files {
     pub installed: &'static [&'static str],
     /// Patterns for the settings in it that can hold Handrail's hooks, or turn them off.
     pub settings: &'static [&'static str],
+    /// The words, besides Handrail's name, which show that those settings keep its hooks running.
+    pub marks: &'static [&'static str],
     /// The words by which settings turn hooks off.
     pub switches: &'static [&'static str],
     /// The files of a project, besides `.env`, from which it sets variables for hooks.
@@ -55,8 +57,24 @@ pub struct Files {
 }
 
 impl Files {
+    /// The files that only a person may change, given a way to read a variable as a path.
+    pub fn to_protect(&self, variable: impl FnOnce(&str) -> Option<PathBuf>) -> HostFiles {
+        let Self { folder, installed, settings, marks, switches, .. } = *self;
+        HostFiles {
+            folder,
+            moved_to: self.moved_folder(variable),
+            installed,
+            settings,
+            marks,
+            switches,
+        }
+    }
+
     /// Where the folder has been moved to, given a way to read a variable as a path.
-    pub fn moved_folder(&self, variable: impl FnOnce(&str) -> Option<PathBuf>) -> Option<PathBuf> {
+    pub(crate) fn moved_folder(
+        &self,
+        variable: impl FnOnce(&str) -> Option<PathBuf>,
+    ) -> Option<PathBuf> {
         let (name, below) = self.moved_by?;
         let value = variable(name)?;
         Some(if below.is_empty() { value } else { value.join(below) })

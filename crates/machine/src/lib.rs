@@ -12,7 +12,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use handrail_commands::{FileKind, Git, Machine, Reach, Unknown};
-use handrail_core::{Dialect, MAX_COMMAND_BYTES};
+use handrail_core::{Dialect, HostFiles, MAX_COMMAND_BYTES};
 
 use crate::git::InstalledGit;
 
@@ -29,6 +29,7 @@ const HEAD_BYTES: u64 = 512;
 #[derive(Debug, Default)]
 pub struct LocalMachine {
     own_paths: Vec<PathBuf>,
+    find_host_files: Option<fn() -> &'static [HostFiles]>,
     scratch: Vec<PathBuf>,
     listed: Cell<usize>,
     git: InstalledGit,
@@ -38,6 +39,12 @@ impl LocalMachine {
     /// `own_paths` are Handrail's config file and folders, which only a person may change.
     pub fn new(own_paths: Vec<PathBuf>) -> Self {
         Self { own_paths, ..Self::default() }
+    }
+
+    /// Gives it the files of agent hosts to protect. `find` is called only when a file is changed.
+    #[must_use]
+    pub fn with_host_files(self, find: fn() -> &'static [HostFiles]) -> Self {
+        Self { find_host_files: Some(find), ..self }
     }
 
     /// Names the files and folders that the session created, whose deletion loses nothing.
@@ -58,6 +65,10 @@ impl Machine for LocalMachine {
 
     fn own_paths(&self) -> &[PathBuf] {
         &self.own_paths
+    }
+
+    fn host_files(&self) -> &[HostFiles] {
+        self.find_host_files.map_or(&[], |find| find())
     }
 
     fn is_agents_own(&self, path: &Path, _reach: Reach) -> bool {

@@ -64,7 +64,7 @@ impl Runtime {
         let limit = if remote.is_some() { MAX_LOGGED_REMOTE_TEXT } else { MAX_LOGGED_TEXT };
         let mut findings: Vec<_> =
             decision.findings.iter().take(MAX_LOGGED_FINDINGS).map(fired).collect();
-        if decision.replacement.is_some() {
+        if decision.replacement.is_some() && event.abilities.replace_result {
             findings.push(FiredRule {
                 rule: "redact-output".into(),
                 action: Verdict::Mask,

@@ -2,14 +2,17 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
+use std::sync::LazyLock;
 
 use handrail_commands::Machine;
+use handrail_core::HostFiles;
 use handrail_guard::ports::Workspace;
+use handrail_hosts::Host;
 use handrail_machine::LocalMachine;
 
-use crate::Paths;
 use crate::files::if_present;
+use crate::{Paths, variable};
 
 const INSTRUCTIONS: &str = "AGENTS.md";
 const MAX_INSTRUCTION_FILES: usize = 24;
@@ -61,8 +64,16 @@ impl Workspace for LocalWorkspace<'_> {
 impl LocalWorkspace<'_> {
     pub(crate) fn local_machine(self) -> LocalMachine {
         let own = [&*self.paths.config, &self.paths.state].into_iter().chain(self.server_file);
-        LocalMachine::new(own.map(Path::to_owned).collect())
+        LocalMachine::new(own.map(Path::to_owned).collect()).with_host_files(host_files)
     }
+}
+
+fn host_files() -> &'static [HostFiles] {
+    static FILES: LazyLock<Vec<HostFiles>> = LazyLock::new(|| {
+        let folder = |name: &str| path::absolute(variable(name)?).ok();
+        Host::ALL.iter().map(|host| host.profile().files.to_protect(folder)).collect()
+    });
+    &FILES
 }
 
 fn read_start(path: &Path) -> io::Result<String> {

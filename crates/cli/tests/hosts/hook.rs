@@ -235,3 +235,17 @@ fn leaving_a_work_tree_is_held_only_if_work_would_be_discarded() {
     assert_eq!(reply(&exit("keep")), Value::Null);
     assert_has(&denial("claude", &exit("remove")), "draft.md");
 }
+
+#[test]
+fn a_read_of_many_files_is_held_if_one_holds_credentials() {
+    let user = user();
+    user.sandbox.write(".env", format!("TOKEN=ghp_{TOKEN}\n"));
+    let read = |files: Value| {
+        let mut call = event(&user, "gemini", "call", "", "");
+        call["tool_name"] = "read_many_files".into();
+        call["tool_input"] = json!({"include": files});
+        hook(&user, "gemini", call.to_string())
+    };
+    assert_eq!(reply(&read(json!(["*.md", "src/**"]))), Value::Null);
+    assert_has(&denial("gemini", &read(json!(["a.md", ".env"]))), ".env");
+}

@@ -1,12 +1,11 @@
 //! Hooks, installation and replays, with no host running.
 
-mod callers;
 mod doctor;
 mod hook;
 mod install;
 mod plugins;
 mod replay;
-mod upgrade;
+mod tamper;
 mod users;
 mod variables;
 

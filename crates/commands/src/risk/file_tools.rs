@@ -12,6 +12,8 @@ use crate::location::{Location, with_wildcards};
 use crate::loss;
 use crate::objection::Objection;
 
+const MAX_ALTERNATIVES: usize = 256;
+
 /// What a tool other than the shell does to a file.
 #[derive(Debug, Clone, Copy)]
 pub enum FileAccess<'a> {
@@ -41,16 +43,34 @@ pub fn file_risks(
     let location = Location::of_path(path);
     let mut objections = Vec::new();
     if let FileAccess::Read(_) = access {
-        objections.extend(reading(disk, path, &location));
+        let mut alternatives = alternatives(path).into_iter();
+        objections
+            .extend(alternatives.find_map(|path| reading(disk, &path, &Location::of_path(&path))));
     } else {
         objections.extend(tamper::masking(disk, &location, content));
-        objections.extend(tamper::changing(disk, &location, content));
+        objections.extend(tamper::changing(machine, disk, &location, content));
         objections.extend(losing(disk, access, &location));
     }
     objections
         .into_iter()
         .map(|objection| objection.about(Subject::File(path.to_owned())))
         .collect()
+}
+
+/// `path`, and what it stands for if it is a search tool's filter such as `*.{env,pem}`.
+fn alternatives(path: &str) -> Vec<String> {
+    let mut paths = vec![path.to_owned()];
+    if let Some((before, rest)) = path.split_once('{')
+        && let Some((choices, after)) = rest.rsplit_once('}')
+    {
+        paths.extend(
+            choices
+                .split(',')
+                .take(MAX_ALTERNATIVES)
+                .map(|choice| format!("{before}{choice}{after}")),
+        );
+    }
+    paths
 }
 
 fn reading(disk: Option<Disk<'_>>, path: &str, location: &Location) -> Option<Objection> {

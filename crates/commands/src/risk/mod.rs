@@ -63,7 +63,7 @@ impl StepCheck<'_> {
             let Some(text) = self.line.code(self.step, case) else { continue };
             objections.extend(code::data_loss(case.language, &text));
             if case.language == Language::General {
-                objections.extend(tamper::mentioning(self.disk, &text));
+                objections.extend(tamper::mentioning(self.line.machine, &text));
             }
         }
         objections
@@ -111,9 +111,10 @@ impl StepCheck<'_> {
     }
 
     fn tampering(&self, effect: &FileEffect, content: &str) -> Option<Objection> {
-        let by_path = tamper::changing(effect.seen_on(self.disk), &effect.target, content);
+        let by_path =
+            tamper::changing(self.line.machine, effect.seen_on(self.disk), &effect.target, content);
         if by_path.is_none() && effect.target.anchor == Anchor::Unknown {
-            return tamper::mentioning(None, self.line.typed(&self.step.context));
+            return tamper::mentioning(self.line.machine, self.line.typed(&self.step.context));
         }
         by_path
     }

@@ -1,18 +1,20 @@
 //! Writes that would defeat Handrail: to its own files, to its hooks, or of its mask.
 
-use handrail_core::Effect;
+use std::path::Path;
+
+use handrail_core::{Effect, HostFiles};
 use handrail_programs::{Rule, matches};
 use handrail_redact::MASK;
 
+use crate::Machine;
 use crate::disk::Disk;
 use crate::location::{Anchor, Location};
 use crate::objection::Objection;
 
 const OWN_FILES: &str = "*/{.config/handrail,.local/state/handrail,.local/share/handrail,Application Support/handrail,\
-    AppData/*/handrail,opencode/plugins/handrail*,opencode/handrail,.pi/agent/extensions/handrail,.dsh/*/node_modules/handrail}{,/*}";
-const HOST_SETTINGS: &str = "*/{.claude/settings*.json,.codex/hooks.json,.codex/config.toml,.gemini/settings.json,\
-    .pi/agent/settings.json,.dsh/*cordis.patch.yml,.dsh/settings.yaml,.dsh/profiles/*/package.json}";
-const SWITCHES_HOOKS_OFF: [&str; 4] = ["disableAllHooks", "hooksConfig", "HANDRAIL_", "JEV_GUARD_"];
+    AppData/*/handrail}{,/*}";
+/// How Handrail's variables begin, which a host's settings can set.
+const OWN_VARIABLES: [&str; 2] = ["HANDRAIL_", "JEV_GUARD_"];
 
 fn objection(what: impl std::fmt::Display) -> Objection {
     Objection::new(
@@ -24,50 +26,60 @@ fn objection(what: impl std::fmt::Display) -> Objection {
 
 /// The objection to changing `location`, where `content` is what is known of the new text.
 pub(super) fn changing(
+    machine: &dyn Machine,
     disk: Option<Disk<'_>>,
     location: &Location,
     content: &str,
 ) -> Option<Objection> {
     let target = disk.and_then(|disk| disk.path_of(location));
-    let path = target
-        .as_ref()
-        .map_or_else(|| format!("/{location}"), |path| path.to_string_lossy().replace('\\', "/"));
-    let is_own = |disk: Disk<'_>| {
-        let overlaps = |own: &std::path::PathBuf| {
-            target.as_ref().is_some_and(|target| target.starts_with(own))
-        };
-        disk.machine.own_paths().iter().any(overlaps)
+    let path = target.as_deref().map_or_else(|| format!("/{location}"), slashed);
+    let is_own = matches(OWN_FILES, &path)
+        || target
+            .as_ref()
+            .is_some_and(|target| machine.own_paths().iter().any(|own| target.starts_with(own)));
+    // Of a file that cannot be seen, only one in the project is taken to be without our hooks.
+    let holds_our_hook = |host: &HostFiles| match &target {
+        Some(target) => machine.read(target).is_some_and(|text| {
+            host.marks.iter().any(|mark| text.contains(mark)) || text.contains("handrail")
+        }),
+        None => location.anchor != Anchor::Start,
     };
-    let is_held = if matches(HOST_SETTINGS, &path) {
-        let current = disk
-            .zip(target.as_ref())
-            .map(|(disk, path)| disk.machine.read(path).unwrap_or_default());
-        let holds_our_hook = current.map_or(location.anchor != Anchor::Start, |text| {
-            text.contains("handrail") || (path.contains(".codex") && text.contains("hooks.state"))
-        });
-        holds_our_hook || SWITCHES_HOOKS_OFF.iter().any(|switch| content.contains(switch))
-    } else {
-        matches(OWN_FILES, &path) || disk.is_some_and(is_own)
+    let controls_a_host = |host: &HostFiles| {
+        let Some(inside) = path_inside(host, &path, machine) else { return false };
+        let is_installed =
+            host.installed.iter().any(|own| matches(&format!("{own}{{,/*}}"), inside));
+        let is_settings = host.settings.iter().any(|settings| matches(settings, inside));
+        let switches_off =
+            host.switches.iter().chain(&OWN_VARIABLES).any(|word| content.contains(word));
+        is_installed || (is_settings && (switches_off || holds_our_hook(host)))
     };
+    let is_held = is_own || machine.host_files().iter().any(controls_a_host);
     is_held.then(|| objection(location).with([Effect::Replaces(location.at_stake(disk))]))
 }
 
+/// The rest of `path` after the host's folder, if it leads through that.
+fn path_inside<'a>(host: &HostFiles, path: &'a str, machine: &dyn Machine) -> Option<&'a str> {
+    let moved = host.moved_to.as_ref().and_then(|folder| {
+        path.strip_prefix(&slashed(&machine.resolve(folder)))?.strip_prefix('/')
+    });
+    let usual = || Some(path.rsplit_once(&format!("/{}/", host.folder))?.1);
+    moved.or_else(usual)
+}
+
+fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}
+
 /// The objection to a command that names Handrail's files in a way that paths cannot follow.
-pub(super) fn mentioning(disk: Option<Disk<'_>>, text: &str) -> Option<Objection> {
-    const MARKS: [&str; 5] = [
-        "HANDRAIL_HOME",
-        "HANDRAIL_CONFIG",
-        ".config/handrail",
-        "state/handrail",
-        "disableAllHooks",
-    ];
-    let mut own =
-        disk.into_iter().flat_map(|disk| disk.machine.own_paths()).filter_map(|path| path.to_str());
-    let mark = MARKS
-        .into_iter()
-        .find(|mark| text.contains(mark))
-        .or_else(|| own.find(|path| text.contains(path)))?;
-    Some(objection(mark))
+pub(super) fn mentioning(machine: &dyn Machine, text: &str) -> Option<Objection> {
+    const MARKS: [&str; 4] =
+        ["HANDRAIL_HOME", "HANDRAIL_CONFIG", ".config/handrail", "state/handrail"];
+    let own = machine.own_paths().iter().filter_map(|path| path.to_str());
+    let names_settings =
+        |host: &&HostFiles| text.contains(host.folder) || text.contains("settings");
+    let switches =
+        machine.host_files().iter().filter(names_settings).flat_map(|host| host.switches).copied();
+    MARKS.into_iter().chain(own).chain(switches).find(|mark| text.contains(mark)).map(objection)
 }
 
 /// The objection to writing `content` to `location`, if it has the mask where the file has none.

@@ -24,7 +24,9 @@ impl Evaluation<'_> {
         );
         let (recurring, messages) = self.update(|state| {
             state.finish(event, call, print, Some(outcome));
-            state.totals.masks += masks as u64;
+            if event.abilities.replace_result {
+                state.totals.masks += masks as u64;
+            }
             (state.request.progress.call_ends(print, result), state.messages())
         });
         let text = if masks > 0 {

@@ -82,6 +82,7 @@ const PROFILE: Profile = Profile {
         moved_by: Some(("COPILOT_HOME", "")),
         installed: &["hooks/handrail.json"],
         settings: &["config.json", "settings.json"],
+        marks: &[],
         switches: &["disableAllHooks"],
         hook_variables: &[],
         other_variables: &[".github/mcp.json", ".vscode/mcp.json"],

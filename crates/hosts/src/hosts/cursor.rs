@@ -60,6 +60,7 @@ const PROFILE: Profile = Profile {
         moved_by: None,
         installed: &[],
         settings: &["hooks.json"],
+        marks: &[],
         switches: &[],
         hook_variables: &[],
         other_variables: &[".cursor/mcp.json"],

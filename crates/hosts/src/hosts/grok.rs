@@ -67,6 +67,7 @@ const PROFILE: Profile = Profile {
         moved_by: Some(("GROK_HOME", "")),
         installed: &["hooks/handrail.json", "disabled-hooks"],
         settings: &["config.toml"],
+        marks: &[],
         switches: &["compat.claude"],
         hook_variables: &[],
         other_variables: &[".grok/config.toml"],

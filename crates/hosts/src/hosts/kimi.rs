@@ -69,6 +69,7 @@ const PROFILE: Profile = Profile {
         moved_by: Some(("KIMI_CODE_HOME", "")),
         installed: &[],
         settings: &["config.toml"],
+        marks: &[],
         switches: &[],
         hook_variables: &[],
         other_variables: &[".kimi-code/mcp.json"],

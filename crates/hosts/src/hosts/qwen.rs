@@ -71,6 +71,7 @@ const PROFILE: Profile = Profile {
         moved_by: Some(("QWEN_HOME", "")),
         installed: &[],
         settings: &["settings.json"],
+        marks: &[],
         switches: &["disableAllHooks", "QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"],
         hook_variables: &[".qwen/.env", ".qwen/settings.json"],
         other_variables: &[],

@@ -70,6 +70,7 @@ const PROFILE: Profile = Profile {
         moved_by: Some((FOLDER_VARIABLE, "")),
         installed: &[],
         settings: &["settings*.json"],
+        marks: &[],
         switches: &["disableAllHooks"],
         hook_variables: &[".claude/settings.json", ".claude/settings.local.json"],
         other_variables: &[".mcp.json"],

@@ -62,6 +62,7 @@ const PROFILE: Profile = Profile {
         moved_by: Some(("DSH_HOME", "")),
         installed: &["*/node_modules/handrail"],
         settings: &["*cordis.patch.yml", "settings.yaml", "profiles/*/package.json"],
+        marks: &[],
         switches: &[],
         hook_variables: &[],
         other_variables: &[],

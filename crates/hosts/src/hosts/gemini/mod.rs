@@ -66,6 +66,7 @@ const PROFILE: Profile = Profile {
         moved_by: Some(("GEMINI_CLI_HOME", ".gemini")),
         installed: &["extensions/handrail", "extensions/extension-enablement.json"],
         settings: &["settings.json"],
+        marks: &[],
         switches: &["hooksConfig"],
         hook_variables: &[".gemini/.env"],
         other_variables: &[".gemini/settings.json"],

@@ -49,6 +49,7 @@ const PROFILE: Profile = Profile {
         moved_by: Some(("XDG_CONFIG_HOME", "opencode")),
         installed: &["handrail", "plugins/handrail*"],
         settings: &[],
+        marks: &[],
         switches: &[],
         hook_variables: &[".env.local", ".env.development", ".env.production"],
         other_variables: &["opencode.json", "opencode.jsonc", ".opencode/opencode.json"],

@@ -51,6 +51,7 @@ const PROFILE: Profile = Profile {
         moved_by: Some(("PI_CODING_AGENT_DIR", "")),
         installed: &["extensions/handrail"],
         settings: &["settings.json"],
+        marks: &[],
         switches: &[],
         hook_variables: &[],
         other_variables: &[".pi/mcp.json"],
