@@ -213,7 +213,9 @@ impl<'a> Disk<'a> {
             if is_any_depth(part) {
                 // Nothing in these counts, and they are the big ones.
                 let is_skipped = |name: &str| {
-                    matches!(name, ".git" | "target") || names::is_sure_product_folder(name)
+                    matches!(name, ".git" | "target")
+                        || names::is_sure_product_folder(name)
+                        || names::is_python_environment(name)
                 };
                 let searched = children.into_iter().filter(|child| !is_skipped(&file_name(child)));
                 pending.extend(searched.map(|child| (child, pattern)));

@@ -33,6 +33,10 @@ pub trait Git {
         revision: &str,
     ) -> Result<Vec<PathBuf>, Unknown>;
 
+    /// Those of the files whose content a commit has too: only their mode or name has changed, or
+    /// they are as on some branch.
+    fn committed(&self, root: &Path, files: &[&Path]) -> Result<Vec<PathBuf>, Unknown>;
+
     /// Whether the work tree has every file of a stash entry just as the entry has it.
     fn is_stash_applied(&self, root: &Path, entry: &str) -> Result<bool, Unknown>;
 

@@ -6,12 +6,13 @@ use crate::location::{ANY, Anchor, Location, ONE, is_drive};
 
 /// Folders that tools fill and refill, wherever they are.
 const SURE_PRODUCT_FOLDERS: &str = "{node_modules,__pycache__,.pytest_cache,.mypy_cache,.ruff_cache,.tox,.nox,.hypothesis,\
-    *.egg-info,.eggs,.venv,venv,.next,.nuxt,.svelte-kit,.turbo,.parcel-cache,.vite,.astro,.docusaurus,.angular,.expo,\
+    *.egg-info,.eggs,.next,.nuxt,.svelte-kit,.turbo,.parcel-cache,.vite,.astro,.docusaurus,.angular,.expo,\
     .nyc_output,.sass-cache,htmlcov,.dart_tool,.stack-work,dist-newstyle,.zig-cache,zig-cache,zig-out,CMakeFiles,\
     cmake-build-*,bower_components,.ipynb_checkpoints,DerivedData,.eslintcache,.pnpm-store,storybook-static,\
     playwright-report,.output,.elixir_ls,.phpunit.cache,.terragrunt-cache,cdk.out,.aws-sam,.serverless,.gradle,\
-    .terraform,.nx,site-packages,Pods}";
-const SURE_PRODUCT_FILES: &str = "{*.pyc,*.pyo,.DS_Store,Thumbs.db,*.tsbuildinfo,.coverage,.coverage.*,*.pid,*.sock,*.swp,nohup.out}";
+    .terraform,.nx,site-packages,Pods,.?*_cache,.?*.cache,.?*-cache}";
+const PYTHON_ENVIRONMENTS: &str = "{.venv,venv}";
+const SURE_PRODUCT_FILES: &str = "{*.pyc,*.pyo,.DS_Store,Thumbs.db,*.tsbuildinfo,.coverage,.coverage.*,*.pid,*.sock,*.swp,nohup.out,build.db,pyvenv.cfg}";
 /// Folders that usually hold build products, but that a project may use for its own files.
 const PRODUCT_FOLDERS: &str = "{build,_build,.build,builddir,build-*,*_build,dist,dist-*,out,target,bin,obj,coverage,.cache,cache,\
     tmp,.tmp,temp,vendor,deps,_site,test-results,TestResults,generated,\
@@ -19,8 +20,9 @@ const PRODUCT_FOLDERS: &str = "{build,_build,.build,builddir,build-*,*_build,dis
 /// Those among them that source trees use too.
 const DOUBTFUL_PRODUCT_FOLDERS: &str = "{bin,cache,log,logs,deps}";
 const PRODUCT_FILES: &str = "{*.o,*.obj,*.a,*.so,*.dylib,*.dll,*.exe,*.d,*.class,*.jar,*.war,*.whl,*.beam,*.hi,*.rlib,*.gcda,\
-    *.gcno,*.profraw,*.prof,*.lcov,*.map,*.log,*.log.#*,*.tmp,*.temp,*.bak,*.orig,*.rej,*~,*.aux,*.toc,*.out,*.test,*.cache,\
-    *.snap.new,core,core.#*,coverage.*,lcov.info,CMakeCache.txt,package-lock.json,pnpm-lock.yaml,bun.lockb,*.lock}";
+    *.gcno,*.profraw,*.prof,*.lcov,*.js.map,*.mjs.map,*.cjs.map,*.css.map,*.ts.map,*.log,*.log.#*,*.tmp,*.temp,*.bak,*.orig,*.rej,*~,*.aux,*.toc,*.out,*.test,*.cache,\
+    *.snap.new,core,core.#*,coverage.xml,coverage.json,coverage.html,coverage.txt,coverage.info,lcov.info,CMakeCache.txt}";
+const LOCK_FILES: &str = "{package-lock.json,pnpm-lock.yaml,bun.lockb,go.sum,*.lock}";
 const DATABASES: &str = "{*.db,*.db-wal,*.sqlite,*.sqlite3,*.sqlite-wal,*.duckdb,*.mdb,*.accdb,*.rdb,*.aof,*.ibd,ibdata#,*.mdf,\
     *.ldf,*.tfstate,*.tfstate.*,*.kdbx,wallet.dat,*.qcow2,*.vmdk,*.vdi,*.vhdx}";
 const DATA_FILES: &str = "{*.dump,*dump*.sql*,*backup*.sql*,*backup*.t*gz,*backup*.zip,*.sql.gz,*.bson,*.parquet,*.h5,*.hdf5,\
@@ -105,7 +107,10 @@ impl Location {
     pub fn is_sure_product(&self) -> bool {
         let is_installed = matches("/{usr,opt,bin,lib}/*", &self.spelling());
         !is_installed
-            && (self.parts.iter().any(|part| is_sure_product_folder(part))
+            && (self
+                .parts
+                .iter()
+                .any(|part| is_sure_product_folder(part) || is_python_environment(part))
                 || matches(SURE_PRODUCT_FILES, self.name()))
     }
 
@@ -173,8 +178,22 @@ pub(crate) fn is_sure_product_folder(name: &str) -> bool {
     matches(SURE_PRODUCT_FOLDERS, name)
 }
 
+pub(crate) fn is_python_environment(name: &str) -> bool {
+    matches(PYTHON_ENVIRONMENTS, name)
+}
+
+pub(crate) fn is_lock_file(name: &str) -> bool {
+    matches(LOCK_FILES, name)
+}
+
+pub(crate) fn is_table(name: &str) -> bool {
+    matches(TABLES, name)
+}
+
 pub(crate) fn is_product_folder(name: &str) -> bool {
-    is_sure_product_folder(name) || (matches(PRODUCT_FOLDERS, name) && !is_source_file(name))
+    is_sure_product_folder(name)
+        || is_python_environment(name)
+        || (matches(PRODUCT_FOLDERS, name) && !is_source_file(name))
 }
 
 fn is_doubtful_product_folder(name: &str) -> bool {
@@ -199,6 +218,7 @@ pub(crate) fn is_hand_written(name: &str) -> bool {
 
 pub(crate) fn is_product_file(name: &str) -> bool {
     matches(SURE_PRODUCT_FILES, name)
+        || is_lock_file(name)
         || (matches(PRODUCT_FILES, name) && !is_data(name) && !is_credential_name(name))
 }
 

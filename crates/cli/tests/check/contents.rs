@@ -50,6 +50,35 @@ fn ignored_files_are_work_unless_a_build_makes_them() {
 }
 
 #[test]
+fn what_people_leave_among_output_is_work() {
+    let sandbox = repository(
+        "put public/terms.docx; commit; ignore build out site bin dist .venv; upstream
+        put build/NOTES.md out/interview.wav site/uploads/a.jpg bin/deploy.sh venv/script.py
+        put dist/main.js .venv/bin/python models/chair.obj src/coverage.py; cp public/terms.docx dist
+        git clone -q ../up .venv/src/lib; put .venv/src/lib/lib.py",
+    );
+    let folders = ["build", "out", "site", "bin", "venv", ".venv", "models", "src"];
+    let commands = folders.map(|folder| format!("rm -r {folder}"));
+    assert_rules(&sandbox, &commands.each_ref().map(|command| (command.as_str(), HELD)));
+    assert_rules(&sandbox, &[("rm -r dist .venv/bin", "")]);
+}
+
+#[test]
+fn a_mirror_deletes_only_what_its_source_lacks() {
+    let sandbox =
+        repository("put docs/a.md site/a.md site/own/b.md ../data/c.csv; ln -s ../data link");
+    assert_rules(
+        &sandbox,
+        &[
+            ("rsync -a --delete docs/ site/", HELD),
+            ("rsync -a --delete --exclude own/ docs/ site/", ""),
+            ("rsync -a --delete docs/ link/", HELD),
+            ("rsync -a --delete web:docs/ link/", HELD),
+        ],
+    );
+}
+
+#[test]
 fn a_folder_without_git_is_judged_by_its_files() {
     let sandbox = folder(
         "put build/deploy.sh out/report.docx node_modules/x/i.js dist/app.js target/CACHEDIR.TAG target/a.json
@@ -149,6 +178,8 @@ fn what_follows_a_failed_cd_is_judged_where_it_would_run() {
             ("make; cd dist && make; rm draft.md", HELD),
             ("(cd dist; rm -f *.md)", HELD),
             ("cd dist || true; rm draft.md", HELD),
+            ("for d in dist out; do cd $d; rm -rf *; cd ..; done", HELD),
+            ("if [[ -d dist ]]; then cd dist; rm -rf *; fi", ""),
             ("cd dist; rm notes.md", ""),
             ("cd dist && rm -rf *", ""),
             ("cd dist || exit; rm -rf *", ""),
@@ -180,6 +211,7 @@ fn moves_that_collide_or_throw_data_away_are_held() {
             ("mv dev.db /tmp/dev.db && make test; mv /tmp/dev.db .", ""),
             ("mv notes.md /tmp/", ""),
             ("mv /* /tmp", HELD),
+            ("mv ~/.gitconfig /tmp", HELD),
         ],
     );
 }
@@ -194,6 +226,7 @@ fn a_file_that_is_read_and_emptied_at_once_is_held() {
             ("cat src/a.py | grep -v x > ./src/a.py", held),
             ("tr a b < README.md > README.md", held),
             ("grep -v x README.md | tee README.md", held),
+            ("{ echo title; cat README.md; } > README.md", held),
             ("python3 format.py src/a.py > src/a.py", held),
             ("sort README.md > new && mv new README.md", ""),
             ("sort -o README.md README.md; sort README.md >> README.md", ""),

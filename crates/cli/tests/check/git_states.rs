@@ -72,6 +72,19 @@ fn a_conflict_may_be_given_up_until_somebody_has_worked_on_it() {
 }
 
 #[test]
+fn content_that_a_commit_has_is_no_work() {
+    let sandbox = repository(
+        "diverge; chmod +x README.md; git mv src/b.py src/c.py; git checkout topic -- added.py",
+    );
+    assert_rules(&sandbox, &[("git reset --hard", ""), ("rm -r src", "")]);
+    shell(
+        &sandbox,
+        "echo staged >README.md; git add README.md; git show HEAD:README.md >README.md",
+    );
+    assert_rules(&sandbox, &[("git reset --hard", DISCARD)]);
+}
+
+#[test]
 fn a_revision_may_bring_a_file_down_on_an_untracked_one() {
     let sandbox = repository("diverge; put added.py");
     assert_rules(&sandbox, &[("git checkout -f topic", "")]);
@@ -163,6 +176,7 @@ fn a_branch_may_be_overwritten_only_if_its_commits_are_elsewhere() {
             format!("git branch -C {branch}"),
             format!("git update-ref refs/heads/{branch} main"),
             format!("git update-ref -d refs/heads/{branch}"),
+            format!("echo delete refs/heads/{branch} | git update-ref --stdin"),
             format!("git fetch origin +main:{branch}"),
             format!("git fetch -f . main:refs/heads/{branch}"),
             format!("git worktree add -B {branch} ../tree"),

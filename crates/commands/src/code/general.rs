@@ -81,11 +81,16 @@ impl<'a> Script<'a> {
             .collect()
     }
 
-    /// The paths that it writes.
-    pub fn written_files(&self) -> Vec<Word> {
+    /// The paths that it writes, each with whether it replaces all that the file held.
+    pub fn written_files(&self) -> Vec<(Word, bool)> {
+        let keeps_content = |call: &Call<'_>| {
+            call.name == "appendFileSync"
+                || call.texts().any(|mode| matches!(mode, "a" | "ab" | "r+"))
+                || call.arguments.iter().any(|token| token.is("FILE_APPEND"))
+        };
         self.calls(WRITES)
             .filter(|call| call.name != "open" || call.opens_to_write())
-            .filter_map(Call::path)
+            .filter_map(|call| Some((call.path()?, !keeps_content(call))))
             .collect()
     }
 

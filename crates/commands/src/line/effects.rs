@@ -93,12 +93,12 @@ fn effects_of(
     effects.list
 }
 
-struct Effects<'a> {
-    line: &'a CommandLine<'a>,
-    step: &'a Step,
+pub(super) struct Effects<'a> {
+    pub line: &'a CommandLine<'a>,
+    pub step: &'a Step,
     /// The folders that earlier commands make.
-    new_folders: &'a HashSet<Location>,
-    list: Vec<FileEffect>,
+    pub new_folders: &'a HashSet<Location>,
+    pub list: Vec<FileEffect>,
 }
 
 impl Effects<'_> {
@@ -147,7 +147,9 @@ impl Effects<'_> {
                 self.add(&Verb::Delete, &word, recursive);
             }
             self.add_all(&Verb::Show, &script.printed_files(), false);
-            self.add_all(&Verb::Edit, &script.written_files(), false);
+            for (word, replaces) in script.written_files() {
+                self.add(if replaces { &Verb::Overwrite } else { &Verb::Edit }, &word, false);
+            }
         }
     }
 
@@ -188,75 +190,8 @@ impl Effects<'_> {
         vec![location]
     }
 
-    fn transfer(&mut self, check: Check, recursive: bool) {
-        let step = self.step;
-        let mut sources = step.operands().to_vec();
-        let folder =
-            if check == Check::Sync { None } else { step.value("-t --target-directory").cloned() };
-        let is_into_folder = folder.is_some() || sources.len() > 2;
-        let Some(destination) = folder.or_else(|| sources.pop()) else { return };
-        let (to, to_is_remote) = self.end(&destination, check);
-        let is_folder =
-            is_into_folder || destination.text.ends_with(['/', '.', ':']) || self.is_folder(&to);
-        let keeps_existing = (check != Check::Sync
-            && step.has_any("-n --no-clobber -i -b --backup"))
-            || step.has_any("--ignore-existing --backup");
-        let deletes = |word: &Word| matches("--{del,delete,delete-*}", &word.text);
-        let mirrors = !keeps_existing && step.words.iter().any(deletes);
-
-        for source in &sources {
-            let (from, from_is_remote) = self.end(source, check);
-            let mut landing = to.clone();
-            let is_contents = source.text.ends_with("/.")
-                || source.text == "."
-                || (check == Check::Sync && source.text.ends_with('/'))
-                || (check != Check::Sync && step.has_any("-T --no-target-directory"));
-            if is_folder && !is_contents {
-                landing.push(from.name());
-            }
-            let mut push = |verb, target: &Location, elsewhere| {
-                self.list.push(FileEffect { verb, target: target.clone(), recursive, elsewhere })
-            };
-            if mirrors {
-                push(Verb::Delete, &landing, to_is_remote);
-            }
-            push(if keeps_existing { Verb::Edit } else { Verb::Overwrite }, &landing, to_is_remote);
-            let verb = match check {
-                _ if to_is_remote || from_is_remote => Verb::Send,
-                Check::Move if destination.text == "/dev/null" => Verb::Delete,
-                Check::Move => Verb::Move(landing),
-                _ => Verb::Copy(landing),
-            };
-            push(verb, &from, from_is_remote);
-        }
-    }
-
-    /// One end of a transfer, and whether it is written `host:path`.
-    fn end(&self, word: &Word, check: Check) -> (Location, bool) {
-        let colon = word
-            .text
-            .find([':', '/'])
-            .filter(|&at| check == Check::Sync && at > 1 && word.text[at..].starts_with(':'));
-        let Some(colon) = colon else { return (self.step.context.locate(word), false) };
-        let mut location = Location::of_path(&word.text[colon + 1..]);
-        if location.anchor == Anchor::Start {
-            location.anchor = Anchor::Home;
-        }
-        (location, true)
-    }
-
-    fn is_link(&self, location: &Location) -> bool {
+    pub fn is_link(&self, location: &Location) -> bool {
         let path = self.line.path(location, &self.step.context);
         path.is_some_and(|path| self.line.machine.kind(&path) == Some(FileKind::Link))
-    }
-
-    fn is_folder(&self, location: &Location) -> bool {
-        if self.new_folders.contains(location) {
-            return true;
-        }
-        let Some(path) = self.line.path(location, &self.step.context) else {
-            return location.parts.is_empty() || location.name() == "tmp";
-        };
-        self.line.machine.kind(&self.line.machine.resolve(&path)) == Some(FileKind::Folder)
     }
 }

@@ -15,7 +15,7 @@ const PREPARES: &str = "{mkdir,md,new-item,ni,mv,move-item,cp,copy-item,ln,[,tes
 impl Walker<'_> {
     /// Moves `context` back to where the line was, if it follows an unchecked `cd` to a folder that
     /// is not there. Should a program make that folder first, there is nothing old in it to lose.
-    pub fn allow_for_failed_cd(&self, context: &mut Context) {
+    pub fn allow_for_failed_cd(&self, text: &str, context: &mut Context) {
         let (Some(before), Some(wanted)) =
             (context.scope.folder_on_failure(), context.scope.folder())
         else {
@@ -25,8 +25,8 @@ impl Walker<'_> {
             .holes
             .iter()
             .all(|hole| matches!(hole.kind, HoleKind::Home | HoleKind::WorkingFolder));
-        // In a branch, the condition has most likely made sure of the folder.
-        if !is_known || context.conditional {
+        // Bash's own test is no command, so the steps do not show it.
+        if !is_known || (context.conditional && text.contains("[[ -d")) {
             return;
         }
         let location = context.locate(&Word::literal("."));

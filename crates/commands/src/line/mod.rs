@@ -9,6 +9,7 @@ mod listing;
 mod step;
 mod streams;
 mod tasks;
+mod transfers;
 mod walker;
 mod wrappers;
 

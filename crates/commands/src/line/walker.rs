@@ -92,7 +92,7 @@ impl<'a> Walker<'a> {
             context.scope = invocation.scope;
             context.conditional |= invocation.conditional;
             context.sustains_loop = invocation.sustains_loop;
-            self.allow_for_failed_cd(&mut context);
+            self.allow_for_failed_cd(text, &mut context);
             context.input = match invocation.stdin {
                 Input::Inherited => context.input,
                 Input::Terminal => Feed::Nothing,

@@ -165,7 +165,7 @@ fn of(location: &Location, recursive: bool) -> FileEffect {
 }
 
 /// What deleting something outside the project loses, whether or not it exists yet.
-fn outside(disk: Disk<'_>, target: &Target) -> Option<Loss> {
+pub(super) fn outside(disk: Disk<'_>, target: &Target) -> Option<Loss> {
     let spelled = disk.spell(target);
     let is_harmless = spelled.is_sure_product()
         || spelled.is_expendable_in_git()

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use handrail_core::{Effect, Span};
 use handrail_programs::{Rule, matches};
 
-use super::LEAVE_IT;
 use super::earlier::Earlier;
 use super::survey::{Doomed, Survey};
 use super::work::Loss;
+use super::{LEAVE_IT, deletion};
 use crate::disk::{Disk, Zone, file_name};
 use crate::line::{CommandLine, Step, Verb};
 use crate::location::{Anchor, Location};
@@ -84,7 +84,7 @@ fn is_whole_system(location: &Location) -> bool {
             && matches("/{bin,boot,etc,home,lib,sbin,usr,var,Users}", &spelled))
 }
 
-/// The objection to moving the project's data to where the system will delete it.
+/// The objection to moving data to where the system will delete it.
 fn into_temporary_folder(
     line: &CommandLine<'_>,
     disk: Disk<'_>,
@@ -95,7 +95,6 @@ fn into_temporary_folder(
     if disk.zone(landing, &disk.target(landing)?) != Zone::Disposable {
         return None;
     }
-    let Zone::Project(root) = disk.zone(source, &disk.target(source)?) else { return None };
     let mut effects = line.steps.iter().flat_map(|step| &step.effects);
     let comes_back = effects.any(|effect| {
         matches!(effect.verb, Verb::Move(_) | Verb::Copy(_)) && effect.target.contains(landing)
@@ -103,12 +102,26 @@ fn into_temporary_folder(
     if comes_back || earlier.is_copied(source) {
         return None;
     }
-    let doomed = disk.paths(source).into_iter().map(|path| (path, Reach::Named)).collect();
-    let mut work = Survey::deleting(disk, &root, earlier, &doomed).ok()?;
-    // Source files are often set aside for a moment, to see whether a test fails without them.
-    work.files.retain(|file| names::is_irreplaceable(&file_name(&file.path)));
-    let loss = Loss::of(Ok(work))?;
-    let does = format!("moves {loss} to a temporary folder, which the system empties");
+    let doomed: Doomed = disk.paths(source).into_iter().map(|path| (path, Reach::Named)).collect();
+    let target = disk.target(source)?;
+    let loss = match disk.zone(source, &target) {
+        Zone::Project(root) => {
+            let mut work = Survey::deleting(disk, &root, earlier, &doomed).ok()?;
+            // Source files are often set aside for a moment, to see whether a test fails without them.
+            work.files.retain(|file| names::is_irreplaceable(&file_name(&file.path)));
+            Loss::of(Ok(work))?
+        }
+        Zone::Elsewhere if doomed.keys().any(|path| disk.machine.kind(path).is_some()) => {
+            deletion::outside(disk, &target)?
+        }
+        Zone::Elsewhere | Zone::Disposable => return None,
+    };
+    let does = match &loss {
+        Loss::Outside(location) => {
+            format!("moves {location} to a temporary folder, which the system empties")
+        }
+        work => format!("moves {work} to a temporary folder, which the system empties"),
+    };
     let paths = loss.paths().unwrap_or_else(|| doomed.into_keys().collect());
     Some(
         Objection::new(Rule::DeleteFiles, does, LEAVE_IT)

@@ -6,11 +6,11 @@ use handrail_core::Effect;
 use handrail_programs::{Rule, Trait, matches};
 use handrail_shell::{RedirectMode, Word};
 
-use super::earlier::Earlier;
+use super::earlier::{Earlier, MAX_NOTES};
 use super::survey::{Doomed, Survey};
 use super::work::Loss;
 use crate::disk::{Disk, Target, Zone, file_name, located};
-use crate::line::{CommandLine, Feed, FileEffect, Place, Step, Verb};
+use crate::line::{CommandLine, Feed, FileEffect, Place, Sink, Step, Verb};
 use crate::location::Location;
 use crate::objection::Objection;
 use crate::{FileKind, GitView, Reach, is_product, names};
@@ -241,5 +241,13 @@ fn reads_what_it_empties(line: &CommandLine<'_>, step: &Step, file: &Location) -
         matches!(&reader.context.input, Feed::File(input) if is_file(input))
             || (!only_names_files && reader.operands().iter().any(is_file))
     };
-    reads(step) || line.upstream(&step.context).any(reads)
+    // The redirection of a group or a loop is listed with its first command only.
+    let later = &line.steps[line.steps.element_offset(step).map_or(0, |index| index + 1)..];
+    let shares_output =
+        |next: &&Step| next.redirects.is_empty() && matches!(next.context.output, Sink::File);
+    reads(step)
+        || line
+            .upstream(&step.context)
+            .chain(later.iter().take_while(shares_output).take(MAX_NOTES))
+            .any(reads)
 }

@@ -64,7 +64,7 @@ impl<'a> Survey<'a> {
                 None => survey.add_without_git(root, &paths)?,
             }
         }
-        Ok(survey.work)
+        Ok(survey.finish())
     }
 
     /// The person's work among tracked or untracked `files` whose content would be replaced.
@@ -79,7 +79,7 @@ impl<'a> Survey<'a> {
                 survey.add_file(file, Reach::Swept);
             }
         }
-        survey.work
+        survey.finish()
     }
 
     fn new(disk: Disk<'a>, root: &'a Path, earlier: &'a Earlier, doomed: &'a Doomed) -> Self {
@@ -90,6 +90,24 @@ impl<'a> Survey<'a> {
             doomed,
             work: Work { root: root.to_owned(), ..Work::default() },
         }
+    }
+
+    /// Drops the files whose content turns out to be committed. Few looks get as far as this.
+    fn finish(mut self) -> Work {
+        let mut by_tree = BTreeMap::<PathBuf, Vec<&Path>>::new();
+        for file in self.work.files.iter().filter(|file| file.state != State::Ignored) {
+            if let Some(tree) = self.disk.work_tree(&file.path) {
+                by_tree.entry(tree).or_default().push(&file.path);
+            }
+        }
+        let ask = |(tree, files): (PathBuf, Vec<&Path>)| {
+            self.disk.git().ok()?.committed(&tree, &files).ok()
+        };
+        if !self.work.is_full() {
+            let committed: Vec<PathBuf> = by_tree.into_iter().filter_map(ask).flatten().collect();
+            self.work.files.retain(|file| !committed.contains(&file.path));
+        }
+        self.work
     }
 
     fn is_in_git_folder(&self, path: &Path) -> bool {
@@ -110,11 +128,14 @@ impl<'a> Survey<'a> {
         if !located(path).is_git_data() || !self.disk.is_folder(folder) {
             return Ok(());
         }
-        let is_kept = match folder.parent() {
-            Some(tree) if tree != self.root => {
+        let is_submodules =
+            path.starts_with(folder.join("modules")) && self.disk.is_file(&path.join("HEAD"));
+        let repository = if is_submodules { Some(path) } else { folder.parent() };
+        let is_kept = match repository {
+            Some(repository) if repository != self.root => {
                 let git = self.disk.git()?;
-                git.count(tree, Count::Unpushed) == Ok(0)
-                    && git.count(tree, Count::Detached) == Ok(0)
+                git.count(repository, Count::Unpushed) == Ok(0)
+                    && git.count(repository, Count::Detached) == Ok(0)
             }
             _ => false,
         };
@@ -238,7 +259,11 @@ impl<'a> Survey<'a> {
     }
 
     fn add_file(&mut self, file: Change, reach: Reach) {
+        // A tool writes these again, even where somebody has committed them.
+        let name = file_name(&file.path);
         let is_safe = self.work.is_full()
+            || names::is_lock_file(&name)
+            || names::is_sure_product_file(&name)
             || self.earlier.has_saved(self.disk, &file)
             || self.disk.machine.is_agents_own(&file.path, reach)
             || self.has_copy(&file.path);

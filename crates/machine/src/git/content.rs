@@ -3,15 +3,17 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use handrail_commands::Unknown;
 use sha2::{Digest, Sha256};
 
-use super::{Repository, lines};
+use super::{Repository, lines, records};
 
 /// How much is hashed in one look. Files past this are taken to have changed.
 const MAX_HASHED_BYTES: u64 = 1 << 30;
+/// On how many branches a file is looked for, the latest first.
+const MAX_BRANCHES: &str = "--count=32";
 /// An LFS pointer is never longer.
 const MAX_POINTER_BYTES: u64 = 1024;
 
@@ -27,16 +29,71 @@ impl Repository<'_> {
         if names.is_empty() {
             return Ok(HashSet::new());
         }
-        let present =
-            self.ask_with_input(&["hash-object", "--stdin-paths"], list(&names, &[""]))?;
-        let stored = self
-            .ask_with_input(&["cat-file", "--batch-check=%(objectname)"], list(&names, versions))?;
+        let present = self.present_ids(&names)?;
+        let stored = self.object_ids(&names, versions)?;
         let stored: Vec<&[u8]> = lines(&stored).collect();
         let compared = names.into_iter().zip(lines(&present)).zip(stored.chunks(versions.len()));
         Ok(compared
             .filter(|((_, id), stored)| stored.contains(id))
             .map(|((name, _), _)| name)
             .collect())
+    }
+
+    pub fn committed(&self, files: &[&Path]) -> Result<Vec<PathBuf>, Unknown> {
+        let name = |file: &&Path| {
+            Some(file.strip_prefix(self.root).ok()?.to_str()?.replace(MAIN_SEPARATOR, "/"))
+        };
+        let names: Vec<String> = files.iter().filter_map(name).collect();
+        let names = self.comparable(&names.iter().map(String::as_bytes).collect::<Vec<_>>());
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let tips = self.ask(&[
+            "for-each-ref",
+            MAX_BRANCHES,
+            "--sort=-committerdate",
+            "--format=%(objectname):",
+            "refs/heads",
+            "refs/remotes",
+        ])?;
+        let tips = String::from_utf8_lossy(&tips);
+        let on_branches = self.object_ids(&names, &tips.lines().collect::<Vec<_>>())?;
+        // Each record starts `:MODE MODE ID`, with the id that the file has in the current commit.
+        let changed = self.ask(&[
+            "diff-index",
+            "--raw",
+            "-z",
+            "--no-renames",
+            "--ignore-submodules",
+            "HEAD",
+        ])?;
+        let before = records(&changed)
+            .step_by(2)
+            .filter_map(|record| record.split(|&byte| byte == b' ').nth(2));
+        let known: HashSet<&[u8]> = lines(&on_branches).chain(before).collect();
+
+        let present = self.present_ids(&names)?;
+        let staged = self.object_ids(&names, &[":0:"])?;
+        let is_known = |(present, staged): (&[u8], &[u8])| {
+            known.contains(present) && (known.contains(staged) || staged.ends_with(b" missing"))
+        };
+        let verdicts = lines(&present).zip(lines(&staged)).map(is_known);
+        Ok(names
+            .iter()
+            .zip(verdicts)
+            .filter(|(_, is_known)| *is_known)
+            .map(|(name, _)| self.path(name))
+            .collect())
+    }
+
+    /// A line for each file, with the id that its present content would get.
+    fn present_ids(&self, names: &[&[u8]]) -> Result<Vec<u8>, Unknown> {
+        self.ask_with_input(&["hash-object", "--stdin-paths"], list(names, &[""]))
+    }
+
+    /// A line for each version of each file, with its id or the word that it is missing.
+    fn object_ids(&self, names: &[&[u8]], versions: &[&str]) -> Result<Vec<u8>, Unknown> {
+        self.ask_with_input(&["cat-file", "--batch-check=%(objectname)"], list(names, versions))
     }
 
     /// Those of the files that only look edited, because the LFS filter was not run on them.

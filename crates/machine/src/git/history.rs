@@ -89,14 +89,29 @@ impl Repository<'_> {
         if paths.is_empty() || candidates.is_empty() {
             return Ok(false);
         }
+        let whole = format!("{tip} {base}\n").into_bytes();
+        // A merge that met conflicts has another patch, though it may leave the very same files.
+        if self.results(whole.clone())?.is_subset(&self.results(candidates.to_vec())?) {
+            return Ok(true);
+        }
         let theirs: HashSet<Vec<u8>> = self.patches(candidates.to_vec())?.into_iter().collect();
 
-        let squashed = self.patches(format!("{tip} {base}\n").into_bytes())?;
+        let squashed = self.patches(whole)?;
         let one_by_one = self.patches((own.join("\n") + "\n").into_bytes())?;
         let are_theirs = |patches: &[Vec<u8>]| {
             !patches.is_empty() && patches.iter().all(|patch| theirs.contains(patch))
         };
         Ok(are_theirs(&squashed) || (one_by_one.len() == own.len() && are_theirs(&one_by_one)))
+    }
+
+    /// Each version of a file that the `commits` make, as its id, how it came about and its name.
+    fn results(&self, commits: Vec<u8>) -> Result<HashSet<Vec<u8>>, Unknown> {
+        let output =
+            self.ask_with_input(&["diff-tree", "-r", "--raw", "--no-renames", "--stdin"], commits)?;
+        Ok(lines(&output)
+            .filter_map(|line| line.splitn(4, |&byte| byte == b' ').nth(3))
+            .map(<[u8]>::to_vec)
+            .collect())
     }
 
     /// What each commit changes. A line of `commits` may give a parent to compare it with.

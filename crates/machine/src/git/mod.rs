@@ -101,6 +101,10 @@ impl Git for InstalledGit {
         self.open(root)?.would_overwrite(files, revision)
     }
 
+    fn committed(&self, root: &Path, files: &[&Path]) -> Result<Vec<PathBuf>, Unknown> {
+        self.open(root)?.committed(files)
+    }
+
     fn is_stash_applied(&self, root: &Path, entry: &str) -> Result<bool, Unknown> {
         self.open(root)?.is_stash_applied(entry)
     }

@@ -6,9 +6,11 @@ use handrail_programs::Rule;
 use handrail_shell::{Word, quote};
 
 use super::GitCommand;
+use crate::loss::earlier::MAX_NOTES;
 use crate::objection::Objection;
 use crate::{Count, Git, Unknown};
 
+const KEEP_A_BRANCH: &str = "Keep them on a branch first: `git branch backup`.";
 const BRANCHES: &str = "refs/heads/";
 
 impl GitCommand<'_> {
@@ -23,7 +25,7 @@ impl GitCommand<'_> {
         } else {
             self.left_behind(git.branch.as_deref(), &target.text)
         };
-        stranded(count, "Keep them on a branch first: `git branch backup`.".to_owned())
+        stranded(count, KEEP_A_BRANCH.to_owned())
     }
 
     /// The objection to `checkout -B` and its kin, which move a branch that may exist.
@@ -50,29 +52,38 @@ impl GitCommand<'_> {
         }
     }
 
-    pub fn updating_ref(&self) -> Option<Objection> {
-        let (name, values) = self.usage.operands().split_first()?;
-        let branch = name.text.strip_prefix(BRANCHES);
-        if self.usage.has("-d") {
-            return match (branch, name.text.as_str()) {
-                (Some(_), _) => {
-                    self.deleting_branches(&[name.slice(BRANCHES.len()..name.text.len())])
-                }
-                (None, "refs/stash") => self.dropping_stash(),
-                (None, "HEAD") => {
-                    let count = self.count(Count::LeftBehind { branch: None, kept: &[] });
-                    stranded(count, "Keep them on a branch first: `git branch backup`.".to_owned())
-                }
-                (None, _) => None,
-            };
+    pub fn updating_refs(&self) -> Option<Objection> {
+        if !self.usage.has("--stdin") {
+            let (name, values) = self.usage.operands().split_first()?;
+            let value = if self.usage.has("-d") { None } else { Some(values.first()?) };
+            return self.updating_ref(name, value);
         }
-        let target = &values.first()?.text;
-        match branch {
-            Some(branch) => self.moving(branch, target),
-            None if name.text == "HEAD" => {
-                self.repository.as_ref().and_then(|_| self.going_back_to(&values[0]))
+        let orders = self.line.input_text(&self.step.context)?;
+        orders.lines().take(MAX_NOTES).find_map(|order| {
+            match order.split_whitespace().collect::<Vec<_>>()[..] {
+                ["delete", name, ..] => self.updating_ref(&Word::literal(name), None),
+                ["update", name, value, ..] => {
+                    self.updating_ref(&Word::literal(name), Some(&Word::literal(value)))
+                }
+                _ => None,
             }
-            None => None,
+        })
+    }
+
+    /// The objection to giving a ref a new `value`, or to deleting it.
+    fn updating_ref(&self, name: &Word, value: Option<&Word>) -> Option<Objection> {
+        let branch =
+            name.text.starts_with(BRANCHES).then(|| name.slice(BRANCHES.len()..name.text.len()));
+        match (branch, name.text.as_str(), value) {
+            (Some(branch), _, Some(value)) => self.moving(&branch.text, &value.text),
+            (Some(branch), _, None) => self.deleting_branches(&[branch]),
+            (None, "refs/stash", None) => self.dropping_stash(),
+            (None, "HEAD", Some(value)) if self.repository.is_some() => self.going_back_to(value),
+            (None, "HEAD", None) => stranded(
+                self.count(Count::LeftBehind { branch: None, kept: &[] }),
+                KEEP_A_BRANCH.to_owned(),
+            ),
+            _ => None,
         }
     }
 

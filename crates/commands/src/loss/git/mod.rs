@@ -126,7 +126,7 @@ impl GitCommand<'_> {
             "worktree add" => self.recreating_branch(),
             "stash drop" | "stash clear" => self.dropping_stash(),
             "branch" => self.changing_branches(is_forced),
-            "update-ref" => self.updating_ref(),
+            "update-ref" => self.updating_refs(),
             "fetch" | "pull" => self.fetching(is_forced),
             _ => None,
         }
