@@ -42,6 +42,8 @@ pub enum Operation {
     Type(Typing),
     /// Files are copied between the machines.
     Transfer(Vec<TransferredFile>),
+    /// A port of this machine's loopback leads through the host.
+    Forward(Forwarding),
     /// Something that runs nothing of the agent's, such as opening a session, described for the audit.
     Manage(String),
 }
@@ -99,6 +101,26 @@ pub struct Typing {
     pub running: Option<String>,
     /// The session is a shell, which reads whatever that command does not.
     pub has_own_shell: bool,
+}
+
+/// Where a forwarded port leads.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Forwarding {
+    /// A name or an address, as the SSH host sees it.
+    pub host: String,
+    /// The port there.
+    pub port: u16,
+}
+
+impl fmt::Display for Forwarding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { host, port } = self;
+        if host.contains(':') {
+            write!(formatter, "[{host}]:{port}")
+        } else {
+            write!(formatter, "{host}:{port}")
+        }
+    }
 }
 
 /// One file of a transfer.

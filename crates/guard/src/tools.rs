@@ -32,7 +32,7 @@ fn common_names(call: &ToolCall) -> &'static [&'static str] {
         Tool::Mcp { .. } => &["mcp"],
         Tool::Remote(remote) => match remote.operation {
             Operation::Run(_) | Operation::Type(_) => &["mcp", "shell", "bash"],
-            Operation::Transfer(_) | Operation::Manage(_) => &["mcp"],
+            Operation::Transfer(_) | Operation::Forward(_) | Operation::Manage(_) => &["mcp"],
         },
         Tool::Other => &[],
     }

@@ -14,6 +14,7 @@ pub struct Caller {
     questions: mpsc::UnboundedSender<Question>,
     progress: watch::Sender<Progress>,
     cancel: CancellationToken,
+    gave_up: CancellationToken,
 }
 
 /// The protocol's end of a [`Caller`].
@@ -21,6 +22,7 @@ pub struct CallerEnd {
     pub questions: mpsc::UnboundedReceiver<Question>,
     pub progress: watch::Receiver<Progress>,
     pub cancel: CancellationToken,
+    pub gave_up: CancellationToken,
 }
 
 /// A form on its way to a person.
@@ -54,8 +56,15 @@ impl Caller {
     pub fn new(shows_forms: bool, cancel: CancellationToken) -> (Self, CallerEnd) {
         let (ask, questions) = mpsc::unbounded_channel();
         let (report, progress) = watch::channel(Progress::default());
-        let caller = Self { shows_forms, questions: ask, progress: report, cancel: cancel.clone() };
-        (caller, CallerEnd { questions, progress, cancel })
+        let gave_up = CancellationToken::new();
+        let caller = Self {
+            shows_forms,
+            questions: ask,
+            progress: report,
+            cancel: cancel.clone(),
+            gave_up: gave_up.clone(),
+        };
+        (caller, CallerEnd { questions, progress, cancel, gave_up })
     }
 
     /// Whether the client says that it can ask a person.
@@ -66,6 +75,11 @@ impl Caller {
     /// Fires when the client cancels the call or the server stops.
     pub fn cancellation(&self) -> &CancellationToken {
         &self.cancel
+    }
+
+    /// Fires before the cancellation if the client only stopped waiting.
+    pub fn gave_up(&self) -> &CancellationToken {
+        &self.gave_up
     }
 
     /// Tells the client how far the call has come. Cheap: only the latest value is ever sent.

@@ -19,6 +19,7 @@ mod http;
 mod output;
 mod protocol;
 mod random;
+mod schema;
 mod serve;
 mod tools;
 

@@ -98,7 +98,7 @@ impl Runtime {
         let (command, input) = match &remote.operation {
             Operation::Run(command) => (Some(command), command.input.as_deref()),
             Operation::Type(typing) => (None, Some(typing.text.as_str())),
-            Operation::Transfer(_) | Operation::Manage(_) => (None, None),
+            Operation::Transfer(_) | Operation::Forward(_) | Operation::Manage(_) => (None, None),
         };
         RemoteRecord {
             phase: match decision.action {

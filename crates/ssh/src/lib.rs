@@ -47,8 +47,7 @@ pub use hosts::Hosts;
 pub use probe::{Facts, Probe};
 pub use remote::text::quote;
 pub use session::{
-    Destination, ForwardInfo, Page, ReadRequest, SessionInfo, SessionKind, Sessions, StartedJob,
-    Until,
+    Endpoint, ForwardInfo, Page, ReadRequest, SessionInfo, SessionKind, Sessions, StartedJob, Until,
 };
 pub use target::{
     Algorithms, HostKeyCheck, OnTimeout, RemoteShell, Secret, SshConfig, Target, Transport,

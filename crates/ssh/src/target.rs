@@ -69,6 +69,8 @@ pub struct Target {
     pub command_template: Option<String>,
     /// The answer to `sudo`'s password prompt.
     pub sudo_password: Option<Secret>,
+    /// Whether that password is overwritten with asterisks in output.
+    pub masks_sudo_password: bool,
     /// The time for a command whose caller sets none.
     pub command_timeout: Duration,
     /// The same under [`Transport::Shell`].
@@ -129,6 +131,7 @@ impl Target {
             pty: false,
             command_template: None,
             sudo_password: None,
+            masks_sudo_password: true,
             command_timeout: Duration::from_mins(2),
             shell_command_timeout: Duration::from_mins(2),
             hand_over_after: Duration::from_secs(50),
@@ -153,15 +156,6 @@ impl Secret {
     /// The text itself.
     pub fn expose(&self) -> &str {
         &self.0
-    }
-
-    /// Whether ordinary output is unlikely to hold it. Masking a password such as `deploy` would
-    /// damage `/srv/deploy/app`, and give the password away by doing so.
-    pub fn is_distinctive(&self) -> bool {
-        let length = self.0.chars().count();
-        let is_word = self.0.chars().all(char::is_alphabetic);
-        let is_number = self.0.chars().all(char::is_numeric);
-        length >= 12 || (length >= 6 && !is_word && !is_number)
     }
 }
 

@@ -10,6 +10,7 @@ mod faults;
 mod guard;
 mod http;
 mod lab;
+mod operating;
 mod output;
 mod sdk;
 mod sessions;

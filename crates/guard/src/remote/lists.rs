@@ -9,7 +9,8 @@ use regex_lite::Regex;
 
 use crate::config::ssh::HostSettings;
 
-const OWN_RULE: &str = "This is the user's own rule for this host: do not work around it.";
+pub(super) const OWN_RULE: &str =
+    "This is the user's own rule for this host: do not work around it.";
 
 /// Text, and the commands in it if a shell reads it.
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! The checks of what the SSH server is asked to do: those of any call, and the host's own lists.
 
 mod files;
+mod forwarding;
 mod lint;
 mod lists;
 pub(crate) mod text;
@@ -70,6 +71,10 @@ impl<'a> Guard<'a> {
                     check.transferred_file(file);
                 }
                 return check.inspection;
+            }
+            Operation::Forward(to) => {
+                check.inspection.findings.extend(forwarding::refusal(to, check.host));
+                Ok(())
             }
             Operation::Manage(_) => {
                 // It runs nothing, so there is nothing to ask the judge.

@@ -19,6 +19,7 @@ pub(crate) fn whole(operation: &Operation) -> String {
             lines.sort();
             lines.join("\n")
         }
+        Operation::Forward(forwarding) => format!("forward a local port to {forwarding}"),
         Operation::Manage(description) => description.clone(),
     }
 }
@@ -28,7 +29,7 @@ pub(crate) fn without_input(operation: &Operation) -> String {
     match operation {
         Operation::Run(command) => program(&command.program),
         Operation::Type(_) => "write".to_owned(),
-        Operation::Transfer(_) | Operation::Manage(_) => whole(operation),
+        Operation::Transfer(_) | Operation::Forward(_) | Operation::Manage(_) => whole(operation),
     }
 }
 

@@ -128,7 +128,10 @@ fn set_login(target: &mut Target, settings: &HostSettings) -> Result<(), String>
     target.default_agent = variable("SSH_AUTH_SOCK");
     target.try_keyboard = switch(settings.try_keyboard, target.try_keyboard);
     target.one_time_code = variable("SSH_MCP_2FA_CODE").map(Secret::from);
-    target.sudo_password = expand(settings.sudo_password.as_ref()).map(Secret::from);
+    let sudo_password = expand(settings.sudo_password.as_ref());
+    target.masks_sudo_password =
+        sudo_password.as_ref().is_some_and(|it| settings.secrets(variable).contains(it));
+    target.sudo_password = sudo_password.map(Secret::from);
     Ok(())
 }
 
@@ -190,6 +193,15 @@ fn set_commands(target: &mut Target, settings: &HostSettings) {
     target.command_timeout = millis(settings.command_timeout_ms, target.command_timeout);
     target.shell_command_timeout =
         millis(settings.shell_command_timeout_ms, target.shell_command_timeout);
+    // A default timeout that only hands the command over says how long the user wants calls to wait.
+    if target.on_timeout == OnTimeout::KeepRunning {
+        let chosen = millis(settings.command_timeout_ms, Duration::ZERO);
+        target.hand_over_after = target.hand_over_after.max(chosen);
+    }
+    target.hand_over_after = match period(settings.hand_over_ms, target.hand_over_after) {
+        Duration::ZERO => Duration::MAX,
+        limit => limit,
+    };
     target.shell_ready_timeout =
         millis(settings.shell_ready_timeout_ms, target.shell_ready_timeout);
     target.max_output_bytes = settings.max_output_bytes.0.unwrap_or(target.max_output_bytes);

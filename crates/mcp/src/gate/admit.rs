@@ -109,7 +109,7 @@ impl Gate {
         let ssh_caller = handrail_ssh::Caller {
             prompter: Some(Arc::new(login::Form(call.caller.clone()))),
             cancel: call.caller.cancellation().clone(),
-            ..handrail_ssh::Caller::default()
+            gave_up: call.caller.gave_up().clone(),
         };
         let (lint, mut advice): (Vec<_>, Vec<_>) =
             decision.findings.iter().cloned().partition(|finding| finding.rule == LINT);

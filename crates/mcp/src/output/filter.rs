@@ -56,13 +56,24 @@ impl Filter {
         self.decode(self.undecoded.len() - unfinished_character(&self.undecoded), text);
     }
 
-    /// Appends the rest, and says whether any byte was not UTF-8.
-    pub fn finish(mut self, text: &mut String) -> bool {
-        if let Some(secrets) = self.secrets.take() {
-            secrets.finish(&mut self.undecoded);
+    /// Appends the rest, and says whether any byte was not UTF-8. Output that `is_cut` may end
+    /// in the start of a secret.
+    pub fn finish(mut self, is_cut: bool, text: &mut String) -> bool {
+        match self.secrets.take() {
+            Some(secrets) if is_cut => _ = secrets.finish_cut(&mut self.undecoded),
+            Some(secrets) => _ = secrets.finish(&mut self.undecoded),
+            None => {}
         }
         self.decode(self.undecoded.len(), text);
         self.saw_invalid
+    }
+
+    /// The text of `bytes`, which are all that there is.
+    pub fn apply(mut self, bytes: &[u8], is_cut: bool) -> String {
+        let mut text = String::new();
+        self.push(bytes, &mut text);
+        self.finish(is_cut, &mut text);
+        text
     }
 
     fn decode(&mut self, length: usize, text: &mut String) {
@@ -143,7 +154,7 @@ mod tests {
         let (mut filter, mut text) =
             (Filter::new(true, true, Some(&Redactor::new())), String::new());
         pieces.for_each(|piece| filter.push(piece, &mut text));
-        let invalid = filter.finish(&mut text);
+        let invalid = filter.finish(false, &mut text);
         (text, invalid)
     }
 

@@ -12,11 +12,13 @@ use handrail_ssh::Stream;
 use tempfile::NamedTempFile;
 
 use self::filter::Filter;
-use self::shorten::PREVIEW_BYTES;
+use self::shorten::PreviewSize;
 use self::spill::{Saved, SpillFolders};
 
 /// How much of a stream is held before it moves to disk.
 const MEMORY_BYTES: usize = 256 << 10;
+/// The most output that a call can ask to be shown.
+const MAX_BUDGET_BYTES: usize = 1 << 20;
 
 /// How one host's output is treated.
 #[derive(Clone, Debug)]
@@ -46,6 +48,8 @@ pub struct Shaped {
 /// Collects a command's output. With spilling on, its memory does not grow with the output.
 pub struct Capture<'a> {
     settings: &'a OutputSettings,
+    /// How much the call wants to be shown, in place of the host's thresholds.
+    budget: Option<usize>,
     folders: SpillFolders<'a>,
     stdout: (Filter, Spool),
     stderr: (Filter, Spool),
@@ -70,11 +74,20 @@ impl OutputSettings {
 impl<'a> Capture<'a> {
     pub fn new(
         settings: &'a OutputSettings,
+        budget: Option<u64>,
         redactor: Option<&Redactor>,
         folders: SpillFolders<'a>,
     ) -> Self {
+        let budget =
+            budget.map(|it| usize::try_from(it).unwrap_or(usize::MAX).min(MAX_BUDGET_BYTES));
         let stream = |heading| (settings.filter(redactor), Spool::new(heading));
-        Self { settings, folders, stdout: stream("[stdout]\n"), stderr: stream("[stderr]\n") }
+        Self {
+            settings,
+            budget,
+            folders,
+            stdout: stream("[stdout]\n"),
+            stderr: stream("[stderr]\n"),
+        }
     }
 
     pub fn push(&mut self, stream: Stream, bytes: &[u8]) {
@@ -83,29 +96,25 @@ impl<'a> Capture<'a> {
             Stream::Stderr => &mut self.stderr,
         };
         filter.push(bytes, &mut spool.text);
-        if self
-            .settings
-            .spill_from
-            .is_some_and(|threshold| spool.text.len() > threshold.max(MEMORY_BYTES))
-        {
-            spool.move_to_file(self.folders);
+        let Some(threshold) = self.settings.spill_from else { return };
+        let kept = self.budget.map_or(PreviewSize::DEFAULT, PreviewSize::filling).bytes;
+        if spool.text.len() > threshold.max(MEMORY_BYTES).max(4 * kept) {
+            spool.move_to_file(self.folders, kept);
         }
     }
 
-    pub fn finish(self) -> Shaped {
-        let ((out_filter, mut stdout), (err_filter, mut stderr)) = (self.stdout, self.stderr);
-        let non_utf8 = out_filter.finish(&mut stdout.text) | err_filter.finish(&mut stderr.text);
-        let total = stdout.bytes() + stderr.bytes();
-        let is_large = self.settings.spill_from.is_some_and(|threshold| total >= threshold as u64);
-        let compress = |spool: &Spool| {
-            let threshold = self.settings.compress_from?;
-            (spool.text.len() >= threshold).then(|| shorten::compress(&spool.text)).flatten()
+    /// `is_cut` says that the command did not get to end its output.
+    pub fn finish(self, is_cut: bool) -> Shaped {
+        let (out_filter, mut stdout) = self.stdout;
+        let (err_filter, mut stderr) = self.stderr;
+        let invalid_out = out_filter.finish(is_cut, &mut stdout.text);
+        let invalid_err = err_filter.finish(is_cut, &mut stderr.text);
+        let non_utf8 = invalid_out || invalid_err;
+        let shorten = |spool: &Spool, other: &Spool| match self.budget {
+            Some(budget) => spool.within_budget(budget, other.bytes()),
+            None => spool.within_thresholds(self.settings, other.bytes()),
         };
-        let short = if is_large {
-            [&stdout, &stderr].map(|spool| Some(spool.preview()))
-        } else {
-            [&stdout, &stderr].map(compress)
-        };
+        let short = [shorten(&stdout, &stderr), shorten(&stderr, &stdout)];
         let keeps_copy = self.settings.spill_from.is_some() && short.iter().any(Option::is_some);
         let saved = keeps_copy.then(|| save(&mut stdout, &mut stderr, self.folders));
         let mut clipped_bytes = 0;
@@ -147,20 +156,38 @@ impl Spool {
         self.moved_lines + self.text.lines().count() as u64
     }
 
-    fn preview(&self) -> shorten::Short {
-        shorten::preview(
-            if self.file.is_some() { &self.head } else { &self.text },
-            &self.text,
-            self.bytes(),
-        )
+    /// The short form, if the host's settings call for one. The other stream has `other_bytes`.
+    fn within_thresholds(
+        &self,
+        settings: &OutputSettings,
+        other_bytes: u64,
+    ) -> Option<shorten::Short> {
+        if settings.spill_from.is_some_and(|from| self.bytes() + other_bytes >= from as u64) {
+            Some(self.preview(PreviewSize::DEFAULT))
+        } else if settings.compress_from.is_some_and(|from| self.text.len() >= from) {
+            shorten::compress(&self.text)
+        } else {
+            None
+        }
     }
 
-    /// Moves all but the end that a preview needs. After a failed write the rest is only counted.
-    fn move_to_file(&mut self, folders: SpillFolders<'_>) {
+    /// The short form, if it is over its share of `budget`: a half, and what the other stream leaves.
+    fn within_budget(&self, budget: usize, other_bytes: u64) -> Option<shorten::Short> {
+        let share = budget - usize::try_from(other_bytes).unwrap_or(budget).min(budget / 2);
+        (self.bytes() > share as u64).then(|| self.preview(PreviewSize::filling(share)))
+    }
+
+    fn preview(&self, size: PreviewSize) -> shorten::Short {
+        let head = if self.file.is_some() { &self.head } else { &self.text };
+        shorten::preview(head, &self.text, self.bytes(), size)
+    }
+
+    /// Moves all but the `kept` bytes that a preview needs of the end. After a failed write the rest is only counted.
+    fn move_to_file(&mut self, folders: SpillFolders<'_>, kept: usize) {
         if self.file.is_none() {
-            self.head = self.text[..self.text.floor_char_boundary(PREVIEW_BYTES)].to_owned();
+            self.head = self.text[..self.text.floor_char_boundary(kept)].to_owned();
         }
-        let length = self.text.floor_char_boundary(self.text.len() - PREVIEW_BYTES);
+        let length = self.text.floor_char_boundary(self.text.len() - kept);
         let file = self.take_file(folders);
         let moved = &self.text.as_bytes()[..length];
         self.file = Some(file.and_then(|mut file| file.write_all(moved).map(|()| file)));
@@ -197,6 +224,13 @@ fn save(stdout: &mut Spool, stderr: &mut Spool, folders: SpillFolders<'_>) -> io
     Saved::keep(file, stdout.bytes() + stderr.bytes(), stdout.lines() + stderr.lines())
 }
 
+/// A line as a pattern is matched against it: without terminal codes and without its end.
+pub fn plain_line(line: &[u8]) -> String {
+    let mut text = Filter::new(true, false, None).apply(line, false);
+    text.truncate(text.trim_end_matches('\n').len());
+    text
+}
+
 /// A part of a longer output, with some of what surrounds it.
 #[derive(Clone, Copy)]
 pub struct Window<'a> {
@@ -210,21 +244,16 @@ pub struct Window<'a> {
 impl Window<'_> {
     /// The page as text. A secret, a character or a terminal code that straddles an edge belongs to the later page, whole.
     pub fn text(self, settings: &OutputSettings, redactor: Option<&Redactor>) -> String {
-        let filtered = |bytes: &[u8]| {
-            let (mut filter, mut text) = (settings.filter(redactor), String::new());
-            filter.push(bytes, &mut text);
-            filter.finish(&mut text);
-            text
-        };
+        let filtered = |bytes: &[u8], is_cut| settings.filter(redactor).apply(bytes, is_cut);
         let bytes = [self.before, self.page, self.after].concat();
         let settled =
             bytes.len() - if self.is_growing { filter::unfinished_character(&bytes) } else { 0 };
-        let whole = filtered(&bytes[..settled]);
+        let whole = filtered(&bytes[..settled], self.is_growing);
         let position = |offset: usize| {
             if offset >= settled {
                 return whole.len();
             }
-            let same = filtered(&bytes[..offset])
+            let same = filtered(&bytes[..offset], false)
                 .bytes()
                 .zip(whole.bytes())
                 .take_while(|(a, b)| a == b)
@@ -273,14 +302,36 @@ mod tests {
     }
 
     #[test]
+    fn a_budget_is_filled_and_shared_between_the_streams() {
+        let folder = tempfile::tempdir().unwrap();
+        let settings = settings(folder.path().to_owned());
+        let folders = SpillFolders { chosen: folder.path(), fallback: folder.path() };
+        for (budget, printed, shown) in [
+            (20_000, [15_000, 5_000], [15_000, 5_000]),
+            (20_000, [900_000, 0], [20_000, 0]),
+            (20_000, [900_000, 1_000], [19_000, 1_000]),
+            (400_000, [3_000_000, 300_000], [200_000, 200_000]),
+            (100, [1_000, 0], [100, 0]),
+        ] {
+            let mut capture = Capture::new(&settings, Some(budget), None, folders);
+            for (stream, bytes) in [Stream::Stdout, Stream::Stderr].into_iter().zip(printed) {
+                (0..bytes / 100).for_each(|_| capture.push(stream, &[b'#'; 100]));
+            }
+            let shaped = capture.finish(false);
+            assert_eq!([&shaped.stdout, &shaped.stderr].map(|it| it.matches('#').count()), shown);
+            assert_eq!(shaped.saved.is_some(), printed != shown);
+        }
+    }
+
+    #[test]
     fn output_that_cannot_be_saved_is_still_previewed() {
         let not_a_folder = tempfile::NamedTempFile::new().unwrap();
         let settings = settings(not_a_folder.path().to_owned());
         let folders =
             SpillFolders { chosen: &settings.spill_folder, fallback: not_a_folder.path() };
-        let mut capture = Capture::new(&settings, None, folders);
+        let mut capture = Capture::new(&settings, None, None, folders);
         (0..200_000).for_each(|_| capture.push(Stream::Stderr, b"abcd\n"));
-        let shaped = capture.finish();
+        let shaped = capture.finish(false);
         assert_eq!(
             shaped.stderr,
             "abcd\n".repeat(8) + "... [999940 bytes omitted] ...\n" + &"abcd\n".repeat(4)

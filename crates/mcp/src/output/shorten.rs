@@ -1,8 +1,5 @@
 //! Shorter forms of long output. Each says what it leaves out.
 
-/// The most bytes that a preview takes from each end of a stream.
-pub const PREVIEW_BYTES: usize = 2000;
-const PREVIEW_LINES: (usize, usize) = (8, 4);
 const COMPRESSED_LINES: (usize, usize) = (60, 20);
 
 /// Text that stands for a longer one.
@@ -12,12 +9,29 @@ pub struct Short {
     pub omitted_bytes: u64,
 }
 
+/// How much a preview takes from each end of a stream.
+#[derive(Clone, Copy)]
+pub struct PreviewSize {
+    pub bytes: usize,
+    first_lines: usize,
+    last_lines: usize,
+}
+
+impl PreviewSize {
+    pub const DEFAULT: Self = Self { bytes: 2000, first_lines: 8, last_lines: 4 };
+
+    /// As much as fits into `budget` bytes.
+    pub fn filling(budget: usize) -> Self {
+        Self { bytes: budget.div_ceil(2), first_lines: usize::MAX, last_lines: usize::MAX }
+    }
+}
+
 /// The first and last lines of a stream of `total` bytes that starts with `head` and ends with `tail`.
-pub fn preview(head: &str, tail: &str, total: u64) -> Short {
-    let head = &head[..head.floor_char_boundary(PREVIEW_BYTES)];
-    let tail = &tail[tail.ceil_char_boundary(tail.len().saturating_sub(PREVIEW_BYTES))..];
-    let first: usize = head.split_inclusive('\n').take(PREVIEW_LINES.0).map(str::len).sum();
-    let last: usize = tail.split_inclusive('\n').rev().take(PREVIEW_LINES.1).map(str::len).sum();
+pub fn preview(head: &str, tail: &str, total: u64, size: PreviewSize) -> Short {
+    let head = &head[..head.floor_char_boundary(size.bytes)];
+    let tail = &tail[tail.ceil_char_boundary(tail.len().saturating_sub(size.bytes))..];
+    let first: usize = head.split_inclusive('\n').take(size.first_lines).map(str::len).sum();
+    let last: usize = tail.split_inclusive('\n').rev().take(size.last_lines).map(str::len).sum();
     // In a short stream the two ends overlap.
     let last = usize::try_from(total).map_or(last, |total| last.min(total - first));
     let omitted_bytes = total - (first + last) as u64;
@@ -52,7 +66,8 @@ pub fn compress(text: &str) -> Option<Short> {
 }
 
 fn fold(text: &str) -> Vec<String> {
-    let (mut folded, mut lines) = (Vec::new(), text.lines().peekable());
+    let mut folded = Vec::new();
+    let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {
         let count = 1 + std::iter::from_fn(|| lines.next_if_eq(&line)).count();
         if count < 3 || line.trim().is_empty() {
@@ -73,7 +88,7 @@ mod tests {
     }
 
     fn whole_preview(text: &str) -> String {
-        preview(text, text, text.len() as u64).text
+        preview(text, text, text.len() as u64, PreviewSize::DEFAULT).text
     }
 
     #[test]

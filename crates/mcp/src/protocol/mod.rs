@@ -5,30 +5,30 @@
 //! the request with the question and send the answer in a second request; the task is parked in between, and the
 //! tools never see the difference.
 
-mod schema;
+mod cancellation;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ElicitRequest,
-    ElicitResult, Implementation, InputRequest, InputRequiredResult, JsonObject, ListToolsResult,
-    PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ServerCapabilities,
-    ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, CancelledNotificationParam,
+    ContentBlock, ElicitRequest, ElicitResult, Implementation, InputRequest, InputRequiredResult,
+    JsonObject, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+    ProtocolVersion, ServerCapabilities, ServerConfig,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
-use tokio::sync::oneshot;
+use tokio::sync::{broadcast, oneshot};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::caller::{Answer, Caller, CallerEnd, Progress, Question};
 use crate::failure::{Code, Failure};
-use crate::random;
 use crate::tools::{Reply, Tool, Tools};
+use crate::{random, schema};
 
 /// The key of our one question in a result that needs input.
 const QUESTION: &str = "question";
@@ -36,6 +36,8 @@ const QUESTION: &str = "question";
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// How long cancelled calls get to stop their remote commands.
 const CLEAN_UP: Duration = Duration::from_secs(8);
+/// How many notices of cancellation can wait for the calls that they concern.
+const CANCELLATIONS_KEPT: usize = 256;
 
 type Context = RequestContext<RoleServer>;
 
@@ -46,6 +48,7 @@ pub struct Server {
     parked: Arc<Mutex<HashMap<String, Parked>>>,
     calls: TaskTracker,
     stopping: CancellationToken,
+    cancellations: broadcast::Sender<CancelledNotificationParam>,
 }
 
 /// A call whose task is running.
@@ -69,6 +72,7 @@ impl Server {
             parked: Arc::default(),
             calls: TaskTracker::new(),
             stopping: CancellationToken::new(),
+            cancellations: broadcast::Sender::new(CANCELLATIONS_KEPT),
         }
     }
 
@@ -127,6 +131,9 @@ impl Server {
     async fn serve_call(&self, mut call: Call, context: &Context) -> CallToolResponse {
         // A request that is dropped, as when its HTTP client leaves, cancels the call too.
         let abandoned = call.caller.cancel.clone().drop_guard();
+        // Dropped before the other, so that the call knows why it is cancelled.
+        let gave_up = call.caller.gave_up.clone().drop_guard();
+        let mut notices = self.cancellations.subscribe();
         let mut reporter = Reporter { context, sent: 0 };
         let mut next_report = tokio::time::Instant::now();
         loop {
@@ -142,6 +149,7 @@ impl Server {
                 }
                 Some(question) = call.caller.questions.recv() => {
                     if context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28) {
+                        gave_up.disarm();
                         abandoned.disarm();
                         return self.park(call, question).into();
                     }
@@ -152,7 +160,12 @@ impl Server {
                     reporter.send(latest).await;
                     next_report = tokio::time::Instant::now() + PROGRESS_INTERVAL;
                 }
-                () = context.ct.cancelled(), if !call.caller.cancel.is_cancelled() => call.caller.cancel.cancel(),
+                () = context.ct.cancelled(), if !call.caller.cancel.is_cancelled() => {
+                    if cancellation::was_given_up(&context.id, &mut notices).await {
+                        call.caller.gave_up.cancel();
+                    }
+                    call.caller.cancel.cancel();
+                }
             }
         }
     }
@@ -165,12 +178,21 @@ impl ServerHandler for Server {
             .with_instructions(schema::INSTRUCTIONS)
     }
 
+    async fn on_cancelled(
+        &self,
+        notice: CancelledNotificationParam,
+        _: NotificationContext<RoleServer>,
+    ) {
+        // The call may have ended in the meantime.
+        let _ = self.cancellations.send(notice);
+    }
+
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
         _: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(schema::tools()))
+        Ok(ListToolsResult::with_all_items(schema::TOOLS.clone()))
     }
 
     async fn call_tool(

@@ -1,4 +1,4 @@
-//! A call's arguments. Unknown ones are ignored, since older callers still send some.
+//! A call's arguments.
 
 use handrail_guard::config::ssh::parse_bool;
 use rmcp::model::JsonObject;

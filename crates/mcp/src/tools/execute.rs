@@ -47,11 +47,12 @@ impl<'a> Call<'a> {
             return self.run(remote, session, &given).await;
         }
         let (job, mut lines) = self.start_job(remote, session, &given).await?;
-        let (name, log) = (&job.info.name, job.info.log_path.as_deref().unwrap_or_default());
+        let name = &job.info.name;
+        let log = job.info.log_path.as_deref().unwrap_or_default();
         let state = if job.already_running { "already running" } else { "started" };
         lines.push(format!("Background job {state}: session={name:?} logPath={log}"));
         lines.push(format!(
-            "Follow it with the session tool: action=read sessionName={name} waitMs=30000"
+            "Follow it with the session tool: action=read sessionName={name} waitFor=exit"
         ));
         let info = Value::Object(SessionView::new(self.gate, job.info).await.fields());
         Ok(Body::text(format!("{}\n\n{info:#}", lines.join("\n"))))
@@ -80,10 +81,12 @@ impl<'a> Call<'a> {
         given: &CommandArguments,
     ) -> Result<Body, Stop> {
         let command = self.waited_command(remote, session, given)?;
+        let budget = self.arguments.positive("maxBytes")?;
         let permit = self.admit(remote, session, Operation::Run(command)).await?;
         let bytes = AtomicU64::new(0);
         let capture = Capture::new(
             &remote.config.output,
+            budget,
             self.gate.output_redactor(),
             self.tools.spill_folders(remote),
         );
@@ -105,8 +108,14 @@ impl<'a> Call<'a> {
                 notes.exit_is_recorded = !matches!(outcome.end, End::Running { .. });
             });
         }
+        let has_exited = matches!(outcome.end, End::Exited(_));
+        if let Some(name) = &outcome.leftover {
+            self.with_notes(name, |notes| notes.exit_is_recorded = has_exited);
+        }
+        let is_cut = !has_exited || outcome.leftover.is_some();
         let mut result = CommandResult {
-            output: block_in_place(|| meter.capture.finish()),
+            output: block_in_place(|| meter.capture.finish(is_cut)),
+            leftover: outcome.leftover,
             end: outcome.end,
             cwd: outcome.cwd,
             script: given.script_info(outcome.script),

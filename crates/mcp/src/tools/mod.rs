@@ -3,8 +3,11 @@
 mod arguments;
 mod command;
 mod execute;
+mod forward;
 mod outcome;
 mod page;
+mod parameters;
+mod read;
 mod servers;
 mod session;
 mod session_info;
@@ -35,10 +38,11 @@ pub enum Tool {
 }
 
 impl Tool {
+    const ALL: [Self; 4] =
+        [Self::ListServers, Self::ExecuteCommand, Self::Session, Self::FileTransfer];
+
     pub fn named(name: &str) -> Option<Self> {
-        [Self::ListServers, Self::ExecuteCommand, Self::Session, Self::FileTransfer]
-            .into_iter()
-            .find(|tool| tool.name() == name)
+        Self::ALL.into_iter().find(|tool| tool.name() == name)
     }
 
     pub fn name(self) -> &'static str {
@@ -177,6 +181,9 @@ impl Tools {
             }
         };
         let call = Call { tools: self, gate: &gate, tool, arguments: Arguments(arguments), caller };
+        if let Err(failure) = parameters::check(tool, arguments) {
+            return Reply::stopped(call.masked(failure.into()));
+        }
         let default = call.default_route();
         let result = match tool {
             Tool::ListServers => Ok(call.list_servers().await),

@@ -1,5 +1,6 @@
 //! What became of a command, in words and in JSON. Only a command that exited by itself reads as finished.
 
+use handrail_guard::config::ssh::ResultFormat;
 use handrail_runtime::Ending;
 use handrail_ssh::{End, Interruption};
 use serde_json::{Map, Value, json};
@@ -9,12 +10,13 @@ use super::{Body, non_default, non_empty};
 use crate::failure::{Code, Failure, Stop, fields};
 use crate::gate::{Permit, ending_of};
 use crate::output::Shaped;
-use handrail_guard::config::ssh::ResultFormat;
 
 /// A command that was sent to its host.
 pub struct CommandResult {
     pub output: Shaped,
     pub end: End,
+    /// The session for what may still run although `end` is final.
+    pub leftover: Option<String>,
     pub cwd: Option<String>,
     pub script: Option<ScriptInfo>,
     pub advice: Advice,
@@ -97,6 +99,19 @@ impl CommandResult {
     /// The next step after a command that did not finish.
     fn guidance(&self) -> Option<String> {
         const CHECK: &str = "Check what it has done before running it again";
+        if let Some(session) = &self.leftover {
+            let state = if self.end == End::Lost {
+                format!("It may have finished, or may still be running. {CHECK}.")
+            } else {
+                "It has ended, but a process that it started runs on and holds its output. Start such a \
+                 process with background=true or with its output redirected, or it ends if the connection does."
+                    .to_owned()
+            };
+            return Some(format!(
+                "{state} Use the session tool with sessionName={session}: action=read to see whether it still runs, \
+                 action=close to stop it."
+            ));
+        }
         Some(match &self.end {
             End::Exited(_) => return None,
             End::Signalled(_) => format!("It did not finish. {CHECK}."),
@@ -115,7 +130,8 @@ impl CommandResult {
             ),
             End::Running { session, .. } => format!(
                 "It is still running; do not start it again. Use the session tool with sessionName={session}: action=read \
-                 for the rest of its output and its exit code, action=close to stop it."
+                 waitFor=exit for its last output and its exit code, action=close to stop it. It is stopped at the call's \
+                 timeout, if there was one, and when this server exits."
             ),
         })
     }
@@ -137,7 +153,7 @@ impl CommandResult {
                 .save_error()
                 .map(|cause| format!(", and could not be saved: {cause}"))
                 .unwrap_or_default();
-            parts.push(format!("[output truncated] {clipped_bytes} bytes are not shown{loss}"));
+            parts.push(format!("[output truncated] {clipped_bytes} bytes are not shown{loss}; a call with maxBytes shows more"));
         }
         parts.extend(self.guidance().map(|guidance| format!("[recovery] {guidance}")));
         parts.retain(|part| !part.is_empty());
@@ -149,7 +165,8 @@ impl CommandResult {
     }
 
     fn fields(&self) -> Map<String, Value> {
-        let (output, exit_code) = (&self.output, ending_of(&self.end).exit_code);
+        let output = &self.output;
+        let exit_code = ending_of(&self.end).exit_code;
         let saved = output.saved.iter().flatten().next();
         let (state, signal, session) = match &self.end {
             End::Exited(_) => (None, None, None),
@@ -168,7 +185,7 @@ impl CommandResult {
             "replaySafe": exit_code.is_some(),
             "executionState": state,
             "guidance": self.guidance(),
-            "sessionName": session,
+            "sessionName": session.or(self.leftover.as_ref()),
             "cwd": self.cwd,
             "outputFile": saved.map(|saved| saved.path.to_string_lossy()),
             "outputFileBytes": saved.map(|saved| saved.bytes),

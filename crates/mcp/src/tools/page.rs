@@ -1,6 +1,7 @@
 //! The result of `session read`.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use handrail_ssh::{End, Interruption};
 use serde_json::json;
@@ -21,6 +22,11 @@ pub struct PageView<'a> {
     pub log_path: Option<String>,
     pub dropped_bytes: u64,
     pub log_max_bytes: Option<u64>,
+    pub log_failed: bool,
+    /// What was passed over to show the end or a matching line.
+    pub skipped: Range<u64>,
+    /// Whether the pattern has come, if one was waited for.
+    pub matched: Option<bool>,
 }
 
 impl PageView<'_> {
@@ -35,17 +41,31 @@ impl PageView<'_> {
                 "running": self.running,
                 "logPath": self.log_path,
                 "droppedBytes": non_default(self.dropped_bytes),
-                "logMaxBytes": self.log_max_bytes.filter(|_| self.dropped_bytes > 0),
+                "logMaxBytes": self.exceeded_limit(),
                 "truncated": non_default(self.remaining() > 0),
                 "remainingBytes": non_default(self.remaining()),
                 "exitCode": exit_code(self.end.as_ref()),
-                "guidance": self.missing_exit_code(),
+                "matched": self.matched,
+                "skippedBytes": non_default(self.skipped.end - self.skipped.start),
+                "guidance": self.guidance(),
             })),
         }
     }
 
     fn remaining(&self) -> u64 {
         self.total_bytes.saturating_sub(self.next_offset)
+    }
+
+    fn exceeded_limit(&self) -> Option<u64> {
+        if self.dropped_bytes > 0 { self.log_max_bytes } else { None }
+    }
+
+    fn guidance(&self) -> Option<String> {
+        let mut notes = Vec::from_iter(self.missing_exit_code());
+        if self.log_failed {
+            notes.push("The host could not store all of the output. Its disk may be full.".into());
+        }
+        non_default(notes.join(" "))
     }
 
     /// Why a command that has ended has no exit code.
@@ -65,7 +85,7 @@ impl PageView<'_> {
         let mut text = format!(
             "session={name} running={running} totalBytes={total_bytes} offset={next_offset}"
         );
-        if let Some(limit) = self.log_max_bytes.filter(|_| *dropped_bytes > 0) {
+        if let Some(limit) = self.exceeded_limit() {
             let _ = write!(text, " droppedBytes={dropped_bytes} logMaxBytes={limit}");
         }
         if remaining > 0 {
@@ -74,12 +94,24 @@ impl PageView<'_> {
         if let Some(code) = exit_code(self.end.as_ref()) {
             let _ = write!(text, " exitCode={code}");
         }
-        let _ = write!(text, "\n\n{}", self.text);
+        if let Some(matched) = self.matched {
+            let _ = write!(text, " matched={matched}");
+        }
+        text += "\n\n";
+        if !self.skipped.is_empty() {
+            let Range { start, end } = self.skipped;
+            let _ = writeln!(
+                text,
+                "[{} earlier bytes skipped; offset={start} reads them]",
+                end - start
+            );
+        }
+        text += &self.text;
         if remaining > 0 {
             let _ =
                 write!(text, "\n[output truncated: {remaining} more bytes; read again to go on]");
         }
-        if let Some(cause) = self.missing_exit_code() {
+        if let Some(cause) = self.guidance() {
             let _ = write!(text, "\n[recovery] {cause}");
         }
         text

@@ -75,7 +75,8 @@ impl ServerView<'_> {
     }
 
     fn line(&self) -> String {
-        let (config, Destination { host, port, user }) = (&self.remote.config, &self.address);
+        let config = &self.remote.config;
+        let Destination { host, port, user } = &self.address;
         let state = if self.remote.is_connected() { "connected" } else { "disconnected" };
         let shown = &self.recent[self.recent.len().saturating_sub(SHOWN_COMMANDS)..];
         let segments = [
@@ -92,6 +93,7 @@ impl ServerView<'_> {
             ("capabilities", self.capabilities()),
             ("hostname", self.facts().and_then(|facts| facts.hostname.clone())),
             ("os", self.facts().and_then(|facts| facts.os_name.clone())),
+            ("shell", self.facts().and_then(|facts| facts.shell.clone())),
             ("updated", self.facts().map(|facts| timestamp(facts.probed_at))),
             (
                 "recent",
@@ -122,7 +124,8 @@ impl ServerView<'_> {
     }
 
     fn fields(&self) -> Map<String, Value> {
-        let (config, Destination { host, port, user }) = (&self.remote.config, &self.address);
+        let config = &self.remote.config;
+        let Destination { host, port, user } = &self.address;
         let capabilities = match &self.probe {
             Probe::Pending => Value::Null,
             Probe::Off => json!({"skipped": true}),
@@ -154,6 +157,7 @@ fn status(facts: &Facts) -> Map<String, Value> {
         "reachable": true,
         "hostname": facts.hostname,
         "ipAddresses": non_empty(&facts.ip_addresses),
+        "shell": facts.shell,
         "osName": facts.os_name,
         "osVersion": facts.os_version,
         "kernelVersion": facts.kernel_version,

@@ -1,24 +1,16 @@
 //! The `session` tool.
 
-use std::path::Path;
-use std::time::Duration;
-
 use handrail_core::{Operation, Typing};
-use handrail_ssh::{Command, Program, ReadRequest, SessionInfo, SessionKind};
+use handrail_guard::config::ssh::ResultFormat;
+use handrail_ssh::{Command, Program, SessionInfo, SessionKind};
 use serde_json::Value;
-use tokio::task::block_in_place;
 
 use super::command::CommandArguments;
-use super::page::PageView;
-use super::session_info::{SessionView, list_json, list_text};
+use super::session_info::{SessionView, is_background, list_json, list_text};
 use super::{Body, Call, Notes};
-use crate::failure::{Code, Failure, Stop};
+use crate::failure::{Failure, Stop};
 use crate::gate::Remote;
-use crate::output::{Window, spill};
-use handrail_guard::config::ssh::ResultFormat;
 
-const DEFAULT_PAGE_BYTES: u64 = 64 << 10;
-const MAX_PAGE_BYTES: u64 = 8 << 20;
 /// Enter, and the keys that make a terminal discard its line: Ctrl-C and Ctrl-U.
 const LINE_ENDS: [char; 4] = ['\n', '\r', '\x03', '\x15'];
 
@@ -30,9 +22,10 @@ impl<'a> Call<'a> {
             "open" => self.open(name()?).await,
             "read" => self.read(name()?).await,
             "write" => self.write(name()?).await,
+            "forward" => self.forward().await,
             "close" => self.close(name()?).await,
             other => Err(Failure::invalid(format!(
-                "`action` must be open, read, write, close or list, not {other:?}"
+                "`action` must be open, read, write, forward, close or list, not {other:?}"
             ))
             .into()),
         }
@@ -55,9 +48,7 @@ impl<'a> Call<'a> {
         let remote = self.route()?;
         let has_command = self.arguments.text("cmdString")?.is_some();
         let (info, mut lines) = match (self.arguments.switch("background")?, self.named_session()) {
-            (true, Some(job)) if !has_command && job.kind != SessionKind::Interactive => {
-                (job, Vec::new())
-            }
+            (true, Some(job)) if !has_command && is_background(job.kind) => (job, Vec::new()),
             (true, _) => {
                 let given = CommandArguments::read(self.arguments, &remote.config)?;
                 let (job, lines) = self.start_job(remote, Some(name), &given).await?;
@@ -72,8 +63,8 @@ impl<'a> Call<'a> {
             }
         };
         let view = SessionView::new(self.gate, info).await;
-        let (connection, kind) =
-            (&view.info.connection, if view.is_background() { " (background)" } else { "" });
+        let connection = &view.info.connection;
+        let kind = if is_background(view.info.kind) { " (background)" } else { "" };
         lines.insert(
             0,
             format!(
@@ -85,8 +76,8 @@ impl<'a> Call<'a> {
     }
 
     async fn open_shell(self, remote: &'a Remote, name: &'a str) -> Result<SessionInfo, Stop> {
-        let directory =
-            self.arguments.text("directory")?.filter(|_| self.gate.session(name).is_none());
+        let is_new = self.gate.session(name).is_none();
+        let directory = if is_new { self.arguments.text("directory")? } else { None };
         let permit = self.admit(remote, Some(name), Operation::Manage("open".to_owned())).await?;
         let info = permit.conclude(permit.sessions.open(&permit.host, name).await)?;
         let Some(directory) = directory else { return Ok(info) };
@@ -119,79 +110,10 @@ impl<'a> Call<'a> {
         Ok(permit.sessions.find_job(&permit.host, name).await?.map(|info| (remote, info)))
     }
 
-    async fn require(self, name: &'a str) -> Result<(&'a Remote, SessionInfo), Stop> {
+    pub(super) async fn require(self, name: &'a str) -> Result<(&'a Remote, SessionInfo), Stop> {
         let advice = "for a job that was started from another machine, also pass `connectionName`";
         self.find(name).await?.ok_or_else(|| {
             Failure::invalid(format!("no session is called {name:?}; {advice}")).into()
-        })
-    }
-
-    async fn read(self, name: &'a str) -> Result<Body, Stop> {
-        let offset = self.arguments.number("offset")?;
-        let max_bytes =
-            self.arguments.positive("maxBytes")?.unwrap_or(DEFAULT_PAGE_BYTES).min(MAX_PAGE_BYTES);
-        if let Some((remote, path)) = self.saved_output(name) {
-            return Ok(self
-                .read_saved(name, &path, offset, max_bytes)?
-                .into_body(remote.config.format));
-        }
-        let wait = Duration::from_millis(self.arguments.number("waitMs")?.unwrap_or(0));
-        let request = ReadRequest {
-            offset,
-            max_bytes: usize::try_from(max_bytes).unwrap_or(usize::MAX),
-            wait,
-        };
-        let (remote, _) = self.require(name).await?;
-        let permit = self.gate.admit_reading(self.on(remote, Some(name))).await;
-        let page = permit.sessions.read(name, request, &permit.ssh_caller).await?;
-        let info = page.info;
-        let end = info.end.filter(|_| !info.running);
-        if let Some(end) = &end
-            && !self.with_notes(name, |notes| std::mem::replace(&mut notes.exit_is_recorded, true))
-        {
-            permit.note_exit(&info.command.unwrap_or_default(), end);
-        }
-        let window = Window {
-            before: &page.before,
-            page: &page.output,
-            after: &page.after,
-            is_growing: info.running,
-        };
-        let view = PageView {
-            name,
-            text: block_in_place(|| {
-                window.text(&remote.config.output, self.gate.output_redactor())
-            }),
-            next_offset: page.next_offset,
-            total_bytes: page.total_bytes,
-            running: info.running,
-            end,
-            log_path: info.log_path,
-            dropped_bytes: page.dropped_bytes,
-            log_max_bytes: page.log_max_bytes,
-        };
-        Ok(view.into_body(remote.config.format))
-    }
-
-    fn read_saved(
-        self,
-        name: &'a str,
-        path: &Path,
-        offset: Option<u64>,
-        max_bytes: u64,
-    ) -> Result<PageView<'a>, Failure> {
-        let offset = offset.unwrap_or_else(|| self.with_notes(name, |notes| notes.offset));
-        let page =
-            block_in_place(|| spill::read_page(path, offset, max_bytes)).map_err(|error| {
-                Failure::new(Code::LocalRead, format!("cannot read {}: {error}", path.display()))
-            })?;
-        self.with_notes(name, |notes| notes.offset = page.next_offset);
-        Ok(PageView {
-            name,
-            text: page.text,
-            next_offset: page.next_offset,
-            total_bytes: page.total_bytes,
-            ..PageView::default()
         })
     }
 
@@ -214,7 +136,7 @@ impl<'a> Call<'a> {
         // A command that is typed in pieces is judged whole.
         let line = self.with_notes(name, |notes| notes.typed.clone()) + input;
         let has_own_shell = info.kind == SessionKind::Interactive;
-        let running = info.command.filter(|_| info.running || !has_own_shell);
+        let running = if info.running || !has_own_shell { info.command } else { None };
         let typing = Typing { text: line.replace(LINE_ENDS, "\n"), running, has_own_shell };
         let permit = self.admit(remote, Some(name), Operation::Type(typing)).await?;
         permit.conclude(permit.sessions.write(name, input, &permit.ssh_caller).await)?;

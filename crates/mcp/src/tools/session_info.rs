@@ -43,10 +43,6 @@ impl SessionView {
         views
     }
 
-    pub fn is_background(&self) -> bool {
-        self.info.kind != SessionKind::Interactive
-    }
-
     pub fn host_and_port(&self) -> String {
         self.address.as_ref().map_or_else(
             || "unknown".to_owned(),
@@ -56,6 +52,8 @@ impl SessionView {
 
     pub fn fields(&self) -> Map<String, Value> {
         let info = &self.info;
+        let forward = info.forward.as_ref();
+        let job_command = if is_background(info.kind) { info.command.as_ref() } else { None };
         fields(json!({
             "name": info.name,
             "connectionName": info.connection,
@@ -64,18 +62,25 @@ impl SessionView {
             "port": self.address.as_ref().map(|address| address.port),
             "aliases": non_empty(&self.aliases),
             "cwd": info.cwd,
-            "background": non_default(self.is_background()),
+            "background": non_default(is_background(info.kind)),
             "running": non_default(info.running),
-            "bgCommand": info.command.as_ref().filter(|_| self.is_background()),
+            "bgCommand": job_command,
             "logPath": info.log_path,
             "exitCode": exit_code(info.end.as_ref()),
             "disconnected": non_default(info.disconnected),
             "orphaned": non_default(info.orphaned),
+            "localPort": forward.map(|it| it.local.port()),
+            "remoteHost": forward.map(|it| &it.remote.host),
+            "remotePort": forward.map(|it| it.remote.port),
+            "trouble": forward.and_then(|it| it.trouble.as_ref()),
         }))
     }
 
     fn line(&self) -> String {
-        let (info, has_command) = (&self.info, self.is_background() || self.info.running);
+        let info = &self.info;
+        let forward = info.forward.as_ref();
+        let has_command = is_background(info.kind) || (info.running && forward.is_none());
+        let command = if has_command { info.command.as_ref() } else { None };
         let segments = [
             Some(format!("session={}", info.name)),
             Some(format!("connection={}", info.connection)),
@@ -83,15 +88,21 @@ impl SessionView {
             Some(format!("host={}", self.host_and_port())),
             info.cwd.as_ref().map(|cwd| format!("cwd={}", one_line(cwd, 200))),
             info.disconnected.then(|| "disconnected=true".to_owned()),
-            self.is_background().then(|| "background=true".to_owned()),
+            is_background(info.kind).then(|| "background=true".to_owned()),
             has_command.then(|| format!("running={}", info.running)),
-            info.command
-                .as_ref()
-                .filter(|_| has_command)
-                .map(|command| format!("cmd={}", one_line(command, 120))),
+            command.map(|command| format!("cmd={}", one_line(command, 120))),
+            forward.map(|it| format!("forward={} to {}", it.local, it.remote)),
+            forward
+                .and_then(|it| it.trouble.as_ref())
+                .map(|it| format!("trouble={}", one_line(it, 200))),
         ];
         segments.into_iter().flatten().collect::<Vec<_>>().join(" | ")
     }
+}
+
+/// Whether such a session runs one command, which no call waits for.
+pub fn is_background(kind: SessionKind) -> bool {
+    matches!(kind, SessionKind::Job | SessionKind::Continued)
 }
 
 /// The exit code of a command that has ended; -1 if it gave none.

@@ -113,7 +113,9 @@ impl<'a> Follower<'a> {
 
     fn hand_over(self, why: Interruption, session: String) -> Followed {
         let keeps_timeout = self.limits.kills && why != Interruption::Prompt;
-        self.subscription.leave(self.delivered, keeps_timeout.then_some(self.deadline));
+        // A caller that gave up never sees what it was given.
+        let seen = if why == Interruption::Cancelled { 0 } else { self.delivered };
+        self.subscription.leave(seen, keeps_timeout.then_some(self.deadline));
         match self.exit {
             Some((end, _)) if !self.cut => Followed { end, leftover: Some(session) },
             // A caller that gave up has met a timeout of its own.

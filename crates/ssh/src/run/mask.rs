@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use crate::{Secret, Target};
+use crate::Target;
 
 /// Overwrites a secret with as many asterisks, so that offsets stay true.
 #[derive(Clone)]
@@ -13,8 +13,11 @@ pub(crate) struct Mask {
 
 impl Mask {
     pub fn new(target: &Target) -> Self {
-        let password = target.sudo_password.as_ref().filter(|it| it.is_distinctive());
-        Self { secret: password.map_or("", Secret::expose).into(), held: Vec::new() }
+        let secret = match &target.sudo_password {
+            Some(password) if target.masks_sudo_password => password.expose(),
+            _ => "",
+        };
+        Self { secret: secret.into(), held: Vec::new() }
     }
 
     pub fn apply(&self, bytes: &mut [u8]) {

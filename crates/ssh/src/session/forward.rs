@@ -21,14 +21,14 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// Where a forwarded port leads.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Destination {
+pub struct Endpoint {
     /// A name or an address, as the SSH host sees it.
     pub host: String,
     /// The port there.
     pub port: u16,
 }
 
-impl std::fmt::Display for Destination {
+impl std::fmt::Display for Endpoint {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(&crate::dial::join_host_port(&self.host, self.port))
     }
@@ -40,7 +40,7 @@ pub struct ForwardInfo {
     /// Where it listens, always on loopback.
     pub local: SocketAddr,
     /// Where it leads.
-    pub destination: Destination,
+    pub remote: Endpoint,
     /// Why the latest try to reach the destination failed, if it did.
     pub trouble: Option<String>,
 }
@@ -54,11 +54,7 @@ pub(super) struct Forward {
 impl Forward {
     /// Listens at `local_port`, or at any free one. A destination that does not answer is no
     /// error, as its program may still be starting.
-    pub async fn open(
-        host: &Host,
-        destination: Destination,
-        local_port: Option<u16>,
-    ) -> Result<Self> {
+    pub async fn open(host: &Host, destination: Endpoint, local_port: Option<u16>) -> Result<Self> {
         let port = local_port.unwrap_or(0);
         let cannot_listen = |error| {
             Error::Invalid(format!("cannot listen on 127.0.0.1:{port}: {error}; use another port"))
@@ -68,7 +64,7 @@ impl Forward {
         let local = listener.local_addr().map_err(cannot_listen)?;
         let hold = host.pool.hold();
         let trouble = host.unless_cancelled(reach(host, &destination)).await?.err();
-        let info = Arc::new(Mutex::new(ForwardInfo { local, destination, trouble }));
+        let info = Arc::new(Mutex::new(ForwardInfo { local, remote: destination, trouble }));
         let serving = serve(listener, host.unattended(), Arc::clone(&info));
         let server = tokio::spawn(async move {
             // The link may have cost a one-time code, which nobody could be asked for again.
@@ -98,7 +94,7 @@ impl Drop for Forward {
 }
 
 /// The outer error concerns the SSH host, and the inner one the destination.
-async fn reach(host: &Host, destination: &Destination) -> Result<Result<Tunnel, String>> {
+async fn reach(host: &Host, destination: &Endpoint) -> Result<Result<Tunnel, String>> {
     let name = &host.target().name;
     let (link, _hold) = host.first_link().await?;
     let opening = link.tunnel(&destination.host, destination.port);
@@ -128,7 +124,7 @@ async fn serve(listener: TcpListener, host: Host, info: Arc<Mutex<ForwardInfo>>)
 }
 
 async fn connect(mut client: TcpStream, host: Host, info: Arc<Mutex<ForwardInfo>>) {
-    let destination = lock(&info).destination.clone();
+    let destination = lock(&info).remote.clone();
     let tunnel = reach(&host, &destination).await.unwrap_or_else(|error| Err(error.to_string()));
     lock(&info).trouble = tunnel.as_ref().err().cloned();
     let is_whole = match tunnel {

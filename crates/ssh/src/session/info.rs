@@ -1,5 +1,6 @@
 //! What callers see of sessions.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use crate::run::log::Cut;
@@ -95,8 +96,8 @@ pub struct Page {
     pub log_max_bytes: Option<u64>,
     /// Whether the host could not store some of a job's output, as when its disk is full.
     pub log_failed: bool,
-    /// How much unread output was passed over to show the end, or the line that was waited for.
-    pub skipped_bytes: u64,
+    /// The unread output that was passed over to show the end, or the line that was waited for.
+    pub skipped: Range<u64>,
     /// Whether the line that was waited for has come.
     pub matched: bool,
     /// The session when the page was read.

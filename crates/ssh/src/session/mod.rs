@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 
-pub use forward::{Destination, ForwardInfo};
+pub use forward::{Endpoint, ForwardInfo};
 pub use info::{Page, ReadRequest, SessionInfo, SessionKind, StartedJob};
 pub(crate) use registry::WeakSessions;
 pub use wait::Until;
@@ -203,14 +203,13 @@ impl Sessions {
         &self,
         host: &Host,
         name: Option<&str>,
-        destination: Destination,
+        destination: Endpoint,
         local_port: Option<u16>,
     ) -> Result<SessionInfo> {
         host.require_exec("port forwarding")?;
         let is_wanted = |session: &Session| {
             let matches = |it: ForwardInfo| {
-                it.destination == destination
-                    && local_port.is_none_or(|port| port == it.local.port())
+                it.remote == destination && local_port.is_none_or(|port| port == it.local.port())
             };
             session.is_on(host) && session.info().forward.is_some_and(matches)
         };
@@ -281,7 +280,7 @@ impl Sessions {
             dropped_bytes: excerpt.dropped,
             log_max_bytes: excerpt.limit,
             log_failed: excerpt.log_failed,
-            skipped_bytes: skipped,
+            skipped: from..from + skipped,
             matched,
             info,
         })

@@ -33,11 +33,11 @@ async fn a_command_whose_caller_gave_up_runs_on() {
         caller.gave_up.cancel();
         caller.cancel.cancel();
     };
-    let text = format!("touch begun; {GATE}; echo done");
+    let text = format!("echo early; sleep 0.2; touch begun; {GATE}; echo done");
     let ((end, ..), ()) = tokio::join!(run(&host, &text), give_up);
     let End::Running { session, .. } = end else { panic!("{end:?}") };
     open_gate(&sshd);
-    assert_eq!(read_to_end(&sessions, &session).await, (End::Exited(0), "done\n".into()));
+    assert_eq!(read_to_end(&sessions, &session).await, (End::Exited(0), "early\ndone\n".into()));
 }
 
 #[tokio::test]

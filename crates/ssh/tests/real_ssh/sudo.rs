@@ -79,10 +79,3 @@ async fn a_wrong_password_is_tried_once() {
         assert_eq!((end, output.matches("try again").count()), (End::Exited(1), 1), "{output}");
     }
 }
-
-#[tokio::test]
-async fn a_password_that_is_an_ordinary_word_is_not_given_away_by_masking() {
-    let sshd = Sshd::start();
-    let host = host(Target { sudo_password: Some("deploy".into()), ..target(&sshd) });
-    assert_eq!(run(&host, "echo /srv/deploy/app").await, exited(0, "/srv/deploy/app\n"));
-}

@@ -38,7 +38,7 @@ async fn one_read_waits_for_a_line_and_another_for_the_end() {
         open_gate(&sshd);
         let (output, last) = wait(&sessions, name, Until::Exit, PATIENCE).await;
         assert_eq!((&*output, last.info.end), ("995\n996\n997\n998\n999\n", Some(End::Exited(3))));
-        assert_eq!(page.next_offset + last.skipped_bytes + 20, last.total_bytes);
+        assert_eq!(last.skipped, page.next_offset..last.total_bytes - 20);
     }
 }
 

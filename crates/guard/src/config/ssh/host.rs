@@ -4,8 +4,10 @@ use serde::Deserialize;
 
 use super::values::{Amount, Limit, List, Patterns, Switch, Template, choice, text};
 
-/// Masking a shorter password would mask ordinary words.
-const MIN_PASSWORD_LENGTH: usize = 8;
+/// Masking a shorter word or number, such as `deploy`, would damage output and give it away.
+const MIN_MASKED_WORD: usize = 8;
+/// The same for a password that mixes letters with other characters.
+const MIN_MASKED_PASSWORD: usize = 6;
 const MIN_CHUNK_BYTES: usize = 1024;
 
 /// One SSH host. What is not set has the default that the manual gives.
@@ -90,6 +92,8 @@ pub struct HostSettings {
     pub command_timeout_ms: Amount<u64>,
     /// The same under the `shell` transport.
     pub shell_command_timeout_ms: Amount<u64>,
+    /// How long a call waits for a command, which then goes on as a session.
+    pub hand_over_ms: Limit,
     /// How long a new shell may take.
     pub shell_ready_timeout_ms: Amount<u64>,
     /// What runs a script without `#!`.
@@ -103,6 +107,8 @@ pub struct HostSettings {
     pub command_whitelist: Patterns<true>,
     /// No command may match one of these.
     pub command_blacklist: Patterns<false>,
+    /// What a forwarded port may lead to besides the host's loopback, as `HOST:PORT` or `HOST`.
+    pub allowed_forwards: List,
     /// Whether a person is asked about destructive commands.
     #[serde(deserialize_with = "choice")]
     pub approval_mode: Option<ApprovalMode>,
@@ -163,10 +169,9 @@ impl HostSettings {
     /// The passwords that are worth masking.
     pub fn secrets(&self, variable: impl Fn(&str) -> Option<String>) -> Vec<String> {
         let expand = |template: &Option<Template>| template.as_ref()?.expand(&variable);
-        let logins = [&self.password, &self.passphrase].into_iter().filter_map(expand);
+        let passwords = [&self.password, &self.passphrase, &self.sudo_password];
         let mut secrets: Vec<String> =
-            logins.filter(|text| text.len() >= MIN_PASSWORD_LENGTH).collect();
-        secrets.extend(expand(&self.sudo_password));
+            passwords.into_iter().filter_map(expand).filter(|it| is_worth_masking(it)).collect();
         // The account's name is shown anyway, and is part of most paths.
         let username = expand(&self.username);
         secrets.retain(|secret| Some(secret) != username.as_ref());
@@ -208,6 +213,12 @@ impl HostSettings {
         }
         Ok(())
     }
+}
+
+fn is_worth_masking(password: &str) -> bool {
+    let is_word = password.bytes().all(|byte| byte.is_ascii_alphabetic());
+    let is_number = password.bytes().all(|byte| byte.is_ascii_digit());
+    password.len() >= if is_word || is_number { MIN_MASKED_WORD } else { MIN_MASKED_PASSWORD }
 }
 
 /// Algorithms by their SSH names, best first.

@@ -66,6 +66,11 @@ pub(super) fn normalize<T: DeserializeOwned>(
     table: Table,
     unknown: &mut UnknownKeys<'_>,
 ) -> Result<Table, String> {
+    if let UnknownKeys::Warn(warn) = unknown
+        && table.get("commandWhitelist").and_then(Value::as_array).is_some_and(Vec::is_empty)
+    {
+        warn(&format!("{place}: `commandWhitelist` is empty, and so forbids nothing"));
+    }
     let (mut known, rest) = take_keys_of::<T>(table);
     if let Some(Value::Object(lists)) = known.get_mut("algorithms") {
         *lists = normalize::<AlgorithmLists>(place, std::mem::take(lists), unknown)?;

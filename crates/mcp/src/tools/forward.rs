@@ -1,0 +1,48 @@
+//! The `forward` action of the `session` tool.
+
+use handrail_core::{Forwarding, Operation};
+use handrail_ssh::Endpoint;
+use serde_json::Value;
+
+use super::outcome::advice;
+use super::session_info::SessionView;
+use super::{Body, Call};
+use crate::failure::{Failure, Stop};
+
+/// The SSH server tries each of this name's addresses, so it finds a listener on IPv4 or IPv6.
+const LOOPBACK: &str = "localhost";
+
+impl Call<'_> {
+    pub(super) async fn forward(self) -> Result<Body, Stop> {
+        let remote = self.route()?;
+        let name = self.arguments.text("sessionName")?;
+        let host = self.arguments.text("remoteHost")?.unwrap_or(LOOPBACK);
+        let host = host.trim().trim_matches(['[', ']']).to_owned();
+        let port = self.port("remotePort")?;
+        let port = port.ok_or_else(|| Failure::invalid("`remotePort` is required"))?;
+        let local_port = self.port("localPort")?;
+
+        let forwarding = Forwarding { host: host.clone(), port };
+        let permit = self.admit(remote, name, Operation::Forward(forwarding)).await?;
+        let opening =
+            permit.sessions.forward(&permit.host, name, Endpoint { host, port }, local_port);
+        let info = permit.conclude(opening.await)?;
+
+        let mut lines = Vec::new();
+        if let Some(forward) = &info.forward {
+            lines.push(format!(
+                "Forwarding {} to {} on connection {:?}, as session {:?}",
+                forward.local, forward.remote, info.connection, info.name
+            ));
+            lines.extend(forward.trouble.iter().map(|trouble| format!("For now, {trouble}.")));
+        }
+        lines.extend(advice(&permit).blocks());
+        let fields = Value::Object(SessionView::new(self.gate, info).await.fields());
+        Ok(Body::text(format!("{}\n\n{fields}", lines.join("\n"))))
+    }
+
+    fn port(self, name: &str) -> Result<Option<u16>, Failure> {
+        let port = self.arguments.positive(name)?.map(u16::try_from).transpose();
+        port.map_err(|_| Failure::invalid(format!("`{name}` must be from 1 to 65535")))
+    }
+}

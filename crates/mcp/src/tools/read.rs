@@ -1,0 +1,129 @@
+//! The `read` action of the `session` tool.
+
+use std::path::Path;
+use std::time::Duration;
+
+use handrail_ssh::{Page, ReadRequest, Until};
+use regex_lite::Regex;
+use tokio::task::block_in_place;
+
+use super::page::PageView;
+use super::{Body, Call};
+use crate::failure::{Code, Failure, Stop};
+use crate::gate::{Permit, Remote};
+use crate::output::{Window, plain_line, spill};
+
+const DEFAULT_PAGE_BYTES: u64 = 64 << 10;
+/// Whoever waits for an end or a line wants the last of the output, not all of it.
+const DEFAULT_TAIL_BYTES: u64 = 8 << 10;
+const MAX_PAGE_BYTES: u64 = 8 << 20;
+
+/// The `waitFor` parameter.
+enum WaitFor {
+    Exit,
+    Line(Regex),
+}
+
+impl WaitFor {
+    fn parse(text: &str) -> Result<Self, Failure> {
+        if text.trim().eq_ignore_ascii_case("exit") {
+            return Ok(Self::Exit);
+        }
+        Regex::new(text).map(Self::Line).map_err(|error| {
+            Failure::invalid(format!("`waitFor` must be exit or a regular expression: {error}"))
+        })
+    }
+}
+
+impl<'a> Call<'a> {
+    pub(super) async fn read(self, name: &'a str) -> Result<Body, Stop> {
+        let wait_for = self.arguments.text("waitFor")?.map(WaitFor::parse).transpose()?;
+        let (default_bytes, default_wait) = match wait_for {
+            Some(_) => (DEFAULT_TAIL_BYTES, Duration::MAX),
+            None => (DEFAULT_PAGE_BYTES, Duration::ZERO),
+        };
+        let offset = self.arguments.number("offset")?;
+        let max_bytes = self.arguments.positive("maxBytes")?.unwrap_or(default_bytes);
+        let max_bytes = max_bytes.min(MAX_PAGE_BYTES);
+        if let Some((remote, path)) = self.saved_output(name) {
+            let view = self.read_saved(name, &path, offset, max_bytes)?;
+            return Ok(view.into_body(remote.config.format));
+        }
+        let request = ReadRequest {
+            offset,
+            max_bytes: usize::try_from(max_bytes).unwrap_or(usize::MAX),
+            wait: self.arguments.number("waitMs")?.map_or(default_wait, Duration::from_millis),
+        };
+
+        let (remote, _) = self.require(name).await?;
+        let permit = self.gate.admit_reading(self.on(remote, Some(name))).await;
+        let until = match &wait_for {
+            None => Until::Output,
+            Some(WaitFor::Exit) => Until::Exit,
+            Some(WaitFor::Line(pattern)) => {
+                Until::Line(&|line| pattern.is_match(&plain_line(line)))
+            }
+        };
+        let page = permit.sessions.read_until(name, request, until, &permit.ssh_caller).await?;
+        self.record_exit(&permit, name, &page);
+        let matched = matches!(wait_for, Some(WaitFor::Line(_))).then_some(page.matched);
+        let view = PageView { matched, ..self.view(remote, name, page) };
+        Ok(view.into_body(remote.config.format))
+    }
+
+    /// Audits a command's end the first time that it is seen.
+    fn record_exit(self, permit: &Permit<'_>, name: &str, page: &Page) {
+        let Some(end) = &page.info.end else { return };
+        let was_recorded =
+            self.with_notes(name, |notes| std::mem::replace(&mut notes.exit_is_recorded, true));
+        if !was_recorded {
+            permit.note_exit(page.info.command.as_deref().unwrap_or_default(), end);
+        }
+    }
+
+    fn view(self, remote: &Remote, name: &'a str, page: Page) -> PageView<'a> {
+        let window = Window {
+            before: &page.before,
+            page: &page.output,
+            after: &page.after,
+            is_growing: page.info.running,
+        };
+        let redactor = self.gate.output_redactor();
+        PageView {
+            name,
+            text: block_in_place(|| window.text(&remote.config.output, redactor)),
+            next_offset: page.next_offset,
+            total_bytes: page.total_bytes,
+            running: page.info.running,
+            end: page.info.end,
+            log_path: page.info.log_path,
+            dropped_bytes: page.dropped_bytes,
+            log_max_bytes: page.log_max_bytes,
+            log_failed: page.log_failed,
+            skipped: page.skipped,
+            matched: None,
+        }
+    }
+
+    fn read_saved(
+        self,
+        name: &'a str,
+        path: &Path,
+        offset: Option<u64>,
+        max_bytes: u64,
+    ) -> Result<PageView<'a>, Failure> {
+        let offset = offset.unwrap_or_else(|| self.with_notes(name, |notes| notes.offset));
+        let page =
+            block_in_place(|| spill::read_page(path, offset, max_bytes)).map_err(|error| {
+                Failure::new(Code::LocalRead, format!("cannot read {}: {error}", path.display()))
+            })?;
+        self.with_notes(name, |notes| notes.offset = page.next_offset);
+        Ok(PageView {
+            name,
+            text: page.text,
+            next_offset: page.next_offset,
+            total_bytes: page.total_bytes,
+            ..PageView::default()
+        })
+    }
+}
