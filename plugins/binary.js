@@ -1,6 +1,6 @@
 // Calls the handrail program. No host limits a handler's time, so the deadline is kept here.
 
-import { spawn, spawnSync } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { readFileSync, statSync } from 'node:fs'
 
 /**
@@ -168,21 +168,6 @@ function takeChild(host) {
  */
 export function run(args) {
   return new Child(args).output()
-}
-
-/**
- * Like {@link run}, for the host interfaces that cannot wait.
- * @param {string[]} args
- */
-export function runSync(args) {
-  const { error, status, stdout, stderr } = spawnSync(program(), args, {
-    encoding: 'utf8',
-    timeout: DEADLINE_MS,
-    killSignal: 'SIGKILL',
-    windowsHide: true,
-  })
-  if (error || status !== 0) throw error ?? new Error(stderr.trim())
-  return stdout
 }
 
 /**

@@ -35,6 +35,8 @@ export interface Exec {
   name: string
   arguments: unknown
   agent?: Agent
+  /** Set in a call that a code-mode script makes. */
+  parent?: unknown
   signal: AbortSignal
 }
 export interface Result {
@@ -62,15 +64,21 @@ export interface Approval {
 
 export type Section = Record<string, unknown>
 
+export interface SettingsScope {
+  get(): Section
+}
+
 export interface Context {
   baseUrl: string
   tools: { get(name: string, agent?: Agent): { parameters: { properties?: object } } | undefined }
   settings: {
-    register(
-      namespace: string,
-      schema: unknown,
-      options: { base: Section; validate(value: Section): void },
-    ): { get(): Section }
+    register(namespace: string, schema: unknown, options: { base: Section }): SettingsScope
+    replace(namespace: string, section: Section): Promise<void>
+  }
+  connection: {
+    rpc: {
+      handle(channel: string, handler: (endpoint: string, payload: unknown) => Promise<unknown>, options: { authority: 'loopback' }): void
+    }
   }
   get(service: 'approval'): Approval | undefined
   inject(services: string[], apply: (ctx: Context) => void): void

@@ -28,6 +28,8 @@ export function apply(ctx, row) {
 class Guard {
   /** @type {WeakMap<Dsh.Exec, Reply>} The reply to each call, until its result arrives. */
   #replies = new WeakMap()
+  /** @type {WeakMap<Dsh.Agent, string>} Why an agent's turn is to end before its next step. */
+  #ending = new WeakMap()
   /** A question found nobody to answer it, as in the headless profile. */
   #unattended = false
   #ctx
@@ -52,7 +54,12 @@ class Guard {
    * @param {() => Promise<Dsh.StepDecision>} next
    */
   async input({ agent, messages, signal }, next) {
-    if (!messages.some(({ source }) => source.kind === 'user')) return next()
+    const ending = this.#ending.get(agent)
+    this.#ending.delete(agent)
+    if (!messages.some(({ source }) => source.kind === 'user')) {
+      if (ending) throw new Error(ending)
+      return next()
+    }
     const reply = await this.#consult(
       'agent/pre-step',
       () => ({ agent: describeAgent(agent), messages }),
@@ -74,7 +81,7 @@ class Guard {
   async call(exec, next) {
     const reply = await this.#judge(exec)
     this.#replies.set(exec, reply)
-    if (reply.endTurn) exec.agent?.cancel({ kind: 'hook', reason: reply.toUser ?? `${reply.toAgent}` })
+    if (reply.endTurn && exec.agent) this.#endTurn(exec, exec.agent, reply.toUser ?? `${reply.toAgent}`)
     return reply.action === 'block' ? { kind: 'deny', reason: reply.toAgent } : next()
   }
 
@@ -108,6 +115,18 @@ class Guard {
     const reply = await this.#consult('agent/turn-stopping', describe, signal)
     if (reply.unchecked || !reply.toAgent) return
     if (reply.action === 'block') agent.steer(note(reply.toAgent))
+  }
+
+  /**
+   * dsh shows nothing for a cancelled turn, so the turn's next step fails with the reason instead.
+   * @param {Dsh.Exec} exec
+   * @param {Dsh.Agent} agent
+   * @param {string} reason
+   */
+  #endTurn(exec, agent, reason) {
+    // A script that calls on after a refusal might never reach the next step.
+    if (exec.parent && this.#ending.has(agent)) agent.cancel({ kind: 'hook', reason })
+    this.#ending.set(agent, reason)
   }
 
   /**

@@ -1,59 +1,228 @@
-// The settings that dsh lays over config.toml: the plugin's row in cordis.patch.yml, then the card's.
+// The server's half of the settings card. It keeps nothing: each request reads or writes config.toml.
 
+import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
-import { messageOf, runSync } from '../binary.js'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import { messageOf, run } from '../binary.js'
 
-/** @import { Context, Section } from './host.js' */
+/** @import { Context, Section, SettingsScope } from './host.js' */
+/** @import { Change, Fault, Outcome, View } from './web.js' */
+
+/** The keys that the card may change. Anything that reaches the web app can send it a request. */
+const EDITABLE = /^(mode|(hanging|budget|repeat|rule)\.[\w-]+)$/
+
+/** The names that the shell tool of this machine answers to. */
+const SHELL_NAMES = process.platform === 'win32' ? ['pwsh', 'powershell', 'shell'] : ['bash', 'shell']
 
 /**
- * Serves the card's namespace, and returns a function that gives the layers in force.
+ * Serves the card, and returns a function that gives the layers which dsh lays over config.toml.
  * @param {Context} ctx
- * @param {Section} row
+ * @param {Section} row The plugin's row in cordis.patch.yml.
  * @returns {() => Section[]}
  */
 export function serveSettings(ctx, row) {
-  /** @type {() => Section} */
-  let card = () => ({})
+  /** @type {SettingsScope | undefined} */
+  let scope
+  /** @type {Promise<unknown>} Requests take turns, so that none reads or writes between another's steps. */
+  let queue = Promise.resolve()
+
   ctx.inject(['settings'], ({ settings }) => {
     // A package added as a folder is a link, from which dsh's own packages cannot be imported.
     const schema = createRequire(ctx.baseUrl)('@deepseek-ai/schemastery').any()
-    // Only changes are validated: bad settings that are already stored must not stop dsh from starting.
-    let registered = false
-    const scope = settings.register('handrail', schema, {
-      base: { inherited: inherited(row) },
-      validate: (value) => registered && effective([row, ownPart(value)]),
-    })
-    registered = true
-    card = () => ownPart(scope.get())
+    // dsh shows a card only for a registered namespace.
+    scope = settings.register('handrail', schema, { base: {} })
+    queue = moveToConfig(scope.get(), () => settings.replace('handrail', {})).catch((error) =>
+      console.error(`Handrail could not move its settings out of settings.yaml: ${messageOf(error)}`),
+    )
   })
-  return () => [row, card()]
+
+  ctx.inject(['connection'], ({ connection }) => {
+    /** @type {(endpoint: string, payload: any) => Promise<{ok: true, value: Outcome}>} */
+    const handler = async (endpoint, payload) => {
+      const outcome = queue.then(() => answer(row, endpoint === 'save' ? payload.changes : []))
+      queue = outcome
+      return { ok: true, value: await outcome }
+    }
+    connection.rpc.handle('/handrail', handler, { authority: 'loopback' })
+  })
+
+  // What has not been moved yet stays in force.
+  return () => [row, scope?.get() ?? {}]
 }
 
 /**
- * What the card shows where it sets nothing. It is kept apart so that it never overrides config.toml.
+ * Saves the `changes`, if all are valid, and describes the config afterwards. It never rejects.
  * @param {Section} row
+ * @param {Change[]} changes
+ * @returns {Promise<Outcome>}
  */
-function inherited(row) {
+async function answer(row, changes) {
   try {
-    const { hanging, budget, repeat } = effective([row])
-    const rules = JSON.parse(runSync(['rules', '--json']))
-    // With no list, every shell is checked, and dsh has these two.
-    return { hanging: { tools: ['bash', 'pwsh'], ...hanging }, budget, repeat, rules }
+    const before = await describe(row)
+    if (changes.length === 0) return { view: before, faults: {} }
+    /** @type {Outcome['faults']} */
+    const faults = {}
+    for (const change of changes) {
+      const fault = await faultOf(change, before)
+      if (fault) faults[change.key] = fault
+    }
+    if (Object.keys(faults).length > 0) return { view: before, faults }
+    await write(changes)
+    return { view: await describe(row), faults }
   } catch (error) {
-    return { error: messageOf(error) }
+    return { error: messageOf(error), faults: {} }
   }
 }
 
-/** @param {Section} value */
-function ownPart({ inherited: _, ...own }) {
-  return own
+/**
+ * @param {Section} row
+ * @returns {Promise<View>}
+ */
+async function describe(row) {
+  const [config, inForce, defaults, allRules] = await Promise.all([
+    json(['config', '--json']),
+    json(['config', '--json', '--with', JSON.stringify(row)]),
+    json(['config', '--json', '--defaults']),
+    json(['rules', '--json']),
+  ])
+  /** @type {string[]} */
+  const rules = allRules
+    .filter((/** @type {{kind: string}} */ rule) => rule.kind === 'hang')
+    .map((/** @type {{id: string}} */ rule) => rule.id)
+  const overridden = Object.keys(flatten(row))
+  if (overridden.includes('hanging.disabledRules')) overridden.push(...rules.map((id) => `rule.${id}`))
+  const tools = inForce.hanging.tools
+  return {
+    rules,
+    overridden,
+    config: flatten(config, rules),
+    inForce: flatten(inForce, rules),
+    defaults: flatten(defaults, rules),
+    uncheckedShell: tools && !coversShell(tools) ? SHELL_NAMES[0] : undefined,
+  }
 }
 
 /**
- * Throws the program's own message if the layers are not valid.
- * @param {Section[]} layers
+ * The editable settings by their dotted keys, with `rule.ID` for whether each of the `rules` is on.
+ * @param {Record<string, any>} config
+ * @param {string[]} [rules]
  */
-function effective(layers) {
-  const options = layers.flatMap((layer) => ['--with', JSON.stringify(layer)])
-  return JSON.parse(runSync(['config', '--json', ...options]))
+function flatten(config, rules = []) {
+  const entries = Object.entries(config).flatMap(([name, value]) =>
+    value && typeof value === 'object'
+      ? Object.entries(value).map(([key, inner]) => [`${name}.${key}`, inner])
+      : [[name, value]],
+  )
+  const disabled = [config.hanging?.disabledRules, config.risk?.disabledRules].flat()
+  entries.push(...rules.map((id) => [`rule.${id}`, !disabled.includes(id)]))
+  return Object.fromEntries(entries.filter(([key]) => EDITABLE.test(key)))
+}
+
+/**
+ * @param {Change} change
+ * @param {View} view
+ * @returns {Promise<Fault | undefined>}
+ */
+async function faultOf({ key, value, was }, view) {
+  if (!EDITABLE.test(key)) return { code: 'rejected' }
+  const now = view.config[key] ?? null
+  if (!isDeepStrictEqual(now, was) && !isDeepStrictEqual(now, value)) return { code: 'conflict' }
+  if (key.startsWith('rule.')) return key in view.config ? undefined : { code: 'rejected' }
+  if (value === null) return undefined
+  if (key === 'hanging.tools' && !coversShell(value)) return { code: 'noShell', item: SHELL_NAMES[0] }
+  if (await isValid(key, value)) return undefined
+  for (const item of Array.isArray(value) ? value : []) {
+    if (await isValid(key, [item])) continue
+    return { code: key === 'hanging.allowPatterns' ? 'badPattern' : 'badItem', item }
+  }
+  return { code: 'rejected' }
+}
+
+/**
+ * @param {string} key
+ * @param {unknown} value
+ */
+function isValid(key, value) {
+  return run(['config', '--json', '--with', JSON.stringify(nest([{ key, value }]))]).then(
+    () => true,
+    () => false,
+  )
+}
+
+/**
+ * Whether a list of tool names, with `*` as the wildcard, names dsh's shell.
+ * @param {unknown} tools
+ */
+function coversShell(tools) {
+  return [tools].flat().some((pattern) => {
+    const source = String(pattern).replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')
+    return SHELL_NAMES.some((name) => new RegExp(`^${source}$`).test(name))
+  })
+}
+
+/** @param {Change[]} changes */
+async function write(changes) {
+  const settings = changes.filter(({ key }) => !key.startsWith('rule.'))
+  const given = settings.filter(({ value }) => value !== null)
+  if (given.length > 0) await merge(nest(given))
+  for (const { key, value } of changes) {
+    if (key.startsWith('rule.')) await run([value === false ? 'disable' : 'enable', key.slice('rule.'.length)])
+    else if (value === null) await run(['config', 'unset', key])
+  }
+}
+
+/** @param {{key: string, value: unknown}[]} settings */
+function nest(settings) {
+  /** @type {Record<string, any>} */
+  const config = {}
+  for (const { key, value } of settings) {
+    const [section, name] = key.split('.')
+    config[section] = name ? { ...config[section], [name]: value } : value
+  }
+  return config
+}
+
+/**
+ * Lays `settings` over config.toml in one write, which keeps its comments.
+ * @param {Section} settings
+ */
+async function merge(settings) {
+  const folder = await mkdtemp(join(tmpdir(), 'handrail-'))
+  try {
+    const file = join(folder, 'settings.json')
+    await writeFile(file, JSON.stringify(settings))
+    await run(['config', 'import', file])
+  } finally {
+    await rm(folder, { recursive: true })
+  }
+}
+
+/**
+ * Moves what the card of Handrail 0.1.0 stored in dsh's settings.yaml into config.toml.
+ * @param {Record<string, any>} stored
+ * @param {() => Promise<unknown>} clear
+ */
+async function moveToConfig(stored, clear) {
+  if (Object.keys(stored).length === 0) return
+  const settings = structuredClone(stored)
+  const { hanging } = settings
+  if (hanging?.tools && !coversShell(hanging.tools)) {
+    // In the shared file, this list would turn the hang checks off in every host.
+    console.error(`Handrail dropped its list of shell tools, which names none: ${JSON.stringify(hanging.tools)}`)
+    delete hanging.tools
+  }
+  const config = await json(['config', '--json'])
+  for (const list of ['disabledRules', 'allowPatterns']) {
+    if (hanging?.[list]) hanging[list] = [...new Set([config.hanging[list], hanging[list]].flat())]
+  }
+  await merge(settings)
+  await clear()
+  console.error('Handrail moved its settings from settings.yaml into config.toml, which every host reads.')
+}
+
+/** @param {string[]} args */
+async function json(args) {
+  return JSON.parse(await run(args))
 }

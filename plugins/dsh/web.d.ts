@@ -8,48 +8,87 @@ declare global {
 
 export type Require = (name: 'react') => typeof import('react')
 
-export interface Snapshot {
-  /** The card's own sections, beside what they are laid over. */
-  value?: {
-    inherited: { error?: string; rules?: { id: string; kind: string }[] } & Record<string, any>
-  } & Record<string, any>
-  writable: boolean
+export interface Rpc {
+  call(channel: string, endpoint: string, payload: object): Promise<{ value?: Outcome }>
 }
 
 export interface WebContext {
-  settingsScope: {
-    bind(spec: { namespace: string }): {
-      getSnapshot(): Snapshot
-      subscribe(listener: () => void): () => void
-    }
-  }
   locale: { register(namespace: string, dictionaries: Record<'en' | 'zh', object>): () => void }
   slots: {
     inject(slot: string, register: () => unknown): void
     register(options: object, component: unknown): unknown
   }
   effect(start: () => () => void): void
-  get(service: 'connection'): {
-    api: { settings: { mutate(request: object): Promise<{ result: { error?: { message: string } } }> } }
-  }
+  get(service: 'connection'): { rpc: Rpc }
+}
+
+/** Values by dotted key, such as `budget.maxCalls`. `rule.ID` says whether a rule is on. */
+export type Values = Record<string, any>
+
+export interface View {
+  /** The ids of the hang rules. */
+  rules: string[]
+  /** What config.toml gives, defaults included. */
+  config: Values
+  /** The same under this profile's row. */
+  inForce: Values
+  defaults: Values
+  /** The keys that the profile's row sets. */
+  overridden: string[]
+  /** The name of dsh's shell tool, if the settings leave it unchecked. */
+  uncheckedShell?: string
+}
+
+export interface Change {
+  key: string
+  /** `null` goes back to the default. */
+  value: unknown
+  /** The value that the person saw when they began to edit, or `null` for none. */
+  was: unknown
+}
+
+/** Why a field was not saved. The code is the key of its text. */
+export interface Fault {
+  code: 'conflict' | 'noShell' | 'badPattern' | 'badItem' | 'badNumber' | 'rejected'
+  item?: unknown
+}
+
+export interface Outcome {
+  view?: View
+  faults: Record<string, Fault>
+  /** The program's own words, when it could not read or write the config. */
+  error?: string
 }
 
 export interface Field {
-  kind: 'switch' | 'choice' | 'number' | 'names' | 'lines' | 'rules'
+  kind: 'switch' | 'choice' | 'number' | 'names' | 'lines'
   options?: string[]
   least?: number
+  /** The key of the text below it. */
+  hint?: string
 }
 
-/** The content of each edited control by its dotted path; `null` goes back to the inherited value. */
-export type Drafts = Record<string, unknown>
-
-export interface FieldProps {
-  name: string
-  field: Field
+export interface Draft {
+  /** What the control holds; `null` goes back to the default. */
   content: any
-  changed: boolean
-  rules: string[]
-  edit(content: unknown): void
-  reset(): void
-  t(key: string, values?: object): string
+  was: unknown
+}
+
+export interface State {
+  view?: View
+  drafts: Record<string, Draft>
+  faults: Record<string, Fault>
+  status?: 'saving' | 'saved' | 'refused' | 'failed'
+  /** Why the config cannot be shown. */
+  problem?: 'broken' | 'unreachable'
+  /** The program's own words on a problem or a failed save. */
+  details?: string
+}
+
+export type Translate = (key: string, values?: object) => string
+
+export interface RowProps {
+  name: string
+  state: State & { view: View }
+  t: Translate
 }

@@ -58,6 +58,30 @@ pub(super) fn into_toml(text: &str, changes: &Value) -> Result<String, Fault> {
     Ok(document.to_string())
 }
 
+/// Removes the dotted `key`, if it is there.
+pub(super) fn remove_from_json(target: &mut Value, key: &str) {
+    let mut names: Vec<&str> = key.split('.').collect();
+    let last = names.pop().unwrap_or_default();
+    let table = names.into_iter().try_fold(target, |table, name| table.get_mut(name));
+    if let Some(table) = table.and_then(Value::as_object_mut) {
+        table.shift_remove(last);
+    }
+}
+
+/// `text` without the dotted `key`.
+pub(super) fn remove_from_toml(text: &str, key: &str) -> Result<String, Fault> {
+    let mut document: DocumentMut =
+        text.parse().map_err(|error: toml_edit::TomlError| Fault::new(error.message()))?;
+    let mut names: Vec<&str> = key.split('.').collect();
+    let last = names.pop().unwrap_or_default();
+    let root: &mut dyn TableLike = document.as_table_mut();
+    let table = names.into_iter().try_fold(root, |table, name| table.get_mut(name)?.as_table_like_mut());
+    if let Some(table) = table {
+        table.remove(last);
+    }
+    Ok(document.to_string())
+}
+
 /// Rules may be written as `[[rules]]` tables or as one inline list.
 fn merge_rule(rules: &mut Item, rule: &Map<String, Value>) {
     let id = rule.get("id").and_then(Value::as_str);

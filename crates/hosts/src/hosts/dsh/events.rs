@@ -110,8 +110,10 @@ pub(super) fn encode(occasion: Occasion<'_>, mut decision: Decision) -> Reply {
         decision.replacement = decision.replacement.map(|masked| replacement(event, masked));
     }
     if let (Some(Action::Confirm), Some(question)) = (decision.action, &mut decision.to_user) {
-        // The approval prompt runs lines together.
-        *question = question.lines().map(str::trim).collect::<Vec<_>>().join(" — ");
+        // The approval prompt runs lines together, so a long command, which is indented, goes last.
+        let mut lines: Vec<&str> = question.lines().collect();
+        lines.sort_by_key(|line| line.starts_with(' '));
+        *question = lines.into_iter().map(str::trim).collect::<Vec<_>>().join(" — ");
     }
     plugin::reply(decision)
 }
