@@ -5,6 +5,8 @@ use std::process::Command;
 use std::{env, fs, io};
 
 use anyhow::{Context, bail, ensure};
+use handrail_guard::config::Config;
+use handrail_guard::text::escaped;
 use handrail_runtime::{ConfigFile, Paths, Runtime, write_private};
 use serde_json::{Value, json};
 
@@ -23,6 +25,9 @@ pub struct Arguments {
     /// Lay these settings over the file first, as a host would; may be repeated
     #[arg(long, value_name = "JSON", requires = "json", value_parser = |text: &str| text.parse::<Value>())]
     with: Vec<Value>,
+    /// Print the defaults instead
+    #[arg(long, requires = "json", conflicts_with = "with")]
+    defaults: bool,
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -38,6 +43,11 @@ enum Action {
     },
     /// Edit the file in $VISUAL or $EDITOR, and save it if it is valid (the default in a terminal)
     Edit,
+    /// Remove one setting, so that its default applies
+    Unset {
+        /// Such as budget.maxCalls
+        key: String,
+    },
     /// Replace the file with standard input, if that is valid
     Replace,
     /// Add the settings and rules of another file, such as a jev-guard.json
@@ -49,6 +59,9 @@ enum Action {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<String> {
+        if self.defaults {
+            return Ok(serde_json::to_string_pretty(&Config::default())?);
+        }
         if self.json {
             return Ok(serde_json::to_string_pretty(Runtime::open_with(&self.with)?.config())?);
         }
@@ -59,6 +72,7 @@ impl Arguments {
                 check(&file.map_or_else(config_file, |path| existing(&path))?)
             }
             Action::Edit => edit(),
+            Action::Unset { key } => unset(&key),
             Action::Replace => {
                 let text = io::read_to_string(io::stdin()).context("cannot read standard input")?;
                 ensure!(!text.trim().is_empty(), "nothing was saved: standard input is empty");
@@ -85,6 +99,16 @@ pub fn mode(new: Option<&str>) -> anyhow::Result<String> {
         }
         _ => in_effect,
     })
+}
+
+fn unset(key: &str) -> anyhow::Result<String> {
+    let file = config_file()?;
+    let changed = file.without(key)?;
+    if changed.to_json()? == file.to_json()? {
+        return Ok(format!("`{}` is not set.", escaped(key)));
+    }
+    changed.save()?;
+    Ok(format!("`{}` is back at its default.", escaped(key)))
 }
 
 fn existing(path: &Path) -> anyhow::Result<ConfigFile> {

@@ -79,8 +79,7 @@ impl ConfigFile {
 
     /// The file with `changes` laid over it, validated. Rules are matched by id, and comments are kept.
     pub fn merged(&self, changes: &Value) -> Result<Self, Error> {
-        let original = self.text.as_deref().unwrap_or_default();
-        let mut text = match self.format() {
+        let text = match self.format() {
             Format::Toml => {
                 let text = if self.text.is_some() { self.body() } else { "version = 1\n" };
                 merge::into_toml(text, changes)
@@ -96,6 +95,25 @@ impl ConfigFile {
                 format!("{json:#}\n")
             }
         };
+        self.rewritten(text)
+    }
+
+    /// The file without the dotted `key`, so that its default applies.
+    pub fn without(&self, key: &str) -> Result<Self, Error> {
+        let text = match self.format() {
+            Format::Toml => merge::remove_from_toml(self.body(), key).map_err(|fault| self.error(fault))?,
+            Format::Json => {
+                let mut json = self.to_json()?;
+                merge::remove_from_json(&mut json, key);
+                format!("{json:#}\n")
+            }
+        };
+        self.rewritten(text)
+    }
+
+    /// The file with a new `text`, validated, and with the line ends and the mark that it had.
+    fn rewritten(&self, mut text: String) -> Result<Self, Error> {
+        let original = self.text.as_deref().unwrap_or_default();
         if original.contains("\r\n") {
             text = text.replace("\r\n", "\n").replace('\n', "\r\n");
         }
