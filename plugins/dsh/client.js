@@ -31,7 +31,10 @@ window.__ModuleLoader__.load({
 
     /** Each text in English and in Chinese. */
     const TEXTS = {
-      summary: ['Stops commands that hang, loops and runaway sessions.', '拦截会卡住的命令、循环调用和失控的会话。'],
+      summary: [
+        'Stops commands that hang, loops and runaway sessions.',
+        '拦截会卡住的命令、循环调用和失控的会话。',
+      ],
       general: ['General', '常规'],
       hanging: ['Commands that hang', '会卡住的命令'],
       budget: ['Call budget', '调用预算'],
@@ -53,7 +56,10 @@ window.__ModuleLoader__.load({
       'hanging.pty': ['Treat every shell as a terminal (PTY)', '将所有 shell 视为终端（PTY）'],
       'pty.hint': ['The persistent shell is recognised without this.', '持久 shell 会被自动识别，无需开启。'],
       'hanging.tools': ['Shell tools to check', '要检查的 shell 工具'],
-      'tools.hint': ['Empty means every shell. Separate names with commas.', '留空表示所有 shell。用逗号分隔名称。'],
+      'tools.hint': [
+        'Empty means every shell. Separate names with commas.',
+        '留空表示所有 shell。用逗号分隔名称。',
+      ],
       'budget.enabled': ['Limit the number of calls', '限制调用次数'],
       'budget.maxCalls': ['Calls allowed', '允许的调用次数'],
       'budget.renew': ['Start afresh', '重新计数'],
@@ -94,7 +100,10 @@ window.__ModuleLoader__.load({
         'Handrail cannot read its settings, so calls are refused. Run “handrail doctor” in a terminal. It reported:',
         'Handrail 无法读取设置，因此会拒绝所有调用。请在终端运行“handrail doctor”。原始报告：',
       ],
-      unreachable: ['dsh does not answer, so these settings may be out of date.', 'dsh 没有响应，这些设置可能已过时。'],
+      unreachable: [
+        'dsh does not answer, so these settings may be out of date.',
+        'dsh 没有响应，这些设置可能已过时。',
+      ],
       conflict: [
         'This was changed elsewhere while you edited it. Save again to keep yours, or discard to see the other.',
         '你编辑期间，此项已在别处被修改。再次保存将保留你的值，放弃则显示别处的值。',
@@ -154,7 +163,8 @@ window.__ModuleLoader__.load({
       .handrail [role=alert] { color: var(--dsw-alias-state-error-primary); white-space: pre-wrap }
       .handrail-notice { margin: 0 16px 12px }
       .handrail-notice code { display: block; font-size: 12px; white-space: pre-wrap }
-      .handrail footer { position: sticky; bottom: -24px; background: var(--dsw-alias-bg-layer-3) }
+      .handrail footer { position: sticky; bottom: -24px; margin: 0; padding: 12px 16px; border-radius: 0 0 12px 12px;
+        background: var(--dsw-alias-bg-layer-3) }
       .handrail :is(button, mark) { flex: none; white-space: nowrap }
       .handrail :is(footer, .handrail-head, .handrail-rules label) { display: flex; gap: 8px; align-items: center }
       .handrail :is(footer small, .handrail-head label) { flex: 1 }
@@ -247,18 +257,18 @@ window.__ModuleLoader__.load({
        * @param {unknown} content
        */
       edit(name, content) {
-        const { view, drafts, faults, status } = this.state
+        const { view, status } = this.state
+        const drafts = { ...this.state.drafts }
         const was = name in drafts ? drafts[name].was : (view?.config[name] ?? null)
-        const { [name]: _fault, ...otherFaults } = faults
-        const { [name]: _draft, ...otherDrafts } = drafts
         // During a save, the view is about to change, so even a return to its value is an edit.
-        const isUndone = status !== 'saving' && content === format(name, view?.config[name])
+        if (status !== 'saving' && content === format(name, view?.config[name])) delete drafts[name]
+        else drafts[name] = { content, was }
+
+        const faults = { ...this.state.faults }
         const fault = numberFault(name, content)
-        this.#update({
-          drafts: isUndone ? otherDrafts : { ...otherDrafts, [name]: { content, was } },
-          faults: fault ? { ...otherFaults, [name]: fault } : otherFaults,
-          status: status === 'saving' ? status : undefined,
-        })
+        if (fault) faults[name] = fault
+        else delete faults[name]
+        this.#update({ drafts, faults, status: status === 'saving' ? status : undefined })
       }
 
       discard() {
@@ -283,7 +293,11 @@ window.__ModuleLoader__.load({
           return false
         }
         this.#update({ status: 'saving' })
-        const changes = Object.entries(sent).map(([key, { content, was }]) => ({ key, value: parse(key, content), was }))
+        const changes = Object.entries(sent).map(([key, { content, was }]) => ({
+          key,
+          value: parse(key, content),
+          was,
+        }))
         const outcome = await this.#call('save', { changes })
         if (!outcome?.view) {
           this.#update({ status: 'failed', details: outcome?.error })
@@ -310,7 +324,10 @@ window.__ModuleLoader__.load({
       #call(endpoint, payload) {
         const outcome = this.#queue
           .then(() => this.#rpc.call(`/${NAMESPACE}`, endpoint, payload))
-          .then(({ value }) => value, () => undefined)
+          .then(
+            ({ value }) => value,
+            () => undefined,
+          )
         this.#queue = outcome
         return outcome
       }
@@ -346,11 +363,21 @@ window.__ModuleLoader__.load({
         case 'switch':
           return h('input', { ...props, type: 'checkbox', checked: value === true })
         case 'choice':
-          return h('select', { ...props, value }, options.map((option) => h('option', { key: option, value: option }, t(option))))
+          return h(
+            'select',
+            { ...props, value },
+            options.map((option) => h('option', { key: option, value: option }, t(option))),
+          )
         case 'lines':
           return h('textarea', { ...props, value, rows: 3, spellCheck: false })
         default:
-          return h('input', { ...props, value, type: 'text', inputMode: kind === 'number' ? 'numeric' : 'text', spellCheck: false })
+          return h('input', {
+            ...props,
+            value,
+            type: 'text',
+            inputMode: kind === 'number' ? 'numeric' : 'text',
+            spellCheck: false,
+          })
       }
     }
 
@@ -367,7 +394,11 @@ window.__ModuleLoader__.load({
       const hint = isOverridden ? 'overridden' : FIELDS[name].hint
       const shared = { id, 'aria-invalid': Boolean(fault), 'aria-describedby': `${id}-fault ${id}-hint` }
       const control = h(Control, { ...props, shared })
-      const reset = { type: 'button', 'aria-label': t('resetField', { label: t(name) }), onClick: () => form.edit(name, null) }
+      const reset = {
+        type: 'button',
+        'aria-label': t('resetField', { label: t(name) }),
+        onClick: () => form.edit(name, null),
+      }
       return h(
         'div',
         { className: 'handrail-field' },
@@ -398,7 +429,12 @@ window.__ModuleLoader__.load({
       return h(
         'div',
         { className: 'handrail-field' },
-        h('div', { className: 'handrail-head' }, h('label', null, t('rules')), isOverridden && h('mark', null, t('profile'))),
+        h(
+          'div',
+          { className: 'handrail-head' },
+          h('label', null, t('rules')),
+          isOverridden && h('mark', null, t('profile')),
+        ),
         h('div', { className: 'handrail-rules', role: 'group', 'aria-label': t('rules') }, switches),
         isOverridden && h('small', null, t('overridden')),
       )
@@ -406,7 +442,9 @@ window.__ModuleLoader__.load({
 
     /** @param {Omit<RowProps, 'name'> & {form: Form, section: string}} props */
     function Section({ section, ...props }) {
-      const names = Object.keys(FIELDS).filter((name) => section === 'general' ? !name.includes('.') : name.startsWith(`${section}.`))
+      const names = Object.keys(FIELDS).filter((name) =>
+        section === 'general' ? !name.includes('.') : name.startsWith(`${section}.`),
+      )
       const [first, ...others] = names.map((name) => h(Row, { ...props, key: name, name }))
       const rules = section === 'hanging' && h(Rules, props)
       return h('fieldset', null, h('legend', null, props.t(section)), first, rules, others)
@@ -456,7 +494,11 @@ window.__ModuleLoader__.load({
         event.preventDefault()
         const element = event.currentTarget
         if (await form.save()) return
-        requestAnimationFrame(() => element.querySelector('[aria-invalid=true]')?.focus())
+        requestAnimationFrame(() => {
+          const invalid = element.querySelector('[aria-invalid=true]')
+          invalid?.focus()
+          invalid?.scrollIntoView({ block: 'center' })
+        })
       }
 
       const { view } = state
@@ -469,14 +511,23 @@ window.__ModuleLoader__.load({
         h(
           'details',
           { onToggle: (/** @type {{currentTarget: any}} */ event) => setOpen(event.currentTarget.open) },
-          h('summary', null, h('strong', null, 'Handrail'), h('small', null, t('summary')), mark && h('mark', null, t(mark))),
-          h(Notice, { state, t }),
-          view && h(
-            'form',
-            { onSubmit },
-            sections.map((section) => h(Section, { key: section, section, state: { ...state, view }, form, t })),
-            h(Footer, { form, t }),
+          h(
+            'summary',
+            null,
+            h('strong', null, 'Handrail'),
+            h('small', null, t('summary')),
+            mark && h('mark', null, t(mark)),
           ),
+          h(Notice, { state, t }),
+          view &&
+            h(
+              'form',
+              { onSubmit },
+              sections.map((section) =>
+                h(Section, { key: section, section, state: { ...state, view }, form, t }),
+              ),
+              h(Footer, { form, t }),
+            ),
         ),
       )
     }
@@ -508,7 +559,9 @@ window.__ModuleLoader__.load({
       ctx.effect(() => ctx.locale.register(NAMESPACE, { en: dictionary(0), zh: dictionary(1) }))
       const slot = 'settings.plugin.item'
       const card = (/** @type {{t: Translate}} */ { t }) => h(Card, { form, t })
-      ctx.slots.inject(slot, () => ctx.slots.register({ name: slot, key: NAMESPACE, locale: NAMESPACE }, card))
+      ctx.slots.inject(slot, () =>
+        ctx.slots.register({ name: slot, key: NAMESPACE, locale: NAMESPACE }, card),
+      )
     }
 
     return { inject: ['slots', 'locale', 'connection', 'remote'], apply }

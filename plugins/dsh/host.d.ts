@@ -77,7 +77,11 @@ export interface Context {
   }
   connection: {
     rpc: {
-      handle(channel: string, handler: (endpoint: string, payload: unknown) => Promise<unknown>, options: { authority: 'loopback' }): void
+      handle(
+        channel: string,
+        handler: (endpoint: string, payload: unknown) => Promise<unknown>,
+        options: { authority: 'loopback' },
+      ): void
     }
   }
   get(service: 'approval'): Approval | undefined

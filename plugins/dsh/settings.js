@@ -157,7 +157,9 @@ function isValid(key, value) {
  */
 function coversShell(tools) {
   return [tools].flat().some((pattern) => {
-    const source = String(pattern).replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '.*')
+    const source = String(pattern)
+      .replace(/[^\w*]/g, '\\$&')
+      .replace(/\*+/g, '.*')
     return SHELL_NAMES.some((name) => new RegExp(`^${source}$`).test(name))
   })
 }
@@ -168,7 +170,8 @@ async function write(changes) {
   const given = settings.filter(({ value }) => value !== null)
   if (given.length > 0) await merge(nest(given))
   for (const { key, value } of changes) {
-    if (key.startsWith('rule.')) await run([value === false ? 'disable' : 'enable', key.slice('rule.'.length)])
+    if (key.startsWith('rule.'))
+      await run([value === false ? 'disable' : 'enable', key.slice('rule.'.length)])
     else if (value === null) await run(['config', 'unset', key])
   }
 }
@@ -210,7 +213,9 @@ async function moveToConfig(stored, clear) {
   const { hanging } = settings
   if (hanging?.tools && !coversShell(hanging.tools)) {
     // In the shared file, this list would turn the hang checks off in every host.
-    console.error(`Handrail dropped its list of shell tools, which names none: ${JSON.stringify(hanging.tools)}`)
+    console.error(
+      `Handrail dropped its list of shell tools, which names none: ${JSON.stringify(hanging.tools)}`,
+    )
     delete hanging.tools
   }
   const config = await json(['config', '--json'])

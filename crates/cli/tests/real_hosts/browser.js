@@ -1,10 +1,10 @@
 // A person at dsh's web UI, in real Chromium. Each line of input is an action and its arguments as a
-// JSON list; each gets one line of JSON back. Usage: node browser.js PLAYWRIGHT URL
+// JSON list; each gets one line of JSON back. Usage: node browser.js PLAYWRIGHT URL [SCREENSHOT_FOLDER]
 
 import { createRequire } from 'node:module'
 import { createInterface } from 'node:readline'
 
-const [playwright, url] = process.argv.slice(2)
+const [playwright, url, screenshots] = process.argv.slice(2)
 const { chromium } = createRequire(import.meta.url)(playwright)
 const browser = await chromium.launch({
   executablePath: '/usr/bin/chromium',
@@ -12,9 +12,28 @@ const browser = await chromium.launch({
 })
 
 let page
+/** Lets the save that is being held back go on. */
+let releaseSave
 const card = () => page.locator('.handrail')
 const field = (label) => card().getByLabel(label, { exact: true })
 const button = (name) => page.getByRole('button', { name, exact: true })
+
+/** What is wrong with the layout of the open card, in the browser. */
+function layoutFaults(element) {
+  const { innerWidth, innerHeight } = element.ownerDocument.defaultView
+  const box = element.querySelector('details').getBoundingClientRect()
+  const save = element.querySelector('[type=submit]').getBoundingClientRect()
+  const sticksOut = (child) => child.getBoundingClientRect().right > Math.min(box.right, innerWidth) + 1
+  return [
+    box.width < 300 && `the card is ${box.width} px wide`,
+    save.bottom > innerHeight && 'Save is out of view',
+    ...[...element.querySelectorAll('details *')]
+      .filter(sticksOut)
+      .map((child) => `${child.tagName} sticks out`),
+  ]
+    .filter(Boolean)
+    .join('; ')
+}
 
 const actions = {
   async addWorkspace(path) {
@@ -22,26 +41,60 @@ const actions = {
     const headers = { 'content-type': 'application/json' }
     await fetch(`${url}/api/workspace.create`, { method: 'POST', headers, body: JSON.stringify(request) })
   },
-  async open(locale) {
+  async open(locale, width) {
     await page?.close()
-    page = await browser.newPage({ locale, viewport: { width: 1100, height: 900 } })
+    page = await browser.newPage({ locale, viewport: { width: Number(width), height: 844 } })
     page.setDefaultTimeout(120_000)
     await page.goto(url)
   },
-  async openCard(settings, plugins) {
-    await button(settings).click()
+  async openCard(plugins) {
+    await page.locator('button[aria-haspopup=dialog]').last().click()
     await page.getByText(plugins, { exact: true }).click()
     await card().locator('summary').click()
+    await card().locator('form').waitFor()
+  },
+  /** Closes Settings, answers the question that follows with `accept` or `dismiss`, and returns it. */
+  async closeSettings(answer) {
+    const question = new Promise((resolve) =>
+      page.once('dialog', (dialog) => dialog[answer]().then(() => resolve(dialog.message()))),
+    )
+    await page.keyboard.press('Escape')
+    return question
   },
   async say(text) {
     await page.getByPlaceholder('Describe what you want to build').fill(text)
     await button('Send message').click()
   },
+  async holdNextSave() {
+    const released = new Promise((resolve) => (releaseSave = resolve))
+    await page.route('**/handrail/save', (route) => released.then(() => route.continue()), { times: 1 })
+  },
+  releaseSave: () => releaseSave(),
   click: (name) => button(name).click(),
   toggle: (label) => field(label).click(),
   fill: (label, text) => field(label).fill(text),
+  valueOf: (label) => field(label).inputValue(),
   waitFor: (text) => page.getByText(text).first().waitFor(),
+  waitUntilOff: (name) => card().getByRole('checkbox', { name, exact: true, checked: false }).waitFor(),
+  /** The error that is shown beside a field. */
+  faultOf: (label) =>
+    card()
+      .locator('.handrail-field', { has: page.getByLabel(label, { exact: true }) })
+      .getByRole('alert')
+      .textContent(),
+  /** The outline of Save, once the keyboard has reached it. */
+  async focusRing() {
+    await card().locator('footer button').first().focus()
+    await page.keyboard.press('Tab')
+    return card()
+      .locator('[type=submit]:focus')
+      .evaluate((save) => save.computedStyleMap().get('outline-style').toString())
+  },
+  layoutFaults: () => card().evaluate(layoutFaults),
   describeCard: () => card().ariaSnapshot(),
+  async screenshot(name) {
+    if (screenshots) await page.screenshot({ path: `${screenshots}/${name}.png` })
+  },
 }
 
 for await (const line of createInterface({ input: process.stdin })) {

@@ -75,7 +75,8 @@ pub(super) fn remove_from_toml(text: &str, key: &str) -> Result<String, Fault> {
     let mut names: Vec<&str> = key.split('.').collect();
     let last = names.pop().unwrap_or_default();
     let root: &mut dyn TableLike = document.as_table_mut();
-    let table = names.into_iter().try_fold(root, |table, name| table.get_mut(name)?.as_table_like_mut());
+    let table =
+        names.into_iter().try_fold(root, |table, name| table.get_mut(name)?.as_table_like_mut());
     if let Some(table) = table {
         table.remove(last);
     }

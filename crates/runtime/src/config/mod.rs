@@ -101,7 +101,9 @@ impl ConfigFile {
     /// The file without the dotted `key`, so that its default applies.
     pub fn without(&self, key: &str) -> Result<Self, Error> {
         let text = match self.format() {
-            Format::Toml => merge::remove_from_toml(self.body(), key).map_err(|fault| self.error(fault))?,
+            Format::Toml => {
+                merge::remove_from_toml(self.body(), key).map_err(|fault| self.error(fault))?
+            }
             Format::Json => {
                 let mut json = self.to_json()?;
                 merge::remove_from_json(&mut json, key);
