@@ -131,23 +131,44 @@ pub(crate) fn reasons(findings: &[Explanation]) -> Vec<String> {
     findings.iter().take(MAX_SHOWN).map(line).chain(more(findings)).collect()
 }
 
+/// One block for each command, however many of the programs that it starts are at fault.
 fn explanations(findings: &[Explanation]) -> String {
-    findings
-        .iter()
-        .take(MAX_SHOWN)
-        .map(explanation)
-        .chain(more(findings))
-        .collect::<Vec<_>>()
-        .join("\n\n")
+    let mut groups: Vec<Vec<&Explanation>> = Vec::new();
+    for finding in findings.iter().take(MAX_SHOWN) {
+        let same_command = groups.iter_mut().find(|group| group[0].command == finding.command);
+        match same_command {
+            Some(group) if !finding.command.is_empty() => group.push(finding),
+            _ => groups.push(vec![finding]),
+        }
+    }
+    let blocks = groups.iter().map(|group| explanation(group));
+    blocks.chain(more(findings)).collect::<Vec<_>>().join("\n\n")
 }
 
-fn explanation(finding: &Explanation) -> String {
-    let remedy = if finding.kind == Kind::Error { "To mend it" } else { "Instead" };
+fn explanation(group: &[&Explanation]) -> String {
+    let mut reasons = Vec::new();
+    let mut advice = Vec::new();
+    let mut rules = Vec::new();
+    for (index, finding) in group.iter().enumerate() {
+        reasons.push(finding.why.as_str());
+        // The way out of a hang is to run the whole command differently, so it is given once.
+        let is_advised = group[..index].iter().any(|earlier| {
+            earlier.instead == finding.instead
+                || (earlier.kind == Kind::Hang && finding.kind == Kind::Hang)
+        });
+        if !is_advised {
+            advice.push(finding.instead.as_str());
+        }
+        if !rules.contains(&&*finding.rule) {
+            rules.push(&*finding.rule);
+        }
+    }
+    let remedy = if group[0].kind == Kind::Error { "To mend it" } else { "Instead" };
     let fields = [
-        ("Stopped", &*finding.command),
-        ("Why", &finding.why),
-        (remedy, &finding.instead),
-        ("Rule", &finding.rule),
+        ("Stopped", group[0].command.clone()),
+        ("Why", reasons.join(" ")),
+        (remedy, advice.join(" ").trim().to_owned()),
+        ("Rule", rules.join(", ")),
     ];
     let given = fields.iter().filter(|(_, text)| !text.is_empty());
     given

@@ -157,3 +157,19 @@ fn every_example_in_the_docs_is_valid() {
         }
     }
 }
+
+#[test]
+fn unset_brings_back_one_default_and_keeps_the_rest() {
+    let user = User::with_config("# Mine\r\n[budget]\r\nmaxCalls = 5\r\nenabled = false\r\n");
+    assert_eq!(
+        user.output(&["config", "unset", "repeat.threshold"]),
+        "`repeat.threshold` is not set."
+    );
+    user.output(&["config", "unset", "budget.maxCalls"]);
+    assert_eq!(user.config(), "# Mine\r\n[budget]\r\nenabled = false\r\n");
+    user.output(&["config", "unset", "budget.enabled"]);
+    assert_eq!(
+        user.output(&["config", "--json"]),
+        user.output(&["config", "--json", "--defaults"])
+    );
+}
