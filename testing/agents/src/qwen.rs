@@ -31,6 +31,11 @@ impl Driver for Qwen {
     }
 
     fn stream(&self, step: &Step, id: &str) -> String {
+        // It reads no more of a command's output once the shell has exited, so under load it can miss all of it.
+        let step = match step {
+            Step::Shell(command) => &Step::Shell(format!("trap 'sleep 0.3' EXIT; {command}")),
+            other => other,
+        };
         chat::stream(step, id, "run_shell_command", chat::prefixed_mcp_name)
     }
 

@@ -89,7 +89,7 @@ fn the_terminal_ui_asks_and_only_a_yes_runs_the_call() {
             terminal.press(key);
         }
         let result = chat.result(&call);
-        assert_eq!((work.exists(), result.contains("user's approval")), (!runs, !runs), "{result}");
+        assert_eq!((work.exists(), result.contains("user declined")), (!runs, !runs), "{result}");
     }
     chat.shell("vim notes.txt");
     terminal.wait_for("block editor");
