@@ -29,6 +29,7 @@ mod find;
 mod json;
 mod known;
 mod made_up;
+mod mask;
 mod name;
 mod scan;
 mod stream;
@@ -38,6 +39,7 @@ mod write;
 
 use std::{
     borrow::Cow,
+    collections::BTreeSet,
     ffi::OsStr,
     fmt,
     io::{self, Read, Write},
@@ -53,6 +55,11 @@ use write::Writer;
 
 /// What stands in for a secret.
 pub const MASK: &str = "[REDACTED:credential]";
+
+/// Whether `text` has the mask in the place of a value, rather than in a sentence or in backticks.
+pub fn uses_mask_as_value(text: &str) -> bool {
+    mask::is_used_as_value(text)
+}
 
 /// Whether this line of a credential file may hold a secret. `PORT=3000` and a comment do not.
 pub fn is_sensitive_line(line: &str) -> bool {
@@ -80,7 +87,7 @@ pub trait Fixtures: fmt::Debug + Send + Sync {
 #[derive(Debug, Clone, Default)]
 pub struct Redactor {
     known: Arc<KnownValues>,
-    allowed: Arc<Vec<String>>,
+    allowed: Arc<BTreeSet<Vec<u8>>>,
     fixtures: Option<Arc<dyn Fixtures>>,
 }
 
@@ -132,8 +139,15 @@ impl Redactor {
     /// Never masks these values. Call it before the redactor learns any, so that their pieces stay too.
     #[must_use]
     pub fn allowing(mut self, values: impl IntoIterator<Item = String>) -> Self {
-        Arc::make_mut(&mut self.allowed).extend(values);
+        Arc::make_mut(&mut self.allowed).extend(values.into_iter().map(String::into_bytes));
         self
+    }
+
+    /// Never masks what would be masked in `content`, which is all made up.
+    #[must_use]
+    pub fn allowing_all_in(self, content: &str) -> Self {
+        let found = scan::find_all(content.as_bytes());
+        self.allowing(found.into_iter().filter_map(|it| Some(content.get(it.span)?.to_owned())))
     }
 
     /// Drops the guesses that `fixtures` recognises.
@@ -160,11 +174,11 @@ impl Redactor {
     }
 
     /// Masks the secrets in every string and key of `value`, and the values of secret-named keys.
-    /// Images and other encoded payloads stay. Returns the number of masks.
-    pub fn json(&self, value: &mut serde_json::Value) -> usize {
+    /// Images and other encoded payloads stay.
+    pub fn json(&self, value: &mut serde_json::Value) -> Tally {
         let mut walk = json::Walk { redactor: self, tally: Tally::default() };
         walk.value(value, None);
-        walk.tally.masks
+        walk.tally
     }
 
     /// The values in `text` that are masked on a guess alone.
@@ -226,7 +240,7 @@ impl Redactor {
     }
 
     fn is_allowed(&self, value: &[u8]) -> bool {
-        self.allowed.iter().any(|allowed| allowed.as_bytes() == value)
+        self.allowed.contains(value)
     }
 
     /// Masks the secrets in `text`, and one more that the caller has `found` in it.

@@ -82,7 +82,7 @@ pub(crate) fn is_distinctive(password: &[u8]) -> bool {
     }
 }
 
-/// Whether a line of a credential file may hold a secret, even one too weak to be masked everywhere.
+/// Whether a line of a credential file may hold a secret, even one that is too weak to be masked.
 pub(crate) fn is_sensitive(line: &[u8]) -> bool {
     let Some((name, value)) = setting(line) else {
         let text = line.trim_ascii();
@@ -90,8 +90,8 @@ pub(crate) fn is_sensitive(line: &[u8]) -> bool {
         return !is_remark || !from_file(line).is_empty();
     };
     let is_named = Name::of(name).is_some() && !name::is_public(name);
-    let is_real = !value.is_empty() && !value::is_stand_in(&value) && !is_made_up(&value);
-    (is_named && is_real) || !scan::find_all(line).is_empty() || !from_file(line).is_empty()
+    let is_set = !value.is_empty() && !value.starts_with(b"${");
+    (is_named && is_set) || !scan::find_all(line).is_empty() || !from_file(line).is_empty()
 }
 
 fn from_setting(name: &[u8], value: &[u8], is_in_file: bool) -> Option<Learnt> {

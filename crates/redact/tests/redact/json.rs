@@ -10,10 +10,10 @@ fn check(template: &Value) {
     let (input, expected) = sample(&template, &mut Rng::with_seed(3));
     let mut value: Value = serde_json::from_str(&input).unwrap();
     assert_eq!(
-        (Redactor::new().json(&mut value), value.to_string()),
+        (Redactor::new().json(&mut value).masks, value.to_string()),
         (template.matches('«').count(), expected)
     );
-    assert_eq!(Redactor::new().json(&mut value), 0);
+    assert_eq!(Redactor::new().json(&mut value).masks, 0);
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn secret_named_keys_lose_their_values() {
         "env": [{ "name": "DB_PASSWORD", "value": "«swordfish»" }, { "name": "DB_HOST", "value": "postgres" }],
     }));
     let mut numeric = json!({ "password": 314_159 });
-    assert_eq!((Redactor::new().json(&mut numeric), numeric), (1, json!({ "password": MASK })));
+    assert_eq!((Redactor::new().json(&mut numeric).masks, numeric), (1, json!({ "password": MASK })));
 }
 
 #[test]
@@ -61,6 +61,6 @@ fn secrets_used_as_keys_are_masked_and_no_entry_is_lost() {
         &mut Rng::with_seed(4),
     ))
     .unwrap();
-    assert_eq!(Redactor::new().json(&mut value), 2);
+    assert_eq!(Redactor::new().json(&mut value).masks, 2);
     assert_eq!(value.to_string(), format!(r#"{{"{MASK}":1,"plain":2,"{MASK} 2":3}}"#));
 }

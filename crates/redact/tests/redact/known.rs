@@ -195,7 +195,6 @@ fn only_some_lines_of_a_credential_file_are_sensitive() {
         "# Database",
         "VITE_API_URL=http://localhost:3000",
         "API_KEY=",
-        "DB_PASSWORD=postgres",
     ] {
         assert!(!is_sensitive_line(line), "{line}");
     }

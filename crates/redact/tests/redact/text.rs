@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use handrail_redact::{MASK, Redactor};
+use handrail_redact::{MASK, Redactor, uses_mask_as_value};
 
 use crate::check;
 
@@ -54,4 +54,14 @@ fn clean_text_is_not_copied() {
 fn bytes_that_are_not_text_stay() {
     let redacted = Redactor::new().bytes(b"\xff\x00 DB_PASSWORD=hunter2pass \xfe");
     assert_eq!(redacted.value, [b"\xff\x00 DB_PASSWORD=", MASK.as_bytes(), b" \xfe"].concat());
+}
+
+#[test]
+fn a_mask_that_stands_for_a_value_is_told_from_one_in_prose() {
+    for text in ["KEY=§", "token: '§'", "Authorization: Bearer §", "postgres://app:§@db", "mysql -p§", "a\n  §\nb", "§"] {
+        assert!(uses_mask_as_value(&text.replace('§', MASK)), "{text}");
+    }
+    for text in ["It prints §.", "The token is shown as § in the log.", "mask: `§`", "§ hides a value", "none"] {
+        assert!(!uses_mask_as_value(&text.replace('§', MASK)), "{text}");
+    }
 }
