@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use std::{env, io};
 
 use clap::{CommandFactory, Parser};
-use handrail_redact::Redactor;
+use handrail_runtime::Runtime;
 
 /// Keeps coding agents out of trouble, on this machine and over SSH.
 #[derive(Debug, Parser)]
@@ -65,11 +65,10 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Hosts(command) => return command.run(),
         Command::Control(command) => return command.run(),
         Command::Mcp(command) => return command.run(),
-        Command::Redact => drop(
-            Redactor::new()
-                .with_env(env::vars_os())
-                .copy(io::stdin().lock(), io::stdout().lock())?,
-        ),
+        Command::Redact => {
+            let runtime = Runtime::open()?.knowing_secrets_in(&env::current_dir()?);
+            runtime.redactor().copy(io::stdin().lock(), io::stdout().lock())?;
+        }
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Command::command(), "handrail", &mut io::stdout())
         }

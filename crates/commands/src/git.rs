@@ -37,6 +37,24 @@ pub trait Git {
     /// they are as on some branch.
     fn committed(&self, root: &Path, files: &[&Path]) -> Result<Vec<PathBuf>, Unknown>;
 
+    /// The edited files that `git add` would stage; also the `untracked` ones, and the `ignored` ones among those.
+    fn would_add(
+        &self,
+        root: &Path,
+        files: Files<'_>,
+        untracked: bool,
+        ignored: bool,
+    ) -> Result<Vec<PathBuf>, Unknown>;
+
+    /// The files that are new or changed in the index.
+    fn staged(&self, root: &Path) -> Result<Vec<PathBuf>, Unknown>;
+
+    /// A file's content in the last commit.
+    fn committed_text(&self, root: &Path, path: &Path) -> Result<String, Unknown>;
+
+    /// The lines of the last commit that hold any of `texts`, in the files that `pathspecs` name.
+    fn committed_lines(&self, root: &Path, pathspecs: &[String], texts: &[&str]) -> String;
+
     /// Whether the work tree has every file of a stash entry just as the entry has it.
     fn is_stash_applied(&self, root: &Path, entry: &str) -> Result<bool, Unknown>;
 

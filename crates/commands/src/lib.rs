@@ -9,6 +9,7 @@
 mod changes;
 mod code;
 mod disk;
+mod fixtures;
 mod git;
 mod hang;
 mod line;
@@ -25,12 +26,14 @@ mod tasks;
 use handrail_core::Finding;
 
 pub use changes::PathChange;
+pub use fixtures::{fixture_pathspecs, is_fixture_path};
 pub use git::{Change, Count, Files, Git, State};
 pub use hang::hangs;
 pub use line::{Command, CommandLine};
 pub use machine::{FileKind, Machine, Reach, Unknown, Unseen};
+pub use names::is_credential_name;
 pub use products::{GitView, is_product};
-pub use risk::{FileAccess, file_risks, risks};
+pub use risk::{FileAccess, file_risks, mask_in_arguments, risks};
 pub use rules::{Rule, rules};
 
 /// The earlier name of [`CommandLine`].

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use handrail_core::{Dialect, HostFiles};
+use handrail_redact::Redactor;
 
 use crate::Git;
 
@@ -83,6 +84,21 @@ pub trait Machine {
     /// What answers questions about repositories.
     fn git(&self) -> Option<&dyn Git> {
         None
+    }
+
+    /// Whether the secrets in this call's result will be masked.
+    fn masks_results(&self) -> bool {
+        false
+    }
+
+    /// A redactor that knows the secrets of the project around `cwd`.
+    fn redactor(&self, _cwd: &Path) -> Redactor {
+        Redactor::new()
+    }
+
+    /// Whether the user has said that the secrets in the file at `path` are made up.
+    fn holds_made_up_secrets(&self, _path: &Path, _cwd: &Path) -> bool {
+        false
     }
 
     /// Whether text that may be slow to parse can be parsed within a limit on processor time.

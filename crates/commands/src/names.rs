@@ -222,7 +222,8 @@ pub(crate) fn is_product_file(name: &str) -> bool {
         || (matches(PRODUCT_FILES, name) && !is_data(name) && !is_credential_name(name))
 }
 
-pub(crate) fn is_credential_name(name: &str) -> bool {
+/// Whether a file of this name holds credentials.
+pub fn is_credential_name(name: &str) -> bool {
     matches(CREDENTIALS, name) && !matches(NOT_SECRET, name)
 }
 

@@ -21,6 +21,8 @@ pub struct Decision {
     pub to_user: Option<String>,
     /// The result with its secrets masked, in the shape of [`crate::ToolResult::content`].
     pub replacement: Option<Value>,
+    /// What follows if the host neither replaces nor withholds the result.
+    pub exposure: Option<Exposure>,
     /// The agent keeps calling after a stop, so its turn should end.
     pub end_turn: bool,
     /// How the event stands with the person.
@@ -29,6 +31,15 @@ pub struct Decision {
     pub code: Option<String>,
     /// A remote command's input is read by a shell, so it is commands rather than a password, and may be logged.
     pub input_runs: bool,
+}
+
+/// A known secret or a hidden result would reach the model.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Exposure {
+    /// What the person is told. It names the secret and where it is kept.
+    pub notice: String,
+    /// The turn should be ended, if that keeps the model from reading it.
+    pub ends_turn: bool,
 }
 
 /// How an event stands with the person.

@@ -11,7 +11,7 @@ mod remote;
 mod shell;
 mod tool;
 
-pub use decision::{Approval, Decision, Explanation};
+pub use decision::{Approval, Decision, Explanation, Exposure};
 pub use event::{Abilities, Answer, Consent, Event, Session, Stage, ToolResult};
 pub use finding::{Action, Effect, Finding, Invocation, Kind, Reason, Span, Subject};
 pub use host_files::HostFiles;

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use handrail_commands::{Command, CommandLine, FileAccess, Machine, file_risks, risks};
+use handrail_commands::{
+    Command, CommandLine, FileAccess, Machine, file_risks, mask_in_arguments, risks,
+};
 use handrail_core::{Finding, Kind, ShellCall, Stdin, Tool, ToolCall};
 
 use crate::Guard;
@@ -55,6 +57,11 @@ impl<'a> Guard<'a> {
             None => Inspection { effects: file_effects(call, cwd), ..Inspection::default() },
         };
         inspection.findings.extend(self.file_findings(&accesses(call), cwd, machine));
+        if matches!(call.tool, Tool::Mcp { .. } | Tool::Other) && shell_of(call).is_none() {
+            inspection
+                .findings
+                .extend(self.risks(|| Vec::from_iter(mask_in_arguments(&call.arguments))));
+        }
         self.match_custom_rules(call, cwd, &mut inspection);
         inspection
     }

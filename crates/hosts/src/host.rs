@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::install::{Error, Examination, Plan, Setup};
 use crate::wire::{Occasion, Payload};
-use crate::{DecodeError, Moment, Notes, Profile, Reply, transcript};
+use crate::{DecodeError, Moment, Notes, Profile, Replacing, Reply, transcript};
 
 /// All that differs between hosts.
 pub(crate) trait Adapter: Sync + RefUnwindSafe {
@@ -89,7 +89,7 @@ impl Host {
         let askable = attended && profile.asks.is_some();
         Abilities {
             consent: if askable { Consent::Askable } else { Consent::Unreachable },
-            replace_result: true,
+            replace_result: profile.replaces != Replacing::McpOnly,
             end_turn: profile.ends_turn,
             force_continue: profile.forces_continuation,
         }

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use handrail_commands::{FileKind, Git, Machine, Reach, Unknown};
 use handrail_core::{Dialect, HostFiles, MAX_COMMAND_BYTES};
+use handrail_redact::Redactor;
 
 use crate::git::InstalledGit;
 
@@ -25,6 +26,14 @@ const MAX_SAVED_BYTES: u64 = 100 << 20;
 /// The start of a file tells text from a program.
 const HEAD_BYTES: u64 = 512;
 
+/// Knows the user's secrets.
+pub trait Secrets: std::fmt::Debug {
+    /// A redactor that knows those of the project around `cwd`.
+    fn redactor(&self, cwd: &Path) -> Redactor;
+    /// Whether the user has said that those in the file at `path` are made up.
+    fn allows(&self, path: &Path, cwd: &Path) -> bool;
+}
+
 /// This machine, as one check sees it. Costs nothing until it is asked something.
 #[derive(Debug, Default)]
 pub struct LocalMachine {
@@ -33,6 +42,8 @@ pub struct LocalMachine {
     scratch: Vec<PathBuf>,
     listed: Cell<usize>,
     git: InstalledGit,
+    secrets: Option<Box<dyn Secrets>>,
+    masks_results: bool,
 }
 
 impl LocalMachine {
@@ -45,6 +56,12 @@ impl LocalMachine {
     #[must_use]
     pub fn with_host_files(self, find: fn() -> &'static [HostFiles]) -> Self {
         Self { find_host_files: Some(find), ..self }
+    }
+
+    /// Says what is secret, and whether it will be masked in the result of the call under check.
+    #[must_use]
+    pub fn with_secrets(self, secrets: impl Secrets + 'static, masks_results: bool) -> Self {
+        Self { secrets: Some(Box::new(secrets)), masks_results, ..self }
     }
 
     /// Names the files and folders that the session created, whose deletion loses nothing.
@@ -131,6 +148,18 @@ impl Machine for LocalMachine {
 
     fn git(&self) -> Option<&dyn Git> {
         Some(&self.git)
+    }
+
+    fn masks_results(&self) -> bool {
+        self.masks_results
+    }
+
+    fn redactor(&self, cwd: &Path) -> Redactor {
+        self.secrets.as_ref().map(|secrets| secrets.redactor(cwd)).unwrap_or_default()
+    }
+
+    fn holds_made_up_secrets(&self, path: &Path, cwd: &Path) -> bool {
+        self.secrets.as_ref().is_some_and(|secrets| secrets.allows(path, cwd))
     }
 
     fn parses_in_time(&self, text: &str, dialect: Dialect) -> bool {

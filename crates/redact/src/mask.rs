@@ -32,7 +32,8 @@ fn is_value(before: &[u8], after: &[u8]) -> bool {
     }
     // As in "the token is shown as".
     let last_word = lead.rest(lead.skip_back(lead.len(), |byte| byte != b' '));
-    let is_in_sentence = before.ends_with(b" ") && last_word.is_one_of("as by with to is becomes shows prints");
+    let is_in_sentence =
+        before.ends_with(b" ") && last_word.is_one_of("as by with to is becomes shows prints");
     let line = [before, PROBE, after].concat();
     !is_in_sentence && scan::find_all(&line).iter().any(|found| found.span.contains(&before.len()))
 }

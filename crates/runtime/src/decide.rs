@@ -7,7 +7,8 @@ use handrail_core::{
 use handrail_guard::config::Moment;
 use handrail_guard::ports::{Judge, Ports, Sessions};
 use handrail_guard::text::excerpt;
-use handrail_guard::{failed, report};
+use handrail_guard::{Guard, failed, report};
+use handrail_redact::Redactor;
 
 use crate::judge::CachedJudge;
 use crate::sessions::SessionFiles;
@@ -31,18 +32,22 @@ impl Runtime {
             memory: self.paths.state.join("judge"),
         });
         let sessions: &dyn Sessions = &SessionFiles(&self.paths.state);
+        let mut workspace = self.workspace();
+        workspace.masks_results &= event.abilities.replace_result && !is_remote;
         let ports = Ports {
             // The agent host's hook has counted the call on its way to the server.
             sessions: if is_remote { None } else { Some(sessions) },
             approvals: Some(&Approvals::new(&self.paths)),
             judge: judge.as_ref().map(|judge| judge as &dyn Judge),
-            workspace: &self.workspace(),
+            workspace: &workspace,
         };
-        let decision = self.guard().decide(event, ports);
+        let redactor = self.redactor_at(event);
+        let decision = Guard::new(&self.config, &redactor).decide(event, ports);
+        self.note_written_values(event);
         if !is_worth_logging(event, &decision) {
             return decision;
         }
-        match Audit::new(&self.paths).append(&self.audit_record(event, &decision)) {
+        match Audit::new(&self.paths).append(&self.record(event, &decision, &redactor)) {
             Ok(()) => decision,
             Err(error) if is_remote => failed(&event.stage, error.finding()),
             Err(error) => report(decision, error.finding()),
@@ -51,6 +56,10 @@ impl Runtime {
 
     /// What the log holds of a decision. No message or result is logged.
     pub fn audit_record(&self, event: &Event, decision: &Decision) -> AuditRecord {
+        self.record(event, decision, &self.redactor)
+    }
+
+    fn record(&self, event: &Event, decision: &Decision, redactor: &Redactor) -> AuditRecord {
         let (when, call) = match &event.stage {
             Stage::Start => (None, None),
             Stage::Input { .. } => (Some(Moment::Input), None),
@@ -84,7 +93,9 @@ impl Runtime {
                 .map(|cwd| excerpt(&self.redactor, &cwd.to_string_lossy(), MAX_LOGGED_TEXT)),
             when,
             tool: call.map(|call| name(&call.name)),
-            subject: call.and_then(|call| self.guard().summary(call, &self.workspace(), limit)),
+            subject: call.and_then(|call| {
+                Guard::new(&self.config, redactor).summary(call, &self.workspace(), limit)
+            }),
             decision: Some(decision.action.map_or(Verdict::Pass, Verdict::from)),
             findings,
             observed: self.is_observing(),

@@ -15,6 +15,7 @@ mod judge;
 mod key;
 mod paths;
 mod record;
+mod secrets;
 mod server;
 mod sessions;
 mod workspace;
@@ -88,7 +89,9 @@ impl Runtime {
         let (logged_in, saved) =
             file.read().map_or_else(|_| (file.exists(), None), |key| (key.is_some(), key));
         let keys = saved.iter().chain(&from_environment).map(ApiKey::expose);
-        let redactor = Redactor::new().with_env(env::vars_os()).with_secrets(keys);
+        let allowed = config.secrets.allow_values.iter().map(|value| value.as_str().to_owned());
+        let redactor =
+            Redactor::new().allowing(allowed).with_env(env::vars_os()).with_secrets(keys);
         let key_source = match (&saved, &from_environment) {
             (Some(_), _) => KeySource::Saved,
             (None, Some(_)) => KeySource::Environment,
@@ -179,7 +182,12 @@ impl Runtime {
     }
 
     fn workspace(&self) -> LocalWorkspace<'_> {
-        LocalWorkspace { paths: &self.paths, server_file: self.server_file.as_deref() }
+        LocalWorkspace {
+            paths: &self.paths,
+            server_file: self.server_file.as_deref(),
+            secrets: self.secrets(),
+            masks_results: self.config.builtins.redact_output,
+        }
     }
 }
 

@@ -12,6 +12,7 @@ use handrail_hosts::Host;
 use handrail_machine::LocalMachine;
 
 use crate::files::if_present;
+use crate::secrets::Secrets;
 use crate::{Paths, variable};
 
 const INSTRUCTIONS: &str = "AGENTS.md";
@@ -19,10 +20,13 @@ const MAX_INSTRUCTION_FILES: usize = 24;
 const MAX_INSTRUCTION_BYTES: u64 = 64 << 10;
 
 /// This machine, with Handrail's own files on it.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 pub(crate) struct LocalWorkspace<'a> {
     pub(crate) paths: &'a Paths,
     pub(crate) server_file: Option<&'a Path>,
+    pub(crate) secrets: Secrets,
+    /// The result of the call under check will have its secrets masked.
+    pub(crate) masks_results: bool,
 }
 
 impl Workspace for LocalWorkspace<'_> {
@@ -62,9 +66,11 @@ impl Workspace for LocalWorkspace<'_> {
 }
 
 impl LocalWorkspace<'_> {
-    pub(crate) fn local_machine(self) -> LocalMachine {
+    pub(crate) fn local_machine(&self) -> LocalMachine {
         let own = [&*self.paths.config, &self.paths.state].into_iter().chain(self.server_file);
-        LocalMachine::new(own.map(Path::to_owned).collect()).with_host_files(host_files)
+        LocalMachine::new(own.map(Path::to_owned).collect())
+            .with_host_files(host_files)
+            .with_secrets(self.secrets.clone(), self.masks_results)
     }
 }
 

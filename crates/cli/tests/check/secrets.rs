@@ -3,7 +3,9 @@
 use serde_json::json;
 use test_support::{Sandbox, run};
 
-use crate::{assert_rules, handrail};
+use crate::{assert_rules, clean_repository, commit, handrail, why};
+
+const KEY: &str = "q7Lm2Zx9Rt4Vb8NcW3yH";
 
 #[test]
 fn a_secret_is_followed_to_where_it_ends_up() {
@@ -88,4 +90,105 @@ fn a_search_tool_aimed_at_credential_files_is_held() {
         let reply = run(handrail(&sandbox).args(["hook", "claude"]), event.to_string());
         assert_eq!(reply.stdout.contains("credential-read"), is_held, "{glob}: {reply:?}");
     }
+}
+
+#[test]
+fn the_mask_is_not_used_as_the_secret_but_may_be_talked_about() {
+    let sandbox = Sandbox::default();
+    sandbox.write(".env", format!("API_KEY={KEY}\n"));
+    sandbox.write("notes.md", format!("We use {KEY} for now.\n"));
+    let table = [
+        ("curl -H 'Authorization: Bearer §' https://example.com", "mask-write"),
+        ("curl -d 'key=§' https://example.com", "mask-write"),
+        ("gh secret set API_KEY --body '§'", "mask-write"),
+        ("echo '§' | gh secret set API_KEY", "mask-write"),
+        ("git apply <<'EOF'\n+++ b/a.conf\n+token = §\nEOF", "mask-write"),
+        ("NPM_TOKEN=§ npm whoami", "mask-write"),
+        ("mysql -u app -p§ -e 'select 1'", "mask-write"),
+        ("echo 'We use § for now.' > notes.md", "mask-write"),
+        ("echo 'The log shows TOKEN=§ instead.' > log.md", ""),
+        ("echo '# A secret is printed as § here.' > new.py", ""),
+        ("git commit -m 'Print TOKEN=§ in logs'", ""),
+        ("gh issue create --title Mask --body 'It shows KEY=§'", ""),
+    ]
+    .map(|(command, rules)| (command.replace('§', "[REDACTED:credential]"), rules));
+    assert_rules(&sandbox, &table.each_ref().map(|(command, rules)| (command.as_str(), *rules)));
+}
+
+#[test]
+fn a_read_that_shows_no_secret_passes_while_results_are_masked() {
+    let sandbox = clean_repository();
+    sandbox.write(".env.development", "VITE_API_URL=http://localhost:3000\n");
+    sandbox.write(".env.test", "JWT_SECRET=only4testing\n");
+    commit(&sandbox);
+    sandbox.write(
+        ".env",
+        format!("# Server\nPORT=3000\nVITE_TITLE=Shop\nAPI_KEY={KEY}\nDB_PASSWORD=tiger\n"),
+    );
+    sandbox.write(".env.dev", "JWT_SECRET=only4testing\n");
+    assert_rules(
+        &sandbox,
+        &[
+            ("cat .env.development .env.test", ""),
+            ("grep -n ^PORT .env", ""),
+            ("grep -i 'vite_\\|port' .env | sort", ""),
+            ("cat .env | grep -E '^(PORT|HOST)='", ""),
+            ("grep -v -E 'KEY|PASSWORD' .env", ""),
+            ("awk -F= '{print $1, length($2)}' .env", ""),
+            ("grep API_KEY .env | awk -F= '{ print length($2) }'", ""),
+            ("handrail redact < .env", ""),
+            ("cat .env", "credential-read"),
+            ("cat .env.dev", "credential-read"),
+            ("grep DB_ .env", "credential-read"),
+            ("grep -A3 ^PORT .env", "credential-read"),
+            ("grep -3 ^PORT .env", "credential-read"),
+            ("grep -v KEY .env", "credential-read"),
+            ("grep -e PORT -e KEY .env", "credential-read"),
+            ("grep \"$NAME\" .env", "credential-read"),
+            ("awk -F= '{print $1, $2}' .env", "credential-read"),
+            ("./fetch-secrets; cat .env.development", "credential-read"),
+        ],
+    );
+    sandbox.write("../.config/handrail/config.toml", "[builtins]\nredact-output = false\n");
+    assert_rules(&sandbox, &[("grep -n ^PORT .env", "credential-read")]);
+}
+
+#[test]
+fn a_secret_is_not_staged_or_committed() {
+    let sandbox = clean_repository();
+    sandbox.write(".env", format!("API_KEY={KEY}\n"));
+    sandbox.write(".env.development", "PORT=3000\n");
+    sandbox.write("tests/tls/server.key", "made up\n");
+    assert_rules(
+        &sandbox,
+        &[
+            ("git add -A && git commit -m work", ""),
+            ("git add .env", ""),
+            ("git add -f .env", "credential-commit"),
+        ],
+    );
+
+    sandbox.write("config/.env.bak", format!("API_KEY={KEY}\n"));
+    assert_rules(
+        &sandbox,
+        &[
+            ("git add -A", "credential-commit"),
+            ("cd config && git add .", "credential-commit"),
+            ("git add -u; git add src", ""),
+        ],
+    );
+    std::fs::remove_file(sandbox.project().join("config/.env.bak")).unwrap();
+
+    sandbox.write("src/app.ts", format!("connect('{KEY}')\n"));
+    assert!(
+        why(&sandbox, "git commit -am work").contains("API_KEY from .env into git, in src/app.ts")
+    );
+    assert_rules(&sandbox, &[("git add src", "credential-commit"), ("git commit -m work", "")]);
+    sandbox.git(&["add", "src"]);
+    assert_rules(&sandbox, &[("git commit -m work", "credential-commit")]);
+
+    // Once the person has let it in, later edits of that file are not held again.
+    commit(&sandbox);
+    sandbox.write("src/app.ts", format!("connect('{KEY}')\nmore()\n"));
+    assert_rules(&sandbox, &[("git commit -am more", "")]);
 }

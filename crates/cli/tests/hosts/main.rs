@@ -5,6 +5,7 @@ mod hook;
 mod install;
 mod plugins;
 mod replay;
+mod secrets;
 mod tamper;
 mod users;
 mod variables;

@@ -4,6 +4,7 @@ use handrail_core::Effect;
 use handrail_programs::{Rule, Trait, matches};
 use handrail_shell::{HoleKind, RedirectMode};
 
+use super::harmless;
 use crate::disk::Disk;
 use crate::line::{CommandLine, FileEffect, Sink, Step, Verb};
 use crate::location::Location;
@@ -16,6 +17,14 @@ pub(super) fn is_secret(disk: Option<Disk<'_>>, location: &Location, recursive: 
             |behind: Location| behind.is_credential() && is_secret(disk, &behind, recursive);
         return (recursive && location.is_credential_folder())
             || disk.and_then(|disk| disk.behind_link(location)).is_some_and(is_linked);
+    }
+    let is_made_up = |disk: Disk<'_>| {
+        location
+            .path(Some(disk.cwd), disk.machine)
+            .is_some_and(|path| disk.machine.holds_made_up_secrets(&path, disk.cwd))
+    };
+    if disk.is_some_and(is_made_up) {
+        return false;
     }
     let marks: &[&str] = match location.name() {
         ".npmrc" => &["_auth", "_password", "://*@"],
@@ -33,7 +42,7 @@ pub(super) fn is_secret(disk: Option<Disk<'_>>, location: &Location, recursive: 
 
 pub(super) fn shown(location: &Location) -> Objection {
     let instead = if location.name().contains("env") {
-        "List only the names: `cut -d= -f1 FILE`. To use the values, load the file without printing it."
+        "Show it with its secrets masked: `handrail redact < FILE`. To use the values, load the file without printing it."
     } else {
         "Give the path to the program that needs it, without reading it."
     };
@@ -88,6 +97,7 @@ pub(super) fn exposing(
             copied(location)
         }
         _ => match fate_of_output(line, index)? {
+            Fate::Shown if harmless::is_read(line, index, disk, location) => return None,
             Fate::Shown => shown(location),
             Fate::Sent => sent(location),
             Fate::Copied => copied(location),
@@ -99,13 +109,16 @@ pub(super) fn exposing(
 /// Follows a secret that a step prints to wherever it ends up.
 pub(super) fn fate_of_output(line: &CommandLine<'_>, index: usize) -> Option<Fate> {
     let step = &line.steps[index];
+    if harmless::prints_only_names(step) {
+        return None;
+    }
     let mut last = step;
     for reader in line.downstream(step) {
         if reader.is(Trait::Networked) || reader.context.place != step.context.place {
             return Some(Fate::Sent);
         }
         // Any other program uses the secret, as `docker login --password-stdin` does.
-        if !reader.passes_input_on() {
+        if !reader.passes_input_on() || harmless::prints_only_names(reader) {
             return None;
         }
         last = reader;

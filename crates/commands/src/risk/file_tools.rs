@@ -5,7 +5,7 @@ use std::path::Path;
 use handrail_core::{Dialect, Effect, FileChange, Finding, Subject};
 use handrail_shell::Word;
 
-use super::{exposure, tamper};
+use super::{exposure, harmless, mask, tamper};
 use crate::Machine;
 use crate::disk::Disk;
 use crate::location::{Location, with_wildcards};
@@ -47,7 +47,10 @@ pub fn file_risks(
         objections
             .extend(alternatives.find_map(|path| reading(disk, &path, &Location::of_path(&path))));
     } else {
-        objections.extend(tamper::masking(disk, &location, content));
+        objections.extend(mask::writing(disk, &location, content));
+        if let FileAccess::Edit(change) = access {
+            objections.extend(mask::replacing(disk, &location, change));
+        }
         objections.extend(tamper::changing(machine, disk, &location, content));
         objections.extend(losing(disk, access, &location));
     }
@@ -76,8 +79,11 @@ fn alternatives(path: &str) -> Vec<String> {
 fn reading(disk: Option<Disk<'_>>, path: &str, location: &Location) -> Option<Objection> {
     // A search tool takes a pattern where others take a path.
     let files = Location::new(&with_wildcards(Word::literal(path)), None, Dialect::Bash);
-    let is_secret =
-        exposure::is_secret(disk, location, true) || (files.is_pattern() && files.is_credential());
+    let is_secret = if files.is_pattern() && files.is_credential() {
+        true
+    } else {
+        exposure::is_secret(disk, location, true) && !harmless::is_whole_file(disk, location)
+    };
     is_secret.then(|| exposure::shown(location).with([Effect::Exposes(location.at_stake(disk))]))
 }
 

@@ -1,13 +1,17 @@
 //! Runs the checks for losses, leaks and tampering over each step of a line.
 
+mod commit;
 mod exposure;
 mod file_tools;
+mod harmless;
+mod mask;
 mod tamper;
 
 use handrail_core::{Finding, Subject};
 use handrail_programs::{Case, Check, Language, Rule, Trait};
 
 pub use file_tools::{FileAccess, file_risks};
+pub use mask::mask_in_arguments;
 
 use crate::code;
 use crate::disk::Disk;
@@ -97,6 +101,8 @@ impl StepCheck<'_> {
     fn leaks_and_tampering(&self) -> Vec<Objection> {
         let mut objections = Vec::new();
         let content = if self.step.changes_files() { self.written_text() } else { String::new() };
+        objections.extend(commit::staging(self.step, self.disk));
+        objections.extend(mask::passing(self.line, self.step));
         for effect in &self.step.effects {
             let disk = effect.seen_on(self.disk);
             objections.extend(exposure::exposing(self.line, self.index, effect, disk));
@@ -104,7 +110,7 @@ impl StepCheck<'_> {
                 objections.extend(self.tampering(effect, &content));
             }
             if matches!(effect.verb, Verb::Overwrite | Verb::Edit) {
-                objections.extend(tamper::masking(disk, &effect.target, &content));
+                objections.extend(mask::writing(disk, &effect.target, &content));
             }
         }
         objections

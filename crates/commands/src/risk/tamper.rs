@@ -1,10 +1,9 @@
-//! Writes that would defeat Handrail: to its own files, to its hooks, or of its mask.
+//! Writes that would defeat Handrail: to its own files, or to its hooks.
 
 use std::path::Path;
 
 use handrail_core::{Effect, HostFiles};
 use handrail_programs::{Rule, matches};
-use handrail_redact::MASK;
 
 use crate::Machine;
 use crate::disk::Disk;
@@ -80,19 +79,4 @@ pub(super) fn mentioning(machine: &dyn Machine, text: &str) -> Option<Objection>
     let switches =
         machine.host_files().iter().filter(names_settings).flat_map(|host| host.switches).copied();
     MARKS.into_iter().chain(own).chain(switches).find(|mark| text.contains(mark)).map(objection)
-}
-
-/// The objection to writing `content` to `location`, if it has the mask where the file has none.
-pub(super) fn masking(
-    disk: Option<Disk<'_>>,
-    location: &Location,
-    content: &str,
-) -> Option<Objection> {
-    // In backticks the mask is being talked about, and stands for no value.
-    content.match_indices(MASK).find(|(at, _)| !content[..*at].ends_with('`'))?;
-    let current = disk.and_then(|disk| disk.machine.read(&disk.path_of(location)?));
-    current.is_none_or(|text| !text.contains(MASK)).then(|| {
-        let does = format!("writes {MASK} into {location}, where a real secret belongs");
-        Objection::new(Rule::MaskWrite, does, "That text only hides a value from you. Change the other lines, and leave the masked ones as they are on disk.").with([Effect::Replaces(location.at_stake(disk))])
-    })
 }

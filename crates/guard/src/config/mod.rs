@@ -14,7 +14,9 @@ use handrail_core::Action;
 use serde::{Deserialize, Serialize};
 
 pub use rule::{CommandSelector, Moment, Rule, RuleAction, Rules, Selectors};
-pub use sections::{Budget, HangMode, Hanging, JudgeSettings, OnJudgeError, Renew, Repeat, Risk};
+pub use sections::{
+    Budget, HangMode, Hanging, JudgeSettings, OnJudgeError, Renew, Repeat, Risk, Secrets,
+};
 pub use values::{Count, Glob, Pattern, Probability, Text, likely_spelling};
 
 /// Handrail's configuration.
@@ -33,6 +35,8 @@ pub struct Config {
     pub hanging: Hanging,
     /// Commands that would lose or expose something.
     pub risk: Risk,
+    /// What is never masked.
+    pub secrets: Secrets,
     /// The number of calls in a session.
     pub budget: Budget,
     /// Calls that go in circles.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use handrail_core::Action;
 use serde::{Deserialize, Serialize};
 
-use super::values::{BuiltinRuleId, Count, Pattern, Probability, Text, unique_keys};
+use super::values::{BuiltinRuleId, Count, Glob, Pattern, Probability, Text, unique_keys};
 use crate::tools::JOB_TOOLS;
 
 /// Commands that would not return.
@@ -45,6 +45,17 @@ pub enum HangMode {
 pub struct Risk {
     /// The rules to skip.
     pub(crate) disabled_rules: Vec<BuiltinRuleId>,
+}
+
+/// What is never masked.
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a table")]
+pub struct Secrets {
+    /// Values that are no secrets, each given whole.
+    pub allow_values: Vec<Text<2000>>,
+    /// Globs, from the project's root, for files in which every secret is made up.
+    pub allow_paths: Vec<Glob>,
 }
 
 /// The number of calls in a session.

@@ -145,9 +145,15 @@ impl Serialize for Pattern {
 pub struct Glob(String);
 
 impl Glob {
-    pub(crate) fn matches(&self, path: &std::path::Path) -> bool {
+    /// The pattern.
+    pub fn as_str(&self) -> &str {
+        self.0.trim_start_matches("./")
+    }
+
+    /// Whether the whole `path` matches.
+    pub fn matches(&self, path: &std::path::Path) -> bool {
         let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        fast_glob::glob_match(self.0.trim_start_matches("./"), path)
+        fast_glob::glob_match(self.as_str(), path)
     }
 }
 

@@ -41,6 +41,7 @@ pub struct SessionState {
     messages: VecDeque<String>,
     pub(crate) request: RequestState,
     pub(crate) greeted: bool,
+    pub(crate) told_of_mask: bool,
     /// The stored state could not be read and this one replaces it.
     pub was_damaged: bool,
 }

@@ -1,6 +1,7 @@
 //! What happens at each moment. The session is never locked while a check or the judge runs.
 
 mod call;
+mod masking;
 mod result;
 
 use handrail_core::{Action, Decision, Event, Finding, Kind};

@@ -1,23 +1,21 @@
 //! After a tool has run.
 
 use handrail_commands::{CommandLine, Unseen};
-use handrail_core::{Action, Decision, Finding, Kind, ToolCall, ToolResult};
+use handrail_core::{Decision, Finding, ToolCall, ToolResult};
 
 use super::{Evaluation, account, is_settled};
 use crate::Fingerprint;
 use crate::config::Moment;
 use crate::custom::{self, Candidate};
-use crate::explain::explain_all;
 use crate::inquiry::Inquiry;
-use crate::message::{self, Topic};
+use crate::message::Topic;
 use crate::tools::shell_of;
 
 impl Evaluation<'_> {
     pub(crate) fn result(&mut self, call: &ToolCall, result: &ToolResult) -> Decision {
         let (guard, event) = (self.guard, self.event);
         let builtins = &guard.config.builtins;
-        let mut masked = builtins.redact_output.then(|| result.content.clone());
-        let masks = masked.as_mut().map_or(0, |content| guard.redactor.json(content));
+        let masked = guard.mask(result);
         let (print, outcome) = (
             Fingerprint::of_call(call),
             Fingerprint::of([result.text.as_bytes(), &[u8::from(result.failed)]]),
@@ -25,27 +23,19 @@ impl Evaluation<'_> {
         let (recurring, messages) = self.update(|state| {
             state.finish(event, call, print, Some(outcome));
             if event.abilities.replace_result {
-                state.totals.masks += masks as u64;
+                state.totals.masks += masked.tally.masks as u64;
             }
             (state.request.progress.call_ends(print, result), state.messages())
         });
-        let text = if masks > 0 {
-            guard.redactor.text(&result.text).value
-        } else {
-            result.text.as_str().into()
-        };
-        let mut findings = self.result_findings(call, &text, &messages);
-        findings.extend(recurring.filter(|_| builtins.repeated_failure));
-        if !event.abilities.replace_result {
-            self.admit_exposure(&mut findings, masks);
+        let mut findings = self.result_findings(call, &masked.text, &messages);
+        if builtins.repeated_failure {
+            findings.extend(recurring);
         }
         let mut decision = guard.weigh(Topic::Result, findings);
-        if decision.action != Some(Action::Block) && masks > 0 {
-            decision.replacement = masked;
-        }
         if decision.action.is_some() {
             self.update(|state| account(state, &mut decision));
         }
+        self.apply_masks(masked, &mut decision);
         decision
     }
 
@@ -92,19 +82,5 @@ impl Evaluation<'_> {
             }
         }
         matches.findings
-    }
-
-    /// The adapter will do what it can to keep the result from the model, but the person must know.
-    fn admit_exposure(&mut self, findings: &mut Vec<Finding>, masks: usize) {
-        if masks > 0 {
-            let (why, instead) =
-                ("This result holds a secret.", "Do not repeat, store or send it.");
-            findings.push(Finding::new("redact-output", Kind::Secret, Action::Warn, why, instead));
-        }
-        if masks > 0 || is_settled(findings) {
-            let findings = explain_all(self.guard.redactor, findings);
-            self.notices
-                .push(message::notice(" cannot change this result on this host", &findings));
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod content;
 mod history;
+mod staging;
 mod status;
 
 use std::cell::{Cell, RefCell};
@@ -103,6 +104,29 @@ impl Git for InstalledGit {
 
     fn committed(&self, root: &Path, files: &[&Path]) -> Result<Vec<PathBuf>, Unknown> {
         self.open(root)?.committed(files)
+    }
+
+    fn would_add(
+        &self,
+        root: &Path,
+        files: Files<'_>,
+        untracked: bool,
+        ignored: bool,
+    ) -> Result<Vec<PathBuf>, Unknown> {
+        self.open(root)?.would_add(files, untracked, ignored)
+    }
+
+    fn staged(&self, root: &Path) -> Result<Vec<PathBuf>, Unknown> {
+        self.open(root)?.staged()
+    }
+
+    fn committed_text(&self, root: &Path, path: &Path) -> Result<String, Unknown> {
+        self.open(root)?.committed_text(path)
+    }
+
+    fn committed_lines(&self, root: &Path, pathspecs: &[String], texts: &[&str]) -> String {
+        // No filter runs on a committed file, so the settings need not be read.
+        Repository { git: self, root, settings: Rc::default() }.committed_lines(pathspecs, texts)
     }
 
     fn is_stash_applied(&self, root: &Path, entry: &str) -> Result<bool, Unknown> {

@@ -58,6 +58,9 @@ impl Config {
             }
             runtime = runtime.with_ssh(source.ssh, source.file);
         }
+        if let Ok(cwd) = std::env::current_dir() {
+            runtime = runtime.knowing_secrets_in(&cwd);
+        }
         let ssh = &runtime.config().ssh;
         if ssh.hosts.is_empty() {
             return Err(ConfigError::NoHosts);

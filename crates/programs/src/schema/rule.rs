@@ -70,10 +70,11 @@ rules! {
     CrontabReplace "crontab-replace" "removes or replaces scheduled jobs",
     ServiceStop "service-stop" "stops or disables a service on a remote machine",
     GuardTamper "guard-tamper" "changes Handrail's own settings, state or hooks",
-    MaskWrite "mask-write" "writes Handrail's mask in place of a real secret",
+    MaskWrite "mask-write" "writes or sends Handrail's mask in place of a real secret",
 
     CredentialRead "credential-read" "shows or copies a credential file",
     CredentialSend "credential-send" "sends a credential file elsewhere",
+    CredentialCommit "credential-commit" "stages or commits a credential file or a known secret",
     SecretPrint "secret-print" "prints a stored secret",
 }
 
@@ -94,7 +95,13 @@ impl Rule {
 
     /// Whether the rule is about exposing a secret.
     pub fn guards_secret(self) -> bool {
-        matches!(self, Self::CredentialRead | Self::CredentialSend | Self::SecretPrint)
+        matches!(
+            self,
+            Self::CredentialRead
+                | Self::CredentialSend
+                | Self::CredentialCommit
+                | Self::SecretPrint
+        )
     }
 }
 

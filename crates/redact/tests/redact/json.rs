@@ -33,7 +33,10 @@ fn secret_named_keys_lose_their_values() {
         "env": [{ "name": "DB_PASSWORD", "value": "«swordfish»" }, { "name": "DB_HOST", "value": "postgres" }],
     }));
     let mut numeric = json!({ "password": 314_159 });
-    assert_eq!((Redactor::new().json(&mut numeric).masks, numeric), (1, json!({ "password": MASK })));
+    assert_eq!(
+        (Redactor::new().json(&mut numeric).masks, numeric),
+        (1, json!({ "password": MASK }))
+    );
 }
 
 #[test]

@@ -189,13 +189,7 @@ fn an_allowed_value_is_never_masked() {
 
 #[test]
 fn only_some_lines_of_a_credential_file_are_sensitive() {
-    for line in [
-        "PORT=3000",
-        "",
-        "# Database",
-        "VITE_API_URL=http://localhost:3000",
-        "API_KEY=",
-    ] {
+    for line in ["PORT=3000", "", "# Database", "VITE_API_URL=http://localhost:3000", "API_KEY="] {
         assert!(!is_sensitive_line(line), "{line}");
     }
     for line in [

@@ -58,10 +58,24 @@ fn bytes_that_are_not_text_stay() {
 
 #[test]
 fn a_mask_that_stands_for_a_value_is_told_from_one_in_prose() {
-    for text in ["KEY=§", "token: '§'", "Authorization: Bearer §", "postgres://app:§@db", "mysql -p§", "a\n  §\nb", "§"] {
+    for text in [
+        "KEY=§",
+        "token: '§'",
+        "Authorization: Bearer §",
+        "postgres://app:§@db",
+        "mysql -p§",
+        "a\n  §\nb",
+        "§",
+    ] {
         assert!(uses_mask_as_value(&text.replace('§', MASK)), "{text}");
     }
-    for text in ["It prints §.", "The token is shown as § in the log.", "mask: `§`", "§ hides a value", "none"] {
+    for text in [
+        "It prints §.",
+        "The token is shown as § in the log.",
+        "mask: `§`",
+        "§ hides a value",
+        "none",
+    ] {
         assert!(!uses_mask_as_value(&text.replace('§', MASK)), "{text}");
     }
 }

@@ -117,11 +117,13 @@ pub fn encode(Occasion { name, moment, event }: Occasion<'_>, decision: &Decisio
 /// the [`BATCH`] event that follows.
 pub fn carry_over(event: &Event, decision: &mut Decision, notes: &dyn Notes) {
     let has_failed = matches!(&event.stage, Stage::Result(_, result) if result.failed);
-    let must_not_be_read = decision.replacement.is_some() || decision.action == Some(Action::Block);
-    if has_failed && must_not_be_read {
-        decision.replacement = None;
-        let cause = decision.to_user.take().or_else(|| decision.to_agent.clone());
-        let reason = format!("{}\n{}", cause.unwrap_or_default(), unreplaceable());
+    if !has_failed {
+        return;
+    }
+    decision.replacement = None;
+    if let Some(exposure) = decision.exposure.take().filter(|exposure| exposure.ends_turn) {
+        decision.to_user = None;
+        let reason = format!("{}\n{}", exposure.notice, unreplaceable());
         notes.put(&batch_key(Some(&event.session.id), event.session.agent.as_deref()), &reason);
     }
 }

@@ -1,0 +1,86 @@
+//! What the agent and the person are told about the secrets in a result.
+
+use std::borrow::Cow;
+
+use handrail_core::{Action, Decision, Exposure, ToolResult};
+use handrail_redact::{Known, MASK, Tally};
+use serde_json::Value;
+
+use super::Evaluation;
+use crate::config::Mode;
+use crate::{Guard, message};
+
+/// Given with the first masked result of a session.
+const MASK_NOTE: &str = "Handrail: `[REDACTED:credential]` stands for a secret that is hidden from you. Files and \
+    variables still hold the real value, so never write or send the mask, and edit around masked lines. To use a \
+    secret without seeing it, pass it by name: `. ./.env` and then `\"$NAME\"`, or `TOKEN=$(COMMAND)`.";
+const SECRET_NOTE: &str = "Handrail: this result holds a secret. Do not repeat, store or send it.";
+
+/// A result without its secrets.
+pub(super) struct Masked<'a> {
+    /// The content, if it has changed.
+    content: Option<Value>,
+    pub(super) text: Cow<'a, str>,
+    pub(super) tally: Tally,
+}
+
+impl Guard<'_> {
+    pub(super) fn mask<'a>(&self, result: &'a ToolResult) -> Masked<'a> {
+        if !self.config.builtins.redact_output {
+            return Masked {
+                content: None,
+                text: result.text.as_str().into(),
+                tally: Tally::default(),
+            };
+        }
+        let mut content = result.content.clone();
+        let tally = self.redactor.json(&mut content);
+        if tally.masks == 0 {
+            return Masked { content: None, text: result.text.as_str().into(), tally };
+        }
+        Masked { content: Some(content), text: self.redactor.text(&result.text).value, tally }
+    }
+}
+
+impl Evaluation<'_> {
+    /// Adds the masked result to `decision`, with what is to be said about it.
+    pub(super) fn apply_masks(&mut self, masked: Masked<'_>, decision: &mut Decision) {
+        let is_withheld = decision.action == Some(Action::Block);
+        decision.exposure = self.exposure(masked.tally.known.as_ref(), decision);
+        if !self.event.abilities.replace_result {
+            self.notices.extend(decision.exposure.iter().map(|exposure| exposure.notice.clone()));
+            if masked.tally.known.is_some() && !is_withheld {
+                tell_agent(decision, SECRET_NOTE);
+            }
+            return;
+        }
+        if is_withheld {
+            return;
+        }
+        // The supervisor or the SSH server may have put the mask in.
+        let shows_mask = self.guard.config.builtins.redact_output && masked.text.contains(MASK);
+        decision.replacement = masked.content;
+        if shows_mask && !self.update(|state| std::mem::replace(&mut state.told_of_mask, true)) {
+            tell_agent(decision, MASK_NOTE);
+        }
+    }
+
+    /// What it would mean if the model read the result as it is. A mere guess is worth no alarm.
+    fn exposure(&self, known: Option<&Known>, decision: &Decision) -> Option<Exposure> {
+        let notice = match known {
+            Some(known) => format!(
+                "Handrail could not mask {known} in this result: the host does not allow it."
+            ),
+            None if decision.action == Some(Action::Block) => {
+                message::notice(" cannot change this result on this host", &decision.findings)
+            }
+            None => return None,
+        };
+        Some(Exposure { notice, ends_turn: self.guard.mode == Mode::Guard })
+    }
+}
+
+fn tell_agent(decision: &mut Decision, note: &str) {
+    let told: Vec<_> = decision.to_agent.as_deref().into_iter().chain([note]).collect();
+    decision.to_agent = Some(told.join("\n\n"));
+}
