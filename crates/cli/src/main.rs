@@ -4,6 +4,7 @@ mod check;
 mod control;
 mod hosts;
 mod server;
+mod supervise;
 
 use std::process::ExitCode;
 use std::{env, io};
@@ -21,6 +22,10 @@ enum Command {
     Hosts(hosts::Command),
     #[command(flatten)]
     Control(control::Command),
+    /// Run shell text with its output masked; a stuck call comes back with exit 75 and goes on as a job
+    Run(supervise::Run),
+    /// List, read, wait for and stop the commands that were given back
+    Jobs(supervise::Jobs),
     /// Mask secrets, from standard input to standard output
     Redact,
     /// Serve guarded SSH commands and transfers to an agent; see `handrail mcp --help`
@@ -39,7 +44,7 @@ fn main() -> ExitCode {
     if let Some(host) = hooked_host() {
         hosts::hook(host, false);
     }
-    run(Command::parse()).unwrap_or_else(|error| {
+    run(parse()).unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.
         if error
             .downcast_ref::<io::Error>()
@@ -59,11 +64,22 @@ fn hooked_host() -> Option<handrail_hosts::Host> {
     }
 }
 
+/// `handrail run` starts on every shell call, so it builds only its own part of the parser.
+fn parse() -> Command {
+    if env::args_os().nth(1).is_some_and(|word| word == "run") {
+        Command::Run(supervise::Run::parse_from(env::args_os().skip(1)))
+    } else {
+        Command::parse()
+    }
+}
+
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Check(command) => return command.run(),
         Command::Hosts(command) => return command.run(),
         Command::Control(command) => return command.run(),
+        Command::Run(command) => return command.run(),
+        Command::Jobs(command) => return command.run(),
         Command::Mcp(command) => return command.run(),
         Command::Redact => {
             let runtime = Runtime::open()?.knowing_secrets_in(&env::current_dir()?);

@@ -129,6 +129,8 @@ pub struct Builtins {
     pub repeated_failure: bool,
     /// Tell the agent when it stops with source changes unverified.
     pub completion_check: bool,
+    /// Mask a command's output as it flows, and give a stuck call back as a job.
+    pub supervise: bool,
 }
 
 impl Default for Builtins {
@@ -140,6 +142,7 @@ impl Default for Builtins {
             semantic_output: true,
             repeated_failure: true,
             completion_check: true,
+            supervise: true,
         }
     }
 }
@@ -159,7 +162,7 @@ pub struct Builtin {
 
 impl Builtins {
     /// Every check.
-    pub fn list(&self) -> [Builtin; 6] {
+    pub fn list(&self) -> [Builtin; 7] {
         use Moment::{ToolCall, ToolResult, TurnEnd};
         [
             (
@@ -193,6 +196,7 @@ impl Builtins {
                 TurnEnd,
                 "speaks up when source changes are unverified",
             ),
+            ("supervise", self.supervise, ToolCall, "gives a stuck command back as a job"),
         ]
         .map(|(id, enabled, when, summary)| Builtin { id, enabled, when, summary })
     }

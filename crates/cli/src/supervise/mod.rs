@@ -1,0 +1,7 @@
+//! Supervised commands, and the jobs that they become.
+
+mod jobs;
+mod run;
+
+pub use jobs::Jobs;
+pub use run::Run;

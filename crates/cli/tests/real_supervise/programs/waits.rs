@@ -1,0 +1,20 @@
+//! Waits in the way that its argument names.
+
+use std::net::TcpListener;
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{env, io, thread};
+
+fn main() {
+    let serve = || drop(TcpListener::bind("127.0.0.1:0").unwrap().accept());
+    let (_sender, receiver) = mpsc::channel::<()>();
+    match env::args().nth(1).unwrap().as_str() {
+        "server" => serve(),
+        "prompt" => drop(io::stdin().read_line(&mut String::new())),
+        "deadlock" => drop(receiver.recv()),
+        _ => {
+            thread::spawn(serve);
+            receiver.recv_timeout(Duration::from_secs(18)).ok();
+        }
+    }
+}

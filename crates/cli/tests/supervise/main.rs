@@ -1,0 +1,8 @@
+//! `handrail run` and `handrail jobs`, with nothing but the shell.
+#![cfg(unix)]
+
+#[cfg(target_os = "linux")]
+mod jobs;
+mod masking;
+mod shell;
+mod support;

@@ -1,0 +1,166 @@
+use std::time::Duration;
+
+use super::Classifier;
+use crate::Stuck;
+use crate::sample::{
+    Address, Audience, Listener, Output, Process, Role, Sample, Sources, Thread, Wait,
+};
+
+const NONE: Sources =
+    Sources { input: false, listener: false, files: false, peer: false, other: false };
+const INPUT: Wait = Wait::Descriptors(Sources { input: true, ..NONE });
+const ACCEPT: Wait = Wait::Descriptors(Sources { listener: true, ..NONE });
+const FILES: Wait = Wait::Descriptors(Sources { files: true, ..NONE });
+const PEER: Wait = Wait::Descriptors(Sources { peer: true, ..NONE });
+const PIPE: Wait = Wait::Descriptors(NONE);
+
+/// Samples `at` once a second for ten minutes, and gives the first verdict and its second.
+fn verdict(at: impl Fn(u32) -> Sample) -> Option<(u32, Stuck)> {
+    let mut classifier = Classifier::default();
+    (0..600).find_map(|second| {
+        let sample = Sample { at: Duration::from_secs(second.into()), ..at(second) };
+        Some((second, classifier.observe(&sample)?))
+    })
+}
+
+fn second_of(at: impl Fn(u32) -> Sample) -> Option<u32> {
+    verdict(at).map(|(second, _)| second)
+}
+
+fn tree<const N: usize>(processes: [Process; N]) -> Sample {
+    Sample { processes: Some(processes.into()), ..Sample::default() }
+}
+
+fn process(pid: u32, wait: Wait) -> Process {
+    let threads = vec![Thread { id: pid, wait, ..Thread::default() }];
+    Process { pid, name: format!("p{pid}"), threads, ..Process::default() }
+}
+
+impl Process {
+    fn child_of(self, parent: u32) -> Self {
+        Self { parent, ..self }
+    }
+
+    fn listening(self, is_announced: bool) -> Self {
+        Self { listeners: vec![Listener { address: Address::Tcp(5000), is_announced }], ..self }
+    }
+
+    /// Its main thread has been waiting for `seconds` at a time, and it is now `second`.
+    fn timed(mut self, seconds: u32, second: u32) -> Self {
+        self.threads[0].timeout = Some(Duration::from_secs(seconds.into()));
+        self.threads[0].sleeps = (second / seconds).into();
+        self
+    }
+
+    fn with_thread(mut self, wait: Wait) -> Self {
+        self.threads.push(Thread { id: self.pid + 100, wait, ..Thread::default() });
+        self
+    }
+}
+
+fn server() -> Process {
+    process(1, ACCEPT).listening(true)
+}
+
+#[test]
+fn each_cause_has_its_time() {
+    let program = || "p1".to_owned();
+    let cases = [
+        (process(1, INPUT), 3, Stuck::Input { program: program() }),
+        (server(), 8, Stuck::Server { addresses: vec![Address::Tcp(5000)] }),
+        (process(1, FILES), 8, Stuck::Watcher { program: program() }),
+        (process(1, Wait::Lock), 8, Stuck::Deadlock { program: program() }),
+        (process(1, Wait::Unknown), 60, Stuck::Idle),
+    ];
+    for (process, second, stuck) in cases {
+        assert_eq!(verdict(|_| tree([process.clone()])), Some((second, stuck)));
+    }
+}
+
+#[test]
+fn whatever_will_finish_keeps_the_call_even_beside_a_server() {
+    let limit = Process { role: Role::TimeLimit, ..process(2, Wait::Child) };
+    for other in [process(2, Wait::Running), process(2, PEER), limit] {
+        assert_eq!(verdict(|_| tree([server(), other.clone()])), None);
+    }
+    assert_eq!(verdict(|now| tree([server(), process(2, Wait::Sleep).timed(900, now)])), None);
+    assert_eq!(verdict(|_| Sample::default()), None);
+}
+
+#[test]
+fn output_work_and_writes_each_put_the_verdict_off() {
+    let idle = || tree([server()]);
+    let until = |now: u32| now <= 20;
+    let output = |now| if until(now) { Output::New } else { Output::Silent };
+    let cpu = |now: u32| Duration::from_secs(now.min(20).into()) * 9 / 10;
+    assert_eq!(second_of(|now| Sample { output: output(now), ..idle() }), Some(28));
+    assert_eq!(second_of(|now| Sample { wrote_files: until(now), ..idle() }), Some(28));
+    assert_eq!(second_of(|now| Sample { cpu: cpu(now), ..idle() }), Some(28));
+}
+
+#[test]
+fn a_reloader_that_polls_is_a_server_but_a_test_that_polls_gets_a_minute() {
+    let polling = |is_announced, now: u32| Sample {
+        cpu: Duration::from_millis(50) * now,
+        ..tree([process(1, Wait::Sleep).timed(1, now).with_thread(ACCEPT).listening(is_announced)])
+    };
+    assert_eq!(second_of(|now| polling(true, now)), Some(8));
+    assert_eq!(verdict(|now| polling(false, now)), Some((60, Stuck::Polling)));
+    let runner = Process { role: Role::TestRunner, ..server() };
+    assert_eq!(verdict(|_| tree([runner.clone()])), Some((60, Stuck::Idle)));
+}
+
+#[test]
+fn a_servers_timer_gets_to_fire_once_if_it_is_near() {
+    assert_eq!(second_of(|now| tree([server().timed(20, now)])), Some(21));
+    assert_eq!(second_of(|now| tree([server().timed(30, now)])), Some(8));
+}
+
+#[test]
+fn sleeps_become_polling_when_they_lead_to_nothing() {
+    let sleeping = |now| tree([process(1, Wait::Sleep).timed(10, now)]);
+    let with_output = |output, now: u32| Sample {
+        output: if now % 10 == 0 { output } else { Output::Silent },
+        ..sleeping(now)
+    };
+    assert_eq!(verdict(sleeping), Some((79, Stuck::Polling)));
+    assert_eq!(second_of(|now| with_output(Output::Repeated, now)), Some(79));
+    assert_eq!(verdict(|now| with_output(Output::New, now)), None);
+}
+
+#[test]
+fn the_minute_starts_when_a_long_wait_ends() {
+    let wait = |now| if now < 100 { PEER } else { Wait::Unknown };
+    assert_eq!(second_of(|now| tree([process(1, wait(now))])), Some(159));
+}
+
+#[test]
+fn launchers_and_helpers_do_not_hide_a_server_but_a_stranger_does() {
+    let unknown = |pid| process(pid, Wait::Unknown);
+    let family = |_| tree([unknown(9), server().child_of(9), unknown(2).child_of(1)]);
+    assert_eq!(second_of(family), Some(8));
+    assert_eq!(second_of(|_| tree([server(), unknown(2)])), Some(60));
+}
+
+#[test]
+fn a_pipe_held_by_an_orphan_is_waited_for_only_if_it_ends_soon() {
+    let held = |seconds, now| {
+        let sleeper = process(2, Wait::Sleep).timed(seconds, now);
+        tree([
+            Process { pipes: vec![7], ..process(1, PIPE) },
+            Process { pipes: vec![7], is_orphan: true, ..sleeper },
+        ])
+    };
+    assert_eq!(
+        verdict(|now| held(900, now)),
+        Some((8, Stuck::HeldOutput { program: "p2".into() }))
+    );
+    assert!(second_of(|now| held(20, now)).is_none_or(|second| second >= 20));
+}
+
+#[test]
+fn a_question_waits_for_whoever_may_answer() {
+    let asking = |audience| second_of(|_| Sample { audience, ..tree([process(1, INPUT)]) });
+    assert_eq!(asking(Audience::Terminal), Some(10));
+    assert_eq!(asking(Audience::Present), None);
+}

@@ -1,0 +1,85 @@
+//! Follows timed waits across samples, to tell a set time from the beat of a loop.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use crate::sample::{Process, Thread};
+
+/// A wait as short as this is the beat of a loop, or is over before any verdict.
+const LONGEST_TICK: Duration = Duration::from_millis(2500);
+/// How far apart two samples may put the same moment.
+const SLACK: Duration = Duration::from_secs(1);
+/// A timer that is due this soon after the last progress is worth waiting for, whoever set it.
+/// Node's HTTP server has one of 30 s that never leads to anything.
+const HORIZON: Duration = Duration::from_secs(27);
+/// The lapsed waits that are remembered.
+const MAX_LAPSED: usize = 64;
+
+/// A timed wait that is longer than a tick.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Timer {
+    pub length: Duration,
+    /// It is due within the [`HORIZON`].
+    pub is_near: bool,
+    /// How many waits of about this length have lapsed since the last progress.
+    pub repeats: usize,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Pending {
+    sleeps: u64,
+    length: Duration,
+    due: Duration,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Timers {
+    pending: HashMap<u32, Pending>,
+    /// The lengths of the waits that have lapsed since the last progress.
+    lapsed: Vec<Duration>,
+    last_progress: Duration,
+}
+
+impl Timers {
+    /// Notes progress, after which earlier waits no longer count as fruitless.
+    pub fn restart(&mut self, at: Duration) {
+        self.lapsed.clear();
+        // A wait that led to this progress must not be counted when it is found to have ended.
+        self.pending.retain(|_, pending| pending.due > at + SLACK);
+        self.last_progress = at;
+    }
+
+    pub fn update(&mut self, at: Duration, processes: &[Process]) {
+        let mut earlier = std::mem::take(&mut self.pending);
+        for thread in processes.iter().flat_map(|process| &process.threads) {
+            let Some(timeout) = thread.timeout else { continue };
+            let due = at + timeout;
+            // An event loop that is woken early goes on waiting for the same moment.
+            let continued = earlier
+                .get(&thread.id)
+                .copied()
+                .filter(|old| old.sleeps == thread.sleeps || old.due.abs_diff(due) <= SLACK);
+            if let Some(old) = continued {
+                earlier.remove(&thread.id);
+                self.pending.insert(thread.id, Pending { sleeps: thread.sleeps, ..old });
+            } else if timeout > LONGEST_TICK {
+                let new = Pending { sleeps: thread.sleeps, length: timeout, due };
+                self.pending.insert(thread.id, new);
+            }
+        }
+        let lapsed = earlier.values().filter(|old| old.due <= at + SLACK);
+        self.lapsed.extend(lapsed.map(|old| old.length));
+        self.lapsed.drain(..self.lapsed.len().saturating_sub(MAX_LAPSED));
+    }
+
+    /// The wait that `thread` is in, unless it is untimed or a tick.
+    pub fn of(&self, thread: &Thread) -> Option<Timer> {
+        let pending = self.pending.get(&thread.id)?;
+        let is_alike = |length: &&Duration| length.abs_diff(pending.length) <= SLACK;
+        Some(Timer {
+            length: pending.length,
+            is_near: pending.due <= self.last_progress + HORIZON,
+            repeats: self.lapsed.iter().filter(is_alike).count(),
+        })
+    }
+}

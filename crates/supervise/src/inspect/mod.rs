@@ -1,0 +1,132 @@
+//! Turns what the system shows of a command's processes into samples.
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(any(test, not(target_os = "linux")))]
+mod lsof;
+mod role;
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use handrail_processes::ProcessId;
+#[cfg(target_os = "linux")]
+use linux::Inspector;
+#[cfg(not(target_os = "linux"))]
+use lsof::Inspector;
+
+use crate::sample::{Address, Listener, Process, Sample, Thread};
+use crate::tree::Tree;
+
+/// A tree that uses more of a processor than this is at work, and is spared the closer look.
+const BUSY_LOAD: f64 = 0.5;
+/// Systems hand out random ports from here up.
+const FIRST_RANDOM_PORT: u16 = 32768;
+
+/// What a closer look at one process shows.
+#[derive(Debug, Default)]
+struct Details {
+    threads: Vec<Thread>,
+    addresses: Vec<Address>,
+    pipes: Vec<u64>,
+    counters: Counters,
+}
+
+/// Bytes that a process and its finished children have moved.
+#[derive(Debug, Clone, Copy, Default)]
+struct Counters {
+    /// Written to any descriptor.
+    written: u64,
+    /// Bound for a disk. That includes mapped files, such as the one in which a JVM keeps statistics.
+    stored: u64,
+    /// Read from any descriptor; counted only while it waits for the command's input.
+    input_read: u64,
+}
+
+/// Takes the samples of one command.
+#[derive(Debug, Default)]
+pub(crate) struct Sampler {
+    inspector: Inspector,
+    last_at: Duration,
+    last_cpu: Duration,
+    /// The counters of each process at the last closer look.
+    counters: HashMap<ProcessId, Counters>,
+}
+
+impl Sampler {
+    /// Fills in what the processes show. `is_named` says whether the command or its output has a word.
+    pub fn sample(
+        &mut self,
+        tree: &mut Tree,
+        at: Duration,
+        is_named: &dyn Fn(&str) -> bool,
+    ) -> Sample {
+        let mut members = tree.look();
+        let cpu = members.iter().map(|process| process.cpu).sum::<Duration>() + cpu_of_orphans();
+        let load =
+            cpu.saturating_sub(self.last_cpu).div_duration_f64(at.saturating_sub(self.last_at));
+        self.last_at = at;
+        self.last_cpu = cpu;
+        let mut sample = Sample { at, cpu, ..Sample::default() };
+        if load > BUSY_LOAD || members.iter().any(|process| process.is_running) {
+            return sample;
+        }
+
+        members.retain(|process| !process.has_exited);
+        let details = self.inspector.inspect(&members);
+        let earlier = std::mem::take(&mut self.counters);
+        let pids: HashSet<u32> = members.iter().map(|member| member.id.pid).collect();
+        let mut processes = Vec::new();
+        for (member, details) in members.iter().zip(details) {
+            let before = earlier.get(&member.id).copied().unwrap_or_default();
+            let now = details.counters;
+            sample.wrote_files |= now.stored > before.stored && now.written > before.written;
+            sample.took_input |= before.input_read > 0 && now.input_read > before.input_read;
+            self.counters.insert(member.id, now);
+
+            let listener =
+                |address| Listener { is_announced: is_announced(&address, is_named), address };
+            processes.push(Process {
+                pid: member.id.pid,
+                parent: member.parent,
+                name: member.name.clone(),
+                role: role::of(&member.arguments()),
+                is_orphan: !pids.contains(&member.parent) && member.id.pid != tree.shell(),
+                threads: details.threads,
+                listeners: details.addresses.into_iter().map(listener).collect(),
+                pipes: details.pipes,
+            });
+        }
+        sample.processes = Some(processes);
+        sample
+    }
+
+    /// Whether a program other than the caller writes to the command's input. This look is costly.
+    pub fn input_has_writer(&self) -> bool {
+        self.inspector.input_has_writer()
+    }
+}
+
+fn is_announced(address: &Address, is_named: &dyn Fn(&str) -> bool) -> bool {
+    match address {
+        Address::Tcp(port) | Address::Udp(port) => {
+            *port < FIRST_RANDOM_PORT || is_named(&port.to_string())
+        }
+        Address::Unix(path) => is_named(path.rsplit('/').next().unwrap_or(path)),
+    }
+}
+
+/// The processor time of the orphans that this process adopted, and that have since exited.
+fn cpu_of_orphans() -> Duration {
+    if !cfg!(target_os = "linux") {
+        return Duration::ZERO;
+    }
+    let with_children = handrail_processes::find(std::process::id()).unwrap_or_default().cpu;
+    with_children.saturating_sub(own_cpu())
+}
+
+/// The processor time that this process has used.
+pub(crate) fn own_cpu() -> Duration {
+    let time = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
+    time.try_into().unwrap_or_default()
+}
