@@ -46,9 +46,36 @@ jobs:
           path: dist
           if-no-files-found: error
 
+  repack:
+    needs: package
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v5
+        with:
+          path: dist
+          merge-multiple: true
+      - run: python3 packaging/repack.py dist/*.tar.gz dist/*.zip
+      - name: Try the npm package and the wheel
+        run: |
+          npm install --global --prefix npm --offline ./dist/handrail-[0-9]*.tgz ./dist/handrail-linux-x64-*.tgz
+          npm/bin/handrail check 'git status'
+          python3 -m venv venv
+          venv/bin/pip install --no-index --find-links dist --pre handrail
+          venv/bin/handrail mcp --help
+      - uses: actions/upload-artifact@v4
+        with:
+          name: npm-and-wheels
+          path: |
+            dist/*.tgz
+            dist/*.whl
+          if-no-files-found: error
+
   publish:
     if: github.ref_type == 'tag'
-    needs: package
+    needs: repack
     runs-on: ubuntu-24.04
     permissions:
       contents: write

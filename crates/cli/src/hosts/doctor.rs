@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use handrail_core::Stage;
-use handrail_hosts::install::{Diagnosis, Examination, Setup};
+use handrail_hosts::install::{Diagnosis, Examination, LastingCopy, Setup};
 use handrail_hosts::{Host, Message};
 use handrail_runtime::{Paths, Runtime};
 
@@ -29,6 +29,9 @@ impl Doctor {
         let setup = Setup::from_env(Paths::from_env()?.state)?;
         let runtime = Runtime::open();
         let mut is_well = report("Config", "ok", &config_problems(runtime.as_ref()))?;
+        if let Some(problem) = setup.copy.as_ref().and_then(LastingCopy::diagnosis) {
+            is_well &= report("Upgrade", "ok", &[problem])?;
+        }
         let mut is_installed = false;
         for &host in if self.hosts.is_empty() { Host::ALL } else { &self.hosts } {
             let problems = match host.examine(&setup) {

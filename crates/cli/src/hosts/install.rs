@@ -55,6 +55,19 @@ impl Install {
         setup.adds_server = self.mcp;
         setup.server_variables = server_variables(&runtime);
         let hosts = self.target.hosts(&setup)?;
+        if let Some(copy) = &setup.copy {
+            let path = copy.program();
+            if !self.target.dry_run {
+                copy.update().with_context(|| {
+                    format!("nothing was installed: cannot write {}", path.display())
+                })?;
+            }
+            writeln!(
+                io::stdout(),
+                "Hosts start a copy of Handrail, {}. Run `handrail install` again after an upgrade.",
+                path.display()
+            )?;
+        }
         let done = self.target.for_each(&hosts, "installed", |host| host.install(&setup))?;
         for &host in &done {
             import::offer(host, self.target.dry_run)?;

@@ -81,3 +81,26 @@ fn each_hosts_own_switches_are_found() {
         assert_has(&complaint(&user), report);
     }
 }
+
+#[test]
+fn hooks_outlive_the_package_that_installed_them() {
+    for (package, programs) in [("cache", "node_modules/handrail/bin"), ("venv", "bin")] {
+        let mut user = user();
+        let folder = user.home(package).join(programs);
+        let server = user.sandbox.write(folder.join("handrail-mcp"), "first version");
+        user.write("venv/pyvenv.cfg", "");
+        user.binary = folder.join("handrail");
+        test_support::run(user.sandbox.command("cp").arg(HANDRAIL).arg(&user.binary), "");
+        assert_has(&user.succeeds(&["install", "claude"]), "Hosts start a copy");
+        user.succeeds(&["doctor"]);
+
+        fs::write(server, "second version").unwrap();
+        assert_has(&complaint(&user), "another version");
+        user.succeeds(&["install"]);
+        user.succeeds(&["doctor"]);
+
+        fs::remove_dir_all(user.home(package)).unwrap();
+        user.binary = HANDRAIL.into();
+        assert_has(&user.succeeds(&["doctor"]), "answered a probe");
+    }
+}

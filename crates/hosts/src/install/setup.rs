@@ -3,7 +3,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use super::Error;
+use super::{Error, LastingCopy};
 
 /// The machine that Handrail is installed on, and what is wanted.
 #[derive(Debug, Clone)]
@@ -14,6 +14,8 @@ pub struct Setup {
     pub cwd: PathBuf,
     /// The absolute path by which hosts start Handrail.
     pub binary: String,
+    /// Where that is a copy of the running program, how to make it.
+    pub copy: Option<LastingCopy>,
     /// Handrail's private state folder.
     pub state: PathBuf,
     /// The environment.
@@ -31,6 +33,7 @@ impl Setup {
             home: env::home_dir().ok_or(Error::Unknown("the home folder"))?,
             cwd: env::current_dir().map_err(|_| Error::Unknown("the working folder"))?,
             binary: String::new(),
+            copy: None,
             state,
             variables: env::vars_os().collect(),
             adds_server: false,
@@ -39,7 +42,10 @@ impl Setup {
         let program = env::current_exe().map_err(|_| Error::Unknown("this program's path"))?;
         // A link on `PATH` outlives the versioned folder that a package manager points it at.
         let link = setup.find_program("handrail").filter(|link| is_same_file(link, &program));
-        let binary = link.unwrap_or(program).into_os_string().into_string();
+        let program = link.unwrap_or(program);
+        setup.copy = LastingCopy::needed_by(&program, &setup.state);
+        let program = setup.copy.as_ref().map_or(program, LastingCopy::program);
+        let binary = program.into_os_string().into_string();
         setup.binary = binary.map_err(|_| Error::Unknown("a Unicode path to this program"))?;
         Ok(setup)
     }
