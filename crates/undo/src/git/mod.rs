@@ -1,0 +1,163 @@
+//! Git's view of the files, worked out only when a scan meets a change.
+
+mod command;
+mod index;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::key::Key;
+use crate::objects::ObjectId;
+use crate::stat::{Stamp, Stat};
+use command::IgnoreRules;
+pub(crate) use command::{Blobs, Git};
+use index::GitIndex;
+
+/// What git was last heard to say about a repository.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Repository {
+    /// Of the files that change when something is staged or committed.
+    stamp: Stamp,
+    /// The commit that is checked out. With none, nothing is committed.
+    pub head: Option<ObjectId>,
+    staged: BTreeSet<Vec<u8>>,
+}
+
+impl Repository {
+    fn look_at(root: &Key) -> Self {
+        let stamp = Self::stamp_of(root);
+        let dot_git = dot_git(root);
+        let git = Git(&dot_git);
+        match git.head().and_then(|head| Some((head, git.staged(head)?))) {
+            Some((head, staged)) => Self { stamp, head: Some(head), staged },
+            None => Self { stamp, ..Self::default() },
+        }
+    }
+
+    fn stamp_of(root: &Key) -> Stamp {
+        let folder = git_folder(root);
+        let stamps = ["index", "HEAD", "logs/HEAD", "reftable/tables.list"].map(|name| {
+            let stat = Stat::of(&Key::new(&folder.join(name))).ok().flatten();
+            stat.map(|stat| stat.stamp()).unwrap_or_default()
+        });
+        stamps.into_iter().fold(Stamp::default(), Stamp::and)
+    }
+}
+
+/// The content that the last commit holds for a path.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct CommittedFile {
+    pub id: ObjectId,
+    /// Git has seen that the file has this content, and it has not been touched since.
+    pub is_certain: bool,
+}
+
+/// The repositories around a project's files, for the length of one scan.
+#[derive(Debug, Default)]
+pub(crate) struct Repositories {
+    known: BTreeMap<Key, Repository>,
+    /// For each folder that was asked about, the root of the nearest work tree.
+    roots: HashMap<Key, Option<Key>>,
+    indexes: HashMap<Key, GitIndex>,
+    ignore_rules: HashMap<Key, IgnoreRules>,
+}
+
+impl Repositories {
+    pub fn new(known: BTreeMap<Key, Repository>) -> Self {
+        Self { known, ..Self::default() }
+    }
+
+    pub fn into_known(self) -> BTreeMap<Key, Repository> {
+        self.known
+    }
+
+    /// Makes the next [`Self::update`] look at the repository at `root`, if it is new.
+    pub fn discover(&mut self, root: Key) {
+        self.known.entry(root).or_default();
+    }
+
+    /// Looks again at the repositories that have changed. Returns their roots, with the commit
+    /// that each had checked out before.
+    pub fn update(&mut self) -> Vec<(Key, Option<ObjectId>)> {
+        let mut changed = Vec::new();
+        self.known.retain(|root, repository| {
+            let exists = dot_git(root).exists();
+            if !exists || repository.stamp != Repository::stamp_of(root) {
+                changed.push((root.clone(), repository.head));
+                if exists {
+                    *repository = Repository::look_at(root);
+                }
+            }
+            exists
+        });
+        changed
+    }
+
+    pub fn head(&self, root: &Key) -> Option<ObjectId> {
+        self.known.get(root)?.head
+    }
+
+    /// The root of the nearest work tree above `key`.
+    pub fn root_above(&mut self, key: &Key) -> Option<Key> {
+        if let Some(root) = self.roots.get(key.split().0) {
+            return root.clone();
+        }
+        let folder = key.parent()?;
+        let root =
+            if dot_git(&folder).exists() { Some(folder.clone()) } else { self.root_above(&folder) };
+        self.roots.insert(folder, root.clone());
+        root
+    }
+
+    /// What the last commit holds at `key`, unless something else is staged there.
+    pub fn committed(&mut self, key: &Key, stat: Option<&Stat>) -> Option<CommittedFile> {
+        let root = self.root_above(key)?;
+        let name = key.below(&root)?;
+        if !self.known.contains_key(&root) {
+            self.known.insert(root.clone(), Repository::look_at(&root));
+        }
+        let repository = &self.known[&root];
+        if repository.head.is_none() || repository.staged.contains(name) {
+            return None;
+        }
+        let index = self.index(root);
+        let file = index.get(name).filter(|file| !file.is_conflicted)?;
+        let is_certain = stat.is_some_and(|stat| index.vouches_for(file, stat));
+        Some(CommittedFile { id: file.id, is_certain })
+    }
+
+    /// Whether git tracks `key`, or anything below it.
+    pub fn tracks(&mut self, key: &Key) -> bool {
+        let Some(root) = self.root_above(key) else { return false };
+        key.below(&root).is_some_and(|name| self.index(root).tracks(name))
+    }
+
+    pub fn ignores(&mut self, key: &Key) -> bool {
+        let Some(root) = self.root_above(key) else { return false };
+        let Some(name) = key.below(&root) else { return false };
+        let start = |root: &Key| IgnoreRules::of(Git(&dot_git(root)));
+        self.ignore_rules.entry(root).or_insert_with_key(start).ignore(name)
+    }
+
+    fn index(&mut self, root: Key) -> &GitIndex {
+        let read = |root: &Key| GitIndex::read(&git_folder(root).join("index")).unwrap_or_default();
+        self.indexes.entry(root).or_insert_with_key(read)
+    }
+}
+
+pub(crate) fn dot_git(root: &Key) -> PathBuf {
+    root.path().join(".git")
+}
+
+/// In a submodule or a linked work tree, `.git` is a file that names the folder.
+pub(crate) fn git_folder(root: &Key) -> PathBuf {
+    let dot_git = dot_git(root);
+    let pointer = if dot_git.is_file() { fs::read_to_string(&dot_git).ok() } else { None };
+    match pointer.as_deref().and_then(|text| text.strip_prefix("gitdir:")) {
+        Some(folder) => root.path().join(folder.trim()),
+        None => dot_git,
+    }
+}

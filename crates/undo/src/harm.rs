@@ -1,0 +1,165 @@
+//! Picks, from what a scan found changed, what a record must hold, and weighs it.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashSet};
+
+use crate::git::{Git, dot_git};
+use crate::index::Index;
+use crate::key::Key;
+use crate::node::{Content, Node};
+use crate::objects::ObjectId;
+use crate::owner::Owner;
+use crate::record::{Harm, Origin, Taken};
+use crate::scan::{Change, MovedHead, Scanned};
+use crate::sqlite;
+use crate::state::OpenCall;
+
+/// The changes of one scan, seen as the work of one call.
+pub(crate) struct Assessment<'a> {
+    index: &'a Index,
+    scanned: &'a Scanned,
+    /// None if no call was running.
+    call: Option<&'a OpenCall>,
+    /// The paths that running calls name.
+    named: Vec<&'a Key>,
+    /// The contents that the changed paths now have.
+    arrived: HashSet<ObjectId>,
+    newly_committed: OnceCell<HashSet<ObjectId>>,
+}
+
+impl<'a> Assessment<'a> {
+    pub fn new(
+        index: &'a Index,
+        scanned: &'a Scanned,
+        call: Option<&'a OpenCall>,
+        running: &'a [OpenCall],
+    ) -> Self {
+        let after = scanned.changes.iter().filter_map(|change| change.after.as_ref());
+        Self {
+            index,
+            scanned,
+            call,
+            named: running.iter().flat_map(|call| &call.named).collect(),
+            arrived: after.filter_map(Node::id).collect(),
+            newly_committed: OnceCell::new(),
+        }
+    }
+
+    pub fn taken(&self, changes: &[&Change]) -> BTreeMap<Key, Taken> {
+        let lost_histories = self.lost_histories(changes);
+        let is_undo = self.call.is_some_and(|call| matches!(call.origin, Origin::Undo(_)));
+        let mut taken = BTreeMap::new();
+        for Change { key, before, after } in changes {
+            let Some(old) = before else { continue };
+            let harm = match key.git_folder() {
+                Some(folder) if lost_histories.contains(&folder) => self.harm_of_deleting(key),
+                // Git keeps its own log of commits and the like.
+                Some(_) if !is_undo => continue,
+                // What was committed is the person's to get back from git, and branches change often.
+                None if self.call.is_none() && !matches!(old.content, Content::Saved(_)) => continue,
+                _ => self.harm(key, old, after.as_ref()),
+            };
+            taken.insert(key.clone(), Taken { before: before.clone(), after: after.clone(), harm });
+        }
+        self.complete_databases(changes, &mut taken);
+        taken
+    }
+
+    fn harm(&self, key: &Key, before: &Node, after: Option<&Node>) -> Harm {
+        let Some(call) = self.call else { return Harm::Routine };
+        let is_moved = before.id().is_some_and(|id| self.arrived.contains(&id))
+            && after.is_none_or(|after| !after.has_content_of(before));
+        if before.is_folder() || (is_moved && before.size > 0) {
+            return Harm::Routine;
+        }
+        let is_emptied = after.is_none_or(|after| after.size == 0);
+        if before.is_uncommitted_work()
+            && is_emptied
+            && !is_transient(key, self.index)
+            && self.harm_of_deleting(key) == Harm::Unforeseen
+            && !self.is_kept_elsewhere(before)
+        {
+            return Harm::Unforeseen;
+        }
+        let is_checked_out = before.is_committed()
+            && self.scanned.moved_heads.iter().any(|head| {
+                key.is_within(&head.root) && self.index.repositories.contains_key(&head.root)
+            });
+        let is_own = !before.is_committed()
+            && call.turn.is_some_and(|turn| self.index.owner(before, turn) != Owner::Person);
+        if is_checked_out || is_own || (call.only_edits && !is_emptied) {
+            Harm::Routine
+        } else {
+            Harm::Destroyed
+        }
+    }
+
+    fn harm_of_deleting(&self, key: &Key) -> Harm {
+        if self.named.iter().any(|named| key.is_within(named)) {
+            Harm::Destroyed
+        } else {
+            Harm::Unforeseen
+        }
+    }
+
+    /// Whether the call put the content in a commit or a stash.
+    fn is_kept_elsewhere(&self, node: &Node) -> bool {
+        let committed = self.newly_committed.get_or_init(|| {
+            let since = self.call.map_or(0, |call| call.time.saturating_sub(1));
+            let roots = self.index.repositories.keys();
+            roots.flat_map(|root| Git(&dot_git(root)).committed_since(since)).collect()
+        });
+        node.id().is_some_and(|id| committed.contains(&id))
+    }
+
+    /// The `.git` folders that are gone, or that have lost the commit that was checked out.
+    fn lost_histories(&self, changes: &[&Change]) -> HashSet<Key> {
+        let mut lost = HashSet::new();
+        let mut doubtful = HashSet::new();
+        for change in changes.iter().filter(|change| change.after.is_none()) {
+            match change.key.git_folder() {
+                Some(folder) if folder == change.key => lost.insert(folder),
+                Some(folder) => doubtful.insert(folder),
+                None => false,
+            };
+        }
+        for MovedHead { root, from } in &self.scanned.moved_heads {
+            let folder = Key::new(&dot_git(root));
+            if doubtful.contains(&folder) && from.is_some_and(|id| !Git(&folder.path()).has(id)) {
+                lost.insert(folder);
+            }
+        }
+        lost
+    }
+
+    /// Adds the other files of each database of which one was taken, as they were at that moment.
+    fn complete_databases(&self, changes: &[&Change], taken: &mut BTreeMap<Key, Taken>) {
+        let created = changes.iter().filter(|change| change.before.is_none());
+        let logs = created.map(|change| &change.key).filter(|key| is_transient(key, self.index));
+        let relatives: Vec<Key> = taken.keys().chain(logs).flat_map(sqlite::family).collect();
+        for key in relatives {
+            let after = self.index.nodes.get(&key).cloned();
+            let before = match changes.binary_search_by(|change| change.key.cmp(&key)) {
+                Ok(at) => changes[at].before.clone(),
+                Err(_) => after.clone(),
+            };
+            if before.is_some() || after.is_some() {
+                taken.entry(key).or_insert(Taken { before, after, harm: Harm::Routine });
+            }
+        }
+        // A database that the call created took nothing.
+        let is_new = |key: &Key, taken: &BTreeMap<Key, Taken>| {
+            sqlite::family(key).iter().all(|key| taken.get(key).is_none_or(|t| t.before.is_none()))
+        };
+        let new: Vec<Key> = taken.keys().filter(|key| is_new(key, taken)).cloned().collect();
+        for key in new {
+            taken.remove(&key);
+        }
+    }
+}
+
+/// Whether it is the log of a database that is still there. SQLite makes and removes those itself.
+fn is_transient(key: &Key, index: &Index) -> bool {
+    let (database, suffix) = sqlite::database(key);
+    !suffix.is_empty() && index.nodes.get(&database).is_some()
+}

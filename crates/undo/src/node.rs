@@ -1,0 +1,111 @@
+//! What is known of one path.
+
+use serde::{Deserialize, Serialize};
+
+use crate::objects::ObjectId;
+use crate::owner::Authorship;
+use crate::stat::{Kind, Stamp, Stat};
+
+/// A file, link or folder as it was last seen.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Node {
+    pub stamp: Stamp,
+    /// The stamp proves nothing, so the next scan must look again.
+    pub recheck: bool,
+    pub kind: Kind,
+    pub mode: u16,
+    pub size: u64,
+    pub content: Content,
+    /// Set if it is an agent's work. Boxed, since nearly all nodes have none.
+    pub author: Option<Box<Authorship>>,
+}
+
+/// Where a node's content can be had.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Content {
+    /// A folder, whose children have nodes of their own.
+    Children,
+    /// From git: it is what the last commit holds.
+    Committed(ObjectId),
+    /// From the store.
+    Saved(ObjectId),
+    /// Nowhere.
+    Unsaved(Gap),
+}
+
+/// Why something is not saved.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Gap {
+    /// There was no time left. The next call goes on with it.
+    NoTime,
+    /// It is over the limit for one file.
+    TooLarge,
+    /// The store or its disk is too full.
+    NoRoom,
+    /// It cannot be read.
+    Unreadable,
+    /// The store cannot be written.
+    Unwritable,
+    /// It changed while it was being copied.
+    Busy,
+    /// It is a `.git` folder over the limit for those.
+    LargeHistory,
+}
+
+impl Node {
+    /// A node whose content is yet to be looked at.
+    pub fn new(stat: &Stat) -> Self {
+        let is_folder = stat.kind == Kind::Folder;
+        Self {
+            stamp: stat.stamp(),
+            recheck: stat.is_recent(),
+            kind: stat.kind,
+            mode: stat.mode,
+            size: if is_folder { 0 } else { stat.size },
+            content: if is_folder { Content::Children } else { Content::Unsaved(Gap::NoTime) },
+            author: None,
+        }
+    }
+
+    pub fn id(&self) -> Option<ObjectId> {
+        match self.content {
+            Content::Committed(id) | Content::Saved(id) => Some(id),
+            Content::Children | Content::Unsaved(_) => None,
+        }
+    }
+
+    pub fn gap(&self) -> Option<Gap> {
+        match self.content {
+            Content::Unsaved(gap) => Some(gap),
+            _ => None,
+        }
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.kind == Kind::Folder
+    }
+
+    pub fn is_committed(&self) -> bool {
+        matches!(self.content, Content::Committed(_))
+    }
+
+    /// Whether it is a file with something in it that no commit holds.
+    pub fn is_uncommitted_work(&self) -> bool {
+        self.kind == Kind::File && self.size > 0 && !self.is_committed()
+    }
+
+    /// Whether both have the same content, as far as that can be told.
+    pub fn has_content_of(&self, other: &Self) -> bool {
+        match (self.id(), other.id()) {
+            _ if self.kind != other.kind => false,
+            _ if self.is_folder() => true,
+            (Some(ours), Some(theirs)) => ours == theirs,
+            _ => self.stamp == other.stamp,
+        }
+    }
+
+    /// Whether nothing would change if one were put in the other's place.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.has_content_of(other) && (self.kind != Kind::File || self.mode == other.mode)
+    }
+}

@@ -1,0 +1,167 @@
+//! One project's part of the store, locked.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::harm::Assessment;
+use crate::index::Index;
+use crate::key::Key;
+use crate::objects::Objects;
+use crate::record::{Origin, Record, Records};
+use crate::scan::{Change, Scan, Scanned};
+use crate::stat::now;
+use crate::state::{OpenCall, State};
+use crate::{Error, Store, files};
+
+/// Longer than another call may take to save.
+pub(crate) const LOCK_PATIENCE: Duration = Duration::from_secs(12);
+/// After so many seconds, a call that was not seen to end is taken to have been killed.
+const LONGEST_CALL: u64 = 2 * 60 * 60;
+
+/// One project's saved work. No call in the project begins or ends while this exists.
+#[derive(Debug)]
+pub struct Project<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) folder: ProjectFolder,
+    pub(crate) root: Key,
+    pub(crate) state: State,
+    pub(crate) index: Index,
+    pub(crate) index_changed: bool,
+    _lock: File,
+}
+
+/// The files of one project in the store.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct ProjectFolder(pub PathBuf);
+
+impl ProjectFolder {
+    pub fn state(&self) -> Result<Option<State>, Error> {
+        files::read(&self.0.join("state"))
+    }
+
+    pub fn index(&self) -> Result<Index, Error> {
+        Ok(files::read(&self.index_path())?.unwrap_or_default())
+    }
+
+    pub fn index_path(&self) -> PathBuf {
+        self.0.join("index")
+    }
+
+    pub fn objects(&self) -> Objects {
+        Objects(self.0.join("objects"))
+    }
+
+    pub fn records(&self) -> Records {
+        Records(self.0.join("records"))
+    }
+}
+
+/// Why the index is brought up to date.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Occasion<'a> {
+    /// A call that names these paths is about to run.
+    Before(&'a [Key]),
+    /// The call with this id has ended.
+    After(u64),
+}
+
+impl<'a> Project<'a> {
+    pub(crate) fn open(store: &'a Store, root: Key, patience: Duration) -> Result<Self, Error> {
+        let folder = store.folder_of(&root);
+        let lock = files::lock(&folder.0.join("lock"), patience)?;
+        let state = folder.state()?.unwrap_or_else(|| State {
+            root: Some(root.clone()),
+            last_id: folder.records().ids().pop().unwrap_or_default(),
+            ..State::default()
+        });
+        let index = folder.index()?;
+        Ok(Self { store, folder, root, state, index, index_changed: false, _lock: lock })
+    }
+
+    /// The project's folder.
+    pub fn root(&self) -> PathBuf {
+        self.root.path()
+    }
+
+    /// What calls have taken, oldest first.
+    pub fn records(&self) -> Result<Vec<Record>, Error> {
+        self.folder.records().all()
+    }
+
+    /// Scans `scopes`, and records each change under the running call that may have made it.
+    pub(crate) fn refresh(&mut self, scopes: &[Key], occasion: Occasion<'_>) -> Result<Scanned, Error> {
+        let (named, ended) = match occasion {
+            Occasion::Before(named) => (named, None),
+            Occasion::After(id) => (&[][..], Some(id)),
+        };
+        self.abandon(|call| Some(call.id) != ended && call.time + LONGEST_CALL < now().as_secs());
+        let scan = Scan {
+            scopes,
+            named,
+            root: &self.root,
+            excluded: &self.store.excluded(),
+            objects: Some(&self.folder.objects()),
+            catches_up: ended.is_none(),
+            limits: self.store.limits,
+        };
+        let scanned = scan.run(&mut self.index);
+        self.index_changed |= scanned.index_changed;
+        self.state.added += scanned.bytes_copied;
+
+        let running = self.state.running.clone();
+        let mut by_call: BTreeMap<Option<u64>, Vec<&Change>> = BTreeMap::new();
+        for change in &scanned.changes {
+            let able = running.iter().filter(|call| call.may_write(&change.key));
+            let likeliest = able.max_by_key(|call| (Some(call.id) == ended, call.id));
+            by_call.entry(likeliest.map(|call| call.id)).or_default().push(change);
+        }
+        for (id, changes) in by_call {
+            let call = running.iter().find(|call| Some(call.id) == id);
+            let taken = Assessment::new(&self.index, &scanned, call, &running).taken(&changes);
+            if !taken.is_empty() {
+                let mut record = self.record_of(call)?;
+                taken.into_iter().for_each(|(key, taken)| record.add(key, taken));
+                self.state.added += self.folder.records().write(&record)?;
+            }
+            if let Some(call @ OpenCall { turn: Some(turn), .. }) = call {
+                self.index.credit(&changes, *turn, call);
+            }
+        }
+        Ok(scanned)
+    }
+
+    fn record_of(&mut self, call: Option<&OpenCall>) -> Result<Record, Error> {
+        let (id, time, origin) = match call {
+            Some(call) => (call.id, call.time, call.origin.clone()),
+            None => (self.state.next_id(), now().as_secs(), Origin::BetweenCalls),
+        };
+        let new = Record { id, time, origin, undone: false, taken: BTreeMap::new() };
+        Ok(self.folder.records().read(id)?.unwrap_or(new))
+    }
+
+    /// Forgets running calls that will never be seen to end.
+    pub(crate) fn abandon(&mut self, is_over: impl Fn(&OpenCall) -> bool) {
+        for call in self.state.running.extract_if(.., |call| is_over(call)) {
+            self.index_changed |= self.index.disown(call.id);
+        }
+    }
+
+    /// Stores the state and the index.
+    ///
+    /// Objects and records are already stored. So if this is cut short, the next scan finds the
+    /// same changes again, and nothing refers to what is not there.
+    pub(crate) fn commit(&mut self) -> Result<(), Error> {
+        if self.index_changed {
+            files::write(&self.folder.index_path(), &self.index)?;
+            self.index_changed = false;
+        }
+        files::write(&self.folder.0.join("state"), &self.state).map(drop)
+    }
+
+    /// Whether the whole of the root is scanned, rather than only what calls name.
+    pub(crate) fn is_whole(&self) -> bool {
+        !crate::place::is_too_wide(&self.root.path())
+    }
+}

@@ -1,0 +1,179 @@
+//! Brings the index up to date with the disk, and finds what has changed.
+//!
+//! The usual scan is one `stat` for each path in the index, on all cores. A folder is listed only
+//! if its own stamp has changed, and git is asked only about what has changed.
+
+mod save;
+mod walk;
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::time::Instant;
+
+use crate::Limits;
+use crate::git::Repositories;
+use crate::index::{Index, Nodes};
+use crate::key::Key;
+use crate::node::{Content, Gap, Node};
+use crate::objects::{ObjectId, Objects};
+use crate::parallel::flat_map_chunks;
+use crate::stat::{Siblings, Stat};
+
+/// A thread costs about as much as a hundred calls of `stat`.
+const STATS_PER_TASK: usize = 512;
+
+/// One path, before and after something changed it.
+#[derive(Debug)]
+pub(crate) struct Change {
+    pub key: Key,
+    pub before: Option<Node>,
+    pub after: Option<Node>,
+}
+
+/// A repository that is at another commit than before.
+#[derive(Debug)]
+pub(crate) struct MovedHead {
+    pub root: Key,
+    pub from: Option<ObjectId>,
+}
+
+/// What to scan, and how.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Scan<'a> {
+    /// The paths to look at, with all that is in them. None lies within another.
+    pub scopes: &'a [Key],
+    /// The paths that the call names, which are saved first.
+    pub named: &'a [Key],
+    /// The project's root.
+    pub root: &'a Key,
+    /// Handrail's own folder, which may lie in the project.
+    pub excluded: &'a Key,
+    /// Where copies go. With none, contents are only identified.
+    pub objects: Option<&'a Objects>,
+    /// Also save what earlier scans could not.
+    pub catches_up: bool,
+    pub limits: Limits,
+}
+
+/// What a scan found.
+#[derive(Debug, Default)]
+pub(crate) struct Scanned {
+    /// Sorted by path.
+    pub changes: Vec<Change>,
+    pub moved_heads: Vec<MovedHead>,
+    /// The folders that there was no time to list.
+    pub unlisted: Vec<Key>,
+    /// What is not saved, and was not already unsaved for the same reason.
+    pub new_gaps: Vec<(Gap, Key)>,
+    /// The index differs from the stored one.
+    pub index_changed: bool,
+    pub files_copied: usize,
+    pub bytes_copied: u64,
+}
+
+impl Scan<'_> {
+    pub fn run(self, index: &mut Index) -> Scanned {
+        let mut scanner = Scanner {
+            scan: self,
+            nodes: &mut index.nodes,
+            git: Repositories::new(mem::take(&mut index.repositories)),
+            deadline: Instant::now() + self.limits.time,
+            earlier: BTreeMap::new(),
+            found: Scanned::default(),
+        };
+        let suspects = scanner.suspects();
+        scanner.visit_all(suspects);
+        scanner.follow_git();
+        scanner.save();
+        scanner.compare();
+        index.repositories = scanner.git.into_known();
+        scanner.found
+    }
+}
+
+struct Scanner<'a> {
+    scan: Scan<'a>,
+    nodes: &'a mut Nodes,
+    git: Repositories,
+    deadline: Instant,
+    /// What the index held for each path that this scan has visited.
+    earlier: BTreeMap<Key, Option<Node>>,
+    found: Scanned,
+}
+
+impl Scanner<'_> {
+    /// The paths that may have changed, sorted.
+    fn suspects(&self) -> Vec<Key> {
+        let scopes = self.scan.scopes.iter();
+        let known: Vec<_> = scopes.clone().flat_map(|scope| self.nodes.within(scope)).collect();
+        let mut suspects = flat_map_chunks(&known, STATS_PER_TASK, |chunk| {
+            let mut siblings = Siblings::default();
+            let mut suspects = Vec::new();
+            for &(key, node) in chunk {
+                let stat = if node.is_folder() { Stat::of(key) } else { siblings.stat(key) };
+                let is_same = matches!(stat, Ok(Some(stat)) if stat.stamp() == node.stamp);
+                if node.recheck || !is_same {
+                    suspects.push(key.clone());
+                }
+            }
+            suspects
+        });
+        suspects.extend(scopes.filter(|scope| self.nodes.get(scope).is_none()).cloned());
+        suspects.sort();
+        suspects
+    }
+
+    /// Follows commits, resets and the like, which change what is committed without touching a file.
+    fn follow_git(&mut self) {
+        for (root, old_head) in self.git.update() {
+            self.found.index_changed = true;
+            if self.git.head(&root) != old_head {
+                self.found.moved_heads.push(MovedHead { root: root.clone(), from: old_head });
+            }
+            for (key, node) in self.nodes.0.range_mut(root.descendants()) {
+                if node.is_folder() {
+                    continue;
+                }
+                let stat = if node.is_committed() { None } else { Stat::of(key).ok().flatten() };
+                let stat = stat.filter(|stat| stat.stamp() == node.stamp);
+                match self.git.committed(key, stat.as_ref()) {
+                    Some(file) if file.is_certain || node.id() == Some(file.id) => {
+                        node.content = Content::Committed(file.id);
+                    }
+                    _ if node.is_committed() => {
+                        node.content = Content::Unsaved(Gap::NoTime);
+                        node.author = None;
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn compare(&mut self) {
+        for (key, before) in mem::take(&mut self.earlier) {
+            let after = self.nodes.0.get_mut(&key);
+            if let Some(gap) = after.as_deref().and_then(Node::gap)
+                && before.as_ref().and_then(Node::gap) != Some(gap)
+            {
+                self.found.new_gaps.push((gap, key.clone()));
+            }
+            match (&before, after) {
+                (None, None) => {}
+                (Some(before), Some(after)) if is_unchanged(before, after) => {
+                    after.author.clone_from(&before.author);
+                    self.found.index_changed |= before != after;
+                }
+                (_, after) => {
+                    self.found.index_changed = true;
+                    self.found.changes.push(Change { key, before, after: after.cloned() });
+                }
+            }
+        }
+    }
+}
+
+/// A file that git converts has one id when it is committed and another when it is not.
+fn is_unchanged(before: &Node, after: &Node) -> bool {
+    before.is_same_as(after) || (!before.recheck && before.stamp == after.stamp)
+}

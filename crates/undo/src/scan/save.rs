@@ -1,0 +1,146 @@
+//! Finds out where each changed file's content can be had, and copies it if that is nowhere.
+
+use std::time::Instant;
+
+use super::Scanner;
+use crate::files::on_disk;
+use crate::key::Key;
+use crate::limits::Room;
+use crate::node::{Content, Gap, Node};
+use crate::objects::{self, ObjectId, Objects};
+use crate::parallel::flat_map_chunks;
+use crate::sqlite;
+use crate::stat::{Kind, Stat, free_space};
+
+const FILES_PER_TASK: usize = 8;
+
+/// A file that must be read.
+struct Job {
+    key: Key,
+    kind: Kind,
+    size: u64,
+    /// What git holds for it.
+    committed: Option<ObjectId>,
+    /// What it held before, if that had the same size.
+    earlier: Option<ObjectId>,
+}
+
+impl Scanner<'_> {
+    pub(super) fn save(&mut self) {
+        let jobs = self.jobs();
+        let (objects, deadline) = (self.scan.objects, self.deadline);
+        let done = flat_map_chunks(&jobs, FILES_PER_TASK, |jobs| {
+            let run = |job| (job, Job::run(job, objects, deadline));
+            jobs.iter().map(run).collect()
+        });
+        for (job, result) in done {
+            let mut content = result.unwrap_or_else(Content::Unsaved);
+            if let Content::Saved(id) = content {
+                if job.earlier != Some(id) {
+                    self.found.files_copied += usize::from(job.key.git_folder().is_none());
+                    self.found.bytes_copied += on_disk(job.size);
+                }
+                if !self.is_at_rest(&job.key) {
+                    content = Content::Unsaved(Gap::Busy);
+                }
+            }
+            self.set_content(&job.key, content);
+        }
+    }
+
+    /// Settles what can be settled without reading, and returns the rest, the most urgent first.
+    fn jobs(&mut self) -> Vec<Job> {
+        let mut unsaved = self.unsaved();
+        if unsaved.is_empty() {
+            return Vec::new();
+        }
+        let named = self.scan.named;
+        unsaved.sort_by_cached_key(|(key, node)| {
+            let is_named = named.iter().any(|path| key.is_within(path));
+            (!is_named, key.git_folder().is_some(), node.size)
+        });
+        let folder = self.scan.objects.and_then(|objects| objects.0.parent());
+        let mut room = Room {
+            limits: self.scan.limits,
+            used: self.nodes.saved_size(),
+            free_on_disk: folder.and_then(free_space),
+        };
+        let mut jobs = Vec::new();
+        for (key, node) in unsaved {
+            let committed = if matches!(node.gap(), Some(Gap::TooLarge | Gap::NoRoom)) {
+                None
+            } else {
+                let stat = Stat::of(&key).ok().flatten().filter(|stat| stat.stamp() == node.stamp);
+                self.git.committed(&key, stat.as_ref())
+            };
+            if let Some(file) = committed.filter(|file| file.is_certain) {
+                self.set_content(&key, Content::Committed(file.id));
+            } else if let Err(gap) = room.take(node.size) {
+                self.set_content(&key, Content::Unsaved(gap));
+            } else {
+                let earlier = self.earlier.get(&key).and_then(Option::as_ref);
+                let earlier = earlier.filter(|earlier| earlier.size == node.size).and_then(Node::id);
+                let committed = committed.map(|file| file.id);
+                jobs.push(Job { key, kind: node.kind, size: node.size, committed, earlier });
+            }
+        }
+        jobs
+    }
+
+    fn unsaved(&self) -> Vec<(Key, Node)> {
+        let is_wanted = |(_, node): &(&Key, &Node)| {
+            !node.is_folder() && node.gap().is_some_and(|gap| gap != Gap::Unreadable)
+        };
+        let owned = |(key, node): (&Key, &Node)| (key.clone(), node.clone());
+        if self.scan.catches_up {
+            let all = self.scan.scopes.iter().flat_map(|scope| self.nodes.within(scope));
+            all.filter(is_wanted).map(owned).collect()
+        } else {
+            let visited = self.earlier.keys().filter_map(|key| self.nodes.0.get_key_value(key));
+            visited.filter(is_wanted).map(owned).collect()
+        }
+    }
+
+    /// Whether nothing wrote to the file between its `stat` and now, so that its copy is whole.
+    /// A database and its log are copies of one moment only if that holds for both.
+    fn is_at_rest(&self, key: &Key) -> bool {
+        let is_as_indexed = |key: &Key| {
+            let Some(node) = self.nodes.get(key) else { return true };
+            matches!(Stat::of(key), Ok(Some(stat)) if stat.stamp() == node.stamp)
+        };
+        is_as_indexed(key) && sqlite::family(key).iter().all(is_as_indexed)
+    }
+
+    fn set_content(&mut self, key: &Key, content: Content) {
+        let Some(node) = self.nodes.0.get_mut(key) else { return };
+        if node.content != content {
+            self.earlier.entry(key.clone()).or_insert_with(|| Some(node.clone()));
+            node.content = content;
+        }
+    }
+}
+
+impl Job {
+    fn run(&self, objects: Option<&Objects>, deadline: Instant) -> Result<Content, Gap> {
+        if Instant::now() > deadline {
+            return Err(Gap::NoTime);
+        }
+        let identify = || objects::identify(&self.key, self.kind, self.size);
+        let Some(objects) = objects else {
+            let id = identify()?;
+            let is_committed = self.committed == Some(id);
+            return Ok(if is_committed { Content::Committed(id) } else { Content::Saved(id) });
+        };
+        // Reading is cheaper than writing, so a file that may need no copy is read first.
+        if self.committed.is_some() || self.earlier.is_some() {
+            let id = identify()?;
+            if self.committed == Some(id) {
+                return Ok(Content::Committed(id));
+            }
+            if objects.has(id, self.size) {
+                return Ok(Content::Saved(id));
+            }
+        }
+        objects.add(&self.key, self.kind, self.size).map(Content::Saved)
+    }
+}

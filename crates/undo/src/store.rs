@@ -1,0 +1,88 @@
+use std::path::{Path, PathBuf};
+
+use crate::call::digest;
+use crate::key::Key;
+use crate::place::{is_too_wide, outermost, resolve, root_of};
+use crate::project::{LOCK_PATIENCE, Occasion, Project, ProjectFolder};
+use crate::state::State;
+use crate::{Error, Limits, files};
+
+/// The saved work of all projects. Making one touches nothing.
+#[derive(Debug, Clone)]
+pub struct Store {
+    state_folder: PathBuf,
+    pub(crate) limits: Limits,
+}
+
+impl Store {
+    /// The store within Handrail's state folder. Nothing in that folder is ever saved.
+    pub fn new(state_folder: &Path, limits: Limits) -> Self {
+        Self { state_folder: state_folder.to_owned(), limits }
+    }
+
+    /// Where the store is.
+    pub fn folder(&self) -> PathBuf {
+        self.state_folder.join("undo")
+    }
+
+    /// The room that it takes on disk, in bytes.
+    pub fn size(&self) -> u64 {
+        files::measure(&self.folder(), u64::MAX)
+    }
+
+    /// Whether a file is within the limits. Saving it may still fail, which [`Self::begin`] tells.
+    pub fn accepts(&self, file: &Path) -> bool {
+        file.metadata().map_or(true, |metadata| metadata.len() <= self.limits.file_size)
+    }
+
+    /// Opens the project that `place` lies in, if anything was ever saved there.
+    pub fn project(&self, place: &Path) -> Result<Option<Project<'_>>, Error> {
+        let Some(root) = self.find_root(place) else { return Ok(None) };
+        let mut project = Project::open(self, root, LOCK_PATIENCE)?;
+        // A call that is still running, or was killed, has no record yet of what it took.
+        let running = project.state.running.iter();
+        let scopes = outermost(running.flat_map(|call| call.scopes.clone()).collect());
+        if !scopes.is_empty() {
+            project.refresh(&scopes, Occasion::Before(&[]))?;
+            project.commit()?;
+        }
+        Ok(Some(project))
+    }
+
+    /// A call may have deleted the `.git` that marked its project, or the whole project.
+    fn find_root(&self, place: &Path) -> Option<Key> {
+        let own = root_of(place);
+        let around = std::iter::successors(own.parent(), Key::parent)
+            .take_while(|folder| !is_too_wide(&folder.path()));
+        let has_calls = |root: &Key| {
+            let folder = self.folder_of(root);
+            let state = folder.state().ok().flatten().unwrap_or_default();
+            !state.running.is_empty() || !folder.records().ids().is_empty()
+        };
+        let deleted_below = || {
+            let mut projects = self.projects();
+            projects.sort_by_key(|(_, state)| state.used);
+            let mut roots = projects.into_iter().rev().filter_map(|(_, state)| state.root);
+            roots.find(|root| root.parent().as_ref() == Some(&own) && !root.path().exists())
+        };
+        std::iter::once(own.clone()).chain(around).find(has_calls).or_else(deleted_below)
+    }
+
+    pub(crate) fn projects(&self) -> Vec<(ProjectFolder, State)> {
+        let folders = files::children(&self.folder().join("projects")).map(ProjectFolder);
+        folders.filter_map(|folder| Some((folder.clone(), folder.state().ok()?.unwrap_or_default()))).collect()
+    }
+
+    pub(crate) fn folder_of(&self, root: &Key) -> ProjectFolder {
+        ProjectFolder(self.folder().join("projects").join(digest(root.bytes())))
+    }
+
+    /// The folder with a file for each running call.
+    pub(crate) fn tickets(&self) -> PathBuf {
+        self.folder().join("calls")
+    }
+
+    pub(crate) fn excluded(&self) -> Key {
+        Key::new(&resolve(&self.state_folder))
+    }
+}
