@@ -2,8 +2,10 @@
 
 pub mod mcp;
 mod sandbox;
+mod snapshot;
 pub mod timing;
 mod tools;
 
 pub use sandbox::{Run, Sandbox, run};
+pub use snapshot::Snapshot;
 pub use tools::{path_with_node, tool};

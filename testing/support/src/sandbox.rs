@@ -58,6 +58,23 @@ impl Sandbox {
         command
     }
 
+    /// Runs a bash script in the project, with a name for git's commits.
+    pub fn try_shell(&self, script: &str) -> Run {
+        let mut bash = self.command("bash");
+        for role in ["AUTHOR", "COMMITTER"] {
+            bash.env(format!("GIT_{role}_NAME"), "test");
+            bash.env(format!("GIT_{role}_EMAIL"), "test@example.com");
+        }
+        run(bash.args(["-c", script]), "")
+    }
+
+    /// As [`Self::try_shell`], but returns the output, and panics if any command fails.
+    pub fn shell(&self, script: &str) -> String {
+        let result = self.try_shell(&format!("set -e\n{script}"));
+        assert_eq!(result.code, Some(0), "{script}: {}", result.stderr);
+        result.stdout
+    }
+
     /// Runs git in the project, and panics if it fails.
     pub fn git(&self, arguments: &[&str]) {
         let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];

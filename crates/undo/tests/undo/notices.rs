@@ -1,0 +1,40 @@
+use handrail_undo::Writes;
+
+use crate::rig::{REPOSITORY, Rig};
+
+#[test]
+fn uncommitted_work_that_vanishes_or_is_emptied_is_told() {
+    let rig = Rig::new(REPOSITORY);
+    let loss = rig.call("rm notes.md src/b.py; : > .env; echo other > src/a.py").losses.remove(0);
+    assert_eq!(rig.names(&loss.saved), [".env", "notes.md"]);
+}
+
+#[test]
+fn work_that_lives_on_is_no_loss() {
+    for script in [
+        "mkdir docs; mv notes.md docs/plan.md",
+        "git stash -qu",
+        "git checkout -qb side; git add -A; git commit -qm side; git checkout -q main",
+        "git gc -q --prune=now",
+        "rm src/b.py",
+    ] {
+        assert_eq!(Rig::new(REPOSITORY).call(script).losses, [], "{script}");
+    }
+}
+
+#[test]
+fn what_the_call_names_is_no_surprise() {
+    let rig = Rig::new(REPOSITORY);
+    let loss = rig.call_naming("rm -r src .env", Writes::Anywhere, &["src"]).losses.remove(0);
+    assert_eq!(rig.names(&loss.saved), [".env"]);
+}
+
+#[test]
+fn the_loss_of_an_interrupted_call_is_told_at_the_end_of_the_turn() {
+    let rig = Rig::new(REPOSITORY);
+    rig.begin("script");
+    rig.sandbox.shell("rm notes.md");
+    assert_eq!(rig.store.finish_all("another session").unwrap(), []);
+    assert_eq!(rig.names(&rig.store.finish_all("session").unwrap()[0].saved), ["notes.md"]);
+    assert_eq!(rig.store.finish_all("session").unwrap(), []);
+}
