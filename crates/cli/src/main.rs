@@ -5,6 +5,7 @@ mod control;
 mod hosts;
 mod server;
 mod supervise;
+mod undo;
 
 use std::process::ExitCode;
 use std::{env, io};
@@ -18,6 +19,8 @@ use handrail_runtime::Runtime;
 enum Command {
     /// Judge a command without running it: exit 0 passes, 1 is stopped, 2 is an error
     Check(check::Check),
+    /// Put back what an agent's call deleted or replaced
+    Undo(undo::Undo),
     #[command(flatten)]
     Hosts(hosts::Command),
     #[command(flatten)]
@@ -76,6 +79,7 @@ fn parse() -> Command {
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Check(command) => return command.run(),
+        Command::Undo(command) => return command.run(),
         Command::Hosts(command) => return command.run(),
         Command::Control(command) => return command.run(),
         Command::Run(command) => return command.run(),

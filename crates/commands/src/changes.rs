@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::Reach;
+use handrail_shell::Word;
+
 use crate::disk::Disk;
 use crate::line::{CommandLine, FileEffect, Verb};
 
@@ -37,22 +38,18 @@ impl CommandLine<'_> {
         changes
     }
 
-    /// Whether the line moves files that are not the agent's own, so that what it writes may be
-    /// older work under a new name.
-    pub fn moves_files(&self) -> bool {
-        self.changes().iter().any(|change| match change {
-            PathChange::Move { from, .. } => !self.machine.is_agents_own(from, Reach::Named),
-            PathChange::Write(_) | PathChange::Delete(_) => false,
-        })
-    }
-
-    /// The files and folders that the line writes or creates, where the text names them.
-    pub fn written_paths(&self) -> Vec<PathBuf> {
-        let written = |change| match change {
-            PathChange::Write(path) => Some(path),
-            PathChange::Delete(_) | PathChange::Move { .. } => None,
-        };
-        self.changes().into_iter().filter_map(written).collect()
+    /// The folders on this machine in which the line starts programs that may write.
+    pub fn working_folders(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for step in self.steps.iter().filter(|step| !step.is_read_only()) {
+            let here = step.context.locate(&Word::literal("."));
+            if let Some(folder) = self.path(&here, &step.context)
+                && !folders.contains(&folder)
+            {
+                folders.push(folder);
+            }
+        }
+        folders
     }
 }
 

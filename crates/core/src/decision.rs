@@ -31,6 +31,8 @@ pub struct Decision {
     pub code: Option<String>,
     /// A remote command's input is read by a shell, so it is commands rather than a password, and may be logged.
     pub input_runs: bool,
+    /// How many files were saved, so that the call can be undone.
+    pub saved: usize,
 }
 
 /// A known secret or a hidden result would reach the model.

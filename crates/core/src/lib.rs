@@ -10,6 +10,7 @@ mod host_files;
 mod remote;
 mod shell;
 mod tool;
+pub mod undo;
 
 pub use decision::{Approval, Decision, Explanation, Exposure};
 pub use event::{Abilities, Answer, Consent, Event, Session, Stage, ToolResult};

@@ -4,15 +4,16 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use handrail_commands::{
-    Command, CommandLine, FileAccess, Machine, file_risks, mask_in_arguments, risks,
+    Command, CommandLine, FileAccess, Machine, PathChange, file_risks, mask_in_arguments, risks,
 };
+use handrail_core::undo::Writes;
 use handrail_core::{Finding, Kind, ShellCall, Stdin, Tool, ToolCall};
 
 use crate::Guard;
 use crate::config::{Moment, Pattern, Rule};
 use crate::custom::{self, Candidate};
 use crate::ports::Failure;
-use crate::tools::{argument, command_of_another_server, is_among, resolve, shell_of};
+use crate::tools::{argument, command_of_another_server, is_among, may_write, resolve, shell_of};
 
 /// Guards against a harm that masking itself makes possible, so it holds whenever masking is on.
 pub(crate) const MASK_WRITE: &str = "mask-write";
@@ -36,8 +37,12 @@ pub(crate) struct Effects {
     pub(crate) read_only: bool,
     pub(crate) verifies: bool,
     pub(crate) written: Vec<PathBuf>,
-    /// What is written may be the only copy of older work under a new name, and so is no scratch.
-    pub(crate) moves: bool,
+    /// What is written, moved or deleted.
+    pub(crate) touched: Vec<PathBuf>,
+    /// Where programs that may write are started.
+    pub(crate) folders: Vec<PathBuf>,
+    /// What it can do to this machine's files.
+    pub(crate) writes: Option<Writes>,
 }
 
 impl<'a> Guard<'a> {
@@ -198,20 +203,36 @@ fn file_effects(call: &ToolCall, cwd: Option<&Path>) -> Effects {
         }
         Tool::Shell(_) | Tool::Agent | Tool::Mcp { .. } | Tool::Remote(_) | Tool::Other => &[],
     };
-    Effects {
-        written: changes.iter().map(|change| resolve(cwd, &change.path)).collect(),
-        moves: changes.iter().any(|change| change.deletes),
-        ..Effects::default()
-    }
+    let written: Vec<PathBuf> = changes.iter().map(|change| resolve(cwd, &change.path)).collect();
+    let writes = match &call.tool {
+        Tool::Edit(_) => Some(Writes::Edits),
+        Tool::Write(_) => Some(Writes::Named),
+        _ => may_write(call).then_some(Writes::Anywhere),
+    };
+    Effects { touched: written.clone(), written, writes, ..Effects::default() }
 }
 
 fn shell_effects(shell: &ShellCall, line: &CommandLine<'_>) -> Effects {
-    let written = if shell.remote.is_none() { line.written_paths() } else { Vec::new() };
-    Effects {
+    let mut effects = Effects {
         read_only: line.is_read_only(),
-        moves: line.moves_files(),
         // A call sent to the background succeeds before its checks have run.
         verifies: !shell.background && line.verifies(),
-        written: written.iter().map(|path| resolve(shell.cwd.as_deref(), path)).collect(),
+        ..Effects::default()
+    };
+    if effects.read_only || shell.remote.is_some() {
+        return effects;
     }
+    effects.writes = Some(Writes::Anywhere);
+    effects.folders = line.working_folders();
+    for change in line.changes() {
+        match change {
+            PathChange::Write(path) => {
+                effects.written.push(path.clone());
+                effects.touched.push(path);
+            }
+            PathChange::Delete(path) => effects.touched.push(path),
+            PathChange::Move { from, to } => effects.touched.extend([from, to]),
+        }
+    }
+    effects
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use handrail_commands::Machine;
+use handrail_core::undo::{CallId, Saving, Turn, WritingCall};
 use handrail_core::{Event, Finding};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -55,12 +56,36 @@ pub trait Judge {
     fn ask(&self, state: &Value, questions: &[(String, String)]) -> Answers;
 }
 
+/// The store of saved work.
+pub trait Undo {
+    /// Saves what a call may destroy.
+    fn begin(&self, call: &WritingCall<'_>) -> Result<Saving, Failure>;
+    /// Records what a call took, if it was begun.
+    fn finish(&self, id: CallId<'_>) -> Result<Saving, Failure>;
+    /// Closes the calls of `caller` that were begun and never finished.
+    fn finish_all(&self, caller: &str) -> Result<Saving, Failure>;
+}
+
+/// What a check must know to tell whose work a file is, and whether it would be saved.
+#[derive(Debug, Clone, Copy)]
+pub struct Custody<'a> {
+    /// The agent's working folder.
+    pub cwd: Option<&'a Path>,
+    /// With none, nothing is the agent's.
+    pub turn: Option<Turn>,
+    /// The paths that could not be saved after all. With no list, nothing could.
+    pub unsaved: Option<&'a [PathBuf]>,
+}
+
+impl Custody<'_> {
+    /// For a call of no session.
+    pub const NO_SESSION: Self = Self { cwd: None, turn: None, unsaved: Some(&[]) };
+}
+
 /// The files around the agent.
 pub trait Workspace {
-    /// The machine as one check sees it, given the paths that the session created.
-    fn machine(&self, scratch: Vec<PathBuf>) -> Box<dyn Machine>;
-    /// Whether nothing is at `path`, for certain.
-    fn is_absent(&self, path: &Path) -> bool;
+    /// The machine as one check sees it.
+    fn machine(&self, custody: Custody<'_>) -> Box<dyn Machine>;
     /// Whether an SSH server of this installation is running.
     fn runs_ssh_server(&self) -> bool;
     /// The project's instructions to agents that apply in `cwd` and to `target`.
@@ -76,6 +101,8 @@ pub struct Ports<'a> {
     pub approvals: Option<&'a dyn Approvals>,
     /// The judge, if it is on.
     pub judge: Option<&'a dyn Judge>,
+    /// The store of saved work, if calls are really run and saving is on.
+    pub undo: Option<&'a dyn Undo>,
     /// The files.
     pub workspace: &'a dyn Workspace,
 }

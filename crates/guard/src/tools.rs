@@ -92,6 +92,22 @@ pub(crate) fn command_of_another_server(call: &ToolCall) -> Option<ShellCall> {
     Some(ShellCall { command, background: true, ..ShellCall::default() })
 }
 
+/// Whether the tool can change files on this machine. A sub-agent's calls are seen one by one.
+pub(crate) fn may_write(call: &ToolCall) -> bool {
+    match &call.tool {
+        Tool::Shell(shell) => shell.remote.is_none(),
+        Tool::Write(_) | Tool::Edit(_) => true,
+        Tool::Mcp { .. } => shell_of(call).is_none() && !reads_ssh_session(call),
+        Tool::Other => argument(call, "command").is_some(),
+        Tool::Read { .. }
+        | Tool::Grep { .. }
+        | Tool::List { .. }
+        | Tool::Agent
+        | Tool::Job
+        | Tool::Remote(_) => false,
+    }
+}
+
 /// The paths that a call names in its arguments.
 pub(crate) fn paths_of(call: &ToolCall) -> Vec<&str> {
     match &call.tool {

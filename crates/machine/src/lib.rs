@@ -21,8 +21,6 @@ use crate::git::InstalledGit;
 const MAX_LISTED: usize = 300_000;
 /// Larger files are not read to find out whether they are equal.
 const MAX_COMPARED_BYTES: u64 = 256 << 20;
-/// The largest file that is saved before a call.
-const MAX_SAVED_BYTES: u64 = 100 << 20;
 /// The start of a file tells text from a program.
 const HEAD_BYTES: u64 = 512;
 
@@ -34,12 +32,20 @@ pub trait Secrets: std::fmt::Debug {
     fn allows(&self, path: &Path, cwd: &Path) -> bool;
 }
 
+/// What the store of saved work knows.
+pub trait SavedWork: std::fmt::Debug {
+    /// As [`Machine::is_agents_own`].
+    fn is_agents_own(&self, path: &Path, reach: Reach) -> bool;
+    /// As [`Machine::would_be_saved`].
+    fn would_be_saved(&self, path: &Path) -> bool;
+}
+
 /// This machine, as one check sees it. Costs nothing until it is asked something.
 #[derive(Debug, Default)]
 pub struct LocalMachine {
     own_paths: Vec<PathBuf>,
     find_host_files: Option<fn() -> &'static [HostFiles]>,
-    scratch: Vec<PathBuf>,
+    saved_work: Option<Box<dyn SavedWork>>,
     listed: Cell<usize>,
     git: InstalledGit,
     secrets: Option<Box<dyn Secrets>>,
@@ -64,10 +70,10 @@ impl LocalMachine {
         Self { secrets: Some(Box::new(secrets)), masks_results, ..self }
     }
 
-    /// Names the files and folders that the session created, whose deletion loses nothing.
+    /// Without this, nothing is the agent's and nothing would be saved.
     #[must_use]
-    pub fn with_scratch(self, scratch: Vec<PathBuf>) -> Self {
-        Self { scratch, ..self }
+    pub fn with_saved_work(self, work: impl SavedWork + 'static) -> Self {
+        Self { saved_work: Some(Box::new(work)), ..self }
     }
 }
 
@@ -88,12 +94,12 @@ impl Machine for LocalMachine {
         self.find_host_files.map_or(&[], |find| find())
     }
 
-    fn is_agents_own(&self, path: &Path, _reach: Reach) -> bool {
-        self.scratch.iter().any(|made| path.starts_with(self.resolve(made)))
+    fn is_agents_own(&self, path: &Path, reach: Reach) -> bool {
+        self.saved_work.as_ref().is_some_and(|work| work.is_agents_own(path, reach))
     }
 
     fn would_be_saved(&self, path: &Path) -> bool {
-        fs::metadata(path).is_ok_and(|file| file.len() <= MAX_SAVED_BYTES)
+        self.saved_work.as_ref().is_some_and(|work| work.would_be_saved(path))
     }
 
     fn kind(&self, path: &Path) -> Option<FileKind> {

@@ -5,7 +5,7 @@ use handrail_core::{
     Tool, ToolCall,
 };
 use handrail_guard::config::Moment;
-use handrail_guard::ports::{Judge, Ports, Sessions};
+use handrail_guard::ports::{Judge, Ports, Sessions, Undo};
 use handrail_guard::text::excerpt;
 use handrail_guard::{Guard, failed, report};
 use handrail_redact::Redactor;
@@ -39,6 +39,7 @@ impl Runtime {
             sessions: if is_remote { None } else { Some(sessions) },
             approvals: Some(&Approvals::new(&self.paths)),
             judge: judge.as_ref().map(|judge| judge as &dyn Judge),
+            undo: workspace.undo.as_ref().map(|undo| undo as &dyn Undo),
             workspace: &workspace,
         };
         let redactor = self.redactor_at(event);
@@ -100,6 +101,8 @@ impl Runtime {
             findings,
             observed: self.is_observing(),
             approval: decision.approval,
+            saved: decision.saved,
+            restored: 0,
             remote: remote.map(|remote| self.remote_record(remote, decision)),
         }
     }
@@ -139,11 +142,12 @@ fn remote_call(event: &Event) -> Option<&RemoteCall> {
     }
 }
 
-/// Every call is, and any other event at which something was found.
+/// Every call is, and any other event at which something was found or saved.
 fn is_worth_logging(event: &Event, decision: &Decision) -> bool {
     matches!(event.stage, Stage::Call(_))
         || !decision.findings.is_empty()
         || decision.replacement.is_some()
+        || decision.saved > 0
 }
 
 fn fired(finding: &Explanation) -> FiredRule {

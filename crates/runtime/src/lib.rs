@@ -18,6 +18,7 @@ mod record;
 mod secrets;
 mod server;
 mod sessions;
+mod undo;
 mod workspace;
 
 use std::env;
@@ -25,7 +26,7 @@ use std::path::{Path, PathBuf};
 
 use handrail_core::{Decision, Event, ToolCall};
 use handrail_guard::config::{Config, Mode, Renew};
-use handrail_guard::ports::Ports;
+use handrail_guard::ports::{Custody, Ports};
 use handrail_guard::{Guard, SessionState};
 use handrail_judge::ApiKey;
 use handrail_machine::LocalMachine;
@@ -44,6 +45,7 @@ pub use key::{KEY_VARIABLE, KeyFile, KeySource};
 pub use paths::Paths;
 pub use server::server_executable;
 use sessions::{SessionFiles, SessionMap};
+pub use undo::undo_store;
 use workspace::LocalWorkspace;
 
 /// A loaded config and the files around it.
@@ -153,7 +155,7 @@ impl Runtime {
 
     /// As [`Self::check`], for many calls at one moment.
     pub fn checker(&self) -> Checker<'_> {
-        Checker { guard: self.guard().enforcing(), machine: self.workspace().local_machine() }
+        Checker { guard: self.guard().enforcing(), machine: self.workspace().local_machine(Custody::NO_SESSION) }
     }
 
     /// A guard for recorded events.
@@ -187,6 +189,7 @@ impl Runtime {
             server_file: self.server_file.as_deref(),
             secrets: self.secrets(),
             masks_results: self.config.builtins.redact_output,
+            undo: self.undo(),
         }
     }
 }
@@ -218,7 +221,7 @@ impl Replay<'_> {
         let workspace = &self.runtime.workspace();
         self.runtime.guard().enforcing().decide(
             event,
-            Ports { sessions: Some(&self.sessions), approvals: None, judge: None, workspace },
+            Ports { sessions: Some(&self.sessions), approvals: None, judge: None, undo: None, workspace },
         )
     }
 }

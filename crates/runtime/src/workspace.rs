@@ -7,12 +7,12 @@ use std::sync::LazyLock;
 
 use handrail_commands::Machine;
 use handrail_core::HostFiles;
-use handrail_guard::ports::Workspace;
+use handrail_guard::ports::{Custody, Workspace};
 use handrail_hosts::Host;
 use handrail_machine::LocalMachine;
 
-use crate::files::if_present;
 use crate::secrets::Secrets;
+use crate::undo::UndoStore;
 use crate::{Paths, variable};
 
 const INSTRUCTIONS: &str = "AGENTS.md";
@@ -27,15 +27,12 @@ pub(crate) struct LocalWorkspace<'a> {
     pub(crate) secrets: Secrets,
     /// The result of the call under check will have its secrets masked.
     pub(crate) masks_results: bool,
+    pub(crate) undo: Option<UndoStore>,
 }
 
 impl Workspace for LocalWorkspace<'_> {
-    fn machine(&self, scratch: Vec<PathBuf>) -> Box<dyn Machine> {
-        Box::new(self.local_machine().with_scratch(scratch))
-    }
-
-    fn is_absent(&self, path: &Path) -> bool {
-        matches!(if_present(fs::symlink_metadata(path)), Ok(None))
+    fn machine(&self, custody: Custody<'_>) -> Box<dyn Machine> {
+        Box::new(self.local_machine(custody))
     }
 
     fn runs_ssh_server(&self) -> bool {
@@ -66,11 +63,13 @@ impl Workspace for LocalWorkspace<'_> {
 }
 
 impl LocalWorkspace<'_> {
-    pub(crate) fn local_machine(&self) -> LocalMachine {
+    pub(crate) fn local_machine(&self, custody: Custody<'_>) -> LocalMachine {
         let own = [&*self.paths.config, &self.paths.state].into_iter().chain(self.server_file);
-        LocalMachine::new(own.map(Path::to_owned).collect())
-            .with_host_files(host_files)
-            .with_secrets(self.secrets.clone(), self.masks_results)
+        let machine = LocalMachine::new(own.map(Path::to_owned).collect()).with_host_files(host_files).with_secrets(self.secrets.clone(), self.masks_results);
+        match &self.undo {
+            Some(undo) => undo.inform(machine, custody),
+            None => machine,
+        }
     }
 }
 

@@ -4,98 +4,36 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use handrail_core::undo::{CallId, Loss, Saving, Writes, WritingCall};
+
 use crate::key::Key;
 use crate::node::Gap;
 use crate::objects::ObjectId;
-use crate::owner::Turn;
 use crate::place::{is_too_wide, keys_of, outermost, root_of};
 use crate::project::{LOCK_PATIENCE, Occasion, Project};
 use crate::record::{Harm, Origin, Record};
 use crate::scan::Scanned;
 use crate::stat::now;
-use crate::state::OpenCall;
+use crate::state::{OpenCall, State};
 use crate::{Error, Store, files, sqlite};
-
-/// Names a call, so that its end can be matched with its beginning.
-#[derive(Debug, Clone, Copy)]
-pub struct CallId<'a> {
-    /// The session and the agent within it.
-    pub caller: &'a str,
-    /// The call among those of its caller.
-    pub call: &'a str,
-}
-
-/// A call that may write.
-#[derive(Debug, Clone, Copy)]
-pub struct Call<'a> {
-    /// Its name.
-    pub id: CallId<'a>,
-    /// When it is made.
-    pub turn: Turn,
-    /// Where it runs.
-    pub cwd: &'a Path,
-    /// Its command or its paths, redacted, for `handrail undo --list`.
-    pub summary: &'a str,
-    /// The absolute paths that it visibly writes, moves or deletes.
-    pub paths: &'a [PathBuf],
-    /// What it can do.
-    pub writes: Writes,
-    /// A person is asked first, so that what it names is surely worth saving.
-    pub is_held: bool,
-}
-
-/// What a call can do to files.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Writes {
-    /// Change parts of the files that it names.
-    Edits,
-    /// Replace or delete the paths that it names.
-    Named,
-    /// Anything at all, as any program can.
-    Anywhere,
-}
-
-/// What came of saving, or of comparing.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Outcome {
-    /// How many files were copied to the store.
-    pub saved: usize,
-    /// What is not covered, and has not been told before.
-    pub gaps: BTreeMap<Gap, Vec<PathBuf>>,
-    /// What the call names and is not saved, whether or not that has been told.
-    pub named_unsaved: Vec<PathBuf>,
-    /// What calls that have ended took unasked.
-    pub losses: Vec<Loss>,
-}
-
-/// Uncommitted work that a call deleted or emptied without naming it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Loss {
-    /// The id by which it is undone.
-    pub id: u64,
-    /// The files that can be put back.
-    pub saved: Vec<PathBuf>,
-    /// The files that cannot.
-    pub unsaved: Vec<PathBuf>,
-}
 
 impl Store {
     /// Saves what has changed of the unsaved work that `call` can reach.
-    pub fn begin(&self, call: &Call<'_>) -> Result<Outcome, Error> {
+    pub fn begin(&self, call: &WritingCall<'_>) -> Result<Saving, Error> {
         let mut project = Project::open(self, root_of(call.cwd), LOCK_PATIENCE)?;
         let named = outermost(call.paths.iter().flat_map(|path| keys_of(path)).collect());
         let (scopes, too_large) = project.scopes(call, &named);
         let scanned = project.refresh(&scopes, Occasion::Before(&named))?;
 
-        let mut outcome = project.outcome(&scanned);
-        outcome.named_unsaved = project.unsaved_among(&named, &scanned);
-        outcome.named_unsaved.extend(too_large.iter().map(Key::path));
+        let mut saving = project.saving(&scanned);
+        saving.named_unsaved = project.unsaved_among(&named, &scanned);
+        saving.named_unsaved.extend(too_large.iter().map(Key::path));
         if call.is_held && !too_large.is_empty() {
-            outcome.gaps.entry(Gap::NoRoom).or_default().extend(too_large.iter().map(Key::path));
+            saving.gaps.entry(Gap::NoRoom).or_default().extend(too_large.iter().map(Key::path));
         }
 
         // A host that tries a call again has given up its first try.
-        let ticket = call.id.ticket();
+        let ticket = ticket_name(call.id);
         project.abandon(|running| running.ticket == ticket);
         let id = project.state.next_id();
         files::write(&self.tickets().join(&ticket), &project.root)?;
@@ -106,66 +44,93 @@ impl Store {
             time: project.state.used,
             origin: Origin::Call(call.summary.to_owned()),
             // What the scan did not reach would seem to be new afterwards.
-            turn: scanned.unlisted.is_empty().then_some(call.turn),
+            turn: if scanned.unlisted.is_empty() { call.turn } else { None },
             scopes,
             named,
             only_edits: call.writes == Writes::Edits,
+            is_held: call.is_held,
+            is_overdue: false,
         });
         project.commit()?;
         project.sweep_if_due()?;
-        Ok(outcome)
+        Ok(saving)
     }
 
     /// Records what a call took. For one that never began, this is one failed `open`.
-    pub fn finish(&self, id: CallId<'_>) -> Result<Outcome, Error> {
-        self.end(&self.tickets().join(id.ticket()), true)
+    pub fn finish(&self, id: CallId<'_>) -> Result<Saving, Error> {
+        let ticket = self.tickets().join(ticket_name(id));
+        let Some((mut project, call)) = self.open_call(&ticket, |_| true)? else {
+            return Ok(Saving::default());
+        };
+        let scanned = project.refresh(&call.scopes, Occasion::After(call.id))?;
+        let mut saving = project.saving(&scanned);
+        saving.losses.extend(project.loss(call.id)?);
+        project.state.running.retain(|running| running.id != call.id);
+        project.commit()?;
+        fs::remove_file(ticket).ok();
+        project.sweep_if_due()?;
+        Ok(saving)
     }
 
-    /// Ends the calls of `caller` that were refused or interrupted, now that none can be running.
-    pub fn finish_all(&self, caller: &str) -> Result<Vec<Loss>, Error> {
+    /// Closes the calls of `caller` that were refused or interrupted, now that its turn is over.
+    pub fn finish_all(&self, caller: &str) -> Result<Saving, Error> {
         let prefix = digest(caller);
-        let mut losses = Vec::new();
+        let mut saving = Saving::default();
         for ticket in files::children(&self.tickets()) {
-            if ticket.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix)) {
-                losses.extend(self.end(&ticket, false)?.losses);
+            if ticket.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix))
+                && let Some((mut project, call)) = self.open_call(&ticket, |call| !call.is_overdue)?
+            {
+                // A held call that did not end was most likely declined, and so took nothing.
+                if !call.is_held {
+                    project.refresh(&call.scopes, Occasion::After(call.id))?;
+                    saving.losses.extend(project.loss(call.id)?);
+                }
+                project.abandon(|running| running.id == call.id);
+                project.state.running.push(OpenCall { turn: None, is_overdue: true, ..call });
+                project.commit()?;
             }
         }
-        Ok(losses)
+        Ok(saving)
     }
 
     /// A ticket names the call's project, since the call may change or delete its working folder.
-    fn end(&self, ticket: &Path, is_on_time: bool) -> Result<Outcome, Error> {
-        let Some(root) = files::read::<Key>(ticket)? else { return Ok(Outcome::default()) };
-        let mut project = Project::open(self, root, LOCK_PATIENCE)?;
-        let is_it = |call: &&OpenCall| ticket.ends_with(&call.ticket);
-        let mut outcome = Outcome::default();
-        if let Some(call) = project.state.running.iter().find(is_it).cloned() {
-            let scanned = project.refresh(&call.scopes, Occasion::After(call.id))?;
-            if is_on_time {
-                outcome = project.outcome(&scanned);
-                project.state.running.retain(|running| running.id != call.id);
-            } else {
-                project.abandon(|running| running.id == call.id);
-            }
-            outcome.losses.extend(project.folder.records().read(call.id)?.as_ref().and_then(loss));
-            project.commit()?;
+    fn open_call(
+        &self,
+        ticket: &Path,
+        is_wanted: impl Fn(&OpenCall) -> bool,
+    ) -> Result<Option<(Project<'_>, OpenCall)>, Error> {
+        let Some(root) = files::read::<Key>(ticket)? else { return Ok(None) };
+        let find = |state: &State| {
+            state.running.iter().find(|call| ticket.ends_with(&call.ticket) && is_wanted(call)).cloned()
+        };
+        // The state is small, and the index is not.
+        if self.folder_of(&root).state()?.as_ref().and_then(find).is_none() {
+            return Ok(None);
         }
-        fs::remove_file(ticket).ok();
-        project.sweep_if_due()?;
-        Ok(outcome)
+        let project = Project::open(self, root, LOCK_PATIENCE)?;
+        Ok(find(&project.state).map(|call| (project, call)))
     }
 }
 
 impl Project<'_> {
     /// What to scan for a call, and the folders that it names that are too large for that.
-    fn scopes(&self, call: &Call<'_>, named: &[Key]) -> (Vec<Key>, Vec<Key>) {
+    fn scopes(&self, call: &WritingCall<'_>, named: &[Key]) -> (Vec<Key>, Vec<Key>) {
         let limits = self.store.limits;
         let limit = if call.is_held { limits.total_size / 2 } else { limits.file_size };
+        let fits = |path: &Path| !is_too_wide(path) && files::measure(path, limit) <= limit;
         let is_whole = self.is_whole();
         let mut scopes = Vec::new();
         let mut too_large = Vec::new();
         if is_whole && call.writes == Writes::Anywhere {
             scopes.push(self.root.clone());
+        }
+        // After `cd ../other`, or from the home folder, a program writes in another project.
+        for root in call.folders.iter().map(|folder| root_of(folder)) {
+            let path = root.path();
+            let is_covered = is_whole && root.is_within(&self.root);
+            if !is_covered && !is_too_wide(&path) && (path.join(".git").exists() || fits(&path)) {
+                scopes.push(root);
+            }
         }
         for key in named {
             let path = key.path();
@@ -174,13 +139,17 @@ impl Project<'_> {
             if key.is_within(&self.store.excluded()) {
                 continue;
             }
-            if is_outside && is_folder && (is_too_wide(&path) || files::measure(&path, limit) > limit) {
+            if is_outside && is_folder && !fits(&path) {
                 too_large.push(key.clone());
             } else {
                 scopes.extend(sqlite::family(key));
             }
         }
         (outermost(scopes), too_large)
+    }
+
+    fn loss(&self, id: u64) -> Result<Option<Loss>, Error> {
+        Ok(self.folder.records().read(id)?.as_ref().and_then(loss))
     }
 
     fn unsaved_among(&self, named: &[Key], scanned: &Scanned) -> Vec<PathBuf> {
@@ -196,7 +165,7 @@ impl Project<'_> {
         unsaved
     }
 
-    fn outcome(&mut self, scanned: &Scanned) -> Outcome {
+    fn saving(&mut self, scanned: &Scanned) -> Saving {
         let mut gaps: BTreeMap<Gap, Vec<PathBuf>> = BTreeMap::new();
         let unlisted = scanned.unlisted.iter().map(|folder| (Gap::NoTime, folder));
         for (gap, key) in scanned.new_gaps.iter().map(|(gap, key)| (*gap, key)).chain(unlisted) {
@@ -211,7 +180,7 @@ impl Project<'_> {
                 gaps.remove(&gap);
             }
         }
-        Outcome { saved: scanned.files_copied, gaps, ..Outcome::default() }
+        Saving { saved: scanned.files_copied, gaps, ..Saving::default() }
     }
 }
 
@@ -230,10 +199,8 @@ fn loss(record: &Record) -> Option<Loss> {
     (!lost.is_empty()).then(|| Loss { id: record.id, saved: those(true), unsaved: those(false) })
 }
 
-impl CallId<'_> {
-    fn ticket(self) -> String {
-        format!("{}-{}", digest(self.caller), digest(self.call))
-    }
+fn ticket_name(id: CallId<'_>) -> String {
+    format!("{}-{}", digest(id.caller), digest(id.call))
 }
 
 /// A short file name for any text.

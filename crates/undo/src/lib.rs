@@ -31,11 +31,9 @@ mod state;
 mod store;
 mod sweep;
 
-pub use call::{Call, CallId, Loss, Outcome, Writes};
 pub use error::Error;
 pub use limits::Limits;
-pub use node::Gap;
-pub use owner::{Owner, Turn};
+pub use owner::Owner;
 pub use ownership::Ownership;
 pub use project::Project;
 pub use record::{Origin, Record};

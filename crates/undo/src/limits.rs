@@ -23,18 +23,6 @@ pub struct Limits {
     pub time: Duration,
 }
 
-impl Default for Limits {
-    fn default() -> Self {
-        Self {
-            file_size: 100 << 20,
-            history_size: 6 << 20,
-            total_size: 2 << 30,
-            age: Duration::from_hours(14 * 24),
-            time: Duration::from_secs(5),
-        }
-    }
-}
-
 /// The room for copies of a project's present files.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Room {

@@ -1,5 +1,6 @@
 //! What is known of one path.
 
+pub(crate) use handrail_core::undo::Gap;
 use serde::{Deserialize, Serialize};
 
 use crate::objects::ObjectId;
@@ -31,25 +32,6 @@ pub(crate) enum Content {
     Saved(ObjectId),
     /// Nowhere.
     Unsaved(Gap),
-}
-
-/// Why something is not saved.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Gap {
-    /// There was no time left. The next call goes on with it.
-    NoTime,
-    /// It is over the limit for one file.
-    TooLarge,
-    /// The store or its disk is too full.
-    NoRoom,
-    /// It cannot be read.
-    Unreadable,
-    /// The store cannot be written.
-    Unwritable,
-    /// It changed while it was being copied.
-    Busy,
-    /// It is a `.git` folder over the limit for those.
-    LargeHistory,
 }
 
 impl Node {

@@ -6,6 +6,7 @@
 
 use std::collections::HashSet;
 
+use handrail_core::undo::Turn;
 use serde::{Deserialize, Serialize};
 
 use crate::index::Index;
@@ -18,21 +19,6 @@ use crate::state::OpenCall;
 
 /// So many of the files that calls took from the person are remembered.
 const MAX_DEPARTED: usize = 2048;
-
-/// The time from one message of the person's to their next, in one session.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Turn {
-    session: u64,
-    message: u64,
-}
-
-impl Turn {
-    /// `message` is any number that changes with each message of the person's.
-    pub fn new(session: &str, message: u64) -> Self {
-        let digest = ObjectId::of(session.as_bytes()).0;
-        Self { session: u64::from_le_bytes(digest.as_chunks().0[0]), message }
-    }
-}
 
 /// Whose work something is, in the order of how freely the agent may treat it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

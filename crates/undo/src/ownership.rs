@@ -4,10 +4,12 @@ use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::slice;
 
+use handrail_core::undo::Turn;
+
 use crate::Store;
 use crate::index::Index;
 use crate::key::Key;
-use crate::owner::{Owner, Turn};
+use crate::owner::Owner;
 use crate::place::{key_of, root_of};
 use crate::scan::Scan;
 

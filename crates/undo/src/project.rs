@@ -113,7 +113,9 @@ impl<'a> Project<'a> {
         let running = self.state.running.clone();
         let mut by_call: BTreeMap<Option<u64>, Vec<&Change>> = BTreeMap::new();
         for change in &scanned.changes {
-            let able = running.iter().filter(|call| call.may_write(&change.key));
+            let able = running.iter().filter(|call| {
+                (!call.is_overdue || Some(call.id) == ended) && call.may_write(&change.key)
+            });
             let likeliest = able.max_by_key(|call| (Some(call.id) == ended, call.id));
             by_call.entry(likeliest.map(|call| call.id)).or_default().push(change);
         }

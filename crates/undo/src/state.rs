@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use handrail_core::undo::Turn;
 use serde::{Deserialize, Serialize};
 
 use crate::key::Key;
 use crate::node::Gap;
-use crate::owner::Turn;
 use crate::record::Origin;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -44,6 +44,10 @@ pub(crate) struct OpenCall {
     pub named: Vec<Key>,
     /// It changes parts of files.
     pub only_edits: bool,
+    /// It needs a person's yes.
+    pub is_held: bool,
+    /// Its turn has ended, so it is taken to be over unless its own end is yet reported.
+    pub is_overdue: bool,
 }
 
 impl State {

@@ -5,7 +5,7 @@ use crate::key::Key;
 use crate::place::{is_too_wide, outermost, resolve, root_of};
 use crate::project::{LOCK_PATIENCE, Occasion, Project, ProjectFolder};
 use crate::state::State;
-use crate::{Error, Limits, files};
+use crate::{Error, Limits, files, latest};
 
 /// The saved work of all projects. Making one touches nothing.
 #[derive(Debug, Clone)]
@@ -40,13 +40,24 @@ impl Store {
         let Some(root) = self.find_root(place) else { return Ok(None) };
         let mut project = Project::open(self, root, LOCK_PATIENCE)?;
         // A call that is still running, or was killed, has no record yet of what it took.
-        let running = project.state.running.iter();
+        let running = project.state.running.iter().filter(|call| !call.is_overdue);
         let scopes = outermost(running.flat_map(|call| call.scopes.clone()).collect());
         if !scopes.is_empty() {
             project.refresh(&scopes, Occasion::Before(&[]))?;
             project.commit()?;
         }
         Ok(Some(project))
+    }
+
+    /// The root of the project whose records have the latest word on one of the absolute `paths`.
+    ///
+    /// That need not be the project around them: a call may write outside its own.
+    pub fn recorded_in(&self, paths: &[PathBuf]) -> Option<PathBuf> {
+        let found = self.projects().into_iter().filter_map(|(folder, state)| {
+            let time = latest(&folder.records().all().ok()?, paths)?.time;
+            Some((time, state.root?))
+        });
+        found.max().map(|(_, root)| root.path())
     }
 
     /// A call may have deleted the `.git` that marked its project, or the whole project.

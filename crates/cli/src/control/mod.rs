@@ -114,7 +114,7 @@ pub(crate) fn agrees(question: &str) -> io::Result<bool> {
 }
 
 /// Lines up rows in columns.
-fn table<const N: usize>(rows: &[[String; N]]) -> String {
+pub(crate) fn table<const N: usize>(rows: &[[String; N]]) -> String {
     let widths: [usize; N] = std::array::from_fn(|column| {
         rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
     });

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use handrail_guard::Totals;
 use handrail_guard::config::{Mode, Renew};
 use handrail_guard::text::escaped;
-use handrail_runtime::{Approvals, Audit, KEY_VARIABLE, KeyFile, KeySource, Runtime};
+use handrail_runtime::{Approvals, Audit, KEY_VARIABLE, KeyFile, KeySource, Runtime, undo_store};
 use serde::Serialize;
 
 use super::{rules, table};
@@ -34,6 +34,7 @@ struct Status {
     renew: Renew,
     repeat_threshold: Option<u32>,
     judge: Judge,
+    undo: Undo,
     rules_on: usize,
     rules_off: usize,
     pending_approvals: usize,
@@ -48,6 +49,14 @@ struct Judge {
     model: String,
     key: KeySource,
     scans_output: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Undo {
+    enabled: bool,
+    bytes: u64,
+    max_total_mb: u32,
 }
 
 #[derive(Serialize)]
@@ -94,6 +103,11 @@ impl Status {
                     && config.judge.scan_output
                     && config.builtins.semantic_output,
             },
+            undo: Undo {
+                enabled: config.undo.enabled,
+                bytes: undo_store(paths, &config.undo).size(),
+                max_total_mb: config.undo.max_total_mb.get(),
+            },
             rules_on: on.len(),
             rules_off: off.len(),
             pending_approvals: Approvals::new(paths).pending()?.len(),
@@ -121,6 +135,7 @@ impl Status {
                     .map_or("off".into(), |rounds| format!("stopped after {rounds}")),
             ),
             ("Judge", self.judge.describe()),
+            ("Undo", self.undo.describe()),
             ("Rules", format!("{} on, {} off", self.rules_on, self.rules_off)),
             ("Held", format!("{} waiting for approval", self.pending_approvals)),
             ("Session", self.session.as_ref().map_or("none seen".into(), Session::describe)),
@@ -129,6 +144,14 @@ impl Status {
             .into_iter()
             .chain(self.warnings.iter().map(|warning| ("Warning", warning.clone())));
         table(&rows.map(|(label, text)| [label.into(), escaped(&text).into()]).collect::<Vec<_>>())
+    }
+}
+
+impl Undo {
+    fn describe(&self) -> String {
+        let tenths = (self.bytes * 10).div_ceil(1 << 20);
+        let state = if self.enabled { "" } else { "off; " };
+        format!("{state}{}.{} of {} MiB used", tenths / 10, tenths % 10, self.max_total_mb)
     }
 }
 

@@ -236,25 +236,3 @@ fn a_submodule_or_a_linked_work_tree_is_judged_by_its_own_changes() {
     assert_eq!(why(&sandbox, "rm -rf libs"), "It deletes the edited file libs/own/src/app.ts.");
     assert_eq!(why(&sandbox, "rm -rf trial"), "It deletes the untracked file trial/notes.md.");
 }
-
-#[test]
-fn a_sessions_own_file_stays_its_own_when_renamed() {
-    let sandbox = busy_repository();
-    let hook = |event: &str, command: &str| {
-        let event = json!({
-            "session_id": "s", "cwd": sandbox.project(), "hook_event_name": event, "tool_name": "Bash",
-            "tool_use_id": command, "tool_input": { "command": command }, "tool_response": { "stdout": "" },
-        });
-        run(handrail(&sandbox).args(["hook", "claude"]), event.to_string()).stdout
-    };
-    let create = |command: &str, file: &str| {
-        assert_eq!(hook("PreToolUse", command), "");
-        sandbox.write(file, "text\n");
-        hook("PostToolUse", command);
-    };
-    create("echo text > probe.py", "probe.py");
-    create("mv probe.py trial.py", "trial.py");
-    assert_eq!(hook("PreToolUse", "rm trial.py"), "");
-    create("mv notes.md old.md", "old.md");
-    assert!(hook("PreToolUse", "rm old.md").contains("the untracked file old.md"));
-}

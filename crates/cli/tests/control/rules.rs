@@ -178,27 +178,6 @@ fn risk_rules_can_be_switched_off_one_by_one_or_together() {
 }
 
 #[test]
-fn what_the_session_created_may_be_deleted() {
-    let user = User::default();
-    user.sandbox.git(&["init", "-q"]);
-    user.sandbox.write("theirs.py", "work");
-    for name in ["ours.py", "theirs.py"] {
-        assert_eq!(
-            user.calls("Write", &json!({ "file_path": name, "content": "work" })).mark(),
-            '.'
-        );
-        user.sandbox.write(name, "work");
-    }
-    assert_eq!(marks(["rm ours.py", "rm theirs.py"].map(|line| user.bash(line))), ".x");
-
-    for name in ["renamed.py", "ours.py"] {
-        user.bash(&format!("mv theirs.py {name}"));
-        user.sandbox.write(name, "work");
-        assert_eq!(user.bash(&format!("rm {name}")).mark(), 'x', "{name}");
-    }
-}
-
-#[test]
 fn a_hidden_result_that_the_host_cannot_replace_never_reaches_the_model() {
     let user = User::with_config(&rule_at_each_moment());
     user.bash_fails("ls", "Plum");

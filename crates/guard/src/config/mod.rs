@@ -6,6 +6,7 @@ mod rule;
 mod schema;
 mod sections;
 pub mod ssh;
+mod undo;
 mod values;
 
 use std::fmt;
@@ -17,6 +18,7 @@ pub use rule::{CommandSelector, Moment, Rule, RuleAction, Rules, Selectors};
 pub use sections::{
     Budget, HangMode, Hanging, JudgeSettings, OnJudgeError, Renew, Repeat, Risk, Secrets,
 };
+pub use undo::UndoSettings;
 pub use values::{Count, Glob, Pattern, Probability, Text, likely_spelling};
 
 /// Handrail's configuration.
@@ -37,6 +39,8 @@ pub struct Config {
     pub risk: Risk,
     /// What is never masked.
     pub secrets: Secrets,
+    /// Saving work before calls, so that they can be undone.
+    pub undo: UndoSettings,
     /// The number of calls in a session.
     pub budget: Budget,
     /// Calls that go in circles.

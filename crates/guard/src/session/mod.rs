@@ -5,8 +5,8 @@ mod progress;
 mod repeat;
 
 use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
 
+use handrail_core::undo::Turn;
 use handrail_core::{Event, Finding, Session, ToolCall};
 use serde::{Deserialize, Serialize};
 
@@ -19,8 +19,6 @@ use repeat::Trail;
 
 const MAX_AGENTS: usize = 32;
 const MAX_RUNNING: usize = 8;
-const MAX_SCRATCH: usize = 64;
-const MAX_SCRATCH_PATH: usize = 512;
 const MAX_MESSAGES: usize = 5;
 const MAX_NUDGES: u32 = 4;
 /// Refusals in a row that an agent gets to take the hint; it may have sent several calls at once.
@@ -36,12 +34,14 @@ pub struct SessionState {
     agents: VecDeque<Agent>,
     /// Calls that were let through and have no result yet, so that a retry is not counted again.
     running: VecDeque<Fingerprint>,
-    scratch: VecDeque<PathBuf>,
+    /// Set at the first call.
+    turn: Option<Turn>,
     /// The person's last messages, redacted, kept only while the judge is on.
     messages: VecDeque<String>,
     pub(crate) request: RequestState,
     pub(crate) greeted: bool,
     pub(crate) told_of_mask: bool,
+    pub(crate) told_of_undo_failure: bool,
     /// The stored state could not be read and this one replaces it.
     pub was_damaged: bool,
 }
@@ -99,6 +99,9 @@ impl SessionState {
     pub(crate) fn begin_request(&mut self, config: &Config, message: Option<String>) {
         if config.budget.renew == Renew::Message {
             self.allowance = Allowance::default();
+        }
+        if let Some(turn) = &mut self.turn {
+            turn.message += 1;
         }
         self.agents.clear();
         self.running.clear();
@@ -170,19 +173,9 @@ impl SessionState {
         self.request.nudges <= MAX_NUDGES
     }
 
-    pub(crate) fn scratch(&self) -> Vec<PathBuf> {
-        self.scratch.iter().cloned().collect()
-    }
-
-    pub(crate) fn remember_created(&mut self, path: &Path) {
-        let storable = path.to_str().is_some_and(|text| text.len() <= MAX_SCRATCH_PATH);
-        if storable && !self.scratch.iter().any(|known| path.starts_with(known)) {
-            push_bounded(&mut self.scratch, path.to_owned(), MAX_SCRATCH);
-        }
-    }
-
-    pub(crate) fn forget_created(&mut self, paths: &[PathBuf]) {
-        self.scratch.retain(|known| !paths.iter().any(|path| path.starts_with(known)));
+    pub(crate) fn turn(&mut self, event: &Event) -> Turn {
+        let session = (Fingerprint::of([event.host, &event.session.id]).bits() >> 64) as u64;
+        *self.turn.get_or_insert(Turn { session, message: 0 })
     }
 
     pub(crate) fn messages(&self) -> Vec<String> {

@@ -1,14 +1,13 @@
 //! Before a tool runs.
 
-use std::path::PathBuf;
-
-use handrail_core::{Action, Decision, ToolCall};
+use handrail_core::{Action, Approval, Decision, Finding, Kind, ToolCall};
 
 use super::{Evaluation, account, is_settled};
 use crate::config::{Mode, Moment};
 use crate::inquiry::Inquiry;
 use crate::inspect::{Effects, Inspection};
 use crate::message::{self, Topic};
+use crate::ports::Custody;
 use crate::session::{Admission, is_source};
 use crate::{Fingerprint, own_server, tell_user};
 
@@ -17,24 +16,29 @@ impl<'a> Evaluation<'a> {
         let (guard, event) = (self.guard, self.event);
         let print = Fingerprint::of_call(call);
         let mut admission = Admission::default();
-        let (mut scratch, mut messages) = (Vec::new(), Vec::new());
+        let mut turn = None;
+        let mut messages = Vec::new();
         if self.ports.sessions.is_some() {
             self.update(|state| {
                 admission = state.admit(guard.config, &event.session, call, print);
-                scratch = state.scratch();
+                turn = Some(state.turn(event));
                 messages = state.messages();
             });
         }
+        let turn = if self.lost_state { None } else { turn };
+        let custody = Custody { cwd: event.cwd.as_deref(), turn, unsaved: Some(&[]) };
         let observing = guard.mode == Mode::Observe;
         let mut inspection = Inspection::default();
         if !admission.stopped || observing {
-            inspection = self.inspect(call, scratch, &messages);
+            inspection = self.inspect(call, custody, &messages);
         }
         admission.findings.append(&mut inspection.findings);
 
-        let mut decision = guard.weigh(Topic::Call, admission.findings);
+        let mut decision = self.settle(admission.findings.clone());
+        if decision.action != Some(Action::Block) {
+            decision = self.save_first(call, &inspection.effects, custody, admission.findings, decision);
+        }
         decision.input_runs = inspection.input_runs;
-        guard.seek_consent(event, &mut decision, self.ports.approvals);
         if admission.overrun && !observing && event.abilities.end_turn {
             decision.end_turn = true;
             let lead = " ended the turn, since the agent went on after being told";
@@ -45,15 +49,47 @@ impl<'a> Evaluation<'a> {
         decision
     }
 
+    fn settle(&self, findings: Vec<Finding>) -> Decision {
+        let mut decision = self.guard.weigh(Topic::Call, findings);
+        self.guard.seek_consent(self.event, &mut decision, self.ports.approvals);
+        decision
+    }
+
+    /// Saves what a call that may run would destroy. The checks counted on that, so if it fails
+    /// for something that the call names, they are asked again.
+    fn save_first(
+        &mut self,
+        call: &ToolCall,
+        effects: &Effects,
+        custody: Custody<'_>,
+        mut findings: Vec<Finding>,
+        mut decision: Decision,
+    ) -> Decision {
+        let is_held = decision.approval != Approval::None;
+        let saving = self.save(call, effects, custody.turn, is_held).ok();
+        let unsaved = saving.as_ref().map(|saving| saving.named_unsaved.as_slice());
+        if !is_held && unsaved.is_none_or(|paths| !paths.is_empty()) {
+            let machine = self.ports.workspace.machine(Custody { unsaved, ..custody });
+            let again = self.guard.inspect(call, custody.cwd, machine.as_ref()).findings;
+            findings.extend(again.into_iter().filter(|finding| finding.kind == Kind::Destructive));
+            decision = self.settle(findings);
+            if decision.action == Some(Action::Block) {
+                self.compare(call);
+            }
+        }
+        decision.saved = saving.map_or(0, |saving| saving.saved);
+        decision
+    }
+
     /// The local checks, and then the judge if they leave it anything to decide.
     fn inspect(
         &self,
         call: &ToolCall,
-        scratch: Vec<PathBuf>,
+        custody: Custody<'_>,
         messages: &[String],
     ) -> Inspection<'a> {
         let (guard, event) = (self.guard, self.event);
-        let machine = self.ports.workspace.machine(scratch);
+        let machine = self.ports.workspace.machine(custody);
         let mut inspection = guard.inspect(call, event.cwd.as_deref(), machine.as_ref());
         let is_for_server = own_server::will_judge(call, self.ports.workspace);
         if is_for_server {
@@ -87,17 +123,10 @@ impl<'a> Evaluation<'a> {
         effects: &Effects,
         decision: &mut Decision,
     ) {
-        let (event, workspace) = (self.event, self.ports.workspace);
-        let created: Vec<_> = effects
-            .written
-            .iter()
-            .filter(|path| path.is_absolute() && workspace.is_absent(path))
-            .collect();
+        let event = self.event;
         let changes_source =
             effects.written.iter().any(|path| is_source(path, event.cwd.as_deref()));
         if decision.action.is_none()
-            && created.is_empty()
-            && !effects.moves
             && !changes_source
             && !effects.verifies
         {
@@ -107,13 +136,6 @@ impl<'a> Evaluation<'a> {
             account(state, decision);
             if decision.action == Some(Action::Block) {
                 return state.finish(event, call, print, None);
-            }
-            if effects.moves {
-                state.forget_created(&effects.written);
-            } else {
-                for path in &created {
-                    state.remember_created(path);
-                }
             }
             if changes_source {
                 state.request.progress.source_changes();

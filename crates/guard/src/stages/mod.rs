@@ -3,6 +3,7 @@
 mod call;
 mod masking;
 mod result;
+mod saving;
 
 use handrail_core::{Action, Decision, Event, Finding, Kind};
 
@@ -38,6 +39,9 @@ impl Evaluation<'_> {
         let begins_request = from_person
             && agent_name(&self.event.session).is_none()
             && decision.action != Some(Action::Block);
+        if begins_request {
+            self.close_calls();
+        }
         let task = self.ports.judge.is_some().then(|| guard.task_excerpt(text));
         self.update(|state| {
             if begins_request {
@@ -50,6 +54,7 @@ impl Evaluation<'_> {
 
     pub(crate) fn turn_end(&mut self, reply: &str) -> Decision {
         let guard = self.guard;
+        self.close_calls();
         let mut findings = self.text_findings(Moment::TurnEnd, reply);
         let checks_completion =
             guard.config.builtins.completion_check && agent_name(&self.event.session).is_none();
@@ -164,9 +169,9 @@ fn account(state: &mut SessionState, decision: &mut Decision) {
     if decision.action != Some(Action::Warn) || state.take_nudge() {
         return;
     }
-    // The budget's warning comes only once, and spares more tokens than it costs.
+    // The budget's warning comes only once and spares more tokens than it costs, and a loss is news.
     let mut kept = decision.findings.clone();
-    kept.retain(|finding| finding.kind == Kind::Budget);
+    kept.retain(|finding| finding.kind == Kind::Budget || finding.rule == saving::WORK_LOST);
     if kept.is_empty() {
         decision.action = None;
         decision.to_agent = None;

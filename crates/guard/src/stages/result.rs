@@ -27,11 +27,13 @@ impl Evaluation<'_> {
             }
             (state.request.progress.call_ends(print, result), state.messages())
         });
-        let mut findings = self.result_findings(call, &masked.text, &messages);
+        let (saved, mut findings) = self.compare(call);
+        findings.extend(self.result_findings(call, &masked.text, &messages));
         if builtins.repeated_failure {
             findings.extend(recurring);
         }
         let mut decision = guard.weigh(Topic::Result, findings);
+        decision.saved = saved;
         if decision.action.is_some() {
             self.update(|state| account(state, &mut decision));
         }

@@ -49,6 +49,12 @@ pub struct AuditRecord {
     /// How it stood with the person.
     #[serde(skip_serializing_if = "needs_no_approval")]
     pub approval: Approval,
+    /// How many files were saved, so that the call can be undone.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub saved: usize,
+    /// How many files `handrail undo` put back.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub restored: usize,
     /// What only the SSH server records.
     #[serde(flatten)]
     pub remote: Option<RemoteRecord>,
@@ -57,6 +63,11 @@ pub struct AuditRecord {
 #[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
 fn needs_no_approval(approval: &Approval) -> bool {
     *approval == Approval::None
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// Who wrote a record.
@@ -68,6 +79,8 @@ pub enum Source {
     Guard,
     /// The SSH server.
     Ssh,
+    /// `handrail undo`.
+    Undo,
 }
 
 /// What was done about an event, or asked for by one rule.

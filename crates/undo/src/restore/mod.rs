@@ -106,6 +106,8 @@ impl Project<'_> {
             named: scopes.clone(),
             scopes: scopes.clone(),
             only_edits: false,
+            is_held: false,
+            is_overdue: false,
         });
         self.commit()?;
 

@@ -1,7 +1,8 @@
 use std::os::unix::fs::PermissionsExt;
 use std::{fs, thread};
 
-use handrail_undo::{Action, Error, Gap};
+use handrail_core::undo::Gap;
+use handrail_undo::{Action, Error};
 use test_support::Snapshot;
 
 use crate::rig::{REPOSITORY, Rig};

@@ -1,12 +1,13 @@
 use std::time::Duration;
 
-use handrail_undo::{Action, Gap, Limits, Writes};
+use handrail_core::undo::{Gap, Writes};
+use handrail_undo::{Action, Limits};
 
-use crate::rig::{REPOSITORY, Rig};
+use crate::rig::{LIMITS, REPOSITORY, Rig};
 
 #[test]
 fn a_file_over_the_limit_is_told_once_and_never_shown_as_saved() {
-    let limits = Limits { file_size: 50_000, ..Limits::default() };
+    let limits = Limits { file_size: 50_000, ..LIMITS };
     let rig = Rig::with_limits("seq 100000 > big.csv; echo small > small.csv", limits);
     assert_eq!(rig.names(&rig.begin("first").gaps[&Gap::TooLarge]), ["big.csv"]);
     assert!(rig.call("seq 5 >> big.csv").gaps.is_empty());
@@ -23,7 +24,7 @@ fn a_file_over_the_limit_is_told_once_and_never_shown_as_saved() {
 
 #[test]
 fn undo_never_replaces_what_it_cannot_save() {
-    let rig = Rig::with_limits("echo small > f.csv", Limits { file_size: 50_000, ..Limits::default() });
+    let rig = Rig::with_limits("echo small > f.csv", Limits { file_size: 50_000, ..LIMITS });
     rig.call("seq 100000 > f.csv");
     rig.undo();
     assert_eq!(rig.sandbox.shell("tail -qn1 f.csv f.restored-1.csv"), "100000\nsmall\n");
@@ -31,7 +32,7 @@ fn undo_never_replaces_what_it_cannot_save() {
 
 #[test]
 fn a_history_over_the_limit_is_told_and_the_work_is_still_saved() {
-    let rig = Rig::with_limits(REPOSITORY, Limits { history_size: 4096, ..Limits::default() });
+    let rig = Rig::with_limits(REPOSITORY, Limits { history_size: 4096, ..LIMITS });
     assert_eq!(rig.names(&rig.begin("first").gaps[&Gap::LargeHistory]), [".git"]);
     rig.finish("first");
     assert!(rig.call("git commit -q --allow-empty -m next").gaps.is_empty());
@@ -41,12 +42,12 @@ fn a_history_over_the_limit_is_told_and_the_work_is_still_saved() {
 
 #[test]
 fn with_no_time_nothing_counts_as_saved_and_the_next_call_goes_on() {
-    let mut rig = Rig::with_limits(REPOSITORY, Limits { time: Duration::ZERO, ..Limits::default() });
+    let mut rig = Rig::with_limits(REPOSITORY, Limits { time: Duration::ZERO, ..LIMITS });
     let outcome = rig.begin_in(&rig.sandbox.project(), "first", Writes::Anywhere, &["notes.md"]);
     assert!(outcome.gaps.contains_key(&Gap::NoTime));
     assert_eq!(rig.names(&outcome.named_unsaved), ["notes.md"]);
 
-    rig.store = handrail_undo::Store::new(&rig.sandbox.home().join("state"), Limits::default());
+    rig.store = handrail_undo::Store::new(&rig.sandbox.home().join("state"), LIMITS);
     rig.finish("first");
     assert_eq!(rig.owner("notes.md"), handrail_undo::Owner::Person);
     assert_eq!(rig.names(&rig.call("rm notes.md").losses[0].saved), ["notes.md"]);
@@ -54,7 +55,7 @@ fn with_no_time_nothing_counts_as_saved_and_the_next_call_goes_on() {
 
 #[test]
 fn the_store_stays_within_its_size_and_last_copies_go_last() {
-    let limits = Limits { total_size: 1 << 20, ..Limits::default() };
+    let limits = Limits { total_size: 1 << 20, ..LIMITS };
     let rig = Rig::with_limits("echo only > gone.md", limits);
     let id = rig.call("rm gone.md").losses[0].id;
     for round in 0..30 {
@@ -67,7 +68,7 @@ fn the_store_stays_within_its_size_and_last_copies_go_last() {
 
 #[test]
 fn the_size_limit_is_for_all_projects_together() {
-    let limits = Limits { total_size: 1 << 20, ..Limits::default() };
+    let limits = Limits { total_size: 1 << 20, ..LIMITS };
     let rig = Rig::with_limits("for n in 1 2 3 4 5; do mkdir $n; seq $n 60000 > $n/t.csv; done", limits);
     for name in ["1", "2", "3", "4", "5"] {
         assert_eq!(rig.begin_in(&rig.path(name), name, Writes::Anywhere, &[]).saved, 1);
@@ -79,7 +80,7 @@ fn the_size_limit_is_for_all_projects_together() {
 #[test]
 fn the_store_never_saves_itself() {
     let mut rig = Rig::new("echo draft > notes.md");
-    rig.store = handrail_undo::Store::new(&rig.path("state"), Limits::default());
+    rig.store = handrail_undo::Store::new(&rig.path("state"), LIMITS);
     rig.call("true");
     rig.call("true");
     assert_eq!(rig.stored("objects").len(), 1);

@@ -1,4 +1,4 @@
-use handrail_undo::Writes;
+use handrail_core::undo::Writes;
 
 use crate::rig::{REPOSITORY, Rig};
 
@@ -34,7 +34,16 @@ fn the_loss_of_an_interrupted_call_is_told_at_the_end_of_the_turn() {
     let rig = Rig::new(REPOSITORY);
     rig.begin("script");
     rig.sandbox.shell("rm notes.md");
-    assert_eq!(rig.store.finish_all("another session").unwrap(), []);
-    assert_eq!(rig.names(&rig.store.finish_all("session").unwrap()[0].saved), ["notes.md"]);
-    assert_eq!(rig.store.finish_all("session").unwrap(), []);
+    assert_eq!(rig.store.finish_all("another session").unwrap().losses, []);
+    assert_eq!(rig.names(&rig.store.finish_all("session").unwrap().losses[0].saved), ["notes.md"]);
+    assert_eq!(rig.store.finish_all("session").unwrap().losses, []);
+}
+
+#[test]
+fn a_call_that_outlasts_a_message_still_has_its_loss_told() {
+    let rig = Rig::new(REPOSITORY);
+    rig.begin("script");
+    rig.store.finish_all("session").unwrap();
+    rig.sandbox.shell("rm notes.md");
+    assert_eq!(rig.names(&rig.finish("script").losses[0].saved), ["notes.md"]);
 }

@@ -1,5 +1,5 @@
 use handrail_undo::Owner::{Agent, AgentEarlier, Person};
-use handrail_undo::{Turn, Writes};
+use handrail_core::undo::{Turn, Writes};
 
 use crate::rig::{REPOSITORY, Rig};
 
@@ -10,7 +10,7 @@ fn what_a_call_makes_or_changes_from_clean_is_the_agents() {
     let owners = ["report.json", "app", "src/b.py", "src/a.py", "src", "notes.md"].map(|name| rig.owner(name));
     assert_eq!(owners, [Agent, Agent, Agent, Person, Person, Person]);
 
-    let other = rig.store.ownership(&rig.sandbox.project(), Turn::new("other", 0));
+    let other = rig.store.ownership(&rig.sandbox.project(), Turn { session: 2, message: 0 });
     assert_eq!(other.of(&rig.path("report.json")), Person);
 }
 

@@ -1,4 +1,5 @@
-use handrail_undo::{Action, Origin, Writes, latest};
+use handrail_core::undo::Writes;
+use handrail_undo::{Action, Origin, latest};
 use test_support::Snapshot;
 
 use crate::rig::{REPOSITORY, Rig};

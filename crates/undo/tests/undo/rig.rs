@@ -1,15 +1,23 @@
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use handrail_undo::{
-    Call, CallId, Limits, Outcome, Owner, Record, Restored, Store, Turn, Writes, latest,
-};
+use handrail_core::undo::{CallId, Saving, Turn, Writes, WritingCall};
+use handrail_undo::{Limits, Owner, Record, Restored, Store, latest};
 use test_support::{Sandbox, Snapshot};
 
 /// A repository with an edited, an untracked and an ignored file.
 pub const REPOSITORY: &str = "git init -q -b main . && mkdir src && echo a > src/a.py && echo b > src/b.py
     printf '.env\\ndata/\\ndist/\\nnode_modules/\\n' > .gitignore && git add -A && git commit -qm first
     echo edit >> src/a.py && echo draft > notes.md && echo K=1 > .env";
+
+pub const LIMITS: Limits = Limits {
+    file_size: 100 << 20,
+    history_size: 100 << 20,
+    total_size: 1 << 30,
+    age: Duration::from_hours(24),
+    time: Duration::from_hours(1),
+};
 
 pub struct Rig {
     pub sandbox: Sandbox,
@@ -19,7 +27,7 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(setup: &str) -> Self {
-        Self::with_limits(setup, Limits::default())
+        Self::with_limits(setup, LIMITS)
     }
 
     pub fn with_limits(setup: &str, limits: Limits) -> Self {
@@ -41,34 +49,35 @@ impl Rig {
         Snapshot::of(&self.sandbox.project())
     }
 
-    pub fn begin_in(&self, cwd: &Path, call: &str, writes: Writes, named: &[&str]) -> Outcome {
+    pub fn begin_in(&self, cwd: &Path, call: &str, writes: Writes, named: &[&str]) -> Saving {
         let paths: Vec<PathBuf> = named.iter().map(|name| self.path(name)).collect();
-        let call = Call {
+        let call = WritingCall {
             id: CallId { caller: "session", call },
-            turn: Turn::new("session", self.message),
+            turn: Some(Turn { session: 1, message: self.message }),
             cwd,
             summary: call,
             paths: &paths,
+            folders: &[],
             writes,
             is_held: false,
         };
         self.store.begin(&call).unwrap()
     }
 
-    pub fn begin(&self, call: &str) -> Outcome {
+    pub fn begin(&self, call: &str) -> Saving {
         self.begin_in(&self.sandbox.project(), call, Writes::Anywhere, &[])
     }
 
-    pub fn finish(&self, call: &str) -> Outcome {
+    pub fn finish(&self, call: &str) -> Saving {
         self.store.finish(CallId { caller: "session", call }).unwrap()
     }
 
     /// Runs a script as a call that names nothing.
-    pub fn call(&self, script: &str) -> Outcome {
+    pub fn call(&self, script: &str) -> Saving {
         self.call_naming(script, Writes::Anywhere, &[])
     }
 
-    pub fn call_naming(&self, script: &str, writes: Writes, named: &[&str]) -> Outcome {
+    pub fn call_naming(&self, script: &str, writes: Writes, named: &[&str]) -> Saving {
         self.begin_in(&self.sandbox.project(), script, writes, named);
         self.sandbox.shell(script);
         self.finish(script)
@@ -92,7 +101,7 @@ impl Rig {
     }
 
     pub fn owner(&self, name: &str) -> Owner {
-        let turn = Turn::new("session", self.message);
+        let turn = Turn { session: 1, message: self.message };
         self.store.ownership(&self.sandbox.project(), turn).of(&self.path(name))
     }
 

@@ -1,0 +1,91 @@
+//! The store of saved work, as the guard and the checks reach it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use handrail_commands::{Machine, Reach};
+use handrail_core::Finding;
+use handrail_core::undo::{CallId, Saving, WritingCall};
+use handrail_guard::config::UndoSettings;
+use handrail_guard::ports::{Custody, Failure, Undo};
+use handrail_machine::{LocalMachine, SavedWork};
+use handrail_undo::{Limits, Owner, Ownership, Store};
+
+use crate::{Paths, Runtime, STATE_UNAVAILABLE};
+
+/// How long one hook may go on copying, well within the time that hosts give it.
+const SAVING_TIME: Duration = Duration::from_secs(5);
+
+/// The store under `paths`, with the limits that `settings` give.
+pub fn undo_store(paths: &Paths, settings: &UndoSettings) -> Store {
+    let bytes = |mebibytes: u32| u64::from(mebibytes) << 20;
+    let limits = Limits {
+        file_size: bytes(settings.max_file_mb.get()),
+        history_size: bytes(settings.max_history_mb.get()),
+        total_size: bytes(settings.max_total_mb.get()),
+        age: Duration::from_hours(24) * settings.max_age_days.get(),
+        time: SAVING_TIME,
+    };
+    Store::new(&paths.state, limits)
+}
+
+impl Runtime {
+    /// The store, unless saving is switched off.
+    pub(crate) fn undo(&self) -> Option<UndoStore> {
+        self.config.undo.enabled.then(|| UndoStore(undo_store(&self.paths, &self.config.undo)))
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct UndoStore(Store);
+
+impl UndoStore {
+    /// Lets `machine` know what is the agent's, and what would be saved.
+    pub(crate) fn inform(&self, machine: LocalMachine, custody: Custody<'_>) -> LocalMachine {
+        let owners = custody.cwd.zip(custody.turn).map(|(cwd, turn)| self.0.ownership(cwd, turn));
+        let unsaved = custody.unsaved.map(|paths| paths.iter().map(|it| machine.resolve(it)).collect());
+        machine.with_saved_work(StoreView { store: self.0.clone(), owners, unsaved })
+    }
+}
+
+impl Undo for UndoStore {
+    fn begin(&self, call: &WritingCall<'_>) -> Result<Saving, Failure> {
+        self.0.begin(call).map_err(|error| failure(&error))
+    }
+
+    fn finish(&self, id: CallId<'_>) -> Result<Saving, Failure> {
+        self.0.finish(id).map_err(|error| failure(&error))
+    }
+
+    fn finish_all(&self, caller: &str) -> Result<Saving, Failure> {
+        self.0.finish_all(caller).map_err(|error| failure(&error))
+    }
+}
+
+fn failure(error: &handrail_undo::Error) -> Failure {
+    let mend = "Make room on that disk, or mend the folder's permissions.";
+    Box::new(Finding::error(STATE_UNAVAILABLE, format!("It {error}."), mend))
+}
+
+#[derive(Debug)]
+struct StoreView {
+    store: Store,
+    owners: Option<Ownership>,
+    /// As in [`Custody`].
+    unsaved: Option<Vec<PathBuf>>,
+}
+
+impl SavedWork for StoreView {
+    fn is_agents_own(&self, path: &Path, reach: Reach) -> bool {
+        match self.owners.as_ref().map(|owners| owners.of(path)) {
+            Some(Owner::Agent) => true,
+            Some(Owner::AgentEarlier) => reach == Reach::Named,
+            Some(Owner::Person) | None => false,
+        }
+    }
+
+    fn would_be_saved(&self, path: &Path) -> bool {
+        let is_clear = |unsaved: &Vec<PathBuf>| !unsaved.iter().any(|it| path.starts_with(it));
+        self.unsaved.as_ref().is_some_and(is_clear) && self.store.accepts(path)
+    }
+}
