@@ -7,6 +7,8 @@ use handrail_shell::Word;
 use crate::disk::Disk;
 use crate::line::{CommandLine, FileEffect, Verb};
 
+const MAX_MENTIONED: usize = 64;
+
 /// Something that a line's text says it does to an absolute path on this machine.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum PathChange {
@@ -50,6 +52,21 @@ impl CommandLine<'_> {
             }
         }
         folders
+    }
+
+    /// The paths among the arguments of programs that may write, whatever those do with them.
+    pub fn mentioned_paths(&self) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for step in self.steps.iter().filter(|step| !step.is_read_only()) {
+            let is_path = |word: &&Word| word.text.contains(['/', '\\']) && !word.text.contains('\n');
+            let locate = |word| self.path(&step.context.locate(word), &step.context);
+            paths.extend(step.words.iter().skip(1).filter(is_path).filter_map(locate));
+            if paths.len() >= MAX_MENTIONED {
+                break;
+            }
+        }
+        paths.truncate(MAX_MENTIONED);
+        paths
     }
 }
 

@@ -38,6 +38,8 @@ pub struct WritingCall<'a> {
     pub writes: Writes,
     /// The absolute paths that it visibly writes, moves or deletes.
     pub paths: &'a [PathBuf],
+    /// Other absolute paths among its programs' arguments.
+    pub mentioned: &'a [PathBuf],
     /// The folders in which it starts programs that may write.
     pub folders: &'a [PathBuf],
     /// It needs a person's yes, so what it names is surely worth saving.

@@ -39,6 +39,8 @@ pub(crate) struct Effects {
     pub(crate) written: Vec<PathBuf>,
     /// What is written, moved or deleted.
     pub(crate) touched: Vec<PathBuf>,
+    /// The paths among the arguments of programs that may write.
+    pub(crate) mentioned: Vec<PathBuf>,
     /// Where programs that may write are started.
     pub(crate) folders: Vec<PathBuf>,
     /// What it can do to this machine's files.
@@ -223,6 +225,7 @@ fn shell_effects(shell: &ShellCall, line: &CommandLine<'_>) -> Effects {
         return effects;
     }
     effects.writes = Some(Writes::Anywhere);
+    effects.mentioned = line.mentioned_paths();
     effects.folders = line.working_folders();
     for change in line.changes() {
         match change {

@@ -9,20 +9,21 @@ use handrail_core::undo::{CallId, Loss, Saving, Writes, WritingCall};
 use crate::key::Key;
 use crate::node::Gap;
 use crate::objects::ObjectId;
-use crate::place::{is_too_wide, keys_of, outermost, root_of};
+use crate::place::{keys_of, outermost, root_of};
 use crate::project::{LOCK_PATIENCE, Occasion, Project};
 use crate::record::{Harm, Origin, Record};
 use crate::scan::Scanned;
+use crate::scope::Scopes;
 use crate::stat::now;
 use crate::state::{OpenCall, State};
-use crate::{Error, Store, files, sqlite};
+use crate::{Error, Store, files};
 
 impl Store {
     /// Saves what has changed of the unsaved work that `call` can reach.
     pub fn begin(&self, call: &WritingCall<'_>) -> Result<Saving, Error> {
         let mut project = Project::open(self, root_of(call.cwd), LOCK_PATIENCE)?;
         let named = outermost(call.paths.iter().flat_map(|path| keys_of(path)).collect());
-        let (scopes, too_large) = project.scopes(call, &named);
+        let Scopes { scanned: scopes, too_large } = project.scopes(call, &named);
         let scanned = project.refresh(&scopes, Occasion::Before(&named))?;
 
         let mut saving = project.saving(&scanned);
@@ -113,41 +114,6 @@ impl Store {
 }
 
 impl Project<'_> {
-    /// What to scan for a call, and the folders that it names that are too large for that.
-    fn scopes(&self, call: &WritingCall<'_>, named: &[Key]) -> (Vec<Key>, Vec<Key>) {
-        let limits = self.store.limits;
-        let limit = if call.is_held { limits.total_size / 2 } else { limits.file_size };
-        let fits = |path: &Path| !is_too_wide(path) && files::measure(path, limit) <= limit;
-        let is_whole = self.is_whole();
-        let mut scopes = Vec::new();
-        let mut too_large = Vec::new();
-        if is_whole && call.writes == Writes::Anywhere {
-            scopes.push(self.root.clone());
-        }
-        // After `cd ../other`, or from the home folder, a program writes in another project.
-        for root in call.folders.iter().map(|folder| root_of(folder)) {
-            let path = root.path();
-            let is_covered = is_whole && root.is_within(&self.root);
-            if !is_covered && !is_too_wide(&path) && (path.join(".git").exists() || fits(&path)) {
-                scopes.push(root);
-            }
-        }
-        for key in named {
-            let path = key.path();
-            let is_outside = !(is_whole && key.is_within(&self.root));
-            let is_folder = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
-            if key.is_within(&self.store.excluded()) {
-                continue;
-            }
-            if is_outside && is_folder && !fits(&path) {
-                too_large.push(key.clone());
-            } else {
-                scopes.extend(sqlite::family(key));
-            }
-        }
-        (outermost(scopes), too_large)
-    }
-
     fn loss(&self, id: u64) -> Result<Option<Loss>, Error> {
         Ok(self.folder.records().read(id)?.as_ref().and_then(loss))
     }

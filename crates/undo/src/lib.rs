@@ -25,6 +25,7 @@ mod project;
 mod record;
 mod restore;
 mod scan;
+mod scope;
 mod sqlite;
 mod stat;
 mod state;

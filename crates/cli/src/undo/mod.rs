@@ -123,10 +123,14 @@ impl Selection {
     }
 
     fn explain_absence(&self, records: &[Record]) -> String {
-        let who = self.id.map_or("no call".to_owned(), |id| format!("no call with the id {id}"));
-        let what = if self.paths.is_empty() { "anything in this project" } else { "those paths" };
+        let cause = match (self.id, self.paths.is_empty()) {
+            (Some(id), true) => format!("this project has no record of a call {id}"),
+            (Some(id), false) => format!("this project has no record that call {id} took those paths"),
+            (None, true) => "no call is known to have taken anything in this project".to_owned(),
+            (None, false) => "no call is known to have taken those paths".to_owned(),
+        };
         let hint = if records.is_empty() { "" } else { "; see `handrail undo --list`" };
-        format!("nothing to undo: {who} is known to have deleted or replaced {what}{hint}")
+        format!("nothing to undo: {cause}{hint}")
     }
 }
 

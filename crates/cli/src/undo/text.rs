@@ -77,7 +77,7 @@ impl<'a> Wording<'a> {
 
     fn nothing_to_do(&self, record: &Record) -> String {
         let title = self.title(record);
-        format!("What {title} took is already back. `handrail undo --list` shows the other calls.")
+        format!("There is nothing left to put back of {title}. `handrail undo --list` shows the other calls.")
     }
 
     /// A line for each file, empty folder and repository, with what needs attention first.

@@ -1,6 +1,5 @@
 //! Deletions and overwrites are judged by what is there.
 
-use serde_json::json;
 use test_support::{Sandbox, run};
 
 use crate::{assert_rules, assert_rules_with, busy_repository, clean_repository, handrail, why};

@@ -11,3 +11,4 @@ mod server;
 mod state;
 mod stored;
 mod support;
+mod undo;

@@ -2,6 +2,7 @@
 
 use handrail_core::{Action, Approval, Decision, Finding, Kind, ToolCall};
 
+use super::saving::at_stake;
 use super::{Evaluation, account, is_settled};
 use crate::config::{Mode, Moment};
 use crate::inquiry::Inquiry;
@@ -33,6 +34,7 @@ impl<'a> Evaluation<'a> {
             inspection = self.inspect(call, custody, &messages);
         }
         admission.findings.append(&mut inspection.findings);
+        inspection.effects.touched.extend(at_stake(&admission.findings));
 
         let mut decision = self.settle(admission.findings.clone());
         if decision.action != Some(Action::Block) {

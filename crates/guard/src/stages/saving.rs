@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use handrail_core::undo::{CallId, Gap, Loss, Saving, Turn, Writes, WritingCall};
-use handrail_core::{Action, Event, Finding, Kind, ToolCall};
+use handrail_core::undo::{CallId, Gap, Loss, Saving, Turn, WritingCall};
+use handrail_core::{Action, Effect, Event, Finding, Kind, ToolCall};
 
 use super::Evaluation;
 use crate::config::Mode;
@@ -44,7 +44,8 @@ impl Evaluation<'_> {
             summary: &first_line(self.guard.redactor, summary.trim(), MAX_SUMMARY),
             writes,
             paths: &effects.touched,
-            folders: if writes == Writes::Anywhere { &effects.folders } else { &[] },
+            mentioned: &effects.mentioned,
+            folders: &effects.folders,
             is_held,
         });
         self.tell_of(&saving);
@@ -155,6 +156,15 @@ impl Evaluation<'_> {
     fn notify(&mut self, text: &str) {
         self.notices.push(format!("Handrail: {}", excerpt(self.guard.redactor, text, MAX_NOTICE)));
     }
+}
+
+/// What the checks found would be destroyed, which may be more than a command spells out.
+pub(super) fn at_stake(findings: &[Finding]) -> Vec<PathBuf> {
+    let destroyed = |effect: &Effect| match effect {
+        Effect::Deletes(path) | Effect::Replaces(path) if path.is_absolute() => Some(path.clone()),
+        _ => None,
+    };
+    findings.iter().flat_map(|finding| &finding.effects).filter_map(destroyed).collect()
 }
 
 fn caller(event: &Event) -> String {

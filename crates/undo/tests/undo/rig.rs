@@ -57,6 +57,7 @@ impl Rig {
             cwd,
             summary: call,
             paths: &paths,
+            mentioned: &[],
             folders: &[],
             writes,
             is_held: false,

@@ -1,0 +1,92 @@
+use serde_json::json;
+
+use crate::support::{User, marks, with};
+
+#[test]
+fn the_agent_and_the_person_are_told_of_an_unforeseen_loss() {
+    let user = User::in_project();
+    let reply = user.does("perl ../remove.pl 'notes.md src/b.py'");
+    let told = "Handrail: This call deleted or emptied work that no commit holds: notes.md. \
+        If that was not meant, `handrail undo 1` puts it back.";
+    assert_eq!(reply.notice(), told);
+    assert!(reply.text().starts_with(told), "{reply:?}");
+    assert_eq!(user.bash("handrail undo 1").mark(), '.');
+}
+
+#[test]
+fn a_loss_is_told_even_when_the_other_advice_is_used_up() {
+    let user = User::in_project();
+    for number in 0..6 {
+        user.sandbox.write(format!("{number}.md"), format!("draft {number}"));
+        assert_eq!(user.does(&format!("perl ../remove.pl {number}.md")).mark(), 'w');
+    }
+}
+
+#[test]
+fn a_file_tool_is_undone_and_its_files_are_counted_in_the_audit() {
+    let user = User::in_project();
+    let call = json!({ "tool_name": "Write", "tool_input": { "file_path": "notes.md", "content": "new" } });
+    assert_eq!(user.hook("PreToolUse", call.clone()).mark(), '.');
+    user.sandbox.write("notes.md", "new");
+    assert_eq!(user.hook("PostToolUse", with(call, "tool_response", json!({}))).mark(), '.');
+    user.output(&["undo"]);
+    assert_eq!(user.reads("notes.md"), "draft\n");
+
+    let audit = user.audit();
+    let total = |key| audit.iter().filter_map(|record| record[key].as_u64()).sum::<u64>();
+    assert_eq!([total("saved"), total("restored")], [2, 1]);
+}
+
+#[test]
+fn calls_that_only_read_leave_the_store_untouched() {
+    let user = User::in_project();
+    user.says("look around");
+    user.does("git status && cat notes.md | wc -l");
+    user.calls("Read", &json!({ "file_path": "notes.md" }));
+    user.calls("Task", &json!({ "prompt": "look" }));
+    user.stops("done");
+    assert!(!user.path("state/undo").exists());
+}
+
+#[test]
+fn the_agent_may_take_back_its_own_work_whatever_wrote_it() {
+    let user = User::in_project();
+    user.does("perl -e 'mkdir $a = q(app); open F, qq(>$_) and print F $_ for qw(report.json app/m.py)'");
+    user.does("echo debug >> src/b.py; git clone -q . ../copy; mv report.json result.json");
+    for command in ["git checkout -- src/b.py", "rm -rf app", "rm -rf ../copy"] {
+        assert_eq!(user.does(command).mark(), '.');
+    }
+
+    user.does("echo debug >> src/b.py");
+    user.says("now clean up");
+    assert_eq!(marks(["git checkout -- src/b.py", "rm result.json"].map(|line| user.bash(line))), "x.");
+}
+
+#[test]
+fn the_persons_work_stays_theirs_whatever_the_agent_does_to_it() {
+    let user = User::in_project();
+    for command in ["echo more >> src/a.py", "mv notes.md old.md", "cp .env .env.old", "cp .env.example .env"] {
+        user.does(command);
+    }
+    user.does("echo mine > report.md");
+    user.sandbox.shell("echo 'and mine' >> report.md");
+    let attempts = ["git checkout -- src/a.py", "rm old.md", "rm .env.old", "rm report.md"];
+    assert_eq!(marks(attempts.map(|line| user.bash(line))), "xxxx");
+}
+
+#[test]
+fn observing_still_saves() {
+    let user = User::in_project();
+    user.configure("mode = 'observe'");
+    user.does("git reset --hard");
+    user.output(&["undo"]);
+    assert_eq!(user.reads("src/a.py"), "a\nedit\n");
+}
+
+#[test]
+fn with_saving_off_nothing_is_stored_and_replacing_work_is_held() {
+    let user = User::in_project();
+    user.configure("[undo]\nenabled = false");
+    assert_eq!(marks(["make", "cp .env.example .env"].map(|line| user.bash(line))), ".x");
+    assert!(!user.path("state/undo").exists());
+}
