@@ -58,7 +58,8 @@ impl CommandLine<'_> {
     pub fn mentioned_paths(&self) -> Vec<PathBuf> {
         let mut paths = Vec::new();
         for step in self.steps.iter().filter(|step| !step.is_read_only()) {
-            let is_path = |word: &&Word| word.text.contains(['/', '\\']) && !word.text.contains('\n');
+            let is_path =
+                |word: &&Word| word.text.contains(['/', '\\']) && !word.text.contains('\n');
             let locate = |word| self.path(&step.context.locate(word), &step.context);
             paths.extend(step.words.iter().skip(1).filter(is_path).filter_map(locate));
             if paths.len() >= MAX_MENTIONED {

@@ -155,7 +155,10 @@ impl Runtime {
 
     /// As [`Self::check`], for many calls at one moment.
     pub fn checker(&self) -> Checker<'_> {
-        Checker { guard: self.guard().enforcing(), machine: self.workspace().local_machine(Custody::NO_SESSION) }
+        Checker {
+            guard: self.guard().enforcing(),
+            machine: self.workspace().local_machine(Custody::NO_SESSION),
+        }
     }
 
     /// A guard for recorded events.
@@ -221,7 +224,13 @@ impl Replay<'_> {
         let workspace = &self.runtime.workspace();
         self.runtime.guard().enforcing().decide(
             event,
-            Ports { sessions: Some(&self.sessions), approvals: None, judge: None, undo: None, workspace },
+            Ports {
+                sessions: Some(&self.sessions),
+                approvals: None,
+                judge: None,
+                undo: None,
+                workspace,
+            },
         )
     }
 }

@@ -65,7 +65,9 @@ impl Workspace for LocalWorkspace<'_> {
 impl LocalWorkspace<'_> {
     pub(crate) fn local_machine(&self, custody: Custody<'_>) -> LocalMachine {
         let own = [&*self.paths.config, &self.paths.state].into_iter().chain(self.server_file);
-        let machine = LocalMachine::new(own.map(Path::to_owned).collect()).with_host_files(host_files).with_secrets(self.secrets.clone(), self.masks_results);
+        let machine = LocalMachine::new(own.map(Path::to_owned).collect())
+            .with_host_files(host_files)
+            .with_secrets(self.secrets.clone(), self.masks_results);
         match &self.undo {
             Some(undo) => undo.inform(machine, custody),
             None => machine,

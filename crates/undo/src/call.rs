@@ -79,7 +79,8 @@ impl Store {
         let mut saving = Saving::default();
         for ticket in files::children(&self.tickets()) {
             if ticket.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix))
-                && let Some((mut project, call)) = self.open_call(&ticket, |call| !call.is_overdue)?
+                && let Some((mut project, call)) =
+                    self.open_call(&ticket, |call| !call.is_overdue)?
             {
                 // A held call that did not end was most likely declined, and so took nothing.
                 if !call.is_held {
@@ -102,7 +103,11 @@ impl Store {
     ) -> Result<Option<(Project<'_>, OpenCall)>, Error> {
         let Some(root) = files::read::<Key>(ticket)? else { return Ok(None) };
         let find = |state: &State| {
-            state.running.iter().find(|call| ticket.ends_with(&call.ticket) && is_wanted(call)).cloned()
+            state
+                .running
+                .iter()
+                .find(|call| ticket.ends_with(&call.ticket) && is_wanted(call))
+                .cloned()
         };
         // The state is small, and the index is not.
         if self.folder_of(&root).state()?.as_ref().and_then(find).is_none() {
@@ -158,10 +163,12 @@ fn loss(record: &Record) -> Option<Loss> {
         let is_missing = taken.after.as_ref().is_none_or(|after| after.size == 0);
         if taken.harm == Harm::Unforeseen && is_missing && !record.undone {
             let is_saved = taken.before.as_ref().is_some_and(|before| before.gap().is_none());
-            *lost.entry(key.git_folder().unwrap_or_else(|| key.clone())).or_insert(true) &= is_saved;
+            *lost.entry(key.git_folder().unwrap_or_else(|| key.clone())).or_insert(true) &=
+                is_saved;
         }
     }
-    let those = |saved| lost.iter().filter(|&(_, &is)| is == saved).map(|(key, _)| key.path()).collect();
+    let those =
+        |saved| lost.iter().filter(|&(_, &is)| is == saved).map(|(key, _)| key.path()).collect();
     (!lost.is_empty()).then(|| Loss { id: record.id, saved: those(true), unsaved: those(false) })
 }
 

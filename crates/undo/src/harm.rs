@@ -56,7 +56,9 @@ impl<'a> Assessment<'a> {
                 // Git keeps its own log of commits and the like.
                 Some(_) if !is_undo => continue,
                 // What was committed is the person's to get back from git, and branches change often.
-                None if self.call.is_none() && !matches!(old.content, Content::Saved(_)) => continue,
+                None if self.call.is_none() && !matches!(old.content, Content::Saved(_)) => {
+                    continue;
+                }
                 _ => self.harm(key, old, after.as_ref()),
             };
             taken.insert(key.clone(), Taken { before: before.clone(), after: after.clone(), harm });

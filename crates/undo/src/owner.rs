@@ -132,7 +132,8 @@ impl Index {
     /// Whether `key` lies in a `.git` folder that the agent did not make.
     fn is_in_their_history(&self, key: &Key) -> bool {
         let folder = key.git_folder().filter(|folder| folder != key);
-        folder.is_some_and(|folder| self.nodes.get(&folder).is_none_or(|node| node.author.is_none()))
+        folder
+            .is_some_and(|folder| self.nodes.get(&folder).is_none_or(|node| node.author.is_none()))
     }
 
     /// Remembers the person's work that `changes` took, and returns whether any was deleted.

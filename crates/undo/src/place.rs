@@ -22,7 +22,11 @@ pub(crate) fn is_too_wide(folder: &Path) -> bool {
 /// The keys that a write to `path` may reach: its own and, if it is a link, its target's.
 pub(crate) fn keys_of(path: &Path) -> Vec<Key> {
     let own = key_of(path);
-    if path.is_symlink() && path.is_file() { vec![own, Key::new(&resolve(path))] } else { vec![own] }
+    if path.is_symlink() && path.is_file() {
+        vec![own, Key::new(&resolve(path))]
+    } else {
+        vec![own]
+    }
 }
 
 /// The key of `path` itself, even if it is a link.

@@ -91,7 +91,11 @@ impl<'a> Project<'a> {
     }
 
     /// Scans `scopes`, and records each change under the running call that may have made it.
-    pub(crate) fn refresh(&mut self, scopes: &[Key], occasion: Occasion<'_>) -> Result<Scanned, Error> {
+    pub(crate) fn refresh(
+        &mut self,
+        scopes: &[Key],
+        occasion: Occasion<'_>,
+    ) -> Result<Scanned, Error> {
         let (named, ended) = match occasion {
             Occasion::Before(named) => (named, None),
             Occasion::After(id) => (&[][..], Some(id)),

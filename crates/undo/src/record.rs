@@ -58,7 +58,9 @@ impl Record {
     /// The files and links that were deleted or replaced. A repository's `.git` counts as one.
     pub fn files(&self) -> Vec<PathBuf> {
         let is_shown = |key: &Key, taken: &Taken| match &taken.before {
-            Some(before) if taken.after.as_ref().is_some_and(|after| before.is_same_as(after)) => false,
+            Some(before) if taken.after.as_ref().is_some_and(|after| before.is_same_as(after)) => {
+                false
+            }
             Some(before) => !before.is_folder() || key.git_folder().is_some(),
             None => false,
         };

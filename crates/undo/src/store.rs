@@ -81,7 +81,9 @@ impl Store {
 
     pub(crate) fn projects(&self) -> Vec<(ProjectFolder, State)> {
         let folders = files::children(&self.folder().join("projects")).map(ProjectFolder);
-        folders.filter_map(|folder| Some((folder.clone(), folder.state().ok()?.unwrap_or_default()))).collect()
+        folders
+            .filter_map(|folder| Some((folder.clone(), folder.state().ok()?.unwrap_or_default())))
+            .collect()
     }
 
     pub(crate) fn folder_of(&self, root: &Key) -> ProjectFolder {

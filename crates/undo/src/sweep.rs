@@ -84,7 +84,9 @@ impl Project<'_> {
         let mut kept = Vec::new();
         for record in all {
             let is_expendable = match sort {
-                Some(Expendable::OldVersions) => !record.has_last_copy() && Some(record.id) != latest,
+                Some(Expendable::OldVersions) => {
+                    !record.has_last_copy() && Some(record.id) != latest
+                }
                 Some(Expendable::LastCopies) => true,
                 Some(Expendable::PresentFiles) | None => false,
             };
@@ -139,14 +141,16 @@ impl Project<'_> {
 
     fn make_room(&mut self, limit: u64) -> Result<(), Error> {
         let others = self.others();
-        let mut total = self.state.size() + others.iter().map(|(_, state)| state.size()).sum::<u64>();
+        let mut total =
+            self.state.size() + others.iter().map(|(_, state)| state.size()).sum::<u64>();
         let store = self.store;
         for sort in [Expendable::OldVersions, Expendable::PresentFiles, Expendable::LastCopies] {
             for root in others.iter().filter_map(|(_, state)| state.root.clone()) {
                 if total > limit
                     && let Ok(mut other) = Project::open(store, root, Duration::ZERO)
                 {
-                    total = total.saturating_sub(other.free(sort, total - limit).unwrap_or_default());
+                    total =
+                        total.saturating_sub(other.free(sort, total - limit).unwrap_or_default());
                 }
             }
             if total > limit && sort != Expendable::PresentFiles {
@@ -183,6 +187,7 @@ fn saved_nodes(record: &Record) -> impl Iterator<Item = &Node> {
 
 /// The room that a record takes, with those of its objects that are not `in_index`.
 fn own_size(record: &Record, in_index: &HashSet<ObjectId>) -> u64 {
-    let own = saved_nodes(record).filter(|node| saved(node).is_some_and(|id| !in_index.contains(&id)));
+    let own =
+        saved_nodes(record).filter(|node| saved(node).is_some_and(|id| !in_index.contains(&id)));
     files::on_disk(0) + own.map(|node| files::on_disk(node.size)).sum::<u64>()
 }

@@ -25,7 +25,8 @@ pub(super) fn write(
     wording: &Wording<'_>,
 ) -> io::Result<()> {
     for step in steps {
-        if step.action == Action::Keep || step.kind() == Kind::Folder || step.repository().is_some() {
+        if step.action == Action::Keep || step.kind() == Kind::Folder || step.repository().is_some()
+        {
             continue;
         }
         let name = wording.name(&step.path());
@@ -33,7 +34,11 @@ pub(super) fn write(
             Ok(hunks) => {
                 writeln!(out, "--- {name} (now)\n+++ {name} (restored)")?;
                 for line in hunks.lines() {
-                    writeln!(out, "{}", line.split('\t').map(escaped).collect::<Vec<_>>().join("\t"))?;
+                    writeln!(
+                        out,
+                        "{}",
+                        line.split('\t').map(escaped).collect::<Vec<_>>().join("\t")
+                    )?;
                 }
             }
             Err(reason) => writeln!(out, "{name} differs, and is not shown: {reason}")?,

@@ -3,10 +3,10 @@
 mod diff;
 mod text;
 
+use std::env;
 use std::io::{self, Write};
 use std::path::{self, PathBuf};
 use std::process::ExitCode;
-use std::env;
 
 use anyhow::Context;
 use handrail_guard::config::UndoSettings;
@@ -66,7 +66,13 @@ impl Undo {
         };
         let plan = project.plan(record, &selection.paths)?;
         if self.diff {
-            diff::write(&mut out, &runtime?, project, &plan.steps, &wording)?;
+            diff::write(
+                &mut out,
+                &runtime?.knowing_secrets_in(&cwd),
+                project,
+                &plan.steps,
+                &wording,
+            )?;
             return Ok(ExitCode::SUCCESS);
         }
         if self.dry_run {
@@ -125,7 +131,9 @@ impl Selection {
     fn explain_absence(&self, records: &[Record]) -> String {
         let cause = match (self.id, self.paths.is_empty()) {
             (Some(id), true) => format!("this project has no record of a call {id}"),
-            (Some(id), false) => format!("this project has no record that call {id} took those paths"),
+            (Some(id), false) => {
+                format!("this project has no record that call {id} took those paths")
+            }
             (None, true) => "no call is known to have taken anything in this project".to_owned(),
             (None, false) => "no call is known to have taken those paths".to_owned(),
         };
@@ -136,7 +144,8 @@ impl Selection {
 
 fn audit_record(project: &Project<'_>, record: &Record, restored: &Restored) -> AuditRecord {
     let written = restored.steps.iter().filter(|step| {
-        let is_written = matches!(step.action, Action::Create | Action::Replace | Action::Beside(_));
+        let is_written =
+            matches!(step.action, Action::Create | Action::Replace | Action::Beside(_));
         is_written && step.kind() != Kind::Folder && step.repository().is_none()
     });
     AuditRecord {

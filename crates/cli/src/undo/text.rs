@@ -32,7 +32,8 @@ impl<'a> Wording<'a> {
         for record in records.iter().take(MAX_LINES) {
             let files = record.files();
             let names: Vec<_> = files.iter().take(MAX_NAMED).map(|file| self.name(file)).collect();
-            let mut took = if names.is_empty() { "only folders".to_owned() } else { names.join(", ") };
+            let mut took =
+                if names.is_empty() { "only folders".to_owned() } else { names.join(", ") };
             if files.len() > MAX_NAMED {
                 took = format!("{took} and {} more", files.len() - MAX_NAMED);
             }
@@ -65,7 +66,9 @@ impl<'a> Wording<'a> {
             lines.push(format!("  and {more} more"));
         }
         if restored.steps.iter().any(|step| matches!(step.action, Action::Beside(_))) {
-            lines.push("Git may not ignore the old versions, so delete them once they have served.".into());
+            lines.push(
+                "Git may not ignore the old versions, so delete them once they have served.".into(),
+            );
         }
         if let Some(id) = restored.replaced {
             lines.push(format!("`handrail undo {id}` brings back what this replaced."));
@@ -77,7 +80,9 @@ impl<'a> Wording<'a> {
 
     fn nothing_to_do(&self, record: &Record) -> String {
         let title = self.title(record);
-        format!("There is nothing left to put back of {title}. `handrail undo --list` shows the other calls.")
+        format!(
+            "There is nothing left to put back of {title}. `handrail undo --list` shows the other calls."
+        )
     }
 
     /// A line for each file, empty folder and repository, with what needs attention first.
@@ -92,11 +97,14 @@ impl<'a> Wording<'a> {
                 Action::Fail(reason) => urgent.push(format!("  cannot restore {name}: {reason}")),
                 Action::Beside(copy) => {
                     let copy = self.name(copy);
-                    urgent.push(format!("  {restore} {name} as {copy}, since what is there is newer"));
+                    urgent.push(format!(
+                        "  {restore} {name} as {copy}, since what is there is newer"
+                    ));
                 }
                 Action::Remove => plain.push(format!("  {restore} the state without {name}")),
                 Action::Create | Action::Replace => {
-                    let is_filled = || steps[at + 1..].iter().any(|it| it.path().starts_with(&path));
+                    let is_filled =
+                        || steps[at + 1..].iter().any(|it| it.path().starts_with(&path));
                     if let Some(repository) = step.repository() {
                         plain.push(format!("  {restore} {}", self.name(&repository)));
                     } else if step.kind() != Kind::Folder || !is_filled() {

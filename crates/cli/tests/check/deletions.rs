@@ -1,8 +1,9 @@
 //! Deletions and overwrites are judged by what is there.
 
-use test_support::{Sandbox, run};
+use serde_json::json;
+use test_support::Sandbox;
 
-use crate::{assert_rules, assert_rules_with, busy_repository, clean_repository, handrail, why};
+use crate::{assert_rules, assert_rules_with, busy_repository, clean_repository, why};
 
 const HELD: &str = "delete-files";
 

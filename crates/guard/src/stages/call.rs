@@ -38,7 +38,8 @@ impl<'a> Evaluation<'a> {
 
         let mut decision = self.settle(admission.findings.clone());
         if decision.action != Some(Action::Block) {
-            decision = self.save_first(call, &inspection.effects, custody, admission.findings, decision);
+            decision =
+                self.save_first(call, &inspection.effects, custody, admission.findings, decision);
         }
         decision.input_runs = inspection.input_runs;
         if admission.overrun && !observing && event.abilities.end_turn {
@@ -128,10 +129,7 @@ impl<'a> Evaluation<'a> {
         let event = self.event;
         let changes_source =
             effects.written.iter().any(|path| is_source(path, event.cwd.as_deref()));
-        if decision.action.is_none()
-            && !changes_source
-            && !effects.verifies
-        {
+        if decision.action.is_none() && !changes_source && !effects.verifies {
             return;
         }
         self.update(|state| {

@@ -81,7 +81,8 @@ impl Evaluation<'_> {
         let saving = undo.finish_all(&caller(self.event));
         self.tell_of(&saving);
         for loss in &saving.unwrap_or_default().losses {
-            let (why, mend) = self.describe("A call that did not finish may have deleted or emptied", loss);
+            let (why, mend) =
+                self.describe("A call that did not finish may have deleted or emptied", loss);
             self.notify(&format!("{why} {mend}"));
         }
     }
@@ -105,11 +106,16 @@ impl Evaluation<'_> {
         match saving {
             Ok(saving) => {
                 for (gap, paths) in &saving.gaps {
-                    self.notify(&format!("`undo` does not cover {}: {}.", self.list(paths), self.reason(*gap)));
+                    self.notify(&format!(
+                        "`undo` does not cover {}: {}.",
+                        self.list(paths),
+                        self.reason(*gap)
+                    ));
                 }
             }
             Err(failure) => {
-                let was_told = self.update(|state| std::mem::replace(&mut state.told_of_undo_failure, true));
+                let was_told =
+                    self.update(|state| std::mem::replace(&mut state.told_of_undo_failure, true));
                 if !was_told {
                     let failure = explain(self.guard.redactor, failure);
                     self.notices.push(message::notice(" cannot save work for `undo`", &[failure]));
@@ -122,7 +128,10 @@ impl Evaluation<'_> {
         let limits = &self.guard.config.undo;
         match gap {
             Gap::TooLarge => {
-                format!("the limit for a file is {} MiB (`undo.maxFileMb`)", limits.max_file_mb.get())
+                format!(
+                    "the limit for a file is {} MiB (`undo.maxFileMb`)",
+                    limits.max_file_mb.get()
+                )
             }
             Gap::LargeHistory => format!(
                 "a history is saved only up to {} MiB (`undo.maxHistoryMb`), so push what matters",
@@ -132,7 +141,9 @@ impl Evaluation<'_> {
                 "there is no room, on the disk or within {} MiB (`undo.maxTotalMb`)",
                 limits.max_total_mb.get()
             ),
-            Gap::NoTime => "there was too much to save at once, and the next calls go on with it".into(),
+            Gap::NoTime => {
+                "there was too much to save at once, and the next calls go on with it".into()
+            }
             Gap::Unreadable => "Handrail may not read there".into(),
             Gap::Unwritable => "the copy could not be written, so the disk may be full".into(),
             Gap::Busy => "something is writing there, and the next calls try again".into(),

@@ -31,7 +31,11 @@ impl Git<'_> {
     /// The contents of the commits and stashes made since `time`, in seconds from 1970.
     pub fn committed_since(self, time: u64) -> HashSet<ObjectId> {
         let output = self.output(&["rev-list", "--objects", "--all", &format!("--max-age={time}")]);
-        output.unwrap_or_default().split(|&byte| byte == b'\n').filter_map(ObjectId::parse).collect()
+        output
+            .unwrap_or_default()
+            .split(|&byte| byte == b'\n')
+            .filter_map(ObjectId::parse)
+            .collect()
     }
 
     fn output(self, arguments: &[&str]) -> Option<Vec<u8>> {

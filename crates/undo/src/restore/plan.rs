@@ -109,7 +109,8 @@ impl Planner<'_> {
         if family.iter().any(was_unsaved) || was_unsaved(key) {
             return Action::Fail("it was not saved".to_owned());
         }
-        let moved_with = |(folder, to): &(Key, PathBuf)| Some(to.join(path_from(key.below(folder)?)));
+        let moved_with =
+            |(folder, to): &(Key, PathBuf)| Some(to.join(path_from(key.below(folder)?)));
         let elsewhere = match self.moved.iter().find_map(moved_with) {
             Some(path) => Some(path),
             None if family.iter().any(|key| self.standing(key) == Standing::Changed) => {
@@ -124,7 +125,8 @@ impl Planner<'_> {
                 if before.is_folder() {
                     self.moved.push((key.clone(), path.clone()));
                 }
-                let is_there = self.now.get(&Key::new(&path)).is_some_and(|it| it.is_same_as(before));
+                let is_there =
+                    self.now.get(&Key::new(&path)).is_some_and(|it| it.is_same_as(before));
                 if is_there { Action::Keep } else { Action::Beside(path) }
             }
             (Some(_), None) => match standing {

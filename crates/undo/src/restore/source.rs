@@ -45,7 +45,9 @@ impl Sources {
         let roots = iter::successors(key.parent(), Key::parent).chain([self.root.clone()]);
         for root in roots.filter(|root| dot_git(root).exists()) {
             let start = |root: &Key| Blobs::of(Git(&dot_git(root)));
-            if let Some(blob) = self.repositories.entry(root.clone()).or_insert_with_key(start).read(id) {
+            if let Some(blob) =
+                self.repositories.entry(root.clone()).or_insert_with_key(start).read(id)
+            {
                 return write_checked_out(&root, &blob, size, out);
             }
         }

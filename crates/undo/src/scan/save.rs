@@ -79,7 +79,8 @@ impl Scanner<'_> {
                 self.set_content(&key, Content::Unsaved(gap));
             } else {
                 let earlier = self.earlier.get(&key).and_then(Option::as_ref);
-                let earlier = earlier.filter(|earlier| earlier.size == node.size).and_then(Node::id);
+                let earlier =
+                    earlier.filter(|earlier| earlier.size == node.size).and_then(Node::id);
                 let committed = committed.map(|file| file.id);
                 jobs.push(Job { key, kind: node.kind, size: node.size, committed, earlier });
             }

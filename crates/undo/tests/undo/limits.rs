@@ -69,7 +69,8 @@ fn the_store_stays_within_its_size_and_last_copies_go_last() {
 #[test]
 fn the_size_limit_is_for_all_projects_together() {
     let limits = Limits { total_size: 1 << 20, ..LIMITS };
-    let rig = Rig::with_limits("for n in 1 2 3 4 5; do mkdir $n; seq $n 60000 > $n/t.csv; done", limits);
+    let rig =
+        Rig::with_limits("for n in 1 2 3 4 5; do mkdir $n; seq $n 60000 > $n/t.csv; done", limits);
     for name in ["1", "2", "3", "4", "5"] {
         assert_eq!(rig.begin_in(&rig.path(name), name, Writes::Anywhere, &[]).saved, 1);
         rig.finish(name);

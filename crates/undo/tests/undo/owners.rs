@@ -1,5 +1,5 @@
-use handrail_undo::Owner::{Agent, AgentEarlier, Person};
 use handrail_core::undo::{Turn, Writes};
+use handrail_undo::Owner::{Agent, AgentEarlier, Person};
 
 use crate::rig::{REPOSITORY, Rig};
 
@@ -7,7 +7,8 @@ use crate::rig::{REPOSITORY, Rig};
 fn what_a_call_makes_or_changes_from_clean_is_the_agents() {
     let rig = Rig::new(REPOSITORY);
     rig.call("echo r > report.json; mkdir app; echo m > app/models.py; echo x | tee -a src/*.py");
-    let owners = ["report.json", "app", "src/b.py", "src/a.py", "src", "notes.md"].map(|name| rig.owner(name));
+    let owners = ["report.json", "app", "src/b.py", "src/a.py", "src", "notes.md"]
+        .map(|name| rig.owner(name));
     assert_eq!(owners, [Agent, Agent, Agent, Person, Person, Person]);
 
     let other = rig.store.ownership(&rig.sandbox.project(), Turn { session: 2, message: 0 });

@@ -62,9 +62,11 @@ fn a_repository_that_was_made_anew_gets_its_history_back() {
 
 #[test]
 fn nested_work_trees_and_hidden_edits_are_covered() {
-    let tree = "echo wt >> .git/info/exclude; git worktree add -q wt/f -b f; echo x >> wt/f/src/b.py";
+    let tree =
+        "echo wt >> .git/info/exclude; git worktree add -q wt/f -b f; echo x >> wt/f/src/b.py";
     comes_back(&format!("{REPOSITORY}; {tree}"), "git worktree remove -f wt/f");
-    let clone = "git clone -q . dist/fork; cd dist/fork; echo x > new.py; git add .; git commit -qm x";
+    let clone =
+        "git clone -q . dist/fork; cd dist/fork; echo x > new.py; git add .; git commit -qm x";
     comes_back(&format!("{REPOSITORY}; {clone}"), "rm -rf dist");
     for flag in ["--assume-unchanged", "--skip-worktree"] {
         let hidden = format!("git update-index {flag} src/b.py; echo local >> src/b.py");
@@ -90,7 +92,8 @@ fn a_file_that_git_converts_comes_back_as_it_was_checked_out() {
 
 #[test]
 fn products_are_left_out_and_work_among_them_is_not() {
-    let products = "mkdir -p node_modules/x dist; echo x > node_modules/x/i.js; echo y > dist/app.js";
+    let products =
+        "mkdir -p node_modules/x dist; echo x > node_modules/x/i.js; echo y > dist/app.js";
     let rig = Rig::new(&format!("{REPOSITORY}; {products}; echo rows > dist/app.db"));
     let loss = rig.call("rm -rf node_modules dist").losses.remove(0);
     assert_eq!(rig.names(&loss.saved), ["dist/app.db"]);
@@ -147,7 +150,9 @@ fn only_the_named_paths_come_back() {
 
 #[test]
 fn what_a_call_names_outside_the_project_is_saved() {
-    let rig = Rig::new("mkdir -p ../photos/2024; echo p > ../photos/2024/a.jpg; echo rc > ../rc; ln -s ../rc rc");
+    let rig = Rig::new(
+        "mkdir -p ../photos/2024; echo p > ../photos/2024/a.jpg; echo rc > ../rc; ln -s ../rc rc",
+    );
     let before = Snapshot::of(&rig.sandbox.home());
     rig.call_naming("rm -r ../photos; echo x > rc", Writes::Anywhere, &["../photos", "rc"]);
     rig.undo();
@@ -166,7 +171,10 @@ fn a_database_and_its_log_come_back_as_one() {
     rig.sandbox.shell("echo newer > app.db-wal");
     rig.undo_record(id, &[]);
     assert_eq!([rig.read("app.db"), rig.read("app.db-wal")], ["pages\n", "newer\n"]);
-    assert_eq!([rig.read("app.restored-1.db"), rig.read("app.restored-1.db-wal")], ["pages\n", "frames\n"]);
+    assert_eq!(
+        [rig.read("app.restored-1.db"), rig.read("app.restored-1.db-wal")],
+        ["pages\n", "frames\n"]
+    );
 }
 
 #[test]

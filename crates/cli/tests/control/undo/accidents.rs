@@ -32,9 +32,17 @@ fn what_is_not_held_is_restored_byte_for_byte() {
         let user = User::in_project();
         let before = Snapshot::of(&user.sandbox.project()).without(".git");
         user.does(command);
-        assert_ne!(before.missing_from(&Snapshot::of(&user.sandbox.project())), [""; 0], "{command}");
+        assert_ne!(
+            before.missing_from(&Snapshot::of(&user.sandbox.project())),
+            [""; 0],
+            "{command}"
+        );
         user.output(&["undo"]);
-        assert_eq!(before.missing_from(&Snapshot::of(&user.sandbox.project())), [""; 0], "{command}");
+        assert_eq!(
+            before.missing_from(&Snapshot::of(&user.sandbox.project())),
+            [""; 0],
+            "{command}"
+        );
     }
 }
 

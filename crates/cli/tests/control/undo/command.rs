@@ -5,7 +5,8 @@ use crate::support::User;
 #[test]
 fn it_lists_previews_and_restores() {
     let user = User::in_project();
-    user.sandbox.write("settings.py", "TOKEN = 'ghp_Zq8xT3vN7bK1mW5rY9cL2dF6hJ4sA0pGe7Uo'\nDEBUG = 1\n");
+    user.sandbox
+        .write("settings.py", "TOKEN = 'ghp_Zq8xT3vN7bK1mW5rY9cL2dF6hJ4sA0pGe7Uo'\nDEBUG = 1\n");
     user.does("echo changed > src/a.py");
     user.does("perl ../remove.pl '.env notes.md settings.py src/b.py'");
     user.sandbox.write("notes.md", "begun again\u{1b}[2K\n");
@@ -15,9 +16,19 @@ fn it_lists_previews_and_restores() {
     let mut show = |arguments: &str| {
         let result = user.run(&arguments.split(' ').collect::<Vec<_>>(), "");
         let code = result.code.unwrap();
-        transcript.push(format!("$ handrail {arguments}\n{}{}exit {code}\n", result.stdout, result.stderr));
+        transcript.push(format!(
+            "$ handrail {arguments}\n{}{}exit {code}\n",
+            result.stdout, result.stderr
+        ));
     };
-    for arguments in ["undo --list", "undo --list src/a.py", "undo --dry-run", "undo --diff", "undo 9", "undo nothing"] {
+    for arguments in [
+        "undo --list",
+        "undo --list src/a.py",
+        "undo --dry-run",
+        "undo --diff",
+        "undo 9",
+        "undo nothing",
+    ] {
         show(arguments);
     }
     assert_eq!(Snapshot::of(&user.sandbox.project()), before);
@@ -42,7 +53,8 @@ fn it_works_from_a_subfolder_and_with_a_broken_config() {
 fn a_path_finds_its_call_from_anywhere() {
     let user = User::in_project();
     user.does("perl ../remove.pl notes.md");
-    let result = run(user.command(&["undo", "project/notes.md"]).current_dir(user.sandbox.home()), "");
+    let result =
+        run(user.command(&["undo", "project/notes.md"]).current_dir(user.sandbox.home()), "");
     assert_eq!((result.code, user.reads("notes.md").as_str()), (Some(0), "draft\n"));
 }
 

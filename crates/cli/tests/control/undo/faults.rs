@@ -39,7 +39,10 @@ fn a_copy_that_is_cut_short_is_never_put_back() {
     let user = User::in_project();
     user.sandbox.write("thesis.md", "words\n".repeat(200_000));
     let hook = |event: &str, command: &str| {
-        let limited = format!("trap '' XFSZ; ulimit -f 512; exec {} hook claude", env!("CARGO_BIN_EXE_handrail"));
+        let limited = format!(
+            "trap '' XFSZ; ulimit -f 512; exec {} hook claude",
+            env!("CARGO_BIN_EXE_handrail")
+        );
         let mut shell = user.sandbox.command("bash");
         shell.env("HANDRAIL_HOME", user.path("")).args(["-c", &limited]);
         run(&mut shell, user.event(event, bash(command))).stdout

@@ -51,7 +51,9 @@ fn calls_that_only_read_leave_the_store_untouched() {
 #[test]
 fn the_agent_may_take_back_its_own_work_whatever_wrote_it() {
     let user = User::in_project();
-    user.does("perl -e 'mkdir $a = q(app); open F, qq(>$_) and print F $_ for qw(report.json app/m.py)'");
+    user.does(
+        "perl -e 'mkdir $a = q(app); open F, qq(>$_) and print F $_ for qw(report.json app/m.py)'",
+    );
     user.does("echo debug >> src/b.py; git clone -q . ../copy; mv report.json result.json");
     for command in ["git checkout -- src/b.py", "rm -rf app", "rm -rf ../copy"] {
         assert_eq!(user.does(command).mark(), '.');
@@ -59,13 +61,18 @@ fn the_agent_may_take_back_its_own_work_whatever_wrote_it() {
 
     user.does("echo debug >> src/b.py");
     user.says("now clean up");
-    assert_eq!(marks(["git checkout -- src/b.py", "rm result.json"].map(|line| user.bash(line))), "x.");
+    assert_eq!(
+        marks(["git checkout -- src/b.py", "rm result.json"].map(|line| user.bash(line))),
+        "x."
+    );
 }
 
 #[test]
 fn the_persons_work_stays_theirs_whatever_the_agent_does_to_it() {
     let user = User::in_project();
-    for command in ["echo more >> src/a.py", "mv notes.md old.md", "cp .env .env.old", "cp .env.example .env"] {
+    for command in
+        ["echo more >> src/a.py", "mv notes.md old.md", "cp .env .env.old", "cp .env.example .env"]
+    {
         user.does(command);
     }
     user.does("echo mine > report.md");

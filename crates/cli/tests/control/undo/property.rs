@@ -10,8 +10,16 @@ use crate::support::User;
 
 const SEEDS: u64 = 3;
 const STEPS: usize = 45;
-const FILES: [&str; 8] =
-    ["notes.md", ".env", "src/a.py", "src/b.py", "src/new.py", "data/dev.db", "docs/plan.md", "build/notes.md"];
+const FILES: [&str; 8] = [
+    "notes.md",
+    ".env",
+    "src/a.py",
+    "src/b.py",
+    "src/new.py",
+    "data/dev.db",
+    "docs/plan.md",
+    "build/notes.md",
+];
 /// `A` and `B` stand for files, and `N` for a number that is used once.
 const CALLS: [&str; 26] = [
     "echo agent N > A",
