@@ -44,9 +44,7 @@ enum Command {
 
 fn main() -> ExitCode {
     handrail_machine::trial::serve_if_asked();
-    if let Some(host) = hooked_host() {
-        hosts::hook(host, false);
-    }
+    hosts::hook::run_if_asked();
     run(parse()).unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.
         if error
@@ -57,14 +55,6 @@ fn main() -> ExitCode {
         }
         ExitCode::from(2)
     })
-}
-
-/// The host in `handrail hook HOST`, which runs on every tool call and so skips building the parser.
-fn hooked_host() -> Option<handrail_hosts::Host> {
-    match env::args_os().skip(1).collect::<Vec<_>>().as_slice() {
-        [command, host] if command == "hook" => host.to_str()?.parse().ok(),
-        _ => None,
-    }
 }
 
 /// `handrail run` starts on every shell call, so it builds only its own part of the parser.

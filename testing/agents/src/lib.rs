@@ -40,4 +40,4 @@ pub use model::Model;
 pub use qwen::Qwen;
 pub use sample::Sample;
 pub use terminal::{Terminal, wait_until};
-pub use user::{User, assert_has};
+pub use user::{User, assert_has, sha256};

@@ -11,8 +11,6 @@ use std::process::ExitCode;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use handrail_hosts::Host;
 
-pub use hook::run as hook;
-
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Wire Handrail into an agent host

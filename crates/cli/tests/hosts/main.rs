@@ -1,5 +1,6 @@
 //! Hooks, installation and replays, with no host running.
 
+mod callers;
 mod doctor;
 mod hook;
 mod install;
@@ -7,6 +8,7 @@ mod plugins;
 mod replay;
 mod secrets;
 mod tamper;
+mod upgrade;
 mod users;
 mod variables;
 
