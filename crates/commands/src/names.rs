@@ -10,7 +10,8 @@ const SURE_PRODUCT_FOLDERS: &str = "{node_modules,__pycache__,.pytest_cache,.myp
     .nyc_output,.sass-cache,htmlcov,.dart_tool,.stack-work,dist-newstyle,.zig-cache,zig-cache,zig-out,CMakeFiles,\
     cmake-build-*,bower_components,.ipynb_checkpoints,DerivedData,.eslintcache,.pnpm-store,storybook-static,\
     playwright-report,.output,.elixir_ls,.phpunit.cache,.terragrunt-cache,cdk.out,.aws-sam,.serverless,.gradle,\
-    .terraform,.nx,site-packages,Pods,.?*_cache,.?*.cache,.?*-cache}";
+    .terraform,.nx,site-packages,Pods,autom4te.cache,.deps,.libs,elm-stuff,.cpcache,.shadow-cljs,.pub,.psc-package,.spago,\
+    nimcache,.ccache,.buildozer,.pixi,__pypackages__,.pytype,.pyre,jspm_packages,.webpack,.fusebox,.cxx,.kotlin,.?*_cache,.?*.cache,.?*-cache}";
 const PYTHON_ENVIRONMENTS: &str = "{.venv,venv}";
 const SURE_PRODUCT_FILES: &str = "{*.pyc,*.pyo,.DS_Store,Thumbs.db,*.tsbuildinfo,.coverage,.coverage.*,*.pid,*.sock,*.swp,nohup.out,build.db,pyvenv.cfg}";
 /// Folders that usually hold build products, but that a project may use for its own files.
@@ -26,7 +27,7 @@ const LOCK_FILES: &str = "{package-lock.json,pnpm-lock.yaml,bun.lockb,go.sum,*.l
 const DATABASES: &str = "{*.db,*.db-wal,*.sqlite,*.sqlite3,*.sqlite-wal,*.duckdb,*.mdb,*.accdb,*.rdb,*.aof,*.ibd,ibdata#,*.mdf,\
     *.ldf,*.tfstate,*.tfstate.*,*.kdbx,wallet.dat,*.qcow2,*.vmdk,*.vdi,*.vhdx}";
 const DATA_FILES: &str = "{*.dump,*dump*.sql*,*backup*.sql*,*backup*.t*gz,*backup*.zip,*.sql.gz,*.bson,*.parquet,*.h5,*.hdf5,\
-    *.ckpt,*.pt,*.pth,*.safetensors,*.xlsx}";
+    *.ckpt,*.pt,*.pth,*.safetensors,*model*.bin,*.xlsx}";
 const DOCUMENTS: &str =
     "*.{doc,docx,odt,ods,odp,xls,ppt,pptx,pages,numbers,psd,xcf,sketch,fig,blend,ipynb,gguf}";
 /// Code and prose, less the sorts that tools write as often as people do.

@@ -12,7 +12,7 @@ const MARKERS: &str = "{CACHEDIR.TAG,pyvenv.cfg,conda-meta,CMakeCache.txt,meson-
     modules.txt,autoload.php,project.assets.json,.buildinfo,workspace-state.json}";
 /// Folders that hold a build's output if git ignores them, and sources if it does not.
 const OUTPUT_IF_IGNORED: &str = "{bin,cache,log,logs,deps,lib,lib-*,libs,es,esm,cjs,umd,types,typings,site,public,staticfiles,\
-    gen,classes,Debug,Release,x64,artifacts,reports,.vs,.yarn,.bundle,.vercel,.netlify,.metals,.bloop,.ccls-cache,.clangd}";
+    gen,_gen,*-gen,*_gen,gen-*,*generated*,typechain*,*-out,*-dist,*-build,*-report,*-reports,javadoc,doxygen,classes,Debug,Release,x64,artifacts,reports,.vs,.yarn,.bundle,.vercel,.netlify,.metals,.bloop,.ccls-cache,.clangd}";
 /// Folders in which people leave their own files, beside those of tools.
 const SCRATCH_FOLDERS: &str = "{tmp,.tmp,temp}";
 /// What bundlers, compilers and report writers put out, though a person could write the same.
@@ -33,7 +33,7 @@ const COMPILED_FROM: [(&str, &[&str]); 5] = [
 /// What people leave at the top of a folder for output.
 const LEFT_BY_PEOPLE: &str = "{*notes*.md,*notes*.txt,todo*.md,todo*.txt,plan*.md,draft*.md,*.wav,*.flac,*.m4a,*.mp3,*.mp4,*.mov,*.heic}";
 /// Folders that an application fills with its users' files, often beside its build.
-const DATA_FOLDERS: &str = "{uploads,upload,backups,backup}";
+const DATA_FOLDERS: &str = "{uploads,upload,backups,backup,checkpoint*}";
 /// The folders from which builds copy files as they are.
 const COPIED_FROM: [&str; 8] =
     ["", "public", "static", "assets", "src", "docs", "src/main/resources", "src/test/resources"];
@@ -109,6 +109,8 @@ impl Candidate<'_> {
         let holds_only_output = !is_environment && self.is_output_name(self.name);
         let is_work = |child: &String| {
             child == ".git"
+                || (holds_only_output
+                    && self.machine.kind(&self.path.join(child).join(".git")).is_some())
                 || names::is_irreplaceable(child)
                 || matches(LEFT_BY_PEOPLE, child)
                 || (!holds_only_output && (child == "src" || names::is_hand_written(child)))
@@ -163,7 +165,11 @@ impl Candidate<'_> {
         self.output_folders().any(|folder| {
             let name = file_name(folder);
             if matches(SCRATCH_FOLDERS, &name) || names::is_python_environment(&name) {
-                !names::is_hand_written(self.name) && !names::is_precious(self.name)
+                !names::is_hand_written(self.name)
+                    && !names::is_precious(self.name)
+                    && !matches("*.{pdf,jpg,jpeg}", self.name)
+            } else if matches("{log,logs}", &name) {
+                !names::is_hand_written(self.name)
             } else {
                 self.view == GitView::Ignored || self.is_written_by_build(folder, &name)
             }
@@ -212,6 +218,7 @@ impl Candidate<'_> {
             matches("{lib,lib.*,bdist.*,temp.*}/*", &inside.to_string_lossy().replace('\\', "/"))
         }) && ["setup.py", "pyproject.toml"].iter().any(has);
         let is_web_output = matches(WEB_OUTPUT, self.name)
+            && !matches("{*.conf*.*,*.dev.*,*.prod.*}", self.name)
             && (matches("{dist,coverage,_site,_build,test-results}", name) || has(&"package.json"));
         let has_own_tool = match name {
             "target" => ["Cargo.toml", "pom.xml", "build.sbt"].iter().any(has),

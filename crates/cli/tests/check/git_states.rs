@@ -104,7 +104,7 @@ fn a_revision_may_bring_a_file_down_on_an_untracked_one() {
 #[test]
 fn git_reads_its_own_pathspecs_options_and_aliases() {
     let sandbox = repository(
-        "put src/a.py; echo src/a.py >../edited; echo src/b.py >../clean
+        "put src/a.py; git branch src; echo src/a.py >../edited; echo src/b.py >../clean
         git config alias.undo 'checkout --'; git config alias.wipe '!git reset --hard'
         git config alias.again wipe; git config alias.st status; git config alias.loop loop",
     );
@@ -121,6 +121,9 @@ fn git_reads_its_own_pathspecs_options_and_aliases() {
             ("git restore --pathspec-from-file=../clean", ""),
             ("git diff | git apply -R", DISCARD),
             ("git diff src/b.py | git apply -R", ""),
+            ("git merge --abort; git rebase --abort", ""),
+            ("git checkout src/", DISCARD),
+            ("git checkout src", ""),
             ("git reset --har", DISCARD),
             ("git checkout --forc main", DISCARD),
             ("git undo src", DISCARD),
@@ -268,6 +271,7 @@ fn advice_that_is_followed_clears_the_hold() {
         ("ignore .env data dist; put .env data/dev.db dist/a.js", "git clean -fdx"),
         ("ignore .env data dist; put .env data/dev.db dist/a.js", "git clean -fdX"),
         ("diverge", "git reset --hard HEAD~1"),
+        ("diverge", "git reset --keep HEAD~1"),
         ("diverge", "git branch -D topic"),
         ("diverge", "git checkout -B topic"),
         (

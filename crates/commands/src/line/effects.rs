@@ -160,16 +160,46 @@ impl Effects<'_> {
     }
 
     fn add(&mut self, verb: &Verb, word: &Word, recursive: bool) {
-        for mut target in self.locate(word) {
-            // With a final slash, a link stands for the folder that it leads to.
-            if *verb == Verb::Delete
-                && recursive
-                && word.text.ends_with('/')
-                && self.is_link(&target)
-            {
-                target.push(&ANY.to_string());
-            }
-            self.list.push(FileEffect { verb: verb.clone(), target, recursive, elsewhere: false });
+        let mut targets = self.locate(word);
+        if *verb == Verb::Delete {
+            targets = targets
+                .into_iter()
+                .flat_map(|target| self.through_links(word, target, recursive))
+                .collect();
+        }
+        let effect =
+            |target| FileEffect { verb: verb.clone(), target, recursive, elsewhere: false };
+        self.list.extend(targets.into_iter().map(effect));
+    }
+
+    /// What deleting `target`, which `word` spells, really reaches.
+    fn through_links(&self, word: &Word, target: Location, recursive: bool) -> Vec<Location> {
+        let context = &self.step.context;
+        let Some(disk) = self.line.disk(context) else { return vec![target] };
+        // After a link, `..` leads to the parent of where the link leads.
+        if let Some(at) = word.text.find("/..")
+            && let Some(mut behind) = disk.behind_link(&context.locate(&word.slice(0..at)))
+            && word.is_literal()
+        {
+            word.text[at..].split('/').for_each(|part| behind.push(part));
+            return vec![behind];
+        }
+        // These empty the file that a link leads to, where `rm` removes the link.
+        if matches("{truncate,clear-content,clc}", &self.step.name) {
+            return vec![disk.behind_link(&target).unwrap_or(target)];
+        }
+        if !recursive || !word.text.ends_with('/') {
+            return vec![target];
+        }
+        // With a final slash, a link stands for the folder that it leads to.
+        let mut contents = target.clone();
+        contents.push(&ANY.to_string());
+        if target.is_pattern() {
+            vec![target, contents]
+        } else if self.is_link(&target) {
+            vec![contents]
+        } else {
+            vec![target]
         }
     }
 

@@ -30,17 +30,23 @@ impl Walker<'_> {
             return;
         }
         let location = context.locate(&Word::literal("."));
-        let is_missing = self
-            .line
-            .path(&location, context)
-            .is_some_and(|path| self.line.machine.kind(&path).is_none());
-        if is_missing
-            && !self.line.steps.iter().rev().take(REACH).any(|step| prepares(step, &location))
-        {
-            let before = before.clone();
-            context.missed_folder = Some(location.to_string().into());
-            context.scope.enter(&before);
+        let mut earlier = self.line.steps.iter().rev().take(REACH);
+        if !self.is_in_missing_folder(context) || earlier.any(|step| prepares(step, &location)) {
+            return;
         }
+        let before = before.clone();
+        context.missed_folder = Some(location.to_string().into());
+        context.scope.enter(&before);
+        // The `cd` before this one has failed as well.
+        if self.is_in_missing_folder(context)
+            && let Some(start) = self.line.cwd(context)
+        {
+            context.scope.enter(&Word::literal(start.to_string_lossy()));
+        }
+    }
+
+    fn is_in_missing_folder(&self, context: &Context) -> bool {
+        self.folder(context).is_some_and(|path| self.line.machine.kind(&path).is_none())
     }
 }
 

@@ -18,7 +18,7 @@ const BUILT_IN: &str = "{archive,bisect,bundle,check-*,cherry,count-objects,diff
 
 /// The long options that decide what a command loses. Git takes any unambiguous start of one.
 const DECISIVE_OPTIONS: [(&str, &str); 10] = [
-    ("reset", "--hard --merge --soft --recurse-submodules"),
+    ("reset", "--hard --merge --keep --soft --recurse-submodules"),
     (
         "checkout",
         "--force --ours --theirs --merge --patch --recurse-submodules --pathspec-from-file",

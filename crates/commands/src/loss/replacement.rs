@@ -11,7 +11,7 @@ use super::survey::{Doomed, Survey};
 use super::work::Loss;
 use crate::disk::{Disk, Target, Zone, file_name, located};
 use crate::line::{CommandLine, Feed, FileEffect, Place, Sink, Step, Verb};
-use crate::location::Location;
+use crate::location::{Anchor, Location};
 use crate::objection::Objection;
 use crate::{FileKind, GitView, Reach, is_product, names};
 
@@ -74,7 +74,7 @@ impl Replacement<'_> {
         if tested.is_some_and(|&if_missing| if_missing || step.context.conditional) {
             return None;
         }
-        if self.may_have_content(location) && reads_what_it_empties(line, step, location) {
+        if reads_what_it_empties(line, step, location) && self.may_have_content(location) {
             let does = format!(
                 "empties {location} before reading it, since it is the input and the output at once"
             );
@@ -186,9 +186,11 @@ impl Replacement<'_> {
     }
 
     fn may_have_content(&self, location: &Location) -> bool {
-        match self.disk.and_then(|disk| Some((disk, disk.path_of(location)?))) {
-            Some((disk, path)) => disk.is_file(&path),
-            None => !location.to_string().starts_with("/dev/"),
+        match self.disk {
+            Some(disk) if location.anchor != Anchor::Unknown => {
+                disk.paths(location).iter().any(|path| disk.is_file(&disk.machine.resolve(path)))
+            }
+            _ => !location.to_string().starts_with("/dev/"),
         }
     }
 

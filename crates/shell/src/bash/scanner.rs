@@ -282,6 +282,7 @@ impl<'a> Scanner<'a> {
             [b'?' | b'*' | b'+' | b'@' | b'!', b'(', next, ..] if *next != b')' => {
                 return construct(text.parentheses_end(at + 1), 2);
             }
+            [b'(', ..] if let Some(end) = self.glob_qualifiers_end() => (Token::Ignored, end),
             [b'(', b'(', ..] if !self.open.contains(&"]]") => {
                 let end = match closed(text.parentheses_end(at + 1))? {
                     Some(inner) if text.rest(inner).starts_with(b")") => Some(inner + 1),
@@ -295,6 +296,23 @@ impl<'a> Scanner<'a> {
             [first, ..] if ends_word(*first) => (Token::Plain, at + 1),
             _ => (Token::Plain, run(|byte| !ends_word(byte) && !b"\\'\"`$?*+@!".contains(&byte))),
         })
+    }
+
+    /// The end of zsh's qualifiers, as in `*.ts(.N)`, if they start here. They only narrow what the
+    /// pattern finds, and bash would take them for a syntax error.
+    fn glob_qualifiers_end(&self) -> Option<usize> {
+        const LONGEST: usize = 24;
+        let before = self.text.text.as_bytes()[..self.at].iter().rev();
+        let follows_pattern = before
+            .take(4 * LONGEST)
+            .take_while(|&&byte| !ends_word(byte))
+            .any(|&byte| byte == b'*');
+        let rest = self.text.rest(self.at + 1);
+        let length = rest.iter().take(LONGEST).position(|&byte| ends_word(byte))?;
+        let ends_pattern =
+            rest[length] == b')' && rest.get(length + 1).is_none_or(|&byte| ends_word(byte));
+        let is_plain = !rest[..length].iter().any(|byte| b"\\'\"`$".contains(byte));
+        (follows_pattern && length > 0 && ends_pattern && is_plain).then_some(self.at + length + 2)
     }
 
     fn heredoc_operator(&mut self) -> Result<(Token, usize), Limit> {

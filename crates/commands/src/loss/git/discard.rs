@@ -56,10 +56,27 @@ impl GitCommand<'_> {
             return None;
         }
         let is_from_index = revision.is_empty() && !paths.is_empty();
-        self.discarding(
-            &paths,
-            if is_from_index { Source::Index } else { Source::Commit(revision.first()) },
-        )
+        let source = if is_from_index { Source::Index } else { Source::Commit(revision.first()) };
+        let objection = self.discarding(&paths, source)?;
+        // A word that names both a folder and a branch means the branch.
+        match (usage.after_separator(), operands) {
+            (None, [only])
+                if is_from_index && self.is_revision(only) && !usage.has_any("-f --force") =>
+            {
+                None
+            }
+            _ => Some(objection),
+        }
+    }
+
+    fn is_revision(&self, word: &Word) -> bool {
+        let Some(repository) = &self.repository else { return false };
+        let here = [".".to_owned()];
+        // Git answers this only about a revision that it knows.
+        let answer = repository.disk.git().and_then(|git| {
+            git.would_overwrite(&repository.root, repository.files(&here), &word.text)
+        });
+        answer.is_ok()
     }
 
     pub fn restoring(&self) -> Option<Objection> {

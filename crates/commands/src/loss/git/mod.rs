@@ -95,12 +95,13 @@ impl GitCommand<'_> {
     fn objection(&self) -> Option<Objection> {
         let usage = self.usage;
         let is_forced = usage.has_any("-f --force");
-        let gives_up = usage.has_any("--abort --skip");
+        let gives_up = usage.has_any("--abort --skip") && self.may_be_under_way();
         match self.name.as_str() {
             "reset" if usage.has("--hard") => {
                 self.resetting(Source::Commit(usage.operands().first()))
             }
             "reset" if usage.has("--merge") => self.resetting(Source::BeforeMerge),
+            "reset" if usage.has("--keep") => self.going_back_to(usage.operands().first()?),
             "read-tree" if usage.has("--reset") && usage.has("-u") => {
                 self.resetting(Source::Commit(usage.operands().first()))
             }
@@ -130,5 +131,19 @@ impl GitCommand<'_> {
             "fetch" | "pull" => self.fetching(is_forced),
             _ => None,
         }
+    }
+
+    /// Whether the merge, rebase or the like that the command names is under way. One that the line
+    /// starts itself refuses to touch the person's edits.
+    fn may_be_under_way(&self) -> bool {
+        let Some(Repository { disk, root, .. }) = &self.repository else { return true };
+        let folder = disk.borrowed_git_folder(root).unwrap_or_else(|| root.join(".git"));
+        let signs: &[&str] = match self.name.as_str() {
+            "merge" => &["MERGE_HEAD"],
+            "rebase" | "am" => &["rebase-merge", "rebase-apply"],
+            // A repository with a reftable keeps these two heads in it.
+            _ => &["CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer", "reftable"],
+        };
+        signs.iter().any(|sign| disk.machine.kind(&folder.join(sign)).is_some())
     }
 }
