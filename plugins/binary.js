@@ -221,3 +221,15 @@ function parseReply(output) {
   if (reply.version !== PROTOCOL) throw new Error(`${program()} did not answer in this plugin's format`)
   return reply
 }
+
+/**
+ * Masks a text that reaches the model by no tool, such as an attached file. One that cannot be checked is withheld.
+ * @param {'pi' | 'opencode'} host
+ * @param {string} cwd
+ * @param {string} text
+ * @returns {Promise<string>}
+ */
+export async function maskAttachment(host, cwd, text) {
+  const reply = await consult(host, () => ({ event: 'attachment', cwd, text }))
+  return reply.action === 'block' ? `${reply.toAgent}` : (reply.replacement ?? text)
+}

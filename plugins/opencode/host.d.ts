@@ -28,6 +28,7 @@ export interface Part {
   sessionID: string
   type: string
   text?: string
+  synthetic?: boolean
   tool?: string
   callID?: string
   state?: { status: string; input: unknown; error?: string; metadata?: object }

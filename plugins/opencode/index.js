@@ -1,6 +1,6 @@
 // Handrail for OpenCode: forwards each event to the program and applies its reply.
 
-import { consult } from '../binary.js'
+import { consult, maskAttachment } from '../binary.js'
 
 /** @import { BusEvent, Call, Client, Part, Result } from './host.js' */
 
@@ -67,6 +67,10 @@ class Guard {
    */
   async input(input, { parts }) {
     const texts = parts.filter(({ type }) => type === 'text')
+    // The host has put the content of each attached file into a part of its own.
+    for (const part of texts) {
+      if (part.synthetic && part.text) part.text = await maskAttachment('opencode', this.#directory, part.text)
+    }
     const reply = await this.#consult('chat.message', input, { parts: texts })
     if (reply.unchecked) return
     if (reply.action === 'block') throw new Error(reply.toAgent)

@@ -1,11 +1,13 @@
 // Handrail for Pi: forwards each event to the program and applies its reply.
 
-import { consult } from '../binary.js'
+import { consult, maskAttachment } from '../binary.js'
 import { registerCommand } from './command.js'
 import { StatusLine, tell } from './display.js'
 
 /** @import { Reply } from '../binary.js' */
 /** @import { Api, Context, SettleEvent } from './host.js' */
+
+const ATTACHED_FILES = /<file name="[^]*<\/file>/
 
 /** @param {Api} pi */
 export default function handrail(pi) {
@@ -13,6 +15,7 @@ export default function handrail(pi) {
   registerCommand(pi, guard.status)
   pi.on('session_start', guard.start.bind(guard))
   pi.on('input', guard.input.bind(guard))
+  pi.on('context', guard.context.bind(guard))
   pi.on('tool_call', guard.call.bind(guard))
   pi.on('tool_result', guard.result.bind(guard))
   pi.on('agent_before_settle', guard.turnEnd.bind(guard))
@@ -22,6 +25,8 @@ class Guard {
   status = new StatusLine()
   /** The guard itself is ending the run, so it must not ask for more work. */
   #ending = false
+  /** @type {Map<string, string>} The masked output of each `!` command, by the original. */
+  #outputs = new Map()
   #pi
 
   /** @param {Api} pi */
@@ -43,10 +48,31 @@ class Guard {
    */
   async input({ type, text, source, streamingBehavior }, ctx) {
     const [reply] = await Promise.all([this.#consult({ type, text, source }, ctx), this.status.refresh(ctx)])
-    if (reply.unchecked) return undefined
-    if (await refused(reply, ctx)) return { action: 'handled' }
+    if (!reply.unchecked && (await refused(reply, ctx))) return { action: 'handled' }
     if (reply.action === 'warn') this.#advise(reply, streamingBehavior ? 'steer' : 'nextTurn')
-    return undefined
+
+    // What the person typed stays as it is.
+    const attached = ATTACHED_FILES.exec(text)?.[0]
+    if (!attached) return undefined
+    const masked = await maskAttachment('pi', ctx.cwd, attached)
+    return { action: 'transform', text: text.replace(attached, () => masked) }
+  }
+
+  /**
+   * The output of the person's `!` commands passes no other event on its way to the model.
+   * @param {{messages: {role: string, output?: string}[]}} event
+   * @param {Context} ctx
+   */
+  async context({ messages }, ctx) {
+    let isChanged = false
+    for (const message of messages) {
+      const { role, output } = message
+      if (role !== 'bashExecution' || !output) continue
+      message.output = this.#outputs.get(output) ?? (await maskAttachment('pi', ctx.cwd, output))
+      this.#outputs.set(output, message.output)
+      isChanged ||= message.output !== output
+    }
+    return isChanged ? { messages } : undefined
   }
 
   /**

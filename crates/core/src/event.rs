@@ -35,8 +35,10 @@ pub struct Session {
 pub struct Abilities {
     /// Whether a person can be asked.
     pub consent: Consent,
-    /// The result can be replaced before the model sees it.
+    /// The result can be replaced before the model sees it. Before a call: it will be, whole, however the call ends.
     pub replace_result: bool,
+    /// A file that a message mentions with `@` reaches the model as it is.
+    pub attaches_unmasked: bool,
     /// The turn can be ended.
     pub end_turn: bool,
     /// The agent can be made to continue when it wants to stop.

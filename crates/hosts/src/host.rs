@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
 use crate::install::{Error, Examination, Plan, Setup};
-use crate::wire::{Occasion, Payload};
+use crate::wire::{Mask, Occasion, Payload};
 use crate::{DecodeError, Moment, Notes, Profile, Replacing, Reply, transcript};
 
 /// All that differs between hosts.
@@ -52,6 +52,11 @@ pub(crate) trait Adapter: Sync + RefUnwindSafe {
         Reply::Silent
     }
 
+    /// The reply to an event that shows a whole request to the model, with its attached texts masked.
+    fn mask_request(&self, _payload: &Payload, _mask: Mask<'_>) -> Option<Reply> {
+        None
+    }
+
     /// How to read the host's session files, if Handrail can.
     fn transcripts(&self) -> Option<transcript::Format> {
         None
@@ -89,7 +94,8 @@ impl Host {
         let askable = attended && profile.asks.is_some();
         Abilities {
             consent: if askable { Consent::Askable } else { Consent::Unreachable },
-            replace_result: profile.replaces != Replacing::McpOnly,
+            replace_result: !matches!(profile.replaces, Replacing::McpOnly | Replacing::Successes),
+            attaches_unmasked: false,
             end_turn: profile.ends_turn,
             force_continue: profile.forces_continuation,
         }

@@ -106,7 +106,7 @@ impl Redactor {
         for (name, value) in variables {
             let name = name.as_ref().as_encoded_bytes();
             self.learn(
-                "the environment",
+                known::ENVIRONMENT,
                 learn::from_variable(name, value.as_ref().as_encoded_bytes()),
             );
         }

@@ -43,7 +43,7 @@ impl Run {
         let ending = if runtime.is_none_or(|runtime| runtime.config().builtins.supervise) {
             let supervision = Supervision {
                 text: &self.text.to_string_lossy(),
-                redactor: &|| redactor(runtime),
+                redactor: &|| redactor(runtime, &self.text.to_string_lossy()),
                 gives_back: &|| !self.mask_only && !runtime.is_some_and(Runtime::is_observing),
                 jobs: Paths::from_env().ok().map(|paths| Jobs::in_state(&paths.state)),
                 ends_with_caller: false,
@@ -57,10 +57,10 @@ impl Run {
     }
 }
 
-fn redactor(runtime: Option<&Runtime>) -> Option<Redactor> {
+fn redactor(runtime: Option<&Runtime>, command: &str) -> Option<Redactor> {
     match runtime {
         Some(runtime) if !runtime.config().builtins.redact_output => None,
-        Some(runtime) => Some(runtime.redactor().clone()),
+        Some(runtime) => Some(runtime.redactor_for(&env::current_dir().unwrap_or_default(), command)),
         None => Some(Redactor::new().with_env(env::vars_os())),
     }
 }

@@ -6,6 +6,36 @@ use test_agents::{Claude, Conversation, Model, Step, Terminal, assert_has, wait_
 
 use crate::{user, user_with_awkward_path};
 
+/// As with a version of the host that has no mods.
+fn without_mod() -> test_agents::User {
+    let user = user().of("claude");
+    std::fs::remove_dir_all(user.home(".claude/skills/handrail")).unwrap();
+    user
+}
+
+#[test]
+fn the_terminal_ui_masks_mentioned_and_changed_files_and_the_persons_own_commands() {
+    let user = user().of("claude");
+    let model = Model::start();
+    let log = scenarios::plant_secrets(&user);
+    let terminal = Terminal::start(&Claude::interactive(&user.sandbox, &model.url(), "see @build.log"));
+    let mut chat = Conversation::attach(&Claude, model);
+
+    chat.call("Read", json!({"file_path": log}));
+    chat.call("Edit", json!({"file_path": log, "old_string": "first", "new_string": "top"}));
+    chat.shell("echo more >> build.log");
+    chat.send(&Step::Say("All finished".into()));
+    terminal.wait_for("All finished");
+    terminal.write("!");
+    terminal.write("sed s/using/shown/ build.log");
+    terminal.press_until("Enter", "shown ");
+    terminal.write("hello");
+    terminal.press("Enter");
+    chat.send(&Step::Say("The end".into()));
+    assert!(chat.model_saw("shown [REDACTED") && !chat.model_saw(TOKEN));
+    assert!(!terminal.wait_for("The end").contains("unmasked"));
+}
+
 #[test]
 fn every_protection_holds() {
     let user = user_with_awkward_path().of("claude");
@@ -43,6 +73,7 @@ fn a_rule_works_at_each_moment() {
 
     let plan = user.sandbox.project().join("plan.txt");
     assert_has(&chat.call("Read", json!({"file_path": plan})), "Said at tool_result.");
+    assert_has(&chat.shell("cat plan.txt; exit 3"), "Said at tool_result.");
     assert!(!chat.model_saw("moon base"));
     scenarios::the_turn_continues_once(&mut chat);
 }
@@ -69,8 +100,8 @@ fn a_blocked_message_never_reaches_the_model() {
 }
 
 #[test]
-fn a_secret_in_a_failed_call_ends_the_turn_before_the_model_reads_it() {
-    let user = user().of("claude");
+fn without_the_mod_a_secret_in_a_failed_call_ends_the_turn_before_the_model_reads_it() {
+    let user = without_mod();
     scenarios::plant_secrets(&user);
     let mut chat = Conversation::start(&Claude, &user.sandbox, "hello");
     assert_has(&chat.shell("echo harmless; exit 3"), "harmless");
@@ -81,7 +112,7 @@ fn a_secret_in_a_failed_call_ends_the_turn_before_the_model_reads_it() {
 
 #[test]
 fn the_terminal_ui_asks_the_person_and_tells_them_of_a_leak() {
-    let (user, model) = (user().of("claude"), Model::start());
+    let (user, model) = (without_mod(), Model::start());
     let work = user.unsaved_work("work");
     let terminal = Terminal::start(&Claude::interactive(&user.sandbox, &model.url(), "hello"));
     let mut chat = Conversation::attach(&Claude, model);
@@ -103,12 +134,12 @@ fn the_terminal_ui_asks_the_person_and_tells_them_of_a_leak() {
 
     scenarios::plant_secrets(&user);
     chat.send(&Step::Shell("cat build.log; exit 3".into()));
-    assert_has(&terminal.wait_for("/rewind"), "holds a secret");
+    assert_has(&terminal.wait_for("/rewind"), "could not mask");
 }
 
 #[test]
-fn the_person_is_told_of_secrets_in_files_that_the_host_attaches() {
-    let (user, model) = (user().of("claude"), Model::start());
+fn without_the_mod_the_person_is_told_of_secrets_in_files_that_the_host_attaches() {
+    let (user, model) = (without_mod(), Model::start());
     let log = scenarios::plant_secrets(&user);
     let terminal =
         Terminal::start(&Claude::interactive(&user.sandbox, &model.url(), "see @build.log"));

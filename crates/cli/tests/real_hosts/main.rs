@@ -15,6 +15,7 @@ mod opencode;
 mod pi;
 mod qwen;
 mod replay;
+mod secrets;
 mod server;
 #[path = "../hosts/users.rs"]
 mod users;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use handrail_core::{Action, Decision, Exposure, ToolResult};
+use handrail_core::{Action, Decision, Exposure, Finding, Kind, ToolResult};
 use handrail_redact::{Known, MASK, Tally};
 use serde_json::Value;
 
@@ -14,7 +14,9 @@ use crate::{Guard, message};
 const MASK_NOTE: &str = "Handrail: `[REDACTED:credential]` stands for a secret that is hidden from you. Files and \
     variables still hold the real value, so never write or send the mask, and edit around masked lines. To use a \
     secret without seeing it, pass it by name: `. ./.env` and then `\"$NAME\"`, or `TOKEN=$(COMMAND)`.";
-const SECRET_NOTE: &str = "Handrail: this result holds a secret. Do not repeat, store or send it.";
+
+/// How many of the files that one message mentions are searched.
+const MAX_MENTIONS: usize = 32;
 
 /// A result without its secrets.
 pub(super) struct Masked<'a> {
@@ -43,15 +45,21 @@ impl Guard<'_> {
 }
 
 impl Evaluation<'_> {
+    /// The warning about a known secret in a result that the host lets nothing change.
+    pub(super) fn unmaskable(&self, masked: &Masked<'_>) -> Option<Finding> {
+        if self.event.abilities.replace_result {
+            return None;
+        }
+        let why = format!("This result holds {}.", masked.tally.known.as_ref()?);
+        Some(Finding::new("redact-output", Kind::Secret, Action::Warn, why, "Do not repeat, store or send it."))
+    }
+
     /// Adds the masked result to `decision`, with what is to be said about it.
     pub(super) fn apply_masks(&mut self, masked: Masked<'_>, decision: &mut Decision) {
         let is_withheld = decision.action == Some(Action::Block);
         decision.exposure = self.exposure(masked.tally.known.as_ref(), decision);
         if !self.event.abilities.replace_result {
             self.notices.extend(decision.exposure.iter().map(|exposure| exposure.notice.clone()));
-            if masked.tally.known.is_some() && !is_withheld {
-                tell_agent(decision, SECRET_NOTE);
-            }
             return;
         }
         if is_withheld {
@@ -63,6 +71,29 @@ impl Evaluation<'_> {
         if shows_mask && !self.update(|state| std::mem::replace(&mut state.told_of_mask, true)) {
             tell_agent(decision, MASK_NOTE);
         }
+    }
+
+    /// The finding about a message that would attach a known secret, on a host that lets nothing mask it.
+    pub(super) fn secret_in_mentions(&self, message: &str) -> Option<Finding> {
+        if !self.event.abilities.attaches_unmasked || !self.guard.config.builtins.redact_output {
+            return None;
+        }
+        let cwd = self.event.cwd.as_deref()?;
+        let machine = self.ports.workspace.machine(Vec::new());
+        let mentions = message.split_whitespace().filter_map(|word| word.strip_prefix('@'));
+        mentions.take(MAX_MENTIONS).find_map(|mention| {
+            // A range of lines or the sentence's punctuation may follow the name.
+            let name = mention.split([':', '#']).next()?.trim_end_matches(['.', ',', ';', '?', '!', ')']);
+            let path = cwd.join(name);
+            let content = machine.read(&path)?;
+            if machine.holds_made_up_secrets(&path, cwd) {
+                return None;
+            }
+            let known = machine.redactor(cwd).text(&content).known?;
+            let why = format!("{name} holds {known}, and this host would attach the file unmasked.");
+            let instead = "Name the file without the `@`. The agent then reads it, with its secrets masked.";
+            Some(Finding::new("redact-output", Kind::Secret, Action::Block, why, instead))
+        })
     }
 
     /// What it would mean if the model read the result as it is. A mere guess is worth no alarm.

@@ -33,7 +33,8 @@ impl Evaluation<'_> {
 
     pub(crate) fn input(&mut self, text: &str, from_person: bool) -> Decision {
         let guard = self.guard;
-        let findings = self.text_findings(Moment::Input, text);
+        let mut findings = self.text_findings(Moment::Input, text);
+        findings.extend(self.secret_in_mentions(text));
         let mut decision = guard.weigh(Topic::Message, findings);
         guard.seek_consent(self.event, &mut decision, self.ports.approvals);
         let begins_request = from_person

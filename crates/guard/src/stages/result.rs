@@ -32,6 +32,7 @@ impl Evaluation<'_> {
         if builtins.repeated_failure {
             findings.extend(recurring);
         }
+        findings.extend(self.unmaskable(&masked));
         let mut decision = guard.weigh(Topic::Result, findings);
         decision.saved = saved;
         if decision.action.is_some() {

@@ -124,6 +124,7 @@ impl Adapter for Grok {
         };
         let mut event = payload.into_event(HOST, false, stage);
         event.abilities.replace_result = is_replaceable;
+        event.abilities.attaches_unmasked = true;
         Ok(event)
     }
 

@@ -118,7 +118,7 @@ impl Adapter for Kimi {
             Moment::TurnEnd => payload.turn_end("response_text"),
         };
         let mut event = payload.into_event(HOST, false, stage);
-        event.abilities.replace_result = !failed;
+        event.abilities.replace_result = moment == Moment::Result && !failed;
         Ok(event)
     }
 

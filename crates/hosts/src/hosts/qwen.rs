@@ -108,7 +108,9 @@ impl Adapter for Qwen {
             }
             Moment::TurnEnd => payload.turn_end("last_assistant_message"),
         };
-        Ok(payload.into_event(HOST, false, stage))
+        let mut event = payload.into_event(HOST, false, stage);
+        event.abilities.attaches_unmasked = true;
+        Ok(event)
     }
 
     fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
@@ -140,7 +142,11 @@ impl Adapter for Qwen {
             && result.failed
             && let Some(text) = substitute(decision)
         {
-            notes.put(&call_key(&event.session.id, call.id.as_deref()), &text);
+            let key = call_key(&event.session.id, call.id.as_deref());
+            notes.put(&key, &text);
+            if let Some(exposure) = decision.exposure.as_ref().filter(|it| it.ends_turn) {
+                notes.put(&exposure_key(&key), &exposure.notice);
+            }
         }
     }
 
@@ -150,12 +156,16 @@ impl Adapter for Qwen {
         let (name, reason) = match payload.event_name() {
             Some(BATCH) => {
                 let calls = payload["tool_calls"].as_array().into_iter().flatten();
-                let mut texts: Vec<_> = calls
-                    .map(|call| notes.take(&call_key(session, call["tool_call_id"].as_str())))
-                    .collect();
-                let last = texts.pop().flatten();
-                if texts.iter().any(Option::is_some) {
-                    notes.put(&stop_key, &reply::unreplaceable(HOST, "/clear"));
+                let mut last = None;
+                let mut notices = Vec::new();
+                for key in calls.map(|call| call_key(session, call["tool_call_id"].as_str())) {
+                    last = notes.take(&key);
+                    notices.push(notes.take(&exposure_key(&key)));
+                }
+                // Only the last call's result can be replaced.
+                notices.pop();
+                if let Some(notice) = notices.into_iter().flatten().next() {
+                    notes.put(&stop_key, &format!("{notice}\n{}", reply::unreplaceable(HOST, "/clear")));
                 }
                 (BATCH, last)
             }
@@ -191,6 +201,10 @@ impl Adapter for Qwen {
         );
         hooks(setup).examine(|_| Ok(problems))
     }
+}
+
+fn exposure_key(call_key: &str) -> String {
+    format!("exposure {call_key}")
 }
 
 fn settings(setup: &Setup) -> PathBuf {

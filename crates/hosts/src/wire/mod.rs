@@ -9,7 +9,7 @@ pub mod plugin;
 pub mod reply;
 mod tools;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use handrail_core::{Action, Decision, Event, Kind, MAX_EVENT_BYTES, Stage, ToolCall, ToolResult};
 use serde_json::Value;
@@ -19,6 +19,12 @@ use crate::{Host, Mechanism};
 
 /// The most JSON values in one event, which bounds the memory that reading it takes.
 const MAX_VALUES: usize = 1_000_000;
+
+/// The event with which a plugin or a mod has a `text` masked that reaches the model by no tool.
+const ATTACHMENT: &str = "attachment";
+
+/// Masks a text as seen from a working folder. It gives nothing if the text is to stay as it is.
+pub type Mask<'a> = &'a dyn Fn(Option<&Path>, &str) -> Option<String>;
 
 /// What a host has sent.
 #[derive(Debug)]
@@ -166,7 +172,7 @@ impl Host {
         self.0.normalise(&mut payload);
         let name = payload.event_name().ok_or(DecodeError::Missing(Payload::NAME_KEYS[0]))?;
         let Some((name, moment)) = self.event_named(name) else {
-            if self.is_foreign(name) {
+            if name != ATTACHMENT && self.is_foreign(name) {
                 return Err(DecodeError::Foreign(name.to_owned()));
             }
             return Ok(Message::Side(SideEvent { host: self, payload }));
@@ -235,6 +241,12 @@ impl HostEvent {
         self.host.0.carry_over(&self.event, decision, notes);
     }
 
+    /// Whether a plugin or a mod has masked an attachment in this session. The transcript keeps the original.
+    pub fn masks_attachments(&self, notes: &dyn Notes) -> bool {
+        let key = masked_attachments_key(&self.event.session.id);
+        notes.take(&key).inspect(|text| notes.put(&key, text)).is_some()
+    }
+
     /// The reply that makes the host carry out `decision`.
     pub fn reply(&self, decision: Decision) -> Reply {
         let occasion = Occasion { name: self.name, moment: self.moment, event: Some(&self.event) };
@@ -246,9 +258,22 @@ impl HostEvent {
     }
 }
 
+fn masked_attachments_key(session: &str) -> String {
+    format!("masked attachments {session}")
+}
+
 impl SideEvent {
     /// The reply, which acts on anything that was kept in `notes` for this event.
-    pub fn reply(&self, notes: &dyn Notes) -> Reply {
-        self.host.0.follow_up(&self.payload, notes)
+    pub fn reply(&self, notes: &dyn Notes, mask: Mask<'_>) -> Reply {
+        let Self { host, payload } = self;
+        if payload.event_name() == Some(ATTACHMENT) {
+            let text = payload["text"].as_str().unwrap_or_default();
+            let replacement = mask(payload["cwd"].as_str().map(Path::new), text).map(Value::from);
+            if let (Some(session), Some(_)) = (payload["session_id"].as_str(), &replacement) {
+                notes.put(&masked_attachments_key(session), "");
+            }
+            return plugin::reply(Decision { replacement, ..Decision::default() });
+        }
+        host.0.mask_request(payload, mask).unwrap_or_else(|| host.0.follow_up(payload, notes))
     }
 }

@@ -22,6 +22,8 @@ const MAX_TOTAL: usize = 64 << 10;
 /// Glued to a word, a shorter start of a value is too likely a chance.
 const MIN_GLUED_START: usize = 3;
 
+pub(crate) const ENVIRONMENT: &str = "the environment";
+
 /// Whether a learnt value is surely a secret.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Strength {
@@ -44,10 +46,16 @@ pub(crate) struct KnownValues {
 impl KnownValues {
     pub(crate) fn add(&mut self, value: &[u8], origin: Origin, strength: Strength) {
         let value = value.head(MAX_LENGTH);
-        let is_new = self.values.iter().all(|(known, _)| known != value);
+        if let Some((_, first)) = self.values.iter_mut().find(|(known, _)| known == value) {
+            // Some hosts load `.env` into the environment, and the file is the better thing to name.
+            if first.source == ENVIRONMENT {
+                *first = origin;
+            }
+            return;
+        }
         let is_in_mask = MASK.as_bytes().windows(value.len().max(1)).any(|part| part == value);
         let fits = value.len() >= MIN_LENGTH && self.total_length < MAX_TOTAL;
-        if !is_new || is_in_mask || !fits {
+        if is_in_mask || !fits {
             return;
         }
         let evidence = match strength {

@@ -9,6 +9,7 @@ mod notes;
 
 use std::io::{self, BufRead, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -17,6 +18,7 @@ use std::{process, thread};
 use handrail_core::{Decision, Finding, MAX_EVENT_BYTES, Stage};
 use handrail_guard::{failed, refusal, report};
 use handrail_hosts::{Host, HostEvent, Message, Reply};
+use handrail_redact::Redactor;
 
 use self::notes::NoteFiles;
 use crate::{ConfigFile, Paths, Runtime};
@@ -66,6 +68,17 @@ fn decide(sent: &HostEvent) -> Decision {
     };
     sent.carry_over(&mut decision, &NoteFiles);
     decision
+}
+
+fn mask_attachment(cwd: Option<&Path>, text: &str) -> Option<String> {
+    let redactor = match Runtime::open() {
+        Ok(runtime) if !runtime.config().builtins.redact_output => return None,
+        Ok(runtime) => runtime.redactor_for(cwd.unwrap_or(Path::new(".")), ""),
+        // The events that follow tell of the broken config.
+        Err(_) => Redactor::new(),
+    };
+    let masked = redactor.text(text);
+    (masked.masks > 0).then(|| masked.value.into_owned())
 }
 
 /// A broken config stops the person's own messages only if it could hold a rule about them.
@@ -122,7 +135,7 @@ impl Exchange {
                 let sent = self.event.get_or_init(|| sent);
                 duplicates::answer_once(self.host, sent, bytes, || sent.reply(decide(sent)))
             }
-            Ok(Message::Side(sent)) => sent.reply(&NoteFiles),
+            Ok(Message::Side(sent)) => sent.reply(&NoteFiles, &mask_attachment),
             Err(error) => self.refuse_unread(&error, error.mend()),
         }
     }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::HOST;
 use crate::wire::reply::{self, Builder};
 use crate::wire::{Occasion, Payload, json};
-use crate::{DecodeError, Moment, Notes, Reply};
+use crate::{DecodeError, Moment, Reply};
 
 pub const FAILURE: &str = "PostToolUseFailure";
 /// The last event before the model reads a batch of results.
@@ -25,7 +25,7 @@ const MACHINE_MADE: [&str; 6] = [
     "Stop hook feedback:",
 ];
 
-fn unreplaceable() -> String {
+pub fn unreplaceable() -> String {
     reply::unreplaceable(HOST, "/rewind or /clear")
 }
 
@@ -52,13 +52,11 @@ pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError
     // Headless, and in the mode that never asks, a question is a refusal that nobody can lift.
     let attended =
         moment == Moment::Call && payload["permission_mode"] != "dontAsk" && is_attended();
-    let mut event = payload.into_event(HOST, attended, stage);
-    event.abilities.replace_result = !failed;
-    Ok(event)
+    Ok(payload.into_event(HOST, attended, stage))
 }
 
 /// Whether the host that started this process is showing its terminal UI.
-fn is_attended() -> bool {
+pub fn is_attended() -> bool {
     env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "1")
 }
 
@@ -111,36 +109,6 @@ pub fn encode(Occasion { name, moment, event }: Occasion<'_>, decision: &Decisio
         (Moment::TurnEnd, None) => builder,
     };
     builder.finish(name)
-}
-
-/// No hook can change a failed call's result. So where one must not be read, the turn is ended at
-/// the [`BATCH`] event that follows.
-pub fn carry_over(event: &Event, decision: &mut Decision, notes: &dyn Notes) {
-    let has_failed = matches!(&event.stage, Stage::Result(_, result) if result.failed);
-    if !has_failed {
-        return;
-    }
-    decision.replacement = None;
-    if let Some(exposure) = decision.exposure.take().filter(|exposure| exposure.ends_turn) {
-        decision.to_user = None;
-        let reason = format!("{}\n{}", exposure.notice, unreplaceable());
-        notes.put(&batch_key(Some(&event.session.id), event.session.agent.as_deref()), &reason);
-    }
-}
-
-pub fn follow_up(payload: &Payload, notes: &dyn Notes) -> Reply {
-    if payload.event_name() != Some(BATCH) {
-        return Reply::Silent;
-    }
-    let key = batch_key(payload["session_id"].as_str(), payload["agent_id"].as_str());
-    let Some(reason) = notes.take(&key) else { return Reply::Silent };
-    // The terminal UI shows the reason by itself.
-    let notice = if is_attended() { None } else { Some(reason.as_str()) };
-    Builder::new(notice).refusing("block", &reason).finish(BATCH)
-}
-
-fn batch_key(session: Option<&str>, agent: Option<&str>) -> String {
-    format!("{} {}", session.unwrap_or_default(), agent.unwrap_or_default())
 }
 
 /// `message` in the shape of `response`. The host checks the shape, and on a mismatch passes the

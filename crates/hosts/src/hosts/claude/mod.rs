@@ -1,6 +1,8 @@
 //! Claude Code.
 
 mod events;
+mod failures;
+mod masking_mod;
 mod transcript;
 
 use std::path::PathBuf;
@@ -37,7 +39,7 @@ const PROFILE: Profile = Profile {
     side_events: &[events::BATCH],
     loads_hooks_of: &[],
     asks: Some("in the terminal UI"),
-    replaces: Replacing::Successes,
+    replaces: Replacing::Always,
     ends_turn: true,
     forces_continuation: true,
     shell: ShellTraits {
@@ -68,7 +70,7 @@ const PROFILE: Profile = Profile {
     files: Files {
         folder: ".claude",
         moved_by: Some((FOLDER_VARIABLE, "")),
-        installed: &[],
+        installed: &[masking_mod::FOLDER],
         settings: &["settings*.json"],
         marks: &[],
         switches: &["disableAllHooks"],
@@ -103,6 +105,7 @@ impl Adapter for Claude {
 
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
         hooks(setup).add(plan)?;
+        masking_mod::put(setup, plan)?;
         plan.note(Plan::missing_program_note(HOST));
         // Its servers inherit the whole environment, and it waits more than a day for a call.
         servers(setup).register(setup, plan, &json!({}))
@@ -110,19 +113,24 @@ impl Adapter for Claude {
 
     fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
         hooks(setup).remove(plan)?;
+        masking_mod::remove(setup, plan)?;
         servers(setup).unregister(setup, plan)
     }
 
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        hooks(setup).examine(|_| Ok(obstacles(setup)))
+        hooks(setup).examine(|_| {
+            let mut problems = obstacles(setup);
+            problems.extend(masking_mod::problem(setup)?);
+            Ok(problems)
+        })
     }
 
     fn carry_over(&self, event: &Event, decision: &mut Decision, notes: &dyn Notes) {
-        events::carry_over(event, decision, notes);
+        failures::carry_over(event, decision, notes);
     }
 
     fn follow_up(&self, payload: &Payload, notes: &dyn Notes) -> Reply {
-        events::follow_up(payload, notes)
+        failures::follow_up(payload, notes)
     }
 
     fn transcripts(&self) -> Option<Format> {

@@ -1,12 +1,19 @@
 //! Gemini CLI's events. It is never told `ask`, on which a headless run waits for ever.
 
+use std::path::Path;
+
 use handrail_core::{Decision, Event, Stage, Tool, ToolCall, ToolResult};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::HOST;
 use crate::wire::reply::{self, Builder};
-use crate::wire::{Occasion, Payload, json};
+use crate::wire::{Mask, Occasion, Payload, json};
 use crate::{DecodeError, Moment, Reply};
+
+/// Sent before each request to the model, with the texts of the conversation.
+pub const REQUEST: &str = "BeforeModel";
+/// What precedes the files of an `@` mention, and the output of the person's own `!` command.
+const ATTACHED: [&str; 2] = ["--- Content from referenced files ---", "I ran the following shell command:"];
 
 pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
     let stage = match moment {
@@ -90,4 +97,23 @@ pub fn encode(Occasion { name, moment, .. }: Occasion<'_>, decision: &Decision) 
         (Moment::Start, ..) | (_, None, _) => builder.with_context(advice),
     };
     builder.finish(name)
+}
+
+/// The conversation keeps the originals, so they are masked again in each request. What the person typed stays.
+pub fn mask_request(payload: &Payload, mask: Mask<'_>) -> Option<Reply> {
+    let cwd = payload["cwd"].as_str().map(Path::new);
+    let masked = |message: &Value| {
+        let text = message["content"].as_str()?;
+        let start = ATTACHED.iter().filter_map(|mark| text.find(mark)).min()?;
+        Some(format!("{}{}", &text[..start], mask(cwd, &text[start..])?))
+    };
+    let mut messages = payload["llm_request"]["messages"].as_array()?.clone();
+    let mut is_changed = false;
+    for message in messages.iter_mut().filter(|message| message["role"] == "user") {
+        if let Some(text) = masked(message) {
+            message["content"] = text.into();
+            is_changed = true;
+        }
+    }
+    is_changed.then(|| Builder::new(None).with_specific("llm_request", json!({"messages": messages})).finish(REQUEST))
 }

@@ -17,7 +17,7 @@ use crate::install::json::{Document, Syntax};
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
-use crate::wire::{Occasion, Payload, reply};
+use crate::wire::{Mask, Occasion, Payload, reply};
 use crate::{
     DecodeError, Files, Host, Mechanism, Moment, Notes, Profile, Replacing, Reply, ToolKind,
 };
@@ -35,7 +35,7 @@ const PROFILE: Profile = Profile {
         ("AfterTool", Moment::Result),
         ("AfterAgent", Moment::TurnEnd),
     ],
-    side_events: &[],
+    side_events: &[events::REQUEST],
     loads_hooks_of: &[],
     // Its terminal UI can ask, but no event tells that from a headless run, which would wait for ever.
     asks: None,
@@ -125,6 +125,10 @@ impl Adapter for Gemini {
             problems.extend(extension_problem(setup)?);
             Ok(problems)
         })
+    }
+
+    fn mask_request(&self, payload: &Payload, mask: Mask<'_>) -> Option<Reply> {
+        events::mask_request(payload, mask)
     }
 
     fn carry_over(&self, event: &Event, decision: &mut Decision, notes: &dyn Notes) {

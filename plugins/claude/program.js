@@ -1,0 +1,2 @@
+// `handrail install` writes this file with the program's whole path.
+export const PROGRAM = 'handrail'
