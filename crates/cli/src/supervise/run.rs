@@ -60,7 +60,9 @@ impl Run {
 fn redactor(runtime: Option<&Runtime>, command: &str) -> Option<Redactor> {
     match runtime {
         Some(runtime) if !runtime.config().builtins.redact_output => None,
-        Some(runtime) => Some(runtime.redactor_for(&env::current_dir().unwrap_or_default(), command)),
+        Some(runtime) => {
+            Some(runtime.redactor_for(&env::current_dir().unwrap_or_default(), command))
+        }
         None => Some(Redactor::new().with_env(env::vars_os())),
     }
 }

@@ -215,7 +215,11 @@ fn the_hosts_variables_move_their_settings() {
             "moved/.gemini/settings.json",
             "moved/config.toml",
             "moved/hooks.json",
-            "moved/settings.json"
+            "moved/settings.json",
+            "moved/skills/handrail/.claude-plugin/plugin.json",
+            "moved/skills/handrail/hooks/hooks.json",
+            "moved/skills/handrail/hooks/mod.js",
+            "moved/skills/handrail/hooks/program.js",
         ]
     );
 }

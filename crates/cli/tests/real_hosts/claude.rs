@@ -18,7 +18,8 @@ fn the_terminal_ui_masks_mentioned_and_changed_files_and_the_persons_own_command
     let user = user().of("claude");
     let model = Model::start();
     let log = scenarios::plant_secrets(&user);
-    let terminal = Terminal::start(&Claude::interactive(&user.sandbox, &model.url(), "see @build.log"));
+    let terminal =
+        Terminal::start(&Claude::interactive(&user.sandbox, &model.url(), "see @build.log"));
     let mut chat = Conversation::attach(&Claude, model);
 
     chat.call("Read", json!({"file_path": log}));

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use test_agents::plugin::{Dsh, OpenCode, Pi};
 use test_agents::{
-    Claude, Codex, Conversation, Copilot, Driver, Gemini, Grok, Kimi, Model, Qwen, Step, Terminal, User,
-    assert_has,
+    Claude, Codex, Conversation, Copilot, Driver, Gemini, Grok, Kimi, Model, Qwen, Step, Terminal,
+    User, assert_has,
 };
 
 use crate::user;
@@ -29,7 +29,8 @@ fn project(host: &str) -> User {
     user.sandbox.write(".env", format!("PORT=3000\nSHOP_KEY={KEY}\n"));
     user.sandbox.write("notes.txt", format!("The note says {KEY} here.\n"));
     let edge = |end| format!("-----{end} OPENSSH PRIVATE KEY-----");
-    user.sandbox.write("deploy", format!("{}\n{KEY_TAIL}\n{KEY_TAIL}\n{}\n", edge("BEGIN"), edge("END")));
+    user.sandbox
+        .write("deploy", format!("{}\n{KEY_TAIL}\n{KEY_TAIL}\n{}\n", edge("BEGIN"), edge("END")));
     user
 }
 
@@ -122,7 +123,10 @@ fn where_an_attached_file_cannot_be_masked_the_message_is_stopped() {
         let user = project(host);
         let mut chat = Conversation::start(driver, &user.sandbox, "see @notes.txt, please");
         assert!(chat.request().is_none() && !chat.model_saw(KEY), "{host}");
-        assert!(user.files(".local").iter().any(|(_, text)| text.contains("SHOP_KEY from .env")), "{host}");
+        assert!(
+            user.files(".local").iter().any(|(_, text)| text.contains("SHOP_KEY from .env")),
+            "{host}"
+        );
     }
 }
 

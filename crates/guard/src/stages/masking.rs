@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Evaluation;
 use crate::config::Mode;
+use crate::ports::Custody;
 use crate::{Guard, message};
 
 /// Given with the first masked result of a session.
@@ -51,7 +52,13 @@ impl Evaluation<'_> {
             return None;
         }
         let why = format!("This result holds {}.", masked.tally.known.as_ref()?);
-        Some(Finding::new("redact-output", Kind::Secret, Action::Warn, why, "Do not repeat, store or send it."))
+        Some(Finding::new(
+            "redact-output",
+            Kind::Secret,
+            Action::Warn,
+            why,
+            "Do not repeat, store or send it.",
+        ))
     }
 
     /// Adds the masked result to `decision`, with what is to be said about it.
@@ -79,19 +86,22 @@ impl Evaluation<'_> {
             return None;
         }
         let cwd = self.event.cwd.as_deref()?;
-        let machine = self.ports.workspace.machine(Vec::new());
+        let machine = self.ports.workspace.machine(Custody::default());
         let mentions = message.split_whitespace().filter_map(|word| word.strip_prefix('@'));
         mentions.take(MAX_MENTIONS).find_map(|mention| {
             // A range of lines or the sentence's punctuation may follow the name.
-            let name = mention.split([':', '#']).next()?.trim_end_matches(['.', ',', ';', '?', '!', ')']);
+            let name =
+                mention.split([':', '#']).next()?.trim_end_matches(['.', ',', ';', '?', '!', ')']);
             let path = cwd.join(name);
             let content = machine.read(&path)?;
             if machine.holds_made_up_secrets(&path, cwd) {
                 return None;
             }
             let known = machine.redactor(cwd).text(&content).known?;
-            let why = format!("{name} holds {known}, and this host would attach the file unmasked.");
-            let instead = "Name the file without the `@`. The agent then reads it, with its secrets masked.";
+            let why =
+                format!("{name} holds {known}, and this host would attach the file unmasked.");
+            let instead =
+                "Name the file without the `@`. The agent then reads it, with its secrets masked.";
             Some(Finding::new("redact-output", Kind::Secret, Action::Block, why, instead))
         })
     }

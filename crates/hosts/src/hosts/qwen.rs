@@ -165,7 +165,10 @@ impl Adapter for Qwen {
                 // Only the last call's result can be replaced.
                 notices.pop();
                 if let Some(notice) = notices.into_iter().flatten().next() {
-                    notes.put(&stop_key, &format!("{notice}\n{}", reply::unreplaceable(HOST, "/clear")));
+                    notes.put(
+                        &stop_key,
+                        &format!("{notice}\n{}", reply::unreplaceable(HOST, "/clear")),
+                    );
                 }
                 (BATCH, last)
             }

@@ -23,7 +23,9 @@ pub fn review(runtime: &Runtime, sent: &HostEvent, decision: &mut Decision) {
     }
     let key = transcript.to_string_lossy();
     let start = NoteFiles.take(&key).and_then(|offset| offset.parse().ok()).unwrap_or(0);
-    let redactor = LazyCell::new(|| runtime.redactor_for(sent.event.cwd.as_deref().unwrap_or(Path::new(".")), ""));
+    let redactor = LazyCell::new(|| {
+        runtime.redactor_for(sent.event.cwd.as_deref().unwrap_or(Path::new(".")), "")
+    });
     let known_in = |line: &[u8]| unhooked_text(line).and_then(|text| redactor.text(&text).known);
     let Ok((leaks, end)) = find_leaks(transcript, start, known_in) else { return };
     NoteFiles.put(&key, &end.to_string());

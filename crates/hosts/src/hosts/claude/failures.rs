@@ -31,13 +31,20 @@ pub fn carry_over(event: &Event, decision: &mut Decision, notes: &dyn Notes) {
         return;
     }
     let is_withheld = decision.action == Some(Action::Block);
-    let replacement =
-        if is_withheld { decision.to_agent.clone().map(Value::from) } else { decision.replacement.take() };
+    let replacement = if is_withheld {
+        decision.to_agent.clone().map(Value::from)
+    } else {
+        decision.replacement.take()
+    };
     let Some(replacement) = replacement else { return };
     let note = match decision.exposure.take() {
-        Some(exposure) => Note { replacement, notice: Some(exposure.notice), ends_turn: exposure.ends_turn },
+        Some(exposure) => {
+            Note { replacement, notice: Some(exposure.notice), ends_turn: exposure.ends_turn }
+        }
         // The guard itself has failed, so nothing is known of the result.
-        None if is_withheld => Note { replacement, notice: decision.to_user.clone(), ends_turn: true },
+        None if is_withheld => {
+            Note { replacement, notice: decision.to_user.clone(), ends_turn: true }
+        }
         None => Note { replacement, notice: None, ends_turn: false },
     };
     notes.put(&key(call.id.as_deref()), &serde_json::json!(note).to_string());

@@ -9,7 +9,8 @@ use crate::install::{Diagnosis, Error, Plan, Setup, file};
 
 /// Below the host's folder.
 pub const FOLDER: &str = "skills/handrail";
-const MODULE: &str = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../plugins/claude/mod.js"));
+const MODULE: &str =
+    include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../plugins/claude/mod.js"));
 
 pub fn put(setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
     files(setup).iter().try_for_each(|(path, text)| plan.put(path, text))

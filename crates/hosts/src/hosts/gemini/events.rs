@@ -13,7 +13,8 @@ use crate::{DecodeError, Moment, Reply};
 /// Sent before each request to the model, with the texts of the conversation.
 pub const REQUEST: &str = "BeforeModel";
 /// What precedes the files of an `@` mention, and the output of the person's own `!` command.
-const ATTACHED: [&str; 2] = ["--- Content from referenced files ---", "I ran the following shell command:"];
+const ATTACHED: [&str; 2] =
+    ["--- Content from referenced files ---", "I ran the following shell command:"];
 
 pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
     let stage = match moment {
@@ -115,5 +116,9 @@ pub fn mask_request(payload: &Payload, mask: Mask<'_>) -> Option<Reply> {
             is_changed = true;
         }
     }
-    is_changed.then(|| Builder::new(None).with_specific("llm_request", json!({"messages": messages})).finish(REQUEST))
+    is_changed.then(|| {
+        Builder::new(None)
+            .with_specific("llm_request", json!({"messages": messages}))
+            .finish(REQUEST)
+    })
 }
