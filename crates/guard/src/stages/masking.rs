@@ -86,7 +86,7 @@ impl Evaluation<'_> {
             return None;
         }
         let cwd = self.event.cwd.as_deref()?;
-        let machine = self.ports.workspace.machine(Custody::default());
+        let machine = self.ports.workspace.machine(Custody::NO_SESSION);
         let mentions = message.split_whitespace().filter_map(|word| word.strip_prefix('@'));
         mentions.take(MAX_MENTIONS).find_map(|mention| {
             // A range of lines or the sentence's punctuation may follow the name.
