@@ -13,6 +13,7 @@
 //! // Log in to 127.0.0.1 at `link.port()` as `sshd.user()` with `sshd.client_key()`.
 //! link.reset();
 //! ```
+#![cfg(unix)]
 
 mod builder;
 mod link;

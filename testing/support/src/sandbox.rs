@@ -1,4 +1,5 @@
-use std::ffi::OsStr;
+use std::env;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,10 @@ pub struct Sandbox {
 
 impl Default for Sandbox {
     fn default() -> Self {
-        let sandbox = Self { root: tempfile::tempdir().expect("a scratch folder") };
+        // On macOS the temporary folder lies behind a link, which programs would report resolved.
+        let parent = if cfg!(unix) { env::temp_dir().canonicalize() } else { Ok(env::temp_dir()) };
+        let root = parent.and_then(tempfile::tempdir_in).expect("a scratch folder");
+        let sandbox = Self { root };
         fs::create_dir_all(sandbox.project()).expect("a project folder");
         fs::create_dir(sandbox.temp()).expect("a temporary folder");
         sandbox
@@ -53,8 +57,14 @@ impl Sandbox {
             .env_clear()
             .env("HOME", self.home())
             .env("TMPDIR", self.temp())
-            .env("PATH", "/usr/bin:/bin")
+            .env("PATH", system_path())
             .current_dir(self.project());
+        if cfg!(windows) {
+            command.envs(env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)));
+            command
+                .envs(["USERPROFILE", "APPDATA", "LOCALAPPDATA"].map(|name| (name, self.home())));
+            command.envs(["TEMP", "TMP"].map(|name| (name, self.temp())));
+        }
         command
     }
 
@@ -81,6 +91,17 @@ impl Sandbox {
         let result = run(self.command("git").args(identity).args(arguments), "");
         assert_eq!(result.code, Some(0), "git {arguments:?}: {}", result.stderr);
     }
+}
+
+/// The system's own programs, and git wherever it is installed.
+fn system_path() -> OsString {
+    let has_git =
+        |folder: &PathBuf| folder.join(format!("git{}", env::consts::EXE_SUFFIX)).is_file();
+    let mut folders = vec![PathBuf::from("/usr/bin"), PathBuf::from("/bin")];
+    if !folders.iter().any(has_git) {
+        folders.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()).find(has_git));
+    }
+    env::join_paths(folders).expect("folders of a PATH")
 }
 
 /// What a finished process left.

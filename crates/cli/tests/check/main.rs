@@ -1,18 +1,24 @@
 //! `handrail check`, through the real binary. The commands are text, and none is ever run.
+#![cfg_attr(not(unix), allow(dead_code, reason = "the tests with repositories need a POSIX shell"))]
 
 #[cfg(unix)]
 mod contents;
+#[cfg(unix)]
 mod deletions;
 #[cfg(unix)]
 mod fixtures;
+#[cfg(unix)]
 mod git;
 #[cfg(unix)]
 mod git_states;
 mod hosts;
 mod interface;
 mod labelled;
+#[cfg(target_os = "linux")]
 mod limits;
+#[cfg(unix)]
 mod scripts;
+#[cfg(unix)]
 mod secrets;
 
 use std::process::Command;

@@ -1,4 +1,5 @@
 //! The guard and its commands, through the real binary.
+#![cfg(unix)]
 
 mod approvals;
 mod commands;

@@ -1,13 +1,12 @@
 //! A user with a scratch home, whose agent speaks Claude Code's hook protocol.
 
 use std::fs;
-use std::io::{Read, Write};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use handrail_runtime::{Approvals, Audit, Paths};
 use serde_json::{Value, json};
-use test_support::{Run, Sandbox, run};
+use test_support::{Run, Sandbox, run, run_in_terminal};
 
 const HANDRAIL: &str = env!("CARGO_BIN_EXE_handrail");
 
@@ -69,28 +68,10 @@ impl User {
 
     /// Runs a command in a terminal, typing each answer once its prompt has appeared.
     pub fn in_terminal(&self, arguments: &str, dialogue: &[(&str, &str)]) -> Run {
-        let mut script = self.program("script");
-        script
-            .args(["-qefc", &format!("'{HANDRAIL}' {arguments}"), "/dev/null"])
-            .env("TERM", "xterm");
-        let mut child = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (mut keys, mut screen) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
-        let (mut seen, mut byte) = (Vec::new(), [0]);
-        for (prompt, answer) in dialogue {
-            while !seen.ends_with(prompt.as_bytes()) {
-                assert_eq!(
-                    screen.read(&mut byte).unwrap(),
-                    1,
-                    "no {prompt:?} in {}",
-                    seen.escape_ascii()
-                );
-                seen.extend(byte);
-            }
-            keys.write_all(answer.as_bytes()).unwrap();
-        }
-        screen.read_to_end(&mut seen).unwrap();
-        let stdout = self.portable(&String::from_utf8_lossy(&seen)).replace("\r\n", "\n");
-        Run { code: child.wait().unwrap().code(), stdout, stderr: String::new() }
+        let mut shell = self.program("sh");
+        shell.args(["-c", &format!("'{HANDRAIL}' {arguments}")]);
+        let result = run_in_terminal(shell, dialogue);
+        Run { stdout: self.portable(&result.stdout), ..result }
     }
 
     /// Does what `handrail approve CODE` and a yes do.

@@ -45,7 +45,7 @@ fn a_moved_or_replaced_program_is_found_by_the_probe() {
 
     fs::remove_file(&installed).unwrap();
     assert_has(&complaint(&user), "has been moved or removed");
-    std::os::unix::fs::symlink("/bin/true", &installed).unwrap();
+    std::os::unix::fs::symlink("/bin/echo", &installed).unwrap();
     assert_has(&complaint(&user), "did not stop a probe");
 
     user.succeeds(&["install"]);

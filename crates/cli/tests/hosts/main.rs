@@ -1,4 +1,5 @@
 //! Hooks, installation and replays, with no host running.
+#![cfg(unix)]
 
 mod callers;
 mod doctor;
