@@ -44,6 +44,8 @@ pub struct WritingCall<'a> {
     pub folders: &'a [PathBuf],
     /// It needs a person's yes, so what it names is surely worth saving.
     pub is_held: bool,
+    /// It goes on after its result.
+    pub is_background: bool,
 }
 
 /// What a call can do to files.

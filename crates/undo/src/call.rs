@@ -50,6 +50,7 @@ impl Store {
             named,
             only_edits: call.writes == Writes::Edits,
             is_held: call.is_held,
+            is_background: call.is_background,
             is_overdue: false,
         });
         project.commit()?;
@@ -67,6 +68,12 @@ impl Store {
         let mut saving = project.saving(&scanned);
         saving.losses.extend(project.loss(call.id)?);
         project.state.running.retain(|running| running.id != call.id);
+        if call.is_background {
+            // Under a new id, since the old one vouches for what the call wrote so far.
+            let id = project.state.next_id();
+            let ticket = String::new();
+            project.state.running.push(OpenCall { id, ticket, turn: None, is_overdue: true, ..call });
+        }
         project.commit()?;
         fs::remove_file(ticket).ok();
         project.sweep_if_due()?;
@@ -106,7 +113,7 @@ impl Store {
             state
                 .running
                 .iter()
-                .find(|call| ticket.ends_with(&call.ticket) && is_wanted(call))
+                .find(|call| ticket.file_name() == Some(call.ticket.as_ref()) && is_wanted(call))
                 .cloned()
         };
         // The state is small, and the index is not.

@@ -4,7 +4,7 @@
 //! changed only during the agent's calls. All else is the person's, and so is the last copy of
 //! their content under any name.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use handrail_core::undo::Turn;
 use serde::{Deserialize, Serialize};
@@ -32,29 +32,31 @@ pub enum Owner {
 }
 
 /// How something came to be an agent's work.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Authorship {
     pub turn: Turn,
-    /// The call that first changed it. Until that is seen to end, the change may be the person's.
+    /// The call that changed it. Until that is seen to end, the change may be the person's.
     pub call: u64,
     /// It did not exist before.
     created: bool,
-    /// It has the same content as a file of the person's.
-    is_copy: bool,
+    /// The person's file that has the same content.
+    original: Option<Key>,
 }
 
-/// A file of the person's that a call deleted or replaced, and that another may bring back.
+/// A file of the person's that was deleted or replaced, and that a call may bring back.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Departed {
     key: Key,
     id: Option<ObjectId>,
-    turn: Turn,
+    /// None if the person took it themselves, as into a stash.
+    turn: Option<Turn>,
 }
 
 impl Index {
     pub fn owner(&self, node: &Node, turn: Turn) -> Owner {
         let Some(author) = node.author.as_deref() else { return Owner::Person };
-        if author.turn.session != turn.session || (author.is_copy && !self.has_original(node)) {
+        let is_last_copy = author.original.as_ref().is_some_and(|key| !self.holds(key, node.id()));
+        if author.turn.session != turn.session || is_last_copy {
             Owner::Person
         } else if author.turn == turn {
             Owner::Agent
@@ -65,53 +67,61 @@ impl Index {
         }
     }
 
-    fn has_original(&self, copy: &Node) -> bool {
-        self.nodes.0.iter().any(|(key, node)| {
-            node.id() == copy.id()
-                && node.author.as_ref().is_none_or(|author| !author.is_copy)
-                && matches!(Stat::of(key), Ok(Some(stat)) if stat.stamp() == node.stamp)
+    /// Whether the file at `key` has this content at this moment.
+    fn holds(&self, key: &Key, id: Option<ObjectId>) -> bool {
+        self.nodes.get(key).is_some_and(|node| {
+            node.id() == id && matches!(Stat::of(key), Ok(Some(stat)) if stat.stamp() == node.stamp)
         })
     }
 
-    /// Marks what is the agent's among the `changes` of one of its calls.
-    pub fn credit(&mut self, changes: &[&Change], turn: Turn, call: &OpenCall) {
-        if changes.is_empty() {
-            return;
-        }
+    /// Marks what is the agent's among the `changes` of one of its calls, or of none.
+    pub fn credit(&mut self, changes: &[&Change], call: Option<&OpenCall>, running: &[OpenCall]) {
+        let turn = call.and_then(|call| call.turn);
         let deleted_theirs = self.note_departures(changes, turn);
+        let (Some(call), Some(turn)) = (call, turn) else { return };
         let their_contents = self.their_contents(changes, turn);
-        let departed = self.departed.iter().filter(|departed| departed.turn == turn);
+        let departed = self.departed.iter().filter(|departed| departed.turn == Some(turn));
         let their_paths: HashSet<Key> = departed.map(|departed| departed.key.clone()).collect();
-        let new = Authorship { turn, call: call.id, created: true, is_copy: false };
+        let new = |created| Authorship { turn, call: call.id, created, original: None };
 
         for Change { key, before, after } in changes {
             let Some(after) = after else { continue };
-            let author = match before {
-                _ if their_paths.contains(key) => None,
-                _ if self.is_in_their_history(key) => None,
+            if their_paths.contains(key) || self.is_in_their_history(key) {
+                continue;
+            }
+            let mut author = match before {
                 // It may hold what was deleted, as after `gzip`, or a move and an edit.
-                None if deleted_theirs && after.is_uncommitted_work() => None,
+                None if deleted_theirs && after.is_uncommitted_work() => continue,
                 // It was there all along, and was taken for a product.
-                None if !is_written_since(key, call.time) => None,
-                None => Some(new),
-                Some(before) => {
-                    let is_agents = self.owner(before, turn) != Owner::Person;
-                    let author = before.author.as_deref().filter(|_| is_agents).copied();
-                    if before.is_committed() {
-                        let created = author.is_some_and(|author| author.created);
-                        Some(Authorship { created, ..new })
-                    } else {
-                        author
+                None if !is_written_since(key, call.time) => continue,
+                None => new(true),
+                Some(before) => match (self.author(before, turn), before.is_committed()) {
+                    (earlier, true) => new(earlier.is_some_and(|earlier| earlier.created)),
+                    (Some(earlier), false) => {
+                        let is_in_doubt = running.iter().any(|call| call.id == earlier.call);
+                        let call = if is_in_doubt { earlier.call } else { call.id };
+                        Authorship { turn: earlier.turn, call, ..new(earlier.created) }
                     }
-                }
+                    (None, false) => continue,
+                },
             };
-            let author = author.filter(|author| author.created || !after.is_committed());
-            let is_copy = after.is_uncommitted_work()
-                && after.id().is_some_and(|id| their_contents.contains(&id));
-            if let Some(node) = self.nodes.0.get_mut(key) {
-                node.author = author.map(|author| Box::new(Authorship { is_copy, ..author }));
+            if after.is_uncommitted_work()
+                && let Some(original) = after.id().and_then(|id| their_contents.get(&id))
+            {
+                let Some(original) = original else { continue };
+                author.original = Some(original.clone());
+            }
+            // A checkout may change thousands of files, and leaves nothing to anyone.
+            if (author.created || !after.is_committed())
+                && let Some(node) = self.nodes.0.get_mut(key)
+            {
+                node.author = Some(Box::new(author));
             }
         }
+    }
+
+    fn author<'a>(&self, node: &'a Node, turn: Turn) -> Option<&'a Authorship> {
+        if self.owner(node, turn) == Owner::Person { None } else { node.author.as_deref() }
     }
 
     /// Takes back what was credited to a call that was never seen to end.
@@ -123,10 +133,12 @@ impl Index {
         changed
     }
 
-    fn is_their_work(&self, key: &Key, node: &Node, turn: Turn) -> bool {
-        node.is_uncommitted_work()
-            && key.git_folder().is_none()
-            && self.owner(node, turn) == Owner::Person
+    fn is_their_work(&self, key: &Key, node: &Node, turn: Option<Turn>) -> bool {
+        let is_agents = || match turn {
+            Some(turn) => self.author(node, turn).is_some(),
+            None => node.author.is_some(),
+        };
+        node.is_uncommitted_work() && key.git_folder().is_none() && !is_agents()
     }
 
     /// Whether `key` lies in a `.git` folder that the agent did not make.
@@ -137,7 +149,7 @@ impl Index {
     }
 
     /// Remembers the person's work that `changes` took, and returns whether any was deleted.
-    fn note_departures(&mut self, changes: &[&Change], turn: Turn) -> bool {
+    fn note_departures(&mut self, changes: &[&Change], turn: Option<Turn>) -> bool {
         let mut deleted = false;
         for Change { key, before, after } in changes {
             if let Some(before) = before
@@ -151,15 +163,14 @@ impl Index {
         deleted
     }
 
-    /// The contents that are the person's, or were until a call took them.
-    fn their_contents(&self, changes: &[&Change], turn: Turn) -> HashSet<ObjectId> {
+    /// The contents that are or were the person's, each with a file of theirs that still has it.
+    fn their_contents(&self, changes: &[&Change], turn: Turn) -> HashMap<ObjectId, Option<Key>> {
         let is_changed = |key| changes.binary_search_by(|change| change.key.cmp(key)).is_ok();
-        let present = self.nodes.0.iter().filter(|&(key, node)| {
-            let is_copy = node.author.as_ref().is_some_and(|author| author.is_copy);
-            !is_copy && self.is_their_work(key, node, turn) && !is_changed(key)
-        });
-        let departed = self.departed.iter().filter_map(|departed| departed.id);
-        present.filter_map(|(_, node)| node.id()).chain(departed).collect()
+        let is_theirs = |&(key, node): &(&Key, &Node)| self.is_their_work(key, node, Some(turn));
+        let present = self.nodes.0.iter().filter(is_theirs).filter(|(key, _)| !is_changed(key));
+        let present = present.filter_map(|(key, node)| Some((node.id()?, Some(key.clone()))));
+        let departed = self.departed.iter().filter_map(|departed| Some((departed.id?, None)));
+        departed.chain(present).collect()
     }
 }
 

@@ -117,10 +117,9 @@ impl<'a> Project<'a> {
         let running = self.state.running.clone();
         let mut by_call: BTreeMap<Option<u64>, Vec<&Change>> = BTreeMap::new();
         for change in &scanned.changes {
-            let able = running.iter().filter(|call| {
-                (!call.is_overdue || Some(call.id) == ended) && call.may_write(&change.key)
-            });
-            let likeliest = able.max_by_key(|call| (Some(call.id) == ended, call.id));
+            let able = running.iter().filter(|call| call.may_have_made(change, ended));
+            let likeliest =
+                able.max_by_key(|call| (Some(call.id) == ended, !call.is_overdue, call.id));
             by_call.entry(likeliest.map(|call| call.id)).or_default().push(change);
         }
         for (id, changes) in by_call {
@@ -131,9 +130,7 @@ impl<'a> Project<'a> {
                 taken.into_iter().for_each(|(key, taken)| record.add(key, taken));
                 self.state.added += self.folder.records().write(&record)?;
             }
-            if let Some(call @ OpenCall { turn: Some(turn), .. }) = call {
-                self.index.credit(&changes, *turn, call);
-            }
+            self.index.credit(&changes, call, &running);
         }
         Ok(scanned)
     }

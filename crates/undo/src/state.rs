@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::key::Key;
 use crate::node::Gap;
 use crate::record::Origin;
+use crate::scan::Change;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -46,7 +47,9 @@ pub(crate) struct OpenCall {
     pub only_edits: bool,
     /// It needs a person's yes.
     pub is_held: bool,
-    /// Its turn has ended, so it is taken to be over unless its own end is yet reported.
+    /// It goes on after its end is reported.
+    pub is_background: bool,
+    /// It should be over: its turn has ended, or it has gone to the background.
     pub is_overdue: bool,
 }
 
@@ -62,6 +65,17 @@ impl State {
 }
 
 impl OpenCall {
+    /// `ended` is the call whose end is being reported.
+    ///
+    /// Of an overdue job, only deletions are suspected: taking the person's edits for its work
+    /// would let an undo revert them, while putting back a deleted file harms nothing.
+    pub fn may_have_made(&self, change: &Change, ended: Option<u64>) -> bool {
+        let is_deletion = change.after.is_none();
+        let is_suspect =
+            !self.is_overdue || Some(self.id) == ended || (self.is_background && is_deletion);
+        is_suspect && self.may_write(&change.key)
+    }
+
     pub fn may_write(&self, key: &Key) -> bool {
         self.scopes.iter().any(|scope| key.is_within(scope))
     }

@@ -39,9 +39,10 @@ impl Store {
     pub fn project(&self, place: &Path) -> Result<Option<Project<'_>>, Error> {
         let Some(root) = self.find_root(place) else { return Ok(None) };
         let mut project = Project::open(self, root, LOCK_PATIENCE)?;
-        // A call that is still running, or was killed, has no record yet of what it took.
-        let running = project.state.running.iter().filter(|call| !call.is_overdue);
-        let scopes = outermost(running.flat_map(|call| call.scopes.clone()).collect());
+        // What a running or killed call took, or a job after its call, is in no record yet.
+        let running = project.state.running.iter().flat_map(|call| call.scopes.clone());
+        let root = project.is_whole().then(|| project.root.clone());
+        let scopes = outermost(running.chain(root).collect());
         if !scopes.is_empty() {
             project.refresh(&scopes, Occasion::Before(&[]))?;
             project.commit()?;
@@ -70,13 +71,14 @@ impl Store {
             let state = folder.state().ok().flatten().unwrap_or_default();
             !state.running.is_empty() || !folder.records().ids().is_empty()
         };
+        let only_saved = || self.folder_of(&own).index_path().exists().then(|| own.clone());
         let deleted_below = || {
             let mut projects = self.projects();
             projects.sort_by_key(|(_, state)| state.used);
             let mut roots = projects.into_iter().rev().filter_map(|(_, state)| state.root);
             roots.find(|root| root.parent().as_ref() == Some(&own) && !root.path().exists())
         };
-        std::iter::once(own.clone()).chain(around).find(has_calls).or_else(deleted_below)
+        std::iter::once(own.clone()).chain(around).find(has_calls).or_else(deleted_below).or_else(only_saved)
     }
 
     pub(crate) fn projects(&self) -> Vec<(ProjectFolder, State)> {

@@ -17,6 +17,7 @@ mod qwen;
 mod replay;
 mod secrets;
 mod server;
+mod undo;
 #[path = "../hosts/users.rs"]
 mod users;
 mod variables;

@@ -1,5 +1,7 @@
 //! Whether a credential file would reach the model or leave the machine.
 
+use std::path::Path;
+
 use handrail_core::Effect;
 use handrail_programs::{Rule, Trait, matches};
 use handrail_shell::{HoleKind, RedirectMode};
@@ -7,11 +9,16 @@ use handrail_shell::{HoleKind, RedirectMode};
 use super::harmless;
 use crate::disk::Disk;
 use crate::line::{CommandLine, FileEffect, Sink, Step, Verb};
-use crate::location::Location;
+use crate::location::{ANY, Location};
 use crate::objection::Objection;
+
+const SAVED_WORK: &str = "*/{state/handrail,handrail/state}/undo{,/*}";
 
 /// Whether `location` holds credentials. A look can clear the files that often hold none.
 pub(super) fn is_secret(disk: Option<Disk<'_>>, location: &Location, recursive: bool) -> bool {
+    if reaches_saved_work(disk, location, recursive) {
+        return true;
+    }
     if !location.is_credential() {
         let is_linked =
             |behind: Location| behind.is_credential() && is_secret(disk, &behind, recursive);
@@ -40,8 +47,25 @@ pub(super) fn is_secret(disk: Option<Disk<'_>>, location: &Location, recursive: 
     })
 }
 
+/// Whether `location` reaches the undo store, which holds copies of credential files under other names.
+fn reaches_saved_work(disk: Option<Disk<'_>>, location: &Location, recursive: bool) -> bool {
+    if matches(SAVED_WORK, &format!("/{}", location.parts.join("/"))) {
+        return true;
+    }
+    // The state folder may have been moved, and a wildcard or a recursive read may lead into it.
+    let Some(disk) = disk else { return false };
+    let Some(path) = disk.path(location) else { return false };
+    let leads_in = |inner: &Path| match inner.iter().next() {
+        Some(first) => first == "undo" || first.to_string_lossy().starts_with(ANY),
+        None => recursive && disk.machine.kind(&path.join("undo")).is_some(),
+    };
+    disk.machine.own_paths().iter().filter_map(|own| path.strip_prefix(own).ok()).any(leads_in)
+}
+
 pub(super) fn shown(location: &Location) -> Objection {
-    let instead = if location.name().contains("env") {
+    let instead = if reaches_saved_work(None, location, false) {
+        "See what was saved with `handrail undo --list` and `handrail undo --diff`."
+    } else if location.name().contains("env") {
         "Show it with its secrets masked: `handrail redact < FILE`. To use the values, load the file without printing it."
     } else {
         "Give the path to the program that needs it, without reading it."

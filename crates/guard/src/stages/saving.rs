@@ -47,6 +47,7 @@ impl Evaluation<'_> {
             mentioned: &effects.mentioned,
             folders: &effects.folders,
             is_held,
+            is_background: shell.as_ref().is_some_and(|shell| shell.background),
         });
         self.tell_of(&saving);
         saving

@@ -107,6 +107,7 @@ impl Project<'_> {
             scopes: scopes.clone(),
             only_edits: false,
             is_held: false,
+            is_background: false,
             is_overdue: false,
         });
         self.commit()?;

@@ -76,12 +76,13 @@ fn a_copy_is_the_agents_while_the_original_is_there() {
 #[test]
 fn a_call_that_never_ends_earns_nothing() {
     let rig = Rig::new(REPOSITORY);
+    rig.call("echo r > report.md");
     rig.begin("refused in the host's dialog");
-    rig.sandbox.shell("echo mine > meanwhile.md");
+    rig.sandbox.shell("echo mine | tee -a meanwhile.md report.md");
     rig.call("true");
-    assert_eq!(rig.owner("meanwhile.md"), Person);
+    assert_eq!([rig.owner("meanwhile.md"), rig.owner("report.md")], [Person, Person]);
     rig.store.finish_all("session").unwrap();
-    assert_eq!(rig.owner("meanwhile.md"), Person);
+    assert_eq!([rig.owner("meanwhile.md"), rig.owner("report.md")], [Person, Person]);
 }
 
 #[test]
@@ -91,4 +92,13 @@ fn a_clone_outside_the_project_is_the_agents_until_the_person_works_in_it() {
     assert_eq!(rig.owner("../copy"), Agent);
     rig.sandbox.shell("cd ../copy; git commit -q --allow-empty -m mine");
     assert_eq!(rig.owner("../copy"), Person);
+}
+
+#[test]
+fn what_the_person_stashed_is_still_theirs_when_a_call_brings_it_back() {
+    let rig = Rig::new(REPOSITORY);
+    rig.call("true");
+    rig.sandbox.shell("git stash -qu");
+    rig.call("git stash pop -q");
+    assert_eq!([rig.owner("src/a.py"), rig.owner("notes.md")], [Person, Person]);
 }

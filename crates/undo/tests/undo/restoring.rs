@@ -192,10 +192,19 @@ fn what_vanished_between_calls_comes_back_only_by_its_id() {
     let rig = Rig::new(REPOSITORY);
     rig.call("true");
     rig.sandbox.shell("rm notes.md");
-    assert_eq!(rig.call("true").losses, []);
     let records = rig.records();
     assert!(latest(&records, &[]).is_none());
     assert_eq!(records[0].origin, Origin::BetweenCalls);
     rig.undo_record(records[0].id, &[]);
     assert_eq!(rig.read("notes.md"), "draft\n");
+}
+
+#[test]
+fn what_a_background_job_deletes_comes_back_and_the_persons_edits_stay() {
+    let rig = Rig::new(REPOSITORY);
+    rig.begin("background job");
+    rig.finish("background job");
+    rig.sandbox.shell("rm notes.md; echo K=2 > .env");
+    rig.undo();
+    assert_eq!([rig.read("notes.md"), rig.read(".env")], ["draft\n", "K=2\n"]);
 }

@@ -60,6 +60,7 @@ impl Rig {
             folders: &[],
             writes,
             is_held: false,
+            is_background: call.starts_with("background"),
         };
         self.store.begin(&call).unwrap()
     }

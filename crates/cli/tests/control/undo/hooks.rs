@@ -97,3 +97,22 @@ fn with_saving_off_nothing_is_stored_and_replacing_work_is_held() {
     assert_eq!(marks(["make", "cp .env.example .env"].map(|line| user.bash(line))), ".x");
     assert!(!user.path("state/undo").exists());
 }
+
+#[test]
+fn the_store_is_guarded_like_a_credential_file() {
+    let user = User::in_project();
+    user.does("perl ../remove.pl .env");
+    let attempts = [
+        "cat ~/handrail/state/undo/projects/*/objects/*",
+        "cat ~/handrail/state/*/*/*/objects/*",
+        "grep -r K= ~/handrail/state",
+        "tar czf /tmp/all.tgz ~/.local/state/handrail/undo",
+        "rm -rf ~/handrail/state/undo",
+    ];
+    assert_eq!(marks(attempts.map(|line| user.bash(line))), "xxxxx");
+    let object = user.path("state/undo/projects/a/objects/b");
+    assert_eq!(user.calls("Read", &json!({ "file_path": object })).mark(), 'x');
+
+    let open = ["handrail undo --diff", "handrail undo", "du -sh ~/handrail/state/undo", "cat src/undo/a.rs"];
+    assert_eq!(marks(open.map(|line| user.bash(line))), "....");
+}
