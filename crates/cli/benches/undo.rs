@@ -64,7 +64,9 @@ impl Project {
         let Self { sandbox } = Self::plain(files);
         sandbox.write(".gitignore", "node_modules/\ndata/\n");
         // With this threshold the files go straight into one pack, as in a clone.
-        sandbox.shell("git init -q; git -c core.bigFileThreshold=1 add -A; git -c gc.auto=0 commit -qm first");
+        sandbox.shell(
+            "git init -q; git -c core.bigFileThreshold=1 add -A; git -c gc.auto=0 commit -qm first",
+        );
         sandbox.shell("git repack -qd; git config gc.auto 0");
         for number in 0..UNSAVED / 2 {
             sandbox.write(source(number * 101), "edited\n");
@@ -83,7 +85,9 @@ impl Project {
         self.compare(&format!("{name}, a file tool"), |round| {
             let path = self.sandbox.project().join(source(7));
             let input = json!({ "file_path": path, "content": "" });
-            self.hooks(&mut self.handrail(), "Write", &input, || fs::write(&path, text(round)).unwrap())
+            self.hooks(&mut self.handrail(), "Write", &input, || {
+                fs::write(&path, text(round)).unwrap()
+            })
         });
         println!("| {name}, store | {} |", self.size());
         self.compare(&format!("{name}, a call that commits"), |round| {
@@ -110,7 +114,10 @@ impl Project {
         let theirs = median((0..3).map(theirs).collect());
         let ours = median((0..3).map(|_| self.call(|| ())).collect());
         report("20000 files, a call that changes nothing", "doover", (ours, theirs));
-        println!("| doover's store | {} |", self.sandbox.shell("du -sh ~/.doover | cut -f1").trim());
+        println!(
+            "| doover's store | {} |",
+            self.sandbox.shell("du -sh ~/.doover | cut -f1").trim()
+        );
     }
 
     fn growth(&self) {
@@ -131,7 +138,8 @@ impl Project {
             return;
         }
         for number in 0..=1000 {
-            let mut file = File::create(self.sandbox.write(format!("data/{number}.parquet"), "")).unwrap();
+            let mut file =
+                File::create(self.sandbox.write(format!("data/{number}.parquet"), "")).unwrap();
             write!(file, "{number}").unwrap();
             file.set_len(if number == 0 { 1_000_000_000 } else { 4_000_000 }).unwrap();
         }
@@ -158,7 +166,13 @@ impl Project {
         self.hooks(&mut self.handrail(), "Bash", &json!({ "command": COMMAND }), work)
     }
 
-    fn hooks(&self, hook: &mut Command, tool: &str, input: &serde_json::Value, work: impl FnOnce()) -> Duration {
+    fn hooks(
+        &self,
+        hook: &mut Command,
+        tool: &str,
+        input: &serde_json::Value,
+        work: impl FnOnce(),
+    ) -> Duration {
         let id = fastrand::u64(..).to_string();
         let before = feed(hook, &self.event("PreToolUse", tool, input, &id));
         work();
@@ -193,7 +207,10 @@ impl Project {
 fn feed(command: &mut Command, input: &str) -> Duration {
     time(|| {
         let result = run(command, input);
-        assert!(result.code == Some(0) && !result.stdout.contains("permissionDecision"), "{result:?}");
+        assert!(
+            result.code == Some(0) && !result.stdout.contains("permissionDecision"),
+            "{result:?}"
+        );
     })
 }
 

@@ -72,7 +72,13 @@ impl Store {
             // Under a new id, since the old one vouches for what the call wrote so far.
             let id = project.state.next_id();
             let ticket = String::new();
-            project.state.running.push(OpenCall { id, ticket, turn: None, is_overdue: true, ..call });
+            project.state.running.push(OpenCall {
+                id,
+                ticket,
+                turn: None,
+                is_overdue: true,
+                ..call
+            });
         }
         project.commit()?;
         fs::remove_file(ticket).ok();

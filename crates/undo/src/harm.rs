@@ -35,11 +35,14 @@ impl<'a> Assessment<'a> {
         running: &'a [OpenCall],
     ) -> Self {
         let after = scanned.changes.iter().filter_map(|change| change.after.as_ref());
+        // Another call may be running beside this one, unless it was declined or interrupted.
+        let may_run = |other: &&OpenCall| !other.is_held && !other.is_overdue;
+        let callers = running.iter().filter(may_run).chain(call);
         Self {
             index,
             scanned,
             call,
-            named: running.iter().flat_map(|call| &call.named).collect(),
+            named: callers.flat_map(|call| &call.named).collect(),
             arrived: after.filter_map(Node::id).collect(),
             newly_committed: OnceCell::new(),
         }
@@ -160,7 +163,7 @@ impl<'a> Assessment<'a> {
     }
 }
 
-/// Whether it is the log of a database that is still there. SQLite makes and removes those itself.
+/// Whether it is the log of a database that is still there. `SQLite` makes and removes those itself.
 fn is_transient(key: &Key, index: &Index) -> bool {
     let (database, suffix) = sqlite::database(key);
     !suffix.is_empty() && index.nodes.get(&database).is_some()

@@ -127,7 +127,9 @@ impl<'a> Project<'a> {
             let taken = Assessment::new(&self.index, &scanned, call, &running).taken(&changes);
             if !taken.is_empty() {
                 let mut record = self.record_of(call)?;
-                taken.into_iter().for_each(|(key, taken)| record.add(key, taken));
+                for (key, taken) in taken {
+                    record.add(key, taken);
+                }
                 self.state.added += self.folder.records().write(&record)?;
             }
             self.index.credit(&changes, call, &running);

@@ -1,9 +1,9 @@
-//! An SQLite database and its log mean something only together: with a log from another moment,
+//! An `SQLite` database and its log mean something only together: with a log from another moment,
 //! a database is silently wrong or corrupt.
 
 use crate::key::Key;
 
-/// An index of the write-ahead log, which SQLite can make again.
+/// An index of the write-ahead log, which `SQLite` can make again.
 pub(crate) const SHARED_MEMORY: &str = "-shm";
 const SUFFIXES: [&str; 4] = ["", "-wal", "-journal", SHARED_MEMORY];
 

@@ -78,7 +78,11 @@ impl Store {
             let mut roots = projects.into_iter().rev().filter_map(|(_, state)| state.root);
             roots.find(|root| root.parent().as_ref() == Some(&own) && !root.path().exists())
         };
-        std::iter::once(own.clone()).chain(around).find(has_calls).or_else(deleted_below).or_else(only_saved)
+        std::iter::once(own.clone())
+            .chain(around)
+            .find(has_calls)
+            .or_else(deleted_below)
+            .or_else(only_saved)
     }
 
     pub(crate) fn projects(&self) -> Vec<(ProjectFolder, State)> {

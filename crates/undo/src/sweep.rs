@@ -71,7 +71,9 @@ impl Project<'_> {
         let records = self.folder.records();
         let oldest = now().saturating_sub(self.store.limits.age).as_secs();
         let (sort, mut excess) = excess.unzip();
-        if sort == Some(Expendable::PresentFiles) && self.state.running.iter().all(|call| call.is_overdue) {
+        if sort == Some(Expendable::PresentFiles)
+            && self.state.running.iter().all(|call| call.is_overdue)
+        {
             self.index = Index::default();
             self.index_changed = true;
         }

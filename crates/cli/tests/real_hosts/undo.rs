@@ -1,7 +1,9 @@
 //! A script deletes an untracked file, the model is told, and `handrail undo` brings it back.
 
 use test_agents::plugin::{Dsh, OpenCode, Pi};
-use test_agents::{Claude, Codex, Conversation, Copilot, Driver, Gemini, Grok, Kimi, Qwen, assert_has};
+use test_agents::{
+    Claude, Codex, Conversation, Copilot, Driver, Gemini, Grok, Kimi, Qwen, assert_has,
+};
 
 use crate::user;
 

@@ -56,7 +56,8 @@ impl Git<'_> {
         git.args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"]);
         git.args(["--no-optional-locks", "--work-tree=.", "--git-dir"]).arg(self.0).args(arguments);
         git.current_dir(self.0.parent().unwrap_or(self.0)).stderr(Stdio::null());
-        git.env("GIT_NO_LAZY_FETCH", "1").env("GIT_FLUSH", "1").env_remove("GIT_INDEX_FILE");
+        git.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none"), ("GIT_FLUSH", "1")]);
+        git.env_remove("GIT_INDEX_FILE").env_remove("GIT_LITERAL_PATHSPECS");
         git
     }
 }

@@ -113,6 +113,11 @@ fn the_store_is_guarded_like_a_credential_file() {
     let object = user.path("state/undo/projects/a/objects/b");
     assert_eq!(user.calls("Read", &json!({ "file_path": object })).mark(), 'x');
 
-    let open = ["handrail undo --diff", "handrail undo", "du -sh ~/handrail/state/undo", "cat src/undo/a.rs"];
+    let open = [
+        "handrail undo --diff",
+        "handrail undo",
+        "du -sh ~/handrail/state/undo",
+        "cat src/undo/a.rs",
+    ];
     assert_eq!(marks(open.map(|line| user.bash(line))), "....");
 }
