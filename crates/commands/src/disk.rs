@@ -30,6 +30,11 @@ pub(crate) enum Zone {
     Elsewhere,
 }
 
+/// The root of the project around `cwd`: its git work tree, or else that folder; never the home folder or the root.
+pub fn project_of(cwd: &Path, machine: &dyn Machine) -> Option<PathBuf> {
+    Disk { machine, cwd }.project()
+}
+
 impl<'a> Disk<'a> {
     pub fn git(self) -> Result<&'a dyn Git, Unknown> {
         self.machine.git().ok_or(Unknown::NoGit)

@@ -23,9 +23,8 @@ mod risk;
 mod rules;
 mod tasks;
 
-use handrail_core::Finding;
-
 pub use changes::PathChange;
+pub use disk::project_of;
 pub use fixtures::{fixture_pathspecs, is_fixture_path};
 pub use git::{Change, Count, Files, Git, State};
 pub use hang::hangs;
@@ -33,20 +32,5 @@ pub use line::{Command, CommandLine};
 pub use machine::{FileKind, Machine, Reach, Unknown, Unseen};
 pub use names::is_credential_name;
 pub use products::{GitView, is_product};
-pub use risk::{FileAccess, file_risks, mask_in_arguments, risks};
+pub use risk::{FileAccess, file_risks, mask_in_arguments, risks, tool_risks};
 pub use rules::{Rule, rules};
-
-/// The earlier name of [`CommandLine`].
-pub type Reading<'a> = CommandLine<'a>;
-
-impl CommandLine<'_> {
-    /// The same as [`hangs`].
-    pub fn hangs(&self) -> Vec<Finding> {
-        hangs(self)
-    }
-
-    /// The same as [`risks`].
-    pub fn risks(&self) -> Vec<Finding> {
-        risks(self)
-    }
-}

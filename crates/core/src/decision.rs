@@ -29,6 +29,10 @@ pub struct Decision {
     pub approval: Approval,
     /// The code with which `handrail approve` lifts this refusal.
     pub code: Option<String>,
+    /// The id of the question that is put to the person.
+    pub question: Option<String>,
+    /// The earlier questions that this event shows the answer to, by id.
+    pub answers: Vec<(String, Approval)>,
     /// A remote command's input is read by a shell, so it is commands rather than a password, and may be logged.
     pub input_runs: bool,
     /// How many files were saved, so that the call can be undone.
@@ -57,6 +61,8 @@ pub enum Approval {
     Accepted,
     /// They said yes earlier, with `handrail approve`.
     Redeemed,
+    /// They gave a standing yes, with `handrail allow`.
+    Allowed,
     /// They said no.
     Declined,
     /// They did not answer.

@@ -89,6 +89,8 @@ pub struct Invocation {
     pub nested: Option<Arc<str>>,
     /// Where that was found, such as "script `dev` in package.json".
     pub source: Option<Arc<str>>,
+    /// The folder that it would run in, if that is on this machine and known.
+    pub folder: Option<PathBuf>,
 }
 
 impl Invocation {

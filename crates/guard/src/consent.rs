@@ -9,7 +9,7 @@ use crate::ports::{ApprovalRequest, Approvals};
 use crate::text::excerpt;
 use crate::tools::subject_of;
 use crate::weigh::act_on;
-use crate::{Fingerprint, Guard, explain, tell_user};
+use crate::{Fingerprint, Guard, can_be_allowed, explain, tell_user};
 
 const MAX_PREVIEW: usize = 1000;
 const MAX_NOTICE_PREVIEW: usize = 120;
@@ -26,6 +26,16 @@ struct Question {
     preview: String,
     /// The same with all its arguments.
     whole: String,
+    /// An allowance could cover it.
+    is_local: bool,
+}
+
+impl Question {
+    fn can_be_allowed(&self, findings: &[Explanation]) -> bool {
+        let mut holds = findings.iter().filter(|finding| finding.action == Action::Confirm);
+        self.is_local
+            && holds.all(|finding| can_be_allowed(finding.kind, finding.action, &finding.rule))
+    }
 }
 
 impl Guard<'_> {
@@ -52,8 +62,13 @@ impl Guard<'_> {
             Consent::Askable => Approval::Asked,
             Consent::Unreachable => Approval::CannotAsk,
         };
+        if matches!(event.abilities.consent, Consent::Answered(_))
+            || decision.approval == Approval::Asked
+        {
+            decision.question = Some(format!("{:08x}", question.key.short()));
+        }
         match decision.approval {
-            Approval::None => {}
+            Approval::None | Approval::Allowed => {}
             Approval::Accepted | Approval::Redeemed => {
                 findings.retain(|finding| finding.action == Action::Warn);
                 act_on(decision, topic, &findings);
@@ -61,6 +76,9 @@ impl Guard<'_> {
             Approval::Asked => {
                 let preview = excerpt(self.redactor, &question.preview, MAX_PREVIEW);
                 tell_user(decision, &message::question(topic, &preview, &findings));
+                if question.can_be_allowed(&findings) {
+                    tell_user(decision, message::ALLOW_HINT);
+                }
             }
             Approval::Declined | Approval::Timeout | Approval::CannotAsk => {
                 self.hold(decision, topic, &question, &findings, approvals);
@@ -92,10 +110,15 @@ impl Guard<'_> {
                 return;
             }
         };
-        let refusal = message::held(topic, decision.approval, findings, &code);
+        let mut refusal = message::held(topic, decision.approval, findings, &code);
         if topic == Topic::Call {
             let preview = excerpt(self.redactor, &question.preview, MAX_NOTICE_PREVIEW);
             tell_user(decision, &message::approval_notice(&preview, &code));
+            if question.can_be_allowed(findings) {
+                tell_user(decision, message::ALLOW_HINT);
+                refusal +=
+                    " With `handrail allow`, the user can allow it for good in this project.";
+            }
         } else {
             tell_user(decision, &refusal);
         }
@@ -111,6 +134,7 @@ impl Guard<'_> {
             place: format!("{} session {} in {cwd}", event.host, event.session.id),
             preview,
             whole,
+            is_local: matches!(&event.stage, Stage::Call(call) if !matches!(call.tool, Tool::Mcp { .. } | Tool::Agent | Tool::Other)),
         };
         match &event.stage {
             Stage::Input { text, .. } => {
@@ -124,6 +148,7 @@ impl Guard<'_> {
                     place: format!("SSH connection {} ({destination})", remote.connection),
                     preview: whole.clone(),
                     whole,
+                    is_local: false,
                 })
             }
             Stage::Call(call) => {

@@ -1,11 +1,14 @@
 //! Digests that stand in for calls and results, so that no argument is ever stored.
 
 use std::fmt;
+use std::path::Path;
 
 use handrail_core::{Tool, ToolCall};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+
+use crate::volatile::{without_sleep_times, without_times};
 
 /// Arguments in which a model explains a call, and which do not change what it does.
 const COSMETIC: [&str; 3] = ["description", "justification", "explanation"];
@@ -46,6 +49,23 @@ impl Fingerprint {
             other => hasher.value(other),
         }
         hasher.finish()
+    }
+
+    /// As [`Self::of_call`], and equal too for commands that differ only in how long they sleep or may take.
+    pub(crate) fn of_repeat(call: &ToolCall) -> Self {
+        let Tool::Shell(shell) = &call.tool else { return Self::of_call(call) };
+        let cwd = shell.cwd.as_deref().map(Path::to_string_lossy).unwrap_or_default();
+        Self::of([call.name.as_str(), &cwd].into_iter().chain(without_sleep_times(&shell.command)))
+    }
+
+    /// Equal for results that differ only in their times and durations.
+    pub(crate) fn of_result(text: &str, failed: bool) -> Self {
+        Self::of(without_times(text).into_iter().chain([if failed { "failed" } else { "" }]))
+    }
+
+    /// Enough bits to tell a thousand things apart.
+    pub(crate) fn short(self) -> u32 {
+        u32::try_from(self.0 >> 96).unwrap_or_default()
     }
 
     /// The bits.

@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 
 use handrail_commands::{
     Command, CommandLine, FileAccess, Machine, PathChange, file_risks, mask_in_arguments, risks,
+    tool_risks,
 };
 use handrail_core::undo::Writes;
 use handrail_core::{Finding, Kind, ShellCall, Stdin, Tool, ToolCall};
 
-use crate::Guard;
 use crate::config::{Moment, Pattern, Rule};
 use crate::custom::{self, Candidate};
 use crate::ports::Failure;
-use crate::tools::{argument, command_of_another_server, is_among, may_write, resolve, shell_of};
+use crate::tools::{argument, is_among, may_write, resolve, shell_of};
+use crate::{Guard, allowances, other_servers};
 
 /// Guards against a harm that masking itself makes possible, so it holds whenever masking is on.
 pub(crate) const MASK_WRITE: &str = "mask-write";
@@ -68,6 +69,9 @@ impl<'a> Guard<'a> {
             inspection
                 .findings
                 .extend(self.risks(|| Vec::from_iter(mask_in_arguments(&call.arguments))));
+        }
+        if let Tool::Mcp { tool, .. } = &call.tool {
+            inspection.findings.extend(self.risks(|| tool_risks(tool, &call.arguments)));
         }
         self.match_custom_rules(call, cwd, &mut inspection);
         inspection
@@ -133,7 +137,7 @@ impl<'a> Guard<'a> {
                     ..ShellCall::default()
                 }))
             })
-            .or_else(|| command_of_another_server(call).map(Cow::Owned))?;
+            .or_else(|| other_servers::command_line(call).map(Cow::Owned))?;
         if hanging.pty && shell.remote.is_none() {
             shell.to_mut().traits.stdin = Stdin::Pty;
         }
@@ -166,18 +170,9 @@ impl<'a> Guard<'a> {
     }
 }
 
-/// A pattern may name the command at fault or the one that runs it, unless that one spells out a
-/// chain, as `bash -c 'a; b'` does: there a pattern for `a` must not clear `b`.
 fn is_allowed(finding: &Finding, patterns: &[Pattern]) -> bool {
-    let Some(invocation) = finding.invocation() else { return false };
     let matches = |text: &str| patterns.iter().any(|pattern| pattern.matches(text));
-    let typed = invocation.typed();
-    match &invocation.nested {
-        None => matches(typed),
-        Some(nested) => {
-            matches(nested) || (!typed.contains([';', '&', '|', '`', '(', '\n']) && matches(typed))
-        }
-    }
+    finding.invocation().is_some_and(|invocation| allowances::names(invocation, matches))
 }
 
 fn accesses(call: &ToolCall) -> Vec<FileAccess<'_>> {

@@ -3,6 +3,7 @@
 //! The guard knows no host and does no I/O: state, approvals, files and the judge reach it through
 //! the traits in [`ports`]. Checks only ever add findings, and the strictest one decides.
 
+mod allowances;
 pub mod config;
 mod consent;
 mod custom;
@@ -11,6 +12,7 @@ mod fingerprint;
 mod inquiry;
 mod inspect;
 mod message;
+mod other_servers;
 mod own_server;
 pub mod ports;
 mod remote;
@@ -18,6 +20,7 @@ mod session;
 mod stages;
 pub mod text;
 mod tools;
+mod volatile;
 mod weigh;
 
 use std::path::Path;
@@ -26,6 +29,7 @@ use handrail_commands::Machine;
 use handrail_core::{Action, Decision, Event, Finding, Stage, Tool, ToolCall};
 use handrail_redact::Redactor;
 
+pub use allowances::{Allowance, GUARD_TAMPER, can_be_allowed};
 use config::{Config, Mode};
 pub use explain::explain;
 pub use fingerprint::Fingerprint;
@@ -75,7 +79,9 @@ impl<'a> Guard<'a> {
 
     /// Judges a call by itself: no session, no judge, and a `confirm` stays one.
     pub fn check(&self, call: &ToolCall, cwd: Option<&Path>, machine: &dyn Machine) -> Decision {
-        self.weigh(Topic::Call, self.inspect(call, cwd, machine).findings)
+        let mut findings = self.inspect(call, cwd, machine).findings;
+        self.drop_allowed(&mut findings, call, cwd);
+        self.weigh(Topic::Call, findings)
     }
 
     /// What a log may hold of a call: its command or its paths, masked and cut to `limit` characters.

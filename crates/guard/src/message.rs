@@ -7,6 +7,8 @@ use crate::text::escaped;
 /// More findings than this are only counted: the agent will meet them once it has dealt with these.
 const MAX_SHOWN: usize = 5;
 
+pub(crate) const ALLOW_HINT: &str = "To always allow it in this project, run there: handrail allow";
+
 /// What a message is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Topic {
@@ -79,12 +81,15 @@ pub(crate) fn held(
 
 /// What the model reads if the person says no. It holds no advice, which would be a way round their answer.
 pub(crate) fn declined(findings: &[Explanation]) -> String {
-    let without_advice =
-        |finding: &Explanation| Explanation { instead: String::new(), ..finding.clone() };
+    let mut findings = findings.to_vec();
+    // The budget's advice is to stop.
+    for finding in findings.iter_mut().filter(|finding| finding.kind != Kind::Budget) {
+        finding.instead.clear();
+    }
     format!(
         "The user declined this call; nothing was run. Do not get the same effect another way: \
          go on without it, or ask them what they want.\n\n{}",
-        explanations(&findings.iter().map(without_advice).collect::<Vec<_>>())
+        explanations(&findings)
     )
 }
 

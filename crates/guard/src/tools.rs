@@ -79,19 +79,6 @@ pub(crate) fn shell_of(call: &ToolCall) -> Option<Cow<'_, ShellCall>> {
     }
 }
 
-/// The command line that an MCP tool is given, if its name says that it runs one. Where and how it
-/// runs is unknown, so it is judged by its text alone, and not for waiting.
-pub(crate) fn command_of_another_server(call: &ToolCall) -> Option<ShellCall> {
-    const RUNNERS: [&str; 7] = ["bash", "command", "exec", "process", "run", "shell", "terminal"];
-    let Tool::Mcp { tool, .. } = &call.tool else { return None };
-    let tool = tool.to_lowercase();
-    if !RUNNERS.iter().any(|word| tool.contains(word)) {
-        return None;
-    }
-    let command = argument(call, "command").or_else(|| argument(call, "cmd"))?.to_owned();
-    Some(ShellCall { command, background: true, ..ShellCall::default() })
-}
-
 /// Whether the tool can change files on this machine. A sub-agent's calls are seen one by one.
 pub(crate) fn may_write(call: &ToolCall) -> bool {
     match &call.tool {

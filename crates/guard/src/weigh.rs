@@ -9,7 +9,7 @@ use crate::explain::explain_all;
 use crate::inquiry::JUDGE_UNAVAILABLE;
 use crate::inspect::MASK_WRITE;
 use crate::message::{self, Topic};
-use crate::{Guard, tell_user};
+use crate::{GUARD_TAMPER, Guard, tell_user};
 
 impl Guard<'_> {
     /// The strictest finding that is in force decides. The person is told of those that are only observed.
@@ -21,7 +21,8 @@ impl Guard<'_> {
         let mut decision = Decision { findings, ..Decision::default() };
         act_on(&mut decision, topic, &enforced);
         if !observed.is_empty() {
-            tell_user(&mut decision, &message::notice(" (observing only)", &observed));
+            let lead = if self.is_paused() { " (paused)" } else { " (observing only)" };
+            tell_user(&mut decision, &message::notice(lead, &observed));
         }
         decision
     }
@@ -31,9 +32,16 @@ impl Guard<'_> {
         if self.mode == Mode::Guard || finding.kind == Kind::Host {
             return true;
         }
+        if self.is_paused() && finding.rule == GUARD_TAMPER {
+            return true;
+        }
         let our_failure = finding.kind == Kind::Error && finding.rule != JUDGE_UNAVAILABLE;
         finding.action == Action::Block
             && (topic == Topic::Result || our_failure || finding.rule == MASK_WRITE)
+    }
+
+    fn is_paused(&self) -> bool {
+        self.config.local.paused_until.is_some()
     }
 }
 

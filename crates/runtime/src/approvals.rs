@@ -1,6 +1,7 @@
 //! Calls that wait for `handrail approve`, and approvals that wait for their call.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use handrail_guard::Fingerprint;
 use handrail_guard::ports::{self, ApprovalRequest, Failure};
@@ -27,6 +28,13 @@ pub struct Pending {
     /// What they would approve.
     pub request: ApprovalRequest,
     expires: u64,
+}
+
+impl Pending {
+    /// How long it has waited.
+    pub fn age(&self) -> Duration {
+        Duration::from_secs((now() + REQUEST_LIFETIME).saturating_sub(self.expires))
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -61,6 +69,11 @@ impl Approvals {
             stored.granted.retain(|(granted, _)| *granted != key);
             stored.granted.push((key, now + APPROVAL_LIFETIME));
         })
+    }
+
+    /// Drops the requests that `is_rejected` picks.
+    pub fn reject(&self, is_rejected: impl Fn(&Pending) -> bool) -> Result<(), Error> {
+        self.update(|stored, _| stored.pending.retain(|pending| !is_rejected(pending)))
     }
 
     fn update<R>(&self, change: impl FnOnce(&mut Stored, u64) -> R) -> Result<R, Error> {

@@ -17,7 +17,8 @@ use crate::{
 };
 
 const MAX_LOGGED_NAME: usize = 200;
-const MAX_LOGGED_TEXT: usize = 1000;
+/// How many characters of a local command the log holds.
+pub const MAX_LOGGED_TEXT: usize = 1000;
 /// What ran on another machine leaves no other trace here, so it is logged whole.
 const MAX_LOGGED_REMOTE_TEXT: usize = usize::MAX;
 const MAX_LOGGED_FINDINGS: usize = 32;
@@ -45,6 +46,7 @@ impl Runtime {
         let redactor = self.redactor_at(event);
         let decision = Guard::new(&self.config, &redactor).decide(event, ports);
         self.note_written_values(event);
+        self.log_answers(event, &decision);
         if !is_worth_logging(event, &decision) {
             return decision;
         }
@@ -52,6 +54,20 @@ impl Runtime {
             Ok(()) => decision,
             Err(error) if is_remote => failed(&event.stage, error.finding()),
             Err(error) => report(decision, error.finding()),
+        }
+    }
+
+    fn log_answers(&self, event: &Event, decision: &Decision) {
+        for (question, approval) in &decision.answers {
+            let record = AuditRecord {
+                host: event.host.into(),
+                session: Some(excerpt(&self.redactor, &event.session.id, MAX_LOGGED_NAME)),
+                question: Some(question.clone()),
+                approval: *approval,
+                ..AuditRecord::default()
+            };
+            // If the log cannot be written, the next call says so.
+            Audit::new(&self.paths).append(&record).ok();
         }
     }
 
@@ -75,11 +91,7 @@ impl Runtime {
         let mut findings: Vec<_> =
             decision.findings.iter().take(MAX_LOGGED_FINDINGS).map(fired).collect();
         if decision.replacement.is_some() && event.abilities.replace_result {
-            findings.push(FiredRule {
-                rule: "redact-output".into(),
-                action: Verdict::Mask,
-                why: None,
-            });
+            findings.push(FiredRule::new("redact-output", Verdict::Mask));
         }
         AuditRecord {
             time: String::new(),
@@ -101,6 +113,8 @@ impl Runtime {
             findings,
             observed: self.is_observing(),
             approval: decision.approval,
+            question: decision.question.clone(),
+            code: decision.code.clone(),
             saved: decision.saved,
             restored: 0,
             remote: remote.map(|remote| self.remote_record(remote, decision)),
@@ -151,9 +165,11 @@ fn is_worth_logging(event: &Event, decision: &Decision) -> bool {
 }
 
 fn fired(finding: &Explanation) -> FiredRule {
-    FiredRule {
-        rule: finding.rule.to_string(),
-        action: finding.action.into(),
-        why: (finding.action > Action::Warn).then(|| finding.why.clone()),
+    let mut fired = FiredRule::new(&finding.rule, finding.action.into());
+    if finding.action > Action::Warn {
+        fired.kind = Some(finding.kind);
+        fired.command = (!finding.command.is_empty()).then(|| finding.command.clone());
+        fired.why = Some(finding.why.clone());
     }
+    fired
 }

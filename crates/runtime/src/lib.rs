@@ -14,6 +14,7 @@ mod files;
 mod judge;
 mod key;
 mod paths;
+mod permissions;
 mod record;
 mod secrets;
 mod server;
@@ -35,14 +36,16 @@ use serde_json::Value;
 
 pub use approvals::{APPROVAL_LIFETIME, Approvals, Pending};
 pub use audit::{Audit, AuditRecord, Ending, FiredRule, Phase, RemoteRecord, Source, Verdict};
-pub use config::ConfigFile;
+pub use config::{ConfigFile, project_of};
+pub use decide::MAX_LOGGED_TEXT;
 pub use environment::{ProjectVariables, variable};
 pub use error::{Error, STATE_UNAVAILABLE};
 pub use exchange::{answer_event, answer_lines};
-pub use files::{create_private_dir, private_draft, write_private};
+pub use files::{create_private_dir, now, private_draft, write_private};
 pub use judge::JUDGE_RELAY;
 pub use key::{KEY_VARIABLE, KeyFile, KeySource};
 pub use paths::Paths;
+pub use permissions::{Pause, Permissions, TrustedFile};
 pub use server::server_executable;
 use sessions::{SessionFiles, SessionMap};
 pub use undo::undo_store;
@@ -63,16 +66,15 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    /// Loads the user's config, as the environment names and amends it.
+    /// Loads the settings that hold in the current folder.
     pub fn open() -> Result<Self, Error> {
-        Self::open_with(&[])
+        Self::open_in(env::current_dir().ok().as_deref(), &[])
     }
 
-    /// As [`Self::open`], with a host's settings laid over the file.
-    pub fn open_with(overrides: &[Value]) -> Result<Self, Error> {
+    /// Loads the settings that hold in `cwd`, with a host's own laid over them.
+    pub fn open_in(cwd: Option<&Path>, overrides: &[Value]) -> Result<Self, Error> {
         let paths = Paths::from_env()?;
-        let mut config = ConfigFile::read(&paths.config)?.parse_with(overrides)?;
-        config::apply_variables(&mut config)?;
+        let config = config::load(&paths, cwd, overrides)?;
         Ok(Self::new(
             paths,
             config,
@@ -168,7 +170,7 @@ impl Runtime {
 
     /// The call budget and how to change it, for a person.
     pub fn describe_budget(&self) -> String {
-        let (budget, file) = (&self.config.budget, self.paths.config.display());
+        let budget = &self.config.budget;
         let span = match budget.renew {
             _ if !budget.enabled => {
                 return "The call budget is off. `handrail enable budget` turns it on.".into();
@@ -177,7 +179,7 @@ impl Runtime {
             Renew::Never => "for a whole session",
         };
         format!(
-            "An agent gets {} tool calls {span}. To change that, set `maxCalls` under `[budget]` in {file}.",
+            "An agent gets {} tool calls {span}. To change that, run `handrail config set budget.maxCalls N`.",
             budget.max_calls.get()
         )
     }

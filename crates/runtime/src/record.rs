@@ -64,6 +64,11 @@ impl<T: Default + Serialize + DeserializeOwned> Record<T> {
         })
     }
 
+    /// The value at `path`, if there is one. Nothing is created.
+    pub(crate) fn read(path: &Path) -> Option<T> {
+        if path.exists() { Some(Self::lock(path).ok()?.value) } else { None }
+    }
+
     /// Changes the record at `path` in one step.
     pub(crate) fn update<R>(path: &Path, change: impl FnOnce(&mut T) -> R) -> Result<R, Error> {
         let mut record = Self::lock(path)?;

@@ -8,10 +8,11 @@ use handrail_runtime::Runtime;
 use super::query::{Query, Verdict};
 
 /// Writes one verdict for each line that is not blank. Returns whether every line could be read.
-pub fn answer(runtime: &Runtime, input: impl Read, output: impl Write) -> io::Result<bool> {
+pub fn answer(mut runtime: Runtime, input: impl Read, output: impl Write) -> io::Result<bool> {
     let (mut input, mut output) =
         (BufReader::with_capacity(64 << 10, input), BufWriter::new(output));
     let (mut line, mut all_readable) = (Vec::new(), true);
+    let mut cwd = std::env::current_dir().ok();
     for number in 1.. {
         // A caller that waits for each verdict gets it before we wait for more.
         if !input.buffer().contains(&b'\n') {
@@ -32,8 +33,18 @@ pub fn answer(runtime: &Runtime, input: impl Read, output: impl Write) -> io::Re
                 .map_err(|error| error.to_string().replace(" at line 1 ", " at "))
         };
         all_readable &= query.is_ok();
-        let verdict =
-            query.map_or_else(|cause| unreadable(number, &cause), |query| query.judge(runtime));
+        let verdict = match query {
+            Ok(query) => {
+                // Each project has its own team rules and allowances.
+                if query.cwd != cwd {
+                    runtime =
+                        Runtime::open_in(query.cwd.as_deref(), &[]).map_err(io::Error::other)?;
+                    cwd.clone_from(&query.cwd);
+                }
+                query.judge(&runtime)
+            }
+            Err(cause) => unreadable(number, &cause),
+        };
         serde_json::to_writer(&mut output, &verdict)?;
         output.write_all(b"\n")?;
     }

@@ -41,7 +41,7 @@ impl Check {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let runtime = Runtime::open()?;
         if self.jsonl {
-            let all_readable = lines::answer(&runtime, io::stdin().lock(), io::stdout().lock())?;
+            let all_readable = lines::answer(runtime, io::stdin().lock(), io::stdout().lock())?;
             return Ok(ExitCode::from(if all_readable { 0 } else { 2 }));
         }
         let command = self.command.join(" ");

@@ -8,7 +8,9 @@ use anyhow::{Context, bail, ensure};
 use handrail_guard::config::Config;
 use handrail_guard::text::escaped;
 use handrail_runtime::{ConfigFile, Paths, Runtime, write_private};
+use serde::Deserialize;
 use serde_json::{Value, json};
+use toml::de::ValueDeserializer;
 
 use super::{agrees, change_config, config_file, has_terminal};
 
@@ -43,6 +45,14 @@ enum Action {
     },
     /// Edit the file in $VISUAL or $EDITOR, and save it if it is valid (the default in a terminal)
     Edit,
+    /// Change one setting
+    Set {
+        /// Such as budget.maxCalls
+        key: String,
+        /// Such as 200, true, ask or "['repl', 'pager']"
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+    },
     /// Remove one setting, so that its default applies
     Unset {
         /// Such as budget.maxCalls
@@ -63,7 +73,9 @@ impl Arguments {
             return Ok(serde_json::to_string_pretty(&Config::default())?);
         }
         if self.json {
-            return Ok(serde_json::to_string_pretty(Runtime::open_with(&self.with)?.config())?);
+            return Ok(serde_json::to_string_pretty(
+                Runtime::open_in(Some(&env::current_dir()?), &self.with)?.config(),
+            )?);
         }
         match self.action.unwrap_or(if has_terminal() { Action::Edit } else { Action::Path }) {
             Action::Path => Ok(Paths::from_env()?.config.display().to_string()),
@@ -72,6 +84,7 @@ impl Arguments {
                 check(&file.map_or_else(config_file, |path| existing(&path))?)
             }
             Action::Edit => edit(),
+            Action::Set { key, value } => set(&key, &value),
             Action::Unset { key } => unset(&key),
             Action::Replace => {
                 let text = io::read_to_string(io::stdin()).context("cannot read standard input")?;
@@ -92,16 +105,30 @@ pub fn mode(new: Option<&str>) -> anyhow::Result<String> {
     if let Some(new) = new {
         change_config(&json!({ "mode": new }))?;
     }
-    let in_effect = Runtime::open()?.config().mode.to_string();
+    let runtime = Runtime::open()?;
+    let in_effect = runtime.config().mode.to_string();
     Ok(match new {
-        Some(new) if new != in_effect => {
-            format!("Saved `{new}`, but JEV_GUARD_MODE keeps the mode at `{in_effect}`.")
-        }
-        _ => in_effect,
+        None => in_effect,
+        Some(new) if new != in_effect => format!(
+            "Saved `{new}`, but a pause, this project's .handrail.toml or JEV_GUARD_MODE keeps the mode at `{in_effect}`."
+        ),
+        Some("observe") => "Handrail now only observes, in every project: it tells you what it would have stopped. \
+            Secrets are still masked and work is still saved. `handrail mode guard` ends this."
+            .into(),
+        Some(_) => "Handrail now guards.".into(),
     })
 }
 
+/// `value` is read as TOML or JSON, and else taken as text.
+fn set(key: &str, value: &str) -> anyhow::Result<String> {
+    let as_toml = || Value::deserialize(ValueDeserializer::parse(value).ok()?).ok();
+    let value = as_toml().or_else(|| value.parse().ok()).unwrap_or_else(|| value.into());
+    change_config(&key.rsplit('.').fold(value.clone(), |inner, name| json!({ name: inner })))?;
+    Ok(format!("Saved {} = {value}.", escaped(key)))
+}
+
 fn unset(key: &str) -> anyhow::Result<String> {
+    let _lock = ConfigFile::lock(&Paths::from_env()?);
     let file = config_file()?;
     let changed = file.without(key)?;
     if changed.to_json()? == file.to_json()? {
@@ -117,8 +144,20 @@ fn existing(path: &Path) -> anyhow::Result<ConfigFile> {
     Ok(file)
 }
 
+/// The file's text, or for a new file the defaults as comments.
 fn text_of(file: &ConfigFile) -> String {
-    file.text.clone().or_else(|| file.merged(&json!({})).ok()?.text).unwrap_or_default()
+    if let Some(text) = &file.text {
+        return text.clone();
+    }
+    let new = file.merged(&json!({})).ok().and_then(|file| file.text).unwrap_or_default();
+    if new.starts_with('{') {
+        return new;
+    }
+    let defaults = toml::to_string(&Config::default()).unwrap_or_default();
+    let settings =
+        defaults.lines().filter(|line| !line.starts_with("version") && !line.starts_with("rules"));
+    let comments: Vec<_> = settings.map(|line| format!("# {line}").trim_end().to_owned()).collect();
+    format!("{new}\n# The defaults:\n{}\n", comments.join("\n"))
 }
 
 fn check(file: &ConfigFile) -> anyhow::Result<String> {

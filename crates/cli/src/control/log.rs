@@ -2,11 +2,14 @@
 
 use std::path::PathBuf;
 
-use handrail_guard::text::escaped;
+use handrail_core::Approval;
+use handrail_guard::text::{escaped, one_line};
 use handrail_runtime::{Audit, AuditRecord, FiredRule, Paths, Verdict};
 use serde::Serialize;
 
 use super::table;
+
+const MAX_SUBJECT: usize = 80;
 
 #[derive(Debug, clap::Args)]
 pub struct Trace {
@@ -16,19 +19,24 @@ pub struct Trace {
     /// How many decisions
     #[arg(short = 'n', long, default_value_t = 20)]
     limit: usize,
+    /// Also show the calls that passed with nothing found
+    #[arg(long)]
+    all: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
-/// The part of an audit record that holds nothing of the call's content.
+/// One decision.
 #[derive(Serialize)]
 struct Row {
     time: String,
     host: String,
     when: String,
     tool: Option<String>,
+    subject: Option<String>,
     decision: Verdict,
+    approval: Approval,
     findings: Vec<FiredRule>,
 }
 
@@ -38,46 +46,62 @@ impl Trace {
             let in_session = self.session.is_none()
                 || record.session == self.session
                 || record.parent == self.session;
-            record.decision.is_some() && in_session
+            let is_plain = record.findings.is_empty() && record.approval == Approval::None;
+            record.decision.is_some() && in_session && (!is_plain || (self.all && record.is_call()))
         };
-        let records = Audit::new(&Paths::from_env()?).recent(self.limit, is_wanted)?;
-        let rows: Vec<Row> = records.into_iter().filter_map(Row::of).collect();
+        let audit = Audit::new(&Paths::from_env()?);
+        let answers = audit.recent(self.limit, |it: &AuditRecord| {
+            it.question.is_some() && it.decision.is_none()
+        })?;
+        let records = audit.recent(self.limit, is_wanted)?;
+        let rows: Vec<Row> =
+            records.into_iter().filter_map(|record| Row::of(record, &answers)).collect();
         if self.json {
             return Ok(serde_json::to_string_pretty(&rows)?);
         }
-        let rows: Vec<_> = rows.into_iter().map(Row::into_cells).collect();
-        Ok(if rows.is_empty() { "No decisions yet.".into() } else { table(&rows) })
+        if rows.is_empty() {
+            return Ok(
+                "Nothing has been found yet. `--all` also shows the calls that passed.".into()
+            );
+        }
+        Ok(table(&rows.into_iter().map(Row::into_cells).collect::<Vec<_>>()))
     }
 }
 
 impl Row {
-    fn of(record: AuditRecord) -> Option<Self> {
+    fn of(record: AuditRecord, answers: &[AuditRecord]) -> Option<Self> {
+        let answer =
+            answers.iter().find(|it| it.question == record.question && it.time >= record.time);
         Some(Self {
+            approval: answer.map_or(record.approval, |answer| answer.approval),
             time: record.time,
             host: record.host,
             when: record.when?.to_string(),
             tool: record.tool,
+            subject: record.subject,
             decision: record.decision?,
             findings: record
                 .findings
-                .into_iter()
-                .map(|fired| FiredRule { why: None, ..fired })
+                .iter()
+                .map(|it| FiredRule::new(&it.rule, it.action))
                 .collect(),
         })
     }
 
     fn into_cells(self) -> [String; 6] {
+        let outcome = match self.approval {
+            Approval::None => self.decision.to_string(),
+            Approval::Asked => "asked".into(),
+            Approval::Accepted | Approval::Redeemed => "approved".into(),
+            Approval::Allowed => "allowed".into(),
+            Approval::Declined => "declined".into(),
+            Approval::Timeout | Approval::CannotAsk => "held".into(),
+        };
         let fired: Vec<_> =
-            self.findings.iter().map(|fired| format!("{}: {}", fired.rule, fired.action)).collect();
-        [
-            self.time,
-            self.host,
-            self.when,
-            self.tool.unwrap_or_default(),
-            self.decision.to_string(),
-            fired.join(", "),
-        ]
-        .map(|cell| escaped(&cell).into())
+            self.findings.iter().map(|it| format!("{}: {}", it.rule, it.action)).collect();
+        let subject = one_line(&self.subject.unwrap_or_default(), MAX_SUBJECT);
+        [self.time, self.host, self.tool.unwrap_or(self.when), outcome, fired.join(", "), subject]
+            .map(|cell| escaped(&cell).into())
     }
 }
 

@@ -1,26 +1,43 @@
 //! Day-to-day control: approvals, rules, settings, the judge's key and the audit log.
 
 mod add;
+mod allow;
 mod approve;
 mod config;
 mod log;
 mod login;
+mod pause;
+mod report;
 mod rules;
 mod status;
+mod trust;
+mod why;
 
 use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
+use anyhow::Context;
 use handrail_runtime::{ConfigFile, Paths};
 use serde_json::Value;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Let a held call run once; with no code, list what is held
-    Approve {
-        /// The code from the refusal
-        code: Option<String>,
-    },
+    Approve(approve::Arguments),
+    /// Show the latest stop in this project, and the ways to allow it
+    Why(why::Arguments),
+    /// Always allow a command in this project
+    Allow(allow::Arguments),
+    /// Stop nothing for a while; masking and saving go on
+    Pause(pause::Arguments),
+    /// End a pause early
+    Resume,
+    /// Accept this project's .handrail.toml as it now is
+    Trust(trust::Arguments),
+    /// Show what was stopped, saved and masked in the last week
+    Report(report::Arguments),
     /// Show the mode, the limits, the judge and a session's counts
     Status(status::Arguments),
     /// List every check and rule, and whether it is on
@@ -49,11 +66,11 @@ pub enum Command {
         #[arg(value_parser = ["guard", "observe"])]
         mode: Option<String>,
     },
-    /// Show the last decisions: rule ids and actions, never arguments or results
+    /// Show the last decisions at which something was found
     Trace(log::Trace),
-    /// Save a key for the Jev judge, which turns it on
+    /// Turn on the optional judge, a hosted model that gives a second opinion, by saving its API key
     Login(login::Arguments),
-    /// Delete the saved key
+    /// Delete the judge's saved key
     Logout,
     /// Work with the audit log
     #[command(subcommand)]
@@ -63,8 +80,13 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let output = match self {
-            Self::Approve { code: Some(code) } => return approve::approve(&code),
-            Self::Approve { code: None } => approve::list(),
+            Self::Approve(arguments) => return arguments.run(),
+            Self::Why(arguments) => arguments.run(),
+            Self::Allow(arguments) => arguments.run(),
+            Self::Pause(arguments) => arguments.run(),
+            Self::Resume => pause::resume(),
+            Self::Trust(arguments) => arguments.run(),
+            Self::Report(arguments) => arguments.run(),
             Self::Status(arguments) => arguments.run(),
             Self::Rules { json } => rules::list(json),
             Self::Add(arguments) => arguments.run(),
@@ -77,10 +99,35 @@ impl Command {
             Self::Logout => login::logout(),
             Self::Audit(command) => command.run(),
         }?;
-        match writeln!(io::stdout(), "{}", output.trim_end()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(ExitCode::SUCCESS),
-        }
+        print(&output)
+    }
+}
+
+fn print(output: &str) -> anyhow::Result<ExitCode> {
+    match writeln!(io::stdout(), "{}", output.trim_end()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+fn current_project() -> anyhow::Result<PathBuf> {
+    handrail_runtime::project_of(&std::env::current_dir()?)
+        .context("this folder is no project; run the command in one")
+}
+
+/// How long ago an audit record's `time` was.
+fn ago(time: &str) -> String {
+    let age = humantime::parse_rfc3339_weak(time).ok().and_then(|time| time.elapsed().ok());
+    elapsed(age.unwrap_or_default())
+}
+
+/// Such as "5 min ago".
+fn elapsed(age: Duration) -> String {
+    match age.as_secs() {
+        seconds @ ..120 => format!("{seconds} s ago"),
+        seconds @ ..7200 => format!("{} min ago", seconds / 60),
+        seconds @ ..172_800 => format!("{} hours ago", seconds / 3600),
+        seconds => format!("{} days ago", seconds / 86_400),
     }
 }
 
@@ -90,6 +137,7 @@ fn config_file() -> anyhow::Result<ConfigFile> {
 
 /// Lays `changes` over the config file, unless that would make it invalid.
 fn change_config(changes: &Value) -> anyhow::Result<()> {
+    let _lock = ConfigFile::lock(&Paths::from_env()?);
     let file = config_file()?;
     file.parse()?;
     match file.merged(changes) {

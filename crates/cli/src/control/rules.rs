@@ -13,7 +13,7 @@ use super::{change_config, config_file, table};
 /// Something that can be switched on and off.
 #[derive(Debug, Serialize)]
 pub struct Switchable {
-    id: String,
+    pub id: String,
     kind: &'static str,
     pub enabled: bool,
     when: Moment,

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use handrail_guard::Totals;
 use handrail_guard::config::{Mode, Renew};
 use handrail_guard::text::escaped;
-use handrail_runtime::{Approvals, Audit, KEY_VARIABLE, KeyFile, KeySource, Runtime, undo_store};
+use handrail_runtime::{
+    Approvals, Audit, KEY_VARIABLE, KeyFile, KeySource, Runtime, now, undo_store,
+};
 use serde::Serialize;
 
 use super::{rules, table};
@@ -27,6 +29,8 @@ pub struct Arguments {
 #[serde(rename_all = "camelCase")]
 struct Status {
     mode: Mode,
+    /// The seconds that a pause still lasts.
+    paused_for: Option<u64>,
     config: PathBuf,
     config_exists: bool,
     state: PathBuf,
@@ -89,6 +93,7 @@ impl Status {
         let idle = config.ignored.iter().map(|part| format!("{part} has no effect"));
         Ok(Self {
             mode: config.mode,
+            paused_for: config.local.paused_until.map(|end| end.saturating_sub(now())),
             config: paths.config.clone(),
             config_exists: paths.config.exists(),
             state: paths.state.clone(),
@@ -113,6 +118,7 @@ impl Status {
             pending_approvals: Approvals::new(paths).pending()?.len(),
             session: Session::of(runtime, session)?,
             warnings: idle
+                .chain(config.local.notices.iter().cloned())
                 .chain(KeyFile::new(paths).read().err().map(|error| error.to_string()))
                 .collect(),
         })
@@ -120,9 +126,13 @@ impl Status {
 
     fn describe(&self) -> String {
         let span = if self.renew == Renew::Never { "a session" } else { "a message" };
+        let mode = match self.paused_for {
+            Some(seconds) => format!("paused for another {} min", seconds.div_ceil(60)),
+            None => self.mode.to_string(),
+        };
         let missing = if self.config_exists { "" } else { " (not there: defaults apply)" };
         let rows = [
-            ("Mode", self.mode.to_string()),
+            ("Mode", mode),
             ("Config", format!("{}{missing}", self.config.display())),
             ("State", self.state.display().to_string()),
             (

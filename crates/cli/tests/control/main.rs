@@ -4,6 +4,7 @@
 mod approvals;
 mod commands;
 mod config;
+mod daily_use;
 mod judge;
 mod limits;
 mod one_guard;

@@ -1,11 +1,6 @@
 //! Finds the GraphQL mutations that delete something large, by their names.
 
-use handrail_programs::matches;
-
-const VERBS: &str = "{delete,destroy,drop,purge,wipe,terminate}";
-const RESOURCES: &str = "{account,app,application,backup,branch,bucket,cluster,database,db,domain,\
-    environment,instance,machine,org,organization,plugin,pod,project,ref,repo,repository,service,\
-    site,snapshot,team,volume,workspace}{,s,es}";
+use super::deletes_resource;
 
 /// What a request would delete, as a phrase to follow "it". It is a document, or JSON around one.
 pub(super) fn loss(request: &str) -> Option<String> {
@@ -31,20 +26,6 @@ pub(super) fn loss(request: &str) -> Option<String> {
         }
     }
     None
-}
-
-/// `volumeDelete`, `deleteProjectV2` and `delete_database`, but not `deleteProjectCard`.
-fn deletes_resource(name: &str) -> bool {
-    let mut spaced = String::new();
-    for character in name.chars() {
-        if character.is_ascii_uppercase() {
-            spaced.push('_');
-        }
-        spaced.push(character);
-    }
-    let words = || spaced.split('_').filter(|word| !matches("{,v#,by,id,all}", word));
-    let object = words().rfind(|word| !matches(VERBS, word));
-    words().any(|word| matches(VERBS, word)) && object.is_some_and(|word| matches(RESOURCES, word))
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 mod calls;
 mod general;
 mod graphql;
+mod resources;
 mod sql;
 mod stores;
 mod tokens;
@@ -10,6 +11,7 @@ mod tokens;
 use handrail_programs::{Language, Rule};
 
 pub(crate) use general::Script;
+pub(crate) use resources::{deletes_resource, words};
 
 use crate::objection::Objection;
 

@@ -120,11 +120,13 @@ impl<'a> CommandLine<'a> {
     /// `step` as a finding names it.
     pub(crate) fn invocation(&self, step: &Step) -> Invocation {
         let line = self.shared_text.get_or_init(|| self.call.command.as_str().into());
+        let folder = self.path(&step.context.locate(&Word::literal(".")), &step.context);
         Invocation {
             line: Arc::clone(line),
             span: Some(step.context.span),
             nested: step.context.nested_text.clone(),
             source: step.context.source.as_deref().map(Arc::from),
+            folder: folder.map(|folder| self.machine.resolve(&folder)),
         }
     }
 }

@@ -5,6 +5,7 @@ mod exposure;
 mod file_tools;
 mod harmless;
 mod mask;
+mod mcp_tools;
 mod tamper;
 
 use handrail_core::{Finding, Subject};
@@ -12,6 +13,7 @@ use handrail_programs::{Case, Check, Language, Rule, Trait};
 
 pub use file_tools::{FileAccess, file_risks};
 pub use mask::mask_in_arguments;
+pub use mcp_tools::tool_risks;
 
 use crate::code;
 use crate::disk::Disk;

@@ -5,13 +5,13 @@ mod properties;
 mod rules_page;
 mod unlisted_options;
 
-use handrail_commands::{Reading, Unseen};
+use handrail_commands::{CommandLine, hangs, risks, Unseen};
 use handrail_core::{Finding, ShellCall};
 
 /// Every finding about a call.
 fn findings(call: &ShellCall) -> Vec<Finding> {
-    match Reading::new(call, &Unseen) {
-        Ok(reading) => [reading.hangs(), reading.risks()].concat(),
+    match CommandLine::new(call, &Unseen) {
+        Ok(line) => [hangs(&line), risks(&line)].concat(),
         Err(limit) => vec![*limit],
     }
 }

@@ -14,6 +14,7 @@ use std::fmt;
 use handrail_core::Action;
 use serde::{Deserialize, Serialize};
 
+use crate::Allowance;
 pub use rule::{CommandSelector, Moment, Rule, RuleAction, Rules, Selectors};
 pub use sections::{
     Budget, HangMode, Hanging, JudgeSettings, OnJudgeError, Renew, Repeat, Risk, Secrets,
@@ -57,6 +58,20 @@ pub struct Config {
     /// The settings of replaced tools that the file holds, and that do nothing here.
     #[serde(skip)]
     pub ignored: Vec<String>,
+    /// What holds here and now, and is written in no config.
+    #[serde(skip)]
+    pub local: Local,
+}
+
+/// What holds in one project at one time.
+#[derive(Debug, Default)]
+pub struct Local {
+    /// The person's standing yeses.
+    pub allowances: Vec<Allowance>,
+    /// The end of the pause that has set the mode to observe, in seconds since 1970.
+    pub paused_until: Option<u64>,
+    /// What the person is told once in a session.
+    pub notices: Vec<String>,
 }
 
 impl Config {

@@ -67,6 +67,10 @@ pub struct Budget {
     pub enabled: bool,
     /// The calls that pass; the next is refused.
     pub max_calls: Count<1>,
+    /// The first read and the first edit of each project file since the person's message are not counted.
+    pub free_first_use: bool,
+    /// The sub-agents that may be started.
+    pub max_agents: Count<0>,
     /// The tools that are not counted, with `*` as the wildcard.
     pub exclude: Vec<Text<100>>,
     /// The only tools that are counted. All, if empty.
@@ -83,6 +87,8 @@ impl Default for Budget {
         Self {
             enabled: true,
             max_calls: Count::of::<80>(),
+            free_first_use: true,
+            max_agents: Count::of::<20>(),
             exclude: vec![Text::known(JOB_TOOLS)],
             include: Vec::new(),
             renew: Renew::default(),

@@ -2,19 +2,22 @@
 
 mod budget;
 mod progress;
+mod questions;
 mod repeat;
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 
 use handrail_core::undo::Turn;
-use handrail_core::{Event, Finding, Session, ToolCall};
+use handrail_core::{Action, Consent, Event, Finding, Session, ToolCall};
 use serde::{Deserialize, Serialize};
 
 use crate::Fingerprint;
 use crate::config::{Config, Renew};
 use crate::tools::is_tracked;
-use budget::Allowance;
-pub(crate) use progress::{Progress, is_source};
+use budget::{Spending, UsedFiles};
+pub(crate) use progress::{Progress, changes_only_comments, is_source};
+use questions::{OpenQuestion, OpenQuestions};
 use repeat::Trail;
 
 const MAX_AGENTS: usize = 32;
@@ -30,7 +33,9 @@ const MAX_STOPS: u32 = 3;
 pub struct SessionState {
     /// What has happened so far.
     pub totals: Totals,
-    allowance: Allowance,
+    #[serde(rename = "allowance")]
+    spending: Spending,
+    questions: OpenQuestions,
     agents: VecDeque<Agent>,
     /// Calls that were let through and have no result yet, so that a retry is not counted again.
     running: VecDeque<Fingerprint>,
@@ -40,6 +45,8 @@ pub struct SessionState {
     messages: VecDeque<String>,
     pub(crate) request: RequestState,
     pub(crate) greeted: bool,
+    /// The project's notices that the person was last shown.
+    pub(crate) announced: Option<Fingerprint>,
     pub(crate) told_of_mask: bool,
     pub(crate) told_of_undo_failure: bool,
     /// The stored state could not be read and this one replaces it.
@@ -66,6 +73,7 @@ pub(crate) struct RequestState {
     pub(crate) continued: bool,
     pub(crate) told_of_judge_failure: bool,
     pub(crate) progress: Progress,
+    used_files: UsedFiles,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -80,15 +88,16 @@ struct Agent {
 #[derive(Debug, Default)]
 pub(crate) struct Admission {
     pub(crate) findings: Vec<Finding>,
+    /// The call is refused, whatever it is.
     pub(crate) stopped: bool,
     /// The agent has ignored several stops.
     pub(crate) overrun: bool,
 }
 
 impl SessionState {
-    /// The calls drawn from the current allowance.
+    /// The calls drawn from the current budget.
     pub fn calls_used(&self) -> u32 {
-        self.allowance.used()
+        self.spending.used()
     }
 
     /// Whether source has changed since a check last passed.
@@ -98,7 +107,7 @@ impl SessionState {
 
     pub(crate) fn begin_request(&mut self, config: &Config, message: Option<String>) {
         if config.budget.renew == Renew::Message {
-            self.allowance = Allowance::default();
+            self.spending = Spending::default();
         }
         if let Some(turn) = &mut self.turn {
             turn.message += 1;
@@ -112,13 +121,14 @@ impl SessionState {
         }
     }
 
-    /// Counts a call against the budget and the repeat limit.
+    /// Counts a call against the budget and the repeat limit. `files` are the project's that it reads or edits.
     pub(crate) fn admit(
         &mut self,
         config: &Config,
-        session: &Session,
+        event: &Event,
         call: &ToolCall,
         print: Fingerprint,
+        files: &[PathBuf],
     ) -> Admission {
         let attempt = attempt_of(call, print);
         if attempt.is_some_and(|attempt| self.running.contains(&attempt)) {
@@ -126,30 +136,82 @@ impl SessionState {
         }
         self.totals.checks += 1;
         let (budget, repeat) = (&config.budget, &config.repeat);
-        let counted = budget.enabled && is_tracked(call, &budget.include, &budget.exclude);
-        let over_budget =
-            if budget.enabled { self.allowance.draw(budget, call, counted) } else { None };
+        let is_free = budget.free_first_use && self.request.used_files.is_first_use(call, files);
+        let counted =
+            budget.enabled && !is_free && is_tracked(call, &budget.include, &budget.exclude);
+        let exhausted =
+            if budget.enabled { self.spending.draw(budget, call, counted).err() } else { None };
         let tracked = repeat.enabled && is_tracked(call, &repeat.include, &repeat.exclude);
-        let agent = self.agent(session);
-        let in_circles = if tracked {
-            agent.trail.call(print, repeat.threshold.get(), &call.name)
-        } else {
-            None
-        };
-
-        let mut findings: Vec<_> = over_budget.into_iter().chain(in_circles).collect();
-        let stopped = !findings.is_empty();
-        if stopped || counted || tracked {
-            agent.stops = if stopped { agent.stops.saturating_add(1) } else { 0 };
+        let agent = self.agent(&event.session);
+        let mut findings = Vec::new();
+        if tracked {
+            findings.extend(agent.trail.call(
+                Fingerprint::of_repeat(call),
+                repeat.threshold.get(),
+                &call.name,
+            ));
         }
-        let overrun = stopped && agent.stops > MAX_STOPS;
-        if !stopped {
+
+        let is_at_limit = exhausted.is_some() || !findings.is_empty();
+        if is_at_limit {
+            agent.stops = agent.stops.saturating_add(1);
+        } else if counted || (tracked && !is_free) {
+            agent.stops = 0;
+        }
+        let overrun = is_at_limit && agent.stops > MAX_STOPS;
+        if let Some(exhausted) = exhausted {
+            let can_ask =
+                event.abilities.consent == Consent::Askable && findings.is_empty() && !overrun;
+            findings.insert(0, exhausted.finding(budget, can_ask));
+        }
+        if !is_at_limit {
             if let Some(attempt) = attempt {
                 push_bounded(&mut self.running, attempt, MAX_RUNNING);
             }
-            findings.extend(self.allowance.warning(budget).filter(|_| counted));
+            if counted {
+                findings.extend(self.spending.warning(budget));
+            }
         }
+        let stopped = findings.iter().any(|finding| finding.action == Action::Block);
         Admission { findings, stopped, overrun }
+    }
+
+    /// Notes that the person is asked about a call.
+    pub(crate) fn ask(
+        &mut self,
+        event: &Event,
+        call: &ToolCall,
+        print: Fingerprint,
+        id: String,
+        renews_budget: bool,
+    ) {
+        let call = attempt_of(call, print).unwrap_or(print);
+        self.questions.add(OpenQuestion {
+            id,
+            call,
+            agent: agent_print(&event.session),
+            renews_budget,
+        });
+    }
+
+    /// Notes that a call has run, and returns the id of the question that this answers, if there was one.
+    pub(crate) fn accept(
+        &mut self,
+        event: &Event,
+        call: &ToolCall,
+        print: Fingerprint,
+    ) -> Option<String> {
+        let question = self.questions.accepted(attempt_of(call, print).unwrap_or(print))?;
+        if question.renews_budget {
+            self.spending = Spending::default();
+            self.agent(&event.session).stops = 0;
+        }
+        Some(question.id)
+    }
+
+    /// The ids of the questions whose calls the agent has left behind.
+    pub(crate) fn decline_open_questions(&mut self, event: &Event) -> Vec<String> {
+        self.questions.declined(agent_print(&event.session))
     }
 
     /// Notes that a call is over, with the fingerprint of its result if it ran.
@@ -163,7 +225,7 @@ impl SessionState {
         let attempt = attempt_of(call, print);
         self.running.retain(|running| Some(*running) != attempt);
         if let Some(result) = result {
-            self.agent(&event.session).trail.result(print, result);
+            self.agent(&event.session).trail.result(Fingerprint::of_repeat(call), result);
         }
     }
 
@@ -184,8 +246,7 @@ impl SessionState {
 
     /// The agent's own record, which becomes the last to be forgotten.
     fn agent(&mut self, session: &Session) -> &mut Agent {
-        let name =
-            agent_name(session).map(|name| Fingerprint::of([name]).to_string()).unwrap_or_default();
+        let name = agent_print(session).map(|print| print.to_string()).unwrap_or_default();
         let known = self
             .agents
             .iter()
@@ -204,6 +265,10 @@ impl SessionState {
 /// The sub-agent's name; none for the agent that the person talks to.
 pub(crate) fn agent_name(session: &Session) -> Option<&str> {
     session.agent.as_deref().or(session.parent.as_ref().map(|_| session.id.as_str()))
+}
+
+fn agent_print(session: &Session) -> Option<Fingerprint> {
+    agent_name(session).map(|name| Fingerprint::of([name]))
 }
 
 fn attempt_of(call: &ToolCall, print: Fingerprint) -> Option<Fingerprint> {

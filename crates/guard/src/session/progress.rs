@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use handrail_core::{Action, Finding, Kind, ToolResult};
+use handrail_core::{Action, FileChange, Finding, Kind, Tool, ToolCall, ToolResult};
 use serde::{Deserialize, Serialize};
 
 use super::push_bounded;
@@ -57,15 +57,13 @@ impl Progress {
     /// Notes how a call ended, and speaks up at its third equal failure.
     pub(crate) fn call_ends(&mut self, call: Fingerprint, result: &ToolResult) -> Option<Finding> {
         if !result.failed {
-            self.unverified &= !self.verifying.contains(&call);
+            if self.verifying.contains(&call) && !reports_failures(&result.text) {
+                self.unverified = false;
+            }
             self.failures.retain(|failure| failure.call != call);
             return None;
         }
-        let error = Fingerprint::of(
-            head(&result.text, COMPARED_CHARACTERS)
-                .split_whitespace()
-                .filter(|word| !is_duration(word)),
-        );
+        let error = Fingerprint::of_result(head(&result.text, COMPARED_CHARACTERS), true);
         let known =
             self.failures.iter().position(|failure| (failure.call, failure.error) == (call, error));
         let times = known
@@ -91,12 +89,32 @@ impl Progress {
     }
 }
 
-/// Test runners print how long they took, which differs between equal failures.
-fn is_duration(word: &str) -> bool {
-    let word = word.trim_matches(['(', ')', '[', ']', ',', '.']);
-    word.strip_suffix("ms")
-        .or(word.strip_suffix('s'))
-        .is_some_and(|number| number.parse::<f64>().is_ok())
+/// A pipe into `tail` hides a check's exit code, but not its summary.
+fn reports_failures(output: &str) -> bool {
+    let words =
+        || output.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let counts_failures = |(count, noun): (&str, &str)| {
+        matches!(noun, "failed" | "failing" | "failure" | "failures" | "error" | "errors")
+            && count.parse::<u32>().is_ok_and(|count| count > 0)
+    };
+    words().any(|word| word == "FAILED" || word == "FAIL")
+        || words().zip(words().skip(1)).any(counts_failures)
+}
+
+/// Whether a call is an edit that changes nothing but comments and blank lines.
+pub(crate) fn changes_only_comments(call: &ToolCall) -> bool {
+    fn code(text: &str) -> impl Iterator<Item = &str> {
+        let is_comment = |line: &str| {
+            ["//", "# ", "/*", "* ", "*/", "-- "].iter().any(|mark| line.starts_with(mark))
+        };
+        text.lines().filter(move |line| !line.trim().is_empty() && !is_comment(line.trim_start()))
+    }
+    let Tool::Edit(changes) = &call.tool else { return false };
+    // A host that names no text says nothing of the change.
+    let is_comment = |change: &FileChange| {
+        change.added != change.removed && code(&change.added).eq(code(&change.removed))
+    };
+    changes.iter().all(|change| !change.deletes && is_comment(change))
 }
 
 /// Whether a change to `path` calls for a check. A throwaway script outside the project does not.

@@ -1,6 +1,9 @@
 //! Before a tool runs.
 
-use handrail_core::{Action, Approval, Decision, Finding, Kind, ToolCall};
+use std::path::{Path, PathBuf};
+
+use handrail_commands::project_of;
+use handrail_core::{Action, Approval, Decision, Explanation, Finding, Kind, Tool, ToolCall};
 
 use super::saving::at_stake;
 use super::{Evaluation, account, is_settled};
@@ -9,7 +12,8 @@ use crate::inquiry::Inquiry;
 use crate::inspect::{Effects, Inspection};
 use crate::message::{self, Topic};
 use crate::ports::Custody;
-use crate::session::{Admission, is_source};
+use crate::session::{Admission, changes_only_comments, is_source};
+use crate::tools::{paths_of, resolve};
 use crate::{Fingerprint, own_server, tell_user};
 
 impl<'a> Evaluation<'a> {
@@ -20,8 +24,9 @@ impl<'a> Evaluation<'a> {
         let mut turn = None;
         let mut messages = Vec::new();
         if self.ports.sessions.is_some() {
+            let files = self.project_files(call);
             self.update(|state| {
-                admission = state.admit(guard.config, &event.session, call, print);
+                admission = state.admit(guard.config, event, call, print, &files);
                 turn = Some(state.turn(event));
                 messages = state.messages();
             });
@@ -36,7 +41,7 @@ impl<'a> Evaluation<'a> {
         admission.findings.append(&mut inspection.findings);
         inspection.effects.touched.extend(at_stake(&admission.findings));
 
-        let mut decision = self.settle(admission.findings.clone());
+        let mut decision = self.settle(call, admission.findings.clone());
         if decision.action != Some(Action::Block) {
             decision =
                 self.save_first(call, &inspection.effects, custody, admission.findings, decision);
@@ -52,9 +57,32 @@ impl<'a> Evaluation<'a> {
         decision
     }
 
-    fn settle(&self, findings: Vec<Finding>) -> Decision {
+    /// The files that a file tool reads or edits, if they are all the project's.
+    fn project_files(&self, call: &ToolCall) -> Vec<PathBuf> {
+        let (Tool::Read { .. } | Tool::Write(_) | Tool::Edit(_), Some(cwd)) =
+            (&call.tool, self.event.cwd.as_deref())
+        else {
+            return Vec::new();
+        };
+        let files: Vec<_> =
+            paths_of(call).into_iter().map(|path| resolve(Some(cwd), path)).collect();
+        let are_within = |folder: &Path| files.iter().all(|file| file.starts_with(folder));
+        let project =
+            || project_of(cwd, self.ports.workspace.machine(Custody::NO_SESSION).as_ref());
+        if are_within(cwd) || project().is_some_and(|root| are_within(&root)) {
+            files
+        } else {
+            Vec::new()
+        }
+    }
+
+    fn settle(&self, call: &ToolCall, mut findings: Vec<Finding>) -> Decision {
+        let was_allowed = self.guard.drop_allowed(&mut findings, call, self.event.cwd.as_deref());
         let mut decision = self.guard.weigh(Topic::Call, findings);
         self.guard.seek_consent(self.event, &mut decision, self.ports.approvals);
+        if was_allowed && decision.action < Some(Action::Confirm) {
+            decision.approval = Approval::Allowed;
+        }
         decision
     }
 
@@ -68,14 +96,15 @@ impl<'a> Evaluation<'a> {
         mut findings: Vec<Finding>,
         mut decision: Decision,
     ) -> Decision {
-        let is_held = decision.approval != Approval::None;
+        let is_held = decision.approval != Approval::None
+            && findings.iter().any(|finding| finding.kind != Kind::Budget);
         let saving = self.save(call, effects, custody.turn, is_held).ok();
         let unsaved = saving.as_ref().map(|saving| saving.named_unsaved.as_slice());
         if !is_held && unsaved.is_none_or(|paths| !paths.is_empty()) {
             let machine = self.ports.workspace.machine(Custody { unsaved, ..custody });
             let again = self.guard.inspect(call, custody.cwd, machine.as_ref()).findings;
             findings.extend(again.into_iter().filter(|finding| finding.kind == Kind::Destructive));
-            decision = self.settle(findings);
+            decision = self.settle(call, findings);
             if decision.action == Some(Action::Block) {
                 self.compare(call);
             }
@@ -128,7 +157,8 @@ impl<'a> Evaluation<'a> {
     ) {
         let event = self.event;
         let changes_source =
-            effects.written.iter().any(|path| is_source(path, event.cwd.as_deref()));
+            effects.written.iter().any(|path| is_source(path, event.cwd.as_deref()))
+                && !changes_only_comments(call);
         if decision.action.is_none() && !changes_source && !effects.verifies {
             return;
         }
@@ -136,6 +166,12 @@ impl<'a> Evaluation<'a> {
             account(state, decision);
             if decision.action == Some(Action::Block) {
                 return state.finish(event, call, print, None);
+            }
+            if let Some(id) = decision.question.clone() {
+                let is_about_budget =
+                    |it: &Explanation| it.kind == Kind::Budget && it.action == Action::Confirm;
+                let renews = decision.findings.iter().any(is_about_budget);
+                state.ask(event, call, print, id, renews);
             }
             if changes_source {
                 state.request.progress.source_changes();

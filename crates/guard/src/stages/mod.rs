@@ -5,7 +5,7 @@ mod masking;
 mod result;
 mod saving;
 
-use handrail_core::{Action, Decision, Event, Finding, Kind};
+use handrail_core::{Action, Approval, Decision, Event, Finding, Kind};
 
 use crate::config::{Mode, Moment};
 use crate::custom::{self, Candidate};
@@ -13,7 +13,8 @@ use crate::inquiry::Inquiry;
 use crate::message::{self, Topic};
 use crate::ports::Ports;
 use crate::session::agent_name;
-use crate::{Guard, SessionState, explain};
+use crate::text::escaped;
+use crate::{Fingerprint, Guard, SessionState, explain};
 
 /// The work on one event.
 pub(crate) struct Evaluation<'a> {
@@ -44,8 +45,10 @@ impl Evaluation<'_> {
             self.close_calls();
         }
         let task = self.ports.judge.is_some().then(|| guard.task_excerpt(text));
+        let event = self.event;
         self.update(|state| {
             if begins_request {
+                decision.answers = declined(state, event);
                 state.begin_request(guard.config, task.clone());
             }
             account(state, &mut decision);
@@ -60,7 +63,10 @@ impl Evaluation<'_> {
         let checks_completion =
             guard.config.builtins.completion_check && agent_name(&self.event.session).is_none();
         let can_continue = self.event.abilities.force_continue && guard.mode == Mode::Guard;
+        let event = self.event;
+        let mut answers = Vec::new();
         let continues = self.update(|state| {
+            answers = declined(state, event);
             // With the budget spent, the agent could not run a check if it wanted to.
             let budget = &guard.config.budget;
             let is_spent = budget.enabled && state.calls_used() >= budget.max_calls.get();
@@ -74,6 +80,7 @@ impl Evaluation<'_> {
             state.request.continued
         });
         let mut decision = guard.weigh(Topic::Message, findings);
+        decision.answers = answers;
         // Without its state, an agent could be sent back for ever.
         if continues && !self.lost_state {
             decision.action = Some(Action::Block);
@@ -139,6 +146,13 @@ impl Evaluation<'_> {
                     .into(),
             );
         }
+        let notices = &self.guard.config.local.notices;
+        let announced = (!notices.is_empty()).then(|| Fingerprint::of(notices));
+        if state.announced != announced {
+            state.announced = announced;
+            self.notices
+                .extend(notices.iter().map(|notice| format!("Handrail: {}", escaped(notice))));
+        }
         if state.greeted {
             return;
         }
@@ -155,6 +169,10 @@ impl Evaluation<'_> {
             );
         }
     }
+}
+
+fn declined(state: &mut SessionState, event: &Event) -> Vec<(String, Approval)> {
+    state.decline_open_questions(event).into_iter().map(|id| (id, Approval::Declined)).collect()
 }
 
 /// Nothing that the judge says could change the outcome.

@@ -1,7 +1,7 @@
 //! After a tool has run.
 
 use handrail_commands::{CommandLine, Unseen};
-use handrail_core::{Decision, Finding, ToolCall, ToolResult};
+use handrail_core::{Approval, Decision, Finding, ToolCall, ToolResult};
 
 use super::{Evaluation, account, is_settled};
 use crate::Fingerprint;
@@ -16,11 +16,11 @@ impl Evaluation<'_> {
         let (guard, event) = (self.guard, self.event);
         let builtins = &guard.config.builtins;
         let masked = guard.mask(result);
-        let (print, outcome) = (
-            Fingerprint::of_call(call),
-            Fingerprint::of([result.text.as_bytes(), &[u8::from(result.failed)]]),
-        );
+        let print = Fingerprint::of_call(call);
+        let outcome = Fingerprint::of_result(&result.text, result.failed);
+        let mut accepted = None;
         let (recurring, messages) = self.update(|state| {
+            accepted = state.accept(event, call, print);
             state.finish(event, call, print, Some(outcome));
             if event.abilities.replace_result {
                 state.totals.masks += masked.tally.masks as u64;
@@ -35,6 +35,7 @@ impl Evaluation<'_> {
         findings.extend(self.unmaskable(&masked));
         let mut decision = guard.weigh(Topic::Result, findings);
         decision.saved = saved;
+        decision.answers.extend(accepted.map(|id| (id, Approval::Accepted)));
         if decision.action.is_some() {
             self.update(|state| account(state, &mut decision));
         }

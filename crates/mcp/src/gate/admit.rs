@@ -191,6 +191,7 @@ impl Permit<'_> {
     fn record(&self, mut record: AuditRecord, phase: Phase, ending: Ending) {
         // The decision stands in the record of the start.
         record.decision = None;
+        record.question = None;
         record.findings.clear();
         if let Some(remote) = &mut record.remote {
             remote.phase = phase;

@@ -100,6 +100,28 @@ impl Audit {
         Ok(records)
     }
 
+    /// Visits every record from `start` on, oldest first.
+    pub fn each_since(
+        &self,
+        start: SystemTime,
+        mut visit: impl FnMut(AuditRecord),
+    ) -> Result<(), Error> {
+        let head = if self.folder.exists() { self.lock_head()?.value } else { Head::default() };
+        let start_time = humantime::format_rfc3339_millis(start).to_string();
+        for path in (head.oldest_file()..=head.file).map(|number| self.file(number)) {
+            if !fs::metadata(&path).and_then(|file| file.modified()).is_ok_and(|time| time >= start)
+            {
+                continue;
+            }
+            let bytes = fs::read(&path).map_err(Error::at(&path))?;
+            let records = bytes
+                .split(|byte| *byte == b'\n')
+                .filter_map(|line| serde_json::from_slice(line).ok());
+            records.filter(|record: &AuditRecord| record.time >= start_time).for_each(&mut visit);
+        }
+        Ok(())
+    }
+
     fn lock_head(&self) -> Result<Record<Head>, Error> {
         Record::lock(&self.folder.join("head"))
     }

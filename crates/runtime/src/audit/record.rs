@@ -2,7 +2,7 @@
 
 use std::ops::Not;
 
-use handrail_core::{Action, Approval};
+use handrail_core::{Action, Approval, Kind};
 use handrail_guard::config::Moment;
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +49,12 @@ pub struct AuditRecord {
     /// How it stood with the person.
     #[serde(skip_serializing_if = "needs_no_approval")]
     pub approval: Approval,
+    /// The id of the question that was put, or that this record answers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
+    /// The code under which it waits for `handrail approve`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
     /// How many files were saved, so that the call can be undone.
     #[serde(skip_serializing_if = "is_zero")]
     pub saved: usize,
@@ -58,6 +64,23 @@ pub struct AuditRecord {
     /// What only the SSH server records.
     #[serde(flatten)]
     pub remote: Option<RemoteRecord>,
+}
+
+impl AuditRecord {
+    /// Whether it is the first record of a call.
+    pub fn is_call(&self) -> bool {
+        self.when == Some(Moment::ToolCall) && self.decision.is_some() && !self.follows_question()
+    }
+
+    /// Whether something was refused, or put to a person.
+    pub fn is_stop(&self) -> bool {
+        matches!(self.decision, Some(Verdict::Confirm | Verdict::Block)) && !self.follows_question()
+    }
+
+    /// The SSH server decides on a call again once the person has answered.
+    fn follows_question(&self) -> bool {
+        matches!(self.approval, Approval::Accepted | Approval::Declined | Approval::Timeout)
+    }
 }
 
 #[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
@@ -122,9 +145,22 @@ pub struct FiredRule {
     pub rule: String,
     /// What it asked for.
     pub action: Verdict,
+    /// The sort of trouble, if it stopped something.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
+    /// The start of the offending command, or the file, if it stopped something.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     /// The reason that was given, if it stopped something.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
+}
+
+impl FiredRule {
+    /// A rule of which only the action is recorded.
+    pub fn new(rule: &str, action: Verdict) -> Self {
+        Self { rule: rule.to_owned(), action, kind: None, command: None, why: None }
+    }
 }
 
 /// An operation on an SSH host. Its output is never recorded.

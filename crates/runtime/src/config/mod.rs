@@ -3,6 +3,7 @@
 mod compat;
 mod merge;
 mod parse;
+mod project;
 mod variables;
 
 use std::fs::File;
@@ -12,10 +13,12 @@ use std::path::{Path, PathBuf};
 use handrail_guard::config::Config;
 use serde_json::Value;
 
-use crate::Error;
-use crate::files::{if_present, write_private};
+use crate::files::{if_present, open_locked, write_private};
+use crate::{Error, Paths};
 use parse::{Fault, Format};
-pub(crate) use variables::apply_variables;
+pub(crate) use project::load;
+pub use project::project_of;
+use variables::apply_variables;
 
 const MAX_BYTES: usize = 1 << 20;
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -124,6 +127,12 @@ impl ConfigFile {
         }
         let merged = Self { path: self.path.clone(), text: Some(text) };
         merged.parse().map(|_| merged)
+    }
+
+    /// Keeps other processes from changing the user's file until the lock is dropped.
+    pub fn lock(paths: &Paths) -> Option<File> {
+        // Without a state folder the config must still be editable.
+        open_locked(&paths.state.join("config.lock")).ok()
     }
 
     /// Writes the file, unless it is invalid.

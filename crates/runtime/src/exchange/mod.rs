@@ -55,7 +55,7 @@ pub fn answer_lines(host: Host, mut input: impl BufRead) -> ! {
 
 fn decide(sent: &HostEvent) -> Decision {
     let stage = &sent.event.stage;
-    let mut decision = match Runtime::open_with(sent.settings.as_slice()) {
+    let mut decision = match Runtime::open_in(sent.event.cwd.as_deref(), sent.settings.as_slice()) {
         Ok(runtime) => {
             let mut decision = runtime.decide(&sent.event);
             leaks::review(&runtime, sent, &mut decision);

@@ -97,7 +97,8 @@ fn convert(bundles: &[&str], rows: &[Value]) -> (Map<String, Value>, Vec<String>
             settings.extend(accepted(key, value, &mut accepts).map(|value| (key.clone(), value)));
         }
         if section == "budget" {
-            // The old budget covered the whole session.
+            // The old budget counted every call of the whole session.
+            settings.insert("freeFirstUse".into(), json!(false));
             settings.insert("renew".into(), json!("never"));
         }
         if *last("disabled") == true {

@@ -1,0 +1,161 @@
+//! `handrail why`.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use handrail_core::{Action, Approval, Dialect, Kind};
+use handrail_guard::can_be_allowed;
+use handrail_guard::text::escaped;
+use handrail_runtime::{Approvals, Audit, AuditRecord, FiredRule, Paths, Runtime, Verdict};
+
+use super::{ago, current_project, rules, table};
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// Which stop: 1 is the latest, 2 the one before
+    #[arg(value_name = "N", default_value = "1")]
+    number: NonZeroUsize,
+}
+
+/// Something that was refused, or put to a person.
+pub struct Stop {
+    record: AuditRecord,
+    /// How it stands with the person now.
+    approval: Approval,
+}
+
+impl Arguments {
+    pub fn run(self) -> anyhow::Result<String> {
+        let project = current_project().ok();
+        let Some(stop) = Stop::find(project.as_deref(), self.number.get())? else {
+            return Ok("There is no such stop in this project. `handrail trace` shows those of all projects.".into());
+        };
+        let mut text = stop.describe();
+        let ways = stop.ways_to_allow()?;
+        if !ways.is_empty() {
+            text = format!("{text}\n\nTo let it through:\n{}", table(&ways));
+        }
+        Ok(text)
+    }
+}
+
+impl Stop {
+    /// The stop of this `number`, counted back from the latest, in `project` or else anywhere.
+    pub fn find(project: Option<&Path>, number: usize) -> anyhow::Result<Option<Self>> {
+        let is_here = |record: &AuditRecord| match (project, &record.cwd) {
+            (None, _) => true,
+            (Some(project), Some(cwd)) => {
+                Path::new(cwd).starts_with(project)
+                    || handrail_runtime::project_of(cwd.as_ref()).as_deref() == Some(project)
+            }
+            (Some(_), None) => false,
+        };
+        let audit = Audit::new(&Paths::from_env()?);
+        let mut stops =
+            audit.recent(number, |record: &AuditRecord| record.is_stop() && is_here(record))?;
+        if stops.len() < number {
+            return Ok(None);
+        }
+        let record = stops.swap_remove(0);
+        let mut approval = record.approval;
+        if record.question.is_some() {
+            let answers =
+                |it: &AuditRecord| it.question == record.question && it.time >= record.time;
+            approval = audit.recent(1, answers)?.pop().map_or(approval, |answer| answer.approval);
+        }
+        Ok(Some(Self { record, approval }))
+    }
+
+    /// The commands or files that would have to be allowed. None if that would not be enough.
+    pub fn allowable(&self) -> Vec<String> {
+        let (Some(subject), None) = (&self.record.subject, &self.record.remote) else {
+            return Vec::new();
+        };
+        let text = |fired: &FiredRule| {
+            let action =
+                if fired.action == Verdict::Block { Action::Block } else { Action::Confirm };
+            // The log masks and cuts, and only what it holds whole can be allowed.
+            let text = fired
+                .command
+                .as_ref()
+                .filter(|command| subject.contains(*command))
+                .unwrap_or(subject);
+            let is_whole = !text.contains(handrail_redact::MASK)
+                && text.chars().count() < handrail_runtime::MAX_LOGGED_TEXT;
+            (is_whole && can_be_allowed(fired.kind?, action, &fired.rule)).then(|| text.clone())
+        };
+        let mut texts: Vec<String> =
+            self.stopping_rules().map(text).collect::<Option<_>>().unwrap_or_default();
+        texts.dedup();
+        texts
+    }
+
+    fn stopping_rules(&self) -> impl Iterator<Item = &FiredRule> {
+        self.record
+            .findings
+            .iter()
+            .filter(|fired| matches!(fired.action, Verdict::Confirm | Verdict::Block))
+    }
+
+    fn describe(&self) -> String {
+        let record = &self.record;
+        let outcome = match self.approval {
+            Approval::None | Approval::Allowed => "refused this",
+            Approval::Asked => "asked you about this",
+            Approval::Accepted | Approval::Redeemed => "asked you about this, and you said yes",
+            Approval::Declined => "asked you about this, and you declined",
+            Approval::Timeout => "asked you about this, and got no answer",
+            Approval::CannotAsk => "held this, since it could not ask you",
+        };
+        let place = record
+            .remote
+            .as_ref()
+            .and_then(|remote| remote.destination.as_ref())
+            .unwrap_or(&record.host);
+        let mut lines =
+            vec![format!("{} in {}, Handrail {outcome}:", ago(&record.time), escaped(place))];
+        let subject = record.subject.as_deref().or(record.tool.as_deref()).unwrap_or("(a message)");
+        lines.extend(subject.lines().map(|line| format!("  | {}", escaped(line))));
+        for fired in self.stopping_rules() {
+            let why = fired.why.as_deref().unwrap_or_default();
+            lines.push(escaped(format!("{why} (rule: {})", fired.rule).trim_start()).into());
+        }
+        lines.join("\n")
+    }
+
+    fn ways_to_allow(&self) -> anyhow::Result<Vec<[String; 2]>> {
+        let runtime = Runtime::open()?;
+        let mut ways = Vec::new();
+        let mut add = |scope: &str, command: String| {
+            ways.push([format!("  {scope}"), escaped(&command).into()])
+        };
+        let pending = Approvals::new(runtime.paths()).pending()?;
+        if let Some(held) = pending.iter().find(|it| Some(&it.code) == self.record.code.as_ref()) {
+            add("Once", format!("handrail approve {}", held.code));
+        }
+        for text in self.allowable() {
+            let command = if text.contains('\n') {
+                "".into()
+            } else {
+                handrail_shell::quote(&text, Dialect::Bash)
+            };
+            add("Always in this project", format!("handrail allow {command}"));
+        }
+        let switchable = rules::entries(runtime.config());
+        let mut ids: Vec<&str> = self.stopping_rules().map(|fired| fired.rule.as_str()).collect();
+        ids.dedup();
+        if ids.contains(&"budget") {
+            add("Raise the limit", "handrail config set budget.maxCalls N".into());
+        }
+        if self.stopping_rules().all(|fired| {
+            !matches!(fired.kind, Some(Kind::Host | Kind::Error))
+                && fired.rule != handrail_guard::GUARD_TAMPER
+        }) {
+            add("For a while", "handrail pause 10m".into());
+        }
+        for id in ids.into_iter().filter(|id| switchable.iter().any(|it| it.id == *id)) {
+            add("Never stop these", format!("handrail disable {id}"));
+        }
+        Ok(ways)
+    }
+}

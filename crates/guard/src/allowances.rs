@@ -1,0 +1,100 @@
+//! A person's standing yes to a command in one project.
+
+use std::path::{Path, PathBuf};
+
+use handrail_core::{Action, Finding, Invocation, Kind, Subject, Tool, ToolCall};
+use serde::{Deserialize, Serialize};
+
+use crate::Guard;
+use crate::tools::resolve;
+
+/// The rule that keeps an agent from loosening the guard. Neither an allowance nor a pause lifts it.
+pub const GUARD_TAMPER: &str = "guard-tamper";
+
+/// A command or a file that a person has allowed in one project.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Allowance {
+    /// The project's root.
+    pub project: PathBuf,
+    /// The command, or the file's path within the project.
+    pub text: String,
+    /// Each `*` in it stands for any text.
+    pub is_pattern: bool,
+}
+
+impl Guard<'_> {
+    /// Removes the findings at `call` that the person has allowed, and tells whether there were any.
+    pub(crate) fn drop_allowed(
+        &self,
+        findings: &mut Vec<Finding>,
+        call: &ToolCall,
+        cwd: Option<&Path>,
+    ) -> bool {
+        let before = findings.len();
+        let allowances = &self.config.local.allowances;
+        findings.retain(|finding| !allowances.iter().any(|it| it.lifts(finding, call, cwd)));
+        findings.len() < before
+    }
+}
+
+impl Allowance {
+    /// Whether this lifts `finding`, which was found at `call` in `cwd`.
+    fn lifts(&self, finding: &Finding, call: &ToolCall, cwd: Option<&Path>) -> bool {
+        if !can_be_allowed(finding.kind, finding.action, &finding.rule) {
+            return false;
+        }
+        match (&call.tool, &finding.subject) {
+            (Tool::Shell(shell), _) if shell.command.trim() == self.text => true,
+            (Tool::Shell(_), Subject::Command(invocation)) if invocation.span.is_some() => {
+                // After a `cd`, the same words can mean another project's files.
+                let is_here = invocation
+                    .folder
+                    .as_ref()
+                    .is_some_and(|folder| folder.starts_with(&self.project));
+                is_here && names(invocation, |text| self.matches(text))
+            }
+            (Tool::Shell(_), Subject::Command(invocation)) => self.matches(invocation.typed()),
+            (
+                Tool::Read { .. } | Tool::Grep { .. } | Tool::Write(_) | Tool::Edit(_),
+                Subject::File(path),
+            ) => {
+                let path = resolve(cwd, path);
+                self.matches(&path.strip_prefix(&self.project).unwrap_or(&path).to_string_lossy())
+            }
+            _ => false,
+        }
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        if self.is_pattern {
+            handrail_wildcard::matches(&self.text, text)
+        } else {
+            self.text == text
+        }
+    }
+}
+
+/// Whether an allowance can lift such a finding: a hold or a hang, but no limit, failure or rule that forbids.
+pub fn can_be_allowed(kind: Kind, action: Action, rule: &str) -> bool {
+    match kind {
+        Kind::Hang => true,
+        Kind::Destructive | Kind::Secret | Kind::Custom => {
+            action == Action::Confirm && rule != GUARD_TAMPER
+        }
+        Kind::Loop | Kind::Budget | Kind::Host | Kind::Error => false,
+    }
+}
+
+/// Whether a pattern names the command at fault, or the one that runs it.
+///
+/// One that spells out a chain, as `bash -c 'a; b'` does, does not count: a pattern for `a` must not clear `b`.
+pub(crate) fn names(invocation: &Invocation, matches: impl Fn(&str) -> bool) -> bool {
+    let typed = invocation.typed();
+    match &invocation.nested {
+        None => matches(typed),
+        Some(nested) => {
+            matches(nested) || (!typed.contains([';', '&', '|', '`', '(', '\n']) && matches(typed))
+        }
+    }
+}
