@@ -20,7 +20,13 @@ const SUBCOMMANDS = {
   enable: { description: 'Switch a rule on: enable ID' },
   disable: { description: 'Switch a rule off: disable ID' },
   mode: { description: 'Show or set the mode: guard or observe' },
-  trace: { description: 'Show the latest decisions' },
+  trace: { description: "Show this session's latest decisions" },
+  why: { description: 'Explain the latest stop' },
+  allow: { description: 'Always allow what was stopped last, or a command', interactive: true },
+  pause: { description: 'Stop nothing for a time, such as 10m' },
+  resume: { description: 'End a pause' },
+  undo: { description: 'Put back what the latest destructive call took' },
+  report: { description: 'Sum up the last week' },
   login: { description: "Save the judge's API key", interactive: true },
   logout: { description: 'Delete the saved key' },
 }
@@ -55,6 +61,7 @@ async function execute([name = 'status', ...args], ctx) {
   if (!Object.hasOwn(SUBCOMMANDS, name)) {
     throw new Error(`Usage: /handrail ${Object.keys(SUBCOMMANDS).join(' | ')}`)
   }
+  if (name === 'trace' && args.length === 0) args.push('--session', ctx.sessionManager.getSessionId())
   if (args.length > 0) {
     if (name === 'login') throw new Error('Run /handrail login by itself: it asks for the key and hides it.')
     return run([name, ...args])

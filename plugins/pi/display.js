@@ -19,11 +19,12 @@ export class StatusLine {
   #last = ''
 
   /**
-   * Reads the mode and the judge's state again.
+   * Reads the mode and the judge's state again, and forgets the last event.
    * @param {Context} ctx
    */
   async refresh(ctx) {
     if (!ctx.hasUI) return
+    this.#last = ''
     this.#state = (await run(['status', '--short']).catch(() => 'not working, see /handrail')).trim()
     this.#draw(ctx)
   }

@@ -30,6 +30,11 @@ pub struct Session {
     pub agent: Option<String>,
 }
 
+impl Session {
+    /// How the ids of the sessions begin that `handrail doctor` makes up. Their events are not logged.
+    pub const PROBE: &str = "handrail-doctor-";
+}
+
 /// What the host can do about an event.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Abilities {

@@ -67,12 +67,19 @@ impl Allowance {
     }
 
     fn matches(&self, text: &str) -> bool {
-        if self.is_pattern {
-            handrail_wildcard::matches(&self.text, text)
-        } else {
-            self.text == text
-        }
+        let (own, text) = (without_stream_redirects(&self.text), without_stream_redirects(text));
+        if self.is_pattern { handrail_wildcard::matches(own, text) } else { self.text == text }
     }
+}
+
+/// Agents add these to any command, and they change nothing that it does.
+fn without_stream_redirects(mut command: &str) -> &str {
+    const REDIRECTS: [&str; 5] =
+        [" 2>&1", " >/dev/null", " > /dev/null", " 2>/dev/null", " 2> /dev/null"];
+    while let Some(rest) = REDIRECTS.iter().find_map(|redirect| command.strip_suffix(redirect)) {
+        command = rest;
+    }
+    command
 }
 
 /// Whether an allowance can lift such a finding: a hold or a hang, but no limit, failure or rule that forbids.

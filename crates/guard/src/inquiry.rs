@@ -116,7 +116,11 @@ impl Guard<'_> {
             all.map(|(id, text)| (id.to_owned(), format!("{PREAMBLE} {text}"))).collect();
         let answers = match ports.judge {
             _ if questions.is_empty() => return Opinion::default(),
-            Some(judge) => judge.ask(&self.state(inquiry, ports), &questions),
+            Some(judge) => {
+                // The agent may see a test's password, but a third party need not.
+                let strict = Guard { redactor: &self.redactor.clone().without_fixtures(), ..*self };
+                judge.ask(&strict.state(inquiry, ports), &questions)
+            }
             None => Err("the judge is off; `handrail login` turns it on".into()),
         };
         match answers {

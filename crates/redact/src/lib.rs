@@ -157,6 +157,13 @@ impl Redactor {
         self
     }
 
+    /// Masks every guess again, for text that leaves the machine.
+    #[must_use]
+    pub fn without_fixtures(mut self) -> Self {
+        self.fixtures = None;
+        self
+    }
+
     /// Masks the secrets in `text`.
     pub fn text<'a>(&self, text: &'a str) -> Redacted<'a, str> {
         let Redacted { value, masks, known } = self.bytes(text.as_bytes());

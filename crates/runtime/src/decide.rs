@@ -1,8 +1,8 @@
 //! The one way from an event to a decision and its audit record, for hooks and the SSH server alike.
 
 use handrail_core::{
-    Action, Decision, Event, Explanation, Operation, RemoteCall, RemoteProgram, RunMode, Stage,
-    Tool, ToolCall,
+    Action, Decision, Event, Explanation, Operation, RemoteCall, RemoteProgram, RunMode, Session,
+    Stage, Tool, ToolCall,
 };
 use handrail_guard::config::Moment;
 use handrail_guard::ports::{Judge, Ports, Sessions, Undo};
@@ -158,6 +158,9 @@ fn remote_call(event: &Event) -> Option<&RemoteCall> {
 
 /// Every call is, and any other event at which something was found or saved.
 fn is_worth_logging(event: &Event, decision: &Decision) -> bool {
+    if event.session.id.starts_with(Session::PROBE) {
+        return false;
+    }
     matches!(event.stage, Stage::Call(_))
         || !decision.findings.is_empty()
         || decision.replacement.is_some()

@@ -42,7 +42,7 @@ fn descendants_draw_on_the_first_sessions_budget() {
         ("stranger", None),
     ];
     let actions = line.map(|(id, parent)| runtime.decide(&remote_call(id, parent, "ls")).action);
-    assert_eq!(actions, [None, None, Some(Action::Warn), Some(Action::Block), None]);
+    assert_eq!(actions, [None, None, Some(Action::Warn), Some(Action::Confirm), None]);
 }
 
 #[test]

@@ -124,7 +124,7 @@ fn ago(time: &str) -> String {
 /// Such as "5 min ago".
 fn elapsed(age: Duration) -> String {
     match age.as_secs() {
-        seconds @ ..120 => format!("{seconds} s ago"),
+        ..60 => "just now".into(),
         seconds @ ..7200 => format!("{} min ago", seconds / 60),
         seconds @ ..172_800 => format!("{} hours ago", seconds / 3600),
         seconds => format!("{} days ago", seconds / 86_400),

@@ -62,7 +62,7 @@ impl Arguments {
     pub fn run(self) -> anyhow::Result<String> {
         let mut report = Report { since: timestamp(self.since), ..Report::default() };
         let days = (0..MAX_LISTED_DAYS).map(|back| SystemTime::now() - DAY * back);
-        for day in days.take_while(|day| *day > self.since) {
+        for day in days.take_while(|day| *day > self.since + Duration::from_mins(1)) {
             report.days.insert(date_of(&timestamp(day)).to_owned(), Counts::default());
         }
         Audit::new(&Paths::from_env()?).each_since(self.since, |record| report.add(&record))?;

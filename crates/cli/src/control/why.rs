@@ -113,7 +113,7 @@ impl Stop {
             .and_then(|remote| remote.destination.as_ref())
             .unwrap_or(&record.host);
         let mut lines =
-            vec![format!("{} in {}, Handrail {outcome}:", ago(&record.time), escaped(place))];
+            vec![format!("Handrail {outcome} ({}, {}):", escaped(place), ago(&record.time))];
         let subject = record.subject.as_deref().or(record.tool.as_deref()).unwrap_or("(a message)");
         lines.extend(subject.lines().map(|line| format!("  | {}", escaped(line))));
         for fired in self.stopping_rules() {

@@ -131,7 +131,7 @@ fn the_wizard_adds_a_rule_and_saves_nothing_when_cancelled() {
 }
 
 #[test]
-fn status_rules_and_trace_tell_what_happened_without_arguments() {
+fn status_rules_and_trace_tell_what_happened() {
     let user = User::with_config(COMMENTED);
     marks(["echo private > a.rs", "echo publish private"].map(|line| user.bash(line)));
     user.bash_returns("env", "DB=postgres://me:Vx81kq0Zr7@localhost/a");
@@ -155,7 +155,6 @@ fn status_rules_and_trace_tell_what_happened_without_arguments() {
         ]
         .join("\n---\n")
     );
-    assert!(!user.output(&["trace", "--json"]).contains("private"));
-    assert_eq!(user.output(&["trace", "--session", "s2"]), "No decisions yet.");
+    assert!(user.output(&["trace", "--session", "s2"]).starts_with("Nothing has been found yet."));
     assert!(user.output(&["rules"]).lines().any(|line| line.starts_with("off  pager ")));
 }

@@ -37,7 +37,7 @@ fn why_tells_the_reason_and_the_ways_out_and_they_work() {
     );
     elsewhere(&user, "git push --force origin main");
     let why = user.output(&["why"]).replace(held.code(), "CODE");
-    insta::assert_snapshot!(why.split_once(" in ").unwrap().1);
+    insta::assert_snapshot!(why);
     assert!(user.output(&["why", "2"]).contains("vim notes"));
 
     let run = user.in_terminal("allow", &[("[y/N] ", "y\n")]);

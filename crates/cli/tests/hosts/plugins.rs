@@ -110,6 +110,7 @@ fn the_old_plugins_settings_are_carried_over() {
       disabledRules: ["server"]
       allowPatterns: ["^make \"x\"$"]
     budget:
+      freeFirstUse: false
       renew: "never"
     repeat:
       threshold: 4

@@ -50,6 +50,8 @@ fn values_of_the_projects_and_the_users_credential_files_are_masked_and_never_st
         ("../.aws/credentials", "make"),
     ] {
         let user = user();
+        // The store of `undo` keeps the file itself, which is its job.
+        user.succeeds(&["config", "set", "undo.enabled", "false"]);
         user.sandbox.write(file, format!("PORT=3000\nSERVICE_KEY={KEY}\n"));
         assert_eq!(shown(&user, command, &format!("3000 {KEY}")), format!("3000 {MASK}"), "{file}");
         hook(&user, &event(&user, "call", &format!("{command} {KEY}"), ""));

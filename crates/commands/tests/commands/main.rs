@@ -5,7 +5,7 @@ mod properties;
 mod rules_page;
 mod unlisted_options;
 
-use handrail_commands::{CommandLine, hangs, risks, Unseen};
+use handrail_commands::{CommandLine, Unseen, hangs, risks};
 use handrail_core::{Finding, ShellCall};
 
 /// Every finding about a call.

@@ -69,7 +69,11 @@ impl Diagnosis {
 
 /// The id of a new session, so that a probe is never taken for a repeat.
 pub(super) fn probe_session() -> String {
-    format!("doctor-{}", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos())
+    format!(
+        "{}{}",
+        handrail_core::Session::PROBE,
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos()
+    )
 }
 
 /// The arguments of a shell call that the guard refuses unless it is told not to.
