@@ -16,7 +16,7 @@ use std::time::Duration;
 use handrail_ssh::{Caller, Host, SshConfig, Target};
 use handrail_transfer::Direction::{Download, Upload};
 use handrail_transfer::{
-    Direction, Entry, Progress, Refusal, Request, Settings, Supervisor, Transfers, Verification,
+    Change, Direction, Progress, Refusal, Settings, Supervisor, Transfer, Transfers, Verification,
 };
 use tempfile::TempDir;
 use test_sshd::{Link, Sshd};
@@ -91,7 +91,11 @@ impl Row {
 struct Unsupervised;
 
 impl Supervisor for Unsupervised {
-    fn review(&self, _: Direction, _: Vec<Entry>) -> impl Future<Output = Vec<Refusal>> {
+    fn screen(&self, _: &[Change]) -> Vec<Refusal> {
+        Vec::new()
+    }
+
+    fn review(&self, _: &[Change]) -> impl Future<Output = Vec<Refusal>> {
         ready(Vec::new())
     }
 
@@ -139,7 +143,7 @@ impl<'a> Route<'a> {
     fn copy(&self, transfers: &Transfers, direction: Direction, from: &Path, to: &Path) {
         let (local, remote) = if direction == Upload { (from, to) } else { (to, from) };
         let remote = remote.display().to_string();
-        let request = Request { direction, local: local.into(), remote, force: false };
+        let request = Transfer::new(direction, local, remote);
         let report =
             self.runtime.block_on(transfers.run(&request, &Caller::default(), &Unsupervised));
         let report = report.unwrap();

@@ -3,6 +3,8 @@
 use std::io;
 use std::time::Duration;
 
+use crate::sftp::{SftpError, code};
+
 /// A failure. Whatever it is, each target is still its old file or the whole new one.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -12,6 +14,12 @@ pub enum Error {
     /// The remote path breaks the path rules.
     #[error("{0}")]
     RemotePathNotAllowed(String),
+    /// An exclude pattern, or the text of an edit, cannot be used.
+    #[error("{0}")]
+    Invalid(String),
+    /// The remote file changed since it was last seen, and writing it would lose that change.
+    #[error("{0}")]
+    Conflict(String),
     /// The supervisor refused the entry, or every entry of a tree.
     #[error("{0}")]
     Refused(String),
@@ -70,6 +78,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Nothing is at the remote `path`.
+    pub(crate) fn missing(path: &[u8]) -> Self {
+        SftpError::Status(code::NO_SUCH_FILE, String::new()).into_error("find", path)
+    }
+
     /// Whether the same transfer may succeed if it is made again.
     pub fn retriable(&self) -> bool {
         match self {
@@ -82,6 +95,8 @@ impl Error {
             Self::Ssh(error) => error.retriable(),
             Self::LocalPathNotAllowed(_)
             | Self::RemotePathNotAllowed(_)
+            | Self::Invalid(_)
+            | Self::Conflict(_)
             | Self::Refused(_)
             | Self::LocalRead { .. }
             | Self::LocalWrite { .. }
@@ -90,8 +105,8 @@ impl Error {
         }
     }
 
-    /// Whether the link is gone, so that a tree's other entries cannot arrive either.
-    pub(crate) fn ends_link(&self) -> bool {
+    /// Whether the connection is gone, so that a tree's other entries cannot arrive either.
+    pub(crate) fn ends_transfer(&self) -> bool {
         matches!(self, Self::ConnectionLost | Self::Protocol(_) | Self::Stalled(_))
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
-use crate::{Error, Progress, Supervisor};
+use crate::{Error, Progress};
 
 const TICK: Duration = Duration::from_millis(100);
 
@@ -56,7 +56,7 @@ impl Meter {
     pub async fn watch<T>(
         &self,
         timeout: Duration,
-        supervisor: &impl Supervisor,
+        report: impl Fn(Progress),
         work: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
         let mut work = pin!(work);
@@ -73,7 +73,7 @@ impl Meter {
             // The last report is left to the end, so that 100% means finished.
             let (done, total) = (self.done(), self.total());
             if reported < done && done < total {
-                supervisor.progress(Progress { done, total });
+                report(Progress { done, total });
                 reported = done;
             }
         }

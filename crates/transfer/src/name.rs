@@ -8,7 +8,7 @@ use crate::digest::Digest;
 
 const PARTIAL_MARK: &str = ".handrail-";
 const PARTIAL_END: &str = ".part";
-const TAG_LENGTH: usize = 16;
+const TAG_LENGTH: usize = 8;
 
 /// A name for messages. Control characters and bytes that are not UTF-8 are escaped.
 pub(crate) fn show(name: &[u8]) -> String {
@@ -89,25 +89,28 @@ pub(crate) fn ancestors(path: &[u8]) -> impl Iterator<Item = &[u8]> {
     iter::successors(Some(path), |&path| Some(split(path).0).filter(|&folder| folder != path))
 }
 
-/// The name under which `name` is written until it is whole.
+/// A new name under which `name` is written until it is whole.
 ///
-/// It is hidden, so that nothing which loads a folder's files picks it up, and it carries a
-/// digest, so that it is never a user's own file and long names stay apart when shortened.
-pub(crate) fn partial(name: &[u8]) -> Vec<u8> {
+/// It is hidden, so that nothing which loads a folder's files picks it up. It ends in a random
+/// number, so that a late request of an earlier attempt cannot reach it.
+pub(crate) fn new_partial(name: &[u8]) -> Vec<u8> {
+    format!("{}{:08x}{PARTIAL_END}", partial_prefix(name), fastrand::u32(..)).into_bytes()
+}
+
+/// What every partial file of `name` starts with. The digest keeps shortened names apart.
+pub(crate) fn partial_prefix(name: &[u8]) -> String {
     let readable = name.utf8_chunks().next().map_or("", |chunk| chunk.valid());
     let readable = &readable[..readable.floor_char_boundary(64)];
     let tag = &Digest::of(name).to_string()[..TAG_LENGTH];
-    format!(".{readable}{PARTIAL_MARK}{tag}{PARTIAL_END}").into_bytes()
+    format!(".{readable}{PARTIAL_MARK}{tag}")
 }
 
-/// Whether [`partial`] made this name.
-pub(crate) fn is_partial(name: &[u8]) -> bool {
-    name.strip_prefix(b".")
-        .and_then(|name| name.strip_suffix(PARTIAL_END.as_bytes()))
-        .and_then(<[u8]>::split_last_chunk::<TAG_LENGTH>)
-        .is_some_and(|(front, tag)| {
-            front.ends_with(PARTIAL_MARK.as_bytes()) && tag.iter().all(u8::is_ascii_hexdigit)
-        })
+/// The [`partial_prefix`] that `name` starts with, if [`new_partial`] made it.
+pub(crate) fn prefix_of_partial(name: &[u8]) -> Option<&[u8]> {
+    let stem = name.strip_suffix(PARTIAL_END.as_bytes())?;
+    let (front, tags) = stem.split_last_chunk::<{ 2 * TAG_LENGTH }>()?;
+    let is_marked = front.starts_with(b".") && front.ends_with(PARTIAL_MARK.as_bytes());
+    (is_marked && tags.iter().all(u8::is_ascii_hexdigit)).then(|| &stem[..stem.len() - TAG_LENGTH])
 }
 
 #[cfg(test)]
@@ -138,9 +141,11 @@ mod tests {
 
     #[test]
     fn partial_names_are_short_distinct_and_recognised() {
-        let [first, second] = ["a", "b"].map(|end| partial(("é".repeat(127) + end).as_bytes()));
-        assert_ne!(first, second);
-        assert!(first.len() < 100 && is_partial(&first));
-        assert!(!is_partial(b".notes.part"));
+        let [first, second] = ["a", "b"].map(|end| ("é".repeat(127) + end).into_bytes());
+        assert_ne!(partial_prefix(&first), partial_prefix(&second));
+        let partial = new_partial(&first);
+        assert!(partial.len() < 100 && partial != new_partial(&first));
+        assert_eq!(prefix_of_partial(&partial), Some(partial_prefix(&first).as_bytes()));
+        assert_eq!(prefix_of_partial(b".notes.part"), None);
     }
 }

@@ -4,7 +4,12 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{Direction, Error};
+use crate::{Change, ChangeKind, Direction, Error};
+
+/// How many paths a summary names in one list.
+const NAMED: usize = 20;
+/// How many paths of each kind a dry run names.
+const PLANNED: usize = 100;
 
 /// Whether the bytes at the target were compared with the source's.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -19,22 +24,31 @@ pub enum Verification {
 
 /// One entry of a tree that did not arrive.
 #[derive(Debug)]
-pub struct Failure {
+pub struct FailedPath {
     /// Its path below the root of the tree.
     pub path: String,
     /// What went wrong.
     pub error: Error,
 }
 
-impl fmt::Display for Failure {
+impl fmt::Display for FailedPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.path, self.error)
     }
 }
 
+/// An entry of a tree that was passed over on purpose.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LeftOut {
+    /// Its path below the root of the tree.
+    pub path: String,
+    /// Why.
+    pub reason: String,
+}
+
 /// The outcome of a transfer that ran to its end. It is a success only if `failed` is empty.
 ///
-/// `Display` gives the summary for a person or an agent.
+/// `Display` gives the summary for a person or an agent. It names neither the roots nor the failures.
 #[derive(Debug)]
 pub struct Report {
     /// Which way the bytes went.
@@ -45,22 +59,32 @@ pub struct Report {
     pub remote: String,
     /// Whether the source was a folder.
     pub is_tree: bool,
+    /// What a dry run would change, sorted by kind and path. The counts are then what they would be.
+    pub planned: Option<Vec<Change>>,
     /// Bytes of file content sent over the link.
     pub bytes: u64,
     /// Bytes that were taken from partial files instead.
     pub resumed_from: u64,
+    /// Bytes that were taken from the targets' old versions instead.
+    pub reused: u64,
     /// Files and symlinks now in place, skipped ones included.
     pub files: u64,
     /// How many of those were already up to date.
     pub skipped_files: u64,
     /// How many of those were resumed.
     pub resumed_files: u64,
+    /// How many entries of the source were excluded, not counting what they hold.
+    pub excluded: u64,
+    /// The paths that were deleted, sorted. A folder's ends in `/`.
+    pub deleted: Vec<String>,
+    /// What was passed over on purpose, sorted by reason and path.
+    pub left_out: Vec<LeftOut>,
     /// The SHA-256 digest of a single file in hex, when verification is on.
     pub checksum: Option<String>,
     /// Whether the two ends were compared.
     pub verification: Verification,
     /// The entries that did not arrive, sorted by path.
-    pub failed: Vec<Failure>,
+    pub failed: Vec<FailedPath>,
     /// Things that the caller would not expect, such as a mode that could not be set.
     pub notes: Vec<String>,
     /// How long it took.
@@ -70,7 +94,8 @@ pub struct Report {
 impl Report {
     /// Whether everything was already up to date.
     pub fn skipped(&self) -> bool {
-        self.failed.is_empty() && self.files > 0 && self.skipped_files == self.files
+        let is_clean = self.failed.is_empty() && self.deleted.is_empty() && self.planned.is_none();
+        is_clean && self.files > 0 && self.skipped_files == self.files
     }
 
     /// Bytes sent per second.
@@ -86,7 +111,9 @@ impl Report {
 
     fn headline(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ", self.direction.name())?;
-        if !self.failed.is_empty() {
+        if self.planned.is_some() {
+            write!(f, "dry run, nothing was changed")?;
+        } else if !self.failed.is_empty() {
             write!(f, "incomplete, {} failed", self.failed.len())?;
         } else if self.skipped() {
             write!(f, "skipped")?;
@@ -95,21 +122,44 @@ impl Report {
         } else {
             write!(f, "completed")?;
         }
-        let (local, remote) = (crate::name::show_path(&self.local), &self.remote);
+        let verb = if self.planned.is_some() { "to copy" } else { "copied" };
+        write!(f, ": {} {verb}", self.files - self.skipped_files)?;
+        let counts = [
+            (self.skipped_files, "up to date"),
+            (self.deleted.len() as u64, "deleted"),
+            (self.excluded, "excluded"),
+            (self.reused, "bytes reused from the old version"),
+        ];
+        for (count, what) in counts {
+            if count > 0 {
+                write!(f, ", {count} {what}")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn list_plan(&self, plan: &[Change], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for changes in plan.chunk_by(|first, second| first.kind == second.kind) {
+            let kind = changes[0].kind;
+            // What would be lost matters most, so it is listed at length.
+            let most = if kind == ChangeKind::Create { NAMED } else { PLANNED };
+            let paths: Vec<_> = changes.iter().map(|change| self.name_of(change)).collect();
+            write!(f, "\nwould {} {}: {}", kind.name(), paths.len(), first_of(&paths, most))?;
+        }
+        Ok(())
+    }
+
+    fn name_of(&self, change: &Change) -> String {
         match self.direction {
-            Direction::Upload => write!(f, ": {local} -> {remote} (")?,
-            Direction::Download => write!(f, ": {remote} -> {local} (")?,
+            _ if self.is_tree => change.path.clone(),
+            Direction::Upload => change.remote.clone(),
+            Direction::Download => crate::name::show_path(&change.local),
         }
-        if self.is_tree {
-            write!(f, "{} files, {} up to date, ", self.files, self.skipped_files)?;
-        }
-        write!(f, "{} bytes in {:.2} s)", self.bytes, self.elapsed.as_secs_f64())
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const FAILURES_SHOWN: usize = 20;
         self.headline(f)?;
         match (&self.verification, &self.checksum) {
             (Verification::Off, _) => {}
@@ -117,12 +167,30 @@ impl fmt::Display for Report {
             (Verification::Verified, None) => write!(f, "\nsha256 verified: {} files", self.files)?,
             (Verification::Unverified(why), _) => write!(f, "\nsha256 unverified: {why}")?,
         }
-        for failure in self.failed.iter().take(FAILURES_SHOWN) {
-            write!(f, "\nfailed: {failure}")?;
+        if let Some(plan) = &self.planned {
+            self.list_plan(plan, f)?;
         }
-        if self.failed.len() > FAILURES_SHOWN {
-            write!(f, "\nfailed: {} more", self.failed.len() - FAILURES_SHOWN)?;
+        if !self.deleted.is_empty() {
+            write!(f, "\ndeleted: {}", some_of(&self.deleted))?;
+        }
+        for group in self.left_out.chunk_by(|first, second| first.reason == second.reason) {
+            let paths: Vec<_> = group.iter().map(|left_out| left_out.path.clone()).collect();
+            write!(f, "\nleft out ({}): {}", group[0].reason, some_of(&paths))?;
         }
         self.notes.iter().try_for_each(|note| write!(f, "\nnote: {note}"))
+    }
+}
+
+/// A list that stays short however many `paths` there are.
+pub(crate) fn some_of(paths: &[String]) -> String {
+    first_of(paths, NAMED)
+}
+
+fn first_of(paths: &[String], most: usize) -> String {
+    match paths.split_at_checked(most) {
+        Some((named, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", named.join(", "), rest.len())
+        }
+        _ => paths.join(", "),
     }
 }

@@ -1,6 +1,5 @@
-//! What a caller hands in: the request, its settings and its supervisor.
+//! What a caller hands in: the transfer, and its host's settings.
 
-use std::future::Future;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -25,15 +24,36 @@ impl Direction {
 
 /// One file or tree to copy. The paths name the source and the target themselves.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Request {
+pub struct Transfer {
     /// Which of the two paths is the source.
     pub direction: Direction,
     /// Absolute, or relative to the working folder.
     pub local: PathBuf,
-    /// An absolute POSIX path.
+    /// An absolute POSIX path, or one that starts with `~/`.
     pub remote: String,
-    /// Send everything: neither skip nor resume.
+    /// Send everything: neither skip nor resume, and replace a file that changed since its download.
     pub force: bool,
+    /// Gitignore patterns for the parts of a tree that are neither copied nor deleted.
+    pub exclude: Vec<String>,
+    /// Delete what a target folder has and its source does not.
+    pub delete: bool,
+    /// Make the plan and have it reviewed, but change nothing.
+    pub dry_run: bool,
+}
+
+impl Transfer {
+    /// A plain copy, which excludes and deletes nothing.
+    pub fn new(direction: Direction, local: impl Into<PathBuf>, remote: impl Into<String>) -> Self {
+        Self {
+            direction,
+            local: local.into(),
+            remote: remote.into(),
+            force: false,
+            exclude: Vec::new(),
+            delete: false,
+            dry_run: false,
+        }
+    }
 }
 
 /// How one host's transfers run.
@@ -57,6 +77,8 @@ pub struct Settings {
     pub local_roots: Option<Vec<PathBuf>>,
     /// The remote folders that transfers may touch. `None` allows all, and an empty list none.
     pub remote_roots: Option<Vec<String>>,
+    /// The local folders that Handrail itself writes to. A tree that holds one leaves it out.
+    pub own_folders: Vec<PathBuf>,
 }
 
 impl Default for Settings {
@@ -71,51 +93,7 @@ impl Default for Settings {
             keep_warm: Duration::from_mins(1),
             local_roots: Some(vec![PathBuf::from(".")]),
             remote_roots: None,
+            own_folders: Vec::new(),
         }
     }
-}
-
-/// A file or symlink that is about to be copied, with both ends resolved.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
-    /// Its absolute local path.
-    pub local: PathBuf,
-    /// Its absolute remote path. Bytes that are not UTF-8 are shown as `\xNN`.
-    pub remote: String,
-    /// Whether something at the target would be replaced.
-    pub target_exists: bool,
-}
-
-/// A supervisor's objection to one [`Entry`].
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Refusal {
-    /// The entry's position in the reviewed list.
-    pub index: usize,
-    /// Why, in words for the caller.
-    pub reason: String,
-}
-
-/// How far a transfer has come. Skipped and resumed bytes count as done.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Progress {
-    /// Bytes dealt with.
-    pub done: u64,
-    /// Bytes in the source.
-    pub total: u64,
-}
-
-/// The caller's say in a running transfer.
-pub trait Supervisor: Sync {
-    /// Sees every file and symlink that would be written, once, before anything is.
-    ///
-    /// Refused entries are left out and reported as failures; if all are refused, nothing is
-    /// written and the transfer fails. The time taken here does not count as a stall.
-    fn review(
-        &self,
-        direction: Direction,
-        entries: Vec<Entry>,
-    ) -> impl Future<Output = Vec<Refusal>> + Send;
-
-    /// Called at most every 100 ms, and once more at the end. Must not block.
-    fn progress(&self, progress: Progress);
 }

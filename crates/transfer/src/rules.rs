@@ -38,34 +38,47 @@ pub(crate) fn local_root(path: &Path, roots: Option<&[PathBuf]>) -> Result<Root<
 #[derive(Debug)]
 pub(crate) struct RemotePath<'a> {
     given: &'a str,
-    clean: String,
-    roots: Option<Vec<String>>,
+    roots: Option<Vec<Vec<u8>>>,
 }
 
 impl<'a> RemotePath<'a> {
     /// Checks what can be checked without connecting.
     pub fn new(given: &'a str, roots: Option<&[String]>) -> Result<Self, Error> {
         let absolute = |roots: &[String]| {
-            roots.iter().filter(|root| root.starts_with('/')).map(|root| clean(root)).collect()
+            roots
+                .iter()
+                .filter(|root| root.starts_with('/'))
+                .map(|root| clean(root.as_bytes()))
+                .collect()
         };
-        let path = Self { given, clean: clean(given), roots: roots.map(absolute) };
-        if !given.starts_with('/') || given.contains('\0') {
-            return Err(path.refuse("must be an absolute POSIX path, without NUL"));
+        let path = Self { given, roots: roots.map(absolute) };
+        if given.contains('\0') || !(given.starts_with('/') || path.below_home().is_some()) {
+            return Err(path.refuse("must be an absolute POSIX path or start with ~/, without NUL"));
         }
-        path.check(path.clean.as_bytes(), path.roots.iter().flatten().map(String::as_bytes))?;
+        if path.below_home().is_none() {
+            path.check(&clean(given.as_bytes()), path.roots.iter().flatten().map(Vec::as_slice))?;
+        }
         Ok(path)
+    }
+
+    fn below_home(&self) -> Option<&str> {
+        self.given.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
     /// Resolves the path, and checks it against the resolved roots.
     pub async fn resolve(&self, remote: &Remote<'_>) -> Result<Root<Vec<u8>>, Error> {
-        let roots =
-            join_all(self.roots.iter().flatten().map(|root| remote.resolve(root.as_bytes())));
-        let (found, roots) = join(remote.resolve(self.clean.as_bytes()), roots).await;
-        let (found, mut resolved) = (found?, Vec::new());
+        let path = match self.below_home() {
+            Some(rest) => clean(&[&remote.home().await?, rest.as_bytes()].concat()),
+            None => clean(self.given.as_bytes()),
+        };
+        let roots = join_all(self.roots.iter().flatten().map(|root| remote.resolve(root)));
+        let (found, roots) = join(remote.resolve(&path), roots).await;
+        let found = found?;
+        let mut resolved = Vec::new();
         for root in roots {
             match root {
                 Ok(root) => resolved.push(root.path),
-                Err(error) if error.ends_link() => return Err(error),
+                Err(error) if error.ends_transfer() => return Err(error),
                 Err(_) => {}
             }
         }
@@ -82,7 +95,7 @@ impl<'a> RemotePath<'a> {
             return Ok(());
         }
         let traverses = self.given.split('/').any(|part| part == "..");
-        Err(self.refuse(&outside(traverses, allowed.iter().cloned())))
+        Err(self.refuse(&outside(traverses, allowed.iter().map(|root| name::show(root)))))
     }
 
     fn refuse(&self, why: &str) -> Error {
@@ -97,14 +110,14 @@ fn outside(traverses: bool, roots: impl Iterator<Item = String>) -> String {
 }
 
 /// An absolute POSIX path without `.`, `..` or doubled slashes.
-fn clean(path: &str) -> String {
+fn clean(path: &[u8]) -> Vec<u8> {
     let mut names = Vec::new();
-    for name in path.split('/') {
+    for name in path.split(|&byte| byte == b'/') {
         match name {
-            "" | "." => {}
-            ".." => drop(names.pop()),
+            b"" | b"." => {}
+            b".." => drop(names.pop()),
             name => names.push(name),
         }
     }
-    format!("/{}", names.join("/"))
+    name::join(b"/", &names.join(&b'/'))
 }

@@ -1,104 +1,147 @@
 //! The entry point: connects, applies the path rules, and runs a job.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
 
 use futures_util::future::OptionFuture;
 use handrail_ssh::{Caller, Host};
 
+use crate::channels::Channels;
 use crate::claims::Claims;
-use crate::link::Link;
+use crate::exclude::Exclusions;
 use crate::metadata::Kind;
 use crate::rules::RemotePath;
 use crate::run::{Run, is_wide, local_root};
 use crate::task::{Task, lock};
-use crate::{Direction, Error, Report, Request, Settings, Supervisor};
+use crate::versions::Versions;
+use crate::{Direction, Error, Report, Settings, Supervisor, Transfer, name};
 
 /// One host's transfers. Keep it, and later transfers find their channels open.
 pub struct Transfers {
-    host: Host,
-    settings: Settings,
-    link: tokio::sync::Mutex<Weak<Link>>,
-    /// Holds the link for a while after a transfer.
+    pub(crate) host: Host,
+    pub(crate) settings: Settings,
+    channels: tokio::sync::Mutex<Weak<Channels>>,
+    /// Holds the channels for a while after a transfer.
     keeper: Mutex<Option<Task>>,
-    remote_targets: Claims,
+    pub(crate) remote_targets: Claims,
+    /// The files that were downloaded. An upload does not write over a later change.
+    pub(crate) downloads: Versions,
+    /// The files that were read. An edit is refused after a later change.
+    pub(crate) reads: Versions,
 }
 
 impl Transfers {
     /// Connects nowhere until the first transfer.
     pub fn new(host: Host, settings: Settings) -> Self {
-        let (link, keeper) = Default::default();
-        Self { host, settings, link, keeper, remote_targets: Claims::new() }
+        Self {
+            host,
+            settings,
+            channels: tokio::sync::Mutex::default(),
+            keeper: Mutex::default(),
+            remote_targets: Claims::new(),
+            downloads: Versions::default(),
+            reads: Versions::default(),
+        }
     }
 
     /// Copies a file or a tree. Any number of transfers may run at once.
     ///
     /// `Ok` means that the transfer ran to its end; entries of a tree may still have
     /// [failed](Report::failed). After a cancellation or a lost link the partial files stay,
-    /// and the same request resumes from them.
+    /// and the same transfer resumes from them.
     pub async fn run(
         &self,
-        request: &Request,
+        transfer: &Transfer,
         caller: &Caller,
         supervisor: &impl Supervisor,
     ) -> Result<Report, Error> {
-        let transfer = Box::pin(self.connect_and_run(request, caller, supervisor));
-        caller.cancel.run_until_cancelled(transfer).await.unwrap_or(Err(Error::Cancelled))
+        let running = Box::pin(self.connect_and_run(transfer, caller, supervisor));
+        caller.cancel.run_until_cancelled(running).await.unwrap_or(Err(Error::Cancelled))
     }
 
     async fn connect_and_run(
         &self,
-        request: &Request,
+        transfer: &Transfer,
         caller: &Caller,
         supervisor: &impl Supervisor,
     ) -> Result<Report, Error> {
         let started = Instant::now();
-        let local = local_root(request, &self.settings).await?;
-        let remote = RemotePath::new(&request.remote, self.settings.remote_roots.as_deref())?;
-        let link = self.link(caller).await?;
+        let local = local_root(transfer, &self.settings).await?;
+        let remote = RemotePath::new(&transfer.remote, self.settings.remote_roots.as_deref())?;
+        let exclusions = self.exclusions(transfer, &local.path)?;
+        let channels = self.channels(caller).await?;
         // Only an upload's source is known yet, and a tree is taken to be large.
-        let source = local.metadata.filter(|_| request.direction == Direction::Upload);
-        let wide =
-            source.is_some_and(|it| it.kind == Kind::Folder || is_wide(Direction::Upload, it.size));
-        let _opening = self.open_ahead(&link, wide);
-        let (settings, remote_targets) = (&self.settings, &self.remote_targets);
+        let is_wide = match (transfer.direction, local.metadata) {
+            (Direction::Upload, Some(source)) if !transfer.dry_run => {
+                source.kind == Kind::Folder || is_wide(Direction::Upload, source.size)
+            }
+            _ => false,
+        };
+        let _opening = self.open_ahead(&channels, is_wide);
         let meter = Arc::default();
         let run =
-            Run { request, settings, supervisor, link: &link, remote_targets, meter, started };
-        let report = run.between(local, &remote).await;
-        if !report.as_ref().is_err_and(Error::ends_link) {
-            let (link, period) = (Arc::clone(&link), self.settings.keep_warm);
-            *lock(&self.keeper) = Some(Task::spawn(async move {
-                if !period.is_zero() && link.is_roomy().await {
-                    tokio::time::sleep(period).await;
-                }
-            }));
+            Run { transfers: self, transfer, supervisor, channels: &channels, meter, started };
+        let report = run.between(local, &remote, &exclusions).await;
+        if !report.as_ref().is_err_and(Error::ends_transfer) {
+            self.keep_warm(&channels);
         }
         report
     }
 
-    /// The link that is in use or warm, or else a new one.
-    async fn link(&self, caller: &Caller) -> Result<Arc<Link>, Error> {
-        let mut current = self.link.lock().await;
-        let usable = current.upgrade().filter(|link| link.is_whole());
-        // A transfer that is abandoned may leave handles open, so only one that ends keeps the link.
+    /// What `transfer` leaves alone, given its resolved `local` path.
+    fn exclusions(&self, transfer: &Transfer, local: &Path) -> Result<Exclusions, Error> {
+        let local_roots =
+            [local, &transfer.local].map(|path| name::show(&name::from_local(path.into())));
+        let mut roots: Vec<&str> = local_roots.iter().map(String::as_str).collect();
+        roots.push(&transfer.remote);
+        // A relative root would give `dist/cache` a second meaning.
+        roots.retain(|root| root.starts_with(['/', '~']) || Path::new(root).is_absolute());
+        let mut exclusions = Exclusions::new(&transfer.exclude, &roots)?;
+        for folder in &self.settings.own_folders {
+            if let Ok(folder) = dunce::canonicalize(folder)
+                && let Ok(below) = folder.strip_prefix(local)
+            {
+                exclusions.own_folders.push(name::from_local(below.into()));
+            }
+        }
+        Ok(exclusions)
+    }
+
+    /// The channels that are in use or warm, or else new ones.
+    pub(crate) async fn channels(&self, caller: &Caller) -> Result<Arc<Channels>, Error> {
+        let mut current = self.channels.lock().await;
+        let usable = current.upgrade().filter(|channels| channels.is_whole());
+        // A transfer that is abandoned may leave handles open, so only one that ends keeps them warm.
         lock(&self.keeper).take();
-        if let Some(link) = usable {
-            return Ok(link);
+        if let Some(channels) = usable {
+            return Ok(channels);
         }
         let dedicated = self.settings.dedicated_connection;
         let host = if dedicated { self.host.dedicated() } else { self.host.clone() };
-        let link = Arc::new(Link::open(host, caller).await?);
-        *current = Arc::downgrade(&link);
-        Ok(link)
+        let channels = Arc::new(Channels::open(host, caller).await?);
+        *current = Arc::downgrade(&channels);
+        Ok(channels)
+    }
+
+    /// Holds `channels` open for the next call, if the server has others to spare.
+    pub(crate) fn keep_warm(&self, channels: &Arc<Channels>) {
+        let channels = Arc::clone(channels);
+        let period = self.settings.keep_warm;
+        *lock(&self.keeper) = Some(Task::spawn(async move {
+            if !period.is_zero() && channels.is_roomy().await {
+                tokio::time::sleep(period).await;
+            }
+        }));
     }
 
     /// Opens the channels that the transfer will need, while it is still looking around.
-    fn open_ahead(&self, link: &Arc<Link>, wide: bool) -> Task {
-        let (link, verify) = (Arc::clone(link), self.settings.verify);
+    fn open_ahead(&self, channels: &Arc<Channels>, is_wide: bool) -> Task {
+        let channels = Arc::clone(channels);
+        let verify = self.settings.verify;
         Task::spawn(async move {
-            let hasher = OptionFuture::from(verify.then(|| link.hasher()));
-            tokio::join!(biased; hasher, OptionFuture::from(wide.then(|| link.widen())));
+            let shell = OptionFuture::from(verify.then(|| channels.shell()));
+            tokio::join!(biased; shell, OptionFuture::from(is_wide.then(|| channels.widen())));
         })
     }
 }

@@ -32,7 +32,7 @@ struct Estimate {
 
 /// The right to have one piece in flight.
 #[derive(Debug)]
-pub(crate) struct Ticket {
+pub(crate) struct Permit {
     bytes: OwnedSemaphorePermit,
     _turn: OwnedSemaphorePermit,
     issued: Instant,
@@ -54,11 +54,11 @@ impl Window {
         length: u32,
         turns: &Arc<Semaphore>,
         meter: &Arc<Meter>,
-    ) -> Ticket {
+    ) -> Permit {
         let turn = Arc::clone(turns).acquire_owned().await.expect("never closed");
         let bytes = Arc::clone(&self.free).acquire_many_owned(length).await.expect("never closed");
         let (window, meter) = (Arc::clone(self), Arc::clone(meter));
-        Ticket { bytes, _turn: turn, issued: Instant::now(), window, meter }
+        Permit { bytes, _turn: turn, issued: Instant::now(), window, meter }
     }
 }
 
@@ -76,7 +76,7 @@ impl Estimate {
     }
 }
 
-impl Ticket {
+impl Permit {
     /// Records that the piece reached the target.
     pub fn arrived(self) {
         let length = self.bytes.num_permits();

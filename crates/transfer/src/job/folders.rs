@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use futures_util::{StreamExt, TryStreamExt};
 
-use super::survey::drop_below;
-use super::{Item, Job};
+use super::{Item, Job, Plan, drop_below};
 use crate::metadata::Kind;
 use crate::side::Side;
 use crate::task::{PIPELINE_DEPTH, pipelined};
@@ -13,15 +12,16 @@ use crate::{Error, name};
 
 /// What a folder's owner needs in order to fill it.
 const OWNER_ACCESS: u32 = 0o700;
+const OWNER_ENTERS: u32 = 0o100;
 
 impl<S: Side, T: Side> Job<'_, S, T> {
     /// Makes the missing folders, and drops the items below those that cannot be made.
-    pub async fn make_folders(&self, items: &mut Vec<Item>) -> Result<(), Error> {
+    pub(super) async fn make_folders(&self, items: &mut Vec<Item>) -> Result<(), Error> {
         for parent in &self.target.root.missing_parents {
             self.ensure_folder(parent, 0o777).await?;
         }
         // Parents are asked for first, which nearly always makes them first too.
-        let missing = items.iter().filter(|item| is_folder(item) && item.target.is_none());
+        let missing = items.iter().filter(|item| item.is_folder() && item.target.is_none());
         let attempts = missing.map(|item| async move {
             let made =
                 self.target.side.make_folder(&self.target.path(&item.path), open_mode(item)).await;
@@ -48,20 +48,29 @@ impl<S: Side, T: Side> Job<'_, S, T> {
     }
 
     /// Sets the folders' modes and times. A root that was there before stays as it is.
-    pub(super) async fn finish_folders(&self, items: &[Item]) -> Result<(), Error> {
-        let ours =
-            |item: &&Item| is_folder(item) && !(item.path.is_empty() && item.target.is_some());
+    pub(super) async fn finish_folders(&self, plan: &Plan) -> Result<(), Error> {
+        let changed = plan.items.iter().filter(|item| item.target.is_none() || !item.is_folder());
+        let changed = changed.filter(|item| !item.is_current()).map(|item| &item.path);
+        let deleted = plan.extras.iter().map(|extra| &extra.path);
+        let touched: HashSet<_> = changed.chain(deleted).map(|path| name::split(path).0).collect();
+        let is_due = |item: &&Item| {
+            if !item.is_folder() || item.target.is_none() {
+                return item.is_folder();
+            }
+            let is_outdated = touched.contains(&*item.path)
+                || plan.leftovers.are_in(&item.path)
+                || !item.has(item.wanted());
+            is_outdated && !item.path.is_empty()
+        };
+        let (open, closing): (Vec<_>, Vec<_>) =
+            plan.items.iter().filter(is_due).partition(|item| allows(item, OWNER_ENTERS));
         let set = async |item: &Item| {
             let path = self.target.path(&item.path);
-            self.try_to_set(self.target.side.set_attributes(&path, item.wanted())).await
+            self.try_to_set(&item.path, self.target.side.set_attributes(&path, item.wanted())).await
         };
-        let stays_open = |item: &&Item| item.wanted().mode.is_some_and(|mode| mode & 0o100 != 0);
-        let open = items.iter().filter(ours).filter(stays_open).map(set);
-        pipelined(PIPELINE_DEPTH, open).try_collect::<()>().await?;
+        pipelined(PIPELINE_DEPTH, open.into_iter().map(set)).try_collect::<()>().await?;
         // Nothing can be reached through these once they are done, so the innermost go first.
-        let closing =
-            items.iter().rev().filter(ours).filter(move |item| !stays_open(item)).map(set);
-        pipelined(1, closing).try_collect().await
+        pipelined(1, closing.into_iter().rev().map(set)).try_collect().await
     }
 
     async fn ensure_folder(&self, path: &T::Path, mode: u32) -> Result<(), Error> {
@@ -73,8 +82,13 @@ impl<S: Side, T: Side> Job<'_, S, T> {
     }
 }
 
-fn is_folder(item: &Item) -> bool {
-    item.source.kind == Kind::Folder
+/// Whether every folder can still be written to once it has its mode.
+pub(super) fn stay_writable(items: &[Item]) -> bool {
+    items.iter().all(|item| !item.is_folder() || allows(item, OWNER_ACCESS))
+}
+
+fn allows(item: &Item, access: u32) -> bool {
+    item.wanted().mode.is_some_and(|mode| mode & access == access)
 }
 
 fn depth(item: &Item) -> usize {

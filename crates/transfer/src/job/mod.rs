@@ -1,125 +1,163 @@
 //! One transfer, in either direction: survey both ends, get the plan reviewed, and carry it out.
 
+mod deletion;
+mod ends;
 mod file;
 mod folders;
+mod item;
+mod leftovers;
 mod outcome;
-mod resume;
+mod repair;
+mod review;
 mod survey;
+mod walk;
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use futures_util::TryStreamExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
+use deletion::Extra;
+pub(crate) use ends::{Endpoint, Ends};
+use item::{Content, Item};
+use leftovers::Leftovers;
 pub(crate) use outcome::Outcome;
-pub(crate) use survey::Item;
 
-use crate::metadata::Kind;
+use crate::digest::Digest;
+use crate::exclude::Exclusions;
+use crate::metadata::{Kind, Metadata};
 use crate::meter::Meter;
-use crate::side::{Root, Side, Step};
+use crate::side::{Side, Step};
 use crate::task::{PIPELINE_DEPTH, lock, pipelined};
+use crate::versions::{Version, Versions};
 use crate::window::Window;
-use crate::{Error, Refusal, Settings, name};
+use crate::{Direction, Error, FailedPath, Settings, Transfer, name};
 
 /// The files that are under way together hold about this many KiB, so that large ones finish
 /// one after another, and a cut link leaves few of them partial.
 const BUSY_KIB: u32 = 256 << 10;
 
-/// One end of a job.
-pub(crate) struct End<S: Side> {
-    pub side: S,
-    pub root: Root<S::Path>,
-}
-
-impl<S: Side> End<S> {
-    fn path(&self, relative: &[u8]) -> S::Path {
-        S::locate(&self.root.path, relative)
-    }
-}
-
-/// How a job moves bytes.
-pub(crate) struct Pace<'a> {
+/// What a job works with, whichever way it copies.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub transfer: &'a Transfer,
     pub settings: &'a Settings,
-    pub force: bool,
+    pub exclusions: &'a Exclusions,
+    pub ends: &'a Ends<'a>,
     pub window: &'a Arc<Window>,
     pub meter: &'a Arc<Meter>,
+    /// The remote files that were downloaded, as they were then.
+    pub downloads: &'a Versions,
 }
 
 /// The copying of one file or tree from `source` to `target`.
 pub(crate) struct Job<'a, S: Side, T: Side> {
-    source: End<S>,
-    target: End<T>,
-    pace: Pace<'a>,
+    source: &'a Endpoint<S>,
+    target: &'a Endpoint<T>,
+    context: Context<'a>,
     busy: Semaphore,
     outcome: Mutex<Outcome>,
 }
 
+/// What a job is going to do.
+#[derive(Debug, Default)]
+pub(crate) struct Plan {
+    /// Each folder comes before its content.
+    items: Vec<Item>,
+    /// What is to be deleted from the target.
+    extras: Vec<Extra>,
+    /// The paths in the target that stay although the source lacks them.
+    kept: Vec<Box<[u8]>>,
+    leftovers: Leftovers,
+}
+
+/// Counts an entry when it is dropped, which is once the entry's last change has been started.
+struct Finishing<'a>(&'a Semaphore);
+
+impl Drop for Finishing<'_> {
+    fn drop(&mut self) {
+        self.0.add_permits(1);
+    }
+}
+
 impl<'a, S: Side, T: Side> Job<'a, S, T> {
-    pub fn new(source: End<S>, target: End<T>, pace: Pace<'a>) -> Self {
+    pub fn new(source: &'a Endpoint<S>, target: &'a Endpoint<T>, context: Context<'a>) -> Self {
         let busy = Semaphore::new(BUSY_KIB as usize);
-        Self { source, target, pace, busy, outcome: Mutex::default() }
+        Self { source, target, context, busy, outcome: Mutex::default() }
     }
 
-    /// Leaves out the entries that the supervisor refused.
-    pub fn leave_out(
-        &self,
-        items: &mut Vec<Item>,
-        mut refusals: Vec<Refusal>,
-    ) -> Result<(), Error> {
-        let reviewed = items.iter().filter(|item| item.needs_review()).count();
-        refusals.retain(|refusal| refusal.index < reviewed);
-        refusals.sort_by_key(|refusal| refusal.index);
-        refusals.dedup_by_key(|refusal| refusal.index);
-        if reviewed > 0 && refusals.len() == reviewed {
-            return Err(Error::Refused(refusals.swap_remove(0).reason));
-        }
-        let (mut refusals, mut indices) = (refusals.into_iter().peekable(), 0..);
-        items.retain(|item| {
-            let index = item.needs_review().then(|| indices.next()).flatten();
-            let refusal = refusals.next_if(|refusal| Some(refusal.index) == index);
-            refusal.map(|refusal| self.fail(&item.path, Error::Refused(refusal.reason))).is_none()
-        });
-        Ok(())
+    /// Makes room and folders for the plan's files.
+    pub async fn prepare(&self, plan: &mut Plan) -> Result<(), Error> {
+        self.delete(plan, |extra| extra.is_in_the_way).await?;
+        self.make_folders(&mut plan.items).await
     }
 
-    /// Writes `items` into their folders, in pieces of `piece` bytes.
-    pub async fn write(&self, items: &[Item], piece: u32) -> Result<(), Error> {
-        let depth = self.pace.settings.files_at_once.unwrap_or(PIPELINE_DEPTH);
-        let entries = items.iter().filter(|item| item.source.kind != Kind::Folder);
+    /// Writes the plan's files in pieces of `piece` bytes, and then deletes.
+    pub async fn write(&self, plan: &Plan, piece: u32) -> Result<(), Error> {
+        let depth = self.context.settings.files_at_once.unwrap_or(PIPELINE_DEPTH);
+        let finishing = &Semaphore::new(0);
+        let entries = plan.items.iter().filter(|item| !item.is_folder());
+        let count = u32::try_from(entries.clone().count()).unwrap_or(u32::MAX);
         let placed = entries.map(|item| async move {
-            let placed = self.place(item, piece).await;
+            let placed = self.place(item, &plan.leftovers, piece, Finishing(finishing)).await;
             self.settle(&item.path, placed).map(drop)
         });
-        pipelined(depth.min(PIPELINE_DEPTH), placed).try_collect::<()>().await?;
-        self.finish_folders(items).await
+        let placed = pipelined(depth.min(PIPELINE_DEPTH), placed).try_collect::<()>();
+
+        if plan.extras.is_empty() && folders::stay_writable(&plan.items) {
+            // The folders' times travel right behind the last rename, which saves a round trip.
+            let folders = async {
+                let _ = finishing.acquire_many(count).await;
+                self.finish_folders(plan).await
+            };
+            return tokio::try_join!(placed, folders).map(drop);
+        }
+        placed.await?;
+        self.delete_rest(plan).await?;
+        self.finish_folders(plan).await
     }
 
     pub fn into_outcome(self) -> Outcome {
         std::mem::take(&mut lock(&self.outcome))
     }
 
-    async fn place(&self, item: &Item, piece: u32) -> Result<(), Error> {
-        let (from, to) = (self.source.path(&item.path), self.target.path(&item.path));
-        let wanted = item.wanted();
-        if item.source.kind == Kind::Link && !item.is_current {
-            self.copy_link(&from, &to).await?;
-        } else if !item.is_current {
-            self.copy_file(item, &from, &to, piece).await?;
-        } else if item.source.kind == Kind::File && !item.has(wanted) {
-            self.try_to_set(self.target.side.set_attributes(&to, wanted)).await?;
+    async fn place(
+        &self,
+        item: &Item,
+        leftovers: &Leftovers,
+        piece: u32,
+        finishing: Finishing<'_>,
+    ) -> Result<(), Error> {
+        let to = self.target.path(&item.path);
+        if let Content::Current(digest) = item.content {
+            self.remove_leftovers(&to, &self.find_leftovers(item, leftovers).await?).await?;
+            let wanted = item.wanted();
+            if item.source.kind == Kind::File && !item.has(wanted) {
+                self.try_to_set(&item.path, self.target.side.set_attributes(&to, wanted)).await?;
+            }
+            self.note_in_place(item, item.source, digest);
+        } else if item.source.kind == Kind::Link {
+            Box::pin(self.copy_link(item, &to, leftovers)).await?;
+            self.note_in_place(item, item.source, None);
+        } else {
+            // Boxed, so that the thousands of entries that are up to date stay small.
+            Box::pin(self.copy_file(item, &to, leftovers, piece, finishing)).await?;
         }
-        let mut outcome = lock(&self.outcome);
-        outcome.files += 1;
-        outcome.skipped_files += u64::from(item.is_current);
-        outcome.kept_private += u64::from(item.stays_private());
         Ok(())
     }
 
-    async fn copy_link(&self, from: &S::Path, to: &T::Path) -> Result<(), Error> {
-        let (target, partial) = (&self.target.side, T::partial(to));
-        let (destination, _) =
-            tokio::join!(self.source.side.read_link(from), target.remove(&partial));
-        target.make_link(&partial, &destination?).await?;
+    async fn copy_link(
+        &self,
+        item: &Item,
+        to: &T::Path,
+        leftovers: &Leftovers,
+    ) -> Result<(), Error> {
+        let target = &self.target.side;
+        self.remove_leftovers(to, &self.find_leftovers(item, leftovers).await?).await?;
+        let destination = self.source.side.read_link(&self.source.path(&item.path)).await?;
+        let partial = T::beside(to, &name::new_partial(T::split(to).1));
+        target.make_link(&partial, &destination).await?;
         let renamed = target.rename(&partial, to).await;
         if renamed.is_err() {
             let _ = target.remove(&partial).await;
@@ -127,11 +165,25 @@ impl<'a, S: Side, T: Side> Job<'a, S, T> {
         renamed
     }
 
+    /// Records that the item's target now has the content that `source` describes.
+    fn note_in_place(&self, item: &Item, source: Metadata, digest: Option<Digest>) {
+        let Context { ends, downloads, .. } = self.context;
+        let remote = ends.remote.path(&item.path);
+        match ends.direction {
+            Direction::Download => downloads.remember(&remote, Version::of(source, digest)),
+            Direction::Upload => downloads.forget(&remote),
+        }
+        let mut outcome = lock(&self.outcome);
+        outcome.count_in_place(item);
+        outcome.digest = digest;
+    }
+
     /// Some file systems have no modes or times. That is worth a note, not a failure.
-    async fn try_to_set(&self, setting: impl Step<()>) -> Result<(), Error> {
+    async fn try_to_set(&self, path: &[u8], setting: impl Step<()>) -> Result<(), Error> {
         match setting.await {
-            Err(error) if error.ends_link() => return Err(error),
-            set => lock(&self.outcome).attributes_lost += u64::from(set.is_err()),
+            Err(error) if error.ends_transfer() => return Err(error),
+            Err(_) => lock(&self.outcome).attributes_lost.push(self.show(path)),
+            Ok(()) => {}
         }
         Ok(())
     }
@@ -146,7 +198,7 @@ impl<'a, S: Side, T: Side> Job<'a, S, T> {
     fn settle<V>(&self, path: &[u8], result: Result<V, Error>) -> Result<Option<V>, Error> {
         match result {
             Ok(value) => Ok(Some(value)),
-            Err(error) if error.ends_link() || path.is_empty() => Err(error),
+            Err(error) if error.ends_transfer() || path.is_empty() => Err(error),
             Err(error) => {
                 self.fail(path, error);
                 Ok(None)
@@ -155,6 +207,18 @@ impl<'a, S: Side, T: Side> Job<'a, S, T> {
     }
 
     fn fail(&self, path: &[u8], error: Error) {
-        lock(&self.outcome).failed.push(crate::Failure { path: name::show(path), error });
+        lock(&self.outcome).failed.push(FailedPath { path: name::show(path), error });
+    }
+
+    /// A relative path for a note. The root goes by its name.
+    fn show(&self, path: &[u8]) -> String {
+        name::show(if path.is_empty() { T::split(&self.target.root.path).1 } else { path })
+    }
+}
+
+/// Removes the items at and below the `blocked` paths.
+fn drop_below(items: &mut Vec<Item>, blocked: &HashSet<Box<[u8]>>) {
+    if !blocked.is_empty() {
+        items.retain(|item| !name::ancestors(&item.path).any(|path| blocked.contains(path)));
     }
 }

@@ -1,7 +1,10 @@
 //! What a job has done so far.
 
+use super::Item;
 use crate::digest::{Digest, Unhashed};
-use crate::{Failure, Verification};
+use crate::metadata::Kind;
+use crate::report::some_of;
+use crate::{Change, ChangeKind, Error, FailedPath, LeftOut, Verification, name};
 
 /// The counts and findings that go into a report.
 #[derive(Debug, Default)]
@@ -10,17 +13,51 @@ pub(crate) struct Outcome {
     pub skipped_files: u64,
     pub resumed_files: u64,
     pub resumed_bytes: u64,
-    pub failed: Vec<Failure>,
-    /// The digest of the file that was verified last.
+    pub reused_bytes: u64,
+    pub excluded: u64,
+    pub deleted: Vec<String>,
+    pub deletions_skipped: usize,
+    pub left_out: Vec<LeftOut>,
+    pub failed: Vec<FailedPath>,
+    /// What a dry run would change.
+    pub planned: Vec<Change>,
+    /// The digest of the file that arrived last.
     pub digest: Option<Digest>,
     /// Why the first file that could not be verified could not.
     pub unhashed: Option<Unhashed>,
-    pub attributes_lost: u64,
-    pub kept_private: u64,
-    pub partials_left_out: u64,
+    pub attributes_lost: Vec<String>,
+    pub owners_lost: Vec<String>,
+    modes_kept: Vec<String>,
+    modes_changed: Vec<String>,
 }
 
 impl Outcome {
+    /// Counts a file or symlink that is in place, and notes a mode that may surprise.
+    pub(super) fn count_in_place(&mut self, item: &Item) {
+        self.files += 1;
+        self.skipped_files += u64::from(item.is_current());
+        if item.source.kind != Kind::File {
+            return;
+        }
+        let (Some(old), Some(new)) = (item.old_attributes().mode, item.wanted().mode) else {
+            return;
+        };
+        let named =
+            |modes: String| format!("{} {modes}", name::show(&item.path)).trim_start().into();
+        if new != old {
+            self.modes_changed.push(named(format!("{old:04o} to {new:04o}")));
+        } else if item.change() == Some(ChangeKind::Replace)
+            && item.source.attributes.mode.is_some_and(|source| source != new)
+        {
+            self.modes_kept.push(named(format!("{new:04o}")));
+        }
+    }
+
+    /// Whether an entry failed for another reason than a refusal.
+    pub fn has_errors(&self) -> bool {
+        self.failed.iter().any(|failure| !matches!(failure.error, Error::Refused(_)))
+    }
+
     pub fn verification(&self, wanted: bool) -> Verification {
         match &self.unhashed {
             _ if !wanted => Verification::Off,
@@ -29,13 +66,24 @@ impl Outcome {
         }
     }
 
-    pub fn notes(&self) -> Vec<String> {
-        let notes = [
-            (self.attributes_lost, "entries whose mode or time could not be set"),
-            (self.kept_private, "files kept private, as before, though the source is not"),
-            (self.partials_left_out, "partial files of other transfers left out"),
+    pub fn notes(&mut self) -> Vec<String> {
+        let lists = [
+            ("mode kept, though the source's differs", &mut self.modes_kept),
+            ("mode changed", &mut self.modes_changed),
+            ("mode or time could not be set", &mut self.attributes_lost),
+            ("owner or group could not be kept", &mut self.owners_lost),
         ];
-        let found = notes.into_iter().filter(|(count, _)| *count > 0);
-        found.map(|(count, what)| format!("{what}: {count}")).collect()
+        let mut notes = Vec::new();
+        for (what, paths) in lists {
+            if !paths.is_empty() {
+                paths.sort();
+                notes.push(format!("{what}: {}", some_of(paths)));
+            }
+        }
+        if self.deletions_skipped > 0 {
+            let count = self.deletions_skipped;
+            notes.push(format!("{count} entries were not deleted, because others failed"));
+        }
+        notes
     }
 }

@@ -1,221 +1,218 @@
 //! Finds what there is to copy, and what is at the target already. Writes nothing.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet};
 
-use futures_util::stream::FuturesUnordered;
+use futures_util::future::OptionFuture;
 use futures_util::{StreamExt, TryStreamExt};
 
-use super::Job;
-use crate::metadata::{Attributes, Kind, Metadata};
-use crate::side::{MOST_ENTRIES, Side, too_many_entries};
-use crate::task::{PIPELINE_DEPTH, lock, pipelined};
-use crate::{Error, name};
+use super::walk::{FOLDERS_AT_ONCE, Folder, check_name, walk, without_repeats};
+use super::{Content, Context, Item, Job, drop_below, leftovers};
+use crate::metadata::{Kind, Metadata};
+use crate::side::{Listing, MOST_ENTRIES, Side};
+use crate::task::{lock, pipelined};
+use crate::versions::Version;
+use crate::{Direction, Error, LeftOut, name};
 
-const FOLDERS_AT_ONCE: usize = 512;
-/// No system takes longer paths, so a deeper tree is a loop.
-const LONGEST_PATH: usize = 4096;
-/// What a group and others may do.
-const SHARED: u32 = 0o077;
+/// How many entries are compared at once. None of them holds a handle or much memory.
+const COMPARED_AT_ONCE: usize = 16_384;
+/// From this size, samples tell sooner than digests that a file has changed.
+const SAMPLED_FROM: u64 = 32 << 20;
 
-/// One entry of the source.
-#[derive(Debug)]
-pub(crate) struct Item {
-    /// Below the two roots; empty for the roots themselves.
-    pub path: Box<[u8]>,
-    pub source: Metadata,
-    /// What the target has under this name.
-    pub target: Option<Metadata>,
-    /// Whether the target has the same content.
-    pub is_current: bool,
-}
-
-impl Item {
-    /// Whether a file's or symlink's content or mode is going to change.
-    pub fn needs_review(&self) -> bool {
-        let changes_mode = |target: Metadata| self.wanted().changes_mode(target.attributes);
-        match self.source.kind {
-            Kind::File => !self.is_current || self.target.is_some_and(changes_mode),
-            Kind::Link => !self.is_current,
-            Kind::Folder | Kind::Special => false,
-        }
-    }
-
-    /// The attributes that the target should end up with.
-    pub(super) fn wanted(&self) -> Attributes {
-        let replaced = self.replaced();
-        // Ownership is not copied, so set-user-ID would lend the rights of whoever transfers.
-        let (usual, copied) =
-            if self.source.kind == Kind::Folder { (0o755, 0o3777) } else { (0o644, 0o777) };
-        let mode = self.source.attributes.mode.or(replaced.mode).unwrap_or(usual) & copied;
-        let mode = if self.stays_private() { mode & !SHARED } else { mode };
-        Attributes { mode: Some(mode), owner: replaced.owner, ..self.source.attributes }
-    }
-
-    /// Whether the target is closed to others and the source is not. It may hold a secret.
-    pub(super) fn stays_private(&self) -> bool {
-        let modes = self.source.attributes.mode.zip(self.replaced().mode);
-        modes.is_some_and(|(source, target)| source & SHARED != 0 && target & SHARED == 0)
-    }
-
-    /// Whether the target has this mode and time already.
-    pub(super) fn has(&self, wanted: Attributes) -> bool {
-        let current = self.replaced();
-        !wanted.changes_mode(current) && wanted.modified == current.modified
-    }
-
-    fn replaced(&self) -> Attributes {
-        let same_kind = self.target.filter(|target| target.kind == self.source.kind);
-        same_kind.map(|target| target.attributes).unwrap_or_default()
-    }
-
-    /// Why the source cannot take the target's place, if it cannot.
-    fn conflict(&self) -> Option<String> {
-        match (self.source.kind, self.target.map(|target| target.kind)) {
-            (Kind::Special, _) => Some(format!("the source is a {}", Kind::Special.name())),
-            (_, None)
-            | (Kind::Folder, Some(Kind::Folder))
-            | (Kind::File | Kind::Link, Some(Kind::File | Kind::Link)) => None,
-            (source, Some(target)) => Some(format!(
-                "the source is a {}, but the target is a {}",
-                source.name(),
-                target.name()
-            )),
-        }
-    }
+/// Both ends, as they were found.
+#[derive(Debug, Default)]
+pub(crate) struct Survey {
+    /// Each folder comes before its content.
+    pub(super) items: Vec<Item>,
+    /// The source's paths that are no items, because they are excluded or cannot be copied.
+    pub(super) passed_over: HashSet<Box<[u8]>>,
+    /// What the target has in each of the source's folders. Without `delete`, only partial files.
+    pub(super) target_listings: HashMap<Box<[u8]>, Result<Listing, Error>>,
 }
 
 impl<S: Side, T: Side> Job<'_, S, T> {
-    /// Lists what can be copied, each folder before its content. `root` describes the source.
-    pub async fn survey(&self, root: Metadata) -> Result<Vec<Item>, Error> {
-        let target = self.target.root.metadata;
-        let root = Item { path: Box::default(), source: root, target, is_current: false };
-        if let Some(why) = root.conflict() {
+    /// Looks at both ends. `root` describes the source.
+    pub async fn survey(&self, root: Metadata) -> Result<Survey, Error> {
+        let root = Item { target: self.target.root.metadata, ..Item::new([], root) };
+        if let Some(why) = root.mismatch() {
             let (from, to) = (S::show(&self.source.root.path), T::show(&self.target.root.path));
             return Err(Error::Unsuitable(format!("cannot copy {from} to {to}: {why}")));
         }
-        let mut items = self.walk(root).await?;
-        let files = items.iter().filter(|item| item.source.kind == Kind::File);
-        self.pace.meter.set_total(files.fold(0, |sum, file| file.source.size.saturating_add(sum)));
-
-        let looked = items.iter_mut().skip(1).map(|item| self.look_at_target(item));
-        let blocked = pipelined(PIPELINE_DEPTH, looked).try_filter_map(async |path| Ok(path));
-        let blocked = blocked.try_collect().await?;
-        drop_below(&mut items, &blocked);
-
-        if !self.pace.force {
-            let compared = items.iter_mut().map(|item| self.compare(item));
-            pipelined(PIPELINE_DEPTH, compared).try_collect::<()>().await?;
+        let mut survey = self.list_source(root).await?;
+        let files = survey.items.iter().filter(|item| item.source.kind == Kind::File);
+        self.context.meter.set_total(files.fold(0, |sum, it| it.source.size.saturating_add(sum)));
+        if self.target.root.metadata.is_none() {
+            return Ok(survey);
         }
-        Ok(items)
+
+        let folders = survey.items.iter().filter(|item| item.is_folder());
+        let folders = folders.map(|it| Folder { path: it.path.clone(), size: it.source.size });
+        let listed = self.list_target(folders.collect());
+        let compared = survey.items.iter_mut().map(|item| async move {
+            let looked = self.look_at_target(item).await;
+            Ok::<_, Error>(self.settle(&item.path, looked)?.is_none().then(|| item.path.clone()))
+        });
+        let compared = pipelined(COMPARED_AT_ONCE, compared).try_collect::<Vec<_>>();
+        let (blocked, listings) = tokio::join!(biased; compared, listed);
+        survey.target_listings = listings;
+        survey.pass_over(blocked?.into_iter().flatten().collect());
+        Ok(survey)
     }
 
-    async fn walk(&self, root: Item) -> Result<Vec<Item>, Error> {
-        let mut waiting = VecDeque::from_iter((root.source.kind == Kind::Folder).then_some(0));
-        let (mut items, mut unreadable) = (vec![root], HashSet::new());
-        let mut listings = FuturesUnordered::new();
-        loop {
-            while listings.len() < FOLDERS_AT_ONCE
-                && let Some(index) = waiting.pop_front()
-            {
-                let (path, size) = (self.source.path(&items[index].path), items[index].source.size);
-                listings.push(async move { (index, self.source.side.list(&path, size).await) });
-            }
-            let Some((index, listing)) = listings.next().await else { break };
-            let folder = items[index].path.clone();
-            let Some(listing) = self.settle(&folder, listing)? else {
-                unreadable.insert(folder);
-                continue;
+    async fn list_source(&self, root: Item) -> Result<Survey, Error> {
+        let exclusions = self.context.exclusions;
+        let start =
+            root.is_folder().then(|| Folder { path: Box::default(), size: root.source.size });
+        let mut survey = Survey { items: vec![root], ..Survey::default() };
+        let mut unreadable = HashSet::new();
+        let skipped = exclusions.names();
+        let guesses = self.source.side.guess_folders(&self.source.root.path, &skipped);
+        let visit = |folder: &[u8], listing| {
+            let mut folders = Vec::new();
+            let Some(listing) = self.settle::<Listing>(folder, listing)? else {
+                unreadable.insert(folder.into());
+                return Ok(folders);
             };
-            if items.len() + listing.len() > MOST_ENTRIES {
-                return Err(too_many_entries());
-            }
-            for item in self.vet(&folder, listing) {
-                if item.source.kind == Kind::Folder {
-                    waiting.push_back(items.len());
+            for (name, source) in listing {
+                let path: Box<[u8]> = name::join(folder, &name).into();
+                if !self.is_copied(&name, &path, source.kind) {
+                    survey.passed_over.insert(path);
+                    continue;
                 }
-                items.push(item);
+                if source.kind == Kind::Folder {
+                    folders.push(Folder { path: path.clone(), size: source.size });
+                }
+                survey.items.push(Item::new(path, source));
             }
-        }
-        drop_below(&mut items, &unreadable);
-        Ok(items)
+            Ok(folders)
+        };
+        walk(self.source, Vec::from_iter(start), guesses, visit).await?;
+        survey.pass_over(unreadable);
+        Ok(survey)
     }
 
-    /// Keeps the entries of a listing that name one place each, inside `folder`.
-    fn vet(
+    /// Whether a listed entry of the source is to be copied. If not, the outcome says why.
+    fn is_copied(&self, name: &[u8], path: &[u8], kind: Kind) -> bool {
+        let exclusions = self.context.exclusions;
+        let reason = if exclusions.is_own_folder(path) {
+            "Handrail's own folder"
+        } else if exclusions.covers(path, kind) {
+            lock(&self.outcome).excluded += 1;
+            return false;
+        } else if name::prefix_of_partial(name).is_some() {
+            "partial file of another transfer"
+        } else if let Err(error) = check_name(name, path) {
+            self.fail(path, error);
+            return false;
+        } else {
+            return true;
+        };
+        let left_out = LeftOut { path: name::show(path), reason: reason.into() };
+        lock(&self.outcome).left_out.push(left_out);
+        false
+    }
+
+    async fn list_target(
         &self,
-        folder: &[u8],
-        mut listing: Vec<(Vec<u8>, Metadata)>,
-    ) -> impl Iterator<Item = Item> {
-        listing.sort_by(|(first, _), (second, _)| first.cmp(second));
-        // A folder that changes while it is read may show a name twice.
-        listing.dedup_by(|(first, _), (second, _)| first == second);
-        listing.into_iter().filter_map(move |(entry, source)| {
-            let path = name::join(folder, &entry);
-            let why = if name::is_partial(&entry) {
-                lock(&self.outcome).partials_left_out += 1;
-                return None;
-            } else if !name::is_plain(&entry) {
-                "this is not a file name that can be used here"
-            } else if path.len() > LONGEST_PATH {
-                "the path is too long"
-            } else {
-                return Some(Item { path: path.into(), source, target: None, is_current: false });
-            };
-            self.fail(&path, Error::Unsuitable(why.into()));
-            None
-        })
-    }
-
-    /// Fills in the item's target. Returns its path if it cannot be copied.
-    async fn look_at_target(&self, item: &mut Item) -> Result<Option<Box<[u8]>>, Error> {
-        let look = async {
-            if self.target.root.metadata.is_some() {
-                item.target = self.target.side.metadata(&self.target.path(&item.path)).await?;
+        folders: Vec<Folder>,
+    ) -> HashMap<Box<[u8]>, Result<Listing, Error>> {
+        let deletes = self.context.transfer.delete;
+        let limit = if deletes { MOST_ENTRIES } else { leftovers::MOST_LISTED };
+        let listings = folders.into_iter().map(|folder| async move {
+            let path = self.target.path(&folder.path);
+            let mut listing = self.target.side.list(&path, folder.size, limit).await;
+            if !deletes && let Ok(listing) = &mut listing {
+                listing.retain(|(name, _)| name::prefix_of_partial(name).is_some());
+                listing.shrink_to_fit();
             }
-            item.conflict().map_or(Ok(()), |why| Err(Error::Unsuitable(why)))
-        };
-        let looked = look.await;
-        Ok(self.settle(&item.path, looked)?.is_none().then(|| item.path.clone()))
+            (folder.path, listing.map(without_repeats))
+        });
+        pipelined(FOLDERS_AT_ONCE, listings).collect().await
     }
 
-    /// Finds out whether the target has the item's content already.
-    async fn compare(&self, item: &mut Item) -> Result<(), Error> {
-        let Some(there) = item.target.filter(|there| there.kind == item.source.kind) else {
+    /// Fills in the item's target, and how its content compares.
+    ///
+    /// The target is asked for by name, because its file system may ignore case.
+    async fn look_at_target(&self, item: &mut Item) -> Result<(), Error> {
+        let to = self.target.path(&item.path);
+        if !item.path.is_empty() {
+            item.target = self.target.side.metadata(&to).await?;
+        }
+        let Some(old) = item.target else { return Ok(()) };
+        if old.kind != item.source.kind || self.context.transfer.force {
             return Ok(());
-        };
-        let (here, source, target) = (item.source, &self.source.side, &self.target.side);
-        let (from, to) = (self.source.path(&item.path), self.target.path(&item.path));
-        item.is_current = match here.kind {
-            Kind::Link => match tokio::try_join!(source.read_link(&from), target.read_link(&to)) {
-                Err(error) if error.ends_link() => return Err(error),
-                destinations => destinations.is_ok_and(|(here, there)| here == there),
-            },
-            Kind::File if here.size != there.size => false,
-            Kind::File if self.pace.settings.verify => {
-                let _turn = self.turn(here.size).await;
-                let digests = tokio::try_join!(
-                    source.digest(&from, here.size),
-                    target.digest(&to, here.size)
-                );
-                let same = digests.ok().filter(|(here, there)| here == there);
-                same.inspect(|(digest, _)| lock(&self.outcome).digest = Some(*digest)).is_some()
-            }
+        }
+        let from = self.source.path(&item.path);
+        match old.kind {
+            Kind::Link => item.content = Box::pin(self.compare_links(&from, &to)).await?,
             Kind::File => {
-                let modified = here.attributes.modified;
-                modified.is_some() && modified == there.attributes.modified
+                item.content = self.compare_files(item, old, &from, &to).await?;
+                if item.is_current() {
+                    self.context.meter.add_spared(old.size);
+                } else if Box::pin(self.changed_since_download(item, old)).await {
+                    item.content = Content::ChangedSinceDownload;
+                }
             }
-            Kind::Folder | Kind::Special => false,
-        };
-        if item.is_current && here.kind == Kind::File {
-            self.pace.meter.add_spared(here.size);
+            Kind::Folder | Kind::Special => {}
         }
         Ok(())
     }
+
+    async fn compare_links(&self, from: &S::Path, to: &T::Path) -> Result<Content, Error> {
+        match tokio::try_join!(self.source.side.read_link(from), self.target.side.read_link(to)) {
+            Ok((new, old)) if new == old => Ok(Content::Current(None)),
+            Err(error) if error.ends_transfer() => Err(error),
+            _ => Ok(Content::Stale),
+        }
+    }
+
+    async fn compare_files(
+        &self,
+        item: &Item,
+        old: Metadata,
+        from: &S::Path,
+        to: &T::Path,
+    ) -> Result<Content, Error> {
+        let new = item.source;
+        if new.size != old.size {
+            return Ok(Content::Stale);
+        }
+        let modified = new.attributes.modified;
+        let same_time = modified.is_some() && modified == old.attributes.modified;
+        if !self.context.settings.verify {
+            return Ok(if same_time { Content::Current(None) } else { Content::Stale });
+        }
+        let _turn = self.turn(new.size).await;
+        if new.size >= SAMPLED_FROM && !same_time {
+            let name = T::split(to).1;
+            let guess = Box::pin(self.context.ends.guess(&item.path, new, name, old)).await?;
+            if guess.differs {
+                return Ok(Content::Similar(Box::new(guess)));
+            }
+        }
+        let (source, target) = (&self.source.side, &self.target.side);
+        match tokio::try_join!(source.digest(from, new.size), target.digest(to, new.size)) {
+            Ok((new, old)) if new == old => Ok(Content::Current(Some(new))),
+            _ => Ok(Content::Stale),
+        }
+    }
+
+    /// Whether an upload would write over a change that was made after the file was downloaded.
+    async fn changed_since_download(&self, item: &Item, old: Metadata) -> bool {
+        let Context { ends, downloads, .. } = self.context;
+        let path = ends.remote.path(&item.path);
+        let (Direction::Upload, Some(downloaded)) = (ends.direction, downloads.get(&path)) else {
+            return false;
+        };
+        let hashing = downloaded.digest.map(|_| ends.remote.side.digest(&path, old.size));
+        let digest = OptionFuture::from(hashing).await.and_then(Result::ok);
+        !downloaded.matches(Version::of(old, digest))
+    }
 }
 
-/// Removes the items at and below the `blocked` paths.
-pub(super) fn drop_below(items: &mut Vec<Item>, blocked: &HashSet<Box<[u8]>>) {
-    if !blocked.is_empty() {
-        items.retain(|item| !name::ancestors(&item.path).any(|path| blocked.contains(path)));
+impl Survey {
+    /// Takes the items at and below `paths` out of the job.
+    pub(super) fn pass_over(&mut self, paths: HashSet<Box<[u8]>>) {
+        drop_below(&mut self.items, &paths);
+        self.passed_over.extend(paths);
     }
 }

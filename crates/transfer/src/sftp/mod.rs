@@ -2,13 +2,13 @@
 //!
 //! Names are bytes throughout, and a request is sent when it is made, not when it is awaited.
 
-mod lane;
 mod reply;
 mod request;
+mod session;
 
-pub(crate) use lane::{Handle, Lane, Pending, Role};
-pub(crate) use reply::{Fault, Reply, code};
-pub(crate) use request::{Open, Request};
+pub(crate) use reply::{Reply, SftpError, code};
+pub(crate) use request::{Open, SftpRequest};
+pub(crate) use session::{Handle, Pending, Role, Session};
 
 /// Which fields an attribute block holds.
 mod flag {
@@ -20,4 +20,5 @@ mod flag {
 }
 
 const POSIX_RENAME: &[u8] = b"posix-rename@openssh.com";
+const COPY_DATA: &[u8] = b"copy-data";
 const LIMITS: &[u8] = b"limits@openssh.com";

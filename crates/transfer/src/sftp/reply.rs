@@ -18,7 +18,7 @@ pub(crate) mod code {
 
 /// Why a request has no good reply.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Fault {
+pub(crate) enum SftpError {
     /// The server turned it down.
     Status(u32, String),
     /// The channel ended.
@@ -27,7 +27,7 @@ pub(crate) enum Fault {
     Protocol(&'static str),
 }
 
-impl Fault {
+impl SftpError {
     pub fn is(&self, wanted: u32) -> bool {
         matches!(self, Self::Status(code, _) if *code == wanted)
     }
@@ -52,7 +52,7 @@ impl Fault {
     }
 }
 
-const MALFORMED: Fault = Fault::Protocol("it sent a malformed reply");
+const MALFORMED: SftpError = SftpError::Protocol("it sent a malformed reply");
 
 /// One packet from the server, after its length.
 #[derive(Debug)]
@@ -64,15 +64,15 @@ pub(crate) struct Reply {
 }
 
 impl Reply {
-    pub(super) fn parse(mut body: Bytes) -> Result<Self, Fault> {
+    pub(super) fn parse(mut body: Bytes) -> Result<Self, SftpError> {
         let kind = body.try_get_u8().or(Err(MALFORMED))?;
         Ok(Self { kind, id: body.try_get_u32().or(Err(MALFORMED))?, body })
     }
 
     /// The names of the extensions in the server's first packet.
-    pub(super) fn extensions(mut self) -> Result<Vec<Bytes>, Fault> {
+    pub(super) fn extensions(mut self) -> Result<Vec<Bytes>, SftpError> {
         if (self.kind, self.id) != (2, 3) {
-            return Err(Fault::Protocol("it does not offer version 3"));
+            return Err(SftpError::Protocol("it does not offer version 3"));
         }
         let mut names = Vec::new();
         while !self.body.is_empty() {
@@ -83,32 +83,32 @@ impl Reply {
     }
 
     /// The longest read or write, and the most open handles. Zero stands for no limit.
-    pub(super) fn limits(self) -> Result<(u64, u64), Fault> {
+    pub(super) fn limits(self) -> Result<(u64, u64), SftpError> {
         let mut reply = self.of_kind(201)?;
         let (_packet, read, write) = (reply.u64()?, reply.u64()?, reply.u64()?);
         Ok((read.min(write), reply.u64()?))
     }
 
-    pub fn done(mut self) -> Result<(), Fault> {
+    pub fn done(mut self) -> Result<(), SftpError> {
         match self.refusal()? {
-            fault if fault.is(code::OK) => Ok(()),
-            fault => Err(fault),
+            error if error.is(code::OK) => Ok(()),
+            error => Err(error),
         }
     }
 
-    pub(super) fn handle(self) -> Result<Vec<u8>, Fault> {
+    pub(super) fn handle(self) -> Result<Vec<u8>, SftpError> {
         Ok(self.of_kind(102)?.string()?.to_vec())
     }
 
     /// The bytes read; none at the end of the file.
-    pub fn data(self) -> Result<Bytes, Fault> {
+    pub fn data(self) -> Result<Bytes, SftpError> {
         match self.of_kind(103) {
-            Err(fault) if fault.is(code::END_OF_FILE) => Ok(Bytes::new()),
+            Err(error) if error.is(code::END_OF_FILE) => Ok(Bytes::new()),
             reply => reply?.string(),
         }
     }
 
-    pub fn names(self) -> Result<Vec<(Vec<u8>, Metadata)>, Fault> {
+    pub fn names(self) -> Result<Vec<(Vec<u8>, Metadata)>, SftpError> {
         let mut reply = self.of_kind(104)?;
         let entry = |reply: &mut Self| {
             let (name, _long_form) = (reply.string()?, reply.string()?);
@@ -117,33 +117,33 @@ impl Reply {
         (0..reply.u32()?).map(|_| entry(&mut reply)).collect()
     }
 
-    pub fn path(self) -> Result<Vec<u8>, Fault> {
+    pub fn path(self) -> Result<Vec<u8>, SftpError> {
         self.names()?.pop().map(|(path, _)| path).ok_or(MALFORMED)
     }
 
     /// The file's metadata, or `None` if there is no such file.
-    pub fn metadata(self) -> Result<Option<Metadata>, Fault> {
+    pub fn metadata(self) -> Result<Option<Metadata>, SftpError> {
         match self.of_kind(105) {
-            Err(fault) if fault.is(code::NO_SUCH_FILE) => Ok(None),
+            Err(error) if error.is(code::NO_SUCH_FILE) => Ok(None),
             reply => reply?.attribute_block().map(Some),
         }
     }
 
-    fn of_kind(mut self, kind: u8) -> Result<Self, Fault> {
+    fn of_kind(mut self, kind: u8) -> Result<Self, SftpError> {
         if self.kind == kind { Ok(self) } else { Err(self.refusal()?) }
     }
 
-    fn refusal(&mut self) -> Result<Fault, Fault> {
+    fn refusal(&mut self) -> Result<SftpError, SftpError> {
         if self.kind != 101 {
             return Err(MALFORMED);
         }
         let code = self.u32()?;
         // Some servers end the packet here.
         let message = self.string().unwrap_or_default();
-        Ok(Fault::Status(code, show(&message[..message.len().min(200)])))
+        Ok(SftpError::Status(code, show(&message[..message.len().min(200)])))
     }
 
-    fn attribute_block(&mut self) -> Result<Metadata, Fault> {
+    fn attribute_block(&mut self) -> Result<Metadata, SftpError> {
         let flags = self.u32()?;
         let has = |flag: u32| flags & flag != 0;
         let size = if has(flag::SIZE) { self.u64()? } else { 0 };
@@ -165,19 +165,19 @@ impl Reply {
         Ok(Metadata { kind, size, attributes: Attributes { mode, modified, owner }, revision: 0 })
     }
 
-    fn u32(&mut self) -> Result<u32, Fault> {
+    fn u32(&mut self) -> Result<u32, SftpError> {
         self.body.try_get_u32().or(Err(MALFORMED))
     }
 
-    fn u64(&mut self) -> Result<u64, Fault> {
+    fn u64(&mut self) -> Result<u64, SftpError> {
         self.body.try_get_u64().or(Err(MALFORMED))
     }
 
-    fn pair(&mut self) -> Result<(u32, u32), Fault> {
+    fn pair(&mut self) -> Result<(u32, u32), SftpError> {
         Ok((self.u32()?, self.u32()?))
     }
 
-    fn string(&mut self) -> Result<Bytes, Fault> {
+    fn string(&mut self) -> Result<Bytes, SftpError> {
         let length = self.u32()? as usize;
         if length > self.body.len() { Err(MALFORMED) } else { Ok(self.body.split_to(length)) }
     }
@@ -190,7 +190,7 @@ mod tests {
     const LISTING: &[u8] = b"\x68\0\0\0\x07\0\0\0\x01\0\0\0\x02a\xff\0\0\0\0\0\0\0\x05\
         \0\0\0\0\0\0\0\x09\0\0\x81\xa4";
 
-    fn names(packet: &[u8]) -> Result<Vec<(Vec<u8>, Metadata)>, Fault> {
+    fn names(packet: &[u8]) -> Result<Vec<(Vec<u8>, Metadata)>, SftpError> {
         Reply::parse(Bytes::copy_from_slice(packet))?.names()
     }
 

@@ -1,6 +1,6 @@
 //! Requests, and their form on the wire.
 
-use super::{LIMITS, POSIX_RENAME, flag};
+use super::{COPY_DATA, LIMITS, POSIX_RENAME, flag};
 use crate::metadata::Attributes;
 
 /// The packet that opens a session and asks for version 3.
@@ -18,7 +18,7 @@ pub(crate) enum Open {
 
 /// What the client can ask. The first field is a path or a handle.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Request<'a> {
+pub(crate) enum SftpRequest<'a> {
     Open(&'a [u8], Open),
     Close(&'a [u8]),
     Read {
@@ -35,11 +35,19 @@ pub(crate) enum Request<'a> {
     Stat(&'a [u8]),
     SetStat(&'a [u8], Attributes),
     FSetStat(&'a [u8], Attributes),
-    Truncate(&'a [u8], u64),
+    /// Copies a range between two open files, on the server.
+    CopyData {
+        from: &'a [u8],
+        offset: u64,
+        length: u64,
+        to: &'a [u8],
+        to_offset: u64,
+    },
     OpenDir(&'a [u8]),
     ReadDir(&'a [u8]),
     Remove(&'a [u8]),
     MkDir(&'a [u8], Attributes),
+    RmDir(&'a [u8]),
     RealPath(&'a [u8]),
     Rename(&'a [u8], &'a [u8]),
     PosixRename(&'a [u8], &'a [u8]),
@@ -49,7 +57,7 @@ pub(crate) enum Request<'a> {
     Limits,
 }
 
-impl Request<'_> {
+impl SftpRequest<'_> {
     /// The whole packet, length included.
     pub(super) fn encode(self, id: u32) -> Vec<u8> {
         let start = |kind: u8, first: &[u8]| Packet::new(kind, id).string(first);
@@ -68,11 +76,14 @@ impl Request<'_> {
             Self::Lstat(path) => start(7, path),
             Self::SetStat(path, attributes) => start(9, path).attributes(attributes),
             Self::FSetStat(handle, attributes) => start(10, handle).attributes(attributes),
-            Self::Truncate(handle, size) => start(10, handle).u32(flag::SIZE).u64(size),
+            Self::CopyData { from, offset, length, to, to_offset } => {
+                start(200, COPY_DATA).string(from).u64(offset).u64(length).string(to).u64(to_offset)
+            }
             Self::OpenDir(path) => start(11, path),
             Self::ReadDir(handle) => start(12, handle),
             Self::Remove(path) => start(13, path),
             Self::MkDir(path, attributes) => start(14, path).attributes(attributes),
+            Self::RmDir(path) => start(15, path),
             Self::RealPath(path) => start(16, path),
             Self::Stat(path) => start(17, path),
             Self::Rename(from, to) => start(18, from).string(to),

@@ -9,14 +9,15 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::TryFutureExt;
 
-use super::{Blocks, Disk, MOST_ENTRIES, Reader, Root, Side, Start, Step, Writer, platform};
+use super::{Applied, Disk, Listing, Reader, Root, Side, Start, Step, Writer, platform};
+use crate::delta::Reuse;
 use crate::digest::{Digest, Hashing, Unhashed};
 use crate::metadata::{Attributes, Metadata};
-use crate::window::Ticket;
+use crate::window::Permit;
 use crate::{Error, name};
 
-/// How much is hashed before other jobs get a turn.
-const HASHING_STEP: u64 = 8 << 20;
+/// How much is hashed or copied before other jobs get a turn.
+const STEP: u64 = 8 << 20;
 
 /// The local end of one transfer.
 #[derive(Clone)]
@@ -53,7 +54,8 @@ impl Local {
         Ok(Root { metadata: metadata(&path).map_err(failed)?, path, missing_parents })
     }
 
-    fn reading<T, F>(&self, path: impl Into<Arc<Path>>, job: F) -> impl Step<T>
+    /// Runs a blocking job that reads the file at `path`.
+    pub fn reading<T, F>(&self, path: impl Into<Arc<Path>>, job: F) -> impl Step<T>
     where
         T: Send + 'static,
         F: FnOnce(&Path) -> io::Result<T> + Send + 'static,
@@ -88,7 +90,7 @@ impl Local {
     /// The digest of `range`, or of as much of it as the file has.
     async fn hash(&self, path: &Path, range: Range<u64>) -> Result<Digest, Unhashed> {
         let mut hashing = Hashing::default();
-        for step in super::cut(range, HASHING_STEP) {
+        for step in super::cut(range, STEP) {
             let advanced = self.reading(path, move |path| {
                 let mut file = open_at(path, step.start)?.take(step.end - step.start);
                 io::copy(&mut io::BufReader::with_capacity(64 << 10, &mut file), &mut hashing)?;
@@ -113,13 +115,15 @@ impl Side for Local {
     type Reader = LocalFile;
     type Writer = LocalFile;
 
+    const KEEPS_ORDER: bool = false;
+
     fn locate(root: &PathBuf, relative: &[u8]) -> PathBuf {
         if relative.is_empty() { root.clone() } else { root.join(name::to_local(relative)) }
     }
 
-    fn partial(path: &PathBuf) -> PathBuf {
-        let partial = name::partial(path.file_name().unwrap_or_default().as_encoded_bytes());
-        path.with_file_name(name::to_local(&partial))
+    fn split(path: &PathBuf) -> (PathBuf, &[u8]) {
+        let folder = path.parent().unwrap_or(path).to_owned();
+        (folder, path.file_name().unwrap_or_default().as_encoded_bytes())
     }
 
     fn show(path: &PathBuf) -> String {
@@ -130,10 +134,10 @@ impl Side for Local {
         self.reading(path.as_path(), metadata)
     }
 
-    fn list(&self, path: &PathBuf, _: u64) -> impl Step<Vec<(Vec<u8>, Metadata)>> {
-        self.reading(path.as_path(), |path| {
+    fn list(&self, path: &PathBuf, _: u64, limit: usize) -> impl Step<Listing> {
+        self.reading(path.as_path(), move |path| {
             let mut entries = Vec::new();
-            for entry in fs::read_dir(path)?.take(MOST_ENTRIES + 1) {
+            for entry in fs::read_dir(path)?.take(limit + 1) {
                 let entry = entry?;
                 // An entry may have been deleted since it was listed.
                 if let Some(metadata) = describe(entry.metadata())? {
@@ -142,6 +146,10 @@ impl Side for Local {
             }
             Ok(entries)
         })
+    }
+
+    fn guess_folders(&self, _: &PathBuf, _: &[&str]) -> impl Future<Output = Vec<Vec<u8>>> {
+        std::future::ready(Vec::new())
     }
 
     fn read_link(&self, path: &PathBuf) -> impl Step<Vec<u8>> {
@@ -172,6 +180,10 @@ impl Side for Local {
         self.writing(path.as_path(), |path| fs::remove_file(path))
     }
 
+    fn remove_folder(&self, path: &PathBuf) -> impl Step<()> {
+        self.writing(path.as_path(), |path| fs::remove_dir(path))
+    }
+
     fn open(&self, path: &PathBuf, _: u64) -> impl Step<LocalFile> {
         std::future::ready(Ok(self.file(path)))
     }
@@ -179,19 +191,41 @@ impl Side for Local {
     fn create(&self, path: &PathBuf, _: u64, start: Start) -> impl Step<LocalFile> {
         let created = self.writing(path.as_path(), move |path| match start {
             Start::New => platform::options().write(true).create_new(true).open(path).map(drop),
-            Start::Keeping(length) => open_to_write(path)?.set_len(length),
+            Start::Existing => Ok(()),
         });
         created.map_ok(|()| self.file(path))
+    }
+
+    async fn copy_ranges(
+        &self,
+        from: &PathBuf,
+        to: &PathBuf,
+        ranges: &[Reuse],
+    ) -> Result<(), Error> {
+        for part in ranges.iter().flat_map(|range| range.cut(STEP)) {
+            let from = from.clone();
+            let copied = self.writing(to.as_path(), move |to| {
+                let mut into = open_to_write(to)?;
+                into.seek(SeekFrom::Start(part.to))?;
+                io::copy(&mut open_at(&from, part.from)?.take(part.length), &mut into)
+            });
+            copied.await?;
+        }
+        Ok(())
     }
 
     async fn digest(&self, path: &PathBuf, _: u64) -> Result<Digest, Unhashed> {
         self.hash(path, 0..u64::MAX).await
     }
 
-    async fn block_digests(&self, path: &PathBuf, blocks: Blocks) -> Result<Vec<Digest>, Unhashed> {
+    async fn range_digests(
+        &self,
+        path: &PathBuf,
+        ranges: &[Range<u64>],
+    ) -> Result<Vec<Digest>, Unhashed> {
         let mut digests = Vec::new();
-        for block in blocks.ranges() {
-            digests.push(self.hash(path, block).await?);
+        for range in ranges {
+            digests.push(self.hash(path, range.clone()).await?);
         }
         Ok(digests)
     }
@@ -208,26 +242,27 @@ impl Reader for LocalFile {
 }
 
 impl Writer for LocalFile {
-    fn write(&mut self, offset: u64, data: Bytes, ticket: Ticket) -> impl Step<()> {
+    fn write(&mut self, offset: u64, data: Bytes, permit: Permit) -> impl Step<()> {
         self.local.writing(Arc::clone(&self.path), move |path| {
             let mut file = open_to_write(path)?;
             file.seek(SeekFrom::Start(offset))?;
-            file.write_all(&data).map(|()| ticket.arrived())
+            file.write_all(&data).map(|()| permit.arrived())
         })
     }
 
-    async fn finish(self, attributes: Attributes) -> Result<bool, Error> {
+    async fn finish(self, attributes: Attributes) -> Result<Applied, Error> {
         let finished = self.local.writing(self.path, move |path| {
             let file = open_to_write(path)?;
-            // Only a privileged user can keep another's ownership.
-            let _ = attributes.owner.map(|owner| platform::set_owner(&file, owner));
-            Ok(platform::set_attributes(&file, attributes).is_ok())
+            let owner =
+                attributes.owner.is_none_or(|owner| platform::set_owner(&file, owner).is_ok());
+            let mode_and_time = platform::set_attributes(&file, attributes).is_ok();
+            Ok(Applied { mode_and_time, owner })
         });
         finished.await
     }
 }
 
-fn open_at(path: &Path, offset: u64) -> io::Result<File> {
+pub(crate) fn open_at(path: &Path, offset: u64) -> io::Result<File> {
     let mut file = platform::options().read(true).open(path)?;
     file.seek(SeekFrom::Start(offset))?;
     Ok(file)

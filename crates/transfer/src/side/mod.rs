@@ -12,16 +12,21 @@ use std::ops::Range;
 use bytes::Bytes;
 
 pub(crate) use disk::Disk;
-pub(crate) use local::Local;
+pub(crate) use local::{Local, open_at};
 pub(crate) use remote::Remote;
+pub(crate) use remote_file::RemoteReader;
 
 use crate::Error;
+use crate::delta::Reuse;
 use crate::digest::{Digest, Unhashed};
 use crate::metadata::{Attributes, Metadata};
-use crate::window::Ticket;
+use crate::window::Permit;
 
 /// The most entries in one transfer.
 pub(crate) const MOST_ENTRIES: usize = 1_000_000;
+
+/// The names in a folder, each with what it names.
+pub(crate) type Listing = Vec<(Vec<u8>, Metadata)>;
 
 /// A future that can move between threads and gives `T` or an [`Error`].
 pub(crate) trait Step<T>: Future<Output = Result<T, Error>> + Send {}
@@ -44,29 +49,49 @@ pub(crate) trait Side: Sync {
     type Reader: Reader;
     type Writer: Writer;
 
+    /// Whether changes to folders happen in the order in which they were started.
+    const KEEPS_ORDER: bool;
+
     /// The path of `relative`, whose names are plain, below `root`.
     fn locate(root: &Self::Path, relative: &[u8]) -> Self::Path;
-    /// Where the file for `path` is written until it is whole.
-    fn partial(path: &Self::Path) -> Self::Path;
+    /// The folder that holds `path`, and its name there.
+    fn split(path: &Self::Path) -> (Self::Path, &[u8]);
     fn show(path: &Self::Path) -> String;
+
+    /// The path of `name` in the folder that holds `path`.
+    fn beside(path: &Self::Path, name: &[u8]) -> Self::Path {
+        Self::locate(&Self::split(path).0, name)
+    }
 
     /// `None` if nothing is there.
     fn metadata(&self, path: &Self::Path) -> impl Step<Option<Metadata>>;
-    /// The entries of a folder whose own size is `size`. Their names are not to be trusted.
-    fn list(&self, path: &Self::Path, size: u64) -> impl Step<Vec<(Vec<u8>, Metadata)>>;
+    /// The entries of a folder whose own size is about `size`. Their names are not to be trusted.
+    /// Listing stops once there are more than `limit`.
+    fn list(&self, path: &Self::Path, size: u64, limit: usize) -> impl Step<Listing>;
+    /// Relative paths that are probably folders below `root`, to be listed ahead of their turn.
+    fn guess_folders(
+        &self,
+        root: &Self::Path,
+        skipped: &[&str],
+    ) -> impl Future<Output = Vec<Vec<u8>>> + Send;
     fn read_link(&self, path: &Self::Path) -> impl Step<Vec<u8>>;
     fn make_folder(&self, path: &Self::Path, mode: u32) -> impl Step<()>;
     fn make_link(&self, path: &Self::Path, destination: &[u8]) -> impl Step<()>;
     /// Sets the mode and the time.
     fn set_attributes(&self, path: &Self::Path, attributes: Attributes) -> impl Step<()>;
-    /// Moves a file or symlink in one step, replacing any at `to`.
+    /// Moves a file or symlink in one step, replacing any at `to`. Starts at once.
     fn rename(&self, from: &Self::Path, to: &Self::Path) -> impl Step<()>;
+    /// Removes a file or symlink.
     fn remove(&self, path: &Self::Path) -> impl Step<()>;
+    /// Removes an empty folder.
+    fn remove_folder(&self, path: &Self::Path) -> impl Step<()>;
 
     /// Opens a file that is about `size` bytes long.
     fn open(&self, path: &Self::Path, size: u64) -> impl Step<Self::Reader>;
     /// Starts a file that is to be `size` bytes long.
     fn create(&self, path: &Self::Path, size: u64, start: Start) -> impl Step<Self::Writer>;
+    /// Copies ranges of the file `from` into the file `to`, without sending them anywhere.
+    fn copy_ranges(&self, from: &Self::Path, to: &Self::Path, ranges: &[Reuse]) -> impl Step<()>;
 
     /// The digest of the whole file, which is about `size` bytes long.
     fn digest(
@@ -74,10 +99,11 @@ pub(crate) trait Side: Sync {
         path: &Self::Path,
         size: u64,
     ) -> impl Future<Output = Result<Digest, Unhashed>> + Send;
-    fn block_digests(
+    /// The digest of each range. They start at multiples of [`UNIT`](crate::delta::UNIT).
+    fn range_digests(
         &self,
         path: &Self::Path,
-        blocks: Blocks,
+        ranges: &[Range<u64>],
     ) -> impl Future<Output = Result<Vec<Digest>, Unhashed>> + Send;
 }
 
@@ -86,8 +112,8 @@ pub(crate) trait Side: Sync {
 pub(crate) enum Start {
     /// A new, private file. Fails if the name is taken.
     New,
-    /// The file that is there, cut to this length.
-    Keeping(u64),
+    /// The file that is there.
+    Existing,
 }
 
 /// A file that is being read.
@@ -99,35 +125,16 @@ pub(crate) trait Reader: Send + Sync {
 /// A file that is being written.
 pub(crate) trait Writer: Send {
     /// Writes a piece, or sends it on its way; a failure may show only in a later call.
-    fn write(&mut self, offset: u64, data: Bytes, ticket: Ticket) -> impl Step<()>;
-    /// Completes every write and closes the file. Returns whether its mode and time could be set.
-    fn finish(self, attributes: Attributes) -> impl Step<bool>;
+    fn write(&mut self, offset: u64, data: Bytes, permit: Permit) -> impl Step<()>;
+    /// Completes every write and closes the file.
+    fn finish(self, attributes: Attributes) -> impl Step<Applied>;
 }
 
-/// The start of a file, cut into a few dozen blocks to be compared one by one.
+/// Which of a finished file's attributes could be set.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Blocks {
-    /// The length of all of them together.
-    pub length: u64,
-    /// The length of each but the last.
-    pub size: u64,
-}
-
-impl Blocks {
-    /// Blocks are whole multiples of this, so that `dd` can cut them out.
-    pub const UNIT: u64 = 32 << 10;
-    /// Each costs two remote processes.
-    const MOST: u64 = 64;
-
-    /// Blocks that cover as much of `length` bytes as whole units can.
-    pub fn within(length: u64) -> Self {
-        let units = length / Self::UNIT;
-        Self { length: units * Self::UNIT, size: units.div_ceil(Self::MOST).max(4) * Self::UNIT }
-    }
-
-    pub fn ranges(self) -> impl Iterator<Item = Range<u64>> + Send {
-        cut(0..self.length, self.size)
-    }
+pub(crate) struct Applied {
+    pub mode_and_time: bool,
+    pub owner: bool,
 }
 
 /// Cuts `range` into consecutive parts of at most `size` bytes.

@@ -62,7 +62,9 @@ mod system {
     }
 
     pub fn set_owner(file: &File, (user, group): (u32, u32)) -> io::Result<()> {
-        std::os::unix::fs::fchown(file, Some(user), Some(group))
+        // Any member of the group may set it. Only a privileged user may set another owner.
+        std::os::unix::fs::fchown(file, None, Some(group))?;
+        std::os::unix::fs::fchown(file, Some(user), None)
     }
 
     pub fn make_folder(path: &Path, mode: u32) -> io::Result<()> {

@@ -1,19 +1,21 @@
 //! The remote machine's files.
 
 use std::future::Future;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
 
 use super::remote_file::{RemoteReader, RemoteWriter};
-use super::{Blocks, MOST_ENTRIES, Root, Side, Start, Step, too_many_entries};
+use super::{Listing, Root, Side, Start, Step};
+use crate::channels::Channels;
+use crate::delta::Reuse;
 use crate::digest::{Digest, Unhashed};
-use crate::hasher::Hasher;
-use crate::link::Link;
 use crate::metadata::{Attributes, Kind, Metadata};
 use crate::meter::Meter;
-use crate::sftp::{Fault, Reply, Request, code};
+use crate::sftp::{Open, Pending, Reply, SftpError, SftpRequest, code};
+use crate::shell::Shell;
 use crate::{Error, name};
 
 /// From this size hashing may take long enough to look like a stall.
@@ -24,31 +26,37 @@ const PRIVATE_HASH_FROM: u64 = 512 << 20;
 const SLOWEST_HASHING: u64 = 2 << 20;
 /// How many parts of a listing are asked for at once.
 const MOST_BATCHES: u64 = 64;
+/// How much one request copies on the server. Each reply counts as progress.
+const COPY_STEP: u64 = 32 << 20;
 const HEARTBEAT: Duration = Duration::from_millis(250);
 
 /// The remote end of one transfer.
 pub(crate) struct Remote<'a> {
-    pub link: &'a Link,
+    pub channels: &'a Channels,
     pub meter: &'a Meter,
 }
 
 impl Remote<'_> {
     /// Follows the symlinks in the clean, absolute `path`, of which any tail may be missing.
     pub async fn resolve(&self, path: &[u8]) -> Result<Root<Vec<u8>>, Error> {
-        let lane = &self.link.main;
+        let session = &self.channels.main;
         let asked: Vec<_> = name::ancestors(path)
             .map(|known| {
-                (known, lane.send(Request::Stat(known)), lane.send(Request::RealPath(known)))
+                (
+                    known,
+                    session.send(SftpRequest::Stat(known)),
+                    session.send(SftpRequest::RealPath(known)),
+                )
             })
             .collect();
-        let failed = |fault: Fault| fault.into_error("find", path);
+        let failed = |error: SftpError| error.into_error("find", path);
         for (known, metadata, resolved) in asked {
             let Some(found) = metadata.await.and_then(Reply::metadata).map_err(failed)? else {
                 continue;
             };
             let mut resolved = resolved.await.and_then(Reply::path).map_err(failed)?;
             if !resolved.starts_with(b"/") {
-                return Err(failed(Fault::Protocol("it resolved a path to a relative one")));
+                return Err(failed(SftpError::Protocol("it resolved a path to a relative one")));
             }
             let mut missing_parents = Vec::new();
             for name in path[known.len()..].split(|&byte| byte == b'/').filter(|it| !it.is_empty())
@@ -63,33 +71,58 @@ impl Remote<'_> {
         Err(Error::Protocol("it has no root folder".into()))
     }
 
+    /// The account's home folder, where an SFTP session starts.
+    pub async fn home(&self) -> Result<Vec<u8>, Error> {
+        self.ask(("find", b"~"), SftpRequest::RealPath(b"."), Reply::path).await
+    }
+
+    /// The longest read or write.
+    pub async fn longest_piece(&self) -> Result<u32, Error> {
+        self.channels.main.longest_piece().await.map_err(|error| error.into_error("find", b"/"))
+    }
+
     /// Sends `request` at once; `read` makes sense of the reply.
     fn ask<T>(
         &self,
-        (action, path): (&'static str, &[u8]),
-        request: Request<'_>,
-        read: fn(Reply) -> Result<T, Fault>,
+        subject: (&'static str, &[u8]),
+        request: SftpRequest<'_>,
+        read: fn(Reply) -> Result<T, SftpError>,
     ) -> impl Step<T> {
-        let reply = self.link.main.send(request);
-        async move {
-            let reply = reply.await;
-            self.meter.note_activity();
-            reply.and_then(read).map_err(|fault| fault.into_error(action, path))
-        }
+        self.answer(subject, self.channels.main.send(request), read)
     }
 
-    async fn read_folder(&self, path: &[u8], size: u64) -> Result<Vec<(Vec<u8>, Metadata)>, Fault> {
-        let folder = self.link.main.open(Request::OpenDir(path)).await?;
+    /// Awaits the reply to a request that was to `action` the file at `path`.
+    async fn answer<T>(
+        &self,
+        (action, path): (&'static str, &[u8]),
+        reply: Pending,
+        read: fn(Reply) -> Result<T, SftpError>,
+    ) -> Result<T, Error> {
+        let reply = reply.await;
+        self.meter.note_activity();
+        reply.and_then(read).map_err(|error| error.into_error(action, path))
+    }
+
+    async fn read_folder(
+        &self,
+        path: &[u8],
+        size: u64,
+        limit: usize,
+    ) -> Result<Listing, SftpError> {
+        let folder = self.channels.main.open(SftpRequest::OpenDir(path)).await?;
         let mut entries = Vec::new();
         // A batch holds up to 100 names, and most file systems spend 20 bytes or more on each.
         let mut batches = (2 + size / 2000).min(MOST_BATCHES);
-        while entries.len() <= MOST_ENTRIES {
-            let asked: Vec<_> = (0..batches).map(|_| folder.send(Request::ReadDir)).collect();
+        while entries.len() <= limit {
+            let asked: Vec<_> = (0..batches).map(|_| folder.send(SftpRequest::ReadDir)).collect();
             for batch in asked {
                 match batch.await?.names() {
-                    Err(fault) if fault.is(code::END_OF_FILE) => return Ok(entries),
+                    Err(error) if error.is(code::END_OF_FILE) => return Ok(entries),
                     Ok(names) if names.is_empty() => return Ok(entries),
-                    names => entries.extend(names?),
+                    names => {
+                        let is_real = |(name, _): &(Vec<u8>, _)| name != b"." && name != b"..";
+                        entries.extend(names?.into_iter().filter(is_real));
+                    }
                 }
                 self.meter.note_activity();
             }
@@ -100,29 +133,52 @@ impl Remote<'_> {
 
     /// Learns the order of the symlink request's paths, with two that are harmless either way.
     async fn takes_destination_first(&self, beside: &Vec<u8>) -> Result<bool, Error> {
-        let first = Self::partial(beside);
-        let second = Self::partial(&first);
-        let clear = || join_all([self.remove(&first), self.remove(&second)]);
-        clear().await;
-        self.ask(("create", beside), Request::Symlink(&first, &second), Reply::done).await?;
+        let first = Self::beside(beside, &name::new_partial(b"symlink"));
+        let second = Self::beside(beside, &name::new_partial(b"symlink"));
+        self.ask(("create", beside), SftpRequest::Symlink(&first, &second), Reply::done).await?;
         let made = self.metadata(&second).await?;
-        clear().await;
+        join_all([self.remove(&first), self.remove(&second)]).await;
         Ok(made.is_some_and(|made| made.kind == Kind::Link))
     }
 
-    /// Runs a job that hashes `size` bytes. While it is silent, a live link counts as progress.
-    async fn hashing<T, F>(
+    async fn copy_data(&self, from: &[u8], to: &[u8], ranges: &[Reuse]) -> Result<(), SftpError> {
+        let session = &self.channels.main;
+        let (from, to) = tokio::try_join!(
+            session.open(SftpRequest::Open(from, Open::Read)),
+            session.open(SftpRequest::Open(to, Open::Write))
+        )?;
+        let parts = ranges.iter().flat_map(|range| range.cut(COPY_STEP));
+        let request = |part: Reuse| SftpRequest::CopyData {
+            from: from.id(),
+            offset: part.from,
+            length: part.length,
+            to: to.id(),
+            to_offset: part.to,
+        };
+        let mut replies: Vec<_> = parts.map(|part| session.send(request(part))).collect();
+        replies.push(to.close());
+        // Every reply is awaited, so that no copy is still running when this returns.
+        let mut result = Ok(());
+        for reply in replies {
+            result = result.and(reply.await.and_then(Reply::done));
+            self.meter.note_activity();
+        }
+        result
+    }
+
+    /// Runs a job that works through `size` bytes. While it is silent, a live link counts as progress.
+    async fn in_shell<T, F>(
         &self,
         size: u64,
-        job: impl FnOnce(Arc<Hasher>) -> F,
+        job: impl FnOnce(Arc<Shell>) -> F,
     ) -> Result<T, Unhashed>
     where
         F: Future<Output = Result<T, Unhashed>>,
     {
-        let hasher = if size < PRIVATE_HASH_FROM {
-            self.link.hasher().await?
+        let shell = if size < PRIVATE_HASH_FROM {
+            self.channels.shell().await?
         } else {
-            self.link.private_hasher().await?
+            self.channels.private_shell().await?
         };
         let heartbeat = async {
             let patience = if size < SLOW_HASH_FROM { 0 } else { size / SLOWEST_HASHING };
@@ -137,7 +193,7 @@ impl Remote<'_> {
             }
             std::future::pending().await
         };
-        let result = tokio::select! { result = job(hasher) => result, never = heartbeat => never };
+        let result = tokio::select! { result = job(shell) => result, never = heartbeat => never };
         self.meter.note_activity();
         result
     }
@@ -148,13 +204,15 @@ impl Side for Remote<'_> {
     type Reader = RemoteReader;
     type Writer = RemoteWriter;
 
+    const KEEPS_ORDER: bool = true;
+
     fn locate(root: &Vec<u8>, relative: &[u8]) -> Vec<u8> {
         name::join(root, relative)
     }
 
-    fn partial(path: &Vec<u8>) -> Vec<u8> {
-        let (folder, file) = name::split(path);
-        name::join(folder, &name::partial(file))
+    fn split(path: &Vec<u8>) -> (Vec<u8>, &[u8]) {
+        let (folder, name) = name::split(path);
+        (folder.to_vec(), name)
     }
 
     fn show(path: &Vec<u8>) -> String {
@@ -162,78 +220,111 @@ impl Side for Remote<'_> {
     }
 
     fn metadata(&self, path: &Vec<u8>) -> impl Step<Option<Metadata>> {
-        self.ask(("find", path), Request::Lstat(path), Reply::metadata)
+        self.ask(("find", path), SftpRequest::Lstat(path), Reply::metadata)
     }
 
-    async fn list(&self, path: &Vec<u8>, size: u64) -> Result<Vec<(Vec<u8>, Metadata)>, Error> {
-        let listed = self.read_folder(path, size).await;
-        let mut entries = listed.map_err(|fault| fault.into_error("list", path))?;
-        if entries.len() > MOST_ENTRIES {
-            return Err(too_many_entries());
+    async fn list(&self, path: &Vec<u8>, size: u64, limit: usize) -> Result<Listing, Error> {
+        self.read_folder(path, size, limit).await.map_err(|error| error.into_error("list", path))
+    }
+
+    async fn guess_folders(&self, root: &Vec<u8>, skipped: &[&str]) -> Vec<Vec<u8>> {
+        match self.channels.shell().await {
+            Ok(shell) => shell.folders_below(root, skipped).await,
+            Err(_) => Vec::new(),
         }
-        entries.retain(|(name, _)| name != b"." && name != b"..");
-        Ok(entries)
     }
 
     fn read_link(&self, path: &Vec<u8>) -> impl Step<Vec<u8>> {
-        self.ask(("read", path), Request::ReadLink(path), Reply::path)
+        self.ask(("read", path), SftpRequest::ReadLink(path), Reply::path)
     }
 
     fn make_folder(&self, path: &Vec<u8>, mode: u32) -> impl Step<()> {
         let attributes = Attributes { mode: Some(mode), ..Attributes::default() };
-        self.ask(("create", path), Request::MkDir(path, attributes), Reply::done)
+        self.ask(("create", path), SftpRequest::MkDir(path, attributes), Reply::done)
     }
 
     async fn make_link(&self, path: &Vec<u8>, destination: &[u8]) -> Result<(), Error> {
         let learn = || Box::pin(self.takes_destination_first(path));
-        let request = if *self.link.destination_first.get_or_try_init(learn).await? {
-            Request::Symlink(destination, path)
+        let request = if *self.channels.destination_first.get_or_try_init(learn).await? {
+            SftpRequest::Symlink(destination, path)
         } else {
-            Request::Symlink(path, destination)
+            SftpRequest::Symlink(path, destination)
         };
         self.ask(("create", path), request, Reply::done).await
     }
 
     fn set_attributes(&self, path: &Vec<u8>, attributes: Attributes) -> impl Step<()> {
-        let request = Request::SetStat(path, Attributes { owner: None, ..attributes });
+        let request = SftpRequest::SetStat(path, Attributes { owner: None, ..attributes });
         self.ask(("change", path), request, Reply::done)
     }
 
-    async fn rename(&self, from: &Vec<u8>, to: &Vec<u8>) -> Result<(), Error> {
-        let abilities = self.link.main.abilities().await;
-        if abilities.map_err(|fault| fault.into_error("replace", to))?.posix_rename {
-            return self.ask(("replace", to), Request::PosixRename(from, to), Reply::done).await;
-        }
-        match self.ask(("replace", to), Request::Rename(from, to), Reply::done).await {
-            Err(Error::Remote { .. }) if self.metadata(to).await?.is_some() => {
-                let why = "the server cannot replace a file in one step; remove it first";
-                Err(Error::Unsuitable(format!("{} exists, and {why}", name::show(to))))
+    fn rename(&self, from: &Vec<u8>, to: &Vec<u8>) -> impl Step<()> {
+        let can_replace = self.channels.main.extensions().posix_rename;
+        let request = if can_replace {
+            SftpRequest::PosixRename(from, to)
+        } else {
+            SftpRequest::Rename(from, to)
+        };
+        let reply = self.channels.main.send(request);
+        async move {
+            match self.answer(("replace", to), reply, Reply::done).await {
+                Err(Error::Remote { .. }) if !can_replace && self.metadata(to).await?.is_some() => {
+                    let why = "the server cannot replace a file in one step; remove it first";
+                    Err(Error::Unsuitable(format!("{} exists, and {why}", name::show(to))))
+                }
+                renamed => renamed,
             }
-            renamed => renamed,
         }
+    }
+
+    fn remove_folder(&self, path: &Vec<u8>) -> impl Step<()> {
+        self.ask(("remove", path), SftpRequest::RmDir(path), Reply::done)
     }
 
     fn remove(&self, path: &Vec<u8>) -> impl Step<()> {
-        self.ask(("remove", path), Request::Remove(path), Reply::done)
+        self.ask(("remove", path), SftpRequest::Remove(path), Reply::done)
     }
 
     async fn open(&self, path: &Vec<u8>, size: u64) -> Result<RemoteReader, Error> {
-        let opened = RemoteReader::open(path, &self.link.lanes_for(size)).await;
+        let opened = RemoteReader::open(path, &self.channels.sessions_for(size)).await;
         self.meter.note_activity();
-        opened.map_err(|fault| fault.into_error("read", path))
+        opened.map_err(|error| error.into_error("read", path))
     }
 
     async fn create(&self, path: &Vec<u8>, size: u64, start: Start) -> Result<RemoteWriter, Error> {
-        let created = RemoteWriter::open(path, &self.link.lanes_for(size), start).await;
+        let created = RemoteWriter::open(path, &self.channels.sessions_for(size), start).await;
         self.meter.note_activity();
-        created.map_err(|fault| fault.into_error("create", path))
+        created.map_err(|error| error.into_error("create", path))
+    }
+
+    async fn copy_ranges(
+        &self,
+        from: &Vec<u8>,
+        to: &Vec<u8>,
+        ranges: &[Reuse],
+    ) -> Result<(), Error> {
+        if self.channels.main.extensions().copy_data {
+            let copied = self.copy_data(from, to, ranges).await;
+            return copied.map_err(|error| error.into_error("write", to));
+        }
+        let size = ranges.iter().map(|range| range.length).sum();
+        let copy = |shell: Arc<Shell>| async move { Ok(shell.copy_ranges(from, to, ranges).await) };
+        match self.in_shell(size, copy).await {
+            Ok(true) => Ok(()),
+            _ => Err(Error::Unsuitable("the remote cannot copy between its files".into())),
+        }
     }
 
     async fn digest(&self, path: &Vec<u8>, size: u64) -> Result<Digest, Unhashed> {
-        self.hashing(size, |hasher| async move { hasher.file(path, size).await }).await
+        self.in_shell(size, |shell| async move { shell.file(path, size).await }).await
     }
 
-    async fn block_digests(&self, path: &Vec<u8>, blocks: Blocks) -> Result<Vec<Digest>, Unhashed> {
-        self.hashing(blocks.length, |hasher| async move { hasher.blocks(path, blocks).await }).await
+    async fn range_digests(
+        &self,
+        path: &Vec<u8>,
+        ranges: &[Range<u64>],
+    ) -> Result<Vec<Digest>, Unhashed> {
+        let size = ranges.iter().map(|range| range.end - range.start).sum();
+        self.in_shell(size, |shell| async move { shell.ranges(path, ranges).await }).await
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use handrail_transfer::Direction::{Download, Upload};
-use handrail_transfer::{Progress, Request, Verification};
+use handrail_transfer::{Progress, Transfer, Verification};
 use test_sshd::Sshd;
 
 use crate::rig::{BOTH, Rig, Watcher, failures, variant};
@@ -21,16 +21,14 @@ async fn a_file_is_verified_and_then_skipped() {
         let rig = Rig::new(direction);
         write(&rig.source, "abc");
         let digest = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
-        for (outcome, bytes) in [("completed", 3), ("skipped", 0)] {
+        for (outcome, bytes) in [("completed: 1 copied", 3), ("skipped: 0 copied, 1 up to date", 0)]
+        {
             let mut report = rig.mirror().await;
             report.elapsed = Duration::from_millis(250);
-            let (action, from, to) = (direction.name(), rig.source.display(), rig.target.display());
+            let action = direction.name();
             assert_eq!(
                 report.to_string(),
-                format!(
-                    "{action} {outcome}: {from} -> {to} ({bytes} bytes in 0.25 s)\n\
-                     sha256 verified: {digest}"
-                )
+                format!("{action} {outcome}\nsha256 verified: {digest}")
             );
             assert_eq!((report.speed(), report.percent()), (bytes * 4, 100));
         }
@@ -47,7 +45,7 @@ async fn a_tree_keeps_modes_times_symlinks_and_empty_folders() {
         assert_eq!((first.verification, first.notes), (Verification::Verified, vec![]));
         let second = rig.mirror().await;
         assert_eq!((second.files, second.skipped_files, second.bytes), (11, 11, 0));
-        let forced = Request { force: true, ..rig.request(&rig.source, &rig.target) };
+        let forced = Transfer { force: true, ..rig.request(&rig.source, &rig.target) };
         assert_eq!(rig.run(forced).await.unwrap().bytes, first.bytes);
     }
 }
@@ -107,7 +105,38 @@ async fn replacing_a_file_grants_nobody_new_rights() {
         let report = rig.copy().await.unwrap();
         let after = fs::metadata(&rig.target).unwrap();
         assert_eq!((mode(&rig.target), after.uid(), after.gid()), (0o700, 1234, 5678));
-        assert_eq!(report.notes, ["files kept private, as before, though the source is not: 1"]);
+        assert_eq!(report.notes, ["mode changed: 0600 to 0700"]);
+    }
+}
+
+#[tokio::test]
+async fn what_is_replaced_keeps_its_mode_and_says_so() {
+    for direction in BOTH {
+        let rig = Rig::new(direction);
+        for (name, old_mode) in [("config", 0o640), ("run.sh", 0o755), ("storage/log", 0o664)] {
+            write(rig.source.join(name), "new content");
+            write(rig.target.join(name), "old");
+            set_mode(rig.target.join(name), old_mode);
+        }
+        set_mode(rig.target.join("storage"), 0o2775);
+        let report = rig.copy().await.unwrap();
+        let modes =
+            ["config", "run.sh", "storage/log", "storage"].map(|it| mode(rig.target.join(it)));
+        assert_eq!(modes, [0o640, 0o755, 0o664, 0o2775]);
+        let note =
+            "mode kept, though the source's differs: config 0640, run.sh 0755, storage/log 0664";
+        assert_eq!(report.notes, [note]);
+        assert_eq!(rig.copy().await.unwrap().notes, [""; 0]);
+    }
+}
+
+#[tokio::test]
+async fn a_single_file_gets_its_folders() {
+    for direction in BOTH {
+        let mut rig = Rig::new(direction);
+        rig.target = rig.target.join("new/parents/item");
+        write(&rig.source, "content");
+        rig.mirror().await;
     }
 }
 
@@ -225,7 +254,8 @@ async fn entries_that_cannot_be_copied_are_listed_in_order() {
         assert_eq!(failures(&report), ["a", "m", "z"]);
         let summary = report.to_string();
         assert!(summary.starts_with(&format!("{} incomplete, 3 failed: ", direction.name())));
-        assert!(summary.ends_with("failed: z: the source is a folder, but the target is a file"));
+        let last = report.failed[2].to_string();
+        assert_eq!(last, "z: the source is a folder, but the target is a file");
         assert_eq!((report.percent(), read(rig.target.join("good"))), (25, "new".into()));
     }
 }
@@ -233,8 +263,8 @@ async fn entries_that_cannot_be_copied_are_listed_in_order() {
 #[tokio::test]
 async fn a_bad_request_names_its_cause() {
     let expected = [
-        (Upload, ["LocalRead", "Unsuitable", "Remote", "Unsuitable"]),
-        (Download, ["Remote", "Unsuitable", "LocalPathNotAllowed", "Unsuitable"]),
+        (Upload, ["LocalRead", "Unsuitable", "Unsuitable"]),
+        (Download, ["Remote", "Unsuitable", "Unsuitable"]),
     ];
     for (direction, codes) in expected {
         let rig = Rig::new(direction).set(|settings| {
@@ -245,7 +275,6 @@ async fn a_bad_request_names_its_cause() {
         let cases = [
             (rig.source.with_file_name("absent"), rig.target.clone(), "absent: no such file"),
             (rig.source.clone(), rig.target_folder().into(), "the target is a folder"),
-            (rig.source.clone(), rig.target.join("below"), "to/item"),
             ("/proc/version".into(), rig.target.clone(), "not as long as it claims"),
         ];
         for ((source, target, cause), code) in cases.into_iter().zip(codes) {

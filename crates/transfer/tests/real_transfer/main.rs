@@ -1,6 +1,9 @@
 //! Transfers against real OpenSSH servers on loopback.
 
 mod copying;
+mod deploying;
+mod differences;
+mod editing;
 mod faults;
 mod paths;
 mod resuming;

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use handrail_transfer::Direction::{Download, Upload};
-use handrail_transfer::{Entry, Error, Request};
+use handrail_transfer::{ChangeKind, Error, Transfer};
 
 use crate::rig::{BOTH, Rig, Watcher, failures, filtered, variant};
 use crate::tree::{names, read, set_mode, write};
@@ -51,14 +51,26 @@ async fn malformed_paths_are_refused_without_connecting() {
     let rig = Rig::new(Download);
     let good = rig.request(&rig.source, &rig.target);
     for text in ["", "a\0b", "../outside"] {
-        let error = rig.run(Request { local: text.into(), ..good.clone() }).await.unwrap_err();
+        let error = rig.run(Transfer { local: text.into(), ..good.clone() }).await.unwrap_err();
         assert!(matches!(error, Error::LocalPathNotAllowed(_)), "{text:?}: {error}");
     }
-    for text in ["", "/a\0b", "relative", "~/file"] {
-        let error = rig.run(Request { remote: text.into(), ..good.clone() }).await.unwrap_err();
+    for text in ["", "/a\0b", "relative", "~other/file"] {
+        let error = rig.run(Transfer { remote: text.into(), ..good.clone() }).await.unwrap_err();
         assert!(matches!(error, Error::RemotePathNotAllowed(_)), "{text:?}: {error}");
     }
     assert_eq!(rig.link.accepted(), 0);
+}
+
+#[tokio::test]
+async fn a_remote_path_may_start_at_home_within_the_rules() {
+    let rig = Rig::new(Upload);
+    let app = rig.sshd.home().join("app");
+    let rig = rig.set(|settings| settings.remote_roots = Some(vec![app.display().to_string()]));
+    write(&rig.source, "content");
+    rig.run(Transfer::new(Upload, &rig.source, "~/app/file")).await.unwrap();
+    assert_eq!(read(app.join("file")), "content");
+    let error = rig.run(Transfer::new(Upload, &rig.source, "~/file")).await.unwrap_err();
+    assert_eq!(variant(&error), "RemotePathNotAllowed");
 }
 
 #[tokio::test]
@@ -75,7 +87,7 @@ async fn a_symlink_named_as_the_target_is_written_through() {
 }
 
 #[tokio::test]
-async fn symlinks_inside_a_target_are_never_written_through() {
+async fn symlinks_inside_a_target_are_neither_replaced_nor_written_through() {
     for direction in BOTH {
         let rig = Rig::new(direction);
         let outside = rig.folder().join("outside");
@@ -85,8 +97,9 @@ async fn symlinks_inside_a_target_are_never_written_through() {
         fs::create_dir(&rig.target).unwrap();
         symlink(&outside, rig.target.join("folder")).unwrap();
         symlink(outside.join("file"), rig.target.join("file")).unwrap();
-        assert_eq!(failures(&rig.copy().await.unwrap()), ["folder"]);
-        assert_eq!([outside.join("file"), rig.target.join("file")].map(read), ["untouched", "new"]);
+        assert_eq!(failures(&rig.copy().await.unwrap()), ["file", "folder"]);
+        assert!(rig.target.join("file").is_symlink());
+        assert_eq!(read(outside.join("file")), "untouched");
     }
 }
 
@@ -121,12 +134,16 @@ async fn the_supervisor_sees_what_would_change_and_may_refuse_it() {
         let watcher = Watcher { refuses: Some("held.key"), ..Watcher::default() };
         let report = rig.copy_watched(&watcher).await.unwrap();
 
-        let entry = |(name, target_exists): (&str, bool)| {
-            let request = rig.request(&rig.source.join(name), &rig.target.join(name));
-            Entry { local: request.local, remote: request.remote, target_exists }
-        };
-        let expected = [("changed", true), ("held.key", false), ("new", false), ("widened", true)];
-        assert_eq!(*watcher.reviewed.lock().unwrap(), expected.map(entry));
+        let reviewed = watcher.reviewed.into_inner().unwrap();
+        let expected = [
+            (ChangeKind::Replace, "changed"),
+            (ChangeKind::Create, "held.key"),
+            (ChangeKind::Create, "new"),
+            (ChangeKind::Chmod, "widened"),
+        ];
+        assert_eq!(reviewed.iter().map(|it| (it.kind, &*it.path)).collect::<Vec<_>>(), expected);
+        let paths = rig.request(&rig.source.join("changed"), &rig.target.join("changed"));
+        assert_eq!((&reviewed[0].local, &reviewed[0].remote), (&paths.local, &paths.remote));
         assert_eq!(
             report.failed.iter().map(ToString::to_string).collect::<Vec<_>>(),
             ["held.key: held"]

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use handrail_transfer::{Error, Request, Verification};
+use handrail_transfer::Direction::Upload;
+use handrail_transfer::{Error, Transfer, Verification};
 use test_sshd::Sshd;
 
-use crate::rig::{BOTH, Rig, Watcher, variant};
+use crate::rig::{BOTH, Rig, Watcher, filtered, variant};
 use crate::tree::{MIB, describe, mode, names, noise, read, write, write_mixed};
 
 const SIZE: usize = 6 * MIB;
@@ -59,12 +60,12 @@ async fn only_blocks_that_match_are_kept_even_without_verification() {
 }
 
 #[tokio::test]
-async fn a_partial_file_longer_than_the_source_is_cut() {
+async fn a_partial_file_may_be_longer_than_the_source() {
     for direction in BOTH {
         let rig = steady(Rig::new(direction));
         interrupt(&rig).await;
         write(&rig.source, &noise(7, SIZE)[..MIB + 5]);
-        assert_eq!(rig.mirror().await.resumed_from, 1 << 20);
+        assert!(rig.mirror().await.resumed_from > 900 << 10);
     }
 }
 
@@ -83,7 +84,7 @@ async fn force_starts_again() {
     for direction in BOTH {
         let rig = steady(Rig::new(direction));
         interrupt(&rig).await;
-        let forced = Request { force: true, ..rig.request(&rig.source, &rig.target) };
+        let forced = Transfer { force: true, ..rig.request(&rig.source, &rig.target) };
         assert_eq!(rig.run(forced).await.unwrap().bytes, SIZE as u64);
         rig.assert_mirrored();
     }
@@ -120,8 +121,11 @@ async fn after_cuts_at_random_points_each_file_is_old_or_new() {
             // Every order of magnitude, so that cuts also hit listing and hashing.
             let limit = 1 << random.u32(8..=22);
             rig.link.reset_after(random.u64(limit / 2..limit));
-            let error = rig.copy().await.unwrap_err();
-            assert!(error.retriable(), "{error}");
+            // The earliest cuts can fall before the transfer, which then connects anew.
+            match rig.copy().await {
+                Ok(report) => assert!(limit < 1 << 12, "{report}"),
+                Err(error) => assert!(error.retriable(), "{error}"),
+            }
             let after = describe(&rig.target);
             for (path, wanted) in new.iter().filter(|(path, _)| rig.source.join(path).is_file()) {
                 assert!([Some(wanted), old.get(path)].contains(&after.get(path)), "{path:?}");
@@ -129,6 +133,65 @@ async fn after_cuts_at_random_points_each_file_is_old_or_new() {
             assert_eq!(rig.mirror().await.verification, Verification::Verified);
         }
     }
+}
+
+async fn wait_until(condition: impl Fn() -> bool) {
+    let waiting = async {
+        while !condition() {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_mins(1), waiting).await.unwrap();
+}
+
+#[tokio::test]
+async fn the_late_bytes_of_a_stalled_link_do_not_reach_the_target() {
+    let rig = Rig::new(Upload).set(|settings| settings.stall_timeout = Duration::from_secs(3));
+    let mut content = noise(1, 12 * MIB);
+    write(&rig.source, &content);
+    rig.link.stall_after(5 << 20);
+    assert_eq!(variant(&rig.copy().await.unwrap_err()), "Stalled");
+    let is_sftp = |(_, line): &(u32, String)| line.contains("sftp");
+    let stalled: Vec<_> = rig.sshd.processes().into_iter().filter(is_sftp).collect();
+
+    content[4 * MIB..].reverse();
+    write(&rig.source, &content);
+    let _stalled_host = rig.host.clone();
+    let rig = rig.reconnect(|_| {});
+    assert!(rig.mirror().await.resumed_from > 2 << 20);
+    let before = rig.link.bytes();
+    rig.link.end_stall();
+    wait_until(|| !rig.sshd.processes().iter().any(|process| stalled.contains(process))).await;
+    assert!(rig.link.bytes() > before + (200 << 10));
+    rig.assert_mirrored();
+}
+
+#[tokio::test]
+async fn a_late_rename_does_not_bring_an_older_version_back() {
+    let marks = tempfile::tempdir().unwrap();
+    let [held, released] = ["held", "released"].map(|name| marks.path().join(name));
+    let hold_first = format!(
+        r#"if (/posix-rename/ and mkdir "{}") {{ select undef, undef, undef, 0.02 until -e "{}" }}"#,
+        held.display(),
+        released.display()
+    );
+    let (server, _script) = filtered(&hold_first, "");
+    let rig = Rig::on(Upload, server);
+    let other_process = handrail_transfer::Transfers::new(
+        rig.host.dedicated(),
+        handrail_transfer::Settings { local_roots: None, ..Default::default() },
+    );
+    write(&rig.source, "older");
+    let (transfer, watcher) = (rig.request(&rig.source, &rig.target), Watcher::default());
+    let retry = async {
+        wait_until(|| held.exists()).await;
+        write(&rig.source, "newer");
+        rig.mirror().await;
+        write(&released, "");
+    };
+    let (late, ()) = tokio::join!(other_process.run(&transfer, &watcher.caller, &watcher), retry);
+    assert!(late.is_err());
+    rig.assert_mirrored();
 }
 
 /// A watcher that calls `act` once a third of the bytes have arrived.

@@ -10,7 +10,7 @@ use std::time::Duration;
 use handrail_ssh::{Caller, Host, SshConfig, Target};
 use handrail_transfer::Direction::{Download, Upload};
 use handrail_transfer::{
-    Direction, Entry, Error, Progress, Refusal, Report, Request, Settings, Supervisor, Transfers,
+    Change, Direction, Error, Progress, Refusal, Report, Settings, Supervisor, Transfer, Transfers,
 };
 use tempfile::TempDir;
 use test_sshd::{Builder, Link, Sshd};
@@ -72,11 +72,20 @@ impl Rig {
         self
     }
 
+    /// Logs in anew with changed host settings, as another server process would.
+    #[must_use]
+    pub fn reconnect(mut self, change: impl FnOnce(&mut Target)) -> Self {
+        let mut target = self.host.target().clone();
+        change(&mut target);
+        self.host = Host::new(target).unwrap();
+        self.set(|_| {})
+    }
+
     /// Allows one connection only, as a login with a one-time code does.
     #[must_use]
-    pub fn on_one_connection(mut self) -> Self {
-        self.host = Host::new(Target { max_connections: 1, ..self.host.target().clone() }).unwrap();
-        self.set(|settings| settings.keep_warm = Duration::from_hours(1))
+    pub fn on_one_connection(self) -> Self {
+        let rig = self.reconnect(|target| target.max_connections = 1);
+        rig.set(|settings| settings.keep_warm = Duration::from_hours(1))
     }
 
     pub fn folder(&self) -> &Path {
@@ -87,14 +96,13 @@ impl Rig {
         self.target.parent().unwrap()
     }
 
-    pub fn request(&self, source: &Path, target: &Path) -> Request {
+    pub fn request(&self, source: &Path, target: &Path) -> Transfer {
         let (local, remote) =
             if self.direction == Upload { (source, target) } else { (target, source) };
-        let remote = remote.to_str().unwrap().into();
-        Request { direction: self.direction, local: local.into(), remote, force: false }
+        Transfer::new(self.direction, local, remote.to_str().unwrap())
     }
 
-    pub async fn run(&self, request: Request) -> Result<Report, Error> {
+    pub async fn run(&self, request: Transfer) -> Result<Report, Error> {
         self.transfers.run(&request, &Caller::default(), &Watcher::default()).await
     }
 
@@ -135,27 +143,37 @@ pub struct Watcher {
     pub caller: Caller,
     /// Entries whose remote path holds this text are refused.
     pub refuses: Option<&'static str>,
+    /// Entries whose remote path holds this text are left out.
+    pub screens: Option<&'static str>,
     pub on_review: Hook<()>,
     pub on_progress: Hook<Progress>,
-    pub reviewed: Mutex<Vec<Entry>>,
+    pub reviewed: Mutex<Vec<Change>>,
     pub progress: Mutex<Vec<Progress>>,
 }
 
 impl Supervisor for Watcher {
-    fn review(&self, _: Direction, entries: Vec<Entry>) -> impl Future<Output = Vec<Refusal>> {
+    fn screen(&self, copies: &[Change]) -> Vec<Refusal> {
+        refuse(copies, self.screens, "secret")
+    }
+
+    fn review(&self, plan: &[Change]) -> impl Future<Output = Vec<Refusal>> {
         self.on_review.iter().for_each(|hook| hook(()));
-        let refused = |entry: &Entry| self.refuses.is_some_and(|text| entry.remote.contains(text));
-        let refusals = entries.iter().enumerate().filter(|(_, entry)| refused(entry));
-        let refusals =
-            refusals.map(|(index, _)| Refusal { index, reason: "held".into() }).collect();
-        self.reviewed.lock().unwrap().extend(entries);
-        ready(refusals)
+        self.reviewed.lock().unwrap().extend_from_slice(plan);
+        ready(refuse(plan, self.refuses, "held"))
     }
 
     fn progress(&self, progress: Progress) {
         self.progress.lock().unwrap().push(progress);
         self.on_progress.iter().for_each(|hook| hook(progress));
     }
+}
+
+fn refuse(changes: &[Change], text: Option<&str>, reason: &str) -> Vec<Refusal> {
+    let is_hit = |index: &usize| text.is_some_and(|text| changes[*index].remote.contains(text));
+    (0..changes.len())
+        .filter(is_hit)
+        .map(|index| Refusal { index, reason: reason.into() })
+        .collect()
 }
 
 /// A server whose SFTP packets pass through Perl statements, which see each one in `$_`.

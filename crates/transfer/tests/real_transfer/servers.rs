@@ -108,7 +108,7 @@ async fn a_server_that_refuses_modes_gets_a_note() {
     let subsystem = "Subsystem sftp internal-sftp -P setstat,fsetstat";
     let rig = Rig::on(Upload, Sshd::builder().config(subsystem));
     write(&rig.source, "content");
-    assert_eq!(rig.copy().await.unwrap().notes, ["entries whose mode or time could not be set: 1"]);
+    assert_eq!(rig.copy().await.unwrap().notes, ["mode or time could not be set: item"]);
     assert_eq!(read(&rig.target), "content");
 }
 

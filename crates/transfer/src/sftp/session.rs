@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use std::future::Future;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll};
 
 use bytes::{BufMut, BytesMut};
@@ -14,9 +14,9 @@ use tokio::io::{
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 
 use super::request::INIT;
-use super::{Fault, LIMITS, POSIX_RENAME, Reply, Request};
+use super::{COPY_DATA, LIMITS, POSIX_RENAME, Reply, SftpError, SftpRequest};
 use crate::task::{Task, lock};
-use crate::window::Ticket;
+use crate::window::Permit;
 
 /// OpenSSH's packets end at 256 KiB; other servers get some room.
 const LONGEST_REPLY: usize = 1 << 20;
@@ -28,16 +28,16 @@ const SAFE_PIECE: u32 = 32 << 10;
 const SAFE_HANDLES: usize = 64;
 const MOST_HANDLES: usize = 1024;
 
-/// What the server can do.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Abilities {
-    /// Whether it can rename onto an existing file.
+/// The extensions that the server's greeting offers.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Extensions {
+    /// It can rename onto an existing file.
     pub posix_rename: bool,
-    /// The longest read or write.
-    pub piece: u32,
+    /// It can copy between two of its files.
+    pub copy_data: bool,
 }
 
-/// What a lane is for.
+/// What a session is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
     /// It must work, so it uses no extension before the server has offered it.
@@ -48,9 +48,9 @@ pub(crate) enum Role {
 
 /// A running SFTP session. Dropping it closes the channel.
 #[derive(Debug)]
-pub(crate) struct Lane {
+pub(crate) struct Session {
     shared: Arc<Shared>,
-    abilities: watch::Receiver<Option<Abilities>>,
+    longest_piece: watch::Receiver<Option<u32>>,
     _pump: Task,
 }
 
@@ -58,21 +58,22 @@ pub(crate) struct Lane {
 struct Shared {
     outgoing: mpsc::UnboundedSender<Vec<u8>>,
     /// The requests in flight, or why the session ended.
-    waiting: Mutex<Result<Waiting, Fault>>,
+    waiting: Mutex<Result<Waiting, SftpError>>,
     handles: Arc<Semaphore>,
+    extensions: OnceLock<Extensions>,
 }
 
 #[derive(Debug, Default)]
 struct Waiting {
     last_id: u32,
-    requests: HashMap<u32, (Answer, Option<Ticket>)>,
+    requests: HashMap<u32, (Answer, Option<Permit>)>,
 }
 
-type Answer = oneshot::Sender<Result<Reply, Fault>>;
+type Answer = oneshot::Sender<Result<Reply, SftpError>>;
 
 /// The reply to a request that has been sent.
 #[derive(Debug)]
-pub(crate) struct Pending(oneshot::Receiver<Result<Reply, Fault>>);
+pub(crate) struct Pending(oneshot::Receiver<Result<Reply, SftpError>>);
 
 /// An open remote file or folder. Dropping it closes it without waiting.
 #[derive(Debug)]
@@ -83,80 +84,88 @@ pub(crate) struct Handle {
     slot: Option<OwnedSemaphorePermit>,
 }
 
-impl Lane {
+impl Session {
     /// Starts a session on `channel`. Requests may follow at once, ahead of the server's greeting.
     pub fn start(channel: impl AsyncRead + AsyncWrite + Send + 'static, role: Role) -> Self {
         let (outgoing, packets) = mpsc::unbounded_channel();
-        let (announce, abilities) = watch::channel(None);
+        let (announce, longest_piece) = watch::channel(None);
         let shared = Arc::new(Shared {
             outgoing,
             waiting: Mutex::new(Ok(Waiting::default())),
             handles: Arc::new(Semaphore::new(SAFE_HANDLES)),
+            extensions: OnceLock::new(),
         });
-        let limits = (role == Role::Spare).then(|| shared.send(Request::Limits, None));
+        let limits = (role == Role::Spare).then(|| shared.send(SftpRequest::Limits, None));
         let session = Arc::clone(&shared);
         let pump = Task::spawn(async move {
             let (input, output) = tokio::io::split(channel);
-            let Err(fault) = tokio::select! {
+            let Err(error) = tokio::select! {
                 ended = session.receive(input, limits, &announce) => ended,
                 // A failed write is ignored here, because the reader learns the cause.
                 Some(never) = transmit(packets, output) => match never {},
             };
-            session.end(&fault);
+            session.end(&error);
         });
-        Self { shared, abilities, _pump: pump }
+        Self { shared, longest_piece, _pump: pump }
     }
 
-    /// Waits until the server has said what it can do.
-    pub async fn abilities(&self) -> Result<Abilities, Fault> {
-        let known = self.abilities.clone().wait_for(Option::is_some).await.ok().and_then(|it| *it);
-        known.ok_or_else(|| self.fault().unwrap_or(Fault::Lost))
+    /// The longest read or write. Waits until the server has said so.
+    pub async fn longest_piece(&self) -> Result<u32, SftpError> {
+        let mut announced = self.longest_piece.clone();
+        let known = announced.wait_for(Option::is_some).await.ok().and_then(|piece| *piece);
+        known.ok_or_else(|| self.error().unwrap_or(SftpError::Lost))
+    }
+
+    /// What the server offers. It is known once any request has been answered.
+    pub fn extensions(&self) -> Extensions {
+        self.shared.extensions.get().copied().unwrap_or_default()
     }
 
     /// Why the session ended, if it has.
-    pub fn fault(&self) -> Option<Fault> {
+    pub fn error(&self) -> Option<SftpError> {
         lock(&self.shared.waiting).as_ref().err().cloned()
     }
 
-    pub fn send(&self, request: Request<'_>) -> Pending {
+    pub fn send(&self, request: SftpRequest<'_>) -> Pending {
         self.shared.send(request, None)
     }
 
     /// Sends a request that opens something, once the server has a handle to spare.
-    pub async fn open(&self, request: Request<'_>) -> Result<Handle, Fault> {
-        let slot = Arc::clone(&self.shared.handles).acquire_owned().await.or(Err(Fault::Lost))?;
+    pub async fn open(&self, request: SftpRequest<'_>) -> Result<Handle, SftpError> {
+        let slot =
+            Arc::clone(&self.shared.handles).acquire_owned().await.or(Err(SftpError::Lost))?;
         let id = self.send(request).await?.handle()?;
         Ok(Handle { shared: Arc::clone(&self.shared), id, slot: Some(slot) })
     }
 }
 
-impl Drop for Lane {
+impl Drop for Session {
     fn drop(&mut self) {
-        self.shared.end(&Fault::Lost);
+        self.shared.end(&SftpError::Lost);
     }
 }
 
-/// The result of a loop that only a fault ends.
-type Ended = Result<Infallible, Fault>;
+/// The result of a loop that only a error ends.
+type Ended = Result<Infallible, SftpError>;
 
 impl Shared {
-    fn send(&self, request: Request<'_>, ticket: Option<Ticket>) -> Pending {
+    fn send(&self, request: SftpRequest<'_>, permit: Option<Permit>) -> Pending {
         let (answer, reply) = oneshot::channel();
         match &mut *lock(&self.waiting) {
             Ok(waiting) => {
                 waiting.last_id = waiting.last_id.wrapping_add(1);
-                waiting.requests.insert(waiting.last_id, (answer, ticket));
+                waiting.requests.insert(waiting.last_id, (answer, permit));
                 let _ = self.outgoing.send(request.encode(waiting.last_id));
             }
-            Err(fault) => drop(answer.send(Err(fault.clone()))),
+            Err(error) => drop(answer.send(Err(error.clone()))),
         }
         Pending(reply)
     }
 
-    fn end(&self, fault: &Fault) {
-        let waiting = std::mem::replace(&mut *lock(&self.waiting), Err(fault.clone()));
+    fn end(&self, error: &SftpError) {
+        let waiting = std::mem::replace(&mut *lock(&self.waiting), Err(error.clone()));
         for (answer, _) in waiting.unwrap_or_default().requests.into_values() {
-            let _ = answer.send(Err(fault.clone()));
+            let _ = answer.send(Err(error.clone()));
         }
     }
 
@@ -164,20 +173,22 @@ impl Shared {
         &self,
         input: impl AsyncRead + Unpin,
         limits: Option<Pending>,
-        announce: &watch::Sender<Option<Abilities>>,
+        announce: &watch::Sender<Option<u32>>,
     ) -> Ended {
         let mut input = BufReader::with_capacity(32 << 10, input);
-        if input.fill_buf().await.or(Err(Fault::Lost))?.is_empty() {
-            return Err(Fault::Protocol("it did not start; is it installed and enabled?"));
+        if input.fill_buf().await.or(Err(SftpError::Lost))?.is_empty() {
+            return Err(SftpError::Protocol("it did not start; is it installed and enabled?"));
         }
         let extensions = read_reply(&mut input).await?.extensions()?;
         let offers = |name: &[u8]| extensions.iter().any(|offered| offered == name);
+        self.extensions.get_or_init(|| Extensions {
+            posix_rename: offers(POSIX_RENAME),
+            copy_data: offers(COPY_DATA),
+        });
         let learn = async {
             let limits =
-                limits.or_else(|| offers(LIMITS).then(|| self.send(Request::Limits, None)));
-            let piece = self.learn_limits(limits).await;
-            let (posix_rename, piece) = (offers(POSIX_RENAME), piece.unwrap_or(SAFE_PIECE));
-            announce.send_replace(Some(Abilities { posix_rename, piece }));
+                limits.or_else(|| offers(LIMITS).then(|| self.send(SftpRequest::Limits, None)));
+            announce.send_replace(Some(self.learn_limits(limits).await.unwrap_or(SAFE_PIECE)));
             Ok(())
         };
         tokio::try_join!(learn, self.dispatch(input)).map(|((), ended)| ended)
@@ -198,25 +209,27 @@ impl Shared {
             let reply = read_reply(&mut input).await?;
             let asked =
                 lock(&self.waiting).as_mut().ok().and_then(|it| it.requests.remove(&reply.id));
-            let (answer, ticket) =
-                asked.ok_or(Fault::Protocol("it answered an unknown request"))?;
-            if let Some(ticket) = ticket {
-                ticket.arrived();
+            let (answer, permit) =
+                asked.ok_or(SftpError::Protocol("it answered an unknown request"))?;
+            if let Some(permit) = permit {
+                permit.arrived();
             }
             let _ = answer.send(Ok(reply));
         }
     }
 }
 
-async fn read_reply(input: &mut (impl AsyncRead + Unpin)) -> Result<Reply, Fault> {
-    let length = input.read_u32().await.or(Err(Fault::Lost))? as usize;
+async fn read_reply(input: &mut (impl AsyncRead + Unpin)) -> Result<Reply, SftpError> {
+    let length = input.read_u32().await.or(Err(SftpError::Lost))? as usize;
     if length > LONGEST_REPLY {
-        return Err(Fault::Protocol("it sent text; does a shell start-up file print something?"));
+        return Err(SftpError::Protocol(
+            "it sent text; does a shell start-up file print something?",
+        ));
     }
     let mut packet = BytesMut::with_capacity(length).limit(length);
     while packet.has_remaining_mut() {
         if !matches!(input.read_buf(&mut packet).await, Ok(1..)) {
-            return Err(Fault::Lost);
+            return Err(SftpError::Lost);
         }
     }
     Reply::parse(packet.into_inner().freeze())
@@ -239,27 +252,31 @@ async fn transmit(
 }
 
 impl Future for Pending {
-    type Output = Result<Reply, Fault>;
+    type Output = Result<Reply, SftpError>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        Pin::new(&mut self.0).poll(context).map(|reply| reply.unwrap_or(Err(Fault::Lost)))
+        Pin::new(&mut self.0).poll(context).map(|reply| reply.unwrap_or(Err(SftpError::Lost)))
     }
 }
 
 impl Handle {
     /// Sends the request that `request` makes of this handle's id.
-    pub fn send<'a>(&'a self, request: impl FnOnce(&'a [u8]) -> Request<'a>) -> Pending {
+    pub fn send<'a>(&'a self, request: impl FnOnce(&'a [u8]) -> SftpRequest<'a>) -> Pending {
         self.shared.send(request(&self.id), None)
     }
 
-    /// Sends a piece. Its ticket is returned when the server answers, whoever is waiting.
-    pub fn write(&self, offset: u64, data: &[u8], ticket: Ticket) -> Pending {
-        self.shared.send(Request::Write { handle: &self.id, offset, data }, Some(ticket))
+    pub fn id(&self) -> &[u8] {
+        &self.id
+    }
+
+    /// Sends a piece. Its permit is returned when the server answers, whoever is waiting.
+    pub fn write(&self, offset: u64, data: &[u8], permit: Permit) -> Pending {
+        self.shared.send(SftpRequest::Write { handle: &self.id, offset, data }, Some(permit))
     }
 
     /// Closes the handle. Some file systems report a failed write only here.
     pub fn close(mut self) -> Pending {
-        let closed = self.send(Request::Close);
+        let closed = self.send(SftpRequest::Close);
         self.slot = None;
         closed
     }
@@ -268,7 +285,7 @@ impl Handle {
 impl Drop for Handle {
     fn drop(&mut self) {
         if self.slot.is_some() {
-            self.send(Request::Close);
+            self.send(SftpRequest::Close);
         }
     }
 }

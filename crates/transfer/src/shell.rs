@@ -1,13 +1,14 @@
-//! Remote digests, from a shell that stays open so that each costs one round trip.
+//! What SFTP cannot do, in a remote `sh` that stays open so that each job costs one round trip.
 
 use std::future::Future;
+use std::ops::Range;
 use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
 
+use crate::delta::{Reuse, UNIT};
 use crate::digest::{Digest, Unhashed};
-use crate::side::Blocks;
 use crate::task::Task;
 
 /// Picks the first tool that gets the digest of nothing right, and prints that digest
@@ -26,7 +27,9 @@ echo; $light </dev/null
 const USE_FAST: &str = "tool=${fast:=$(pick 'openssl dgst -sha256 -r' \"$light\")}\n";
 const USE_LIGHT: &str = "tool=$light\n";
 const FAST_FROM: u64 = 4 << 20;
-const DONE: &str = "handrail-done";
+/// The most lines that one script may print.
+const MOST_LINES: usize = 8192;
+const MOST_FOLDERS: usize = 4096;
 
 /// A batch ends at this many files or this much text, well below any limit on arguments.
 const BATCH_FILES: usize = 512;
@@ -34,9 +37,9 @@ const BATCH_TEXT: usize = 48 << 10;
 /// Files that come up within this time share a process.
 const BATCH_PAUSE: Duration = Duration::from_millis(5);
 
-/// A remote `sh` that hashes files. Dropping it closes its channel.
+/// A remote `sh` that hashes, copies and finds files. Dropping it closes its channel.
 #[derive(Debug)]
-pub(crate) struct Hasher {
+pub(crate) struct Shell {
     scripts: Scripts,
     wanted: mpsc::UnboundedSender<Wanted>,
     pump: Task,
@@ -50,12 +53,12 @@ struct Wanted {
     answer: oneshot::Sender<Digest>,
 }
 
-/// Runs scripts in turn, and answers each with the digests that it printed.
+/// Runs scripts in turn, and answers each with the lines that it printed.
 #[derive(Debug, Clone)]
 struct Scripts(mpsc::UnboundedSender<(Vec<u8>, Answer)>);
-type Answer = oneshot::Sender<Vec<Digest>>;
+type Answer = oneshot::Sender<Vec<Vec<u8>>>;
 
-impl Hasher {
+impl Shell {
     /// Takes over a channel that should be running `sh`, and checks that it can hash.
     pub async fn start(
         channel: impl AsyncRead + AsyncWrite + Send + 'static,
@@ -67,13 +70,15 @@ impl Hasher {
         let pump = Task::spawn(async move {
             let (input, output) = tokio::io::split(channel);
             let (running, to_answer) = mpsc::unbounded_channel();
+            // Random, so that no file's name can end an answer.
+            let end_mark = format!("handrail-{:016x}", fastrand::u64(..));
             tokio::select! {
-                _ = feed(to_run, running, output) => {}
-                _ = collect(to_answer, input) => {}
+                _ = feed(to_run, running, output, &end_mark) => {}
+                _ = collect(to_answer, input, &end_mark) => {}
                 () = batches => {}
             }
         });
-        match scripts.run(SET_UP.into()).await.as_deref() {
+        match scripts.digests(SET_UP.into()).await.as_deref() {
             Some([]) => Err(Unhashed("the remote has no sha256sum, openssl or shasum".into())),
             Some(_) => Ok(Self { scripts, wanted, pump }),
             None => Err(Unhashed("the account cannot run a POSIX shell".into())),
@@ -96,23 +101,53 @@ impl Hasher {
             }
         }
         let script = [tool_for(size), b"$tool <", &quoted].concat();
-        Ok(self.expect(1, script).await?[0])
+        Ok(self.expect_digests(1, script).await?[0])
     }
 
-    /// The digest of each of the blocks of the file at `path`.
-    pub async fn blocks(&self, path: &[u8], blocks: Blocks) -> Result<Vec<Digest>, Unhashed> {
-        let mut script = [tool_for(blocks.size), b"file=", &quote(path)].concat();
-        for block in blocks.ranges() {
-            let unit = Blocks::UNIT;
-            let (skip, count) = (block.start / unit, (block.end - block.start) / unit);
-            let line = format!("\ndd if=\"$file\" bs={unit} skip={skip} count={count} | $tool");
-            script.extend(line.bytes());
+    /// The digest of each range. They start at multiples of [`UNIT`], and end at one or with the file.
+    pub async fn ranges(
+        &self,
+        path: &[u8],
+        ranges: &[Range<u64>],
+    ) -> Result<Vec<Digest>, Unhashed> {
+        let longest = ranges.iter().map(|range| range.end - range.start).max().unwrap_or(0);
+        let mut script = [tool_for(longest), b"file=", &quote(path)].concat();
+        for range in ranges {
+            script.extend(format!("\n{} | $tool", print_range(range)).bytes());
         }
-        self.expect(blocks.ranges().count(), script).await
+        self.expect_digests(ranges.len(), script).await
     }
 
-    async fn expect(&self, count: usize, script: Vec<u8>) -> Result<Vec<Digest>, Unhashed> {
-        match self.scripts.run(script).await {
+    /// Copies ranges of `from`, which start and end at multiples of [`UNIT`], into the file `to`.
+    /// Returns whether all were copied.
+    pub async fn copy_ranges(&self, from: &[u8], to: &[u8], ranges: &[Reuse]) -> bool {
+        let mut script =
+            [b"file=", &quote(from)[..], b" into=", &quote(to), b"\nresult=copied"].concat();
+        for range in ranges {
+            // The first `dd` only moves the offset of the output that both share.
+            let seek = format!("dd if=/dev/null bs=1 seek={} conv=notrunc", range.to);
+            let print = print_range(&(range.from..range.from + range.length));
+            let copy = format!("\n({seek} && {print} conv=notrunc) 1<>\"$into\" || result=failed");
+            script.extend(copy.bytes());
+        }
+        script.extend(b"\necho $result");
+        let lines = self.scripts.run(script).await.unwrap_or_default();
+        lines.iter().any(|line| line == b"copied")
+    }
+
+    /// The paths of some folders below `root`, but not below those with a `skipped` name.
+    pub async fn folders_below(&self, root: &[u8], skipped: &[&str]) -> Vec<Vec<u8>> {
+        let mut script = [b"(cd ", &quote(root)[..], b" && find . -xdev -type d"].concat();
+        for name in skipped {
+            script.extend([b" ! \\( -name ", &quote(name.as_bytes())[..], b" -prune \\)"].concat());
+        }
+        script.extend(format!(" -print | head -n {MOST_FOLDERS})").bytes());
+        let lines = self.scripts.run(script).await.unwrap_or_default();
+        lines.iter().filter_map(|line| Some(line.strip_prefix(b"./")?.to_vec())).collect()
+    }
+
+    async fn expect_digests(&self, count: usize, script: Vec<u8>) -> Result<Vec<Digest>, Unhashed> {
+        match self.scripts.digests(script).await {
             Some(digests) if digests.len() == count => Ok(digests),
             Some(_) => Err(Unhashed("the remote shell cannot read the file".into())),
             None => Err(Unhashed("the remote shell ended".into())),
@@ -122,10 +157,16 @@ impl Hasher {
 
 impl Scripts {
     /// Sends `script` at once. The answer is `None` if the shell ends first.
-    fn run(&self, script: Vec<u8>) -> impl Future<Output = Option<Vec<Digest>>> + use<> {
-        let (answer, digests) = oneshot::channel();
+    fn run(&self, script: Vec<u8>) -> impl Future<Output = Option<Vec<Vec<u8>>>> + use<> {
+        let (answer, lines) = oneshot::channel();
         let _ = self.0.send((script, answer));
-        async { digests.await.ok() }
+        async { lines.await.ok() }
+    }
+
+    /// The digests that `script` prints. Other lines, such as a greeting, are passed over.
+    fn digests(&self, script: Vec<u8>) -> impl Future<Output = Option<Vec<Digest>>> + use<> {
+        let lines = self.run(script);
+        async { Some(lines.await?.iter().filter_map(|line| Digest::parse(line)).collect()) }
     }
 }
 
@@ -133,30 +174,35 @@ async fn feed(
     mut to_run: mpsc::UnboundedReceiver<(Vec<u8>, Answer)>,
     running: mpsc::UnboundedSender<Answer>,
     mut output: impl AsyncWrite + Unpin,
+    end_mark: &str,
 ) -> Option<()> {
     loop {
         let (mut script, answer) = to_run.recv().await?;
         running.send(answer).ok()?;
-        script.extend(format!("\necho; echo {DONE}\n").bytes());
+        script.extend(format!("\necho; echo {end_mark}\n").bytes());
         output.write_all(&script).await.ok()?;
         output.flush().await.ok()?;
     }
 }
 
-/// Reads the shell's output. Other lines, such as a start-up file's greeting, are passed over.
+/// Reads the shell's output, and hands each script its lines.
 async fn collect(
     mut running: mpsc::UnboundedReceiver<Answer>,
     input: impl AsyncRead + Unpin,
+    end_mark: &str,
 ) -> Option<()> {
-    let (mut input, mut line, mut digests) = (BufReader::new(input), Vec::new(), Vec::new());
-    while digests.len() <= BATCH_FILES {
-        line.clear();
-        let read = (&mut input).take(64 << 10).read_until(b'\n', &mut line).await;
-        read.ok().filter(|&length| length > 0)?;
-        if line.trim_ascii_end() == DONE.as_bytes() {
-            let _ = running.try_recv().ok()?.send(std::mem::take(&mut digests));
+    let mut input = BufReader::new(input);
+    let mut lines = Vec::new();
+    while lines.len() <= MOST_LINES {
+        let mut line = Vec::new();
+        if (&mut input).take(8 << 10).read_until(b'\n', &mut line).await.ok()? == 0 {
+            break;
+        }
+        line.pop_if(|last| *last == b'\n');
+        if line.trim_ascii_end() == end_mark.as_bytes() {
+            let _ = running.try_recv().ok()?.send(std::mem::take(&mut lines));
         } else {
-            digests.extend(Digest::parse(&line));
+            lines.push(line);
         }
     }
     None
@@ -178,7 +224,8 @@ async fn batch(mut wanted: mpsc::UnboundedReceiver<Wanted>, scripts: Scripts) {
         let size = files.iter().fold(0, |sum, file| file.size.saturating_add(sum));
         let mut script = [tool_for(size), b"$tool"].concat();
         script.extend(files.iter().flat_map(|file| [b" ", &file.quoted[..]]).flatten());
-        let (digests, files) = (scripts.run(script), std::mem::take(&mut files));
+        let digests = scripts.digests(script);
+        let files = std::mem::take(&mut files);
         tokio::spawn(async move {
             let digests = digests.await.filter(|digests| digests.len() == files.len());
             for (file, digest) in files.into_iter().zip(digests.unwrap_or_default()) {
@@ -189,6 +236,12 @@ async fn batch(mut wanted: mpsc::UnboundedReceiver<Wanted>, scripts: Scripts) {
             tokio::time::sleep(BATCH_PAUSE).await;
         }
     }
+}
+
+/// A command that prints a range of `$file`.
+fn print_range(range: &Range<u64>) -> String {
+    let count = (range.end - range.start).div_ceil(UNIT);
+    format!("dd if=\"$file\" bs={UNIT} skip={} count={count}", range.start / UNIT)
 }
 
 fn tool_for(size: u64) -> &'static [u8] {

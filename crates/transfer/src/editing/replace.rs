@@ -1,0 +1,130 @@
+//! Exact replacement in a file's bytes. All other bytes stay, whatever their encoding.
+
+use memchr::memmem;
+
+use super::lines::count_lines;
+
+/// How many lines an error names.
+const NAMED_LINES: usize = 10;
+
+/// Text to find, and what takes its place.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Replacement<'a> {
+    /// What the file has now.
+    pub old: &'a str,
+    /// What it gets instead.
+    pub new: &'a str,
+    /// Whether every occurrence is replaced. Otherwise there must be only one.
+    pub all: bool,
+}
+
+/// A file's content before and after a [`Replacement`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Edit {
+    /// The content before.
+    pub old: Vec<u8>,
+    /// The content after.
+    pub new: Vec<u8>,
+    /// How many occurrences were replaced.
+    pub count: usize,
+    /// The line of the first.
+    pub line: u64,
+}
+
+impl Replacement<'_> {
+    /// The error says why the replacement does not fit `content`.
+    pub(super) fn apply(&self, content: Vec<u8>) -> Result<Edit, String> {
+        if self.old.is_empty() {
+            return Err("the text to replace is empty".into());
+        }
+        if self.old == self.new {
+            return Err("the new text is the same as the old".into());
+        }
+        // Lines are read without their CR, so that is how they come back.
+        let with_line_ends = |text: &str| {
+            if uses_crlf(&content) {
+                text.replace("\r\n", "\n").replace('\n', "\r\n")
+            } else {
+                text.into()
+            }
+        };
+        let (old, new) = (with_line_ends(self.old), with_line_ends(self.new));
+        let line_of = |offset: usize| count_lines(&content[..offset]) + 1;
+        let places: Vec<usize> = memmem::find_iter(&content, &old).collect();
+        let Some(&first) = places.first() else {
+            return Err(not_found(&content, self.old));
+        };
+        let overlaps = memmem::find(&content[first + 1..], old.as_bytes()).is_some();
+        if overlaps && !self.all {
+            let named = places.iter().take(NAMED_LINES).map(|&place| line_of(place).to_string());
+            return Err(format!(
+                "the text occurs more than once (lines {}). Add neighbouring text to pick one, or replace all",
+                named.collect::<Vec<_>>().join(", ")
+            ));
+        }
+
+        let mut edited = Vec::with_capacity(content.len());
+        let mut copied = 0;
+        for &place in &places {
+            edited.extend_from_slice(&content[copied..place]);
+            edited.extend_from_slice(new.as_bytes());
+            copied = place + old.len();
+        }
+        edited.extend_from_slice(&content[copied..]);
+        let line = line_of(first);
+        Ok(Edit { old: content, new: edited, count: places.len(), line })
+    }
+}
+
+/// Whether every line ends in CR LF.
+fn uses_crlf(content: &[u8]) -> bool {
+    let lines = count_lines(content);
+    lines > 0 && memmem::find_iter(content, "\r\n").count() as u64 == lines
+}
+
+fn not_found(content: &[u8], old: &str) -> String {
+    let visible = |bytes: &[u8]| -> Vec<u8> {
+        bytes.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect()
+    };
+    let cause = if content.contains(&0) {
+        ". The file is binary or UTF-16"
+    } else if memmem::find(&visible(content), &visible(old.as_bytes())).is_some() {
+        ", except with other spaces, tabs or line ends"
+    } else {
+        ""
+    };
+    format!("the text to replace was not found{cause}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edit(content: &[u8], old: &str, new: &str, all: bool) -> Result<Vec<u8>, String> {
+        Replacement { old, new, all }.apply(content.to_vec()).map(|edit| edit.new)
+    }
+
+    #[test]
+    fn keeps_line_ends_and_other_encodings() {
+        let content = b"\xef\xbb\xbfa=1\r\nb=2\r\ncaf\xe9\r\n";
+        let expected = b"\xef\xbb\xbfa=1\r\nx=0\r\nb=3\r\ncaf\xe9\r\n";
+        assert_eq!(edit(content, "a=1\nb=2", "a=1\nx=0\nb=3", false).unwrap(), expected);
+        assert_eq!(edit(b"a a\n", "a", "aa", true).unwrap(), b"aa aa\n");
+    }
+
+    #[test]
+    fn says_why_it_does_not_fit() {
+        let cases: [(&[u8], _, _); 6] = [
+            (b"x\ny\nx\n", "x", "more than once (lines 1, 3)"),
+            (b"xxx", "xx", "more than once"),
+            (b"a\tb\n", "a b", "other spaces"),
+            (b"\xff\xfea\0b\0", "ab", "UTF-16"),
+            (b"a", "", "empty"),
+            (b"new", "new", "the same"),
+        ];
+        for (content, old, cause) in cases {
+            let error = edit(content, old, "new", false).unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! What the target has and the source does not: finding it, and deleting it.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use futures_util::TryStreamExt;
+
+use super::walk::{Folder, check_name, walk};
+use super::{Item, Job, Plan};
+use crate::metadata::{Kind, Metadata};
+use crate::side::{Listing, MOST_ENTRIES, Side, too_many_entries};
+use crate::task::{PIPELINE_DEPTH, lock, pipelined};
+use crate::{Error, LeftOut, name};
+
+/// An entry of the target that is to be deleted.
+#[derive(Debug)]
+pub(super) struct Extra {
+    pub path: Box<[u8]>,
+    pub kind: Kind,
+    size: u64,
+    /// Whether the source needs the place, so that this must go before the copying.
+    pub is_in_the_way: bool,
+}
+
+impl Plan {
+    /// The extras, without the folders that hold something that stays.
+    pub(super) fn removable(&self) -> Vec<&Extra> {
+        let needed: HashSet<_> = self.kept.iter().flat_map(|it| name::ancestors(it)).collect();
+        self.extras.iter().filter(|extra| !needed.contains(&*extra.path)).collect()
+    }
+}
+
+impl<S: Side, T: Side> Job<'_, S, T> {
+    /// The item's target, if it is a file or folder that `delete` may take out of the way.
+    pub(super) fn obstacle(&self, item: &Item) -> Option<Extra> {
+        let Metadata { kind, size, .. } = item.target?;
+        let may_go = self.context.transfer.delete
+            && item.source.kind != Kind::Special
+            && matches!(kind, Kind::File | Kind::Folder)
+            && !self.context.exclusions.covers(&item.path, kind);
+        may_go.then(|| Extra { path: item.path.clone(), kind, size, is_in_the_way: true })
+    }
+
+    /// Adds the `obstacles` to the plan, with whatever the `listings` of the target's folders have
+    /// that the source does not, and everything below those.
+    pub(super) async fn find_extras(
+        &self,
+        plan: &mut Plan,
+        listings: Vec<(Box<[u8]>, Result<Listing, Error>)>,
+        passed_over: &HashSet<Box<[u8]>>,
+        obstacles: Vec<Extra>,
+    ) -> Result<(), Error> {
+        let mut found = Found { extras: obstacles, kept: Vec::new() };
+        let mut children: HashMap<&[u8], Vec<&Item>> = HashMap::new();
+        for item in &plan.items[1..] {
+            children.entry(name::split(&item.path).0).or_default().push(item);
+        }
+        for (folder, listing) in listings {
+            let Some(listing) = self.settle(&folder, listing)? else { continue };
+            if listing.len() > MOST_ENTRIES {
+                return Err(too_many_entries());
+            }
+            let items = children.get(&*folder).map_or(&[][..], Vec::as_slice);
+            for (name, metadata) in without_items(listing, items) {
+                if !passed_over.contains(&*name::join(&folder, &name)) {
+                    self.add_extra(&mut found, &folder, &name, metadata, false);
+                }
+            }
+        }
+
+        let in_the_way = found.extras.iter().filter(|extra| extra.is_in_the_way);
+        let in_the_way: HashSet<_> = in_the_way.map(|extra| extra.path.clone()).collect();
+        let start = folders_of(&found.extras);
+        let visit = |folder: &[u8], listing| {
+            let before = found.extras.len();
+            let is_in_the_way = name::ancestors(folder).any(|path| in_the_way.contains(path));
+            match self.settle::<Listing>(folder, listing)? {
+                Some(listing) => {
+                    for (name, metadata) in listing {
+                        self.add_extra(&mut found, folder, &name, metadata, is_in_the_way);
+                    }
+                }
+                None => found.kept.push(folder.into()),
+            }
+            Ok(folders_of(&found.extras[before..]))
+        };
+        walk(self.target, start, std::future::pending(), visit).await?;
+        plan.extras = found.extras;
+        plan.kept = found.kept;
+        Ok(())
+    }
+
+    fn add_extra(
+        &self,
+        found: &mut Found,
+        folder: &[u8],
+        name: &[u8],
+        Metadata { kind, size, .. }: Metadata,
+        is_in_the_way: bool,
+    ) {
+        let path: Box<[u8]> = name::join(folder, name).into();
+        if self.context.exclusions.covers(&path, kind) {
+            found.kept.push(path);
+        } else if let Err(error) = check_name(name, &path) {
+            self.fail(&path, error);
+            found.kept.push(folder.into());
+        } else if kind == Kind::Special {
+            // A running program is probably listening there.
+            let reason = format!("not deleted: a {}", kind.name());
+            lock(&self.outcome).left_out.push(LeftOut { path: name::show(&path), reason });
+            found.kept.push(path);
+        } else {
+            found.extras.push(Extra { path, kind, size, is_in_the_way });
+        }
+    }
+
+    /// Deletes what was in nobody's way, unless something that may replace it has not arrived.
+    pub(super) async fn delete_rest(&self, plan: &Plan) -> Result<(), Error> {
+        let is_left = |extra: &Extra| !extra.is_in_the_way;
+        if lock(&self.outcome).has_errors() {
+            let spared = plan.removable().into_iter().filter(|extra| is_left(extra)).count();
+            lock(&self.outcome).deletions_skipped = spared;
+            return Ok(());
+        }
+        self.delete(plan, is_left).await
+    }
+
+    /// Deletes the `chosen` extras: all files at once, then the folders from the inside out.
+    pub(super) async fn delete(
+        &self,
+        plan: &Plan,
+        chosen: impl Fn(&Extra) -> bool,
+    ) -> Result<(), Error> {
+        let round = |extra: &Extra| {
+            (extra.kind == Kind::Folder).then(|| Reverse(name::ancestors(&extra.path).count()))
+        };
+        let mut extras = plan.removable();
+        extras.retain(|extra| chosen(extra));
+        extras.sort_by_cached_key(|extra| round(extra));
+        let mut occupied: HashSet<&[u8]> = HashSet::new();
+        for batch in extras.chunk_by(|first, second| round(first) == round(second)) {
+            let empty = batch.iter().filter(|extra| !occupied.contains(&*extra.path));
+            let removals: Vec<_> = empty.map(|extra| self.remove_extra(extra)).collect();
+            let stayed: Vec<_> =
+                pipelined(PIPELINE_DEPTH, removals.into_iter()).try_collect().await?;
+            occupied.extend(stayed.into_iter().flatten().flat_map(name::ancestors));
+        }
+        Ok(())
+    }
+
+    /// Returns the extra's path if it is still there.
+    async fn remove_extra<'e>(&self, extra: &'e Extra) -> Result<Option<&'e [u8]>, Error> {
+        let (target, path) = (&self.target.side, self.target.path(&extra.path));
+        let mut removed = match extra.kind {
+            Kind::Folder => target.remove_folder(&path).await,
+            _ => target.remove(&path).await,
+        };
+        if removed.is_err() && matches!(target.metadata(&path).await, Ok(None)) {
+            removed = Ok(());
+        }
+        if self.settle(&extra.path, removed)?.is_none() {
+            return Ok(Some(&extra.path));
+        }
+        let slash = if extra.kind == Kind::Folder { "/" } else { "" };
+        lock(&self.outcome).deleted.push(name::show(&extra.path) + slash);
+        Ok(None)
+    }
+}
+
+struct Found {
+    extras: Vec<Extra>,
+    kept: Vec<Box<[u8]>>,
+}
+
+fn folders_of(extras: &[Extra]) -> Vec<Folder> {
+    let folders = extras.iter().filter(|extra| extra.kind == Kind::Folder);
+    folders.map(|extra| Folder { path: extra.path.clone(), size: extra.size }).collect()
+}
+
+/// The entries of a sorted listing that are neither the target nor a partial file of one of `items`.
+fn without_items(mut listing: Listing, items: &[&Item]) -> Listing {
+    let names: HashSet<_> = items.iter().map(|item| name::split(&item.path).1).collect();
+    // A file system that ignores case or Unicode form lists a target under another spelling.
+    let is_listed = |name: &[u8]| listing.binary_search_by(|(it, _)| it[..].cmp(name)).is_ok();
+    let unlisted = items.iter().filter(|item| !is_listed(name::split(&item.path).1));
+    let respelt: Vec<Metadata> = unlisted.filter_map(|item| item.target).collect();
+    listing.retain(|(name, metadata)| !names.contains(&name[..]) && !respelt.contains(metadata));
+
+    if listing.iter().any(|(name, _)| name::prefix_of_partial(name).is_some()) {
+        let prefixes: HashSet<_> =
+            names.iter().map(|name| name::partial_prefix(name).into_bytes()).collect();
+        listing.retain(|(name, _)| {
+            name::prefix_of_partial(name).is_none_or(|it| !prefixes.contains(it))
+        });
+    }
+    listing
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::metadata::Attributes;
+
+    #[test]
+    fn a_target_that_is_listed_in_another_case_is_no_extra() {
+        let file = |size| Metadata {
+            kind: Kind::File,
+            size,
+            attributes: Attributes::default(),
+            revision: 0,
+        };
+        let item = Item { target: Some(file(7)), ..Item::new(*b"docs/Readme.md", file(9)) };
+        let listing = vec![(b"README.md".to_vec(), file(7)), (b"old.md".to_vec(), file(3))];
+        assert_eq!(without_items(listing, &[&item]), [(b"old.md".to_vec(), file(3))]);
+    }
+}

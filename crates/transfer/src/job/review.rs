@@ -1,0 +1,127 @@
+//! From a survey to a plan that the supervisor has seen. Writes nothing.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::survey::Survey;
+use super::{Content, Extra, Item, Job, Leftovers, Plan, drop_below};
+use crate::metadata::Kind;
+use crate::side::Side;
+use crate::task::lock;
+use crate::{Change, ChangeKind, Error, LeftOut, Refusal, Supervisor, name};
+
+/// A change, with its path as the job knows it.
+type Step = (Box<[u8]>, Change);
+
+impl<S: Side, T: Side> Job<'_, S, T> {
+    /// Leaves out the files of a tree that the supervisor does not want in a copy.
+    pub fn screen(&self, survey: &mut Survey, supervisor: &impl Supervisor) {
+        let (paths, copies): (Vec<_>, Vec<_>) = self.copies(&survey.items[1..]).unzip();
+        if copies.is_empty() {
+            return;
+        }
+        let mut unwanted = HashSet::new();
+        for (index, reason) in by_index(supervisor.screen(&copies), copies.len()) {
+            lock(&self.outcome).left_out.push(LeftOut { path: copies[index].path.clone(), reason });
+            unwanted.insert(paths[index].clone());
+        }
+        survey.pass_over(unwanted);
+    }
+
+    /// Fails the items that cannot take their target's place, and finds what is to be deleted.
+    pub async fn plan(&self, mut survey: Survey) -> Result<Plan, Error> {
+        let mut obstacles = Vec::new();
+        let mut blocked = HashSet::new();
+        for item in &mut survey.items {
+            let error = if let Some(why) = item.mismatch() {
+                if let Some(obstacle) = self.obstacle(item) {
+                    obstacles.push(obstacle);
+                    item.target = None;
+                    continue;
+                }
+                Error::Unsuitable(why)
+            } else if matches!(item.content, Content::ChangedSinceDownload) {
+                Error::Conflict(format!(
+                    "{} changed on the host after it was downloaded. Download it again and redo \
+                     your change, or set force to overwrite the host's",
+                    T::show(&self.target.path(&item.path))
+                ))
+            } else {
+                continue;
+            };
+            self.settle::<()>(&item.path, Err(error))?;
+            blocked.insert(item.path.clone());
+        }
+        survey.pass_over(blocked);
+
+        // A listing that went through a symlink is not of this tree.
+        let is_folder_at_both_ends = |item: &&Item| {
+            item.is_folder() && item.target.is_some_and(|it| it.kind == Kind::Folder)
+        };
+        let folders = survey.items.iter().filter(is_folder_at_both_ends);
+        let mut listings = Vec::new();
+        for folder in folders {
+            listings.extend(survey.target_listings.remove_entry(&folder.path));
+        }
+        let leftovers = Leftovers::in_listings(&listings);
+        let mut plan = Plan { items: survey.items, leftovers, ..Plan::default() };
+        if self.context.transfer.delete {
+            self.find_extras(&mut plan, listings, &survey.passed_over, obstacles).await?;
+        }
+        Ok(plan)
+    }
+
+    /// Shows the supervisor every change, and takes those that it refuses out of the plan.
+    pub async fn review(&self, plan: &mut Plan, supervisor: &impl Supervisor) -> Result<(), Error> {
+        let deleted = plan.extras.iter().filter(|extra| extra.kind != Kind::Folder);
+        let steps = self.copies(&plan.items).chain(deleted.map(|extra| self.deletion(extra)));
+        let (paths, changes): (Vec<_>, Vec<_>) = steps.unzip();
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let mut refusals = by_index(supervisor.review(&changes).await, changes.len());
+        if refusals.len() == changes.len()
+            && !self.context.transfer.dry_run
+            && let Some((_, reason)) = refusals.pop_first()
+        {
+            return Err(Error::Refused(reason));
+        }
+        let mut refused = HashSet::new();
+        for (index, reason) in refusals {
+            self.fail(&paths[index], Error::Refused(reason));
+            refused.insert(paths[index].clone());
+        }
+        // What would take the place of a refused entry goes with it, and so does what would make way.
+        drop_below(&mut plan.items, &refused);
+        plan.extras.retain(|extra| !name::ancestors(&extra.path).any(|it| refused.contains(it)));
+        plan.kept.extend(refused);
+        Ok(())
+    }
+
+    /// Fills in the outcome as if the plan had been carried out.
+    pub fn preview(&self, plan: &Plan) {
+        let deletions = plan.removable().into_iter().map(|extra| self.deletion(extra));
+        let steps = self.copies(&plan.items).chain(deletions);
+        let mut outcome = lock(&self.outcome);
+        outcome.planned = steps.map(|(_, change)| change).collect();
+        for item in plan.items.iter().filter(|item| !item.is_folder()) {
+            outcome.count_in_place(item);
+        }
+    }
+
+    fn copies(&self, items: &[Item]) -> impl Iterator<Item = Step> {
+        items.iter().filter_map(|item| {
+            let change = self.context.ends.change(item.change()?, &item.path, item.source.kind);
+            Some((item.path.clone(), change))
+        })
+    }
+
+    fn deletion(&self, extra: &Extra) -> Step {
+        (extra.path.clone(), self.context.ends.change(ChangeKind::Delete, &extra.path, extra.kind))
+    }
+}
+
+/// The reason for each refused index below `count`.
+fn by_index(refusals: Vec<Refusal>, count: usize) -> BTreeMap<usize, String> {
+    let known = refusals.into_iter().filter(|refusal| refusal.index < count);
+    known.map(|refusal| (refusal.index, refusal.reason)).collect()
+}
