@@ -1,7 +1,8 @@
 //! Transfers beside `sftp`, `tar | ssh` and `rsync`, over one real sshd and a delaying link.
 //!
-//! With no argument it runs the rows that have a target. Words select rows by name:
-//! `large`, `small`, `mixed`, `memory`, `150ms`, `upload` and so on, or `/` for every row.
+//! With no argument it runs the rows that have a target. Words select rows by name: `large`,
+//! `small`, `mixed`, `redeploy`, `memory`, `150ms`, `upload` and so on, or `/` for every row.
+//! `target` adds the condition that the row has a target.
 //!
 //! Both sides start logged in: the peers share a master connection. Each timed transfer of ours
 //! opens its channels anew, as the peers do, except in the rows marked `warm`.
@@ -11,7 +12,7 @@ use std::future::{Future, ready};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use handrail_ssh::{Caller, Host, SshConfig, Target};
 use handrail_transfer::Direction::{Download, Upload};
@@ -33,11 +34,52 @@ enum Load {
     Small,
     /// npm's own `node_modules`.
     Mixed,
+    /// 5,000 files of up to 16 KiB in 250 folders.
+    Project,
+}
+
+/// How a source changes before each copy to a target that has its last version.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Edit {
+    /// Two files of the project are rewritten.
+    TwoFiles,
+    /// 1 MiB of the large file is written over.
+    Overwritten,
+    /// 1 MiB is inserted into it.
+    Inserted,
+    /// Eight single bytes of it change, which samples miss.
+    Scattered,
+}
+
+impl Edit {
+    fn apply(self, source: &Path, round: u64) {
+        let paths = match self {
+            Self::TwoFiles => ["7/3/1.js", "19/8/2.js"].map(|name| source.join(name)).to_vec(),
+            _ => vec![source.to_owned()],
+        };
+        for path in paths {
+            let mut content = fs::read(&path).unwrap();
+            let place = fastrand::usize(..content.len() / 2);
+            match self {
+                Self::TwoFiles => content.push(b'\n'),
+                Self::Overwritten => fastrand::fill(&mut content[place..place + (1 << 20)]),
+                Self::Inserted => {
+                    content.splice(place..place, (0..1 << 20).map(|_| fastrand::u8(..)));
+                }
+                Self::Scattered => (1..=8).for_each(|part| content[place / 4 * part] ^= 1),
+            }
+            fs::write(&path, content).unwrap();
+            // `rsync` goes by size and time, and rounds may be less than a second apart.
+            let time = SystemTime::now() + Duration::from_secs(2 * round + 2);
+            File::open(path).unwrap().set_modified(time).unwrap();
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
 struct Row {
     load: Load,
+    edit: Option<Edit>,
     direction: Direction,
     round_trip: u64,
     verify: bool,
@@ -45,42 +87,52 @@ struct Row {
 }
 
 impl Row {
-    fn all() -> impl Iterator<Item = Self> {
-        let kinds = [
-            (Load::Large, true, false),
-            (Load::Large, false, false),
-            (Load::Small, true, false),
-            (Load::Small, true, true),
-            (Load::Mixed, true, false),
-        ];
-        let rows = ROUND_TRIPS.into_iter().flat_map(move |round_trip| {
-            kinds.into_iter().flat_map(move |(load, verify, warm)| {
-                [Upload, Download].map(|direction| Self {
+    fn all() -> Vec<Self> {
+        let mut rows = Vec::new();
+        for round_trip in ROUND_TRIPS {
+            for direction in [Upload, Download] {
+                let plain = |load| Self {
                     load,
+                    edit: None,
                     direction,
                     round_trip,
-                    verify,
-                    warm,
-                })
-            })
-        });
-        rows.filter(|row| row.verify || row.round_trip == 0)
+                    verify: true,
+                    warm: false,
+                };
+                let edited = |load, edit| Self { edit: Some(edit), ..plain(load) };
+                rows.extend([Load::Large, Load::Small, Load::Mixed].map(plain));
+                rows.push(Self { warm: true, ..plain(Load::Small) });
+                rows.push(edited(Load::Project, Edit::TwoFiles));
+                let edits = [Edit::Overwritten, Edit::Inserted, Edit::Scattered];
+                rows.extend(edits.map(|edit| edited(Load::Large, edit)));
+                if round_trip == 0 {
+                    rows.push(Self { verify: false, ..plain(Load::Large) });
+                }
+            }
+        }
+        rows
     }
 
     fn name(self) -> String {
-        let load = format!("{:?}", self.load).to_lowercase();
+        let load = match self.edit {
+            Some(edit) => format!("redeploy/{edit:?}"),
+            None => format!("{:?}", self.load),
+        };
         let verify = if self.verify { "" } else { "/unverified" };
         let warm = if self.warm { "/warm" } else { "" };
-        format!("{load}/{}ms/{}{verify}{warm}", self.round_trip, self.direction.name())
+        let direction = self.direction.name();
+        format!("{}/{}ms/{direction}{verify}{warm}", load.to_lowercase(), self.round_trip)
     }
 
     fn has_target(self) -> bool {
-        !self.verify || (self.round_trip == 50 && self.load != Load::Mixed)
+        let is_extra = self.warm || matches!(self.edit, Some(Edit::Inserted | Edit::Scattered));
+        !self.verify || (self.round_trip == 50 && !is_extra)
     }
 
     /// The peer that a target names comes first. `sftp` takes minutes over a distant tree.
     fn peers(self) -> &'static [&'static str] {
         match (self.load, self.round_trip) {
+            _ if self.edit.is_some() => &["rsync"],
             (Load::Large, _) => &["sftp", "rsync"],
             (_, 0) => &["tar over ssh", "rsync", "sftp"],
             _ => &["tar over ssh", "rsync"],
@@ -168,6 +220,23 @@ impl<'a> Route<'a> {
         }
     }
 
+    /// Times bringing a copy up to date after each edit, beside `rsync`.
+    fn measure_redeploy(&self, row: Row, edit: Edit, original: &Path) {
+        let copies = tempfile::tempdir().unwrap();
+        let [source, ours, theirs] = ["source", "ours", "theirs"].map(|it| copies.path().join(it));
+        for copy in [&source, &ours, &theirs] {
+            shell(&format!("cp -a {} {}", original.display(), copy.display()));
+        }
+        let rsync = self.peer_command("rsync", row.direction, &source, &theirs);
+        let round = |round| {
+            edit.apply(&source, round);
+            let cold = self.transfers(row.verify);
+            (time(|| self.copy(&cold, row.direction, &source, &ours)), time(|| shell(&rsync)))
+        };
+        let (ours, theirs) = (0..5).map(round).unzip();
+        report(&row.name(), "rsync", (median(ours), median(theirs)));
+    }
+
     /// Times ours and each peer in turn, and prints the medians.
     fn measure(&self, row: Row, source: &Path, peers: &[&str]) {
         let copies = tempfile::tempdir().unwrap();
@@ -220,6 +289,16 @@ fn source(folder: &Path, load: Load) -> PathBuf {
         Load::Mixed => return test_support::tool("node/env/lib/node_modules/npm/node_modules"),
         _ if path.exists() => {}
         Load::Large => write_random(&path, 256 << 20),
+        Load::Project => {
+            for number in 0..5000 {
+                let folder = path.join(format!("{}/{}", number / 200, number / 20 % 10));
+                fs::create_dir_all(&folder).unwrap();
+                write_random(
+                    &folder.join(format!("{}.js", number % 20)),
+                    fastrand::u64(2..16 << 10),
+                );
+            }
+        }
         Load::Small => {
             fs::create_dir(&path).unwrap();
             (0..1000).for_each(|number| write_random(&path.join(format!("{number}.bin")), 4 << 10));
@@ -230,7 +309,7 @@ fn source(folder: &Path, load: Load) -> PathBuf {
 
 /// Prints this process's peak memory while it copies what `make` makes, in each direction.
 fn measure_memory(runtime: &Runtime, sshd: &Sshd, name: &str, make: impl Fn(&Path)) {
-    if !selected(name) {
+    if words().is_empty() || !selected(name) {
         return;
     }
     let folder = tempfile::tempdir().unwrap();
@@ -252,9 +331,13 @@ fn measure_memory(runtime: &Runtime, sshd: &Sshd, name: &str, make: impl Fn(&Pat
     }
 }
 
+fn words() -> Vec<String> {
+    std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect()
+}
+
 fn main() {
     let (runtime, sshd) = (Runtime::new().unwrap(), Sshd::start());
-    let only_targets = std::env::args().skip(1).all(|word| word.starts_with('-'));
+    let only_targets = words().is_empty() || words().contains(&"target".into());
     println!("| Case | Handrail | Peer | Its time | Ratio |\n|---|---|---|---|---|");
 
     // First, because the delaying link runs in this process too, and its buffers would count.
@@ -270,11 +353,16 @@ fn main() {
     });
 
     let sources = tempfile::tempdir().unwrap();
-    for row in
-        Row::all().filter(|row| if only_targets { row.has_target() } else { selected(&row.name()) })
-    {
-        let peers = if only_targets { &row.peers()[..1] } else { row.peers() };
+    for row in Row::all() {
+        if !selected(&row.name()) || (only_targets && !row.has_target()) {
+            continue;
+        }
         let route = Route::new(&runtime, &sshd, row.round_trip);
-        route.measure(row, &source(sources.path(), row.load), peers);
+        let source = source(sources.path(), row.load);
+        match row.edit {
+            Some(edit) => route.measure_redeploy(row, edit, &source),
+            None if only_targets => route.measure(row, &source, &row.peers()[..1]),
+            None => route.measure(row, &source, row.peers()),
+        }
     }
 }
