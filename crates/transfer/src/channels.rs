@@ -12,7 +12,7 @@ use tokio::sync::OnceCell;
 use crate::Error;
 use crate::digest::Unhashed;
 use crate::sftp::{Role, Session};
-use crate::shell::Shell;
+use crate::shell::{Shell, Unstarted};
 use crate::task::lock;
 use crate::window::Window;
 
@@ -32,6 +32,8 @@ pub(crate) struct Channels {
     widening: tokio::sync::Mutex<()>,
     turn: AtomicUsize,
     shell: OnceCell<Result<Arc<Shell>, Unhashed>>,
+    /// What waits for the shell to start.
+    unstarted: Mutex<Option<Unstarted>>,
     /// Whether the server was seen to have a channel to spare besides these.
     roomy: AtomicBool,
     /// Whether a shell has been refused a channel.
@@ -56,6 +58,7 @@ impl Channels {
             widening: tokio::sync::Mutex::default(),
             turn: AtomicUsize::new(0),
             shell: OnceCell::new(),
+            unstarted: Mutex::new(Some(Unstarted::default())),
             roomy: AtomicBool::new(false),
             tight: AtomicBool::new(false),
             upward: Arc::default(),
@@ -90,6 +93,11 @@ impl Channels {
             return sessions;
         }
         vec![sessions.swap_remove(self.turn.fetch_add(1, Relaxed) % sessions.len())]
+    }
+
+    /// The same, but the main session is the first, so that its other requests keep their order.
+    pub fn main_first_for(&self, size: u64) -> Vec<Arc<Session>> {
+        if size >= SPREAD_FROM { self.sessions() } else { vec![Arc::clone(&self.main)] }
     }
 
     /// Opens as many more sessions as the server can spare.
@@ -129,16 +137,17 @@ impl Channels {
     /// The shared hashing shell, started on first use.
     pub async fn shell(&self) -> Result<Arc<Shell>, Unhashed> {
         let no_channel = || Unhashed("the server has no channel to spare".into());
+        let queued = || lock(&self.unstarted).take().unwrap_or_default();
         let start = async {
             if let Some(channel) = self.spare_shell_channel().await {
-                return start_shell(channel).await;
+                return start_shell(queued(), channel).await;
             }
             // Another connection may be had, but commands must be left one of their own.
             if self.host.target().max_connections < 3 {
                 return Err(no_channel());
             }
             match tokio::time::timeout(SHELL_PATIENCE, self.host.helper("sh")).await {
-                Ok(Ok(channel)) => start_shell(channel).await,
+                Ok(Ok(channel)) => start_shell(queued(), channel).await,
                 Ok(Err(error)) => Err(Unhashed(format!("cannot start a remote shell: {error}"))),
                 Err(_) => Err(no_channel()),
             }
@@ -146,15 +155,25 @@ impl Channels {
         self.shell.get_or_init(|| start).await.clone()
     }
 
+    /// Some folders below `root`. The question does not wait for the shell's first answer.
+    pub async fn folders_below(&self, root: &[u8], skipped: &[&str]) -> Vec<Vec<u8>> {
+        let early = match (self.shell.initialized(), &*lock(&self.unstarted)) {
+            (false, Some(unstarted)) => Some(unstarted.scripts.folders_below(root, skipped)),
+            _ => None,
+        };
+        let Ok(shell) = self.shell().await else { return Vec::new() };
+        early.unwrap_or_else(|| shell.scripts.folders_below(root, skipped)).await
+    }
+
     /// A shell of its own for a long job, which would hold up the shared one; failing that, that one.
     pub async fn private_shell(&self) -> Result<Arc<Shell>, Unhashed> {
         let shared = self.shell().await?;
         let Some(channel) = self.spare_shell_channel().await else { return Ok(shared) };
-        Ok(start_shell(channel).await.unwrap_or(shared))
+        Ok(start_shell(Unstarted::default(), channel).await.unwrap_or(shared))
     }
 }
 
-async fn start_shell(channel: Channel) -> Result<Arc<Shell>, Unhashed> {
-    let started = tokio::time::timeout(SHELL_PATIENCE, Shell::start(channel)).await;
+async fn start_shell(queued: Unstarted, channel: Channel) -> Result<Arc<Shell>, Unhashed> {
+    let started = tokio::time::timeout(SHELL_PATIENCE, Shell::start(queued, channel)).await;
     started.map_err(|_| Unhashed("the remote shell does not answer".into()))?.map(Arc::new)
 }

@@ -48,10 +48,6 @@ impl Meter {
         self.total.load(Relaxed)
     }
 
-    pub fn remaining(&self) -> u64 {
-        self.total().saturating_sub(self.done())
-    }
-
     /// Runs `work` and reports its progress, until it ends or is idle for `timeout`.
     pub async fn watch<T>(
         &self,

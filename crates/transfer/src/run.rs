@@ -13,6 +13,7 @@ use crate::metadata::{Kind, Metadata};
 use crate::meter::Meter;
 use crate::rules::{self, RemotePath};
 use crate::side::{Disk, Local, Remote, Root, Side, Step};
+use crate::task::Task;
 use crate::transfers::Transfers;
 use crate::{
     Direction, Error, Progress, Report, Settings, Supervisor, Transfer, Verification, name,
@@ -31,7 +32,7 @@ pub(crate) struct Run<'a, V> {
     pub transfers: &'a Transfers,
     pub transfer: &'a Transfer,
     pub supervisor: &'a V,
-    pub channels: &'a Channels,
+    pub channels: &'a Arc<Channels>,
     pub meter: Arc<Meter>,
     pub started: Instant,
 }
@@ -60,6 +61,13 @@ impl<V: Supervisor> Run<'_, V> {
             Direction::Upload => local.metadata.ok_or_else(|| missing_locally(&local.path))?,
             Direction::Download => root.metadata.ok_or_else(|| Error::missing(&root.path))?,
         };
+        // A download's source is known only now. A tree is taken to be large.
+        let is_tree = source.kind == Kind::Folder;
+        let _widening = (direction == Direction::Download && is_tree && !self.transfer.dry_run)
+            .then(|| {
+                let channels = Arc::clone(self.channels);
+                Task::spawn(async move { channels.widen().await })
+            });
         let local = Endpoint { side: Local(Disk::new(Arc::clone(&self.meter))), root: local };
         let ends = &Ends { direction, local, remote: Endpoint { side, root } };
         let context = |window| Context {
@@ -83,7 +91,7 @@ impl<V: Supervisor> Run<'_, V> {
         };
         let total = self.meter.total();
         self.supervisor.progress(Progress { done: total, total });
-        Ok(self.report(ends, source.kind == Kind::Folder, outcome))
+        Ok(self.report(ends, is_tree, outcome))
     }
 
     async fn carry_out<S: Side, T: Side>(
@@ -100,8 +108,9 @@ impl<V: Supervisor> Run<'_, V> {
             job.preview(&plan);
             return Ok(job.into_outcome());
         }
+        let is_wide = is_wide(self.transfer.direction, plan.bytes_to_send());
         let widened = async {
-            if is_wide(self.transfer.direction, self.meter.remaining()) {
+            if is_wide {
                 self.channels.widen().await;
             }
             let longest = remote.longest_piece().await?;

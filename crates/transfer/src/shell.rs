@@ -40,7 +40,7 @@ const BATCH_PAUSE: Duration = Duration::from_millis(5);
 /// A remote `sh` that hashes, copies and finds files. Dropping it closes its channel.
 #[derive(Debug)]
 pub(crate) struct Shell {
-    scripts: Scripts,
+    pub scripts: Scripts,
     wanted: mpsc::UnboundedSender<Wanted>,
     pump: Task,
 }
@@ -55,17 +55,32 @@ struct Wanted {
 
 /// Runs scripts in turn, and answers each with the lines that it printed.
 #[derive(Debug, Clone)]
-struct Scripts(mpsc::UnboundedSender<(Vec<u8>, Answer)>);
+pub(crate) struct Scripts(mpsc::UnboundedSender<(Vec<u8>, Answer)>);
 type Answer = oneshot::Sender<Vec<Vec<u8>>>;
+
+/// A shell that has no channel yet. Scripts for it can be queued already.
+#[derive(Debug)]
+pub(crate) struct Unstarted {
+    pub scripts: Scripts,
+    to_run: mpsc::UnboundedReceiver<(Vec<u8>, Answer)>,
+    set_up: oneshot::Receiver<Vec<Vec<u8>>>,
+}
+
+impl Default for Unstarted {
+    fn default() -> Self {
+        let (scripts, to_run) = mpsc::unbounded_channel();
+        let scripts = Scripts(scripts);
+        Self { set_up: scripts.run(SET_UP.into()), scripts, to_run }
+    }
+}
 
 impl Shell {
     /// Takes over a channel that should be running `sh`, and checks that it can hash.
     pub async fn start(
+        Unstarted { scripts, to_run, set_up }: Unstarted,
         channel: impl AsyncRead + AsyncWrite + Send + 'static,
     ) -> Result<Self, Unhashed> {
-        let (scripts, to_run) = mpsc::unbounded_channel();
         let (wanted, to_batch) = mpsc::unbounded_channel();
-        let scripts = Scripts(scripts);
         let batches = batch(to_batch, scripts.clone());
         let pump = Task::spawn(async move {
             let (input, output) = tokio::io::split(channel);
@@ -78,11 +93,12 @@ impl Shell {
                 () = batches => {}
             }
         });
-        match scripts.digests(SET_UP.into()).await.as_deref() {
-            Some([]) => Err(Unhashed("the remote has no sha256sum, openssl or shasum".into())),
-            Some(_) => Ok(Self { scripts, wanted, pump }),
-            None => Err(Unhashed("the account cannot run a POSIX shell".into())),
+        let lines =
+            set_up.await.map_err(|_| Unhashed("the account cannot run a POSIX shell".into()))?;
+        if digests_in(&lines).is_empty() {
+            return Err(Unhashed("the remote has no sha256sum, openssl or shasum".into()));
         }
+        Ok(Self { scripts, wanted, pump })
     }
 
     pub fn is_closed(&self) -> bool {
@@ -135,17 +151,6 @@ impl Shell {
         lines.iter().any(|line| line == b"copied")
     }
 
-    /// The paths of some folders below `root`, but not below those with a `skipped` name.
-    pub async fn folders_below(&self, root: &[u8], skipped: &[&str]) -> Vec<Vec<u8>> {
-        let mut script = [b"(cd ", &quote(root)[..], b" && find . -xdev -type d"].concat();
-        for name in skipped {
-            script.extend([b" ! \\( -name ", &quote(name.as_bytes())[..], b" -prune \\)"].concat());
-        }
-        script.extend(format!(" -print | head -n {MOST_FOLDERS})").bytes());
-        let lines = self.scripts.run(script).await.unwrap_or_default();
-        lines.iter().filter_map(|line| Some(line.strip_prefix(b"./")?.to_vec())).collect()
-    }
-
     async fn expect_digests(&self, count: usize, script: Vec<u8>) -> Result<Vec<Digest>, Unhashed> {
         match self.scripts.digests(script).await {
             Some(digests) if digests.len() == count => Ok(digests),
@@ -156,18 +161,40 @@ impl Shell {
 }
 
 impl Scripts {
-    /// Sends `script` at once. The answer is `None` if the shell ends first.
-    fn run(&self, script: Vec<u8>) -> impl Future<Output = Option<Vec<Vec<u8>>>> + use<> {
-        let (answer, lines) = oneshot::channel();
-        let _ = self.0.send((script, answer));
-        async { lines.await.ok() }
+    /// Asks at once for the paths of some folders below `root`, outside those with a `skipped` name.
+    pub fn folders_below(
+        &self,
+        root: &[u8],
+        skipped: &[&str],
+    ) -> impl Future<Output = Vec<Vec<u8>>> + use<> {
+        let mut script = [b"(cd ", &quote(root)[..], b" && find . -xdev -type d"].concat();
+        for name in skipped {
+            script.extend([br" ! \( -name ", &quote(name.as_bytes())[..], br" -prune \)"].concat());
+        }
+        script.extend(format!(" -print | head -n {MOST_FOLDERS})").bytes());
+        let lines = self.run(script);
+        async {
+            let lines = lines.await.unwrap_or_default();
+            lines.iter().filter_map(|line| Some(line.strip_prefix(b"./")?.to_vec())).collect()
+        }
     }
 
-    /// The digests that `script` prints. Other lines, such as a greeting, are passed over.
+    /// Sends `script` at once. No answer comes if the shell ends first.
+    fn run(&self, script: Vec<u8>) -> oneshot::Receiver<Vec<Vec<u8>>> {
+        let (answer, lines) = oneshot::channel();
+        let _ = self.0.send((script, answer));
+        lines
+    }
+
     fn digests(&self, script: Vec<u8>) -> impl Future<Output = Option<Vec<Digest>>> + use<> {
         let lines = self.run(script);
-        async { Some(lines.await?.iter().filter_map(|line| Digest::parse(line)).collect()) }
+        async { Some(digests_in(&lines.await.ok()?)) }
     }
+}
+
+/// Other lines, such as a start-up file's greeting, are passed over.
+fn digests_in(lines: &[Vec<u8>]) -> Vec<Digest> {
+    lines.iter().filter_map(|line| Digest::parse(line)).collect()
 }
 
 async fn feed(

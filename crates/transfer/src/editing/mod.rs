@@ -183,7 +183,7 @@ impl RemoteFile<'_> {
     async fn stage(&self, edit: &Edit, partial: &Vec<u8>) -> Result<(), Error> {
         let connection = &self.connection;
         let remote = connection.remote();
-        let mut writer = remote.create(partial, 0, Start::New).await?;
+        let mut writer = remote.create(partial, edit.new.len() as u64, Start::New).await?;
         let turns = Arc::new(Semaphore::new(IN_FLIGHT));
         for (offset, piece) in (0..).step_by(PIECE as usize).zip(edit.new.chunks(PIECE as usize)) {
             let length = u32::try_from(piece.len()).unwrap_or(PIECE);
@@ -191,8 +191,8 @@ impl RemoteFile<'_> {
             writer.write(offset, Bytes::copy_from_slice(piece), permit).await?;
         }
         let kept = Attributes { modified: None, ..self.metadata.attributes };
-        let applied = writer.finish(kept).await?;
-        if !applied.owner || !applied.mode_and_time {
+        let finished = writer.finish(kept, false).await?;
+        if !finished.has_owner || !finished.has_mode_and_time {
             let path = self.path();
             return Err(Error::Unsuitable(format!(
                 "{path} was not changed, because this account cannot keep its owner and mode"

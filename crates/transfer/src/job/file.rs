@@ -1,30 +1,26 @@
 //! Copies one file: write a new file beside the target, verify it, then rename it.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::OptionFuture;
-use tokio::sync::{Semaphore, mpsc};
 
+use super::base::{Base, REUSE_FROM};
 use super::leftovers::{Leftover, Leftovers};
+use super::pump::pump;
 use super::repair::{Pair, length};
-use super::{Content, Finishing, Item, Job};
-use crate::delta::{Guess, gaps};
+use super::{Finishing, Item, Job};
+use crate::delta::gaps;
 use crate::digest::{Digest, Unhashed};
 use crate::metadata::{Attributes, Kind, Metadata};
-use crate::side::{Applied, Reader, Side, Start, Writer, cut};
+use crate::side::{Finished, Reader, Side, Start, Writer};
 use crate::task::lock;
-use crate::{Direction, Error, name};
+use crate::{Error, name};
 
 /// How often a source that changes under the copy is tried.
 const ATTEMPTS: usize = 3;
 /// What a partial file's owner needs in order to hash and read it.
 const OWNER_ACCESS: u32 = 0o600;
-/// The most requests in flight for one file, however small its pieces are.
-const MOST_REQUESTS: usize = 4096;
-/// A smaller file is sent whole: looking for parts to reuse takes three round trips.
-const REUSE_FROM: u64 = 1 << 20;
 
 /// One try at copying a file, into a partial file that no other try ever opens for writing.
 struct Attempt<'a, S: Side, T: Side> {
@@ -39,14 +35,6 @@ struct Attempt<'a, S: Side, T: Side> {
     piece: u32,
 }
 
-/// A file beside the target that probably has parts of the source.
-#[derive(Default)]
-struct Base {
-    name: Vec<u8>,
-    guess: Guess,
-    is_leftover: bool,
-}
-
 /// How a try ended, short of an error.
 enum Staged {
     Whole(Whole),
@@ -58,7 +46,7 @@ enum Staged {
 struct Whole {
     /// How many bytes came from the base.
     reused: u64,
-    applied: Applied,
+    finished: Finished,
     /// What verifying it gave, if that was tried.
     digest: Option<Result<Digest, Unhashed>>,
 }
@@ -129,44 +117,11 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         }
         let with_base = async {
             let leftovers = leftovers.await?;
-            let base = self.choose_base(&leftovers).await?;
+            let base = job.choose_base(self.item, self.source, &leftovers).await?;
             let staged = self.fill_and_check(&base, &leftovers).await?;
             Ok((base, staged))
         };
         Box::pin(with_base).await
-    }
-
-    /// The longest leftover or the old target, whichever has more of the source.
-    async fn choose_base(&self, leftovers: &[Leftover]) -> Result<Base, Error> {
-        let (item, ends) = (self.item, self.job.context.ends);
-        let is_useful = |old: &Metadata| old.kind == Kind::File && old.size >= REUSE_FROM / 4;
-        let useful = leftovers.iter().filter(|leftover| is_useful(&leftover.metadata));
-        let leftover = useful.max_by_key(|leftover| leftover.metadata.size);
-        let target = item.target.filter(is_useful);
-        let mut best = Base::default();
-        if leftover.is_none() && target.is_none() {
-            return Ok(best);
-        }
-        // Without a shell, a guess is checked by reading it back. That pays only for a resumed upload.
-        let has_shell = ends.remote.side.channels.shell().await.is_ok();
-        if has_shell && let Some(old) = target {
-            best.name = T::split(self.to).1.to_vec();
-            best.guess = match &item.content {
-                Content::Similar(guess) if self.source == item.source => Guess::clone(guess),
-                _ => ends.guess(&item.path, self.source, &best.name, old).await?,
-            };
-        }
-        if (has_shell || ends.direction == Direction::Upload)
-            && let Some(Leftover { name, metadata }) = leftover
-        {
-            let guess = ends.guess(&item.path, self.source, name, *metadata).await?;
-            if guess.length() > best.guess.length() {
-                best = Base { name: name.clone(), guess, is_leftover: true };
-            }
-        }
-        // A file that has grown since it was looked at may have matches past the expected end.
-        best.guess.ranges.retain(|range| range.range().end <= self.source.size);
-        Ok(best)
     }
 
     /// The source is hashed while it is being sent.
@@ -174,141 +129,129 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         let (source, size) = (&self.job.source.side, self.source.size);
         // What was only guessed is verified whatever the settings say.
         let verify = self.job.context.settings.verify || !base.guess.ranges.is_empty();
+        // Matching digests prove a copy of one piece. A longer one may have been torn by a change.
+        let is_long = size > self.piece.into();
         let expected = OptionFuture::from(verify.then(|| source.digest(self.from, size))).map(Ok);
         let written = async {
-            let filled = self.fill(base, leftovers).await?;
-            let check = (verify && filled.is_some()).then(|| self.digest());
-            Ok::<_, Error>((filled, OptionFuture::from(check).await))
+            let mut whole = self.fill(base, leftovers, verify).await?;
+            let hashed = OptionFuture::from(
+                whole.as_mut().filter(|it| verify && it.digest.is_none()).map(|it| self.hash(it)),
+            );
+            let change = OptionFuture::from(is_long.then(|| self.changed_source()));
+            let (_, change) = tokio::join!(hashed, change);
+            Ok::<_, Error>((whole, change.transpose()?.flatten()))
         };
-        let (expected, (filled, mut actual)) = tokio::try_join!(expected, written)?;
-        let matches = |actual: &Option<Result<Digest, Unhashed>>| match (&expected, actual) {
+        let (expected, (mut whole, mut change)) = tokio::try_join!(expected, written)?;
+        let matches = |whole: &Option<Whole>| match (&expected, &whole.as_ref()?.digest) {
             (Some(Ok(expected)), Some(Ok(actual))) => Some(expected == actual),
             _ => None,
         };
-
-        let mut whole = filled;
-        if matches(&actual) != Some(true)
-            && let Some(guessed) = whole.take_if(|whole| whole.reused > 0)
-        {
-            whole = Box::pin(self.repair(base, guessed)).await?;
-            actual = Some(self.digest().await);
-        }
-        // Matching digests prove a copy of one piece, and spare it a round trip.
-        if matches(&actual) != Some(true) || size > self.piece.into() {
-            match source.metadata(self.from).await? {
-                Some(now) if now == self.source => {}
-                Some(now) if now.kind == Kind::File => return Ok(Staged::Changed(now)),
-                _ => return Err(Error::SourceChanged(S::show(self.from))),
+        if change.is_none() && matches(&whole) != Some(true) && (verify || !is_long) {
+            if let Some(guessed) = whole.take_if(|whole| whole.reused > 0) {
+                whole = Box::pin(self.repair(base, guessed)).await?;
             }
+            change = self.changed_source().await?;
         }
-        let Some(whole) = whole else {
+
+        if let Some(now) = change {
+            return Ok(Staged::Changed(now));
+        }
+        if matches(&whole) == Some(false) {
+            return Err(Error::ChecksumMismatch(T::show(self.to)));
+        }
+        let Some(mut whole) = whole else {
             let why =
                 "is not as long as it claims; if it is under /proc or /sys, read it with a command";
             return Err(Error::Unsuitable(format!("{} {why}", S::show(self.from))));
         };
-        if matches(&actual) == Some(false) {
-            return Err(Error::ChecksumMismatch(T::show(self.to)));
+        if let Some(Err(why)) = expected {
+            whole.digest = Some(Err(why));
         }
-        let digest = expected.zip(actual).map(|(expected, actual)| expected.and(actual));
-        Ok(Staged::Whole(Whole { digest, ..whole }))
+        Ok(Staged::Whole(whole))
     }
 
-    async fn digest(&self) -> Result<Digest, Unhashed> {
-        self.job.target.side.digest(&self.partial, self.source.size).await
+    async fn hash(&self, whole: &mut Whole) {
+        whole.digest = Some(self.job.target.side.digest(&self.partial, self.source.size).await);
+    }
+
+    /// The source's metadata, if it is no longer what this try started from.
+    async fn changed_source(&self) -> Result<Option<Metadata>, Error> {
+        match self.job.source.side.metadata(self.from).await? {
+            Some(now) if now == self.source => Ok(None),
+            Some(now) if now.kind == Kind::File => Ok(Some(now)),
+            _ => Err(Error::SourceChanged(S::show(self.from))),
+        }
     }
 
     /// Writes the partial file. `None` means that the source turned out to have another length.
-    async fn fill(&self, base: &Base, leftovers: &[Leftover]) -> Result<Option<Whole>, Error> {
+    async fn fill(
+        &self,
+        base: &Base,
+        leftovers: &[Leftover],
+        verify: bool,
+    ) -> Result<Option<Whole>, Error> {
         let (job, size) = (self.job, self.source.size);
-        let (reader, writer) = self.open(Start::New).await?;
-        let mut reused = &base.guess.ranges[..];
-        if !reused.is_empty() {
-            let old = T::beside(self.to, &base.name);
-            match Box::pin(job.target.side.copy_ranges(&old, &self.partial, reused)).await {
-                Ok(()) => job.context.meter.add_spared(base.guess.length()),
-                Err(error) if error.ends_transfer() => return Err(error),
-                Err(_) => reused = &[],
+        let to_send = size - base.guess.length();
+        let created = async {
+            if base.guess.ranges.is_empty() {
+                return Ok((job.target.side.create(&self.partial, size, Start::New).await?, false));
             }
-        }
+            let old = T::beside(self.to, &base.name);
+            Box::pin(job.target.side.create_from(&self.partial, to_send, &old, &base.guess.ranges))
+                .await
+        };
+        let (reader, created) = tokio::join!(job.source.side.open(self.from, to_send), created);
+        let (reader, (writer, has_copied)) = (reader?, created?);
         job.remove_leftovers(self.to, leftovers).await?;
         // Generated files, such as those of /proc, claim to be empty.
         if size == 0 && !reader.read(0, 1).await?.is_empty() {
             return Ok(None);
         }
-        let missing = gaps(reused.iter().map(|range| range.range()), size);
+        let copied = if has_copied { &base.guess.ranges[..] } else { &[] };
+        let missing = gaps(copied.iter().map(|range| range.range()), size);
         let reused = size - length(&missing);
-        let applied = self.send(reader, writer, missing).await?;
-        Ok(applied.map(|applied| Whole { reused, applied, digest: None }))
+        job.context.meter.add_spared(reused);
+        let finished = self.send(reader, writer, missing, verify).await?;
+        Ok(finished.map(|finished| Whole { reused, finished, digest: finished.digest.map(Ok) }))
     }
 
-    /// Sends the ranges that were guessed wrongly.
+    /// Sends the ranges that were guessed wrongly, and hashes the file again.
     async fn repair(&self, base: &Base, guessed: Whole) -> Result<Option<Whole>, Error> {
-        let Self { from, piece, .. } = *self;
+        let Self { job, from, piece, .. } = *self;
         let pair = Pair { from, partial: &self.partial, size: self.source.size, piece };
-        let wrong = self.job.wrong_ranges(&pair, &base.guess.ranges).await;
-        let reused = guessed.reused.saturating_sub(length(&wrong));
-        let (reader, writer) = self.open(Start::Existing).await?;
-        let applied = self.send(reader, writer, wrong).await?;
-        Ok(applied.map(|applied| Whole { reused, applied, digest: None }))
+        let wrong = job.wrong_ranges(&pair, &base.guess.ranges).await;
+        let to_send = length(&wrong);
+        let (reader, writer) = tokio::try_join!(
+            job.source.side.open(from, to_send),
+            job.target.side.create(&self.partial, to_send, Start::Existing)
+        )?;
+        let Some(finished) = self.send(reader, writer, wrong, false).await? else {
+            return Ok(None);
+        };
+        let mut whole =
+            Whole { reused: guessed.reused.saturating_sub(to_send), finished, digest: None };
+        self.hash(&mut whole).await;
+        Ok(Some(whole))
     }
 
-    async fn open(&self, start: Start) -> Result<(S::Reader, T::Writer), Error> {
-        let (job, size) = (self.job, self.source.size);
-        let (reader, writer) = tokio::join!(
-            job.source.side.open(self.from, size),
-            job.target.side.create(&self.partial, size, start)
-        );
-        Ok((reader?, writer?))
-    }
-
-    /// Moves the `ranges`, reading ahead as far as the window allows, and closes both files.
-    /// `None` means that the source ended early.
+    /// Sends the `ranges` and closes both files. `None` means that the source ended early.
     async fn send(
         &self,
         reader: S::Reader,
         mut writer: T::Writer,
         ranges: Vec<Range<u64>>,
-    ) -> Result<Option<Applied>, Error> {
-        let context = &self.job.context;
-        let requests = context.settings.requests_per_file.unwrap_or(MOST_REQUESTS);
-        let turns = Arc::new(Semaphore::new(requests.clamp(1, MOST_REQUESTS)));
-        let is_complete = {
-            let (started, mut under_way) = mpsc::unbounded_channel();
-            let reader = &reader;
-            let read_ahead = async move {
-                for range in ranges {
-                    for piece in cut(range, self.piece.into()) {
-                        let length = u32::try_from(piece.end - piece.start).unwrap_or(self.piece);
-                        let permit = context.window.admit(length, &turns, context.meter).await;
-                        let data = Box::pin(reader.read(piece.start, length));
-                        let _ = started.send((piece.start, length, data, permit));
-                    }
-                }
-                drop(started);
-                std::future::pending().await
-            };
-            let write = async {
-                while let Some((offset, length, data, permit)) = under_way.recv().await {
-                    let data = data.await?;
-                    if data.len() < length as usize {
-                        return Ok::<_, Error>(false);
-                    }
-                    writer.write(offset, data, permit).await?;
-                }
-                Ok(true)
-            };
-            tokio::select! { biased; never = read_ahead => never, written = write => written? }
-        };
-        drop(reader);
-        if !is_complete {
+        hash: bool,
+    ) -> Result<Option<Finished>, Error> {
+        if !pump(self.job.context, &reader, &mut writer, ranges, self.piece).await? {
             return Ok(None);
         }
-        writer.finish(self.while_partial()).await.map(Some)
+        drop(reader);
+        writer.finish(self.while_partial(), hash).await.map(Some)
     }
 
     async fn put_in_place(&self, whole: &Whole, finishing: Finishing<'_>) -> Result<(), Error> {
         let target = &self.job.target.side;
-        if whole.applied.mode_and_time && self.wanted() != self.while_partial() {
+        if whole.finished.has_mode_and_time && self.wanted() != self.while_partial() {
             let setting = target.set_attributes(&self.partial, self.wanted());
             self.job.try_to_set(&self.item.path, setting).await?;
         }
@@ -338,10 +281,10 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         } else {
             outcome.reused_bytes += whole.reused;
         }
-        if !whole.applied.mode_and_time {
+        if !whole.finished.has_mode_and_time {
             outcome.attributes_lost.push(shown());
         }
-        if !whole.applied.owner {
+        if !whole.finished.has_owner {
             outcome.owners_lost.push(shown());
         }
         if let Some(Err(why)) = whole.digest {

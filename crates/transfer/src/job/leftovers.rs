@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use futures_util::future::join_all;
 
+use super::walk::USUAL_SIZE;
 use super::{Item, Job};
 use crate::metadata::Metadata;
 use crate::side::{Listing, Side};
@@ -42,15 +43,6 @@ impl Leftovers {
         leftovers
     }
 
-    /// Lists those beside a single file. If its folder cannot be listed, there are none.
-    pub async fn beside<T: Side>(side: &T, file: &T::Path) -> Result<Vec<Leftover>, Error> {
-        let (folder, name) = T::split(file);
-        match side.list(&folder, 4096, MOST_LISTED).await {
-            Err(error) if error.ends_transfer() => Err(error),
-            listing => Ok(Self::in_listings(&[(Box::default(), listing)]).of(name)),
-        }
-    }
-
     pub fn are_in(&self, folder: &[u8]) -> bool {
         self.0.keys().any(|key| name::split(key).0 == folder)
     }
@@ -72,10 +64,22 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         in_tree: &Leftovers,
     ) -> Result<Vec<Leftover>, Error> {
         if item.path.is_empty() {
-            Box::pin(Leftovers::beside(&self.target.side, &self.target.root.path)).await
+            Box::pin(self.leftovers_of_root()).await.cloned()
         } else {
             Ok(in_tree.of(&item.path))
         }
+    }
+
+    /// Those beside a single file. If its folder cannot be listed, there are none.
+    pub(super) async fn leftovers_of_root(&self) -> Result<&Vec<Leftover>, Error> {
+        let list = async {
+            let (folder, name) = T::split(&self.target.root.path);
+            match self.target.side.list(&folder, USUAL_SIZE, MOST_LISTED).await {
+                Err(error) if error.ends_transfer() => Err(error),
+                listing => Ok(Leftovers::in_listings(&[(Box::default(), listing)]).of(name)),
+            }
+        };
+        self.root_leftovers.get_or_try_init(|| list).await
     }
 
     /// Removes the `leftovers` beside `target`. One that stays does not fail the copy.

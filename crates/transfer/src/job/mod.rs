@@ -1,5 +1,6 @@
 //! One transfer, in either direction: survey both ends, get the plan reviewed, and carry it out.
 
+mod base;
 mod deletion;
 mod ends;
 mod file;
@@ -7,6 +8,7 @@ mod folders;
 mod item;
 mod leftovers;
 mod outcome;
+mod pump;
 mod repair;
 mod review;
 mod survey;
@@ -16,12 +18,12 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use futures_util::TryStreamExt;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{OnceCell, Semaphore, SemaphorePermit};
 
 use deletion::Extra;
 pub(crate) use ends::{Endpoint, Ends};
 use item::{Content, Item};
-use leftovers::Leftovers;
+use leftovers::{Leftover, Leftovers};
 pub(crate) use outcome::Outcome;
 
 use crate::digest::Digest;
@@ -57,6 +59,7 @@ pub(crate) struct Job<'a, S: Side, T: Side> {
     target: &'a Endpoint<T>,
     context: Context<'a>,
     busy: Semaphore,
+    root_leftovers: OnceCell<Vec<Leftover>>,
     outcome: Mutex<Outcome>,
 }
 
@@ -72,6 +75,19 @@ pub(crate) struct Plan {
     leftovers: Leftovers,
 }
 
+impl Plan {
+    /// About how many bytes are going to cross the link.
+    pub fn bytes_to_send(&self) -> u64 {
+        let files = self.items.iter().filter(|item| item.source.kind == Kind::File);
+        let to_send = |item: &Item| match &item.content {
+            Content::Current(_) => 0,
+            Content::Similar(guess) => item.source.size.saturating_sub(guess.length()),
+            Content::Stale | Content::ChangedSinceDownload => item.source.size,
+        };
+        files.map(to_send).fold(0, u64::saturating_add)
+    }
+}
+
 /// Counts an entry when it is dropped, which is once the entry's last change has been started.
 struct Finishing<'a>(&'a Semaphore);
 
@@ -84,7 +100,14 @@ impl Drop for Finishing<'_> {
 impl<'a, S: Side, T: Side> Job<'a, S, T> {
     pub fn new(source: &'a Endpoint<S>, target: &'a Endpoint<T>, context: Context<'a>) -> Self {
         let busy = Semaphore::new(BUSY_KIB as usize);
-        Self { source, target, context, busy, outcome: Mutex::default() }
+        Self {
+            source,
+            target,
+            context,
+            busy,
+            root_leftovers: OnceCell::new(),
+            outcome: Mutex::default(),
+        }
     }
 
     /// Makes room and folders for the plan's files.

@@ -16,7 +16,7 @@ use crate::{Direction, Error, LeftOut, name};
 /// How many entries are compared at once. None of them holds a handle or much memory.
 const COMPARED_AT_ONCE: usize = 16_384;
 /// From this size, samples tell sooner than digests that a file has changed.
-const SAMPLED_FROM: u64 = 32 << 20;
+const SAMPLED_FROM: u64 = 8 << 20;
 
 /// Both ends, as they were found.
 #[derive(Debug, Default)]
@@ -30,9 +30,9 @@ pub(crate) struct Survey {
 }
 
 impl<S: Side, T: Side> Job<'_, S, T> {
-    /// Looks at both ends. `root` describes the source.
-    pub async fn survey(&self, root: Metadata) -> Result<Survey, Error> {
-        let root = Item { target: self.target.root.metadata, ..Item::new([], root) };
+    /// Looks at both ends. `source` describes its root.
+    pub async fn survey(&self, source: Metadata) -> Result<Survey, Error> {
+        let root = Item { target: self.target.root.metadata, ..Item::new([], source) };
         if let Some(why) = root.mismatch() {
             let (from, to) = (S::show(&self.source.root.path), T::show(&self.target.root.path));
             return Err(Error::Unsuitable(format!("cannot copy {from} to {to}: {why}")));
@@ -47,12 +47,16 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         let folders = survey.items.iter().filter(|item| item.is_folder());
         let folders = folders.map(|it| Folder { path: it.path.clone(), size: it.source.size });
         let listed = self.list_target(folders.collect());
+        // A small file that is replaced has its leftovers listed while it is written.
+        let leftovers = (source.kind == Kind::File && source.size >= SAMPLED_FROM)
+            .then(|| self.leftovers_of_root());
         let compared = survey.items.iter_mut().map(|item| async move {
             let looked = self.look_at_target(item).await;
             Ok::<_, Error>(self.settle(&item.path, looked)?.is_none().then(|| item.path.clone()))
         });
         let compared = pipelined(COMPARED_AT_ONCE, compared).try_collect::<Vec<_>>();
-        let (blocked, listings) = tokio::join!(biased; compared, listed);
+        let (blocked, listings, _) =
+            tokio::join!(biased; compared, listed, OptionFuture::from(leftovers));
         survey.target_listings = listings;
         survey.pass_over(blocked?.into_iter().flatten().collect());
         Ok(survey)
@@ -173,21 +177,22 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         to: &T::Path,
     ) -> Result<Content, Error> {
         let new = item.source;
-        if new.size != old.size {
-            return Ok(Content::Stale);
-        }
         let modified = new.attributes.modified;
-        let same_time = modified.is_some() && modified == old.attributes.modified;
+        let looks_same =
+            new.size == old.size && modified.is_some() && modified == old.attributes.modified;
         if !self.context.settings.verify {
-            return Ok(if same_time { Content::Current(None) } else { Content::Stale });
+            return Ok(if looks_same { Content::Current(None) } else { Content::Stale });
         }
         let _turn = self.turn(new.size).await;
-        if new.size >= SAMPLED_FROM && !same_time {
+        if new.size.min(old.size) >= SAMPLED_FROM && !looks_same {
             let name = T::split(to).1;
             let guess = Box::pin(self.context.ends.guess(&item.path, new, name, old)).await?;
-            if guess.differs {
+            if guess.differs || new.size != old.size {
                 return Ok(Content::Similar(Box::new(guess)));
             }
+        }
+        if new.size != old.size {
+            return Ok(Content::Stale);
         }
         let (source, target) = (&self.source.side, &self.target.side);
         match tokio::try_join!(source.digest(from, new.size), target.digest(to, new.size)) {

@@ -15,7 +15,7 @@ pub(super) const FOLDERS_AT_ONCE: usize = 512;
 /// No system takes longer paths, so a deeper tree is a loop.
 const LONGEST_PATH: usize = 4096;
 /// The size that a small folder has on most file systems.
-const USUAL_SIZE: u64 = 4096;
+pub(super) const USUAL_SIZE: u64 = 4096;
 
 /// A folder to list.
 #[derive(Debug)]

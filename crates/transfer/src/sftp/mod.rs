@@ -21,4 +21,5 @@ mod flag {
 
 const POSIX_RENAME: &[u8] = b"posix-rename@openssh.com";
 const COPY_DATA: &[u8] = b"copy-data";
+const HARDLINK: &[u8] = b"hardlink@openssh.com";
 const LIMITS: &[u8] = b"limits@openssh.com";

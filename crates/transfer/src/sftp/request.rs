@@ -14,6 +14,8 @@ pub(crate) enum Open {
     Write,
     /// Write to a new, private file. Fails if the name is taken, even by a symlink.
     Create,
+    /// The same, and read it too.
+    CreateReadable,
 }
 
 /// What the client can ask. The first field is a path or a handle.
@@ -67,6 +69,7 @@ impl SftpRequest<'_> {
                     Open::Read => (0x01, None),
                     Open::Write => (0x02, None),
                     Open::Create => (0x02 | 0x08 | 0x20, Some(0o600)),
+                    Open::CreateReadable => (0x01 | 0x02 | 0x08 | 0x20, Some(0o600)),
                 };
                 start(3, path).u32(flags).attributes(Attributes { mode, ..Attributes::default() })
             }

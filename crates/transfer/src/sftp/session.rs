@@ -14,7 +14,8 @@ use tokio::io::{
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 
 use super::request::INIT;
-use super::{COPY_DATA, LIMITS, POSIX_RENAME, Reply, SftpError, SftpRequest};
+use super::{COPY_DATA, HARDLINK, LIMITS, POSIX_RENAME, Reply, SftpError, SftpRequest};
+use crate::delta::Reuse;
 use crate::task::{Task, lock};
 use crate::window::Permit;
 
@@ -35,6 +36,8 @@ pub(crate) struct Extensions {
     pub posix_rename: bool,
     /// It can copy between two of its files.
     pub copy_data: bool,
+    /// It can link files, so it is no object store, and one handle can both write and read.
+    pub hardlink: bool,
 }
 
 /// What a session is for.
@@ -184,6 +187,7 @@ impl Shared {
         self.extensions.get_or_init(|| Extensions {
             posix_rename: offers(POSIX_RENAME),
             copy_data: offers(COPY_DATA),
+            hardlink: offers(HARDLINK),
         });
         let learn = async {
             let limits =
@@ -265,8 +269,10 @@ impl Handle {
         self.shared.send(request(&self.id), None)
     }
 
-    pub fn id(&self) -> &[u8] {
-        &self.id
+    /// Asks the server to copy a range of `from` into this file.
+    pub fn copy(&self, from: &Self, range: Reuse) -> Pending {
+        let Reuse { from: offset, to: to_offset, length } = range;
+        self.send(|to| SftpRequest::CopyData { from: &from.id, offset, length, to, to_offset })
     }
 
     /// Sends a piece. Its permit is returned when the server answers, whoever is waiting.

@@ -9,7 +9,9 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures_util::TryFutureExt;
 
-use super::{Applied, Disk, Listing, Reader, Root, Side, Start, Step, Writer, platform};
+use super::{
+    Disk, Finished, Listing, READ_BACK_UP_TO, Reader, Root, Side, Start, Step, Writer, platform,
+};
 use crate::delta::Reuse;
 use crate::digest::{Digest, Hashing, Unhashed};
 use crate::metadata::{Attributes, Metadata};
@@ -196,22 +198,26 @@ impl Side for Local {
         created.map_ok(|()| self.file(path))
     }
 
-    async fn copy_ranges(
+    async fn create_from(
         &self,
-        from: &PathBuf,
-        to: &PathBuf,
+        path: &PathBuf,
+        size: u64,
+        old: &PathBuf,
         ranges: &[Reuse],
-    ) -> Result<(), Error> {
+    ) -> Result<(LocalFile, bool), Error> {
+        let file = self.create(path, size, Start::New).await?;
         for part in ranges.iter().flat_map(|range| range.cut(STEP)) {
-            let from = from.clone();
-            let copied = self.writing(to.as_path(), move |to| {
-                let mut into = open_to_write(to)?;
+            let old = old.clone();
+            let copied = self.writing(path.as_path(), move |path| {
+                let mut into = open_to_write(path)?;
                 into.seek(SeekFrom::Start(part.to))?;
-                io::copy(&mut open_at(&from, part.from)?.take(part.length), &mut into)
+                io::copy(&mut open_at(&old, part.from)?.take(part.length), &mut into)
             });
-            copied.await?;
+            if copied.await.is_err() {
+                return Ok((file, false));
+            }
         }
-        Ok(())
+        Ok((file, true))
     }
 
     async fn digest(&self, path: &PathBuf, _: u64) -> Result<Digest, Unhashed> {
@@ -250,13 +256,14 @@ impl Writer for LocalFile {
         })
     }
 
-    async fn finish(self, attributes: Attributes) -> Result<Applied, Error> {
+    async fn finish(self, attributes: Attributes, hash: bool) -> Result<Finished, Error> {
         let finished = self.local.writing(self.path, move |path| {
-            let file = open_to_write(path)?;
-            let owner =
+            let file = platform::options().read(true).write(true).open(path)?;
+            let digest = if hash { digest_of_small(&file)? } else { None };
+            let has_owner =
                 attributes.owner.is_none_or(|owner| platform::set_owner(&file, owner).is_ok());
-            let mode_and_time = platform::set_attributes(&file, attributes).is_ok();
-            Ok(Applied { mode_and_time, owner })
+            let has_mode_and_time = platform::set_attributes(&file, attributes).is_ok();
+            Ok(Finished { has_mode_and_time, has_owner, digest })
         });
         finished.await
     }
@@ -264,8 +271,18 @@ impl Writer for LocalFile {
 
 pub(crate) fn open_at(path: &Path, offset: u64) -> io::Result<File> {
     let mut file = platform::options().read(true).open(path)?;
-    file.seek(SeekFrom::Start(offset))?;
+    if offset > 0 {
+        file.seek(SeekFrom::Start(offset))?;
+    }
     Ok(file)
+}
+
+/// The digest of the rest of `file`, unless that is long.
+fn digest_of_small(file: &File) -> io::Result<Option<Digest>> {
+    let mut content = Vec::with_capacity(READ_BACK_UP_TO as usize + 1);
+    let mut rest = file.take(u64::from(READ_BACK_UP_TO) + 1);
+    rest.read_to_end(&mut content)?;
+    Ok((rest.limit() > 0).then(|| Digest::of(&content)))
 }
 
 fn open_to_write(path: &Path) -> io::Result<File> {

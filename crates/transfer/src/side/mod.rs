@@ -25,6 +25,9 @@ use crate::window::Permit;
 /// The most entries in one transfer.
 pub(crate) const MOST_ENTRIES: usize = 1_000_000;
 
+/// A file of up to this size is read back as it is closed.
+const READ_BACK_UP_TO: u32 = 32 << 10;
+
 /// The names in a folder, each with what it names.
 pub(crate) type Listing = Vec<(Vec<u8>, Metadata)>;
 
@@ -88,10 +91,17 @@ pub(crate) trait Side: Sync {
 
     /// Opens a file that is about `size` bytes long.
     fn open(&self, path: &Self::Path, size: u64) -> impl Step<Self::Reader>;
-    /// Starts a file that is to be `size` bytes long.
+    /// Opens a file to which `size` bytes are to be written.
     fn create(&self, path: &Self::Path, size: u64, start: Start) -> impl Step<Self::Writer>;
-    /// Copies ranges of the file `from` into the file `to`, without sending them anywhere.
-    fn copy_ranges(&self, from: &Self::Path, to: &Self::Path, ranges: &[Reuse]) -> impl Step<()>;
+    /// Starts a new file like [`Side::create`], with `ranges` of the file `old` copied into it on
+    /// this machine. Also returns whether that could be done.
+    fn create_from(
+        &self,
+        path: &Self::Path,
+        size: u64,
+        old: &Self::Path,
+        ranges: &[Reuse],
+    ) -> impl Step<(Self::Writer, bool)>;
 
     /// The digest of the whole file, which is about `size` bytes long.
     fn digest(
@@ -126,15 +136,17 @@ pub(crate) trait Reader: Send + Sync {
 pub(crate) trait Writer: Send {
     /// Writes a piece, or sends it on its way; a failure may show only in a later call.
     fn write(&mut self, offset: u64, data: Bytes, permit: Permit) -> impl Step<()>;
-    /// Completes every write and closes the file.
-    fn finish(self, attributes: Attributes) -> impl Step<Applied>;
+    /// Completes every write and closes the file. With `hash`, its digest is taken if that is cheap now.
+    fn finish(self, attributes: Attributes, hash: bool) -> impl Step<Finished>;
 }
 
-/// Which of a finished file's attributes could be set.
+/// What became of a file that was written.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Applied {
-    pub mode_and_time: bool,
-    pub owner: bool,
+pub(crate) struct Finished {
+    pub has_mode_and_time: bool,
+    pub has_owner: bool,
+    /// The digest of what was read back from it.
+    pub digest: Option<Digest>,
 }
 
 /// Cuts `range` into consecutive parts of at most `size` bytes.

@@ -8,13 +8,13 @@ use std::time::Duration;
 use futures_util::future::join_all;
 
 use super::remote_file::{RemoteReader, RemoteWriter};
-use super::{Listing, Root, Side, Start, Step};
+use super::{Listing, READ_BACK_UP_TO, Root, Side, Start, Step};
 use crate::channels::Channels;
 use crate::delta::Reuse;
 use crate::digest::{Digest, Unhashed};
 use crate::metadata::{Attributes, Kind, Metadata};
 use crate::meter::Meter;
-use crate::sftp::{Open, Pending, Reply, SftpError, SftpRequest, code};
+use crate::sftp::{Open, Pending, Reply, Session, SftpError, SftpRequest, code};
 use crate::shell::Shell;
 use crate::{Error, name};
 
@@ -26,14 +26,12 @@ const PRIVATE_HASH_FROM: u64 = 512 << 20;
 const SLOWEST_HASHING: u64 = 2 << 20;
 /// How many parts of a listing are asked for at once.
 const MOST_BATCHES: u64 = 64;
-/// How much one request copies on the server. Each reply counts as progress.
-const COPY_STEP: u64 = 32 << 20;
 const HEARTBEAT: Duration = Duration::from_millis(250);
 
 /// The remote end of one transfer.
 pub(crate) struct Remote<'a> {
     pub channels: &'a Channels,
-    pub meter: &'a Meter,
+    pub meter: &'a Arc<Meter>,
 }
 
 impl Remote<'_> {
@@ -141,29 +139,15 @@ impl Remote<'_> {
         Ok(made.is_some_and(|made| made.kind == Kind::Link))
     }
 
-    async fn copy_data(&self, from: &[u8], to: &[u8], ranges: &[Reuse]) -> Result<(), SftpError> {
-        let session = &self.channels.main;
-        let (from, to) = tokio::try_join!(
-            session.open(SftpRequest::Open(from, Open::Read)),
-            session.open(SftpRequest::Open(to, Open::Write))
-        )?;
-        let parts = ranges.iter().flat_map(|range| range.cut(COPY_STEP));
-        let request = |part: Reuse| SftpRequest::CopyData {
-            from: from.id(),
-            offset: part.from,
-            length: part.length,
-            to: to.id(),
-            to_offset: part.to,
-        };
-        let mut replies: Vec<_> = parts.map(|part| session.send(request(part))).collect();
-        replies.push(to.close());
-        // Every reply is awaited, so that no copy is still running when this returns.
-        let mut result = Ok(());
-        for reply in replies {
-            result = result.and(reply.await.and_then(Reply::done));
-            self.meter.note_activity();
-        }
-        result
+    async fn open_to_write(
+        &self,
+        path: &[u8],
+        sessions: &[Arc<Session>],
+        how: Open,
+    ) -> Result<RemoteWriter, Error> {
+        let opened = RemoteWriter::open(path, sessions, how, self.meter).await;
+        self.meter.note_activity();
+        opened.map_err(|error| error.into_error("create", path))
     }
 
     /// Runs a job that works through `size` bytes. While it is silent, a live link counts as progress.
@@ -228,10 +212,7 @@ impl Side for Remote<'_> {
     }
 
     async fn guess_folders(&self, root: &Vec<u8>, skipped: &[&str]) -> Vec<Vec<u8>> {
-        match self.channels.shell().await {
-            Ok(shell) => shell.folders_below(root, skipped).await,
-            Err(_) => Vec::new(),
-        }
+        self.channels.folders_below(root, skipped).await
     }
 
     fn read_link(&self, path: &Vec<u8>) -> impl Step<Vec<u8>> {
@@ -292,27 +273,39 @@ impl Side for Remote<'_> {
     }
 
     async fn create(&self, path: &Vec<u8>, size: u64, start: Start) -> Result<RemoteWriter, Error> {
-        let created = RemoteWriter::open(path, &self.channels.sessions_for(size), start).await;
-        self.meter.note_activity();
-        created.map_err(|error| error.into_error("create", path))
+        let can_read_back = self.channels.main.extensions().hardlink;
+        let how = match start {
+            Start::New if can_read_back && size < READ_BACK_UP_TO.into() => Open::CreateReadable,
+            Start::New => Open::Create,
+            Start::Existing => Open::Write,
+        };
+        self.open_to_write(path, &self.channels.sessions_for(size), how).await
     }
 
-    async fn copy_ranges(
+    async fn create_from(
         &self,
-        from: &Vec<u8>,
-        to: &Vec<u8>,
+        path: &Vec<u8>,
+        size: u64,
+        old: &Vec<u8>,
         ranges: &[Reuse],
-    ) -> Result<(), Error> {
-        if self.channels.main.extensions().copy_data {
-            let copied = self.copy_data(from, to, ranges).await;
-            return copied.map_err(|error| error.into_error("write", to));
+    ) -> Result<(RemoteWriter, bool), Error> {
+        let main = &self.channels.main;
+        let sessions = self.channels.main_first_for(size);
+        let created = self.open_to_write(path, &sessions, Open::Create);
+        if main.extensions().copy_data {
+            let (writer, old) =
+                tokio::join!(created, main.open(SftpRequest::Open(old, Open::Read)));
+            let mut writer = writer?;
+            if let Ok(old) = &old {
+                writer.copy(old, ranges);
+            }
+            return Ok((writer, old.is_ok()));
         }
-        let size = ranges.iter().map(|range| range.length).sum();
-        let copy = |shell: Arc<Shell>| async move { Ok(shell.copy_ranges(from, to, ranges).await) };
-        match self.in_shell(size, copy).await {
-            Ok(true) => Ok(()),
-            _ => Err(Error::Unsuitable("the remote cannot copy between its files".into())),
-        }
+        let writer = created.await?;
+        let length = ranges.iter().map(|range| range.length).sum();
+        let copy =
+            |shell: Arc<Shell>| async move { Ok(shell.copy_ranges(old, path, ranges).await) };
+        Ok((writer, self.in_shell(length, copy).await.unwrap_or(false)))
     }
 
     async fn digest(&self, path: &Vec<u8>, size: u64) -> Result<Digest, Unhashed> {

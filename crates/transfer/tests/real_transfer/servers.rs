@@ -59,7 +59,7 @@ async fn other_login_shells_and_greetings_do_not_matter() {
         for file in [".bashrc", ".zshenv", ".config/fish/config.fish"] {
             write(rig.sshd.home().join(file), "printf 'Welcome!\\nNo end of line'");
         }
-        write(&rig.source, "content");
+        write(&rig.source, noise(1, 100_000));
         assert_eq!(rig.mirror().await.verification, Verified, "{shell}");
     }
 }
