@@ -40,10 +40,12 @@ pub enum Operation {
     Run(RemoteCommand),
     /// Text is typed into a session.
     Type(Typing),
-    /// Files are copied between the machines.
+    /// Files are copied between the machines, or deleted because their source is gone.
     Transfer(Vec<TransferredFile>),
     /// A port of this machine's loopback leads through the host.
     Forward(Forwarding),
+    /// One file on the host is read or edited.
+    File(RemoteFile),
     /// Something that runs nothing of the agent's, such as opening a session, described for the audit.
     Manage(String),
 }
@@ -132,8 +134,60 @@ pub struct TransferredFile {
     pub local: PathBuf,
     /// Its path on the host.
     pub remote: String,
-    /// It would replace a file.
-    pub target_exists: bool,
+    /// What happens at the receiving end.
+    pub change: TargetChange,
+    /// The lines that have the mask for a secret where the file that they replace has a value.
+    pub masked_text: String,
+}
+
+/// What a transfer or an edit does to the file that it writes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum TargetChange {
+    /// It is new.
+    Create,
+    /// All its content is replaced.
+    Replace,
+    /// Its mode or a part of its content changes.
+    Adjust,
+    /// It is deleted, because the source lacks it.
+    Delete(Mirror),
+}
+
+/// A transfer that deletes what its source lacks.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Mirror {
+    /// The tree's folder on the host.
+    pub root: String,
+    /// How many files the source has.
+    pub source_files: usize,
+    /// How many of those the target has a version of.
+    pub common_files: usize,
+    /// How many files would be deleted.
+    pub deleted: usize,
+    /// The source has a git repository, whose old objects would be among them.
+    pub source_has_git: bool,
+}
+
+/// A read or an edit of a file on an SSH host.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RemoteFile {
+    /// The file.
+    pub path: String,
+    /// It is opened through `sudo`.
+    pub as_root: bool,
+    /// The change, or `None` for a read.
+    pub edit: Option<TextEdit>,
+}
+
+/// An exact replacement.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TextEdit {
+    /// The text that comes out.
+    pub old: String,
+    /// The text that goes in.
+    pub new: String,
+    /// Every occurrence is replaced.
+    pub all: bool,
 }
 
 /// Which way a file goes.

@@ -8,7 +8,7 @@ use crate::ports::Workspace;
 use crate::tools::{is_among, reads_ssh_session};
 
 /// The server's tools that act on a host.
-const TOOLS: [&str; 3] = ["execute-command", "session", "file-transfer"];
+const TOOLS: [&str; 4] = ["execute-command", "session", "file-transfer", "remote-file"];
 
 /// Whether the server will judge `call`. Users name it as they like, and other servers have tools of the same names.
 pub(crate) fn will_judge(call: &ToolCall, workspace: &dyn Workspace) -> bool {

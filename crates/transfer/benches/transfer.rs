@@ -17,7 +17,7 @@ use std::time::{Duration, SystemTime};
 use handrail_ssh::{Caller, Host, SshConfig, Target};
 use handrail_transfer::Direction::{Download, Upload};
 use handrail_transfer::{
-    Change, Direction, Progress, Refusal, Settings, Supervisor, Transfer, Transfers, Verification,
+    Change, Direction, Plan, Progress, Refusal, Settings, Supervisor, Transfer, Transfers, Verification,
 };
 use tempfile::TempDir;
 use test_sshd::{Link, Sshd};
@@ -147,7 +147,7 @@ impl Supervisor for Unsupervised {
         Vec::new()
     }
 
-    fn review(&self, _: &[Change]) -> impl Future<Output = Vec<Refusal>> {
+    fn review(&self, _: &Plan) -> impl Future<Output = Vec<Refusal>> {
         ready(Vec::new())
     }
 

@@ -50,7 +50,12 @@ pub enum Error {
         reason: String,
         /// False for a missing file, a denied permission and an unsupported request.
         retriable: bool,
+        /// Whether the reason is a denied permission.
+        is_denied: bool,
     },
+    /// An edited file would have got another owner, group or mode.
+    #[error("{0} was not changed, because this account cannot keep its owner and mode")]
+    OwnerNotKept(String),
     /// The source cannot be copied to this target, as with a file aimed at a folder.
     #[error("{0}")]
     Unsuitable(String),
@@ -83,6 +88,11 @@ impl Error {
         SftpError::Status(code::NO_SUCH_FILE, String::new()).into_error("find", path)
     }
 
+    /// Whether the account lacks a right on the host.
+    pub fn is_denied(&self) -> bool {
+        matches!(self, Self::OwnerNotKept(_) | Self::Remote { is_denied: true, .. })
+    }
+
     /// Whether the same transfer may succeed if it is made again.
     pub fn retriable(&self) -> bool {
         match self {
@@ -100,6 +110,7 @@ impl Error {
             | Self::Refused(_)
             | Self::LocalRead { .. }
             | Self::LocalWrite { .. }
+            | Self::OwnerNotKept(_)
             | Self::Unsuitable(_)
             | Self::Protocol(_) => false,
         }

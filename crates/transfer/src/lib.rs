@@ -36,7 +36,7 @@ mod window;
 
 pub use editing::{Edit, Excerpt, Lines, RemoteFile, Replacement, User};
 pub use error::Error;
-pub use plan::{Change, ChangeKind, Progress, Refusal, Supervisor};
+pub use plan::{Change, ChangeKind, Plan, Progress, Refusal, Supervisor};
 pub use report::{FailedPath, LeftOut, Report, Verification};
 pub use request::{Direction, Settings, Transfer};
 pub use transfers::Transfers;

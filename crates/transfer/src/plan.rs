@@ -43,6 +43,19 @@ pub struct Change {
     pub is_symlink: bool,
 }
 
+/// Everything that a transfer would do to files and symlinks.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Plan {
+    /// The changes. There is at least one.
+    pub changes: Vec<Change>,
+    /// The resolved remote path of the file or tree.
+    pub remote_root: String,
+    /// How many files and symlinks are copied or up to date.
+    pub source_files: usize,
+    /// Whether they include a git repository.
+    pub source_has_git: bool,
+}
+
 /// A supervisor's objection to one [`Change`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Refusal {
@@ -72,7 +85,7 @@ pub trait Supervisor: Sync {
     /// Sees every file and symlink that would change, once, before any does.
     ///
     /// Refused changes are reported as failures. If all are refused, the transfer fails.
-    fn review(&self, plan: &[Change]) -> impl Future<Output = Vec<Refusal>> + Send;
+    fn review(&self, plan: &Plan) -> impl Future<Output = Vec<Refusal>> + Send;
 
     /// Called at most every 100 ms, and once more at the end. Must not block.
     fn progress(&self, progress: Progress);

@@ -102,13 +102,13 @@ impl<V: Supervisor> Run<'_, V> {
     ) -> Result<Outcome, Error> {
         let mut survey = self.watch(job.survey(source)).await?;
         job.screen(&mut survey, self.supervisor);
-        let mut plan = self.watch(job.plan(survey)).await?;
-        job.review(&mut plan, self.supervisor).await?;
+        let mut work = self.watch(job.plan(survey)).await?;
+        job.review(&mut work, self.supervisor).await?;
         if self.transfer.dry_run {
-            job.preview(&plan);
+            job.preview(&work);
             return Ok(job.into_outcome());
         }
-        let is_wide = is_wide(self.transfer.direction, plan.bytes_to_send());
+        let is_wide = is_wide(self.transfer.direction, work.bytes_to_send());
         let widened = async {
             if is_wide {
                 self.channels.widen().await;
@@ -118,8 +118,8 @@ impl<V: Supervisor> Run<'_, V> {
             Ok(asked.map_or(longest, |size| size.max(SHORTEST_PIECE).min(longest)))
         };
         let write = async {
-            let (piece, ()) = tokio::try_join!(widened, job.prepare(&mut plan))?;
-            job.write(&plan, piece).await
+            let (piece, ()) = tokio::try_join!(widened, job.prepare(&mut work))?;
+            job.write(&work, piece).await
         };
         self.watch(write).await?;
         Ok(job.into_outcome())

@@ -7,6 +7,7 @@ mod moves;
 mod permissions;
 mod replacement;
 mod survey;
+mod transfer;
 mod work;
 
 use crate::disk::Disk;
@@ -16,6 +17,7 @@ use crate::objection::Objection;
 use deletion::Deletion;
 use earlier::Earlier;
 use replacement::Replacement;
+pub use transfer::remote_change_risk;
 
 /// For a loss that no other command avoids. It offers no way to the same end, since the user may
 /// have said no to that.

@@ -1,31 +1,74 @@
-//! Files that leave or reach this machine, judged as a file tool's reads and writes are.
+//! Files that are copied, read or edited over SSH, judged as a file tool's reads and writes are.
 
 use std::path::{Path, PathBuf};
 
-use handrail_commands::FileAccess;
+use handrail_commands::{FileAccess, remote_change_risk};
 use handrail_core::{
-    Action, Direction, Effect, FileChange, Finding, Kind, Subject, Tool, ToolCall, TransferredFile,
+    Action, Direction, Effect, FileChange, Finding, Kind, RemoteFile, Subject, TargetChange, Tool,
+    ToolCall, TransferredFile,
 };
+use handrail_redact::MASK;
 
-use super::RemoteCheck;
+use super::{RemoteCheck, text};
 use crate::custom;
+use crate::inspect::MASK_WRITE;
+use crate::ports::Failure;
 
 impl RemoteCheck<'_, '_> {
     pub(super) fn transferred_file(&mut self, file: &TransferredFile) {
         let local = file.local.to_string_lossy();
-        let written = |path: &str| FileChange { path: path.to_owned(), ..FileChange::default() };
+        let deletes = matches!(file.change, TargetChange::Delete(_));
+        let change_to = |path: &str| FileChange {
+            path: path.to_owned(),
+            added: file.masked_text.clone(),
+            deletes,
+            ..FileChange::default()
+        };
         match file.direction {
             Direction::Upload => {
-                self.sent_file(&file.local);
-                let change = written(&file.remote);
-                self.file(FileAccess::Write(&change), Tool::Write(change.clone()), None);
+                if !deletes {
+                    self.sent_file(&file.local);
+                }
+                let change = change_to(&file.remote);
+                self.remote_change(&change, &file.change, Tool::Write(change.clone()));
             }
             Direction::Download => {
-                let source = Tool::Read { path: file.remote.clone() };
-                self.file(FileAccess::Read(&file.remote), source, None);
-                self.file(FileAccess::Download(&local), Tool::Write(written(&local)), self.cwd);
+                if !deletes {
+                    self.read_file(&file.remote);
+                }
+                let change = change_to(&local);
+                let access = match file.change {
+                    TargetChange::Replace => FileAccess::Download(&local),
+                    _ => FileAccess::Edit(&change),
+                };
+                self.file(access, Tool::Write(change.clone()), self.cwd);
             }
         }
+    }
+
+    /// A read or an edit of one file. With `sudo`, the host's lists see the command that would do the same.
+    pub(super) fn remote_file(&mut self, file: &RemoteFile) -> Result<(), Failure> {
+        if let Some(edit) = &file.edit {
+            let change = FileChange {
+                path: file.path.clone(),
+                added: edit.new.clone(),
+                removed: edit.old.clone(),
+                deletes: false,
+            };
+            self.remote_change(&change, &TargetChange::Adjust, Tool::Edit(vec![change.clone()]));
+            // The edit fails unless the file itself has what is replaced.
+            if edit.old.matches(MASK).count() >= edit.new.matches(MASK).count() {
+                self.inspection.findings.retain(|finding| finding.rule != MASK_WRITE);
+            }
+        } else {
+            self.read_file(&file.path);
+            self.inspection.effects.read_only = true;
+        }
+        if file.as_root {
+            let command = text::as_sudo_command(file);
+            self.apply_lists(&self.read(&command)?, true);
+        }
+        Ok(())
     }
 
     pub(super) fn sent_file(&mut self, path: &Path) {
@@ -46,6 +89,20 @@ impl RemoteCheck<'_, '_> {
         }
         let path = path.to_string_lossy();
         self.file(FileAccess::Read(&path), Tool::Read { path: path.to_string() }, self.cwd);
+    }
+
+    fn read_file(&mut self, remote: &str) {
+        self.file(FileAccess::Read(remote), Tool::Read { path: remote.to_owned() }, None);
+    }
+
+    /// Judges a change to a file of the host. What would be lost is weighed by `kind` alone.
+    fn remote_change(&mut self, change: &FileChange, kind: &TargetChange, tool: Tool) {
+        let lossless = FileChange { deletes: false, ..change.clone() };
+        self.file(FileAccess::Edit(&lossless), tool, None);
+        if self.host.asks() {
+            let loss = || Vec::from_iter(remote_change_risk(&change.path, kind));
+            self.inspection.findings.extend(self.guard.risks(loss));
+        }
     }
 
     /// Judges one use of one file, which `tool` would also make. A remote file has no `cwd`.

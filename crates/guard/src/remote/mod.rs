@@ -76,6 +76,11 @@ impl<'a> Guard<'a> {
                 check.inspection.findings.extend(forwarding::refusal(to, check.host));
                 Ok(())
             }
+            Operation::File(file) => {
+                let listed = check.remote_file(file);
+                check.inspection.findings.extend(listed.err().map(|failure| *failure));
+                return check.inspection;
+            }
             Operation::Manage(_) => {
                 // It runs nothing, so there is nothing to ask the judge.
                 check.inspection.effects.read_only = true;

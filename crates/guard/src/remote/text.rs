@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use handrail_core::{Dialect, Direction, Operation, RemoteCommand, RemoteProgram, TransferredFile};
+use handrail_core::{Dialect, Direction, Operation, RemoteCommand, RemoteFile, RemoteProgram, TargetChange, TransferredFile};
 
 use super::lint::SHELLS;
 
@@ -20,6 +20,13 @@ pub(crate) fn whole(operation: &Operation) -> String {
             lines.join("\n")
         }
         Operation::Forward(forwarding) => format!("forward a local port to {forwarding}"),
+        Operation::File(file) => match &file.edit {
+            Some(edit) => {
+                let each = if edit.all { "every " } else { "" };
+                format!("{}: replace {each}{:?} with {:?}", file_use(file), edit.old, edit.new)
+            }
+            None => file_use(file),
+        },
         Operation::Manage(description) => description.clone(),
     }
 }
@@ -30,6 +37,7 @@ pub(crate) fn without_input(operation: &Operation) -> String {
         Operation::Run(command) => program(&command.program),
         Operation::Type(_) => "write".to_owned(),
         Operation::Transfer(_) | Operation::Forward(_) | Operation::Manage(_) => whole(operation),
+        Operation::File(file) => file_use(file),
     }
 }
 
@@ -77,10 +85,22 @@ pub(super) fn with_input(command: &str, input: &str) -> String {
 
 fn transfer(file: &TransferredFile) -> String {
     let (local, remote) = (file.local.display(), &file.remote);
-    match file.direction {
-        Direction::Upload => format!("upload {local} to {remote}"),
-        Direction::Download => format!("download {remote} to {local}"),
+    match (file.direction, &file.change) {
+        (Direction::Upload, TargetChange::Delete(_)) => format!("delete {remote} on the host"),
+        (Direction::Download, TargetChange::Delete(_)) => format!("delete {local}"),
+        (Direction::Upload, _) => format!("upload {local} to {remote}"),
+        (Direction::Download, _) => format!("download {remote} to {local}"),
     }
+}
+
+fn file_use(file: &RemoteFile) -> String {
+    let sudo = if file.as_root { "sudo " } else { "" };
+    format!("{sudo}{} {}", if file.edit.is_some() { "edit" } else { "read" }, file.path)
+}
+
+/// The command that needs the same rights as reading or editing `file` as root.
+pub(super) fn as_sudo_command(file: &RemoteFile) -> String {
+    format!("sudo {} {}", if file.edit.is_some() { "tee" } else { "cat" }, quote(&file.path))
 }
 
 fn quote(word: &str) -> Cow<'_, str> {

@@ -1,6 +1,6 @@
 //! Puts the files of a transfer to the guard, and works out which must be left out.
 
-use handrail_core::{Action, Operation, TransferredFile};
+use handrail_core::{Action, Decision, Kind, Operation, RemoteFile, TransferredFile};
 use handrail_transfer::Refusal;
 use tokio::task::block_in_place;
 
@@ -16,31 +16,55 @@ pub struct FileReview {
 }
 
 /// A file at which the guard found something.
-struct Flagged {
+pub struct Flagged {
     index: usize,
     action: Action,
+    /// The strictest finding, in one sentence.
+    why: String,
     /// What the agent is told if it is refused.
     refusal: String,
     file: TransferredFile,
 }
 
 impl Permit<'_> {
-    /// Judges both ends of every file, and asks once about all that are held.
+    /// The positions of the files that would be held for the secrets in them.
+    pub fn credential_files(&self, files: impl Iterator<Item = TransferredFile>) -> Vec<usize> {
+        let is_secret = |decision: &Decision| {
+            decision.action == Some(Action::Confirm)
+                && decision.findings.iter().any(|finding| finding.kind == Kind::Secret)
+        };
+        let check = self.checker();
+        let checked = files.map(|file| check(Operation::Transfer(vec![file]))).enumerate();
+        block_in_place(|| checked.filter(|(_, it)| is_secret(it)).map(|(index, _)| index).collect())
+    }
+
+    /// Checks each file by itself, with no side effects, since one that is refused does not stop the others.
     ///
-    /// `asked` is the request's own pair of paths. It counts with a lone file, whose resolved paths may have lost
-    /// the name that gave it away.
-    pub async fn review_files(
-        &self,
-        asked: &TransferredFile,
-        files: &[TransferredFile],
-    ) -> FileReview {
-        let flagged = block_in_place(|| self.flag(asked, files));
+    /// An index may come with several names for its file, of which the strictest counts.
+    pub fn flag(&self, files: impl Iterator<Item = (usize, TransferredFile)>) -> Vec<Flagged> {
+        let check = self.checker();
+        let flag = |(index, file): (usize, TransferredFile)| {
+            let decision = check(Operation::Transfer(vec![file.clone()]));
+            let why = decision.findings.first()?.why.clone();
+            Some(Flagged { index, action: decision.action?, why, refusal: decision.to_agent?, file })
+        };
+        let mut flagged: Vec<_> = block_in_place(|| files.filter_map(flag).collect());
+        flagged.sort_by_key(|file| (file.index, std::cmp::Reverse(file.action)));
+        flagged.dedup_by_key(|file| file.index);
+        flagged
+    }
+
+    /// Refuses the files that are blocked, and asks once about all that are held.
+    pub async fn decide_on_files(&self, flagged: Vec<Flagged>, is_tree: bool) -> FileReview {
         let (blocked, others): (Vec<_>, Vec<_>) =
             flagged.into_iter().partition(|file| file.action == Action::Block);
         let mut review = FileReview::default();
         if self.decide_on(&blocked).await.is_err() {
-            let refusal = |file: Flagged| Refusal { index: file.index, reason: file.refusal };
-            review.refusals.extend(blocked.into_iter().map(refusal));
+            for file in blocked {
+                // The whole refusal says that nothing was run, which is not so for the rest of a tree.
+                let reason = if is_tree { format!("refused. {}", file.why) } else { file.refusal };
+                review.refusals.push(Refusal { index: file.index, reason });
+            }
         }
         if let Err(stop) = self.decide_on(&others).await {
             review.unapproved = Some(stop);
@@ -53,31 +77,20 @@ impl Permit<'_> {
         review
     }
 
-    /// Checks each file by itself, with no side effects, since one that is refused does not stop the others.
-    fn flag(&self, asked: &TransferredFile, files: &[TransferredFile]) -> Vec<Flagged> {
+    /// Judges a file again under the path that its `asked` one led to, if that is stricter.
+    pub async fn admit_resolved(&self, asked: &RemoteFile, path: String) -> Result<(), Stop> {
+        let resolved = Operation::File(RemoteFile { path, ..asked.clone() });
+        let is_stricter = block_in_place(|| {
+            let check = self.checker();
+            check(resolved.clone()).action > check(Operation::File(asked.clone())).action
+        });
+        if is_stricter { self.decide_again(resolved).await } else { Ok(()) }
+    }
+
+    fn checker(&self) -> impl Fn(Operation) -> Decision {
         let cwd = std::env::current_dir().ok();
         let checker = self.gate.runtime.checker();
-        let check = |index, file: &TransferredFile| {
-            let call =
-                self.call.tool_call(&self.destination, Operation::Transfer(vec![file.clone()]));
-            let decision = checker.check(&call, cwd.as_deref());
-            Some(Flagged {
-                index,
-                action: decision.action?,
-                refusal: decision.to_agent?,
-                file: file.clone(),
-            })
-        };
-        if let [file] = files {
-            // Of equals, the last is taken.
-            return [asked, file]
-                .into_iter()
-                .filter_map(|name| check(0, name))
-                .max_by_key(|it| it.action)
-                .into_iter()
-                .collect();
-        }
-        files.iter().enumerate().filter_map(|(index, file)| check(index, file)).collect()
+        move |operation| checker.check(&self.call.tool_call(&self.destination, operation), cwd.as_deref())
     }
 
     async fn decide_on(&self, flagged: &[Flagged]) -> Result<(), Stop> {
@@ -85,7 +98,26 @@ impl Permit<'_> {
             return Ok(());
         }
         let files = flagged.iter().map(|it| it.file.clone()).collect();
-        let mut event = self.call.event(&self.destination, Operation::Transfer(files));
+        self.decide_again(Operation::Transfer(files)).await
+    }
+
+    async fn decide_again(&self, operation: Operation) -> Result<(), Stop> {
+        let mut event = self.call.event(&self.destination, operation);
         self.gate.decide(&mut event, self.call, &self.destination).await.map(drop)
+    }
+}
+
+impl FileReview {
+    /// What a dry run tells of the `flagged` files. Nobody is asked, and nothing is recorded.
+    pub fn foreseen(flagged: Vec<Flagged>) -> Self {
+        let refusal = |file: Flagged| {
+            let verdict = match file.action {
+                Action::Block => "would be refused",
+                Action::Confirm => "would need the user's approval",
+                Action::Warn => return None,
+            };
+            Some(Refusal { index: file.index, reason: format!("{verdict}. {}", file.why) })
+        };
+        Self { refusals: flagged.into_iter().filter_map(refusal).collect(), unapproved: None }
     }
 }

@@ -193,10 +193,7 @@ impl RemoteFile<'_> {
         let kept = Attributes { modified: None, ..self.metadata.attributes };
         let finished = writer.finish(kept, false).await?;
         if !finished.has_owner || !finished.has_mode_and_time {
-            let path = self.path();
-            return Err(Error::Unsuitable(format!(
-                "{path} was not changed, because this account cannot keep its owner and mode"
-            )));
+            return Err(Error::OwnerNotKept(self.path()));
         }
 
         let (written, current, metadata) = tokio::try_join!(

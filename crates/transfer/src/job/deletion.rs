@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use futures_util::TryStreamExt;
 
 use super::walk::{Folder, check_name, walk};
-use super::{Item, Job, Plan};
+use super::{Item, Job, Work};
 use crate::metadata::{Kind, Metadata};
 use crate::side::{Listing, MOST_ENTRIES, Side, too_many_entries};
 use crate::task::{PIPELINE_DEPTH, lock, pipelined};
@@ -22,7 +22,7 @@ pub(super) struct Extra {
     pub is_in_the_way: bool,
 }
 
-impl Plan {
+impl Work {
     /// The extras, without the folders that hold something that stays.
     pub(super) fn removable(&self) -> Vec<&Extra> {
         let needed: HashSet<_> = self.kept.iter().flat_map(|it| name::ancestors(it)).collect();
@@ -45,14 +45,14 @@ impl<S: Side, T: Side> Job<'_, S, T> {
     /// that the source does not, and everything below those.
     pub(super) async fn find_extras(
         &self,
-        plan: &mut Plan,
+        work: &mut Work,
         listings: Vec<(Box<[u8]>, Result<Listing, Error>)>,
         passed_over: &HashSet<Box<[u8]>>,
         obstacles: Vec<Extra>,
     ) -> Result<(), Error> {
         let mut found = Found { extras: obstacles, kept: Vec::new() };
         let mut children: HashMap<&[u8], Vec<&Item>> = HashMap::new();
-        for item in &plan.items[1..] {
+        for item in &work.items[1..] {
             children.entry(name::split(&item.path).0).or_default().push(item);
         }
         for (folder, listing) in listings {
@@ -85,8 +85,8 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             Ok(folders_of(&found.extras[before..]))
         };
         walk(self.target, start, std::future::pending(), visit).await?;
-        plan.extras = found.extras;
-        plan.kept = found.kept;
+        work.extras = found.extras;
+        work.kept = found.kept;
         Ok(())
     }
 
@@ -115,26 +115,26 @@ impl<S: Side, T: Side> Job<'_, S, T> {
     }
 
     /// Deletes what was in nobody's way, unless something that may replace it has not arrived.
-    pub(super) async fn delete_rest(&self, plan: &Plan) -> Result<(), Error> {
+    pub(super) async fn delete_rest(&self, work: &Work) -> Result<(), Error> {
         let is_left = |extra: &Extra| !extra.is_in_the_way;
         if lock(&self.outcome).has_errors() {
-            let spared = plan.removable().into_iter().filter(|extra| is_left(extra)).count();
+            let spared = work.removable().into_iter().filter(|extra| is_left(extra)).count();
             lock(&self.outcome).deletions_skipped = spared;
             return Ok(());
         }
-        self.delete(plan, is_left).await
+        self.delete(work, is_left).await
     }
 
     /// Deletes the `chosen` extras: all files at once, then the folders from the inside out.
     pub(super) async fn delete(
         &self,
-        plan: &Plan,
+        work: &Work,
         chosen: impl Fn(&Extra) -> bool,
     ) -> Result<(), Error> {
         let round = |extra: &Extra| {
             (extra.kind == Kind::Folder).then(|| Reverse(name::ancestors(&extra.path).count()))
         };
-        let mut extras = plan.removable();
+        let mut extras = work.removable();
         extras.retain(|extra| chosen(extra));
         extras.sort_by_cached_key(|extra| round(extra));
         let mut occupied: HashSet<&[u8]> = HashSet::new();

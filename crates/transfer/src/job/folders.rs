@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use futures_util::{StreamExt, TryStreamExt};
 
-use super::{Item, Job, Plan, drop_below};
+use super::{Item, Job, Work, drop_below};
 use crate::metadata::Kind;
 use crate::side::Side;
 use crate::task::{PIPELINE_DEPTH, pipelined};
@@ -48,22 +48,22 @@ impl<S: Side, T: Side> Job<'_, S, T> {
     }
 
     /// Sets the folders' modes and times. A root that was there before stays as it is.
-    pub(super) async fn finish_folders(&self, plan: &Plan) -> Result<(), Error> {
-        let changed = plan.items.iter().filter(|item| item.target.is_none() || !item.is_folder());
+    pub(super) async fn finish_folders(&self, work: &Work) -> Result<(), Error> {
+        let changed = work.items.iter().filter(|item| item.target.is_none() || !item.is_folder());
         let changed = changed.filter(|item| !item.is_current()).map(|item| &item.path);
-        let deleted = plan.extras.iter().map(|extra| &extra.path);
+        let deleted = work.extras.iter().map(|extra| &extra.path);
         let touched: HashSet<_> = changed.chain(deleted).map(|path| name::split(path).0).collect();
         let is_due = |item: &&Item| {
             if !item.is_folder() || item.target.is_none() {
                 return item.is_folder();
             }
             let is_outdated = touched.contains(&*item.path)
-                || plan.leftovers.are_in(&item.path)
+                || work.leftovers.are_in(&item.path)
                 || !item.has(item.wanted());
             is_outdated && !item.path.is_empty()
         };
         let (open, closing): (Vec<_>, Vec<_>) =
-            plan.items.iter().filter(is_due).partition(|item| allows(item, OWNER_ENTERS));
+            work.items.iter().filter(is_due).partition(|item| allows(item, OWNER_ENTERS));
         let set = async |item: &Item| {
             let path = self.target.path(&item.path);
             self.try_to_set(&item.path, self.target.side.set_attributes(&path, item.wanted())).await

@@ -65,7 +65,7 @@ pub(crate) struct Job<'a, S: Side, T: Side> {
 
 /// What a job is going to do.
 #[derive(Debug, Default)]
-pub(crate) struct Plan {
+pub(crate) struct Work {
     /// Each folder comes before its content.
     items: Vec<Item>,
     /// What is to be deleted from the target.
@@ -75,7 +75,7 @@ pub(crate) struct Plan {
     leftovers: Leftovers,
 }
 
-impl Plan {
+impl Work {
     /// About how many bytes are going to cross the link.
     pub fn bytes_to_send(&self) -> u64 {
         let files = self.items.iter().filter(|item| item.source.kind == Kind::File);
@@ -111,34 +111,34 @@ impl<'a, S: Side, T: Side> Job<'a, S, T> {
     }
 
     /// Makes room and folders for the plan's files.
-    pub async fn prepare(&self, plan: &mut Plan) -> Result<(), Error> {
-        self.delete(plan, |extra| extra.is_in_the_way).await?;
-        self.make_folders(&mut plan.items).await
+    pub async fn prepare(&self, work: &mut Work) -> Result<(), Error> {
+        self.delete(work, |extra| extra.is_in_the_way).await?;
+        self.make_folders(&mut work.items).await
     }
 
     /// Writes the plan's files in pieces of `piece` bytes, and then deletes.
-    pub async fn write(&self, plan: &Plan, piece: u32) -> Result<(), Error> {
+    pub async fn write(&self, work: &Work, piece: u32) -> Result<(), Error> {
         let depth = self.context.settings.files_at_once.unwrap_or(PIPELINE_DEPTH);
         let finishing = &Semaphore::new(0);
-        let entries = plan.items.iter().filter(|item| !item.is_folder());
+        let entries = work.items.iter().filter(|item| !item.is_folder());
         let count = u32::try_from(entries.clone().count()).unwrap_or(u32::MAX);
         let placed = entries.map(|item| async move {
-            let placed = self.place(item, &plan.leftovers, piece, Finishing(finishing)).await;
+            let placed = self.place(item, &work.leftovers, piece, Finishing(finishing)).await;
             self.settle(&item.path, placed).map(drop)
         });
         let placed = pipelined(depth.min(PIPELINE_DEPTH), placed).try_collect::<()>();
 
-        if plan.extras.is_empty() && folders::stay_writable(&plan.items) {
+        if work.extras.is_empty() && folders::stay_writable(&work.items) {
             // The folders' times travel right behind the last rename, which saves a round trip.
             let folders = async {
                 let _ = finishing.acquire_many(count).await;
-                self.finish_folders(plan).await
+                self.finish_folders(work).await
             };
             return tokio::try_join!(placed, folders).map(drop);
         }
         placed.await?;
-        self.delete_rest(plan).await?;
-        self.finish_folders(plan).await
+        self.delete_rest(work).await?;
+        self.finish_folders(work).await
     }
 
     pub fn into_outcome(self) -> Outcome {

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::survey::Survey;
-use super::{Content, Extra, Item, Job, Leftovers, Plan, drop_below};
+use super::{Content, Extra, Item, Job, Leftovers, Work, drop_below};
 use crate::metadata::Kind;
 use crate::side::Side;
 use crate::task::lock;
-use crate::{Change, ChangeKind, Error, LeftOut, Refusal, Supervisor, name};
+use crate::{Change, ChangeKind, Error, LeftOut, Plan, Refusal, Supervisor, name};
 
 /// A change, with its path as the job knows it.
 type Step = (Box<[u8]>, Change);
@@ -28,7 +28,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
     }
 
     /// Fails the items that cannot take their target's place, and finds what is to be deleted.
-    pub async fn plan(&self, mut survey: Survey) -> Result<Plan, Error> {
+    pub async fn plan(&self, mut survey: Survey) -> Result<Work, Error> {
         let mut obstacles = Vec::new();
         let mut blocked = HashSet::new();
         for item in &mut survey.items {
@@ -63,23 +63,29 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             listings.extend(survey.target_listings.remove_entry(&folder.path));
         }
         let leftovers = Leftovers::in_listings(&listings);
-        let mut plan = Plan { items: survey.items, leftovers, ..Plan::default() };
+        let mut work = Work { items: survey.items, leftovers, ..Work::default() };
         if self.context.transfer.delete {
-            self.find_extras(&mut plan, listings, &survey.passed_over, obstacles).await?;
+            self.find_extras(&mut work, listings, &survey.passed_over, obstacles).await?;
         }
-        Ok(plan)
+        Ok(work)
     }
 
     /// Shows the supervisor every change, and takes those that it refuses out of the plan.
-    pub async fn review(&self, plan: &mut Plan, supervisor: &impl Supervisor) -> Result<(), Error> {
-        let deleted = plan.extras.iter().filter(|extra| extra.kind != Kind::Folder);
-        let steps = self.copies(&plan.items).chain(deleted.map(|extra| self.deletion(extra)));
+    pub async fn review(&self, work: &mut Work, supervisor: &impl Supervisor) -> Result<(), Error> {
+        let deleted = work.extras.iter().filter(|extra| extra.kind != Kind::Folder);
+        let steps = self.copies(&work.items).chain(deleted.map(|extra| self.deletion(extra)));
         let (paths, changes): (Vec<_>, Vec<_>) = steps.unzip();
         if changes.is_empty() {
             return Ok(());
         }
-        let mut refusals = by_index(supervisor.review(&changes).await, changes.len());
-        if refusals.len() == changes.len()
+        let plan = Plan {
+            changes,
+            remote_root: name::show(&self.context.ends.remote.root.path),
+            source_files: work.items.iter().filter(|item| !item.is_folder()).count(),
+            source_has_git: work.items.iter().any(|item| name::split(&item.path).1 == b".git"),
+        };
+        let mut refusals = by_index(supervisor.review(&plan).await, paths.len());
+        if refusals.len() == paths.len()
             && !self.context.transfer.dry_run
             && let Some((_, reason)) = refusals.pop_first()
         {
@@ -91,19 +97,19 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             refused.insert(paths[index].clone());
         }
         // What would take the place of a refused entry goes with it, and so does what would make way.
-        drop_below(&mut plan.items, &refused);
-        plan.extras.retain(|extra| !name::ancestors(&extra.path).any(|it| refused.contains(it)));
-        plan.kept.extend(refused);
+        drop_below(&mut work.items, &refused);
+        work.extras.retain(|extra| !name::ancestors(&extra.path).any(|it| refused.contains(it)));
+        work.kept.extend(refused);
         Ok(())
     }
 
     /// Fills in the outcome as if the plan had been carried out.
-    pub fn preview(&self, plan: &Plan) {
-        let deletions = plan.removable().into_iter().map(|extra| self.deletion(extra));
-        let steps = self.copies(&plan.items).chain(deletions);
+    pub fn preview(&self, work: &Work) {
+        let deletions = work.removable().into_iter().map(|extra| self.deletion(extra));
+        let steps = self.copies(&work.items).chain(deletions);
         let mut outcome = lock(&self.outcome);
         outcome.planned = steps.map(|(_, change)| change).collect();
-        for item in plan.items.iter().filter(|item| !item.is_folder()) {
+        for item in work.items.iter().filter(|item| !item.is_folder()) {
             outcome.count_in_place(item);
         }
     }

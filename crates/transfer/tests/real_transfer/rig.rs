@@ -10,7 +10,7 @@ use std::time::Duration;
 use handrail_ssh::{Caller, Host, SshConfig, Target};
 use handrail_transfer::Direction::{Download, Upload};
 use handrail_transfer::{
-    Change, Direction, Error, Progress, Refusal, Report, Settings, Supervisor, Transfer, Transfers,
+    Change, Direction, Error, Plan, Progress, Refusal, Report, Settings, Supervisor, Transfer, Transfers,
 };
 use tempfile::TempDir;
 use test_sshd::{Builder, Link, Sshd};
@@ -156,10 +156,10 @@ impl Supervisor for Watcher {
         refuse(copies, self.screens, "secret")
     }
 
-    fn review(&self, plan: &[Change]) -> impl Future<Output = Vec<Refusal>> {
+    fn review(&self, plan: &Plan) -> impl Future<Output = Vec<Refusal>> {
         self.on_review.iter().for_each(|hook| hook(()));
-        self.reviewed.lock().unwrap().extend_from_slice(plan);
-        ready(refuse(plan, self.refuses, "held"))
+        self.reviewed.lock().unwrap().extend_from_slice(&plan.changes);
+        ready(refuse(&plan.changes, self.refuses, "held"))
     }
 
     fn progress(&self, progress: Progress) {

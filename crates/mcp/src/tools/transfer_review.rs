@@ -1,0 +1,144 @@
+//! Stands for the guard and the client while a transfer runs.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use handrail_core::{Mirror, TargetChange, TransferredFile};
+use handrail_redact::MASK;
+use handrail_transfer::{Change, ChangeKind, Direction, Plan, Refusal, Supervisor, Transfer, User};
+use tokio::task::block_in_place;
+
+use crate::caller::{Caller, Progress};
+use crate::failure::Stop;
+use crate::gate::{FileReview, Gate, Permit};
+
+/// An agent does not write larger files from what it has read.
+const LARGEST_SEARCHED: u64 = 1 << 20;
+const CREDENTIALS: &str = "credentials; to copy one, name it in a call of its own";
+
+pub struct Reviewer<'a> {
+    pub gate: &'a Gate,
+    pub permit: &'a Permit<'a>,
+    pub caller: &'a Caller,
+    pub transfer: &'a Transfer,
+    /// Why held files were not approved.
+    pub unapproved: OnceLock<Stop>,
+}
+
+impl Supervisor for Reviewer<'_> {
+    fn screen(&self, copies: &[Change]) -> Vec<Refusal> {
+        let files = copies.iter().map(|change| self.for_guard(change, TargetChange::Create));
+        let refusal = |index| Refusal { index, reason: CREDENTIALS.to_owned() };
+        self.permit.credential_files(files).into_iter().map(refusal).collect()
+    }
+
+    async fn review(&self, plan: &Plan) -> Vec<Refusal> {
+        let mirror = mirror(plan);
+        let is_tree = plan.changes.iter().any(|change| !change.path.is_empty());
+        let mut files = Vec::new();
+        for (index, change) in plan.changes.iter().enumerate() {
+            let kind = match change.kind {
+                ChangeKind::Create => TargetChange::Create,
+                ChangeKind::Replace => TargetChange::Replace,
+                ChangeKind::Delete => TargetChange::Delete(mirror.clone()),
+                ChangeKind::Chmod => TargetChange::Adjust,
+            };
+            let masked_text = self.masks_over_secrets(change).await;
+            let file = TransferredFile { masked_text, ..self.for_guard(change, kind) };
+            if !is_tree {
+                // The resolved paths may have lost the name that gave the file away.
+                let (local, remote) = (self.transfer.local.clone(), self.transfer.remote.clone());
+                files.push((index, TransferredFile { local, remote, ..file.clone() }));
+            }
+            files.push((index, file));
+        }
+        // Of two names with the same verdict, the resolved one is shown.
+        let flagged = self.permit.flag(files.into_iter().rev());
+        let review = if self.transfer.dry_run {
+            FileReview::foreseen(flagged)
+        } else {
+            self.permit.decide_on_files(flagged, is_tree).await
+        };
+        if let Some(stop) = review.unapproved {
+            self.unapproved.get_or_init(|| stop);
+        }
+        review.refusals
+    }
+
+    fn progress(&self, handrail_transfer::Progress { done, total }: handrail_transfer::Progress) {
+        let percent = (done.saturating_mul(100)).checked_div(total).unwrap_or(100);
+        self.caller.report(Progress {
+            done,
+            total: Some(total),
+            message: format!("{percent}% of {total} bytes"),
+        });
+    }
+}
+
+impl Reviewer<'_> {
+    fn for_guard(&self, change: &Change, kind: TargetChange) -> TransferredFile {
+        TransferredFile {
+            direction: match self.transfer.direction {
+                Direction::Upload => handrail_core::Direction::Upload,
+                Direction::Download => handrail_core::Direction::Download,
+            },
+            local: change.local.clone(),
+            remote: change.remote.clone(),
+            change: kind,
+            masked_text: String::new(),
+        }
+    }
+
+    /// The lines of an uploaded file that have a mask where the host's file has a value.
+    async fn masks_over_secrets(&self, change: &Change) -> String {
+        let replaces = change.kind == ChangeKind::Replace && !change.is_symlink;
+        if self.transfer.direction != Direction::Upload || !replaces {
+            return String::new();
+        }
+        let new = block_in_place(|| text_with_mask(&change.local)).unwrap_or_default();
+        let mut masked: Vec<&str> = new.lines().filter(|line| line.contains(MASK)).collect();
+        if !masked.is_empty()
+            && let Some(old) = self.remote_text(&change.remote).await
+        {
+            let has_secret = self.gate.redact(&old) != old;
+            let hides_value = |line: &&str| {
+                let start = line.split(MASK).next().unwrap_or_default().trim();
+                let had_value = !start.is_empty() && old.lines().any(|it| it.trim().starts_with(start));
+                (has_secret || had_value) && !old.contains(line)
+            };
+            masked.retain(hides_value);
+        }
+        masked.join("\n")
+    }
+
+    async fn remote_text(&self, path: &str) -> Option<String> {
+        let Permit { transfers, ssh_caller, .. } = self.permit;
+        let file = transfers.open(path, User::Account, ssh_caller).await.ok()?;
+        Some(String::from_utf8_lossy(&file.content().await.ok()?).into_owned())
+    }
+}
+
+/// The text of a small file, if it has the mask.
+fn text_with_mask(path: &Path) -> Option<String> {
+    let file = File::open(path).ok()?;
+    if file.metadata().ok()?.len() > LARGEST_SEARCHED {
+        return None;
+    }
+    let mut bytes = Vec::new();
+    file.take(LARGEST_SEARCHED).read_to_end(&mut bytes).ok()?;
+    memchr::memmem::find(&bytes, MASK.as_bytes())?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn mirror(plan: &Plan) -> Mirror {
+    let count = |kind| plan.changes.iter().filter(|change| change.kind == kind).count();
+    Mirror {
+        root: plan.remote_root.clone(),
+        source_files: plan.source_files,
+        common_files: plan.source_files - count(ChangeKind::Create),
+        deleted: count(ChangeKind::Delete),
+        source_has_git: plan.source_has_git,
+    }
+}
