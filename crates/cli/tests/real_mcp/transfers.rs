@@ -102,27 +102,92 @@ fn credentials_keys_and_uncommitted_work_are_held() {
     assert!(!lab.remote("copy").exists() && !lab.remote(".ssh/authorized_keys").exists());
 }
 
+fn mirror(lab: &Lab, action: &str, local: &str, remote: &str) -> Value {
+    let mut arguments = arguments(lab, action, local, remote);
+    arguments["delete"] = true.into();
+    arguments
+}
+
+fn write_remote(lab: &Lab, name: &str, content: &str) {
+    fs::create_dir_all(lab.remote(name).parent().unwrap()).unwrap();
+    fs::write(lab.remote(name), content).unwrap();
+}
+
 #[test]
-fn a_tree_with_a_held_file_is_incomplete_until_it_is_approved() {
+fn the_hosts_own_data_is_held_and_named_until_it_is_approved() {
     let lab = Lab::new(&json!({}));
-    lab.sandbox.write("site/index.html", "hi");
-    lab.sandbox.write("site/.env", "KEY=1");
-    let upload = arguments(&lab, "upload", "site", "site");
+    lab.sandbox.write("site/index.html", "new");
+    lab.sandbox.write("site/prod.db", "local rows");
+    let kept = ["site/.env", "site/prod.db", "site/uploads/photo.jpg"];
+    for name in kept.into_iter().chain(["site/index.html", "site/old.js"]) {
+        write_remote(&lab, name, "remote");
+    }
+    let mut upload = mirror(&lab, "upload", "site", "site");
+    let mut client = lab.attended_client();
+    upload["dryRun"] = true.into();
+    let preview = transfer(&mut client, &upload).ok();
+    assert!(preview.contains("\nwould delete 1: old.js\nwould replace 1: index.html\n"), "{preview}");
+    let foreseen = summary(&preview)["wouldFail"][1].as_str().unwrap().replace(lab.remote("").to_str().unwrap(), "");
+    assert_eq!(foreseen, "prod.db: would need the user's approval. It replaces site/prod.db, which is a database.");
+    assert!(lab.remote("site/old.js").exists());
+
+    upload["dryRun"] = false.into();
     let mut client = lab.client();
     let partial = transfer(&mut client, &upload);
-    assert!(
-        partial.is_error
-            && lab.remote("site/index.html").exists()
-            && !lab.remote("site/.env").exists()
-    );
+    assert!(partial.is_error && !lab.remote("site/old.js").exists(), "{}", partial.text);
+    assert!(!partial.text.contains("nothing was run"), "{}", partial.text);
+    assert_eq!(kept.map(|name| fs::read_to_string(lab.remote(name)).unwrap()), ["remote"; 3]);
     let result = summary(&partial.text);
-    assert_eq!(result["failed"], json!([".env: needs the user's approval"]));
+    let held = [".env", "prod.db", "uploads/photo.jpg"];
+    assert_eq!(result["failed"], json!(held.map(|name| format!("{name}: needs the user's approval"))));
     lab.approve(result["approvalCode"].as_str().unwrap());
     transfer(&mut client, &upload).ok();
-    assert!(lab.remote("site/.env").exists());
+    assert_eq!(fs::read_dir(lab.remote("site")).unwrap().count(), 2);
 
+    write_remote(&lab, "site/prod.db", "newer rows");
     let mut attended = lab.attended_client();
-    attended.start("file-transfer", &arguments(&lab, "upload", "site", "second"));
+    attended.start("file-transfer", &upload);
     attended.answer(&yes());
     assert_eq!(summary(&attended.reply().ok())["files"], 2);
+}
+
+#[test]
+fn an_empty_source_does_not_wipe_its_target() {
+    let lab = Lab::new(&json!({}));
+    fs::create_dir(lab.sandbox.project().join("dist")).unwrap();
+    write_remote(&lab, "www/index.html", "live");
+    let held = transfer(&mut lab.client(), &mirror(&lab, "upload", "dist", "www"));
+    assert!(held.text.contains("because the source is empty"), "{}", held.text);
+    assert!(lab.remote("www/index.html").exists());
+}
+
+#[test]
+fn a_mirroring_download_deletes_only_what_git_has() {
+    let lab = Lab::new(&json!({}));
+    lab.sandbox.git(&["init", "--quiet"]);
+    let committed = lab.sandbox.write("conf/committed.conf", "old");
+    lab.sandbox.git(&["add", "."]);
+    lab.sandbox.git(&["commit", "--quiet", "-m", "conf"]);
+    let draft = lab.sandbox.write("conf/draft.conf", "mine");
+    write_remote(&lab, "conf/site.conf", "remote");
+    write_remote(&lab, "conf/tls.key", "remote");
+    let result = transfer(&mut lab.client(), &mirror(&lab, "download", "conf", "conf")).text;
+    assert_eq!(summary(&result)["failed"], json!(["draft.conf: needs the user's approval"]));
+    assert!(result.contains("of its own): tls.key\n"), "{result}");
+    assert!(draft.exists() && !committed.exists() && draft.with_file_name("site.conf").exists());
+}
+
+#[test]
+fn a_mask_is_not_uploaded_over_a_real_value() {
+    let lab = Lab::new(&json!({}));
+    write_remote(&lab, "app/app.ini", "port = 1\npassword = hunter2\n");
+    write_remote(&lab, "app/notes.txt", "nothing yet\n");
+    lab.sandbox.write("app/app.ini", "port = 2\npassword = [REDACTED:credential]\n");
+    lab.sandbox.write("app/notes.txt", "Logs show [REDACTED:credential] for a secret.\n");
+    let mut client = lab.client();
+    let single = arguments(&lab, "upload", "app/app.ini", "app/app.ini");
+    transfer(&mut client, &single).error("COMMAND_VALIDATION_FAILED");
+    let tree = transfer(&mut client, &arguments(&lab, "upload", "app", "app"));
+    assert_eq!(pick(&summary(&tree.text), &["files", "failedFiles"]), json!([1, 1]));
+    assert!(fs::read_to_string(lab.remote("app/app.ini")).unwrap().contains("hunter2"));
 }
