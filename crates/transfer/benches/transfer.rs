@@ -17,7 +17,8 @@ use std::time::{Duration, SystemTime};
 use handrail_ssh::{Caller, Host, SshConfig, Target};
 use handrail_transfer::Direction::{Download, Upload};
 use handrail_transfer::{
-    Change, Direction, Plan, Progress, Refusal, Settings, Supervisor, Transfer, Transfers, Verification,
+    Change, Direction, Plan, Progress, Refusal, Settings, Supervisor, Transfer, Transfers,
+    Verification,
 };
 use tempfile::TempDir;
 use test_sshd::{Link, Sshd};

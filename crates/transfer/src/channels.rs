@@ -156,7 +156,7 @@ impl Channels {
     }
 
     /// Some folders below `root`. The question does not wait for the shell's first answer.
-    pub async fn folders_below(&self, root: &[u8], skipped: &[&str]) -> Vec<Vec<u8>> {
+    pub async fn folders_below(&self, root: &[u8], skipped: &[String]) -> Vec<Vec<u8>> {
         let early = match (self.shell.initialized(), &*lock(&self.unstarted)) {
             (false, Some(unstarted)) => Some(unstarted.scripts.folders_below(root, skipped)),
             _ => None,

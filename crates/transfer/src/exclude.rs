@@ -49,10 +49,15 @@ impl Exclusions {
         self.own_folders.iter().any(|folder| folder == path)
     }
 
-    /// Globs for names that are usually excluded at any depth.
-    pub fn names(&self) -> Vec<&str> {
-        let of_names = self.patterns.iter().filter(|it| !it.includes && !it.anchored);
-        of_names.map(|pattern| pattern.glob.as_str()).collect()
+    /// Whether the folder at `path` is excluded or lies in one that is.
+    pub fn hides_folder(&self, path: &[u8]) -> bool {
+        name::ancestors(path).any(|folder| !folder.is_empty() && self.covers(folder, Kind::Folder))
+    }
+
+    /// Roughly the same exclusions, as globs for `find -path` in the root.
+    pub fn for_find(&self) -> Vec<String> {
+        let excluding = self.patterns.iter().filter(|pattern| !pattern.includes);
+        excluding.map(|it| format!("{}/{}", if it.anchored { "." } else { "*" }, it.glob)).collect()
     }
 }
 
@@ -106,9 +111,8 @@ mod tests {
     }
 
     fn hides(exclusions: &Exclusions, file: &str) -> bool {
-        let mut folders = name::ancestors(file.as_bytes()).skip(1).filter(|it| !it.is_empty());
-        exclusions.covers(file.as_bytes(), Kind::File)
-            || folders.any(|folder| exclusions.covers(folder, Kind::Folder))
+        let file = file.as_bytes();
+        exclusions.covers(file, Kind::File) || exclusions.hides_folder(name::split(file).0)
     }
 
     #[test]

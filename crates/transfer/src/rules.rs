@@ -5,7 +5,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use futures_util::future::{join, join_all};
+use futures_util::future::{OptionFuture, join_all};
 
 use crate::side::{Local, Remote, Root};
 use crate::{Error, name};
@@ -66,13 +66,19 @@ impl<'a> RemotePath<'a> {
     }
 
     /// Resolves the path, and checks it against the resolved roots.
-    pub async fn resolve(&self, remote: &Remote<'_>) -> Result<Root<Vec<u8>>, Error> {
+    /// With `will_list`, a folder is opened on the way.
+    pub async fn resolve(
+        &self,
+        remote: &Remote<'_>,
+        will_list: bool,
+    ) -> Result<Root<Vec<u8>>, Error> {
         let path = match self.below_home() {
             Some(rest) => clean(&[&remote.home().await?, rest.as_bytes()].concat()),
             None => clean(self.given.as_bytes()),
         };
         let roots = join_all(self.roots.iter().flatten().map(|root| remote.resolve(root)));
-        let (found, roots) = join(remote.resolve(&path), roots).await;
+        let opened = OptionFuture::from(will_list.then(|| remote.open_ahead(&path)));
+        let (found, roots, _) = tokio::join!(remote.resolve(&path), roots, opened);
         let found = found?;
         let mut resolved = Vec::new();
         for root in roots {

@@ -46,8 +46,9 @@ impl<V: Supervisor> Run<'_, V> {
         exclusions: &Exclusions,
     ) -> Result<Report, Error> {
         let direction = self.transfer.direction;
-        let side = Remote { channels: self.channels, meter: &self.meter };
-        let mut root = self.watch(remote.resolve(&side)).await?;
+        let side = Remote::new(self.channels, &self.meter);
+        let resolve = || self.watch(remote.resolve(&side, direction == Direction::Download));
+        let mut root = resolve().await?;
         let (claims, target) = match direction {
             Direction::Upload => (&self.transfers.remote_targets, name::to_local(&root.path)),
             Direction::Download => (&LOCAL_TARGETS, local.path.clone()),
@@ -55,7 +56,7 @@ impl<V: Supervisor> Run<'_, V> {
         let _claim = claims.claim(target).await;
         if claims.released_since(self.started) {
             local = local_root(self.transfer, &self.transfers.settings).await?;
-            root = self.watch(remote.resolve(&side)).await?;
+            root = resolve().await?;
         }
         let source = match direction {
             Direction::Upload => local.metadata.ok_or_else(|| missing_locally(&local.path))?,

@@ -161,15 +161,15 @@ impl Shell {
 }
 
 impl Scripts {
-    /// Asks at once for the paths of some folders below `root`, outside those with a `skipped` name.
+    /// Asks at once for the paths of some folders below `root`, outside those that a `skipped` glob matches.
     pub fn folders_below(
         &self,
         root: &[u8],
-        skipped: &[&str],
+        skipped: &[String],
     ) -> impl Future<Output = Vec<Vec<u8>>> + use<> {
         let mut script = [b"(cd ", &quote(root)[..], b" && find . -xdev -type d"].concat();
-        for name in skipped {
-            script.extend([br" ! \( -name ", &quote(name.as_bytes())[..], br" -prune \)"].concat());
+        for glob in skipped {
+            script.extend([br" ! \( -path ", &quote(glob.as_bytes())[..], br" -prune \)"].concat());
         }
         script.extend(format!(" -print | head -n {MOST_FOLDERS})").bytes());
         let lines = self.run(script);

@@ -17,10 +17,11 @@ pub use replace::{Edit, Replacement};
 
 use crate::channels::Channels;
 use crate::digest::Digest;
+use crate::job::leftovers;
 use crate::metadata::{Attributes, Kind, Metadata};
 use crate::meter::Meter;
 use crate::rules::RemotePath;
-use crate::side::{Reader, Remote, RemoteReader, Side, Start, Step, Writer, cut};
+use crate::side::{Finished, Reader, Remote, RemoteReader, Side, Start, Step, Writer, cut};
 use crate::versions::Version;
 use crate::{Error, Transfers, name};
 
@@ -71,7 +72,7 @@ impl Transfers {
         };
         let connection =
             Connection { transfers: self, caller, channels, user, meter: Arc::default() };
-        let root = connection.watch(path.resolve(&connection.remote())).await?;
+        let root = connection.watch(path.resolve(&connection.remote(), false)).await?;
         let metadata = root.metadata.ok_or_else(|| Error::missing(&root.path))?;
         if metadata.kind != Kind::File {
             let (path, kind) = (name::show(&root.path), metadata.kind.name());
@@ -83,7 +84,7 @@ impl Transfers {
 
 impl Connection<'_> {
     fn remote(&self) -> Remote<'_> {
-        Remote { channels: &self.channels, meter: &self.meter }
+        Remote::new(&self.channels, &self.meter)
     }
 
     /// Runs `step` until it ends, stalls or is cancelled.
@@ -113,6 +114,22 @@ impl Connection<'_> {
             }
         }
         Ok(bytes)
+    }
+
+    async fn create(
+        &self,
+        path: &Vec<u8>,
+        content: &[u8],
+        attributes: Attributes,
+    ) -> Result<Finished, Error> {
+        let mut writer = self.remote().create(path, content.len() as u64, Start::New).await?;
+        let turns = Arc::new(Semaphore::new(IN_FLIGHT));
+        for (offset, piece) in (0..).step_by(PIECE as usize).zip(content.chunks(PIECE as usize)) {
+            let length = u32::try_from(piece.len()).unwrap_or(PIECE);
+            let permit = self.channels.upward.admit(length, &turns, &self.meter).await;
+            writer.write(offset, Bytes::copy_from_slice(piece), permit).await?;
+        }
+        writer.finish(attributes, false).await
     }
 
     /// The content of a file of `size` bytes, and one byte more if it has grown.
@@ -183,15 +200,16 @@ impl RemoteFile<'_> {
     async fn stage(&self, edit: &Edit, partial: &Vec<u8>) -> Result<(), Error> {
         let connection = &self.connection;
         let remote = connection.remote();
-        let mut writer = remote.create(partial, edit.new.len() as u64, Start::New).await?;
-        let turns = Arc::new(Semaphore::new(IN_FLIGHT));
-        for (offset, piece) in (0..).step_by(PIECE as usize).zip(edit.new.chunks(PIECE as usize)) {
-            let length = u32::try_from(piece.len()).unwrap_or(PIECE);
-            let permit = connection.channels.upward.admit(length, &turns, &connection.meter).await;
-            writer.write(offset, Bytes::copy_from_slice(piece), permit).await?;
-        }
         let kept = Attributes { modified: None, ..self.metadata.attributes };
-        let finished = writer.finish(kept, false).await?;
+        // An earlier edit may still have its rename on the way.
+        let cleared = async {
+            let mut earlier = leftovers::beside(&remote, &self.path).await?;
+            earlier.retain(|leftover| leftover.name != name::split(partial).1);
+            leftovers::remove(&remote, &self.path, &earlier).await
+        };
+        let (cleared, finished) =
+            tokio::join!(cleared, connection.create(partial, &edit.new, kept));
+        let finished = cleared.and(finished)?;
         if !finished.has_owner || !finished.has_mode_and_time {
             return Err(Error::OwnerNotKept(self.path()));
         }

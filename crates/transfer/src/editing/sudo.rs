@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use handrail_ssh::{Caller, Channel, Host, quote};
+use handrail_ssh::{Caller, Channel, Host, Secret, quote};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::channels::Channels;
@@ -27,7 +27,7 @@ pub(super) async fn connect(host: &Host, caller: &Caller) -> Result<Channels, Er
     let script = format!("exec sudo -S -p {PROMPT} sh -c {} 2>&1", quote(&as_root));
     let command = format!("sh -c {}", quote(&script));
     let mut channel = host.with_caller(caller.clone()).helper(&command).await?;
-    let password = host.target().sudo_password.as_ref().map(|password| password.expose());
+    let password = host.target().sudo_password.as_ref().map(Secret::expose);
     let ready = tokio::time::timeout(PATIENCE, authenticate(&mut channel, password));
     let ready = caller.cancel.run_until_cancelled(ready).await.ok_or(Error::Cancelled)?;
     ready.unwrap_or_else(|_| Err(failed("it does not answer")))?;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use futures_util::TryStreamExt;
 
-use super::walk::{Folder, check_name, walk};
+use super::walk::{Folder, Listed, check_name, walk};
 use super::{Item, Job, Work};
 use crate::metadata::{Kind, Metadata};
 use crate::side::{Listing, MOST_ENTRIES, Side, too_many_entries};
@@ -46,7 +46,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
     pub(super) async fn find_extras(
         &self,
         work: &mut Work,
-        listings: Vec<(Box<[u8]>, Result<Listing, Error>)>,
+        listings: Vec<Listed>,
         passed_over: &HashSet<Box<[u8]>>,
         obstacles: Vec<Extra>,
     ) -> Result<(), Error> {

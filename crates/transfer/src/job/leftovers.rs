@@ -7,10 +7,10 @@ use std::collections::HashMap;
 
 use futures_util::future::join_all;
 
-use super::walk::USUAL_SIZE;
+use super::walk::{Listed, USUAL_SIZE};
 use super::{Item, Job};
 use crate::metadata::Metadata;
-use crate::side::{Listing, Side};
+use crate::side::Side;
 use crate::{Error, name};
 
 /// How far a folder is read when it is listed only to find leftovers.
@@ -18,7 +18,7 @@ pub(super) const MOST_LISTED: usize = 20_000;
 
 /// A partial file beside its target.
 #[derive(Debug, Clone)]
-pub(super) struct Leftover {
+pub(crate) struct Leftover {
     pub name: Vec<u8>,
     pub metadata: Metadata,
 }
@@ -28,7 +28,7 @@ pub(super) struct Leftover {
 pub(super) struct Leftovers(HashMap<Vec<u8>, Vec<Leftover>>);
 
 impl Leftovers {
-    pub fn in_listings(listings: &[(Box<[u8]>, Result<Listing, Error>)]) -> Self {
+    pub fn in_listings(listings: &[Listed]) -> Self {
         let mut leftovers = Self::default();
         for (folder, listing) in listings {
             for (name, metadata) in listing.iter().flatten() {
@@ -70,26 +70,37 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         }
     }
 
-    /// Those beside a single file. If its folder cannot be listed, there are none.
-    pub(super) async fn leftovers_of_root(&self) -> Result<&Vec<Leftover>, Error> {
-        let list = async {
-            let (folder, name) = T::split(&self.target.root.path);
-            match self.target.side.list(&folder, USUAL_SIZE, MOST_LISTED).await {
-                Err(error) if error.ends_transfer() => Err(error),
-                listing => Ok(Leftovers::in_listings(&[(Box::default(), listing)]).of(name)),
-            }
-        };
-        self.root_leftovers.get_or_try_init(|| list).await
-    }
-
-    /// Removes the `leftovers` beside `target`. One that stays does not fail the copy.
     pub(super) async fn remove_leftovers(
         &self,
-        target: &T::Path,
+        file: &T::Path,
         leftovers: &[Leftover],
     ) -> Result<(), Error> {
-        let paths: Vec<_> = leftovers.iter().map(|it| T::beside(target, &it.name)).collect();
-        let removed = join_all(paths.iter().map(|path| self.target.side.remove(path))).await;
-        removed.into_iter().filter_map(Result::err).find(Error::ends_transfer).map_or(Ok(()), Err)
+        remove(&self.target.side, file, leftovers).await
     }
+
+    pub(super) async fn leftovers_of_root(&self) -> Result<&Vec<Leftover>, Error> {
+        self.root_leftovers
+            .get_or_try_init(|| beside(&self.target.side, &self.target.root.path))
+            .await
+    }
+}
+
+/// The leftovers of one file. If its folder cannot be listed, there are none.
+pub(crate) async fn beside<T: Side>(side: &T, file: &T::Path) -> Result<Vec<Leftover>, Error> {
+    let (folder, name) = T::split(file);
+    match side.list(&folder, USUAL_SIZE, MOST_LISTED).await {
+        Err(error) if error.ends_transfer() => Err(error),
+        listing => Ok(Leftovers::in_listings(&[(Box::default(), listing)]).of(name)),
+    }
+}
+
+/// Removes the `leftovers` of `file`. One that stays does not fail the copy.
+pub(crate) async fn remove<T: Side>(
+    side: &T,
+    file: &T::Path,
+    leftovers: &[Leftover],
+) -> Result<(), Error> {
+    let paths: Vec<_> = leftovers.iter().map(|it| T::beside(file, &it.name)).collect();
+    let removed = join_all(paths.iter().map(|path| side.remove(path))).await;
+    removed.into_iter().filter_map(Result::err).find(Error::ends_transfer).map_or(Ok(()), Err)
 }

@@ -6,7 +6,7 @@ mod ends;
 mod file;
 mod folders;
 mod item;
-mod leftovers;
+pub(crate) mod leftovers;
 mod outcome;
 mod pump;
 mod repair;

@@ -68,8 +68,13 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             root.is_folder().then(|| Folder { path: Box::default(), size: root.source.size });
         let mut survey = Survey { items: vec![root], ..Survey::default() };
         let mut unreadable = HashSet::new();
-        let skipped = exclusions.names();
-        let guesses = self.source.side.guess_folders(&self.source.root.path, &skipped);
+        let guesses = async {
+            let skipped = exclusions.for_find();
+            let mut folders =
+                self.source.side.guess_folders(&self.source.root.path, &skipped).await;
+            folders.retain(|folder| !exclusions.hides_folder(folder));
+            folders
+        };
         let visit = |folder: &[u8], listing| {
             let mut folders = Vec::new();
             let Some(listing) = self.settle::<Listing>(folder, listing)? else {

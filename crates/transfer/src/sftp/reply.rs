@@ -48,7 +48,13 @@ impl SftpError {
             }
             _ => message,
         };
-        Error::Remote { action, path: show(path), reason, retriable: code == code::FAILURE, is_denied: code == code::PERMISSION_DENIED }
+        Error::Remote {
+            action,
+            path: show(path),
+            reason,
+            retriable: code == code::FAILURE,
+            is_denied: code == code::PERMISSION_DENIED,
+        }
     }
 }
 

@@ -150,7 +150,7 @@ impl Side for Local {
         })
     }
 
-    fn guess_folders(&self, _: &PathBuf, _: &[&str]) -> impl Future<Output = Vec<Vec<u8>>> {
+    fn guess_folders(&self, _: &PathBuf, _: &[String]) -> impl Future<Output = Vec<Vec<u8>>> {
         std::future::ready(Vec::new())
     }
 

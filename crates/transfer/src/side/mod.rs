@@ -75,7 +75,7 @@ pub(crate) trait Side: Sync {
     fn guess_folders(
         &self,
         root: &Self::Path,
-        skipped: &[&str],
+        skipped: &[String],
     ) -> impl Future<Output = Vec<Vec<u8>>> + Send;
     fn read_link(&self, path: &Self::Path) -> impl Step<Vec<u8>>;
     fn make_folder(&self, path: &Self::Path, mode: u32) -> impl Step<()>;

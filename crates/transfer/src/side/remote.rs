@@ -2,7 +2,7 @@
 
 use std::future::Future;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -14,8 +14,9 @@ use crate::delta::Reuse;
 use crate::digest::{Digest, Unhashed};
 use crate::metadata::{Attributes, Kind, Metadata};
 use crate::meter::Meter;
-use crate::sftp::{Open, Pending, Reply, Session, SftpError, SftpRequest, code};
+use crate::sftp::{Handle, Open, Pending, Reply, Session, SftpError, SftpRequest, code};
 use crate::shell::Shell;
+use crate::task::lock;
 use crate::{Error, name};
 
 /// From this size hashing may take long enough to look like a stall.
@@ -32,9 +33,21 @@ const HEARTBEAT: Duration = Duration::from_millis(250);
 pub(crate) struct Remote<'a> {
     pub channels: &'a Channels,
     pub meter: &'a Arc<Meter>,
+    /// A folder that was opened before it was known to be one, and its path.
+    opened_ahead: Mutex<Option<(Vec<u8>, Handle)>>,
 }
 
-impl Remote<'_> {
+impl<'a> Remote<'a> {
+    pub fn new(channels: &'a Channels, meter: &'a Arc<Meter>) -> Self {
+        Self { channels, meter, opened_ahead: Mutex::default() }
+    }
+
+    /// Opens `path` if it is a folder, which saves a round trip when it is listed.
+    pub async fn open_ahead(&self, path: &[u8]) {
+        let opened = self.channels.main.open(SftpRequest::OpenDir(path)).await;
+        *lock(&self.opened_ahead) = opened.ok().map(|folder| (path.to_vec(), folder));
+    }
+
     /// Follows the symlinks in the clean, absolute `path`, of which any tail may be missing.
     pub async fn resolve(&self, path: &[u8]) -> Result<Root<Vec<u8>>, Error> {
         let session = &self.channels.main;
@@ -107,7 +120,11 @@ impl Remote<'_> {
         size: u64,
         limit: usize,
     ) -> Result<Listing, SftpError> {
-        let folder = self.channels.main.open(SftpRequest::OpenDir(path)).await?;
+        let opened = lock(&self.opened_ahead).take_if(|(opened, _)| opened == path);
+        let folder = match opened {
+            Some((_, folder)) => folder,
+            None => self.channels.main.open(SftpRequest::OpenDir(path)).await?,
+        };
         let mut entries = Vec::new();
         // A batch holds up to 100 names, and most file systems spend 20 bytes or more on each.
         let mut batches = (2 + size / 2000).min(MOST_BATCHES);
@@ -211,7 +228,7 @@ impl Side for Remote<'_> {
         self.read_folder(path, size, limit).await.map_err(|error| error.into_error("list", path))
     }
 
-    async fn guess_folders(&self, root: &Vec<u8>, skipped: &[&str]) -> Vec<Vec<u8>> {
+    async fn guess_folders(&self, root: &Vec<u8>, skipped: &[String]) -> Vec<Vec<u8>> {
         self.channels.folders_below(root, skipped).await
     }
 

@@ -57,6 +57,20 @@ async fn what_is_excluded_is_neither_copied_nor_deleted() {
 }
 
 #[tokio::test]
+async fn an_excluded_folder_is_not_even_listed() {
+    for direction in BOTH {
+        let rig = Rig::new(direction);
+        for number in 0..1000 {
+            for root in [&rig.source, &rig.target] {
+                write(root.join(format!("app/uploads/{number:0>200}")), "");
+            }
+        }
+        rig.run(mirroring(&rig, &["/app/uploads"])).await.unwrap();
+        assert!(rig.link.bytes() < 100_000);
+    }
+}
+
+#[tokio::test]
 async fn a_dry_run_tells_the_plan_and_changes_nothing() {
     for direction in BOTH {
         let rig = Rig::new(direction);

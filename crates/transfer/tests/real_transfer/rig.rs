@@ -10,7 +10,8 @@ use std::time::Duration;
 use handrail_ssh::{Caller, Host, SshConfig, Target};
 use handrail_transfer::Direction::{Download, Upload};
 use handrail_transfer::{
-    Change, Direction, Error, Plan, Progress, Refusal, Report, Settings, Supervisor, Transfer, Transfers,
+    Change, Direction, Error, Plan, Progress, Refusal, Report, Settings, Supervisor, Transfer,
+    Transfers,
 };
 use tempfile::TempDir;
 use test_sshd::{Builder, Link, Sshd};
