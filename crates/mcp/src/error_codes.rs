@@ -29,10 +29,12 @@ pub fn of_transfer(error: &handrail_transfer::Error) -> &'static str {
     match error {
         Error::LocalPathNotAllowed(_) => "LOCAL_PATH_NOT_ALLOWED",
         Error::RemotePathNotAllowed(_) => "REMOTE_PATH_NOT_ALLOWED",
-        Error::Refused(_) => "COMMAND_VALIDATION_FAILED",
+        Error::Invalid(_) | Error::Refused(_) => "COMMAND_VALIDATION_FAILED",
+        Error::Conflict(_) => "FILE_CHANGED",
         Error::LocalRead { .. } => "LOCAL_FILE_READ_FAILED",
         Error::LocalWrite { .. } => "LOCAL_FILE_WRITE_FAILED",
         Error::Remote { .. }
+        | Error::OwnerNotKept(_)
         | Error::Unsuitable(_)
         | Error::SourceChanged(_)
         | Error::ChecksumMismatch(_)

@@ -12,6 +12,7 @@ mod http;
 mod lab;
 mod operating;
 mod output;
+mod remote_files;
 mod sdk;
 mod sessions;
 mod surface;

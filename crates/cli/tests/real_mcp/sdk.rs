@@ -61,7 +61,7 @@ fn drive(modern: bool, over_http: bool) {
     let reply = |index: usize| Reply::from(&seen["results"][index]);
     assert_eq!(
         seen["tools"],
-        json!(["list-servers", "execute-command", "session", "file-transfer"])
+        json!(["list-servers", "execute-command", "session", "file-transfer", "remote-file"])
     );
     assert_eq!(reply(0).ok(), "hi\n[exit code] 0");
     reply(1).held();
@@ -96,6 +96,48 @@ fn the_2026_protocol_over_stdio() {
 #[test]
 fn the_2026_protocol_over_http() {
     drive(true, true);
+}
+
+/// Makes `calls` through the first SDK with its defaults and a server of their own. Nobody is asked anything.
+fn call_unattended(lab: &Lab, calls: &[Value]) -> Vec<Reply> {
+    let plan = json!({"modern": false, "server": program(lab), "calls": calls, "answers": []});
+    let arguments = ["sdk-client.mjs", &plan.to_string()];
+    let seen: Value =
+        serde_json::from_str(&beside_script(&lab.sandbox, "node/env/bin/node", &arguments)).unwrap();
+    std::fs::remove_file(lab.sandbox.project().join("node_modules")).unwrap();
+    seen["results"].as_array().unwrap().iter().map(Reply::from).collect()
+}
+
+#[test]
+fn deploying_redeploying_and_editing_take_one_call_each() {
+    let lab = Lab::new(&json!({}));
+    lab.sandbox.git(&["init", "--quiet"]);
+    for name in [".env", ".ssh-mcp-out/exec.log", "api/node_modules/a/index.js", "src/old.js"] {
+        lab.sandbox.write(name, "KEY=1\n");
+    }
+    lab.sandbox.write("app.conf", "port = 80\n");
+    let exclude = [".git", "node_modules", "sdk-client.mjs"];
+    let deploy = json!({"action": "upload", "localPath": ".", "remotePath": "~/app", "exclude": exclude, "delete": true});
+    let deploy = call_params("file-transfer", &deploy);
+    let summary = |reply: Reply| reply.ok().split("\n\nJSON:").next().unwrap().to_owned();
+    assert_eq!(
+        summary(call_unattended(&lab, std::slice::from_ref(&deploy)).remove(0)),
+        "upload completed: 2 copied, 4 excluded\nsha256 verified: 2 files\n\
+         left out (Handrail's own folder): .ssh-mcp-out\n\
+         left out (credentials; to copy one, name it in a call of its own): .env"
+    );
+
+    std::fs::write(lab.remote("app/.env"), "KEY=production\n").unwrap();
+    std::fs::remove_file(lab.sandbox.project().join("src/old.js")).unwrap();
+    let edit = json!({"remotePath": "~/app/app.conf", "oldText": "80", "newText": "8080"});
+    let mut replies = call_unattended(&lab, &[deploy, call_params("remote-file", &edit)]);
+    assert!(summary(replies.remove(0)).contains("\ndeleted: src/old.js\n"));
+    replies.remove(0).ok();
+    let read = |name| std::fs::read_to_string(lab.remote("app").join(name)).ok();
+    assert_eq!(
+        [".env", "app.conf", "src/old.js", ".git/HEAD"].map(read),
+        [Some("KEY=production\n".into()), Some("port = 8080\n".into()), None, None]
+    );
 }
 
 #[test]

@@ -247,6 +247,7 @@ fn transfer(settings: &HostSettings, idle_timeout: Duration) -> handrail_transfe
             Some(LocalPathMode::Any) => None,
         },
         remote_roots: (!remote_roots.is_empty()).then(|| remote_roots.to_vec()),
+        own_folders: vec![output(settings).spill_folder],
     }
 }
 

@@ -17,6 +17,7 @@ use handrail_transfer::Transfers;
 use tokio::task::block_in_place;
 
 pub use self::admit::{HostCall, Permit, ending_of};
+pub use self::files::FileReview;
 pub use self::pool::Pool;
 pub use self::recent::RecentCommand;
 use self::recent::RecentCommands;

@@ -66,6 +66,11 @@ struct Spool {
 }
 
 impl OutputSettings {
+    /// The text of `bytes` that have been masked already.
+    pub fn clean(&self, bytes: &[u8]) -> String {
+        self.filter(None).apply(bytes, false)
+    }
+
     fn filter(&self, redactor: Option<&Redactor>) -> Filter {
         Filter::new(self.strip_ansi, self.escape_invalid, redactor.filter(|_| self.redact))
     }

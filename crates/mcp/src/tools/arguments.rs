@@ -52,6 +52,13 @@ impl<'a> Arguments<'a> {
         Ok(number.filter(|number| *number >= 0.0).map(|number| number.ceil() as u64))
     }
 
+    /// A whole number of either sign.
+    pub fn integer(self, name: &str) -> Result<Option<i64>, Failure> {
+        self.read(name, "a whole number", |value| {
+            value.as_i64().or_else(|| value.as_str()?.trim().parse().ok())
+        })
+    }
+
     /// As [`Self::number`], where zero counts as absent too.
     pub fn positive(self, name: &str) -> Result<Option<u64>, Failure> {
         Ok(self.number(name)?.filter(|number| *number > 0))

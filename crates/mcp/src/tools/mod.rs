@@ -1,4 +1,4 @@
-//! The four tools: their arguments and the forms of their results.
+//! The tools: their arguments and the forms of their results.
 
 mod arguments;
 mod command;
@@ -8,10 +8,12 @@ mod outcome;
 mod page;
 mod parameters;
 mod read;
+mod remote_file;
 mod servers;
 mod session;
 mod session_info;
 mod transfer;
+mod transfer_review;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -35,11 +37,12 @@ pub enum Tool {
     ExecuteCommand,
     Session,
     FileTransfer,
+    RemoteFile,
 }
 
 impl Tool {
-    const ALL: [Self; 4] =
-        [Self::ListServers, Self::ExecuteCommand, Self::Session, Self::FileTransfer];
+    const ALL: [Self; 5] =
+        [Self::ListServers, Self::ExecuteCommand, Self::Session, Self::FileTransfer, Self::RemoteFile];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|tool| tool.name() == name)
@@ -51,6 +54,7 @@ impl Tool {
             Self::ExecuteCommand => "execute-command",
             Self::Session => "session",
             Self::FileTransfer => "file-transfer",
+            Self::RemoteFile => "remote-file",
         }
     }
 }
@@ -190,6 +194,7 @@ impl Tools {
             Tool::ExecuteCommand => call.execute_command().await,
             Tool::Session => call.session().await,
             Tool::FileTransfer => call.file_transfer().await,
+            Tool::RemoteFile => call.remote_file().await,
         };
         let body = result.unwrap_or_else(|stop| call.masked(stop).into());
         match default {
@@ -259,7 +264,7 @@ impl<'a> Call<'a> {
         let lacks = |name| self.arguments.text(name) == Ok(None);
         let is_unrouted = match self.tool {
             Tool::ExecuteCommand => lacks("connectionName") && self.named_session().is_none(),
-            Tool::FileTransfer => lacks("connectionName"),
+            Tool::FileTransfer | Tool::RemoteFile => lacks("connectionName"),
             Tool::ListServers | Tool::Session => false,
         };
         if is_unrouted { self.gate.route(None).ok() } else { None }
@@ -272,7 +277,7 @@ impl<'a> Call<'a> {
     /// The host of the named session if that exists, else the named or the default host.
     fn route(self) -> Result<&'a Remote, Stop> {
         let asked = self.arguments.text("connectionName")?;
-        let session = if self.tool == Tool::FileTransfer { None } else { self.named_session() };
+        let session = self.named_session();
         let Some(session) = session else {
             return Ok(self.gate.route(asked)?);
         };

@@ -20,7 +20,7 @@ const IGNORED: [&str; 7] = [
 ];
 
 /// Parameters, with the names that other tools have for them, in lower case and without separators.
-const SYNONYMS: [(&str, &[&str]); 18] = [
+const SYNONYMS: [(&str, &[&str]); 22] = [
     ("connectionName", &["host", "hostname", "connection", "server", "servername", "alias"]),
     ("directory", &["cwd", "dir", "workdir", "workingdir", "workingdirectory"]),
     ("cmdString", &["cmd", "command", "script"]),
@@ -35,10 +35,14 @@ const SYNONYMS: [(&str, &[&str]); 18] = [
     ("maxBytes", &["maxoutput", "maxoutputbytes", "limit", "tail"]),
     ("remotePort", &["port"]),
     ("localPath", &["local"]),
-    ("remotePath", &["remote", "path"]),
+    ("remotePath", &["remote", "path", "file", "filepath"]),
     ("action", &["direction", "operation"]),
     ("exclude", &["excludes", "ignore"]),
     ("delete", &["mirror", "prune"]),
+    ("oldText", &["old", "oldstring", "oldstr", "find", "search"]),
+    ("newText", &["new", "newstring", "newstr", "replace"]),
+    ("offset", &["start", "startline", "line", "tail"]),
+    ("limit", &["lines", "count", "endline", "maxlines"]),
 ];
 
 /// Checks that `tool` has every parameter that is given a value.
@@ -69,7 +73,7 @@ fn unlisted(tool: Tool) -> &'static [&'static str] {
     match tool {
         Tool::ListServers => &["connectionName"],
         Tool::Session => &["args", "scriptFile", "stdin"],
-        Tool::ExecuteCommand | Tool::FileTransfer => &[],
+        Tool::ExecuteCommand | Tool::FileTransfer | Tool::RemoteFile => &[],
     }
 }
 
@@ -112,7 +116,7 @@ mod tests {
             (Tool::ExecuteCommand, "timeoutMs", "(use `timeout`)"),
             (Tool::ExecuteCommand, "env", "export NAME=value"),
             (Tool::ExecuteCommand, "waitFor", "(it belongs to session)"),
-            (Tool::ExecuteCommand, "sudo", "`sudo`. Its parameters are: cmdString, "),
+            (Tool::ExecuteCommand, "sudo", "`sudo` (it belongs to remote-file). Its parameters are: cmdString, "),
             (Tool::Session, "timeout", "(use `waitMs`)"),
             (Tool::FileTransfer, "connection", "(use `connectionName`)"),
             (Tool::ListServers, "verbose", "Its parameters are: none."),

@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::{Body, Call};
 use crate::failure::{Failure, Stop};
 use crate::gate::Remote;
-use crate::output::Filter;
 
 const DEFAULT_LINES: usize = 2000;
 const MOST_BYTES: usize = 32 << 10;
@@ -86,11 +85,7 @@ impl Call<'_> {
             }
             _ => wanted.to_vec(),
         };
-        let mut text = self.gate.redact(&heading(file, &excerpt));
-        let mut filter = Filter::new(settings.strip_ansi, settings.escape_invalid, None);
-        filter.push(&shown, &mut text);
-        filter.finish(&mut text);
-        Ok(text)
+        Ok(self.gate.redact(&heading(file, &excerpt)) + &settings.clean(&shown))
     }
 }
 
