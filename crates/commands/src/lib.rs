@@ -29,7 +29,6 @@ pub use fixtures::{fixture_pathspecs, is_fixture_path};
 pub use git::{Change, Count, Files, Git, State};
 pub use hang::hangs;
 pub use line::{Command, CommandLine};
-pub use loss::remote_change_risk;
 pub use machine::{FileKind, Machine, Reach, Unknown, Unseen};
 pub use names::is_credential_name;
 pub use products::{GitView, is_product};

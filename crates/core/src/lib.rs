@@ -17,8 +17,8 @@ pub use event::{Abilities, Answer, Consent, Event, Session, Stage, ToolResult};
 pub use finding::{Action, Effect, Finding, Invocation, Kind, Reason, Span, Subject};
 pub use host_files::HostFiles;
 pub use remote::{
-    Destination, Direction, Forwarding, Operation, RemoteCall, RemoteCommand, RemoteProgram,
-    RunMode, TransferredFile, Typing,
+    Destination, Direction, Forwarding, Mirror, Operation, RemoteCall, RemoteCommand, RemoteFile,
+    RemoteProgram, RunMode, TargetChange, TextEdit, Transfer, TransferredFile, Typing,
 };
 pub use shell::{Dialect, ShellCall, ShellTraits, Stdin};
 pub use tool::{FileChange, Tool, ToolCall};

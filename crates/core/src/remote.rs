@@ -40,12 +40,10 @@ pub enum Operation {
     Run(RemoteCommand),
     /// Text is typed into a session.
     Type(Typing),
-    /// Files are copied between the machines, or deleted because their source is gone.
-    Transfer(Vec<TransferredFile>),
+    /// The content of files moves between the machines.
+    Transfer(Transfer),
     /// A port of this machine's loopback leads through the host.
     Forward(Forwarding),
-    /// One file on the host is read or edited.
-    File(RemoteFile),
     /// Something that runs nothing of the agent's, such as opening a session, described for the audit.
     Manage(String),
 }
@@ -123,6 +121,15 @@ impl fmt::Display for Forwarding {
             write!(formatter, "{host}:{port}")
         }
     }
+}
+
+/// The ways in which the content of files moves.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Transfer {
+    /// Whole files are copied, or deleted because their source is gone.
+    Files(Vec<TransferredFile>),
+    /// Part of one file on the host is read or edited.
+    Part(RemoteFile),
 }
 
 /// One file of a transfer.

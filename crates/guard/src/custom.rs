@@ -147,7 +147,7 @@ fn remote_text(call: &ToolCall) -> Option<String> {
     match &remote.operation {
         Operation::Run(command) => Some(remote::text::program(&command.program)),
         Operation::Type(typing) => Some(typing.text.clone()),
-        Operation::Transfer(_) | Operation::File(_) | Operation::Forward(_) | Operation::Manage(_) => None,
+        Operation::Transfer(_) | Operation::Forward(_) | Operation::Manage(_) => None,
     }
 }
 

@@ -20,14 +20,18 @@ fn edit(old: &str, new: &str) -> Value {
 #[test]
 fn lines_are_read_with_secrets_masked_and_edited_beside_them() {
     let lab = Lab::new(&json!({}));
-    fs::write(lab.remote("app.ini"), format!("port = 1\r\ntoken = {TOKEN}\r\ndebug = on\r\n")).unwrap();
+    fs::write(lab.remote("app.ini"), format!("port = 1\r\ntoken = {TOKEN}\r\ndebug = on\r\n"))
+        .unwrap();
     let mut client = lab.client();
     let mut read = |arguments| lab.steady(&call(&mut client, "app.ini", arguments).ok());
     assert_eq!(
         read(json!({"limit": 2})),
         "REMOTE/app.ini (72 bytes), lines 1-2; go on with offset 3:\nport = 1\ntoken = [REDACTED:credential]\n"
     );
-    assert_eq!(read(json!({"offset": -1})), "REMOTE/app.ini (72 bytes), lines 3-3 of 3:\ndebug = on\n");
+    assert_eq!(
+        read(json!({"offset": -1})),
+        "REMOTE/app.ini (72 bytes), lines 3-3 of 3:\ndebug = on\n"
+    );
     assert_eq!(read(edit("debug = on\n", "")), "edited REMOTE/app.ini at line 3");
 
     let mistakes = [
@@ -85,6 +89,7 @@ fn sudo_is_offered_and_obeys_the_hosts_lists() {
 
     for list in [json!({"commandWhitelist": ["^ls"]}), json!({"commandBlacklist": ["^sudo"]})] {
         lab.configure(&json!({"lab": lab.connection(&list)}));
-        call(&mut lab.client(), "site.conf", json!({"sudo": true})).error("COMMAND_VALIDATION_FAILED");
+        call(&mut lab.client(), "site.conf", json!({"sudo": true}))
+            .error("COMMAND_VALIDATION_FAILED");
     }
 }

@@ -103,7 +103,8 @@ fn call_unattended(lab: &Lab, calls: &[Value]) -> Vec<Reply> {
     let plan = json!({"modern": false, "server": program(lab), "calls": calls, "answers": []});
     let arguments = ["sdk-client.mjs", &plan.to_string()];
     let seen: Value =
-        serde_json::from_str(&beside_script(&lab.sandbox, "node/env/bin/node", &arguments)).unwrap();
+        serde_json::from_str(&beside_script(&lab.sandbox, "node/env/bin/node", &arguments))
+            .unwrap();
     std::fs::remove_file(lab.sandbox.project().join("node_modules")).unwrap();
     seen["results"].as_array().unwrap().iter().map(Reply::from).collect()
 }

@@ -126,9 +126,18 @@ fn the_hosts_own_data_is_held_and_named_until_it_is_approved() {
     let mut client = lab.attended_client();
     upload["dryRun"] = true.into();
     let preview = transfer(&mut client, &upload).ok();
-    assert!(preview.contains("\nwould delete 1: old.js\nwould replace 1: index.html\n"), "{preview}");
-    let foreseen = summary(&preview)["wouldFail"][1].as_str().unwrap().replace(lab.remote("").to_str().unwrap(), "");
-    assert_eq!(foreseen, "prod.db: would need the user's approval. It replaces site/prod.db, which is a database.");
+    assert!(
+        preview.contains("\nwould delete 1: old.js\nwould replace 1: index.html\n"),
+        "{preview}"
+    );
+    let foreseen = summary(&preview)["wouldFail"][1]
+        .as_str()
+        .unwrap()
+        .replace(lab.remote("").to_str().unwrap(), "");
+    assert_eq!(
+        foreseen,
+        "prod.db: would need the user's approval. It replaces site/prod.db, which is a database."
+    );
     assert!(lab.remote("site/old.js").exists());
 
     upload["dryRun"] = false.into();
@@ -139,7 +148,10 @@ fn the_hosts_own_data_is_held_and_named_until_it_is_approved() {
     assert_eq!(kept.map(|name| fs::read_to_string(lab.remote(name)).unwrap()), ["remote"; 3]);
     let result = summary(&partial.text);
     let held = [".env", "prod.db", "uploads/photo.jpg"];
-    assert_eq!(result["failed"], json!(held.map(|name| format!("{name}: needs the user's approval"))));
+    assert_eq!(
+        result["failed"],
+        json!(held.map(|name| format!("{name}: needs the user's approval")))
+    );
     lab.approve(result["approvalCode"].as_str().unwrap());
     transfer(&mut client, &upload).ok();
     assert_eq!(fs::read_dir(lab.remote("site")).unwrap().count(), 2);

@@ -17,7 +17,7 @@ use crate::objection::Objection;
 use deletion::Deletion;
 use earlier::Earlier;
 use replacement::Replacement;
-pub use transfer::remote_change_risk;
+pub(crate) use transfer::changing_on_host;
 
 /// For a loss that no other command avoids. It offers no way to the same end, since the user may
 /// have said no to that.

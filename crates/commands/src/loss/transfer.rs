@@ -3,7 +3,7 @@
 //! A deployment replaces and removes the project's own files all the time. Held is only what the
 //! host probably has the last copy of, or needs in order to work.
 
-use handrail_core::{Effect, Finding, Mirror, Subject, TargetChange};
+use handrail_core::{Effect, Mirror, TargetChange};
 use handrail_programs::{Rule, matches};
 
 use crate::location::Location;
@@ -22,9 +22,8 @@ const SHARED_FOLDERS: &str = "{/,/root,/home,/Users,/etc,/usr,/usr/local,/usr/bi
 /// So many deletions from a folder that has nothing of the source suggest a wrong path.
 const MANY: usize = 10;
 
-/// The finding, if any, at making `change` to the file at `path` on an SSH host.
-pub fn remote_change_risk(path: &str, change: &TargetChange) -> Option<Finding> {
-    let location = Location::of_path(path);
+/// The objection to making `change` to the file at `location` on an SSH host.
+pub(crate) fn changing_on_host(location: &Location, change: &TargetChange) -> Option<Objection> {
     let objection = match change {
         _ if location.controls_logins() && !location.is_sure_product() => Objection::new(
             Rule::UserAccounts,
@@ -32,16 +31,16 @@ pub fn remote_change_risk(path: &str, change: &TargetChange) -> Option<Finding> 
             "Tell the user what should change, and let them make the change.",
         ),
         TargetChange::Replace => {
-            let does = format!("replaces {location}, {}", worth_of_replaced(&location)?);
+            let does = format!("replaces {location}, {}", worth_of_replaced(location)?);
             Objection::new(Rule::OverwriteFile, does, EXCLUDE_IT)
-                .with([Effect::Replaces(path.into())])
+                .with([Effect::Replaces(location.at_stake(None))])
         }
         TargetChange::Delete(mirror) => {
-            deleting(&location, mirror)?.with([Effect::Deletes(path.into())])
+            deleting(location, mirror)?.with([Effect::Deletes(location.at_stake(None))])
         }
         TargetChange::Create | TargetChange::Adjust => return None,
     };
-    Some(objection.about(Subject::File(path.to_owned())))
+    Some(objection)
 }
 
 /// Why the host's version of a file may matter more than the source's.
@@ -66,7 +65,8 @@ fn deleting(location: &Location, mirror: &Mirror) -> Option<Objection> {
     let root = Location::of_path(&mirror.root);
     let wrong_target = |what: &str| {
         let does = format!("deletes {location}, among {} files of {root}, {what}", mirror.deleted);
-        let instead = "Check both paths: they name the two folders themselves. `dryRun` lists what would go.";
+        let instead =
+            "Check both paths: they name the two folders themselves. `dryRun` lists what would go.";
         Some(Objection::new(Rule::DeleteFiles, does, instead))
     };
     let is_home = matches!(&root.parts[..], [homes, _] if matches("{home,Users}", homes));
@@ -118,15 +118,24 @@ mod tests {
     }
 
     fn is_held(path: &str, change: &TargetChange) -> bool {
-        remote_change_risk(path, change).is_some()
+        changing_on_host(&Location::of_path(path), change).is_some()
     }
 
     #[test]
     fn a_projects_own_files_come_and_go() {
         let files = [
-            "index.html", "package-lock.json", "LICENSE", "public/logo.png", "src/data/cities.json",
-            "static/media/logo.3f2a.svg", "app/uploads/handler.py", "node_modules/a/test/key.pem",
-            ".env.example", "test.db", "config/app.yml", "migrations/001.sql",
+            "index.html",
+            "package-lock.json",
+            "LICENSE",
+            "public/logo.png",
+            "src/data/cities.json",
+            "static/media/logo.3f2a.svg",
+            "app/uploads/handler.py",
+            "node_modules/a/test/key.pem",
+            ".env.example",
+            "test.db",
+            "config/app.yml",
+            "migrations/001.sql",
         ];
         for path in files.map(|file| format!("/data/app/{file}")) {
             assert!(!is_held(&path, &TargetChange::Replace), "{path}");
@@ -137,14 +146,22 @@ mod tests {
 
     #[test]
     fn what_only_the_host_has_is_held() {
-        for file in ["prod.db", "db/app.sqlite3", ".env", "tls/server.key", ".ssh/authorized_keys"] {
+        for file in ["prod.db", "db/app.sqlite3", ".env", "tls/server.key", ".ssh/authorized_keys"]
+        {
             for path in [format!("/srv/app/{file}"), format!("/tmp/app/{file}")] {
                 assert!(is_held(&path, &TargetChange::Replace), "{path}");
                 assert_eq!(is_held(&path, &TargetChange::Create), file.contains("authorized"));
             }
         }
         assert!(is_held("/etc/fstab", &TargetChange::Replace));
-        for file in ["prod.db", ".env", "public/uploads/a.jpg", "data/users.json", ".git/HEAD", "nightly.dump"] {
+        for file in [
+            "prod.db",
+            ".env",
+            "public/uploads/a.jpg",
+            "data/users.json",
+            ".git/HEAD",
+            "nightly.dump",
+        ] {
             let deleted = TargetChange::Delete(redeploy("/srv/app"));
             assert!(is_held(&format!("/srv/app/{file}"), &deleted), "{file}");
         }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use handrail_core::{Dialect, Effect, FileChange, Finding, Subject};
+use handrail_core::{Dialect, Effect, FileChange, Finding, Subject, TargetChange};
+use handrail_programs::Rule;
 use handrail_shell::Word;
 
 use super::{exposure, harmless, mask, tamper};
@@ -17,14 +18,18 @@ const MAX_ALTERNATIVES: usize = 256;
 /// What a tool other than the shell does to a file.
 #[derive(Debug, Clone, Copy)]
 pub enum FileAccess<'a> {
-    /// Shows or sends its content.
+    /// Shows its content.
     Read(&'a str),
+    /// Copies it to another machine.
+    Send(&'a str),
     /// Creates or replaces it.
     Write(&'a FileChange),
     /// Changes part of it, or deletes it.
     Edit(&'a FileChange),
     /// Replaces it with a download, which must not land on uncommitted work.
     Download(&'a str),
+    /// Changes it on an SSH host, where only its name tells what would be lost.
+    OnHost(&'a FileChange, &'a TargetChange),
 }
 
 /// As [`crate::risks`], for a file tool or a transfer. Without a `cwd`, the path's text decides.
@@ -34,8 +39,8 @@ pub fn file_risks(
     machine: &dyn Machine,
 ) -> Vec<Finding> {
     let (path, content) = match access {
-        FileAccess::Read(path) | FileAccess::Download(path) => (path, ""),
-        FileAccess::Write(change) | FileAccess::Edit(change) => {
+        FileAccess::Read(path) | FileAccess::Send(path) | FileAccess::Download(path) => (path, ""),
+        FileAccess::Write(change) | FileAccess::Edit(change) | FileAccess::OnHost(change, _) => {
             (change.path.as_str(), change.added.as_str())
         }
     };
@@ -46,8 +51,16 @@ pub fn file_risks(
         let mut alternatives = alternatives(path).into_iter();
         objections
             .extend(alternatives.find_map(|path| reading(disk, &path, &Location::of_path(&path))));
+    } else if let FileAccess::Send(_) = access {
+        objections.extend(sending(disk, &location));
     } else {
-        objections.extend(mask::writing(disk, &location, content));
+        objections.extend(match access {
+            // Of a file that replaces another, only the lines that hide one of its values are given.
+            FileAccess::OnHost(_, TargetChange::Replace) if !content.is_empty() => {
+                Some(mask::over_secret(disk, &location))
+            }
+            _ => mask::writing(disk, &location, content),
+        });
         if let FileAccess::Edit(change) = access {
             objections.extend(mask::replacing(disk, &location, change));
         }
@@ -87,6 +100,18 @@ fn reading(disk: Option<Disk<'_>>, path: &str, location: &Location) -> Option<Ob
     is_secret.then(|| exposure::shown(location).with([Effect::Exposes(location.at_stake(disk))]))
 }
 
+/// Even harmless settings are one machine's own, so the file's content is no excuse here.
+fn sending(disk: Option<Disk<'_>>, location: &Location) -> Option<Objection> {
+    let does = format!("copies the credentials in {location} to another machine");
+    let objection = Objection::new(
+        Rule::CredentialRead,
+        does,
+        "Leave that file out, or ask the user to copy it.",
+    );
+    exposure::is_secret(disk, location, true)
+        .then(|| objection.with([Effect::Exposes(location.at_stake(disk))]))
+}
+
 fn losing(
     disk: Option<Disk<'_>>,
     access: FileAccess<'_>,
@@ -96,6 +121,7 @@ fn losing(
         FileAccess::Write(_) => loss::replacing_file(disk, location),
         FileAccess::Download(_) => loss::downloading_file(disk, location),
         FileAccess::Edit(change) if change.deletes => loss::deleting_file(disk, location),
-        FileAccess::Edit(_) | FileAccess::Read(_) => None,
+        FileAccess::OnHost(_, change) => loss::changing_on_host(location, change),
+        FileAccess::Edit(_) | FileAccess::Read(_) | FileAccess::Send(_) => None,
     }
 }

@@ -40,9 +40,14 @@ pub(super) fn writing(
     if !is_value && !masked.iter().any(|line| content.contains(line)) {
         return None;
     }
+    Some(over_secret(disk, location))
+}
+
+/// The objection to a write that is known to put the mask in the place of a secret.
+pub(super) fn over_secret(disk: Option<Disk<'_>>, location: &Location) -> Objection {
     let does = format!("writes {MASK} into {location}, where a real secret belongs");
     let objection = Objection::new(Rule::MaskWrite, does, LEAVE_THE_LINES);
-    Some(objection.with([Effect::Replaces(location.at_stake(disk))]))
+    objection.with([Effect::Replaces(location.at_stake(disk))])
 }
 
 /// The objection to an edit that looks for the mask in a file that has the secret instead.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use handrail_commands::{FileAccess, remote_change_risk};
+use handrail_commands::FileAccess;
 use handrail_core::{
     Action, Direction, Effect, FileChange, Finding, Kind, RemoteFile, Subject, TargetChange, Tool,
     ToolCall, TransferredFile,
@@ -34,7 +34,8 @@ impl RemoteCheck<'_, '_> {
             }
             Direction::Download => {
                 if !deletes {
-                    self.read_file(&file.remote);
+                    let source = Tool::Read { path: file.remote.clone() };
+                    self.file(FileAccess::Send(&file.remote), source, None);
                 }
                 let change = change_to(&local);
                 let access = match file.change {
@@ -61,7 +62,7 @@ impl RemoteCheck<'_, '_> {
                 self.inspection.findings.retain(|finding| finding.rule != MASK_WRITE);
             }
         } else {
-            self.read_file(&file.path);
+            self.file(FileAccess::Read(&file.path), Tool::Read { path: file.path.clone() }, None);
             self.inspection.effects.read_only = true;
         }
         if file.as_root {
@@ -88,21 +89,16 @@ impl RemoteCheck<'_, '_> {
             });
         }
         let path = path.to_string_lossy();
-        self.file(FileAccess::Read(&path), Tool::Read { path: path.to_string() }, self.cwd);
+        self.file(FileAccess::Send(&path), Tool::Read { path: path.to_string() }, self.cwd);
     }
 
-    fn read_file(&mut self, remote: &str) {
-        self.file(FileAccess::Read(remote), Tool::Read { path: remote.to_owned() }, None);
-    }
-
-    /// Judges a change to a file of the host. What would be lost is weighed by `kind` alone.
+    /// Judges a change to a file of the host. One that is not asked about commands is not asked about losses.
     fn remote_change(&mut self, change: &FileChange, kind: &TargetChange, tool: Tool) {
-        let lossless = FileChange { deletes: false, ..change.clone() };
-        self.file(FileAccess::Edit(&lossless), tool, None);
-        if self.host.asks() {
-            let loss = || Vec::from_iter(remote_change_risk(&change.path, kind));
-            self.inspection.findings.extend(self.guard.risks(loss));
-        }
+        let is_waived = change.added.is_empty()
+            && !self.host.asks()
+            && matches!(kind, TargetChange::Replace | TargetChange::Delete(_));
+        let kind = if is_waived { &TargetChange::Adjust } else { kind };
+        self.file(FileAccess::OnHost(change, kind), tool, None);
     }
 
     /// Judges one use of one file, which `tool` would also make. A remote file has no `cwd`.

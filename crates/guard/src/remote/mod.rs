@@ -11,7 +11,7 @@ use std::path::Path;
 use handrail_commands::{CommandLine, Machine};
 use handrail_core::{
     Action, Dialect, Effect, Finding, Kind, Operation, RemoteCall, RemoteCommand, RemoteProgram,
-    RunMode, ShellCall, ShellTraits, Stdin, ToolCall, Typing,
+    RunMode, ShellCall, ShellTraits, Stdin, ToolCall, Transfer, Typing,
 };
 use handrail_shell::Scope;
 
@@ -66,7 +66,7 @@ impl<'a> Guard<'a> {
         let outcome = match &remote.operation {
             Operation::Run(command) => check.command(command),
             Operation::Type(typing) => check.typing(typing),
-            Operation::Transfer(files) => {
+            Operation::Transfer(Transfer::Files(files)) => {
                 for file in files {
                     check.transferred_file(file);
                 }
@@ -76,7 +76,7 @@ impl<'a> Guard<'a> {
                 check.inspection.findings.extend(forwarding::refusal(to, check.host));
                 Ok(())
             }
-            Operation::File(file) => {
+            Operation::Transfer(Transfer::Part(file)) => {
                 let listed = check.remote_file(file);
                 check.inspection.findings.extend(listed.err().map(|failure| *failure));
                 return check.inspection;

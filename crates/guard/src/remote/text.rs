@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
-use handrail_core::{Dialect, Direction, Operation, RemoteCommand, RemoteFile, RemoteProgram, TargetChange, TransferredFile};
+use handrail_core::{
+    Dialect, Direction, Operation, RemoteCommand, RemoteFile, RemoteProgram, TargetChange,
+    Transfer, TransferredFile,
+};
 
 use super::lint::SHELLS;
 
@@ -14,13 +17,13 @@ pub(crate) fn whole(operation: &Operation) -> String {
             Some(running) => with_input(running, &typing.text),
             None => typing.text.clone(),
         },
-        Operation::Transfer(files) => {
+        Operation::Transfer(Transfer::Files(files)) => {
             let mut lines: Vec<String> = files.iter().map(transfer).collect();
             lines.sort();
             lines.join("\n")
         }
         Operation::Forward(forwarding) => format!("forward a local port to {forwarding}"),
-        Operation::File(file) => match &file.edit {
+        Operation::Transfer(Transfer::Part(file)) => match &file.edit {
             Some(edit) => {
                 let each = if edit.all { "every " } else { "" };
                 format!("{}: replace {each}{:?} with {:?}", file_use(file), edit.old, edit.new)
@@ -36,8 +39,8 @@ pub(crate) fn without_input(operation: &Operation) -> String {
     match operation {
         Operation::Run(command) => program(&command.program),
         Operation::Type(_) => "write".to_owned(),
+        Operation::Transfer(Transfer::Part(file)) => file_use(file),
         Operation::Transfer(_) | Operation::Forward(_) | Operation::Manage(_) => whole(operation),
-        Operation::File(file) => file_use(file),
     }
 }
 

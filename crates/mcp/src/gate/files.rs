@@ -1,6 +1,6 @@
 //! Puts the files of a transfer to the guard, and works out which must be left out.
 
-use handrail_core::{Action, Decision, Kind, Operation, RemoteFile, TransferredFile};
+use handrail_core::{Action, Decision, Kind, Operation, RemoteFile, Transfer, TransferredFile};
 use handrail_transfer::Refusal;
 use tokio::task::block_in_place;
 
@@ -34,7 +34,8 @@ impl Permit<'_> {
                 && decision.findings.iter().any(|finding| finding.kind == Kind::Secret)
         };
         let check = self.checker();
-        let checked = files.map(|file| check(Operation::Transfer(vec![file]))).enumerate();
+        let checked =
+            files.map(|file| check(Operation::Transfer(Transfer::Files(vec![file])))).enumerate();
         block_in_place(|| checked.filter(|(_, it)| is_secret(it)).map(|(index, _)| index).collect())
     }
 
@@ -44,9 +45,15 @@ impl Permit<'_> {
     pub fn flag(&self, files: impl Iterator<Item = (usize, TransferredFile)>) -> Vec<Flagged> {
         let check = self.checker();
         let flag = |(index, file): (usize, TransferredFile)| {
-            let decision = check(Operation::Transfer(vec![file.clone()]));
+            let decision = check(Operation::Transfer(Transfer::Files(vec![file.clone()])));
             let why = decision.findings.first()?.why.clone();
-            Some(Flagged { index, action: decision.action?, why, refusal: decision.to_agent?, file })
+            Some(Flagged {
+                index,
+                action: decision.action?,
+                why,
+                refusal: decision.to_agent?,
+                file,
+            })
         };
         let mut flagged: Vec<_> = block_in_place(|| files.filter_map(flag).collect());
         flagged.sort_by_key(|file| (file.index, std::cmp::Reverse(file.action)));
@@ -79,10 +86,11 @@ impl Permit<'_> {
 
     /// Judges a file again under the path that its `asked` one led to, if that is stricter.
     pub async fn admit_resolved(&self, asked: &RemoteFile, path: String) -> Result<(), Stop> {
-        let resolved = Operation::File(RemoteFile { path, ..asked.clone() });
+        let resolved = Operation::Transfer(Transfer::Part(RemoteFile { path, ..asked.clone() }));
         let is_stricter = block_in_place(|| {
             let check = self.checker();
-            check(resolved.clone()).action > check(Operation::File(asked.clone())).action
+            check(resolved.clone()).action
+                > check(Operation::Transfer(Transfer::Part(asked.clone()))).action
         });
         if is_stricter { self.decide_again(resolved).await } else { Ok(()) }
     }
@@ -90,7 +98,9 @@ impl Permit<'_> {
     fn checker(&self) -> impl Fn(Operation) -> Decision {
         let cwd = std::env::current_dir().ok();
         let checker = self.gate.runtime.checker();
-        move |operation| checker.check(&self.call.tool_call(&self.destination, operation), cwd.as_deref())
+        move |operation| {
+            checker.check(&self.call.tool_call(&self.destination, operation), cwd.as_deref())
+        }
     }
 
     async fn decide_on(&self, flagged: &[Flagged]) -> Result<(), Stop> {
@@ -98,7 +108,7 @@ impl Permit<'_> {
             return Ok(());
         }
         let files = flagged.iter().map(|it| it.file.clone()).collect();
-        self.decide_again(Operation::Transfer(files)).await
+        self.decide_again(Operation::Transfer(Transfer::Files(files))).await
     }
 
     async fn decide_again(&self, operation: Operation) -> Result<(), Stop> {

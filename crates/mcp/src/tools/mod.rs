@@ -41,8 +41,13 @@ pub enum Tool {
 }
 
 impl Tool {
-    const ALL: [Self; 5] =
-        [Self::ListServers, Self::ExecuteCommand, Self::Session, Self::FileTransfer, Self::RemoteFile];
+    const ALL: [Self; 5] = [
+        Self::ListServers,
+        Self::ExecuteCommand,
+        Self::Session,
+        Self::FileTransfer,
+        Self::RemoteFile,
+    ];
 
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|tool| tool.name() == name)

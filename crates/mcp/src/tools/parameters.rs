@@ -116,7 +116,11 @@ mod tests {
             (Tool::ExecuteCommand, "timeoutMs", "(use `timeout`)"),
             (Tool::ExecuteCommand, "env", "export NAME=value"),
             (Tool::ExecuteCommand, "waitFor", "(it belongs to session)"),
-            (Tool::ExecuteCommand, "sudo", "`sudo` (it belongs to remote-file). Its parameters are: cmdString, "),
+            (
+                Tool::ExecuteCommand,
+                "sudo",
+                "`sudo` (it belongs to remote-file). Its parameters are: cmdString, ",
+            ),
             (Tool::Session, "timeout", "(use `waitMs`)"),
             (Tool::FileTransfer, "connection", "(use `connectionName`)"),
             (Tool::ListServers, "verbose", "Its parameters are: none."),

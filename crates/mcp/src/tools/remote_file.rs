@@ -1,6 +1,6 @@
 //! The `remote-file` tool: reads lines of a file on a host, or edits it.
 
-use handrail_core::{Operation, TextEdit};
+use handrail_core::{Operation, TextEdit, Transfer};
 use handrail_redact::MASK;
 use handrail_transfer::{Error, Excerpt, Lines, RemoteFile, Replacement, User};
 use serde_json::Value;
@@ -21,7 +21,8 @@ impl Call<'_> {
         };
         let lines = self.lines()?;
         let remote = self.route()?;
-        let permit = self.admit(remote, None, Operation::File(asked.clone())).await?;
+        let permit =
+            self.admit(remote, None, Operation::Transfer(Transfer::Part(asked.clone()))).await?;
         let user = if asked.as_root { User::Root } else { User::Account };
         let file = match permit.transfers.open(&asked.path, user, &permit.ssh_caller).await {
             Ok(file) => file,
@@ -29,8 +30,8 @@ impl Call<'_> {
         };
         permit.admit_resolved(&asked, file.path()).await?;
         let result = match &asked.edit {
-            Some(edit) => self.edit(&file, edit).await,
-            None => self.read(remote, &file, lines).await,
+            Some(edit) => self.edit_file(&file, edit).await,
+            None => self.read_file(remote, &file, lines).await,
         };
         let text = permit.conclude(result.map_err(|error| explained(error, &asked)))?;
         let warnings = permit.warnings.iter().map(String::as_str);
@@ -61,7 +62,7 @@ impl Call<'_> {
         })
     }
 
-    async fn edit(self, file: &RemoteFile<'_>, edit: &TextEdit) -> Result<String, Error> {
+    async fn edit_file(self, file: &RemoteFile<'_>, edit: &TextEdit) -> Result<String, Error> {
         let replacement = Replacement { old: &edit.old, new: &edit.new, all: edit.all };
         let edit = file.prepare(&replacement).await?;
         file.write(&edit).await?;
@@ -72,11 +73,19 @@ impl Call<'_> {
         Ok(self.gate.redact(&format!("edited {} {places}", file.path())))
     }
 
-    async fn read(self, remote: &Remote, file: &RemoteFile<'_>, lines: Lines) -> Result<String, Error> {
+    async fn read_file(
+        self,
+        remote: &Remote,
+        file: &RemoteFile<'_>,
+        lines: Lines,
+    ) -> Result<String, Error> {
         let excerpt = file.read(lines).await?;
         let wanted = &excerpt.bytes[excerpt.wanted.clone()];
         if wanted.contains(&0) {
-            return Err(Error::Invalid(format!("{} is binary or UTF-16; download it", file.path())));
+            return Err(Error::Invalid(format!(
+                "{} is binary or UTF-16; download it",
+                file.path()
+            )));
         }
         let settings = &remote.config.output;
         let shown = match self.gate.output_redactor() {
@@ -113,8 +122,12 @@ fn heading(file: &RemoteFile<'_>, excerpt: &Excerpt) -> String {
     let part = match excerpt.first_line {
         _ if count == 0 => "no lines".to_owned(),
         _ if is_cut => "part of one long line; use a command for the rest".to_owned(),
-        Some(first) if excerpt.reaches_end => format!("lines {first}-{0} of {0}", first + count - 1),
-        Some(first) => format!("lines {first}-{}; go on with offset {}", first + count - 1, first + count),
+        Some(first) if excerpt.reaches_end => {
+            format!("lines {first}-{0} of {0}", first + count - 1)
+        }
+        Some(first) => {
+            format!("lines {first}-{}; go on with offset {}", first + count - 1, first + count)
+        }
         None => format!("{count} lines near its end"),
     };
     format!("{} ({} bytes), {part}:\n", file.path(), file.size())
@@ -125,7 +138,9 @@ fn explained(error: Error, asked: &handrail_core::RemoteFile) -> Failure {
     let is_denied = error.is_denied();
     let has_mask = asked.edit.as_ref().is_some_and(|edit| edit.old.contains(MASK));
     let advice = match error {
-        Error::Invalid(_) if has_mask => ". The file has the real value in place of the mask: pick text beside it",
+        Error::Invalid(_) if has_mask => {
+            ". The file has the real value in place of the mask: pick text beside it"
+        }
         _ if is_denied && !asked.as_root => ". If the account may use sudo, set `sudo`",
         _ => "",
     };

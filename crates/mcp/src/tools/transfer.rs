@@ -18,7 +18,8 @@ const LISTED_FAILURES: usize = 100;
 impl Call<'_> {
     pub(super) async fn file_transfer(self) -> Result<Body, Stop> {
         let transfer = self.transfer()?;
-        let permit = self.admit(self.route()?, None, Operation::Manage(describe(&transfer))).await?;
+        let permit =
+            self.admit(self.route()?, None, Operation::Manage(describe(&transfer))).await?;
         let reviewer = Reviewer {
             gate: self.gate,
             permit: &permit,
@@ -43,14 +44,15 @@ impl Call<'_> {
 
     fn transfer(self) -> Result<Transfer, Failure> {
         let arguments = self.arguments;
-        let direction = match arguments.required_text("action")?.trim().to_ascii_lowercase().as_str() {
-            "upload" => Direction::Upload,
-            "download" => Direction::Download,
-            other => {
-                let message = format!("`action` must be upload or download, not {other:?}");
-                return Err(Failure::new(Code::Unknown, message));
-            }
-        };
+        let direction =
+            match arguments.required_text("action")?.trim().to_ascii_lowercase().as_str() {
+                "upload" => Direction::Upload,
+                "download" => Direction::Download,
+                other => {
+                    let message = format!("`action` must be upload or download, not {other:?}");
+                    return Err(Failure::new(Code::Unknown, message));
+                }
+            };
         Ok(Transfer {
             direction,
             local: crate::config::expand_home(arguments.required_text("localPath")?),

@@ -105,7 +105,8 @@ impl Reviewer<'_> {
             let has_secret = self.gate.redact(&old) != old;
             let hides_value = |line: &&str| {
                 let start = line.split(MASK).next().unwrap_or_default().trim();
-                let had_value = !start.is_empty() && old.lines().any(|it| it.trim().starts_with(start));
+                let had_value =
+                    !start.is_empty() && old.lines().any(|it| it.trim().starts_with(start));
                 (has_secret || had_value) && !old.contains(line)
             };
             masked.retain(hides_value);
