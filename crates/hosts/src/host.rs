@@ -6,7 +6,7 @@ use handrail_core::{Abilities, Consent, Decision, Event, ShellTraits};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
-use crate::install::{Error, Examination, Plan, Setup};
+use crate::install::{Error, Examination, Plan, Route, Setup};
 use crate::wire::{Mask, Occasion, Payload};
 use crate::{DecodeError, Moment, Notes, Profile, Replacing, Reply, transcript};
 
@@ -29,6 +29,11 @@ pub(crate) trait Adapter: Sync + RefUnwindSafe {
 
     /// Reads the host's settings as the host would. `None` means that Handrail is not in them.
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error>;
+
+    /// How the shell tool's commands can reach `handrail run`.
+    fn route(&self) -> Option<&'static Route> {
+        None
+    }
 
     /// Whether this host sent `payload`, which came to a hook of one in [`Profile::loads_hooks_of`].
     fn is_sender(&self, _payload: &Payload) -> bool {

@@ -19,6 +19,7 @@ mod record;
 mod secrets;
 mod server;
 mod sessions;
+mod supervision;
 mod undo;
 mod workspace;
 

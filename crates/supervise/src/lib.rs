@@ -43,8 +43,8 @@ pub struct Supervision<'a> {
     pub text: &'a str,
     /// Makes the redactor, if output is to be masked. Not called for a command that prints nothing.
     pub redactor: &'a dyn Fn() -> Option<Redactor>,
-    /// Whether a stuck call is given back. Asked only once the command has run for a moment.
-    pub gives_back: &'a dyn Fn() -> bool,
+    /// Whether a stuck call is given back.
+    pub gives_back: bool,
     /// Where jobs are recorded.
     pub jobs: Option<Jobs>,
     /// The caller is an agent's host, so the command is of no use once the caller has gone.

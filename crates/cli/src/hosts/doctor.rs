@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use handrail_core::Stage;
-use handrail_hosts::install::{Diagnosis, Examination, LastingCopy, Setup};
+use handrail_hosts::install::{Diagnosis, Examination, LastingCopy, RouteState, Setup};
 use handrail_hosts::{Host, Message};
 use handrail_runtime::{Paths, Runtime};
 
@@ -54,6 +54,11 @@ impl Doctor {
             };
             is_installed = true;
             is_well &= report(host.title(), "ok, its hook answered a probe", &problems)?;
+            if let Ok(runtime) = &runtime
+                && problems.is_empty()
+            {
+                is_well &= report_route(host, &setup, runtime)?;
+            }
         }
         if !is_installed && self.hosts.is_empty() {
             writeln!(io::stdout(), "Handrail is installed in no host. Run `handrail install`.")?;
@@ -70,6 +75,21 @@ fn report(subject: &str, state: &str, problems: &[Diagnosis]) -> io::Result<bool
         writeln!(out, "  {problem}\n    {mend}")?;
     }
     Ok(problems.is_empty())
+}
+
+/// Prints whether the commands of `host` are supervised, and returns whether its route has no problems.
+fn report_route(host: Host, setup: &Setup, runtime: &Runtime) -> anyhow::Result<bool> {
+    let builtins = &runtime.config().builtins;
+    let subject = "  Supervision";
+    let state = match host.examine_route(setup, builtins.supervise && builtins.redact_output)? {
+        RouteState::Unavailable => return Ok(true),
+        RouteState::Broken(problem) => return Ok(report(subject, "", &[problem])?),
+        _ if !builtins.supervise => "off".to_owned(),
+        RouteState::Absent => format!("not set up; run `handrail install {host}`"),
+        RouteState::Working { limit: Some(limit) } => format!("not in this folder. {limit}"),
+        RouteState::Working { limit: None } => "ok, a command came through".to_owned(),
+    };
+    Ok(report(subject, &state, &[])?)
 }
 
 fn config_problems(runtime: Result<&Runtime, &handrail_runtime::Error>) -> Vec<Diagnosis> {

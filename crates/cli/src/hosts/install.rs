@@ -52,6 +52,7 @@ impl Install {
         let runtime =
             Runtime::open().context("nothing was installed, since every call would be refused")?;
         let mut setup = Setup::from_env(runtime.paths().state.clone())?;
+        setup.supervises = runtime.config().builtins.supervise;
         setup.adds_server = self.mcp;
         setup.server_variables = server_variables(&runtime);
         let hosts = self.target.hosts(&setup)?;

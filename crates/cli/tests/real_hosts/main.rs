@@ -17,6 +17,8 @@ mod qwen;
 mod replay;
 mod secrets;
 mod server;
+#[cfg(target_os = "linux")]
+mod supervision;
 mod undo;
 #[path = "../hosts/users.rs"]
 mod users;

@@ -4,5 +4,6 @@
 #[cfg(target_os = "linux")]
 mod jobs;
 mod masking;
+mod routes;
 mod shell;
 mod support;

@@ -72,6 +72,23 @@ pub fn stage(path: &Path, text: &str) -> io::Result<NamedTempFile> {
     Ok(staged)
 }
 
+/// Lets its owner, and nobody else, run `file`.
+pub fn make_executable(file: &fs::File) -> io::Result<()> {
+    #[cfg(unix)]
+    return file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    #[cfg(not(unix))]
+    file.metadata().map(drop)
+}
+
+/// Whether its owner may run the file at `path`.
+pub fn is_executable(path: &Path) -> bool {
+    #[cfg(unix)]
+    return fs::metadata(path)
+        .is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o100 != 0);
+    #[cfg(not(unix))]
+    path.is_file()
+}
+
 /// Removes a file, if it is there.
 pub fn remove(path: &Path) -> io::Result<()> {
     match fs::remove_file(path) {

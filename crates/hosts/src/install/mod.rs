@@ -14,6 +14,7 @@ pub(crate) mod line;
 pub(crate) mod package;
 mod plan;
 mod receipt;
+pub(crate) mod route;
 pub(crate) mod servers;
 mod setup;
 pub(crate) mod toml;
@@ -25,6 +26,7 @@ pub use self::error::Error;
 pub(crate) use self::error::Flaw;
 pub use self::lasting_copy::LastingCopy;
 pub use self::plan::{Change, Plan};
+pub use self::route::{Route, RouteState};
 pub use self::setup::Setup;
 use crate::Host;
 
@@ -54,6 +56,7 @@ impl Host {
     pub fn install(self, setup: &Setup) -> Result<Plan, Error> {
         let mut plan = Plan::installing(setup);
         self.0.install(setup, &mut plan)?;
+        self.add_route(setup, &mut plan)?;
         let skill = self.skill(setup);
         if setup.adds_server || skill.exists() {
             plan.put(&skill, SKILL)?;
@@ -65,6 +68,7 @@ impl Host {
     pub fn uninstall(self, setup: &Setup) -> Result<Plan, Error> {
         let mut plan = Plan::uninstalling(setup);
         self.0.uninstall(setup, &mut plan)?;
+        self.remove_route(setup, &mut plan)?;
         plan.remove(&self.skill(setup))?;
         Ok(plan)
     }

@@ -29,6 +29,7 @@ pub struct Change {
     folders_made: usize,
     /// The whole file is Handrail's, not an entry in the user's settings.
     is_ours: bool,
+    is_program: bool,
 }
 
 impl Plan {
@@ -64,6 +65,13 @@ impl Plan {
         let change = self.change(path)?;
         change.after = Some(text.to_owned());
         change.is_ours = true;
+        Ok(())
+    }
+
+    /// Writes a script that is wholly Handrail's, and that hosts start.
+    pub(crate) fn put_program(&mut self, path: &Path, text: &str) -> Result<(), Error> {
+        self.put(path, text)?;
+        self.change(path)?.is_program = true;
         Ok(())
     }
 
@@ -105,12 +113,23 @@ impl Plan {
         let intact = receipt.filter(|receipt| receipt.covers(before.as_deref()));
         let original = intact.map_or_else(|| before.clone(), |receipt| receipt.original);
         let after = if self.is_removal { original.clone() } else { before.clone() };
-        Ok(Change { path: path.to_owned(), before, after, original, folders_made, is_ours: false })
+        Ok(Change {
+            path: path.to_owned(),
+            before,
+            after,
+            original,
+            folders_made,
+            is_ours: false,
+            is_program: false,
+        })
     }
 
     /// The files that would differ.
     pub fn changes(&self) -> impl Iterator<Item = &Change> {
-        self.changes.iter().filter(|change| change.before != change.after)
+        self.changes.iter().filter(|change| {
+            change.before != change.after
+                || (change.is_program && !file::is_executable(&change.path))
+        })
     }
 
     /// What the user should know.
@@ -168,7 +187,13 @@ impl Change {
         if file::read(&self.path)? != self.before {
             return Err(Error::Changed(self.path.clone()));
         }
-        let stage = |text| file::stage(&file::follow_links(&self.path), text);
+        let stage = |text| {
+            let staged = file::stage(&file::follow_links(&self.path), text)?;
+            if self.is_program {
+                file::make_executable(staged.as_file())?;
+            }
+            Ok(staged)
+        };
         self.after.as_deref().map(stage).transpose().map_err(|cause| self.failed(cause))
     }
 

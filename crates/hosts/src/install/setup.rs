@@ -20,6 +20,8 @@ pub struct Setup {
     pub state: PathBuf,
     /// The environment.
     pub variables: BTreeMap<OsString, OsString>,
+    /// Send the hosts' commands through `handrail run`.
+    pub supervises: bool,
     /// Register the MCP server too.
     pub adds_server: bool,
     /// The names of the variables that the MCP server needs.
@@ -36,6 +38,7 @@ impl Setup {
             copy: None,
             state,
             variables: env::vars_os().collect(),
+            supervises: false,
             adds_server: false,
             server_variables: Vec::new(),
         };

@@ -59,6 +59,7 @@ fn decide(sent: &HostEvent) -> Decision {
         Ok(runtime) => {
             let mut decision = runtime.decide(&sent.event);
             leaks::review(&runtime, sent, &mut decision);
+            runtime.note_bounded_call(sent, &decision);
             decision
         }
         Err(error) if matches!(stage, Stage::Input { .. }) && !may_have_input_rules() => {

@@ -2,6 +2,7 @@
 //!
 //! Each has a numbered folder with its record and its log. Only the job's keeper writes there.
 
+mod left_alone;
 mod log;
 #[cfg(unix)]
 mod writer;
@@ -176,4 +177,11 @@ impl Job {
     fn delete(&self) {
         fs::remove_dir_all(&self.folder).ok();
     }
+}
+
+fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
 }

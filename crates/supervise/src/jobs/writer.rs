@@ -8,7 +8,7 @@ use std::{env, io, process};
 
 use handrail_processes::ProcessId;
 
-use super::{FORMAT_VERSION, Job, Jobs, LogWriter, RECORD};
+use super::{FORMAT_VERSION, Job, Jobs, LogWriter, RECORD, create_private_folder};
 
 /// With the limit on a log, this bounds what a long session leaves on the disk.
 const MAX_ENDED_JOBS: usize = 32;
@@ -51,7 +51,7 @@ impl Jobs {
 
     /// Making the folder is what claims a number, so two keepers never share one.
     fn claim_number(&self) -> io::Result<(u32, PathBuf)> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        create_private_folder(&self.folder)?;
         let mut id = self.ids().last().copied().unwrap_or(0);
         loop {
             id = id.wrapping_add(1);

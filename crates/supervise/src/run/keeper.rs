@@ -49,7 +49,6 @@ pub(super) struct Keeper<'a> {
     supervision: &'a Supervision<'a>,
     caller: Caller,
     session: OnceCell<Session>,
-    gives_back: OnceCell<bool>,
     signals: Signals,
     phase: Phase,
     tree: Tree,
@@ -81,7 +80,6 @@ impl<'a> Keeper<'a> {
             supervision,
             caller,
             session: OnceCell::new(),
-            gives_back: OnceCell::new(),
             signals,
             phase: Phase::Call(link),
             tree: Tree::new(shell.pid),
@@ -247,9 +245,7 @@ impl<'a> Keeper<'a> {
     }
 
     fn gives_back(&self) -> bool {
-        *self
-            .gives_back
-            .get_or_init(|| self.session() != Session::Sandboxed && (self.supervision.gives_back)())
+        self.supervision.gives_back && self.session() != Session::Sandboxed
     }
 
     fn session(&self) -> Session {

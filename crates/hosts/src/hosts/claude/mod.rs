@@ -13,6 +13,7 @@ use serde_json::json;
 use crate::host::Adapter;
 use crate::install::hooks::HookFile;
 use crate::install::json::Syntax;
+use crate::install::route::{Route, Setting, Wrapping};
 use crate::install::servers::JsonServers;
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
@@ -70,7 +71,7 @@ const PROFILE: Profile = Profile {
     files: Files {
         folder: ".claude",
         moved_by: Some((FOLDER_VARIABLE, "")),
-        installed: &[masking_mod::FOLDER],
+        installed: &["handrail", masking_mod::FOLDER],
         settings: &["settings*.json"],
         marks: &[],
         switches: &["disableAllHooks"],
@@ -86,6 +87,17 @@ const MANAGED_SETTINGS: &str = if cfg!(windows) {
     "/Library/Application Support/ClaudeCode/managed-settings.json"
 } else {
     "/etc/claude-code/managed-settings.json"
+};
+
+/// Hooks and MCP servers pass through the prefix too. Only a call ends by saving its folder.
+const ROUTE: Route = Route {
+    is_call: "[[ $handrail_text == *' && pwd -P >| '* ]]",
+    frame: ("", " && pwd -P >| /dev/null"),
+    unwrap: evaluated_command,
+    ..Route::new(Wrapping::Prefix, |setup| {
+        let file = HOST.folder(setup).join("settings.json");
+        vec![Setting::json(file, Syntax::Strict, &["env"], "CLAUDE_CODE_SHELL_PREFIX")]
+    })
 };
 
 struct Claude;
@@ -115,6 +127,10 @@ impl Adapter for Claude {
         hooks(setup).remove(plan)?;
         masking_mod::remove(setup, plan)?;
         servers(setup).unregister(setup, plan)
+    }
+
+    fn route(&self) -> Option<&'static Route> {
+        Some(&ROUTE)
     }
 
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
@@ -166,4 +182,10 @@ fn obstacles(setup: &Setup) -> Vec<Diagnosis> {
         Diagnosis::of_switch("allowManagedHooksOnly", &managed, Syntax::Strict),
     ];
     switches.into_iter().flatten().collect()
+}
+
+/// A call is `PREAMBLE && eval 'COMMAND' [< /dev/null] && pwd -P >| FILE`.
+fn evaluated_command(text: &str) -> Option<String> {
+    let (_, call) = text.split_once("&& eval ")?;
+    shell_words::split(call).ok()?.into_iter().next()
 }

@@ -14,6 +14,7 @@ use self::trust::Trust;
 use crate::host::Adapter;
 use crate::install::hooks::{Handler, HookFile};
 use crate::install::json::{Document, Syntax};
+use crate::install::route::{Route, Setting, Wrapping};
 use crate::install::servers::TomlServers;
 use crate::install::{Diagnosis, Error, Examination, Flaw, Plan, Setup, file, toml};
 use crate::profile::PLAIN_SHELL;
@@ -53,7 +54,7 @@ const PROFILE: Profile = Profile {
     files: Files {
         folder: ".codex",
         moved_by: Some((FOLDER_VARIABLE, "")),
-        installed: &[],
+        installed: &["handrail"],
         settings: &["hooks.json", "config.toml"],
         marks: &["hooks.state"],
         switches: &["hooks = false", "hooks=false"],
@@ -65,6 +66,14 @@ const PROFILE: Profile = Profile {
 const FOLDER_VARIABLE: &str = "CODEX_HOME";
 /// Any other key at the top of hooks.json makes Codex drop the whole file.
 const TOP_LEVEL_KEYS: [&str; 2] = ["description", "hooks"];
+
+/// When the user's shell is not bash, a bash that a command starts is the first to read the script.
+const ROUTE: Route = Route {
+    callers: &["codex", "bwrap"],
+    ..Route::new(Wrapping::BashEnv, |setup| {
+        vec![Setting::toml(config(setup), &["shell_environment_policy", "set"], "BASH_ENV")]
+    })
+};
 
 struct Codex;
 
@@ -101,6 +110,10 @@ impl Adapter for Codex {
         hooks.remove(plan)?;
         toml::edit(plan, &config(setup), |config| Trust(&hooks.path).revoke(config, &handlers))?;
         TomlServers(&config(setup)).unregister(setup, plan)
+    }
+
+    fn route(&self) -> Option<&'static Route> {
+        Some(&ROUTE)
     }
 
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {

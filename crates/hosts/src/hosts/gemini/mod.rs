@@ -6,6 +6,7 @@
 
 mod events;
 
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use handrail_core::{Decision, Event, ShellTraits};
@@ -14,6 +15,7 @@ use serde_json::{Value, json};
 use crate::host::Adapter;
 use crate::install::hooks::{Handler, HookFile, TIME_LIMIT};
 use crate::install::json::{Document, Syntax};
+use crate::install::route::{Route, Setting, Wrapping};
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
@@ -64,8 +66,8 @@ const PROFILE: Profile = Profile {
     files: Files {
         folder: ".gemini",
         moved_by: Some(("GEMINI_CLI_HOME", ".gemini")),
-        installed: &["extensions/handrail", "extensions/extension-enablement.json"],
-        settings: &["settings.json"],
+        installed: &["handrail", "extensions/handrail", "extensions/extension-enablement.json"],
+        settings: &["settings.json", ".env"],
         marks: &[],
         switches: &["hooksConfig"],
         hook_variables: &[".gemini/.env"],
@@ -77,6 +79,20 @@ const PROFILE: Profile = Profile {
 const NAME: &str = "handrail";
 const MANIFEST: &str = "extensions/handrail/gemini-extension.json";
 const EXTENSION_HOOKS: &str = "extensions/handrail/hooks/hooks.json";
+
+/// Hooks and MCP servers inherit the variable too. Only a call starts by resetting bash's options.
+const ROUTE: Route = Route {
+    is_call: "[[ $handrail_text == 'shopt -u promptvars '* ]]",
+    frame: ("shopt -u promptvars ; ", ""),
+    unwrap: enclosed_command,
+    limit: route_limit,
+    ..Route::new(Wrapping::BashEnv, |setup| {
+        // It loads only the first that exists, so a new file must not hide the user's.
+        let mut files = vec![HOST.folder(setup).join(".env")];
+        files.extend(Some(setup.home.join(".env")).filter(|file| file.is_file()));
+        files.into_iter().map(|file| Setting::dotenv(file, "BASH_ENV")).collect()
+    })
+};
 
 struct Gemini;
 
@@ -117,6 +133,10 @@ impl Adapter for Gemini {
         plan.remove(&folder.join(EXTENSION_HOOKS))?;
         plan.remove(&folder.join(MANIFEST))?;
         servers(setup).unregister(setup, plan)
+    }
+
+    fn route(&self) -> Option<&'static Route> {
+        Some(&ROUTE)
     }
 
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
@@ -191,4 +211,29 @@ fn extension_problem(setup: &Setup) -> Result<Option<Diagnosis>, Error> {
             "Run `gemini extensions enable handrail`.",
         )
     }))
+}
+
+/// A call runs in a subshell, on the lines after a `trap`.
+fn enclosed_command(text: &str) -> Option<String> {
+    let (_, rest) = text.split_once("' EXIT\n")?;
+    Some(rest.rsplit_once("\n)\n")?.0.to_owned())
+}
+
+fn route_limit(setup: &Setup) -> Option<String> {
+    let script = HOST.folder(setup).join("handrail/shell/bash");
+    let export = format!("export BASH_ENV={}", shell_words::quote(&script.to_string_lossy()));
+    let cause = match setup.variables.get(OsStr::new("BASH_ENV")) {
+        Some(value) if *value == script => return None,
+        Some(_) => "keeps the BASH_ENV of your environment".to_owned(),
+        None => {
+            let folders = setup.cwd.ancestors().take_while(|folder| *folder != setup.home);
+            let mut files =
+                folders.flat_map(|folder| [".gemini/.env", ".env"].map(|name| folder.join(name)));
+            format!(
+                "loads {} in place of your own file",
+                files.find(|file| file.exists())?.display()
+            )
+        }
+    };
+    Some(format!("Gemini CLI {cause}. Start it after `{export}`."))
 }

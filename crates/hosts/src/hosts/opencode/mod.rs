@@ -8,6 +8,7 @@ use serde_json::json;
 use crate::host::Adapter;
 use crate::install::json::Syntax;
 use crate::install::package::{Package, sources};
+use crate::install::route::{Route, Setting, Wrapping};
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup, file};
 use crate::profile::PLAIN_SHELL;
@@ -48,7 +49,7 @@ const PROFILE: Profile = Profile {
         folder: ".config/opencode",
         moved_by: Some(("XDG_CONFIG_HOME", "opencode")),
         installed: &["handrail", "plugins/handrail*"],
-        settings: &[],
+        settings: &["opencode.json*"],
         marks: &[],
         switches: &[],
         hook_variables: &[".env.local", ".env.development", ".env.production"],
@@ -58,6 +59,10 @@ const PROFILE: Profile = Profile {
 
 const LOADER_PATH: &str = "plugins/handrail.js";
 const LOADER: &str = "export { Handrail } from '../handrail/opencode/index.js'\n";
+
+const ROUTE: Route = Route::new(Wrapping::Shell { follows_login: true }, |setup| {
+    servers(setup).map(|servers| Setting::json(servers.file, servers.syntax, &[], "shell")).into()
+});
 
 struct OpenCode;
 
@@ -87,6 +92,10 @@ impl Adapter for OpenCode {
         plan.remove(&HOST.folder(setup).join(LOADER_PATH))?;
         servers(setup).iter().try_for_each(|servers| servers.unregister(setup, plan))?;
         package(setup).remove(plan)
+    }
+
+    fn route(&self) -> Option<&'static Route> {
+        Some(&ROUTE)
     }
 
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {

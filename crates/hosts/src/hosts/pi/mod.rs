@@ -9,6 +9,7 @@ use serde_json::json;
 use crate::host::Adapter;
 use crate::install::json::{Document, Syntax};
 use crate::install::package::{Package, sources};
+use crate::install::route::{Route, Setting, Wrapping};
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
@@ -49,7 +50,7 @@ const PROFILE: Profile = Profile {
     files: Files {
         folder: ".pi/agent",
         moved_by: Some(("PI_CODING_AGENT_DIR", "")),
-        installed: &["extensions/handrail"],
+        installed: &["handrail", "extensions/handrail"],
         settings: &["settings.json"],
         marks: &[],
         switches: &[],
@@ -57,6 +58,11 @@ const PROFILE: Profile = Profile {
         other_variables: &[".pi/mcp.json"],
     },
 };
+
+const ROUTE: Route = Route::new(Wrapping::Shell { follows_login: false }, |setup| {
+    let file = HOST.folder(setup).join("settings.json");
+    vec![Setting::json(file, Syntax::TrailingCommas, &[], "shellPath")]
+});
 
 struct Pi;
 
@@ -93,6 +99,10 @@ impl Adapter for Pi {
     fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
         servers(setup).unregister(setup, plan)?;
         package(setup).remove(plan)
+    }
+
+    fn route(&self) -> Option<&'static Route> {
+        Some(&ROUTE)
     }
 
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {

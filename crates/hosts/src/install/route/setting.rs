@@ -1,0 +1,144 @@
+//! One text value in a host's settings.
+
+use std::path::PathBuf;
+
+use crate::install::json::{Document, Syntax};
+use crate::install::{Error, Flaw, Plan, file, toml};
+
+#[derive(Debug)]
+pub(crate) struct Setting {
+    pub file: PathBuf,
+    pub key: &'static str,
+    format: Format,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Format {
+    Json { syntax: Syntax, table: &'static [&'static str] },
+    Toml { table: &'static [&'static str] },
+    Dotenv,
+}
+
+impl Setting {
+    pub fn json(
+        file: PathBuf,
+        syntax: Syntax,
+        table: &'static [&'static str],
+        key: &'static str,
+    ) -> Self {
+        Self { file, key, format: Format::Json { syntax, table } }
+    }
+
+    pub fn toml(file: PathBuf, table: &'static [&'static str], key: &'static str) -> Self {
+        Self { file, key, format: Format::Toml { table } }
+    }
+
+    pub fn dotenv(file: PathBuf, key: &'static str) -> Self {
+        Self { file, key, format: Format::Dotenv }
+    }
+
+    pub(super) fn read(&self) -> Result<Option<String>, Error> {
+        Ok(match self.format {
+            Format::Json { syntax, table } => {
+                let root = Document::read(&self.file, syntax)?;
+                let table = table.iter().fold(&root, |value, key| &value[key]);
+                table[self.key].as_str().map(str::to_owned)
+            }
+            Format::Toml { table } => {
+                let root = toml::read(&self.file)?;
+                let value = toml::get(&root, &[table, &[self.key]].concat());
+                value.and_then(|value| value.as_str()).map(str::to_owned)
+            }
+            // Python's virtual environments are often folders of this name.
+            Format::Dotenv if self.file.is_dir() => None,
+            Format::Dotenv => file::parse(&self.file, |text| {
+                Ok(text.lines().rev().find_map(|line| dotenv_value(line, self.key)))
+            })?,
+        })
+    }
+
+    /// Plans to give it `value`, or to remove it.
+    pub(super) fn write(&self, plan: &mut Plan, value: Option<&str>) -> Result<(), Error> {
+        match self.format {
+            Format::Json { syntax, table } => Document::edit(plan, &self.file, syntax, |root| {
+                if let Some(value) = value {
+                    return root.set(table, self.key, &value.into());
+                }
+                root.remove(&[table, &[self.key]].concat());
+                Ok(())
+            }),
+            Format::Toml { table } => {
+                toml::edit(plan, &self.file, |root| write_toml(root, table, self.key, value))
+            }
+            Format::Dotenv => plan.edit(&self.file, |text| Ok(write_dotenv(text, self.key, value))),
+        }
+    }
+}
+
+fn write_toml(
+    root: &mut toml_edit::DocumentMut,
+    table: &[&str],
+    key: &str,
+    value: Option<&str>,
+) -> Result<(), Flaw> {
+    let known = toml::get(root, &[table, &[key]].concat()).and_then(|known| known.as_str());
+    if known == value {
+        return Ok(());
+    }
+    let entries = toml::table(root, table)?;
+    if let Some(value) = value {
+        entries.insert(key, toml_edit::value(value));
+        return Ok(());
+    }
+    entries.remove(key);
+    if entries.is_empty()
+        && let Some((name, parent)) = table.split_last()
+    {
+        toml::table(root, parent)?.remove(name);
+    }
+    Ok(())
+}
+
+/// The value that `line` gives to `key`.
+fn dotenv_value(line: &str, key: &str) -> Option<String> {
+    let (name, value) = line.split_once('=')?;
+    if name.trim().trim_start_matches("export ").trim() != key {
+        return None;
+    }
+    let value = value.trim();
+    let end = match value.chars().next() {
+        Some(quote @ ('\'' | '"' | '`')) => value[1..].split(quote).next(),
+        _ => value.split('#').next().map(str::trim),
+    };
+    end.map(str::to_owned)
+}
+
+fn write_dotenv(text: &str, key: &str, value: Option<&str>) -> String {
+    if text.lines().rev().find_map(|line| dotenv_value(line, key)).as_deref() == value {
+        return text.to_owned();
+    }
+    let others = text.split_inclusive('\n').filter(|line| dotenv_value(line, key).is_none());
+    let mut edited: String = others.collect();
+    if let Some(value) = value {
+        if !edited.is_empty() && !edited.ends_with('\n') {
+            edited.push('\n');
+        }
+        edited.extend([key, "='", value, "'\n"]);
+    }
+    edited
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_its_own_line_of_a_dotenv_file_changes() {
+        let text = "# BASH_ENV=old\nexport BASH_ENV = \"/a b\" # mine\nKEY=1";
+        let same = write_dotenv(text, "BASH_ENV", Some("/a b"));
+        assert_eq!(same, text);
+        let changed = write_dotenv(text, "BASH_ENV", Some("/c"));
+        assert_eq!(changed, "# BASH_ENV=old\nKEY=1\nBASH_ENV='/c'\n");
+        assert_eq!(write_dotenv(&changed, "BASH_ENV", None), "# BASH_ENV=old\nKEY=1\n");
+    }
+}
