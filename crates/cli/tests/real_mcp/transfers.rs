@@ -164,6 +164,18 @@ fn the_hosts_own_data_is_held_and_named_until_it_is_approved() {
 }
 
 #[test]
+fn a_new_file_in_a_tree_is_judged_too() {
+    let lab = Lab::new(&json!({}));
+    lab.sandbox.write("home/notes", "plain");
+    lab.sandbox.write("home/.ssh/authorized_keys", "ssh-ed25519 AAAA");
+    let result = transfer(&mut lab.client(), &arguments(&lab, "upload", "home", "copy")).text;
+    assert_eq!(
+        summary(&result)["failed"],
+        json!([".ssh/authorized_keys: needs the user's approval"])
+    );
+}
+
+#[test]
 fn an_empty_source_does_not_wipe_its_target() {
     let lab = Lab::new(&json!({}));
     fs::create_dir(lab.sandbox.project().join("dist")).unwrap();

@@ -13,14 +13,19 @@ use crate::objection::Objection;
 const EXCLUDE_IT: &str = "Add it to `exclude`, and it stays as it is.";
 /// Where a running program keeps what its users gave it.
 const CONTENT_FOLDERS: &str =
-    "{upload,uploads,media,storage,data,attachments,backup,backups,dumps,invoices,exports}";
+    "{upload,uploads,media,storage,attachments,backup,backups,dumps,invoices,exports}";
+/// How far down a folder called `data` is taken for one of those. Deeper, it is a module's own.
+const DATA_DEPTH: usize = 3;
 /// Below these, such names are the project's own.
 const CODE_FOLDERS: &str = "{src,static,assets,lib,vendor,test,tests,docs,_next}";
-const CODE: &str = "*.{css,html,cjs,map}";
+const BUILD_FOLDERS: &str = "{dist,build,out,assets,static,_next}";
+const CODE: &str = "*.{css,html,cjs,map,toml,yml,yaml}";
 /// Folders that are nobody's deployment.
 const SHARED_FOLDERS: &str = "{/,/root,/home,/Users,/etc,/usr,/usr/local,/usr/bin,/usr/local/bin,/usr/lib,/opt,/srv,/var,/var/lib,/var/log,/tmp,/mnt,/boot}";
 /// So many deletions from a folder that has nothing of the source suggest a wrong path.
 const MANY: usize = 10;
+/// So do this many, if they are several times what the source has.
+const VERY_MANY: usize = 100;
 
 /// The objection to making `change` to the file at `location` on an SSH host.
 pub(crate) fn changing_on_host(location: &Location, change: &TargetChange) -> Option<Objection> {
@@ -76,7 +81,12 @@ fn deleting(location: &Location, mirror: &Mirror) -> Option<Objection> {
     if mirror.source_files == 0 {
         return wrong_target("because the source is empty");
     }
-    if mirror.common_files == 0 && mirror.deleted >= MANY && !root.is_product() {
+    if mirror.deleted >= VERY_MANY && mirror.deleted > 3 * mirror.source_files {
+        return wrong_target("which is several times what the source has");
+    }
+    // Each build may give all its files new names.
+    let is_build = root.parts.iter().rev().take(2).any(|name| matches(BUILD_FOLDERS, name));
+    if mirror.common_files == 0 && mirror.deleted >= MANY && !is_build {
         return wrong_target("which has no file in common with the source");
     }
 
@@ -98,9 +108,12 @@ fn deleting(location: &Location, mirror: &Mirror) -> Option<Objection> {
 
 /// Whether a file in these nested `folders` was probably put there by the running program.
 fn is_users_content(folders: &[String], name: &str) -> bool {
-    let mut outside_code = folders.iter().take_while(|folder| !matches(CODE_FOLDERS, folder));
+    let outside_code = folders.iter().take_while(|folder| !matches(CODE_FOLDERS, folder));
     let is_code = names::is_hand_written(name) || matches(CODE, name);
-    !is_code && outside_code.any(|folder| matches(CONTENT_FOLDERS, folder))
+    let holds_content = |(depth, folder): (usize, &String)| {
+        matches(CONTENT_FOLDERS, folder) || (folder == "data" && depth < DATA_DEPTH)
+    };
+    !is_code && outside_code.enumerate().any(holds_content)
 }
 
 #[cfg(test)]
@@ -136,11 +149,13 @@ mod tests {
             "test.db",
             "config/app.yml",
             "migrations/001.sql",
+            "packages/geo/data/cities.json",
+            "data/menu.yml",
         ];
         for path in files.map(|file| format!("/data/app/{file}")) {
             assert!(!is_held(&path, &TargetChange::Replace), "{path}");
             let deleted = TargetChange::Delete(redeploy("/data/app"));
-            assert_eq!(is_held(&path, &deleted), path.ends_with(".db"), "{path}");
+            assert_eq!(is_held(&path, &deleted), path == "/data/app/test.db", "{path}");
         }
     }
 
@@ -173,7 +188,8 @@ mod tests {
             redeploy("/home/deploy"),
             redeploy("/etc"),
             Mirror { source_files: 0, common_files: 0, deleted: 1, ..redeploy("/srv/app") },
-            Mirror { common_files: 0, ..redeploy("/srv/app") },
+            Mirror { common_files: 0, ..redeploy("/tmp/ci/app") },
+            Mirror { common_files: 1, deleted: 900, ..redeploy("/srv/app") },
         ];
         for mirror in mirrors {
             let path = format!("{}/main.js", mirror.root);

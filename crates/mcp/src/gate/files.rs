@@ -17,8 +17,10 @@ pub struct FileReview {
 
 /// A file at which the guard found something.
 pub struct Flagged {
-    index: usize,
+    pub index: usize,
     action: Action,
+    /// It is held for the secrets in it.
+    pub is_credential: bool,
     /// The strictest finding, in one sentence.
     why: String,
     /// What the agent is told if it is refused.
@@ -27,18 +29,6 @@ pub struct Flagged {
 }
 
 impl Permit<'_> {
-    /// The positions of the files that would be held for the secrets in them.
-    pub fn credential_files(&self, files: impl Iterator<Item = TransferredFile>) -> Vec<usize> {
-        let is_secret = |decision: &Decision| {
-            decision.action == Some(Action::Confirm)
-                && decision.findings.iter().any(|finding| finding.kind == Kind::Secret)
-        };
-        let check = self.checker();
-        let checked =
-            files.map(|file| check(Operation::Transfer(Transfer::Files(vec![file])))).enumerate();
-        block_in_place(|| checked.filter(|(_, it)| is_secret(it)).map(|(index, _)| index).collect())
-    }
-
     /// Checks each file by itself, with no side effects, since one that is refused does not stop the others.
     ///
     /// An index may come with several names for its file, of which the strictest counts.
@@ -47,9 +37,12 @@ impl Permit<'_> {
         let flag = |(index, file): (usize, TransferredFile)| {
             let decision = check(Operation::Transfer(Transfer::Files(vec![file.clone()])));
             let why = decision.findings.first()?.why.clone();
+            let is_credential = decision.action == Some(Action::Confirm)
+                && decision.findings.iter().any(|finding| finding.kind == Kind::Secret);
             Some(Flagged {
                 index,
                 action: decision.action?,
+                is_credential,
                 why,
                 refusal: decision.to_agent?,
                 file,

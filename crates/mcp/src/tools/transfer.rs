@@ -25,6 +25,7 @@ impl Call<'_> {
             permit: &permit,
             caller: self.caller,
             transfer: &transfer,
+            noticed: OnceLock::new(),
             unapproved: OnceLock::new(),
         };
         let result = permit.transfers.run(&transfer, &permit.ssh_caller, &reviewer).await;

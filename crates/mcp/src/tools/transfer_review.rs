@@ -1,5 +1,6 @@
 //! Stands for the guard and the client while a transfer runs.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -23,6 +24,8 @@ pub struct Reviewer<'a> {
     pub permit: &'a Permit<'a>,
     pub caller: &'a Caller,
     pub transfer: &'a Transfer,
+    /// The paths at which screening, which judges each file as a new one, found something.
+    pub noticed: OnceLock<HashSet<String>>,
     /// Why held files were not approved.
     pub unapproved: OnceLock<Stop>,
 }
@@ -30,8 +33,11 @@ pub struct Reviewer<'a> {
 impl Supervisor for Reviewer<'_> {
     fn screen(&self, copies: &[Change]) -> Vec<Refusal> {
         let files = copies.iter().map(|change| self.for_guard(change, TargetChange::Create));
-        let refusal = |index| Refusal { index, reason: CREDENTIALS.to_owned() };
-        self.permit.credential_files(files).into_iter().map(refusal).collect()
+        let flagged = self.permit.flag(files.enumerate());
+        self.noticed
+            .get_or_init(|| flagged.iter().map(|it| copies[it.index].path.clone()).collect());
+        let credentials = flagged.iter().filter(|file| file.is_credential);
+        credentials.map(|file| Refusal { index: file.index, reason: CREDENTIALS.into() }).collect()
     }
 
     async fn review(&self, plan: &Plan) -> Vec<Refusal> {
@@ -40,6 +46,7 @@ impl Supervisor for Reviewer<'_> {
         let mut files = Vec::new();
         for (index, change) in plan.changes.iter().enumerate() {
             let kind = match change.kind {
+                ChangeKind::Create if self.has_passed(change) => continue,
                 ChangeKind::Create => TargetChange::Create,
                 ChangeKind::Replace => TargetChange::Replace,
                 ChangeKind::Delete => TargetChange::Delete(mirror.clone()),
@@ -78,6 +85,10 @@ impl Supervisor for Reviewer<'_> {
 }
 
 impl Reviewer<'_> {
+    fn has_passed(&self, change: &Change) -> bool {
+        self.noticed.get().is_some_and(|noticed| !noticed.contains(&change.path))
+    }
+
     fn for_guard(&self, change: &Change, kind: TargetChange) -> TransferredFile {
         TransferredFile {
             direction: match self.transfer.direction {
