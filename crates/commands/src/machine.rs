@@ -101,6 +101,11 @@ pub trait Machine {
         false
     }
 
+    /// The processes that are running, oldest first.
+    fn processes(&self) -> Vec<crate::RunningProcess> {
+        Vec::new()
+    }
+
     /// Whether text that may be slow to parse can be parsed within a limit on processor time.
     fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
         true

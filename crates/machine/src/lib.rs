@@ -3,6 +3,7 @@
 //! The looks of one check share their limits, and never run a project's code.
 
 mod git;
+mod kin;
 mod process;
 pub mod trial;
 
@@ -166,6 +167,10 @@ impl Machine for LocalMachine {
 
     fn holds_made_up_secrets(&self, path: &Path, cwd: &Path) -> bool {
         self.secrets.as_ref().is_some_and(|secrets| secrets.allows(path, cwd))
+    }
+
+    fn processes(&self) -> Vec<handrail_commands::RunningProcess> {
+        kin::processes()
     }
 
     fn parses_in_time(&self, text: &str, dialect: Dialect) -> bool {

@@ -8,6 +8,7 @@ mod procfs;
 #[cfg(any(test, not(target_os = "linux")))]
 mod ps;
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 #[cfg(target_os = "linux")]
@@ -38,7 +39,7 @@ const LAUNCHERS: [&str; 12] = [
 pub struct ProcessId {
     /// Its number.
     pub pid: u32,
-    /// When it started, in the system's own unit.
+    /// When it started, in a unit that is good only for comparing.
     pub started: u64,
 }
 
@@ -64,6 +65,8 @@ pub struct Process {
     pub is_running: bool,
     /// It has exited, and its parent has yet to ask how.
     pub has_exited: bool,
+    /// It has a controlling terminal.
+    pub has_terminal: bool,
     /// The processor time that it has used; on Linux, with that of its finished children.
     pub cpu: Duration,
 }
@@ -94,6 +97,11 @@ pub fn find(pid: u32) -> Option<Process> {
 /// The processes whose numbers are `wanted`, which is asked once about every process.
 pub fn scan(wanted: impl FnMut(u32) -> bool) -> Vec<Process> {
     source::scan(wanted)
+}
+
+/// The command line of every process, with its words joined by spaces.
+pub fn command_lines() -> HashMap<u32, String> {
+    source::command_lines()
 }
 
 /// The process with this number, then its parent, and so on up.
@@ -133,6 +141,10 @@ mod tests {
         assert_eq!(ps::find(child.id()).unwrap().id, from_ps.id);
         assert_eq!((from_ps.name, from_ps.group), (shell.name.clone(), shell.group));
         assert_eq!(ps::arguments(child.id())[..2], ["sh", "-c"]);
+
+        for lines in [command_lines(), ps::command_lines()] {
+            assert_eq!(lines[&child.id()], "sh -c echo; read line");
+        }
 
         child.wait().unwrap();
         assert!(!shell.id.is_alive());

@@ -1,5 +1,6 @@
 //! The process table as Linux shows it under `/proc`.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::time::Duration;
@@ -7,9 +8,16 @@ use std::time::Duration;
 use crate::{Process, ProcessId};
 
 pub(crate) fn scan(mut wanted: impl FnMut(u32) -> bool) -> Vec<Process> {
+    pids().filter(|&pid| wanted(pid)).filter_map(find).collect()
+}
+
+pub(crate) fn command_lines() -> HashMap<u32, String> {
+    pids().map(|pid| (pid, arguments(pid).join(" "))).collect()
+}
+
+fn pids() -> impl Iterator<Item = u32> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    pids.filter(|&pid| wanted(pid)).filter_map(find).collect()
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
 pub(crate) fn find(pid: u32) -> Option<Process> {
@@ -40,6 +48,7 @@ fn parse_stat(pid: u32, line: &str) -> Option<Process> {
         is_running: matches!(state, "R" | "D"),
         // A process whose first thread has ended shows as a zombie while the others go on.
         has_exited: matches!(state, "Z" | "X") && field(20)? <= 1,
+        has_terminal: field(7)? != 0,
         cpu: Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second()),
     })
 }
@@ -58,6 +67,7 @@ mod tests {
             name: "a) Z (b".into(),
             is_running: false,
             has_exited: false,
+            has_terminal: false,
             cpu: Duration::from_secs(1),
         };
         assert_eq!(parse_stat(7, line), Some(expected));

@@ -3,6 +3,8 @@
 
 #[cfg(target_os = "linux")]
 mod jobs;
+#[cfg(target_os = "linux")]
+mod kills;
 mod masking;
 mod routes;
 mod shell;

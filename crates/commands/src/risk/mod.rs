@@ -4,6 +4,7 @@ mod commit;
 mod exposure;
 mod file_tools;
 mod harmless;
+mod kill;
 mod mask;
 mod mcp_tools;
 mod tamper;
@@ -31,6 +32,7 @@ pub fn risks(line: &CommandLine<'_>) -> Vec<Finding> {
         let check = StepCheck { line, index, step, disk: line.disk(&step.context) };
         let mut objections = check.stated_objections();
         if step.context.place != Place::Throwaway {
+            objections.extend(kill::signalling(line, index));
             objections.extend(check.leaks_and_tampering());
             objections.extend(losses.step(line, step));
         }

@@ -1,6 +1,7 @@
 //! Commands judged by their text. None of them is ever run.
 
 mod examples;
+mod kills;
 mod properties;
 mod rules_page;
 mod unlisted_options;

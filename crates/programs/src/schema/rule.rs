@@ -69,6 +69,7 @@ rules! {
     UserAccounts "user-accounts" "deletes or locks an account",
     CrontabReplace "crontab-replace" "removes or replaces scheduled jobs",
     ServiceStop "service-stop" "stops or disables a service on a remote machine",
+    BroadKill "broad-kill" "kills the agent's host, or processes that its session did not start",
     GuardTamper "guard-tamper" "changes Handrail's own settings, state or hooks",
     MaskWrite "mask-write" "writes or sends Handrail's mask in place of a real secret",
 

@@ -1,0 +1,180 @@
+//! Processes chosen by name or pattern, as each program spells that.
+
+use handrail_shell::{HoleKind, Word};
+use regex_lite::{Regex, RegexBuilder};
+
+use super::target::Target;
+use crate::processes::RunningProcess;
+
+/// The options of `pgrep` that take a value and leave the search broad.
+const VALUE_LETTERS: [char; 4] = ['d', 'u', 'U', 'G'];
+
+/// Processes chosen by a pattern.
+pub(super) struct Search {
+    pattern: Regex,
+    /// The pattern as it was written.
+    text: String,
+    in_command_line: bool,
+    only: Option<Age>,
+}
+
+#[derive(Clone, Copy)]
+enum Age {
+    Oldest,
+    Newest,
+}
+
+impl Search {
+    fn matching(pattern: &str, ignores_case: bool) -> Option<Self> {
+        let compiled = RegexBuilder::new(pattern).case_insensitive(ignores_case).build().ok()?;
+        Some(Self { pattern: compiled, text: pattern.into(), in_command_line: false, only: None })
+    }
+
+    /// Whether it takes every process of the program `name`, or of a version such as `python3.12`.
+    pub fn takes_all_named(&self, name: &str) -> bool {
+        let unversioned = self.text.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        self.only.is_none() && (self.pattern.is_match(name) || unversioned == name)
+    }
+
+    pub fn select<'a>(&self, table: &'a [RunningProcess]) -> Vec<&'a RunningProcess> {
+        let matches = table.iter().filter(|process| {
+            self.pattern.is_match(if self.in_command_line {
+                &process.command
+            } else {
+                &process.name
+            })
+        });
+        match self.only {
+            Some(Age::Oldest) => matches.take(1).collect(),
+            Some(Age::Newest) => matches.rev().take(1).collect(),
+            None => matches.collect(),
+        }
+    }
+}
+
+/// `pgrep` and `pkill`.
+pub(super) fn pgrep(arguments: &[&Word]) -> Option<Target> {
+    let mut flags = String::new();
+    let mut pattern = None;
+    let mut words = arguments.iter();
+    while let Some(word) = words.next() {
+        let Some(letters) = option_letters(&word.text) else {
+            pattern = Some(word);
+            continue;
+        };
+        // A letter that takes a value ends its group, and the value may be the next word.
+        let own = letters.split_inclusive(VALUE_LETTERS).next().unwrap_or_default();
+        if own == letters && own.ends_with(VALUE_LETTERS) {
+            words.next();
+        }
+        flags.push_str(own);
+    }
+    // By parent, group, session, terminal or pid file: the ways to reach one's own.
+    if flags.contains(['P', 'g', 's', 't', 'F']) {
+        return None;
+    }
+    if flags.contains('v') || (pattern.is_none() && flags.contains(['u', 'U'])) {
+        return Some(Target::Everything);
+    }
+    let text = known_text(pattern?)?;
+    let whole = if flags.contains('x') { format!("^(?:{text})$") } else { text.to_owned() };
+    let mut search = Search::matching(&whole, flags.contains('i'))?;
+    search.text = text.into();
+    search.in_command_line = flags.contains('f');
+    if flags.contains('n') {
+        search.only = Some(Age::Newest);
+    } else if flags.contains('o') {
+        search.only = Some(Age::Oldest);
+    }
+    Some(Target::Search(search))
+}
+
+/// The short options of `pgrep` that `word` stands for; none if it is an operand.
+fn option_letters(word: &str) -> Option<&str> {
+    let Some(long) = word.strip_prefix("--") else { return word.strip_prefix('-') };
+    Some(match long.split('=').next().unwrap_or(long) {
+        "full" => "f",
+        "exact" => "x",
+        "ignore-case" => "i",
+        "newest" => "n",
+        "oldest" => "o",
+        "inverse" => "v",
+        "euid" | "uid" if !long.contains('=') => "u",
+        "parent" | "pgroup" | "session" | "terminal" | "pidfile" => "P",
+        _ => "",
+    })
+}
+
+/// `grep` over the output of `ps`.
+pub(super) fn grep(arguments: &[&Word], ignores_case: bool) -> Option<Target> {
+    let pattern = known_text(operands(arguments).next()?)?;
+    Some(Target::Search(Search {
+        in_command_line: true,
+        ..Search::matching(pattern, ignores_case)?
+    }))
+}
+
+pub(super) fn killall(arguments: &[&Word]) -> Vec<Target> {
+    let mut names = Vec::new();
+    let mut words = arguments.iter();
+    while let Some(&word) = words.next() {
+        if ["-u", "--user", "-o", "-y", "-t"].contains(&word.text.as_str()) {
+            words.next();
+        } else if !word.text.starts_with('-') {
+            names.push(word);
+        }
+    }
+    if names.is_empty() && has_option(arguments, &["-u", "--user"]) {
+        return vec![Target::Everything];
+    }
+    if has_option(arguments, &["-r", "--regexp", "-m"]) {
+        let searches = names.iter().filter_map(|word| Search::matching(known_text(word)?, false));
+        return searches.map(Target::Search).collect();
+    }
+    by_names(&names)
+}
+
+pub(super) fn taskkill(arguments: &[&Word]) -> Vec<Target> {
+    let mut targets = Vec::new();
+    for pair in arguments.windows(2) {
+        let value = known_text(pair[1]).unwrap_or_default().to_lowercase();
+        // Git Bash wants the slash doubled.
+        match pair[0].text.trim_start_matches(['/', '-']).to_lowercase().as_str() {
+            "im" => targets.extend(named(&value)),
+            "fi" => match value.strip_prefix("imagename eq ") {
+                Some(name) => targets.extend(named(name)),
+                // Any other filter narrows it down.
+                None => return Vec::new(),
+            },
+            _ => {}
+        }
+    }
+    targets
+}
+
+/// `pidof`, `Get-Process` and `Stop-Process`, whose operands are programs' names.
+pub(super) fn by_names(arguments: &[&Word]) -> Vec<Target> {
+    let names = operands(arguments).filter_map(known_text).flat_map(|names| names.split(','));
+    names.filter_map(named).collect()
+}
+
+/// A program's whole name, in which `*` stands for anything.
+fn named(name: &str) -> Option<Target> {
+    let lower = name.to_lowercase();
+    let plain = lower.strip_suffix(".exe").unwrap_or(&lower);
+    let pattern = format!("^{}$", regex_lite::escape(plain).replace(r"\*", ".*"));
+    Some(Target::Search(Search { text: plain.into(), ..Search::matching(&pattern, true)? }))
+}
+
+/// A wildcard that matches no file reaches the program as it is.
+fn known_text(word: &Word) -> Option<&str> {
+    word.holes.iter().all(|hole| hole.kind == HoleKind::Wildcard).then_some(&word.text)
+}
+
+fn operands<'a>(arguments: &[&'a Word]) -> impl Iterator<Item = &'a Word> {
+    arguments.iter().copied().filter(|word| !word.text.starts_with('-'))
+}
+
+pub(super) fn has_option(arguments: &[&Word], options: &[&str]) -> bool {
+    arguments.iter().any(|word| options.contains(&word.text.to_lowercase().as_str()))
+}
