@@ -73,11 +73,16 @@ window.__ModuleLoader__.load({
       'repeat.include': ['Watch only these tools', '只检查这些工具'],
       'exclude.hint': ['Separate names with commas. * matches any text.', '用逗号分隔名称。* 匹配任意文本。'],
       'include.hint': ['Empty means all. * matches any text.', '留空表示全部。* 匹配任意文本。'],
-      overridden: [
+      'profile.hint': [
         "This profile's cordis.patch.yml overrides config.toml here. Change it in that file.",
         '此配置档的 cordis.patch.yml 在这里覆盖了 config.toml，请在该文件中修改。',
       ],
       profile: ['Profile', '配置档'],
+      elsewhere: ['Overridden', '已被覆盖'],
+      'elsewhere.hint': [
+        'A pause, the project’s .handrail.toml or a variable overrides config.toml here. “handrail status” says which.',
+        '暂停、项目的 .handrail.toml 或环境变量在这里覆盖了 config.toml。运行“handrail status”可查看详情。',
+      ],
       changed: ['Changed', '已修改'],
       reset: ['Reset', '重置'],
       resetField: ['Reset {label}', '重置{label}'],
@@ -355,7 +360,7 @@ window.__ModuleLoader__.load({
       const value = contentOf(name, state)
       const props = {
         ...shared,
-        disabled: state.view.overridden.includes(name),
+        disabled: name in state.view.overridden,
         /** @param {{target: any}} event */
         onChange: ({ target }) => form.edit(name, kind === 'switch' ? target.checked : target.value),
       }
@@ -387,11 +392,11 @@ window.__ModuleLoader__.load({
       const { view, drafts, faults } = state
       const id = useId()
       const isSwitch = FIELDS[name].kind === 'switch'
-      const isOverridden = view.overridden.includes(name)
-      const isChanged = !isOverridden && contentOf(name, state) !== format(name, view.defaults[name])
+      const overrider = view.overridden[name]
+      const isChanged = !overrider && contentOf(name, state) !== format(name, view.defaults[name])
       const isUnchecked = name === 'hanging.tools' && view.uncheckedShell && !(name in drafts)
       const fault = isUnchecked ? { code: 'noShell', item: view.uncheckedShell } : faults[name]
-      const hint = isOverridden ? 'overridden' : FIELDS[name].hint
+      const hint = overrider ? `${overrider}.hint` : FIELDS[name].hint
       const shared = { id, 'aria-invalid': Boolean(fault), 'aria-describedby': `${id}-fault ${id}-hint` }
       const control = h(Control, { ...props, shared })
       const reset = {
@@ -407,7 +412,7 @@ window.__ModuleLoader__.load({
           { className: 'handrail-head' },
           isSwitch && control,
           h('label', { htmlFor: id }, t(name)),
-          isOverridden && h('mark', null, t('profile')),
+          overrider && h('mark', null, t(overrider)),
           isChanged && h('mark', null, t('changed')),
           isChanged && h('button', reset, t('reset')),
         ),
@@ -420,7 +425,7 @@ window.__ModuleLoader__.load({
     /** @param {Omit<RowProps, 'name'> & {form: Form}} props */
     function Rules(props) {
       const { state, t } = props
-      const isOverridden = state.view.overridden.includes('hanging.disabledRules')
+      const overrider = state.view.rules.map((id) => state.view.overridden[`rule.${id}`]).find(Boolean)
       const switches = state.view.rules.map((id) => {
         const name = `rule.${id}`
         const control = h(Control, { ...props, name, shared: {} })
@@ -433,10 +438,10 @@ window.__ModuleLoader__.load({
           'div',
           { className: 'handrail-head' },
           h('label', null, t('rules')),
-          isOverridden && h('mark', null, t('profile')),
+          overrider && h('mark', null, t(overrider)),
         ),
         h('div', { className: 'handrail-rules', role: 'group', 'aria-label': t('rules') }, switches),
-        isOverridden && h('small', null, t('overridden')),
+        overrider && h('small', null, t(`${overrider}.hint`)),
       )
     }
 

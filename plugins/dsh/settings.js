@@ -82,7 +82,7 @@ async function answer(row, changes) {
  */
 async function describe(row) {
   const [config, inForce, defaults, allRules] = await Promise.all([
-    json(['config', '--json']),
+    json(['config', '--json', '--file-only']),
     json(['config', '--json', '--with', JSON.stringify(row)]),
     json(['config', '--json', '--defaults']),
     json(['rules', '--json']),
@@ -91,14 +91,21 @@ async function describe(row) {
   const rules = allRules
     .filter((/** @type {{kind: string}} */ rule) => rule.kind === 'hang')
     .map((/** @type {{id: string}} */ rule) => rule.id)
-  const overridden = Object.keys(flatten(row))
-  if (overridden.includes('hanging.disabledRules')) overridden.push(...rules.map((id) => `rule.${id}`))
+  const values = { config: flatten(config, rules), inForce: flatten(inForce, rules) }
+  /** @type {View['overridden']} */
+  const overridden = {}
+  for (const [key, value] of Object.entries(values.inForce)) {
+    if (!isDeepStrictEqual(value, values.config[key])) overridden[key] = 'elsewhere'
+  }
+  for (const key of Object.keys(flatten(row))) overridden[key] = 'profile'
+  if (overridden['hanging.disabledRules'] === 'profile') {
+    for (const id of rules) overridden[`rule.${id}`] = 'profile'
+  }
   const tools = inForce.hanging.tools
   return {
+    ...values,
     rules,
     overridden,
-    config: flatten(config, rules),
-    inForce: flatten(inForce, rules),
     defaults: flatten(defaults, rules),
     uncheckedShell: tools && !coversShell(tools) ? SHELL_NAMES[0] : undefined,
   }
@@ -218,7 +225,7 @@ async function moveToConfig(stored, clear) {
     )
     delete hanging.tools
   }
-  const config = await json(['config', '--json'])
+  const config = await json(['config', '--json', '--file-only'])
   for (const list of ['disabledRules', 'allowPatterns']) {
     if (hanging?.[list]) hanging[list] = [...new Set([config.hanging[list], hanging[list]].flat())]
   }

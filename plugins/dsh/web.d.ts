@@ -30,11 +30,11 @@ export interface View {
   rules: string[]
   /** What config.toml gives, defaults included. */
   config: Values
-  /** The same under this profile's row. */
+  /** The same with everything that overrides it. */
   inForce: Values
   defaults: Values
-  /** The keys that the profile's row sets. */
-  overridden: string[]
+  /** What takes the place of config.toml for a key: the profile's row, or a pause, the project or a variable. */
+  overridden: Record<string, 'profile' | 'elsewhere'>
   /** The name of dsh's shell tool, if the settings leave it unchecked. */
   uncheckedShell?: string
 }

@@ -30,6 +30,9 @@ pub struct Arguments {
     /// Print the defaults instead
     #[arg(long, requires = "json", conflicts_with = "with")]
     defaults: bool,
+    /// Leave out what a pause, the project or a variable changes
+    #[arg(long, requires = "json", conflicts_with_all = ["with", "defaults"])]
+    file_only: bool,
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -71,6 +74,9 @@ impl Arguments {
     pub fn run(self) -> anyhow::Result<String> {
         if self.defaults {
             return Ok(serde_json::to_string_pretty(&Config::default())?);
+        }
+        if self.file_only {
+            return Ok(serde_json::to_string_pretty(&config_file()?.parse()?)?);
         }
         if self.json {
             return Ok(serde_json::to_string_pretty(

@@ -104,7 +104,8 @@ fn only_a_yes_runs_the_call(user: &User, chat: &mut Conversation, browser: &mut 
         let work = user.unsaved_work(name);
         let call = chat.send(&Step::Shell(format!("rm -rf {name}")));
         // The loss comes before the command, which may be long.
-        browser.does(&["waitFor", &format!("(rule: delete-files) — rm -rf {name}")]);
+        browser.does(&["waitFor", "allow this call? — It deletes"]);
+        browser.does(&["waitFor", &format!(" — rm -rf {name}")]);
         browser.does(&["screenshot", "approval"]);
         browser.does(&["click", answer]);
         let result = chat.result(&call);
@@ -133,6 +134,9 @@ fn the_card_is_a_live_view_of_the_config() {
     insta::assert_snapshot!("card_in_english", browser.does(&["describeCard"]));
     assert_eq!(browser.does(&["layoutFaults"]), "");
 
+    user.succeeds(&["pause", "10m"]);
+    browser.does(&["waitFor", "A pause, the project’s .handrail.toml or a variable overrides"]);
+    user.succeeds(&["resume"]);
     user.succeeds(&["disable", "repl"]);
     user.succeeds(&["mode", "observe"]);
     browser.does(&["waitUntilOff", "Interactive interpreters repl"]);
