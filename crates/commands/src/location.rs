@@ -1,12 +1,13 @@
 //! Turns a word into the place that it names, as far as the text tells.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use handrail_core::Dialect;
 use handrail_programs::plain_name;
 use handrail_shell::{Hole, HoleKind, Word};
 
-use crate::Machine;
+use crate::{Machine, Platform};
 
 /// Stands in a part for any text: a `*`, or a piece that is not known.
 pub(crate) const ANY: char = '\u{1}';
@@ -76,6 +77,14 @@ impl Location {
                 ..Self::new(&Word::literal(rest), None, Dialect::Bash)
             },
             None => Self::new(&Word::literal(path), None, Dialect::Bash),
+        }
+    }
+
+    /// The same on a `platform` whose tools may take Git Bash's paths.
+    pub fn of_tool_path(path: &str, platform: Platform) -> Self {
+        match platform.translate(&Word::literal(path), Dialect::Bash) {
+            Cow::Owned(translated) => Self::new(&translated, None, Dialect::Bash),
+            Cow::Borrowed(_) => Self::of_path(path),
         }
     }
 

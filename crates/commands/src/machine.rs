@@ -6,10 +6,15 @@ use std::path::{Path, PathBuf};
 use handrail_core::{Dialect, HostFiles};
 use handrail_redact::Redactor;
 
-use crate::Git;
+use crate::{Git, Platform};
 
 /// The files and repositories that checks may look at. Every default says "unknown".
 pub trait Machine {
+    /// The sort of system that it is.
+    fn platform(&self) -> Platform {
+        Platform::Unix
+    }
+
     /// The user's home folder.
     fn home(&self) -> Option<PathBuf> {
         None
@@ -56,12 +61,12 @@ pub trait Machine {
         None
     }
 
-    /// `path` with the links resolved in as much of it as exists.
+    /// `path` with the links resolved, and the names spelled as on disk, in as much of it as exists.
     fn resolve(&self, path: &Path) -> PathBuf {
         path.to_owned()
     }
 
-    /// The content of a text file, cut one byte past the size limit for scripts.
+    /// The content of a text file, cut somewhere past the size limit for scripts.
     fn read(&self, _path: &Path) -> Option<String> {
         None
     }
@@ -107,19 +112,10 @@ pub trait Machine {
     }
 
     /// Whether text that may be slow to parse can be parsed within a limit on processor time.
-    fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
-        true
-    }
+    ///
+    /// There is no default, so that text is bounded even when nothing else is known of a machine.
+    fn parses_in_time(&self, text: &str, dialect: Dialect) -> bool;
 }
-
-/// A machine of which nothing is known, so that commands are judged by their text alone.
-///
-/// It cannot try a parse first, so it is for trusted text only. For any other, use a real machine
-/// and give the call no working folder.
-#[derive(Debug, Clone, Copy)]
-pub struct Unseen;
-
-impl Machine for Unseen {}
 
 /// Why a look gave no answer. It is shown as a clause.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

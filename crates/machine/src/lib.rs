@@ -7,12 +7,13 @@ mod kin;
 mod process;
 pub mod trial;
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use handrail_commands::{FileKind, Git, Machine, Reach, Unknown};
+use handrail_commands::{FileKind, Git, Machine, Platform, Reach, Unknown};
 use handrail_core::{Dialect, HostFiles, MAX_COMMAND_BYTES};
 use handrail_redact::Redactor;
 
@@ -79,6 +80,10 @@ impl LocalMachine {
 }
 
 impl Machine for LocalMachine {
+    fn platform(&self) -> Platform {
+        Platform::NATIVE
+    }
+
     fn home(&self) -> Option<PathBuf> {
         std::env::home_dir()
     }
@@ -123,9 +128,10 @@ impl Machine for LocalMachine {
     }
 
     fn read(&self, path: &Path) -> Option<String> {
-        let (file, mut bytes) = head(path).filter(|(_, head)| !head.contains(&0))?;
-        file.take(MAX_COMMAND_BYTES as u64).read_to_end(&mut bytes).ok()?;
-        Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())
+        let (file, mut bytes) = head(path).filter(|(_, head)| !decode(head).contains('\0'))?;
+        // UTF-16 takes up to twice the bytes of the text that it becomes.
+        file.take(2 * MAX_COMMAND_BYTES as u64).read_to_end(&mut bytes).ok()?;
+        Some(decode(&bytes).into_owned())
     }
 
     fn head(&self, path: &Path) -> Vec<u8> {
@@ -176,6 +182,11 @@ impl Machine for LocalMachine {
     fn parses_in_time(&self, text: &str, dialect: Dialect) -> bool {
         dialect != Dialect::Bash || trial::parses_in_time(&self.git.runner, text)
     }
+}
+
+/// Bytes as UTF-8, or as what their byte order mark says: Windows PowerShell writes UTF-16.
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// A regular file and its first bytes. Opening a pipe would block.

@@ -66,3 +66,17 @@ fn tasks_that_multiply_end() {
     sandbox.write("package.json", format!("{{\"scripts\": {{{scripts} \"s60\": \"ls\"}}}}"));
     assert_eq!(rules(&sandbox, "npm run s0"), "input-limit");
 }
+
+#[test]
+fn an_ordinary_long_script_is_read_to_its_end() {
+    let lines = (0..500)
+        .map(|n| format!("grep -c 'a pattern, number {n}' src/file{n}.rs | sort > out{n}.txt"));
+    let script = lines.collect::<Vec<_>>().join("\n");
+    assert_eq!(rules(&Sandbox::default(), &format!("{script}\nvim a")), "editor");
+}
+
+#[test]
+fn slow_text_for_another_machine_is_refused_too() {
+    let command = format!("ssh db 'declare a[{}'", "=".repeat(200_000));
+    assert_eq!(rules(&Sandbox::default(), &command), "input-limit");
+}

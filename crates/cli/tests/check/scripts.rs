@@ -186,3 +186,11 @@ fn just_imports_modules_and_working_folders() {
         ],
     );
 }
+
+#[test]
+fn a_script_saved_as_utf16_is_read() {
+    let sandbox = Sandbox::default();
+    let text = "\u{feff}Remove-Item -Recurse $HOME\\Documents\r\n";
+    sandbox.write("wipe.ps1", text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    assert_rules(&sandbox, &[("pwsh -File wipe.ps1", "delete-files")]);
+}

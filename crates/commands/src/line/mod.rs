@@ -152,7 +152,7 @@ pub(crate) fn refusal(limit: Limit) -> Finding {
             "Split it into several simpler commands.",
         ),
         Limit::Work => (
-            "The command has too many parts to be checked in time.".to_owned(),
+            "The command has too many parts to be checked.".to_owned(),
             "Split it into several simpler commands.",
         ),
     };

@@ -9,6 +9,7 @@ use handrail_programs::{Case, Condition, Rule, Selector, Situation, Trait, Usage
 use handrail_shell::{Redirect, Scope, Word};
 
 use super::{FileEffect, Verb};
+use crate::Platform;
 use crate::location::Location;
 
 /// A command that would start, be it typed on the line or reached through wrappers and scripts.
@@ -34,6 +35,7 @@ pub(crate) struct Step {
 #[derive(Debug, Clone)]
 pub(crate) struct Context {
     pub dialect: Dialect,
+    pub platform: Platform,
     pub scope: Scope,
     /// What the shell around it has as standard input.
     pub stdin: Stdin,
@@ -126,7 +128,19 @@ impl Context {
     }
 
     pub fn locate(&self, word: &Word) -> Location {
-        Location::new(word, self.scope.folder(), self.dialect)
+        let folder =
+            self.scope.folder().map(|folder| self.platform.translate(folder, self.dialect));
+        Location::new(&self.platform.translate(word, self.dialect), folder.as_deref(), self.dialect)
+    }
+
+    /// The dialect whose programs a command called `name` is among.
+    pub fn dialect_of(&self, name: &str) -> Dialect {
+        // Git Bash brings no `ping`, so it starts the one of Windows.
+        if self.platform == Platform::Windows && name == "ping" {
+            Dialect::Cmd
+        } else {
+            self.dialect
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use handrail_shell::{Limit, Word};
 use super::step::join_quoted;
 use super::walker::{Outcome, Walker};
 use super::{Context, Job};
+use crate::Platform;
 use crate::tasks::{self, Body, TaskRun};
 
 impl Walker<'_> {
@@ -66,9 +67,13 @@ impl Walker<'_> {
             )
         });
 
+        let mut context = context.clone();
+        let is_run_by_cmd = context.platform == Platform::Windows
+            && matches!(step.name.as_str(), "npm" | "pnpm" | "yarn");
+        context.dialect = if is_run_by_cmd { Dialect::Cmd } else { Dialect::Bash };
         let first = self.line.steps.len();
         let is_found = found.is_some();
-        found.into_iter().flatten().try_for_each(|body| self.task_body(&body, context))?;
+        found.into_iter().flatten().try_for_each(|body| self.task_body(&body, &context))?;
         let is_settled = if is_found { self.body_tells(first) } else { may_be_absent };
         if is_settled {
             return Ok(true);
@@ -87,7 +92,6 @@ impl Walker<'_> {
             return Ok(());
         }
         let mut context = outer.clone();
-        context.dialect = Dialect::Bash;
         context.source = Some(body.source.as_str().into());
         context.scope = context.scope.child(Vec::new());
         context.scope.enter(&Word::literal(body.folder.to_string_lossy()));

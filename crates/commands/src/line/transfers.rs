@@ -55,9 +55,9 @@ impl Effects<'_> {
                 elsewhere: end.is_remote,
             };
             if mirrors {
-                let deleted = self.mirrored_away(&from, &landing);
+                let surplus = self.mirrored_away(&from, &landing);
                 self.list.extend(
-                    deleted.into_iter().map(|target| effect(Verb::Delete, target, &landing)),
+                    surplus.into_iter().map(|target| effect(Verb::Delete, target, &landing)),
                 );
             }
             let write = if keeps_existing { Verb::Edit } else { Verb::Overwrite };
@@ -96,7 +96,9 @@ impl Effects<'_> {
         {
             let inside = |relative: PathBuf| {
                 let mut location = landing.location.clone();
-                relative.iter().for_each(|part| location.push(&part.to_string_lossy()));
+                for part in &relative {
+                    location.push(&part.to_string_lossy());
+                }
                 location
             };
             return surplus.into_iter().map(inside).collect();

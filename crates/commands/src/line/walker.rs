@@ -10,6 +10,7 @@ use handrail_shell::{Hole, HoleKind, Input, Limit, Output, Redirect, Scope, Scri
 use super::budget::{ITEM_COST, TRIAL_COST};
 use super::step::StepLink;
 use super::{CommandLine, Context, Feed, Job, Place, Sink, Step, git};
+use crate::Platform;
 use crate::location::Location;
 use crate::tasks::TaskFiles;
 
@@ -31,6 +32,7 @@ impl<'a> Walker<'a> {
     /// Fills an empty `line` with its steps.
     pub fn read(line: CommandLine<'a>) -> Result<CommandLine<'a>, Limit> {
         let call = line.call;
+        let platform = if call.remote.is_some() { Platform::Unix } else { line.machine.platform() };
         let mut walker = Self {
             task_files: TaskFiles::new(line.machine),
             line,
@@ -39,6 +41,7 @@ impl<'a> Walker<'a> {
         };
         let mut context = Context {
             dialect: call.dialect,
+            platform,
             scope: Scope::default(),
             stdin: call.traits.stdin,
             input: Feed::Nothing,
@@ -137,8 +140,8 @@ impl<'a> Walker<'a> {
         let usage = if own_script.is_some() || words.is_empty() {
             None
         } else {
-            let program =
-                handrail_programs::find(&name, context.dialect).or_else(handrail_programs::unknown);
+            let program = handrail_programs::find(&name, context.dialect_of(&name))
+                .or_else(handrail_programs::unknown);
             program.map(|program| Usage::new(program, Rc::clone(&words)))
         };
         let cases =

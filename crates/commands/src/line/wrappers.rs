@@ -10,6 +10,7 @@ use super::listing::{self, Search};
 use super::step::join_quoted;
 use super::walker::{Outcome, Walker};
 use super::{Context, Feed, Job, Place, Step, join};
+use crate::Platform;
 use crate::code::Script;
 
 impl Walker<'_> {
@@ -137,6 +138,7 @@ pub(super) fn inner_context(step: &Step, case: &Case) -> Context {
     ];
     if let Some((_, place)) = places.into_iter().find(|&(fact, _)| step.is(fact)) {
         context.place = place;
+        context.platform = Platform::Unix;
         context.scope = Scope::default();
         // The terminal stays behind unless the command asks for one.
         if !step.has_any("-t --tty") {

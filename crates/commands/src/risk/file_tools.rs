@@ -7,11 +7,11 @@ use handrail_programs::Rule;
 use handrail_shell::Word;
 
 use super::{exposure, harmless, mask, tamper};
-use crate::Machine;
 use crate::disk::Disk;
 use crate::location::{Location, with_wildcards};
 use crate::loss;
 use crate::objection::Objection;
+use crate::{Machine, Platform};
 
 const MAX_ALTERNATIVES: usize = 256;
 
@@ -45,12 +45,16 @@ pub fn file_risks(
         }
     };
     let disk = cwd.map(|cwd| Disk { machine, cwd });
-    let location = Location::of_path(path);
+    // A path with no working folder may be on another machine.
+    let platform = if cwd.is_some() { machine.platform() } else { Platform::Unix };
+    let location = Location::of_tool_path(path, platform);
     let mut objections = Vec::new();
     if let FileAccess::Read(_) = access {
         let mut alternatives = alternatives(path).into_iter();
-        objections
-            .extend(alternatives.find_map(|path| reading(disk, &path, &Location::of_path(&path))));
+        objections.extend(
+            alternatives
+                .find_map(|path| reading(disk, &path, &Location::of_tool_path(&path, platform))),
+        );
     } else if let FileAccess::Send(_) = access {
         objections.extend(sending(disk, &location));
     } else {

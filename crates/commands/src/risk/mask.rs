@@ -67,9 +67,6 @@ pub(super) fn replacing(
 
 /// The objection to a command that hands the mask to a program as a secret.
 pub(super) fn passing(line: &CommandLine<'_>, step: &Step) -> Option<Objection> {
-    if !line.call.command.contains(MASK) {
-        return None;
-    }
     let only_shows = step.is_read_only() && !step.is(Trait::Networked) && step.name != "export";
     // What it writes to a file is judged with that file.
     let writes = step.changes_files() && !step.is(Trait::Networked);

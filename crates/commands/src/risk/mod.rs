@@ -28,8 +28,9 @@ use exposure::Fate;
 pub fn risks(line: &CommandLine<'_>) -> Vec<Finding> {
     let mut losses = LossCheck::default();
     let mut findings = Vec::new();
+    let line_has_mask = line.call.command.contains(handrail_redact::MASK);
     for (index, step) in line.steps.iter().enumerate() {
-        let check = StepCheck { line, index, step, disk: line.disk(&step.context) };
+        let check = StepCheck { line, index, step, disk: line.disk(&step.context), line_has_mask };
         let mut objections = check.stated_objections();
         if step.context.place != Place::Throwaway {
             objections.extend(kill::signalling(line, index));
@@ -52,6 +53,7 @@ struct StepCheck<'a> {
     index: usize,
     step: &'a Step,
     disk: Option<Disk<'a>>,
+    line_has_mask: bool,
 }
 
 impl StepCheck<'_> {
@@ -106,7 +108,9 @@ impl StepCheck<'_> {
         let mut objections = Vec::new();
         let content = if self.step.changes_files() { self.written_text() } else { String::new() };
         objections.extend(commit::staging(self.step, self.disk));
-        objections.extend(mask::passing(self.line, self.step));
+        if self.line_has_mask {
+            objections.extend(mask::passing(self.line, self.step));
+        }
         for effect in &self.step.effects {
             let disk = effect.seen_on(self.disk);
             objections.extend(exposure::exposing(self.line, self.index, effect, disk));

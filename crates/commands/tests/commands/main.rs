@@ -2,12 +2,23 @@
 
 mod examples;
 mod kills;
+#[cfg(unix)]
+mod platforms;
 mod properties;
 mod rules_page;
 mod unlisted_options;
 
-use handrail_commands::{CommandLine, Unseen, hangs, risks};
-use handrail_core::{Finding, ShellCall};
+use handrail_commands::{CommandLine, Machine, hangs, risks};
+use handrail_core::{Dialect, Finding, ShellCall};
+
+/// A machine of which nothing is known.
+struct Unseen;
+
+impl Machine for Unseen {
+    fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
+        true
+    }
+}
 
 /// Every finding about a call.
 fn findings(call: &ShellCall) -> Vec<Finding> {

@@ -1,6 +1,6 @@
 //! After a tool has run.
 
-use handrail_commands::{CommandLine, Unseen};
+use handrail_commands::CommandLine;
 use handrail_core::{Approval, Decision, Finding, ToolCall, ToolResult};
 
 use super::{Evaluation, account, is_settled};
@@ -9,6 +9,7 @@ use crate::config::Moment;
 use crate::custom::{self, Candidate};
 use crate::inquiry::Inquiry;
 use crate::message::Topic;
+use crate::ports::Custody;
 use crate::tools::shell_of;
 
 impl Evaluation<'_> {
@@ -52,7 +53,10 @@ impl Evaluation<'_> {
         let (guard, event, when) = (self.guard, self.event, Moment::ToolResult);
         let shell = custom::selects_commands(guard.config, when).then(|| shell_of(call)).flatten();
         let commands = shell
-            .and_then(|shell| Some(CommandLine::new(&shell, &Unseen).ok()?.commands()))
+            .and_then(|shell| {
+                let machine = self.ports.workspace.machine(Custody::NO_SESSION);
+                Some(CommandLine::new(&shell, machine.as_ref()).ok()?.commands())
+            })
             .unwrap_or_default();
         let subject = Candidate {
             when,

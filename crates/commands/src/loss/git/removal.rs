@@ -116,15 +116,15 @@ impl GitCommand<'_> {
     }
 
     pub fn removing_work_tree(&self, is_forced: bool) -> Option<Objection> {
-        let word = self.usage.operands().first()?;
+        let operand = self.usage.operands().first()?;
         let found = self
             .repository
             .as_ref()
-            .and_then(|repository| Some((repository, self.work_tree_named(repository, word)?)));
+            .and_then(|repository| Some((repository, self.work_tree_named(repository, operand)?)));
         let Some((repository, tree)) = found else {
-            let location = self.step.context.locate(word);
+            let location = self.step.context.locate(operand);
             // Git refuses a path that is no work tree, and without force, one with changes.
-            let is_absent = self.repository.is_some() && word.is_literal();
+            let is_absent = self.repository.is_some() && operand.is_literal();
             let is_harmless = !is_forced || is_absent || location.is_temporary();
             let instead = "Let git check for changes: `git worktree remove PATH`.";
             let does = "deletes whatever is uncommitted in that work tree";
