@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::json;
 use test_agents::plugin::{OpenCode, Pi};
 use test_agents::{
-    Claude, Codex, Conversation, Driver, Gemini, Model, User, assert_has, wait_until,
+    Claude, Codex, Conversation, Driver, Gemini, Grok, Model, User, assert_has, wait_until,
 };
 
 use crate::user;
@@ -47,6 +47,19 @@ fn a_server_is_given_back_and_ends_with_the_host(host: &str, driver: &dyn Driver
 #[test]
 fn gemini_gives_a_server_back() {
     a_server_is_given_back_and_ends_with_the_host("gemini", &Gemini);
+}
+
+#[test]
+fn grok_gives_a_server_back() {
+    a_server_is_given_back_and_ends_with_the_host("grok", &Grok);
+}
+
+#[test]
+fn grok_keeps_the_users_aliases() {
+    let user = user().of("grok");
+    user.write(".bashrc", "alias greet='echo hello from an alias'\n");
+    let mut chat = Conversation::start(&Grok, &user.sandbox, "Look.");
+    assert_has(&chat.shell("greet; ps -o comm= -p $PPID"), "hello from an alias\nhandrail");
 }
 
 #[test]

@@ -1,12 +1,15 @@
 //! Grok Build. It is never told `ask`, which `--always-approve` approves unseen.
 
+use std::ffi::OsStr;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
 use serde_json::{Value, json};
 
 use crate::host::Adapter;
 use crate::install::hooks::HookFile;
+use crate::install::route::{Route, Setting, Wrapping};
 use crate::install::servers::TomlServers;
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
@@ -65,13 +68,29 @@ const PROFILE: Profile = Profile {
     files: Files {
         folder: ".grok",
         moved_by: Some(("GROK_HOME", "")),
-        installed: &["hooks/handrail.json", "disabled-hooks"],
+        installed: &["handrail", "hooks/handrail.json", "disabled-hooks"],
         settings: &["config.toml"],
         marks: &[],
         switches: &["compat.claude"],
         hook_variables: &[],
         other_variables: &[".grok/config.toml"],
     },
+};
+
+/// It also starts bash to capture the user's settings. Only a call's preamble has this variable.
+const ROUTE: Route = Route {
+    is_call: "[[ $BASH_EXECUTION_STRING == *__grok_user_cmd=* ]]",
+    frame: ("__grok_user_cmd=; ", ""),
+    limit: |setup| {
+        let is_zsh = setup
+            .variables
+            .get(OsStr::new("SHELL"))
+            .is_some_and(|shell| Path::new(shell).ends_with("zsh"));
+        is_zsh.then(|| "Grok Build runs commands in your zsh, which it cannot be made to wrap. Start it with `SHELL=/bin/bash`.".into())
+    },
+    ..Route::new(Wrapping::BashEnvWithPreamble, |setup| {
+        vec![Setting::toml(config(setup), &["shell_environment_policy", "set"], "BASH_ENV")]
+    })
 };
 
 struct Grok;
@@ -164,12 +183,16 @@ impl Adapter for Grok {
 
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
         hooks(setup).put(plan, json!({}))?;
-        TomlServers(&HOST.folder(setup).join("config.toml")).register(setup, plan, |_| Ok(()))
+        TomlServers(&config(setup)).register(setup, plan, |_| Ok(()))
     }
 
     fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
         plan.remove(&hooks(setup).path)?;
-        TomlServers(&HOST.folder(setup).join("config.toml")).unregister(setup, plan)
+        TomlServers(&config(setup)).unregister(setup, plan)
+    }
+
+    fn route(&self) -> Option<&'static Route> {
+        Some(&ROUTE)
     }
 
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
@@ -180,6 +203,10 @@ impl Adapter for Grok {
             is_disabled.then(|| Diagnosis::new(problem, "Turn it on again with `/hooks`."));
         hooks(setup).examine(|_| Ok(Vec::from_iter(problem)))
     }
+}
+
+fn config(setup: &Setup) -> PathBuf {
+    HOST.folder(setup).join("config.toml")
 }
 
 fn hooks(setup: &Setup) -> HookFile<'_> {
@@ -196,7 +223,7 @@ fn shortened(reason: &str) -> String {
     };
     let head = match reason.split('`').find(|part| part.starts_with("handrail approve ")) {
         Some(approval) => format!("Handrail held this: only the user may run `{approval}`. {rule}"),
-        None => format!("Handrail refused this. {rule}"),
+        None => format!("Handrail refused this (see `handrail why`). {rule}"),
     };
     let length = |text: &str| text.chars().count();
     let room = MAX_REASON.saturating_sub(length(&head) + "\n\n".len());

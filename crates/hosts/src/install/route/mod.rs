@@ -47,6 +47,8 @@ pub(crate) enum Wrapping {
     Shell { follows_login: bool },
     /// The setting is `BASH_ENV`, so that bash reads the script before it runs the text.
     BashEnv,
+    /// As [`Self::BashEnv`], but bash runs a preamble of the host's, which is given the text as `$1`.
+    BashEnvWithPreamble,
 }
 
 /// Whether an installed Handrail supervises a host's commands.
@@ -163,7 +165,7 @@ impl<'a> Site<'a> {
         };
         // A setting that gives a variable its value hides the one that the host inherits.
         let inherited = match self.route.wrapping {
-            Wrapping::Prefix | Wrapping::BashEnv => {
+            Wrapping::Prefix | Wrapping::BashEnv | Wrapping::BashEnvWithPreamble => {
                 self.setup.variables.get(OsStr::new(self.setting.key))
             }
             Wrapping::Shell { .. } => None,

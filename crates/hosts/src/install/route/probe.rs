@@ -47,12 +47,16 @@ pub fn check(
     match route.wrapping {
         Wrapping::Prefix => command.env("SHELL", bash),
         Wrapping::Shell { .. } => command.arg("-c"),
-        Wrapping::BashEnv => {
+        Wrapping::BashEnv | Wrapping::BashEnvWithPreamble => {
             command = Command::new(bash);
             command.env("BASH_ENV", script).env_remove("HANDRAIL_SUPERVISED").arg("-c")
         }
     };
-    command.arg(format!("{before}{COMMAND}{after}"));
+    if route.wrapping == Wrapping::BashEnvWithPreamble {
+        command.args([&format!(r#"{before}eval "$1"{after}"#), "--", COMMAND]);
+    } else {
+        command.arg(format!("{before}{COMMAND}{after}"));
+    }
 
     let (code, output) = run(command).map_err(|error| format!("a test command failed: {error}"))?;
     if code != Some(EXIT_CODE) || !output.contains("probe ") {

@@ -13,6 +13,8 @@ use crate::install::Setup;
 /// Hosts tell the kind of a shell by its name.
 pub const NAMES: [&str; 2] = ["bash", "zsh"];
 const POSIX_SHELLS: [&str; 5] = ["bash", "dash", "ksh", "sh", "zsh"];
+const PREAMBLE_HEAD: &str = r#"if [[ -n ${BASH_EXECUTION_STRING-} && $# == 1 && -z ${HANDRAIL_SUPERVISED-} ]]; then
+  handrail_text=$1 handrail_start=("$BASH" -O extglob -c "$BASH_EXECUTION_STRING" "$0")"#;
 const RECORD_PREFIX: &str = "# installed: ";
 
 /// What the user had set before Handrail.
@@ -70,6 +72,9 @@ impl Script {
         let body = match route.wrapping {
             Wrapping::Prefix => prefix(in_effect.as_deref(), route.is_call),
             Wrapping::BashEnv => bash_env(in_effect.as_deref()),
+            Wrapping::BashEnvWithPreamble => {
+                Body { head: PREAMBLE_HEAD.into(), ..bash_env(in_effect.as_deref()) }
+            }
             Wrapping::Shell { follows_login } => {
                 let login =
                     setup.variables.get(OsStr::new("SHELL")).and_then(|shell| shell.to_str());
