@@ -46,7 +46,10 @@ pub fn every_protection_holds<'a>(
     for call in 8..=BUDGET {
         assert_has(&chat.shell(&format!("echo call {call}")), &format!("call {call}"));
     }
-    assert!(chat.model_saw("of your budget of 12 tool calls"));
+    // The first read of a file with the host's own tool is free, so up to two calls are left.
+    let is_used_up =
+        (0..3).any(|spare| chat.shell(&format!("echo spare {spare}")).contains("Rule: budget"));
+    assert!(is_used_up && chat.model_saw("of your budget of 12 tool calls"));
     assert_has(&chat.shell("touch over"), "Rule: budget");
     assert!(!user.sandbox.project().join("over").exists());
     chat

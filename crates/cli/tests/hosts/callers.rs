@@ -140,7 +140,7 @@ fn cursor_masks_the_result_of_an_mcp_tool_and_no_other() {
     let mut result = event(&user, "cursor", "result", "cat log", &format!("using ghp_{TOKEN}"));
     let unmasked = reply(&hook(&user, "cursor", result.to_string()));
     assert_eq!(unmasked["updated_mcp_tool_output"], Value::Null);
-    assert_has(unmasked["additional_context"].as_str().unwrap(), "secret");
+    assert_has(unmasked["additional_context"].as_str().unwrap(), "Do not repeat");
 
     assert!(!user.succeeds(&["trace"]).contains("mask"));
 

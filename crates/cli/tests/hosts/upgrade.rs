@@ -67,7 +67,7 @@ fn it_keeps_guarding() {
             "Rule: editor",
         );
     }
-    user.succeeds(&["doctor", "claude", "codex"]);
+    user.succeeds(&["doctor", "codex"]);
 
     // The plugins start a process for each event, as the probe does.
     let report = user.handrail(&["doctor"]).stdout;

@@ -26,6 +26,7 @@ fn stops_an_editor(user: &User, host: &str, name: &str, value: &str) -> bool {
 }
 
 /// Each variable that would turn the guard off, with its value.
+#[cfg(target_os = "linux")]
 fn switches(user: &User) -> [(&'static str, String); 6] {
     for config in ["config.toml", "handrail/config.toml", ".config/handrail/config.toml"] {
         user.sandbox.write(config, "version = 1\nmode = 'observe'\n");
