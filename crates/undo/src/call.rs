@@ -64,7 +64,7 @@ impl Store {
         let Some((mut project, call)) = self.open_call(&ticket, |_| true)? else {
             return Ok(Saving::default());
         };
-        let scanned = project.refresh(&call.scopes, Occasion::After(call.id))?;
+        let scanned = project.refresh(&call.scopes, Occasion::After(&call))?;
         let mut saving = project.saving(&scanned);
         saving.losses.extend(project.loss(call.id)?);
         project.state.running.retain(|running| running.id != call.id);
@@ -97,7 +97,10 @@ impl Store {
             {
                 // A held call that did not end was most likely declined, and so took nothing.
                 if !call.is_held {
-                    project.refresh(&call.scopes, Occasion::After(call.id))?;
+                    project.refresh(
+                        &call.scopes,
+                        Occasion::After(&OpenCall { turn: None, ..call.clone() }),
+                    )?;
                     saving.losses.extend(project.loss(call.id)?);
                 }
                 project.abandon(|running| running.id == call.id);

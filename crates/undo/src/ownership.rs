@@ -11,7 +11,7 @@ use crate::index::Index;
 use crate::key::Key;
 use crate::owner::Owner;
 use crate::place::{key_of, root_of};
-use crate::scan::Scan;
+use crate::scan::{Scan, Scanned};
 
 /// Whose work the files of one project are. Costs nothing until it is asked.
 #[derive(Debug)]
@@ -39,20 +39,25 @@ impl Ownership {
             return Owner::Person;
         }
         // What has changed since the last call has no author once it is scanned.
+        if self.scan(&mut index, root, &key).unlisted.is_empty() {
+            self.as_indexed(&index, &key)
+        } else {
+            Owner::Person
+        }
+    }
+
+    fn scan(&self, index: &mut Index, root: &Key, scope: &Key) -> Scanned {
         let scan = Scan {
-            scopes: slice::from_ref(&key),
+            scopes: slice::from_ref(scope),
             named: &[],
             root,
             excluded: &self.store.excluded(),
             objects: None,
             catches_up: false,
+            is_quick: false,
             limits: self.store.limits,
         };
-        if scan.run(&mut index).unlisted.is_empty() {
-            self.as_indexed(&index, &key)
-        } else {
-            Owner::Person
-        }
+        scan.run(index)
     }
 
     fn as_indexed(&self, index: &Index, key: &Key) -> Owner {
@@ -74,7 +79,14 @@ impl Ownership {
         let root = root_of(&self.cwd);
         let folder = self.store.folder_of(&root);
         let mut index = folder.index().unwrap_or_default();
-        for call in folder.state().ok().flatten().unwrap_or_default().running {
+        let state = folder.state().ok().flatten().unwrap_or_default();
+        if !state.unchecked.is_empty() {
+            let scanned = self.scan(&mut index, &root, &root);
+            for (call, changes) in state.attribute(&scanned.changes, None) {
+                index.credit(&changes, call.as_ref(), &state.running);
+            }
+        }
+        for call in &state.running {
             index.disown(call.id);
         }
         (root, RefCell::new(index))

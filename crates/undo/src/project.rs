@@ -10,7 +10,7 @@ use crate::index::Index;
 use crate::key::Key;
 use crate::objects::Objects;
 use crate::record::{Origin, Record, Records};
-use crate::scan::{Change, Scan, Scanned};
+use crate::scan::{Scan, Scanned};
 use crate::stat::now;
 use crate::state::{OpenCall, State};
 use crate::{Error, Store, files};
@@ -19,6 +19,8 @@ use crate::{Error, Store, files};
 pub(crate) const LOCK_PATIENCE: Duration = Duration::from_secs(12);
 /// After so many seconds, a call that was not seen to end is taken to have been killed.
 const LONGEST_CALL: u64 = 2 * 60 * 60;
+/// With no more paths than this, a thorough scan costs too little to be put off.
+const FEW_PATHS: usize = 2000;
 
 /// One project's saved work. No call in the project begins or ends while this exists.
 #[derive(Debug)]
@@ -63,8 +65,8 @@ impl ProjectFolder {
 pub(crate) enum Occasion<'a> {
     /// A call that names these paths is about to run.
     Before(&'a [Key]),
-    /// The call with this id has ended.
-    After(u64),
+    /// This call has ended.
+    After(&'a OpenCall),
 }
 
 impl<'a> Project<'a> {
@@ -98,9 +100,14 @@ impl<'a> Project<'a> {
     ) -> Result<Scanned, Error> {
         let (named, ended) = match occasion {
             Occasion::Before(named) => (named, None),
-            Occasion::After(id) => (&[][..], Some(id)),
+            Occasion::After(call) => (call.named.as_slice(), Some(call.id)),
         };
-        self.abandon(|call| Some(call.id) != ended && call.time + LONGEST_CALL < now().as_secs());
+        let start = now();
+        let is_of_root = self.is_whole() && scopes.iter().any(|scope| self.root.is_within(scope));
+        // Windows has no time by which to tell later whose change it was.
+        let is_quick =
+            cfg!(unix) && is_of_root && ended.is_some() && self.index.nodes.0.len() > FEW_PATHS;
+        self.abandon(|call| Some(call.id) != ended && call.time + LONGEST_CALL < start.as_secs());
         let scan = Scan {
             scopes,
             named,
@@ -108,6 +115,7 @@ impl<'a> Project<'a> {
             excluded: &self.store.excluded(),
             objects: Some(&self.folder.objects()),
             catches_up: ended.is_none(),
+            is_quick,
             limits: self.store.limits,
         };
         let scanned = scan.run(&mut self.index);
@@ -115,15 +123,8 @@ impl<'a> Project<'a> {
         self.state.added += scanned.bytes_copied;
 
         let running = self.state.running.clone();
-        let mut by_call: BTreeMap<Option<u64>, Vec<&Change>> = BTreeMap::new();
-        for change in &scanned.changes {
-            let able = running.iter().filter(|call| call.may_have_made(change, ended));
-            let likeliest =
-                able.max_by_key(|call| (Some(call.id) == ended, !call.is_overdue, call.id));
-            by_call.entry(likeliest.map(|call| call.id)).or_default().push(change);
-        }
-        for (id, changes) in by_call {
-            let call = running.iter().find(|call| Some(call.id) == id);
+        for (call, changes) in self.state.attribute(&scanned.changes, ended) {
+            let call = call.as_ref();
             let taken = Assessment::new(&self.index, &scanned, call, &running).taken(&changes);
             if !taken.is_empty() {
                 let mut record = self.record_of(call)?;
@@ -133,6 +134,11 @@ impl<'a> Project<'a> {
                 self.state.added += self.folder.records().write(&record)?;
             }
             self.index.credit(&changes, call, &running);
+        }
+        match occasion {
+            Occasion::After(call) if is_quick => self.state.unchecked.push((call.clone(), start)),
+            _ if is_of_root => self.state.unchecked.clear(),
+            _ => {}
         }
         Ok(scanned)
     }

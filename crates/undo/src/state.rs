@@ -1,14 +1,16 @@
 //! The small part of a project's store, which every call rewrites.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use handrail_core::undo::Turn;
 use serde::{Deserialize, Serialize};
 
 use crate::key::Key;
-use crate::node::Gap;
+use crate::node::{Gap, Node};
 use crate::record::Origin;
 use crate::scan::Change;
+use crate::stat::Stat;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -16,6 +18,8 @@ pub(crate) struct State {
     pub last_id: u64,
     /// Oldest first.
     pub running: Vec<OpenCall>,
+    /// The calls after which no scan has yet been thorough, with the times at which they ended.
+    pub unchecked: Vec<(OpenCall, Duration)>,
     /// When the project was last used, in seconds from 1970.
     pub used: u64,
     /// When it was last swept.
@@ -59,6 +63,37 @@ impl State {
         self.last_id
     }
 
+    /// Groups `changes` by the call that most likely made them. `ended` is being reported to have ended.
+    pub fn attribute<'a>(
+        &self,
+        changes: &'a [Change],
+        ended: Option<u64>,
+    ) -> Vec<(Option<OpenCall>, Vec<&'a Change>)> {
+        let mut groups = BTreeMap::new();
+        for change in changes {
+            let call = self.missed_by(change).or_else(|| {
+                let able = self.running.iter().filter(|call| call.may_have_made(change, ended));
+                able.max_by_key(|call| (Some(call.id) == ended, !call.is_overdue, call.id))
+            });
+            let new_group = || (call.cloned(), Vec::new());
+            groups.entry(call.map(|call| call.id)).or_insert_with(new_group).1.push(change);
+        }
+        groups.into_values().collect()
+    }
+
+    /// The call that rewrote a committed file unseen. The time of the file's inode tells which.
+    fn missed_by(&self, change: &Change) -> Option<&OpenCall> {
+        if self.unchecked.is_empty() || !change.before.as_ref().is_some_and(Node::is_committed) {
+            return None;
+        }
+        let written = Stat::of(&change.key).ok()??.changed?;
+        let first = self
+            .unchecked
+            .iter()
+            .find(|(call, end)| written <= *end && call.may_write(&change.key));
+        first.map(|(call, _)| call)
+    }
+
     pub fn size(&self) -> u64 {
         self.swept_size + self.added
     }
@@ -69,7 +104,7 @@ impl OpenCall {
     ///
     /// Of an overdue job, only deletions are suspected: taking the person's edits for its work
     /// would let an undo revert them, while putting back a deleted file harms nothing.
-    pub fn may_have_made(&self, change: &Change, ended: Option<u64>) -> bool {
+    fn may_have_made(&self, change: &Change, ended: Option<u64>) -> bool {
         let is_deletion = change.after.is_none();
         let is_suspect =
             !self.is_overdue || Some(self.id) == ended || (self.is_background && is_deletion);

@@ -97,7 +97,7 @@ impl Project<'_> {
         let Plan { mut steps, mut record, is_whole, scopes } = plan;
         let id = self.state.next_id();
         self.state.used = now().as_secs();
-        self.state.running.push(OpenCall {
+        let call = OpenCall {
             id,
             ticket: format!("undo-{id}"),
             time: self.state.used,
@@ -109,12 +109,13 @@ impl Project<'_> {
             is_held: false,
             is_background: false,
             is_overdue: false,
-        });
+        };
+        self.state.running.push(call.clone());
         self.commit()?;
 
         carry_out(&mut steps, &mut Sources::of(self));
 
-        self.refresh(&scopes, Occasion::After(id))?;
+        self.refresh(&scopes, Occasion::After(&call))?;
         self.state.running.retain(|call| call.id != id);
         self.commit()?;
         let records = self.folder.records();

@@ -1,9 +1,10 @@
 //! Brings the index up to date with the disk, and finds what has changed.
 //!
-//! The usual scan is one `stat` for each path in the index, on all cores. A folder is listed only
+//! A thorough scan is one `stat` for each path in the index, on all cores. A folder is listed only
 //! if its own stamp has changed, and git is asked only about what has changed.
 
 mod save;
+mod suspects;
 mod walk;
 
 use std::collections::BTreeMap;
@@ -16,11 +17,7 @@ use crate::index::{Index, Nodes};
 use crate::key::Key;
 use crate::node::{Content, Gap, Node};
 use crate::objects::{ObjectId, Objects};
-use crate::parallel::flat_map_chunks;
-use crate::stat::{Siblings, Stat};
-
-/// A thread costs about as much as a hundred calls of `stat`.
-const STATS_PER_TASK: usize = 512;
+use crate::stat::Stat;
 
 /// One path, before and after something changed it.
 #[derive(Debug)]
@@ -52,6 +49,9 @@ pub(crate) struct Scan<'a> {
     pub objects: Option<&'a Objects>,
     /// Also save what earlier scans could not.
     pub catches_up: bool,
+    /// Leave out the project's committed files, unless they are named or their folder has changed.
+    /// What is missed is a rewrite in place, which loses nothing, and which the next scan finds.
+    pub is_quick: bool,
     pub limits: Limits,
 }
 
@@ -102,29 +102,9 @@ struct Scanner<'a> {
 }
 
 impl Scanner<'_> {
-    /// The paths that may have changed, sorted.
-    fn suspects(&self) -> Vec<Key> {
-        let scopes = self.scan.scopes.iter();
-        let known: Vec<_> = scopes.clone().flat_map(|scope| self.nodes.within(scope)).collect();
-        let mut suspects = flat_map_chunks(&known, STATS_PER_TASK, |chunk| {
-            let mut siblings = Siblings::default();
-            let mut suspects = Vec::new();
-            for &(key, node) in chunk {
-                let stat = if node.is_folder() { Stat::of(key) } else { siblings.stat(key) };
-                let is_same = matches!(stat, Ok(Some(stat)) if stat.stamp() == node.stamp);
-                if node.recheck || !is_same {
-                    suspects.push(key.clone());
-                }
-            }
-            suspects
-        });
-        suspects.extend(scopes.filter(|scope| self.nodes.get(scope).is_none()).cloned());
-        suspects.sort();
-        suspects
-    }
-
     /// Follows commits, resets and the like, which change what is committed without touching a file.
     fn follow_git(&mut self) {
+        let mut uncommitted = Vec::new();
         for (root, old_head) in self.git.update() {
             self.found.index_changed = true;
             if self.git.head(&root) != old_head {
@@ -140,14 +120,12 @@ impl Scanner<'_> {
                     Some(file) if file.is_certain || node.id() == Some(file.id) => {
                         node.content = Content::Committed(file.id);
                     }
-                    _ if node.is_committed() => {
-                        node.content = Content::Unsaved(Gap::NoTime);
-                        node.author = None;
-                    }
+                    _ if node.is_committed() => uncommitted.push(key.clone()),
                     _ => {}
                 }
             }
         }
+        self.visit_all(uncommitted);
     }
 
     fn compare(&mut self) {

@@ -42,7 +42,7 @@ impl Scanner<'_> {
             }
         }
         let Some(stat) = stat else {
-            self.earlier.insert(key, known);
+            self.earlier.entry(key).or_insert(known);
             return;
         };
         // A log or a build folder is often empty at first, which says nothing of what it is.
@@ -65,7 +65,7 @@ impl Scanner<'_> {
         if node.content == Content::Children && !is_product {
             folders.push_back(key.clone());
         }
-        self.earlier.insert(key.clone(), known);
+        self.earlier.entry(key.clone()).or_insert(known);
         self.nodes.0.insert(key, node);
     }
 

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod faults;
+mod large;
 mod limits;
 mod notices;
 mod owners;
