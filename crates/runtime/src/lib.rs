@@ -49,7 +49,7 @@ pub use paths::Paths;
 pub use permissions::{Pause, Permissions, TrustedFile};
 pub use server::server_executable;
 use sessions::{SessionFiles, SessionMap};
-pub use undo::undo_store;
+pub use undo::{SavedDownload, undo_store};
 use workspace::LocalWorkspace;
 
 /// A loaded config and the files around it.

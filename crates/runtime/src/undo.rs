@@ -1,13 +1,16 @@
 //! The store of saved work, as the guard and the checks reach it.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
+use std::{env, process};
 
 use handrail_commands::{Machine, Reach};
 use handrail_core::Finding;
-use handrail_core::undo::{CallId, Saving, WritingCall};
+use handrail_core::undo::{CallId, MAX_SUMMARY, Saving, Writes, WritingCall};
 use handrail_guard::config::UndoSettings;
 use handrail_guard::ports::{Custody, Failure, Undo};
+use handrail_guard::text::first_line;
 use handrail_machine::{LocalMachine, SavedWork};
 use handrail_undo::{Limits, Owner, Ownership, Store};
 
@@ -33,6 +36,54 @@ impl Runtime {
     /// The store, unless saving is switched off.
     pub(crate) fn undo(&self) -> Option<UndoStore> {
         self.config.undo.enabled.then(|| UndoStore(undo_store(&self.paths, &self.config.undo)))
+    }
+
+    /// Saves the local `files` that a download is about to replace or delete. The guard has
+    /// already held those whose loss would matter, so this is done as far as it can be.
+    pub fn save_before_download(
+        &self,
+        source: &str,
+        files: &[PathBuf],
+    ) -> Result<Option<SavedDownload>, handrail_undo::Error> {
+        static DOWNLOADS: AtomicU64 = AtomicU64::new(0);
+        let (Some(UndoStore(store)), Ok(cwd)) = (self.undo(), env::current_dir()) else {
+            return Ok(None);
+        };
+        let number = DOWNLOADS.fetch_add(1, Ordering::Relaxed);
+        let download = SavedDownload { store, name: format!("{} {number}", process::id()) };
+        download.store.begin(&WritingCall {
+            id: download.id(),
+            turn: None,
+            cwd: &cwd,
+            summary: &first_line(&self.redactor, &format!("download {source}"), MAX_SUMMARY),
+            writes: Writes::Named,
+            paths: files,
+            mentioned: &[],
+            folders: &[],
+            is_held: false,
+            is_background: false,
+        })?;
+        Ok(Some(download))
+    }
+}
+
+/// A download that is under way. Dropping it records what it took.
+#[derive(Debug)]
+pub struct SavedDownload {
+    store: Store,
+    name: String,
+}
+
+impl SavedDownload {
+    fn id(&self) -> CallId<'_> {
+        CallId { caller: "ssh", call: &self.name }
+    }
+}
+
+impl Drop for SavedDownload {
+    fn drop(&mut self) {
+        // If this fails, the next scan records it.
+        self.store.finish(self.id()).ok();
     }
 }
 

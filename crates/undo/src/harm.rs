@@ -21,7 +21,7 @@ pub(crate) struct Assessment<'a> {
     /// None if no call was running.
     call: Option<&'a OpenCall>,
     /// The paths that running calls name.
-    named: Vec<&'a Key>,
+    named: Vec<&'a [Key]>,
     /// The contents that the changed paths now have.
     arrived: HashSet<ObjectId>,
     newly_committed: OnceCell<HashSet<ObjectId>>,
@@ -42,7 +42,7 @@ impl<'a> Assessment<'a> {
             index,
             scanned,
             call,
-            named: callers.flat_map(|call| &call.named).collect(),
+            named: callers.map(|call| call.named.as_slice()).collect(),
             arrived: after.filter_map(Node::id).collect(),
             newly_committed: OnceCell::new(),
         }
@@ -100,7 +100,7 @@ impl<'a> Assessment<'a> {
     }
 
     fn harm_of_deleting(&self, key: &Key) -> Harm {
-        if self.named.iter().any(|named| key.is_within(named)) {
+        if self.named.iter().any(|named| key.enclosing(named).is_some()) {
             Harm::Destroyed
         } else {
             Harm::Unforeseen

@@ -70,6 +70,13 @@ impl Key {
         self == other || self.below(other).is_some()
     }
 
+    /// The outermost of the `sorted` keys that this is, or lies below.
+    pub fn enclosing<'a>(&self, sorted: &'a [Self]) -> Option<&'a Self> {
+        let ends = memchr::memchr_iter(b'/', &self.0).chain([self.0.len()]);
+        let find = |end| sorted.binary_search_by(|key| key.bytes().cmp(&self.0[..end])).ok();
+        ends.filter_map(find).map(|at| &sorted[at]).next()
+    }
+
     /// The keys of everything below this one. `0` is the byte after `/`.
     pub fn descendants(&self) -> Range<Self> {
         self.with_suffix("/")..self.with_suffix("0")

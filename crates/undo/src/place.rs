@@ -41,10 +41,7 @@ pub(crate) fn key_of(path: &Path) -> Key {
 pub(crate) fn outermost(mut keys: Vec<Key>) -> Vec<Key> {
     keys.sort();
     keys.dedup();
-    let is_inner = |key: &Key| {
-        let mut folders = std::iter::successors(key.parent(), Key::parent);
-        folders.any(|folder| keys.binary_search(&folder).is_ok())
-    };
+    let is_inner = |key: &Key| key.enclosing(&keys) != Some(key);
     keys.iter().filter(|key| !is_inner(key)).cloned().collect()
 }
 

@@ -43,9 +43,9 @@ pub(crate) struct OpenCall {
     pub origin: Origin,
     /// None if its work is not to be credited to the agent.
     pub turn: Option<Turn>,
-    /// Where it may write.
+    /// Where it may write, sorted.
     pub scopes: Vec<Key>,
-    /// The paths that it names.
+    /// The paths that it names, sorted.
     pub named: Vec<Key>,
     /// It changes parts of files.
     pub only_edits: bool,
@@ -112,6 +112,6 @@ impl OpenCall {
     }
 
     pub fn may_write(&self, key: &Key) -> bool {
-        self.scopes.iter().any(|scope| key.is_within(scope))
+        key.enclosing(&self.scopes).is_some()
     }
 }

@@ -17,3 +17,4 @@ mod sdk;
 mod sessions;
 mod surface;
 mod transfers;
+mod undo;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use handrail_core::undo::{CallId, Gap, Loss, Saving, Turn, WritingCall};
+use handrail_core::undo::{CallId, Gap, Loss, MAX_SUMMARY, Saving, Turn, WritingCall};
 use handrail_core::{Action, Effect, Event, Finding, Kind, ToolCall};
 
 use super::Evaluation;
@@ -15,7 +15,6 @@ use crate::{Fingerprint, explain, message};
 
 /// The rule of the notice after a loss.
 pub(crate) const WORK_LOST: &str = "work-lost";
-const MAX_SUMMARY: usize = 120;
 const MAX_NAMED: usize = 5;
 const MAX_NOTICE: usize = 2000;
 

@@ -91,6 +91,10 @@ impl Gate {
         self.runtime.redactor().text(text).value.into_owned()
     }
 
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
     /// What masks the hosts' output, unless the user has turned that off.
     pub fn output_redactor(&self) -> Option<&Redactor> {
         self.runtime.config().builtins.redact_output.then_some(self.runtime.redactor())

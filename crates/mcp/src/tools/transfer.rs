@@ -22,6 +22,7 @@ impl Call<'_> {
             self.admit(self.route()?, None, Operation::Manage(describe(&transfer))).await?;
         let reviewer = Reviewer {
             gate: self.gate,
+            saved: OnceLock::new(),
             permit: &permit,
             caller: self.caller,
             transfer: &transfer,

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 
 use handrail_core::{Mirror, TargetChange, TransferredFile};
 use handrail_redact::MASK;
+use handrail_runtime::SavedDownload;
 use handrail_transfer::{Change, ChangeKind, Direction, Plan, Refusal, Supervisor, Transfer, User};
 use tokio::task::block_in_place;
 
@@ -21,6 +22,8 @@ const CREDENTIALS: &str = "credentials; to copy one, name it in a call of its ow
 
 pub struct Reviewer<'a> {
     pub gate: &'a Gate,
+    /// Lets `handrail undo` put back what a download replaces.
+    pub saved: OnceLock<SavedDownload>,
     pub permit: &'a Permit<'a>,
     pub caller: &'a Caller,
     pub transfer: &'a Transfer,
@@ -71,6 +74,9 @@ impl Supervisor for Reviewer<'_> {
         if let Some(stop) = review.unapproved {
             self.unapproved.get_or_init(|| stop);
         }
+        if self.transfer.direction == Direction::Download && !self.transfer.dry_run {
+            block_in_place(|| self.save_local_files(plan, &review.refusals));
+        }
         review.refusals
     }
 
@@ -87,6 +93,24 @@ impl Supervisor for Reviewer<'_> {
 impl Reviewer<'_> {
     fn has_passed(&self, change: &Change) -> bool {
         self.noticed.get().is_some_and(|noticed| !noticed.contains(&change.path))
+    }
+
+    fn save_local_files(&self, plan: &Plan, refusals: &[Refusal]) {
+        let refused: HashSet<usize> = refusals.iter().map(|refusal| refusal.index).collect();
+        let mut files = Vec::new();
+        for (index, change) in plan.changes.iter().enumerate() {
+            if change.kind != ChangeKind::Create && !refused.contains(&index) {
+                files.push(change.local.clone());
+            }
+        }
+        if files.is_empty() {
+            return;
+        }
+        match self.gate.runtime().save_before_download(&self.transfer.remote, &files) {
+            Ok(Some(saved)) => drop(self.saved.set(saved)),
+            Ok(None) => {}
+            Err(error) => tracing::warn!("this download cannot be undone: {error}"),
+        }
     }
 
     fn for_guard(&self, change: &Change, kind: TargetChange) -> TransferredFile {

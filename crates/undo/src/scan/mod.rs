@@ -37,9 +37,9 @@ pub(crate) struct MovedHead {
 /// What to scan, and how.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Scan<'a> {
-    /// The paths to look at, with all that is in them. None lies within another.
+    /// The paths to look at, with all that is in them. Sorted, and none lies within another.
     pub scopes: &'a [Key],
-    /// The paths that the call names, which are saved first.
+    /// The paths that the call names, which are saved first. Sorted.
     pub named: &'a [Key],
     /// The project's root.
     pub root: &'a Key,

@@ -56,7 +56,7 @@ impl Scanner<'_> {
         }
         let named = self.scan.named;
         unsaved.sort_by_cached_key(|(key, node)| {
-            let is_named = named.iter().any(|path| key.is_within(path));
+            let is_named = key.enclosing(named).is_some();
             (!is_named, key.git_folder().is_some(), node.size)
         });
         let folder = self.scan.objects.and_then(|objects| objects.0.parent());

@@ -22,7 +22,7 @@ impl Scanner<'_> {
         let mut folders = VecDeque::new();
         for key in suspects {
             // It may just have been dropped with its folder.
-            if self.nodes.get(&key).is_some() || self.scan.scopes.contains(&key) {
+            if self.nodes.get(&key).is_some() || self.scan.scopes.binary_search(&key).is_ok() {
                 self.visit(key, &mut folders);
             }
         }
@@ -103,7 +103,7 @@ impl Scanner<'_> {
             Kind::File if stat.size > 0 => FileKind::File,
             Kind::File | Kind::Link => return false,
         };
-        let Some(scope) = self.scan.scopes.iter().find(|scope| key.is_within(scope)) else {
+        let Some(scope) = key.enclosing(self.scan.scopes) else {
             return false;
         };
         // What a call names is wanted, whatever it is.
