@@ -109,7 +109,7 @@ fn only_a_yes_runs_the_call(user: &User, chat: &mut Conversation, browser: &mut 
         browser.does(&["screenshot", "approval"]);
         browser.does(&["click", answer]);
         let result = chat.result(&call);
-        assert_eq!((work.exists(), result.contains("user's approval")), (!runs, !runs), "{result}");
+        assert_eq!((work.exists(), result.contains("declined")), (!runs, !runs), "{result}");
     }
 }
 
