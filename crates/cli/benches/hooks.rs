@@ -34,6 +34,7 @@ fn main() {
         bench.session_length(host);
     }
     bench.heredoc();
+    Bench::new().known_values();
     bench.peer();
     bench.replay();
     bench.audit();
@@ -119,6 +120,20 @@ impl Bench {
             let event = sent.event;
             assert_eq!(runtime.decide(&event).action, None);
         }
+    }
+
+    /// A result in a project with a `.env` of ten keys and a password.
+    fn known_values(&self) {
+        let mut dotenv = String::from("PORT=3000\nDATABASE_URL=postgres://app:Tulip1987@db/shop\n");
+        for _ in 0..10 {
+            dotenv.push_str("SERVICE_API_KEY=");
+            dotenv.extend((0..40).map(|_| fastrand::alphanumeric()));
+            dotenv.push('\n');
+        }
+        self.sandbox.write(".env", dotenv);
+        self.hook("hook claude, result, known values", claude(), ROUNDS, |number| {
+            self.event(claude(), "result", "known", number, 1)
+        });
     }
 
     fn heredoc(&self) {

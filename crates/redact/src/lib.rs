@@ -56,6 +56,12 @@ use write::Writer;
 /// What stands in for a secret.
 pub const MASK: &str = "[REDACTED:credential]";
 
+/// Whether `text` has a line that could be from a private key, though it shows no key's header.
+pub fn may_show_part_of_key(text: &str) -> bool {
+    let mut ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    ends.any(|end| find::key::fragment(text.as_bytes(), end).is_some()) && !text.contains("-BEGIN ")
+}
+
 /// Whether `text` has the mask in the place of a value, rather than in a sentence or in backticks.
 pub fn uses_mask_as_value(text: &str) -> bool {
     mask::is_used_as_value(text)
@@ -117,6 +123,13 @@ impl Redactor {
     #[must_use]
     pub fn with_file(mut self, source: &str, content: &[u8]) -> Self {
         self.learn(source, learn::from_file(content));
+        self
+    }
+
+    /// Also masks each line of the private keys in `content`, wherever it appears.
+    #[must_use]
+    pub fn with_keys_in(mut self, source: &str, content: &[u8]) -> Self {
+        self.learn(source, learn::from_keys(content));
         self
     }
 

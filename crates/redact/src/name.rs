@@ -34,7 +34,7 @@ static ATTRIBUTES: WordSet = WordSet::new(
     "id ids uuid guid file path dir url uri endpoint name names type kind arn ref hash sha digest checksum etag \
      fingerprint thumbprint commit revision version length len size count limit ttl timeout expiry expires at header \
      prefix pattern regex format field label policy address host bucket project sock env var helper command cmd \
-     nonce state integrity cert certificate",
+     hasher algorithm region issuer audience provider scheme mode nonce state integrity cert certificate",
 );
 /// Words of a name for a token or key that is published.
 static PUBLIC: WordSet = WordSet::new("public pub pubkey publickey publishable site sitekey");

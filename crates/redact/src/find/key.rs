@@ -50,7 +50,7 @@ pub(crate) fn fragment_before(text: &[u8], line_start: usize) -> Option<Span> {
 }
 
 /// The base64 that makes up the line which ends at `end`, if a key could have such a line.
-fn fragment(text: &[u8], end: usize) -> Option<Span> {
+pub(crate) fn fragment(text: &[u8], end: usize) -> Option<Span> {
     let offset = end.saturating_sub(LOOK_BEHIND / 2);
     let line = &text[offset..end];
     let line = line.strip_suffix(b"\r").unwrap_or(line);

@@ -77,7 +77,8 @@ impl Table {
         if line.has(", ") || b",;.".contains(&line.trim_ascii_end().last().copied()?) {
             return None;
         }
-        let delimiter = DELIMITERS.into_iter().find(|it| without_margin(line).has(it))?;
+        let titles = without_margin(line);
+        let delimiter = DELIMITERS.into_iter().find(|it| titles.has(it))?;
         let mut columns = Columns::default();
         for cell in cells(line, delimiter) {
             if words(&line[cell.clone()]).count() > MAX_TITLE_WORDS {

@@ -18,7 +18,7 @@ use crate::{
 const MIN_LENGTH: usize = 8;
 /// The same for a value that mixes letters with something else.
 const MIN_MIXED_LENGTH: usize = 6;
-/// The same for a value that is made of ordinary words, or of digits.
+/// The same for a value that is made of ordinary words.
 const MIN_WORDY_LENGTH: usize = 12;
 /// A random value of this length is a secret whatever its name, unless the name says otherwise.
 const MIN_UNNAMED_LENGTH: usize = 16;
@@ -32,22 +32,41 @@ pub(crate) struct Learnt {
     pub(crate) strength: Strength,
 }
 
+impl Learnt {
+    fn new(name: &[u8], value: &[u8], strength: Strength) -> Self {
+        Self { name: String::from_utf8_lossy(name).into_owned(), value: value.to_vec(), strength }
+    }
+}
+
+/// The lines of the private keys in any file.
+pub(crate) fn from_keys(content: &[u8]) -> Vec<Learnt> {
+    let lines = scan::find_all(content).into_iter().filter(|found| found.evidence == Evidence::PrivateKey);
+    lines.filter_map(|line| from_match(b"a private key", &content[line.span], line.evidence)).collect()
+}
+
 /// The secrets of a credential file.
 pub(crate) fn from_file(content: &[u8]) -> Vec<Learnt> {
     let content = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(content);
     let mut learnt = Vec::new();
-    for (name, value) in content.split(|&byte| byte == b'\n').filter_map(setting) {
-        learnt.extend(from_setting(name, &value, true));
+    let has_armour = content.has("-----BEGIN");
+    // The matchers cost more, and are spared the lines whose whole value is a secret.
+    let mut rest = Vec::with_capacity(content.len());
+    for line in content.split_inclusive(|&byte| byte == b'\n') {
+        let secret = match setting(line) {
+            Some((name, value)) => from_setting(name, &value, true).or_else(|| from_address(name, &value)),
+            // The rest of a value of several lines, or all of a file such as `.vault-token`.
+            None if !has_armour => from_bare_line(line),
+            None => None,
+        };
+        if secret.as_ref().is_none_or(|secret| secret.value.has_any(b" :=")) || line.has("://") {
+            rest.extend_from_slice(line);
+        }
+        learnt.extend(secret);
     }
-    // A file such as `.vault-token` is nothing but its secret.
-    let whole = content.trim_ascii();
-    if !whole.has_any(b" \n=:") {
-        learnt.extend(from_setting(NO_NAME, whole, true));
-    }
-    for found in scan::find_all(content) {
-        let line_start = content.skip_back(found.span.start, |byte| byte != b'\n');
-        let name = last_name(&content[line_start..found.span.start]);
-        learnt.extend(from_match(name, &content[found.span], found.evidence));
+    for found in scan::find_all(&rest) {
+        let line_start = rest.skip_back(found.span.start, |byte| byte != b'\n');
+        let name = last_name(&rest[line_start..found.span.start]);
+        learnt.extend(from_match(name, &rest[found.span], found.evidence));
     }
     learnt
 }
@@ -104,16 +123,27 @@ fn from_setting(name: &[u8], value: &[u8], is_in_file: bool) -> Option<Learnt> {
         None if is_in_file && is_unnamed_secret(name, sample) => Strength::Secret,
         None => return None,
     };
-    Some(Learnt {
-        name: String::from_utf8_lossy(name).into_owned(),
-        value: value.to_vec(),
-        strength,
-    })
+    Some(Learnt::new(name, value, strength))
+}
+
+fn from_bare_line(line: &[u8]) -> Option<Learnt> {
+    let text = line.trim_ascii();
+    let text = text.head(text.skip_back(text.len(), is_quote));
+    if text.has_any(b" :<\"") { None } else { from_setting(NO_NAME, text, true) }
+}
+
+/// The key that is part of the path of a URL, as of a webhook.
+fn from_address(name: &[u8], value: &[u8]) -> Option<Learnt> {
+    let address = value.strip_prefix(b"https://").or(value.strip_prefix(b"wss://"))?;
+    let last = address.rest(address.skip_back(address.len(), |byte| byte != b'/'));
+    let is_key = last.len() < address.len() && last.len() >= 20 && value::is_generated(last.head(SAMPLE));
+    (is_key && !name::is_public(name)).then(|| Learnt::new(name, last, Strength::Secret))
 }
 
 fn is_unnamed_secret(name: &[u8], value: &[u8]) -> bool {
     value.len() >= MIN_UNNAMED_LENGTH
         && !name::is_attribute(name)
+        && !words(name).any(|word| word.is_one_of("ca cert certificate image"))
         && !value.has_any(b"@,")
         && value::is_random_literal(value)
         && value::has_random_run(value, MIN_UNNAMED_LENGTH)
@@ -132,7 +162,7 @@ fn from_match(name: &[u8], value: &[u8], evidence: Evidence) -> Option<Learnt> {
         _ if value.len() < MIN_WORDY_LENGTH => return None,
         _ => Strength::Secret,
     };
-    Some(Learnt { name: String::from_utf8_lossy(name).into_owned(), value, strength })
+    Some(Learnt::new(name, &value, strength))
 }
 
 /// How surely `value`, under such a name, is a secret wherever it appears.
@@ -145,14 +175,16 @@ fn strength(value: &[u8], name: Name) -> Option<Strength> {
             .then_some(Strength::Doubtful)
     } else if value::is_random(value) || value::is_generated(value) {
         Some(Strength::Secret)
-    } else if value::is_mixed(value) && name != Name::Key {
-        let is_long = name == Name::Password || value.len() >= MIN_LENGTH;
-        is_long.then_some(if is_chosen { Strength::Secret } else { Strength::Doubtful })
+    } else if value::is_mixed(value) && is_chosen {
+        (name == Name::Password || value.len() >= MIN_LENGTH).then_some(Strength::Secret)
+    } else if value::is_mixed(value) {
+        // Under a name that is often something else, `users-v2` is no secret.
+        (name == Name::Token && value.len() >= MIN_LENGTH && !value.has_any(b"-_.:")).then_some(Strength::Doubtful)
+    } else if value.iter().all(u8::is_ascii_digit) {
+        (name == Name::Password && value.len() >= MIN_LENGTH).then_some(Strength::Doubtful)
     } else {
         let is_phrase = words(value).count() > 1 || value.len() > MIN_WORDY_LENGTH + 2;
-        let is_long =
-            value.len() >= MIN_WORDY_LENGTH && (is_phrase || value.at(0).is_ascii_digit());
-        (is_chosen && is_long).then_some(Strength::Doubtful)
+        (is_chosen && is_phrase && value.len() >= MIN_WORDY_LENGTH).then_some(Strength::Doubtful)
     }
 }
 

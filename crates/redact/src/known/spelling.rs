@@ -48,7 +48,9 @@ pub(super) fn spellings(value: &[u8]) -> Vec<Spelling> {
         let own = &encoded[(lead * 4).div_ceil(3)..(lead + value.len()) * 4 / 3];
         if own.len() >= MIN_ENCODED {
             let random = random.start * 4 / 3..own.len().min(random.end * 4 / 3);
-            add(replace(own, &[(b'+', "-"), (b'/', "_")]), random.clone());
+            if own.has_any(b"+/") {
+                add(replace(own, &[(b'+', "-"), (b'/', "_")]), random.clone());
+            }
             add(own.to_vec(), random);
         }
     }

@@ -88,6 +88,23 @@ fn a_short_or_common_password_does_not_damage_other_text() {
 }
 
 #[test]
+fn settings_about_secrets_are_not_learnt() {
+    let settings = [
+        ("SECRET_MANAGER_REGION", "us-east-1"),
+        ("PASSWORD_HASHER", "argon2id"),
+        ("JWT_TOKEN_SUBJECT", "shop-api-v2"),
+        ("REDIS_KEY", "users-v2"),
+        ("IMAGE", "ghcr.io/acme/shop:sha-{h16}"),
+        ("certificate-authority-data", "{b80}"),
+    ];
+    for (name, value) in settings {
+        let value = fill(value, &mut Rng::with_seed(15));
+        let redactor = Redactor::new().with_file(".env", format!("{name}={value}").as_bytes());
+        assert_eq!(redactor.text(&value).masks, 0, "{name}");
+    }
+}
+
+#[test]
 fn credential_files_of_any_format_are_learnt() {
     let secret = fill("{a24}", &mut Rng::with_seed(8));
     for (content, name) in [
@@ -101,6 +118,8 @@ fn credential_files_of_any_format_are_learnt() {
         ("github.com:\n    oauth_token: @\n", "oauth_token"),
         (r#"{"auths":{"example.com":{"auth":"@"}}}"#, "auth"),
         ("@\n", "a credential"),
+        ("NOTE=\"first line\n@\"\n", "a credential"),
+        ("ALERTS=https://hooks.example.com/t/@\n", "ALERTS"),
     ] {
         let content = content.replacen('@', &secret, 1);
         let redactor = Redactor::new().with_file("FILE", content.as_bytes());

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use handrail_core::{Event, Stage, Tool, ToolCall};
 use handrail_guard::config::Glob;
-use handrail_redact::Redactor;
+use handrail_redact::{Redactor, may_show_part_of_key};
 
 use self::fixtures::{ProjectFixtures, WrittenValues};
 use crate::Runtime;
@@ -56,10 +56,15 @@ impl Runtime {
     pub(crate) fn redactor_at(&self, event: &Event) -> Redactor {
         let cwd = event.cwd.as_deref();
         let text = match &event.stage {
-            Stage::Result(call, _) => {
+            Stage::Result(call, result) => {
                 let cwd =
                     folder_of(call).or(cwd).map(Path::to_owned).or_else(|| env::current_dir().ok());
-                return self.redactor_for(&cwd.unwrap_or_default(), subject_of(call));
+                let cwd = cwd.unwrap_or_default();
+                let redactor = self.redactor_for(&cwd, subject_of(call));
+                if !may_show_part_of_key(&result.text) {
+                    return redactor;
+                }
+                return Project::around(&cwd).with_keys_named_in(subject_of(call), redactor);
             }
             Stage::Call(ToolCall { tool: Tool::Shell(shell), .. }) => &shell.command,
             // The judge gets messages, and the session keeps them for it.
@@ -168,6 +173,16 @@ impl Project {
             path.file_name().and_then(|name| name.to_str()).is_some_and(files::may_hold_values)
         };
         files::named_in(command, self.home.as_deref(), &self.cwd, is_wanted)
+    }
+
+    /// `redactor`, with the private keys in the files that `command` names, whatever they are called.
+    fn with_keys_named_in(&self, command: &str, mut redactor: Redactor) -> Redactor {
+        for path in files::named_in(command, self.home.as_deref(), &self.cwd, Path::is_file) {
+            if let Some(content) = files::read(&path) {
+                redactor = redactor.with_keys_in(&self.name_of(&path), &content);
+            }
+        }
+        redactor
     }
 
     /// `path` as a person would name it.
