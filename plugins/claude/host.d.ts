@@ -1,7 +1,9 @@
 // The parts of Claude Code's interface for mods that the mod uses.
 
 export interface Engine {
-  process: { run(command: string[], options: { stdin: string }): Promise<{ exitCode: number; stdout: string }> }
+  process: {
+    run(command: string[], options: { stdin: string }): Promise<{ exitCode: number; stdout: string }>
+  }
   session: { id(): Promise<string>; cwd(): Promise<string> }
 }
 

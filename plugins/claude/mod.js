@@ -32,7 +32,9 @@ export function register(on) {
 async function checked($, block) {
   if (block.type === 'tool_result' && block.is_error) {
     // The settings hook has judged this result, and has left its replacement to be fetched.
-    const content = await ask($, { event: 'failed_result', tool_use_id: block.tool_use_id }).catch(() => undefined)
+    const content = await ask($, { event: 'failed_result', tool_use_id: block.tool_use_id }).catch(
+      () => undefined,
+    )
     return content === undefined ? block : { ...block, content }
   }
   if (block.text && COMMAND_OUTPUT.test(block.text)) return { ...block, text: await masked($, block.text) }
@@ -60,7 +62,9 @@ async function masked($, text) {
  * @returns {Promise<string | undefined>}
  */
 async function ask($, event) {
-  const { exitCode, stdout } = await $.process.run([PROGRAM, 'hook', 'claude'], { stdin: JSON.stringify(event) })
+  const { exitCode, stdout } = await $.process.run([PROGRAM, 'hook', 'claude'], {
+    stdin: JSON.stringify(event),
+  })
   if (exitCode !== 0) throw new Error(`${PROGRAM} ended with exit code ${exitCode}`)
   return JSON.parse(stdout).replacement
 }

@@ -8,7 +8,7 @@ use handrail_commands::{
     tool_risks,
 };
 use handrail_core::undo::Writes;
-use handrail_core::{Finding, Kind, ShellCall, Stdin, Tool, ToolCall};
+use handrail_core::{Finding, Kind, Operation, RemoteCommand, ShellCall, Stdin, Tool, ToolCall};
 
 use crate::config::{Moment, Pattern, Rule};
 use crate::custom::{self, Candidate};
@@ -56,7 +56,16 @@ impl<'a> Guard<'a> {
         machine: &dyn Machine,
     ) -> Inspection<'a> {
         if let Tool::Remote(remote) = &call.tool {
-            return self.inspect_remote(call, remote, cwd, machine);
+            let mut inspection = self.inspect_remote(call, remote, cwd, machine);
+            if let Operation::Run(RemoteCommand { input: Some(input), .. }) = &remote.operation
+                && !inspection.input_runs
+            {
+                let input = input.as_str().into();
+                inspection
+                    .findings
+                    .extend(self.risks(|| Vec::from_iter(mask_in_arguments(&input))));
+            }
+            return inspection;
         }
         let mut inspection = match self.command_line(call, cwd) {
             Some(shell) => self.inspect_line(call, &shell, machine).unwrap_or_else(|failure| {

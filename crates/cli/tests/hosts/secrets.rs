@@ -153,7 +153,10 @@ fn the_short_last_line_of_a_key_is_masked_by_the_file_that_the_command_names() {
     let edge = |end| format!("-----{end} PRIVATE KEY-----");
     let first_line = format!("MIIE{}", KEY.repeat(3));
     let last_line = "fV0hedzNA2E00ubxOKdy+/i4";
-    user.sandbox.write("deploy", format!("{}\n{first_line}\n{last_line}\n{}\n", edge("BEGIN"), edge("END")));
+    user.sandbox.write(
+        "deploy",
+        format!("{}\n{first_line}\n{last_line}\n{}\n", edge("BEGIN"), edge("END")),
+    );
     assert_eq!(shown(&user, "sed -n 3p deploy", last_line), MASK);
     assert_eq!(shown(&user, "make nonce", last_line), last_line);
 }

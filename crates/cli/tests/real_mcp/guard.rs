@@ -118,3 +118,17 @@ fn the_users_own_rules_apply_to_remote_commands() {
         assert_eq!(client.shell("true").ok(), "[exit code] 0");
     }
 }
+
+#[test]
+fn a_value_of_the_projects_env_file_is_masked_and_the_mask_is_not_sent_back() {
+    const KEY: &str = "q7Lm2Zx9Rt4Vb8NcW3yH";
+    let lab = Lab::new(&json!({}));
+    lab.sandbox.write(".env", format!("SHOP_KEY={KEY}\n"));
+    std::fs::write(lab.remote("app.log"), format!("got {KEY}\n")).unwrap();
+    let mut client = lab.client();
+    assert!(client.shell("cat app.log").ok().contains("got [REDACTED:credential]"));
+
+    let upload = json!({"cmdString": "cat > app.conf", "stdin": "key = [REDACTED:credential]\n"});
+    assert!(client.execute(&upload).refused().contains("mask-write"));
+    assert!(!lab.remote("app.conf").exists());
+}

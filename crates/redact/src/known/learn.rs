@@ -40,8 +40,11 @@ impl Learnt {
 
 /// The lines of the private keys in any file.
 pub(crate) fn from_keys(content: &[u8]) -> Vec<Learnt> {
-    let lines = scan::find_all(content).into_iter().filter(|found| found.evidence == Evidence::PrivateKey);
-    lines.filter_map(|line| from_match(b"a private key", &content[line.span], line.evidence)).collect()
+    let lines =
+        scan::find_all(content).into_iter().filter(|found| found.evidence == Evidence::PrivateKey);
+    lines
+        .filter_map(|line| from_match(b"a private key", &content[line.span], line.evidence))
+        .collect()
 }
 
 /// The secrets of a credential file.
@@ -53,7 +56,9 @@ pub(crate) fn from_file(content: &[u8]) -> Vec<Learnt> {
     let mut rest = Vec::with_capacity(content.len());
     for line in content.split_inclusive(|&byte| byte == b'\n') {
         let secret = match setting(line) {
-            Some((name, value)) => from_setting(name, &value, true).or_else(|| from_address(name, &value)),
+            Some((name, value)) => {
+                from_setting(name, &value, true).or_else(|| from_address(name, &value))
+            }
             // The rest of a value of several lines, or all of a file such as `.vault-token`.
             None if !has_armour => from_bare_line(line),
             None => None,
@@ -136,7 +141,8 @@ fn from_bare_line(line: &[u8]) -> Option<Learnt> {
 fn from_address(name: &[u8], value: &[u8]) -> Option<Learnt> {
     let address = value.strip_prefix(b"https://").or(value.strip_prefix(b"wss://"))?;
     let last = address.rest(address.skip_back(address.len(), |byte| byte != b'/'));
-    let is_key = last.len() < address.len() && last.len() >= 20 && value::is_generated(last.head(SAMPLE));
+    let is_key =
+        last.len() < address.len() && last.len() >= 20 && value::is_generated(last.head(SAMPLE));
     (is_key && !name::is_public(name)).then(|| Learnt::new(name, last, Strength::Secret))
 }
 
@@ -179,7 +185,8 @@ fn strength(value: &[u8], name: Name) -> Option<Strength> {
         (name == Name::Password || value.len() >= MIN_LENGTH).then_some(Strength::Secret)
     } else if value::is_mixed(value) {
         // Under a name that is often something else, `users-v2` is no secret.
-        (name == Name::Token && value.len() >= MIN_LENGTH && !value.has_any(b"-_.:")).then_some(Strength::Doubtful)
+        (name == Name::Token && value.len() >= MIN_LENGTH && !value.has_any(b"-_.:"))
+            .then_some(Strength::Doubtful)
     } else if value.iter().all(u8::is_ascii_digit) {
         (name == Name::Password && value.len() >= MIN_LENGTH).then_some(Strength::Doubtful)
     } else {

@@ -35,7 +35,18 @@ const NESTED_FILES: [&str; 2] = [".env", ".env.local"];
 const LISTED_FOLDERS: [&str; 5] = ["apps", "packages", "services", "config", ".streamlit"];
 /// Common subfolders that have no settings of their own.
 const SKIPPED_FOLDERS: [&str; 12] = [
-    "assets", "bin", "build", "dist", "doc", "docs", "lib", "node_modules", "public", "static", "target", "vendor",
+    "assets",
+    "bin",
+    "build",
+    "dist",
+    "doc",
+    "docs",
+    "lib",
+    "node_modules",
+    "public",
+    "static",
+    "target",
+    "vendor",
 ];
 /// Past this many, the files and subfolders of one folder are not looked at.
 const MAX_ENTRIES: usize = 500;
@@ -63,7 +74,10 @@ fn add_folder(folder: &Path, is_root: bool, paths: &mut Vec<PathBuf>) {
             }
         } else if is_root && LISTED_FOLDERS.contains(&name) {
             add_folder(&entry.path(), false, paths);
-        } else if !name.starts_with('.') && !SKIPPED_FOLDERS.contains(&name) && subfolders < MAX_SUBFOLDERS {
+        } else if !name.starts_with('.')
+            && !SKIPPED_FOLDERS.contains(&name)
+            && subfolders < MAX_SUBFOLDERS
+        {
             subfolders += 1;
             paths.extend(NESTED_FILES.map(|file| entry.path().join(file)));
         }
