@@ -6,10 +6,11 @@ use test_agents::{Claude, Conversation, Model, Step, Terminal, assert_has, wait_
 
 use crate::{user, user_with_awkward_path};
 
-/// As with a version of the host that has no mods.
+/// As with a version of the host that has no mods, for output that the supervisor does not see.
 fn without_mod() -> test_agents::User {
     let user = user().of("claude");
     std::fs::remove_dir_all(user.home(".claude/skills/handrail")).unwrap();
+    user.configure("[builtins]\nsupervise = false");
     user
 }
 

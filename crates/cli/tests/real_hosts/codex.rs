@@ -51,8 +51,9 @@ fn a_rule_works_at_each_moment_and_patches_are_read() {
 }
 
 #[test]
-fn the_user_is_told_of_a_secret_that_a_running_command_showed() {
+fn the_user_is_told_of_a_secret_that_an_unsupervised_running_command_showed() {
     let (user, model) = (user().of("codex"), Model::start());
+    user.configure("[builtins]\nsupervise = false");
     scenarios::plant_secrets(&user);
     let terminal = Terminal::start(&Codex::interactive(&user.sandbox, &model.url(), "hello"));
     let mut chat = Conversation::attach(&Codex::CodeMode, model);

@@ -69,6 +69,15 @@ fn in_claude() {
 }
 
 #[test]
+fn in_claude_the_mod_masks_a_failed_call_that_is_not_supervised() {
+    let user = project("claude");
+    user.configure("[builtins]\nsupervise = false");
+    let mut chat = Conversation::start(&Claude, &user.sandbox, "hello");
+    assert_has(&chat.shell("cat notes.txt; exit 3"), MASK);
+    assert!(!chat.model_saw(KEY));
+}
+
+#[test]
 fn in_codex() {
     no_secret_reaches_the_model("codex", &Codex::Direct, "hello", &[]);
 }
