@@ -73,6 +73,9 @@ impl Install {
         for &host in &done {
             import::offer(host, self.target.dry_run)?;
         }
+        if self.mcp && !done.is_empty() {
+            super::ssh_aliases::offer(self.target.dry_run);
+        }
         if !done.is_empty() {
             let mut out = io::stdout();
             writeln!(out, "\n{}", runtime.describe_budget())?;

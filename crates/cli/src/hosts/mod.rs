@@ -5,6 +5,7 @@ pub mod hook;
 mod import;
 mod install;
 mod replay;
+mod ssh_aliases;
 
 use std::process::ExitCode;
 

@@ -10,6 +10,7 @@ mod limits;
 mod one_guard;
 mod rules;
 mod server;
+mod ssh_aliases;
 mod state;
 mod stored;
 mod support;

@@ -104,6 +104,12 @@ fn merge_table(table: &mut dyn TableLike, changes: &Map<String, Value>) {
 }
 
 fn merge_entry(table: &mut dyn TableLike, key: &str, change: &Value) {
+    // A new table gets a heading of its own, since nothing can be added to an inline one.
+    if change.is_object() && !table.contains_key(key) {
+        let mut section = Table::new();
+        section.set_implicit(true);
+        table.insert(key, Item::Table(section));
+    }
     if let (Some(inner), Some(changes)) =
         (table.get_mut(key).and_then(Item::as_table_like_mut), change.as_object())
     {
