@@ -111,6 +111,17 @@ pub trait Machine {
         Vec::new()
     }
 
+    /// Runs `check` on the SSH host that the call under check goes to, perhaps several times. If
+    /// this succeeds, the last run was given only true answers. The check is mostly about `place`,
+    /// which starts at the account's home folder unless it is absolute.
+    fn look_at_host(
+        &self,
+        _place: &Path,
+        _check: &mut dyn FnMut(&dyn Machine),
+    ) -> Result<(), Unknown> {
+        Err(Unknown::Unreadable)
+    }
+
     /// Whether text that may be slow to parse can be parsed within a limit on processor time.
     ///
     /// There is no default, so that text is bounded even when nothing else is known of a machine.

@@ -5,6 +5,7 @@
 mod git;
 mod kin;
 mod process;
+mod remote;
 pub mod trial;
 
 use std::borrow::Cow;
@@ -12,12 +13,14 @@ use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use handrail_commands::{FileKind, Git, Machine, Platform, Reach, Unknown};
 use handrail_core::{Dialect, HostFiles, MAX_COMMAND_BYTES};
 use handrail_redact::Redactor;
 
 use crate::git::InstalledGit;
+pub use crate::remote::RemoteShell;
 
 /// How many names one check may list, which takes a second or two of processor time to judge.
 const MAX_LISTED: usize = 300_000;
@@ -52,6 +55,7 @@ pub struct LocalMachine {
     git: InstalledGit,
     secrets: Option<Box<dyn Secrets>>,
     masks_results: bool,
+    ssh_host: Option<Arc<dyn RemoteShell>>,
 }
 
 impl LocalMachine {
@@ -70,6 +74,12 @@ impl LocalMachine {
     #[must_use]
     pub fn with_secrets(self, secrets: impl Secrets + 'static, masks_results: bool) -> Self {
         Self { secrets: Some(Box::new(secrets)), masks_results, ..self }
+    }
+
+    /// Gives it the way to the SSH host that the call under check goes to.
+    #[must_use]
+    pub fn with_ssh_host(self, ssh_host: Option<Arc<dyn RemoteShell>>) -> Self {
+        Self { ssh_host, ..self }
     }
 
     /// Without this, nothing is the agent's and nothing would be saved.
@@ -177,6 +187,14 @@ impl Machine for LocalMachine {
 
     fn processes(&self) -> Vec<handrail_commands::RunningProcess> {
         kin::processes()
+    }
+
+    fn look_at_host(
+        &self,
+        place: &Path,
+        check: &mut dyn FnMut(&dyn Machine),
+    ) -> Result<(), Unknown> {
+        remote::look(self.ssh_host.as_deref().ok_or(Unknown::Unreadable)?, place, check)
     }
 
     fn parses_in_time(&self, text: &str, dialect: Dialect) -> bool {

@@ -1,5 +1,7 @@
 //! The one way from an event to a decision and its audit record, for hooks and the SSH server alike.
 
+use std::sync::Arc;
+
 use handrail_core::{
     Action, Decision, Event, Explanation, Operation, RemoteCall, RemoteProgram, RunMode, Session,
     Stage, Tool, ToolCall,
@@ -13,7 +15,8 @@ use handrail_redact::Redactor;
 use crate::judge::CachedJudge;
 use crate::sessions::SessionFiles;
 use crate::{
-    Approvals, Audit, AuditRecord, FiredRule, Phase, RemoteRecord, Runtime, Source, Verdict,
+    Approvals, Audit, AuditRecord, FiredRule, Phase, RemoteRecord, RemoteShell, Runtime, Source,
+    Verdict,
 };
 
 const MAX_LOGGED_NAME: usize = 200;
@@ -26,6 +29,15 @@ const MAX_LOGGED_FINDINGS: usize = 32;
 impl Runtime {
     /// Decides on an event, updates its session and writes the audit record.
     pub fn decide(&self, event: &Event) -> Decision {
+        self.decide_looking_at(event, None)
+    }
+
+    /// As [`Self::decide`], with the way to look at the SSH host that the event concerns.
+    pub fn decide_looking_at(
+        &self,
+        event: &Event,
+        ssh_host: Option<Arc<dyn RemoteShell>>,
+    ) -> Decision {
         let is_remote = remote_call(event).is_some();
         let judge = self.judge_is_on().then(|| CachedJudge {
             settings: &self.config.judge,
@@ -34,6 +46,7 @@ impl Runtime {
         });
         let sessions: &dyn Sessions = &SessionFiles(&self.paths.state);
         let mut workspace = self.workspace();
+        workspace.ssh_host = ssh_host;
         workspace.masks_results &= event.abilities.replace_result && !is_remote;
         let ports = Ports {
             // The agent host's hook has counted the call on its way to the server.

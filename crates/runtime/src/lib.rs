@@ -43,6 +43,7 @@ pub use environment::{ProjectVariables, variable};
 pub use error::{Error, STATE_UNAVAILABLE};
 pub use exchange::{answer_event, answer_lines};
 pub use files::{create_private_dir, now, private_draft, write_private};
+pub use handrail_machine::RemoteShell;
 pub use judge::JUDGE_RELAY;
 pub use key::{KEY_VARIABLE, KeyFile, KeySource};
 pub use paths::Paths;
@@ -196,6 +197,7 @@ impl Runtime {
             secrets: self.secrets(),
             masks_results: self.config.builtins.redact_output,
             undo: self.undo(),
+            ssh_host: None,
         }
     }
 }

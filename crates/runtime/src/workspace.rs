@@ -3,13 +3,13 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use handrail_commands::Machine;
 use handrail_core::HostFiles;
 use handrail_guard::ports::{Custody, Workspace};
 use handrail_hosts::Host;
-use handrail_machine::LocalMachine;
+use handrail_machine::{LocalMachine, RemoteShell};
 
 use crate::secrets::Secrets;
 use crate::undo::UndoStore;
@@ -27,6 +27,7 @@ pub(crate) struct LocalWorkspace<'a> {
     pub(crate) secrets: Secrets,
     /// The result of the call under check will have its secrets masked.
     pub(crate) masks_results: bool,
+    pub(crate) ssh_host: Option<Arc<dyn RemoteShell>>,
     pub(crate) undo: Option<UndoStore>,
 }
 
@@ -67,6 +68,7 @@ impl LocalWorkspace<'_> {
         let own = [&*self.paths.config, &self.paths.state].into_iter().chain(self.server_file);
         let machine = LocalMachine::new(own.map(Path::to_owned).collect())
             .with_host_files(host_files)
+            .with_ssh_host(self.ssh_host.clone())
             .with_secrets(self.secrets.clone(), self.masks_results);
         match &self.undo {
             Some(undo) => undo.inform(machine, custody),

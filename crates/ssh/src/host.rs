@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use crate::dial::Route;
 use crate::pool::{Hold, Lease, Link, Pool, Purpose};
 use crate::probe::Prober;
+use crate::remote::Script;
 use crate::run::launch::LoginShell;
 use crate::run::{self, Limits};
 use crate::session::WeakSessions;
@@ -126,6 +127,13 @@ impl Host {
         };
         Prober::refresh(self);
         outcome
+    }
+
+    /// What `script` prints when `sh` runs it, with no template, terminal or session. It must change
+    /// nothing, since a lost link may leave it half run.
+    pub async fn query(&self, script: &str) -> Result<Vec<u8>> {
+        self.require_exec("looking at the host")?;
+        Script::QUERY.run(self, &[], script.as_bytes()).await
     }
 
     /// Opens a subsystem such as `sftp`, waiting for a channel or opening another connection.

@@ -10,6 +10,7 @@ mod faults;
 mod guard;
 mod http;
 mod lab;
+mod looking;
 mod operating;
 mod output;
 mod remote_files;

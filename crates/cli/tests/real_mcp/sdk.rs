@@ -142,6 +142,18 @@ fn deploying_redeploying_and_editing_take_one_call_each() {
 }
 
 #[test]
+fn reaching_a_remote_port_takes_one_call() {
+    let lab = Lab::new(&json!({}));
+    let free = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let forward =
+        json!({"action": "forward", "remotePort": crate::operating::greeter(), "localPort": free});
+    // The host is this machine, so a command there can stand in for a local program.
+    let visit = json!({"cmdString": format!("cat </dev/tcp/127.0.0.1/{free}")});
+    let calls = [call_params("session", &forward), call_params("execute-command", &visit)];
+    assert_eq!(call_unattended(&lab, &calls).remove(1).ok(), "hello\n[exit code] 0");
+}
+
+#[test]
 fn the_client_script_type_checks() {
     let options = "--allowJs --checkJs --noEmit --strict --skipLibCheck --module nodenext --target es2024 --types node sdk-client.mjs";
     let printed = beside_script(

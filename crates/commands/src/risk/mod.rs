@@ -7,6 +7,7 @@ mod harmless;
 mod kill;
 mod mask;
 mod mcp_tools;
+mod remote;
 mod tamper;
 
 use handrail_core::{Finding, Subject};
@@ -44,7 +45,11 @@ pub fn risks(line: &CommandLine<'_>) -> Vec<Finding> {
             findings.push(objection.about(Subject::Command(line.invocation(step))));
         }
     }
-    crate::rules::tidy(findings)
+    let mut findings = crate::rules::tidy(findings);
+    if line.call.remote.is_some() {
+        remote::reconsider(line, &mut findings);
+    }
+    findings
 }
 
 /// One step under check.

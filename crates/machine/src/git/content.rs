@@ -98,7 +98,9 @@ impl Repository<'_> {
 
     /// Those of the files that only look edited, because the LFS filter was not run on them.
     pub fn unchanged_in_lfs<'n>(&self, names: &[&'n [u8]]) -> Vec<&'n [u8]> {
-        if !self.settings.iter().any(|(key, _)| key.starts_with("filter.lfs.")) {
+        let uses_lfs = self.settings.iter().any(|(key, _)| key.starts_with("filter.lfs."));
+        // The files are hashed here, so those of another machine count as edited.
+        if !uses_lfs || self.system().is_distant() {
             return Vec::new();
         }
         let mut names = self.comparable(names);
@@ -138,10 +140,10 @@ impl Repository<'_> {
         let mut left = MAX_HASHED_BYTES;
         let mut comparable = Vec::new();
         for &name in names {
-            let Ok(metadata) = self.path(name).symlink_metadata() else { continue };
+            let Some(size) = self.system().file_size(&self.path(name)) else { continue };
             let is_plain = !name.starts_with(b"\"") && !name.iter().any(u8::is_ascii_control);
-            if is_plain && metadata.is_file() && metadata.len() <= left {
-                left -= metadata.len();
+            if is_plain && size <= left {
+                left -= size;
                 comparable.push(name);
             }
         }

@@ -4,6 +4,7 @@ mod content;
 mod history;
 mod staging;
 mod status;
+mod system;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -14,6 +15,7 @@ use std::rc::Rc;
 
 use handrail_commands::{Change, Count, Files, Git, Unknown};
 
+pub(crate) use self::system::System;
 use crate::process::Runner;
 
 /// With more paths, or more questions about paths, one look at everything is quicker.
@@ -21,7 +23,7 @@ const MAX_PATHS: usize = 64;
 const MAX_NARROW_LOOKS: usize = 16;
 
 /// The variables that would point git at another repository, or change what a pathspec means.
-const UNSET: [&str; 7] = [
+pub(crate) const UNSET: [&str; 7] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -37,14 +39,24 @@ type Settings = Rc<[(String, String)]>;
 
 /// The installed git. It gives each answer once, so it must not outlive one check.
 #[derive(Debug, Default)]
-pub(crate) struct InstalledGit {
-    pub runner: Runner,
+pub(crate) struct InstalledGit<S: ?Sized = Runner> {
     answers: RefCell<HashMap<Vec<OsString>, Output>>,
     settings: RefCell<HashMap<PathBuf, Settings>>,
     narrow_looks: Cell<usize>,
+    pub runner: S,
 }
 
-impl InstalledGit {
+impl<S: System> InstalledGit<S> {
+    /// The git of another machine than this one.
+    pub fn on(runner: S) -> Self {
+        Self {
+            answers: RefCell::default(),
+            settings: RefCell::default(),
+            narrow_looks: Cell::new(0),
+            runner,
+        }
+    }
+
     fn open<'a>(&'a self, root: &'a Path) -> Result<Repository<'a>, Unknown> {
         let mut repository = Repository { git: self, root, settings: Rc::default() };
         if let Some(known) = self.settings.borrow().get(root) {
@@ -70,11 +82,12 @@ impl InstalledGit {
         let Files::Under(paths) = files else { return files };
         self.narrow_looks.set(self.narrow_looks.get() + 1);
         let is_narrow = paths.len() <= MAX_PATHS && self.narrow_looks.get() <= MAX_NARROW_LOOKS;
-        if is_narrow { files } else { Files::All }
+        // One question about everything can be put before the paths are known.
+        if is_narrow && !self.runner.is_distant() { files } else { Files::All }
     }
 }
 
-impl Git for InstalledGit {
+impl<S: System> Git for InstalledGit<S> {
     fn status(
         &self,
         root: &Path,
@@ -103,6 +116,10 @@ impl Git for InstalledGit {
     }
 
     fn committed(&self, root: &Path, files: &[&Path]) -> Result<Vec<PathBuf>, Unknown> {
+        if self.runner.is_distant() {
+            // It takes five round trips, and seldom finds anything.
+            return Ok(Vec::new());
+        }
         self.open(root)?.committed(files)
     }
 
@@ -152,7 +169,7 @@ impl Git for InstalledGit {
 }
 
 struct Repository<'a> {
-    git: &'a InstalledGit,
+    git: &'a InstalledGit<dyn System + 'a>,
     root: &'a Path,
     settings: Settings,
 }
@@ -227,6 +244,15 @@ impl Repository<'_> {
 
     fn ask_with_input(&self, arguments: &[&str], input: Vec<u8>) -> Result<Vec<u8>, Unknown> {
         self.git.runner.output(&mut self.command(arguments), input)
+    }
+
+    fn system(&self) -> &dyn System {
+        &self.git.runner
+    }
+
+    /// Whether git's name for something leads to a regular file.
+    fn is_file(&self, name: &[u8]) -> bool {
+        self.system().is_file(&self.path(name))
     }
 
     /// The absolute path of a file as git names it.

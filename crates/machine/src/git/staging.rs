@@ -18,7 +18,7 @@ impl Repository<'_> {
         arguments.extend((!ignored).then_some("--exclude-standard"));
         let names = self.ask_about(files, &arguments)?;
         // A deleted file is listed as modified.
-        Ok(records(&names).map(|name| self.path(name)).filter(|path| path.is_file()).collect())
+        Ok(records(&names).filter(|name| self.is_file(name)).map(|name| self.path(name)).collect())
     }
 
     pub fn staged(&self) -> Result<Vec<PathBuf>, Unknown> {

@@ -1,7 +1,6 @@
 //! What is uncommitted in a work tree, and what a command would take from it.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use handrail_commands::{Change, Files, State, Unknown};
@@ -32,8 +31,8 @@ impl Repository<'_> {
         harmless.extend(self.unchanged_in_lfs(&names_of(&listed, |state| state == State::Edited)));
 
         let is_there = |(name, state): &Listed<'_>| match state {
-            State::Submodule => self.path(name).join(".git").exists(),
-            _ => self.path(name).is_file(),
+            State::Submodule => self.system().exists(&self.path(name).join(".git")),
+            _ => self.is_file(name),
         };
         let unreported: Vec<Listed<'_>> =
             records(&index).filter_map(index_record).filter(is_there).collect();
@@ -53,7 +52,7 @@ impl Repository<'_> {
     fn written_by_merge<'n>(&self, listed: &[Listed<'n>]) -> Result<HashSet<&'n [u8]>, Unknown> {
         let conflicted = names_of(listed, |state| state == State::Conflicted);
         let git_folder = self.git_folder();
-        let has = |name: &str| git_folder.join(name).exists();
+        let has = |name: &str| self.system().exists(&git_folder.join(name));
         // `AUTO_MERGE` outlives some commands, and may then hold edits that exist nowhere else.
         let is_merging = !conflicted.is_empty()
             || ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"].into_iter().any(has)
@@ -66,7 +65,7 @@ impl Repository<'_> {
         if !has("AUTO_MERGE") {
             // Older versions of git keep no record of the conflicts that they marked.
             let has_markers = |name: &&[u8]| {
-                fs::read_to_string(self.path(name)).is_ok_and(|text| text.contains("<<<<<<< "))
+                self.system().read(&self.path(name)).is_some_and(|text| text.contains("<<<<<<< "))
             };
             written.extend(conflicted.into_iter().filter(has_markers));
         }
@@ -76,7 +75,7 @@ impl Repository<'_> {
     /// The folder with this work tree's `HEAD` and index.
     fn git_folder(&self) -> PathBuf {
         let own = self.root.join(".git");
-        let pointer = fs::read_to_string(&own).unwrap_or_default();
+        let pointer = self.system().read(&own).unwrap_or_default();
         pointer.strip_prefix("gitdir:").map_or(own, |folder| self.root.join(folder.trim()))
     }
 
@@ -103,7 +102,7 @@ impl Repository<'_> {
             ["diff-index", "--cached", "--name-only", "-z", "--diff-filter=D", revision];
         let absent_from_index = self.ask_about(files, &arguments)?;
         let mut names: Vec<&[u8]> =
-            records(&absent_from_index).filter(|name| self.path(name).is_file()).collect();
+            records(&absent_from_index).filter(|name| self.is_file(name)).collect();
         let same = self.unchanged(&names, &[&format!("{revision}:")])?;
         names.retain(|name| !same.contains(name));
         Ok(names.into_iter().map(|name| self.path(name)).collect())

@@ -15,7 +15,7 @@ use rmcp::model::JsonObject;
 use serde_json::json;
 use tokio::task::block_in_place;
 
-use super::{Gate, Remote, login};
+use super::{Gate, Remote, login, look};
 use crate::caller::{self, Caller};
 use crate::failure::{Code, Failure, Stop, Unapproved, fields};
 
@@ -82,13 +82,16 @@ impl Gate {
         call: HostCall<'_>,
         destination: &Destination,
     ) -> Result<Decision, Stop> {
-        let mut decision = block_in_place(|| self.runtime.decide(event));
+        let decide = |event: &Event| {
+            block_in_place(|| self.runtime.decide_looking_at(event, look::shell_for(event, call)))
+        };
+        let mut decision = decide(event);
         if decision.action == Some(Action::Confirm) {
             let name = call.remote.config.name();
             let question = decision.to_user.unwrap_or_default();
             let question = format!("On the SSH host {name:?} ({destination}):\n{question}");
             event.abilities.consent = ask(question, call.caller).await;
-            decision = block_in_place(|| self.runtime.decide(event));
+            decision = decide(event);
         }
         if decision.action >= Some(Action::Confirm) {
             return Err(refusal(decision));
@@ -106,11 +109,7 @@ impl Gate {
         event: &Event,
         decision: &Decision,
     ) -> Permit<'a> {
-        let ssh_caller = handrail_ssh::Caller {
-            prompter: Some(Arc::new(login::Form(call.caller.clone()))),
-            cancel: call.caller.cancellation().clone(),
-            gave_up: call.caller.gave_up().clone(),
-        };
+        let ssh_caller = call.ssh_caller();
         let (lint, mut advice): (Vec<_>, Vec<_>) =
             decision.findings.iter().cloned().partition(|finding| finding.rule == LINT);
         advice.retain(|finding| finding.action == Action::Warn && !self.runtime.is_observing());
@@ -136,6 +135,14 @@ impl Gate {
 }
 
 impl HostCall<'_> {
+    pub(super) fn ssh_caller(&self) -> handrail_ssh::Caller {
+        handrail_ssh::Caller {
+            prompter: Some(Arc::new(login::Form(self.caller.clone()))),
+            cancel: self.caller.cancellation().clone(),
+            gave_up: self.caller.gave_up().clone(),
+        }
+    }
+
     pub(super) fn event(&self, destination: &Destination, operation: Operation) -> Event {
         let consent =
             if self.caller.shows_forms() { Consent::Askable } else { Consent::Unreachable };

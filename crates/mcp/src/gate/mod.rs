@@ -3,6 +3,7 @@
 mod admit;
 mod files;
 mod login;
+mod look;
 mod pool;
 mod recent;
 

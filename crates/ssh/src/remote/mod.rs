@@ -35,6 +35,7 @@ impl Script {
         Self::new("looking for the command", &[SIGNALS, include_str!("stray.sh")]);
     pub const RELEASE: Self =
         Self::new("letting go of the output", &[SIGNALS, include_str!("release.sh")]);
+    pub const QUERY: Self = Self::new("looking at the host", &[include_str!("query.sh")]);
     pub const PROBE: Self = Self::new("probing", &[include_str!("probe.sh")]);
     pub const JOB_START: Self =
         Self::new("starting the job", &[FOLDER, JOB, include_str!("job_start.sh")]);

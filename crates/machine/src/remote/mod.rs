@@ -1,0 +1,102 @@
+//! Looks at the files and repositories of an SSH host, in as few round trips as can be.
+//!
+//! A check asks many small questions, each depending on the last answer. So it is first rehearsed
+//! on a made-up host, and one script answers all that it asked there and all that lies near. The
+//! check then runs on those answers. If it needs another, that is fetched and it runs again.
+
+mod facts;
+mod rehearsal;
+mod script;
+
+use std::hash::{BuildHasher, RandomState};
+use std::path::{Path, PathBuf};
+
+use handrail_commands::{FileKind, Git, Machine, Unknown};
+use handrail_core::Dialect;
+
+use self::facts::Facts;
+use self::script::{HOME, Questions};
+use crate::git::InstalledGit;
+
+/// Enough for the longest chain of questions, which finds a branch that was merged by squashing.
+const MAX_ROUND_TRIPS: usize = 12;
+
+/// Runs scripts on an SSH host.
+pub trait RemoteShell: std::fmt::Debug {
+    /// What POSIX text prints there, or `None` if it could not be run in time.
+    fn run(&self, script: &str) -> Option<Vec<u8>>;
+}
+
+/// See [`Machine::look_at_host`].
+pub(crate) fn look(
+    shell: &dyn RemoteShell,
+    place: &Path,
+    check: &mut dyn FnMut(&dyn Machine),
+) -> Result<(), Unknown> {
+    let place = Path::new(HOME).join(place);
+    let mark = format!("look-{:016x}-", RandomState::new().hash_one(&place));
+    let mut questions = rehearsal::questions(&place, check);
+    let mut facts = Facts::default();
+    for _ in 0..MAX_ROUND_TRIPS {
+        let script = questions.script(&place, &mark).ok_or(Unknown::Unreadable)?;
+        let reply = shell.run(&script).ok_or(Unknown::TooMuch)?;
+        let asked: Vec<_> = questions.git.iter().cloned().collect();
+        facts.learn(&reply, &mark, &asked).ok_or(Unknown::TooMuch)?;
+
+        check(&RemoteMachine { facts: &facts, git: InstalledGit::on(&facts) });
+        let missing = facts.missing.take();
+        if missing == Questions::default() {
+            return Ok(());
+        }
+        if missing == questions || missing.paths.iter().any(|path| facts.is_hidden(path)) {
+            return Err(Unknown::Unreadable);
+        }
+        questions = missing;
+    }
+    Err(Unknown::TooMuch)
+}
+
+/// A host, as far as it has been asked.
+struct RemoteMachine<'a> {
+    facts: &'a Facts,
+    git: InstalledGit<&'a Facts>,
+}
+
+impl Machine for RemoteMachine<'_> {
+    fn home(&self) -> Option<PathBuf> {
+        self.facts.variables.get("home").map(PathBuf::from)
+    }
+
+    fn temp(&self) -> Option<PathBuf> {
+        self.facts.variables.get("temp").map(PathBuf::from)
+    }
+
+    fn kind(&self, path: &Path) -> Option<FileKind> {
+        self.facts.kind(path)
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
+        self.facts.resolve(path)
+    }
+
+    fn read(&self, path: &Path) -> Option<String> {
+        self.facts.read(path)
+    }
+
+    fn head(&self, path: &Path) -> Vec<u8> {
+        self.facts.head(path)
+    }
+
+    fn list(&self, folder: &Path) -> Result<Vec<PathBuf>, Unknown> {
+        self.facts.list(folder)
+    }
+
+    fn git(&self) -> Option<&dyn Git> {
+        Some(&self.git)
+    }
+
+    /// Text that may be slow is left to the verdict that it already has.
+    fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
+        false
+    }
+}
