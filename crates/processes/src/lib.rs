@@ -77,6 +77,11 @@ impl Process {
         source::arguments(self.id.pid)
     }
 
+    /// The program's name for a reader. Node gives its process the name of its main thread.
+    pub fn program(&self) -> &str {
+        if self.name.ends_with("MainThread") { "node" } else { &self.name }
+    }
+
     /// Whether it only runs one command for its parent, as `sh -c` and `sudo` do.
     pub fn is_wrapper(&self) -> bool {
         let gives_text =

@@ -18,7 +18,7 @@ pub struct Sample {
     pub audience: Audience,
     /// It has written to a file since the last sample.
     pub wrote_files: bool,
-    /// It has taken some input since the last sample.
+    /// A process that waits for its input has read something since the last sample.
     pub took_input: bool,
     /// Its processes; none if they were too busy to be worth a closer look.
     pub processes: Option<Vec<Process>>,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use handrail_supervise::ends_in_prompt;
 use tokio::time::{Instant, sleep_until};
 
 use super::Limits;
@@ -187,29 +188,6 @@ impl Subscription {
         });
         if let Some(deadline) = deadline {
             tokio::spawn(self.transcript.enforce_timeout(stop, deadline));
-        }
-    }
-}
-
-fn ends_in_prompt(output: &[u8]) -> bool {
-    let line = output.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-    let working = line.trim_ascii().is_empty() || line.trim_ascii().ends_with(b"..");
-    !working
-        && (line.last().is_some_and(|last| b" :?>])$#".contains(last))
-            || ["：", "？"].iter().any(|it| line.ends_with(it.as_bytes())))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::ends_in_prompt;
-
-    #[test]
-    fn prompts() {
-        for prompt in ["Name: ", "done\nContinue? [y/N]", ">>> ", "Your name ", "密码："] {
-            assert!(ends_in_prompt(prompt.as_bytes()), "{prompt}");
-        }
-        for other in ["Results:\n", "Downloading... ", "42%", "a\n  "] {
-            assert!(!ends_in_prompt(other.as_bytes()), "{other}");
         }
     }
 }

@@ -80,7 +80,9 @@ fn is_helper(member: &Member<'_>, ancestor: &Member<'_>) -> bool {
         State::Blocked | State::Unknown => true,
         State::Polling | State::Timer { .. } => is_announced,
         // A worker that shares its parent's socket has the timers of one.
-        State::Server { .. } => member.process.listeners == ancestor.process.listeners,
+        State::Server { .. } => {
+            member.process.listeners.iter().all(|own| ancestor.process.listeners.contains(own))
+        }
         _ => false,
     }
 }
@@ -136,5 +138,9 @@ fn addresses(deciding: &[&Member<'_>]) -> Vec<Address> {
         listeners.iter().map(|listener| listener.address.clone()).collect();
     addresses.sort();
     addresses.dedup();
+    // Beside a port, a Unix socket is for the server's own use.
+    if matches!(addresses.first(), Some(Address::Tcp(_))) {
+        addresses.retain(|address| !matches!(address, Address::Unix(_)));
+    }
     addresses
 }

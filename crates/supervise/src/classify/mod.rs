@@ -71,6 +71,9 @@ impl Classifier {
             return None;
         };
         self.note_kind(Some(discriminant(&stuck)), sample.at);
+        if sample.took_input && matches!(stuck, Stuck::Input { .. }) {
+            self.kind_since = sample.at;
+        }
         if has_timer {
             self.not_before = sample.at + RECOVERY;
         }
@@ -84,8 +87,7 @@ impl Classifier {
         }
         self.running_samples = if is_running(sample) { self.running_samples + 1 } else { 0 };
 
-        let has_worked =
-            self.running_samples >= RUNNING_SAMPLES || sample.wrote_files || sample.took_input;
+        let has_worked = self.running_samples >= RUNNING_SAMPLES || sample.wrote_files;
         if has_worked {
             self.kind_since = sample.at;
         }

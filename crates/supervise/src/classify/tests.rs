@@ -164,3 +164,11 @@ fn a_question_waits_for_whoever_may_answer() {
     assert_eq!(asking(Audience::Terminal), Some(10));
     assert_eq!(asking(Audience::Present), None);
 }
+
+#[test]
+fn input_that_keeps_coming_holds_up_a_reader_but_not_a_server() {
+    let fed =
+        |process: Process| second_of(|_| Sample { took_input: true, ..tree([process.clone()]) });
+    assert_eq!(fed(process(1, INPUT)), None);
+    assert_eq!(fed(server().with_thread(INPUT)), Some(8));
+}

@@ -89,7 +89,7 @@ impl Sampler {
             processes.push(Process {
                 pid: member.id.pid,
                 parent: member.parent,
-                name: member.name.clone(),
+                name: member.program().to_owned(),
                 role: role::of(&member.arguments()),
                 is_orphan: !pids.contains(&member.parent) && member.id.pid != tree.shell(),
                 threads: details.threads,

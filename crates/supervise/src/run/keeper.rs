@@ -213,7 +213,7 @@ impl<'a> Keeper<'a> {
                     && self.gives_back()
                     && let Some(holder) = self.tree.living().pop()
                 {
-                    self.give_back(&Stuck::HeldOutput { program: holder.name });
+                    self.give_back(&Stuck::HeldOutput { program: holder.program().to_owned() });
                 }
             }
             Phase::Job(_) if self.session().is_over() => self.stop(),

@@ -7,12 +7,24 @@ public class Waits {
         HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0).start();
     }
 
-    static void nap() {
+    static void pause(long milliseconds) {
         try {
-            Thread.sleep(18_000);
+            Thread.sleep(milliseconds);
         } catch (InterruptedException ignored) {
         }
+    }
+
+    static void nap() {
+        pause(18_000);
         System.exit(0);
+    }
+
+    /** Does `work` while another thread is blocked on a monitor that this one holds. */
+    static synchronized void contend(Runnable work) {
+        new Thread(() -> {
+            synchronized (Waits.class) {}
+        }).start();
+        work.run();
     }
 
     public static void main(String[] words) throws Exception {
@@ -20,6 +32,10 @@ public class Waits {
             case "server" -> serve();
             case "prompt" -> System.in.read();
             case "deadlock" -> Thread.currentThread().join();
+            case "monitor" -> contend(() -> new java.util.concurrent.Semaphore(0).acquireUninterruptibly());
+            case "contended" -> contend(() -> {
+                for (int second = 0; second < 18; second++) pause(1000);
+            });
             case "worker" -> new Thread(Waits::nap).start();
             default -> {
                 serve();

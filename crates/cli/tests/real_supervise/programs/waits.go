@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/signal"
 	"time"
 )
 
@@ -19,6 +20,10 @@ func main() {
 		serve()
 	case "prompt":
 		fmt.Scanln()
+	case "deadlock":
+		signals := make(chan os.Signal, 1)
+		signal.Notify(signals, os.Interrupt)
+		<-signals
 	case "sleep":
 		time.Sleep(18 * time.Second)
 	default:

@@ -5,6 +5,7 @@
 //! unknown.
 
 mod descriptors;
+mod jvm;
 mod libuv;
 mod memory;
 mod sockets;
@@ -15,6 +16,7 @@ use std::fs;
 
 use descriptors::{Descriptors, Link};
 use handrail_processes::Process;
+use jvm::Monitors;
 use sockets::Sockets;
 
 use super::{Counters, Details};
@@ -23,6 +25,7 @@ use crate::sample::Wait;
 #[derive(Debug, Default)]
 pub(super) struct Inspector {
     sockets: Sockets,
+    monitors: Monitors,
 }
 
 impl Inspector {
@@ -30,7 +33,7 @@ impl Inspector {
         let pids: Vec<u32> = members.iter().map(|process| process.id.pid).collect();
         let descriptors = Descriptors::read(&pids, &mut self.sockets);
         let details = |&pid| {
-            let threads = threads::read(pid, &pids, &descriptors);
+            let threads = threads::read(pid, &pids, &descriptors, &mut self.monitors);
             let reads_input = threads
                 .iter()
                 .any(|thread| matches!(thread.wait, Wait::Descriptors(sources) if sources.input));

@@ -1,44 +1,41 @@
 //! What each thread of a process waits for.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::time::Duration;
 
 use super::descriptors::{Descriptors, epoll_targets};
+use super::jvm::{self, Monitors};
 use super::memory::Memory;
 use super::syscall::{self, Call};
 use super::{field, libuv, numbered_entries, read as read_text};
 use crate::sample::{Sources, Thread, Wait};
 
-/// The beginnings of the names of the JVM's own threads, which keep timers even in a deadlock.
-const JVM_THREADS: [&str; 12] = [
-    "C1 Compiler",
-    "C2 Compiler",
-    "Common-Cleaner",
-    "G1 ",
-    "GC ",
-    "Monitor Deflati",
-    "Service Thread",
-    "Shenandoah",
-    "Sweeper thread",
-    "VM ",
-    "ZDirector",
-    "ZStat",
-];
-
 /// The threads of `pid`, the main one first. `members` are all the command's processes.
-pub(super) fn read(pid: u32, members: &[u32], descriptors: &Descriptors<'_>) -> Vec<Thread> {
+pub(super) fn read(
+    pid: u32,
+    members: &[u32],
+    descriptors: &Descriptors<'_>,
+    monitors: &mut Monitors,
+) -> Vec<Thread> {
     let process = Target { pid, members, descriptors, memory: Memory::of(pid) };
     let mut threads = Vec::new();
     let mut is_jvm = false;
-    for id in numbered_entries(&format!("/proc/{pid}/task")) {
+    for (index, id) in numbered_entries(&format!("/proc/{pid}/task")).into_iter().enumerate() {
         let file = |name| read_text(&format!("/proc/{pid}/task/{id}/{name}"));
         let (call, timeout) = syscall::decode(&file("syscall"), &process.memory);
         let (wait, timeout) = process.wait(call, timeout);
         let mut thread = Thread { id, wait, timeout, sleeps: 0 };
+        // The first thread that Go's runtime starts only watches the others.
+        if index == 1 && timeout.is_some() && wait == Wait::Lock && process.is_go() {
+            continue;
+        }
+        if index == 0 && seems_endless(&thread) && expects_alarm(&file("status")) {
+            thread.wait = Wait::Unknown;
+        }
         if timeout.is_some() || wait == Wait::Unknown {
             let status = file("status");
-            let name = field(&status, "Name").unwrap_or_default();
-            if id != pid && JVM_THREADS.iter().any(|start| name.starts_with(start)) {
+            if index > 0 && field(&status, "Name").is_some_and(jvm::is_own_thread) {
                 is_jvm = true;
                 continue;
             }
@@ -50,12 +47,27 @@ pub(super) fn read(pid: u32, members: &[u32], descriptors: &Descriptors<'_>) -> 
         }
         threads.push(thread);
     }
-    // The `java` launcher's first thread only waits for the second, which runs the program.
-    if is_jvm && threads.len() > 1 && threads[0].wait == Wait::Lock && threads[0].timeout.is_none()
-    {
-        threads.remove(0);
+    if is_jvm {
+        // The `java` launcher's first thread only waits for the second, which runs the program.
+        if threads.len() > 1 && seems_endless(&threads[0]) {
+            threads.remove(0);
+        }
+        monitors.drop_retries(pid, &mut threads);
     }
     threads
+}
+
+fn seems_endless(thread: &Thread) -> bool {
+    let is_input =
+        matches!(thread.wait, Wait::Descriptors(sources) if sources.input && !sources.peer);
+    thread.timeout.is_none() && (is_input || thread.wait == Wait::Lock)
+}
+
+/// Whether a process has a handler just for `SIGALRM`. Shells and Go catch nearly every signal.
+fn expects_alarm(status: &str) -> bool {
+    let mask = field(status, "SigCgt").and_then(|mask| u64::from_str_radix(mask, 16).ok());
+    let catches = |signal: i32| mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1);
+    catches(libc::SIGALRM) && !catches(libc::SIGXCPU)
 }
 
 struct Target<'a> {
@@ -79,7 +91,6 @@ impl Target<'_> {
             Call::FileLock if !self.holds_awaited_lock() => {
                 Wait::Descriptors(Sources { peer: true, ..Sources::default() })
             }
-            Call::Signal if self.expects_alarm() => Wait::Unknown,
             Call::Futex | Call::FileLock | Call::Open | Call::Signal => Wait::Lock,
             Call::Unknown => Wait::Unknown,
         };
@@ -109,10 +120,12 @@ impl Target<'_> {
         executable.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"node"))
     }
 
-    fn expects_alarm(&self) -> bool {
-        let status = read_text(&format!("/proc/{}/status", self.pid));
-        let caught = field(&status, "SigCgt").and_then(|mask| u64::from_str_radix(mask, 16).ok());
-        caught.is_some_and(|mask| mask >> (libc::SIGALRM - 1) & 1 == 1)
+    /// Go's linker puts a note with the owner "Go" near the start of the executable.
+    fn is_go(&self) -> bool {
+        let mut head = [0; 4096];
+        let file = File::open(format!("/proc/{}/exe", self.pid));
+        file.and_then(|mut file| file.read_exact(&mut head)).is_ok()
+            && memchr::memmem::find(&head, b"\x04\0\0\0Go\0\0").is_some()
     }
 
     /// Whether the command itself holds the file lock that this process waits for.
