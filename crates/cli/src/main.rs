@@ -60,7 +60,7 @@ fn main() -> ExitCode {
 /// `handrail run` starts on every shell call, so it builds only its own part of the parser.
 fn parse() -> Command {
     if env::args_os().nth(1).is_some_and(|word| word == "run") {
-        Command::Run(supervise::Run::parse_from(env::args_os().skip(1)))
+        Command::Run(supervise::Run::from_words(&env::args_os().skip(1).collect::<Vec<_>>()))
     } else {
         Command::parse()
     }

@@ -38,15 +38,17 @@ pub use stuck::Stuck;
 pub const GIVEN_BACK: u8 = 75;
 
 /// How to supervise one command.
+///
+/// Most commands are over in a moment, so what takes work to find out is asked only when it is needed.
 pub struct Supervision<'a> {
     /// The command as its author wrote it, without what a host put around it.
     pub text: &'a str,
     /// Makes the redactor, if output is to be masked. Not called for a command that prints nothing.
     pub redactor: &'a dyn Fn() -> Option<Redactor>,
     /// Whether a stuck call is given back.
-    pub gives_back: bool,
+    pub gives_back: &'a dyn Fn() -> bool,
     /// Where jobs are recorded.
-    pub jobs: Option<Jobs>,
+    pub jobs: &'a dyn Fn() -> Option<Jobs>,
     /// The caller is an agent's host, so the command is of no use once the caller has gone.
     pub ends_with_caller: bool,
     /// Makes the shell word that starts Handrail, for the advice that a given-back call ends with.

@@ -1,5 +1,6 @@
 //! `handrail run`.
 
+use std::cell::LazyCell;
 use std::env;
 use std::ffi::OsString;
 use std::process::{Command, ExitCode};
@@ -11,11 +12,13 @@ use handrail_redact::Redactor;
 use handrail_runtime::Runtime;
 use handrail_supervise::Supervision;
 
+const DEFAULT_SHELL: &str = "bash";
+
 #[derive(Debug, clap::Parser)]
 #[command(name = "run", bin_name = "handrail run")]
 pub struct Run {
     /// The shell that runs the text
-    #[arg(long, value_name = "PROGRAM", default_value = "bash")]
+    #[arg(long, value_name = "PROGRAM", default_value = DEFAULT_SHELL)]
     shell: OsString,
     /// Only mask the output, and never give the call back
     #[arg(long)]
@@ -32,6 +35,20 @@ pub struct Run {
 }
 
 impl Run {
+    /// Reads the words after `handrail`. The usual form needs no parser, which takes time to build.
+    pub fn from_words(words: &[OsString]) -> Self {
+        match words {
+            [_, option, text] if option == "-c" => Self {
+                shell: DEFAULT_SHELL.into(),
+                mask_only: false,
+                host: None,
+                text: text.clone(),
+                arguments: Vec::new(),
+            },
+            _ => clap::Parser::parse_from(words),
+        }
+    }
+
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let shell = self.shell();
         let program = shell.get_program().to_owned();
@@ -54,26 +71,25 @@ impl Run {
 
     fn supervise(&self, shell: Command) -> std::io::Result<ExitCode> {
         let route = self.host.and_then(Host::route);
-        let runtime = Runtime::open_or_defaults();
-        let runtime = runtime.as_ref();
-        let is_on = runtime.is_none_or(|runtime| runtime.config().builtins.supervise);
-        if !is_on || !route.is_none_or(is_called_by_host) {
+        let runtime = LazyCell::new(Runtime::open_or_defaults);
+        let is_on = || runtime.as_ref().is_none_or(|runtime| runtime.config().builtins.supervise);
+        // Someone who turns supervision off gets the host's plain shell back.
+        if route.is_some_and(|route| !is_on() || !is_called_by_host(route)) {
             return handrail_supervise::run_plainly(shell);
         }
 
         let text = self.text.to_string_lossy();
         let command = route.map_or_else(|| text.to_string(), |route| route.command(&text));
-        let jobs = runtime.map(Runtime::jobs);
-        let is_left_alone =
-            route.is_some() && jobs.as_ref().is_some_and(|jobs| jobs.take_left_alone(&command));
-        let host_gives_back =
-            self.host.is_some_and(|host| host.shell_traits().returns_while_running);
-        let is_observing = runtime.is_some_and(Runtime::is_observing);
+        let jobs = || runtime.as_ref().map(Runtime::jobs);
+        let is_left_alone = self.mask_only
+            || self.host.is_some_and(|host| host.shell_traits().returns_while_running)
+            || (route.is_some() && jobs().is_some_and(|jobs| jobs.take_left_alone(&command)));
+        let is_observing = || runtime.as_ref().is_some_and(Runtime::is_observing);
         let supervision = Supervision {
             text: &command,
-            redactor: &|| redactor(runtime, &command),
-            gives_back: !(self.mask_only || is_left_alone || host_gives_back || is_observing),
-            jobs,
+            redactor: &|| if is_on() { redactor(runtime.as_ref(), &command) } else { None },
+            gives_back: &|| !is_left_alone && is_on() && !is_observing(),
+            jobs: &jobs,
             ends_with_caller: route.is_some(),
             program: &own_name,
         };

@@ -28,8 +28,8 @@ use crate::tree::Tree;
 use crate::{GIVEN_BACK, Stuck, Supervision};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
-/// The pause between two looks is this many times their cost, which bounds watching to 0.5% of a core.
-const PAUSE_PER_COST: u32 = 200;
+/// The pause between two looks is this many times their cost, which bounds watching to 0.4% of a core.
+const PAUSE_PER_COST: u32 = 250;
 /// How long a caller that has cancelled gets to read the last output.
 const LAST_READ: Duration = Duration::from_millis(500);
 
@@ -192,7 +192,7 @@ impl<'a> Keeper<'a> {
             started.elapsed()
         };
         // The first look reads every process on the machine, and must not delay the second for long.
-        let pause = (cost * PAUSE_PER_COST).min(self.start.elapsed()).max(SHORTEST_PAUSE);
+        let pause = (cost * PAUSE_PER_COST).min(self.start.elapsed() * 3).max(SHORTEST_PAUSE);
         self.next_look = Instant::now() + pause;
     }
 
@@ -245,7 +245,7 @@ impl<'a> Keeper<'a> {
     }
 
     fn gives_back(&self) -> bool {
-        self.supervision.gives_back && self.session() != Session::Sandboxed
+        (self.supervision.gives_back)() && self.session() != Session::Sandboxed
     }
 
     fn session(&self) -> Session {
@@ -261,7 +261,7 @@ impl<'a> Keeper<'a> {
             reason: stuck.to_string(),
             owner: self.session().owner(),
         };
-        let jobs = self.supervision.jobs.as_ref();
+        let jobs = (self.supervision.jobs)();
         let job = jobs.and_then(|jobs| jobs.create(new, self.output.tail.text()).ok());
         let (job, log) = job.unzip();
         let note = note::write(stuck, job.as_ref(), self.output.tail.text(), self.supervision);
