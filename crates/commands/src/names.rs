@@ -10,7 +10,7 @@ const SURE_PRODUCT_FOLDERS: &str = "{node_modules,__pycache__,.pytest_cache,.myp
     .nyc_output,.sass-cache,htmlcov,.dart_tool,.stack-work,dist-newstyle,.zig-cache,zig-cache,zig-out,CMakeFiles,\
     cmake-build-*,bower_components,.ipynb_checkpoints,DerivedData,.eslintcache,.pnpm-store,storybook-static,\
     playwright-report,.output,.elixir_ls,.phpunit.cache,.terragrunt-cache,cdk.out,.aws-sam,.serverless,.gradle,\
-    .terraform,.nx,site-packages,Pods,autom4te.cache,.deps,.libs,elm-stuff,.cpcache,.shadow-cljs,.pub,.psc-package,.spago,\
+    .terraform,.nx,site-packages,Pods,autom4te.cache,.deps,.libs,elm-stuff,.cpcache,.shadow-cljs,.stryker-tmp,.pub,.psc-package,.spago,\
     nimcache,.ccache,.buildozer,.pixi,__pypackages__,.pytype,.pyre,jspm_packages,.webpack,.fusebox,.cxx,.kotlin,.?*_cache,.?*.cache,.?*-cache}";
 const PYTHON_ENVIRONMENTS: &str = "{.venv,venv}";
 const SURE_PRODUCT_FILES: &str = "{*.pyc,*.pyo,.DS_Store,Thumbs.db,*.tsbuildinfo,.coverage,.coverage.*,*.pid,*.sock,*.swp,nohup.out,build.db,pyvenv.cfg}";
@@ -23,7 +23,7 @@ const DOUBTFUL_PRODUCT_FOLDERS: &str = "{bin,cache,log,logs,deps}";
 const PRODUCT_FILES: &str = "{*.o,*.obj,*.a,*.so,*.dylib,*.dll,*.exe,*.d,*.class,*.jar,*.war,*.whl,*.beam,*.hi,*.rlib,*.gcda,\
     *.gcno,*.profraw,*.prof,*.lcov,*.js.map,*.mjs.map,*.cjs.map,*.css.map,*.ts.map,*.log,*.log.#*,*.tmp,*.temp,*.bak,*.orig,*.rej,*~,*.aux,*.toc,*.out,*.test,*.cache,\
     *.snap.new,core,core.#*,coverage.xml,coverage.json,coverage.html,coverage.txt,coverage.info,lcov.info,CMakeCache.txt}";
-const LOCK_FILES: &str = "{package-lock.json,pnpm-lock.yaml,bun.lockb,go.sum,*.lock}";
+const LOCK_FILES: &str = "{package-lock.json,pnpm-lock.yaml,bun.lockb,go.sum,*.lock,*.lock.hcl}";
 const DATABASES: &str = "{*.db,*.db-wal,*.sqlite,*.sqlite3,*.sqlite-wal,*.duckdb,*.mdb,*.accdb,*.rdb,*.aof,*.ibd,ibdata#,*.mdf,\
     *.ldf,*.tfstate,*.tfstate.*,*.kdbx,wallet.dat,*.qcow2,*.vmdk,*.vdi,*.vhdx}";
 const DATA_FILES: &str = "{*.dump,*dump*.sql*,*backup*.sql*,*backup*.t*gz,*backup*.zip,*.sql.gz,*.bson,*.parquet,*.h5,*.hdf5,\

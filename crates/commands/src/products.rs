@@ -142,6 +142,14 @@ impl Candidate<'_> {
         if is_ignored && (matches(GENERATED_NAMES, self.name) || self.has_source_beside()) {
             return true;
         }
+        // Pages that are ignored among the documentation were made from it.
+        if is_ignored
+            && self.path.starts_with(self.root.join("docs"))
+            && matches(WEB_OUTPUT, self.name)
+            && !matches("*.{txt,png}", self.name)
+        {
+            return true;
+        }
         let head = self.machine.head(self.path);
         // A compiler's list of dependencies is text, and starts with the object that it is about.
         let is_for_make = || String::from_utf8_lossy(&head).contains(".o:");

@@ -23,6 +23,7 @@ pub(super) struct Earlier {
     pub arrivals: HashMap<PathBuf, Arrival>,
     /// The files for which the line has tested, and whether it asked if they are missing.
     pub tested: HashMap<Location, bool>,
+    pub has_made_repository: bool,
     /// About the work tree of the latest git command.
     pub git: EarlierGit,
     pub other_trees: Vec<EarlierGit>,

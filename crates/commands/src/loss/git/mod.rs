@@ -55,11 +55,17 @@ pub(super) fn check(
     let folder = step.context.locate(&Word::literal("."));
     let disk = line.disk(&step.context);
     let repository = disk.and_then(|disk| Repository::around(disk, step, &folder));
-    let is_scratch = earlier.is_created(&folder) || is_disposable(disk, &folder);
+    let name = crate::line::join(usage.subcommand());
+    let is_missing = repository.as_ref().is_some_and(|it| !it.disk.is_folder(&it.folder));
+    let is_new = earlier.is_created(&folder);
+    // A new folder holds nothing of the person's, but a reset there reaches the work tree around it.
+    let resets_outer_tree =
+        is_new && name == "reset" && repository.is_some() && !earlier.has_made_repository;
+    let is_scratch = ((is_missing || is_new) && !resets_outer_tree) || is_disposable(disk, &folder);
+    earlier.has_made_repository |= matches!(name.as_str(), "init" | "clone");
 
     let tree = repository.as_ref().map_or(folder, |repository| located(&repository.root));
     earlier.enter_work_tree(&tree);
-    let name = crate::line::join(usage.subcommand());
     let mut command = GitCommand { line, step, usage, name, earlier, tree, repository };
     let objection = if is_scratch { None } else { command.objection() };
     command.note();
