@@ -16,6 +16,8 @@ pub(super) struct Base {
     pub name: Vec<u8>,
     pub guess: Guess,
     pub is_leftover: bool,
+    /// It is known to differ from the source although every sample matches, so the guess is wrong.
+    pub needs_repair: bool,
 }
 
 impl<S: Side, T: Side> Job<'_, S, T> {
@@ -43,13 +45,15 @@ impl<S: Side, T: Side> Job<'_, S, T> {
                 Content::Similar(guess) if source == item.source => Guess::clone(guess),
                 _ => ends.guess(&item.path, source, &best.name, old).await?,
             };
+            let was_hashed = matches!(item.content, Content::Similar(_)) && old.size == source.size;
+            best.needs_repair = was_hashed && !best.guess.differs;
         }
         if (has_shell || ends.direction == Direction::Upload)
             && let Some(Leftover { name, metadata }) = leftover
         {
             let guess = ends.guess(&item.path, source, name, *metadata).await?;
             if guess.length() > best.guess.length() {
-                best = Base { name: name.clone(), guess, is_leftover: true };
+                best = Base { name: name.clone(), guess, is_leftover: true, needs_repair: false };
             }
         }
         // A file that has grown since it was looked at may have matches past the expected end.

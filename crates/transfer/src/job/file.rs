@@ -134,11 +134,17 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         let expected = OptionFuture::from(verify.then(|| source.digest(self.from, size))).map(Ok);
         let written = async {
             let mut whole = self.fill(base, leftovers, verify).await?;
-            let hashed = OptionFuture::from(
-                whole.as_mut().filter(|it| verify && it.digest.is_none()).map(|it| self.hash(it)),
-            );
+            let hashed = async {
+                if let Some(whole) = &mut whole
+                    && verify
+                    && whole.digest.is_none()
+                    && (whole.reused == 0 || !base.needs_repair)
+                {
+                    self.hash(whole).await;
+                }
+            };
             let change = OptionFuture::from(is_long.then(|| self.changed_source()));
-            let (_, change) = tokio::join!(hashed, change);
+            let ((), change) = tokio::join!(hashed, change);
             Ok::<_, Error>((whole, change.transpose()?.flatten()))
         };
         let (expected, (mut whole, mut change)) = tokio::try_join!(expected, written)?;

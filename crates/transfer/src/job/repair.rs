@@ -14,6 +14,8 @@ use crate::side::{Reader, Side, cut};
 const FAN_OUT: u64 = 16;
 /// The most parts in one round. Each costs two remote processes.
 const MOST_PARTS: u64 = 512;
+/// Sending this much takes no longer than another round.
+const NARROW_ENOUGH: u64 = 512 << 10;
 /// How many pieces are in flight while a partial file is read back.
 const READ_AHEAD: usize = 16;
 
@@ -45,7 +47,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             suspects = wrong;
             count = (suspects.len() as u64 * FAN_OUT).min(MOST_PARTS);
             let can_narrow = part_length > UNIT && count >= suspects.len() as u64 * 4;
-            if suspects.is_empty() || is_mostly_wrong || !can_narrow || !has_shell {
+            if length(&suspects) <= NARROW_ENOUGH || is_mostly_wrong || !can_narrow || !has_shell {
                 return suspects;
             }
         }

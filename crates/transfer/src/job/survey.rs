@@ -189,12 +189,14 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             return Ok(if looks_same { Content::Current(None) } else { Content::Stale });
         }
         let _turn = self.turn(new.size).await;
+        let mut if_different = Content::Stale;
         if new.size.min(old.size) >= SAMPLED_FROM && !looks_same {
             let name = T::split(to).1;
             let guess = Box::pin(self.context.ends.guess(&item.path, new, name, old)).await?;
             if guess.differs || new.size != old.size {
                 return Ok(Content::Similar(Box::new(guess)));
             }
+            if_different = Content::Similar(Box::new(guess));
         }
         if new.size != old.size {
             return Ok(Content::Stale);
@@ -202,7 +204,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         let (source, target) = (&self.source.side, &self.target.side);
         match tokio::try_join!(source.digest(from, new.size), target.digest(to, new.size)) {
             Ok((new, old)) if new == old => Ok(Content::Current(Some(new))),
-            _ => Ok(Content::Stale),
+            _ => Ok(if_different),
         }
     }
 

@@ -5,7 +5,8 @@ use test_sshd::Sshd;
 use crate::rig::{BOTH, Rig, filtered};
 use crate::tree::{MIB, noise, set_time, write};
 
-const SIZE: usize = 6 * MIB;
+/// Large enough to be sampled before it is hashed.
+const SIZE: usize = 9 * MIB;
 
 /// Changes a file that both ends have, and returns how many bytes then cross the link.
 async fn cost_of(rig: &Rig, old: &[u8], change: impl FnOnce(&mut Vec<u8>)) -> u64 {
@@ -38,7 +39,7 @@ async fn only_the_difference_crosses_the_link() {
         let rig = Rig::new(direction);
         for (number, change) in changes.into_iter().enumerate() {
             let cost = cost_of(&rig, &noise(1, SIZE), change).await;
-            assert!(cost < 400 << 10, "{direction:?} {number}: {cost}");
+            assert!(cost < 600 << 10, "{direction:?} {number}: {cost}");
         }
     }
 }
