@@ -68,7 +68,7 @@ impl Allowance {
 
     fn matches(&self, text: &str) -> bool {
         let (own, text) = (without_stream_redirects(&self.text), without_stream_redirects(text));
-        if self.is_pattern { handrail_wildcard::matches(own, text) } else { self.text == text }
+        if self.is_pattern { handrail_wildcard::matches(own, text) } else { own == text }
     }
 }
 
