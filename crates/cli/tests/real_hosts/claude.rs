@@ -47,6 +47,17 @@ fn every_protection_holds() {
     };
     let mut chat = scenarios::every_protection_holds(&user, &Claude, reads);
     scenarios::the_turn_is_ended(&user, &mut chat);
+    assert_has(&chat.finish().stderr, "Handrail ended the turn");
+}
+
+#[test]
+fn a_headless_run_shows_the_approval_code() {
+    let user = user().of("claude");
+    let mut chat = Conversation::start(&Claude, &user.sandbox, "hello");
+    chat.shell("psql -c 'DROP TABLE users'");
+    let run = chat.finish();
+    assert_has(&run.stderr, "To allow it once, run: handrail approve ");
+    assert_eq!(run.code, Some(0));
 }
 
 #[test]

@@ -215,3 +215,17 @@ fn a_mask_is_not_uploaded_over_a_real_value() {
     assert_eq!(pick(&summary(&tree.text), &["files", "failedFiles"]), json!([1, 1]));
     assert!(fs::read_to_string(lab.remote("app/app.ini")).unwrap().contains("hunter2"));
 }
+
+#[test]
+fn a_transfer_meets_the_rules_that_a_file_tool_would() {
+    let lab = Lab::new(&json!({}));
+    let rule = "id = 'private'\nwhen = 'tool_call'\nmatch = { tools = ['read'], glob = 'private/**' }\naction = 'block'\nmessage = 'Stays here.'";
+    lab.sandbox.write(lab.paths().config, format!("[[rules]]\n{rule}\n"));
+    lab.sandbox.write("private/plan.md", "plan");
+    lab.sandbox.write("key.pub", "key");
+    write_remote(&lab, "keys/authorized_keys", "others");
+    let mut client = lab.client();
+    let refused = transfer(&mut client, &arguments(&lab, "upload", "private/plan.md", "plan.md"));
+    assert!(refused.refused().contains("Stays here.") && !lab.remote("plan.md").exists());
+    transfer(&mut client, &arguments(&lab, "upload", "key.pub", "keys/authorized_keys")).held();
+}

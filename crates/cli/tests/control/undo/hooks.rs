@@ -121,3 +121,18 @@ fn the_store_is_guarded_like_a_credential_file() {
     ];
     assert_eq!(marks(open.map(|line| user.bash(line))), "....");
 }
+
+#[test]
+fn a_call_that_was_only_asked_about_has_created_nothing() {
+    for writes_again in [false, true] {
+        let mut user = User::in_project();
+        user.variables.push(("CLAUDE_CODE_SESSION_ATTENDED", "1".into()));
+        assert_eq!(user.bash("rm -rf src; mkdir plans").mark(), '?');
+        user.sandbox.write("plans/mine.md", "the person's");
+        if writes_again {
+            user.says("no, tidy up instead");
+        }
+        user.does("touch other");
+        assert_eq!(user.bash("rm -rf plans").mark(), '?');
+    }
+}

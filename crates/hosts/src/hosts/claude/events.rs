@@ -89,8 +89,15 @@ pub fn encode(Occasion { name, moment, event }: Occasion<'_>, decision: &Decisio
                 let question = decision.to_user.as_deref().unwrap_or(reason);
                 Builder::new(None).with_permission("ask", question)
             } else {
+                // The terminal UI shows only the first line of a refusal, which holds no reason.
+                let why = decision
+                    .findings
+                    .first()
+                    .map(|it| format!("Handrail: {} (rule: {})", it.why, it.rule));
+                let notice =
+                    reply::notice(decision).or(if askable { why.as_deref() } else { None });
                 // Ending the turn does not stop the call by itself.
-                builder
+                Builder::new(notice)
                     .with_permission("deny", reason)
                     .ending_turn(decision.end_turn.then_some(reason))
             }

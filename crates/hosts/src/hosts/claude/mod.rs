@@ -2,6 +2,7 @@
 
 mod events;
 mod failures;
+mod headless;
 mod masking_mod;
 mod transcript;
 
@@ -37,7 +38,7 @@ const PROFILE: Profile = Profile {
         (events::FAILURE, Moment::Result),
         ("Stop", Moment::TurnEnd),
     ],
-    side_events: &[events::BATCH],
+    side_events: &[events::BATCH, headless::SESSION_END],
     loads_hooks_of: &[],
     asks: Some("in the terminal UI"),
     replaces: Replacing::Always,
@@ -143,10 +144,15 @@ impl Adapter for Claude {
 
     fn carry_over(&self, event: &Event, decision: &mut Decision, notes: &dyn Notes) {
         failures::carry_over(event, decision, notes);
+        headless::carry_over(event, decision, notes);
     }
 
     fn follow_up(&self, payload: &Payload, notes: &dyn Notes) -> Reply {
-        failures::follow_up(payload, notes)
+        if payload.event_name() == Some(headless::SESSION_END) {
+            headless::follow_up(payload, notes)
+        } else {
+            failures::follow_up(payload, notes)
+        }
     }
 
     fn transcripts(&self) -> Option<Format> {
