@@ -98,10 +98,9 @@ pub fn can_be_allowed(kind: Kind, action: Action, rule: &str) -> bool {
 /// One that spells out a chain, as `bash -c 'a; b'` does, does not count: a pattern for `a` must not clear `b`.
 pub(crate) fn names(invocation: &Invocation, matches: impl Fn(&str) -> bool) -> bool {
     let typed = invocation.typed();
+    let is_chain = without_stream_redirects(typed).contains([';', '&', '|', '`', '(', '\n']);
     match &invocation.nested {
         None => matches(typed),
-        Some(nested) => {
-            matches(nested) || (!typed.contains([';', '&', '|', '`', '(', '\n']) && matches(typed))
-        }
+        Some(nested) => matches(nested) || (!is_chain && matches(typed)),
     }
 }
