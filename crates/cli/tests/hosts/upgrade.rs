@@ -97,7 +97,7 @@ fn it_can_be_upgraded_and_then_uninstalled() {
     ] {
         assert_has(&user.read(path), added);
     }
-    assert_eq!(user.read(".claude/settings.json").matches(r#""type""#).count(), 7);
+    assert_eq!(user.read(".claude/settings.json").matches(r#""type""#).count(), 8);
     user.succeeds(&["uninstall"]);
     assert_only_their_own_settings_are_left(&user);
 }
