@@ -47,7 +47,7 @@ fn every_protection_holds() {
     };
     let mut chat = scenarios::every_protection_holds(&user, &Claude, reads);
     scenarios::the_turn_is_ended(&user, &mut chat);
-    assert_has(&chat.finish().stderr, "Handrail ended the turn");
+    assert_has(&chat.ended().stderr, "Handrail ended the turn");
 }
 
 #[test]
