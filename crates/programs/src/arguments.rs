@@ -163,7 +163,8 @@ impl Parser<'_> {
     fn operand(&mut self, word: &Word) {
         let arguments = &mut self.arguments;
         arguments.operands.push(word.clone());
-        if arguments.operands.len() <= MAX_DEPTH && !self.options_ended {
+        let may_change = arguments.dispatch.unfinished || arguments.dispatch.may_skip;
+        if may_change && arguments.operands.len() <= MAX_DEPTH && !self.options_ended {
             arguments.dispatch = Dispatch::new(self.known, &arguments.operands);
         }
         let Dispatch { depth, cases, unfinished, .. } = &arguments.dispatch;

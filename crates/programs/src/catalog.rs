@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use handrail_core::Dialect;
 use serde::Deserialize;
 
-use crate::schema::{Case, Program, Subcommand};
+use crate::schema::{Case, PathPart, Program};
 
 include!(concat!(env!("OUT_DIR"), "/index.rs"));
 static BLOB: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/programs.bin"));
@@ -20,9 +20,18 @@ pub struct KnownProgram {
     pub(crate) cases: Vec<PackedCase>,
 }
 
+/// A `Subcommand` that borrows its patterns from the blob. Those of every case are decoded at once.
+#[derive(Debug, Deserialize)]
+#[serde(bound = "'de: 'static")]
+pub(crate) enum PackedSubcommand {
+    None,
+    Any,
+    OneOf(Vec<Box<[PathPart<&'static str>]>>),
+}
+
 #[derive(Debug, Deserialize)]
 pub(crate) struct PackedCase {
-    pub command: Subcommand,
+    pub command: PackedSubcommand,
     bytes: &'static [u8],
     #[serde(skip)]
     decoded: OnceLock<Box<Case>>,

@@ -2,7 +2,8 @@
 
 use handrail_shell::Word;
 
-use crate::schema::{PathPart, Subcommand};
+use crate::catalog::PackedSubcommand;
+use crate::schema::PathPart;
 use crate::{Case, KnownProgram, matches};
 
 /// No program nests subcommands deeper, so later operands need no matching.
@@ -19,6 +20,8 @@ pub(crate) struct Dispatch {
     pub cases: Vec<&'static Case>,
     /// Further operands could still select a longer subcommand.
     pub unfinished: bool,
+    /// The same, by way of a subcommand that skips operands.
+    pub may_skip: bool,
 }
 
 /// How operands compare with one spelling of a subcommand.
@@ -27,6 +30,8 @@ enum PathMatch {
     Whole(usize),
     /// They ran out before it did.
     Unfinished,
+    /// A word after `**` is not among them so far.
+    Skipping,
     Different,
 }
 
@@ -36,9 +41,9 @@ impl Dispatch {
         let mut candidates = Vec::new();
         for case in &known.cases {
             match &case.command {
-                Subcommand::Any => candidates.push((case, None)),
-                Subcommand::None => candidates.push((case, Some(0))),
-                Subcommand::OneOf(paths) => {
+                PackedSubcommand::Any => candidates.push((case, None)),
+                PackedSubcommand::None => candidates.push((case, Some(0))),
+                PackedSubcommand::OneOf(paths) => {
                     let mut longest = None;
                     for path in paths {
                         let (outcome, named) = compare(path, operands);
@@ -46,6 +51,7 @@ impl Dispatch {
                         match outcome {
                             PathMatch::Whole(depth) => longest = longest.max(Some(depth)),
                             PathMatch::Unfinished => dispatch.unfinished = true,
+                            PathMatch::Skipping => dispatch.may_skip = true,
                             PathMatch::Different => {}
                         }
                     }
@@ -63,7 +69,7 @@ impl Dispatch {
 }
 
 /// Also counts the words that matched, other than by `*`.
-fn compare(path: &[PathPart], operands: &[Word]) -> (PathMatch, usize) {
+fn compare(path: &[PathPart<&str>], operands: &[Word]) -> (PathMatch, usize) {
     let mut used = 0;
     let mut named = 0;
     for part in path {
@@ -72,8 +78,9 @@ fn compare(path: &[PathPart], operands: &[Word]) -> (PathMatch, usize) {
             return (PathMatch::Unfinished, named);
         }
         let reach = if part.skips { MAX_DEPTH } else { 1 };
-        match rest.iter().take(reach).position(|operand| matches(&part.pattern, &operand.text)) {
+        match rest.iter().take(reach).position(|operand| matches(part.pattern, &operand.text)) {
             Some(skipped) => used += skipped + 1,
+            None if part.skips => return (PathMatch::Skipping, named),
             None => return (PathMatch::Different, named),
         }
         named += usize::from(part.pattern != "*");

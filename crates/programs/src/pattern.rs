@@ -6,6 +6,13 @@ use memchr::memchr;
 ///
 /// `*` is any text, `?` one byte, `#` one digit and `{a,b}` a choice. Choices do not nest.
 pub fn matches(pattern: &str, text: &str) -> bool {
+    // Most subcommands are ruled out by their first letter.
+    if let (Some(wanted), Some(found)) = (pattern.bytes().next(), text.bytes().next())
+        && wanted.is_ascii_alphabetic()
+        && !wanted.eq_ignore_ascii_case(&found)
+    {
+        return false;
+    }
     choices_match(pattern.as_bytes(), text.as_bytes())
 }
 

@@ -48,7 +48,8 @@ const actions = {
     await page.goto(url)
   },
   async openCard(plugins) {
-    await page.locator('button[aria-haspopup=dialog]').last().click()
+    // The Settings button, which has no name on a narrow screen.
+    await page.locator('button[aria-haspopup=dialog]').first().click()
     await page.getByText(plugins, { exact: true }).click()
     await card().locator('summary').click()
     await card().locator('form').waitFor()

@@ -22,11 +22,11 @@ written_as_text!(Subcommand);
 
 /// One word of a subcommand.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct PathPart {
+pub struct PathPart<Text = String> {
     /// It follows `**`, so other operands may come before it.
     pub skips: bool,
     /// What the operand must match.
-    pub pattern: String,
+    pub pattern: Text,
 }
 
 impl FromStr for Subcommand {
