@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use handrail_core::{Dialect, ShellCall};
-use handrail_programs::{Case, Program, Style, with_examples};
+use handrail_programs::{Case, Program, Style, Trait, with_examples};
 
 use crate::examples::call;
 use crate::findings;
@@ -54,6 +54,10 @@ fn is_plain(program: &Program, call: &ShellCall) -> bool {
 fn gaps() -> Vec<Gap> {
     let mut gaps = Vec::new();
     for program in with_examples() {
+        // The check of kills reads their arguments by itself, since signals look like options.
+        if program.is.contains(&Trait::Kills) {
+            continue;
+        }
         let names_files = program.cases.iter().any(names_files);
         for case in &program.cases {
             let examples = case.stops.iter().chain(&case.passes);
