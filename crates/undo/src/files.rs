@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 
 use crate::Error;
 
-const MAGIC: &[u8] = b"handrail undo\0";
+const MAGIC: &[u8; 14] = b"handrail undo\0";
 const VERSION: u8 = 1;
 const LONGEST_NAP: Duration = Duration::from_millis(4);
 
@@ -35,7 +35,7 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error>
 pub(crate) fn write(path: &Path, value: &impl Serialize) -> Result<u64, Error> {
     let draft = path.with_extension("new");
     let replace = || {
-        let bytes = postcard::to_extend(value, [MAGIC, &[VERSION]].concat());
+        let bytes = postcard::to_allocvec(&(MAGIC, VERSION, value));
         let bytes = bytes.map_err(|error| io::Error::other(error.to_string()))?;
         open_private(&draft, true)?.write_all(&bytes)?;
         fs::rename(&draft, path)?;

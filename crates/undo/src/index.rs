@@ -54,7 +54,7 @@ impl Serialize for Nodes {
         serializer.collect_seq(self.0.iter().map(|(key, node)| {
             let shared = previous.iter().zip(key.bytes()).take_while(|(a, b)| a == b).count();
             previous = key.bytes();
-            (shared, &previous[shared..], node)
+            (shared, Bytes(&previous[shared..]), node)
         }))
     }
 }
@@ -62,6 +62,15 @@ impl Serialize for Nodes {
 impl<'de> Deserialize<'de> for Nodes {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_seq(NodesVisitor)
+    }
+}
+
+/// Serde would write a plain slice one byte at a time.
+struct Bytes<'a>(&'a [u8]);
+
+impl Serialize for Bytes<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0)
     }
 }
 

@@ -12,12 +12,16 @@ use std::mem;
 use std::time::Instant;
 
 use crate::Limits;
+use crate::files::on_disk;
 use crate::git::Repositories;
 use crate::index::{Index, Nodes};
 use crate::key::Key;
 use crate::node::{Content, Gap, Node};
 use crate::objects::{ObjectId, Objects};
 use crate::stat::Stat;
+
+/// Reading so many bytes of files again costs less than storing the index to say that there is no need.
+const CHEAP_TO_RECHECK: u64 = 64 << 10;
 
 /// One path, before and after something changed it.
 #[derive(Debug)]
@@ -79,6 +83,7 @@ impl Scan<'_> {
             git: Repositories::new(mem::take(&mut index.repositories)),
             deadline: Instant::now() + self.limits.time,
             earlier: BTreeMap::new(),
+            git_changed: false,
             found: Scanned::default(),
         };
         let suspects = scanner.suspects();
@@ -98,6 +103,8 @@ struct Scanner<'a> {
     deadline: Instant,
     /// What the index held for each path that this scan has visited.
     earlier: BTreeMap<Key, Option<Node>>,
+    /// Something was staged, committed or checked out since the last scan.
+    git_changed: bool,
     found: Scanned,
 }
 
@@ -106,7 +113,7 @@ impl Scanner<'_> {
     fn follow_git(&mut self) {
         let mut uncommitted = Vec::new();
         for (root, old_head) in self.git.update() {
-            self.found.index_changed = true;
+            self.git_changed = true;
             if self.git.head(&root) != old_head {
                 self.found.moved_heads.push(MovedHead { root: root.clone(), from: old_head });
             }
@@ -129,6 +136,7 @@ impl Scanner<'_> {
     }
 
     fn compare(&mut self) {
+        let mut rechecked = 0;
         for (key, before) in mem::take(&mut self.earlier) {
             let after = self.nodes.0.get_mut(&key);
             if let Some(gap) = after.as_deref().and_then(Node::gap)
@@ -140,7 +148,11 @@ impl Scanner<'_> {
                 (None, None) => {}
                 (Some(before), Some(after)) if is_unchanged(before, after) => {
                     after.author.clone_from(&before.author);
-                    self.found.index_changed |= before != after;
+                    if *before == (Node { recheck: true, ..after.clone() }) {
+                        rechecked += on_disk(after.size);
+                    } else if before != after {
+                        self.found.index_changed = true;
+                    }
                 }
                 (_, after) => {
                     self.found.index_changed = true;
@@ -148,6 +160,7 @@ impl Scanner<'_> {
                 }
             }
         }
+        self.found.index_changed |= self.git_changed || rechecked > CHEAP_TO_RECHECK;
     }
 }
 

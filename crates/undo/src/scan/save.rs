@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use super::Scanner;
 use crate::files::on_disk;
+use crate::git::CommittedFile;
 use crate::key::Key;
 use crate::limits::Room;
 use crate::node::{Content, Gap, Node};
@@ -67,12 +68,7 @@ impl Scanner<'_> {
         };
         let mut jobs = Vec::new();
         for (key, node) in unsaved {
-            let committed = if matches!(node.gap(), Some(Gap::TooLarge | Gap::NoRoom)) {
-                None
-            } else {
-                let stat = Stat::of(&key).ok().flatten().filter(|stat| stat.stamp() == node.stamp);
-                self.git.committed(&key, stat.as_ref())
-            };
+            let committed = self.committed(&key, &node);
             if let Some(file) = committed.filter(|file| file.is_certain) {
                 self.set_content(&key, Content::Committed(file.id));
             } else if let Err(gap) = room.take(node.size) {
@@ -86,6 +82,22 @@ impl Scanner<'_> {
             }
         }
         jobs
+    }
+
+    /// Git is asked only where its answer may be new.
+    fn committed(&mut self, key: &Key, node: &Node) -> Option<CommittedFile> {
+        if matches!(node.gap(), Some(Gap::TooLarge | Gap::NoRoom)) {
+            return None;
+        }
+        if let Some(Some(earlier)) = self.earlier.get(key)
+            && earlier.stamp == node.stamp
+            && matches!(earlier.content, Content::Saved(_))
+            && !self.git_changed
+        {
+            return None;
+        }
+        let stat = Stat::of(key).ok().flatten().filter(|stat| stat.stamp() == node.stamp);
+        self.git.committed(key, stat.as_ref())
     }
 
     fn unsaved(&self) -> Vec<(Key, Node)> {
