@@ -109,7 +109,7 @@ fn the_callers_cancel_stops_everything() {
 #[cfg(target_os = "linux")]
 #[test]
 fn the_supervisor_does_not_show_the_command_as_its_own() {
-    let text = r#"tr -d '\0' </proc/$PPID/cmdline"#;
+    let text = r"tr -d '\0' </proc/$PPID/cmdline";
     assert_eq!(run(&mut supervised(&Sandbox::default(), text), "").stdout, "handrailrun");
 }
 

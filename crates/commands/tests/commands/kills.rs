@@ -35,7 +35,7 @@ fn objection(command: &str) -> Option<String> {
     let findings = risks(&CommandLine::new(&call, &Table).unwrap());
     match findings.into_iter().find(|finding| finding.rule == "broad-kill")?.why {
         Reason::Does(does) => Some(does),
-        other => panic!("{other:?}"),
+        Reason::Sentence(other) => panic!("{other}"),
     }
 }
 

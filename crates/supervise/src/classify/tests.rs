@@ -120,7 +120,7 @@ fn a_servers_timer_gets_to_fire_once_if_it_is_near() {
 fn sleeps_become_polling_when_they_lead_to_nothing() {
     let sleeping = |now| tree([process(1, Wait::Sleep).timed(10, now)]);
     let with_output = |output, now: u32| Sample {
-        output: if now % 10 == 0 { output } else { Output::Silent },
+        output: if now.is_multiple_of(10) { output } else { Output::Silent },
         ..sleeping(now)
     };
     assert_eq!(verdict(sleeping), Some((79, Stuck::Polling)));

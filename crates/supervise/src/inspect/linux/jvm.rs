@@ -69,7 +69,9 @@ impl Monitors {
         let sleeps = now.sleeps.saturating_sub(before.sleeps);
         // The two counts are not read at the same instant, so they may be one apart.
         if retries >= 2 && sleeps <= retries + 1 {
-            waking.into_iter().for_each(|thread| thread.timeout = None);
+            for thread in waking {
+ thread.timeout = None;
+ }
         }
     }
 }
