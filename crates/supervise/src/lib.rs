@@ -53,6 +53,17 @@ pub struct Supervision<'a> {
     pub ends_with_caller: bool,
     /// Makes the shell word that starts Handrail, for the advice that a given-back call ends with.
     pub program: &'a dyn Fn() -> String,
+    /// Is told of what was done to the call.
+    pub record: &'a dyn Fn(Intervention<'_>),
+}
+
+/// Something that the plain shell would not have done.
+#[derive(Debug, Clone, Copy)]
+pub enum Intervention<'a> {
+    /// The output has ended, and secrets in it were masked.
+    Masked,
+    /// The call was given back.
+    GaveBack(&'a Stuck),
 }
 
 /// Runs `shell` under supervision, or plainly if that cannot be set up.

@@ -92,6 +92,11 @@ impl Run {
             jobs: &jobs,
             ends_with_caller: route.is_some(),
             program: &own_name,
+            record: &|what| {
+                if let Some(runtime) = &*runtime {
+                    runtime.record_intervention(self.host, &command, what);
+                }
+            },
         };
         handrail_supervise::run(shell, &supervision)
     }

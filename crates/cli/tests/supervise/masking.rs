@@ -31,6 +31,15 @@ fn files_and_pipes_get_the_real_value() {
 }
 
 #[test]
+fn a_mask_is_counted_in_the_report() {
+    let sandbox = Sandbox::default();
+    run(&mut supervised(&sandbox, &print_token()), "");
+    let report = handrail(&sandbox, &["report"]).stdout;
+    assert!(report.contains("masked in 1 "), "{report}");
+    assert_eq!(handrail(&sandbox, &["audit", "verify"]).code, Some(0));
+}
+
+#[test]
 fn a_prompt_is_not_held_back() {
     let sandbox = Sandbox::default();
     let text = "echo; printf 'Password: '; read -r word; echo \"${#word}\"";

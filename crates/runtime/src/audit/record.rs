@@ -104,6 +104,8 @@ pub enum Source {
     Ssh,
     /// `handrail undo`.
     Undo,
+    /// `handrail run`.
+    Run,
 }
 
 /// What was done about an event, or asked for by one rule.

@@ -25,7 +25,7 @@ use crate::inspect::own_cpu;
 use crate::jobs::{JobWriter, NewJob};
 use crate::sample::Audience;
 use crate::tree::Tree;
-use crate::{GIVEN_BACK, Stuck, Supervision};
+use crate::{GIVEN_BACK, Intervention, Stuck, Supervision};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 /// The pause between two looks is this many times their cost, which bounds watching to 0.4% of a core.
@@ -157,6 +157,9 @@ impl<'a> Keeper<'a> {
     fn end_call(&mut self, ending: Ending) {
         self.keyboard = None;
         self.drain();
+        if self.output.has_masked {
+            (self.supervision.record)(Intervention::Masked);
+        }
         if self.is_cancelled {
             self.output.divert(None);
         }
@@ -266,6 +269,7 @@ impl<'a> Keeper<'a> {
         let (job, log) = job.unzip();
         let note = note::write(stuck, job.as_ref(), self.output.tail.text(), self.supervision);
         self.output.add_note(&note);
+        (self.supervision.record)(Intervention::GaveBack(stuck));
         self.drain();
         self.output.divert(log);
         release_standard_streams().ok();

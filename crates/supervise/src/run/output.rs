@@ -45,6 +45,8 @@ pub(super) struct Output<'a> {
     /// A stream that the caller closes is closed to the command too, as a pipe would be.
     passes_on_closing: bool,
     pub tail: Tail,
+    /// A stream that has ended held a secret.
+    pub has_masked: bool,
 }
 
 impl<'a> Output<'a> {
@@ -82,6 +84,7 @@ impl<'a> Output<'a> {
             log: None,
             passes_on_closing: true,
             tail: Tail::default(),
+            has_masked: false,
         };
         Ok((output, keyboard))
     }
@@ -213,7 +216,7 @@ impl<'a> Output<'a> {
                 relay.source = None;
                 relay.release_at = None;
                 if let Some(masker) = relay.masker.take() {
-                    masker.finish(&mut relay.unsent);
+                    self.has_masked |= masker.finish(&mut relay.unsent).masks > 0;
                 }
             }
             Ok(_) => match &*self.redactor {

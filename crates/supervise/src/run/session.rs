@@ -28,6 +28,10 @@ impl Caller {
 
     /// The owner is the nearest ancestor that is more than a wrapper round this one call.
     pub fn session(self) -> Session {
+        // Claude Code's sandbox says so itself, and has helpers between bubblewrap and the shell.
+        if cfg!(target_os = "linux") && std::env::var_os("SANDBOX_RUNTIME").is_some() {
+            return Session::Sandboxed;
+        }
         let mut lineage = lineage(self.front);
         match lineage.next() {
             Some(front) if front.parent != self.parent => return Session::Over,

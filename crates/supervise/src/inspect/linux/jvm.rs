@@ -70,8 +70,8 @@ impl Monitors {
         // The two counts are not read at the same instant, so they may be one apart.
         if retries >= 2 && sleeps <= retries + 1 {
             for thread in waking {
- thread.timeout = None;
- }
+                thread.timeout = None;
+            }
         }
     }
 }
