@@ -181,7 +181,10 @@ impl Guard<'_> {
         if let Some(call) = inquiry.call {
             state["tool"] = shown(&call.name, MAX_EARLIER_MESSAGE);
             state["input"] = self.arguments(call);
-            if let Some(cwd) = cwd.filter(|_| inquiry.builtin && inquiry.when == Moment::ToolCall) {
+            if let Some(cwd) = cwd
+                && inquiry.builtin
+                && inquiry.when == Moment::ToolCall
+            {
                 let target = paths_of(call).first().map(|path| resolve(Some(cwd), path));
                 state["rules"] =
                     shown(&ports.workspace.instructions(cwd, target.as_deref()), MAX_INSTRUCTIONS);

@@ -136,17 +136,16 @@ impl<'a> Guard<'a> {
         cwd: Option<&Path>,
     ) -> Option<Cow<'c, ShellCall>> {
         let hanging = &self.config.hanging;
-        let mut shell = shell_of(call)
-            .or_else(|| {
-                let command = argument(call, "command")
-                    .filter(|_| is_among(call, hanging.tools.as_deref().unwrap_or_default()))?;
-                Some(Cow::Owned(ShellCall {
-                    command: command.into(),
-                    cwd: cwd.map(Path::to_owned),
-                    ..ShellCall::default()
-                }))
-            })
-            .or_else(|| other_servers::command_line(call).map(Cow::Owned))?;
+        let is_named_as_shell = is_among(call, hanging.tools.as_deref().unwrap_or_default());
+        let mut shell = match (shell_of(call), argument(call, "command")) {
+            (Some(shell), _) => shell,
+            (None, Some(command)) if is_named_as_shell => Cow::Owned(ShellCall {
+                command: command.into(),
+                cwd: cwd.map(Path::to_owned),
+                ..ShellCall::default()
+            }),
+            (None, _) => Cow::Owned(other_servers::command_line(call)?),
+        };
         if hanging.pty && shell.remote.is_none() {
             shell.to_mut().traits.stdin = Stdin::Pty;
         }

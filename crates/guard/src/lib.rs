@@ -103,12 +103,12 @@ impl<'a> Guard<'a> {
 }
 
 /// The refusal of a call that could not be checked at all.
-pub fn refusal(finding: Finding) -> Decision {
+pub fn refusal(finding: &Finding) -> Decision {
     stopped(Topic::Call, finding)
 }
 
 /// The answer when the guard cannot do its job: what can be stopped is, and the person is told.
-pub fn failed(stage: &Stage, finding: Finding) -> Decision {
+pub fn failed(stage: &Stage, finding: &Finding) -> Decision {
     match stage {
         Stage::Input { .. } | Stage::Call(_) | Stage::Result(..) => {
             stopped(Topic::of(stage), finding)
@@ -118,14 +118,14 @@ pub fn failed(stage: &Stage, finding: Finding) -> Decision {
 }
 
 /// Adds a failure that stops nothing to a decision, and tells the person.
-pub fn report(mut decision: Decision, finding: Finding) -> Decision {
-    let explanation = explain(&Redactor::new(), &finding);
+pub fn report(mut decision: Decision, finding: &Finding) -> Decision {
+    let explanation = explain(&Redactor::new(), finding);
     tell_user(&mut decision, &message::notice("", std::slice::from_ref(&explanation)));
     decision.findings.push(explanation);
     decision
 }
 
-fn stopped(topic: Topic, finding: Finding) -> Decision {
+fn stopped(topic: Topic, finding: &Finding) -> Decision {
     let mut decision = report(Decision::default(), finding);
     decision.action = Some(Action::Block);
     decision.to_agent = Some(message::refusal(topic, &decision.findings));

@@ -65,8 +65,8 @@ impl Runtime {
         }
         match Audit::new(&self.paths).append(&self.record(event, &decision, &redactor)) {
             Ok(()) => decision,
-            Err(error) if is_remote => failed(&event.stage, error.finding()),
-            Err(error) => report(decision, error.finding()),
+            Err(error) if is_remote => failed(&event.stage, &error.finding()),
+            Err(error) => report(decision, &error.finding()),
         }
     }
 

@@ -52,7 +52,7 @@ enum Action {
     Set {
         /// Such as budget.maxCalls
         key: String,
-        /// Such as 200, true, ask or "['repl', 'pager']"
+        /// Such as 200, true, ask or `['repl', 'pager']`
         #[arg(allow_hyphen_values = true)]
         value: String,
     },

@@ -60,7 +60,9 @@ impl Connection {
         recent: &RecentFlags,
         warn: &mut dyn FnMut(&str),
     ) -> Result<Self, String> {
-        warnings(settings).iter().for_each(|warning| warn(warning));
+        for warning in warnings(settings) {
+            warn(&warning);
+        }
         let host = expand(settings.host.as_ref()).ok_or("`host` is required")?;
         let mut target = Target::new(name, host.trim());
         set_login(&mut target, settings)?;

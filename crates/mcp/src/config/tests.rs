@@ -95,7 +95,7 @@ fn what_has_no_effect_or_is_unsafe_gets_a_warning() {
 #[test]
 fn bad_settings_are_refused_by_name() {
     let with = |key: &str, value: Value| from_file(&json!({"a": {"host": "h", key: value}}));
-    let refusals = [
+    let refusals = vec![
         with("port", json!(70000)),
         with("port", json!("ssh")),
         with("host", json!("")),
@@ -110,7 +110,8 @@ fn bad_settings_are_refused_by_name() {
         load(&["--ssh", "host=h,password=a,b"], None, None),
         load(&[], None, Some(&json!({"hosts": {"a": {"host": "h", "prot": 2}}}))),
     ];
-    insta::assert_snapshot!(refusals.map(|(config, _)| config.unwrap_err()).join("\n"));
+    let messages: Vec<_> = refusals.into_iter().map(|(config, _)| config.unwrap_err()).collect();
+    insta::assert_snapshot!(messages.join("\n"));
 }
 
 #[test]

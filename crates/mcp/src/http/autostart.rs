@@ -40,7 +40,10 @@ pub fn uninstall() -> Result<String, HttpError> {
 }
 
 fn launcher_path() -> Option<PathBuf> {
-    let roaming = std::env::var_os("APPDATA").filter(|_| cfg!(windows))?;
+    if !cfg!(windows) {
+        return None;
+    }
+    let roaming = std::env::var_os("APPDATA")?;
     Some(
         Path::new(&roaming).join(r"Microsoft\Windows\Start Menu\Programs\Startup\handrail-mcp.vbs"),
     )

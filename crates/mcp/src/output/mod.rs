@@ -72,7 +72,8 @@ impl OutputSettings {
     }
 
     fn filter(&self, redactor: Option<&Redactor>) -> Filter {
-        Filter::new(self.strip_ansi, self.escape_invalid, redactor.filter(|_| self.redact))
+        let redactor = if self.redact { redactor } else { None };
+        Filter::new(self.strip_ansi, self.escape_invalid, redactor)
     }
 }
 

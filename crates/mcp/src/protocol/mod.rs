@@ -225,11 +225,10 @@ impl Reporter<'_> {
     )]
     async fn send(&mut self, progress: Progress) {
         // The protocol wants each value to exceed the one before.
-        let Some(token) =
-            self.context.meta.get_progress_token().filter(|_| progress.done > self.sent)
-        else {
+        if progress.done <= self.sent {
             return;
-        };
+        }
+        let Some(token) = self.context.meta.get_progress_token() else { return };
         self.sent = progress.done;
         let mut notification = ProgressNotificationParam::new(token, progress.done as f64);
         notification.total = progress.total.map(|total| total as f64);

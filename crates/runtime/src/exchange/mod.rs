@@ -63,9 +63,9 @@ fn decide(sent: &HostEvent) -> Decision {
             decision
         }
         Err(error) if matches!(stage, Stage::Input { .. }) && !may_have_input_rules() => {
-            report(Decision::default(), error.finding())
+            report(Decision::default(), &error.finding())
         }
-        Err(error) => failed(stage, error.finding()),
+        Err(error) => failed(stage, &error.finding()),
     };
     sent.carry_over(&mut decision, &NoteFiles);
     decision
@@ -109,7 +109,7 @@ impl Exchange {
                 let cause =
                     format!("Handrail did not finish within {} seconds.", DEADLINE.as_secs());
                 let mend = "Try again, or split the work into smaller calls.";
-                send_and_exit(exchange.refuse(Finding::error("deadline", cause, mend)));
+                send_and_exit(exchange.refuse(&Finding::error("deadline", cause, mend)));
             }
         };
         // With no thread to spare, an answer without a deadline is still better than none.
@@ -120,7 +120,7 @@ impl Exchange {
     fn answer(&self, input: io::Result<Vec<u8>>, decide: fn(&HostEvent) -> Decision) -> Reply {
         panic::catch_unwind(AssertUnwindSafe(|| self.try_answer(input, decide))).unwrap_or_else(|_| {
             let mend = "Try a simpler form of the call, and tell the user, who can report this as a bug.";
-            self.refuse(Finding::error("internal-error", "Handrail failed while checking this.", mend))
+            self.refuse(&Finding::error("internal-error", "Handrail failed while checking this.", mend))
         })
     }
 
@@ -142,14 +142,14 @@ impl Exchange {
     }
 
     fn refuse_unread(&self, cause: &dyn std::error::Error, mend: &str) -> Reply {
-        self.refuse(Finding::error(
+        self.refuse(&Finding::error(
             "broken-event",
             format!("Handrail cannot check this: {cause}."),
             mend,
         ))
     }
 
-    fn refuse(&self, finding: Finding) -> Reply {
+    fn refuse(&self, finding: &Finding) -> Reply {
         if let Some(sent) = self.event.get() {
             return sent.reply(failed(&sent.event.stage, finding));
         }
