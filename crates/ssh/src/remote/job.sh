@@ -4,7 +4,9 @@
 # the end `exit`.
 # A segment is named for its offset plus $base, so that names sort. The first holds $head bytes.
 # Hosts may share a home, but not their processes.
-jobs=$hr_root/jobs-$(uname -n)
+# Starting processes is most of a read's time, so /proc is asked first.
+{ read -r machine </proc/sys/kernel/hostname; } 2>/dev/null || machine=$(uname -n)
+jobs=$hr_root/jobs-$machine
 job=$jobs/$1
 # A Mac's name changes with its network.
 if [ ! -d "$job" ] && [ -d /System/Library ]; then

@@ -6,7 +6,7 @@ cd "$job" 2>/dev/null || exit 0
 while [ -e about ] || exit 0; do
     # The state comes first, so that the log of a job that has ended is whole.
     state=vanished
-    is_alive && state=running
+    if [ ! -s exit ] && is_alive; then state=running; fi
     [ ! -s exit ] || read -r state <exit
     set -- log.*
     for last do :; done
@@ -35,7 +35,11 @@ while [ $# -gt 0 ] && [ "$budget" -gt 0 ]; do
     # A segment that was deleted meanwhile does not open, and becomes part of the gap.
     {
         echo $offset $length
-        tail -c +$((offset - start + 1)) | head -c $length
+        if [ $offset -eq $start ]; then
+            head -c $length
+        else
+            tail -c +$((offset - start + 1)) | head -c $length
+        fi
         budget=$((budget - length))
     } 2>/dev/null <"$file"
 done
