@@ -64,6 +64,9 @@ pub trait Git {
     /// The roots of all the repository's work trees, the main one first.
     fn work_trees(&self, root: &Path) -> Result<Vec<PathBuf>, Unknown>;
 
+    /// The branch that a remote is known to check out by default.
+    fn default_branch(&self, root: &Path, remote: &str) -> Option<String>;
+
     /// The value of a setting, whose key is given in lower case.
     fn setting(&self, root: &Path, key: &str) -> Option<String>;
 }
@@ -130,6 +133,25 @@ pub enum Count<'a> {
     /// The commits that no branch, tag or remote would hold if these branches were deleted.
     /// A name may have a `*`.
     OnlyOn(&'a [&'a str]),
+    /// The commits of a remote's branch that no local branch, tag or lasting branch of a remote
+    /// holds. It is an error if that branch was never fetched.
+    OnlyOnRemote {
+        /// The branch, such as `origin/topic`.
+        branch: &'a str,
+        /// The names of the remotes' branches that stay. A name may have a `*`.
+        lasting: &'a [&'a str],
+        /// The local branches that do not stay.
+        leaving: &'a [&'a str],
+        /// Other revisions whose commits stay.
+        kept: &'a [&'a str],
+    },
+    /// The commits that a move would leave behind, less the merges and reverts that git made by itself.
+    Written {
+        /// The branch that moves, or the current one.
+        branch: Option<&'a str>,
+        /// The revision that it moves to.
+        target: &'a str,
+    },
     /// The commits that only a detached `HEAD` holds.
     Detached,
     /// The commits that no branch, tag or remote would hold if `branch` moved.

@@ -196,6 +196,7 @@ impl Candidate<'_> {
         matches(LEFT_BY_PEOPLE, self.name)
             || (names::is_table(self.name)
                 && !matches("{coverage,reports,test-results}", &self.folder_name()))
+            || (matches("*.{jsonl,ndjson}", self.name) && self.folder_name() == "cache")
             || (self.folder_name() == "bin" && matches("*.{sh,py,ps1}", self.name))
     }
 

@@ -20,6 +20,8 @@ mod limits;
 mod scripts;
 #[cfg(unix)]
 mod secrets;
+#[cfg(unix)]
+mod spare;
 
 use std::process::Command;
 

@@ -1,5 +1,6 @@
 //! The loss policy: weighs what a command deletes, replaces or discards against what is there.
 
+mod database;
 mod deletion;
 mod earlier;
 mod git;
@@ -9,6 +10,8 @@ mod replacement;
 mod survey;
 mod transfer;
 mod work;
+
+use handrail_programs::Rule;
 
 use crate::disk::Disk;
 use crate::line::{CommandLine, Step};
@@ -31,6 +34,15 @@ pub(crate) struct LossCheck {
 }
 
 impl LossCheck {
+    /// Whether a look shows that a step, which falls under `rule` by its text, loses nothing.
+    pub fn clears(&self, line: &CommandLine<'_>, step: &Step, rule: Rule) -> bool {
+        match rule {
+            Rule::SqlDestroy => database::is_scratch(line, step, &self.earlier),
+            Rule::GitForcePush => git::deletes_only_spare_branches(line, step),
+            _ => false,
+        }
+    }
+
     pub fn step(&mut self, line: &CommandLine<'_>, step: &Step) -> Vec<Objection> {
         let disk = line.disk(&step.context);
         let mut objections = Vec::new();

@@ -33,6 +33,7 @@ pub fn risks(line: &CommandLine<'_>) -> Vec<Finding> {
     for (index, step) in line.steps.iter().enumerate() {
         let check = StepCheck { line, index, step, disk: line.disk(&step.context), line_has_mask };
         let mut objections = check.stated_objections();
+        objections.retain(|objection| !losses.clears(line, step, objection.rule));
         if step.context.place != Place::Throwaway {
             objections.extend(kill::signalling(line, index));
             objections.extend(check.leaks_and_tampering());

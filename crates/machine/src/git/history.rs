@@ -9,6 +9,8 @@ use super::{MAX_PATHS, Repository, lines, records};
 
 /// How many commits are searched for the changes of a branch.
 const MAX_SEARCHED: usize = 300;
+/// Of so many commits, each is asked whether git could make it again.
+const MAX_REMADE: usize = 4;
 /// A diff that does not depend on where in a file the change is, and that runs no other program.
 const DIFF: [&str; 8] = [
     "diff-tree",
@@ -28,37 +30,77 @@ impl Repository<'_> {
             Count::Unpushed => {
                 Ok(self.commits(&["--branches", "refs/stash", "--not", "--remotes"])?.len())
             }
-            Count::Detached => self.only_on("HEAD", &[], &[]),
-            Count::OnlyOn(branches) => {
-                branches.iter().map(|branch| self.only_on(&tip_of(branch), branches, &[])).sum()
+            Count::Detached => Ok(self.only_on("HEAD", &[], &[])?.len()),
+            Count::OnlyOn(branches) => branches
+                .iter()
+                .map(|branch| Ok(self.only_on(&tip_of(branch), branches, &[])?.len()))
+                .sum(),
+            Count::LeftBehind { branch, kept } => Ok(self.left_behind(branch, kept)?.len()),
+            Count::Written { branch, target } => {
+                let commits = self.left_behind(branch, &[target])?;
+                if commits.len() > MAX_REMADE || self.system().is_distant() {
+                    return Ok(commits.len());
+                }
+                let is_written = |commit: &&String| self.can_be_remade(commit) != Ok(true);
+                Ok(commits.iter().filter(is_written).count())
             }
-            Count::LeftBehind { branch: Some(branch), kept } => {
-                self.only_on(&tip_of(branch), &[branch], kept)
-            }
-            Count::LeftBehind { branch: None, kept } => {
-                let current = self.ask(&["branch", "--show-current"])?;
-                self.only_on("HEAD", &[String::from_utf8_lossy(&current).trim()], kept)
+            Count::OnlyOnRemote { branch, lasting, leaving, kept } => {
+                let tip = format!("refs/remotes/{branch}");
+                self.ask(&["show-ref", "--verify", &tip])?;
+                let mut others = local_keepers(leaving, kept);
+                for name in lasting {
+                    // A `*` also fits a `/`, and `origin/topic/main` is no main branch.
+                    others.extend(["--exclude=*/*/*".to_owned(), format!("--remotes=*/{name}")]);
+                }
+                Ok(self.missing_from(&tip, &others)?.len())
             }
         }
     }
 
-    /// How many commits of `tip` would be lost, given the branches that are `leaving` and the
-    /// revisions that are `kept` beside all other branches, tags and remotes.
-    fn only_on(&self, tip: &str, leaving: &[&str], kept: &[&str]) -> Result<usize, Unknown> {
-        let mut others: Vec<String> = kept
-            .iter()
-            .filter(|revision| !revision.starts_with('-'))
-            .map(|&revision| revision.to_owned())
-            .collect();
-        others.extend(leaving.iter().map(|branch| format!("--exclude={branch}")));
-        others.extend(["--branches", "--tags", "--remotes"].map(str::to_owned));
-        let others: Vec<&str> = others.iter().map(String::as_str).collect();
+    /// The commits that would be lost if `branch`, or the current one, moved.
+    fn left_behind(&self, branch: Option<&str>, kept: &[&str]) -> Result<Vec<String>, Unknown> {
+        if let Some(branch) = branch {
+            return self.only_on(&tip_of(branch), &[branch], kept);
+        }
+        let current = self.ask(&["branch", "--show-current"])?;
+        self.only_on("HEAD", &[String::from_utf8_lossy(&current).trim()], kept)
+    }
 
+    /// The commits of `tip` that would be lost, given the branches that are `leaving` and the
+    /// revisions that are `kept` beside all other branches, tags and remotes.
+    fn only_on(&self, tip: &str, leaving: &[&str], kept: &[&str]) -> Result<Vec<String>, Unknown> {
+        let mut others = local_keepers(leaving, kept);
+        others.push("--remotes".to_owned());
+        self.missing_from(tip, &others)
+    }
+
+    /// The commits of `tip` that the `others` lack, unless those have their changes.
+    fn missing_from(&self, tip: &str, others: &[String]) -> Result<Vec<String>, Unknown> {
+        let others: Vec<&str> = others.iter().map(String::as_str).collect();
         let own = self.commits(&[&[tip, "--not"], &others[..]].concat())?;
         if own.is_empty() || self.is_merged_by_content(&own, &others) == Ok(true) {
-            return Ok(0);
+            return Ok(Vec::new());
         }
-        Ok(own.len())
+        Ok(own)
+    }
+
+    /// Whether a commit is a merge with no line of its own, or the exact reverse of the commit
+    /// that it says it reverts.
+    fn can_be_remade(&self, commit: &str) -> Result<bool, Unknown> {
+        let object = self.ask(&["cat-file", "commit", commit])?;
+        let object = String::from_utf8_lossy(&object);
+        let (header, message) = object.split_once("\n\n").unwrap_or_default();
+        if header.lines().filter(|line| line.starts_with("parent ")).count() > 1 {
+            return Ok(self
+                .ask(&[&DIFF[..], &["--cc", "--no-commit-id", commit]].concat())?
+                .is_empty());
+        }
+        let Some((_, rest)) = message.split_once("This reverts commit ") else { return Ok(false) };
+        let id: String = rest.chars().take_while(char::is_ascii_hexdigit).collect();
+        let ids = self.ask(&["rev-parse", &format!("{id}^"), &id])?;
+        let reverse = String::from_utf8_lossy(&ids).replacen('\n', " ", 1);
+        let patches = self.patches(format!("{commit}\n{reverse}").into_bytes())?;
+        Ok(matches!(patches.as_slice(), [own, reversed] if own == reversed))
     }
 
     /// Whether the `others` have the changes of the `own` commits, as one commit or one by one.
@@ -137,6 +179,15 @@ impl Repository<'_> {
         let output = self.ask(&[&["rev-list", "--ignore-missing"], revisions, &["--"]].concat())?;
         Ok(String::from_utf8_lossy(&output).lines().map(str::to_owned).collect())
     }
+}
+
+/// The arguments that name the `kept` revisions, the tags, and the branches that are not `leaving`.
+fn local_keepers(leaving: &[&str], kept: &[&str]) -> Vec<String> {
+    let kept = kept.iter().filter(|revision| !revision.starts_with('-'));
+    let mut keepers: Vec<String> = kept.map(|&revision| revision.to_owned()).collect();
+    keepers.extend(leaving.iter().map(|branch| format!("--exclude={branch}")));
+    keepers.extend(["--branches", "--tags"].map(str::to_owned));
+    keepers
 }
 
 fn tip_of(branch: &str) -> String {

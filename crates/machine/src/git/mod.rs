@@ -162,6 +162,12 @@ impl<S: System> Git for InstalledGit<S> {
             .collect())
     }
 
+    fn default_branch(&self, root: &Path, remote: &str) -> Option<String> {
+        let prefix = format!("refs/remotes/{remote}/");
+        let head = self.open(root).ok()?.ask(&["symbolic-ref", &format!("{prefix}HEAD")]).ok()?;
+        Some(String::from_utf8_lossy(&head).trim().strip_prefix(&prefix)?.to_owned())
+    }
+
     fn setting(&self, root: &Path, key: &str) -> Option<String> {
         let repository = self.open(root).ok()?;
         Some(repository.settings.iter().rfind(|(name, _)| name == key)?.1.clone())

@@ -5,7 +5,8 @@ use std::path::Path;
 use handrail_programs::Rule;
 use handrail_shell::{Word, quote};
 
-use super::GitCommand;
+use super::neighbours::{around, is_git, leaving_branches};
+use super::{GitCommand, Repository};
 use crate::loss::earlier::MAX_NOTES;
 use crate::objection::Objection;
 use crate::{Count, Git, Unknown};
@@ -25,7 +26,51 @@ impl GitCommand<'_> {
         } else {
             self.left_behind(git.branch.as_deref(), &target.text)
         };
+        if count.is_some_and(|count| count > 0) && self.undoes_only_gits_work(target) {
+            return None;
+        }
         stranded(count, KEEP_A_BRANCH.to_owned())
+    }
+
+    /// Whether the commits after `target` are merges and reverts that git can make again.
+    fn undoes_only_gits_work(&self, target: &Word) -> bool {
+        let Some((before, after)) = around(self.line, self.step) else { return false };
+        let git = &self.earlier.git;
+        let target = git.revision(&target.text);
+        let query = Count::Written { branch: git.branch.as_deref(), target: &target };
+        // A merge can be made again only while its branch stays.
+        leaving_branches(before.iter().chain(after)).is_empty() && self.count(query) == Some(0)
+    }
+
+    /// The objection to switching away from commits that were made on a detached `HEAD`.
+    pub fn leaving_detached_head(&self) -> Option<Objection> {
+        let Repository { disk, root, .. } = self.repository.as_ref()?;
+        let git = &self.earlier.git;
+        let [target] = self.usage.operands() else { return None };
+        let names_files = self.name == "checkout"
+            && (self.usage.after_separator().is_some() || self.is_path(target));
+        let stays = names_files || matches!(target.text.as_str(), "HEAD" | "@");
+        if stays || git.branch.is_some() || git.is_kept("HEAD") {
+            return None;
+        }
+        let folder = disk.borrowed_git_folder(root).unwrap_or_else(|| root.join(".git"));
+        if disk.machine.read(&folder.join("HEAD"))?.starts_with("ref:") {
+            return None;
+        }
+        let (_, after) = around(self.line, self.step)?;
+        if after.iter().any(|step| is_git(step, "{merge,cherry-pick}")) {
+            return None;
+        }
+        if git.has_committed {
+            return stranded(None, KEEP_A_BRANCH.to_owned());
+        }
+        // What was only checked out, such as a fetched pull request, can be had again.
+        let log = disk.machine.read(&folder.join("logs").join("HEAD"))?;
+        let mut since_switch = log.lines().rev().take_while(|line| !line.contains("\tcheckout: "));
+        if !since_switch.any(|line| line.contains("\tcommit")) {
+            return None;
+        }
+        stranded(Some(self.count(Count::Detached)?), KEEP_A_BRANCH.to_owned())
     }
 
     /// The objection to `checkout -B` and its kin, which move a branch that may exist.
@@ -154,7 +199,12 @@ impl GitCommand<'_> {
         if drops_one && git.applied_stash.as_ref() == Some(&entry) {
             return None;
         }
-        if !git.has_stashed {
+        if git.has_stashed {
+            // A stash that finds nothing, or fails, makes no entry, and an older one would go.
+            if self.count(Count::Stashes) == Some(0) && self.has_stashed_no_work() {
+                return None;
+            }
+        } else {
             let count = self.count(Count::Stashes);
             let is_applied =
                 || self.ask(|git, root| git.is_stash_applied(root, &entry)) == Some(true);

@@ -3,8 +3,11 @@
 mod commits;
 mod discard;
 mod earlier;
+mod neighbours;
 mod pathspecs;
+mod push;
 mod removal;
+mod stash;
 
 use std::path::PathBuf;
 
@@ -12,6 +15,7 @@ use handrail_programs::{Check, Usage};
 use handrail_shell::Word;
 
 pub(super) use earlier::EarlierGit;
+pub(super) use push::deletes_only_spare_branches;
 
 use super::earlier::Earlier;
 use crate::disk::{Disk, Zone, located};
@@ -115,7 +119,10 @@ impl GitCommand<'_> {
             "merge" | "cherry-pick" | "revert" | "am" if gives_up => {
                 self.discarding(&[], Source::BeforeMerge)
             }
-            "checkout" | "switch" => self.checking_out().or_else(|| self.recreating_branch()),
+            "checkout" | "switch" => self
+                .checking_out()
+                .or_else(|| self.recreating_branch())
+                .or_else(|| self.leaving_detached_head()),
             "restore" => self.restoring(),
             "checkout-index" if is_forced && !usage.has("--prefix") => {
                 self.discarding(&self.path_operands(usage.operands()), Source::Index)
