@@ -6,6 +6,7 @@ use handrail_shell::Word;
 
 use crate::disk::Disk;
 use crate::line::{CommandLine, FileEffect, Verb};
+use crate::loss::cleaned_paths;
 
 const MAX_MENTIONED: usize = 64;
 
@@ -36,6 +37,7 @@ impl CommandLine<'_> {
             for effect in step.effects.iter().filter(|effect| !effect.elsewhere) {
                 changes.extend(changes_of(disk, effect));
             }
+            changes.extend(cleaned_paths(self, step).into_iter().flatten().map(PathChange::Delete));
         }
         changes
     }

@@ -136,3 +136,11 @@ fn records_at_the_top_of_a_cache_are_work() {
         repository("ignore cache logs; put cache/answers.jsonl cache/a/b.jsonl logs/a.jsonl");
     assert_rules(&sandbox, &[("rm -r cache", "delete-files"), ("rm -r cache/a logs", "")]);
 }
+
+#[test]
+fn a_work_tree_among_products_is_judged_by_its_own_status() {
+    let sandbox = repository("ignore node_modules; git worktree add -q node_modules/.trees/topic");
+    assert_rules(&sandbox, &[("rm -rf node_modules", "")]);
+    sandbox.write("node_modules/.trees/topic/src/a.py", "mine\n");
+    assert_rules(&sandbox, &[("rm -rf node_modules", "delete-files")]);
+}

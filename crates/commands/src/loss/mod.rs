@@ -19,6 +19,7 @@ use crate::location::Location;
 use crate::objection::Objection;
 use deletion::Deletion;
 use earlier::Earlier;
+pub(crate) use git::cleaned_paths;
 use replacement::Replacement;
 pub(crate) use transfer::changing_on_host;
 

@@ -64,6 +64,7 @@ impl<'a> Survey<'a> {
                 None => survey.add_without_git(root, &paths)?,
             }
         }
+        survey.add_work_trees_in_products()?;
         Ok(survey.finish())
     }
 
@@ -152,6 +153,24 @@ impl<'a> Survey<'a> {
         }
         self.add_history(&tree.join(".git"))?;
         self.add_paths(tree, &[tree.to_owned()])
+    }
+
+    /// Adds the doomed work trees that lie in a folder such as `node_modules`, which no look enters.
+    fn add_work_trees_in_products(&mut self) -> Outcome {
+        if !self.disk.is_folder(&self.root.join(".git").join("worktrees")) {
+            return Ok(());
+        }
+        let trees = self.disk.git().and_then(|git| git.work_trees(self.root)).unwrap_or_default();
+        for tree in trees {
+            let mut folders = self.work.relative(&tree).iter();
+            let is_hidden =
+                folders.any(|name| names::is_sure_product_folder(&name.to_string_lossy()));
+            let is_doomed = tree.ancestors().skip(1).any(|folder| self.doomed.contains_key(folder));
+            if is_hidden && is_doomed && self.is_repository(&tree) {
+                self.add_repository(&tree)?;
+            }
+        }
+        Ok(())
     }
 
     /// Adds what is uncommitted at or under the sorted `paths` of a work tree.

@@ -68,6 +68,20 @@ fn the_agent_may_take_back_its_own_work_whatever_wrote_it() {
 }
 
 #[test]
+fn the_agent_may_clear_away_its_own_work_without_a_notice() {
+    let user = User::in_project();
+    user.sandbox.shell("git add -A && git commit -qm second");
+    user.does("echo one > one.py");
+    assert_eq!(user.does("git clean -fd").text(), "");
+    user.does("echo rows > try.db; echo debug >> src/b.py");
+    let drops = ["sqlite3 try.db 'drop table t'", "sqlite3 data/dev.db 'drop table t'"];
+    assert_eq!(marks(drops.map(|line| user.bash(line))), ".x");
+    user.bash_returns(drops[0], "");
+    user.does("git stash -u; git stash drop");
+    assert_eq!(user.reads("try.db"), "");
+}
+
+#[test]
 fn the_persons_work_stays_theirs_whatever_the_agent_does_to_it() {
     let user = User::in_project();
     for command in

@@ -76,6 +76,26 @@ pub(super) fn check(
     objection
 }
 
+/// What a step would remove, if it is a `git clean` in a repository that can be looked at.
+pub(crate) fn cleaned_paths(line: &CommandLine<'_>, step: &Step) -> Option<Vec<PathBuf>> {
+    if !neighbours::is_git(step, "clean") || step.is_dry_run() || step.has_any("-n") {
+        return None;
+    }
+    let folder = step.context.locate(&Word::literal("."));
+    let repository = Repository::around(line.disk(&step.context)?, step, &folder)?;
+    let command = GitCommand {
+        line,
+        step,
+        usage: step.usage.as_ref()?,
+        name: "clean".to_owned(),
+        earlier: &mut Earlier::default(),
+        tree: located(&repository.root),
+        repository: Some(repository),
+    };
+    let doomed = command.cleaned(command.repository.as_ref()?, step.operands()).ok()?;
+    Some(doomed.into_keys().collect())
+}
+
 fn is_disposable(disk: Option<Disk<'_>>, folder: &Location) -> bool {
     let Some((disk, target)) = disk.and_then(|disk| Some((disk, disk.target(folder)?))) else {
         return folder.is_temporary();

@@ -52,7 +52,7 @@ impl GitCommand<'_> {
     }
 
     /// What git says that it would clean away.
-    fn cleaned(&self, repository: &Repository<'_>, paths: &[Word]) -> Result<Doomed, Unknown> {
+    pub fn cleaned(&self, repository: &Repository<'_>, paths: &[Word]) -> Result<Doomed, Unknown> {
         let usage = self.usage;
         let git = repository.disk.git()?;
         let mut arguments: Vec<String> = ["-d", "-x", "-X"]
