@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use crate::support::{User, marks, rule};
+use crate::support::{User, bash, marks, rule, with};
 
 const TOKEN: &str = concat!("ghp", "_q8Zk3LmW0vTb7YcR5nHs1XdJ9fGa2PeU4iOo");
 
@@ -180,8 +180,9 @@ fn risk_rules_can_be_switched_off_one_by_one_or_together() {
 #[test]
 fn a_hidden_result_that_the_host_cannot_replace_never_reaches_the_model() {
     let user = User::with_config(&rule_at_each_moment());
-    user.bash_fails("ls", "Plum");
-    assert_eq!(user.hook("PostToolBatch", json!({})).mark(), 'x');
+    let call = with(bash("ls"), "tool_use_id", "call-1");
+    user.hook("PostToolUseFailure", with(call.clone(), "error", "Plum"));
+    assert_eq!(user.hook("PostToolBatch", json!({"tool_calls": [call]})).mark(), 'x');
 }
 
 #[test]

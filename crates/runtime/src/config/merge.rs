@@ -49,9 +49,6 @@ pub(super) fn into_toml(text: &str, changes: &Value) -> Result<String, Fault> {
                 let known = document.entry(key).or_insert_with(|| ArrayOfTables::new().into());
                 rules.iter().filter_map(Value::as_object).for_each(|rule| merge_rule(known, rule));
             }
-            Value::Object(section) if !document.contains_key(key) => {
-                document.insert(key, table_of(section).into());
-            }
             _ => merge_entry(document.as_table_mut(), key, change),
         }
     }
@@ -168,9 +165,7 @@ fn remove_keeping_comments(list: &mut Array, index: usize) {
 }
 
 fn table_of(entries: &Map<String, Value>) -> Table {
-    let mut table = Table::new();
-    merge_table(&mut table, entries);
-    table
+    entries.iter().filter_map(|(key, value)| Some((key, toml_of(value)?))).collect()
 }
 
 /// TOML has no null, so a null is left out.
