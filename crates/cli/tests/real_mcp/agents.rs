@@ -17,6 +17,8 @@ pub fn registration(lab: &Lab) -> McpServer {
         args: command.get_args().map(text).collect(),
         env: command
             .get_envs()
+            // Hosts pass it on. Settings that named a scratch home would read as a project's.
+            .filter(|(name, _)| *name != "HOME")
             .filter_map(|(name, value)| Some((text(name), text(value?))))
             .collect(),
     }

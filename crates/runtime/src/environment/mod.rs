@@ -148,7 +148,21 @@ fn is_home(folder: &Path, home: &Path, assignments: &[Assignment]) -> bool {
     };
     let is_named = folder == home
         || (!assignments.is_empty() && home.canonicalize().is_ok_and(|home| home == folder));
-    is_named && !assignments.iter().any(sets_home)
+    is_named
+        && (!assignments.iter().any(sets_home) || account_home().is_some_and(|own| own == home))
+}
+
+/// The home folder that the system has on record, which no variable moves.
+#[cfg(unix)]
+fn account_home() -> Option<PathBuf> {
+    use uzers::os::unix::UserExt;
+
+    Some(uzers::get_user_by_uid(uzers::get_current_uid())?.home_dir().to_owned())
+}
+
+#[cfg(not(unix))]
+fn account_home() -> Option<PathBuf> {
+    dirs::home_dir()
 }
 
 /// The value of `name` that each ancestor of this process started with, the parent's first.
@@ -175,4 +189,22 @@ fn ancestors_values(name: &str) -> impl Iterator<Item = Option<OsString>> {
 #[cfg(not(target_os = "linux"))]
 fn ancestors_values(_name: &str) -> impl Iterator<Item = Option<OsString>> {
     std::iter::empty()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_accounts_own_folder_may_name_itself_as_home() {
+        let project = tempfile::tempdir().unwrap();
+        let file = project.path().join(".env");
+        std::fs::write(&file, "HOME=anything\n").unwrap();
+        let sets_home = files::read(&file);
+        let own = account_home().unwrap();
+
+        assert!(is_home(&own, &own, &sets_home));
+        assert!(!is_home(project.path(), project.path(), &sets_home));
+        assert!(is_home(project.path(), project.path(), &[]));
+    }
 }
