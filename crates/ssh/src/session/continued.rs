@@ -10,7 +10,7 @@ use crate::run::transcript::{RemoteProcess, Transcript};
 use crate::{End, Host, Result};
 
 /// The time for giving a left-over process's output another reader.
-const RELEASE_TIME: Duration = Duration::from_secs(3);
+const RELEASE_TIME: Duration = Duration::from_secs(10);
 
 pub(super) struct Continued(pub Transcript);
 
