@@ -17,7 +17,8 @@ const ROUNDS: usize = 150;
 const SLOW_ROUNDS: usize = 7;
 const LONG_SESSION: usize = 10_000;
 
-const COMMAND: &str = "git status --short && cargo build --locked 2>&1 | tail -n 20";
+/// It only reads. The benchmark `undo` times calls that may write.
+const COMMAND: &str = "git status --short && grep -rn session src 2>&1 | tail -n 20";
 const OUTPUT_LINE: &str =
     "src/server/routes.rs:118:    let session = store.load(&request.id).await?;\n";
 /// About 2 kB.

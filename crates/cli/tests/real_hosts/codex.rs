@@ -43,10 +43,10 @@ fn a_rule_works_at_each_moment_and_patches_are_read() {
     let mut chat = Conversation::start(&Codex::Direct, &user.sandbox, "hello");
     scenarios::rules_reach_the_model(&user, &mut chat);
 
-    let notes = user.sandbox.write("notes.txt", "key\n");
-    let patch = "*** Begin Patch\n*** Update File: notes.txt\n@@\n-key\n+[REDACTED:credential]\n*** End Patch\n";
+    let settings = user.sandbox.write("app.conf", "token = key\n");
+    let patch = "*** Begin Patch\n*** Update File: app.conf\n@@\n-token = key\n+token = [REDACTED:credential]\n*** End Patch\n";
     assert_has(&chat.call("apply_patch", json!(patch)), "Handrail refused");
-    assert_eq!(fs::read_to_string(notes).unwrap(), "key\n");
+    assert_eq!(fs::read_to_string(settings).unwrap(), "token = key\n");
     scenarios::the_turn_continues_once(&mut chat);
 }
 
