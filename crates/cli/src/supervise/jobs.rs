@@ -17,19 +17,25 @@ const MAX_COMMAND_CHARS: usize = 100;
 const WAIT_POLL: Duration = Duration::from_millis(100);
 
 #[derive(Debug, clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub struct Jobs {
     #[command(subcommand)]
     action: Option<Action>,
+    #[command(flatten)]
+    listing: Listing,
+}
+
+#[derive(Debug, clap::Args)]
+struct Listing {
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
 }
 
 #[derive(Debug, clap::Subcommand)]
 enum Action {
     /// List the jobs (the default)
-    List {
-        /// Print one JSON object a line
-        #[arg(long)]
-        json: bool,
-    },
+    List(Listing),
     /// Print the end of a job's output
     Log {
         /// The job; without one, the latest
@@ -66,8 +72,8 @@ enum Action {
 impl Jobs {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let jobs = handrail_supervise::Jobs::in_state(&Paths::from_env()?.state);
-        match self.action.unwrap_or(Action::List { json: false }) {
-            Action::List { json } => list(&jobs.list(), json)?,
+        match self.action.unwrap_or(Action::List(self.listing)) {
+            Action::List(Listing { json }) => list(&jobs.list(), json)?,
             Action::Log { id, lines, all } => {
                 let log = choose(&jobs, id)?.log().read_new();
                 io::stdout().write_all(if all { &log } else { last_lines(&log, lines) })?;

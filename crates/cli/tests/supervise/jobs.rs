@@ -59,6 +59,9 @@ fn a_job_can_be_read_and_waited_for() {
 
     let list = jobs_command(&sandbox, &[]).stdout;
     assert!(list.starts_with("1   running  echo before;") && list.contains(MASK), "{list}");
+    let json = jobs_command(&sandbox, &["--json"]).stdout;
+    assert!(json.starts_with('{') && json.contains(MASK), "{json}");
+    assert_eq!(jobs_command(&sandbox, &["list", "--json"]).stdout.lines().count(), 1);
     assert_eq!(jobs_command(&sandbox, &["wait", "1", "--timeout", "0"]).code, Some(75));
 
     sandbox.write("fifo", format!("ready with {}\n", TOKEN.concat()));
