@@ -140,6 +140,10 @@ fn cases(sandbox: &Sandbox, sshd: &Sshd) -> Vec<Case> {
             ),
         ]);
     }
+    // A download over work that git lacks would be held.
+    sandbox.git(&["init", "--quiet"]);
+    sandbox.git(&["add", "."]);
+    sandbox.git(&["commit", "--quiet", "--message", "Add the files"]);
     cases
 }
 
@@ -172,6 +176,8 @@ fn compare(
     let mut call = |tool: &str, arguments: &Value| {
         let result = request(&json!({"name": tool, "arguments": arguments}));
         assert_eq!(result["isError"], false, "{result}");
+        let text = result["content"][0]["text"].as_str().unwrap();
+        assert!(!text.contains("approvalCode"), "a held call measures nothing: {text}");
     };
     call("session", &json!({"action": "open", "sessionName": "shell"}));
     for job in ["100k", "1000k"] {
