@@ -20,6 +20,7 @@ use handrail_core::{Dialect, HostFiles, MAX_COMMAND_BYTES};
 use handrail_redact::Redactor;
 
 use crate::git::InstalledGit;
+pub use crate::git::git_for_questions;
 pub use crate::remote::RemoteShell;
 
 /// How many names one check may list, which takes a second or two of processor time to judge.

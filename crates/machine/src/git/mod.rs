@@ -33,6 +33,16 @@ pub(crate) const UNSET: [&str; 7] = [
     "GIT_ICASE_PATHSPECS",
 ];
 
+/// A `git` that runs no hook or file monitor, takes no lock that it can do without, and stays off
+/// the network. Filters are the caller's concern.
+pub fn git_for_questions() -> Command {
+    let mut git = Command::new("git");
+    git.args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"]);
+    git.arg("--no-optional-locks");
+    git.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")]);
+    git
+}
+
 type Output = Rc<[u8]>;
 /// A repository's settings, with the weakest first.
 type Settings = Rc<[(String, String)]>;
@@ -194,14 +204,10 @@ impl Repository<'_> {
         } else {
             trusted.push(self.root);
         }
-        let mut git = Command::new("git");
+        let mut git = git_for_questions();
         git.arg("-c").arg(trusted);
-        for setting in ["core.fsmonitor=false", "core.hooksPath=/dev/null", "core.quotePath=false"]
-        {
-            git.args(["-c", setting]);
-        }
-        git.args(["--no-optional-locks", "-C"]).arg(folder).args(arguments);
-        git.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none"), ("LC_ALL", "C")]);
+        git.args(["-c", "core.quotePath=false", "-C"]).arg(folder).args(arguments);
+        git.env("LC_ALL", "C");
         for variable in UNSET {
             git.env_remove(variable);
         }

@@ -6,6 +6,8 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
+use handrail_machine::git_for_questions;
+
 use crate::objects::ObjectId;
 
 /// A repository, by its `.git` folder or the file that points to it.
@@ -52,11 +54,10 @@ impl Git<'_> {
     }
 
     fn command(self, arguments: &[&str]) -> Command {
-        let mut git = Command::new("git");
-        git.args(["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"]);
-        git.args(["--no-optional-locks", "--work-tree=.", "--git-dir"]).arg(self.0).args(arguments);
+        let mut git = git_for_questions();
+        git.args(["--work-tree=.", "--git-dir"]).arg(self.0).args(arguments);
         git.current_dir(self.0.parent().unwrap_or(self.0)).stderr(Stdio::null());
-        git.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none"), ("GIT_FLUSH", "1")]);
+        git.env("GIT_FLUSH", "1");
         git.env_remove("GIT_INDEX_FILE").env_remove("GIT_LITERAL_PATHSPECS");
         git
     }
