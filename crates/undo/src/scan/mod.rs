@@ -138,7 +138,10 @@ impl Scanner<'_> {
     fn compare(&mut self) {
         let mut rechecked = 0;
         for (key, before) in mem::take(&mut self.earlier) {
-            let after = self.nodes.0.get_mut(&key);
+            let mut after = self.nodes.0.get_mut(&key);
+            if let (Some(before), Some(after)) = (&before, after.as_deref_mut()) {
+                keep_copy(before, after);
+            }
             if let Some(gap) = after.as_deref().and_then(Node::gap)
                 && before.as_ref().and_then(Node::gap) != Some(gap)
             {
@@ -164,7 +167,56 @@ impl Scanner<'_> {
     }
 }
 
+/// A file that was only read again to be sure keeps its copy if that reading failed, as it does
+/// when a parallel call deletes the file.
+fn keep_copy(before: &Node, after: &mut Node) {
+    let was_read_again = before.recheck && before.stamp == after.stamp;
+    if was_read_again && before.id().is_some() && after.gap().is_some() {
+        after.content = before.content;
+        after.recheck = true;
+    }
+}
+
 /// A file that git converts has one id when it is committed and another when it is not.
 fn is_unchanged(before: &Node, after: &Node) -> bool {
     before.is_same_as(after) || (!before.recheck && before.stamp == after.stamp)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_copy_outlasts_a_scan_that_cannot_read_the_file_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("notes.md");
+        fs::write(&file, "draft").unwrap();
+        let scopes = [Key::new(&file)];
+        let mut scan = Scan {
+            scopes: &scopes,
+            named: &[],
+            root: &Key::new(folder.path()),
+            excluded: &Key::new(&folder.path().join("state")),
+            objects: None,
+            catches_up: true,
+            is_quick: false,
+            limits: Limits {
+                file_size: 100,
+                history_size: 0,
+                total_size: 1 << 20,
+                age: Duration::ZERO,
+                time: Duration::from_hours(1),
+            },
+        };
+        let mut index = Index::default();
+        scan.run(&mut index);
+        index.nodes.0.get_mut(&scopes[0]).unwrap().recheck = true;
+
+        scan.limits.time = Duration::ZERO;
+        scan.run(&mut index);
+        assert_eq!(index.nodes.0[&scopes[0]].content, Content::Saved(ObjectId::of(b"draft")));
+    }
 }
