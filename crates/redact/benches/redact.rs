@@ -38,29 +38,6 @@ fn main() -> io::Result<()> {
         }
         throughput("streamed", &files.into_iter().map(|(_, text)| text).collect::<String>());
     }
-    println!("\nHostile input");
-    for unit in [
-        "password=",
-        "key",
-        "sk-",
-        "eyJ.",
-        "a://b:",
-        "cookie:a=",
-        "curl -",
-        "-----BEGIN PRIVATE KEY-----",
-        "token=a ",
-        "secret is ",
-        "password: \"",
-        "value: abcdefgh ",
-        "key,token\n",
-        "insert into a (token) values (1),",
-        "login(",
-        "data:{",
-        "\x1b[1m.",
-        &KNOWN[..10],
-    ] {
-        throughput(unit, &unit.repeat((1 << 20) / unit.len()));
-    }
     Ok(())
 }
 
