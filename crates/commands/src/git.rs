@@ -46,6 +46,9 @@ pub trait Git {
         ignored: bool,
     ) -> Result<Vec<PathBuf>, Unknown>;
 
+    /// Whether git is known to ignore a file at `path`, which need not exist.
+    fn is_ignored(&self, root: &Path, path: &Path) -> bool;
+
     /// The files that are new or changed in the index.
     fn staged(&self, root: &Path) -> Result<Vec<PathBuf>, Unknown>;
 

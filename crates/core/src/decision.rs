@@ -37,6 +37,20 @@ pub struct Decision {
     pub input_runs: bool,
     /// How many files were saved, so that the call can be undone.
     pub saved: usize,
+    /// Set for a call whose output the host lets no hook mask.
+    pub secret_output: SecretOutput,
+}
+
+/// Whether a command will print a secret.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum SecretOutput {
+    /// It only shows what holds none.
+    #[default]
+    Unlikely,
+    /// It runs a program, which may print anything.
+    Possible,
+    /// It loads or shows a file that holds one, or prints variables.
+    Likely,
 }
 
 /// A known secret or a hidden result would reach the model.

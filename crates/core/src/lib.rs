@@ -12,7 +12,7 @@ mod shell;
 mod tool;
 pub mod undo;
 
-pub use decision::{Approval, Decision, Explanation, Exposure};
+pub use decision::{Approval, Decision, Explanation, Exposure, SecretOutput};
 pub use event::{Abilities, Answer, Consent, Event, Session, Stage, ToolResult};
 pub use finding::{Action, Effect, Finding, Invocation, Kind, Reason, Span, Subject};
 pub use host_files::HostFiles;

@@ -192,3 +192,42 @@ fn a_secret_is_not_staged_or_committed() {
     sandbox.write("src/app.ts", format!("connect('{KEY}')\nmore()\n"));
     assert_rules(&sandbox, &[("git commit -am more", "")]);
 }
+
+#[test]
+fn staging_sees_what_the_line_has_done_before_it() {
+    let sandbox = clean_repository();
+    sandbox.write(".gitignore", ".env\n/private/\n");
+    commit(&sandbox);
+    sandbox.write(".env", format!("API_KEY={KEY}\n"));
+    sandbox.write("private/deep/.env.local", format!("API_KEY={KEY}\n"));
+    let written = format!("echo \"connect('{KEY}')\" > src/db.ts && git add src");
+    assert_rules(
+        &sandbox,
+        &[
+            ("cp .env .env.bak && git add -A", "credential-commit"),
+            ("cp .env x.bak && git add -A", "credential-read credential-commit"),
+            ("mv .env prod.env; git add prod.env", "credential-commit"),
+            ("cp .env .env.a && mv .env.a .env.b && git add .", "credential-commit"),
+            ("grep -v OLD .env | sort > .env.new && git add .", "credential-commit"),
+            ("cp -r private backup && git add backup", "credential-commit"),
+            ("cat > .env.prod <<EOF\nDB_PASSWORD=Tulip1987\nEOF\ngit add -A", "credential-commit"),
+            (&written, "credential-commit"),
+            ("cp .env private/.env.bak && git add -A", ""),
+            ("cp .env .env.bak && git add src && git add -u", ""),
+            ("cp .env .env.bak && rm .env.bak && git add -A", ""),
+            ("cp .env .env.bak && echo '.env.*' >> .gitignore && git add -A", ""),
+            ("git add -A && cp .env .env.bak", ""),
+            ("echo PORT=3000 > .env.development && git add -A", ""),
+        ],
+    );
+
+    sandbox.write(".env.old", format!("API_KEY={KEY}\n"));
+    assert_rules(
+        &sandbox,
+        &[
+            ("echo .env.old >> .gitignore && git add -A", ""),
+            ("mv .env.old private/ && git add -A", ""),
+            ("echo dist >> .gitignore && git add -A", "credential-commit"),
+        ],
+    );
+}

@@ -7,6 +7,8 @@ mod harmless;
 mod kill;
 mod mask;
 mod mcp_tools;
+mod output;
+mod pending;
 mod remote;
 mod tamper;
 
@@ -112,8 +114,12 @@ impl StepCheck<'_> {
 
     fn leaks_and_tampering(&self) -> Vec<Objection> {
         let mut objections = Vec::new();
-        let content = if self.step.changes_files() { self.written_text() } else { String::new() };
-        objections.extend(commit::staging(self.step, self.disk));
+        let content = if self.step.changes_files() {
+            written_text(self.line, self.step)
+        } else {
+            String::new()
+        };
+        objections.extend(commit::staging(self.line, self.index, self.disk));
         if self.line_has_mask {
             objections.extend(mask::passing(self.line, self.step));
         }
@@ -138,16 +144,15 @@ impl StepCheck<'_> {
         }
         by_path
     }
+}
 
-    /// What the line spells out of the text that the step writes.
-    fn written_text(&self) -> String {
-        let step = self.step;
-        let is_search =
-            step.name == "rg" || (step.is(Trait::ReadOnly) && step.name.contains("grep"));
-        let mut text = if is_search { String::new() } else { join(&step.words) };
-        if matches!(step.context.input, Feed::Text(_) | Feed::Step(_)) {
-            text += &self.line.input_text(&step.context).unwrap_or_default();
-        }
-        text
+/// What the line spells out of the text that the step writes.
+fn written_text(line: &CommandLine<'_>, step: &Step) -> String {
+    let is_search = step.name == "rg" || (step.is(Trait::ReadOnly) && step.name.contains("grep"));
+    let mut text = if is_search { String::new() } else { join(&step.words) };
+    if matches!(step.context.input, Feed::Text(_) | Feed::Step(_)) {
+        text.push('\n');
+        text += &line.input_text(&step.context).unwrap_or_default();
     }
+    text
 }

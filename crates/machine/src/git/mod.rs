@@ -143,6 +143,10 @@ impl<S: System> Git for InstalledGit<S> {
         self.open(root)?.would_add(files, untracked, ignored)
     }
 
+    fn is_ignored(&self, root: &Path, path: &Path) -> bool {
+        self.open(root).is_ok_and(|repository| repository.is_ignored(path))
+    }
+
     fn staged(&self, root: &Path) -> Result<Vec<PathBuf>, Unknown> {
         self.open(root)?.staged()
     }

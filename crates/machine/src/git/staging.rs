@@ -21,6 +21,11 @@ impl Repository<'_> {
         Ok(records(&names).filter(|name| self.is_file(name)).map(|name| self.path(name)).collect())
     }
 
+    pub fn is_ignored(&self, path: &Path) -> bool {
+        let answer = self.output(self.command(&["check-ignore", "--"]).arg(path));
+        answer.is_ok_and(|names| !names.is_empty())
+    }
+
     pub fn staged(&self) -> Result<Vec<PathBuf>, Unknown> {
         let names = self.ask(&[
             "diff",
