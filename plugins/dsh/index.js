@@ -1,6 +1,8 @@
 // Handrail for DeepSeek Harness: forwards each event to the program and applies its reply.
 
 import { randomUUID } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
 import { consult } from '../binary.js'
 import { serveSettings } from './settings.js'
 
@@ -16,6 +18,7 @@ export const inject = ['tools']
  */
 export function apply(ctx, row) {
   const guard = new Guard(ctx, serveSettings(ctx, row ?? {}))
+  superviseCommands()
   // A listener that decides skips those behind it, so these go first.
   const first = { prepend: true }
   ctx.on('agent/session-start', guard.start.bind(guard))
@@ -23,6 +26,13 @@ export function apply(ctx, row) {
   ctx.on('tools/pre-execute', guard.call.bind(guard), first)
   ctx.on('tools/post-execute', guard.result.bind(guard), first)
   ctx.on('agent/turn-stopping', guard.turnEnd.bind(guard))
+}
+
+/** Has the shell tool's bash read the script that `handrail install` wrote, which leads to `handrail run`. */
+function superviseCommands() {
+  const script = fileURLToPath(new URL('../../../../handrail/shell/bash', import.meta.url))
+  // The script reads the `BASH_ENV` that was set when it was written.
+  if (existsSync(script)) process.env.BASH_ENV = script
 }
 
 class Guard {

@@ -4,9 +4,9 @@ use std::fs;
 use std::process::Command;
 
 use serde_json::json;
-use test_agents::plugin::{OpenCode, Pi};
+use test_agents::plugin::{Dsh, OpenCode, Pi};
 use test_agents::{
-    Claude, Codex, Conversation, Driver, Gemini, Grok, Model, User, assert_has, wait_until,
+    Claude, Codex, Conversation, Copilot, Driver, Gemini, Grok, Kimi, Model, Qwen, User, assert_has, wait_until,
 };
 
 use crate::user;
@@ -31,7 +31,8 @@ fn start_server(user: &User, chat: &mut Conversation<'_>) -> u32 {
     let (_, rest) = note.split_once("It is a server, listening on port ").unwrap();
     let port = rest.split(',').next().unwrap();
     let reply = chat.shell(&format!("curl -s 127.0.0.1:{port}/; echo"));
-    assert_has(&user.succeeds(&["jobs"]), "1   running  node thing.js\n");
+    let jobs = user.succeeds(&["jobs"]);
+    assert!(jobs.starts_with("1   running  ") && jobs.contains(" node thing.js\n"), "{jobs}");
     reply.split_once("pong ").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
 }
 
@@ -39,6 +40,52 @@ fn a_server_is_given_back_and_ends_with_the_host(host: &str, driver: &dyn Driver
     let user = user().of(host);
     assert_has(&user.succeeds(&["doctor", host]), "Supervision: ok");
     let mut chat = Conversation::start(driver, &user.sandbox, "Serve it.");
+    let server = start_server(&user, &mut chat);
+    chat.finish();
+    wait_until(|| !is_alive(server));
+}
+
+/// For a host that has no setting: starts it as `doctor` advises, with `options` added.
+fn the_inherited_route_works(host: &str, driver: &dyn Driver, options: &[&str]) {
+    let user = user().of(host);
+    user.sandbox.write("notes.txt", format!("use {TOKEN}\n"));
+    let advice = user.succeeds(&["doctor", host]);
+    let script = advice.split_once("start it with `BASH_ENV=").unwrap().1.split(' ').next().unwrap();
+    let model = Model::start();
+    let mut command = driver.command(&user.sandbox, &model.url(), "Serve it.");
+    command.args(options).env("BASH_ENV", script).env("SHLVL", "1");
+    let mut chat = Conversation::spawn(driver, model, &mut command);
+
+    assert_has(&chat.shell("cat notes.txt; exit 3"), &format!("use {MASK}"));
+    assert!(!chat.model_saw(TOKEN));
+    assert_has(&chat.shell("bash -c 'cat notes.txt' | wc -c"), "45");
+    let server = start_server(&user, &mut chat);
+    chat.finish();
+    wait_until(|| !is_alive(server));
+}
+
+#[test]
+fn copilot_gives_a_server_back_and_masks_a_failure() {
+    the_inherited_route_works("copilot", &Copilot, &["--bash-env"]);
+}
+
+#[test]
+fn kimi_gives_a_server_back_and_masks_a_failure() {
+    the_inherited_route_works("kimi", &Kimi, &[]);
+}
+
+#[test]
+fn qwen_gives_a_server_back_and_masks_a_failure() {
+    the_inherited_route_works("qwen", &Qwen, &[]);
+}
+
+#[test]
+fn dsh_gives_a_server_back_outside_its_sandbox() {
+    let user = user().of("dsh");
+    let model = Model::start();
+    let mut command = Dsh.command(&user.sandbox, &model.url(), "Serve it.");
+    command.env("DSH_PERMISSION_MODE", "danger-full-access");
+    let mut chat = Conversation::spawn(&Dsh, model, &mut command);
     let server = start_server(&user, &mut chat);
     chat.finish();
     wait_until(|| !is_alive(server));
@@ -107,6 +154,23 @@ fn claude_gives_a_server_back_and_masks_a_failure() {
     assert!(!user.succeeds(&["jobs"]).contains("fifo"), "a background call is left alone");
     drop(chat);
     wait_until(|| !is_alive(server));
+}
+
+#[test]
+fn commands_run_and_are_masked_in_the_sandbox_of_claude() {
+    let user = user();
+    let sandbox = json!({"enabled": true, "allowUnsandboxedCommands": false});
+    user.write(".claude/settings.json", &json!({"sandbox": sandbox}).to_string());
+    let user = user.of("claude");
+    user.sandbox.write("notes.txt", format!("use {TOKEN}\n"));
+    let mut chat = Conversation::start(&Claude, &user.sandbox, "Look.");
+
+    let result = chat.shell("touch ~/new 2>/dev/null || echo confined; cat notes.txt; exit 3");
+    assert_has(&result, &format!("confined\nuse {MASK}"));
+    assert!(!chat.model_saw(TOKEN));
+    chat.shell("mkdir sub; cd sub");
+    assert_has(&chat.shell("pwd"), "project/sub");
+    chat.finish();
 }
 
 #[test]

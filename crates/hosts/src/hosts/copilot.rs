@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use crate::host::Adapter;
 use crate::install::hooks::HookFile;
 use crate::install::json::Syntax;
+use crate::install::route::Route;
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
@@ -89,6 +90,12 @@ const PROFILE: Profile = Profile {
     },
 };
 
+/// No setting gives its shell a variable, and it drops `BASH_ENV` unless it is told to keep it.
+const ROUTE: Route = Route {
+    launcher: Some("copilot --bash-env"),
+    ..Route::inherited("COPILOT_AGENT_SESSION_ID")
+};
+
 struct Copilot;
 
 impl Adapter for Copilot {
@@ -156,6 +163,10 @@ impl Adapter for Copilot {
             (Moment::Start, _) | (Moment::Input, None) => with_context(builder, advice),
         };
         builder.finish(occasion.name)
+    }
+
+    fn route(&self) -> Option<&'static Route> {
+        Some(&ROUTE)
     }
 
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {

@@ -11,6 +11,7 @@ use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 use crate::host::Adapter;
 use crate::install::hooks::{self, Handler, TIME_LIMIT};
 use crate::install::json::Syntax;
+use crate::install::route::Route;
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Error, Examination, Flaw, Plan, Setup, line, toml};
 use crate::profile::PLAIN_SHELL;
@@ -74,6 +75,14 @@ const PROFILE: Profile = Profile {
         hook_variables: &[],
         other_variables: &[".kimi-code/mcp.json"],
     },
+};
+
+/// No setting reaches its shell, and a command that a hook rewrote would miss its permission rules.
+const ROUTE: Route = Route {
+    launcher: Some("kimi"),
+    // A call is `cd 'FOLDER' && COMMAND`.
+    unwrap: |text| Some(text.split_once("' && ")?.1.to_owned()),
+    ..Route::inherited("KIMI_CODE_SESSION_ID")
 };
 
 struct Kimi;
@@ -151,6 +160,10 @@ impl Adapter for Kimi {
             Stage::Call(_) | Stage::Result(..) => reply::keep_advice(decision, notes, &key),
             _ => {}
         }
+    }
+
+    fn route(&self) -> Option<&'static Route> {
+        Some(&ROUTE)
     }
 
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::host::Adapter;
 use crate::install::hooks::HookFile;
 use crate::install::json::Syntax;
+use crate::install::route::Route;
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
@@ -77,6 +78,9 @@ const PROFILE: Profile = Profile {
         other_variables: &[],
     },
 };
+
+/// It refuses to take `BASH_ENV` from its settings or from a `.env` file.
+const ROUTE: Route = Route { launcher: Some("qwen"), ..Route::inherited("QWEN_CODE") };
 
 struct Qwen;
 
@@ -178,6 +182,10 @@ impl Adapter for Qwen {
         reason.map_or(Reply::Silent, |reason| {
             Builder::new(None).refusing("block", &reason).finish(name)
         })
+    }
+
+    fn route(&self) -> Option<&'static Route> {
+        Some(&ROUTE)
     }
 
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::host::Adapter;
 use crate::install::package::{Package, sources};
+use crate::install::route::Route;
 use crate::install::{Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
 use crate::wire::{Occasion, Payload};
@@ -69,6 +70,9 @@ const PROFILE: Profile = Profile {
     },
 };
 
+/// The plugin sets the variable.
+const ROUTE: Route = Route::inherited("DSH_SHELL");
+
 struct Dsh;
 
 impl Adapter for Dsh {
@@ -82,6 +86,10 @@ impl Adapter for Dsh {
 
     fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
         events::encode(occasion, decision)
+    }
+
+    fn route(&self) -> Option<&'static Route> {
+        Some(&ROUTE)
     }
 
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {

@@ -3,6 +3,8 @@
 //! One of the host's settings is pointed at a small script. The script sends the shell tool's calls
 //! through `handrail run`, and does with everything else what the host would have done. It falls
 //! back on that too when Handrail's program is missing, so a route never breaks the shell.
+//!
+//! A host without such a setting may still pass on the `BASH_ENV` that it was started with.
 
 mod probe;
 mod script;
@@ -18,6 +20,7 @@ use crate::Host;
 
 /// The folder of the script, within the host's own.
 const FOLDER: &str = "handrail/shell";
+const BASH_ENV: &str = "BASH_ENV";
 
 /// How one host lets its shell be wrapped.
 #[derive(Debug)]
@@ -28,6 +31,10 @@ pub struct Route {
     /// A bash condition that holds for the shell tool's calls, whose text is in `$handrail_text`,
     /// and not for hooks or MCP servers.
     pub(crate) is_call: &'static str,
+    /// A variable that the host sets for calls alone, if `is_call` cannot tell them by their text.
+    pub(crate) call_variable: Option<&'static str>,
+    /// The command that starts the host, if the person has to put `BASH_ENV` before it.
+    pub(crate) launcher: Option<&'static str>,
     /// What the host puts before and after a command, as far as `is_call` needs it.
     pub(crate) frame: (&'static str, &'static str),
     /// Takes the agent's command out of the text that the host runs.
@@ -60,6 +67,8 @@ pub enum RouteState {
     Absent,
     /// The route is there, and does not work.
     Broken(Diagnosis),
+    /// It works, but only for a host that is started with this command.
+    NeedsCommand(String),
     /// A command came through it as it should.
     Working {
         /// Why it has no effect in the working folder all the same.
@@ -74,11 +83,18 @@ impl Route {
             wrapping,
             settings,
             is_call: "true",
+            call_variable: None,
+            launcher: None,
             frame: ("", ""),
             unwrap: |_| None,
             limit: |_| None,
             callers: &[],
         }
+    }
+
+    /// A route without a setting, through the `BASH_ENV` of the host's own environment.
+    pub(crate) const fn inherited(call_variable: &'static str) -> Self {
+        Self { call_variable: Some(call_variable), ..Self::new(Wrapping::BashEnv, |_| Vec::new()) }
     }
 
     /// The agent's command in `text`, which the host has given to its shell.
@@ -92,8 +108,8 @@ struct Site<'a> {
     host: Host,
     route: &'static Route,
     setup: &'a Setup,
-    setting: Setting,
-    /// What the setting holds now.
+    setting: Option<Setting>,
+    /// What the setting holds now. Without a setting, the script's path if the script is there.
     value: Option<String>,
 }
 
@@ -108,7 +124,10 @@ impl Host {
         let Some(site) = Site::find(self, setup)? else { return Ok(RouteState::Unavailable) };
         let Some(script) = site.installed_script() else { return Ok(RouteState::Absent) };
         Ok(match probe::check(site.route, setup, script, masks) {
-            Ok(()) => RouteState::Working { limit: (site.route.limit)(setup) },
+            Ok(()) => match site.start_command(script) {
+                Some(command) => RouteState::NeedsCommand(command),
+                None => RouteState::Working { limit: (site.route.limit)(setup) },
+            },
             Err(cause) => {
                 let problem = format!("Commands go through {}, but {cause}.", script.display());
                 RouteState::Broken(Diagnosis::reinstall(self, problem))
@@ -141,12 +160,32 @@ impl<'a> Site<'a> {
         let Some(route) = host.route() else { return Ok(None) };
         let mut sites = Vec::new();
         for setting in (route.settings)(setup) {
-            sites.push(Self { host, route, setup, value: setting.read()?, setting });
+            sites.push(Self { host, route, setup, value: setting.read()?, setting: Some(setting) });
         }
         let best = sites.into_iter().min_by_key(|site| {
-            (site.installed_script().is_none(), site.value.is_none(), !site.setting.file.exists())
+            let has_file = site.setting.as_ref().is_some_and(|setting| setting.file.exists());
+            (site.installed_script().is_none(), site.value.is_none(), !has_file)
         });
-        Ok(best)
+        Ok(Some(best.unwrap_or_else(|| Self::without_setting(host, route, setup))))
+    }
+
+    fn without_setting(host: Host, route: &'static Route, setup: &'a Setup) -> Self {
+        let script = host.folder(setup).join(FOLDER).join("bash");
+        let value = script.exists().then(|| script.to_string_lossy().into_owned());
+        Self { host, route, setup, setting: None, value }
+    }
+
+    /// How to start the host so that it uses `script`, unless it does so anyway.
+    fn start_command(&self, script: &Path) -> Option<String> {
+        let launcher = self.route.launcher?;
+        if self.setup.variables.get(OsStr::new(BASH_ENV)).is_some_and(|value| value == script) {
+            return None;
+        }
+        Some(format!("{BASH_ENV}={} {launcher}", shell_words::quote(&script.to_string_lossy())))
+    }
+
+    fn write_setting(&self, plan: &mut Plan, value: Option<&str>) -> Result<(), Error> {
+        self.setting.as_ref().map_or(Ok(()), |setting| setting.write(plan, value))
     }
 
     fn folder(&self) -> PathBuf {
@@ -166,7 +205,8 @@ impl<'a> Site<'a> {
         // A setting that gives a variable its value hides the one that the host inherits.
         let inherited = match self.route.wrapping {
             Wrapping::Prefix | Wrapping::BashEnv | Wrapping::BashEnvWithPreamble => {
-                self.setup.variables.get(OsStr::new(self.setting.key))
+                let key = self.setting.as_ref().map_or(BASH_ENV, |setting| setting.key);
+                self.setup.variables.get(OsStr::new(key))
             }
             Wrapping::Shell { .. } => None,
         };
@@ -184,20 +224,25 @@ impl<'a> Site<'a> {
 
     fn add(&self, script: &Script, plan: &mut Plan) -> Result<(), Error> {
         plan.put_program(&script.path, &script.text)?;
-        self.setting.write(plan, Some(&script.path.to_string_lossy()))?;
+        self.write_setting(plan, Some(&script.path.to_string_lossy()))?;
         match self.installed_script() {
             Some(old) if old != script.path && old.starts_with(self.folder()) => plan.remove(old)?,
             Some(_) => {}
-            None => plan.note(
-                "Its commands run through `handrail run`. `handrail disable supervise` turns that off.",
-            ),
+            None => match self.start_command(&script.path) {
+                Some(command) => plan.note(format!(
+                    "To have its commands supervised and their output masked, start it with `{command}`."
+                )),
+                None => plan.note(
+                    "Its commands run through `handrail run`. `handrail disable supervise` turns that off.",
+                ),
+            },
         }
         Ok(())
     }
 
     fn remove(&self, plan: &mut Plan) -> Result<(), Error> {
         if self.installed_script().is_some() {
-            self.setting.write(plan, self.earlier()?.setting.as_deref())?;
+            self.write_setting(plan, self.earlier()?.setting.as_deref())?;
             plan.note("Restart its running sessions, which still use Handrail's shell script.");
         }
         script::NAMES.iter().try_for_each(|name| plan.remove(&self.folder().join(name)))

@@ -52,6 +52,9 @@ pub fn check(
             command.env("BASH_ENV", script).env_remove("HANDRAIL_SUPERVISED").arg("-c")
         }
     };
+    if let Some(variable) = route.call_variable {
+        command.env(variable, "1");
+    }
     if route.wrapping == Wrapping::BashEnvWithPreamble {
         command.args([&format!(r#"{before}eval "$1"{after}"#), "--", COMMAND]);
     } else {

@@ -71,9 +71,9 @@ impl Script {
         let mut name = "bash";
         let body = match route.wrapping {
             Wrapping::Prefix => prefix(in_effect.as_deref(), route.is_call),
-            Wrapping::BashEnv => bash_env(in_effect.as_deref()),
+            Wrapping::BashEnv => bash_env(in_effect.as_deref(), route.call_variable),
             Wrapping::BashEnvWithPreamble => {
-                Body { head: PREAMBLE_HEAD.into(), ..bash_env(in_effect.as_deref()) }
+                Body { head: PREAMBLE_HEAD.into(), ..bash_env(in_effect.as_deref(), None) }
             }
             Wrapping::Shell { follows_login } => {
                 let login =
@@ -168,16 +168,19 @@ fn shell(earlier: Option<&str>, follows_login: bool) -> Result<Body, String> {
     })
 }
 
-fn bash_env(earlier: Option<&str>) -> Body {
+fn bash_env(earlier: Option<&str>, call_variable: Option<&str>) -> Body {
     let restore =
         earlier.map_or("unset BASH_ENV".into(), |file| format!("BASH_ENV={}", quote(file)));
     let chain = earlier.map(|file| format!("\nif [[ -r {0} ]]; then . {0}; fi", quote(file)));
+    // Every bash below the host reads this file, and what those print may be bound for a file.
+    let is_from_host =
+        call_variable.map_or("! -f /dev/stdout".into(), |variable| format!("-n ${{{variable}-}}"));
     Body {
-        // Every bash below the host reads this file, and what those print may be bound for a file.
-        head: "if [[ -n ${BASH_EXECUTION_STRING-} && $# == 0 && -z ${HANDRAIL_SUPERVISED-} && ! -f /dev/stdout ]]; then\n  \
-               handrail_text=$BASH_EXECUTION_STRING handrail_start=(\"$BASH\" -c)\n  \
-               if shopt -q login_shell; then handrail_start=(\"$BASH\" -lc); fi"
-            .into(),
+        head: format!(
+            "if [[ -n ${{BASH_EXECUTION_STRING-}} && $# == 0 && -z ${{HANDRAIL_SUPERVISED-}} && {is_from_host} ]]; then\n  \
+             handrail_text=$BASH_EXECUTION_STRING handrail_start=(\"$BASH\" -c)\n  \
+             if shopt -q login_shell; then handrail_start=(\"$BASH\" -lc); fi"
+        ),
         before_supervising: format!("{restore}\n    HANDRAIL_SUPERVISED=1 "),
         foot: format!("  unset handrail_text handrail_start\nfi{}", chain.unwrap_or_default()),
     }
