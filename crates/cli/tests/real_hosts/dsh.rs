@@ -64,7 +64,8 @@ fn the_persistent_shell_is_known_for_a_terminal() {
 
     let mut chat = Conversation::start(&Dsh, &user.sandbox, "hello");
     let mut bash = |command| chat.call("bash", json!({"command": command}));
-    assert_has(&bash("tty"), "/dev/pts/");
+    // Inside bubblewrap it is `/dev/console`.
+    assert_has(&bash("tty"), "/dev/");
     assert_has(&bash("less build.log"), "Rule: pager");
     assert_has(&bash("cat build.log"), "[REDACTED");
     assert!(!chat.model_saw(TOKEN));

@@ -6,7 +6,8 @@ use std::process::Command;
 use serde_json::json;
 use test_agents::plugin::{Dsh, OpenCode, Pi};
 use test_agents::{
-    Claude, Codex, Conversation, Copilot, Driver, Gemini, Grok, Kimi, Model, Qwen, User, assert_has, wait_until,
+    Claude, Codex, Conversation, Copilot, Driver, Gemini, Grok, Kimi, Model, Qwen, User,
+    assert_has, wait_until,
 };
 
 use crate::user;
@@ -50,7 +51,8 @@ fn the_inherited_route_works(host: &str, driver: &dyn Driver, options: &[&str]) 
     let user = user().of(host);
     user.sandbox.write("notes.txt", format!("use {TOKEN}\n"));
     let advice = user.succeeds(&["doctor", host]);
-    let script = advice.split_once("start it with `BASH_ENV=").unwrap().1.split(' ').next().unwrap();
+    let script =
+        advice.split_once("start it with `BASH_ENV=").unwrap().1.split(' ').next().unwrap();
     let model = Model::start();
     let mut command = driver.command(&user.sandbox, &model.url(), "Serve it.");
     command.args(options).env("BASH_ENV", script).env("SHLVL", "1");

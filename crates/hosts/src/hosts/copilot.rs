@@ -91,10 +91,8 @@ const PROFILE: Profile = Profile {
 };
 
 /// No setting gives its shell a variable, and it drops `BASH_ENV` unless it is told to keep it.
-const ROUTE: Route = Route {
-    launcher: Some("copilot --bash-env"),
-    ..Route::inherited("COPILOT_AGENT_SESSION_ID")
-};
+const ROUTE: Route =
+    Route { launcher: Some("copilot --bash-env"), ..Route::inherited("COPILOT_AGENT_SESSION_ID") };
 
 struct Copilot;
 
