@@ -35,7 +35,12 @@ impl CommandLine<'_> {
         for step in &self.steps {
             let Some(disk) = self.disk(&step.context) else { continue };
             for effect in step.effects.iter().filter(|effect| !effect.elsewhere) {
-                changes.extend(changes_of(disk, effect));
+                if step.found_for(effect).is_none() {
+                    changes.extend(changes_of(disk, effect));
+                }
+            }
+            if let Some(found) = &step.found {
+                changes.extend(found.sure.iter().cloned().map(PathChange::Delete));
             }
             changes.extend(cleaned_paths(self, step).into_iter().flatten().map(PathChange::Delete));
         }
@@ -56,14 +61,19 @@ impl CommandLine<'_> {
         folders
     }
 
-    /// The paths among the arguments of programs that may write, whatever those do with them.
+    /// The paths among the arguments of programs that may write, whatever those do with them,
+    /// and the folder of a command that deletes files which cannot be told beforehand.
     pub fn mentioned_paths(&self) -> Vec<PathBuf> {
+        let here = Word::literal(".");
         let mut paths = Vec::new();
         for step in self.steps.iter().filter(|step| !step.is_read_only()) {
             let is_path =
                 |word: &&Word| word.text.contains(['/', '\\']) && !word.text.contains('\n');
             let locate = |word| self.path(&step.context.locate(word), &step.context);
             paths.extend(step.words.iter().skip(1).filter(is_path).filter_map(locate));
+            if step.found.as_ref().is_some_and(|found| !found.possible.is_empty()) {
+                paths.extend(locate(&here));
+            }
             if paths.len() >= MAX_MENTIONED {
                 break;
             }

@@ -31,7 +31,7 @@ pub use fixtures::{fixture_pathspecs, is_fixture_path};
 pub use git::{Change, Count, Files, Git, State};
 pub use hang::hangs;
 pub use line::{Command, CommandLine};
-pub use machine::{FileKind, Machine, Reach, Unknown};
+pub use machine::{FileKind, Machine, Metadata, Reach, Unknown};
 pub use names::is_credential_name;
 pub use platform::Platform;
 pub use processes::{Kin, RunningProcess};

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use handrail_core::{Dialect, HostFiles};
 use handrail_redact::Redactor;
@@ -58,6 +59,11 @@ pub trait Machine {
 
     /// What is at `path`, without following a final link.
     fn kind(&self, _path: &Path) -> Option<FileKind> {
+        None
+    }
+
+    /// The size and age of what is at `path`, without following a final link.
+    fn metadata(&self, _path: &Path) -> Option<Metadata> {
         None
     }
 
@@ -159,6 +165,15 @@ pub enum Reach {
     Named,
     /// It takes the file along with others, or discards its edits.
     Swept,
+}
+
+/// The size and age of a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Metadata {
+    /// In bytes.
+    pub size: u64,
+    /// The time since its content last changed.
+    pub age: Duration,
 }
 
 /// What a path names.

@@ -47,7 +47,7 @@ const CREDENTIALS: &str = "{.env,.env.*,.env-*,*.env,.dev.vars,id_rsa*,id_dsa*,i
     *.pfx,*.jks,*.keystore,*.ppk,.npmrc,.netrc,_netrc,.pypirc,.pgpass,.my.cnf,.git-credentials,.htpasswd,.vault-token,.vault_pass*,.s3cfg,.boto,\
     kubeconfig,*.kubeconfig,credentials.json,.credentials.json,*_credentials.json,*-credentials.json,service?account*.json,serviceaccount*.json,\
     *-adminsdk-*.json,client_secret*.json,secrets.json,secrets.y*ml,secrets.toml,secret*.tfvars,credentials.tfrc.json,rclone.conf,\
-    kaggle.json,.databrickscfg,.terraformrc,.modal.toml,.mylogin.cnf,key.properties,keystore.properties,*.keytab,wp-config.php,UTC--*}";
+    kaggle.json,.databrickscfg,.terraformrc,.modal.toml,.mylogin.cnf,key.properties,keystore.properties,*.keytab,wp-config.php,*keypair*.json,UTC--*}";
 const NOT_SECRET: &str = "{*.pub,*example*,*sample*,*template*,*.tpl,*.tmpl,*.dist,*.defaults,*.schema,*.enc,*.enc.*,*.gpg,*.age,*.vault,*.ts,*.js,*.md,\
     *pub*.pem,*pub*.key,*cert.pem,*certs.pem,*certificate*.pem,*chain.pem,*crt.pem,*csr.pem,*bundle.pem,ca.pem,*-ca.pem,dhparam*,known_hosts*,authorized_keys*}";
 const CREDENTIAL_PATHS: &str = "{*/.ssh/?*,*/.aws/credentials,*/.aws/sso/cache/*,*/.docker/config.json,*/.kube/config,*/gh/hosts.yml,\

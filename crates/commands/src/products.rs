@@ -98,24 +98,38 @@ impl Candidate<'_> {
         if names::is_sure_product_folder(self.name) || self.is_part_of_python_environment() {
             return true;
         }
-        let Ok(children) = self.machine.list(self.path) else { return false };
-        let children: Vec<String> = children.iter().map(|child| file_name(child)).collect();
+        let children = self.names_in(self.path);
         let is_environment = names::is_python_environment(self.name);
         if !is_environment && !children.iter().any(|child| matches(MARKERS, child)) {
-            return false;
+            return self.is_part_of_marked_output(&children);
         }
         // People also run `cmake .` and `python -m venv .` among their own files, and pip puts the
         // clones that they edit in `src`.
         let holds_only_output = !is_environment && self.is_output_name(self.name);
         let is_work = |child: &String| {
-            child == ".git"
-                || (holds_only_output
-                    && self.machine.kind(&self.path.join(child).join(".git")).is_some())
-                || names::is_irreplaceable(child)
-                || matches(LEFT_BY_PEOPLE, child)
-                || (!holds_only_output && (child == "src" || names::is_hand_written(child)))
+            if holds_only_output {
+                is_work_among_output(child)
+                    || self.names_in(&self.path.join(child)).iter().any(|it| is_work_among_output(it))
+            } else {
+                is_work_among_output(child) || child == "src" || names::is_hand_written(child)
+            }
         };
         !children.iter().any(is_work)
+    }
+
+    /// Whether it is a folder without work, such as `target/debug`, in a marked one that has some.
+    fn is_part_of_marked_output(&self, children: &[String]) -> bool {
+        let Some(parent) = self.path.parent().filter(|parent| *parent != self.root) else {
+            return false;
+        };
+        self.is_output_name(&file_name(parent))
+            && !matches(DATA_FOLDERS, self.name)
+            && !children.iter().any(|child| is_work_among_output(child))
+            && self.names_in(parent).iter().any(|sibling| matches(MARKERS, sibling))
+    }
+
+    fn names_in(&self, folder: &Path) -> Vec<String> {
+        self.machine.list(folder).unwrap_or_default().iter().map(|path| file_name(path)).collect()
     }
 
     fn is_part_of_python_environment(&self) -> bool {
@@ -263,6 +277,10 @@ impl Candidate<'_> {
     fn has_sibling(&self, name: &str) -> bool {
         self.machine.kind(&self.path.with_file_name(name)) == Some(FileKind::File)
     }
+}
+
+fn is_work_among_output(name: &str) -> bool {
+    name == ".git" || names::is_irreplaceable(name) || matches(LEFT_BY_PEOPLE, name)
 }
 
 fn says_it_is_generated(head: &[u8]) -> bool {

@@ -15,7 +15,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use handrail_commands::{FileKind, Git, Machine, Platform, Reach, Unknown};
+use handrail_commands::{FileKind, Git, Machine, Metadata, Platform, Reach, Unknown};
 use handrail_core::{Dialect, HostFiles, MAX_COMMAND_BYTES};
 use handrail_redact::Redactor;
 
@@ -127,6 +127,12 @@ impl Machine for LocalMachine {
             kind if kind.is_file() && metadata.len() > 0 => FileKind::File,
             _ => FileKind::Empty,
         })
+    }
+
+    fn metadata(&self, path: &Path) -> Option<Metadata> {
+        let metadata = fs::symlink_metadata(path).ok()?;
+        let age = metadata.modified().ok()?.elapsed().unwrap_or_default();
+        Some(Metadata { size: metadata.len(), age })
     }
 
     fn resolve(&self, path: &Path) -> PathBuf {

@@ -6,7 +6,7 @@ use handrail_programs::{Case, Check, Language, Trait, matches};
 use handrail_shell::{HoleKind, Limit, RedirectMode, Word};
 
 use super::budget::ITEM_COST;
-use super::listing::{Search, listed};
+use super::listing::Search;
 use super::{CommandLine, Feed, Step};
 use crate::FileKind;
 use crate::code::Script;
@@ -60,6 +60,9 @@ pub(super) fn add_to_steps(mut line: CommandLine<'_>) -> Result<CommandLine<'_>,
             new_folders.extend(effects.iter().map(|effect| effect.target.clone()));
         }
         line.budget.spend(effects.len() * ITEM_COST)?;
+        if effects.iter().any(|effect| effect.verb == Verb::Delete) {
+            line.steps[index].found = line.look_for_listed(index);
+        }
         line.steps[index].effects = effects;
     }
     Ok(line)
@@ -212,7 +215,7 @@ impl Effects<'_> {
             && location.anchor == Anchor::Unknown
             && hole.range.len() == word.text.len()
         {
-            if let Some(words) = listed(command) {
+            if let Some(words) = self.line.printed_names(command) {
                 return words.iter().map(|word| context.locate(word)).collect();
             }
             location.push(&ANY.to_string());

@@ -1,21 +1,25 @@
 //! Turns commands that list files, such as `find`, into patterns for what they list.
 
-use handrail_programs::plain_name;
+use handrail_programs::{matches, plain_name};
 use handrail_shell::{Hole, HoleKind, Word};
 
-use super::{CommandLine, Step};
+use super::{CommandLine, Feed, Step};
 use crate::location::with_wildcards;
+
+/// How many earlier steps are searched for the one that lists.
+pub(super) const REACH: usize = 256;
 
 /// A `find` command.
 #[derive(Debug, Default)]
 pub(crate) struct Search<'a> {
     roots: &'a [Word],
+    pub expression: &'a [Word],
     names: Vec<&'a str>,
     paths: Vec<&'a str>,
     is_shallow: bool,
     only_empty: bool,
     only_files: bool,
-    follows_links: bool,
+    pub follows_links: bool,
     pub deletes: bool,
     actions: Vec<&'a [Word]>,
 }
@@ -30,7 +34,7 @@ impl<'a> Search<'a> {
         let words = &words[1 + flags.count()..];
         let roots = words.iter().take_while(|word| !word.text.starts_with(['-', '(', '!'])).count();
         let (roots, mut rest) = words.split_at(roots);
-        let mut search = Self { roots, follows_links, ..Self::default() };
+        let mut search = Self { roots, expression: rest, follows_links, ..Self::default() };
         let mut negated = false;
         while let [word, tail @ ..] = rest {
             rest = tail;
@@ -59,20 +63,24 @@ impl<'a> Search<'a> {
         search
     }
 
+    /// The folders in which it starts.
+    pub fn roots(&self) -> Vec<Word> {
+        if self.roots.is_empty() { vec![Word::literal(".")] } else { self.roots.to_vec() }
+    }
+
     /// Patterns that cover everything that the search can find.
     pub fn found(&self) -> Vec<Word> {
         if self.only_empty {
             return Vec::new();
         }
-        let current = [Word::literal(".")];
-        let roots = if self.roots.is_empty() { &current[..] } else { self.roots };
+        let roots = self.roots();
         let folders: Vec<Word> = match self.paths.as_slice() {
             [path] if path.starts_with('*') => {
                 let inside = path.trim_start_matches(['*', '/']).trim_end_matches("/*");
                 roots.iter().map(|root| under(root, &format!("**/{inside}"))).collect()
             }
             [path] => vec![under(&Word::default(), path.trim_end_matches("/*"))],
-            _ => roots.to_vec(),
+            _ => roots,
         };
         let depth = match (self.is_shallow, self.follows_links) {
             (true, _) => "",
@@ -124,8 +132,31 @@ pub(crate) fn listed(words: &[Word]) -> Option<Vec<Word>> {
         "echo" => Some(operands()),
         "ls" if !operands().is_empty() => Some(operands()),
         "ls" | "dir" | "gci" | "get-childitem" => Some(child_items(arguments)),
+        "git" if arguments.first()?.text == "ls-files" => all_in_folder(arguments),
+        "grep" | "rg" if arguments.iter().any(lists_files) => all_in_folder(arguments),
+        "fd" | "fdfind" => all_in_folder(arguments),
         _ => None,
     }
+}
+
+fn lists_files(word: &Word) -> bool {
+    matches("{--files*,-l*,-?l*,-??l*}", &word.text)
+}
+
+/// A pattern for all in the working folder, unless one of the `arguments` may lead out of it.
+fn all_in_folder(arguments: &[Word]) -> Option<Vec<Word>> {
+    let stays = |word: &Word| {
+        word.holes.iter().all(|hole| hole.kind == HoleKind::Wildcard)
+            && !matches("{/*,*=/*,:*,?:*,*..*}", &word.text)
+    };
+    arguments.iter().all(stays).then(|| vec![under(&Word::literal("."), "**/*")])
+}
+
+/// Whether a step passes on some of the lines that it reads, and nothing else.
+pub(super) fn is_filter(step: &Step) -> bool {
+    const FILTERS: &str =
+        "{grep,head,tail,sort,uniq,where,where-object,select,select-object,sort-object}";
+    matches(FILTERS, &step.name) && matches!(step.context.input, Feed::Step(_))
 }
 
 /// What `Get-ChildItem` lists.
@@ -157,15 +188,37 @@ fn child_items(arguments: &[Word]) -> Vec<Word> {
 }
 
 impl CommandLine<'_> {
-    /// The file names that reach `step` through its pipe. Filters on the way can only drop some.
+    /// The file names that reach `step` through its pipe.
     pub(crate) fn piped_names(&self, step: &Step) -> Vec<Word> {
-        const FILTERS: &str =
-            "{grep,head,tail,sort,uniq,where,where-object,select,select-object,sort-object}";
-        let source = self
-            .upstream(&step.context)
-            .find(|step| !handrail_programs::matches(FILTERS, &step.name));
-        source.and_then(|source| listed(&source.words)).unwrap_or_else(|| vec![unknown_word()])
+        let names = match self.lister_before(step) {
+            Some(lister) if lister.name != "cat" => listed(&lister.words),
+            _ => self.input_text(&step.context).and_then(|text| names_in(&text)),
+        };
+        names.unwrap_or_else(|| vec![unknown_word()])
     }
+
+    /// The file names that the command with these `words` prints.
+    pub(super) fn printed_names(&self, words: &[Word]) -> Option<Vec<Word>> {
+        listed(words).or_else(|| {
+            let step = self.steps.iter().take(REACH).find(|step| *step.words == *words)?;
+            match (step.name.as_str(), step.operands()) {
+                ("cat", [file]) => names_in(&self.read(file, &step.context)?),
+                _ if is_filter(step) => listed(&self.lister_before(step)?.words),
+                _ => None,
+            }
+        })
+    }
+
+    /// The step whose output reaches `step`, less what filters drop on the way.
+    pub(super) fn lister_before(&self, step: &Step) -> Option<&Step> {
+        self.upstream(&step.context).find(|step| !is_filter(step))
+    }
+}
+
+/// The names in a list, unless it can be split in more ways than one.
+fn names_in(list: &str) -> Option<Vec<Word>> {
+    let is_plain = !list.trim().contains([' ', '\t', '"', '\'', '\\', '*', '?', '[', '$']);
+    is_plain.then(|| list.split_whitespace().map(Word::literal).collect())
 }
 
 /// The command that `xargs` runs, with the names from its input in place.
@@ -174,7 +227,11 @@ pub(super) fn xargs_command(
     step: &Step,
     mut words: Vec<Word>,
 ) -> Vec<Word> {
-    let names = line.piped_names(step);
+    let names = if matches("{fd,fdfind}", &step.name) {
+        listed(&step.words).unwrap_or_else(|| vec![unknown_word()])
+    } else {
+        line.piped_names(step)
+    };
     let marker = step.value("-I -J -i --replace").map(|word| word.text.clone());
     let uses_braces =
         step.has_any("-i --replace") || step.words.iter().any(|word| word.text == "{}");

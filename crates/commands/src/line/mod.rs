@@ -2,8 +2,10 @@
 
 mod budget;
 mod effects;
+mod expression;
 mod files;
 mod folders;
+mod found;
 mod git;
 mod listing;
 mod step;
@@ -22,6 +24,7 @@ use handrail_programs::Trait;
 use handrail_shell::{Limit, Word};
 
 pub(crate) use effects::{FileEffect, Verb};
+pub(crate) use found::Found;
 pub(crate) use step::{Context, Feed, Job, Place, Sink, Step, join};
 
 use crate::Machine;

@@ -8,7 +8,7 @@ use handrail_core::{Dialect, Span, Stdin};
 use handrail_programs::{Case, Condition, Rule, Selector, Situation, Trait, Usage};
 use handrail_shell::{Redirect, Scope, Word};
 
-use super::{FileEffect, Verb};
+use super::{FileEffect, Found, Verb};
 use crate::Platform;
 use crate::location::Location;
 
@@ -25,6 +25,8 @@ pub(crate) struct Step {
     pub context: Context,
     /// What it does to the files that it names.
     pub effects: Vec<FileEffect>,
+    /// What a listing command hands it to delete, where a look can tell.
+    pub found: Option<Found>,
     /// The steps that it starts follow it.
     pub is_wrapper: bool,
     /// A rule that it falls under by its name or shape, for want of a case.
@@ -155,6 +157,7 @@ impl Step {
             redirects: Vec::new(),
             context,
             effects: Vec::new(),
+            found: None,
             is_wrapper: false,
             presumed: None,
         }
@@ -192,6 +195,11 @@ impl Step {
 
     pub fn is_dry_run(&self) -> bool {
         self.usage.as_ref().is_some_and(|usage| usage.is_dry_run(self.context.situation()))
+    }
+
+    /// The very files that one of its effects is about, if that only has a pattern for them.
+    pub fn found_for(&self, effect: &FileEffect) -> Option<&Found> {
+        self.found.as_ref().filter(|found| found.patterns.contains(&effect.target))
     }
 
     /// Whether it writes, deletes or moves a file that it names.

@@ -11,7 +11,7 @@ use super::earlier::{Earlier, MAX_NOTES};
 use super::survey::{Doomed, Survey};
 use super::work::Loss;
 use crate::disk::{Disk, Target, Zone};
-use crate::line::{FileEffect, Step, Verb};
+use crate::line::{FileEffect, Found, Step, Verb};
 use crate::location::{Anchor, Location};
 use crate::objection::Objection;
 use crate::{Reach, names};
@@ -23,6 +23,7 @@ pub(super) fn check(step: &Step, disk: Option<Disk<'_>>, earlier: &Earlier) -> O
     let deletion = Deletion {
         disk,
         earlier,
+        found: step.found.as_ref(),
         in_script: step.context.source.is_some(),
         is_misplaced: step.context.missed_folder.is_some(),
     };
@@ -33,6 +34,8 @@ pub(super) fn check(step: &Step, disk: Option<Disk<'_>>, earlier: &Earlier) -> O
 pub(super) struct Deletion<'a> {
     disk: Option<Disk<'a>>,
     earlier: &'a Earlier,
+    /// What a listing command hands to the step.
+    found: Option<&'a Found>,
     /// In a script that the agent did not write, a bare variable is taken to hold what the author meant.
     in_script: bool,
     /// It follows a `cd` that fails.
@@ -45,7 +48,7 @@ impl Deletion<'_> {
         earlier: &Earlier,
         location: &Location,
     ) -> Option<Objection> {
-        Deletion { disk, earlier, in_script: false, is_misplaced: false }
+        Deletion { disk, earlier, found: None, in_script: false, is_misplaced: false }
             .objection(&[&of(location, false)])
     }
 
@@ -82,6 +85,23 @@ impl Deletion<'_> {
         by_project
             .iter()
             .find_map(|(root, doomed)| Loss::of(Survey::deleting(disk, root, self.earlier, doomed)))
+            .or_else(|| self.possible_loss(disk, effects))
+    }
+
+    /// What is at stake among the files that the step may or may not be handed. Such a step is like
+    /// a program that cannot be read, and passes once they are saved, unless all of them are work.
+    fn possible_loss(&self, disk: Disk<'_>, effects: &[&FileEffect]) -> Option<Loss> {
+        let found = self.found?;
+        let effect = effects.iter().find(|effect| found.patterns.contains(&effect.target))?;
+        let taken = found.possible.iter().filter(|path| effect.recursive || !disk.is_folder(path));
+        let doomed: Doomed = taken.map(|path| (path.clone(), Reach::Swept)).collect();
+        let loss = Loss::of(Survey::deleting(disk, &disk.project()?, self.earlier, &doomed))?;
+        let Loss::Work(work) = &loss else { return Some(loss) };
+        let is_at_stake = |path: &PathBuf| work.files.iter().any(|file| file.path.starts_with(path));
+        let is_saved = !work.is_full()
+            && work.histories.is_empty()
+            && work.files.iter().all(|file| disk.machine.would_be_saved(&file.path));
+        (!is_saved || doomed.keys().all(is_at_stake)).then_some(loss)
     }
 
     /// What the `effects` take, in terms of where things were before the line began.
@@ -132,7 +152,9 @@ impl Deletion<'_> {
         if self.earlier.git.has_unstashed && !location.is_product() {
             return Some(Loss::Unstashed(location.clone()));
         }
-        let mut paths = match disk.expand(target) {
+        let found = self.found.filter(|found| found.patterns.contains(location));
+        let paths = found.map_or_else(|| disk.expand(target), |found| Ok(found.sure.clone()));
+        let mut paths = match paths {
             Ok(paths) => paths,
             Err(unknown) => return Some(Loss::Unknown(unknown)),
         };
@@ -141,7 +163,8 @@ impl Deletion<'_> {
         {
             return Some(Loss::Misplaced(location.clone()));
         }
-        let reach = if location.is_pattern() { Reach::Swept } else { Reach::Named };
+        let is_swept = location.is_pattern() || found.is_some();
+        let reach = if is_swept { Reach::Swept } else { Reach::Named };
         for path in paths {
             if path.starts_with(&root) {
                 by_project.entry(root.clone()).or_default().insert(path, reach);
@@ -152,7 +175,8 @@ impl Deletion<'_> {
                 target: Location { anchor: location.anchor, parts: Vec::new() },
                 ..effect.clone()
             };
-            if let Some(loss) = self.sort(disk, &reached, &Target::at(path), by_project) {
+            let deletion = Deletion { found: None, ..*self };
+            if let Some(loss) = deletion.sort(disk, &reached, &Target::at(path), by_project) {
                 return Some(loss);
             }
         }

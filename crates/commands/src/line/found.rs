@@ -1,0 +1,215 @@
+//! Looks for the very files that a listing command, such as `find`, hands to one that deletes.
+
+use std::path::{Path, PathBuf};
+
+use handrail_programs::matches;
+use handrail_shell::{HoleKind, Word};
+use regex_lite::{Regex, RegexBuilder};
+
+use super::expression::{Expression, Handover, Truth, Visited};
+use super::listing::{REACH, Search, is_filter, listed};
+use super::{CommandLine, Step};
+use crate::disk::{Disk, Zone, file_name};
+use crate::location::Location;
+use crate::{FileKind, Files, GitView, is_product, names};
+
+/// What a step is handed.
+#[derive(Debug)]
+pub(crate) struct Found {
+    /// The patterns that stand for it among the step's effects.
+    pub patterns: Vec<Location>,
+    /// The paths that it surely gets.
+    pub sure: Vec<PathBuf>,
+    /// Those that it may get, or may get a part of.
+    pub possible: Vec<PathBuf>,
+}
+
+/// A path that a command may list.
+struct Listed {
+    path: PathBuf,
+    /// How the command prints it, if that is known.
+    spelled: Option<String>,
+    truth: Truth,
+}
+
+impl CommandLine<'_> {
+    /// What a listing command hands to the step at `index`, if a look in the project can tell.
+    pub(super) fn look_for_listed(&self, index: usize) -> Option<Found> {
+        let (lister, handover) = self.lister_for(index)?;
+        let disk = self.disk(&lister.context)?;
+        // On another machine, each folder would cost a round trip.
+        disk.machine.metadata(disk.cwd)?;
+        let words = listed(&lister.words)?;
+        let patterns: Vec<Location> = words.iter().map(|it| lister.context.locate(it)).collect();
+        let is_in_project = |pattern: &Location| {
+            disk.target(pattern).is_some_and(|it| matches!(disk.zone(pattern, &it), Zone::Project(_)))
+        };
+        let here = Word::literal(".");
+        let is_in_place = lister.context.locate(&here) == self.steps[index].context.locate(&here);
+        if !is_in_place || patterns.is_empty() || !patterns.iter().all(is_in_project) {
+            return None;
+        }
+        let folder = disk.path_of(&lister.context.locate(&here))?;
+        let mut files = match lister.name.as_str() {
+            "find" => search(disk, lister, handover)?,
+            "git" => listed_by_git(disk, lister, &folder)?,
+            "ls" => listed_by_name(disk, &patterns, &folder),
+            "grep" | "rg" | "fd" | "fdfind" => possibly_listed(disk, &patterns)?,
+            _ => return None,
+        };
+        if handover == Handover::Print {
+            for filter in self.downstream(lister).take_while(|step| is_filter(step)) {
+                apply(filter, &mut files);
+            }
+        }
+        let those = |truth| {
+            files.iter().filter(|file| file.truth == truth).map(|file| file.path.clone()).collect()
+        };
+        Some(Found { patterns, sure: those(Truth::Yes), possible: those(Truth::Maybe) })
+    }
+
+    /// The step whose list the one at `index` works on, and how it hands the list over.
+    fn lister_for(&self, index: usize) -> Option<(&Step, Handover<'_>)> {
+        let step = &self.steps[index];
+        if step.name == "find" {
+            return Some((step, Handover::Delete));
+        }
+        let earlier = || self.steps[..index].iter().rev().take(REACH);
+        let mut holes = step.words.iter().flat_map(|word| &word.holes);
+        let printer = holes.find_map(|hole| match &hole.kind {
+            HoleKind::Output(words) => earlier().find(|step| *step.words == **words),
+            _ => None,
+        });
+        if let Some(printer) = printer {
+            let lister = if is_filter(printer) { self.lister_before(printer)? } else { printer };
+            return Some((lister, Handover::Print));
+        }
+        let parent = earlier().find(|parent| parent.context.depth < step.context.depth)?;
+        match parent.name.as_str() {
+            "find" => Some((parent, Handover::Run(&step.words.first()?.text))),
+            "xargs" => Some((self.lister_before(parent)?, Handover::Print)),
+            "fd" | "fdfind" => Some((parent, Handover::Print)),
+            _ => None,
+        }
+    }
+}
+
+/// Runs a `find` command, without entering the folders that hold only products.
+fn search(disk: Disk<'_>, step: &Step, handover: Handover<'_>) -> Option<Vec<Listed>> {
+    let machine = disk.machine;
+    let search = Search::parse(&step.words);
+    let expression = Expression::parse(search.expression, handover)?;
+    let project = disk.project()?;
+    let mut pending = Vec::new();
+    for root in search.roots() {
+        let path = disk.target(&step.context.locate(&root))?.base;
+        if !root.is_literal() || search.follows_links || machine.kind(&path) == Some(FileKind::Link) {
+            return None;
+        }
+        pending.push((path, root.text, 0, Truth::Yes));
+    }
+    let mut files = Vec::new();
+    while let Some((path, spelled, depth, is_reached)) = pending.pop() {
+        let Some(kind) = machine.kind(&path) else { continue };
+        let mut is_entered = is_reached;
+        if depth >= expression.min_depth {
+            let handling =
+                expression.handling(&Visited { machine, path: &path, kind, spelled: &spelled });
+            is_entered = is_reached.min(!handling.is_pruned);
+            let truth = is_reached.min(handling.is_handed_over);
+            // `-delete` removes only an empty folder, and `rm` refuses `.`.
+            let is_taken = (kind != FileKind::Folder || handover != Handover::Delete) && spelled != ".";
+            if truth != Truth::No && is_taken {
+                files.push(Listed { path: path.clone(), spelled: Some(spelled.clone()), truth });
+            }
+        }
+        if kind != FileKind::Folder || is_entered == Truth::No || depth >= expression.max_depth {
+            continue;
+        }
+        let holds_only_products = names::is_product_folder(&file_name(&path))
+            && is_product(machine, &project, &path, kind, GitView::Untracked { top: &path });
+        if depth == 0 || !holds_only_products {
+            for child in machine.list(&path).ok()? {
+                let spelled = format!("{}/{}", spelled.trim_end_matches('/'), file_name(&child));
+                pending.push((child, spelled, depth + 1, is_entered));
+            }
+        }
+    }
+    Some(files)
+}
+
+/// The files of `git ls-files`, less those that are as committed.
+fn listed_by_git(disk: Disk<'_>, step: &Step, folder: &Path) -> Option<Vec<Listed>> {
+    let root = disk.work_tree(folder)?;
+    let mut specs: Vec<String> = step.operands().iter().map(|word| word.text.clone()).collect();
+    if specs.is_empty() {
+        specs.push(".".to_owned());
+    }
+    let ask = |untracked, ignored| {
+        let files = Files::Pathspecs { folder, specs: &specs };
+        disk.git().and_then(|git| git.would_add(&root, files, untracked, ignored)).ok()
+    };
+    let untracked = step.has_any("-o --others");
+    let only_ignored = step.has_any("-i --ignored");
+    let mut paths = ask(untracked, only_ignored || !step.has_any("--exclude-standard"))?;
+    if untracked && !step.has_any("-c --cached -m --modified") {
+        let mut unlisted = ask(only_ignored, false)?;
+        unlisted.sort();
+        paths.retain(|path| unlisted.binary_search(path).is_err());
+    }
+    Some(paths.into_iter().map(|path| relative(path, folder)).collect())
+}
+
+fn listed_by_name(disk: Disk<'_>, patterns: &[Location], folder: &Path) -> Vec<Listed> {
+    let paths = patterns.iter().flat_map(|pattern| disk.paths(pattern));
+    paths.map(|path| relative(path, folder)).collect()
+}
+
+/// All that lies where a search looks whose tests are not worked out.
+fn possibly_listed(disk: Disk<'_>, patterns: &[Location]) -> Option<Vec<Listed>> {
+    let mut paths = Vec::new();
+    for pattern in patterns {
+        paths.extend(disk.expand(&disk.target(pattern)?).ok()?);
+    }
+    paths.retain(|path| !disk.is_folder(path));
+    Some(paths.into_iter().map(|path| Listed { path, spelled: None, truth: Truth::Maybe }).collect())
+}
+
+fn relative(path: PathBuf, folder: &Path) -> Listed {
+    let spelled = path.strip_prefix(folder).ok().map(|it| it.to_string_lossy().replace('\\', "/"));
+    Listed { path, spelled, truth: Truth::Yes }
+}
+
+/// Notes which of the `files` get through a filter.
+fn apply(filter: &Step, files: &mut [Listed]) {
+    if matches("{sort,uniq}", &filter.name) {
+        return;
+    }
+    let pattern = pattern_of_grep(filter);
+    let is_inverted = filter.has_any("-v --invert-match");
+    for file in files {
+        let passes = match (&pattern, &file.spelled) {
+            (Some(pattern), Some(spelled)) => Truth::from(pattern.is_match(spelled) != is_inverted),
+            _ => Truth::Maybe,
+        };
+        file.truth = file.truth.min(passes);
+    }
+}
+
+/// The one pattern of a plain `grep`.
+fn pattern_of_grep(step: &Step) -> Option<Regex> {
+    let [word] = step.operands() else { return None };
+    let mut options = step.words.iter().filter_map(|word| word.text.strip_prefix('-'));
+    let is_plain = options.all(|letters| letters.chars().all(|letter| "viEFz".contains(letter)));
+    if step.name != "grep" || !is_plain || !word.is_literal() || word.text.contains(['<', '>']) {
+        return None;
+    }
+    let pattern = if step.has_any("-F") {
+        regex_lite::escape(&word.text)
+    } else if step.has_any("-E") || !word.text.replace("\\|", "").contains(['(', '{', '+', '?', '|']) {
+        word.text.replace("\\|", "|")
+    } else {
+        return None;
+    };
+    RegexBuilder::new(&pattern).case_insensitive(step.has_any("-i")).build().ok()
+}
