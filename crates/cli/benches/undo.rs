@@ -6,6 +6,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 use std::process::Command;
+use std::thread;
 use std::time::Duration;
 
 use handrail_guard::config::UndoSettings;
@@ -76,8 +77,7 @@ impl Project {
     }
 
     fn usual_calls(&self, name: &str) {
-        let first = self.call(|| ());
-        report(&format!("{name}, first call"), "git status", (first, self.git_status()));
+        self.first_calls(name);
         self.compare(&format!("{name}, a call that changes nothing"), |_| self.call(|| ()));
         self.compare(&format!("{name}, a call that edits and adds a file"), |round| {
             self.call(|| self.edit(round))
@@ -95,6 +95,31 @@ impl Project {
             self.call(|| drop(self.sandbox.shell(&format!("git commit -qm next {}", source(9)))))
         });
         println!("| {name}, store after those | {} |", self.size());
+    }
+
+    /// With an empty store: at once, and after the session's start has had time to scan.
+    fn first_calls(&self, name: &str) {
+        let store = undo_store(&Paths::under(&self.sandbox.home()), &UndoSettings::default());
+        let start = self.event("SessionStart", "", &json!({}), "");
+        let (mut cold, mut starts, mut prepared, mut status) = (vec![], vec![], vec![], vec![]);
+        for _ in 0..3 {
+            fs::remove_dir_all(store.folder()).ok();
+            cold.push(self.call(|| ()));
+            status.push(self.git_status());
+            fs::remove_dir_all(store.folder()).unwrap();
+            starts.push(feed(&mut self.handrail(), &start));
+            // A model's first reply takes longer than this.
+            thread::sleep(median(cold.clone()) * 2);
+            prepared.push(self.call(|| ()));
+        }
+        let status = median(status);
+        for (case, times) in [
+            ("first call, with no session start", cold),
+            ("session start", starts),
+            ("first call", prepared),
+        ] {
+            report(&format!("{name}, {case}"), "git status", (median(times), status));
+        }
     }
 
     fn peer(&self) {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use handrail_programs::matches;
 use handrail_shell::Word;
 
 use crate::disk::Disk;
@@ -62,7 +63,7 @@ impl CommandLine<'_> {
     }
 
     /// The paths among the arguments of programs that may write, whatever those do with them,
-    /// and the folder of a command that deletes files which cannot be told beforehand.
+    /// and the folder of a command that deletes what cannot be told beforehand, as `cargo clean` does.
     pub fn mentioned_paths(&self) -> Vec<PathBuf> {
         let here = Word::literal(".");
         let mut paths = Vec::new();
@@ -71,7 +72,8 @@ impl CommandLine<'_> {
                 |word: &&Word| word.text.contains(['/', '\\']) && !word.text.contains('\n');
             let locate = |word| self.path(&step.context.locate(word), &step.context);
             paths.extend(step.words.iter().skip(1).filter(is_path).filter_map(locate));
-            if step.found.as_ref().is_some_and(|found| !found.possible.is_empty()) {
+            let is_unsure = step.found.as_ref().is_some_and(|found| !found.possible.is_empty());
+            if is_unsure || step.words.iter().any(|word| matches("*clean", &word.text)) {
                 paths.extend(locate(&here));
             }
             if paths.len() >= MAX_MENTIONED {

@@ -155,6 +155,8 @@ pub enum Count<'a> {
         /// The revision that it moves to.
         target: &'a str,
     },
+    /// The commits up to the one with this id that no branch, tag or remote holds.
+    Unnamed(&'a str),
     /// The commits that only a detached `HEAD` holds.
     Detached,
     /// The commits that no branch, tag or remote would hold if `branch` moved.

@@ -32,7 +32,7 @@ pub use git::{Change, Count, Files, Git, State};
 pub use hang::hangs;
 pub use line::{Command, CommandLine};
 pub use machine::{FileKind, Machine, Metadata, Reach, Unknown};
-pub use names::is_credential_name;
+pub use names::{is_credential_name, is_surely_product, may_be_written_by_hand};
 pub use platform::Platform;
 pub use processes::{Kin, RunningProcess};
 pub use products::{GitView, is_product};

@@ -23,6 +23,7 @@ const DOUBTFUL_PRODUCT_FOLDERS: &str = "{bin,cache,log,logs,deps}";
 const PRODUCT_FILES: &str = "{*.o,*.obj,*.a,*.so,*.dylib,*.dll,*.exe,*.d,*.class,*.jar,*.war,*.whl,*.beam,*.hi,*.rlib,*.gcda,\
     *.gcno,*.profraw,*.prof,*.lcov,*.js.map,*.mjs.map,*.cjs.map,*.css.map,*.ts.map,*.log,*.log.#*,*.tmp,*.temp,*.bak,*.orig,*.rej,*~,*.aux,*.toc,*.out,*.test,*.cache,\
     *.snap.new,core,core.#*,coverage.xml,coverage.json,coverage.html,coverage.txt,coverage.info,lcov.info,CMakeCache.txt}";
+const DOUBTFUL_PRODUCT_FILES: &str = "{*.log,*.out,*.tmp,*.bak,*.backup,*.orig,*.rej}";
 const LOCK_FILES: &str = "{package-lock.json,pnpm-lock.yaml,bun.lockb,go.sum,*.lock,*.lock.hcl}";
 const DATABASES: &str = "{*.db,*.db-wal,*.sqlite,*.sqlite3,*.sqlite-wal,*.duckdb,*.mdb,*.accdb,*.rdb,*.aof,*.ibd,ibdata#,*.mdf,\
     *.ldf,*.tfstate,*.tfstate.*,*.kdbx,wallet.dat,*.qcow2,*.vmdk,*.vdi,*.vhdx}";
@@ -203,6 +204,16 @@ fn is_doubtful_product_folder(name: &str) -> bool {
 
 pub(crate) fn is_sure_product_file(name: &str) -> bool {
     matches(SURE_PRODUCT_FILES, name)
+}
+
+/// Whether a file or folder of this name is a tool's, wherever it lies.
+pub fn is_surely_product(name: &str) -> bool {
+    is_sure_product_file(name) || is_sure_product_folder(name) || is_python_environment(name)
+}
+
+/// Whether people also give a product's name to what they write, or to their copies of it.
+pub fn may_be_written_by_hand(name: &str) -> bool {
+    matches(DOUBTFUL_PRODUCT_FILES, name)
 }
 
 /// Whether it is data, a document or a credential, which no build makes again wherever it lies.

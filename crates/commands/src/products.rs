@@ -109,7 +109,10 @@ impl Candidate<'_> {
         let is_work = |child: &String| {
             if holds_only_output {
                 is_work_among_output(child)
-                    || self.names_in(&self.path.join(child)).iter().any(|it| is_work_among_output(it))
+                    || self
+                        .names_in(&self.path.join(child))
+                        .iter()
+                        .any(|it| is_work_among_output(it))
             } else {
                 is_work_among_output(child) || child == "src" || names::is_hand_written(child)
             }

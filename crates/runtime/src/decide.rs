@@ -58,6 +58,7 @@ impl Runtime {
         };
         let redactor = self.redactor_at(event);
         let decision = Guard::new(&self.config, &redactor).decide(event, ports);
+        self.prepare_undo(event);
         self.note_written_values(event);
         self.log_answers(event, &decision);
         if !is_worth_logging(event, &decision) {

@@ -1,13 +1,14 @@
 //! The store of saved work, as the guard and the checks reach it.
 
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
-use std::{env, process};
+use std::{env, process, thread};
 
 use handrail_commands::{Machine, Reach};
-use handrail_core::Finding;
 use handrail_core::undo::{CallId, MAX_SUMMARY, Saving, Writes, WritingCall};
+use handrail_core::{Event, Finding, Stage};
 use handrail_guard::config::UndoSettings;
 use handrail_guard::ports::{Custody, Failure, Undo};
 use handrail_guard::text::first_line;
@@ -36,6 +37,25 @@ impl Runtime {
     /// The store, unless saving is switched off.
     pub(crate) fn undo(&self) -> Option<UndoStore> {
         self.config.undo.enabled.then(|| UndoStore(undo_store(&self.paths, &self.config.undo)))
+    }
+
+    /// Has another process make the first scan of a large project, while the model is thinking.
+    pub(crate) fn prepare_undo(&self, event: &Event) {
+        // On Windows that process would keep the hook's output open, and the host would wait for it.
+        if cfg!(unix)
+            && matches!(event.stage, Stage::Start | Stage::Input { .. })
+            && let (Some(UndoStore(store)), Some(cwd)) = (self.undo(), &event.cwd)
+            && store.should_prepare(cwd)
+            && let Ok(program) = env::current_exe()
+        {
+            let mut command = Command::new(program);
+            command.args(["undo", "--prepare"]).current_dir(cwd);
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+            // If it fails, the first call does the work. A hook that serves many events must reap it.
+            if let Ok(mut child) = command.spawn() {
+                thread::Builder::new().spawn(move || child.wait()).ok();
+            }
+        }
     }
 
     /// Saves the local `files` that a download is about to replace or delete. The guard has

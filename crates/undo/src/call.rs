@@ -9,7 +9,7 @@ use handrail_core::undo::{CallId, Loss, Saving, Writes, WritingCall};
 use crate::key::Key;
 use crate::node::Gap;
 use crate::objects::ObjectId;
-use crate::place::{keys_of, outermost, root_of};
+use crate::place::{key_of, keys_of, outermost, root_of};
 use crate::project::{LOCK_PATIENCE, Occasion, Project};
 use crate::record::{Harm, Origin, Record};
 use crate::scan::Scanned;
@@ -24,35 +24,44 @@ impl Store {
         let mut project = Project::open(self, root_of(call.cwd), LOCK_PATIENCE)?;
         let named = outermost(call.paths.iter().flat_map(|path| keys_of(path)).collect());
         let Scopes { scanned: scopes, too_large } = project.scopes(call, &named);
-        let scanned = project.refresh(&scopes, Occasion::Before(&named))?;
-
-        let mut saving = project.saving(&scanned);
-        saving.named_unsaved = project.unsaved_among(&named, &scanned);
-        saving.named_unsaved.extend(too_large.iter().map(Key::path));
-        if call.is_held && !too_large.is_empty() {
-            saving.gaps.entry(Gap::NoRoom).or_default().extend(too_large.iter().map(Key::path));
-        }
-
-        // A host that tries a call again has given up its first try.
-        let ticket = ticket_name(call.id);
-        project.abandon(|running| running.ticket == ticket);
-        let id = project.state.next_id();
-        files::write(&self.tickets().join(&ticket), &project.root)?;
-        project.state.used = now().as_secs();
-        project.state.running.push(OpenCall {
-            id,
-            ticket,
-            time: project.state.used,
+        let mut open = OpenCall {
+            id: 0,
+            ticket: ticket_name(call.id),
+            time: 0,
             origin: Origin::Call(call.summary.to_owned()),
-            // What the scan did not reach would seem to be new afterwards.
-            turn: if scanned.unlisted.is_empty() { call.turn } else { None },
+            turn: call.turn,
             scopes,
             named,
             only_edits: call.writes == Writes::Edits,
             is_held: call.is_held,
             is_background: call.is_background,
             is_overdue: false,
-        });
+        };
+        // The folders in which the call deletes files that its text does not give.
+        let cleaned = call.folders.iter().filter(|folder| call.mentioned.contains(folder));
+        let cleaned: Vec<Key> = cleaned.map(|folder| key_of(folder)).collect();
+        project.index.nodes.judge_products_again(&cleaned);
+        let scanned = project.refresh(&open.scopes, Occasion::Before(Some(&open)))?;
+
+        let mut saving = project.saving(&scanned);
+        saving.named_unsaved =
+            project.unsaved_among(&[&open.named[..], &cleaned].concat(), &scanned);
+        saving.named_unsaved.extend(too_large.iter().map(Key::path));
+        if call.is_held && !too_large.is_empty() {
+            saving.gaps.entry(Gap::NoRoom).or_default().extend(too_large.iter().map(Key::path));
+        }
+
+        // A host that tries a call again has given up its first try.
+        project.abandon(|running| running.ticket == open.ticket);
+        files::write(&self.tickets().join(&open.ticket), &project.root)?;
+        project.state.used = now().as_secs();
+        open.id = project.state.next_id();
+        open.time = project.state.used;
+        // What the scan did not reach would seem to be new afterwards.
+        if !scanned.unlisted.is_empty() {
+            open.turn = None;
+        }
+        project.state.running.push(open);
         project.commit()?;
         project.sweep_if_due()?;
         Ok(saving)
@@ -142,7 +151,8 @@ impl Project<'_> {
     fn unsaved_among(&self, named: &[Key], scanned: &Scanned) -> Vec<PathBuf> {
         let mut unsaved = Vec::new();
         for key in named {
-            let nodes = self.index.nodes.within(key).filter(|(_, node)| node.gap().is_some());
+            let nodes = self.index.nodes.within(key);
+            let nodes = nodes.filter(|(_, node)| node.gap().is_some() && !node.is_product);
             unsaved.extend(nodes.map(|(key, _)| key.path()));
             let is_near = |folder: &Key| folder.is_within(key) || key.is_within(folder);
             if scanned.unlisted.iter().any(is_near) {
@@ -177,10 +187,13 @@ fn loss(record: &Record) -> Option<Loss> {
     let mut lost: BTreeMap<Key, bool> = BTreeMap::new();
     for (key, taken) in &record.taken {
         let is_missing = taken.after.as_ref().is_none_or(|after| after.size == 0);
-        if taken.harm == Harm::Unforeseen && is_missing && !record.undone {
+        let git_folder = key.git_folder();
+        if taken.harm == Harm::Unforeseen && (is_missing || git_folder.is_some()) && !record.undone
+        {
             let is_saved = taken.before.as_ref().is_some_and(|before| before.gap().is_none());
-            *lost.entry(key.git_folder().unwrap_or_else(|| key.clone())).or_insert(true) &=
-                is_saved;
+            let is_ref = git_folder.as_ref().is_some_and(|folder| record.has_only_refs_of(folder));
+            let shown = if is_ref { None } else { git_folder };
+            *lost.entry(shown.unwrap_or_else(|| key.clone())).or_insert(true) &= is_saved;
         }
     }
     let those =

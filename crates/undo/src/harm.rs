@@ -1,15 +1,16 @@
 //! Picks, from what a scan found changed, what a record must hold, and weighs it.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::git::{Git, dot_git};
 use crate::index::Index;
 use crate::key::Key;
 use crate::node::{Content, Node};
-use crate::objects::ObjectId;
+use crate::objects::{ObjectId, Objects};
 use crate::owner::Owner;
 use crate::record::{Harm, Origin, Taken};
+use crate::refs::{RefChanges, is_ref};
 use crate::scan::{Change, MovedHead, Scanned};
 use crate::sqlite;
 use crate::state::OpenCall;
@@ -48,18 +49,27 @@ impl<'a> Assessment<'a> {
         }
     }
 
-    pub fn taken(&self, changes: &[&Change]) -> BTreeMap<Key, Taken> {
+    pub fn taken(&self, changes: &[&Change], objects: &Objects) -> BTreeMap<Key, Taken> {
         let lost_histories = self.lost_histories(changes);
         let is_undo = self.call.is_some_and(|call| matches!(call.origin, Origin::Undo(_)));
-        let mut taken = BTreeMap::new();
+        let mut taken = self.dropped_refs(changes, objects, &lost_histories);
         for Change { key, before, after } in changes {
             let Some(old) = before else { continue };
             let harm = match key.git_folder() {
-                Some(folder) if lost_histories.contains(&folder) => self.harm_of_deleting(key),
+                Some(folder) if lost_histories.contains_key(&folder) => {
+                    // Of a large history only the refs are saved, which mean nothing without it.
+                    if *key != folder && !lost_histories[&folder] {
+                        continue;
+                    }
+                    self.harm_of_deleting(key)
+                }
                 // Git keeps its own log of commits and the like.
                 Some(_) if !is_undo => continue,
                 // What was committed is the person's to get back from git, and branches change often.
                 None if self.call.is_none() && !matches!(old.content, Content::Saved(_)) => {
+                    continue;
+                }
+                None if old.is_product && !self.may_have_lost_writing(key, old, after.as_ref()) => {
                     continue;
                 }
                 _ => self.harm(key, old, after.as_ref()),
@@ -70,11 +80,53 @@ impl<'a> Assessment<'a> {
         taken
     }
 
+    /// Whether a change to a product is worth a record. The growth of a log is not.
+    fn may_have_lost_writing(&self, key: &Key, before: &Node, after: Option<&Node>) -> bool {
+        let has_grown = after.is_some_and(|after| after.size > before.size);
+        before.gap().is_none() && (!has_grown || self.is_named(key))
+    }
+
+    /// The changed refs of each repository in which the call dropped a branch or a stash entry.
+    fn dropped_refs(
+        &self,
+        changes: &[&Change],
+        objects: &Objects,
+        lost_histories: &HashMap<Key, bool>,
+    ) -> BTreeMap<Key, Taken> {
+        let Some(call) = self.call else { return BTreeMap::new() };
+        let mut taken = BTreeMap::new();
+        let mut damaged = HashSet::new();
+        for change @ Change { key, before, after } in changes {
+            let Some(folder) = key.git_folder() else { continue };
+            let is_saved_ref = key.below(&folder).is_some_and(is_ref)
+                && before.as_ref().is_some_and(|before| before.id().is_some());
+            if !is_saved_ref || lost_histories.contains_key(&folder) {
+                continue;
+            }
+            let harm = RefChanges { objects, changes }.harm(&folder, change);
+            if harm.is_some() {
+                damaged.insert(folder);
+            }
+            let worst = if call.is_held { Harm::Destroyed } else { Harm::Unforeseen };
+            let harm = harm.unwrap_or(Harm::Routine).min(worst);
+            let is_moved_branch =
+                after.is_some() && memchr::memmem::find(key.bytes(), b"/refs/heads/").is_some();
+            if !is_moved_branch {
+                taken.insert(
+                    key.clone(),
+                    Taken { before: before.clone(), after: after.clone(), harm },
+                );
+            }
+        }
+        taken.retain(|key, _| key.git_folder().is_some_and(|folder| damaged.contains(&folder)));
+        taken
+    }
+
     fn harm(&self, key: &Key, before: &Node, after: Option<&Node>) -> Harm {
         let Some(call) = self.call else { return Harm::Routine };
         let is_moved = before.id().is_some_and(|id| self.arrived.contains(&id))
             && after.is_none_or(|after| !after.has_content_of(before));
-        if before.is_folder() || (is_moved && before.size > 0) {
+        if before.is_folder() || before.is_product || (is_moved && before.size > 0) {
             return Harm::Routine;
         }
         let is_emptied = after.is_none_or(|after| after.size == 0);
@@ -100,11 +152,11 @@ impl<'a> Assessment<'a> {
     }
 
     fn harm_of_deleting(&self, key: &Key) -> Harm {
-        if self.named.iter().any(|named| key.enclosing(named).is_some()) {
-            Harm::Destroyed
-        } else {
-            Harm::Unforeseen
-        }
+        if self.is_named(key) { Harm::Destroyed } else { Harm::Unforeseen }
+    }
+
+    fn is_named(&self, key: &Key) -> bool {
+        self.named.iter().any(|named| key.enclosing(named).is_some())
     }
 
     /// Whether the call put the content in a commit or a stash.
@@ -117,21 +169,24 @@ impl<'a> Assessment<'a> {
         node.id().is_some_and(|id| committed.contains(&id))
     }
 
-    /// The `.git` folders that are gone, or that have lost the commit that was checked out.
-    fn lost_histories(&self, changes: &[&Change]) -> HashSet<Key> {
-        let mut lost = HashSet::new();
+    /// The `.git` folders that are gone, or that have lost the commit that was checked out, each
+    /// with whether it was saved.
+    fn lost_histories(&self, changes: &[&Change]) -> HashMap<Key, bool> {
+        let mut lost = HashMap::new();
         let mut doubtful = HashSet::new();
         for change in changes.iter().filter(|change| change.after.is_none()) {
-            match change.key.git_folder() {
-                Some(folder) if folder == change.key => lost.insert(folder),
-                Some(folder) => doubtful.insert(folder),
-                None => false,
-            };
+            let Some(folder) = change.key.git_folder() else { continue };
+            if folder == change.key {
+                lost.insert(folder, change.before.as_ref().and_then(Node::gap).is_none());
+            } else {
+                doubtful.insert(folder);
+            }
         }
         for MovedHead { root, from } in &self.scanned.moved_heads {
             let folder = Key::new(&dot_git(root));
             if doubtful.contains(&folder) && from.is_some_and(|id| !Git(&folder.path()).has(id)) {
-                lost.insert(folder);
+                let is_saved = self.index.nodes.get(&folder).and_then(Node::gap).is_none();
+                lost.entry(folder).or_insert(is_saved);
             }
         }
         lost

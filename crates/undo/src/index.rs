@@ -39,6 +39,15 @@ impl Nodes {
         self.0.extract_if(key.descendants(), |_, _| true).collect()
     }
 
+    /// Has the next scan list the `folders`, since work may have come into one of their products.
+    pub fn judge_products_again(&mut self, folders: &[Key]) {
+        for folder in folders {
+            if let Some(node) = self.0.get_mut(folder) {
+                node.recheck = true;
+            }
+        }
+    }
+
     /// The room that their saved copies take.
     pub fn saved_size(&self) -> u64 {
         let saved = self.0.values().filter(|node| matches!(node.content, Content::Saved(_)));

@@ -13,6 +13,8 @@ pub(crate) struct Node {
     pub stamp: Stamp,
     /// The stamp proves nothing, so the next scan must look again.
     pub recheck: bool,
+    /// It is taken for a product, and is saved only in case that is wrong.
+    pub is_product: bool,
     pub kind: Kind,
     pub mode: u16,
     pub size: u64,
@@ -41,6 +43,7 @@ impl Node {
         Self {
             stamp: stat.stamp(),
             recheck: stat.is_recent(),
+            is_product: false,
             kind: stat.kind,
             mode: stat.mode,
             size: if is_folder { 0 } else { stat.size },
@@ -71,9 +74,9 @@ impl Node {
         matches!(self.content, Content::Committed(_))
     }
 
-    /// Whether it is a file with something in it that no commit holds.
+    /// Whether it is a file with something in it that no commit holds and no tool made.
     pub fn is_uncommitted_work(&self) -> bool {
-        self.kind == Kind::File && self.size > 0 && !self.is_committed()
+        self.kind == Kind::File && self.size > 0 && !self.is_committed() && !self.is_product
     }
 
     /// Whether both have the same content, as far as that can be told.

@@ -50,6 +50,7 @@ impl Ownership {
         let scan = Scan {
             scopes: slice::from_ref(scope),
             named: &[],
+            is_held: false,
             root,
             excluded: &self.store.excluded(),
             objects: None,

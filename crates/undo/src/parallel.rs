@@ -38,3 +38,17 @@ pub(crate) fn flat_map_chunks<'a, T: Sync, R: Send>(
         results
     })
 }
+
+/// Runs both at once.
+pub(crate) fn join<A: Send, B>(one: impl Fn() -> A + Sync, other: impl FnOnce() -> B) -> (A, B) {
+    thread::scope(|scope| {
+        let helper = thread::Builder::new().spawn_scoped(scope, &one);
+        let other = other();
+        match helper {
+            Ok(helper) => {
+                (helper.join().unwrap_or_else(|cause| panic::resume_unwind(cause)), other)
+            }
+            Err(_) => (one(), other),
+        }
+    })
+}

@@ -63,8 +63,8 @@ impl ProjectFolder {
 /// Why the index is brought up to date.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Occasion<'a> {
-    /// A call that names these paths is about to run.
-    Before(&'a [Key]),
+    /// This call, or an undo, is about to run.
+    Before(Option<&'a OpenCall>),
     /// This call has ended.
     After(&'a OpenCall),
 }
@@ -98,9 +98,9 @@ impl<'a> Project<'a> {
         scopes: &[Key],
         occasion: Occasion<'_>,
     ) -> Result<Scanned, Error> {
-        let (named, ended) = match occasion {
-            Occasion::Before(named) => (named, None),
-            Occasion::After(call) => (call.named.as_slice(), Some(call.id)),
+        let (call, ended) = match occasion {
+            Occasion::Before(call) => (call, None),
+            Occasion::After(call) => (Some(call), Some(call.id)),
         };
         let start = now();
         let is_of_root = self.is_whole() && scopes.iter().any(|scope| self.root.is_within(scope));
@@ -108,12 +108,14 @@ impl<'a> Project<'a> {
         let is_quick =
             cfg!(unix) && is_of_root && ended.is_some() && self.index.nodes.0.len() > FEW_PATHS;
         self.abandon(|call| Some(call.id) != ended && call.time + LONGEST_CALL < start.as_secs());
+        let objects = self.folder.objects();
         let scan = Scan {
             scopes,
-            named,
+            named: call.map_or(&[], |call| &call.named),
+            is_held: call.is_some_and(|call| call.is_held),
             root: &self.root,
             excluded: &self.store.excluded(),
-            objects: Some(&self.folder.objects()),
+            objects: Some(&objects),
             catches_up: ended.is_none(),
             is_quick,
             limits: self.store.limits,
@@ -125,7 +127,8 @@ impl<'a> Project<'a> {
         let running = self.state.running.clone();
         for (call, changes) in self.state.attribute(&scanned.changes, ended) {
             let call = call.as_ref();
-            let taken = Assessment::new(&self.index, &scanned, call, &running).taken(&changes);
+            let taken =
+                Assessment::new(&self.index, &scanned, call, &running).taken(&changes, &objects);
             if !taken.is_empty() {
                 let mut record = self.record_of(call)?;
                 for (key, taken) in taken {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::key::Key;
 use crate::node::Node;
+use crate::refs::is_ref;
 use crate::{Error, files};
 
 /// Who made a record's changes.
@@ -70,6 +71,12 @@ impl Record {
         keys.sort();
         keys.dedup();
         keys.iter().map(Key::path).collect()
+    }
+
+    /// Whether all that it holds of the `.git` at `folder` is branches and stash entries.
+    pub(crate) fn has_only_refs_of(&self, folder: &Key) -> bool {
+        let mut keys = self.taken.range(folder.descendants()).map(|(key, _)| key);
+        !self.taken.contains_key(folder) && keys.all(|key| key.below(folder).is_some_and(is_ref))
     }
 
     pub(crate) fn is_destructive(&self) -> bool {

@@ -44,7 +44,7 @@ impl Store {
         let root = project.is_whole().then(|| project.root.clone());
         let scopes = outermost(running.chain(root).collect());
         if !scopes.is_empty() {
-            project.refresh(&scopes, Occasion::Before(&[]))?;
+            project.refresh(&scopes, Occasion::Before(None))?;
             project.commit()?;
         }
         Ok(Some(project))

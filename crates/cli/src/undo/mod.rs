@@ -33,6 +33,9 @@ pub struct Undo {
     /// Show how the files would change, and change nothing
     #[arg(long)]
     diff: bool,
+    /// Make the project's first scan, which a hook leaves to this process
+    #[arg(long, hide = true, exclusive = true)]
+    prepare: bool,
 }
 
 /// Which call is meant, and which of its files.
@@ -49,6 +52,10 @@ impl Undo {
         let defaults = UndoSettings::default();
         let store = undo_store(&paths, runtime.as_ref().map_or(&defaults, |it| &it.config().undo));
         let cwd = env::current_dir().context("cannot find the working folder")?;
+        if self.prepare {
+            store.prepare(&cwd)?;
+            return Ok(ExitCode::SUCCESS);
+        }
         let selection = self.selection()?;
         let wording = Wording::new(&cwd);
         let mut out = io::stdout().lock();

@@ -17,6 +17,8 @@ mod labelled;
 #[cfg(target_os = "linux")]
 mod limits;
 #[cfg(unix)]
+mod lists;
+#[cfg(unix)]
 mod scripts;
 #[cfg(unix)]
 mod secrets;

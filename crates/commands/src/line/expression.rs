@@ -183,7 +183,8 @@ impl Glob {
         let is_known = word.holes.iter().all(|hole| hole.kind == HoleKind::Wildcard);
         let is_plain =
             !word.text.contains('{') && !word.text.contains("[:") && !word.text.starts_with('!');
-        (is_known && is_plain).then(|| Self { pattern: folded(&word.text, ignores_case), ignores_case })
+        (is_known && is_plain)
+            .then(|| Self { pattern: folded(&word.text, ignores_case), ignores_case })
     }
 
     fn fits(&self, text: &str) -> Truth {

@@ -42,7 +42,8 @@ impl CommandLine<'_> {
         let words = listed(&lister.words)?;
         let patterns: Vec<Location> = words.iter().map(|it| lister.context.locate(it)).collect();
         let is_in_project = |pattern: &Location| {
-            disk.target(pattern).is_some_and(|it| matches!(disk.zone(pattern, &it), Zone::Project(_)))
+            disk.target(pattern)
+                .is_some_and(|it| matches!(disk.zone(pattern, &it), Zone::Project(_)))
         };
         let here = Word::literal(".");
         let is_in_place = lister.context.locate(&here) == self.steps[index].context.locate(&here);
@@ -103,7 +104,8 @@ fn search(disk: Disk<'_>, step: &Step, handover: Handover<'_>) -> Option<Vec<Lis
     let mut pending = Vec::new();
     for root in search.roots() {
         let path = disk.target(&step.context.locate(&root))?.base;
-        if !root.is_literal() || search.follows_links || machine.kind(&path) == Some(FileKind::Link) {
+        if !root.is_literal() || search.follows_links || machine.kind(&path) == Some(FileKind::Link)
+        {
             return None;
         }
         pending.push((path, root.text, 0, Truth::Yes));
@@ -118,7 +120,8 @@ fn search(disk: Disk<'_>, step: &Step, handover: Handover<'_>) -> Option<Vec<Lis
             is_entered = is_reached.min(!handling.is_pruned);
             let truth = is_reached.min(handling.is_handed_over);
             // `-delete` removes only an empty folder, and `rm` refuses `.`.
-            let is_taken = (kind != FileKind::Folder || handover != Handover::Delete) && spelled != ".";
+            let is_taken =
+                (kind != FileKind::Folder || handover != Handover::Delete) && spelled != ".";
             if truth != Truth::No && is_taken {
                 files.push(Listed { path: path.clone(), spelled: Some(spelled.clone()), truth });
             }
@@ -172,7 +175,9 @@ fn possibly_listed(disk: Disk<'_>, patterns: &[Location]) -> Option<Vec<Listed>>
         paths.extend(disk.expand(&disk.target(pattern)?).ok()?);
     }
     paths.retain(|path| !disk.is_folder(path));
-    Some(paths.into_iter().map(|path| Listed { path, spelled: None, truth: Truth::Maybe }).collect())
+    Some(
+        paths.into_iter().map(|path| Listed { path, spelled: None, truth: Truth::Maybe }).collect(),
+    )
 }
 
 fn relative(path: PathBuf, folder: &Path) -> Listed {
@@ -206,7 +211,9 @@ fn pattern_of_grep(step: &Step) -> Option<Regex> {
     }
     let pattern = if step.has_any("-F") {
         regex_lite::escape(&word.text)
-    } else if step.has_any("-E") || !word.text.replace("\\|", "").contains(['(', '{', '+', '?', '|']) {
+    } else if step.has_any("-E")
+        || !word.text.replace("\\|", "").contains(['(', '{', '+', '?', '|'])
+    {
         word.text.replace("\\|", "|")
     } else {
         return None;

@@ -97,7 +97,8 @@ impl Deletion<'_> {
         let doomed: Doomed = taken.map(|path| (path.clone(), Reach::Swept)).collect();
         let loss = Loss::of(Survey::deleting(disk, &disk.project()?, self.earlier, &doomed))?;
         let Loss::Work(work) = &loss else { return Some(loss) };
-        let is_at_stake = |path: &PathBuf| work.files.iter().any(|file| file.path.starts_with(path));
+        let is_at_stake =
+            |path: &PathBuf| work.files.iter().any(|file| file.path.starts_with(path));
         let is_saved = !work.is_full()
             && work.histories.is_empty()
             && work.files.iter().all(|file| disk.machine.would_be_saved(&file.path));

@@ -31,6 +31,7 @@ impl Repository<'_> {
                 Ok(self.commits(&["--branches", "refs/stash", "--not", "--remotes"])?.len())
             }
             Count::Detached => Ok(self.only_on("HEAD", &[], &[])?.len()),
+            Count::Unnamed(id) => Ok(self.only_on(id, &[], &[])?.len()),
             Count::OnlyOn(branches) => branches
                 .iter()
                 .map(|branch| Ok(self.only_on(&tip_of(branch), branches, &[])?.len()))

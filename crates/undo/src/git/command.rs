@@ -2,6 +2,7 @@
 //! run a hook or a file monitor, write, or use the network.
 
 use std::collections::{BTreeSet, HashSet};
+use std::fs;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
@@ -16,14 +17,32 @@ pub(crate) struct Git<'a>(pub &'a Path);
 
 impl Git<'_> {
     pub fn head(self) -> Option<ObjectId> {
-        ObjectId::parse(&self.output(&["rev-parse", "-q", "--verify", "HEAD"])?)
+        // Starting git takes longer than all else that a commit costs a scan.
+        let from_files = || {
+            let head = fs::read_to_string(self.0.join("HEAD")).ok()?;
+            let branch = head.strip_prefix("ref: ")?.trim_end();
+            ObjectId::parse(&fs::read(self.0.join(branch)).ok()?)
+        };
+        from_files()
+            .or_else(|| ObjectId::parse(&self.output(&["rev-parse", "-q", "--verify", "HEAD"])?))
     }
 
     /// The names whose staged content differs from the commit `head`.
     pub fn staged(self, head: ObjectId) -> Option<BTreeSet<Vec<u8>>> {
-        let head = head.to_string();
-        let output = self.output(&["diff-index", "--cached", "--name-only", "-z", &head, "--"])?;
-        Some(output.split(|&byte| byte == 0).map(<[u8]>::to_vec).collect())
+        self.names(&["diff-index", "--cached", "--name-only", "-z", &head.to_string(), "--"])
+    }
+
+    /// The names of the files in a stash entry.
+    pub fn stashed(self, entry: &str) -> BTreeSet<Vec<u8>> {
+        let edited =
+            self.names(&["diff-tree", "-r", "--name-only", "-z", &format!("{entry}^1"), entry]);
+        let untracked = self.names(&["ls-tree", "-r", "--name-only", "-z", &format!("{entry}^3")]);
+        edited.into_iter().chain(untracked).flatten().collect()
+    }
+
+    /// Makes an index in which nothing is staged. Only an undo calls this.
+    pub fn make_index(self) {
+        self.output(&["read-tree", "HEAD"]);
     }
 
     pub fn has(self, id: ObjectId) -> bool {
@@ -38,6 +57,12 @@ impl Git<'_> {
             .split(|&byte| byte == b'\n')
             .filter_map(ObjectId::parse)
             .collect()
+    }
+
+    fn names(self, arguments: &[&str]) -> Option<BTreeSet<Vec<u8>>> {
+        let output = self.output(arguments)?;
+        let names = output.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+        Some(names.map(<[u8]>::to_vec).collect())
     }
 
     fn output(self, arguments: &[&str]) -> Option<Vec<u8>> {
@@ -55,8 +80,9 @@ impl Git<'_> {
 
     fn command(self, arguments: &[&str]) -> Command {
         let mut git = git_for_questions();
-        git.args(["--work-tree=.", "--git-dir"]).arg(self.0).args(arguments);
-        git.current_dir(self.0.parent().unwrap_or(self.0)).stderr(Stdio::null());
+        // With a working folder of its own, git would be started by a slow copy of this process.
+        git.arg("-C").arg(self.0.parent().unwrap_or(self.0));
+        git.args(["--work-tree=.", "--git-dir"]).arg(self.0).args(arguments).stderr(Stdio::null());
         git.env("GIT_FLUSH", "1");
         git.env_remove("GIT_INDEX_FILE").env_remove("GIT_LITERAL_PATHSPECS");
         git

@@ -85,6 +85,10 @@ impl GitIndex {
         bytes.get(if shares_prefixes { used } else { used.next_multiple_of(8) }..)
     }
 
+    pub fn files(&self) -> impl Iterator<Item = (&[u8], &TrackedFile)> {
+        self.files.iter().map(|file| (self.name(file), file))
+    }
+
     pub fn get(&self, name: &[u8]) -> Option<&TrackedFile> {
         self.first_from(name).filter(|file| self.name(file) == name)
     }

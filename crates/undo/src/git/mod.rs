@@ -9,8 +9,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::index::Nodes;
 use crate::key::Key;
+use crate::node::{Content, Node};
 use crate::objects::ObjectId;
+use crate::parallel::join;
 use crate::stat::{Stamp, Stat};
 use command::IgnoreRules;
 pub(crate) use command::{Blobs, Git};
@@ -59,6 +62,8 @@ pub(crate) struct CommittedFile {
 #[derive(Debug, Default)]
 pub(crate) struct Repositories {
     known: BTreeMap<Key, Repository>,
+    /// Those that were not known before this scan.
+    discovered: Vec<Key>,
     /// For each folder that was asked about, the root of the nearest work tree.
     roots: HashMap<Key, Option<Key>>,
     indexes: HashMap<Key, GitIndex>,
@@ -74,21 +79,27 @@ impl Repositories {
         self.known
     }
 
-    /// Makes the next [`Self::update`] look at the repository at `root`, if it is new.
-    pub fn discover(&mut self, root: Key) {
-        self.known.entry(root).or_default();
+    /// Looks at the repository at `root`, if it is new.
+    pub fn discover(&mut self, root: &Key) {
+        if !self.known.contains_key(root) {
+            self.known.insert(root.clone(), Repository::look_at(root));
+            self.discovered.push(root.clone());
+        }
     }
 
     /// Looks again at the repositories that have changed. Returns their roots, with the commit
     /// that each had checked out before.
     pub fn update(&mut self) -> Vec<(Key, Option<ObjectId>)> {
-        let mut changed = Vec::new();
+        let mut changed: Vec<_> = self.discovered.drain(..).map(|root| (root, None)).collect();
         self.known.retain(|root, repository| {
             let exists = dot_git(root).exists();
             if !exists || repository.stamp != Repository::stamp_of(root) {
                 changed.push((root.clone(), repository.head));
                 if exists {
-                    *repository = Repository::look_at(root);
+                    // Git reads its index while we do.
+                    let (looked, index) = join(|| Repository::look_at(root), || read_index(root));
+                    *repository = looked;
+                    self.indexes.insert(root.clone(), index);
                 }
             }
             exists
@@ -116,9 +127,7 @@ impl Repositories {
     pub fn committed(&mut self, key: &Key, stat: Option<&Stat>) -> Option<CommittedFile> {
         let root = self.root_above(key)?;
         let name = key.below(&root)?;
-        if !self.known.contains_key(&root) {
-            self.known.insert(root.clone(), Repository::look_at(&root));
-        }
+        self.discover(&root);
         let repository = &self.known[&root];
         if repository.head.is_none() || repository.staged.contains(name) {
             return None;
@@ -127,6 +136,29 @@ impl Repositories {
         let file = index.get(name).filter(|file| !file.is_conflicted)?;
         let is_certain = stat.is_some_and(|stat| index.vouches_for(file, stat));
         Some(CommittedFile { id: file.id, is_certain })
+    }
+
+    /// The files of a work tree, less those that are known to be committed and still are.
+    pub fn unsettled<'n>(
+        &mut self,
+        root: &Key,
+        nodes: &'n mut Nodes,
+    ) -> Vec<(&'n Key, &'n mut Node)> {
+        let repository = self.known.get(root).filter(|repository| repository.head.is_some());
+        let index = self.indexes.entry(root.clone()).or_insert_with_key(read_index);
+        // Both lists are sorted, so one pass does.
+        let mut tracked = index.files().peekable();
+        let mut is_settled = |key: &Key, node: &Node| {
+            let (Content::Committed(id), Some(repository)) = (node.content, repository) else {
+                return node.is_folder();
+            };
+            let name = &key.bytes()[root.bytes().len() + 1..];
+            while tracked.next_if(|&(other, _)| other < name).is_some() {}
+            let file = tracked.next_if(|&(other, _)| other == name);
+            file.is_some_and(|(_, file)| file.id == id && !file.is_conflicted)
+                && !repository.staged.contains(name)
+        };
+        nodes.0.range_mut(root.descendants()).filter(|(key, node)| !is_settled(key, node)).collect()
     }
 
     /// Whether git tracks `key`, or anything below it.
@@ -143,9 +175,12 @@ impl Repositories {
     }
 
     fn index(&mut self, root: Key) -> &GitIndex {
-        let read = |root: &Key| GitIndex::read(&git_folder(root).join("index")).unwrap_or_default();
-        self.indexes.entry(root).or_insert_with_key(read)
+        self.indexes.entry(root).or_insert_with_key(read_index)
     }
+}
+
+fn read_index(root: &Key) -> GitIndex {
+    GitIndex::read(&git_folder(root).join("index")).unwrap_or_default()
 }
 
 pub(crate) fn dot_git(root: &Key) -> PathBuf {

@@ -7,6 +7,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::git::Git;
 use crate::key::{Key, path_from};
 use crate::node::Node;
 use crate::place::{key_of, outermost};
@@ -75,7 +76,7 @@ impl Project<'_> {
             scopes.push(self.root.clone());
         }
         let scopes = outermost(scopes);
-        self.refresh(&scopes, Occasion::Before(&[]))?;
+        self.refresh(&scopes, Occasion::Before(None))?;
         self.commit()?;
         let paths: Vec<Key> = paths.iter().map(|path| key_of(path)).collect();
         let steps = plan::steps(record, &paths, &self.index.nodes);
@@ -140,6 +141,15 @@ fn carry_out(steps: &mut [Step], sources: &mut Sources) {
             if let Err(cause) = put_back(step, sources) {
                 step.action = Action::Fail(cause.to_string());
             }
+        }
+    }
+    // A large index is not saved.
+    for step in steps.iter().filter(|step| step.key.name() == b".git") {
+        if step.action == Action::Create
+            && step.kind() == Kind::Folder
+            && !step.path().join("index").exists()
+        {
+            Git(&step.path()).make_index();
         }
     }
     // A folder gets its mode once it is filled, since the mode may forbid that.

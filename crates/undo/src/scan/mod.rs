@@ -3,6 +3,7 @@
 //! A thorough scan is one `stat` for each path in the index, on all cores. A folder is listed only
 //! if its own stamp has changed, and git is asked only about what has changed.
 
+mod products;
 mod save;
 mod suspects;
 mod walk;
@@ -45,6 +46,8 @@ pub(crate) struct Scan<'a> {
     pub scopes: &'a [Key],
     /// The paths that the call names, which are saved first. Sorted.
     pub named: &'a [Key],
+    /// The call needs a person's yes, so a history that it names is saved even if it is large.
+    pub is_held: bool,
     /// The project's root.
     pub root: &'a Key,
     /// Handrail's own folder, which may lie in the project.
@@ -76,6 +79,12 @@ pub(crate) struct Scanned {
 }
 
 impl Scan<'_> {
+    /// Whether a person is asked about deleting the `.git` at `folder`, or a part of it.
+    fn is_named_history(&self, folder: &Key) -> bool {
+        let is_near = |named: &Key| folder.is_within(named) || named.is_within(folder);
+        self.is_held && self.named.iter().any(is_near)
+    }
+
     pub fn run(self, index: &mut Index) -> Scanned {
         let mut scanner = Scanner {
             scan: self,
@@ -84,10 +93,14 @@ impl Scan<'_> {
             deadline: Instant::now() + self.limits.time,
             earlier: BTreeMap::new(),
             git_changed: false,
+            doubtful_products: None,
             found: Scanned::default(),
         };
         let suspects = scanner.suspects();
         scanner.visit_all(suspects);
+        if self.catches_up {
+            scanner.add_named_products();
+        }
         scanner.follow_git();
         scanner.save();
         scanner.compare();
@@ -105,6 +118,8 @@ struct Scanner<'a> {
     earlier: BTreeMap<Key, Option<Node>>,
     /// Something was staged, committed or checked out since the last scan.
     git_changed: bool,
+    /// How many products are saved for their names, once they have been counted.
+    doubtful_products: Option<usize>,
     found: Scanned,
 }
 
@@ -117,10 +132,8 @@ impl Scanner<'_> {
             if self.git.head(&root) != old_head {
                 self.found.moved_heads.push(MovedHead { root: root.clone(), from: old_head });
             }
-            for (key, node) in self.nodes.0.range_mut(root.descendants()) {
-                if node.is_folder() {
-                    continue;
-                }
+            for (key, node) in self.git.unsettled(&root, self.nodes) {
+                node.is_product = node.is_product && !self.git.tracks(key);
                 let stat = if node.is_committed() { None } else { Stat::of(key).ok().flatten() };
                 let stat = stat.filter(|stat| stat.stamp() == node.stamp);
                 match self.git.committed(key, stat.as_ref()) {
@@ -144,6 +157,7 @@ impl Scanner<'_> {
             }
             if let Some(gap) = after.as_deref().and_then(Node::gap)
                 && before.as_ref().and_then(Node::gap) != Some(gap)
+                && after.as_ref().is_some_and(|after| !after.is_product)
             {
                 self.found.new_gaps.push((gap, key.clone()));
             }
@@ -198,6 +212,7 @@ mod tests {
         let mut scan = Scan {
             scopes: &scopes,
             named: &[],
+            is_held: false,
             root: &Key::new(folder.path()),
             excluded: &Key::new(&folder.path().join("state")),
             objects: None,

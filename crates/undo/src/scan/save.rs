@@ -20,6 +20,8 @@ struct Job {
     key: Key,
     kind: Kind,
     size: u64,
+    /// It is neither a product nor a part of a `.git`.
+    is_work: bool,
     /// What git holds for it.
     committed: Option<ObjectId>,
     /// What it held before, if that had the same size.
@@ -38,7 +40,7 @@ impl Scanner<'_> {
             let mut content = result.unwrap_or_else(Content::Unsaved);
             if let Content::Saved(id) = content {
                 if job.earlier != Some(id) {
-                    self.found.files_copied += usize::from(job.key.git_folder().is_none());
+                    self.found.files_copied += usize::from(job.is_work);
                     self.found.bytes_copied += on_disk(job.size);
                 }
                 if !self.is_at_rest(&job.key) {
@@ -58,7 +60,7 @@ impl Scanner<'_> {
         let named = self.scan.named;
         unsaved.sort_by_cached_key(|(key, node)| {
             let is_named = key.enclosing(named).is_some();
-            (!is_named, key.git_folder().is_some(), node.size)
+            (node.is_product, !is_named, key.git_folder().is_some(), node.size)
         });
         let folder = self.scan.objects.and_then(|objects| objects.0.parent());
         let mut room = Room {
@@ -78,7 +80,15 @@ impl Scanner<'_> {
                 let earlier =
                     earlier.filter(|earlier| earlier.size == node.size).and_then(Node::id);
                 let committed = committed.map(|file| file.id);
-                jobs.push(Job { key, kind: node.kind, size: node.size, committed, earlier });
+                let is_work = !node.is_product && key.git_folder().is_none();
+                jobs.push(Job {
+                    key,
+                    kind: node.kind,
+                    size: node.size,
+                    is_work,
+                    committed,
+                    earlier,
+                });
             }
         }
         jobs
@@ -86,7 +96,8 @@ impl Scanner<'_> {
 
     /// Git is asked only where its answer may be new.
     fn committed(&mut self, key: &Key, node: &Node) -> Option<CommittedFile> {
-        if matches!(node.gap(), Some(Gap::TooLarge | Gap::NoRoom)) {
+        let was_refused = matches!(node.gap(), Some(Gap::TooLarge | Gap::NoRoom));
+        if was_refused || node.is_product || key.git_folder().is_some() {
             return None;
         }
         if let Some(Some(earlier)) = self.earlier.get(key)

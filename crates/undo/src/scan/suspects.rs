@@ -32,6 +32,11 @@ impl Scanner<'_> {
         }
         suspects
             .extend(scan.scopes.iter().filter(|scope| self.nodes.get(scope).is_none()).cloned());
+        if scan.is_held {
+            let histories =
+                known().filter(|(key, _)| key.name() == b".git" && scan.is_named_history(key));
+            suspects.extend(histories.map(|(key, _)| key.clone()));
+        }
         suspects.sort();
         suspects.dedup();
         suspects

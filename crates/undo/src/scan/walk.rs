@@ -8,13 +8,16 @@ use handrail_commands::{FileKind, GitView, is_product};
 use handrail_machine::LocalMachine;
 
 use super::Scanner;
+use crate::Limits;
 use crate::files::measure;
 use crate::key::Key;
 use crate::node::{Content, Gap, Node};
+use crate::refs::is_ref;
 use crate::stat::{Kind, Stat};
 
 /// With more paths than this, the folder is no project, and each scan would take seconds.
 const MAX_NODES: usize = 1_000_000;
+const MAX_GIT_INDEX: u64 = 128 << 10;
 
 impl Scanner<'_> {
     /// Goes breadth first, so that what lies near the root is covered if time runs out.
@@ -36,7 +39,8 @@ impl Scanner<'_> {
         // What cannot be looked at is not known to be gone.
         let Ok(stat) = Stat::of(&key) else { return };
         let known = self.nodes.0.remove(&key);
-        if stat.is_none_or(|stat| stat.kind != Kind::Folder) {
+        let was_folder = known.as_ref().is_some_and(Node::is_folder);
+        if stat.is_none_or(|stat| was_folder && stat.kind != Kind::Folder) {
             for (key, node) in self.nodes.remove_below(&key) {
                 self.earlier.entry(key).or_insert(Some(node));
             }
@@ -45,24 +49,45 @@ impl Scanner<'_> {
             self.earlier.entry(key).or_insert(known);
             return;
         };
+        let mut node = Node::new(&stat);
+        // Git has vouched for most of the files that a first scan meets.
+        if known.is_none()
+            && !node.is_folder()
+            && key.git_folder().is_none()
+            && let Some(file) = self.git.committed(&key, Some(&stat))
+            && file.is_certain
+        {
+            node.content = Content::Committed(file.id);
+        }
         // A log or a build folder is often empty at first, which says nothing of what it is.
-        let may_be_product = known.as_ref().is_none_or(|node| node.size == 0);
-        let is_product = may_be_product && self.is_product(&key, &stat);
-        if is_product && known.as_ref().is_none_or(|node| !node.is_folder()) {
+        let may_be_product = !node.is_committed() && known.as_ref().is_none_or(|it| it.size == 0);
+        let was_product = stat.kind == Kind::File && known.as_ref().is_some_and(|it| it.is_product);
+        let is_product = was_product || (may_be_product && self.is_product(&key, &stat));
+        let is_left_out = if is_product {
+            !was_folder && !self.saves_product(&key, &stat, known.is_some())
+        } else {
+            self.is_large_git_index(&key, &stat)
+        };
+        if is_left_out {
             self.found.index_changed |= known.is_some();
             return;
         }
-        let mut node = Node::new(&stat);
+        node.is_product = is_product && !node.is_folder();
         if key.name() == b".git"
             && let Some(root) = key.parent()
         {
-            self.git.discover(root);
+            self.git.discover(&root);
             if node.is_folder() && !self.history_fits(&key) {
-                self.nodes.remove_below(&key);
+                let is_surplus = |inner: &Key, _: &mut Node| !inner.below(&key).is_some_and(is_ref);
+                self.nodes.0.extract_if(key.descendants(), is_surplus).for_each(drop);
                 node.content = Content::Unsaved(Gap::LargeHistory);
+            } else if known.as_ref().is_some_and(|it| it.gap() == Some(Gap::LargeHistory)) {
+                // These were listed only in part.
+                let inner = self.nodes.0.range(key.descendants()).filter(|(_, it)| it.is_folder());
+                folders.extend(inner.map(|(inner, _)| inner.clone()));
             }
         }
-        if node.content == Content::Children && !is_product {
+        if node.is_folder() && !is_product {
             folders.push_back(key.clone());
         }
         self.earlier.entry(key.clone()).or_insert(known);
@@ -73,9 +98,14 @@ impl Scanner<'_> {
         let Ok(children) = fs::read_dir(folder.path()) else {
             return self.update(folder, |node| node.content = Content::Unsaved(Gap::Unreadable));
         };
+        let large_history = folder.git_folder().filter(|history| {
+            self.nodes.get(history).is_some_and(|node| node.gap() == Some(Gap::LargeHistory))
+        });
         for child in children.flatten() {
             let key = Key::new(&child.path());
-            if self.nodes.get(&key).is_some() || key == *self.scan.excluded {
+            let is_surplus =
+                large_history.as_ref().is_some_and(|it| !key.below(it).is_some_and(is_ref));
+            if is_surplus || self.nodes.get(&key).is_some() || key == *self.scan.excluded {
                 continue;
             }
             if Instant::now() > self.deadline || self.nodes.0.len() >= MAX_NODES {
@@ -93,8 +123,16 @@ impl Scanner<'_> {
     }
 
     fn history_fits(&self, dot_git: &Key) -> bool {
-        let limit = self.scan.limits.history_size;
+        let Limits { history_size, total_size, .. } = self.scan.limits;
+        let limit = if self.scan.is_named_history(dot_git) { total_size / 2 } else { history_size };
         measure(&dot_git.path(), limit) <= limit
+    }
+
+    /// Each commit rewrites git's index, and an undo can have git make a new one.
+    fn is_large_git_index(&self, key: &Key, stat: &Stat) -> bool {
+        stat.size > MAX_GIT_INDEX
+            && key.bytes().ends_with(b"/.git/index")
+            && !self.scan.is_named_history(key)
     }
 
     fn is_product(&mut self, key: &Key, stat: &Stat) -> bool {

@@ -3,9 +3,11 @@
 use std::thread;
 use std::time::Duration;
 
+use handrail_core::undo::Gap;
+use handrail_undo::Limits;
 use handrail_undo::Owner::{Agent, Person};
 
-use crate::rig::{REPOSITORY, Rig};
+use crate::rig::{LIMITS, REPOSITORY, Rig};
 
 #[test]
 fn a_rewrite_in_place_is_still_put_down_to_whoever_made_it() {
@@ -31,4 +33,22 @@ fn a_rewrite_in_place_is_still_put_down_to_whoever_made_it() {
         rig.undo();
         assert_eq!(before.missing_from(&rig.snapshot()), [""; 0], "{script}");
     }
+}
+
+#[test]
+fn a_scan_ahead_of_the_first_call_hides_nothing_from_it() {
+    let many = "mkdir many; (cd many; seq 2100 | xargs touch)";
+    let setup = format!("{many}; {REPOSITORY}; seq 1000 > large.csv");
+    let rig = Rig::with_limits(&setup, Limits { file_size: 1000, history_size: 0, ..LIMITS });
+    assert!(rig.store.should_prepare(&rig.path("src")));
+    rig.store.prepare(&rig.path("src")).unwrap();
+    assert!(!rig.store.should_prepare(&rig.path("src")));
+
+    rig.sandbox.shell("echo later > notes.md");
+    let gaps: Vec<Gap> = rig.begin("first").gaps.into_keys().collect();
+    assert_eq!(gaps, [Gap::TooLarge, Gap::LargeHistory]);
+    rig.sandbox.shell("rm notes.md .env");
+    rig.finish("first");
+    rig.undo();
+    assert_eq!([rig.read("notes.md"), rig.read(".env")], ["later\n", "K=1\n"]);
 }

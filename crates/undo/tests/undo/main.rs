@@ -2,9 +2,11 @@
 #![cfg(unix)]
 
 mod faults;
+mod history;
 mod large;
 mod limits;
 mod notices;
 mod owners;
+mod products;
 mod restoring;
 mod rig;

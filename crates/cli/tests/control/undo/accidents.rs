@@ -70,3 +70,26 @@ fn a_program_in_another_project_is_covered() {
     user.output(&["undo"]);
     assert_eq!(user.reads("../other/plan.md"), "plan\n");
 }
+
+#[test]
+fn a_large_history_is_saved_when_a_person_approves_its_deletion() {
+    let user = User::in_project();
+    user.configure("[undo]\nmaxHistoryMb = 1");
+    user.sandbox.shell("head -c 2000000 /dev/urandom > blob; git add blob; git commit -qm blob");
+    user.does("make --version || true");
+    user.approve(user.attempts("rm -rf .git").unwrap_err().code());
+    user.does("rm -rf .git");
+    user.output(&["undo"]);
+    user.sandbox.shell("git fsck --strict && git cat-file -e HEAD:blob");
+}
+
+#[test]
+fn a_key_that_came_into_a_build_folder_is_saved_before_a_tool_cleans_it() {
+    let user = User::in_project();
+    user.sandbox.shell("mkdir -p target/deploy; echo tag > target/CACHEDIR.TAG");
+    user.does("touch src/c.py");
+    user.sandbox.write("target/deploy/app-keypair.json", "[1]");
+    assert!(user.does("perl ../remove.pl 'target/*/*' clean").text().contains("app-keypair.json"));
+    user.output(&["undo"]);
+    assert_eq!(user.reads("target/deploy/app-keypair.json"), "[1]");
+}
