@@ -114,13 +114,18 @@ impl Location {
 
     /// Whether `other` is this place or lies within it, by the text.
     pub fn contains(&self, other: &Self) -> bool {
-        self.anchor == other.anchor
-            && self.parts.len() <= other.parts.len()
-            && self
-                .parts
-                .iter()
-                .zip(&other.parts)
-                .all(|(pattern, part)| part_matches(pattern, part))
+        if self.anchor != other.anchor {
+            return false;
+        }
+        let fit = |patterns: &[String], parts: &[String]| {
+            patterns.len() <= parts.len()
+                && patterns.iter().zip(parts).all(|(pattern, part)| part_matches(pattern, part))
+        };
+        let Some(at) = self.parts.iter().position(|part| part == ANY_DEPTH) else {
+            return fit(&self.parts, &other.parts);
+        };
+        let fits_from = |start| fit(&self.parts[at + 1..], &other.parts[start..]);
+        fit(&self.parts[..at], &other.parts) && (at..=other.parts.len()).any(fits_from)
     }
 
     /// The absolute path, for a call that starts in `cwd`.

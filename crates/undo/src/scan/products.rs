@@ -21,12 +21,14 @@ const MAX_NAMED_SIZE: u64 = 256 << 10;
 const MAX_VISITED: usize = 2000;
 
 impl Scanner<'_> {
-    /// Whether a product that the scan has come to is saved. `is_known` if it is in the index.
-    pub(super) fn saves_product(&mut self, key: &Key, stat: &Stat, is_known: bool) -> bool {
+    /// Whether a product that the scan has come to is saved.
+    pub(super) fn saves_product(&mut self, key: &Key, stat: &Stat, known: Option<&Node>) -> bool {
         if stat.kind != Kind::File {
             return false;
         }
-        if is_known && key.enclosing(self.scan.named).is_some() {
+        if let Some(known) = known
+            && (known.stamp == stat.stamp() || key.enclosing(self.scan.named).is_some())
+        {
             return stat.size <= MAX_NAMED_SIZE;
         }
         if stat.size > MAX_UNNAMED_SIZE || !is_doubtful(key) {

@@ -64,7 +64,7 @@ impl Scanner<'_> {
         let was_product = stat.kind == Kind::File && known.as_ref().is_some_and(|it| it.is_product);
         let is_product = was_product || (may_be_product && self.is_product(&key, &stat));
         let is_left_out = if is_product {
-            !was_folder && !self.saves_product(&key, &stat, known.is_some())
+            !was_folder && !self.saves_product(&key, &stat, known.as_ref())
         } else {
             self.is_large_git_index(&key, &stat)
         };
