@@ -79,7 +79,13 @@ impl Index {
         let turn = call.and_then(|call| call.turn);
         let deleted_theirs = self.note_departures(changes, turn);
         let (Some(call), Some(turn)) = (call, turn) else { return };
-        let their_contents = self.their_contents(changes, turn);
+        let is_work = |change: &&Change| {
+            change.key.git_folder().is_none()
+                && change.after.as_ref().is_some_and(Node::is_uncommitted_work)
+        };
+        let has_written = changes.iter().any(is_work);
+        let their_contents =
+            if has_written { self.their_contents(changes, turn) } else { HashMap::new() };
         let departed = self.departed.iter().filter(|departed| departed.turn == Some(turn));
         let their_paths: HashSet<Key> = departed.map(|departed| departed.key.clone()).collect();
         let new = |created| Authorship { turn, call: call.id, created, original: None };

@@ -58,7 +58,7 @@ impl Ownership {
             is_quick: false,
             limits: self.store.limits,
         };
-        scan.run(index)
+        scan.run(index, None)
     }
 
     fn as_indexed(&self, index: &Index, key: &Key) -> Owner {

@@ -40,8 +40,7 @@ impl Store {
         // The first call tries these again, and tells the person if it fails too.
         for node in project.index.nodes.0.values_mut().filter(|node| node.gap().is_some()) {
             node.recheck = true;
-            node.content =
-                if node.is_folder() { Content::Children } else { Content::Unsaved(Gap::NoTime) };
+            node.content = Content::Unsaved(Gap::NoTime);
         }
         project.state.used = now().as_secs();
         project.commit()

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
+use std::{mem, thread};
 
+use crate::git::{Look, Repository};
 use crate::harm::Assessment;
 use crate::index::Index;
 use crate::key::Key;
 use crate::objects::Objects;
+use crate::parallel::join;
 use crate::record::{Origin, Record, Records};
 use crate::scan::{Scan, Scanned};
 use crate::stat::now;
@@ -31,7 +34,18 @@ pub struct Project<'a> {
     pub(crate) state: State,
     pub(crate) index: Index,
     pub(crate) index_changed: bool,
+    early_look: Option<Look>,
     _lock: File,
+}
+
+impl Drop for Project<'_> {
+    /// A hook need not wait while a large index is freed, path by path.
+    fn drop(&mut self) {
+        if self.index.nodes.0.len() > FEW_PATHS {
+            let index = mem::take(&mut self.index);
+            thread::Builder::new().spawn(move || drop(index)).ok();
+        }
+    }
 }
 
 /// The files of one project in the store.
@@ -78,8 +92,23 @@ impl<'a> Project<'a> {
             last_id: folder.records().ids().pop().unwrap_or_default(),
             ..State::default()
         });
-        let index = folder.index()?;
-        Ok(Self { store, folder, root, state, index, index_changed: false, _lock: lock })
+        // After a commit, git is asked while the index is read.
+        let (early_look, index) = match state.git_stamp {
+            Some(stamp) if stamp != Repository::stamp_of(&root) => {
+                join(|| Some(Look::at(&root)), || folder.index())
+            }
+            _ => (None, folder.index()),
+        };
+        Ok(Self {
+            store,
+            folder,
+            root,
+            state,
+            index: index?,
+            early_look,
+            index_changed: false,
+            _lock: lock,
+        })
     }
 
     /// The project's folder.
@@ -120,7 +149,8 @@ impl<'a> Project<'a> {
             is_quick,
             limits: self.store.limits,
         };
-        let scanned = scan.run(&mut self.index);
+        let scanned = scan.run(&mut self.index, self.early_look.take());
+        self.state.git_stamp = self.index.repositories.get(&self.root).map(|it| it.stamp);
         self.index_changed |= scanned.index_changed;
         self.state.added += scanned.bytes_copied;
 

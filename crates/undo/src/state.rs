@@ -10,7 +10,7 @@ use crate::key::Key;
 use crate::node::{Gap, Node};
 use crate::record::Origin;
 use crate::scan::Change;
-use crate::stat::Stat;
+use crate::stat::{Stamp, Stat};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -20,6 +20,8 @@ pub(crate) struct State {
     pub running: Vec<OpenCall>,
     /// The calls after which no scan has yet been thorough, with the times at which they ended.
     pub unchecked: Vec<(OpenCall, Duration)>,
+    /// Of the project's repository, as the index knows it.
+    pub git_stamp: Option<Stamp>,
     /// When the project was last used, in seconds from 1970.
     pub used: u64,
     /// When it was last swept.

@@ -12,6 +12,7 @@ use std::time::{Duration, SystemTime};
 use crate::objects::ObjectId;
 use crate::stat::Stat;
 
+const HEADER: usize = 12;
 const FIXED_PART: usize = 62;
 const EXTENDED: u16 = 0x4000;
 const CONFLICT_STAGE: u16 = 0x3000;
@@ -19,19 +20,41 @@ const CONFLICT_STAGE: u16 = 0x3000;
 /// The files that git tracks, sorted by name.
 #[derive(Debug, Default)]
 pub(super) struct GitIndex {
-    names: Vec<u8>,
-    files: Vec<TrackedFile>,
+    /// The index file, and after it the names that it holds only in pieces.
+    bytes: Vec<u8>,
+    places: Vec<Place>,
     written: Duration,
 }
 
+/// Where the facts and the name of a file lie among the bytes.
 #[derive(Debug)]
-pub(super) struct TrackedFile {
+struct Place {
+    fixed: usize,
     name: Range<usize>,
-    pub id: ObjectId,
-    pub is_conflicted: bool,
-    changed: Duration,
-    modified: Duration,
-    size: u32,
+}
+
+/// What the index holds of a file, besides its name.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct TrackedFile<'a>(&'a [u8]);
+
+impl TrackedFile<'_> {
+    pub fn id(self) -> ObjectId {
+        let mut id = [0; 20];
+        id.copy_from_slice(&self.0[40..60]);
+        ObjectId(id)
+    }
+
+    pub fn is_conflicted(self) -> bool {
+        self.flags() & CONFLICT_STAGE != 0
+    }
+
+    fn flags(self) -> u16 {
+        u16::from_be_bytes([self.0[60], self.0[61]])
+    }
+
+    fn time(self, position: usize) -> Duration {
+        Duration::new(word(self.0, position).into(), word(self.0, position + 1))
+    }
 }
 
 impl GitIndex {
@@ -40,82 +63,81 @@ impl GitIndex {
         let written = file.metadata().ok()?.modified().ok()?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).ok()?;
-        Self::parse(&bytes, written.duration_since(SystemTime::UNIX_EPOCH).ok()?)
+        Self::parse(bytes, written.duration_since(SystemTime::UNIX_EPOCH).ok()?)
     }
 
-    fn parse(bytes: &[u8], written: Duration) -> Option<Self> {
-        let (header, mut rest) = bytes.strip_prefix(b"DIRC")?.split_at_checked(8)?;
+    fn parse(bytes: Vec<u8>, written: Duration) -> Option<Self> {
+        let header = bytes.strip_prefix(b"DIRC")?.get(..8)?;
         let version = word(header, 0);
         if !(2..=4).contains(&version) {
             return None;
         }
-        let count = (word(header, 1) as usize).min(rest.len() / FIXED_PART);
-        let mut index = Self { names: Vec::new(), files: Vec::with_capacity(count), written };
+        let end = bytes.len();
+        let count = (word(header, 1) as usize).min(end / FIXED_PART);
+        let mut index = Self { bytes, places: Vec::with_capacity(count), written };
+        let mut start = HEADER;
         for _ in 0..count {
-            rest = index.parse_file(rest, version == 4)?;
+            start += index.parse_file(start..end, version == 4)?;
         }
         Some(index)
     }
 
-    /// Adds the file at the start of `bytes`, and returns what follows it.
-    fn parse_file<'a>(&mut self, bytes: &'a [u8], shares_prefixes: bool) -> Option<&'a [u8]> {
-        let (fixed, mut rest) = bytes.split_at_checked(FIXED_PART)?;
-        let flags = u16::from_be_bytes([fixed[60], fixed[61]]);
-        if flags & EXTENDED != 0 {
+    /// Adds the file at the start of the `unread` bytes, and returns how many it takes.
+    fn parse_file(&mut self, unread: Range<usize>, shares_prefixes: bool) -> Option<usize> {
+        let (fixed, mut rest) = self.bytes.get(unread.clone())?.split_at_checked(FIXED_PART)?;
+        if TrackedFile(fixed).flags() & EXTENDED != 0 {
             rest = rest.get(2..)?;
         }
-        let start = self.names.len();
+        let dropped = if shares_prefixes { varint(&mut rest)? } else { 0 };
+        let start = unread.end - rest.len();
+        let mut name = start..start + memchr::memchr(0, rest)?;
+        let used = name.end + 1 - unread.start;
         if shares_prefixes {
-            let previous = self.files.last().map(|file| file.name.clone()).unwrap_or_default();
-            let kept = previous.len().checked_sub(varint(&mut rest)?)?;
-            self.names.extend_from_within(previous.start..previous.start + kept);
+            let previous = self.places.last().map(|place| place.name.clone()).unwrap_or_default();
+            let kept = previous.len().checked_sub(dropped)?;
+            let whole = self.bytes.len();
+            self.bytes.extend_from_within(previous.start..previous.start + kept);
+            self.bytes.extend_from_within(name);
+            name = whole..self.bytes.len();
         }
-        let length = memchr::memchr(0, rest)?;
-        self.names.extend_from_slice(&rest[..length]);
-        let time = |at| Duration::new(word(fixed, at).into(), word(fixed, at + 1));
-        self.files.push(TrackedFile {
-            name: start..self.names.len(),
-            id: ObjectId(fixed[40..60].try_into().ok()?),
-            is_conflicted: flags & CONFLICT_STAGE != 0,
-            changed: time(0),
-            modified: time(2),
-            size: word(fixed, 9),
-        });
-        let used = bytes.len() - rest.len() + length + 1;
-        bytes.get(if shares_prefixes { used } else { used.next_multiple_of(8) }..)
+        self.places.push(Place { fixed: unread.start, name });
+        Some(if shares_prefixes { used } else { used.next_multiple_of(8) })
     }
 
-    pub fn files(&self) -> impl Iterator<Item = (&[u8], &TrackedFile)> {
-        self.files.iter().map(|file| (self.name(file), file))
+    pub fn files(&self) -> impl Iterator<Item = (&[u8], TrackedFile<'_>)> {
+        self.places.iter().map(|place| self.file_at(place))
     }
 
-    pub fn get(&self, name: &[u8]) -> Option<&TrackedFile> {
-        self.first_from(name).filter(|file| self.name(file) == name)
+    pub fn get(&self, name: &[u8]) -> Option<TrackedFile<'_>> {
+        let (found, file) = self.first_from(name)?;
+        (found == name).then_some(file)
     }
 
     /// Whether git tracks the path, or anything below it.
     pub fn tracks(&self, name: &[u8]) -> bool {
         let folder = [name, b"/"].concat();
         self.get(name).is_some()
-            || self.first_from(&folder).is_some_and(|file| self.name(file).starts_with(&folder))
+            || self.first_from(&folder).is_some_and(|(found, _)| found.starts_with(&folder))
     }
 
     /// Whether the file is untouched since git read it.
     ///
     /// One that was written in the same tick as the index may have been written again since.
-    pub fn vouches_for(&self, file: &TrackedFile, stat: &Stat) -> bool {
-        file.modified < self.written
-            && file.modified == stat.modified
-            && stat.changed.is_none_or(|changed| changed == file.changed)
-            && u64::from(file.size) == stat.size & u64::from(u32::MAX)
+    pub fn vouches_for(&self, file: TrackedFile<'_>, stat: &Stat) -> bool {
+        let (changed, modified, size) = (file.time(0), file.time(2), word(file.0, 9));
+        modified < self.written
+            && modified == stat.modified
+            && stat.changed.is_none_or(|time| time == changed)
+            && u64::from(size) == stat.size & u64::from(u32::MAX)
     }
 
-    fn first_from(&self, name: &[u8]) -> Option<&TrackedFile> {
-        self.files.get(self.files.partition_point(|file| self.name(file) < name))
+    fn first_from(&self, name: &[u8]) -> Option<(&[u8], TrackedFile<'_>)> {
+        let at = self.places.partition_point(|place| &self.bytes[place.name.clone()] < name);
+        self.places.get(at).map(|place| self.file_at(place))
     }
 
-    fn name(&self, file: &TrackedFile) -> &[u8] {
-        &self.names[file.name.clone()]
+    fn file_at(&self, place: &Place) -> (&[u8], TrackedFile<'_>) {
+        (&self.bytes[place.name.clone()], TrackedFile(&self.bytes[place.fixed..]))
     }
 }
 

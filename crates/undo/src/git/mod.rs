@@ -13,7 +13,6 @@ use crate::index::Nodes;
 use crate::key::Key;
 use crate::node::{Content, Node};
 use crate::objects::ObjectId;
-use crate::parallel::join;
 use crate::stat::{Stamp, Stat};
 use command::IgnoreRules;
 pub(crate) use command::{Blobs, Git};
@@ -23,7 +22,7 @@ use index::GitIndex;
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Repository {
     /// Of the files that change when something is staged or committed.
-    stamp: Stamp,
+    pub stamp: Stamp,
     /// The commit that is checked out. With none, nothing is committed.
     pub head: Option<ObjectId>,
     staged: BTreeSet<Vec<u8>>,
@@ -40,13 +39,28 @@ impl Repository {
         }
     }
 
-    fn stamp_of(root: &Key) -> Stamp {
+    pub fn stamp_of(root: &Key) -> Stamp {
         let folder = git_folder(root);
         let stamps = ["index", "HEAD", "logs/HEAD", "reftable/tables.list"].map(|name| {
             let stat = Stat::of(&Key::new(&folder.join(name))).ok().flatten();
             stat.map(|stat| stat.stamp()).unwrap_or_default()
         });
         stamps.into_iter().fold(Stamp::default(), Stamp::and)
+    }
+}
+
+/// All that is asked about a repository that has changed.
+#[derive(Debug)]
+pub(crate) struct Look {
+    root: Key,
+    repository: Repository,
+    index: GitIndex,
+}
+
+impl Look {
+    pub fn at(root: &Key) -> Self {
+        let repository = Repository::look_at(root);
+        Self { root: root.clone(), repository, index: read_index(root) }
     }
 }
 
@@ -62,6 +76,8 @@ pub(crate) struct CommittedFile {
 #[derive(Debug, Default)]
 pub(crate) struct Repositories {
     known: BTreeMap<Key, Repository>,
+    /// A look that was taken before the scan, and may still be current.
+    early: Option<Look>,
     /// Those that were not known before this scan.
     discovered: Vec<Key>,
     /// For each folder that was asked about, the root of the nearest work tree.
@@ -71,8 +87,8 @@ pub(crate) struct Repositories {
 }
 
 impl Repositories {
-    pub fn new(known: BTreeMap<Key, Repository>) -> Self {
-        Self { known, ..Self::default() }
+    pub fn new(known: BTreeMap<Key, Repository>, early: Option<Look>) -> Self {
+        Self { known, early, ..Self::default() }
     }
 
     pub fn into_known(self) -> BTreeMap<Key, Repository> {
@@ -93,14 +109,18 @@ impl Repositories {
         let mut changed: Vec<_> = self.discovered.drain(..).map(|root| (root, None)).collect();
         self.known.retain(|root, repository| {
             let exists = dot_git(root).exists();
-            if !exists || repository.stamp != Repository::stamp_of(root) {
-                changed.push((root.clone(), repository.head));
-                if exists {
-                    // Git reads its index while we do.
-                    let (looked, index) = join(|| Repository::look_at(root), || read_index(root));
-                    *repository = looked;
-                    self.indexes.insert(root.clone(), index);
-                }
+            let stamp = Repository::stamp_of(root);
+            if exists && repository.stamp == stamp {
+                return true;
+            }
+            changed.push((root.clone(), repository.head));
+            if exists {
+                let current = self
+                    .early
+                    .take_if(|early| early.root == *root && early.repository.stamp == stamp);
+                let look = current.unwrap_or_else(|| Look::at(root));
+                *repository = look.repository;
+                self.indexes.insert(look.root, look.index);
             }
             exists
         });
@@ -133,9 +153,9 @@ impl Repositories {
             return None;
         }
         let index = self.index(root);
-        let file = index.get(name).filter(|file| !file.is_conflicted)?;
+        let file = index.get(name).filter(|file| !file.is_conflicted())?;
         let is_certain = stat.is_some_and(|stat| index.vouches_for(file, stat));
-        Some(CommittedFile { id: file.id, is_certain })
+        Some(CommittedFile { id: file.id(), is_certain })
     }
 
     /// The files of a work tree, less those that are known to be committed and still are.
@@ -155,7 +175,7 @@ impl Repositories {
             let name = &key.bytes()[root.bytes().len() + 1..];
             while tracked.next_if(|&(other, _)| other < name).is_some() {}
             let file = tracked.next_if(|&(other, _)| other == name);
-            file.is_some_and(|(_, file)| file.id == id && !file.is_conflicted)
+            file.is_some_and(|(_, file)| file.id() == id && !file.is_conflicted())
                 && !repository.staged.contains(name)
         };
         nodes.0.range_mut(root.descendants()).filter(|(key, node)| !is_settled(key, node)).collect()

@@ -3,6 +3,7 @@
 //! A thorough scan is one `stat` for each path in the index, on all cores. A folder is listed only
 //! if its own stamp has changed, and git is asked only about what has changed.
 
+mod history;
 mod products;
 mod save;
 mod suspects;
@@ -14,7 +15,7 @@ use std::time::Instant;
 
 use crate::Limits;
 use crate::files::on_disk;
-use crate::git::Repositories;
+use crate::git::{Look, Repositories};
 use crate::index::{Index, Nodes};
 use crate::key::Key;
 use crate::node::{Content, Gap, Node};
@@ -85,11 +86,11 @@ impl Scan<'_> {
         self.is_held && self.named.iter().any(is_near)
     }
 
-    pub fn run(self, index: &mut Index) -> Scanned {
+    pub fn run(self, index: &mut Index, early_look: Option<Look>) -> Scanned {
         let mut scanner = Scanner {
             scan: self,
             nodes: &mut index.nodes,
-            git: Repositories::new(mem::take(&mut index.repositories)),
+            git: Repositories::new(mem::take(&mut index.repositories), early_look),
             deadline: Instant::now() + self.limits.time,
             earlier: BTreeMap::new(),
             git_changed: false,
@@ -98,6 +99,7 @@ impl Scan<'_> {
         };
         let suspects = scanner.suspects();
         scanner.visit_all(suspects);
+        scanner.drop_large_histories();
         if self.catches_up {
             scanner.add_named_products();
         }
@@ -227,11 +229,11 @@ mod tests {
             },
         };
         let mut index = Index::default();
-        scan.run(&mut index);
+        scan.run(&mut index, None);
         index.nodes.0.get_mut(&scopes[0]).unwrap().recheck = true;
 
         scan.limits.time = Duration::ZERO;
-        scan.run(&mut index);
+        scan.run(&mut index, None);
         assert_eq!(index.nodes.0[&scopes[0]].content, Content::Saved(ObjectId::of(b"draft")));
     }
 }

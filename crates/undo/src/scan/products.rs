@@ -44,6 +44,10 @@ impl Scanner<'_> {
 
     /// Adds the small products at or under the paths that the call names, the nearest first.
     pub(super) fn add_named_products(&mut self) {
+        // What there was no time to list may be work.
+        if !self.found.unlisted.is_empty() {
+            return;
+        }
         let is_scanned = |key: &&Key| key.enclosing(self.scan.scopes).is_some();
         let mut pending: VecDeque<Key> =
             self.scan.named.iter().filter(is_scanned).cloned().collect();
@@ -61,12 +65,20 @@ impl Scanner<'_> {
             if stat.kind == Kind::Folder {
                 pending
                     .extend(files::children(&key.path()).take(MAX_VISITED).map(|it| Key::new(&it)));
-            } else if stat.size <= MAX_NAMED_SIZE && added < MAX_FILES {
+            } else if stat.size <= MAX_NAMED_SIZE
+                && added < MAX_FILES
+                && self.is_or_lies_in_product(&key, &stat)
+            {
                 added += 1;
                 self.earlier.entry(key.clone()).or_insert(None);
                 self.nodes.0.insert(key, Node { is_product: true, ..Node::new(&stat) });
             }
         }
+    }
+
+    fn is_or_lies_in_product(&mut self, key: &Key, stat: &Stat) -> bool {
+        key.parent().is_some_and(|folder| self.nodes.get(&folder).is_none())
+            || self.is_product(key, stat)
     }
 }
 

@@ -101,11 +101,15 @@ impl Scanner<'_> {
             return None;
         }
         if let Some(Some(earlier)) = self.earlier.get(key)
-            && earlier.stamp == node.stamp
-            && matches!(earlier.content, Content::Saved(_))
             && !self.git_changed
         {
-            return None;
+            match (earlier.content, earlier.stamp == node.stamp) {
+                (Content::Saved(_), true) => return None,
+                (Content::Committed(id), false) => {
+                    return Some(CommittedFile { id, is_certain: false });
+                }
+                _ => {}
+            }
         }
         let stat = Stat::of(key).ok().flatten().filter(|stat| stat.stamp() == node.stamp);
         self.git.committed(key, stat.as_ref())

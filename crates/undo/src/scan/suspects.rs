@@ -1,7 +1,5 @@
 //! Finds the paths that may have changed. In a large project, this is most of a hook's time.
 
-use std::collections::HashSet;
-
 use super::Scanner;
 use crate::key::Key;
 use crate::node::Node;
@@ -21,13 +19,12 @@ impl Scanner<'_> {
         };
         let mut suspects = changed(known().filter(|known| !is_left_out(known)));
         if scan.is_quick {
-            let folders: HashSet<&[u8]> = suspects.iter().map(Key::bytes).collect();
-            let in_changed_folder = |(key, _): &(&Key, &Node)| folders.contains(key.split().0);
             let named = scan.named.iter().flat_map(|named| self.nodes.within(named));
-            let mut more = changed(named.filter(is_left_out));
-            if !folders.is_empty() {
-                more.extend(changed(known().filter(is_left_out).filter(in_changed_folder)));
-            }
+            let beside = suspects.iter().flat_map(|folder| {
+                let is_child = |(key, _): &(&Key, &Node)| key.split().0 == folder.bytes();
+                self.nodes.within(folder).filter(is_child)
+            });
+            let more = changed(named.chain(beside).filter(is_left_out));
             suspects.extend(more);
         }
         suspects

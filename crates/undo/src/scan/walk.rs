@@ -8,8 +8,6 @@ use handrail_commands::{FileKind, GitView, is_product};
 use handrail_machine::LocalMachine;
 
 use super::Scanner;
-use crate::Limits;
-use crate::files::measure;
 use crate::key::Key;
 use crate::node::{Content, Gap, Node};
 use crate::refs::is_ref;
@@ -17,7 +15,6 @@ use crate::stat::{Kind, Stat};
 
 /// With more paths than this, the folder is no project, and each scan would take seconds.
 const MAX_NODES: usize = 1_000_000;
-const MAX_GIT_INDEX: u64 = 128 << 10;
 
 impl Scanner<'_> {
     /// Goes breadth first, so that what lies near the root is covered if time runs out.
@@ -77,14 +74,8 @@ impl Scanner<'_> {
             && let Some(root) = key.parent()
         {
             self.git.discover(&root);
-            if node.is_folder() && !self.history_fits(&key) {
-                let is_surplus = |inner: &Key, _: &mut Node| !inner.below(&key).is_some_and(is_ref);
-                self.nodes.0.extract_if(key.descendants(), is_surplus).for_each(drop);
-                node.content = Content::Unsaved(Gap::LargeHistory);
-            } else if known.as_ref().is_some_and(|it| it.gap() == Some(Gap::LargeHistory)) {
-                // These were listed only in part.
-                let inner = self.nodes.0.range(key.descendants()).filter(|(_, it)| it.is_folder());
-                folders.extend(inner.map(|(inner, _)| inner.clone()));
+            if node.is_folder() {
+                node.content = self.content_of_history(&key, known.as_ref(), folders);
             }
         }
         if node.is_folder() && !is_product {
@@ -122,20 +113,7 @@ impl Scanner<'_> {
         }
     }
 
-    fn history_fits(&self, dot_git: &Key) -> bool {
-        let Limits { history_size, total_size, .. } = self.scan.limits;
-        let limit = if self.scan.is_named_history(dot_git) { total_size / 2 } else { history_size };
-        measure(&dot_git.path(), limit) <= limit
-    }
-
-    /// Each commit rewrites git's index, and an undo can have git make a new one.
-    fn is_large_git_index(&self, key: &Key, stat: &Stat) -> bool {
-        stat.size > MAX_GIT_INDEX
-            && key.bytes().ends_with(b"/.git/index")
-            && !self.scan.is_named_history(key)
-    }
-
-    fn is_product(&mut self, key: &Key, stat: &Stat) -> bool {
+    pub(super) fn is_product(&mut self, key: &Key, stat: &Stat) -> bool {
         let kind = match stat.kind {
             Kind::Folder => FileKind::Folder,
             Kind::File if stat.size > 0 => FileKind::File,
