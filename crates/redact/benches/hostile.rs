@@ -1,8 +1,8 @@
 //! The slowest inputs that repeating one short text can make.
 //!
-//! `cargo bench -p handrail-redact --bench hostile -- [TEXT...]` repeats each anchor of the matchers with each of
+//! `cargo bench -p handrail-redact --bench hostile -- [--show] [TEXT...]` repeats each anchor of the matchers with each of
 //! a list of endings, each sample of the tests, and the rows of each kind of block. It prints the slowest.
-//! With arguments, it repeats only those, in which `\n` is a line break.
+//! `--show` prints all that are too slow. With a `TEXT`, it repeats only those, in which `\n` is a line break.
 
 use std::{collections::BTreeSet, io, time::Duration};
 
@@ -55,31 +55,37 @@ const OTHERS: [&str; 8] =
     ["\n", "a", "\\", "\x1b", "\x1b[m", "\x1b[1m.", "Zq81mXw7Lp", "Zq81mXw7Lp03Kd55Rt6Bn2"];
 
 /// Every case is tried at the first length, and the slowest again at the second, which is past every window.
-const LENGTHS: [usize; 2] = [8 << 10, 512 << 10];
-const RETRIED: usize = 60;
+const LENGTHS: [usize; 2] = [4 << 10, 160 << 10];
+const RETRIED: usize = 40;
+/// A tenth of the speed for ordinary text, in MB/s.
+const TARGET: f64 = 50.0;
 
 fn main() {
     let dotenv = format!("DB_PASSWORD=Tulip1987!\nAPI_KEY={KNOWN}\n");
     let redactor = Redactor::new().with_file(".env", dotenv.as_bytes());
     let mut cases: Vec<_> = std::env::args()
         .skip(1)
-        .filter(|argument| argument != "--bench")
+        .filter(|argument| !["--bench", "--show"].contains(&argument.as_str()))
         .map(|unit| Case { opening: "", unit: unit.replace("\\n", "\n"), speed: 0.0 })
         .collect();
     if cases.is_empty() {
         cases = all_cases();
     }
-    println!("The slowest of {} inputs", cases.len());
+    let shows_all = std::env::args().any(|argument| argument == "--show");
     for length in LENGTHS {
         for case in &mut cases {
             case.measure(&redactor, length);
         }
         cases.sort_by(|one, other| one.speed.total_cmp(&other.speed));
+        let slow = cases.partition_point(|case| case.speed < TARGET);
+        println!("At {length} bytes, {slow} of {} inputs are below {TARGET} MB/s", cases.len());
+        if shows_all {
+            cases[..slow].iter().for_each(Case::print);
+            return;
+        }
         cases.truncate(RETRIED);
     }
-    for Case { opening, unit, speed } in cases {
-        println!("{speed:4.0} MB/s {:.100}", format!("{opening}{unit}").escape_debug().to_string());
-    }
+    cases.iter().for_each(Case::print);
 }
 
 struct Case {
@@ -94,8 +100,13 @@ impl Case {
     fn measure(&mut self, redactor: &Redactor, length: usize) {
         let text = self.opening.to_owned() + &self.unit.repeat(length / self.unit.len());
         let run = |_| time(|| redactor.copy(text.as_bytes(), io::sink()));
-        let best = (0..4).map(run).min().unwrap_or(Duration::MAX);
+        let best = (0..3).map(run).min().unwrap_or(Duration::MAX);
         self.speed = f64::from(u32::try_from(text.len()).unwrap()) / best.as_secs_f64() / 1e6;
+    }
+
+    fn print(&self) {
+        let text = format!("{}{}", self.opening, self.unit).escape_debug().to_string();
+        println!("{:4.0} MB/s {text:.100}", self.speed);
     }
 }
 

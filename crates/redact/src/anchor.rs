@@ -33,6 +33,13 @@ pub(crate) enum Anchor {
     KeyFooter,
 }
 
+impl Anchor {
+    /// Whether it can lead to a token or a private key.
+    pub(crate) fn shows_more_than_a_guess(self) -> bool {
+        matches!(self, Self::Token(_) | Self::KeyHeader | Self::KeyFooter)
+    }
+}
+
 /// Anchors that match in any case.
 const KEYWORDS: &[(&str, Anchor)] = &[
     ("pass", Anchor::SecretName),
@@ -152,7 +159,7 @@ static TABLE: Table = {
     let mut number = 0_u8;
     while (number as usize) < COUNT {
         number += 1;
-        let text = numbered(number).0.as_bytes();
+        let text = anchor_at(number as usize - 1).0.as_bytes();
         let mut start = [0; 8];
         let mut mask = [0; 8];
         let mut index = 0;
@@ -170,8 +177,17 @@ static TABLE: Table = {
     table
 };
 
-const fn numbered(number: u8) -> (&'static str, Anchor) {
-    let index = number as usize - 1;
+static ANCHORS: [(&str, Anchor); COUNT] = {
+    let mut anchors = [KEYWORDS[0]; COUNT];
+    let mut index = 0;
+    while index < COUNT {
+        anchors[index] = anchor_at(index);
+        index += 1;
+    }
+    anchors
+};
+
+const fn anchor_at(index: usize) -> (&'static str, Anchor) {
     if index < KEYWORDS.len() {
         KEYWORDS[index]
     } else if index < KEYWORDS.len() + PROGRAMS.len() {
@@ -191,7 +207,7 @@ const fn hash(bytes: u64) -> usize {
 }
 
 /// Calls `visit` with each anchor that starts in `range`, in order.
-pub(crate) fn each(text: &[u8], range: &Span, mut visit: impl FnMut(usize, Anchor)) {
+pub(crate) fn each(text: &[u8], range: &Span, mut visit: impl FnMut(Span, Anchor)) {
     const BATCH: usize = 256;
     let mut hits = [0_u8; BATCH];
     let mut padded = [0; BATCH + 8];
@@ -233,13 +249,13 @@ fn low_byte(number: usize) -> u8 {
 
 // Kept out of the loop above, which then runs in registers.
 #[inline(never)]
-fn confirm(text: &[u8], at: usize, number: u8, visit: &mut impl FnMut(usize, Anchor)) {
-    let (prefix, anchor) = numbered(number);
+fn confirm(text: &[u8], at: usize, number: u8, visit: &mut impl FnMut(Span, Anchor)) {
+    let (prefix, anchor) = ANCHORS[usize::from(number) - 1];
     let matches = match anchor {
         Anchor::Token(_) | Anchor::Command(_) => text[at..].starts_with(prefix.as_bytes()),
         _ => text[at..].starts_like(prefix),
     };
     if matches {
-        visit(at, anchor);
+        visit(at..at + prefix.len(), anchor);
     }
 }

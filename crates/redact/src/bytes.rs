@@ -15,6 +15,15 @@ impl ByteSet {
         Self::new(b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz").with(others)
     }
 
+    pub(crate) const fn and_non_ascii(mut self) -> Self {
+        let mut byte = 0x80;
+        while byte < self.0.len() {
+            self.0[byte] = true;
+            byte += 1;
+        }
+        self
+    }
+
     const fn with(mut self, mut members: &[u8]) -> Self {
         while let [member, rest @ ..] = members {
             self.0[*member as usize] = true;
@@ -114,7 +123,8 @@ impl Bytes for [u8] {
     fn find(&self, needle: &str) -> Option<usize> {
         // The texts are short, so setting up a substring search would cost more than it saves.
         let needle = needle.as_bytes();
-        self.windows(needle.len()).position(|part| part[0] == needle[0] && part == needle)
+        let is_needle = |part: &[u8]| part.iter().zip(needle).all(|(one, other)| one == other);
+        self.windows(needle.len()).position(is_needle)
     }
 
     // Inlined, the set of a constant list is made at compile time.

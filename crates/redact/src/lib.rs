@@ -24,6 +24,7 @@
 mod anchor;
 mod bytes;
 mod colour;
+mod crowd;
 mod evidence;
 mod find;
 mod json;

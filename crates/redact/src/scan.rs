@@ -2,7 +2,8 @@
 
 use crate::{
     anchor::{self, Anchor},
-    bytes::{ByteSet, Bytes, Span},
+    bytes::{Bytes, Span},
+    crowd::Crowd,
     evidence::{Evidence, Match},
     find::{
         self, Found,
@@ -35,34 +36,12 @@ pub(crate) struct Scanner {
     token_end: usize,
     /// Where the last name that was examined ends. A name can hold several anchors.
     name_end: usize,
-    chain: NameChain,
+    /// Where the line of the last anchor ends, and that of the last name.
+    line_end: usize,
+    named_line_end: usize,
+    crowd: Crowd,
     blocks: Blocks,
     headless_keys: HeadlessKeys,
-}
-
-/// Names that follow each other with no separator between them, as in `key=key=key=`. Each would have all
-/// the others read again as its value, so only the first few are examined.
-#[derive(Clone, Default)]
-struct NameChain {
-    end: usize,
-    names: usize,
-}
-
-impl NameChain {
-    const MAX_NAMES: usize = 3;
-
-    /// Counts the name at `at`, and says whether to examine it.
-    fn admits(&mut self, text: &[u8], at: usize) -> bool {
-        static LINKS: ByteSet = ByteSet::alphanumeric_and(b"_-.=:");
-        if at >= self.end {
-            *self = Self {
-                end: text.head(at + LOOK_BEHIND * 2).skip(at, |byte| LINKS.has(byte)),
-                names: 0,
-            };
-        }
-        self.names += 1;
-        self.names <= Self::MAX_NAMES
-    }
 }
 
 impl Scanner {
@@ -80,43 +59,73 @@ impl Scanner {
         matches: &mut Vec<Match>,
     ) {
         let range = self.scanned..until;
-        let mut line_end = 0;
-        let mut named_line_end = 0;
-        anchor::each(text, &range, |at, anchor| {
-            if self.is_settled(at, anchor) {
+        self.line_end = 0;
+        self.named_line_end = 0;
+        // An anchor waits for the next, which may show that it has no room for a value.
+        let mut waiting = None;
+        let is_inside_line = until < text.len() && text.before(until) != b'\n';
+        let seen_end = if is_inside_line { text.len().min(until + LOOK_BEHIND) } else { until };
+        anchor::each(text, &(range.start..seen_end), |span, anchor| {
+            let at = span.start;
+            let is_name = matches!(anchor, Anchor::SecretName);
+            if is_name && at < self.name_end {
                 return;
             }
-            let is_first_name = matches!(anchor, Anchor::SecretName) && named_line_end <= at;
-            if line_end <= at {
-                line_end =
-                    memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
+            let is_sure = anchor.shows_more_than_a_guess();
+            if let Some((last, last_anchor)) = waiting.take()
+                && (is_sure || !self.crowd.leaves_no_room(at))
+            {
+                self.examine(text, last, last_anchor, matches);
             }
-            let start = at.saturating_sub(LOOK_BEHIND);
-            let window = &text[start..line_end.min(at + LOOK_AHEAD)];
-            if matches!(anchor, Anchor::SecretName) {
-                self.name_end = start + find::name_end(window, at - start);
-                if !self.chain.admits(text, at) {
-                    return;
-                }
+            if at >= until {
+                return;
             }
-            if is_first_name {
-                named_line_end = line_end;
-                if let Some(table) = Table::with_header(window, at - start) {
-                    self.blocks.open(Block::Table(table), line_end, &text[..at], matches);
-                }
+            if is_sure {
+                return self.examine(text, at, anchor, matches);
             }
-            match find::at_anchor(anchor, window, at - start) {
-                Some(Found::Secret(found)) => matches.push(self.cover(found.shifted(start))),
-                Some(Found::Block(block, opening_end)) => {
-                    self.blocks.open(block, start + opening_end, &text[..at], matches);
-                }
-                None => {}
+            if is_name {
+                self.name_end = find::name_end(text, at);
             }
+            self.crowd.count(at, span.end.max(self.name_end));
+            waiting = Some((at, anchor));
         });
+        if let Some((at, anchor)) = waiting {
+            self.examine(text, at, anchor, matches);
+        }
         self.blocks.follow(text, until, matches);
         find::line::find(text, &range, &mut self.headless_keys, matches);
         known.find(text, &range, matches);
         self.scanned = until;
+    }
+
+    /// Hands the anchor at `at` to its matcher.
+    fn examine(&mut self, text: &[u8], at: usize, anchor: Anchor, matches: &mut Vec<Match>) {
+        if self.is_settled(at, anchor) {
+            return;
+        }
+        let is_name = matches!(anchor, Anchor::SecretName | Anchor::Label(..) | Anchor::ValueField);
+        if is_name && self.crowd.is_chained(text, at) {
+            return;
+        }
+        if self.line_end <= at {
+            let length = memchr::memchr(b'\n', &text[at..]);
+            self.line_end = length.map_or(text.len(), |length| at + length);
+        }
+        let start = at.saturating_sub(LOOK_BEHIND);
+        let window = &text[start..self.line_end.min(at + LOOK_AHEAD)];
+        if matches!(anchor, Anchor::SecretName) && self.named_line_end <= at {
+            self.named_line_end = self.line_end;
+            if let Some(table) = Table::with_header(window, at - start) {
+                self.blocks.open(Block::Table(table), self.line_end, &text[..at], matches);
+            }
+        }
+        match find::at_anchor(anchor, window, at - start) {
+            Some(Found::Secret(found)) => matches.push(self.cover(found.shifted(start))),
+            Some(Found::Block(block, opening_end)) => {
+                self.blocks.open(block, start + opening_end, &text[..at], matches);
+            }
+            None => {}
+        }
     }
 
     /// Whether the anchor at `at` can add nothing to what has been found.
@@ -124,7 +133,6 @@ impl Scanner {
         match anchor {
             Anchor::KeyHeader | Anchor::KeyFooter => false,
             Anchor::Token(_) => at < self.token_end,
-            Anchor::SecretName => at < self.name_end || self.covered.contains(&at),
             _ => self.covered.contains(&at),
         }
     }
@@ -139,11 +147,12 @@ impl Scanner {
         found
     }
 
-    /// Every position that it holds, for a caller that drops the start of the text.
+    /// Every position that it keeps between steps, for a caller that drops the start of the text.
     pub(crate) fn positions(&mut self) -> impl Iterator<Item = &mut usize> {
-        let Self { scanned, covered, token_end, name_end, chain, blocks, headless_keys } = self;
-        [scanned, &mut covered.start, &mut covered.end, token_end, name_end, &mut chain.end]
+        let Self { scanned, covered, token_end, name_end, crowd, blocks, headless_keys, .. } = self;
+        [scanned, &mut covered.start, &mut covered.end, token_end, name_end]
             .into_iter()
+            .chain(crowd.positions())
             .chain(blocks.positions())
             .chain(headless_keys.positions())
     }

@@ -133,9 +133,9 @@ impl Stream {
 
         let word = text.skip_back(end, |byte| is_base64(byte) || b"_-.".contains(&byte));
         let mut token = None;
-        anchor::each(text, &(word..end), |at, anchor| {
-            if matches!(anchor, Anchor::Token(_)) && text.starts_word(at) {
-                token = token.or(Some(at));
+        anchor::each(text, &(word..end), |span, anchor| {
+            if matches!(anchor, Anchor::Token(_)) && text.starts_word(span.start) {
+                token = token.or(Some(span.start));
             }
         });
         let random = value::has_random_run(text[word..].head(SAMPLE), 12).then_some(word);

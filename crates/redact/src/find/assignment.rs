@@ -73,7 +73,7 @@ pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
     if assigned.is_some() || is_in_path || name == Name::Cookie {
         return assigned;
     }
-    nearby::find(line, span.end, name, text.starts_with(b"-"))
+    nearby::find(line, span, name)
 }
 
 /// The secret given to the field around `at`, if that field had such a `name`.

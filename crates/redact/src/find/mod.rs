@@ -39,7 +39,7 @@ pub(crate) fn at_anchor(anchor: Anchor, line: &[u8], at: usize) -> Option<Found>
     match anchor {
         Anchor::SecretName => assignment::by_name(line, at),
         Anchor::ValueField => sibling::by_label(line, at),
-        Anchor::Label(name, length) => nearby::find(line, at + length, name, false),
+        Anchor::Label(name, length) => nearby::find(line, at..at + length, name),
         Anchor::Login => nearby::argument(line, at).map(Found::guess),
         Anchor::DataMap => {
             sibling::data_map(line, at).map(|start| Found::Block(Block::EncodedMap, start))

@@ -17,6 +17,8 @@ use crate::{
 const REACH: usize = 120;
 /// How many words may stand between them.
 const MAX_WORDS: usize = 8;
+/// Nothing shorter looks like a secret by itself.
+const MIN_LENGTH: usize = 8;
 
 /// Words that only lead from a name to its value.
 static LEADING_WORDS: WordSet = WordSet::new(
@@ -32,11 +34,13 @@ enum After {
     Other,
 }
 
-/// The secret that follows the name which ends at `end`, on its line or alone on the next.
-pub(super) fn find(line: &[u8], end: usize, name: Name, is_option: bool) -> Option<Found> {
+/// The secret that follows the name at `span`, on its line or alone on the next.
+pub(super) fn find(line: &[u8], span: Span, name: Name) -> Option<Found> {
+    let end = span.end;
+    let is_option = line[span.start] == b'-';
     let ending = line.trim_ascii_end();
     let announces = ending.ends_with(b":") || ending.ends_with("：".as_bytes());
-    let continues = match read(line, end, name) {
+    let continues = match read(line, span, name) {
         After::Secret(span) => return Some(Found::guess(span)),
         After::Nothing => is_option || announces || b">=(".contains(&ending.before(ending.len())),
         // As in "The password for this account is:".
@@ -47,18 +51,29 @@ pub(super) fn find(line: &[u8], end: usize, name: Name, is_option: bool) -> Opti
 
 /// The secret that `line` consists of, apart from its number, punctuation and leading words.
 pub(super) fn alone(line: &[u8], name: Name) -> Option<Span> {
-    let After::Secret(span) = read(line, 0, name) else { return None };
+    let After::Secret(span) = read(line, 0..0, name) else { return None };
     let is_first = crate::words::words(&line[..span.start]).all(|word| LEADING_WORDS.has(word));
     let is_field_name = line.rest(span.end).trim_ascii().has_any(b":=");
     (is_first && !is_field_name).then_some(span)
 }
 
-fn read(line: &[u8], start: usize, name: Name) -> After {
+fn read(line: &[u8], name_span: Span, name: Name) -> After {
+    let start = name_span.end;
+    let name_text = &line[name_span];
     let mut words = 0;
     let mut at = start;
     let mut previous: &[u8] = b"";
     while at < line.len() {
         if at > start + REACH || words > MAX_WORDS {
+            return After::Other;
+        }
+        // Where the name comes again, that anchor takes over.
+        if line[at] == name_text.at(0)
+            && !name_text.is_empty()
+            && line[at..].starts_with(name_text)
+            && !is_word(line.at(at + name_text.len()))
+            && line.before(at) != b'/'
+        {
             return After::Other;
         }
         if let Some(span) = candidate(line, at, name, words == 0) {
@@ -92,6 +107,11 @@ fn read(line: &[u8], start: usize, name: Name) -> After {
 /// The string or the word that starts at `at`, if it is a secret.
 fn candidate(line: &[u8], at: usize, name: Name, is_next: bool) -> Option<Span> {
     let before = line.before(at);
+    // Most words are too short, which this shows without reading them.
+    let first = line[at..].first_chunk::<MIN_LENGTH>()?;
+    if first.iter().fold(false, |has_blank, &byte| has_blank | (byte <= b' ')) {
+        return None;
+    }
     if is_quote(line[at]) {
         let opens = !is_word(before) || b"bru".contains(&before);
         let span =
@@ -130,7 +150,7 @@ fn candidate(line: &[u8], at: usize, name: Name, is_next: bool) -> Option<Span> 
 }
 
 fn is_secret(text: &[u8], name: Name, is_next: bool) -> bool {
-    if text.len() < 8 || text.has_any(b" \t") {
+    if text.len() < MIN_LENGTH || text.has_any(b" \t") {
         return false;
     }
     let is_long_hex = text.len() >= 32 && value::is_hex(text);

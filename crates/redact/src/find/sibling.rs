@@ -27,7 +27,7 @@ pub(super) fn by_label(line: &[u8], at: usize) -> Option<Found> {
 
 /// What the fields `before` a value say about it.
 fn label(before: &[u8]) -> Option<Name> {
-    let record = before.rest(before.skip_back(before.len(), |byte| byte != b'}'));
+    let record = before.rest(memchr::memrchr(b'}', before).map_or(0, |end| end + 1));
     let mut earlier = record
         .rsplit(|&byte| !is_name_byte(byte))
         .filter(|word| word.iter().any(u8::is_ascii_alphabetic))

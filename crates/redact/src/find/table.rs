@@ -2,7 +2,7 @@
 
 use super::{block::Line, literal};
 use crate::{
-    bytes::{Bytes, Span, is_name_byte, is_quote, is_word},
+    bytes::{ByteSet, Bytes, Span, is_name_byte, is_quote, is_word},
     name::Name,
     value::{self, Syntax},
     words::words,
@@ -16,34 +16,63 @@ const MAX_TITLE_WORDS: usize = 5;
 const MAX_GAP: usize = 12;
 /// What parts the cells of a row, in the order in which they are tried. Two spaces stand for any more.
 const DELIMITERS: [&str; 6] = ["│", "|", ",", ";", "\t", "  "];
+/// How many columns of one table can hold secrets.
+const MAX_SECRET_COLUMNS: usize = 8;
 
 /// The columns of a table.
 #[derive(Clone, Default)]
-struct Columns(Vec<Option<Name>>);
+struct Columns {
+    count: usize,
+    /// The number and the name of each column that holds secrets, and then nothing.
+    secret: [Option<(u16, Name)>; MAX_SECRET_COLUMNS],
+}
 
 impl Columns {
     fn push(&mut self, title: &[u8]) {
-        self.0.push(Name::of(title).filter(|&name| name != Name::Key));
+        if let Some(name) = Name::of(title)
+            && name != Name::Key
+            && let Ok(number) = u16::try_from(self.count)
+            && let Some(free) = self.secret.iter_mut().find(|column| column.is_none())
+        {
+            *free = Some((number, name));
+        }
+        self.count += 1;
     }
 
     fn hold_secrets(&self) -> bool {
-        self.0.iter().any(Option::is_some)
+        self.secret[0].is_some()
     }
 
     /// Adds the secrets among `cells`, if they are a row of this table.
-    fn read(&self, line: &[u8], cells: &[Span], add: &mut impl FnMut(Span)) -> bool {
-        if cells.len() != self.0.len() {
+    fn read(
+        &self,
+        line: &[u8],
+        cells: impl Iterator<Item = Span>,
+        add: &mut impl FnMut(Span),
+    ) -> bool {
+        let mut values: [Span; MAX_SECRET_COLUMNS] = Default::default();
+        let mut filled = 0;
+        let mut count = 0;
+        for cell in cells.take(self.count + 1) {
+            let next = self.secret.get(filled).copied().flatten();
+            if next.is_some_and(|(number, _)| usize::from(number) == count) {
+                values[filled] = cell;
+                filled += 1;
+            }
+            count += 1;
+        }
+        if count != self.count {
             return false;
         }
-        for (cell, name) in cells.iter().zip(&self.0) {
+        for (cell, &(_, name)) in values[..filled].iter().zip(self.secret.iter().flatten()) {
+            let cell = trimmed(line, cell.clone());
             let text = &line[cell.clone()];
             // The rows under such a header can also be the documentation of its columns.
-            let syntax =
-                if *name == Some(Name::Password) { Syntax::Prose } else { Syntax::Setting };
-            if name.is_some_and(|name| value::is_secret(text, name, syntax))
-                && (value::is_scrambled(text) || !value::is_code(text, Syntax::Data))
+            let syntax = if name == Name::Password { Syntax::Prose } else { Syntax::Setting };
+            if value::is_secret(text, name, syntax)
+                && (!value::is_code(text, Syntax::Data) || value::is_scrambled(text))
             {
-                add(cell.clone());
+                add(cell);
             }
         }
         true
@@ -62,8 +91,8 @@ pub(crate) struct Table {
 impl Table {
     /// The table that the last line of `window` is the header of.
     pub(crate) fn with_header(window: &[u8], at: usize) -> Option<Self> {
-        let is_title_byte =
-            |byte: u8| is_name_byte(byte) || !byte.is_ascii() || b" \t\r|,;\"".contains(&byte);
+        static TITLE_BYTES: ByteSet = ByteSet::alphanumeric_and(b"_-. \t\r|,;\"").and_non_ascii();
+        let is_title_byte = |byte| TITLE_BYTES.has(byte);
         let end = window.head(at + MAX_HEADER).skip(at, is_title_byte);
         if end < window.len() {
             return None;
@@ -77,20 +106,20 @@ impl Table {
         if line.has(", ") || b",;.".contains(&line.trim_ascii_end().last().copied()?) {
             return None;
         }
-        let titles = without_margin(line);
-        let delimiter = DELIMITERS.into_iter().find(|it| titles.has(it))?;
+        let delimiter = delimiter_of(without_margin(line))?;
         let mut columns = Columns::default();
         for cell in cells(line, delimiter) {
-            if words(&line[cell.clone()]).count() > MAX_TITLE_WORDS {
+            let title = &line[trimmed(line, cell)];
+            if title.len() > 2 * MAX_TITLE_WORDS && words(title).count() > MAX_TITLE_WORDS {
                 return None;
             }
-            columns.push(&line[cell]);
+            columns.push(title);
         }
         columns.hold_secrets().then_some(Self { delimiter, columns, misfits: 0 })
     }
 
     pub(super) fn read(&mut self, line: &[u8], add: &mut impl FnMut(Span)) -> Line {
-        if self.columns.read(line, &cells(line, self.delimiter), add) {
+        if self.columns.read(line, cells(line, self.delimiter), add) {
             self.misfits = 0;
         } else {
             self.misfits += 1;
@@ -107,23 +136,36 @@ fn without_margin(line: &[u8]) -> &[u8] {
     if text.at(number_end) == b'\t' { text[number_end..].trim_ascii_start() } else { text }
 }
 
-/// The cells of a row, without padding and quotes.
-fn cells(line: &[u8], delimiter: &str) -> Vec<Span> {
-    let mut cells = Vec::new();
-    let mut start = 0;
-    loop {
-        start = line.skip(start, |byte| byte == b' ');
+/// The first of the delimiters that `titles` has, found in one pass.
+fn delimiter_of(titles: &[u8]) -> Option<&'static str> {
+    let rank = |at: usize| match titles[at..] {
+        [0xe2, 0x94, 0x82, ..] => 0,
+        [b'|', ..] => 1,
+        [b',', ..] => 2,
+        [b';', ..] => 3,
+        [b'\t', ..] => 4,
+        [b' ', b' ', ..] => 5,
+        _ => DELIMITERS.len(),
+    };
+    DELIMITERS.get((0..titles.len()).map(rank).min()?).copied()
+}
+
+/// The cells of a row, with their padding and quotes.
+fn cells(line: &[u8], delimiter: &str) -> impl Iterator<Item = Span> {
+    let mut next_start = Some(0);
+    std::iter::from_fn(move || {
+        let start = line.skip(next_start?, |byte| byte == b' ');
         let quoted = if line.at(start) == b'"' { literal::quoted(line, start) } else { None };
         let from = quoted.map_or(start, |span| span.end);
-        let next = line.rest(from).find(delimiter).map(|offset| from + offset);
-        cells.push(trimmed(line, start..next.unwrap_or(line.len())));
-        match next {
-            Some(next) if delimiter != "  " || !line[next..].trim_ascii().is_empty() => {
-                start = next + delimiter.len();
+        let end = line.rest(from).find(delimiter).map(|offset| from + offset);
+        next_start = match end {
+            Some(end) if delimiter != "  " || !line[end..].trim_ascii().is_empty() => {
+                Some(end + delimiter.len())
             }
-            _ => return cells,
-        }
-    }
+            _ => None,
+        };
+        Some(start..end.unwrap_or(line.len()))
+    })
 }
 
 fn trimmed(line: &[u8], cell: Span) -> Span {
@@ -166,14 +208,14 @@ impl Sql {
     pub(super) fn read(&mut self, line: &[u8], add: &mut impl FnMut(Span)) -> Line {
         let start = self.read_columns(line);
         if self.depth > 0 {
-            let is_too_big = self.depth > 3 || self.columns.0.len() > 200;
+            let is_too_big = self.depth > 3 || self.columns.count > 200;
             return if is_too_big { Line::Other } else { Line::Filler };
         }
         if !self.columns.hold_secrets() {
             return Line::Other;
         }
         let is_row =
-            self.columns.read(line, &cells(line, "\t"), add) || self.read_tuples(line, start, add);
+            self.columns.read(line, cells(line, "\t"), add) || self.read_tuples(line, start, add);
         self.lines_without_row = if is_row { 0 } else { self.lines_without_row + 1 };
         if self.lines_without_row > MAX_GAP { Line::Other } else { Line::Filler }
     }
@@ -222,11 +264,10 @@ impl Sql {
                     }
                 }
                 b',' | b')' if depth == 1 => {
-                    cells.push(trimmed(line, cell_start..at));
+                    cells.push(cell_start..at);
                     cell_start = at + 1;
                     if line[at] == b')' {
-                        has_row |= self.columns.read(line, &cells, add);
-                        cells.clear();
+                        has_row |= self.columns.read(line, cells.drain(..), add);
                         depth = 0;
                     }
                 }

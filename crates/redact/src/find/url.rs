@@ -41,6 +41,10 @@ pub(super) fn password(line: &[u8], at: usize) -> Option<Span> {
 /// The last field of `host:port:database:user:password`, where `at` is the colon before the port.
 pub(super) fn pgpass(line: &[u8], at: usize) -> Option<Span> {
     let is_field_byte = |byte| is_word(byte) || b"*-.@".contains(&byte);
+    let port_end = line.head(at + 7).skip(at + 1, |byte| byte.is_ascii_digit() || byte == b'*');
+    if line.at(port_end) != b':' {
+        return None;
+    }
     let end = literal::bare_end(line.head(at + value::SAMPLE), at, b"");
     let mut fields = line[at + 1..end].splitn(4, |&byte| byte == b':');
     let [port, database, user, password] =
