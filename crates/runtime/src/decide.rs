@@ -57,7 +57,8 @@ impl Runtime {
             workspace: &workspace,
         };
         let redactor = self.redactor_at(event);
-        let decision = Guard::new(&self.config, &redactor).decide(event, ports);
+        let mut decision = Guard::new(&self.config, &redactor).decide(event, ports);
+        decision.secret_output = self.secret_output(event, &workspace);
         self.prepare_undo(event);
         self.note_written_values(event);
         self.log_answers(event, &decision);

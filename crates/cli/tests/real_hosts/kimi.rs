@@ -1,7 +1,7 @@
 //! In the real Kimi Code.
 
 use serde_json::json;
-use test_agents::{Conversation, Kimi, Step, scenarios};
+use test_agents::{Conversation, Kimi, Step, assert_has, scenarios};
 
 use crate::{common, user, user_with_awkward_path};
 
@@ -9,13 +9,12 @@ use crate::{common, user, user_with_awkward_path};
 fn every_protection_holds() {
     let user = user_with_awkward_path().of("kimi");
     let read = |arguments| Step::Call { name: "Read".into(), arguments };
-    // No hook can mask the output of a command that fails.
     let reads = |log: &str| {
         // The host shows a hook only the first 2,000 characters.
         let long = "a line before it\n".repeat(200) + &user.read("project/build.log");
         let long = user.sandbox.write("long.log", long);
         [
-            Step::Shell("cat build.log".into()),
+            Step::Shell("cat long.log missing.log".into()),
             read(json!({"path": log})),
             read(json!({"path": long})),
         ]
@@ -40,4 +39,16 @@ fn a_blocked_message_never_reaches_the_model() {
 #[test]
 fn the_ssh_server_answers() {
     common::the_ssh_server_answers("kimi", &Kimi);
+}
+
+#[test]
+fn masking_a_command_does_not_take_it_past_a_permission_rule() {
+    let user = user();
+    let rule = "[[permission.rules]]\ndecision = \"deny\"\npattern = \"Bash(touch *)\"\n";
+    user.write(".kimi-code/config.toml", rule);
+    let user = user.of("kimi");
+    let mut chat = Conversation::start(&Kimi, &user.sandbox, "hello");
+    assert_has(&chat.shell("touch denied"), "denied by permission rule");
+    assert!(!user.sandbox.project().join("denied").exists());
+    assert_has(&chat.shell("# Who runs this?\nps -o comm= -p $PPID; exit 3"), "handrail");
 }

@@ -10,12 +10,16 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use handrail_core::{Event, Stage, Tool, ToolCall};
+use handrail_commands::CommandLine;
+use handrail_core::{Event, SecretOutput, Stage, Tool, ToolCall};
 use handrail_guard::config::Glob;
+use handrail_guard::ports::Custody;
+use handrail_hosts::{Host, Replacing};
 use handrail_redact::{Redactor, may_show_part_of_key};
 
 use self::fixtures::{ProjectFixtures, WrittenValues};
 use crate::Runtime;
+use crate::workspace::LocalWorkspace;
 
 /// What is known of secrets before a project is.
 #[derive(Debug, Clone)]
@@ -80,6 +84,19 @@ impl Runtime {
             }
             _ => self.redactor.clone(),
         }
+    }
+
+    /// Whether a call will print a secret, if its host lets no hook mask the result of one that fails.
+    pub(crate) fn secret_output(&self, event: &Event, workspace: &LocalWorkspace<'_>) -> SecretOutput {
+        let Stage::Call(ToolCall { tool: Tool::Shell(shell), .. }) = &event.stage else {
+            return SecretOutput::default();
+        };
+        let shows_failures = |host: Host| host.profile().replaces == Replacing::Successes;
+        if !self.config.builtins.redact_output || !event.host.parse().is_ok_and(shows_failures) {
+            return SecretOutput::default();
+        }
+        let machine = workspace.local_machine(Custody::NO_SESSION);
+        CommandLine::new(shell, &machine).map_or(SecretOutput::Possible, |line| line.secret_output())
     }
 
     /// Remembers the made-up secrets that a call writes, so that the agent can read them back.

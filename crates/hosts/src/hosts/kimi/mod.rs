@@ -1,5 +1,7 @@
 //! Kimi Code. It is never told `ask`, on which it runs the call.
 
+mod masking;
+
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -23,6 +25,7 @@ use crate::{
 
 pub const HOST: Host = Host(&Kimi);
 
+const CALL: &str = "PreToolUse";
 const FAILURE: &str = "PostToolUseFailure";
 /// How much of a result a hook is shown, in UTF-16 units. The model gets all of it.
 const SHOWN: usize = 2000;
@@ -39,7 +42,7 @@ const PROFILE: Profile = Profile {
     events: &[
         ("SessionStart", Moment::Start),
         ("UserPromptSubmit", Moment::Input),
-        ("PreToolUse", Moment::Call),
+        (CALL, Moment::Call),
         ("PostToolUse", Moment::Result),
         (FAILURE, Moment::Result),
         ("Stop", Moment::TurnEnd),
@@ -77,11 +80,11 @@ const PROFILE: Profile = Profile {
     },
 };
 
-/// No setting reaches its shell, and a command that a hook rewrote would miss its permission rules.
+/// No setting reaches its shell. Unless it is started with the script, only the calls that [`masking`] changes use it.
 const ROUTE: Route = Route {
     launcher: Some("kimi"),
     // A call is `cd 'FOLDER' && COMMAND`.
-    unwrap: |text| Some(text.split_once("' && ")?.1.to_owned()),
+    unwrap: |text| Some(masking::original_command(text.split_once("' && ")?.1).to_owned()),
     ..Route::inherited("KIMI_CODE_SESSION_ID")
 };
 
@@ -100,6 +103,15 @@ impl Adapter for Kimi {
         if payload["prompt"].is_array() {
             let text = json::spoken(&payload["prompt"]);
             payload.set("prompt", text);
+        }
+        // A result comes with the command that ran, and is paired with its call by the one that was judged.
+        if payload.event_name() != Some(CALL)
+            && let Some(command) = payload["tool_input"]["command"].as_str()
+        {
+            let original = masking::original_command(command).to_owned();
+            let mut arguments = payload.take("tool_input");
+            arguments["command"] = original.into();
+            payload.set("tool_input", arguments);
         }
     }
 
@@ -145,7 +157,14 @@ impl Adapter for Kimi {
             (Moment::Start, _) | (Moment::Input, None) => {
                 builder.with_context(decision.to_agent.as_deref())
             }
-            (Moment::Call | Moment::TurnEnd, None) => builder,
+            (Moment::Call, None) => {
+                let arguments = match occasion.event.map(|event| &event.stage) {
+                    Some(Stage::Call(call)) => masking::arguments(call, decision.secret_output),
+                    _ => None,
+                };
+                builder.with_specific("updatedInput", arguments)
+            }
+            (Moment::TurnEnd, None) => builder,
         };
         builder.finish(occasion.name)
     }
