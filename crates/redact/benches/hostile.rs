@@ -100,7 +100,7 @@ impl Case {
     fn measure(&mut self, redactor: &Redactor, length: usize) {
         let text = self.opening.to_owned() + &self.unit.repeat(length / self.unit.len());
         let run = |_| time(|| redactor.copy(text.as_bytes(), io::sink()));
-        let best = (0..3).map(run).min().unwrap_or(Duration::MAX);
+        let best = (0..7).map(run).min().unwrap_or(Duration::MAX);
         self.speed = f64::from(u32::try_from(text.len()).unwrap()) / best.as_secs_f64() / 1e6;
     }
 

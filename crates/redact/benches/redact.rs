@@ -12,7 +12,7 @@ use std::{
 };
 
 use handrail_redact::Redactor;
-use test_support::timing::{interleave, median, time};
+use test_support::timing::{median, time};
 
 const SOURCE_EXTENSIONS: &[&str] = &["rs", "py", "c", "h", "js", "ts", "go", "rb", "java", "sh"];
 
@@ -36,7 +36,7 @@ fn main() -> io::Result<()> {
         for (kind, files) in [("source files", source), ("other text files", other)] {
             changed_lines(kind, &files, flags.iter().any(|flag| flag == "--show"));
         }
-        throughput("streamed", &files.into_iter().map(|(_, text)| text).collect::<String>());
+        throughput(&files.into_iter().map(|(_, text)| text).collect::<String>());
     }
     Ok(())
 }
@@ -115,18 +115,24 @@ fn changed_lines(kind: &str, files: &[&(PathBuf, String)], show: bool) {
     );
 }
 
-fn throughput(case: &str, text: &str) {
+/// Times short pieces, and takes the best run of each, since other programs can only slow one down.
+fn throughput(text: &str) {
+    const PIECE: usize = 512 << 10;
     let redactor = Redactor::new().with_file(".env", dotenv().as_bytes());
-    let (ours, peer) = interleave(
-        5,
-        || redactor.copy(text.as_bytes(), io::sink()),
-        || black_box(text).split_whitespace().count(),
-    );
+    let best = |work: &dyn Fn() -> usize| (0..5).map(|_| time(work)).min().unwrap_or_default();
+    let mut ours = Duration::ZERO;
+    let mut peer = Duration::ZERO;
+    let mut rest = text;
+    while !rest.is_empty() {
+        let piece;
+        (piece, rest) = rest.split_at(rest.floor_char_boundary(PIECE));
+        ours += best(&|| redactor.copy(piece.as_bytes(), io::sink()).unwrap());
+        peer += best(&|| black_box(piece).split_whitespace().count());
+    }
     let megabytes = f64::from(u32::try_from(text.len() / 1000).unwrap_or(u32::MAX)) / 1000.0;
-    let speed = |took: Duration| megabytes / took.as_secs_f64();
     println!(
-        "{case:?}: {:.0} MB/s, {:.2} times the time of counting its words",
-        speed(ours),
+        "{megabytes:.0} MB streamed: {:.0} MB/s, {:.2} times the time of counting its words",
+        megabytes / ours.as_secs_f64(),
         ours.div_duration_f64(peer)
     );
 }

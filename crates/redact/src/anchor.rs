@@ -1,7 +1,9 @@
 //! Finds the places worth a closer look, with a hash table of three-byte prefixes made at compile time.
 
+use std::hint::black_box;
+
 use crate::{
-    bytes::{Bytes, Span},
+    bytes::{self, Bytes, Span},
     find::{
         command::{PROGRAMS, Program},
         shapes::SHAPES,
@@ -139,6 +141,8 @@ const HASH_BITS: u32 = 14;
 /// Chains of anchors with one hash. Anchors are numbered from 1, and 0 ends a chain.
 struct Table {
     first: [u8; 1 << HASH_BITS],
+    /// The fourth byte of all in a chain, with its case folded. It is 0 without a chain, and `ANY` if they differ.
+    fourth: [u8; 1 << HASH_BITS],
     links: [Link; COUNT + 1],
 }
 
@@ -152,10 +156,12 @@ struct Link {
     next: u8,
 }
 
+const ANY: u8 = 1;
 const FOLD_CASE: u64 = 0x2020_2020_2020_2020;
 
 static TABLE: Table = {
-    let mut table = Table { first: [0; _], links: [Link { start: 0, mask: 0, next: 0 }; _] };
+    let mut table =
+        Table { first: [0; _], fourth: [0; _], links: [Link { start: 0, mask: 0, next: 0 }; _] };
     let mut number = 0_u8;
     while (number as usize) < COUNT {
         number += 1;
@@ -168,8 +174,10 @@ static TABLE: Table = {
             mask[index] = 0xff;
             index += 1;
         }
+        let slot = hash(start[0], start[1], start[2]) as usize;
+        let is_alike = table.fourth[slot] == 0 || table.fourth[slot] == start[3];
+        table.fourth[slot] = if text.len() > 3 && is_alike { start[3] } else { ANY };
         let start = u64::from_le_bytes(start);
-        let slot = hash(start);
         table.links[number as usize] =
             Link { start, mask: u64::from_le_bytes(mask), next: table.first[slot] };
         table.first[slot] = number;
@@ -199,18 +207,23 @@ const fn anchor_at(index: usize) -> (&'static str, Anchor) {
     }
 }
 
-/// Hashes the first three bytes, whose case is folded.
-#[expect(clippy::cast_possible_truncation, reason = "the other bytes do not count")]
-const fn hash(bytes: u64) -> usize {
-    const GOLDEN_RATIO: u32 = 0x9e37_79b1;
-    ((bytes as u32).wrapping_mul(GOLDEN_RATIO << 8) >> (32 - HASH_BITS)) as usize
+/// Hashes three bytes in any case. In 16 bits, the compiler can work out eight hashes at once.
+const fn hash(first: u8, second: u8, third: u8) -> u16 {
+    const fn term(byte: u8, factor: u16) -> u16 {
+        ((byte | 0x20) as u16).wrapping_mul(factor)
+    }
+    let sum =
+        term(first, 0x9e37).wrapping_add(term(second, 0x79b9)).wrapping_add(term(third, 0x7f4b));
+    sum >> (16 - HASH_BITS)
 }
+
+/// How many positions are hashed at a time. The text is read 8 bytes past the last.
+const BATCH: usize = 64;
+type Batch = [u8; BATCH + 8];
 
 /// Calls `visit` with each anchor that starts in `range`, in order.
 pub(crate) fn each(text: &[u8], range: &Span, mut visit: impl FnMut(Span, Anchor)) {
-    const BATCH: usize = 256;
-    let mut hits = [0_u8; BATCH];
-    let mut padded = [0; BATCH + 8];
+    let mut padded: Batch = [0; _];
     for start in range.clone().step_by(BATCH) {
         let batch = if let Some(batch) = text[start..].first_chunk() {
             batch
@@ -219,23 +232,14 @@ pub(crate) fn each(text: &[u8], range: &Span, mut visit: impl FnMut(Span, Anchor
             padded[..text.len() - start].copy_from_slice(&text[start..]);
             &padded
         };
-        let bytes_at = |offset: u8| {
-            let bytes = batch[usize::from(offset)..].first_chunk().copied().unwrap_or_default();
-            u64::from_le_bytes(bytes) | FOLD_CASE
-        };
-        // Hits are frequent and irregular, so they are listed without a branch that would be mispredicted.
-        let mut count = 0;
-        for offset in (0..BATCH.min(range.end - start)).map(low_byte) {
-            hits[count % BATCH] = offset;
-            count += usize::from(TABLE.first[hash(bytes_at(offset))] != 0);
-        }
-        for &offset in &hits[..count] {
-            let bytes = bytes_at(offset);
-            let mut number = TABLE.first[hash(bytes)];
+        let in_range = u64::MAX >> BATCH.saturating_sub(range.end - start);
+        for offset in bytes::positions(hits_in(batch) & in_range) {
+            let bytes: [u8; 8] = batch[offset..].first_chunk().copied().unwrap_or_default();
+            let mut number = TABLE.first[usize::from(hash(bytes[0], bytes[1], bytes[2]))];
             while number != 0 {
                 let link = &TABLE.links[usize::from(number)];
-                if bytes & link.mask == link.start {
-                    confirm(text, start + usize::from(offset), number, &mut visit);
+                if (u64::from_le_bytes(bytes) | FOLD_CASE) & link.mask == link.start {
+                    confirm(text, start + offset, number, &mut visit);
                 }
                 number = link.next;
             }
@@ -243,8 +247,19 @@ pub(crate) fn each(text: &[u8], range: &Span, mut visit: impl FnMut(Span, Anchor
     }
 }
 
-fn low_byte(number: usize) -> u8 {
-    number.to_le_bytes()[0]
+/// A bit for each position that may start an anchor. Each step is a loop of its own without a branch, so
+/// that all but the look-ups become vector instructions. `black_box` keeps the compiler from merging them.
+fn hits_in(batch: &Batch) -> u64 {
+    let mut hashes = [0; BATCH];
+    for (offset, slot) in hashes.iter_mut().enumerate() {
+        *slot = hash(batch[offset], batch[offset + 1], batch[offset + 2]);
+    }
+    let mut wanted = [0; BATCH];
+    for (slot, &hash) in wanted.iter_mut().zip(black_box(&hashes)) {
+        *slot = TABLE.fourth[usize::from(hash) % TABLE.fourth.len()];
+    }
+    let wanted = black_box(&wanted);
+    bytes::bits(|offset| (wanted[offset] == batch[offset + 3] | 0x20) | (wanted[offset] == ANY))
 }
 
 // Kept out of the loop above, which then runs in registers.

@@ -37,7 +37,7 @@ impl ByteSet {
     }
 }
 
-static WORD: ByteSet = ByteSet::alphanumeric_and(b"_");
+pub(crate) static WORD: ByteSet = ByteSet::alphanumeric_and(b"_");
 pub(crate) static BASE64: ByteSet = ByteSet::alphanumeric_and(b"+/=");
 pub(crate) static DOTTED: ByteSet = ByteSet::alphanumeric_and(b"_-.");
 
@@ -60,6 +60,29 @@ pub(crate) fn is_quote(byte: u8) -> bool {
 
 pub(crate) fn is_base64(byte: u8) -> bool {
     BASE64.has(byte)
+}
+
+/// A bit for each of 64 positions at which a condition `holds`, found without a branch.
+#[inline]
+pub(crate) fn bits(holds: impl Fn(usize) -> bool) -> u64 {
+    /// Multiplying by it moves the lowest bit of each byte into the highest byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let mut flags = [0; 64];
+    for (position, flag) in flags.iter_mut().enumerate() {
+        *flag = u8::from(holds(position));
+    }
+    let (words, _) = std::hint::black_box(&flags).as_chunks::<8>();
+    let gather = |word: &[u8; 8]| u64::from_le_bytes(*word).wrapping_mul(GATHER) >> 56;
+    words.iter().rev().fold(0, |bits, word| bits << 8 | gather(word))
+}
+
+/// The positions of the `bits` that are set, from the lowest.
+pub(crate) fn positions(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then_some(bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        position
+    })
 }
 
 /// What the matchers ask of a byte string. No position is out of range.

@@ -1,6 +1,7 @@
 //! Values that nobody would guard: `password123`, `postgres`, `dev-secret-key`.
 
 use crate::{
+    bytes::Bytes,
     value,
     words::{WordSet, words},
 };
@@ -21,8 +22,6 @@ static STOCK_WORDS: WordSet = WordSet::new(
      foo bar baz qux abc abcd abcde abcdef xyz asdf qwerty hello world \
      postgres postgresql mysql mariadb mongo mongodb redis rabbitmq minio elastic oracle docker",
 );
-/// The longest of the stock words.
-const LONGEST_WORD: usize = 13;
 /// A value that counts up for this long, as `abcdefgh` does, was typed as an example.
 const COUNTING_RUN: usize = 8;
 
@@ -47,9 +46,19 @@ pub(crate) fn is_example_token(token: &[u8]) -> bool {
 /// Whether `value` has only stock words, trivial numbers and separators.
 fn is_stock(value: &[u8]) -> bool {
     let value = value.strip_suffix(b"!").unwrap_or(value);
-    value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_. ".contains(byte))
-        && value.split(|byte| !byte.is_ascii_digit()).all(is_trivial_number)
-        && value.split(|byte| !byte.is_ascii_alphabetic()).all(is_stock_words)
+    let mut at = 0;
+    loop {
+        let letters = value.skip(at, |byte| b"-_. ".contains(&byte));
+        let digits = value.skip(letters, |byte| byte.is_ascii_alphabetic());
+        let end = value.skip(digits, |byte| byte.is_ascii_digit());
+        if end == at {
+            return at == value.len();
+        }
+        if !is_trivial_number(&value[digits..end]) || !is_stock_words(&value[letters..digits]) {
+            return false;
+        }
+        at = end;
+    }
 }
 
 /// One digit, one digit repeated, or a count such as `123` or `456`.
@@ -67,9 +76,7 @@ fn is_stock_words(letters: &[u8]) -> bool {
     let mut cuts = 1_u64;
     for start in 0..letters.len() {
         if cuts & (1 << start) != 0 {
-            for end in start + 1..=letters.len().min(start + LONGEST_WORD) {
-                cuts |= u64::from(STOCK_WORDS.has(&letters[start..end])) << end;
-            }
+            cuts |= u64::from(STOCK_WORDS.starts_of(&letters[start..])) << start;
         }
     }
     cuts & (1 << letters.len()) != 0

@@ -9,6 +9,8 @@ pub(crate) struct WordSet {
     list: &'static [u8],
     /// One more than each word's position in the list, or 0 in a free slot.
     slots: [u16; SLOTS],
+    /// For each first letter, a bit for the length of each word. Most other words are turned down by this.
+    lengths: [u32; 32],
 }
 
 impl WordSet {
@@ -18,6 +20,7 @@ impl WordSet {
         let list = list.as_bytes();
         assert!(list.len() < 5 * SLOTS, "a set needs free slots");
         let mut slots = [0; SLOTS];
+        let mut lengths = [0; 32];
         let mut start = 0;
         while start < list.len() {
             let mut end = start;
@@ -29,13 +32,36 @@ impl WordSet {
                 slot = (slot + 1) % SLOTS;
             }
             slots[slot] = start as u16 + 1;
+            lengths[list[start] as usize % 32] |= 1 << (end - start);
             start = end + 1;
         }
-        Self { list, slots }
+        Self { list, slots, lengths }
     }
 
     /// Whether `word` is in the set, in any case.
+    #[inline]
     pub(crate) fn has(&self, word: &[u8]) -> bool {
+        word.len() < 32 && self.lengths_at(word) & (1 << word.len()) != 0 && self.lists(word)
+    }
+
+    /// A bit for the length of each of its words that `text` starts with.
+    pub(crate) fn starts_of(&self, text: &[u8]) -> u32 {
+        let mut starts = 0;
+        let mut untried = self.lengths_at(text);
+        while let Some(word) = text.get(..untried.trailing_zeros() as usize)
+            && untried != 0
+        {
+            starts |= u32::from(self.lists(word)) << word.len();
+            untried &= untried - 1;
+        }
+        starts
+    }
+
+    fn lengths_at(&self, text: &[u8]) -> u32 {
+        self.lengths[usize::from(text.at(0)) % 32]
+    }
+
+    fn lists(&self, word: &[u8]) -> bool {
         let mut slot = hash(word.at(0), word.before(word.len()), word.len());
         while self.slots[slot] != 0 {
             let listed = &self.list[usize::from(self.slots[slot]) - 1..];

@@ -145,10 +145,10 @@ impl<'a> Assignment<'a> {
         let Self { line, value, .. } = *self;
         let span = match self.operator {
             Operator::Space => literal::secret_word(line, value, name, self.spaced_syntax()?),
+            Operator::Tag if line.before(self.name.start) != b'<' => None,
             Operator::Tag => {
                 let end = line.head(value + SAMPLE).skip(value, |byte| byte != b'<');
-                let is_element =
-                    line.before(self.name.start) == b'<' && line.rest(end).starts_with(b"</");
+                let is_element = line.rest(end).starts_with(b"</");
                 (is_element && value::is_secret(&line[value..end], name, Syntax::Setting))
                     .then_some(value..end)
             }
@@ -224,10 +224,13 @@ impl<'a> Assignment<'a> {
         if let Some(span) = self.whole_line_password(name) {
             return Some(span);
         }
+        if end - value < value::MIN_LENGTH {
+            return None;
+        }
         let syntax = self.bare_syntax(end);
-        let is_secret = value::is_secret(&line[value..end], name, syntax)
-            && !value::is_code(&line[value..sample_end], syntax)
-            && !value::is_code(&line[value..end], syntax);
+        let is_secret = !value::is_code(&line[value..end], syntax)
+            && (end == sample_end || !value::is_code(&line[value..sample_end], syntax))
+            && value::is_secret(&line[value..end], name, syntax);
         is_secret.then(|| {
             value..if end < sample_end { end } else { literal::bare_end(line, end, stops) }
         })
@@ -254,7 +257,7 @@ impl<'a> Assignment<'a> {
             let is_capitalised = text.at(0).is_ascii_uppercase() && text.at(1).is_ascii_lowercase();
             is_capitalised && text.len() >= 8 && self.name() == b"password" && !CAPTIONS.has(text)
         } else {
-            !text.has_any(b"\"',;") && value::is_scrambled(text) && !value::speaks_of_secret(text)
+            !text.has_any(b"\"',;") && !value::speaks_of_secret(text) && value::is_scrambled(text)
         };
         (is_password && value::is_secret(text, name, Syntax::Data))
             .then(|| self.value..self.value + text.len())

@@ -123,7 +123,7 @@ impl Program {
 
 /// The password in `echo PASSWORD | sudo -S` or `echo USER:PASSWORD | chpasswd`, where `at` is after the pipe.
 pub(super) fn piped(line: &[u8], at: usize) -> Option<Span> {
-    let pipe = line.skip_back(at, |byte| !b"|\n".contains(&byte));
+    let pipe = memchr::memrchr2(b'|', b'\n', &line[..at])? + 1;
     if line.before(pipe) != b'|' {
         return None;
     }

@@ -127,7 +127,7 @@ impl HeadlessKeys {
 
 /// A quick test that most long lines fail.
 fn could_end_full_line(text: &[u8], end: usize) -> bool {
-    memchr::memchr(b' ', &text[end - PEM_WIDTH..end]).is_none()
+    text[end - PEM_WIDTH..end].iter().fold(true, |is_solid, &byte| is_solid & (byte != b' '))
 }
 
 /// Whether the text `before` some base64 says what it is: a header, a tag, or the base64's own start.

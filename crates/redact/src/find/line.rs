@@ -2,7 +2,7 @@
 
 use super::key::HeadlessKeys;
 use crate::{
-    bytes::{Bytes, Span},
+    bytes::{self, ByteSet, Bytes, Span},
     evidence::Match,
     name::{self, Name},
     scan::LOOK_BEHIND,
@@ -12,19 +12,33 @@ use crate::{
 /// A generated value of this length is a secret in any variable whose name does not say otherwise.
 const MIN_UNNAMED_LENGTH: usize = 20;
 
+/// How a variable's name, `export` and `declare` start.
+static FIRST_BYTES: ByteSet = ByteSet::new(b"ABCDEFGHIJKLMNOPQRSTUVWXYZed");
+
 /// Adds the secrets of the lines that end in `range`.
+#[inline(never)]
 pub(crate) fn find(text: &[u8], range: &Span, keys: &mut HeadlessKeys, matches: &mut Vec<Match>) {
-    let ends = memchr::memchr_iter(b'\n', &text[range.clone()]).map(|end| range.start + end);
-    let is_unended = range.end == text.len() && text.before(range.end) != b'\n';
-    let mut start = text.skip_back(range.start, |byte| byte != b'\n');
-    for end in ends.chain(is_unended.then_some(range.end)) {
+    let mut start = memchr::memrchr(b'\n', &text[..range.start]).map_or(0, |end| end + 1);
+    let mut read_line = |end: usize| {
         keys.read(text, start..end, matches);
-        if (MIN_UNNAMED_LENGTH..LOOK_BEHIND).contains(&(end - start))
+        let length = end - start;
+        // One branch, which is rarely taken, costs less than two that depend on the line.
+        if (MIN_UNNAMED_LENGTH..LOOK_BEHIND).contains(&length) & FIRST_BYTES.has(text.at(start))
             && let Some(span) = variable(&text[start..end])
         {
             matches.push(Match::guess(span).shifted(start));
         }
         start = end + 1;
+    };
+    // Lines are short, so a search for each end would spend its time on starting.
+    let (batches, rest) = text[range.clone()].as_chunks::<64>();
+    for (batch, offset) in batches.iter().zip(range.clone().step_by(64)) {
+        bytes::positions(bytes::bits(|at| batch[at] == b'\n'))
+            .for_each(|at| read_line(offset + at));
+    }
+    memchr::memchr_iter(b'\n', rest).for_each(|at| read_line(range.end - rest.len() + at));
+    if range.end == text.len() && text.before(range.end) != b'\n' {
+        read_line(range.end);
     }
 }
 

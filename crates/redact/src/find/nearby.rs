@@ -150,7 +150,7 @@ fn candidate(line: &[u8], at: usize, name: Name, is_next: bool) -> Option<Span> 
 }
 
 fn is_secret(text: &[u8], name: Name, is_next: bool) -> bool {
-    if text.len() < MIN_LENGTH || text.has_any(b" \t") {
+    if text.len() < MIN_LENGTH || text.has_any(b" \t") || value::speaks_of_secret(text) {
         return false;
     }
     let is_long_hex = text.len() >= 32 && value::is_hex(text);
@@ -162,7 +162,7 @@ fn is_secret(text: &[u8], name: Name, is_next: bool) -> bool {
         Name::Key => text.len() >= 20 && value::is_secret(text, name, Syntax::Code),
         _ => text.len() >= 16 && value::is_generated(text),
     };
-    looks_secret && !value::speaks_of_secret(text) && !value::is_stand_in(text) && !is_made_up(text)
+    looks_secret && !value::is_stand_in(text) && !is_made_up(text)
 }
 
 /// A password among the strings of the call whose name is around `at`: `connect(host, "app", "SECRET")`.

@@ -1,7 +1,7 @@
 //! Tokens that are known by their prefix, alphabet and length.
 
 use crate::{
-    bytes::{BASE64, ByteSet, Bytes, DOTTED, is_word},
+    bytes::{BASE64, ByteSet, Bytes, DOTTED, WORD, is_word},
     evidence::{Evidence, Match},
     made_up::is_example_token,
     value::{self, SAMPLE},
@@ -85,6 +85,9 @@ impl Shape {
         let start = match self.form {
             Form::AfterAnchor => body_start,
             Form::Infix(least) => {
+                if is_deep_in_run(line, at, 2 * MAX_LEAD + 1, &WORD) {
+                    return None;
+                }
                 Some(line.word_start(at, is_word)).filter(|start| at - start >= least)?
             }
             Form::Distinct | Form::Random | Form::Uuid | Form::Signed | Form::Hash => {
@@ -92,10 +95,7 @@ impl Shape {
             }
         };
         // Deep inside a run no token starts, so a run is not read again from each anchor in it.
-        let lead = start.saturating_sub(MAX_LEAD)..start;
-        let is_deep =
-            lead.len() == MAX_LEAD && line[lead].iter().rev().all(|&byte| alphabet.has(byte));
-        if is_deep || at.saturating_sub(start) > 2 * MAX_LEAD {
+        if is_deep_in_run(line, start, MAX_LEAD, alphabet) {
             return None;
         }
         let run_end = line.skip(body_start, |byte| alphabet.has(byte));
@@ -134,4 +134,9 @@ impl Shape {
             Form::Distinct | Form::AfterAnchor => !is_name(),
         }
     }
+}
+
+/// Whether all the `depth` bytes before `at` are in `alphabet`.
+fn is_deep_in_run(line: &[u8], at: usize, depth: usize, alphabet: &ByteSet) -> bool {
+    at >= depth && line[at - depth..at].iter().rev().all(|&byte| alphabet.has(byte))
 }

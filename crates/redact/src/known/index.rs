@@ -37,7 +37,7 @@ struct Gram {
 impl Index {
     pub(super) fn new(spellings: &[Spelling]) -> Self {
         let count: usize = spellings.iter().map(gram_count).sum();
-        let size = (count / 4).next_power_of_two().max(64);
+        let size = (count / 2).next_power_of_two().max(64);
         let mut index = Self {
             filter: vec![0; size],
             first: vec![0; size],

@@ -70,6 +70,7 @@ impl KnownValues {
     }
 
     /// Adds each occurrence that starts in `range`, overlapping ones too, so that the range's ends do not matter.
+    #[inline(never)]
     pub(crate) fn find(&self, text: &[u8], range: &Span, matches: &mut Vec<Match>) {
         if self.values.is_empty() {
             return;

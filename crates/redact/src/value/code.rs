@@ -19,23 +19,33 @@ pub(crate) fn is_code(value: &[u8], syntax: Syntax) -> bool {
     let opens_bracket = b"([{<".contains(&rest.at(0));
     let is_whole = rest.iter().all(|byte| b"):,".contains(byte));
     let is_dotted = is_whole && path.contains(&b'.');
-    let names_secret = !has_digit && speaks_of_secret(path);
+    let names_secret = || !has_digit && speaks_of_secret(path);
     if syntax == Syntax::Data {
         let is_call =
             opens_bracket && (!has_digit || b")]}>([{<;,?".contains(&rest.before(rest.len())));
-        return is_call || (is_dotted && names_secret);
+        return is_call || (is_dotted && names_secret());
     }
-    let is_member = is_dotted && (speaks_of_secret(path) || (!has_digit && !is_random(path)));
-    let is_type = words(path)
-        .last()
-        .is_some_and(|word| word.at(0).is_ascii_uppercase() && TYPE_WORDS.has(word));
-    let is_variable = match syntax {
-        Syntax::Code => names_secret || !is_random(path),
-        Syntax::Prose => path.contains(&b'_') && !is_random(path),
-        Syntax::Data | Syntax::Setting => names_secret,
-    };
-    let is_reference = start > 0 && !is_random(path);
-    let is_identifier = is_whole && (is_type || is_variable || is_reference);
     let is_number = value.starts_with(b"0x") && value.len() < 32;
-    opens_bracket || is_member || is_identifier || is_number || value.has("::") || value.has("->")
+    if opens_bracket || is_number || value.array_windows().any(|it| matches!(it, b"::" | b"->")) {
+        return true;
+    }
+    if !is_whole {
+        return false;
+    }
+    let may_be_name = match syntax {
+        Syntax::Code => true,
+        Syntax::Prose => path.contains(&b'_'),
+        Syntax::Data | Syntax::Setting => false,
+    };
+    let is_reference = start > 0;
+    let may_be_member = is_dotted && !has_digit;
+    (is_dotted && speaks_of_secret(path))
+        || is_type(path)
+        || (syntax != Syntax::Prose && names_secret())
+        || ((may_be_name || is_reference || may_be_member) && !is_random(path))
+}
+
+fn is_type(path: &[u8]) -> bool {
+    path.iter().any(u8::is_ascii_uppercase)
+        && words(path).last().is_some_and(|it| it.at(0).is_ascii_uppercase() && TYPE_WORDS.has(it))
 }

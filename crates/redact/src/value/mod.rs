@@ -19,6 +19,9 @@ use crate::{
 /// A value is judged by this many bytes, so that turning one down takes constant time.
 pub(crate) const SAMPLE: usize = 200;
 
+/// No secret is shorter.
+pub(crate) const MIN_LENGTH: usize = 4;
+
 /// How sure the surroundings make it that a value is data rather than code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Syntax {
@@ -58,7 +61,7 @@ pub(crate) fn is_secret(value: &[u8], name: Name, syntax: Syntax) -> bool {
     let value = value.head(SAMPLE);
     let (least, min_length) = match (name, syntax) {
         (Name::Key, _) => return value.len() >= 16 && is_generated(value) && !is_stand_in(value),
-        (Name::Password, Syntax::Data) => (Look::Label, 4),
+        (Name::Password, Syntax::Data) => (Look::Label, MIN_LENGTH),
         (Name::Password, Syntax::Setting) => (Look::Plain, 6),
         (Name::Password, Syntax::Prose) => (Look::Mixed, 6),
         (Name::Secret, Syntax::Data) => (Look::Label, 6),
@@ -111,15 +114,15 @@ pub(crate) fn is_random_literal(value: &[u8]) -> bool {
 
 /// Whether `value` looks at least this much like a secret.
 fn looks_like(value: &[u8], least: Look) -> bool {
-    if value.len() >= 12 && (is_random(value) || is_scrambled(value)) {
-        return true;
-    }
-    if least == Look::Random {
-        return false;
-    }
+    let is_random = || value.len() >= 12 && (is_random(value) || is_scrambled(value));
+    (least < Look::Random && look_of_words(value) >= Some(least)) || is_random()
+}
+
+/// How `value` looks if it is not random. A placeholder has no look.
+fn look_of_words(value: &[u8]) -> Option<Look> {
     let has_digit = value.iter().any(u8::is_ascii_digit);
     if !has_digit && words(value).any(|word| PLACEHOLDER_WORDS.has(word)) {
-        return false;
+        return None;
     }
     let look = if !has_digit && speaks_of_secret(value) {
         Look::Label
@@ -130,7 +133,7 @@ fn looks_like(value: &[u8], least: Look) -> bool {
     } else {
         Look::Plain
     };
-    look >= least
+    Some(look)
 }
 
 /// Several words in lower case, none of which a sentence about a password would use.

@@ -58,11 +58,14 @@ fn is_shuffled(text: &[u8]) -> bool {
         return false;
     }
     let count = words(text).count();
-    let in_words = letters_in_english(text);
     let letters = capitals + small;
+    if count < 3 || letters > 5 * count {
+        return false;
+    }
+    let in_words = letters_in_english(text);
     // Random words have 2.6 letters on average. The longer they are, the fewer of them may read well.
     let is_choppy = 3 * letters <= 10 * count && 3 * in_words <= 2 * letters;
-    count >= 3 && (is_choppy || (letters <= 5 * count && 5 * in_words <= 2 * letters))
+    is_choppy || 5 * in_words <= 2 * letters
 }
 
 /// For each letter, those that often follow it in the English words of source code.

@@ -2,7 +2,7 @@
 
 use super::{is_random, is_scrambled};
 use crate::{
-    bytes::{Bytes, is_base64, is_word},
+    bytes::{Bytes, is_base64, is_name_byte, is_word},
     words::WordSet,
 };
 
@@ -19,8 +19,8 @@ pub(crate) fn is_stand_in(value: &[u8]) -> bool {
     if STAND_INS.has(value) || is_blanked(value) {
         return true;
     }
-    if value.iter().all(|&byte| byte.is_ascii_alphanumeric()) {
-        return false;
+    if value.iter().all(|&byte| is_name_byte(byte)) && value.at(0).is_ascii_alphanumeric() {
+        return value.has("a-z") || has_extension(value);
     }
     let has_symbols = value.has_any(b"!#%&*?@^");
     (is_template(value) || is_location(value)) && !(has_symbols && is_scrambled(value))
@@ -86,9 +86,13 @@ fn is_location(value: &[u8]) -> bool {
             && value.iter().all(|&byte| is_base64(byte))
             && is_random(value)
     };
-    let extension = value.rest(value.skip_back(value.len(), |byte| byte != b'.'));
     matches!(value, [b'.' | b'~', b'/', ..] | [b'.', b'.', b'/', ..] | [_, b':', b'\\', ..])
         || (value.at(0) == b'/' && !is_encoded())
         || value.has("://")
-        || (extension.len() < value.len() && EXTENSIONS.has(extension))
+        || has_extension(value)
+}
+
+fn has_extension(value: &[u8]) -> bool {
+    let extension = value.rest(value.skip_back(value.len(), |byte| byte.is_ascii_alphanumeric()));
+    value.before(value.len() - extension.len()) == b'.' && EXTENSIONS.has(extension)
 }

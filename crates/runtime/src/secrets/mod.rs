@@ -87,7 +87,11 @@ impl Runtime {
     }
 
     /// Whether a call will print a secret, if its host lets no hook mask the result of one that fails.
-    pub(crate) fn secret_output(&self, event: &Event, workspace: &LocalWorkspace<'_>) -> SecretOutput {
+    pub(crate) fn secret_output(
+        &self,
+        event: &Event,
+        workspace: &LocalWorkspace<'_>,
+    ) -> SecretOutput {
         let Stage::Call(ToolCall { tool: Tool::Shell(shell), .. }) = &event.stage else {
             return SecretOutput::default();
         };
@@ -96,7 +100,8 @@ impl Runtime {
             return SecretOutput::default();
         }
         let machine = workspace.local_machine(Custody::NO_SESSION);
-        CommandLine::new(shell, &machine).map_or(SecretOutput::Possible, |line| line.secret_output())
+        CommandLine::new(shell, &machine)
+            .map_or(SecretOutput::Possible, |line| line.secret_output())
     }
 
     /// Remembers the made-up secrets that a call writes, so that the agent can read them back.
