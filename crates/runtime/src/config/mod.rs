@@ -11,6 +11,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use handrail_guard::config::Config;
+use handrail_guard::config::ssh::SshKeyCheck;
 use serde_json::Value;
 
 use crate::files::{if_present, open_locked, write_private};
@@ -48,6 +49,10 @@ impl ConfigFile {
 
     /// The settings in the file.
     pub fn parse(&self) -> Result<Config, Error> {
+self.settings().map_err(|error| self.deserialize::<SshKeyCheck>().err().unwrap_or(error))
+}
+
+fn settings(&self) -> Result<Config, Error> {
         self.deserialize().or_else(|error| {
             let Ok(written) = self.to_json() else { return Err(error) };
             let mut settings = written.clone();

@@ -1,6 +1,7 @@
 //! The `[ssh]` table. Server files and the server's flags are read into the same types.
 
 mod host;
+mod key_check;
 mod spelling;
 mod values;
 
@@ -12,6 +13,7 @@ pub use host::{
     AlgorithmLists, ApprovalMode, HostKeyCheck, HostSettings, LintMode, LocalPathMode, OnTimeout,
     RemoteShell, ResultFormat, TransportMode,
 };
+pub use key_check::SshKeyCheck;
 use spelling::read;
 pub use spelling::{Table, UnknownKeys};
 pub use values::{Amount, Limit, List, Patterns, Switch, Template, parse_bool};
