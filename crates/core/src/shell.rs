@@ -62,6 +62,10 @@ pub struct ShellCall {
     pub cwd: Option<PathBuf>,
     /// The SSH connection that it runs on, if not on this machine.
     pub remote: Option<String>,
+    /// A folder that is entered before it starts, in which a leading `~` is the home folder.
+    pub directory: Option<String>,
+    /// The text that it gets as standard input.
+    pub input: Option<String>,
     /// The call itself passes a time limit; a host's default does not count.
     pub timeout: bool,
     /// The call asks to run in the background.

@@ -54,6 +54,14 @@ impl Word {
         Self { text: text.into(), ..Self::default() }
     }
 
+    /// A path that is literal, except that a leading `~` is the home folder.
+    pub fn path(text: &str) -> Self {
+        if text != "~" && !text.starts_with("~/") {
+            return Self::literal(text);
+        }
+        Self { text: text.to_owned(), ..Self::hole(HoleKind::Home, "~") }
+    }
+
     /// Whether the whole value is known.
     pub fn is_literal(&self) -> bool {
         self.holes.is_empty()

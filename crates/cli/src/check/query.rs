@@ -72,10 +72,10 @@ impl Query {
                 command: self.command,
                 dialect,
                 cwd: cwd.clone(),
-                remote: None,
                 timeout: self.timeout.is_on(),
                 background: self.background.is_on(),
                 traits,
+                ..ShellCall::default()
             }),
         };
         Verdict::new(runtime.check(&call, cwd.as_deref()).findings)

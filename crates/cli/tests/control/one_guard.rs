@@ -191,6 +191,27 @@ fn a_hosts_rules_see_the_whole_command() {
 }
 
 #[test]
+fn a_calls_directory_and_input_reach_every_command_and_are_never_shell_text() {
+    let no_cd = rule("stay", "tool_call", "block", "match.command.program = 'cd'");
+    let user = User::with_config(&format!("{no_cd}{HOST}"));
+    let mut server = Server::start(&user);
+    let wipe = "rm -rf /srv/data";
+    for (arguments, mark) in [
+        (json!({"cmdString": "ls", "directory": "/srv"}), '.'),
+        (json!({"cmdString": "cat id_ed25519", "directory": "~/.ssh"}), '?'),
+        (json!({"cmdString": "true & cat shadow", "directory": "/etc"}), '?'),
+        (json!({"cmdString": "true; sudo sh", "stdin": wipe}), '?'),
+        (json!({"cmdString": "psql", "stdin": "DROP TABLE users"}), '?'),
+        (json!({"cmdString": "wc -l", "stdin": wipe}), '.'),
+        // Neither a last backslash nor an open heredoc can swallow the input.
+        (json!({"cmdString": "sh; cat <<END", "stdin": wipe}), '?'),
+        (json!({"cmdString": "sh; echo \\", "stdin": wipe}), '?'),
+    ] {
+        assert_eq!(server.call("execute-command", &arguments).mark(), mark, "{arguments}");
+    }
+}
+
+#[test]
 fn no_part_of_a_secret_is_shown_or_stored() {
     let password = "Vx81kq0Zr7";
     let user = User::with_config(&format!(

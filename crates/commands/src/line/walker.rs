@@ -57,6 +57,15 @@ impl<'a> Walker<'a> {
             nested_text: None,
             source: None,
         };
+        if let Some(directory) = &call.directory {
+            context.scope.enter(&Word::path(directory));
+        }
+        if let Some(input) = &call.input {
+            if input.len() > MAX_COMMAND_BYTES {
+                return Err(Limit::Size);
+            }
+            context.input = Feed::Text(Rc::new(Word::literal(input)));
+        }
         let script = walker.parse(&call.command, &context)?;
         if script.redirects_input && call.traits.redirect_opens_stdin {
             context.stdin = context.stdin.max(Stdin::Open);

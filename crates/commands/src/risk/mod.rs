@@ -31,7 +31,8 @@ use exposure::Fate;
 pub fn risks(line: &CommandLine<'_>) -> Vec<Finding> {
     let mut losses = LossCheck::default();
     let mut findings = Vec::new();
-    let line_has_mask = line.call.command.contains(handrail_redact::MASK);
+    let has_mask = |text: &String| text.contains(handrail_redact::MASK);
+    let line_has_mask = has_mask(&line.call.command) || line.call.input.iter().any(has_mask);
     for (index, step) in line.steps.iter().enumerate() {
         let check = StepCheck { line, index, step, disk: line.disk(&step.context), line_has_mask };
         let mut objections = check.stated_objections();

@@ -90,8 +90,15 @@ fn place(line: &CommandLine<'_>, finding: &Finding) -> Option<PathBuf> {
 
 /// The findings of `line` as a local command of `host`, in the project around `place`.
 fn risks_on(host: &dyn Machine, line: &CommandLine<'_>, place: &Path) -> Option<Vec<Finding>> {
+    // The command starts from the home folder, while a local one would start in its project.
+    let directory = match line.call.directory.as_deref().unwrap_or("~") {
+        whole if whole.starts_with('/') || whole == "~" || whole.starts_with("~/") => {
+            whole.to_owned()
+        }
+        relative => format!("~/{relative}"),
+    };
     let call = ShellCall {
-        command: format!("cd ~\n{}", line.call.command),
+        directory: Some(directory),
         cwd: Some(project_folder(host, place)?),
         remote: None,
         ..line.call.clone()

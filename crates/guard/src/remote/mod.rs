@@ -37,13 +37,16 @@ pub(crate) struct RemoteCheck<'a, 'c> {
 
 /// How a command would be started.
 #[derive(Clone, Copy)]
-struct Start {
+struct Start<'c> {
     mode: RunMode,
     has_timeout: bool,
+    directory: Option<&'c str>,
+    input: Option<&'c str>,
 }
 
 /// For text of which only the commands matter, or which may never run as one.
-const UNWAITED: Start = Start { mode: RunMode::Job, has_timeout: false };
+const UNWAITED: Start<'static> =
+    Start { mode: RunMode::Job, has_timeout: false, directory: None, input: None };
 
 impl<'a> Guard<'a> {
     pub(crate) fn inspect_remote(
@@ -96,12 +99,17 @@ impl<'a> Guard<'a> {
 
 impl RemoteCheck<'_, '_> {
     fn command(&mut self, command: &RemoteCommand) -> Result<(), Failure> {
-        let start = Start { mode: command.mode, has_timeout: command.has_timeout };
-        self.add_verdicts(&text::with_surroundings(command), start)?;
+        let start = Start {
+            mode: command.mode,
+            has_timeout: command.has_timeout,
+            directory: command.directory.as_deref(),
+            input: command.input.as_deref(),
+        };
+        let program = text::program(&command.program);
+        self.add_verdicts(&program, start)?;
         if let RemoteProgram::Script { path, .. } = &command.program {
             self.sent_file(path);
         }
-        let program = text::program(&command.program);
         let listed = self.read(&program)?;
         self.apply_lists(&listed, true);
         let lint_mode = self.host.lint_mode.unwrap_or(LintMode::Warn);
@@ -123,14 +131,14 @@ impl RemoteCheck<'_, '_> {
     fn typing(&mut self, typing: &Typing) -> Result<(), Failure> {
         let Some(running) = &typing.running else {
             self.inspection.input_runs = true;
-            self.add_verdicts(&typing.text, Start { mode: RunMode::Session, has_timeout: false })?;
+            self.add_verdicts(&typing.text, Start { mode: RunMode::Session, ..UNWAITED })?;
             self.apply_lists(&self.read(&typing.text)?, typing.has_own_shell);
             return Ok(());
         };
         // The running command was judged when it started, so only what the text adds counts.
         self.add_verdicts(running, UNWAITED)?;
         let settled = std::mem::take(&mut self.inspection).findings;
-        self.add_verdicts(&text::with_input(running, &typing.text), UNWAITED)?;
+        self.add_verdicts(running, Start { input: Some(&typing.text), ..UNWAITED })?;
         self.inspection.findings.retain(|new| !settled.iter().any(|old| is_same(old, new)));
 
         self.add_verdicts(&typing.text, UNWAITED)?;
@@ -141,7 +149,7 @@ impl RemoteCheck<'_, '_> {
     }
 
     /// Judges `text` as any command is judged, in each language that the host's shell may speak.
-    fn add_verdicts(&mut self, text: &str, start: Start) -> Result<(), Failure> {
+    fn add_verdicts(&mut self, text: &str, start: Start<'_>) -> Result<(), Failure> {
         for &dialect in self.dialects() {
             let shell = self.shell_call(text, dialect, start);
             let mut found = self.guard.inspect_line(self.call, &shell, self.machine)?;
@@ -154,7 +162,7 @@ impl RemoteCheck<'_, '_> {
     }
 
     /// Whether a finding stands, given what the host's settings and the server take care of.
-    fn stands(&self, finding: &Finding, start: Start) -> bool {
+    fn stands(&self, finding: &Finding, start: Start<'_>) -> bool {
         let can_be_answered = start.mode == RunMode::Session && !start.has_timeout;
         let typed = finding.invocation().filter(|command| command.nested.is_none());
         match (finding.kind, finding.action) {
@@ -188,7 +196,7 @@ impl RemoteCheck<'_, '_> {
         }
     }
 
-    fn shell_call(&self, text: &str, dialect: Dialect, start: Start) -> ShellCall {
+    fn shell_call(&self, text: &str, dialect: Dialect, start: Start<'_>) -> ShellCall {
         let in_our_shell = start.mode == RunMode::Session
             || self.host.transport_mode == Some(TransportMode::Shell);
         let has_terminal = in_our_shell || self.host.pty == Some(Switch(true));
@@ -196,6 +204,8 @@ impl RemoteCheck<'_, '_> {
             command: text.to_owned(),
             dialect,
             remote: Some(self.connection.to_owned()),
+            directory: start.directory.map(str::to_owned),
+            input: start.input.map(str::to_owned),
             timeout: start.has_timeout && start.mode != RunMode::Job,
             background: start.mode == RunMode::Job,
             traits: ShellTraits {
@@ -220,8 +230,9 @@ impl RemoteCheck<'_, '_> {
     }
 
     fn feeds_a_shell(&self, command: &ListedText<'_>, input: &str) -> Result<bool, Failure> {
-        let fed = text::with_input(command.text, input);
-        Ok(self.read(&fed)?.commands.len() > command.commands.len())
+        let start = Start { input: Some(input), ..UNWAITED };
+        let fed = self.shell_call(command.text, self.dialects()[0], start);
+        Ok(CommandLine::new(&fed, self.machine)?.commands().len() > command.commands.len())
     }
 }
 

@@ -66,7 +66,7 @@ pub(crate) fn program(program: &RemoteProgram) -> String {
 }
 
 /// The command with its directory and its input.
-pub(super) fn with_surroundings(command: &RemoteCommand) -> String {
+fn with_surroundings(command: &RemoteCommand) -> String {
     let mut text = program(&command.program);
     if let Some(input) = &command.input {
         text = with_input(&text, input);
@@ -80,7 +80,7 @@ pub(super) fn with_surroundings(command: &RemoteCommand) -> String {
 }
 
 /// `command`, reading `input` from a heredoc.
-pub(super) fn with_input(command: &str, input: &str) -> String {
+fn with_input(command: &str, input: &str) -> String {
     let longest = input.lines().filter(|line| line.starts_with("EOF")).map(str::len).max();
     let end = format!("EOF{}", "_".repeat(longest.unwrap_or(0)));
     format!("{{ {command}\n}} <<'{end}'\n{}\n{end}", input.strip_suffix('\n').unwrap_or(input))

@@ -175,10 +175,10 @@ fn shell_call(
         command,
         dialect,
         cwd,
-        remote: None,
         timeout: traits.timeout_argument.is_some_and(|key| is_positive(&arguments[key])),
         background: background.is_some_and(|(key, wanted)| has_value(&arguments[key], wanted)),
         traits,
+        ..ShellCall::default()
     }
 }
 

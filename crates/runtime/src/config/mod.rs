@@ -49,10 +49,10 @@ impl ConfigFile {
 
     /// The settings in the file.
     pub fn parse(&self) -> Result<Config, Error> {
-self.settings().map_err(|error| self.deserialize::<SshKeyCheck>().err().unwrap_or(error))
-}
+        self.settings().map_err(|error| self.deserialize::<SshKeyCheck>().err().unwrap_or(error))
+    }
 
-fn settings(&self) -> Result<Config, Error> {
+    fn settings(&self) -> Result<Config, Error> {
         self.deserialize().or_else(|error| {
             let Ok(written) = self.to_json() else { return Err(error) };
             let mut settings = written.clone();
