@@ -2,15 +2,10 @@
 
 use std::time::Duration;
 
-use tokio::time::timeout;
-
 use crate::remote::{Script, ticks};
 use crate::run::stop_with;
 use crate::run::transcript::{RemoteProcess, Transcript};
 use crate::{End, Host, Result};
-
-/// The time for giving a left-over process's output another reader.
-const RELEASE_TIME: Duration = Duration::from_secs(10);
 
 pub(super) struct Continued(pub Transcript);
 
@@ -57,8 +52,7 @@ impl Continued {
         if !has_exited {
             self.0.stop().await;
         } else if let Some(process) = process {
-            let arguments = process.pid.arguments();
-            let _ = timeout(RELEASE_TIME, Script::RELEASE.run(host, &arguments, &[])).await;
+            let _ = stop_with(Script::RELEASE, host, process.pid.arguments()).await;
         }
     }
 }

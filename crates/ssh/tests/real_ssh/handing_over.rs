@@ -1,5 +1,7 @@
 //! Commands that outlast their call, their own process or their link.
 
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use handrail_ssh::{Caller, Captured, Command, End, Hosts, Interruption, Target};
@@ -44,7 +46,15 @@ async fn a_command_whose_caller_gave_up_runs_on() {
 async fn a_daemon_that_holds_the_output_neither_holds_the_call_nor_ends_with_us() {
     let sshd = Sshd::builder().unprivileged().start();
     let hosts = Hosts::new(vec![target(&sshd)], None).unwrap();
-    let daemon = format!("{GATE}; echo logged; echo logged >&2; touch survived");
+    // The daemon's child ends right after the host's open files have been listed.
+    let listing =
+        "ls \"$@\"; child=$(cat ~/child); kill $child; while [ -e /proc/$child ]; do :; done";
+    let shim = sshd.home().join("ls");
+    std::fs::write(&shim, format!("#!/bin/sh\nPATH=/usr/bin:/bin; {listing}")).unwrap();
+    std::fs::set_permissions(shim, Permissions::from_mode(0o755)).unwrap();
+    std::fs::write(sshd.home().join(".bashrc"), "PATH=~:$PATH").unwrap();
+    let child = "sleep 923 & echo $! >child; wait";
+    let daemon = format!("{child}; {GATE}; echo logged; echo logged >&2; touch survived");
     let start = Command::shell(format!("nohup sh -c '{daemon}' & echo started"));
     let mut output = Captured::default();
     let outcome = hosts.get("test").unwrap().run(&start, &mut output).await.unwrap();
