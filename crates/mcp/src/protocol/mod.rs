@@ -20,11 +20,12 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
-use tokio::sync::{broadcast, oneshot};
+use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use self::cancellation::Cancellations;
 use crate::caller::{Answer, Caller, CallerEnd, Progress, Question};
 use crate::failure::{Code, Failure};
 use crate::tools::{Reply, Tool, Tools};
@@ -36,8 +37,6 @@ const QUESTION: &str = "question";
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// How long cancelled calls get to stop their remote commands.
 const CLEAN_UP: Duration = Duration::from_secs(8);
-/// How many notices of cancellation can wait for the calls that they concern.
-const CANCELLATIONS_KEPT: usize = 256;
 
 type Context = RequestContext<RoleServer>;
 
@@ -48,7 +47,7 @@ pub struct Server {
     parked: Arc<Mutex<HashMap<String, Parked>>>,
     calls: TaskTracker,
     stopping: CancellationToken,
-    cancellations: broadcast::Sender<CancelledNotificationParam>,
+    cancellations: Cancellations,
 }
 
 /// A call whose task is running.
@@ -72,7 +71,7 @@ impl Server {
             parked: Arc::default(),
             calls: TaskTracker::new(),
             stopping: CancellationToken::new(),
-            cancellations: broadcast::Sender::new(CANCELLATIONS_KEPT),
+            cancellations: Cancellations::default(),
         }
     }
 
@@ -133,7 +132,6 @@ impl Server {
         let abandoned = call.caller.cancel.clone().drop_guard();
         // Dropped before the other, so that the call knows why it is cancelled.
         let gave_up = call.caller.gave_up.clone().drop_guard();
-        let mut notices = self.cancellations.subscribe();
         let mut reporter = Reporter { context, sent: 0 };
         let mut next_report = tokio::time::Instant::now();
         loop {
@@ -161,7 +159,7 @@ impl Server {
                     next_report = tokio::time::Instant::now() + PROGRESS_INTERVAL;
                 }
                 () = context.ct.cancelled(), if !call.caller.cancel.is_cancelled() => {
-                    if cancellation::was_given_up(&context.id, &mut notices).await {
+                    if self.cancellations.was_given_up(&context.id).await {
                         call.caller.gave_up.cancel();
                     }
                     call.caller.cancel.cancel();
@@ -183,8 +181,7 @@ impl ServerHandler for Server {
         notice: CancelledNotificationParam,
         _: NotificationContext<RoleServer>,
     ) {
-        // The call may have ended in the meantime.
-        let _ = self.cancellations.send(notice);
+        self.cancellations.note(notice);
     }
 
     async fn list_tools(
