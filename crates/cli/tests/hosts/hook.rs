@@ -123,6 +123,18 @@ fn an_event_that_never_ends_is_refused_at_the_deadline() {
 }
 
 #[test]
+fn a_result_whose_check_never_ends_is_withheld_at_the_deadline() {
+    let user = user();
+    let config = user.sandbox.home().join("pipe.toml");
+    user.sandbox.shell(&format!("mkfifo '{}'", config.display()));
+    let mut command = user.sandbox.command(&user.binary);
+    command.args(["hook", "claude"]).env("HANDRAIL_CONFIG", config);
+    let answer = run(&mut command, event(&user, "claude", "result", "ls", "private").to_string());
+    let shown = reply(&answer)["hookSpecificOutput"]["updatedToolOutput"].to_string();
+    assert_has(&shown, "within 25 seconds");
+}
+
+#[test]
 fn a_broken_config_refuses_calls_and_withholds_results_but_lets_the_turn_end() {
     let user = user();
     user.configure("budgte = 1");

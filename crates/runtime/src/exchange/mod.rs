@@ -3,51 +3,48 @@
 //! Hosts let a call run when its hook crashes or is slow, so every way of failing ends here in a
 //! refusal that the host understands.
 
+mod deadline;
 mod duplicates;
 mod leaks;
 mod notes;
+mod output;
 
-use std::io::{self, BufRead, Read, Write};
+use std::cell::OnceCell;
+use std::io::{self, BufRead, Read};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::sync::{Arc, OnceLock};
-use std::time::Duration;
-use std::{process, thread};
+use std::process;
 
 use handrail_core::{Decision, Finding, MAX_EVENT_BYTES, Stage};
 use handrail_guard::{failed, refusal, report};
 use handrail_hosts::{Host, HostEvent, Message, Reply};
 use handrail_redact::Redactor;
 
+use self::deadline::{DEADLINE, Deadline};
 use self::notes::NoteFiles;
+use self::output::Output;
 use crate::{ConfigFile, Paths, Runtime};
 
-/// Shorter than the time limit that `install` gives a host.
-const DEADLINE: Duration = Duration::from_secs(25);
 /// One byte more than an event may have.
 const READ_LIMIT: u64 = MAX_EVENT_BYTES as u64 + 1;
 /// More than a host can hold in one string.
 const MAX_DISCARDED_BYTES: u64 = 1 << 30;
-/// The exit code that hosts take as a refusal.
-const REFUSED: i32 = 2;
 
 /// Answers the one event in `input`, and exits.
 pub fn answer_event(host: Host, input: impl Read) -> ! {
-    let exchange = Arc::new(Exchange::new(host));
-    let _deadline = exchange.start_deadline();
-    send_and_exit(exchange.answer(read_event(input), decide))
+    let exchange = Exchange::new(host);
+    Output::from(exchange.answer(|| read_event(input), decide)).send_and_exit()
 }
 
 /// Answers each line of `input` with a line, which spares a plugin a process for each event.
 /// Nothing is kept from one event to the next.
 pub fn answer_lines(host: Host, mut input: impl BufRead) -> ! {
     while input.fill_buf().is_ok_and(|waiting| !waiting.is_empty()) {
-        let exchange = Arc::new(Exchange::new(host));
-        let _deadline = exchange.start_deadline();
-        match exchange.answer(read_line(&mut input), decide) {
-            Reply::Json(reply) if print_line(&reply).is_ok() => {}
-            last => send_and_exit(last),
+        let reply = Exchange::new(host).answer(|| read_line(&mut input), decide);
+        let is_last = !matches!(reply, Reply::Json(_));
+        let output = Output::from(reply);
+        if is_last || output.send().is_err() {
+            output.send_and_exit();
         }
     }
     process::exit(0)
@@ -91,34 +88,22 @@ fn may_have_input_rules() -> bool {
 /// As much of one event as has been read, so that a refusal can fit it.
 struct Exchange {
     host: Host,
-    bytes: OnceLock<Vec<u8>>,
-    event: OnceLock<Box<HostEvent>>,
+    bytes: OnceCell<Vec<u8>>,
+    event: OnceCell<Box<HostEvent>>,
 }
 
 impl Exchange {
     fn new(host: Host) -> Self {
-        Self { host, bytes: OnceLock::new(), event: OnceLock::new() }
+        Self { host, bytes: OnceCell::new(), event: OnceCell::new() }
     }
 
-    /// Refuses and exits at the deadline, unless the returned value is dropped before.
-    fn start_deadline(self: &Arc<Self>) -> Sender<()> {
-        let (sender, receiver) = mpsc::channel();
-        let exchange = Arc::clone(self);
-        let watch = move || {
-            if receiver.recv_timeout(DEADLINE) == Err(RecvTimeoutError::Timeout) {
-                let cause =
-                    format!("Handrail did not finish within {} seconds.", DEADLINE.as_secs());
-                let mend = "Try again, or split the work into smaller calls.";
-                send_and_exit(exchange.refuse(&Finding::error("deadline", cause, mend)));
-            }
-        };
-        // With no thread to spare, an answer without a deadline is still better than none.
-        thread::Builder::new().spawn(watch).ok();
-        sender
-    }
-
-    fn answer(&self, input: io::Result<Vec<u8>>, decide: fn(&HostEvent) -> Decision) -> Reply {
-        panic::catch_unwind(AssertUnwindSafe(|| self.try_answer(input, decide))).unwrap_or_else(|_| {
+    fn answer(
+        &self,
+        read: impl FnOnce() -> io::Result<Vec<u8>>,
+        decide: fn(&HostEvent) -> Decision,
+    ) -> Reply {
+        let _deadline = Deadline::start(self.refuse_as_late());
+        panic::catch_unwind(AssertUnwindSafe(|| self.try_answer(read(), decide))).unwrap_or_else(|_| {
             let mend = "Try a simpler form of the call, and tell the user, who can report this as a bug.";
             self.refuse(&Finding::error("internal-error", "Handrail failed while checking this.", mend))
         })
@@ -134,11 +119,21 @@ impl Exchange {
         match self.host.decode(bytes) {
             Ok(Message::Guarded(sent)) => {
                 let sent = self.event.get_or_init(|| sent);
+                Deadline::refuse_with(self.refuse_as_late());
                 duplicates::answer_once(self.host, sent, bytes, || sent.reply(decide(sent)))
             }
-            Ok(Message::Side(sent)) => sent.reply(&NoteFiles, &mask_attachment),
+            Ok(Message::Side(sent)) => {
+                Deadline::refuse_with(self.refuse_as_late());
+                sent.reply(&NoteFiles, &mask_attachment)
+            }
             Err(error) => self.refuse_unread(&error, error.mend()),
         }
+    }
+
+    fn refuse_as_late(&self) -> Output {
+        let cause = format!("Handrail did not finish within {} seconds.", DEADLINE.as_secs());
+        let mend = "Try again, or split the work into smaller calls.";
+        self.refuse(&Finding::error("deadline", cause, mend)).into()
     }
 
     fn refuse_unread(&self, cause: &dyn std::error::Error, mend: &str) -> Reply {
@@ -175,23 +170,6 @@ fn read_line(input: impl BufRead) -> io::Result<Vec<u8>> {
     Ok(line)
 }
 
-fn print_line(reply: &serde_json::Value) -> io::Result<()> {
-    io::stdout().write_all(format!("{reply}\n").as_bytes())
-}
-
-fn send_and_exit(reply: Reply) -> ! {
-    // Held until the exit, so that the host gets the answer or the deadline's, never both.
-    let _stdout = io::stdout().lock();
-    process::exit(match reply {
-        Reply::Silent => 0,
-        Reply::Json(reply) => print_line(&reply).map_or(REFUSED, |()| 0),
-        Reply::Failure(message) => {
-            writeln!(io::stderr(), "{message}").ok();
-            REFUSED
-        }
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -200,7 +178,7 @@ mod tests {
     fn a_panic_is_a_refusal() {
         let event = br#"{"hook_event_name":"BeforeTool","tool_name":"glob","tool_input":{}}"#;
         let exchange = Exchange::new("gemini".parse().unwrap());
-        let reply = exchange.answer(Ok(event.to_vec()), |_| panic!("a fault"));
+        let reply = exchange.answer(|| Ok(event.to_vec()), |_| panic!("a fault"));
         let Reply::Json(reply) = reply else { panic!("{reply:?}") };
         assert_eq!(reply["decision"], "deny");
         assert!(reply["reason"].to_string().contains("Handrail failed"), "{reply}");
