@@ -1,11 +1,11 @@
-//! Trims what the loader does before `main`, which is most of what a hook costs.
+//! Trims the loading of the executable, which is most of what a hook costs.
 //!
 //! Flags given here apply to `cargo install` too, which ignores a project's `.cargo/config.toml`. They are
 //! only for `handrail`: the server holds SSH keys and looks up names, so it keeps random addresses and the system's libc.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, io};
 
 /// The shared libraries that Rust's standard library asks for.
 const SYSTEM_LIBRARIES: [&str; 7] = ["c", "dl", "gcc_s", "m", "pthread", "rt", "util"];
@@ -18,6 +18,9 @@ fn main() {
     if !target.ends_with("-linux-gnu") {
         return;
     }
+    if env::var("PROFILE").is_ok_and(|profile| profile == "release") {
+        order_functions(&target);
+    }
     // Spares thousands of relocations.
     println!("cargo::rustc-link-arg-bin=handrail=-no-pie");
     if env::var("HOST").is_ok_and(|host| host == target)
@@ -26,6 +29,29 @@ fn main() {
         println!("cargo::rustc-link-arg-bin=handrail=-static");
         println!("cargo::rustc-link-arg-bin=handrail=-L{}", folder.display());
     }
+}
+
+/// With the functions that a hook runs side by side, far fewer pages are mapped.
+fn order_functions(target: &str) {
+    println!("cargo::rerun-if-changed=link-order.ld");
+    let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    let argument = format!("-T{}", package.join("link-order.ld").display());
+    if links_with(&argument, target).is_ok_and(|links| links) {
+        println!("cargo::rustc-link-arg-bin=handrail={argument}");
+    }
+}
+
+/// Whether an empty program links with `argument`. Some linkers, such as mold, read few scripts.
+fn links_with(argument: &str, target: &str) -> io::Result<bool> {
+    let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
+    fs::write(folder.join("probe.rs"), "fn main() {}")?;
+    let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+    rustc.current_dir(folder).args(["probe.rs", "--target", target]);
+    rustc.arg(format!("-Clink-arg={argument}"));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    rustc.args(flags.split_terminator('\x1f'));
+    Ok(rustc.output()?.status.success())
 }
 
 /// A folder of linker scripts that are named like the shared libraries and lead to their archives.

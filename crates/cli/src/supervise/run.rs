@@ -35,16 +35,24 @@ pub struct Run {
 }
 
 impl Run {
-    /// Reads the words after `handrail`. The usual form needs no parser, which takes time to build.
+    /// Reads the words after `handrail`. The usual forms need no parser, which takes time to build.
     pub fn from_words(words: &[OsString]) -> Self {
+        let usual = |host, text: &OsString, arguments: &[OsString]| Self {
+            shell: DEFAULT_SHELL.into(),
+            mask_only: false,
+            host,
+            text: text.clone(),
+            arguments: arguments.to_vec(),
+        };
         match words {
-            [_, option, text] if option == "-c" => Self {
-                shell: DEFAULT_SHELL.into(),
-                mask_only: false,
-                host: None,
-                text: text.clone(),
-                arguments: Vec::new(),
-            },
+            [_, option, text] if option == "-c" => usual(None, text, &[]),
+            [_, flag, host, option, text, dashes, arguments @ ..]
+                if [flag, option, dashes] == ["--host", "-c", "--"]
+                    && !arguments.is_empty()
+                    && let Ok(host) = host.to_string_lossy().parse() =>
+            {
+                usual(Some(host), text, arguments)
+            }
             _ => clap::Parser::parse_from(words),
         }
     }
