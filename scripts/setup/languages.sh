@@ -3,5 +3,5 @@
 # shellcheck source=../lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-debian curl default-jdk-headless perl python3 zsh
+debian curl default-jdk-headless perl python3 ruby tcl zsh
 conda go go-nocgo=1

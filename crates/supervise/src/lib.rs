@@ -20,6 +20,7 @@ mod prompt;
 #[cfg(unix)]
 mod run;
 pub mod sample;
+pub mod script;
 mod stuck;
 #[cfg(unix)]
 mod tree;

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
+use crate::script::Script;
+
 /// One look at a command.
 #[derive(Debug, Clone, Default)]
 pub struct Sample {
@@ -14,6 +16,8 @@ pub struct Sample {
     pub output: Output,
     /// Its output ends in what looks like a question.
     pub is_prompting: bool,
+    /// Its output ends by saying that it waits for files to change.
+    pub says_watching: bool,
     /// Who might answer a question.
     pub audience: Audience,
     /// It has written to a file since the last sample.
@@ -24,14 +28,16 @@ pub struct Sample {
     pub processes: Option<Vec<Process>>,
 }
 
-/// What a command has printed lately.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+/// What a command has printed lately, from the least progress to the most.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Output {
     /// Nothing.
     #[default]
     Silent,
-    /// Only lines that it had printed shortly before.
-    Repeated,
+    /// Only lines that it had printed shortly before, apart from the time or the number of a try.
+    Waiting,
+    /// Only lines such as an idle server logs to show that it is alive.
+    Heartbeat,
     /// Something else.
     New,
 }
@@ -59,6 +65,8 @@ pub struct Process {
     pub name: String,
     /// What its command line says that it is for.
     pub role: Role,
+    /// What its script says; for `sleep`, the script that started it.
+    pub script: Script,
     /// Its parent has exited, so that the shell no longer waits for it.
     pub is_orphan: bool,
     /// Its threads, the main one first, without those that only keep a runtime's house.
@@ -125,6 +133,10 @@ pub struct Sources {
     pub peer: bool,
     /// Anything else that may wake it.
     pub other: bool,
+    /// The other end of every one of them is within the command.
+    pub is_inside: bool,
+    /// It waits through `epoll`, as event loops do, rather than in a call for the purpose.
+    pub is_event_loop: bool,
 }
 
 /// A listening socket.

@@ -35,6 +35,11 @@ pub enum Stuck {
         /// The program that was left behind.
         program: String,
     },
+    /// It only repeats a loop that nothing ends.
+    Endless {
+        /// The program that loops.
+        program: String,
+    },
     /// It has only polled and slept for a long time.
     Polling,
     /// It has shown no output and no work for a long time.
@@ -51,7 +56,7 @@ impl Stuck {
             Self::Server { .. } => format!(
                 "Use it from your next call; do not start it again. {log} shows its output, and {stop} stops it."
             ),
-            Self::Watcher { .. } | Self::HeldOutput { .. } => {
+            Self::Watcher { .. } | Self::HeldOutput { .. } | Self::Endless { .. } => {
                 format!("{log} shows its further output, and {stop} stops it.")
             }
             Self::Input { .. } => format!(
@@ -91,7 +96,10 @@ impl fmt::Display for Stuck {
             Self::HeldOutput { program } => {
                 write!(formatter, "has left {} running, which holds its output open", code(program))
             }
-            Self::Polling => write!(formatter, "has only polled and slept for a minute"),
+            Self::Endless { program } => {
+                write!(formatter, "sleeps in a loop that never ends, in {}", code(program))
+            }
+            Self::Polling => write!(formatter, "has only polled and slept for a minute or more"),
             Self::Idle => write!(formatter, "has shown no output and no work for a minute"),
         }
     }

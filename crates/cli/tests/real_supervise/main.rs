@@ -1,4 +1,4 @@
-//! Supervision of real programs in seven languages, and at a real terminal.
+//! Supervision of real programs in nine languages, and at a real terminal.
 #![cfg(target_os = "linux")]
 
 use std::io::{Read, Write};
@@ -106,9 +106,9 @@ fn the_command_has_a_terminal_and_the_caller_gets_its_own_back() {
     let sandbox = Sandbox::default();
     let script = r#"export outer="$(stty size)"; settings=$(stty -g)
         "$1" run -c '[[ -t 0 && -t 1 && -t 2 && $(stty size) == "$outer" ]] || exit 9
-            read -rp "Name: " name </dev/tty; echo "Hello, $name: ghp_Zq81mXw7Lp03Kd55"Rt62Vb90Nc47Hy13Js28 >/dev/tty
+            read -t 300 -rp "Name: " name </dev/tty; echo "Hello, $name: ghp_Zq81mXw7Lp03Kd55"Rt62Vb90Nc47Hy13Js28 >/dev/tty
             trap "echo interrupted; exit 0" INT; echo sleeping; sleep 99'
-        "$1" run -c 'read -rp "Piped: " name </dev/tty; echo "got $name"' | cat
+        "$1" run -c 'read -t 300 -rp "Piped: " name </dev/tty; echo "got $name"' | cat
         [[ $(stty -g) == "$settings" ]]"#;
     let terminal = at_terminal(&sandbox, script);
     terminal.wait_for("Name:");

@@ -42,7 +42,7 @@ fn a_mask_is_counted_in_the_report() {
 #[test]
 fn a_prompt_is_not_held_back() {
     let sandbox = Sandbox::default();
-    let text = "echo; printf 'Password: '; read -r word; echo \"${#word}\"";
+    let text = "echo; printf 'Password: '; read -rt 300 word; echo \"${#word}\"";
     let (mut child, mut output, _) = start(&mut supervised(&sandbox, text));
     let mut prompt = [0; 10];
     output.read_exact(&mut prompt).unwrap();

@@ -1,31 +1,38 @@
-//! What one process is waiting for, judged from its threads.
+//! What one process is waiting for, judged from its threads and its script.
 
 use std::time::Duration;
 
-use super::timers::{Timer, Timers};
+use super::timers::{SURE_REPEATS, Timer, Timers};
 use crate::sample::{Process, Role, Sources, Thread, Wait};
+use crate::script::Waits;
 
 /// An event loop's timer, or a server's sleep, that is longer than this only keeps a process alive.
 const LONGEST_PLAUSIBLE_TIMER: Duration = Duration::from_mins(10);
-/// After this many like sleeps with nothing to show for them, the next is part of a polling loop.
-const SLEEPS_BEFORE_POLLING: usize = 2;
+/// Few loops poll more slowly than this, while many programs pause for that long a few times.
+const SLOWEST_USUAL_POLLING: Duration = Duration::from_secs(16);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum State {
     /// It waits for a reply, or is under a time limit.
-    Finishing,
+    Awaiting,
     /// Its main thread sleeps for a set time.
     Sleeping { is_near: bool },
     /// Its event loop, or another thread, has a timer that may lead to more work.
     Timer { is_near: bool },
+    /// It sleeps in a loop that ends after a count or at a deadline.
+    Counting,
     /// It sleeps again and again.
     Polling,
+    /// It sleeps in a loop that nothing ends.
+    Endless,
     /// It waits for the command's input.
     Input,
     /// It waits for connections. `has_timer` is as for [`Self::Timer`].
     Server { has_timer: bool },
     /// It waits for files to change.
     Watcher { has_timer: bool },
+    /// It wakes now and then while its children run, as launchers do.
+    Supervising,
     /// Only another of the command's processes can wake it.
     Blocked,
     /// Something else may wake it.
@@ -37,31 +44,49 @@ pub(super) struct Subject<'a> {
     pub process: &'a Process,
     pub timers: &'a Timers,
     pub has_children: bool,
+    /// Another of the command's processes has a pipe to it, and could end it by closing that.
+    pub shares_pipe: bool,
     pub is_prompting: bool,
 }
 
 impl Subject<'_> {
     pub fn state(&self) -> State {
         let Some(main) = self.process.threads.first() else { return State::Unknown };
-        let is_server = self.is_server();
-        if self.process.role == Role::TimeLimit || awaits_reply(main) {
-            return State::Finishing;
-        }
-        if let Some(timer) = self.set_sleep(main) {
-            let only_stays_alive = (is_server || self.waits_on(|sources| sources.files))
-                && timer.length > LONGEST_PLAUSIBLE_TIMER;
-            if !only_stays_alive {
-                return State::Sleeping { is_near: timer.is_near };
-            }
-        }
         // An announced server keeps idle connections to its database.
-        if self.waits_on(|sources| sources.peer) && !self.is_announced() {
-            return State::Finishing;
+        let has_peer = self.waits_on(|sources| sources.peer) && !self.is_announced();
+        if self.process.role == Role::TimeLimit || awaits_reply(main) || has_peer {
+            return State::Awaiting;
         }
-        if is_server || self.waits_on(|sources| sources.files) {
-            return self.service_state(main, is_server);
+        let is_service = self.is_server() || self.waits_on(|sources| sources.files);
+        if self.is_endless() {
+            return if is_service {
+                self.service(false)
+            } else if self.waits_on(|sources| sources.input) {
+                State::Input
+            } else {
+                State::Endless
+            };
         }
-        self.program_state(main)
+        let state = if is_service { self.service_state(main) } else { self.program_state(main) };
+        match state {
+            State::Input | State::Server { .. } | State::Watcher { .. } | State::Blocked
+                if self.process.script.sets_alarm =>
+            {
+                State::Unknown
+            }
+            state => state,
+        }
+    }
+
+    /// Whether all that wakes it is a loop that its script never leaves.
+    pub fn is_endless(&self) -> bool {
+        let threads = &self.process.threads;
+        // With two, one may be in a library, doing the real work.
+        let sleepers = threads.iter().filter(|thread| is_sleeping(thread)).count();
+        self.process.script.waits == Waits::Endless
+            && self.any_thread(|thread| thread.timeout.is_some())
+            && sleepers <= 1
+            && (self.is_server() || !self.shares_pipe)
     }
 
     fn is_server(&self) -> bool {
@@ -75,42 +100,66 @@ impl Subject<'_> {
         self.process.listeners.iter().any(|listener| listener.is_announced)
     }
 
+    fn service(&self, has_timer: bool) -> State {
+        if self.is_server() { State::Server { has_timer } } else { State::Watcher { has_timer } }
+    }
+
     /// The state of a process that listens or watches files.
-    fn service_state(&self, main: &Thread, is_server: bool) -> State {
+    fn service_state(&self, main: &Thread) -> State {
+        let script = self.process.script;
         let is_announced = self.is_announced();
-        let is_polling = is_sleeping(main) && self.set_sleep(main).is_none();
+        // Its timers are all in loops, so they only keep house.
+        let ignores_timers = script.waits == Waits::Conditional;
+        if !ignores_timers
+            && let Some(timer) = self.set_sleep(main)
+            && timer.length <= LONGEST_PLAUSIBLE_TIMER
+        {
+            return if timer.repeats > 0 && is_announced {
+                self.service(true)
+            } else {
+                State::Sleeping { is_near: timer.is_near }
+            };
+        }
+        let may_count = is_sleeping(main) || (script.stops_itself && self.any_thread(runs_timers));
+        if script.waits == Waits::Counted && may_count {
+            return if is_announced { State::Polling } else { State::Counting };
+        }
         // A reloader polls beside its port, and so does a test.
-        if is_server && is_polling && !is_announced {
+        let is_polling = is_sleeping(main) && self.set_sleep(main).is_none();
+        if self.is_server() && is_polling && !is_announced {
             return State::Polling;
         }
-        let has_timer = self.any_thread(|thread| {
+
+        let is_set_to_stop = script.waits == Waits::Once && script.stops_itself;
+        let may_lead_to_work = |thread: &Thread| {
+            let Some(timer) = self.first_timer(thread) else { return false };
             // While the main thread only waits for the others, any of them may hold the real work.
             let may_hold_work = match thread.wait {
                 Wait::Descriptors(_) => true,
                 Wait::Sleep => main.wait == Wait::Lock,
                 _ => false,
             };
-            let timer = self.first_timer(thread);
-            may_hold_work && timer.is_some_and(|timer| timer.is_near || !is_announced)
-        });
-        if is_server { State::Server { has_timer } } else { State::Watcher { has_timer } }
+            timer.is_near || is_set_to_stop || (may_hold_work && !is_announced)
+        };
+        self.service(!ignores_timers && self.any_thread(may_lead_to_work))
     }
 
     fn program_state(&self, main: &Thread) -> State {
+        if let Some(timer) = self.set_sleep(main) {
+            return State::Sleeping { is_near: timer.is_near };
+        }
+        let is_timed = self.any_thread(|thread| thread.timeout.is_some());
+        if is_timed && self.process.script.waits == Waits::Counted {
+            return State::Counting;
+        }
         if is_sleeping(main) {
             return State::Polling;
         }
-        let reads_input = self.any_thread(|thread| {
-            let is_lasting = match self.timers.of(thread) {
-                Some(_) => self.is_prompting && self.first_timer(thread).is_none(),
-                None => thread.timeout.is_none() || self.is_prompting,
-            };
-            is_lasting && sources(thread).input
-        });
-        // Runtimes keep timers on side threads while the program itself waits for input or a child.
+        let reads_input = self.reads_input(main);
+        // Runtimes keep far timers on side threads while the program waits for input or a child.
         let waits_elsewhere = reads_input || self.any_thread(|thread| thread.wait == Wait::Child);
         let timer = self.process.threads.iter().find_map(|thread| match thread.wait {
-            Wait::Lock if waits_elsewhere => None,
+            Wait::Lock if waits_elsewhere => self.first_timer(thread).filter(|timer| timer.is_near),
             Wait::Descriptors(_) => self.first_timer(thread),
             _ => self.set_sleep(thread),
         });
@@ -120,23 +169,51 @@ impl Subject<'_> {
         if reads_input {
             return State::Input;
         }
-        let may_wake = self.any_thread(|thread| {
-            thread.timeout.is_some() || thread.wait == Wait::Unknown || sources(thread).other
-        });
         // A launcher such as `npm` or `go run` is there for its children, whatever else it does.
-        if may_wake && !self.has_children { State::Unknown } else { State::Blocked }
+        if self.has_children {
+            let is_waking = self.any_thread(|thread| self.ticks(thread));
+            return if is_waking { State::Supervising } else { State::Blocked };
+        }
+        let may_wake =
+            self.any_thread(|thread| thread.wait == Wait::Unknown || sources(thread).other);
+        if is_timed || may_wake { State::Unknown } else { State::Blocked }
+    }
+
+    fn reads_input(&self, main: &Thread) -> bool {
+        let has_lasting_read = self.any_thread(|thread| {
+            let is_lasting = match self.timers.of(thread) {
+                Some(_) => self.is_prompting && self.first_timer(thread).is_none(),
+                None => thread.timeout.is_none() || self.is_prompting,
+            };
+            is_lasting && sources(thread).input
+        });
+        // A side thread may listen for a key while others go on with the work.
+        let is_aside = !sources(main).input && self.any_thread(|thread| self.ticks(thread));
+        has_lasting_read && (self.is_prompting || !is_aside)
     }
 
     /// The sleep that `thread` is in, unless it is one of many.
     fn set_sleep(&self, thread: &Thread) -> Option<Timer> {
         let timer = self.timers.of(thread)?;
-        (is_sleeping(thread) && timer.repeats < SLEEPS_BEFORE_POLLING).then_some(timer)
+        let repeats_of_loop = match self.process.script.waits {
+            Waits::Conditional | Waits::Endless => 1,
+            Waits::Unknown if timer.length <= SLOWEST_USUAL_POLLING => 2,
+            Waits::Unknown | Waits::Once | Waits::Counted => SURE_REPEATS,
+        };
+        (is_sleeping(thread) && timer.repeats < repeats_of_loop).then_some(timer)
     }
 
     /// The timer that `thread` waits for, unless one like it has already led to nothing.
     fn first_timer(&self, thread: &Thread) -> Option<Timer> {
         let timer = self.timers.of(thread)?;
-        (timer.repeats == 0 && timer.length <= LONGEST_PLAUSIBLE_TIMER).then_some(timer)
+        let is_plausible = timer.length <= LONGEST_PLAUSIBLE_TIMER
+            || (self.process.script.waits == Waits::Once && !self.is_server());
+        (timer.repeats == 0 && is_plausible).then_some(timer)
+    }
+
+    /// Whether `thread` wakes every moment.
+    fn ticks(&self, thread: &Thread) -> bool {
+        thread.timeout.is_some() && self.timers.of(thread).is_none()
     }
 
     fn waits_on(&self, test: impl Fn(Sources) -> bool) -> bool {
@@ -162,4 +239,11 @@ fn awaits_reply(thread: &Thread) -> bool {
 
 fn is_sleeping(thread: &Thread) -> bool {
     matches!(thread.wait, Wait::Sleep | Wait::Lock) && thread.timeout.is_some()
+}
+
+/// Whether `thread` waits for a time that the program set. A loop round `poll` and `accept` has a
+/// time-out only so that it can be stopped.
+fn runs_timers(thread: &Thread) -> bool {
+    let sources = sources(thread);
+    thread.timeout.is_some() && (sources.is_event_loop || !sources.listener)
 }

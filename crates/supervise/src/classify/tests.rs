@@ -5,9 +5,17 @@ use crate::Stuck;
 use crate::sample::{
     Address, Audience, Listener, Output, Process, Role, Sample, Sources, Thread, Wait,
 };
+use crate::script::{Script, Waits};
 
-const NONE: Sources =
-    Sources { input: false, listener: false, files: false, peer: false, other: false };
+const NONE: Sources = Sources {
+    input: false,
+    listener: false,
+    files: false,
+    peer: false,
+    other: false,
+    is_inside: false,
+    is_event_loop: false,
+};
 const INPUT: Wait = Wait::Descriptors(Sources { input: true, ..NONE });
 const ACCEPT: Wait = Wait::Descriptors(Sources { listener: true, ..NONE });
 const FILES: Wait = Wait::Descriptors(Sources { files: true, ..NONE });
@@ -50,6 +58,10 @@ impl Process {
         self.threads[0].timeout = Some(Duration::from_secs(seconds.into()));
         self.threads[0].sleeps = (second / seconds).into();
         self
+    }
+
+    fn scripted(self, waits: Waits) -> Self {
+        Self { script: Script { waits, stops_itself: true, sets_alarm: false }, ..self }
     }
 
     fn with_thread(mut self, wait: Wait) -> Self {
@@ -123,9 +135,85 @@ fn sleeps_become_polling_when_they_lead_to_nothing() {
         output: if now.is_multiple_of(10) { output } else { Output::Silent },
         ..sleeping(now)
     };
-    assert_eq!(verdict(sleeping), Some((79, Stuck::Polling)));
-    assert_eq!(second_of(|now| with_output(Output::Repeated, now)), Some(79));
+    assert_eq!(verdict(sleeping), Some((60, Stuck::Polling)));
+    assert_eq!(second_of(|now| with_output(Output::Waiting, now)), Some(60));
+    assert_eq!(verdict(|now| with_output(Output::Heartbeat, now)), None);
     assert_eq!(verdict(|now| with_output(Output::New, now)), None);
+}
+
+#[test]
+fn the_script_says_whether_a_loop_will_end() {
+    for seconds in [1, 5, 30] {
+        let looping = |waits| {
+            verdict(|now| tree([process(1, Wait::Sleep).timed(seconds, now).scripted(waits)]))
+        };
+        assert_eq!(looping(Waits::Endless), Some((8, Stuck::Endless { program: "p1".into() })));
+        assert_eq!(looping(Waits::Conditional), Some((60, Stuck::Polling)));
+        assert_eq!(looping(Waits::Counted), None);
+    }
+}
+
+#[test]
+fn an_endless_loop_may_be_ended_by_its_reader() {
+    let piped = |now| {
+        let writer = process(1, Wait::Sleep).timed(1, now).scripted(Waits::Endless);
+        tree([Process { pipes: vec![7], ..writer }, Process { pipes: vec![7], ..process(2, PIPE) }])
+    };
+    assert_eq!(second_of(piped), Some(60));
+}
+
+#[test]
+fn a_few_long_sleeps_are_no_loop_and_the_minute_starts_after_them() {
+    let sleeping = |now| match now {
+        0..120 => tree([process(1, Wait::Sleep).timed(40, now)]),
+        _ => tree([process(1, Wait::Unknown)]),
+    };
+    assert_eq!(second_of(sleeping), Some(180));
+}
+
+#[test]
+fn a_heartbeat_hides_neither_a_server_nor_a_question() {
+    let beating = |process: Process| {
+        second_of(|_| Sample { output: Output::Heartbeat, ..tree([process.clone()]) })
+    };
+    assert_eq!(beating(server()), Some(8));
+    assert_eq!(beating(process(1, INPUT)), Some(8));
+    let logging = |now| Sample {
+        output: Output::New,
+        wrote_files: true,
+        ..tree([server().timed(20, now).scripted(Waits::Endless)])
+    };
+    assert_eq!(second_of(logging), Some(8));
+}
+
+#[test]
+fn a_poller_that_says_that_it_watches_files_is_a_watcher() {
+    let polling =
+        |now| Sample { says_watching: true, ..tree([process(1, Wait::Sleep).timed(1, now)]) };
+    assert_eq!(verdict(polling), Some((8, Stuck::Watcher { program: "p1".into() })));
+}
+
+#[test]
+fn waiting_for_a_processor_is_work_only_if_it_is_the_rule() {
+    let starved = |is_running: fn(u32) -> bool| {
+        second_of(|now| if is_running(now) { Sample::default() } else { tree([server()]) })
+    };
+    assert_eq!(starved(|now| (3..6).contains(&(now % 8))), Some(8));
+    assert_eq!(starved(|now| now % 3 != 0), None);
+}
+
+#[test]
+fn a_parent_that_wakes_is_not_deadlocked_by_an_idle_child() {
+    let family = |now| tree([process(1, PIPE).timed(1, now), process(2, PIPE).child_of(1)]);
+    assert_eq!(verdict(family), Some((60, Stuck::Idle)));
+}
+
+#[test]
+fn two_ends_of_a_connection_that_both_wait_are_deadlocked() {
+    let end =
+        |pid| process(pid, Wait::Descriptors(Sources { peer: true, is_inside: true, ..NONE }));
+    assert_eq!(second_of(|_| tree([end(1), end(2)])), Some(8));
+    assert_eq!(second_of(|now| tree([end(1), end(2).timed(1, now)])), None);
 }
 
 #[test]

@@ -14,6 +14,8 @@ const SLACK: Duration = Duration::from_secs(1);
 const HORIZON: Duration = Duration::from_secs(27);
 /// The lapsed waits that are remembered.
 const MAX_LAPSED: usize = 64;
+/// So many waits of one length with nothing to show for them are a loop's.
+pub(super) const SURE_REPEATS: usize = 4;
 
 /// A timed wait that is longer than a tick.
 #[derive(Debug, Clone, Copy)]
@@ -32,11 +34,19 @@ struct Pending {
     due: Duration,
 }
 
+#[derive(Debug, Clone, Copy)]
+struct Lapsed {
+    length: Duration,
+    at: Duration,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Timers {
     pending: HashMap<u32, Pending>,
-    /// The lengths of the waits that have lapsed since the last progress.
-    lapsed: Vec<Duration>,
+    /// The waits that have lapsed since the last progress.
+    lapsed: Vec<Lapsed>,
+    /// When a wait last ended before its time.
+    last_woken: Duration,
     last_progress: Duration,
 }
 
@@ -58,7 +68,7 @@ impl Timers {
             let continued = earlier
                 .get(&thread.id)
                 .copied()
-                .filter(|old| old.sleeps == thread.sleeps || old.due.abs_diff(due) <= SLACK);
+                .filter(|old| old.sleeps == thread.sleeps || is_alike(old.due, due));
             if let Some(old) = continued {
                 earlier.remove(&thread.id);
                 self.pending.insert(thread.id, Pending { sleeps: thread.sleeps, ..old });
@@ -67,19 +77,43 @@ impl Timers {
                 self.pending.insert(thread.id, new);
             }
         }
-        let lapsed = earlier.values().filter(|old| old.due <= at + SLACK);
-        self.lapsed.extend(lapsed.map(|old| old.length));
+        for ended in earlier.into_values() {
+            if ended.due <= at + SLACK {
+                self.lapsed.push(Lapsed { length: ended.length, at });
+            } else {
+                self.last_woken = at;
+            }
+        }
         self.lapsed.drain(..self.lapsed.len().saturating_sub(MAX_LAPSED));
     }
 
     /// The wait that `thread` is in, unless it is untimed or a tick.
     pub fn of(&self, thread: &Thread) -> Option<Timer> {
         let pending = self.pending.get(&thread.id)?;
-        let is_alike = |length: &&Duration| length.abs_diff(pending.length) <= SLACK;
+        // On a loaded machine, a program may take long to set its first timer.
+        let is_first_and_short = self.lapsed.is_empty() && pending.length <= HORIZON;
         Some(Timer {
             length: pending.length,
-            is_near: pending.due <= self.last_progress + HORIZON,
-            repeats: self.lapsed.iter().filter(is_alike).count(),
+            is_near: is_first_and_short || pending.due <= self.last_progress + HORIZON,
+            repeats: self.count(pending.length),
         })
     }
+
+    /// When the last wait ended that has not turned out to be part of a loop.
+    pub fn last_set_wait(&self) -> Duration {
+        let is_set = |lapsed: &&Lapsed| {
+            let goes_on = self.pending.values().any(|next| is_alike(next.length, lapsed.length));
+            !goes_on && self.count(lapsed.length) <= SURE_REPEATS
+        };
+        let last_lapsed = self.lapsed.iter().rfind(is_set).map(|lapsed| lapsed.at);
+        last_lapsed.unwrap_or_default().max(self.last_woken)
+    }
+
+    fn count(&self, length: Duration) -> usize {
+        self.lapsed.iter().filter(|lapsed| is_alike(lapsed.length, length)).count()
+    }
+}
+
+fn is_alike(one: Duration, other: Duration) -> bool {
+    one.abs_diff(other) <= SLACK
 }

@@ -29,6 +29,11 @@ impl Inspector {
     pub fn input_has_writer(&self) -> bool {
         false
     }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn had_clients(&mut self) -> bool {
+        false
+    }
 }
 
 fn details(process: &Process, lsof: &str) -> Details {

@@ -5,6 +5,7 @@ mod linux;
 #[cfg(any(test, not(target_os = "linux")))]
 mod lsof;
 mod role;
+mod scripts;
 
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
@@ -14,6 +15,7 @@ use handrail_processes::ProcessId;
 use linux::Inspector;
 #[cfg(not(target_os = "linux"))]
 use lsof::Inspector;
+use scripts::Scripts;
 
 use crate::sample::{Address, Listener, Process, Sample, Thread};
 use crate::tree::Tree;
@@ -47,6 +49,7 @@ struct Counters {
 #[derive(Debug, Default)]
 pub(crate) struct Sampler {
     inspector: Inspector,
+    scripts: Scripts,
     last_at: Duration,
     last_cpu: Duration,
     /// The counters of each process at the last closer look.
@@ -54,12 +57,13 @@ pub(crate) struct Sampler {
 }
 
 impl Sampler {
-    /// Fills in what the processes show. `is_named` says whether the command or its output has a word.
+    /// Fills in what the processes show. `output` is the end of what `command` has printed.
     pub fn sample(
         &mut self,
         tree: &mut Tree,
         at: Duration,
-        is_named: &dyn Fn(&str) -> bool,
+        command: &str,
+        output: &[u8],
     ) -> Sample {
         let mut members = tree.look();
         let cpu = members.iter().map(|process| process.cpu).sum::<Duration>() + cpu_of_orphans();
@@ -76,6 +80,10 @@ impl Sampler {
         let details = self.inspector.inspect(&members);
         let earlier = std::mem::take(&mut self.counters);
         let pids: HashSet<u32> = members.iter().map(|member| member.id.pid).collect();
+        let is_named =
+            |word: &str| command.contains(word) || String::from_utf8_lossy(output).contains(word);
+        self.scripts.keep_only(&members);
+        let mut scripts = HashMap::new();
         let mut processes = Vec::new();
         for (member, details) in members.iter().zip(details) {
             let before = earlier.get(&member.id).copied().unwrap_or_default();
@@ -84,13 +92,22 @@ impl Sampler {
             sample.took_input |= before.input_read > 0 && now.input_read > before.input_read;
             self.counters.insert(member.id, now);
 
+            let arguments = member.arguments();
+            let role = role::of(&arguments);
+            let script = if member.name == "sleep" {
+                scripts.get(&member.parent).copied().unwrap_or_default()
+            } else {
+                self.scripts.of(member.id, arguments, command)
+            };
+            scripts.insert(member.id.pid, script);
             let listener =
-                |address| Listener { is_announced: is_announced(&address, is_named), address };
+                |address| Listener { is_announced: is_announced(&address, &is_named), address };
             processes.push(Process {
                 pid: member.id.pid,
                 parent: member.parent,
                 name: member.program().to_owned(),
-                role: role::of(&member.arguments()),
+                role,
+                script,
                 is_orphan: !pids.contains(&member.parent) && member.id.pid != tree.shell(),
                 threads: details.threads,
                 listeners: details.addresses.into_iter().map(listener).collect(),
@@ -104,6 +121,12 @@ impl Sampler {
     /// Whether a program other than the caller writes to the command's input. This look is costly.
     pub fn input_has_writer(&self) -> bool {
         self.inspector.input_has_writer()
+    }
+
+    /// Whether anything has connected to the command's ports since this was last asked, or is
+    /// connected to them from within the command. This look is costly.
+    pub fn had_clients(&mut self) -> bool {
+        self.inspector.had_clients()
     }
 }
 

@@ -14,6 +14,7 @@ use rustix::process::Signal;
 
 use super::note;
 use super::output::Output;
+use super::pace::Pace;
 use super::report::{Ending, Report};
 use super::session::{Caller, Session};
 use super::shell::{Shell, cancels};
@@ -27,9 +28,6 @@ use crate::sample::Audience;
 use crate::tree::Tree;
 use crate::{GIVEN_BACK, Intervention, Stuck, Supervision};
 
-const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
-/// The pause between two looks is this many times their cost, which bounds watching to 0.4% of a core.
-const PAUSE_PER_COST: u32 = 250;
 /// How long a caller that has cancelled gets to read the last output.
 const LAST_READ: Duration = Duration::from_millis(500);
 
@@ -56,7 +54,7 @@ pub(super) struct Keeper<'a> {
     output: Output<'a>,
     keyboard: Option<Keyboard>,
     watch: Option<Watch<'a>>,
-    start: Instant,
+    pace: Pace,
     next_look: Instant,
     is_cancelled: bool,
 }
@@ -87,8 +85,8 @@ impl<'a> Keeper<'a> {
             output,
             keyboard,
             watch: Some(Watch::new(supervision.text, start)),
-            start,
-            next_look: start + SHORTEST_PAUSE,
+            pace: Pace::new(start),
+            next_look: start + Pace::SHORTEST_PAUSE,
             is_cancelled: false,
         })
     }
@@ -194,9 +192,12 @@ impl<'a> Keeper<'a> {
         } else {
             started.elapsed()
         };
-        // The first look reads every process on the machine, and must not delay the second for long.
-        let pause = (cost * PAUSE_PER_COST).min(self.start.elapsed() * 3).max(SHORTEST_PAUSE);
-        self.next_look = Instant::now() + pause;
+        let deadline = match self.phase {
+            Phase::Call(_) => self.watch.as_ref().and_then(Watch::verdict_due),
+            Phase::Lingering { since } => Some(since + KNOWN_CAUSE_WAIT),
+            Phase::Job(_) | Phase::Done => None,
+        };
+        self.next_look = self.pace.next_look(Instant::now(), cost, deadline);
     }
 
     fn look(&mut self) {

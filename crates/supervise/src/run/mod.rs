@@ -2,8 +2,10 @@
 
 mod front;
 mod keeper;
+mod news;
 mod note;
 mod output;
+mod pace;
 mod report;
 mod session;
 mod shell;

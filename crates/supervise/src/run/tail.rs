@@ -2,14 +2,17 @@
 
 use std::collections::VecDeque;
 
+use super::news;
 use crate::sample::Output;
 
 /// What a job's log starts with.
 const KEPT_BYTES: usize = 64 << 10;
 /// More output than this between two samples is new, whatever it says.
-const MAX_REPEATED_BYTES: usize = 4 << 10;
+const MAX_REPEATED_BYTES: usize = 2 << 10;
 /// How far back a line is looked for, to call it a repeat.
-const REPEAT_WINDOW: usize = 8 << 10;
+const REPEAT_WINDOW: usize = 4 << 10;
+/// Enough for the last few lines.
+const NOTICE_BYTES: usize = 512;
 
 #[derive(Debug, Default)]
 pub(super) struct Tail {
@@ -51,12 +54,14 @@ impl Tail {
         let judged = &bytes[..bytes.len() - unjudged];
         let start = judged.iter().rposition(is_newline).map_or(0, |newline| newline + 1);
         let earlier = &bytes[start.saturating_sub(REPEAT_WINDOW)..start];
-        let is_repeat = |line| earlier.split_inclusive(is_newline).any(|other| other == line);
-        if bytes[start..].split_inclusive(is_newline).all(is_repeat) {
-            Output::Repeated
-        } else {
-            Output::New
-        }
+        news::judge(&String::from_utf8_lossy(earlier), &String::from_utf8_lossy(&bytes[start..]))
+    }
+
+    /// Whether it ends by saying that the program waits for files to change.
+    pub fn says_watching(&mut self) -> bool {
+        let text = self.text();
+        let end = &text[text.len().saturating_sub(NOTICE_BYTES)..];
+        news::says_watching(&String::from_utf8_lossy(end))
     }
 }
 
@@ -73,7 +78,7 @@ mod tests {
         };
         assert_eq!(news("refused\nwaiting\n"), Output::New);
         assert_eq!(news(""), Output::Silent);
-        assert_eq!(news("waiting\nrefused\n"), Output::Repeated);
+        assert_eq!(news("waiting\nrefused\n"), Output::Waiting);
         assert_eq!(news("waiting\nstep 2\n"), Output::New);
         assert_eq!(news("."), Output::New);
         assert_eq!(news("."), Output::New);

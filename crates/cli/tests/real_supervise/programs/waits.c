@@ -15,13 +15,20 @@ static int listener(void) {
     return fd;
 }
 
+static void *watch(void *unused) {
+    for (;;) sleep(1);
+    return unused;
+}
+
 int main(int count, char **words) {
     const char *mode = words[count - 1];
     if (!strcmp(mode, "server")) {
         accept(listener(), NULL, NULL);
     } else if (!strcmp(mode, "prompt")) {
         getchar();
-    } else if (!strcmp(mode, "deadlock")) {
+    } else if (!strcmp(mode, "deadlock") || !strcmp(mode, "watchdog")) {
+        pthread_t watchdog;
+        if (!strcmp(mode, "watchdog")) pthread_create(&watchdog, NULL, watch, NULL);
         static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
         pthread_mutex_lock(&lock);
         pthread_mutex_lock(&lock);

@@ -1,6 +1,6 @@
 //! Waits in the way that its argument names.
 
-use std::net::TcpListener;
+use std::net::{TcpListener, UdpSocket};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, io, thread};
@@ -12,6 +12,11 @@ fn main() {
         "server" => serve(),
         "prompt" => drop(io::stdin().read_line(&mut String::new())),
         "deadlock" => drop(receiver.recv()),
+        "receive" => {
+            let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+            socket.set_read_timeout(Some(Duration::from_secs(18))).unwrap();
+            socket.recv(&mut [0]).ok();
+        }
         _ => {
             thread::spawn(serve);
             receiver.recv_timeout(Duration::from_secs(18)).ok();

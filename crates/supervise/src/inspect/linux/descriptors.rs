@@ -2,11 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
+use std::net::UdpSocket;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::time::Duration;
+
+use rustix::process::{PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use super::sockets::{Socket, Sockets};
 use super::{field, numbered_entries, read};
 use crate::sample::{Address, Sources};
+use crate::tree::to_pid;
 
 /// The target of a link under `/proc/PID/fd`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,7 +65,7 @@ impl<'a> Descriptors<'a> {
         let inodes: HashSet<u64> = all()
             .filter_map(|link| if let Link::Socket(inode) = link { Some(*inode) } else { None })
             .collect();
-        sockets.update(&inodes);
+        sockets.update(inodes);
         let drives_terminal = all().any(|link| *link == Link::TerminalMaster);
         Self { own: links_of(std::process::id()), links, sockets, drives_terminal }
     }
@@ -87,10 +92,11 @@ impl<'a> Descriptors<'a> {
 
     /// What a wait on `fds` is a wait for, and when the first timer among them is due.
     pub fn sources(&self, pid: u32, fds: &[u32]) -> (Sources, Option<Duration>) {
-        let mut sources = Sources::default();
+        let mut sources = Sources { is_inside: true, ..Sources::default() };
         let mut timers = Vec::new();
         for &fd in fds {
-            let link = self.links[&pid].get(&fd).copied().unwrap_or(Link::Other);
+            let link = self.link(pid, fd);
+            sources.is_inside &= self.leads_inside(link);
             match link {
                 Link::Pipe(_) | Link::Socket(_) if self.own.get(&0) == Some(&link) => {
                     sources.input = true;
@@ -99,18 +105,83 @@ impl<'a> Descriptors<'a> {
                 Link::Terminal => sources.input |= !self.drives_terminal,
                 Link::Socket(inode) => match self.sockets.get(inode) {
                     Some(Socket::Listener(_)) => sources.listener = true,
-                    Some(Socket::Inbound) => sources.other = true,
+                    Some(Socket::Inbound(_)) => sources.other = true,
                     Some(Socket::Unnamed) if self.sockets.pair(inode).is_some() => {}
                     // One that no table lists may be in another network namespace.
-                    Some(Socket::Outbound | Socket::Unnamed) | None => sources.peer = true,
+                    Some(Socket::Outbound(_) | Socket::Unnamed) | None => sources.peer = true,
                 },
                 Link::FileChanges => sources.files = true,
                 Link::Timer => timers.extend(time_left(pid, fd)),
                 Link::Pipe(_) | Link::TerminalMaster | Link::Internal => {}
-                Link::Other => sources.other = true,
+                Link::Other => sources.other |= !self.holds_both_ends_of_fifo(pid, fd),
             }
         }
         (sources, timers.into_iter().min())
+    }
+
+    /// Whether nothing but the process itself writes to any of `fds`.
+    pub fn are_internal(&self, pid: u32, fds: &[u32]) -> bool {
+        fds.iter().all(|&fd| self.link(pid, fd) == Link::Internal)
+    }
+
+    /// The time-out that is set on a socket, which the arguments of a call do not show.
+    pub fn receive_timeout(&self, pid: u32, fd: u32) -> Option<Duration> {
+        let Link::Socket(_) = self.link(pid, fd) else { return None };
+        let process = pidfd_open(to_pid(pid)?, PidfdFlags::empty()).ok()?;
+        let copy = pidfd_getfd(process, fd.try_into().ok()?, PidfdGetfdFlags::empty()).ok()?;
+        // The option is the same for every kind of socket.
+        UdpSocket::from(copy).read_timeout().ok()?
+    }
+
+    /// Whether the command itself holds a lock on the file that `pid` has open as `fd`.
+    pub fn holds_lock_awaited_by(&self, pid: u32, fd: u32) -> bool {
+        let mut others = self.openings(pid, fd).into_iter().filter(|&other| other != (pid, fd));
+        others.any(|(pid, fd)| field(&fd_info(pid, fd), "lock").is_some())
+    }
+
+    fn holds_both_ends_of_fifo(&self, pid: u32, fd: u32) -> bool {
+        let file = fs::metadata(format!("/proc/{pid}/fd/{fd}"));
+        if !file.is_ok_and(|file| file.file_type().is_fifo()) {
+            return false;
+        }
+        let access = |(pid, fd)| {
+            let flags = i32::from_str_radix(field(&fd_info(pid, fd), "flags")?, 8).ok()?;
+            Some(flags & libc::O_ACCMODE)
+        };
+        let modes: Vec<i32> = self.openings(pid, fd).into_iter().filter_map(access).collect();
+        let has_other_than = |only| modes.iter().any(|&mode| mode != only);
+        has_other_than(libc::O_RDONLY) && has_other_than(libc::O_WRONLY)
+    }
+
+    /// Each process and descriptor of the command that has the same file open as this one.
+    fn openings(&self, pid: u32, fd: u32) -> Vec<(u32, u32)> {
+        let identity = |pid: u32, fd: u32| {
+            let file = fs::metadata(format!("/proc/{pid}/fd/{fd}")).ok()?;
+            Some((file.dev(), file.ino()))
+        };
+        let Some(wanted) = identity(pid, fd) else { return Vec::new() };
+        let mut openings = Vec::new();
+        for (&pid, links) in &self.links {
+            for (&fd, &link) in links {
+                if link == Link::Other && identity(pid, fd) == Some(wanted) {
+                    openings.push((pid, fd));
+                }
+            }
+        }
+        openings
+    }
+
+    fn leads_inside(&self, link: Link) -> bool {
+        match link {
+            _ if self.is_own(link) => false,
+            Link::Pipe(_) | Link::Internal => true,
+            Link::Socket(inode) => self.sockets.leads_inside(inode),
+            _ => false,
+        }
+    }
+
+    fn link(&self, pid: u32, fd: u32) -> Link {
+        self.links[&pid].get(&fd).copied().unwrap_or(Link::Other)
     }
 
     fn socket(&self, link: Link) -> Option<&Socket> {
@@ -125,7 +196,11 @@ impl<'a> Descriptors<'a> {
 /// The descriptors that the epoll instance `fd` waits on.
 pub(super) fn epoll_targets(pid: u32, fd: u32) -> Vec<u32> {
     let target = |line: &str| line.strip_prefix("tfd:")?.split_whitespace().next()?.parse().ok();
-    read(&format!("/proc/{pid}/fdinfo/{fd}")).lines().filter_map(target).collect()
+    fd_info(pid, fd).lines().filter_map(target).collect()
+}
+
+fn fd_info(pid: u32, fd: u32) -> String {
+    read(&format!("/proc/{pid}/fdinfo/{fd}"))
 }
 
 fn links_of(pid: u32) -> HashMap<u32, Link> {
@@ -135,7 +210,7 @@ fn links_of(pid: u32) -> HashMap<u32, Link> {
 
 /// The time until a timer descriptor fires, unless it is disarmed.
 fn time_left(pid: u32, fd: u32) -> Option<Duration> {
-    let info = read(&format!("/proc/{pid}/fdinfo/{fd}"));
+    let info = fd_info(pid, fd);
     let (seconds, nanoseconds) =
         field(&info, "it_value")?.trim_matches(['(', ')']).split_once(", ")?;
     let left = Duration::new(seconds.parse().ok()?, nanoseconds.parse().ok()?);

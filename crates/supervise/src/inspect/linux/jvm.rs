@@ -8,7 +8,7 @@ use super::read;
 use crate::sample::{Thread, Wait};
 
 /// The beginnings of the names of the JVM's own threads, which keep timers even in a deadlock.
-const OWN_THREADS: [&str; 12] = [
+const OWN_THREADS: [&str; 16] = [
     "C1 Compiler",
     "C2 Compiler",
     "Common-Cleaner",
@@ -21,6 +21,10 @@ const OWN_THREADS: [&str; 12] = [
     "VM ",
     "ZDirector",
     "ZStat",
+    "Keep-Alive-Time",
+    "idle-timeout-ta",
+    "process reaper",
+    "req-rsp-timeout",
 ];
 /// Up to Java 23, a thread that is blocked on `synchronized` tries again at least this often.
 const RETRY_TIME: Duration = Duration::from_secs(1);
@@ -28,7 +32,12 @@ const FAILED_RETRIES: &[u8] = b"sun.rt._sync_FutileWakeups\0";
 /// In the JVM's statistics file, an entry's name follows a header that ends with its value's offset.
 const ENTRY_HEADER_BYTES: usize = 20;
 
-pub(super) fn is_own_thread(name: &str) -> bool {
+/// Whether a thread of this name says nothing about the program. The program stands still while its
+/// garbage is collected, so a collector that runs does say something.
+pub(super) fn only_keeps_house(name: &str, wait: Wait) -> bool {
+    if wait == Wait::Running {
+        return name.starts_with("VM Periodic");
+    }
     OWN_THREADS.iter().any(|start| name.starts_with(start))
 }
 

@@ -8,6 +8,7 @@ mod descriptors;
 mod jvm;
 mod libuv;
 mod memory;
+mod mutex;
 mod sockets;
 mod syscall;
 mod threads;
@@ -33,7 +34,7 @@ impl Inspector {
         let pids: Vec<u32> = members.iter().map(|process| process.id.pid).collect();
         let descriptors = Descriptors::read(&pids, &mut self.sockets);
         let details = |&pid| {
-            let threads = threads::read(pid, &pids, &descriptors, &mut self.monitors);
+            let threads = threads::read(pid, &descriptors, &mut self.monitors);
             let reads_input = threads
                 .iter()
                 .any(|thread| matches!(thread.wait, Wait::Descriptors(sources) if sources.input));
@@ -51,6 +52,10 @@ impl Inspector {
             }
         };
         pids.iter().map(details).collect()
+    }
+
+    pub fn had_clients(&mut self) -> bool {
+        self.sockets.had_clients()
     }
 
     #[expect(clippy::unused_self, reason = "each system's inspector has this method")]

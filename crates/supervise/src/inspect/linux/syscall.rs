@@ -17,16 +17,24 @@ pub(super) enum Call {
     Running,
     Child,
     Descriptors(Vec<u32>),
+    /// A read of one descriptor, or a wait for a connection to it.
+    Receive(u32),
     /// The descriptors that the epoll instance `fd` holds. `stack` is the thread's stack pointer.
     Epoll {
         fd: u32,
         stack: u64,
     },
     Sleep,
-    Futex,
-    FileLock,
+    /// A change of the word at `address` from `value`.
+    Futex {
+        address: u64,
+        value: u32,
+    },
+    /// A lock on the file that this descriptor has open.
+    FileLock(u32),
     /// Opening a file. Only a FIFO that nobody else has opened makes a thread sleep there.
     Open,
+    /// Only another process: through a signal, a semaphore or a message queue.
     Signal,
     Unknown,
 }
@@ -66,20 +74,21 @@ enum Timeout {
 
 impl Arguments<'_> {
     fn decode(&self, number: libc::c_long) -> Option<(Call, Option<Duration>)> {
-        let epoll = || Call::Epoll { fd: self.int(0).cast_unsigned(), stack: self.registers[6] };
+        let first = self.int(0).cast_unsigned();
+        let epoll = || Call::Epoll { fd: first, stack: self.registers[6] };
         let (call, timeout) = match number {
             libc::SYS_wait4 | libc::SYS_waitid => (Call::Child, Timeout::Never),
             libc::SYS_read
             | libc::SYS_readv
-            | libc::SYS_write
-            | libc::SYS_writev
             | libc::SYS_recvfrom
             | libc::SYS_recvmsg
+            | libc::SYS_accept
+            | libc::SYS_accept4 => (Call::Receive(first), Timeout::Never),
+            libc::SYS_write
+            | libc::SYS_writev
             | libc::SYS_sendto
             | libc::SYS_sendmsg
-            | libc::SYS_connect
-            | libc::SYS_accept
-            | libc::SYS_accept4 => (self.descriptors(&[0]), Timeout::Never),
+            | libc::SYS_connect => (self.descriptors(&[0]), Timeout::Never),
             libc::SYS_splice => (self.descriptors(&[0, 2]), Timeout::Never),
             libc::SYS_ppoll => (self.polled()?, self.time(2, NANOSECOND)?),
             libc::SYS_pselect6 => (self.selected()?, self.time(4, NANOSECOND)?),
@@ -87,10 +96,17 @@ impl Arguments<'_> {
             libc::SYS_epoll_pwait2 => (epoll(), self.time(3, NANOSECOND)?),
             libc::SYS_nanosleep => (Call::Sleep, self.time(0, NANOSECOND)?),
             libc::SYS_clock_nanosleep => (Call::Sleep, self.clock_sleep()?),
-            libc::SYS_futex => (Call::Futex, self.futex()?),
-            libc::SYS_flock | libc::SYS_fcntl => (Call::FileLock, Timeout::Never),
+            libc::SYS_futex => {
+                let value = self.int(2).cast_unsigned();
+                (Call::Futex { address: self.registers[0], value }, self.futex()?)
+            }
+            libc::SYS_flock | libc::SYS_fcntl => (Call::FileLock(first), Timeout::Never),
             libc::SYS_openat => (Call::Open, Timeout::Never),
-            libc::SYS_rt_sigsuspend => (Call::Signal, Timeout::Never),
+            libc::SYS_rt_sigsuspend | libc::SYS_semop | libc::SYS_msgrcv | libc::SYS_msgsnd => {
+                (Call::Signal, Timeout::Never)
+            }
+            libc::SYS_semtimedop => (Call::Signal, self.time(3, NANOSECOND)?),
+            libc::SYS_mq_timedreceive => (Call::Signal, self.deadline(4, ClockId::Realtime)?),
             libc::SYS_rt_sigtimedwait => (Call::Sleep, self.time(2, NANOSECOND)?),
             #[cfg(target_arch = "x86_64")]
             libc::SYS_poll => (self.polled()?, self.milliseconds(2)),

@@ -1,5 +1,6 @@
 //! What each thread of a process waits for.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::time::Duration;
@@ -8,44 +9,58 @@ use super::descriptors::{Descriptors, epoll_targets};
 use super::jvm::{self, Monitors};
 use super::memory::Memory;
 use super::syscall::{self, Call};
-use super::{field, libuv, numbered_entries, read as read_text};
+use super::{field, libuv, mutex, numbered_entries, read as read_text};
 use crate::sample::{Sources, Thread, Wait};
 
-/// The threads of `pid`, the main one first. `members` are all the command's processes.
+/// The threads of `pid`, the main one first.
 pub(super) fn read(
     pid: u32,
-    members: &[u32],
     descriptors: &Descriptors<'_>,
     monitors: &mut Monitors,
 ) -> Vec<Thread> {
-    let process = Target { pid, members, descriptors, memory: Memory::of(pid) };
+    let process = Target { pid, descriptors, memory: Memory::of(pid) };
     let mut threads = Vec::new();
+    let mut awaited = HashMap::new();
     let mut is_jvm = false;
     for (index, id) in numbered_entries(&format!("/proc/{pid}/task")).into_iter().enumerate() {
         let file = |name| read_text(&format!("/proc/{pid}/task/{id}/{name}"));
         let (call, timeout) = syscall::decode(&file("syscall"), &process.memory);
+        if let (&Call::Futex { address, value }, None) = (&call, timeout)
+            && let Some(other) = mutex::awaited_thread(&process.memory, address, value)
+        {
+            awaited.insert(id, other);
+        }
         let (wait, timeout) = process.wait(call, timeout);
         let mut thread = Thread { id, wait, timeout, sleeps: 0 };
+        let may_wake = timeout.is_some() || matches!(wait, Wait::Running | Wait::Unknown);
         // The first thread that Go's runtime starts only watches the others.
-        if index == 1 && timeout.is_some() && wait == Wait::Lock && process.is_go() {
+        if index == 1 && may_wake && process.is_go() {
             continue;
         }
         if index == 0 && seems_endless(&thread) && expects_alarm(&file("status")) {
             thread.wait = Wait::Unknown;
         }
-        if timeout.is_some() || wait == Wait::Unknown {
+        if may_wake {
             let status = file("status");
-            if index > 0 && field(&status, "Name").is_some_and(jvm::is_own_thread) {
+            let name = field(&status, "Name").unwrap_or_default();
+            if index > 0 && jvm::only_keeps_house(name, wait) {
                 is_jvm = true;
                 continue;
             }
-            if field(&status, "State").is_some_and(|state| state.starts_with(['R', 'D'])) {
-                thread.wait = Wait::Running;
+            match field(&status, "State").and_then(|state| state.chars().next()) {
+                // With no state, it has exited during the look.
+                Some('R' | 'D' | 'X') | None => thread.wait = Wait::Running,
+                // It is stopped, and only a signal starts it again.
+                Some('T') => thread = Thread { id, wait: Wait::Lock, ..Thread::default() },
+                _ => {}
             }
             let sleeps = field(&status, "voluntary_ctxt_switches");
             thread.sleeps = sleeps.and_then(|count| count.parse().ok()).unwrap_or_default();
         }
         threads.push(thread);
+    }
+    if mutex::is_deadlocked(pid, &awaited) {
+        threads.truncate(1);
     }
     if is_jvm {
         // The `java` launcher's first thread only waits for the second, which runs the program.
@@ -63,16 +78,15 @@ fn seems_endless(thread: &Thread) -> bool {
     thread.timeout.is_none() && (is_input || thread.wait == Wait::Lock)
 }
 
-/// Whether a process has a handler just for `SIGALRM`. Shells and Go catch nearly every signal.
+/// Whether a process has a handler just for `SIGALRM`. Shells, Go and Ruby catch many signals.
 fn expects_alarm(status: &str) -> bool {
     let mask = field(status, "SigCgt").and_then(|mask| u64::from_str_radix(mask, 16).ok());
     let catches = |signal: i32| mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1);
-    catches(libc::SIGALRM) && !catches(libc::SIGXCPU)
+    catches(libc::SIGALRM) && !catches(libc::SIGXCPU) && !catches(libc::SIGUSR2)
 }
 
 struct Target<'a> {
     pid: u32,
-    members: &'a [u32],
     descriptors: &'a Descriptors<'a>,
     memory: Memory,
 }
@@ -80,6 +94,14 @@ struct Target<'a> {
 impl Target<'_> {
     fn wait(&self, call: Call, timeout: Option<Duration>) -> (Wait, Option<Duration>) {
         let wait = match call {
+            // Ruby sleeps on a descriptor that only its own signal handler writes to.
+            Call::Descriptors(fds) if self.descriptors.are_internal(self.pid, &fds) => {
+                if timeout.is_some() { Wait::Sleep } else { Wait::Lock }
+            }
+            Call::Receive(fd) => {
+                let timeout = self.descriptors.receive_timeout(self.pid, fd);
+                return self.wait(Call::Descriptors(vec![fd]), timeout);
+            }
             Call::Descriptors(fds) => {
                 let (sources, timer) = self.descriptors.sources(self.pid, &fds);
                 return (Wait::Descriptors(sources), timeout.into_iter().chain(timer).min());
@@ -88,10 +110,10 @@ impl Target<'_> {
             Call::Running => Wait::Running,
             Call::Child => Wait::Child,
             Call::Sleep => Wait::Sleep,
-            Call::FileLock if !self.holds_awaited_lock() => {
+            Call::FileLock(fd) if !self.descriptors.holds_lock_awaited_by(self.pid, fd) => {
                 Wait::Descriptors(Sources { peer: true, ..Sources::default() })
             }
-            Call::Futex | Call::FileLock | Call::Open | Call::Signal => Wait::Lock,
+            Call::Futex { .. } | Call::FileLock(_) | Call::Open | Call::Signal => Wait::Lock,
             Call::Unknown => Wait::Unknown,
         };
         (wait, timeout)
@@ -104,6 +126,7 @@ impl Target<'_> {
         mut timeout: Option<Duration>,
     ) -> (Wait, Option<Duration>) {
         let (mut sources, timer) = self.descriptors.sources(self.pid, &epoll_targets(self.pid, fd));
+        sources.is_event_loop = true;
         if timeout.is_some()
             && self.is_node()
             && let Some(event_loop) = libuv::event_loop(&self.memory, fd, stack)
@@ -126,21 +149,5 @@ impl Target<'_> {
         let file = File::open(format!("/proc/{}/exe", self.pid));
         file.and_then(|mut file| file.read_exact(&mut head)).is_ok()
             && memchr::memmem::find(&head, b"\x04\0\0\0Go\0\0").is_some()
-    }
-
-    /// Whether the command itself holds the file lock that this process waits for.
-    fn holds_awaited_lock(&self) -> bool {
-        // A holder's line is `1: FLOCK ADVISORY WRITE PID ...`. Its waiters follow, with `->` added.
-        let mut holder = None;
-        for line in read_text("/proc/locks").lines() {
-            let mut words = line.split_whitespace().filter(|word| *word != "->");
-            let pid = words.nth(4).and_then(|pid| pid.parse().ok());
-            if !line.contains("->") {
-                holder = pid;
-            } else if pid == Some(self.pid) {
-                return holder.is_some_and(|holder| self.members.contains(&holder));
-            }
-        }
-        false
     }
 }

@@ -1,0 +1,74 @@
+//! The words of a script, and which of them wait.
+
+/// Calls that wait for the time that they are given.
+const SLEEP_WORDS: [&str; 7] =
+    ["Timer", "call_later", "setInterval", "setTimeout", "sleep", "sleepSync", "usleep"];
+/// Calls that do so if they are given a number.
+const TIMED_WORDS: [&str; 4] = ["after", "delay", "join", "wait"];
+
+/// A name or a number.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Word<'a> {
+    pub text: &'a str,
+    /// Where it starts in the script.
+    pub start: usize,
+    /// Its line up to it.
+    pub before: &'a str,
+    /// The rest of the script.
+    pub after: &'a str,
+}
+
+pub(super) fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
+    let is_letter = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let mut end = 0;
+    let mut line_start = 0;
+    std::iter::from_fn(move || {
+        let start = end + text[end..].find(is_letter)?;
+        if let Some(newline) = text[end..start].rfind('\n') {
+            line_start = end + newline + 1;
+        }
+        end = text[start..].find(|c| !is_letter(c)).map_or(text.len(), |length| start + length);
+        let before = &text[line_start..start];
+        Some(Word { text: &text[start..end], start, before, after: &text[end..] })
+    })
+}
+
+pub(super) fn has_any(text: &str, list: &[&str]) -> bool {
+    words(text).any(|word| list.contains(&word.text))
+}
+
+impl<'a> Word<'a> {
+    /// Whether it is a call that waits for a set time.
+    pub fn is_sleep(&self) -> bool {
+        let is_call = self.after.starts_with(['(', ' ']) && !self.arguments().starts_with('=');
+        (is_call && SLEEP_WORDS.contains(&self.text))
+            || (TIMED_WORDS.contains(&self.text) && self.has_number())
+            || (self.text == "select" && self.arguments().starts_with("undef"))
+    }
+
+    /// Whether it may wait for seconds on end.
+    pub fn may_wait_long(&self) -> bool {
+        if !self.is_sleep() {
+            return self.text.to_lowercase().contains("timeout") || self.is_alarm();
+        }
+        // JavaScript has no `sleep`, so scripts define one: `ms => new Promise(r => setTimeout(r, ms))`.
+        let call = self.after.split(')').next().unwrap_or_default();
+        let is_definition = self.before.ends_with("function ")
+            || (self.before.contains("new Promise") && call.ends_with("ms"));
+        !is_definition && !self.arguments().starts_with("0.")
+    }
+
+    pub fn is_alarm(&self) -> bool {
+        self.text == "setitimer"
+            || (self.text == "alarm" && (self.after.starts_with('(') || self.has_number()))
+    }
+
+    /// What follows it, without the opening bracket.
+    pub fn arguments(&self) -> &'a str {
+        self.after.trim_start_matches([' ', '('])
+    }
+
+    fn has_number(&self) -> bool {
+        self.arguments().starts_with(|c: char| c.is_ascii_digit())
+    }
+}
