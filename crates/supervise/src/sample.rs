@@ -73,6 +73,8 @@ pub struct Process {
     pub threads: Vec<Thread>,
     /// Where it listens.
     pub listeners: Vec<Listener>,
+    /// It is connected to a port of its own.
+    pub is_own_client: bool,
     /// The pipes and socket pairs that it holds, other than the command's own output.
     pub pipes: Vec<u64>,
 }
@@ -135,8 +137,6 @@ pub struct Sources {
     pub other: bool,
     /// The other end of every one of them is within the command.
     pub is_inside: bool,
-    /// It waits through `epoll`, as event loops do, rather than in a call for the purpose.
-    pub is_event_loop: bool,
 }
 
 /// A listening socket.

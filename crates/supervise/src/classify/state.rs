@@ -8,6 +8,8 @@ use crate::script::Waits;
 
 /// An event loop's timer, or a server's sleep, that is longer than this only keeps a process alive.
 const LONGEST_PLAUSIBLE_TIMER: Duration = Duration::from_mins(10);
+/// A sleep that ends in time for a server to be given back, even if it has come twice.
+const SHORT_SLEEP: Duration = Duration::from_secs(5);
 /// Few loops poll more slowly than this, while many programs pause for that long a few times.
 const SLOWEST_USUAL_POLLING: Duration = Duration::from_secs(16);
 
@@ -84,9 +86,17 @@ impl Subject<'_> {
         // With two, one may be in a library, doing the real work.
         let sleepers = threads.iter().filter(|thread| is_sleeping(thread)).count();
         self.process.script.waits == Waits::Endless
-            && self.any_thread(|thread| thread.timeout.is_some())
+            && self.is_timed()
             && sleepers <= 1
             && (self.is_server() || !self.shares_pipe)
+    }
+
+    fn counts(&self) -> bool {
+        self.process.script.waits == Waits::Counted && self.is_timed()
+    }
+
+    fn is_timed(&self) -> bool {
+        self.any_thread(|thread| thread.timeout.is_some())
     }
 
     fn is_server(&self) -> bool {
@@ -108,20 +118,17 @@ impl Subject<'_> {
     fn service_state(&self, main: &Thread) -> State {
         let script = self.process.script;
         let is_announced = self.is_announced();
-        // Its timers are all in loops, so they only keep house.
-        let ignores_timers = script.waits == Waits::Conditional;
-        if !ignores_timers
-            && let Some(timer) = self.set_sleep(main)
+        if let Some(timer) = self.set_sleep(main)
             && timer.length <= LONGEST_PLAUSIBLE_TIMER
         {
-            return if timer.repeats > 0 && is_announced {
+            let may_be_loop = timer.repeats > 0 && timer.length <= SHORT_SLEEP && is_announced;
+            return if may_be_loop {
                 self.service(true)
             } else {
                 State::Sleeping { is_near: timer.is_near }
             };
         }
-        let may_count = is_sleeping(main) || (script.stops_itself && self.any_thread(runs_timers));
-        if script.waits == Waits::Counted && may_count {
+        if self.counts() {
             return if is_announced { State::Polling } else { State::Counting };
         }
         // A reloader polls beside its port, and so does a test.
@@ -141,15 +148,14 @@ impl Subject<'_> {
             };
             timer.is_near || is_set_to_stop || (may_hold_work && !is_announced)
         };
-        self.service(!ignores_timers && self.any_thread(may_lead_to_work))
+        self.service(self.any_thread(may_lead_to_work))
     }
 
     fn program_state(&self, main: &Thread) -> State {
         if let Some(timer) = self.set_sleep(main) {
             return State::Sleeping { is_near: timer.is_near };
         }
-        let is_timed = self.any_thread(|thread| thread.timeout.is_some());
-        if is_timed && self.process.script.waits == Waits::Counted {
+        if self.counts() {
             return State::Counting;
         }
         if is_sleeping(main) {
@@ -176,7 +182,7 @@ impl Subject<'_> {
         }
         let may_wake =
             self.any_thread(|thread| thread.wait == Wait::Unknown || sources(thread).other);
-        if is_timed || may_wake { State::Unknown } else { State::Blocked }
+        if self.is_timed() || may_wake { State::Unknown } else { State::Blocked }
     }
 
     fn reads_input(&self, main: &Thread) -> bool {
@@ -196,7 +202,8 @@ impl Subject<'_> {
     fn set_sleep(&self, thread: &Thread) -> Option<Timer> {
         let timer = self.timers.of(thread)?;
         let repeats_of_loop = match self.process.script.waits {
-            Waits::Conditional | Waits::Endless => 1,
+            Waits::Conditional | Waits::Endless if timer.length > SLOWEST_USUAL_POLLING => 1,
+            Waits::Conditional | Waits::Endless => 2,
             Waits::Unknown if timer.length <= SLOWEST_USUAL_POLLING => 2,
             Waits::Unknown | Waits::Once | Waits::Counted => SURE_REPEATS,
         };
@@ -239,11 +246,4 @@ fn awaits_reply(thread: &Thread) -> bool {
 
 fn is_sleeping(thread: &Thread) -> bool {
     matches!(thread.wait, Wait::Sleep | Wait::Lock) && thread.timeout.is_some()
-}
-
-/// Whether `thread` waits for a time that the program set. A loop round `poll` and `accept` has a
-/// time-out only so that it can be stopped.
-fn runs_timers(thread: &Thread) -> bool {
-    let sources = sources(thread);
-    thread.timeout.is_some() && (sources.is_event_loop || !sources.listener)
 }

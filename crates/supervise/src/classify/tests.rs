@@ -14,7 +14,6 @@ const NONE: Sources = Sources {
     peer: false,
     other: false,
     is_inside: false,
-    is_event_loop: false,
 };
 const INPUT: Wait = Wait::Descriptors(Sources { input: true, ..NONE });
 const ACCEPT: Wait = Wait::Descriptors(Sources { listener: true, ..NONE });

@@ -18,6 +18,7 @@ use lsof::Inspector;
 use scripts::Scripts;
 
 use crate::sample::{Address, Listener, Process, Sample, Thread};
+use crate::script::Syntax;
 use crate::tree::Tree;
 
 /// A tree that uses more of a processor than this is at work, and is spared the closer look.
@@ -30,6 +31,7 @@ const FIRST_RANDOM_PORT: u16 = 32768;
 struct Details {
     threads: Vec<Thread>,
     addresses: Vec<Address>,
+    is_own_client: bool,
     pipes: Vec<u64>,
     counters: Counters,
 }
@@ -83,7 +85,7 @@ impl Sampler {
         let is_named =
             |word: &str| command.contains(word) || String::from_utf8_lossy(output).contains(word);
         self.scripts.keep_only(&members);
-        let mut scripts = HashMap::new();
+        let mut shells = HashMap::new();
         let mut processes = Vec::new();
         for (member, details) in members.iter().zip(details) {
             let before = earlier.get(&member.id).copied().unwrap_or_default();
@@ -94,12 +96,14 @@ impl Sampler {
 
             let arguments = member.arguments();
             let role = role::of(&arguments);
-            let script = if member.name == "sleep" {
-                scripts.get(&member.parent).copied().unwrap_or_default()
-            } else {
-                self.scripts.of(member.id, arguments, command)
+            let is_shell = scripts::syntax(&arguments) == Some(Syntax::Shell);
+            let script = match shells.get(&member.parent) {
+                Some(&script) if member.name == "sleep" => script,
+                _ => self.scripts.of(member.id, arguments, command),
             };
-            scripts.insert(member.id.pid, script);
+            if is_shell {
+                shells.insert(member.id.pid, script);
+            }
             let listener =
                 |address| Listener { is_announced: is_announced(&address, &is_named), address };
             processes.push(Process {
@@ -111,6 +115,7 @@ impl Sampler {
                 is_orphan: !pids.contains(&member.parent) && member.id.pid != tree.shell(),
                 threads: details.threads,
                 listeners: details.addresses.into_iter().map(listener).collect(),
+                is_own_client: details.is_own_client,
                 pipes: details.pipes,
             });
         }
@@ -123,8 +128,7 @@ impl Sampler {
         self.inspector.input_has_writer()
     }
 
-    /// Whether anything has connected to the command's ports since this was last asked, or is
-    /// connected to them from within the command. This look is costly.
+    /// Whether anything has connected to the command's ports since this was last asked. This look is costly.
     pub fn had_clients(&mut self) -> bool {
         self.inspector.had_clients()
     }

@@ -10,7 +10,6 @@ use crate::script::{Script, Syntax, Waits};
 
 /// A longer file is a bundle or a library, whose loops say nothing about what it is doing now.
 const MAX_SCRIPT_BYTES: u64 = 32 << 10;
-const FOLLOWING: Script = Script { waits: Waits::Endless, stops_itself: false, sets_alarm: false };
 
 /// The scripts of a command's processes, each read once.
 #[derive(Debug, Default)]
@@ -35,17 +34,28 @@ impl Scripts {
     }
 }
 
+/// The language of the program that `arguments` start, if it runs scripts.
+pub(super) fn syntax(arguments: &[String]) -> Option<Syntax> {
+    match program(arguments)? {
+        "sh" | "bash" | "dash" | "ksh" | "zsh" => Some(Syntax::Shell),
+        "python" | "pypy" | "ruby" => Some(Syntax::Indentation),
+        "bun" | "java" | "node" | "perl" | "php" | "tclsh" => Some(Syntax::Braces),
+        _ => None,
+    }
+}
+
+/// Without its folder and version.
+fn program(arguments: &[String]) -> Option<&str> {
+    let name = arguments.first()?.rsplit('/').next()?;
+    Some(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+}
+
 fn read(pid: u32, arguments: &[String], command: &str) -> Option<Script> {
-    let (program, arguments) = arguments.split_first()?;
-    let name =
-        program.rsplit('/').next()?.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let syntax = match name {
-        "sh" | "bash" | "dash" | "ksh" | "zsh" => Syntax::Shell,
-        "python" | "pypy" | "ruby" => Syntax::Indentation,
-        "bun" | "java" | "node" | "perl" | "php" | "tclsh" => Syntax::Braces,
-        "tail" => return follows_for_ever(arguments).then_some(FOLLOWING),
-        _ => return None,
-    };
+    if repeats_for_ever(arguments) {
+        return Some(Script { waits: Waits::Endless, ..Script::default() });
+    }
+    let syntax = syntax(arguments)?;
+    let arguments = &arguments[1..];
     let operand = arguments.iter().position(|word| !word.starts_with('-'));
     let Some(operand) = operand else {
         // It reads its script from a here-document or a pipe.
@@ -67,8 +77,14 @@ fn read(pid: u32, arguments: &[String], command: &str) -> Option<Script> {
     Some(Script::read(&fs::read_to_string(path).ok()?, syntax))
 }
 
-/// `tail -f` polls a file that the system cannot watch for it, such as `/dev/null`.
-fn follows_for_ever(arguments: &[String]) -> bool {
-    let has = |start: &str| arguments.iter().any(|word| word.starts_with(start));
-    (has("-f") || has("-F") || has("--follow")) && !has("--pid")
+/// Two standard programs are such loops. `tail` polls what it cannot watch, such as `/dev/null`.
+fn repeats_for_ever(arguments: &[String]) -> bool {
+    let has_any = |starts: &[&str]| {
+        arguments.iter().any(|word| starts.iter().any(|start| word.starts_with(start)))
+    };
+    match program(arguments) {
+        Some("tail") => has_any(&["-f", "-F", "--follow"]) && !has_any(&["--pid"]),
+        Some("watch") => !has_any(&["-e", "-g", "-q", "--chgexit", "--equexit", "--errexit"]),
+        _ => false,
+    }
 }

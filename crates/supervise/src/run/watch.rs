@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::tail::Tail;
-use crate::classify::UNKNOWN_CAUSE_WAIT;
+use crate::classify::{KNOWN_CAUSE_WAIT, UNKNOWN_CAUSE_WAIT};
 use crate::inspect::Sampler;
 use crate::sample::{Audience, Sample};
 use crate::script::Waits;
@@ -22,6 +22,8 @@ pub(super) struct Watch<'a> {
     input_has_writer: bool,
     /// When a server that seemed idle was first and last found to have clients.
     in_use: Option<(Duration, Duration)>,
+    /// The verdict for which earlier clients have been set aside.
+    clients_counted_for: Option<Duration>,
 }
 
 impl<'a> Watch<'a> {
@@ -33,6 +35,7 @@ impl<'a> Watch<'a> {
             classifier: Classifier::default(),
             input_has_writer: false,
             in_use: None,
+            clients_counted_for: None,
         }
     }
 
@@ -46,8 +49,11 @@ impl<'a> Watch<'a> {
         sample.says_watching = says_watching;
         sample.audience = if self.input_has_writer { Audience::Present } else { audience };
 
-        // The last two checks are costly, so they are made only before a verdict.
-        let stuck = self.classifier.observe(&sample)?;
+        let Some(stuck) = self.classifier.observe(&sample) else {
+            self.forget_early_clients(sample.at);
+            return None;
+        };
+        // These checks are costly, so they are made only before a verdict.
         match stuck {
             Stuck::Input { .. } if self.sampler.input_has_writer() => {
                 self.input_has_writer = true;
@@ -63,20 +69,32 @@ impl<'a> Watch<'a> {
         Some(self.start + self.classifier.verdict_due()?)
     }
 
+    /// Only the clients of the last seconds before a verdict count.
+    fn forget_early_clients(&mut self, at: Duration) {
+        let due = self.classifier.verdict_due();
+        if due.is_some_and(|due| due <= at + CLIENT_WAIT) && due != self.clients_counted_for {
+            self.clients_counted_for = due;
+            self.sampler.had_clients();
+        }
+    }
+
     /// A test uses the port that it opens, so a server with clients gets the wait for unknown causes.
     fn may_be_test(&mut self, sample: &Sample) -> bool {
-        let mut processes = sample.processes.iter().flatten();
-        let only_repeats = processes
-            .any(|process| !process.listeners.is_empty() && process.script.waits == Waits::Endless);
         let first = match self.in_use {
             Some((_, last)) if sample.at < last + CLIENT_WAIT => return true,
             Some((first, _)) => first,
             None => sample.at,
         };
-        if only_repeats || sample.at >= first + UNKNOWN_CAUSE_WAIT || !self.sampler.had_clients() {
+        let processes = sample.processes.as_deref().unwrap_or_default();
+        let servers = || processes.iter().filter(|process| !process.listeners.is_empty());
+        let only_repeats = servers().any(|server| server.script.waits == Waits::Endless);
+        if only_repeats || sample.at + KNOWN_CAUSE_WAIT >= first + UNKNOWN_CAUSE_WAIT {
             return false;
         }
-        self.in_use = Some((first, sample.at));
-        true
+        let is_in_use = servers().any(|server| server.is_own_client) || self.sampler.had_clients();
+        if is_in_use {
+            self.in_use = Some((first, sample.at));
+        }
+        is_in_use
     }
 }

@@ -3,32 +3,19 @@
 use std::ops::Range;
 
 use super::Syntax;
-use super::words::{Word, has_any, words};
+use super::words::{Word, contains_any, has_any, words};
 
-/// What may leave a loop. `next` and `pop` fail when there is nothing left.
-const LEAVING_WORDS: [&str; 11] =
-    ["assert", "break", "die", "exit", "goto", "last", "next", "pop", "raise", "return", "throw"];
-const COMPARISONS: [&str; 11] =
-    [" < ", "<=", " > ", ">=", " == ", " === ", " -lt ", " -le ", " -gt ", " -ge ", " -eq "];
-/// Signs of a counter or a clock.
-const COUNTERS: [&str; 16] = [
-    "++",
-    "+= 1",
-    "+=1",
-    "-= 1",
-    "+ 1)",
-    "+1)",
-    "- 1)",
-    "-1))",
-    "incr ",
-    "SECONDS",
-    "date +%s",
-    "deadline",
-    "elapsed",
-    "monotonic",
-    "now",
-    ".time()",
-];
+const LEAVING_WORDS: [&str; 9] =
+    ["assert", "break", "die", "exit", "goto", "raise", "return", "throw", "yield"];
+/// Perl's way out, and calls that fail when there is nothing left.
+const LEAVING_CODE: [&str; 7] =
+    ["last;", "last if", "last unless", "last }", "next(", ".pop", "_nowait("];
+const SHELL_COMPARISONS: [&str; 9] =
+    [" < ", "<=", ">=", " == ", " -lt ", " -le ", " -gt ", " -ge ", " -eq "];
+const COUNTERS: [&str; 12] =
+    ["++", "(--", "--)", "--;", "+= 1", "+=1", "-= 1", "+ 1)", "+1)", "- 1)", "-1))", "incr "];
+const CLOCKS: [&str; 8] =
+    ["SECONDS", "date +%s", "deadline", "elapsed", "monotonic", ".now", ".time()", "TimeMillis"];
 /// A script with more loops than this is no small one, and its first loops say enough.
 const MAX_LOOPS: usize = 256;
 
@@ -47,6 +34,8 @@ pub(super) struct Loop {
     pub bound: Bound,
     /// It runs through numbers, rather than through a list.
     pub counts_numbers: bool,
+    /// It looks at a clock, so it takes time even if it never sleeps.
+    pub has_deadline: bool,
 }
 
 /// The loops of `text`, in order. Timers that repeat count as loops.
@@ -67,10 +56,9 @@ fn parse(text: &str, word: Word<'_>, syntax: Syntax) -> Option<Loop> {
     let span = word.start - statement.len()..end;
     let body = &text[span.clone()];
 
-    let is_counted = || contains_any(body, &COMPARISONS) && contains_any(body, &COUNTERS);
     let has_way_out = match head {
         Head::Count | Head::Condition => true,
-        Head::Forever => has_any(body, &LEAVING_WORDS),
+        Head::Forever => may_leave(body),
         Head::Interval => has_any(text, &["clearInterval"]) || has_any(body, &["exit"]),
         Head::Function(name) => {
             if !calls_itself_later(word.after.get(..length?)?, name) {
@@ -79,16 +67,25 @@ fn parse(text: &str, word: Word<'_>, syntax: Syntax) -> Option<Loop> {
             has_any(body, &["if", "unless"]) || contains_any(body, &["?", "&&", "||"])
         }
     };
-    let bound = if head == Head::Count || (has_way_out && is_counted()) {
-        Bound::Count
-    } else if has_way_out {
-        Bound::Condition
-    } else {
-        Bound::None
-    };
     let first_line = body.lines().next().unwrap_or_default();
+    let has_limit = match head {
+        Head::Count => false,
+        Head::Condition if compares(first_line, syntax) => true,
+        Head::Condition | Head::Forever => may_leave(body) && compares(body, syntax),
+        Head::Interval => has_any(body, &["clearInterval", "exit"]) && compares(body, syntax),
+        Head::Function(_) => has_way_out && compares(body, syntax),
+    };
+    let has_deadline = has_limit && contains_any(body, &CLOCKS);
+    let bound =
+        if head == Head::Count || has_deadline || (has_limit && contains_any(body, &COUNTERS)) {
+            Bound::Count
+        } else if has_way_out {
+            Bound::Condition
+        } else {
+            Bound::None
+        };
     let counts_numbers = contains_any(first_line, &["range(", "seq ", "..", "++", ".times"]);
-    Some(Loop { span, bound, counts_numbers })
+    Some(Loop { span, bound, counts_numbers, has_deadline })
 }
 
 /// How a loop starts.
@@ -148,8 +145,19 @@ fn calls_itself_later(function: &str, name: &str) -> bool {
     words(function).filter(|word| word.is_sleep() && word.text != name).any(names_it)
 }
 
-fn contains_any(text: &str, parts: &[&str]) -> bool {
-    parts.iter().any(|part| text.contains(part))
+fn compares(code: &str, syntax: Syntax) -> bool {
+    if syntax == Syntax::Shell {
+        // Elsewhere in a shell, `>` is a redirection.
+        return contains_any(code, &SHELL_COMPARISONS)
+            || (code.contains("((") && code.contains(" > "));
+    }
+    contains_any(&code.replace("=>", "").replace("->", ""), &["<", ">", "=="])
+}
+
+fn may_leave(body: &str) -> bool {
+    has_any(body, &LEAVING_WORDS)
+        || contains_any(body, &LEAVING_CODE)
+        || words(body).any(|word| word.is_time_limit())
 }
 
 /// Up to the `done` that matches the first `do`.

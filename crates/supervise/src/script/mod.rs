@@ -10,13 +10,19 @@ mod tests;
 mod words;
 
 use loops::{Bound, Loop};
-use words::{Word, has_any, words};
+use words::{Word, contains_any, has_any, words};
 
 /// With one of these, any part of a script may end the whole of it.
 const EXIT_WORDS: [&str; 8] =
     ["_exit", "abort", "cancel", "exit", "halt", "kill", "pkill", "unref"];
 /// Further ways for a script to end a server of its own.
-const STOP_WORDS: [&str; 6] = ["close", "daemon", "shutdown", "stop", "terminate", "vwait"];
+const STOP_WORDS: [&str; 5] = ["close", "daemon", "shutdown", "stop", "terminate"];
+const SIGNAL_WORDS: [&str; 4] = ["Interrupt", "KeyboardInterrupt", "SIGINT", "SIGTERM"];
+/// The lines that a signal's handler is taken to have, with the one that names the signal.
+const HANDLER_LINES: usize = 4;
+/// Calls that serve until they are stopped.
+const SERVING_CALLS: [&str; 5] =
+    ["_forever(", "app.run(", "run_app(", "uvicorn.run(", "vwait forever"];
 /// Shells that end at the first failure, and code that is not in the text.
 const UNSEEN_EXITS: [&str; 7] =
     ["set -e", "errexit", "sh -e", "require('.", "require(\".", "from '.", "from \"."];
@@ -62,59 +68,85 @@ pub enum Waits {
 impl Script {
     /// Reads `text`.
     pub fn read(text: &str, syntax: Syntax) -> Self {
-        let is_comment = |line: &&str| {
-            let line = line.trim_start();
+        let text = without_lines(text, 1, |line| {
             (line.starts_with('#') && !line.starts_with("#!")) || line.starts_with("//")
+        });
+        // Nobody is going to send those signals.
+        let unprompted = without_lines(&text, HANDLER_LINES, |line| has_any(line, &SIGNAL_WORDS));
+        let is_exit = |word: Word<'_>| {
+            EXIT_WORDS.contains(&word.text) && !word.arguments().starts_with("main(")
         };
-        let lines: Vec<&str> = text.lines().filter(|line| !is_comment(line)).collect();
-        let text = lines.join("\n");
-        let exits = has_any(&text, &EXIT_WORDS);
-        let handles_signals = has_any(&text, &["SIGINT", "SIGTERM", "KeyboardInterrupt"]);
-        let has_unseen_exit = UNSEEN_EXITS.iter().any(|part| text.contains(part));
-        let waits = match waits(&text, syntax) {
-            Waits::Endless if exits || has_unseen_exit => Waits::Conditional,
+        let exits = words(&unprompted).any(is_exit);
+        let stops_itself = exits || has_any(&unprompted, &STOP_WORDS);
+        let waits = match waits(&text, syntax, stops_itself) {
+            Waits::Endless if exits || contains_any(&text, &UNSEEN_EXITS) => Waits::Conditional,
             waits => waits,
         };
-        Self {
-            waits,
-            stops_itself: (exits || has_any(&text, &STOP_WORDS)) && !handles_signals,
-            sets_alarm: words(&text).any(|word| word.is_alarm()),
-        }
+        Self { waits, stops_itself, sets_alarm: words(&text).any(|word| word.is_alarm()) }
     }
 }
 
-fn waits(text: &str, syntax: Syntax) -> Waits {
+/// Leaves out `count` lines from each one that `is_first` holds for.
+fn without_lines(text: &str, count: usize, is_first: impl Fn(&str) -> bool) -> String {
+    let mut kept = String::new();
+    let mut to_skip = 0;
+    for line in text.split_inclusive('\n') {
+        if is_first(line.trim_start()) {
+            to_skip = count;
+        }
+        if to_skip == 0 {
+            kept.push_str(line);
+        } else {
+            to_skip -= 1;
+        }
+    }
+    kept
+}
+
+fn waits(text: &str, syntax: Syntax, stops_itself: bool) -> Waits {
     let all_loops = loops::find(text, syntax);
-    let sleeps: Vec<Word<'_>> = words(text).filter(Word::is_sleep).collect();
-    let waits_in = |one: &&Loop| sleeps.iter().any(|sleep| one.span.contains(&sleep.start));
+    // JavaScript sleeps by awaiting a function of the script's own.
+    let awaits_timers = has_any(text, &["setTimeout"]);
+    let is_sleep = |word: &Word<'_>| word.is_sleep() || (awaits_timers && word.text == "await");
+    let sleeps: Vec<Word<'_>> = words(text).filter(is_sleep).collect();
+    let waits_in = |one: &&Loop| {
+        one.has_deadline || sleeps.iter().any(|sleep| one.span.contains(&sleep.start))
+    };
     let loops: Vec<&Loop> = all_loops.iter().filter(waits_in).collect();
-    let Some(last) = loops.last() else {
-        return if sleeps.is_empty() { Waits::Unknown } else { waits_in_functions(&all_loops) };
+    // Then a loop before it was only a warm-up.
+    let serves_after = |one: &Loop| {
+        contains_any(&text[one.span.end..], &SERVING_CALLS) && !has_any(text, &["shutdown", "stop"])
     };
 
+    let Some(last) = loops.last() else {
+        // A loop may still call a function that sleeps.
+        if sleeps.is_empty() || all_loops.iter().any(|one| one.bound != Bound::Count) {
+            return Waits::Unknown;
+        }
+        let may_count = |one: &Loop| (one.counts_numbers || stops_itself) && !serves_after(one);
+        return if all_loops.iter().any(may_count) { Waits::Counted } else { Waits::Once };
+    };
     let has = |bound| loops.iter().any(|one| one.bound == bound);
-    // A heartbeat is started before the real work, and a warm-up comes before the endless loop.
-    if last.bound == Bound::Count && !has(Bound::Condition) {
+    // A heartbeat is started before the real work, so the last loop decides.
+    if last.bound == Bound::Count && !has(Bound::Condition) && !serves_after(last) {
         return Waits::Counted;
     }
     let is_outside = |word: &Word<'_>| !loops.iter().any(|one| one.span.contains(&word.start));
-    let has_other_wait = words(text).any(|word| word.may_wait_long() && is_outside(&word));
-    if has(Bound::Count) || has_other_wait {
+    let others: Vec<Word<'_>> =
+        words(text).filter(Word::may_wait_long).filter(is_outside).collect();
+    if stops_itself && others.iter().any(Word::is_timer) {
+        Waits::Counted
+    } else if has(Bound::Count) || !others.is_empty() {
         Waits::Unknown
-    } else if has(Bound::Condition) {
+    } else if has(Bound::Condition) || catches_errors(&text[last.span.end..]) {
         Waits::Conditional
     } else {
         Waits::Endless
     }
 }
 
-/// No sleep is in a loop, but one of `loops` may call a function that sleeps.
-fn waits_in_functions(loops: &[Loop]) -> Waits {
-    if loops.iter().any(|one| one.bound != Bound::Count) {
-        Waits::Unknown
-    } else if loops.iter().any(|one| one.counts_numbers) {
-        Waits::Counted
-    } else {
-        Waits::Once
-    }
+/// A loop that is followed by a handler may be meant to end with an error.
+fn catches_errors(text: &str) -> bool {
+    let is_handler = |line: &str| has_any(line, &["catch", "except", "rescue"]);
+    text.lines().any(|line| is_handler(line) && !has_any(line, &SIGNAL_WORDS))
 }

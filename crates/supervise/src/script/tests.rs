@@ -25,6 +25,11 @@ fn loops_that_nothing_ends() {
             Braces,
             "const sleep = ms => new Promise(r => setTimeout(r, ms)); for (;;) await sleep(9)",
         ),
+        (Braces, "setInterval(sweep, 20000)\nprocess.on('SIGTERM', () => process.exit(0))"),
+        (
+            Indentation,
+            "try:\n  while True:\n    last = scan()\n    sleep(1)\nexcept KeyboardInterrupt:\n  exit()",
+        ),
         (Braces, "sleep 1 while 1;"),
         (Braces, "proc tick {} { puts alive; after 1000 tick }\ntick\nvwait forever"),
     ];
@@ -44,6 +49,12 @@ fn loops_that_end_when_something_happens() {
         (Braces, "const t = setInterval(() => { if (ready()) clearInterval(t) }, 100)"),
         (Braces, "setInterval(() => {}, 1000); require('./main')"),
         (Braces, "function poll() { if (!ready()) setTimeout(poll, 500) }"),
+        (Indentation, "def poll():\n    while True:\n        sleep(1)\n        yield 1"),
+        (
+            Indentation,
+            "try:\n  while True:\n    os.stat('lock')\n    sleep(1)\nexcept OSError:\n  pass",
+        ),
+        (Indentation, "while running:\n  sleep(1)\n  if time.time() > due:\n    sweep()"),
         (Braces, "sleep 1 until -e 'ready';"),
     ];
     assert_all(Waits::Conditional, &cases);
@@ -64,6 +75,13 @@ fn loops_with_a_count_or_a_deadline() {
         (Indentation, "90.times { sleep 1 }"),
         (Braces, "for (let i = 0; i < 90; i++) await new Promise(go => setTimeout(go, 1000))"),
         (Braces, "const t = setInterval(() => { if (++n === 90) clearInterval(t) }, 1000)"),
+        (Braces, "const t = setInterval(() => { if (--left<=0) clearInterval(t) }, 1000)"),
+        (
+            Braces,
+            "const { setTimeout: nap } = timers; for (const test of tests) { await nap(900) }",
+        ),
+        (Braces, "setInterval(beat, 1000); setTimeout(() => process.exit(), 20000)"),
+        (Indentation, "while time.time() < end:\n    server.handle_request()"),
         (Braces, "sleep 1 for 1..90;"),
         (Braces, "proc step {} { if {[incr ::n] < 20} { after 1000 step } }"),
     ];
@@ -87,6 +105,8 @@ fn a_mixture_or_a_wait_out_of_sight_tells_nothing() {
         (Shell, "while true; do sleep 1; done & sleep 20"),
         (Indentation, "def beat():\n  while True:\n    sleep(1)\nqueue.get(timeout=20)"),
         (Indentation, "for i in range(3):\n  sleep(1)\nwhile True:\n  sleep(1)"),
+        (Indentation, "for i in range(3):\n  sleep(1)\nserver.serve_forever()"),
+        (Indentation, "async def beat():\n  while True:\n    await sleep(1)\nwait_for(beat(), 20)"),
         (Braces, "setInterval(beat, 1000); setTimeout(finish, 20000)"),
     ];
     assert_all(Waits::Unknown, &cases);

@@ -80,6 +80,14 @@ impl<'a> Descriptors<'a> {
         addresses
     }
 
+    pub fn is_own_client(&self, pid: u32) -> bool {
+        let addresses = self.addresses(pid);
+        self.links[&pid].values().any(|link| match self.socket(*link) {
+            Some(Socket::Outbound(Some(ports))) => addresses.contains(&Address::Tcp(ports.server)),
+            _ => false,
+        })
+    }
+
     pub fn pipes(&self, pid: u32) -> Vec<u64> {
         let inner = self.links[&pid].values().filter(|link| !self.is_own(**link));
         let pipe = |link: &Link| match *link {

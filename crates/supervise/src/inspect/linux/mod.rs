@@ -43,6 +43,7 @@ impl Inspector {
             Details {
                 threads,
                 addresses: descriptors.addresses(pid),
+                is_own_client: descriptors.is_own_client(pid),
                 pipes: descriptors.pipes(pid),
                 counters: Counters {
                     written: counter("wchar"),

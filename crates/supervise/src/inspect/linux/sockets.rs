@@ -24,7 +24,7 @@ pub(super) enum Socket {
 /// The ports of a TCP connection that has both ends on this machine.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) struct LocalPorts {
-    server: u16,
+    pub server: u16,
     client: u16,
 }
 
@@ -84,14 +84,13 @@ impl Sockets {
         }
     }
 
-    /// Whether the command's ports have had a new client since the last call, or have one of its own.
+    /// Whether the command's ports have had a new client since the last call.
     pub fn had_clients(&mut self) -> bool {
         if self.clients.is_empty() {
             return false;
         }
         self.read_tcp();
-        let has_own_client = self.tcp.keys().any(|&inode| self.leads_inside(inode));
-        std::mem::take(&mut self.has_new_client) || has_own_client
+        std::mem::take(&mut self.has_new_client)
     }
 
     fn has(&self, socket: &Socket) -> bool {

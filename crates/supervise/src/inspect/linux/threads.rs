@@ -33,8 +33,8 @@ pub(super) fn read(
         let (wait, timeout) = process.wait(call, timeout);
         let mut thread = Thread { id, wait, timeout, sleeps: 0 };
         let may_wake = timeout.is_some() || matches!(wait, Wait::Running | Wait::Unknown);
-        // The first thread that Go's runtime starts only watches the others.
-        if index == 1 && may_wake && process.is_go() {
+        // The first thread that Go starts only watches the others, and Node's only times V8's chores.
+        if index == 1 && may_wake && (process.is_go() || process.is_node()) {
             continue;
         }
         if index == 0 && seems_endless(&thread) && expects_alarm(&file("status")) {
@@ -126,7 +126,6 @@ impl Target<'_> {
         mut timeout: Option<Duration>,
     ) -> (Wait, Option<Duration>) {
         let (mut sources, timer) = self.descriptors.sources(self.pid, &epoll_targets(self.pid, fd));
-        sources.is_event_loop = true;
         if timeout.is_some()
             && self.is_node()
             && let Some(event_loop) = libuv::event_loop(&self.memory, fd, stack)
