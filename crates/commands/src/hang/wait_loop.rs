@@ -6,17 +6,18 @@ use crate::line::{CommandLine, Place, Step};
 
 pub(super) const DOES: &str =
     "keeps a loop going for ever, since its pattern also matches the shell that runs the loop";
-pub(super) const INSTEAD: &str = "Wait for the process id instead, or put the pattern's first letter \
-    in brackets, so that it does not match its own text: `pgrep -f '[n]ame'`.";
+pub(super) const INSTEAD: &str = "Wait for the process id instead. Or, in a call that does not name \
+    the program elsewhere, put the pattern's first letter in brackets: `pgrep -f '[n]ame'`.";
 
 /// Whether a loop goes on for as long as `step` finds a process, and it always will.
 pub(super) fn finds_itself(line: &CommandLine<'_>, step: &Step) -> bool {
     if !step.context.sustains_loop {
         return false;
     }
-    let matches_own_text = step.operands().first().is_some_and(|pattern| {
-        pattern.is_literal() && !pattern.text.contains(['[', '^', '$', '\\', '+'])
-    });
+    let matches_own_text = step
+        .operands()
+        .first()
+        .is_some_and(|pattern| pattern.is_literal() && matches(&pattern.text, &line.call.command));
     match step.name.as_str() {
         "pgrep" => {
             // On macOS it leaves out its ancestors, and the text of a file is on no command line.
@@ -34,5 +35,17 @@ pub(super) fn finds_itself(line: &CommandLine<'_>, step: &Step) -> bool {
             matches_own_text && lists_arguments && !step.has_any("-v -x")
         }
         _ => false,
+    }
+}
+
+/// Whether `pattern`, which is part of `text`, surely matches it.
+fn matches(pattern: &str, text: &str) -> bool {
+    const SPECIAL: [char; 5] = ['[', '^', '$', '\\', '+'];
+    // `[n]ame` does not match itself, but the line may also have started `name`.
+    match pattern.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        Some((letter, rest)) if letter.len() == 1 && !rest.contains(SPECIAL) => {
+            text.contains(&format!("{letter}{rest}"))
+        }
+        _ => !pattern.contains(SPECIAL),
     }
 }

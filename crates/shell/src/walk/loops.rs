@@ -3,6 +3,7 @@
 use handrail_core::Span;
 
 use super::branches::{Fork, Frame, FrameKind, same_arguments};
+use super::deciding::Deciding;
 use super::{Context, STEP, Status, Walker};
 use crate::budget::Result;
 use crate::tree::{Kind, Node, Part, Template};
@@ -27,16 +28,6 @@ fn expands(condition: &Node) -> bool {
     }
 }
 
-/// Whether `condition` holds just when its last command succeeds (`true`), or fails (`false`).
-fn follows_last_command(condition: &Node) -> Option<bool> {
-    match &condition.kind {
-        Kind::Simple { .. } | Kind::Pipeline(_) => Some(true),
-        Kind::Not(inner) => follows_last_command(inner).map(|follows| !follows),
-        Kind::Sequence(nodes) => follows_last_command(nodes.last()?),
-        _ => None,
-    }
-}
-
 impl Walker<'_> {
     pub(super) fn while_loop(
         &mut self,
@@ -45,11 +36,11 @@ impl Walker<'_> {
         span: Span,
     ) -> Result<Status> {
         self.in_loop(|walker| {
-            let mut tested = None;
+            let mut tested = 0..0;
             let never_ends = walker.repeat(|walker| {
                 let first = walker.invocations.len();
                 let status = walker.test(condition)?;
-                tested = (first..walker.invocations.len()).next_back();
+                tested = first..walker.invocations.len();
                 if status != Some(true) && walker.reachable {
                     walker.note_loop_end();
                     walker.reachable = status.is_none();
@@ -59,8 +50,9 @@ impl Walker<'_> {
             })?;
             let is_left = walker.frames.last().is_some_and(|frame| frame.escaped);
             if !is_left
-                && follows_last_command(condition) == Some(true)
-                && let Some(index) = tested
+                && let Some(deciding) = Deciding::of(condition)
+                && deciding.must_succeed
+                && let Some(index) = tested.nth_back(deciding.commands_after)
             {
                 walker.invocations[index].0.sustains_loop = true;
             }

@@ -4,6 +4,7 @@ mod branches;
 mod builtins;
 mod command;
 mod conditions;
+mod deciding;
 mod expand;
 mod jobs;
 mod loops;
