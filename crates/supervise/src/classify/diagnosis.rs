@@ -6,6 +6,7 @@ use super::state::{State, Subject};
 use super::timers::Timers;
 use crate::Stuck;
 use crate::sample::{Address, Process, Role, Sample, Thread, Wait};
+use crate::script::Waits;
 
 pub(super) enum Diagnosis {
     /// Something in it waits for a reply, or is under a time limit.
@@ -44,7 +45,7 @@ pub(super) fn diagnose(processes: &[Process], timers: &Timers, sample: &Sample) 
         });
         let ancestors: Vec<&Member<'_>> = ancestors.copied().take(members.len()).collect();
         let is_orphan = ancestors.last().unwrap_or(&member).process.is_orphan;
-        if is_orphan && lingers(member.state) {
+        if is_orphan && lingers(member) {
             left_behind.push(member);
         } else if !ancestors.iter().any(|ancestor| is_helper(member, ancestor)) {
             deciding.push(member);
@@ -116,10 +117,12 @@ fn has_own_limit(process: &Process) -> bool {
     process.role == Role::TimeLimit || process.script.sets_alarm
 }
 
-/// Whether a process in this state shows no sign of ending soon, and no cause of its own.
-fn lingers(state: State) -> bool {
-    match state {
-        State::Sleeping { is_near } | State::Timer { is_near } => !is_near,
+/// Whether a process shows no sign of ending soon, and no cause of its own.
+fn lingers(member: &Member<'_>) -> bool {
+    match member.state {
+        State::Sleeping { is_near } | State::Timer { is_near } => {
+            !is_near || member.process.script.waits == Waits::Endless
+        }
         State::Awaiting | State::Input | State::Server { .. } | State::Watcher { .. } => false,
         _ => true,
     }

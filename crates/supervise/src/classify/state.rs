@@ -153,7 +153,7 @@ impl Subject<'_> {
 
     fn program_state(&self, main: &Thread) -> State {
         if let Some(timer) = self.set_sleep(main) {
-            return State::Sleeping { is_near: timer.is_near };
+            return State::Sleeping { is_near: timer.is_near && timer.repeats == 0 };
         }
         if self.counts() {
             return State::Counting;

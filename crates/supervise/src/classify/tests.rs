@@ -141,6 +141,18 @@ fn sleeps_become_polling_when_they_lead_to_nothing() {
 }
 
 #[test]
+fn a_repeating_timer_is_known_from_few_samples() {
+    let sample = |now: u32| {
+        let mut server = server().timed(5, now);
+        server.threads[0].timeout = Some(Duration::from_secs((5 - now % 5).into()));
+        Sample { at: Duration::from_secs(now.into()), ..tree([server]) }
+    };
+    let mut classifier = Classifier::default();
+    let second = (2..60).step_by(3).find(|&now| classifier.observe(&sample(now)).is_some());
+    assert_eq!(second, Some(11));
+}
+
+#[test]
 fn the_script_says_whether_a_loop_will_end() {
     for seconds in [1, 5, 30] {
         let looping = |waits| {

@@ -9,6 +9,7 @@ use crate::sample::{Process, Thread};
 const LONGEST_TICK: Duration = Duration::from_millis(2500);
 /// How far apart two samples may put the same moment.
 const SLACK: Duration = Duration::from_secs(1);
+const WIDEST_MARGIN: Duration = Duration::from_secs(3);
 /// A timer that is due this soon after the last progress is worth waiting for, whoever set it.
 /// Node's HTTP server has one of 30 s that never leads to anything.
 const HORIZON: Duration = Duration::from_secs(27);
@@ -27,16 +28,29 @@ pub(super) struct Timer {
     pub repeats: usize,
 }
 
+/// A wait for a deadline shows only what is left of it, so its length is known within a margin.
+#[derive(Debug, Clone, Copy)]
+struct Length {
+    seen: Duration,
+    margin: Duration,
+}
+
+impl Length {
+    fn is_like(self, other: Self) -> bool {
+        self.seen.abs_diff(other.seen) <= self.margin.max(other.margin)
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 struct Pending {
     sleeps: u64,
-    length: Duration,
+    length: Length,
     due: Duration,
 }
 
 #[derive(Debug, Clone, Copy)]
 struct Lapsed {
-    length: Duration,
+    length: Length,
     at: Duration,
 }
 
@@ -48,6 +62,7 @@ pub(super) struct Timers {
     /// When a wait last ended before its time.
     last_woken: Duration,
     last_progress: Duration,
+    last_update: Duration,
 }
 
 impl Timers {
@@ -60,6 +75,8 @@ impl Timers {
     }
 
     pub fn update(&mut self, at: Duration, processes: &[Process]) {
+        let margin = at.saturating_sub(self.last_update).clamp(SLACK, WIDEST_MARGIN);
+        self.last_update = at;
         let mut earlier = std::mem::take(&mut self.pending);
         for thread in processes.iter().flat_map(|process| &process.threads) {
             let Some(timeout) = thread.timeout else { continue };
@@ -68,12 +85,13 @@ impl Timers {
             let continued = earlier
                 .get(&thread.id)
                 .copied()
-                .filter(|old| old.sleeps == thread.sleeps || is_alike(old.due, due));
+                .filter(|old| old.sleeps == thread.sleeps || old.due.abs_diff(due) <= SLACK);
             if let Some(old) = continued {
                 earlier.remove(&thread.id);
                 self.pending.insert(thread.id, Pending { sleeps: thread.sleeps, ..old });
             } else if timeout > LONGEST_TICK {
-                let new = Pending { sleeps: thread.sleeps, length: timeout, due };
+                let length = Length { seen: timeout, margin };
+                let new = Pending { sleeps: thread.sleeps, length, due };
                 self.pending.insert(thread.id, new);
             }
         }
@@ -91,9 +109,9 @@ impl Timers {
     pub fn of(&self, thread: &Thread) -> Option<Timer> {
         let pending = self.pending.get(&thread.id)?;
         // On a loaded machine, a program may take long to set its first timer.
-        let is_first_and_short = self.lapsed.is_empty() && pending.length <= HORIZON;
+        let is_first_and_short = self.lapsed.is_empty() && pending.length.seen <= HORIZON;
         Some(Timer {
-            length: pending.length,
+            length: pending.length.seen,
             is_near: is_first_and_short || pending.due <= self.last_progress + HORIZON,
             repeats: self.count(pending.length),
         })
@@ -102,18 +120,14 @@ impl Timers {
     /// When the last wait ended that has not turned out to be part of a loop.
     pub fn last_set_wait(&self) -> Duration {
         let is_set = |lapsed: &&Lapsed| {
-            let goes_on = self.pending.values().any(|next| is_alike(next.length, lapsed.length));
+            let goes_on = self.pending.values().any(|next| next.length.is_like(lapsed.length));
             !goes_on && self.count(lapsed.length) <= SURE_REPEATS
         };
         let last_lapsed = self.lapsed.iter().rfind(is_set).map(|lapsed| lapsed.at);
         last_lapsed.unwrap_or_default().max(self.last_woken)
     }
 
-    fn count(&self, length: Duration) -> usize {
-        self.lapsed.iter().filter(|lapsed| is_alike(lapsed.length, length)).count()
+    fn count(&self, length: Length) -> usize {
+        self.lapsed.iter().filter(|lapsed| lapsed.length.is_like(length)).count()
     }
-}
-
-fn is_alike(one: Duration, other: Duration) -> bool {
-    one.abs_diff(other) <= SLACK
 }

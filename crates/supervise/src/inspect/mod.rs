@@ -54,18 +54,22 @@ pub(crate) struct Sampler {
     scripts: Scripts,
     last_at: Duration,
     last_cpu: Duration,
+    /// The bytes of output at the last closer look.
+    last_printed: u64,
     /// The counters of each process at the last closer look.
     counters: HashMap<ProcessId, Counters>,
 }
 
 impl Sampler {
-    /// Fills in what the processes show. `output` is the end of what `command` has printed.
+    /// Fills in what the processes show. `output` is the end of the `printed` bytes that `command`
+    /// has printed in all.
     pub fn sample(
         &mut self,
         tree: &mut Tree,
         at: Duration,
         command: &str,
         output: &[u8],
+        printed: u64,
     ) -> Sample {
         let mut members = tree.look();
         let cpu = members.iter().map(|process| process.cpu).sum::<Duration>() + cpu_of_orphans();
@@ -85,12 +89,17 @@ impl Sampler {
         let is_named =
             |word: &str| command.contains(word) || String::from_utf8_lossy(output).contains(word);
         self.scripts.keep_only(&members);
+        let newly_printed = printed - self.last_printed;
+        self.last_printed = printed;
         let mut shells = HashMap::new();
         let mut processes = Vec::new();
         for (member, details) in members.iter().zip(details) {
             let before = earlier.get(&member.id).copied().unwrap_or_default();
             let now = details.counters;
-            sample.wrote_files |= now.stored > before.stored && now.written > before.written;
+            // A mapped file may be stored just as a line is printed.
+            let has_written =
+                now.written > before.written && now.written - before.written != newly_printed;
+            sample.wrote_files |= has_written && now.stored > before.stored;
             sample.took_input |= before.input_read > 0 && now.input_read > before.input_read;
             self.counters.insert(member.id, now);
 

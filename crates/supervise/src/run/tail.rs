@@ -19,11 +19,14 @@ pub(super) struct Tail {
     bytes: VecDeque<u8>,
     is_cut: bool,
     unjudged: usize,
+    /// How many bytes have come in all.
+    pub total: u64,
 }
 
 impl Tail {
     pub fn push(&mut self, output: &[u8]) {
         self.unjudged = self.unjudged.saturating_add(output.len());
+        self.total += output.len() as u64;
         self.is_cut |= self.bytes.len() + output.len() > KEPT_BYTES;
         let output = &output[output.len().saturating_sub(KEPT_BYTES)..];
         self.bytes.drain(..(self.bytes.len() + output.len()).saturating_sub(KEPT_BYTES));

@@ -42,8 +42,10 @@ impl<'a> Watch<'a> {
     pub fn look(&mut self, tree: &mut Tree, tail: &mut Tail, audience: Audience) -> Option<Stuck> {
         let news = tail.take_news();
         let says_watching = tail.says_watching();
+        let printed = tail.total;
         let output = tail.text();
-        let mut sample = self.sampler.sample(tree, self.start.elapsed(), self.text, output);
+        let mut sample =
+            self.sampler.sample(tree, self.start.elapsed(), self.text, output, printed);
         sample.output = news;
         sample.is_prompting = ends_in_prompt(output);
         sample.says_watching = says_watching;

@@ -76,14 +76,15 @@ fn parse(text: &str, word: Word<'_>, syntax: Syntax) -> Option<Loop> {
         Head::Function(_) => has_way_out && compares(body, syntax),
     };
     let has_deadline = has_limit && contains_any(body, &CLOCKS);
-    let bound =
-        if head == Head::Count || has_deadline || (has_limit && contains_any(body, &COUNTERS)) {
-            Bound::Count
-        } else if has_way_out {
-            Bound::Condition
-        } else {
-            Bound::None
-        };
+    let has_counter = has_limit && contains_any(body, &COUNTERS);
+    let empties_list = head == Head::Condition && contains_any(body, &[".pop", ".shift("]);
+    let bound = if head == Head::Count || has_deadline || has_counter || empties_list {
+        Bound::Count
+    } else if has_way_out {
+        Bound::Condition
+    } else {
+        Bound::None
+    };
     let counts_numbers = contains_any(first_line, &["range(", "seq ", "..", "++", ".times"]);
     Some(Loop { span, bound, counts_numbers, has_deadline })
 }
