@@ -52,6 +52,22 @@ fn commands_still_run_when_handrail_has_been_removed() {
     assert_eq!(call().stdout.trim(), TOKEN.concat());
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_background_child_that_writes_to_the_hosts_file_ends_with_the_host() {
+    use crate::support::{eventually, is_alive, start};
+
+    let user = User::new(HANDRAIL).of("pi");
+    let script = r#""$1" -c 'sleep 999 & echo $!' >output 2>&1; cat output; read -r _"#;
+    let host = user.sandbox.write("host", script);
+    let (mut host, _output, child) =
+        start(user.sandbox.command("sh").arg(host).arg(user.home(PI_SCRIPT)));
+    assert!(is_alive(&child));
+    host.kill().unwrap();
+    host.wait().unwrap();
+    eventually(|| !is_alive(&child));
+}
+
 #[test]
 fn a_route_that_fails_its_test_is_not_installed() {
     let user = User::new(HANDRAIL);
@@ -82,12 +98,14 @@ fn with_the_setting_off_install_takes_the_route_out() {
 
 #[test]
 fn hooks_servers_and_nested_shells_are_not_masked() {
-    let user = User::new(HANDRAIL).of("claude").of("gemini").of("codex");
+    let user = User::new(HANDRAIL).of("claude").of("gemini").of("codex").of("kimi");
     let mut hook = user.sandbox.command(user.home(".claude/handrail/shell/bash"));
     assert_eq!(run(hook.arg(print_token()), "").stdout.trim(), TOKEN.concat());
-    for script in [".gemini/handrail/shell/bash", ".codex/handrail/shell/bash"] {
+    for folder in [".gemini", ".codex", ".kimi-code"] {
+        let script = user.home(&format!("{folder}/handrail/shell/bash"));
+        assert!(script.exists());
         let mut bash = user.sandbox.command("bash");
-        bash.env("BASH_ENV", user.home(script)).args(["-c", &print_token()]);
+        bash.env("BASH_ENV", script).args(["-c", &print_token()]);
         assert_eq!(run(&mut bash, "").stdout.trim(), TOKEN.concat());
     }
 }

@@ -210,6 +210,14 @@ impl<'a> Keeper<'a> {
                     self.give_back(&stuck);
                 }
             }
+            // Where the host collects output in a file, this never becomes a job, but it ends like one.
+            Phase::Lingering { .. }
+                if self.supervision.ends_with_caller
+                    && self.gives_back()
+                    && self.session().is_over() =>
+            {
+                self.stop();
+            }
             Phase::Lingering { since } => {
                 if since.elapsed() >= KNOWN_CAUSE_WAIT
                     && self.output.may_block_caller()
