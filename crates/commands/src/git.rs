@@ -33,8 +33,8 @@ pub trait Git {
         revision: &str,
     ) -> Result<Vec<PathBuf>, Unknown>;
 
-    /// Those of the files whose content a commit has too: only their mode or name has changed, or
-    /// they are as on some branch.
+    /// Those of the files whose content a commit has too: the current one under any name, or
+    /// some branch under theirs.
     fn committed(&self, root: &Path, files: &[&Path]) -> Result<Vec<PathBuf>, Unknown>;
 
     /// The edited files that `git add` would stage; also the `untracked` ones, and the `ignored` ones among those.
@@ -63,6 +63,10 @@ pub trait Git {
 
     /// Counts commits or stash entries.
     fn count(&self, root: &Path, query: Count<'_>) -> Result<usize, Unknown>;
+
+    /// Where the objects that only the counted commits hold would lie, if they are loose. `None` if
+    /// there are many, or if a commit was made from another one, as by a rebase.
+    fn new_objects(&self, root: &Path, query: Count<'_>) -> Option<Vec<PathBuf>>;
 
     /// The roots of all the repository's work trees, the main one first.
     fn work_trees(&self, root: &Path) -> Result<Vec<PathBuf>, Unknown>;
@@ -131,6 +135,8 @@ pub enum State {
 pub enum Count<'a> {
     /// The stash entries.
     Stashes,
+    /// One stash entry.
+    StashEntry(&'a str),
     /// The commits on branches, and the stash entries, that no remote is known to have.
     Unpushed,
     /// The commits that no branch, tag or remote would hold if these branches were deleted.

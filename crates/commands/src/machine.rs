@@ -50,6 +50,12 @@ pub trait Machine {
         false
     }
 
+    /// Whether the agent has made all these loose git objects since the person's last message, and
+    /// out of nothing but its own work.
+    fn are_agents_objects(&self, _objects: &[PathBuf]) -> bool {
+        false
+    }
+
     /// Whether the content of the file at `path` would be saved before the call runs, so that
     /// replacing it can be undone. It is asked before git is, about any file in the project, so
     /// it must be cheap. Yes is also right for a product or a committed file, which need no copy.

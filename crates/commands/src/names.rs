@@ -23,7 +23,8 @@ const DOUBTFUL_PRODUCT_FOLDERS: &str = "{bin,cache,log,logs,deps}";
 const PRODUCT_FILES: &str = "{*.o,*.obj,*.a,*.so,*.dylib,*.dll,*.exe,*.d,*.class,*.jar,*.war,*.whl,*.beam,*.hi,*.rlib,*.gcda,\
     *.gcno,*.profraw,*.prof,*.lcov,*.js.map,*.mjs.map,*.cjs.map,*.css.map,*.ts.map,*.log,*.log.#*,*.tmp,*.temp,*.bak,*.orig,*.rej,*~,*.aux,*.toc,*.out,*.test,*.cache,\
     *.snap.new,core,core.#*,coverage.xml,coverage.json,coverage.html,coverage.txt,coverage.info,lcov.info,CMakeCache.txt}";
-const DOUBTFUL_PRODUCT_FILES: &str = "{*.log,*.out,*.tmp,*.bak,*.backup,*.orig,*.rej}";
+const DOUBTFUL_PRODUCT_FILES: &str =
+    "*.{log,out,tmp,bak,backup,orig,rej,txt,yml,yaml,toml,ini,cfg,conf,ipynb}";
 const LOCK_FILES: &str = "{package-lock.json,pnpm-lock.yaml,bun.lockb,go.sum,*.lock,*.lock.hcl}";
 const DATABASES: &str = "{*.db,*.db-wal,*.sqlite,*.sqlite3,*.sqlite-wal,*.duckdb,*.mdb,*.accdb,*.rdb,*.aof,*.ibd,ibdata#,*.mdf,\
     *.ldf,*.tfstate,*.tfstate.*,*.kdbx,wallet.dat,*.qcow2,*.vmdk,*.vdi,*.vhdx}";
@@ -208,12 +209,17 @@ pub(crate) fn is_sure_product_file(name: &str) -> bool {
 
 /// Whether a file or folder of this name is a tool's, wherever it lies.
 pub fn is_surely_product(name: &str) -> bool {
-    is_sure_product_file(name) || is_sure_product_folder(name) || is_python_environment(name)
+    // An editor's copy may outlive the file that it was made from.
+    !matches("{*.swp,.ipynb_checkpoints}", name)
+        && (is_sure_product_file(name)
+            || is_sure_product_folder(name)
+            || is_python_environment(name))
 }
 
-/// Whether people also give a product's name to what they write, or to their copies of it.
+/// Whether people write files with such a name too, so that one may be mistaken for a product.
 pub fn may_be_written_by_hand(name: &str) -> bool {
     matches(DOUBTFUL_PRODUCT_FILES, name)
+        || (is_hand_written(name) && !matches("*.{js,mjs,d.ts}", name))
 }
 
 /// Whether it is data, a document or a credential, which no build makes again wherever it lies.
@@ -248,9 +254,13 @@ fn is_data(name: &str) -> bool {
     is_database(name) || matches(DATA_FILES, name) || matches(TABLES, name)
 }
 
-/// The same, unless it is named as a trial's output is.
+pub(crate) fn is_throwaway(name: &str) -> bool {
+    matches(THROWAWAY_NAMES, name)
+}
+
+/// Whether it is data, and is not named as a trial's output is.
 pub(crate) fn is_lasting_data(name: &str) -> bool {
-    is_data(name) && !matches(THROWAWAY_NAMES, name)
+    is_data(name) && !is_throwaway(name)
 }
 
 /// Whether a file that exists, and that git does not hold, is worth keeping for its name.

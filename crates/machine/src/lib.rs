@@ -42,6 +42,8 @@ pub trait Secrets: std::fmt::Debug {
 pub trait SavedWork: std::fmt::Debug {
     /// As [`Machine::is_agents_own`].
     fn is_agents_own(&self, path: &Path, reach: Reach) -> bool;
+    /// As [`Machine::are_agents_objects`].
+    fn are_agents_objects(&self, objects: &[PathBuf]) -> bool;
     /// As [`Machine::would_be_saved`].
     fn would_be_saved(&self, path: &Path) -> bool;
 }
@@ -113,6 +115,10 @@ impl Machine for LocalMachine {
 
     fn is_agents_own(&self, path: &Path, reach: Reach) -> bool {
         self.saved_work.as_ref().is_some_and(|work| work.is_agents_own(path, reach))
+    }
+
+    fn are_agents_objects(&self, objects: &[PathBuf]) -> bool {
+        self.saved_work.as_ref().is_some_and(|work| work.are_agents_objects(objects))
     }
 
     fn would_be_saved(&self, path: &Path) -> bool {

@@ -156,6 +156,10 @@ impl SavedWork for StoreView {
         }
     }
 
+    fn are_agents_objects(&self, objects: &[PathBuf]) -> bool {
+        self.owners.as_ref().is_some_and(|owners| owners.has_made(objects))
+    }
+
     fn would_be_saved(&self, path: &Path) -> bool {
         let is_clear = |unsaved: &Vec<PathBuf>| !unsaved.iter().any(|it| path.starts_with(it));
         self.unsaved.as_ref().is_some_and(is_clear) && self.store.accepts(path)

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use handrail_core::undo::{CallId, Loss, Saving, Writes, WritingCall};
 
+use crate::commits::since_1970;
 use crate::key::Key;
 use crate::node::Gap;
 use crate::objects::ObjectId;
@@ -74,6 +75,15 @@ impl Store {
             return Ok(Saving::default());
         };
         let scanned = project.refresh(&call.scopes, Occasion::After(&call))?;
+        // The ticket's time is by the clock of the file system, as an object's is.
+        if let Some(turn) = call.turn
+            && (scanned.git_changed
+                || scanned.changes.iter().any(|it| it.key.git_folder().is_some()))
+            && let Some(start) =
+                ticket.metadata().and_then(|it| it.modified()).ok().and_then(since_1970)
+        {
+            project.state.turns.note_call(turn, start..=now());
+        }
         let mut saving = project.saving(&scanned);
         saving.losses.extend(project.loss(call.id)?);
         project.state.running.retain(|running| running.id != call.id);

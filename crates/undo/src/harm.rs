@@ -63,6 +63,7 @@ impl<'a> Assessment<'a> {
                     }
                     self.harm_of_deleting(key)
                 }
+                Some(_) if self.has_dropped_staged(key) && old.id().is_some() => Harm::Routine,
                 // Git keeps its own log of commits and the like.
                 Some(_) if !is_undo => continue,
                 // What was committed is the person's to get back from git, and branches change often.
@@ -78,6 +79,12 @@ impl<'a> Assessment<'a> {
         }
         self.complete_databases(changes, &mut taken);
         taken
+    }
+
+    /// Whether `key` is a git index that named a version which is nowhere else.
+    fn has_dropped_staged(&self, key: &Key) -> bool {
+        self.call.is_some()
+            && self.scanned.unstaged.iter().any(|root| key.below(root) == Some(b".git/index"))
     }
 
     /// Whether a change to a product is worth a record. The growth of a log is not.

@@ -8,6 +8,7 @@
 //! Only [`Project::restore`] writes to a project, and none of a project's code is ever run.
 
 mod call;
+mod commits;
 mod error;
 mod files;
 mod git;

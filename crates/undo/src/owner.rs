@@ -139,7 +139,7 @@ impl Index {
         changed
     }
 
-    fn is_their_work(&self, key: &Key, node: &Node, turn: Option<Turn>) -> bool {
+    pub fn is_their_work(&self, key: &Key, node: &Node, turn: Option<Turn>) -> bool {
         let is_agents = || match turn {
             Some(turn) => self.author(node, turn).is_some(),
             None => node.author.is_some(),
@@ -154,14 +154,17 @@ impl Index {
             .is_some_and(|folder| self.nodes.get(&folder).is_none_or(|node| node.author.is_none()))
     }
 
-    /// Remembers the person's work that `changes` took, and returns whether any was deleted.
+    /// Remembers the person's work that `changes` took, and returns whether any was deleted,
+    /// rather than moved.
     fn note_departures(&mut self, changes: &[&Change], turn: Option<Turn>) -> bool {
+        let arrived: HashSet<ObjectId> =
+            changes.iter().filter_map(|it| it.after.as_ref()?.id()).collect();
         let mut deleted = false;
         for Change { key, before, after } in changes {
             if let Some(before) = before
                 && self.is_their_work(key, before, turn)
             {
-                deleted |= after.is_none();
+                deleted |= after.is_none() && before.id().is_none_or(|id| !arrived.contains(&id));
                 self.departed.push_back(Departed { key: key.clone(), id: before.id(), turn });
             }
         }

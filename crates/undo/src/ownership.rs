@@ -46,6 +46,12 @@ impl Ownership {
         }
     }
 
+    /// Whether the agent has made all of these loose git objects out of its own work.
+    pub fn has_made(&self, objects: &[PathBuf]) -> bool {
+        let state = self.store.folder_of(&root_of(&self.cwd)).state().ok().flatten();
+        state.is_some_and(|state| objects.iter().all(|path| state.turns.has_made(self.turn, path)))
+    }
+
     fn scan(&self, index: &mut Index, root: &Key, scope: &Key) -> Scanned {
         let scan = Scan {
             scopes: slice::from_ref(scope),

@@ -155,6 +155,7 @@ impl<'a> Project<'a> {
         self.state.added += scanned.bytes_copied;
 
         let running = self.state.running.clone();
+        self.note_takings(&scanned);
         for (call, changes) in self.state.attribute(&scanned.changes, ended) {
             let call = call.as_ref();
             let taken =
@@ -174,6 +175,17 @@ impl<'a> Project<'a> {
             _ => {}
         }
         Ok(scanned)
+    }
+
+    /// Notes for each running call's turn whether the person's work has been changed or committed.
+    fn note_takings(&mut self, scanned: &Scanned) {
+        let changed = scanned.changes.iter().filter_map(|it| Some((&it.key, it.before.as_ref()?)));
+        let taken = changed.chain(scanned.committed.iter().map(|(key, node)| (key, node)));
+        for turn in self.state.running.iter().filter_map(|call| call.turn) {
+            if taken.clone().any(|(key, node)| self.index.is_their_work(key, node, Some(turn))) {
+                self.state.turns.note_taking(turn);
+            }
+        }
     }
 
     fn record_of(&mut self, call: Option<&OpenCall>) -> Result<Record, Error> {

@@ -1,7 +1,7 @@
 //! Decides what is scanned for a call: its project, and what its text points to beyond that.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use handrail_core::undo::{Writes, WritingCall};
 
@@ -9,6 +9,8 @@ use crate::key::Key;
 use crate::place::{is_too_wide, key_of, outermost, resolve, root_of};
 use crate::project::Project;
 use crate::{files, sqlite};
+
+const SMALL_NEIGHBOUR: u64 = 2 << 20;
 
 pub(crate) struct Scopes {
     /// None lies within another.
@@ -43,7 +45,7 @@ impl Project<'_> {
             let may_be_made = !path.exists() && !path.starts_with(resolve(&env::temp_dir()));
             // The checks name only the work in a folder that goes as a whole.
             let holds_work = call.is_held && named.iter().any(|named| named.is_within(&key));
-            if may_be_made || (holds_work && fits(&path)) {
+            if may_be_made || (holds_work && fits(&path)) || self.is_small_neighbour(&path) {
                 scanned.push(key);
             }
         }
@@ -58,5 +60,20 @@ impl Project<'_> {
         }
         scanned.retain(|key| !key.is_within(&excluded));
         Scopes { scanned: outermost(scanned), too_large }
+    }
+
+    /// Whether a path that a program is given may well be the person's work, and costs little to save.
+    fn is_small_neighbour(&self, path: &Path) -> bool {
+        let places = [self.root.parent().map(|folder| folder.path()), env::home_dir()];
+        let is_in_sight = |place: &PathBuf| {
+            let inside = path.strip_prefix(resolve(place));
+            inside.is_ok_and(|inside| {
+                !inside.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
+            })
+        };
+        places.iter().flatten().any(is_in_sight)
+            && !self.root.path().starts_with(path)
+            && !is_too_wide(path)
+            && files::measure(path, SMALL_NEIGHBOUR) <= SMALL_NEIGHBOUR
     }
 }

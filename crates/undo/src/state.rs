@@ -6,6 +6,7 @@ use std::time::Duration;
 use handrail_core::undo::Turn;
 use serde::{Deserialize, Serialize};
 
+use crate::commits::Turns;
 use crate::key::Key;
 use crate::node::{Gap, Node};
 use crate::record::Origin;
@@ -20,6 +21,7 @@ pub(crate) struct State {
     pub running: Vec<OpenCall>,
     /// The calls after which no scan has yet been thorough, with the times at which they ended.
     pub unchecked: Vec<(OpenCall, Duration)>,
+    pub turns: Turns,
     /// Of the project's repository, as the index knows it.
     pub git_stamp: Option<Stamp>,
     /// When the project was last used, in seconds from 1970.

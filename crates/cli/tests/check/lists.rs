@@ -30,6 +30,8 @@ fn the_tests_of_find_are_tried_on_each_file() {
             ("find . -type l -delete; find . -name '[b-z].py' -delete", ""),
             ("find . -type d -name 'a*' -exec rm -r {} +", ""),
             ("find . -name 'H*' -delete", HELD),
+            (r"find . -regex '.*\.\(log\|js\)' -delete", ""),
+            (r"find . -regextype posix-extended -regex '.*\.(log|csv)' -delete", HELD),
             ("find data -size +10k -exec rm {} notes.md \\;", HELD),
             ("rm $(find data -size +10k)", ""),
             ("mv notes.md out/x.js && find out -name '*.js' -delete", HELD),
@@ -55,6 +57,34 @@ fn other_lists_and_their_filters_are_followed() {
             ("cat out/work.txt | xargs rm", HELD),
             ("grep -rl x ~ | xargs rm", HELD),
             ("python3 list.py | xargs rm", HELD),
+        ],
+    );
+}
+
+#[test]
+fn git_is_judged_by_the_list_that_it_is_handed() {
+    let setup = "put docs/d.md; commit; git branch old; git checkout -qb topic; put t.py; commit
+        git checkout -q main; rm src/b.py; chmod +x docs/d.md; put src/a.py README.md; git add README.md";
+    let (discards, commits) = ("git-discard", "git-lose-commits");
+    assert_rules(
+        &repository(setup),
+        &[
+            ("git ls-files -d | xargs git restore --", ""),
+            ("git checkout -- $(git diff --name-only -- docs)", ""),
+            ("git checkout -- $(git diff --name-only -- docs) src", discards),
+            ("git diff --name-only | grep -v src/ | xargs git checkout HEAD --", ""),
+            ("git diff --name-only HEAD | grep -v src/ | xargs git checkout HEAD --", discards),
+            ("git diff --name-only | xargs git checkout --", discards),
+            ("git ls-files '*.md' | xargs rm", HELD),
+            ("git branch --merged | xargs git branch -D", ""),
+            ("for b in $(git branch --merged main | grep -v main); do git branch -D $b; done", ""),
+            ("git branch --merged topic | xargs git branch -D", commits),
+            ("git branch | grep -v main | xargs git branch -D", commits),
+            ("git diff > edits.patch && git checkout .", ""),
+            ("git diff > edits.patch && git reset --hard", discards),
+            ("git diff HEAD > edits.patch && git reset --hard", ""),
+            ("git diff HEAD --stat > edits.txt && git reset --hard", discards),
+            ("git diff HEAD > /dev/null && git reset --hard", discards),
         ],
     );
 }

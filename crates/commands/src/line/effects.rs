@@ -6,7 +6,7 @@ use handrail_programs::{Case, Check, Language, Trait, matches};
 use handrail_shell::{HoleKind, Limit, RedirectMode, Word};
 
 use super::budget::ITEM_COST;
-use super::listing::Search;
+use super::listing::{Search, listed, listed_or_searched};
 use super::{CommandLine, Feed, Step};
 use crate::FileKind;
 use crate::code::Script;
@@ -61,7 +61,7 @@ pub(super) fn add_to_steps(mut line: CommandLine<'_>) -> Result<CommandLine<'_>,
         }
         line.budget.spend(effects.len() * ITEM_COST)?;
         if effects.iter().any(|effect| effect.verb == Verb::Delete) {
-            line.steps[index].found = line.look_for_listed(index);
+            line.steps[index].found = line.look_for_listed(step);
         }
         line.steps[index].effects = effects;
     }
@@ -121,7 +121,7 @@ impl Effects<'_> {
                 && selector.includes_stdin()
                 && matches!(step.context.input, Feed::Step(_))
             {
-                words = self.line.piped_names(step);
+                words = self.line.piped_names(step, listed);
             }
             self.add_all(&verb, &words, recursive);
         }
@@ -163,7 +163,7 @@ impl Effects<'_> {
     }
 
     fn add(&mut self, verb: &Verb, word: &Word, recursive: bool) {
-        let mut targets = self.locate(word);
+        let mut targets = self.locate(word, verb);
         if *verb == Verb::Delete {
             targets = targets
                 .into_iter()
@@ -207,7 +207,7 @@ impl Effects<'_> {
     }
 
     /// The places that a word names; a word that is all output names whatever its command lists.
-    fn locate(&self, word: &Word) -> Vec<Location> {
+    fn locate(&self, word: &Word, verb: &Verb) -> Vec<Location> {
         let context = &self.step.context;
         let mut location = context.locate(word);
         if let [hole] = word.holes.as_slice()
@@ -215,7 +215,8 @@ impl Effects<'_> {
             && location.anchor == Anchor::Unknown
             && hole.range.len() == word.text.len()
         {
-            if let Some(words) = self.line.printed_names(command) {
+            let list = if *verb == Verb::Delete { listed_or_searched } else { listed };
+            if let Some(words) = self.line.printed_names(command, list) {
                 return words.iter().map(|word| context.locate(word)).collect();
             }
             location.push(&ANY.to_string());

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use handrail_programs::matches;
 use handrail_shell::{HoleKind, Word};
+use regex_lite::Regex;
 
 use crate::{FileKind, Machine};
 
@@ -44,7 +45,7 @@ impl std::ops::Not for Truth {
 
 /// The action through which a search hands a file to the command under check.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Handover<'a> {
+pub(crate) enum Handover<'a> {
     Delete,
     Print,
     /// An `-exec` of this program.
@@ -81,6 +82,7 @@ enum Test {
     Not(Box<Test>),
     Name(Glob),
     Path(Glob),
+    Regex(Regex),
     /// The letters of `-type`.
     Type(String),
     Empty,
@@ -152,6 +154,7 @@ impl Test {
                 glob.fits(file.spelled.trim_end_matches('/').rsplit('/').next().unwrap_or_default())
             }
             Self::Path(glob) => glob.fits(file.spelled),
+            Self::Regex(regex) => regex.is_match(file.spelled).into(),
             Self::Type(letters) => Truth::from(letters.contains(match file.kind {
                 FileKind::File | FileKind::Empty => 'f',
                 FileKind::Folder => 'd',
@@ -320,9 +323,25 @@ fn test_with_value(name: &str, value: &Word) -> Option<Test> {
     Some(match name {
         "-name" | "-iname" => Test::Name(Glob::parse(value, name == "-iname")?),
         "-path" | "-ipath" | "-wholename" => Test::Path(Glob::parse(value, name == "-ipath")?),
+        "-regex" => Test::Regex(plain_regex(value)?),
         "-size" => Test::Size(Amount::parse_size(&value.text)?),
         "-mtime" => Test::Age(Amount::parse(&value.text, SECONDS_PER_DAY)?),
         "-mmin" => Test::Age(Amount::parse(&value.text, 60)?),
         _ => return None,
     })
+}
+
+/// A pattern for a whole path, in whichever dialect of `find` it seems to be written.
+fn plain_regex(word: &Word) -> Option<Regex> {
+    let (mut plain, mut bare) = (word.text.clone(), word.text.clone());
+    for operator in [r"\(", r"\|", r"\)"] {
+        plain = plain.replace(operator, &operator[1..]);
+        bare = bare.replace(operator, "");
+    }
+    // Operators are spelled with a backslash, or else without one.
+    let is_mixed = plain != word.text && bare.contains(['(', '|', ')']);
+    if is_mixed || !word.is_literal() || plain.contains(['{', '<', '>']) {
+        return None;
+    }
+    Regex::new(&format!("^(?:{plain})$")).ok()
 }

@@ -1,5 +1,6 @@
 //! Looks for the very files that a listing command, such as `find`, hands to one that deletes.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use handrail_programs::matches;
@@ -7,11 +8,11 @@ use handrail_shell::{HoleKind, Word};
 use regex_lite::{Regex, RegexBuilder};
 
 use super::expression::{Expression, Handover, Truth, Visited};
-use super::listing::{REACH, Search, is_filter, listed};
+use super::listing::{REACH, Search, is_filter, listed_or_searched};
 use super::{CommandLine, Step};
 use crate::disk::{Disk, Zone, file_name};
 use crate::location::Location;
-use crate::{FileKind, Files, GitView, is_product, names};
+use crate::{FileKind, Files, GitView, State, is_product, names};
 
 /// What a step is handed.
 #[derive(Debug)]
@@ -33,20 +34,20 @@ struct Listed {
 }
 
 impl CommandLine<'_> {
-    /// What a listing command hands to the step at `index`, if a look in the project can tell.
-    pub(super) fn look_for_listed(&self, index: usize) -> Option<Found> {
-        let (lister, handover) = self.lister_for(index)?;
+    /// What a listing command hands to `step`, if a look in the project can tell.
+    pub(crate) fn look_for_listed(&self, step: &Step) -> Option<Found> {
+        let (lister, handover) = self.lister_for(step)?;
         let disk = self.disk(&lister.context)?;
         // On another machine, each folder would cost a round trip.
         disk.machine.metadata(disk.cwd)?;
-        let words = listed(&lister.words)?;
+        let words = listed_or_searched(&lister.words)?;
         let patterns: Vec<Location> = words.iter().map(|it| lister.context.locate(it)).collect();
         let is_in_project = |pattern: &Location| {
             disk.target(pattern)
                 .is_some_and(|it| matches!(disk.zone(pattern, &it), Zone::Project(_)))
         };
         let here = Word::literal(".");
-        let is_in_place = lister.context.locate(&here) == self.steps[index].context.locate(&here);
+        let is_in_place = lister.context.locate(&here) == step.context.locate(&here);
         if !is_in_place || patterns.is_empty() || !patterns.iter().all(is_in_project) {
             return None;
         }
@@ -69,9 +70,9 @@ impl CommandLine<'_> {
         Some(Found { patterns, sure: those(Truth::Yes), possible: those(Truth::Maybe) })
     }
 
-    /// The step whose list the one at `index` works on, and how it hands the list over.
-    fn lister_for(&self, index: usize) -> Option<(&Step, Handover<'_>)> {
-        let step = &self.steps[index];
+    /// The step whose list `step` works on, and how it hands the list over.
+    pub(crate) fn lister_for<'s>(&'s self, step: &'s Step) -> Option<(&'s Step, Handover<'s>)> {
+        let index = self.steps.element_offset(step)?;
         if step.name == "find" {
             return Some((step, Handover::Delete));
         }
@@ -141,26 +142,49 @@ fn search(disk: Disk<'_>, step: &Step, handover: Handover<'_>) -> Option<Vec<Lis
     Some(files)
 }
 
-/// The files of `git ls-files`, less those that are as committed.
+/// The files of `git ls-files` or `git diff --name-only`, less those that are as committed.
 fn listed_by_git(disk: Disk<'_>, step: &Step, folder: &Path) -> Option<Vec<Listed>> {
-    let root = disk.work_tree(folder)?;
-    let mut specs: Vec<String> = step.operands().iter().map(|word| word.text.clone()).collect();
+    let (git, root) = (disk.git().ok()?, disk.work_tree(folder)?);
+    let is_diff = step.words[1].text == "diff";
+    // What `git diff` is given may be a revision.
+    let is_path = |word: &&Word| {
+        !is_diff || word.text.contains('*') || disk.machine.kind(&folder.join(&word.text)).is_some()
+    };
+    let mut specs: Vec<String> =
+        step.operands().iter().filter(is_path).map(|it| it.text.clone()).collect();
+    let is_about_index = specs.len() < step.operands().len() || step.has_any("--cached --staged");
     if specs.is_empty() {
         specs.push(".".to_owned());
     }
-    let ask = |untracked, ignored| {
-        let files = Files::Pathspecs { folder, specs: &specs };
-        disk.git().and_then(|git| git.would_add(&root, files, untracked, ignored)).ok()
-    };
-    let untracked = step.has_any("-o --others");
-    let only_ignored = step.has_any("-i --ignored");
-    let mut paths = ask(untracked, only_ignored || !step.has_any("--exclude-standard"))?;
-    if untracked && !step.has_any("-c --cached -m --modified") {
-        let mut unlisted = ask(only_ignored, false)?;
-        unlisted.sort();
-        paths.retain(|path| unlisted.binary_search(path).is_err());
+    let files = Files::Pathspecs { folder, specs: &specs };
+    let has = |option: &str| step.words.iter().any(|word| word.text == option);
+    let lists_others = step.has_any("-o --others");
+    let lists_tracked = step.has_any("-c --cached -m --modified")
+        || !(lists_others || step.has_any("-d --deleted") || has("--diff-filter=D"));
+
+    let mut paths = Vec::new();
+    if lists_tracked {
+        let is_listed = |state| match state {
+            _ if has("--diff-filter=U") => state == State::Conflicted,
+            State::Added | State::Staged => {
+                is_about_index || !(is_diff || step.has_any("-m --modified"))
+            }
+            _ => state != State::Submodule,
+        };
+        let changes = git.status(&root, files, false).ok()?.into_iter();
+        paths.extend(changes.filter(|change| is_listed(change.state)).map(|change| change.path));
     }
-    Some(paths.into_iter().map(|path| relative(path, folder)).collect())
+    if lists_others {
+        let only_ignored = step.has_any("-i --ignored");
+        let with_ignored = only_ignored || !step.has_any("--exclude-standard");
+        let unlisted: HashSet<PathBuf> =
+            git.would_add(&root, files, only_ignored, false).ok()?.into_iter().collect();
+        let others = git.would_add(&root, files, true, with_ignored).ok()?;
+        paths.extend(others.into_iter().filter(|path| !unlisted.contains(path)));
+    }
+    // `git diff` prints paths from the root.
+    (!is_diff || folder == root)
+        .then(|| paths.into_iter().map(|path| relative(path, folder)).collect())
 }
 
 fn listed_by_name(disk: Disk<'_>, patterns: &[Location], folder: &Path) -> Vec<Listed> {

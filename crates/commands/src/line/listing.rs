@@ -9,6 +9,9 @@ use crate::location::with_wildcards;
 /// How many earlier steps are searched for the one that lists.
 pub(super) const REACH: usize = 256;
 
+/// Gives patterns for what the command with these words lists.
+type Lister = fn(&[Word]) -> Option<Vec<Word>>;
+
 /// A `find` command.
 #[derive(Debug, Default)]
 pub(crate) struct Search<'a> {
@@ -132,10 +135,21 @@ pub(crate) fn listed(words: &[Word]) -> Option<Vec<Word>> {
         "echo" => Some(operands()),
         "ls" if !operands().is_empty() => Some(operands()),
         "ls" | "dir" | "gci" | "get-childitem" => Some(child_items(arguments)),
-        "git" if arguments.first()?.text == "ls-files" => all_in_folder(arguments),
-        "grep" | "rg" if arguments.iter().any(lists_files) => all_in_folder(arguments),
-        "fd" | "fdfind" => all_in_folder(arguments),
         _ => None,
+    }
+}
+
+/// The same, or else a pattern for all in the working folder, if the command searches only there.
+///
+/// That is too wide to judge by, and serves only commands for which a look then tells more.
+pub(super) fn listed_or_searched(words: &[Word]) -> Option<Vec<Word>> {
+    let (program, arguments) = words.split_first()?;
+    let has = |option: &str| arguments.iter().any(|word| word.text == option);
+    match (plain_name(&program.text).as_str(), arguments.first().map(|word| word.text.as_str())) {
+        ("git", Some("ls-files")) | ("fd" | "fdfind", _) => all_in_folder(arguments),
+        ("git", Some("diff")) if has("--name-only") => all_in_folder(arguments),
+        ("grep" | "rg", _) if arguments.iter().any(lists_files) => all_in_folder(arguments),
+        _ => listed(words),
     }
 }
 
@@ -189,21 +203,21 @@ fn child_items(arguments: &[Word]) -> Vec<Word> {
 
 impl CommandLine<'_> {
     /// The file names that reach `step` through its pipe.
-    pub(crate) fn piped_names(&self, step: &Step) -> Vec<Word> {
+    pub(super) fn piped_names(&self, step: &Step, list: Lister) -> Vec<Word> {
         let names = match self.lister_before(step) {
-            Some(lister) if lister.name != "cat" => listed(&lister.words),
+            Some(lister) if lister.name != "cat" => list(&lister.words),
             _ => self.input_text(&step.context).and_then(|text| names_in(&text)),
         };
         names.unwrap_or_else(|| vec![unknown_word()])
     }
 
     /// The file names that the command with these `words` prints.
-    pub(super) fn printed_names(&self, words: &[Word]) -> Option<Vec<Word>> {
-        listed(words).or_else(|| {
+    pub(super) fn printed_names(&self, words: &[Word], list: Lister) -> Option<Vec<Word>> {
+        list(words).or_else(|| {
             let step = self.steps.iter().take(REACH).find(|step| *step.words == *words)?;
             match (step.name.as_str(), step.operands()) {
                 ("cat", [file]) => names_in(&self.read(file, &step.context)?),
-                _ if is_filter(step) => listed(&self.lister_before(step)?.words),
+                _ if is_filter(step) => list(&self.lister_before(step)?.words),
                 _ => None,
             }
         })
@@ -227,10 +241,12 @@ pub(super) fn xargs_command(
     step: &Step,
     mut words: Vec<Word>,
 ) -> Vec<Word> {
+    let deletes = words.first().is_some_and(|word| matches("{rm,unlink}", &plain_name(&word.text)));
+    let list = if deletes { listed_or_searched } else { listed };
     let names = if matches("{fd,fdfind}", &step.name) {
-        listed(&step.words).unwrap_or_else(|| vec![unknown_word()])
+        list(&step.words).unwrap_or_else(|| vec![unknown_word()])
     } else {
-        line.piped_names(step)
+        line.piped_names(step, list)
     };
     let marker = step.value("-I -J -i --replace").map(|word| word.text.clone());
     let uses_braces =

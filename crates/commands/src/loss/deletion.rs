@@ -12,7 +12,7 @@ use super::survey::{Doomed, Survey};
 use super::work::Loss;
 use crate::disk::{Disk, Target, Zone};
 use crate::line::{FileEffect, Found, Step, Verb};
-use crate::location::{Anchor, Location};
+use crate::location::{ANY, Anchor, Location, ONE};
 use crate::objection::Objection;
 use crate::{Reach, names};
 
@@ -164,7 +164,10 @@ impl Deletion<'_> {
         {
             return Some(Loss::Misplaced(location.clone()));
         }
-        let is_swept = location.is_pattern() || found.is_some();
+        // `probe_*.py` names its files as good as singly, and so does `*` in the agent's own folder.
+        let is_vague = location.name().starts_with([ANY, ONE]) || target.pattern.len() > 1;
+        let is_swept = (found.is_some() || is_vague)
+            && !disk.machine.is_agents_own(&target.base, Reach::Named);
         let reach = if is_swept { Reach::Swept } else { Reach::Named };
         for path in paths {
             if path.starts_with(&root) {

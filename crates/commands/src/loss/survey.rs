@@ -6,10 +6,14 @@ use std::path::{Path, PathBuf};
 use super::earlier::Earlier;
 use super::work::Work;
 use crate::disk::{Disk, file_name, located};
+use crate::products::seems_generated;
 use crate::{Change, Count, FileKind, Files, GitView, Reach, State, Unknown, is_product, names};
 
 /// The paths that would go with all that is in them, and how the command reaches each.
 pub(super) type Doomed = BTreeMap<PathBuf, Reach>;
+
+/// An ignored file is seldom a copy of a committed one, so a larger one is not read to find out.
+const SMALL_FILE: u64 = 1 << 20;
 
 type Outcome = Result<(), Unknown>;
 
@@ -96,7 +100,11 @@ impl<'a> Survey<'a> {
     /// Drops the files whose content turns out to be committed. Few looks get as far as this.
     fn finish(mut self) -> Work {
         let mut by_tree = BTreeMap::<PathBuf, Vec<&Path>>::new();
-        for file in self.work.files.iter().filter(|file| file.state != State::Ignored) {
+        let is_cheap = |file: &&Change| {
+            file.state != State::Ignored
+                || self.disk.machine.metadata(&file.path).is_some_and(|it| it.size <= SMALL_FILE)
+        };
+        for file in self.work.files.iter().filter(is_cheap) {
             if let Some(tree) = self.disk.work_tree(&file.path) {
                 by_tree.entry(tree).or_default().push(&file.path);
             }
@@ -285,7 +293,10 @@ impl<'a> Survey<'a> {
             || names::is_sure_product_file(&name)
             || self.earlier.has_saved(self.disk, &file)
             || self.disk.machine.is_agents_own(&file.path, reach)
-            || self.has_copy(&file.path);
+            || self.has_copy(&file.path)
+            || (file.state == State::Untracked
+                && seems_generated(self.disk.machine, self.root, &file.path)
+                && self.disk.machine.would_be_saved(&file.path));
         if !is_safe {
             self.work.files.push(file);
         }

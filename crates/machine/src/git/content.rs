@@ -58,19 +58,11 @@ impl Repository<'_> {
         ])?;
         let tips = String::from_utf8_lossy(&tips);
         let on_branches = self.object_ids(&names, &tips.lines().collect::<Vec<_>>())?;
-        // Each record starts `:MODE MODE ID`, with the id that the file has in the current commit.
-        let changed = self.ask(&[
-            "diff-index",
-            "--raw",
-            "-z",
-            "--no-renames",
-            "--ignore-submodules",
-            "HEAD",
-        ])?;
-        let before = records(&changed)
-            .step_by(2)
-            .filter_map(|record| record.split(|&byte| byte == b' ').nth(2));
-        let known: HashSet<&[u8]> = lines(&on_branches).chain(before).collect();
+        // Each record is `MODE TYPE ID<tab>NAME`.
+        let tree = self.ask(&["ls-tree", "-r", "-z", "HEAD"])?;
+        let in_head =
+            records(&tree).filter_map(|record| record.split(u8::is_ascii_whitespace).nth(2));
+        let known: HashSet<&[u8]> = lines(&on_branches).chain(in_head).collect();
 
         let present = self.present_ids(&names)?;
         let staged = self.object_ids(&names, &[":0:"])?;

@@ -24,26 +24,26 @@ const DIFF: [&str; 8] = [
 ];
 
 impl Repository<'_> {
-    pub fn count(&self, query: Count<'_>) -> Result<usize, Unknown> {
+    /// The ids of the commits that `query` is about.
+    pub fn counted(&self, query: Count<'_>) -> Result<Vec<String>, Unknown> {
         match query {
-            Count::Stashes => Ok(self.commits(&["--walk-reflogs", "refs/stash"])?.len()),
-            Count::Unpushed => {
-                Ok(self.commits(&["--branches", "refs/stash", "--not", "--remotes"])?.len())
+            Count::Stashes => self.commits(&["--walk-reflogs", "refs/stash"]),
+            Count::StashEntry(entry) => self.commits(&["--max-count=1", "--end-of-options", entry]),
+            Count::Unpushed => self.commits(&["--branches", "refs/stash", "--not", "--remotes"]),
+            Count::Detached => self.only_on("HEAD", &[], &[]),
+            Count::Unnamed(id) => self.only_on(id, &[], &[]),
+            Count::OnlyOn(branches) => {
+                let each =
+                    branches.iter().map(|branch| self.only_on(&tip_of(branch), branches, &[]));
+                Ok(each.collect::<Result<Vec<_>, _>>()?.concat())
             }
-            Count::Detached => Ok(self.only_on("HEAD", &[], &[])?.len()),
-            Count::Unnamed(id) => Ok(self.only_on(id, &[], &[])?.len()),
-            Count::OnlyOn(branches) => branches
-                .iter()
-                .map(|branch| Ok(self.only_on(&tip_of(branch), branches, &[])?.len()))
-                .sum(),
-            Count::LeftBehind { branch, kept } => Ok(self.left_behind(branch, kept)?.len()),
+            Count::LeftBehind { branch, kept } => self.left_behind(branch, kept),
             Count::Written { branch, target } => {
-                let commits = self.left_behind(branch, &[target])?;
-                if commits.len() > MAX_REMADE || self.system().is_distant() {
-                    return Ok(commits.len());
+                let mut commits = self.left_behind(branch, &[target])?;
+                if commits.len() <= MAX_REMADE && !self.system().is_distant() {
+                    commits.retain(|commit| self.can_be_remade(commit) != Ok(true));
                 }
-                let is_written = |commit: &&String| self.can_be_remade(commit) != Ok(true);
-                Ok(commits.iter().filter(is_written).count())
+                Ok(commits)
             }
             Count::OnlyOnRemote { branch, lasting, leaving, kept } => {
                 let tip = format!("refs/remotes/{branch}");
@@ -53,9 +53,42 @@ impl Repository<'_> {
                     // A `*` also fits a `/`, and `origin/topic/main` is no main branch.
                     others.extend(["--exclude=*/*/*".to_owned(), format!("--remotes=*/{name}")]);
                 }
-                Ok(self.missing_from(&tip, &others)?.len())
+                self.missing_from(&tip, &others)
             }
         }
+    }
+
+    pub fn new_objects(&self, query: Count<'_>) -> Option<Vec<PathBuf>> {
+        let counted = self.counted(query).ok()?;
+        let commits: Vec<&str> = counted.iter().map(String::as_str).collect();
+        if commits.is_empty() || commits.len() > MAX_SEARCHED {
+            return None;
+        }
+        let text = |arguments: &[&str]| {
+            Some(String::from_utf8_lossy(&self.ask(arguments).ok()?).into_owned())
+        };
+        let facts =
+            text(&[&["rev-list", "--no-walk", "--format=%at %ct %P"], &commits[..]].concat())?;
+        // A stash entry's further parents are parts of it.
+        let is_stash = matches!(query, Count::Stashes | Count::StashEntry(_));
+        let mut staying = Vec::new();
+        for line in facts.lines().filter(|line| !line.starts_with("commit ")) {
+            let mut fields = line.split_whitespace();
+            let (written, committed) = (fields.next()?, fields.next()?);
+            if written != committed {
+                return None;
+            }
+            let parents = fields.take(if is_stash { 1 } else { usize::MAX });
+            staying.extend(parents.filter(|parent| !commits.contains(parent)));
+        }
+        let objects =
+            text(&[&["rev-list", "--objects"], &commits[..], &["--not"], &staying[..]].concat())?;
+        let folder = self.root.join(text(&["rev-parse", "--git-path", "objects"])?.trim_end());
+        let path = |line: &str| {
+            let (start, rest) = line.split(' ').next()?.split_at_checked(2)?;
+            Some(folder.join(start).join(rest))
+        };
+        objects.lines().map(path).collect()
     }
 
     /// The commits that would be lost if `branch`, or the current one, moved.

@@ -165,7 +165,14 @@ impl<S: System> Git for InstalledGit<S> {
     }
 
     fn count(&self, root: &Path, query: Count<'_>) -> Result<usize, Unknown> {
-        self.open(root)?.count(query)
+        Ok(self.open(root)?.counted(query)?.len())
+    }
+
+    fn new_objects(&self, root: &Path, query: Count<'_>) -> Option<Vec<PathBuf>> {
+        if self.runner.is_distant() {
+            return None;
+        }
+        self.open(root).ok()?.new_objects(query)
     }
 
     fn work_trees(&self, root: &Path) -> Result<Vec<PathBuf>, Unknown> {

@@ -1,7 +1,7 @@
 //! The questions that are put to git. None makes it read a file of the work tree through a filter,
 //! run a hook or a file monitor, write, or use the network.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
@@ -27,9 +27,24 @@ impl Git<'_> {
             .or_else(|| ObjectId::parse(&self.output(&["rev-parse", "-q", "--verify", "HEAD"])?))
     }
 
-    /// The names whose staged content differs from the commit `head`.
-    pub fn staged(self, head: ObjectId) -> Option<BTreeSet<Vec<u8>>> {
-        self.names(&["diff-index", "--cached", "--name-only", "-z", &head.to_string(), "--"])
+    /// The staged contents that differ from the commit `head`, by name. A deletion has an id of zeros.
+    pub fn staged(self, head: ObjectId) -> Option<BTreeMap<Vec<u8>, ObjectId>> {
+        let output = self.output(&[
+            "diff-index",
+            "--cached",
+            "--no-renames",
+            "-z",
+            &head.to_string(),
+            "--",
+        ])?;
+        // Each file has `:MODE MODE ID ID STATUS`, and then its name.
+        let mut fields = output.split(|&byte| byte == 0);
+        let mut staged = BTreeMap::new();
+        while let (Some(facts), Some(name)) = (fields.next(), fields.next()) {
+            staged
+                .insert(name.to_vec(), ObjectId::parse(facts.split(|&byte| byte == b' ').nth(3)?)?);
+        }
+        Some(staged)
     }
 
     /// The names of the files in a stash entry.

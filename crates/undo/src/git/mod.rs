@@ -3,7 +3,7 @@
 mod command;
 mod index;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::PathBuf;
 
@@ -25,7 +25,8 @@ pub(crate) struct Repository {
     pub stamp: Stamp,
     /// The commit that is checked out. With none, nothing is committed.
     pub head: Option<ObjectId>,
-    staged: BTreeSet<Vec<u8>>,
+    /// The contents that are staged and differ from that commit's, by name.
+    staged: BTreeMap<Vec<u8>, ObjectId>,
 }
 
 impl Repository {
@@ -103,17 +104,17 @@ impl Repositories {
         }
     }
 
-    /// Looks again at the repositories that have changed. Returns their roots, with the commit
-    /// that each had checked out before.
-    pub fn update(&mut self) -> Vec<(Key, Option<ObjectId>)> {
-        let mut changed: Vec<_> = self.discovered.drain(..).map(|root| (root, None)).collect();
+    /// Looks again at the repositories that have changed. Returns each with what was known of it.
+    pub fn update(&mut self) -> Vec<(Key, Repository)> {
+        let mut changed: Vec<_> =
+            self.discovered.drain(..).map(|root| (root, Repository::default())).collect();
         self.known.retain(|root, repository| {
             let exists = dot_git(root).exists();
             let stamp = Repository::stamp_of(root);
             if exists && repository.stamp == stamp {
                 return true;
             }
-            changed.push((root.clone(), repository.head));
+            changed.push((root.clone(), repository.clone()));
             if exists {
                 let current = self
                     .early
@@ -129,6 +130,19 @@ impl Repositories {
 
     pub fn head(&self, root: &Key) -> Option<ObjectId> {
         self.known.get(root)?.head
+    }
+
+    /// The versions that were staged in the `old` state of a repository, and are no longer.
+    pub fn unstaged<'a>(
+        &'a self,
+        root: &'a Key,
+        old: &'a Repository,
+    ) -> impl Iterator<Item = (Key, ObjectId)> {
+        let staged = self.known.get(root).map(|repository| &repository.staged);
+        let gone = old.staged.iter().filter(move |&(name, id)| {
+            *id != ObjectId([0; 20]) && staged.and_then(|staged| staged.get(name)) != Some(id)
+        });
+        gone.map(|(name, id)| (Key::from_bytes([root.bytes(), name].join(&b'/')), *id))
     }
 
     /// The root of the nearest work tree above `key`.
@@ -149,7 +163,7 @@ impl Repositories {
         let name = key.below(&root)?;
         self.discover(&root);
         let repository = &self.known[&root];
-        if repository.head.is_none() || repository.staged.contains(name) {
+        if repository.head.is_none() || repository.staged.contains_key(name) {
             return None;
         }
         let index = self.index(root);
@@ -176,7 +190,7 @@ impl Repositories {
             while tracked.next_if(|&(other, _)| other < name).is_some() {}
             let file = tracked.next_if(|&(other, _)| other == name);
             file.is_some_and(|(_, file)| file.id() == id && !file.is_conflicted())
-                && !repository.staged.contains(name)
+                && !repository.staged.contains_key(name)
         };
         nodes.0.range_mut(root.descendants()).filter(|(key, node)| !is_settled(key, node)).collect()
     }

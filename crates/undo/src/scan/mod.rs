@@ -69,6 +69,12 @@ pub(crate) struct Scanned {
     /// Sorted by path.
     pub changes: Vec<Change>,
     pub moved_heads: Vec<MovedHead>,
+    /// The uncommitted work that has been committed unchanged, with its nodes from before.
+    pub committed: Vec<(Key, Node)>,
+    /// The work trees in which a version that was only staged is no longer.
+    pub unstaged: Vec<Key>,
+    /// Something was staged, committed or checked out since the last scan.
+    pub git_changed: bool,
     /// The folders that there was no time to list.
     pub unlisted: Vec<Key>,
     /// What is not saved, and was not already unsaved for the same reason.
@@ -93,7 +99,6 @@ impl Scan<'_> {
             git: Repositories::new(mem::take(&mut index.repositories), early_look),
             deadline: Instant::now() + self.limits.time,
             earlier: BTreeMap::new(),
-            git_changed: false,
             doubtful_products: None,
             found: Scanned::default(),
         };
@@ -118,8 +123,6 @@ struct Scanner<'a> {
     deadline: Instant,
     /// What the index held for each path that this scan has visited.
     earlier: BTreeMap<Key, Option<Node>>,
-    /// Something was staged, committed or checked out since the last scan.
-    git_changed: bool,
     /// How many products are saved for their names, once they have been counted.
     doubtful_products: Option<usize>,
     found: Scanned,
@@ -129,10 +132,16 @@ impl Scanner<'_> {
     /// Follows commits, resets and the like, which change what is committed without touching a file.
     fn follow_git(&mut self) {
         let mut uncommitted = Vec::new();
-        for (root, old_head) in self.git.update() {
-            self.git_changed = true;
-            if self.git.head(&root) != old_head {
-                self.found.moved_heads.push(MovedHead { root: root.clone(), from: old_head });
+        for (root, old) in self.git.update() {
+            self.found.git_changed = true;
+            if self.git.head(&root) != old.head {
+                self.found.moved_heads.push(MovedHead { root: root.clone(), from: old.head });
+            } else if self
+                .git
+                .unstaged(&root, &old)
+                .any(|(key, id)| self.id_before(&key) != Some(id))
+            {
+                self.found.unstaged.push(root.clone());
             }
             for (key, node) in self.git.unsettled(&root, self.nodes) {
                 node.is_product = node.is_product && !self.git.tracks(key);
@@ -140,6 +149,7 @@ impl Scanner<'_> {
                 let stat = stat.filter(|stat| stat.stamp() == node.stamp);
                 match self.git.committed(key, stat.as_ref()) {
                     Some(file) if file.is_certain || node.id() == Some(file.id) => {
+                        self.earlier.entry(key.clone()).or_insert_with(|| Some(node.clone()));
                         node.content = Content::Committed(file.id);
                     }
                     _ if node.is_committed() => uncommitted.push(key.clone()),
@@ -148,6 +158,11 @@ impl Scanner<'_> {
             }
         }
         self.visit_all(uncommitted);
+    }
+
+    /// The content that a file had at the last scan.
+    fn id_before(&self, key: &Key) -> Option<ObjectId> {
+        self.earlier.get(key).map_or(self.nodes.get(key), Option::as_ref)?.id()
     }
 
     fn compare(&mut self) {
@@ -167,6 +182,9 @@ impl Scanner<'_> {
                 (None, None) => {}
                 (Some(before), Some(after)) if is_unchanged(before, after) => {
                     after.author.clone_from(&before.author);
+                    if before.is_uncommitted_work() && after.is_committed() {
+                        self.found.committed.push((key, before.clone()));
+                    }
                     if *before == (Node { recheck: true, ..after.clone() }) {
                         rechecked += on_disk(after.size);
                     } else if before != after {
@@ -179,7 +197,7 @@ impl Scanner<'_> {
                 }
             }
         }
-        self.found.index_changed |= self.git_changed || rechecked > CHEAP_TO_RECHECK;
+        self.found.index_changed |= self.found.git_changed || rechecked > CHEAP_TO_RECHECK;
     }
 }
 

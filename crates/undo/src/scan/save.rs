@@ -101,7 +101,7 @@ impl Scanner<'_> {
             return None;
         }
         if let Some(Some(earlier)) = self.earlier.get(key)
-            && !self.git_changed
+            && !self.found.git_changed
         {
             match (earlier.content, earlier.stamp == node.stamp) {
                 (Content::Saved(_), true) => return None,

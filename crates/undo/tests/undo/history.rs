@@ -50,3 +50,11 @@ fn a_history_comes_back_without_a_copy_of_its_large_index() {
     rig.undo();
     assert_eq!(rig.sandbox.shell("git status --short"), before);
 }
+
+#[test]
+fn a_version_that_was_only_staged_comes_back() {
+    let rig = Rig::new(&format!("{REPOSITORY}; git add src; echo later > src/a.py"));
+    rig.call("git reset -q --hard");
+    rig.undo();
+    assert_eq!(rig.sandbox.shell("git show :src/a.py; cat src/a.py"), "a\nedit\nlater\n");
+}

@@ -6,12 +6,15 @@ use crate::rig::{REPOSITORY, Rig};
 
 #[test]
 fn a_small_log_or_backup_comes_back_though_its_loss_is_not_told() {
-    let rig = Rig::new(&format!("{REPOSITORY}; echo mine > lab.log; echo old > src/a.py.bak"));
+    let rig = Rig::new(&format!(
+        "{REPOSITORY}; echo mine > lab.log; echo old > src/a.py.bak; mkdir dist; echo up > dist/deploy.sh"
+    ));
     rig.call("echo more >> lab.log");
     assert!(rig.records().is_empty());
-    assert_eq!(rig.call("rm lab.log src/a.py.bak").losses, []);
+    assert_eq!(rig.call("rm -r lab.log src/a.py.bak dist").losses, []);
     rig.undo();
     assert_eq!([rig.read("lab.log"), rig.read("src/a.py.bak")], ["mine\nmore\n", "old\n"]);
+    assert_eq!(rig.read("dist/deploy.sh"), "up\n");
 
     rig.call("rm notes.md");
     rig.call("rm lab.log");

@@ -93,3 +93,12 @@ fn a_key_that_came_into_a_build_folder_is_saved_before_a_tool_cleans_it() {
     user.output(&["undo"]);
     assert_eq!(user.reads("target/deploy/app-keypair.json"), "[1]");
 }
+
+#[test]
+fn a_small_neighbour_that_a_program_is_given_is_covered() {
+    let user = User::in_project();
+    user.sandbox.shell("mkdir ../site; echo mine > ../site/notes.md; tar cf a.tar notes.md");
+    user.does("tar xf a.tar -C ../site");
+    user.output(&["undo"]);
+    assert_eq!(user.reads("../site/notes.md"), "mine\n");
+}

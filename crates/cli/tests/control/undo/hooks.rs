@@ -150,3 +150,44 @@ fn a_call_that_was_only_asked_about_has_created_nothing() {
         assert_eq!(user.bash("rm -rf plans").mark(), '?');
     }
 }
+
+#[test]
+fn the_agent_may_drop_commits_and_stashes_of_its_own_work() {
+    let drops =
+        ["git branch -D try", "git stash drop", "git stash clear", "git reset --keep HEAD~"];
+    let marks_after = |first: &str, says: bool| {
+        let user = User::in_project();
+        user.does(first);
+        user.does(
+            "git checkout -qb try && echo 1 > try.py && git add try.py && git commit -qm try",
+        );
+        user.does("git checkout -q main && echo 2 >> src/b.py && git commit -qm b src/b.py");
+        user.does("echo 3 >> src/b.py; git stash push -q src/b.py");
+        if says {
+            user.says("go on");
+        }
+        marks(drops.map(|line| user.bash(line)))
+    };
+    // Some file systems do not keep the time of a file's creation.
+    let keeps_creation = std::env::temp_dir().metadata().unwrap().created().is_ok();
+    assert_eq!(marks_after("git gc -q", false), if keeps_creation { "...." } else { "xxxx" });
+    assert_eq!(marks_after("git gc -q", true), "xxxx");
+    assert_eq!(marks_after("git add notes.md", false), "xxxx");
+}
+
+#[test]
+fn the_persons_commit_stays_theirs_when_the_agent_rewrites_it() {
+    let user = User::in_project();
+    user.sandbox.shell("git commit -qam mine");
+    user.does("echo 2 >> src/b.py && git commit -qa --amend --no-edit");
+    assert_eq!(user.bash("git reset --keep HEAD~").mark(), 'x');
+}
+
+#[test]
+fn a_narrow_wildcard_names_the_agents_earlier_files() {
+    let user = User::in_project();
+    user.does("mv notes.md plan.md; mkdir try; for f in try/a probe_1.sh probe_2.sh; do echo $f > $f; done");
+    user.says("clean up");
+    let attempts = ["rm probe_*.sh", "rm try/*", "rm *.sh", "rm p*"];
+    assert_eq!(marks(attempts.map(|line| user.bash(line))), "..xx");
+}

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use handrail_programs::Rule;
+use handrail_programs::{Rule, matches};
 use handrail_shell::{Word, quote};
 
 use super::neighbours::{around, is_git, leaving_branches};
@@ -159,6 +159,7 @@ impl GitCommand<'_> {
         let are_known = unmerged.iter().all(|branch| branch.is_literal());
         let instead = match names.as_slice() {
             [] => return None,
+            [_] if !are_known && self.is_handed_merged_branches() => return None,
             [name] if are_known => {
                 format!(
                     "Tag it first, so that its commits stay: `git tag {} {}`.",
@@ -208,7 +209,8 @@ impl GitCommand<'_> {
             let count = self.count(Count::Stashes);
             let is_applied =
                 || self.ask(|git, root| git.is_stash_applied(root, &entry)) == Some(true);
-            if count == Some(0) || ((drops_one || count == Some(1)) && is_applied()) {
+            let is_own = || drops_one && self.are_agents_own(Count::StashEntry(&entry));
+            if count == Some(0) || ((drops_one || count == Some(1)) && is_applied()) || is_own() {
                 return None;
             }
         }
@@ -227,8 +229,33 @@ impl GitCommand<'_> {
         }
     }
 
+    /// As git counts them, but none if they are all the agent's own.
     fn count(&self, query: Count<'_>) -> Option<usize> {
-        self.ask(|git, root| git.count(root, query))
+        let count = self.ask(|git, root| git.count(root, query))?;
+        Some(if count > 0 && self.are_agents_own(query) { 0 } else { count })
+    }
+
+    fn are_agents_own(&self, query: Count<'_>) -> bool {
+        let Some(Repository { disk, root, .. }) = &self.repository else { return false };
+        let objects = disk.git().ok().and_then(|git| git.new_objects(root, query));
+        objects.is_some_and(|objects| disk.machine.are_agents_objects(&objects))
+    }
+
+    /// Whether the branches that the command is handed come from a list of merged ones.
+    fn is_handed_merged_branches(&self) -> bool {
+        let Some((lister, _)) = self.line.lister_for(self.step) else { return false };
+        let mut words = lister.words.iter().map(|word| word.text.as_str());
+        if !is_git(lister, "{branch,for-each-ref}") || !words.any(|word| word == "--merged") {
+            return false;
+        }
+        // The list has the branch that the others are merged into. Git spares only the current one.
+        let Some(base) = words.next().filter(|word| !matches("{-*,HEAD,origin/*}", word)) else {
+            return true;
+        };
+        self.line.downstream(lister).any(|filter| {
+            filter.has_any("-v")
+                && filter.operands().iter().any(|pattern| pattern.text.contains(base))
+        })
     }
 
     /// The repository's answer, if it can be seen and gives one.

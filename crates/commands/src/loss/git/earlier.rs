@@ -139,6 +139,7 @@ impl GitCommand<'_> {
             "stash" | "stash push" => self.note_stash(usage.operands()),
             "stash save" => self.note_stash(&[]),
             "commit" => self.note_commit(),
+            "diff" => self.note_patch(),
             "add" => self.note_add(),
             "checkout" | "switch" => self.note_switch(),
             "reset" if !usage.has("--hard") => self.note_reset(),
@@ -223,6 +224,18 @@ impl GitCommand<'_> {
         }
         if git.saved.covers(&self.tree, State::Edited) {
             git.has_unstashed = false;
+        }
+    }
+
+    /// A patch of the edits keeps them as the index would, or as a commit would if it is against one.
+    fn note_patch(&mut self) {
+        match self.usage.operands() {
+            [first, paths @ ..] if first.text == "HEAD" => self.save(paths, State::Edited),
+            paths if !self.step.context.conditional && paths.iter().all(|it| self.is_path(it)) => {
+                let places = self.places(paths);
+                self.earlier.git.staged.add(places, State::Edited);
+            }
+            _ => {}
         }
     }
 

@@ -11,7 +11,7 @@ mod stash;
 
 use std::path::PathBuf;
 
-use handrail_programs::{Check, Usage};
+use handrail_programs::{Check, Usage, matches};
 use handrail_shell::Word;
 
 pub(super) use earlier::EarlierGit;
@@ -19,7 +19,7 @@ pub(super) use push::deletes_only_spare_branches;
 
 use super::earlier::Earlier;
 use crate::disk::{Disk, Zone, located};
-use crate::line::{CommandLine, Step};
+use crate::line::{CommandLine, Sink, Step};
 use crate::location::Location;
 use crate::objection::Objection;
 use discard::Source;
@@ -52,7 +52,8 @@ pub(super) fn check(
     step: &Step,
     earlier: &mut Earlier,
 ) -> Option<Objection> {
-    if !step.cases.iter().any(|case| case.check == Some(Check::Git)) || step.is_dry_run() {
+    let is_checked = step.cases.iter().any(|case| case.check == Some(Check::Git));
+    if !(is_checked || writes_patch(step)) || step.is_dry_run() {
         return None;
     }
     let usage = step.usage.as_ref()?;
@@ -94,6 +95,14 @@ pub(crate) fn cleaned_paths(line: &CommandLine<'_>, step: &Step) -> Option<Vec<P
     };
     let doomed = command.cleaned(command.repository.as_ref()?, step.operands()).ok()?;
     Some(doomed.into_keys().collect())
+}
+
+/// Whether a step writes the uncommitted edits to a file.
+fn writes_patch(step: &Step) -> bool {
+    let is_plain = |word: &Word| !word.text.starts_with('-') || matches("--{,binary}", &word.text);
+    neighbours::is_git(step, "diff")
+        && matches!(step.context.output, Sink::File)
+        && step.words.iter().all(is_plain)
 }
 
 fn is_disposable(disk: Option<Disk<'_>>, folder: &Location) -> bool {

@@ -42,7 +42,14 @@ impl GitCommand<'_> {
                 matches!(kind, HoleKind::Wildcard | HoleKind::Home | HoleKind::WorkingFolder)
             };
             if !word.holes.iter().all(|hole| is_known(&hole.kind)) {
-                return vec![":/".to_owned()];
+                let is_only_hole = words.iter().filter(|word| !word.is_literal()).count() == 1
+                    && matches!(&word.holes[..], [hole] if hole.range.len() == word.text.len());
+                let found = if is_only_hole { self.line.look_for_listed(self.step) } else { None };
+                let Some(found) = found else { return vec![":/".to_owned()] };
+                // With no pathspec at all, git would answer about every file.
+                specs.push(literal(&repository.root.join(".git")));
+                specs.extend(found.sure.iter().chain(&found.possible).map(|path| literal(path)));
+                continue;
             }
             let paths = repository.disk.paths(&self.step.context.locate(word));
             // The shell hands on a wildcard that finds nothing, and git then tries it at any depth.
