@@ -19,6 +19,7 @@ pub use host_files::HostFiles;
 pub use remote::{
     Destination, Direction, Forwarding, Mirror, Operation, RemoteCall, RemoteCommand, RemoteFile,
     RemoteProgram, RunMode, TargetChange, TextEdit, Transfer, TransferredFile, Typing,
+    join_host_port,
 };
 pub use shell::{Dialect, ShellCall, ShellTraits, Stdin};
 pub use tool::{FileChange, Tool, ToolCall};

@@ -29,8 +29,13 @@ pub struct Destination {
 
 impl fmt::Display for Destination {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}@{}:{}", self.user, self.host, self.port)
+        write!(formatter, "{}@{}", self.user, join_host_port(&self.host, self.port))
     }
+}
+
+/// `HOST:PORT`, with an IPv6 address in brackets.
+pub fn join_host_port(host: &str, port: u16) -> String {
+    if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
 }
 
 /// What would happen on an SSH host.
@@ -114,12 +119,7 @@ pub struct Forwarding {
 
 impl fmt::Display for Forwarding {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { host, port } = self;
-        if host.contains(':') {
-            write!(formatter, "[{host}]:{port}")
-        } else {
-            write!(formatter, "{host}:{port}")
-        }
+        formatter.write_str(&join_host_port(&self.host, self.port))
     }
 }
 
@@ -204,4 +204,14 @@ pub enum Direction {
     Upload,
     /// From the host.
     Download,
+}
+
+impl Direction {
+    /// `upload` or `download`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Upload => "upload",
+            Self::Download => "download",
+        }
+    }
 }

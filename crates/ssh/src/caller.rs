@@ -36,14 +36,5 @@ pub struct Challenge {
     /// An explanation, often empty.
     pub instructions: String,
     /// What the configured password does not answer.
-    pub questions: Vec<Question>,
-}
-
-/// One login question.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Question {
-    /// The prompt.
-    pub text: String,
-    /// Whether the answer may be shown as it is typed.
-    pub echo: bool,
+    pub questions: Vec<String>,
 }

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
+use handrail_core::Destination;
+
 use crate::dial::Route;
 use crate::pool::{Hold, Lease, Link, Pool, Purpose};
 use crate::probe::Prober;
@@ -10,9 +12,7 @@ use crate::run::launch::LoginShell;
 use crate::run::{self, Limits};
 use crate::session::WeakSessions;
 use crate::terminal::Terminal;
-use crate::{
-    Address, Caller, Channel, Command, Error, Outcome, Probe, Result, Sink, Target, Transport,
-};
+use crate::{Caller, Channel, Command, Error, Outcome, Probe, Result, Sink, Target, Transport};
 
 /// One host. It is cheap to clone, and connects on first use and again after a loss.
 #[derive(Clone)]
@@ -92,7 +92,7 @@ impl Host {
     }
 
     /// Where it is, according to its settings and OpenSSH's configuration. Never connects.
-    pub async fn address(&self) -> Result<Address> {
+    pub async fn address(&self) -> Result<Destination> {
         self.pool.route.address().await.cloned()
     }
 

@@ -35,20 +35,20 @@ mod terminal;
 
 pub use tokio_util::sync::CancellationToken;
 
-pub use caller::{Answers, Caller, Challenge, Prompter, Question};
+pub use caller::{Answers, Caller, Challenge, Prompter};
 pub use channel::{Channel, Exit};
 pub use command::{
     Captured, Command, End, Interruption, Outcome, Program, Sink, StagedScript, Stream,
 };
-pub use dial::Address;
 pub use error::{Error, Result};
 pub use host::Host;
 pub use hosts::Hosts;
 pub use probe::{Facts, Probe};
 pub use remote::text::quote;
 pub use session::{
-    Endpoint, ForwardInfo, Page, ReadRequest, SessionInfo, SessionKind, Sessions, StartedJob, Until,
+    ForwardInfo, Page, ReadRequest, SessionInfo, SessionKind, Sessions, StartedJob, Until,
 };
+pub use sync::lock;
 pub use target::{
     Algorithms, HostKeyCheck, OnTimeout, RemoteShell, Secret, SshConfig, Target, Transport,
 };

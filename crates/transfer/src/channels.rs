@@ -6,14 +6,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use handrail_ssh::{Caller, Channel, Host};
+use handrail_ssh::{Caller, Channel, Host, lock};
 use tokio::sync::OnceCell;
 
 use crate::Error;
 use crate::digest::Unhashed;
 use crate::sftp::{Role, Session};
 use crate::shell::{Shell, Unstarted};
-use crate::task::lock;
 use crate::window::Window;
 
 /// OpenSSH takes 2 MiB per channel and round trip, and allows 10 channels on a connection.

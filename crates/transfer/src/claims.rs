@@ -4,9 +4,8 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Instant;
 
+use handrail_ssh::lock;
 use tokio::sync::Notify;
-
-use crate::task::lock;
 
 /// The targets that are being written on one machine.
 #[derive(Debug)]

@@ -2,6 +2,7 @@
 
 use std::{fmt, io};
 
+use data_encoding::{HEXLOWER, HEXLOWER_PERMISSIVE};
 use ring::digest::{Context, SHA256};
 
 /// The SHA-256 digest of a file, or of a range of one.
@@ -21,13 +22,8 @@ impl Digest {
 
     /// Reads the digest that starts a line of `sha256sum`'s output.
     pub fn parse(line: &[u8]) -> Option<Self> {
-        let (pairs, _) = line.first_chunk::<64>()?.as_chunks::<2>();
-        let mut bytes = [0; 32];
-        for (byte, pair) in bytes.iter_mut().zip(pairs) {
-            let [high, low] = pair.map(|digit| char::from(digit).to_digit(16));
-            *byte = u8::try_from(high? << 4 | low?).ok()?;
-        }
-        Some(Self(bytes))
+        let bytes = HEXLOWER_PERMISSIVE.decode(line.get(..64)?).ok()?;
+        bytes.try_into().ok().map(Self)
     }
 }
 
@@ -63,6 +59,6 @@ impl io::Write for Hashing {
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+        HEXLOWER.encode_write(&self.0, f)
     }
 }

@@ -34,9 +34,10 @@ mod transfers;
 mod versions;
 mod window;
 
-pub use editing::{Edit, Excerpt, Lines, RemoteFile, Replacement, User};
+pub use editing::{Edit, Excerpt, Lines, RemoteFile, User};
 pub use error::Error;
+pub use handrail_core::Direction;
 pub use plan::{Change, ChangeKind, Plan, Progress, Refusal, Supervisor};
 pub use report::{FailedPath, LeftOut, Report, Verification};
-pub use request::{Direction, Settings, Transfer};
+pub use request::{Settings, Transfer};
 pub use transfers::Transfers;

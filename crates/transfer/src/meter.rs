@@ -1,6 +1,5 @@
 //! Progress, and the timeout that ends a transfer which makes none.
 
-use std::future::Future;
 use std::pin::pin;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};

@@ -1,6 +1,5 @@
 //! What a transfer is about to do, and the caller's say in it.
 
-use std::future::Future;
 use std::path::PathBuf;
 
 /// What happens at one path of the target.

@@ -3,24 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// Which way the bytes go.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Direction {
-    /// From this machine to the remote one.
-    Upload,
-    /// From the remote machine to this one.
-    Download,
-}
-
-impl Direction {
-    /// `upload` or `download`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Upload => "upload",
-            Self::Download => "download",
-        }
-    }
-}
+use handrail_core::Direction;
 
 /// One file or tree to copy. The paths name the source and the target themselves.
 #[derive(Debug, Clone, PartialEq, Eq)]

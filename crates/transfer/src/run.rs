@@ -13,7 +13,7 @@ use crate::metadata::{Kind, Metadata};
 use crate::meter::Meter;
 use crate::rules::{self, RemotePath};
 use crate::side::{Disk, Local, Remote, Root, Side, Step};
-use crate::task::Task;
+use crate::task;
 use crate::transfers::Transfers;
 use crate::{
     Direction, Error, Progress, Report, Settings, Supervisor, Transfer, Verification, name,
@@ -67,7 +67,7 @@ impl<V: Supervisor> Run<'_, V> {
         let _widening = (direction == Direction::Download && is_tree && !self.transfer.dry_run)
             .then(|| {
                 let channels = Arc::clone(self.channels);
-                Task::spawn(async move { channels.widen().await })
+                task::spawn(async move { channels.widen().await })
             });
         let local = Endpoint { side: Local(Disk::new(Arc::clone(&self.meter))), root: local };
         let ends = &Ends { direction, local, remote: Endpoint { side, root } };

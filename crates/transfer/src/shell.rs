@@ -1,6 +1,5 @@
 //! What SFTP cannot do, in a remote `sh` that stays open so that each job costs one round trip.
 
-use std::future::Future;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -9,7 +8,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use crate::delta::{Reuse, UNIT};
 use crate::digest::{Digest, Unhashed};
-use crate::task::Task;
+use crate::task::{self, Task};
 
 /// Picks the first tool that gets the digest of nothing right, and prints that digest
 /// on a line of its own.
@@ -82,7 +81,7 @@ impl Shell {
     ) -> Result<Self, Unhashed> {
         let (wanted, to_batch) = mpsc::unbounded_channel();
         let batches = batch(to_batch, scripts.clone());
-        let pump = Task::spawn(async move {
+        let pump = task::spawn(async move {
             let (input, output) = tokio::io::split(channel);
             let (running, to_answer) = mpsc::unbounded_channel();
             // Random, so that no file's name can end an answer.

@@ -1,32 +1,16 @@
 //! Small tools for running many things at once.
 
-use std::future::Future;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use futures_util::stream::{self, BoxStream, StreamExt};
-use tokio::task::AbortHandle;
+use tokio_util::task::AbortOnDropHandle;
 
 /// How many entries are worked on at once. Each waits out round trips, not a processor.
 pub(crate) const PIPELINE_DEPTH: usize = 2048;
 
 /// A background task that ends with its owner.
-#[derive(Debug)]
-pub(crate) struct Task(AbortHandle);
+pub(crate) type Task = AbortOnDropHandle<()>;
 
-impl Task {
-    pub fn spawn(work: impl Future<Output = ()> + Send + 'static) -> Self {
-        Self(tokio::spawn(work).abort_handle())
-    }
-
-    pub fn is_finished(&self) -> bool {
-        self.0.is_finished()
-    }
-}
-
-impl Drop for Task {
-    fn drop(&mut self) {
-        self.0.abort();
-    }
+pub(crate) fn spawn(work: impl Future<Output = ()> + Send + 'static) -> Task {
+    AbortOnDropHandle::new(tokio::spawn(work))
 }
 
 /// Starts `jobs` in order, at most `depth` at once, and yields their results as they come.
@@ -35,9 +19,4 @@ pub(crate) fn pipelined<'a, F: Future + Send + 'a>(
     jobs: impl Iterator<Item = F> + Send + 'a,
 ) -> BoxStream<'a, F::Output> {
     stream::iter(jobs).buffer_unordered(depth.max(1)).boxed()
-}
-
-/// Locks `mutex`. No holder leaves its data half changed, so poison is ignored.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Instant;
 
 use futures_util::future::OptionFuture;
-use handrail_ssh::{Caller, Host};
+use handrail_ssh::{Caller, Host, lock};
 
 use crate::channels::Channels;
 use crate::claims::Claims;
@@ -13,7 +13,7 @@ use crate::exclude::Exclusions;
 use crate::metadata::Kind;
 use crate::rules::RemotePath;
 use crate::run::{Run, is_wide, local_root};
-use crate::task::{Task, lock};
+use crate::task::{self, Task};
 use crate::versions::Versions;
 use crate::{Direction, Error, Report, Settings, Supervisor, Transfer, name};
 
@@ -128,7 +128,7 @@ impl Transfers {
     pub(crate) fn keep_warm(&self, channels: &Arc<Channels>) {
         let channels = Arc::clone(channels);
         let period = self.settings.keep_warm;
-        *lock(&self.keeper) = Some(Task::spawn(async move {
+        *lock(&self.keeper) = Some(task::spawn(async move {
             if !period.is_zero() && channels.is_roomy().await {
                 tokio::time::sleep(period).await;
             }
@@ -139,7 +139,7 @@ impl Transfers {
     fn open_ahead(&self, channels: &Arc<Channels>, is_wide: bool) -> Task {
         let channels = Arc::clone(channels);
         let verify = self.settings.verify;
-        Task::spawn(async move {
+        task::spawn(async move {
             let shell = OptionFuture::from(verify.then(|| channels.shell()));
             tokio::join!(biased; shell, OptionFuture::from(is_wide.then(|| channels.widen())));
         })

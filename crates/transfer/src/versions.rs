@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
+use handrail_ssh::lock;
+
 use crate::digest::Digest;
 use crate::metadata::Metadata;
-use crate::task::lock;
 
 /// Past this many files, those that are known already stay and no more are added.
 const MOST_FILES: usize = 50_000;

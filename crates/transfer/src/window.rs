@@ -6,10 +6,10 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use handrail_ssh::lock;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::meter::Meter;
-use crate::task::lock;
 
 const SMALLEST: usize = 512 << 10;
 const INITIAL: usize = 4 << 20;

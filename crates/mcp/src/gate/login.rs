@@ -21,10 +21,7 @@ impl Prompter for Form {
             let key = |index: usize| format!("answer_{index}");
             let questions = challenge.questions.iter().enumerate();
             let fields = questions.map(|(index, question)| {
-                (
-                    key(index),
-                    json!({"type": "string", "title": one_line(&question.text, MAX_CHARACTERS)}),
-                )
+                (key(index), json!({"type": "string", "title": one_line(question, MAX_CHARACTERS)}))
             });
             let explanation = one_line(
                 &format!("{} {}", challenge.title, challenge.instructions),

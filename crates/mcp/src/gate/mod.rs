@@ -124,16 +124,11 @@ impl Remote {
     /// Where the host is. If OpenSSH's configuration cannot be read, what our own says.
     pub async fn destination(&self) -> Destination {
         let target = self.host.target();
-        match self.host.address().await {
-            Ok(address) => {
-                Destination { host: address.host, port: address.port, user: address.username }
-            }
-            Err(_) => Destination {
-                host: target.host.clone(),
-                port: target.port.unwrap_or(22),
-                user: target.username.clone().unwrap_or_default(),
-            },
-        }
+        self.host.address().await.unwrap_or_else(|_| Destination {
+            host: target.host.clone(),
+            port: target.port.unwrap_or(22),
+            user: target.username.clone().unwrap_or_default(),
+        })
     }
 
     /// Whether open sessions keep it on settings that have since changed.

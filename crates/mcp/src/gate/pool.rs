@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use handrail_runtime::Runtime;
-use handrail_ssh::{Host, Hosts, SessionKind};
+use handrail_ssh::{Host, Hosts, SessionKind, lock};
 use handrail_transfer::{Settings, Transfers};
 
 use super::recent::RecentCommands;
@@ -40,7 +40,7 @@ impl Pool {
         // The warnings were logged at the start.
         let Config { runtime, connections, format } =
             Config::load(Runtime::open()?, &self.flags, &mut |_| {})?;
-        let mut open = self.lock();
+        let mut open = lock(&self.open);
         open.update_hosts(&connections).map_err(|error| ConfigError::Invalid(error.to_string()))?;
         let remotes = connections.into_iter().filter_map(|config| open.remote(config)).collect();
         let sessions = open.hosts.sessions().clone();
@@ -48,12 +48,8 @@ impl Pool {
     }
 
     pub async fn close(&self) {
-        let hosts = self.lock().hosts.clone();
+        let hosts = lock(&self.open).hosts.clone();
         hosts.shut_down().await;
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Open> {
-        self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,11 +1,12 @@
 //! The commands that ran lately, drawn from the audit log.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::SystemTime;
 
 use handrail_core::Destination;
 use handrail_runtime::{Audit, AuditRecord, Phase};
+use handrail_ssh::lock;
 use serde::Serialize;
 
 use crate::config::Connection;
@@ -40,7 +41,7 @@ impl RecentCommands {
         record: &AuditRecord,
     ) -> Result<(), handrail_runtime::Error> {
         // Held over the write, so that a first load sees this record either in the log or here.
-        let mut commands = self.lock();
+        let mut commands = lock(&self.0);
         if let (Some(commands), Some(command)) = (commands.as_mut(), RecentCommand::of(record)) {
             let timestamp = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
             commands.push_back(RecentCommand { timestamp, ..command });
@@ -68,13 +69,9 @@ impl RecentCommands {
                 && (command.success || !connection.recent_only_success)
         };
         let mut commands: Vec<_> =
-            self.lock().get_or_insert_with(load).iter().filter(is_wanted).cloned().collect();
+            lock(&self.0).get_or_insert_with(load).iter().filter(is_wanted).cloned().collect();
         commands.drain(..commands.len().saturating_sub(connection.recent_size));
         commands
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Option<VecDeque<RecentCommand>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,8 +1,9 @@
 //! The daemon's own endpoints, and the count of its users.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use handrail_ssh::lock;
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
 use hyper::header::CONTENT_TYPE;
@@ -59,7 +60,7 @@ impl Admin {
     }
 
     pub(super) fn note_activity(&self) {
-        self.users().change(0, Instant::now());
+        lock(&self.users).change(0, Instant::now());
     }
 
     pub(super) async fn answer(&self, request: Request<Incoming>) -> Response {
@@ -69,7 +70,7 @@ impl Admin {
                 .get(CONTENT_TYPE)
                 .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
         let delta = match request.uri().path().strip_prefix(PREFIX) {
-            Some("health" | "status") => return status(self.users().count_at(Instant::now())),
+            Some("health" | "status") => return status(lock(&self.users).count_at(Instant::now())),
             Some("refcount" | "shutdown") if !posts_json => {
                 return problem(StatusCode::METHOD_NOT_ALLOWED, "POST a JSON body");
             }
@@ -80,15 +81,11 @@ impl Admin {
         let Some(delta) = delta else {
             return problem(StatusCode::BAD_REQUEST, r#"send {"delta": N}"#);
         };
-        let count = self.users().change(delta, Instant::now());
+        let count = lock(&self.users).change(delta, Instant::now());
         if count == 0 {
             self.finished.cancel();
         }
         status(count)
-    }
-
-    fn users(&self) -> MutexGuard<'_, Users> {
-        self.users.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -8,9 +8,10 @@
 mod cancellation;
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use handrail_ssh::lock;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CancelledNotificationParam,
     ContentBlock, ElicitRequest, ElicitResult, Implementation, InputRequest, InputRequiredResult,
@@ -78,15 +79,11 @@ impl Server {
     /// Gives running calls `grace` to end, cancels the rest and closes every connection.
     pub async fn shut_down(&self, grace: Duration) {
         self.calls.close();
-        self.parked().clear();
+        lock(&self.parked).clear();
         let _ = tokio::time::timeout(grace, self.calls.wait()).await;
         self.stopping.cancel();
         let _ = tokio::time::timeout(CLEAN_UP, self.calls.wait()).await;
         let _ = tokio::time::timeout(CLEAN_UP, self.tools.close()).await;
-    }
-
-    fn parked(&self) -> MutexGuard<'_, HashMap<String, Parked>> {
-        self.parked.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn start(&self, tool: Tool, arguments: JsonObject, context: &Context) -> Call {
@@ -100,7 +97,7 @@ impl Server {
 
     /// Hands the client's answer to the parked call. A state works once, and only for the very call that asked.
     fn resume(&self, state: &str, tool: Tool, request: &CallToolRequestParams) -> Option<Call> {
-        let Parked { call, answer } = self.parked().remove(state)?;
+        let Parked { call, answer } = lock(&self.parked).remove(state)?;
         if call.tool != tool || *call.arguments != request.arguments.clone().unwrap_or_default() {
             return None;
         }
@@ -113,11 +110,11 @@ impl Server {
 
     fn park(&self, call: Call, question: Question) -> InputRequiredResult {
         let state = random::hex::<16>();
-        self.parked().insert(state.clone(), Parked { call, answer: question.answer });
+        lock(&self.parked).insert(state.clone(), Parked { call, answer: question.answer });
         let (server, expired) = (self.clone(), state.clone());
         tokio::spawn(async move {
             tokio::time::sleep(question.patience).await;
-            server.parked().remove(&expired);
+            lock(&server.parked).remove(&expired);
         });
         let request = InputRequest::Elicitation(ElicitRequest::new(question.form));
         InputRequiredResult::new(

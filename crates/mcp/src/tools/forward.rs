@@ -1,7 +1,6 @@
 //! The `forward` action of the `session` tool.
 
 use handrail_core::{Forwarding, Operation};
-use handrail_ssh::Endpoint;
 use serde_json::Value;
 
 use super::outcome::advice;
@@ -22,10 +21,9 @@ impl Call<'_> {
         let port = port.ok_or_else(|| Failure::invalid("`remotePort` is required"))?;
         let local_port = self.port("localPort")?;
 
-        let forwarding = Forwarding { host: host.clone(), port };
-        let permit = self.admit(remote, name, Operation::Forward(forwarding)).await?;
-        let opening =
-            permit.sessions.forward(&permit.host, name, Endpoint { host, port }, local_port);
+        let forwarding = Forwarding { host, port };
+        let permit = self.admit(remote, name, Operation::Forward(forwarding.clone())).await?;
+        let opening = permit.sessions.forward(&permit.host, name, forwarding, local_port);
         let info = permit.conclude(opening.await)?;
 
         let mut lines = Vec::new();

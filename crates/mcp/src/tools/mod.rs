@@ -17,9 +17,10 @@ mod transfer_review;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use handrail_core::{Destination, Operation};
+use handrail_ssh::lock;
 use rmcp::model::JsonObject;
 use serde_json::{Map, Value, json};
 use tokio::task::block_in_place;
@@ -255,7 +256,7 @@ impl<'a> Call<'a> {
     }
 
     fn with_notes<T>(self, name: &str, use_them: impl FnOnce(&mut Notes) -> T) -> T {
-        let mut notes = self.tools.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut notes = lock(&self.tools.notes);
         if !notes.contains_key(name) {
             notes.retain(|name, _| {
                 self.gate.session(name).is_some() || self.saved_output(name).is_some()

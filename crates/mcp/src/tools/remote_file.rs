@@ -2,7 +2,7 @@
 
 use handrail_core::{Operation, TextEdit, Transfer};
 use handrail_redact::MASK;
-use handrail_transfer::{Error, Excerpt, Lines, RemoteFile, Replacement, User};
+use handrail_transfer::{Error, Excerpt, Lines, RemoteFile, User};
 use serde_json::Value;
 
 use super::{Body, Call};
@@ -63,8 +63,7 @@ impl Call<'_> {
     }
 
     async fn edit_file(self, file: &RemoteFile<'_>, edit: &TextEdit) -> Result<String, Error> {
-        let replacement = Replacement { old: &edit.old, new: &edit.new, all: edit.all };
-        let edit = file.prepare(&replacement).await?;
+        let edit = file.prepare(edit).await?;
         file.write(&edit).await?;
         let places = match edit.count {
             1 => format!("at line {}", edit.line),

@@ -115,10 +115,7 @@ impl Reviewer<'_> {
 
     fn for_guard(&self, change: &Change, kind: TargetChange) -> TransferredFile {
         TransferredFile {
-            direction: match self.transfer.direction {
-                Direction::Upload => handrail_core::Direction::Upload,
-                Direction::Download => handrail_core::Direction::Download,
-            },
+            direction: self.transfer.direction,
             local: change.local.clone(),
             remote: change.remote.clone(),
             change: kind,

@@ -85,14 +85,8 @@ impl From<russh::Error> for HandshakeError {
 }
 
 pub(crate) struct Client {
-    known_hosts: KnownHosts,
-    peer: Arc<Peer>,
-}
-
-impl Client {
-    pub(super) fn new(known_hosts: KnownHosts, peer: Arc<Peer>) -> Self {
-        Self { known_hosts, peer }
-    }
+    pub(super) known_hosts: KnownHosts,
+    pub(super) peer: Arc<Peer>,
 }
 
 impl Handler for Client {

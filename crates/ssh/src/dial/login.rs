@@ -3,14 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use handrail_core::Destination;
 use russh::client::{AuthResult, Handle, KeyboardInteractiveAuthResponse as Reply, Prompt};
 use russh::keys::agent::AgentIdentity;
 use russh::keys::{Algorithm, Certificate, HashAlg, PrivateKey, PrivateKeyWithHashAlg};
 use russh::{AgentAuthError, MethodKind, Signer};
 
 use super::credentials::{Agent, Attempt, Credentials};
-use super::{Address, Budget, Client};
-use crate::{Challenge, Error, Prompter, Question, Result, Target};
+use super::{Budget, Client};
+use crate::{Challenge, Error, Prompter, Result, Target};
 
 pub(super) const ANSWER_TIME: Duration = Duration::from_mins(2);
 const MAX_ROUNDS: usize = 10;
@@ -18,7 +19,7 @@ const MAX_ROUNDS: usize = 10;
 pub(super) struct Login<'a> {
     handle: &'a mut Handle<Client>,
     target: &'a Target,
-    address: &'a Address,
+    address: &'a Destination,
     budget: Budget,
     prompter: Option<Arc<dyn Prompter>>,
     needed_code: bool,
@@ -29,7 +30,7 @@ impl<'a> Login<'a> {
     pub fn new(
         handle: &'a mut Handle<Client>,
         target: &'a Target,
-        address: &'a Address,
+        address: &'a Destination,
         budget: Budget,
         prompter: Option<Arc<dyn Prompter>>,
     ) -> Self {
@@ -48,9 +49,8 @@ impl<'a> Login<'a> {
             let result = match attempt.clone() {
                 Attempt::Key(key, certificate) => self.key(key, certificate).await?,
                 Attempt::Password(password) => {
-                    let step = self
-                        .handle
-                        .authenticate_password(&self.address.username, password.expose());
+                    let step =
+                        self.handle.authenticate_password(&self.address.user, password.expose());
                     self.budget.spend(step).await?.map_err(broken)?
                 }
                 Attempt::Keyboard => self.keyboard().await?,
@@ -97,12 +97,8 @@ impl<'a> Login<'a> {
         if !algorithm.is_rsa() {
             return Ok(None);
         }
-        Ok(self
-            .budget
-            .spend(self.handle.best_supported_rsa_hash())
-            .await?
-            .map_err(broken)?
-            .flatten())
+        let supported = self.budget.spend(self.handle.best_supported_rsa_hash()).await?;
+        Ok(supported.map_err(broken)?.flatten())
     }
 
     async fn key(
@@ -111,7 +107,7 @@ impl<'a> Login<'a> {
         certificate: Option<Box<Certificate>>,
     ) -> Result<AuthResult> {
         let hash = self.hash_for(key.algorithm()).await?;
-        let (user, key) = (&self.address.username, PrivateKeyWithHashAlg::new(key, hash));
+        let (user, key) = (&self.address.user, PrivateKeyWithHashAlg::new(key, hash));
         let result = match certificate {
             Some(certificate) => {
                 self.budget
@@ -131,7 +127,7 @@ impl<'a> Login<'a> {
         certificate: Option<Box<Certificate>>,
     ) -> Result<Option<AuthResult>> {
         let hash = self.hash_for(identity.public_key().algorithm()).await?;
-        let user = &self.address.username;
+        let user = &self.address.user;
         let presented = certificate.map_or_else(|| identity.clone(), |it| (*it).into());
         let signer = &mut AgentSigner { agent, identity };
         let result = match presented {
@@ -149,8 +145,7 @@ impl<'a> Login<'a> {
     }
 
     async fn keyboard(&mut self) -> Result<AuthResult> {
-        let start =
-            self.handle.authenticate_keyboard_interactive_start(&self.address.username, None);
+        let start = self.handle.authenticate_keyboard_interactive_start(&self.address.user, None);
         let mut reply = self.budget.spend(start).await?.map_err(broken)?;
         for _ in 0..MAX_ROUNDS {
             let answers = match reply {
@@ -183,9 +178,7 @@ impl<'a> Login<'a> {
             asks_for_password(&prompt.prompt).then(|| password.to_owned())
         };
         let open = prompts.iter().filter(|prompt| known(prompt).is_none());
-        let questions = open
-            .map(|prompt| Question { text: prompt.prompt.clone(), echo: prompt.echo })
-            .collect();
+        let questions = open.map(|prompt| prompt.prompt.clone()).collect();
         let challenge =
             Challenge { connection: self.target.name.clone(), title, instructions, questions };
         let mut given = self.ask(challenge).await.into_iter();
@@ -196,7 +189,7 @@ impl<'a> Login<'a> {
     }
 
     async fn ask(&mut self, challenge: Challenge) -> Vec<String> {
-        let Some(first) = challenge.questions.first().map(|question| question.text.clone()) else {
+        let Some(first) = challenge.questions.first().cloned() else {
             return Vec::new();
         };
         self.needed_code = true;

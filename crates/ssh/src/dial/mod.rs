@@ -18,8 +18,7 @@ use russh::client::{Config, Handle};
 use tokio::time::Instant;
 
 pub(crate) use client::{Client, Peer, ServerKind};
-pub use route::Address;
-pub(crate) use route::{Route, join_host_port};
+pub(crate) use route::Route;
 
 use crate::{Error, Prompter, Result, Target};
 use client::HandshakeError;
@@ -68,7 +67,7 @@ pub(crate) async fn dial(route: &Route, prompter: Option<Arc<dyn Prompter>>) -> 
 
     let address = &resolved.address;
     let mut budget = Budget::new(target.connect_timeout, format!("logging in to {address}"));
-    let client = Client::new(known_hosts, Arc::clone(&peer));
+    let client = Client { known_hosts, peer: Arc::clone(&peer) };
     let handshake = russh::client::connect_stream(Arc::new(config), wire, client);
     let mut handle = budget.spend(handshake).await?.map_err(|failure| match failure {
         HandshakeError::HostKey(error) => error,

@@ -6,12 +6,13 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use data_encoding::BASE64;
+use handrail_core::join_host_port;
 use percent_encoding::percent_decode_str;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_rustls::rustls::pki_types::ServerName;
 use tokio_rustls::{TlsConnector, rustls};
 
-use super::route::{join_host_port, split_host_port};
+use super::route::split_host_port;
 use super::wire::{self, Duplex, LastAddress};
 use crate::{Error, Result};
 

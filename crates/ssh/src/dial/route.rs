@@ -1,9 +1,9 @@
 //! A target's settings, completed from OpenSSH's configuration.
 
-use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use handrail_core::Destination;
 use tokio::sync::OnceCell;
 
 use super::algorithms::{self, OnRecord};
@@ -19,23 +19,6 @@ const MAX_JUMPS: usize = 8;
 const WINDOWS_AGENT: &str = r"\\.\pipe\openssh-ssh-agent";
 const DEFAULT_KEYS: [&str; 3] = ["~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa"];
 
-/// Where a host is.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Address {
-    /// The name or address that is dialled.
-    pub host: String,
-    /// The port.
-    pub port: u16,
-    /// The account.
-    pub username: String,
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}@{}", self.username, join_host_port(&self.host, self.port))
-    }
-}
-
 /// How bytes get to a host.
 #[derive(Clone)]
 pub(super) enum Path {
@@ -47,7 +30,7 @@ pub(super) enum Path {
 
 /// Everything a dial needs to know.
 pub(super) struct Resolved {
-    pub address: Address,
+    pub address: Destination,
     pub path: Path,
     pub trust: Trust,
     pub algorithms: Algorithms,
@@ -95,7 +78,7 @@ impl Route {
         Ok(Self { target, path, depth: 0, resolved: OnceCell::new() })
     }
 
-    pub async fn address(&self) -> Result<&Address> {
+    pub async fn address(&self) -> Result<&Destination> {
         Ok(&self.resolve().await?.address)
     }
 
@@ -109,21 +92,21 @@ impl Route {
         let target = &self.target;
         let local_user = std::env::var("USER").or_else(|_| std::env::var("USERNAME")).ok();
         let username = target.username.as_deref().or(options.get("user")).or(local_user.as_deref());
-        let address = Address {
+        let address = Destination {
             host: options
                 .get("hostname")
                 .unwrap_or(&target.host)
                 .trim_matches(['[', ']'])
                 .to_owned(),
             port: target.port.or_else(|| options.get("port")?.parse().ok()).unwrap_or(22),
-            username: username
+            user: username
                 .ok_or_else(|| Error::Settings(format!("{} needs a username", target.name)))?
                 .to_owned(),
         };
         let mut tokens = Tokens::new(options);
         tokens.set('h', &address.host);
         tokens.set('p', address.port.to_string());
-        tokens.set('r', &address.username);
+        tokens.set('r', &address.user);
         tokens.set('n', &target.host);
         tokens.set('k', options.get("hostkeyalias").unwrap_or(&target.host));
         tokens.set('u', local_user.unwrap_or_default());
@@ -213,10 +196,6 @@ fn identities(target: &Target, options: &Options, tokens: &Tokens) -> Identities
         agent,
         listed_only: options.is_on("identitiesonly"),
     }
-}
-
-pub(crate) fn join_host_port(host: &str, port: u16) -> String {
-    if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
 }
 
 /// Reads `HOST[:PORT]`, with an IPv6 address in brackets.

@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use handrail_core::Destination;
 use russh::keys::ssh_key::public::KeyData;
 use russh::keys::{Certificate, HashAlg, PublicKey};
 use tokio::process::Command;
 
-use super::Address;
 use super::ssh_config::{Options, Tokens, in_ssh_folder};
 use crate::{Error, HostKeyCheck, Result, Target};
 
@@ -33,7 +33,7 @@ pub(super) struct Trust {
 }
 
 impl Trust {
-    pub fn new(target: &Target, options: &Options, address: &Address, tokens: &Tokens) -> Self {
+    pub fn new(target: &Target, options: &Options, address: &Destination, tokens: &Tokens) -> Self {
         let alias = options.get("hostkeyalias");
         let unset = if options.is_on("stricthostkeychecking") {
             HostKeyCheck::Strict

@@ -5,11 +5,13 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use handrail_core::Forwarding;
 use russh::ChannelOpenFailure;
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::task::{JoinHandle, JoinSet};
+use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::pool::Tunnel;
 use crate::sync::lock;
@@ -19,28 +21,13 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// The pause after a connection could not be accepted, as when no file descriptor is left.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
-/// Where a forwarded port leads.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Endpoint {
-    /// A name or an address, as the SSH host sees it.
-    pub host: String,
-    /// The port there.
-    pub port: u16,
-}
-
-impl std::fmt::Display for Endpoint {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&crate::dial::join_host_port(&self.host, self.port))
-    }
-}
-
 /// A forwarded port as it was last seen.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ForwardInfo {
     /// Where it listens, always on loopback.
     pub local: SocketAddr,
     /// Where it leads.
-    pub remote: Endpoint,
+    pub remote: Forwarding,
     /// Why the latest try to reach the destination failed, if it did.
     pub trouble: Option<String>,
 }
@@ -48,13 +35,17 @@ pub struct ForwardInfo {
 /// Dropping it closes the port and its connections.
 pub(super) struct Forward {
     info: Arc<Mutex<ForwardInfo>>,
-    server: JoinHandle<()>,
+    server: AbortOnDropHandle<()>,
 }
 
 impl Forward {
     /// Listens at `local_port`, or at any free one. A destination that does not answer is no
     /// error, as its program may still be starting.
-    pub async fn open(host: &Host, destination: Endpoint, local_port: Option<u16>) -> Result<Self> {
+    pub async fn open(
+        host: &Host,
+        destination: Forwarding,
+        local_port: Option<u16>,
+    ) -> Result<Self> {
         let port = local_port.unwrap_or(0);
         let cannot_listen = |error| {
             Error::Invalid(format!("cannot listen on 127.0.0.1:{port}: {error}; use another port"))
@@ -71,7 +62,7 @@ impl Forward {
             let _hold = hold;
             serving.await;
         });
-        Ok(Self { info, server })
+        Ok(Self { info, server: AbortOnDropHandle::new(server) })
     }
 
     pub fn info(&self) -> ForwardInfo {
@@ -87,14 +78,8 @@ impl Forward {
     }
 }
 
-impl Drop for Forward {
-    fn drop(&mut self) {
-        self.server.abort();
-    }
-}
-
 /// The outer error concerns the SSH host, and the inner one the destination.
-async fn reach(host: &Host, destination: &Endpoint) -> Result<Result<Tunnel, String>> {
+async fn reach(host: &Host, destination: &Forwarding) -> Result<Result<Tunnel, String>> {
     let name = &host.target().name;
     let (link, _hold) = host.first_link().await?;
     let opening = link.tunnel(&destination.host, destination.port);

@@ -14,9 +14,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use handrail_core::Forwarding;
 use tokio::task::JoinSet;
 
-pub use forward::{Endpoint, ForwardInfo};
+pub use forward::ForwardInfo;
 pub use info::{Page, ReadRequest, SessionInfo, SessionKind, StartedJob};
 pub(crate) use registry::WeakSessions;
 pub use wait::Until;
@@ -203,7 +204,7 @@ impl Sessions {
         &self,
         host: &Host,
         name: Option<&str>,
-        destination: Endpoint,
+        destination: Forwarding,
         local_port: Option<u16>,
     ) -> Result<SessionInfo> {
         host.require_exec("port forwarding")?;

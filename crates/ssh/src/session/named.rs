@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout};
-use tokio_util::sync::DropGuard;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::continued::Continued;
 use super::forward::Forward;
@@ -28,7 +28,7 @@ pub(super) struct Session {
     pub host: Host,
     pub backing: Backing,
     pub last_used: Mutex<Instant>,
-    pub expiry_timer: Mutex<Option<DropGuard>>,
+    pub expiry_timer: Mutex<Option<AbortOnDropHandle<Option<()>>>>,
 }
 
 impl Session {

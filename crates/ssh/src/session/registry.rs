@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 
 use tokio::time::{Instant, sleep};
-use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::continued::Continued;
 use super::job::Job;
@@ -143,14 +143,8 @@ impl Registry {
     pub fn touch(self: &Arc<Self>, session: &Arc<Session>) {
         *lock(&session.last_used) = Instant::now();
         lock(&session.expiry_timer).get_or_insert_with(|| {
-            let dropped = CancellationToken::new();
-            tokio::spawn(
-                dropped.clone().run_until_cancelled_owned(expire(
-                    Arc::downgrade(self),
-                    Arc::downgrade(session),
-                )),
-            );
-            dropped.drop_guard()
+            let expiry = expire(Arc::downgrade(self), Arc::downgrade(session));
+            AbortOnDropHandle::new(tokio::spawn(expiry))
         });
     }
 }

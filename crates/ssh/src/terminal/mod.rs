@@ -6,7 +6,8 @@ mod shell;
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::OwnedMutexGuard;
-use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::run::mask::Mask;
 use crate::run::prepare::{self, Place, Prepared};
@@ -25,7 +26,7 @@ pub(crate) struct Terminal {
     shell: Arc<tokio::sync::Mutex<Option<Shell>>>,
     /// Set when the current shell is gone.
     closed: Mutex<Option<CancellationToken>>,
-    idle_timer: Mutex<Option<DropGuard>>,
+    idle_timer: Mutex<Option<AbortOnDropHandle<()>>>,
     continuity: Arc<Mutex<Continuity>>,
 }
 
@@ -196,19 +197,18 @@ impl Terminal {
     }
 
     fn close_when_idle(&self, host: &Host) {
-        let superseded = CancellationToken::new();
         let shell = Arc::downgrade(&self.shell);
         let continuity = Arc::clone(&self.continuity);
         let limit = host.target().idle_timeout;
-        *lock(&self.idle_timer) = Some(superseded.clone().drop_guard());
-        tokio::spawn(superseded.run_until_cancelled_owned(async move {
+        let timer = tokio::spawn(async move {
             tokio::time::sleep(limit).await;
             if let Some(mut unused) = shell.upgrade().and_then(|shell| shell.try_lock_owned().ok())
             {
                 *unused = None;
                 lock(&continuity).note_idle_close();
             }
-        }));
+        });
+        *lock(&self.idle_timer) = Some(AbortOnDropHandle::new(timer));
     }
 
     /// Stops the running command and hangs up. Tells whether the command is known to be gone.

@@ -2,7 +2,8 @@
 
 use std::io::ErrorKind;
 
-use handrail_ssh::{Caller, Endpoint, Target};
+use handrail_core::Forwarding;
+use handrail_ssh::{Caller, Target};
 use test_sshd::{Link, Sshd};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
@@ -10,7 +11,7 @@ use tokio::net::{TcpListener, TcpStream};
 use crate::support::{target, until, with_sessions};
 
 /// A server that sends back what it gets.
-async fn echo_server() -> Endpoint {
+async fn echo_server() -> Forwarding {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let port = listener.local_addr().unwrap().port();
     tokio::spawn(async move {
@@ -21,7 +22,7 @@ async fn echo_server() -> Endpoint {
             });
         }
     });
-    Endpoint { host: "127.0.0.1".into(), port }
+    Forwarding { host: "127.0.0.1".into(), port }
 }
 
 async fn exchange(address: std::net::SocketAddr, bytes: &[u8]) -> Vec<u8> {
@@ -83,7 +84,7 @@ async fn what_keeps_a_port_from_working_is_named() {
     let silent = tokio::net::TcpSocket::new_v4().unwrap();
     silent.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let port = silent.local_addr().unwrap().port();
-    let info = sessions.forward(&host, None, Endpoint { port, ..destination }, None).await;
+    let info = sessions.forward(&host, None, Forwarding { port, ..destination }, None).await;
     let trouble = info.unwrap().forward.unwrap().trouble;
     assert_eq!(trouble, Some(format!("nothing answers at 127.0.0.1:{port}")));
 }

@@ -1,7 +1,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use handrail_ssh::{Algorithms, Answers, Caller, Challenge, Error, Prompter, Question, Target};
+use handrail_ssh::{Algorithms, Answers, Caller, Challenge, Error, Prompter, Target};
 use test_sshd::{ONE_TIME_CODES, PASSWORD, Sshd, keygen};
 use tokio::task::JoinSet;
 
@@ -13,7 +13,7 @@ fn with_password(sshd: &Sshd) -> Target {
 
 struct Person {
     delay: Duration,
-    asked: Mutex<Vec<Question>>,
+    asked: Mutex<Vec<String>>,
 }
 
 impl Prompter for Person {
@@ -127,7 +127,7 @@ async fn a_person_is_asked_for_the_code_once_and_may_take_longer_than_the_handsh
     let calls =
         std::iter::repeat_n(host, 12).map(|host| async move { run(&host, "echo in").await });
     assert_eq!(calls.collect::<JoinSet<_>>().join_all().await, vec![exited(0, "in\n"); 12]);
-    let question = Question { text: "One-time password (OATH) for `tester': ".into(), echo: false };
+    let question = "One-time password (OATH) for `tester': ".to_owned();
     assert_eq!((person.asked.lock().unwrap().clone(), sshd.logins()), (vec![question], 1));
 }
 

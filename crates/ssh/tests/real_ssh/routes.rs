@@ -2,7 +2,8 @@ use std::fs;
 use std::sync::Arc;
 use std::time::Duration;
 
-use handrail_ssh::{Address, Error, Hosts, SshConfig, Target};
+use handrail_core::Destination;
+use handrail_ssh::{Error, Hosts, SshConfig, Target};
 use test_sshd::Sshd;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
@@ -107,7 +108,7 @@ async fn aliases_with_proxy_jump_and_proxy_command() {
         ..Target::new("test", name)
     };
 
-    let address = Address { host: "127.0.0.1".into(), port: end.port(), username: "tester".into() };
+    let address = Destination { host: "127.0.0.1".into(), port: end.port(), user: "tester".into() };
     assert_eq!(host(alias("jumped")).address().await, Ok(address));
     assert_works(alias("jumped")).await;
     assert_works(alias("piped")).await;

@@ -9,11 +9,12 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use handrail_core::TextEdit;
 use handrail_ssh::Caller;
 use tokio::sync::Semaphore;
 
 pub use lines::{Excerpt, Lines};
-pub use replace::{Edit, Replacement};
+pub use replace::Edit;
 
 use crate::channels::Channels;
 use crate::digest::Digest;
@@ -159,7 +160,7 @@ impl RemoteFile<'_> {
     }
 
     /// Works out an edit, without writing it. Refuses once if the file changed since it was read.
-    pub async fn prepare(&self, replacement: &Replacement<'_>) -> Result<Edit, Error> {
+    pub async fn prepare(&self, replacement: &TextEdit) -> Result<Edit, Error> {
         let old = self.content().await?;
         let reads = &self.connection.transfers.reads;
         let version = Version::of(self.metadata, Some(Digest::of(&old)));
@@ -170,7 +171,8 @@ impl RemoteFile<'_> {
         if old.len() as u64 != self.size() {
             return Err(self.changed("while it was read, or misstates its size"));
         }
-        replacement.apply(old).map_err(|why| Error::Invalid(format!("{}: {why}", self.path())))
+        replace::apply(replacement, old)
+            .map_err(|why| Error::Invalid(format!("{}: {why}", self.path())))
     }
 
     /// Replaces the file in one step, unless it changed since [`RemoteFile::prepare`].

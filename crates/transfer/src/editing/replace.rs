@@ -1,5 +1,6 @@
 //! Exact replacement in a file's bytes. All other bytes stay, whatever their encoding.
 
+use handrail_core::TextEdit;
 use memchr::memmem;
 
 use super::lines::count_lines;
@@ -7,18 +8,7 @@ use super::lines::count_lines;
 /// How many lines an error names.
 const NAMED_LINES: usize = 10;
 
-/// Text to find, and what takes its place.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Replacement<'a> {
-    /// What the file has now.
-    pub old: &'a str,
-    /// What it gets instead.
-    pub new: &'a str,
-    /// Whether every occurrence is replaced. Otherwise there must be only one.
-    pub all: bool,
-}
-
-/// A file's content before and after a [`Replacement`].
+/// A file's content before and after a [`TextEdit`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Edit {
     /// The content before.
@@ -31,49 +21,47 @@ pub struct Edit {
     pub line: u64,
 }
 
-impl Replacement<'_> {
-    /// The error says why the replacement does not fit `content`.
-    pub(super) fn apply(&self, content: Vec<u8>) -> Result<Edit, String> {
-        if self.old.is_empty() {
-            return Err("the text to replace is empty".into());
-        }
-        if self.old == self.new {
-            return Err("the new text is the same as the old".into());
-        }
-        // Lines are read without their CR, so that is how they come back.
-        let with_line_ends = |text: &str| {
-            if uses_crlf(&content) {
-                text.replace("\r\n", "\n").replace('\n', "\r\n")
-            } else {
-                text.into()
-            }
-        };
-        let (old, new) = (with_line_ends(self.old), with_line_ends(self.new));
-        let line_of = |offset: usize| count_lines(&content[..offset]) + 1;
-        let places: Vec<usize> = memmem::find_iter(&content, &old).collect();
-        let Some(&first) = places.first() else {
-            return Err(not_found(&content, self.old));
-        };
-        let overlaps = memmem::find(&content[first + 1..], old.as_bytes()).is_some();
-        if overlaps && !self.all {
-            let named = places.iter().take(NAMED_LINES).map(|&place| line_of(place).to_string());
-            return Err(format!(
-                "the text occurs more than once (lines {}). Add neighbouring text to pick one, or replace all",
-                named.collect::<Vec<_>>().join(", ")
-            ));
-        }
-
-        let mut edited = Vec::with_capacity(content.len());
-        let mut copied = 0;
-        for &place in &places {
-            edited.extend_from_slice(&content[copied..place]);
-            edited.extend_from_slice(new.as_bytes());
-            copied = place + old.len();
-        }
-        edited.extend_from_slice(&content[copied..]);
-        let line = line_of(first);
-        Ok(Edit { old: content, new: edited, count: places.len(), line })
+/// The error says why the `replacement` does not fit `content`.
+pub(super) fn apply(replacement: &TextEdit, content: Vec<u8>) -> Result<Edit, String> {
+    if replacement.old.is_empty() {
+        return Err("the text to replace is empty".into());
     }
+    if replacement.old == replacement.new {
+        return Err("the new text is the same as the old".into());
+    }
+    // Lines are read without their CR, so that is how they come back.
+    let with_line_ends = |text: &str| {
+        if uses_crlf(&content) {
+            text.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            text.into()
+        }
+    };
+    let (old, new) = (with_line_ends(&replacement.old), with_line_ends(&replacement.new));
+    let line_of = |offset: usize| count_lines(&content[..offset]) + 1;
+    let places: Vec<usize> = memmem::find_iter(&content, &old).collect();
+    let Some(&first) = places.first() else {
+        return Err(not_found(&content, &replacement.old));
+    };
+    let overlaps = memmem::find(&content[first + 1..], old.as_bytes()).is_some();
+    if overlaps && !replacement.all {
+        let named = places.iter().take(NAMED_LINES).map(|&place| line_of(place).to_string());
+        return Err(format!(
+            "the text occurs more than once (lines {}). Add neighbouring text to pick one, or replace all",
+            named.collect::<Vec<_>>().join(", ")
+        ));
+    }
+
+    let mut edited = Vec::with_capacity(content.len());
+    let mut copied = 0;
+    for &place in &places {
+        edited.extend_from_slice(&content[copied..place]);
+        edited.extend_from_slice(new.as_bytes());
+        copied = place + old.len();
+    }
+    edited.extend_from_slice(&content[copied..]);
+    let line = line_of(first);
+    Ok(Edit { old: content, new: edited, count: places.len(), line })
 }
 
 /// Whether every line ends in CR LF.
@@ -101,7 +89,8 @@ mod tests {
     use super::*;
 
     fn edit(content: &[u8], old: &str, new: &str, all: bool) -> Result<Vec<u8>, String> {
-        Replacement { old, new, all }.apply(content.to_vec()).map(|edit| edit.new)
+        apply(&TextEdit { old: old.into(), new: new.into(), all }, content.to_vec())
+            .map(|edit| edit.new)
     }
 
     #[test]

@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use futures_util::TryStreamExt;
+use handrail_ssh::lock;
 
 use super::walk::{Folder, Listed, check_name, walk};
 use super::{Item, Job, Work};
 use crate::metadata::{Kind, Metadata};
 use crate::side::{Listing, MOST_ENTRIES, Side, too_many_entries};
-use crate::task::{PIPELINE_DEPTH, lock, pipelined};
+use crate::task::{PIPELINE_DEPTH, pipelined};
 use crate::{Error, LeftOut, name};
 
 /// An entry of the target that is to be deleted.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use futures_util::FutureExt;
 use futures_util::future::OptionFuture;
+use handrail_ssh::lock;
 
 use super::base::{Base, REUSE_FROM};
 use super::leftovers::{Leftover, Leftovers};
@@ -14,7 +15,6 @@ use crate::delta::gaps;
 use crate::digest::{Digest, Unhashed};
 use crate::metadata::{Attributes, Kind, Metadata};
 use crate::side::{Finished, Reader, Side, Start, Writer};
-use crate::task::lock;
 use crate::{Error, name};
 
 /// How often a source that changes under the copy is tried.

@@ -18,6 +18,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use futures_util::TryStreamExt;
+use handrail_ssh::lock;
 use tokio::sync::{OnceCell, Semaphore, SemaphorePermit};
 
 use deletion::Extra;
@@ -31,7 +32,7 @@ use crate::exclude::Exclusions;
 use crate::metadata::{Kind, Metadata};
 use crate::meter::Meter;
 use crate::side::{Side, Step};
-use crate::task::{PIPELINE_DEPTH, lock, pipelined};
+use crate::task::{PIPELINE_DEPTH, pipelined};
 use crate::versions::{Version, Versions};
 use crate::window::Window;
 use crate::{Direction, Error, FailedPath, Settings, Transfer, name};

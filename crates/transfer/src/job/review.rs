@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use handrail_ssh::lock;
+
 use super::survey::Survey;
 use super::{Content, Extra, Item, Job, Leftovers, Work, drop_below};
 use crate::metadata::Kind;
 use crate::side::Side;
-use crate::task::lock;
 use crate::{Change, ChangeKind, Error, LeftOut, Plan, Refusal, Supervisor, name};
 
 /// A change, with its path as the job knows it.

@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use futures_util::future::OptionFuture;
 use futures_util::{StreamExt, TryStreamExt};
+use handrail_ssh::lock;
 
 use super::walk::{FOLDERS_AT_ONCE, Folder, check_name, walk, without_repeats};
 use super::{Content, Context, Item, Job, drop_below, leftovers};
 use crate::metadata::{Kind, Metadata};
 use crate::side::{Listing, MOST_ENTRIES, Side};
-use crate::task::{lock, pipelined};
+use crate::task::pipelined;
 use crate::versions::Version;
 use crate::{Direction, Error, LeftOut, name};
 

@@ -1,7 +1,6 @@
 //! Lists a tree, many folders at once.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::future::Future;
 use std::pin::pin;
 
 use futures_util::stream::FuturesUnordered;

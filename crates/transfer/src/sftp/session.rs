@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
-use std::future::Future;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll};
 
 use bytes::{BufMut, BytesMut};
+use handrail_ssh::lock;
 use tokio::io::{
     AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter,
 };
@@ -16,7 +16,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
 use super::request::INIT;
 use super::{COPY_DATA, HARDLINK, LIMITS, POSIX_RENAME, Reply, SftpError, SftpRequest};
 use crate::delta::Reuse;
-use crate::task::{Task, lock};
+use crate::task::{self, Task};
 use crate::window::Permit;
 
 /// OpenSSH's packets end at 256 KiB; other servers get some room.
@@ -100,7 +100,7 @@ impl Session {
         });
         let limits = (role == Role::Spare).then(|| shared.send(SftpRequest::Limits, None));
         let session = Arc::clone(&shared);
-        let pump = Task::spawn(async move {
+        let pump = task::spawn(async move {
             let (input, output) = tokio::io::split(channel);
             let Err(error) = tokio::select! {
                 ended = session.receive(input, limits, &announce) => ended,

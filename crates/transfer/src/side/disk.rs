@@ -3,14 +3,13 @@
 //! A tree asks for thousands at once. Tokio would start a thread for each, up to 512.
 
 use std::collections::VecDeque;
-use std::future::Future;
 use std::io;
 use std::sync::{Arc, Mutex};
 
+use handrail_ssh::lock;
 use tokio::sync::oneshot;
 
 use crate::meter::Meter;
-use crate::task::lock;
 
 const THREADS: usize = 3;
 

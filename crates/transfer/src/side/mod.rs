@@ -6,7 +6,6 @@ mod platform;
 mod remote;
 mod remote_file;
 
-use std::future::Future;
 use std::ops::Range;
 
 use bytes::Bytes;

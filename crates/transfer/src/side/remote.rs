@@ -1,11 +1,11 @@
 //! The remote machine's files.
 
-use std::future::Future;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use handrail_ssh::lock;
 
 use super::remote_file::{RemoteReader, RemoteWriter};
 use super::{Listing, READ_BACK_UP_TO, Root, Side, Start, Step};
@@ -16,7 +16,6 @@ use crate::metadata::{Attributes, Kind, Metadata};
 use crate::meter::Meter;
 use crate::sftp::{Handle, Open, Pending, Reply, Session, SftpError, SftpRequest, code};
 use crate::shell::Shell;
-use crate::task::lock;
 use crate::{Error, name};
 
 /// From this size hashing may take long enough to look like a stall.

@@ -1,7 +1,7 @@
 //! Reading and writing one remote file without waiting between requests.
 
 use std::collections::VecDeque;
-use std::future::{Future, ready};
+use std::future::ready;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;

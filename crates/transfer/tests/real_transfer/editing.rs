@@ -5,20 +5,23 @@ use std::fs;
 use std::os::unix::fs::{MetadataExt, chown, symlink};
 use std::path::Path;
 
+use handrail_core::TextEdit;
 use handrail_ssh::Caller;
 use handrail_transfer::Direction::Upload;
-use handrail_transfer::{Error, Lines, Replacement, User};
+use handrail_transfer::{Error, Lines, User};
 use test_sshd::{PASSWORD, Sshd};
 
 use crate::rig::{Rig, variant};
 use crate::tree::{mode, names, read, set_mode, write};
 
-const PORT: Replacement<'_> = Replacement { old: "port=1", new: "port=22", all: false };
+fn new_port() -> TextEdit {
+    TextEdit { old: "port=1".into(), new: "port=22".into(), all: false }
+}
 
 async fn edit(rig: &Rig, path: &Path, user: User) -> Result<(), Error> {
     let caller = Caller::default();
     let file = rig.transfers.open(path.to_str().unwrap(), user, &caller).await?;
-    file.write(&file.prepare(&PORT).await?).await
+    file.write(&file.prepare(&new_port()).await?).await
 }
 
 /// The lines, the number of the first, and whether they end the file.
@@ -81,7 +84,7 @@ async fn an_edit_is_refused_if_the_file_changed_meanwhile() {
     let caller = Caller::default();
     let path = rig.target.to_str().unwrap();
     let file = rig.transfers.open(path, User::Account, &caller).await.unwrap();
-    let prepared = file.prepare(&PORT).await.unwrap();
+    let prepared = file.prepare(&new_port()).await.unwrap();
     write(&rig.target, "port=1\nuser=b\n");
     assert_eq!(variant(&file.write(&prepared).await.unwrap_err()), "Conflict");
     assert_eq!(names(rig.target_folder()), ["item"]);
