@@ -4,7 +4,7 @@
 pub fn of_ssh(error: &handrail_ssh::Error) -> &'static str {
     use handrail_ssh::Error;
     match error {
-        Error::Settings(_) | Error::Invalid(_) => "COMMAND_VALIDATION_FAILED",
+        Error::Settings(_) | Error::Invalid(_) | Error::NoJob { .. } => "COMMAND_VALIDATION_FAILED",
         Error::LocalRead { .. } => "LOCAL_FILE_READ_FAILED",
         Error::LocalWrite { .. } => "LOCAL_FILE_WRITE_FAILED",
         Error::Connect(_) | Error::LoginRejected(_) | Error::NotStopped(_) => {

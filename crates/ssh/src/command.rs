@@ -116,6 +116,13 @@ pub enum End {
     },
 }
 
+impl End {
+    /// The command's exit code, if it exited.
+    pub fn exit_code(&self) -> Option<i32> {
+        if let Self::Exited(code) = self { Some(*code) } else { None }
+    }
+}
+
 /// Why a call did not wait for its command to end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Interruption {

@@ -72,6 +72,14 @@ pub enum Error {
     /// A job could not be confirmed as stopped. Its session stays.
     #[error("{0}")]
     NotStopped(String),
+    /// The host does not have the job that a session stands for.
+    #[error("connection {connection:?} has no job {name:?}: it never started, or was deleted")]
+    NoJob {
+        /// The host.
+        connection: String,
+        /// The job.
+        name: String,
+    },
     /// The caller gave up before anything started.
     #[error("cancelled before the command started")]
     Cancelled,
@@ -90,18 +98,7 @@ impl Error {
             | Self::NotStopped(_)
             | Self::Cancelled => true,
             Self::Jump { cause, .. } => cause.retriable(),
-            Self::Settings(_)
-            | Self::Invalid(_)
-            | Self::LocalRead { .. }
-            | Self::LocalWrite { .. }
-            | Self::NoCredentials(_)
-            | Self::LoginRejected(_)
-            | Self::HostKeyMismatch(_)
-            | Self::HostKeyUnknown(_)
-            | Self::Remote(_)
-            | Self::Lost
-            | Self::ShellReplaced(_)
-            | Self::UnsupportedInShellMode(_) => false,
+            _ => false,
         }
     }
 

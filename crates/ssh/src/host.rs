@@ -19,7 +19,7 @@ use crate::{Caller, Channel, Command, Error, Outcome, Probe, Result, Sink, Targe
 pub struct Host {
     pub(crate) pool: Arc<Pool>,
     pub(crate) shared: Arc<Shared>,
-    caller: Caller,
+    pub(crate) caller: Caller,
 }
 
 pub(crate) struct Shared {
@@ -122,7 +122,10 @@ impl Host {
         let outcome = match self.target().transport {
             Transport::Exec => Box::pin(run::exec(self, command, &limits, sink)).await,
             Transport::Shell => {
-                Box::pin(self.shared.terminal.run_for_transport(self, command, &limits, sink)).await
+                let terminal = &self.shared.terminal;
+                let outcome = Box::pin(terminal.run(self, command, &limits, sink, None)).await;
+                terminal.close_when_idle(self);
+                outcome
             }
         };
         Prober::refresh(self);
@@ -181,10 +184,6 @@ impl Host {
 
     pub(crate) async fn is_posix(&self) -> Result<bool> {
         Ok(self.first_link().await?.0.posix)
-    }
-
-    pub(crate) fn caller(&self) -> &Caller {
-        &self.caller
     }
 
     pub(crate) async fn unless_cancelled<T>(

@@ -48,7 +48,9 @@ impl Hosts {
             return Err(error);
         }
         let by_name = Arc::new(by_name);
-        sessions.restore(by_name.values().filter(|host| !self.holds(host)));
+        for host in by_name.values().filter(|host| !self.holds(host)) {
+            sessions.restore(host);
+        }
         Ok(Self { by_name, sessions })
     }
 
@@ -69,12 +71,8 @@ impl Hosts {
     /// Stops continued commands and closes shells and connections. Jobs run on.
     pub async fn shut_down(&self) {
         self.sessions.shut_down().await;
-        let pools = self.by_name.values().map(|host| Arc::clone(&host.pool));
-        pools
-            .map(|pool| async move { pool.disconnect().await })
-            .collect::<JoinSet<_>>()
-            .join_all()
-            .await;
+        let disconnect = |host: Host| async move { host.pool.disconnect().await };
+        self.by_name.values().cloned().map(disconnect).collect::<JoinSet<_>>().join_all().await;
     }
 }
 

@@ -73,8 +73,6 @@ pub struct Target {
     pub masks_sudo_password: bool,
     /// The time for a command whose caller sets none.
     pub command_timeout: Duration,
-    /// The same under [`Transport::Shell`].
-    pub shell_command_timeout: Duration,
     /// The longest that a call waits for a command, which then runs on as a session until its
     /// timeout. Many MCP clients give up on a call after 60 seconds.
     pub hand_over_after: Duration,
@@ -133,7 +131,6 @@ impl Target {
             sudo_password: None,
             masks_sudo_password: true,
             command_timeout: Duration::from_mins(2),
-            shell_command_timeout: Duration::from_mins(2),
             hand_over_after: Duration::from_secs(50),
             shell_ready_timeout: Duration::from_secs(10),
             on_timeout: OnTimeout::KeepRunning,

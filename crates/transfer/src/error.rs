@@ -103,16 +103,7 @@ impl Error {
             | Self::Cancelled => true,
             Self::Remote { retriable, .. } => *retriable,
             Self::Ssh(error) => error.retriable(),
-            Self::LocalPathNotAllowed(_)
-            | Self::RemotePathNotAllowed(_)
-            | Self::Invalid(_)
-            | Self::Conflict(_)
-            | Self::Refused(_)
-            | Self::LocalRead { .. }
-            | Self::LocalWrite { .. }
-            | Self::OwnerNotKept(_)
-            | Self::Unsuitable(_)
-            | Self::Protocol(_) => false,
+            _ => false,
         }
     }
 

@@ -184,17 +184,17 @@ fn set_commands(target: &mut Target, settings: &HostSettings) {
         Some(ssh::RemoteShell::Posix) => RemoteShell::Posix,
         Some(ssh::RemoteShell::Other) => RemoteShell::Other,
     };
+    let mut timeout = settings.command_timeout_ms;
     if settings.transport_mode == Some(ssh::TransportMode::Shell) {
         target.transport = Transport::Shell;
+        timeout = settings.shell_command_timeout_ms;
     }
     if settings.on_timeout == Some(ssh::OnTimeout::Kill) {
         target.on_timeout = OnTimeout::Kill;
     }
     target.pty = switch(settings.pty, target.pty);
     target.command_template.clone_from(&settings.command_template);
-    target.command_timeout = millis(settings.command_timeout_ms, target.command_timeout);
-    target.shell_command_timeout =
-        millis(settings.shell_command_timeout_ms, target.shell_command_timeout);
+    target.command_timeout = millis(timeout, target.command_timeout);
     // A default timeout that only hands the command over says how long the user wants calls to wait.
     if target.on_timeout == OnTimeout::KeepRunning {
         let chosen = millis(settings.command_timeout_ms, Duration::ZERO);

@@ -64,7 +64,7 @@ impl<'a> Call<'a> {
                 Until::Line(&|line| pattern.is_match(&plain_line(line)))
             }
         };
-        let page = permit.sessions.read_until(name, request, until, &permit.ssh_caller).await?;
+        let page = permit.sessions.read(name, request, until, &permit.ssh_caller).await?;
         self.record_exit(&permit, name, &page);
         let matched = matches!(wait_for, Some(WaitFor::Line(_))).then_some(page.matched);
         let view = PageView { matched, ..self.view(remote, name, page) };

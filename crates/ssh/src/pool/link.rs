@@ -11,6 +11,7 @@ use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::Slot;
 use crate::dial::{Connection, ServerKind};
 use crate::sync::{clean_up, lock};
 use crate::{RemoteShell, Target, Transport};
@@ -36,6 +37,7 @@ pub(crate) struct Link {
     channels: Mutex<Channels>,
 }
 
+#[derive(Default)]
 struct Channels {
     open: usize,
     has_opened: bool,
@@ -85,12 +87,7 @@ impl Link {
             opens_ahead: posix && target.transport == Transport::Exec,
             keepalive_interval: target.keepalive_interval,
             keepalive_count_max: target.keepalive_count_max,
-            channels: Mutex::new(Channels {
-                open: 0,
-                has_opened: false,
-                limit: ASSUMED_LIMIT,
-                last_close: None,
-            }),
+            channels: Mutex::new(Channels { limit: ASSUMED_LIMIT, ..Channels::default() }),
         })
     }
 
@@ -146,14 +143,14 @@ impl Link {
     }
 
     /// Opens a session channel. A refusal soon after a close is retried; any other sets the limit.
-    pub(super) async fn open(self: Arc<Self>) -> Result<Opened, NoChannel> {
+    pub(super) async fn open(self: Arc<Self>) -> Result<Lease, NoChannel> {
         let start = Instant::now();
         let mut pause = Duration::from_millis(1);
         loop {
             let asked = Instant::now();
             self.connection.peer.expect_answer();
             match self.connection.handle.channel_open_session().await {
-                Ok(channel) => return Ok(Opened::new(channel, self)),
+                Ok(channel) => return Ok(Lease::new(channel, self)),
                 Err(russh::Error::ChannelOpenFailure(_)) => {}
                 Err(_) => {
                     self.lost().cancel();
@@ -226,16 +223,18 @@ impl Link {
 }
 
 /// An open session channel, which closes when it is dropped.
-pub(crate) struct Opened {
+pub(crate) struct Lease {
     reader: ChannelReadHalf,
     abandoned: bool,
     pub writer: Arc<ChannelWriteHalf<Msg>>,
     /// Set when the channel is closed or the link is lost.
     pub closed: CancellationToken,
     pub link: Arc<Link>,
+    /// Its place in the pool, which is given back once it is closed. A spare channel has none yet.
+    pub(super) slot: Option<Slot>,
 }
 
-impl Opened {
+impl Lease {
     fn new(channel: russh::Channel<Msg>, link: Arc<Link>) -> Self {
         let mut channels = lock(&link.channels);
         channels.open += 1;
@@ -243,7 +242,7 @@ impl Opened {
         drop(channels);
         let closed = link.connection.peer.watch(channel.id());
         let (reader, writer) = channel.split();
-        Self { reader, abandoned: false, writer: Arc::new(writer), closed, link }
+        Self { reader, abandoned: false, writer: Arc::new(writer), closed, link, slot: None }
     }
 
     /// The next message, or `None` once the channel is closed or the link lost. Cancel-safe.
@@ -283,7 +282,7 @@ impl Opened {
     }
 }
 
-impl Drop for Opened {
+impl Drop for Lease {
     fn drop(&mut self) {
         self.close();
         self.link.connection.peer.forget(self.writer.id());

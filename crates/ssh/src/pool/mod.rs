@@ -6,7 +6,6 @@
 mod link;
 mod state;
 
-use std::ops::{Deref, DerefMut};
 use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
@@ -15,7 +14,7 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use link::{Input, Link, Opened, Tunnel};
+pub(crate) use link::{Input, Lease, Link, Tunnel};
 pub(crate) use state::Purpose;
 
 use crate::dial::{Route, dial};
@@ -59,26 +58,6 @@ impl Drop for Slot {
         let pool = &self.hold.0;
         lock(&pool.state).release(&self.link, self.purpose);
         pool.changed.notify_waiters();
-    }
-}
-
-/// A channel that is in use. It is closed before its slot is given back.
-pub(crate) struct Lease {
-    channel: Opened,
-    _slot: Slot,
-}
-
-impl Deref for Lease {
-    type Target = Opened;
-
-    fn deref(&self) -> &Opened {
-        &self.channel
-    }
-}
-
-impl DerefMut for Lease {
-    fn deref_mut(&mut self) -> &mut Opened {
-        &mut self.channel
     }
 }
 
@@ -155,9 +134,10 @@ impl Pool {
                 () = slot.link.become_overdue() => Err(NoChannel::Lost),
             };
             match opened {
-                Ok(channel) if !channel.closed.is_cancelled() => {
+                Ok(mut channel) if !channel.closed.is_cancelled() => {
                     if purpose == Purpose::Command || self.leaves_room(&slot.link).await {
-                        return Ok(Some(Lease { channel, _slot: slot }));
+                        channel.slot = Some(slot);
+                        return Ok(Some(channel));
                     }
                 }
                 Err(NoChannel::Full) => {}
@@ -221,12 +201,10 @@ impl Pool {
                 Ok(connection) => {
                     let link = Link::new(connection, self.target());
                     let retired = state.add(Arc::clone(&link));
-                    let idle = idle_for(
-                        self.target().idle_timeout,
-                        self.holds.subscribe(),
-                        Arc::downgrade(&self),
-                    );
-                    tokio::spawn(maintain(Arc::downgrade(&self), link, retired, idle));
+                    let pool = Arc::downgrade(&self);
+                    let idle =
+                        idle_for(self.target().idle_timeout, self.holds.subscribe(), pool.clone());
+                    tokio::spawn(maintain(pool, link, retired, idle));
                 }
                 Err(error) => state.fail(error),
             }

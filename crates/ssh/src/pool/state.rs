@@ -7,14 +7,14 @@ use tokio::task::JoinHandle;
 use tokio::time::Instant;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::link::{Link, NoChannel, Opened};
+use super::link::{Lease, Link, NoChannel};
 use crate::Error;
 
 /// How long callers queue on the links they have after a further one could not be dialled.
 pub(super) const DIAL_PAUSE: Duration = Duration::from_secs(5);
 
 /// A channel being opened. If nobody waits for it, it closes by itself.
-pub(super) type Opening = JoinHandle<Result<Opened, NoChannel>>;
+pub(super) type Opening = JoinHandle<Result<Lease, NoChannel>>;
 
 /// What a channel is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

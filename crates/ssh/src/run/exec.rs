@@ -5,14 +5,12 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use russh::{ChannelMsg, Sig};
-use tokio::time::Instant;
 
-use super::follow::Followed;
 use super::launch::LoginShell;
 use super::markers::{Item, Markers, Pid};
 use super::preamble::Preamble;
 use super::prepare::{self, Place, Prepared};
-use super::sudo::SudoAnswers;
+use super::sudo::{END_OF_INPUT, SudoAnswers};
 use super::transcript::{Recorder, Transcript, log_limit};
 use super::{Follower, Limits, in_seconds, stop_with};
 use crate::channel::Ending;
@@ -21,7 +19,6 @@ use crate::remote::Script;
 use crate::sync::lock;
 use crate::{Command, End, Error, Host, Interruption, Outcome, Result, Sink, Stream};
 
-const END_OF_TERMINAL_INPUT: u8 = 0x04;
 /// How long first bytes wait for the marker that would show them to be the start-up files'.
 const PREAMBLE_TIME: Duration = Duration::from_secs(3);
 
@@ -56,7 +53,10 @@ pub(crate) async fn exec(
     let transcript = Transcript::new(log_limit(target));
     let (recorder, subscription) =
         transcript.begin(target, prepare::label(command), keyboard.clone());
-    let stream = || MarkedStream::new(lease.link.posix.then(|| markers.clone()));
+    let stream = || MarkedStream {
+        markers: lease.link.posix.then(|| markers.clone()),
+        preamble: Preamble::new(),
+    };
     let process = Process {
         host: host.unattended(),
         streams: [stream(), stream()],
@@ -72,39 +72,31 @@ pub(crate) async fn exec(
     };
     tokio::spawn(process.drive(text, pump));
 
-    let Followed { end, leftover } = Follower::new(subscription, limits, sink)
+    let outcome = Follower::new(subscription, limits, sink)
         .follow(|transcript| host.shared.sessions.adopt(host, transcript))
         .await?;
-    Ok(Outcome { end, leftover, cwd: None, script })
+    Ok(Outcome { script, ..outcome })
 }
 
 /// All that the command reads: the sudo password's line, if any, and then the caller's input.
-fn input(mut secret: Vec<u8>, command: &Command, on_terminal: bool) -> Vec<u8> {
+fn input(secret: Vec<u8>, command: &Command, on_terminal: bool) -> Vec<u8> {
     let Some(stdin) = &command.stdin else { return secret };
-    secret.extend(stdin);
-    let mut input = secret;
+    let mut input = [&secret[..], stdin].concat();
     if on_terminal {
         // On an unfinished line, the key only ends the line.
         if input.last().is_some_and(|&last| last != b'\n') {
-            input.push(END_OF_TERMINAL_INPUT);
+            input.push(END_OF_INPUT);
         }
-        input.push(END_OF_TERMINAL_INPUT);
+        input.push(END_OF_INPUT);
     }
     input
 }
 
 /// One output stream, which may hold markers.
 struct MarkedStream {
-    /// `None` if no more can come.
+    /// `None` on a host without a POSIX shell, whose output passes as it is.
     markers: Option<Markers>,
     preamble: Preamble,
-}
-
-impl MarkedStream {
-    fn new(markers: Option<Markers>) -> Self {
-        let preamble = if markers.is_some() { Preamble::expected() } else { Preamble::none() };
-        Self { markers, preamble }
-    }
 }
 
 struct Process {
@@ -208,7 +200,7 @@ impl Process {
                 }
                 Item::Pid(pid) => {
                     preamble.discard();
-                    self.recorder.identified(pid.clone(), Instant::now());
+                    self.recorder.identified(pid.clone());
                     self.pid.get_or_insert(pid);
                 }
                 Item::SudoPrompt => {

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep_until};
 use super::Limits;
 use super::log::within;
 use super::transcript::{Event, Subscription, Transcript};
-use crate::{End, Interruption, Result, Sink};
+use crate::{End, Interruption, Outcome, Result, Sink};
 
 /// The silence after which an unfinished line counts as a question.
 const PROMPT_SILENCE: Duration = Duration::from_secs(2);
@@ -17,13 +17,6 @@ const PROMPT_SILENCE: Duration = Duration::from_secs(2);
 const LEFTOVER_SILENCE: Duration = Duration::from_secs(3);
 /// The longest that such output is waited for.
 const LEFTOVER_TIME: Duration = Duration::from_secs(8);
-
-/// How a call's wait for its command ended.
-pub(crate) struct Followed {
-    pub end: End,
-    /// See [`Outcome::leftover`](crate::Outcome::leftover).
-    pub leftover: Option<String>,
-}
 
 /// Passes a command's output to the call that waits for it.
 pub(crate) struct Follower<'a> {
@@ -60,7 +53,7 @@ impl<'a> Follower<'a> {
     pub async fn follow(
         mut self,
         mut adopt: impl FnMut(&Transcript) -> Option<String> + Send,
-    ) -> Result<Followed> {
+    ) -> Result<Outcome> {
         let mut can_adopt = true;
         loop {
             let (return_at, reason) = self.early_return();
@@ -84,7 +77,7 @@ impl<'a> Follower<'a> {
             }
             let is_early = !self.cut && why != Interruption::Cancelled;
             if !is_early || Instant::now() >= self.deadline {
-                return Ok(Followed { end: self.stop(why).await?, leftover: None });
+                return Ok(outcome(self.stop(why).await?, None));
             }
             can_adopt = false;
         }
@@ -105,26 +98,25 @@ impl<'a> Follower<'a> {
     }
 
     /// Keeps a handle on a process whose link was lost.
-    fn finish(self, end: End, adopt: impl FnOnce(&Transcript) -> Option<String>) -> Followed {
+    fn finish(self, end: End, adopt: impl FnOnce(&Transcript) -> Option<String>) -> Outcome {
         let transcript = &self.subscription.transcript;
-        let may_run_on = end == End::Lost && transcript.0.borrow().process.is_some();
+        let may_run_on = end == End::Lost && transcript.state().process.is_some();
         let leftover = if may_run_on { adopt(transcript) } else { None };
-        Followed { end, leftover }
+        outcome(end, leftover)
     }
 
-    fn hand_over(self, why: Interruption, session: String) -> Followed {
+    fn hand_over(self, why: Interruption, session: String) -> Outcome {
         let keeps_timeout = self.limits.kills && why != Interruption::Prompt;
         // A caller that gave up never sees what it was given.
         let seen = if why == Interruption::Cancelled { 0 } else { self.delivered };
         self.subscription.leave(seen, keeps_timeout.then_some(self.deadline));
         match self.exit {
-            Some((end, _)) if !self.cut => Followed { end, leftover: Some(session) },
+            Some((end, _)) if !self.cut => outcome(end, Some(session)),
             // A caller that gave up has met a timeout of its own.
-            _ if why == Interruption::Cancelled => Followed {
-                end: End::Running { why: Interruption::Timeout, session },
-                leftover: None,
-            },
-            _ => Followed { end: End::Running { why, session }, leftover: None },
+            _ if why == Interruption::Cancelled => {
+                outcome(End::Running { why: Interruption::Timeout, session }, None)
+            }
+            _ => outcome(End::Running { why, session }, None),
         }
     }
 
@@ -170,18 +162,20 @@ impl<'a> Follower<'a> {
     }
 }
 
+fn outcome(end: End, leftover: Option<String>) -> Outcome {
+    Outcome { end, leftover, cwd: None, script: None }
+}
+
 impl Subscription {
     fn mark_read(&self, delivered: u64) {
-        self.transcript
-            .0
-            .send_modify(|state| state.cursor = state.cursor.max(self.start + delivered));
+        self.transcript.update(|state| state.cursor = state.cursor.max(self.start + delivered));
     }
 
     /// Lets the command run on without a call that waits for it, until `deadline` if there is one.
     pub fn leave(self, delivered: u64, deadline: Option<Instant>) {
         self.mark_read(delivered);
         let stop = self.stop.disarm();
-        self.transcript.0.send_modify(|state| {
+        self.transcript.update(|state| {
             if let Some(running) = state.running.as_mut().filter(|running| running.stop == stop) {
                 running.unattended = true;
             }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::dial::longest_dial;
-use crate::{Caller, Error, Host, OnTimeout, Result, Transport};
+use crate::{Caller, Error, Host, OnTimeout, Result};
 
 const LONGEST_TIMEOUT: Duration = Duration::from_hours(24 * 365);
 
@@ -24,19 +24,15 @@ pub(crate) struct Limits {
 impl Limits {
     pub fn new(host: &Host, callers_timeout: Option<Duration>) -> Self {
         let target = host.target();
-        let default = match target.transport {
-            Transport::Exec => target.command_timeout,
-            Transport::Shell => target.shell_command_timeout,
-        };
         let called = Instant::now();
         Self {
             called,
-            timeout: callers_timeout.unwrap_or(default).min(LONGEST_TIMEOUT),
+            timeout: callers_timeout.unwrap_or(target.command_timeout).min(LONGEST_TIMEOUT),
             timeout_is_callers: callers_timeout.is_some(),
             kills: callers_timeout.is_some() || target.on_timeout == OnTimeout::Kill,
             hand_over: called + target.hand_over_after.min(LONGEST_TIMEOUT),
             output_bytes: target.max_output_bytes,
-            caller: host.caller().clone(),
+            caller: host.caller.clone(),
         }
     }
 

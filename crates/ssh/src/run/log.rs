@@ -18,19 +18,6 @@ pub(crate) struct Cut {
     pub next_offset: u64,
 }
 
-impl Cut {
-    /// Moves the rest of a line that began before the output out of it, unless that is all there
-    /// is. Gives the number of bytes moved.
-    pub fn start_at_line(&mut self) -> usize {
-        let length = memchr::memchr(b'\n', &self.output).map_or(0, |end| end + 1);
-        if self.before.is_empty() || self.before.ends_with(b"\n") || length == self.output.len() {
-            return 0;
-        }
-        self.before.extend(self.output.drain(..length));
-        length
-    }
-}
-
 /// A log in memory.
 pub(crate) struct Log {
     head: Vec<u8>,

@@ -12,12 +12,8 @@ const MAX_BYTES: usize = 8 << 10;
 pub(super) struct Preamble(Option<Vec<u8>>);
 
 impl Preamble {
-    pub fn expected() -> Self {
+    pub fn new() -> Self {
         Self(Some(Vec::new()))
-    }
-
-    pub fn none() -> Self {
-        Self(None)
     }
 
     /// Takes the next bytes, and gives those that can be shown now.

@@ -3,7 +3,8 @@
 use crate::pool::Input;
 use crate::{Secret, Target};
 
-const END_OF_INPUT: u8 = 0x04;
+/// The key that ends a terminal's input.
+pub(super) const END_OF_INPUT: u8 = 0x04;
 /// How sudo and sudo-rs turn a password down.
 const REJECTION: &[u8] = b"try again";
 /// The rejection and its line ends, with room to spare.

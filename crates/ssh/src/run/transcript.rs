@@ -3,8 +3,6 @@
 //! A task drives the channel and writes to a [`Recorder`]. The call that started the command follows
 //! it through a [`Subscription`]. If the call returns first, the [`Transcript`] is what a session reads.
 
-use std::sync::Arc;
-
 use bytes::Bytes;
 use tokio::sync::{mpsc, watch};
 use tokio::time::Instant;
@@ -46,6 +44,7 @@ pub(crate) struct RemoteProcess {
     pub started: Instant,
 }
 
+#[derive(Default)]
 pub(crate) struct Running {
     pub stop: CancellationToken,
     /// `None` if the command's input is closed.
@@ -59,7 +58,7 @@ pub(crate) struct Running {
 }
 
 #[derive(Clone)]
-pub(crate) struct Transcript(pub Arc<watch::Sender<State>>);
+pub(crate) struct Transcript(watch::Sender<State>);
 
 pub(super) enum Event {
     Output(Stream, Bytes),
@@ -98,7 +97,16 @@ impl Transcript {
             cwd: None,
             process: None,
         };
-        Self(Arc::new(watch::Sender::new(state)))
+        Self(watch::Sender::new(state))
+    }
+
+    pub fn state(&self) -> watch::Ref<'_, State> {
+        self.0.borrow()
+    }
+
+    /// Changes the state, and wakes whoever waits for it.
+    pub fn update(&self, change: impl FnOnce(&mut State)) {
+        self.0.send_modify(change);
     }
 
     pub fn begin(
@@ -110,36 +118,21 @@ impl Transcript {
         let (sender, events) = mpsc::channel(2);
         let stop = CancellationToken::new();
         let takes_input = input.is_some();
-        let start = self.0.borrow().log.total;
-        self.0.send_modify(|state| {
+        let start = self.state().log.total;
+        self.update(|state| {
             state.command = Some(label);
             state.ended = None;
-            state.running = Some(Running {
-                stop: stop.clone(),
-                input,
-                unattended: false,
-                has_exited: false,
-                timed_out: false,
-            });
+            state.running = Some(Running { stop: stop.clone(), input, ..Running::default() });
         });
-        let masks = [Mask::new(target), Mask::new(target)];
         let recorder = Recorder {
             stop: stop.clone(),
             events: sender,
             transcript: self.clone(),
-            masks,
+            masks: [Mask::new(target), Mask::new(target)],
             unattended_bytes: 0,
         };
-        (
-            recorder,
-            Subscription {
-                events,
-                transcript: self.clone(),
-                start,
-                takes_input,
-                stop: stop.drop_guard(),
-            },
-        )
+        let stop = stop.drop_guard();
+        (recorder, Subscription { events, transcript: self.clone(), start, takes_input, stop })
     }
 
     pub async fn wait_until(&self, condition: impl FnMut(&State) -> bool) {
@@ -152,7 +145,7 @@ impl Transcript {
             state.running.as_ref().is_none_or(|running| running.stop != stop || running.has_exited)
         };
         if tokio::time::timeout_at(deadline, self.wait_until(is_over)).await.is_err() {
-            self.0.send_modify(|state| {
+            self.update(|state| {
                 if let Some(running) = state.running.as_mut().filter(|it| it.stop == stop) {
                     running.timed_out = true;
                 }
@@ -163,8 +156,7 @@ impl Transcript {
 
     /// Stops the running command, if any. Tells whether it is known to be gone.
     pub async fn stop(&self) -> bool {
-        let Some(stop) = self.0.borrow().running.as_ref().map(|running| running.stop.clone())
-        else {
+        let Some(stop) = self.state().running.as_ref().map(|running| running.stop.clone()) else {
             return true;
         };
         stop.cancel();
@@ -172,19 +164,19 @@ impl Transcript {
             state.running.as_ref().is_none_or(|running| !running.stop.is_cancelled())
         })
         .await;
-        !matches!(self.0.borrow().ended, Some((End::Stopped { confirmed: false, .. }, _)))
+        !matches!(self.state().ended, Some((End::Stopped { confirmed: false, .. }, _)))
     }
 }
 
 impl Recorder {
-    pub fn identified(&self, pid: Pid, started: Instant) {
-        self.transcript.0.send_modify(|state| {
-            state.process.get_or_insert(RemoteProcess { pid, started });
+    pub fn identified(&self, pid: Pid) {
+        self.transcript.update(|state| {
+            state.process.get_or_insert(RemoteProcess { pid, started: Instant::now() });
         });
     }
 
     pub async fn exited(&mut self, status: End) {
-        self.transcript.0.send_modify(|state| {
+        self.transcript.update(|state| {
             if let Some(running) = &mut state.running {
                 running.has_exited = true;
             }
@@ -205,7 +197,7 @@ impl Recorder {
             return;
         }
         let count = bytes.len() as u64;
-        self.transcript.0.send_modify(|state| match &state.running {
+        self.transcript.update(|state| match &state.running {
             Some(Running { unattended: false, .. }) => state.log.append_seen(&bytes),
             _ => state.log.append(&bytes),
         });
@@ -225,7 +217,7 @@ impl Recorder {
             self.deliver(stream, held).await;
         }
         let mut end = result.clone().unwrap_or(End::Lost);
-        self.transcript.0.send_modify(|state| {
+        self.transcript.update(|state| {
             let timed_out = state.running.take().is_some_and(|running| running.timed_out);
             if timed_out && let End::Stopped { why, .. } = &mut end {
                 *why = Interruption::Timeout;

@@ -7,12 +7,14 @@ use crate::run::stop_with;
 use crate::run::transcript::{RemoteProcess, Transcript};
 use crate::{End, Host, Result};
 
-pub(super) struct Continued(pub Transcript);
+pub(super) struct Continued {
+    pub transcript: Transcript,
+}
 
 impl Continued {
     /// The command's process, if its link was lost and it has not been seen to be gone.
     pub fn stray(&self) -> Option<RemoteProcess> {
-        let state = self.0.0.borrow();
+        let state = self.transcript.state();
         match state.ended {
             Some((End::Lost, _)) => state.process.clone(),
             _ => None,
@@ -26,14 +28,15 @@ impl Continued {
         arguments.push(stray.started.elapsed().as_secs().to_string());
         arguments.push(ticks(wait).to_string());
         if Script::STRAY.run(host, &arguments, &[]).await?.is_empty() {
-            self.0.0.send_modify(|state| state.process = None);
+            self.transcript.update(|state| state.process = None);
         }
         Ok(())
     }
 
     /// Stops the command. Tells whether it is known to be gone.
     pub async fn stop(&self, host: &Host) -> bool {
-        if !self.0.stop().await || self.look_for_stray(host, Duration::ZERO).await.is_err() {
+        if !self.transcript.stop().await || self.look_for_stray(host, Duration::ZERO).await.is_err()
+        {
             return false;
         }
         match self.stray() {
@@ -47,10 +50,10 @@ impl Continued {
     /// Ends the session when nobody asked for that. A command that still depends on its channel is
     /// stopped. What it has left behind, such as a daemon, runs on.
     pub async fn let_go(&self, host: &Host) {
-        let has_exited = self.0.0.borrow().running.as_ref().is_some_and(|it| it.has_exited);
-        let process = self.0.0.borrow().process.clone();
+        let has_exited = self.transcript.state().running.as_ref().is_some_and(|it| it.has_exited);
+        let process = self.transcript.state().process.clone();
         if !has_exited {
-            self.0.stop().await;
+            self.transcript.stop().await;
         } else if let Some(process) = process {
             let _ = stop_with(Script::RELEASE, host, process.pid.arguments()).await;
         }

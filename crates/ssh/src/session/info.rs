@@ -71,12 +71,6 @@ pub struct ReadRequest {
     pub wait: Duration,
 }
 
-impl Default for ReadRequest {
-    fn default() -> Self {
-        Self { offset: None, max_bytes: 64 << 10, wait: Duration::ZERO }
-    }
-}
-
 /// A part of a session's output.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Page {
@@ -104,6 +98,36 @@ pub struct Page {
     pub info: SessionInfo,
 }
 
+impl Page {
+    /// The page of `cut`, from a log of `total_bytes` that has lost nothing.
+    pub(super) fn new(cut: Cut, total_bytes: u64, info: SessionInfo) -> Self {
+        let Cut { before, output, after, next_offset } = cut;
+        Self {
+            output,
+            before,
+            after,
+            next_offset,
+            total_bytes,
+            dropped_bytes: 0,
+            log_max_bytes: None,
+            log_failed: false,
+            skipped: 0..0,
+            matched: false,
+            info,
+        }
+    }
+
+    /// Skips the rest of a line that began before the output, unless that is all there is.
+    pub(super) fn start_at_line(&mut self) {
+        let length = memchr::memchr(b'\n', &self.output).map_or(0, |end| end + 1);
+        if self.before.is_empty() || self.before.ends_with(b"\n") || length == self.output.len() {
+            return;
+        }
+        self.before.extend(self.output.drain(..length));
+        self.skipped.end += length as u64;
+    }
+}
+
 /// A part of a log, and how long to wait before it is read.
 #[derive(Clone, Copy)]
 pub(super) struct Span {
@@ -112,15 +136,4 @@ pub(super) struct Span {
     /// The wait ends when the log is longer than this, or the command has ended.
     pub seen: u64,
     pub wait: Duration,
-}
-
-/// A [`Page`] without its session.
-pub(super) struct Excerpt {
-    pub cut: Cut,
-    pub total: u64,
-    pub dropped: u64,
-    pub limit: Option<u64>,
-    pub log_failed: bool,
-    /// Whether more could still come when `total` was taken.
-    pub running: bool,
 }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use data_encoding::HEXLOWER;
 
-use super::info::{Excerpt, Span};
+use super::info::Span;
 use super::records::Record;
 use crate::pool::Hold;
 use crate::remote::{Script, text, ticks};
@@ -13,7 +13,7 @@ use crate::run::log::{HEAD_BYTES, Pieces, with_context};
 use crate::run::mask::Mask;
 use crate::run::prepare::{self, Place, Prepared};
 use crate::sync::lock;
-use crate::{Command, End, Error, Host, Result, StagedScript};
+use crate::{Command, End, Error, Host, Page, Result, SessionInfo, StagedScript};
 
 /// Offsets beyond this would overflow a shell's arithmetic.
 const MAX_OFFSET: u64 = 1 << 60;
@@ -110,34 +110,40 @@ impl Job {
         Ok(self.fetch(host, [0; 4]).await?.is_some())
     }
 
-    /// `None` if the host has no such job.
-    pub async fn read(&self, host: &Host, span: Span) -> Result<Option<Excerpt>> {
+    /// Reads from the log. `info` describes the session as this read leaves it.
+    pub async fn read(
+        &self,
+        host: &Host,
+        span: Span,
+        info: impl Fn() -> SessionInfo,
+    ) -> Result<Page> {
         let from = span.from.min(MAX_OFFSET);
         let (first, count) = with_context(from, span.max_bytes);
         let range = [first, count as u64, span.seen.min(MAX_OFFSET), ticks(span.wait)];
         let Some(mut reply) = self.fetch(host, range).await? else {
-            return Ok(None);
+            return Err(Error::NoJob {
+                connection: host.target().name.clone(),
+                name: self.name.clone(),
+            });
         };
         for (_, bytes) in &mut reply.pieces.0 {
             Mask::new(host.target()).apply(bytes);
         }
         let cut = reply.pieces.cut(from, span.max_bytes, reply.total);
-        let dropped = reply.tail_start.saturating_sub(HEAD_BYTES as u64);
-        Ok(Some(Excerpt {
-            cut,
-            total: reply.total,
-            dropped,
-            limit: reply.max_bytes,
+        // Another read may have seen it end since, after printing more than this page knows of.
+        let info = SessionInfo { running: reply.end.is_none(), end: reply.end, ..info() };
+        Ok(Page {
+            dropped_bytes: reply.tail_start.saturating_sub(HEAD_BYTES as u64),
+            log_max_bytes: reply.max_bytes,
             log_failed: reply.log_failed,
-            running: reply.end.is_none(),
-        }))
+            ..Page::new(cut, reply.total, info)
+        })
     }
 
     async fn fetch(&self, host: &Host, range: [u64; 4]) -> Result<Option<Reply>> {
         drop(self.starting.lock().await);
-        let arguments =
-            [std::slice::from_ref(&self.name), &range.map(|number| number.to_string())[..]]
-                .concat();
+        let mut arguments = vec![self.name.clone()];
+        arguments.extend(range.map(|number| number.to_string()));
         // Reading changes nothing, so it can be repeated.
         let output = match Script::JOB_READ.run(host, &arguments, &[]).await {
             Err(Error::Lost) => Script::JOB_READ.run(host, &arguments, &[]).await?,
@@ -163,12 +169,15 @@ impl Job {
     /// Stops the job and deletes its log.
     pub async fn close(&self, host: &Host) -> Result<()> {
         let _not_starting = self.starting.lock().await;
-        Script::JOB_CLOSE.run(host, std::slice::from_ref(&self.name), &[]).await.map(drop).map_err(
-            |error| {
-                lock(&self.seen).orphaned = true;
-                Error::NotStopped(format!("job {:?} may still be running: {error}", self.name))
-            },
-        )
+        if let Err(error) = Script::JOB_CLOSE.run(host, std::slice::from_ref(&self.name), &[]).await
+        {
+            lock(&self.seen).orphaned = true;
+            return Err(Error::NotStopped(format!(
+                "job {:?} may still be running: {error}",
+                self.name
+            )));
+        }
+        Ok(())
     }
 
     pub fn forget(&self) {

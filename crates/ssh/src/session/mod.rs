@@ -11,7 +11,7 @@ mod registry;
 mod wait;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use handrail_core::Forwarding;
@@ -32,8 +32,8 @@ use forward::Forward;
 use info::Span;
 use job::Start;
 use named::{Backing, Session};
+use records::Record;
 use registry::{MAX_RUNNING_JOBS, Registry, check_name};
-use wait::Waited;
 
 const MAX_PAGE_BYTES: usize = 8 << 20;
 /// A job's host does the waiting, within the time for a script.
@@ -45,15 +45,19 @@ pub struct Sessions(Arc<Registry>);
 
 impl Sessions {
     pub(crate) fn new(job_records: Option<PathBuf>) -> Self {
-        Self(Arc::new(Registry::new(job_records)))
+        Self(Arc::new(Registry { sessions: Mutex::default(), job_records }))
     }
 
     pub(crate) fn downgrade(&self) -> WeakSessions {
         WeakSessions(Arc::downgrade(&self.0))
     }
 
-    pub(crate) fn restore<'a>(&self, hosts: impl Iterator<Item = &'a Host>) {
-        hosts.for_each(|host| self.0.restore(host));
+    /// Takes up the jobs that are on record for `host`.
+    pub(crate) fn restore(&self, host: &Host) {
+        let Some(root) = &self.0.job_records else { return };
+        for (name, end) in Record::load_all(root, host.target()) {
+            let _ = self.0.claim(self.0.job(host, &name, None, end));
+        }
     }
 
     pub(crate) async fn shut_down(&self) {
@@ -121,10 +125,8 @@ impl Sessions {
         let name = name.map_or_else(|| format!("bg-{}", random_id()), String::from);
         if let Some(holder) = self.0.get(&name)
             && holder.is_on(host)
-            && let Some(job) = holder.job()
-            && !job.refresh(host).await?
         {
-            self.0.remove(&holder);
+            self.refresh_job(&holder, host).await?;
         }
         self.check_job_limit(host).await?;
         let (session, new) = self.0.claim(self.0.job(host, &name, Some(command), None))?;
@@ -157,6 +159,16 @@ impl Sessions {
         }
     }
 
+    /// Brings a job up to date, and forgets it if its host no longer has it.
+    async fn refresh_job(&self, session: &Arc<Session>, host: &Host) -> Result<()> {
+        if let Some(job) = session.job()
+            && !job.refresh(host).await?
+        {
+            self.0.remove(session);
+        }
+        Ok(())
+    }
+
     async fn check_job_limit(&self, host: &Host) -> Result<()> {
         let running = || {
             self.0.on(host, SessionKind::Job).into_iter().filter(|session| session.info().running)
@@ -166,11 +178,7 @@ impl Sessions {
         }
         // Some may have ended unseen.
         for session in running() {
-            if let Some(job) = session.job()
-                && !job.refresh(host).await?
-            {
-                self.0.remove(&session);
-            }
+            self.refresh_job(&session, host).await?;
             if running().count() < MAX_RUNNING_JOBS {
                 return Ok(());
             }
@@ -235,13 +243,8 @@ impl Sessions {
         Ok(session.info())
     }
 
-    /// Reads the output of a session, as soon as there is any.
-    pub async fn read(&self, name: &str, request: ReadRequest, caller: &Caller) -> Result<Page> {
-        self.read_until(name, request, Until::Output, caller).await
-    }
-
     /// Reads the output of a session once `until` is met or the wait is over.
-    pub async fn read_until(
+    pub async fn read(
         &self,
         name: &str,
         request: ReadRequest,
@@ -256,35 +259,16 @@ impl Sessions {
             seen: from,
             wait: request.wait.min(host.target().hand_over_after).min(MAX_WAIT),
         };
-        let waited = Box::pin(session.read_until(&host, span, until)).await?;
-        let Some(Waited { excerpt, skipped, matched }) = waited else {
-            self.0.remove(&session);
-            return Err(Error::Invalid(format!(
-                "connection {:?} has no job {name:?}: it never started, or was deleted",
-                host.target().name
-            )));
-        };
-        self.0.touch(&session);
-        session.set_cursor(excerpt.cut.next_offset);
-        let mut info = session.info();
-        // It may have ended since, after printing more than this page knows of.
-        if excerpt.running {
-            info.running = true;
-            info.end = None;
+        let page = Box::pin(session.read_until(&host, span, until)).await;
+        match &page {
+            Ok(page) => {
+                self.0.touch(&session);
+                session.set_cursor(page.next_offset);
+            }
+            Err(Error::NoJob { .. }) => self.0.remove(&session),
+            Err(_) => {}
         }
-        Ok(Page {
-            output: excerpt.cut.output,
-            before: excerpt.cut.before,
-            after: excerpt.cut.after,
-            next_offset: excerpt.cut.next_offset,
-            total_bytes: excerpt.total,
-            dropped_bytes: excerpt.dropped,
-            log_max_bytes: excerpt.limit,
-            log_failed: excerpt.log_failed,
-            skipped: from..from + skipped,
-            matched,
-            info,
-        })
+        page
     }
 
     /// Types `input`, exactly, for the command that runs on the session's terminal.

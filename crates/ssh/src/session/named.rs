@@ -8,13 +8,13 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::continued::Continued;
 use super::forward::Forward;
-use super::info::{Excerpt, Span};
+use super::info::Span;
 use super::job::Job;
 use crate::run::Limits;
 use crate::run::transcript::Transcript;
 use crate::sync::lock;
 use crate::terminal::Terminal;
-use crate::{Command, End, Error, Host, Result, SessionInfo, SessionKind};
+use crate::{Command, End, Error, Host, Page, Result, SessionInfo, SessionKind};
 
 pub(super) enum Backing {
     Interactive(Terminal),
@@ -71,7 +71,7 @@ impl Session {
     fn transcript(&self) -> Option<&Transcript> {
         match &self.backing {
             Backing::Interactive(terminal) => Some(&terminal.transcript),
-            Backing::Continued(continued) => Some(&continued.0),
+            Backing::Continued(continued) => Some(&continued.transcript),
             Backing::Job(_) | Backing::Forward(_) => None,
         }
     }
@@ -109,10 +109,10 @@ impl Session {
                 running: true,
                 end: None,
                 disconnected: true,
-                ..describe(&continued.0, blank)
+                ..describe(&continued.transcript, blank)
             },
             Backing::Continued(continued) => {
-                let info = describe(&continued.0, blank);
+                let info = describe(&continued.transcript, blank);
                 SessionInfo { disconnected: info.end == Some(End::Lost), ..info }
             }
             Backing::Job(job) => {
@@ -166,7 +166,7 @@ impl Session {
         }
         let mut idle = lock(&self.last_used).elapsed();
         if let Some(transcript) = self.transcript()
-            && let Some((_, ended)) = &transcript.0.borrow().ended
+            && let Some((_, ended)) = &transcript.state().ended
         {
             idle = idle.min(ended.elapsed());
         }
@@ -177,7 +177,7 @@ impl Session {
     pub fn cursor(&self) -> u64 {
         match self.job() {
             Some(job) => lock(&job.seen).cursor,
-            None => self.transcript().map_or(0, |transcript| transcript.0.borrow().cursor),
+            None => self.transcript().map_or(0, |transcript| transcript.state().cursor),
         }
     }
 
@@ -185,14 +185,13 @@ impl Session {
         if let Some(job) = self.job() {
             lock(&job.seen).cursor = cursor;
         } else if let Some(transcript) = self.transcript() {
-            transcript.0.send_modify(|state| state.cursor = cursor);
+            transcript.update(|state| state.cursor = cursor);
         }
     }
 
-    /// `None` if it is a job that its host no longer has.
-    pub async fn read(&self, host: &Host, span: Span) -> Result<Option<Excerpt>> {
+    pub async fn read(&self, host: &Host, span: Span) -> Result<Page> {
         let transcript = match &self.backing {
-            Backing::Job(job) => return job.read(host, span).await,
+            Backing::Job(job) => return job.read(host, span, || self.info()).await,
             Backing::Forward(_) => {
                 return Err(Error::Invalid(format!(
                     "{:?} is a forwarded port, which has no output",
@@ -200,14 +199,14 @@ impl Session {
                 )));
             }
             Backing::Continued(continued) => {
-                let has_news = continued.0.0.borrow().log.total > span.seen;
+                let has_news = continued.transcript.state().log.total > span.seen;
                 let wait = if has_news { Duration::ZERO } else { span.wait };
                 let looked = continued.look_for_stray(host, wait).await;
                 // What was printed can be read even while the host is out of reach.
                 if !has_news {
                     looked?;
                 }
-                &continued.0
+                &continued.transcript
             }
             Backing::Interactive(terminal) => {
                 terminal.catch_up(host).await;
@@ -217,16 +216,14 @@ impl Session {
         let news =
             transcript.wait_until(|state| state.log.total > span.seen || state.running.is_none());
         host.unless_cancelled(async { Ok(timeout(span.wait, news).await.is_ok()) }).await?;
-        let has_stray = self.has_stray();
-        let state = transcript.0.borrow();
-        Ok(Some(Excerpt {
-            cut: state.log.read(span.from, span.max_bytes),
-            total: state.log.total,
-            dropped: state.log.dropped(),
-            limit: Some(state.log.tail_limit as u64),
-            log_failed: false,
-            running: state.running.is_some() || has_stray,
-        }))
+        // This comes first, so that a command is never shown to have ended before all of its output.
+        let info = self.info();
+        let log = &transcript.state().log;
+        Ok(Page {
+            dropped_bytes: log.dropped(),
+            log_max_bytes: Some(log.tail_limit as u64),
+            ..Page::new(log.read(span.from, span.max_bytes), log.total, info)
+        })
     }
 
     pub async fn write(&self, host: &Host, input: &str) -> Result<()> {
@@ -237,7 +234,7 @@ impl Session {
             ))
         };
         let transcript = self.transcript().ok_or_else(closed)?;
-        let keyboard = transcript.0.borrow().running.as_ref().map(|running| running.input.clone());
+        let keyboard = transcript.state().running.as_ref().map(|running| running.input.clone());
         match (keyboard, &self.backing) {
             (Some(Some(keyboard)), _) => keyboard.send(input.into()).map_err(|_| Error::Lost),
             // A control key or a bare Enter has nothing to act on.
@@ -283,7 +280,7 @@ impl Session {
 }
 
 fn describe(transcript: &Transcript, blank: SessionInfo) -> SessionInfo {
-    let state = transcript.0.borrow();
+    let state = transcript.state();
     let end = state.ended.as_ref().map(|(end, _)| end.clone());
     SessionInfo {
         cwd: state.cwd.clone(),

@@ -61,18 +61,14 @@ impl Record {
 
     pub fn save(&self, end: Option<&End>) -> Result<()> {
         let Some(path) = &self.0 else { return Ok(()) };
-        let exit_code = if let Some(End::Exited(code)) = end { Some(*code) } else { None };
+        let content = Content {
+            version: VERSION,
+            finished: end.is_some(),
+            exit_code: end.and_then(End::exit_code),
+        };
         let write = || {
-            let content = serde_json::to_vec(&Content {
-                version: VERSION,
-                finished: end.is_some(),
-                exit_code,
-            })?;
-            private::options_in_folder(path)?
-                .write(true)
-                .truncate(true)
-                .open(path)?
-                .write_all(&content)
+            let file = private::options_in_folder(path)?.write(true).truncate(true).open(path)?;
+            (&file).write_all(&serde_json::to_vec(&content)?)
         };
         write().map_err(|error| Error::writing(path, error))
     }

@@ -25,8 +25,8 @@ const MAX_FORWARDS: usize = 32;
 const MAX_CONTINUED: usize = 32;
 
 pub(super) struct Registry {
-    sessions: Mutex<BTreeMap<String, Arc<Session>>>,
-    job_records: Option<PathBuf>,
+    pub sessions: Mutex<BTreeMap<String, Arc<Session>>>,
+    pub job_records: Option<PathBuf>,
 }
 
 /// A host's way back to the registry, which itself holds hosts.
@@ -43,19 +43,14 @@ impl WeakSessions {
             registry.remove(finished.max_by_key(|session| session.info().idle)?);
         }
         let name = format!("cmd-{}", random_id());
-        let (session, new) = registry
-            .claim(Session::new(&name, host, Backing::Continued(Continued(transcript.clone()))))
-            .ok()?;
+        let backing = Backing::Continued(Continued { transcript: transcript.clone() });
+        let (session, new) = registry.claim(Session::new(&name, host, backing)).ok()?;
         registry.touch(&session);
         new.then_some(name)
     }
 }
 
 impl Registry {
-    pub fn new(job_records: Option<PathBuf>) -> Self {
-        Self { sessions: Mutex::default(), job_records }
-    }
-
     pub fn get(&self, name: &str) -> Option<Arc<Session>> {
         lock(&self.sessions).get(name).cloned()
     }
@@ -93,14 +88,6 @@ impl Registry {
     ) -> Session {
         let record = Record::new(self.job_records.as_deref(), host.target(), name);
         Session::new(name, host, Backing::Job(Job::new(name, record, command, end)))
-    }
-
-    pub fn restore(&self, host: &Host) {
-        for (name, end) in
-            self.job_records.iter().flat_map(|root| Record::load_all(root, host.target()))
-        {
-            let _ = self.claim(self.job(host, &name, None, end));
-        }
     }
 
     /// Adds the session, or gives the one that has its name. Tells whether it was added.

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
-use super::info::{Excerpt, Span};
+use super::info::Span;
 use super::named::Session;
-use crate::{Host, Result};
+use crate::{Host, Page, Result};
 
 /// How much output is searched at a time.
 const SEARCH_BYTES: usize = 1 << 20;
@@ -26,54 +26,30 @@ pub enum Until<'a> {
     Line(&'a (dyn Fn(&[u8]) -> bool + Sync)),
 }
 
-/// What came of a wait.
-pub(super) struct Waited {
-    pub excerpt: Excerpt,
-    /// How much of the unread output comes before the excerpt.
-    pub skipped: u64,
-    pub matched: bool,
-}
-
 impl Session {
     /// Waits, and gives as much of the output as `span` allows. After [`Until::Output`] that is its
     /// start. Otherwise it is its end, or else what starts at the matching line.
-    /// `None` if the host no longer has the job.
-    pub async fn read_until(
-        &self,
-        host: &Host,
-        span: Span,
-        until: Until<'_>,
-    ) -> Result<Option<Waited>> {
-        let mut found = None;
-        let total = match until {
-            Until::Output => {
-                let excerpt = self.read(host, span).await?;
-                return Ok(excerpt.map(|excerpt| Waited { excerpt, skipped: 0, matched: false }));
-            }
+    pub async fn read_until(&self, host: &Host, span: Span, until: Until<'_>) -> Result<Page> {
+        let Search { found, total } = match until {
+            Until::Output => return self.read(host, span).await,
             Until::Exit => {
-                let Some(excerpt) = self.read(host, Span { seen: u64::MAX, ..span }).await? else {
-                    return Ok(None);
-                };
-                if excerpt.cut.next_offset == excerpt.total {
-                    return Ok(Some(Waited { excerpt, skipped: 0, matched: false }));
+                let page = self.read(host, Span { seen: u64::MAX, ..span }).await?;
+                if page.next_offset == page.total_bytes {
+                    return Ok(page);
                 }
-                excerpt.total
+                Search { found: None, total: page.total_bytes }
             }
-            Until::Line(test) => {
-                let Some(search) = self.search(host, span, test).await? else { return Ok(None) };
-                found = search.found;
-                search.total
-            }
+            Until::Line(test) => self.search(host, span, test).await?,
         };
         let newest = total.saturating_sub(span.max_bytes as u64);
         let from = newest.min(found.unwrap_or(newest)).max(span.from);
-        let span_now = Span { from, wait: Duration::ZERO, ..span };
-        let Some(mut excerpt) = self.read(host, span_now).await? else { return Ok(None) };
-        let mut skipped = from - span.from;
-        if skipped > 0 && found != Some(from) {
-            skipped += excerpt.cut.start_at_line() as u64;
+        let mut page = self.read(host, Span { from, wait: Duration::ZERO, ..span }).await?;
+        page.matched = found.is_some();
+        page.skipped = span.from..from;
+        if from > span.from && found != Some(from) {
+            page.start_at_line();
         }
-        Ok(Some(Waited { excerpt, skipped, matched: found.is_some() }))
+        Ok(page)
     }
 
     async fn search(
@@ -81,7 +57,7 @@ impl Session {
         host: &Host,
         span: Span,
         test: &(dyn Fn(&[u8]) -> bool + Sync),
-    ) -> Result<Option<Search>> {
+    ) -> Result<Search> {
         let deadline = Instant::now() + span.wait;
         let mut from = span.from;
         let mut unfinished = Vec::new();
@@ -89,16 +65,15 @@ impl Session {
             let asked = Instant::now();
             let wait = deadline.saturating_duration_since(asked);
             let part = Span { from, max_bytes: SEARCH_BYTES, seen: from, wait };
-            let Some(Excerpt { cut, total, running, .. }) = self.read(host, part).await? else {
-                return Ok(None);
-            };
-            from = cut.next_offset;
-            unfinished.extend(cut.output);
+            let page = self.read(host, part).await?;
+            let total = page.total_bytes;
+            from = page.next_offset;
+            unfinished.extend(page.output);
             // Counted back from the end, since a gap in the log may come before it.
             let mut left = unfinished.len() as u64;
             for line in unfinished.split_inclusive(|&byte| byte == b'\n') {
                 if test(line) {
-                    return Ok(Some(Search { found: Some(from.saturating_sub(left)), total }));
+                    return Ok(Search { found: Some(from.saturating_sub(left)), total });
                 }
                 left -= line.len() as u64;
             }
@@ -107,9 +82,9 @@ impl Session {
 
             let is_caught_up = from >= total;
             // The log of a command that has ended is searched whole, however late it is.
-            let is_over = if running { Instant::now() >= deadline } else { is_caught_up };
+            let is_over = if page.info.running { Instant::now() >= deadline } else { is_caught_up };
             if is_over {
-                return Ok(Some(Search { found: None, total }));
+                return Ok(Search { found: None, total });
             }
             if is_caught_up {
                 sleep_until(deadline.min(asked + SEARCH_PAUSE)).await;

@@ -73,7 +73,7 @@ impl Terminal {
     /// `shell` is `None` if it ended during a command.
     fn cause_of_loss(&self, shell: Option<Shell>) -> &'static str {
         const LINK_LOST: &str = "the connection was lost";
-        match (shell, &self.transcript.0.borrow().ended) {
+        match (shell, &self.transcript.state().ended) {
             (Some(shell), _) if !shell.has_link() => LINK_LOST,
             (None, Some((End::Lost, _))) => LINK_LOST,
             (None, Some((End::Stopped { .. }, _))) => "it had to be killed to stop a command",
@@ -83,7 +83,7 @@ impl Terminal {
 
     /// Opens a shell in the directory of the last one.
     async fn reopen(&self, host: &Host) -> Result<Shell> {
-        let directory = self.transcript.0.borrow().cwd.clone();
+        let directory = self.transcript.state().cwd.clone();
         let shell = Shell::open(host, directory.as_deref()).await?;
         if let Some(directory) = directory
             && shell.cwd.as_ref() != Some(&directory)
@@ -91,7 +91,7 @@ impl Terminal {
             lock(&self.continuity).note_missing_folder(directory);
         }
         *lock(&self.closed) = Some(shell.closed().clone());
-        self.transcript.0.send_modify(|state| state.cwd.clone_from(&shell.cwd));
+        self.transcript.update(|state| state.cwd.clone_from(&shell.cwd));
         Ok(shell)
     }
 
@@ -106,7 +106,7 @@ impl Terminal {
         if let Some(shell) = shell {
             let mut output = Vec::from(shell.idle_output().await);
             Mask::new(host.target()).apply(&mut output);
-            self.transcript.0.send_modify(|state| state.log.append(&output));
+            self.transcript.update(|state| state.log.append(&output));
         }
     }
 
@@ -121,7 +121,7 @@ impl Terminal {
         let losses_told = lock(&self.continuity).losses_told();
         let ready = async {
             let turn = self.turn(host).await?;
-            let cwd = self.transcript.0.borrow().cwd.clone().unwrap_or_default();
+            let cwd = self.transcript.state().cwd.clone().unwrap_or_default();
             lock(&self.continuity).admit(command, losses_told, &cwd)?;
             Ok((turn, prepare::prepare(host, command, Place::Terminal).await?))
         };
@@ -145,7 +145,7 @@ impl Terminal {
         let transcript = self.transcript.clone();
         tokio::spawn(async move {
             let end = shell.follow(&host, &mut recorder).await;
-            transcript.0.send_modify(|state| state.cwd.clone_from(&shell.cwd));
+            transcript.update(|state| state.cwd.clone_from(&shell.cwd));
             *turn = Some(shell).filter(|shell| !shell.closed().is_cancelled());
             recorder.finish(Ok(end), turn).await;
         });
@@ -162,24 +162,9 @@ impl Terminal {
         session: Option<&str>,
     ) -> Result<Outcome> {
         let (subscription, script) = self.start(host, command, limits).await?;
-        let end = Follower::new(subscription, limits, sink)
-            .follow(|_| session.map(String::from))
-            .await?
-            .end;
-        Ok(Outcome { end, leftover: None, cwd: self.transcript.0.borrow().cwd.clone(), script })
-    }
-
-    /// Runs a command under the shell transport, and closes the shell if no other follows in time.
-    pub async fn run_for_transport(
-        &self,
-        host: &Host,
-        command: &Command,
-        limits: &Limits,
-        sink: &mut dyn Sink,
-    ) -> Result<Outcome> {
-        let outcome = self.run(host, command, limits, sink, None).await;
-        self.close_when_idle(host);
-        outcome
+        let follower = Follower::new(subscription, limits, sink);
+        let end = follower.follow(|_| session.map(String::from)).await?.end;
+        Ok(Outcome { end, leftover: None, cwd: self.transcript.state().cwd.clone(), script })
     }
 
     /// Runs a probe under the shell transport, as it is.
@@ -196,7 +181,8 @@ impl Terminal {
         end.map(drop)
     }
 
-    fn close_when_idle(&self, host: &Host) {
+    /// Closes the shell of the shell transport, unless another command follows in time.
+    pub fn close_when_idle(&self, host: &Host) {
         let shell = Arc::downgrade(&self.shell);
         let continuity = Arc::clone(&self.continuity);
         let limit = host.target().idle_timeout;

@@ -4,7 +4,9 @@ use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
-use handrail_ssh::{Caller, Captured, Command, End, Hosts, Interruption, Target};
+use handrail_ssh::{
+    Caller, Captured, Command, End, Hosts, Interruption, ReadRequest, Target, Until,
+};
 use test_sshd::{Link, Sshd};
 
 use crate::support::{
@@ -96,8 +98,8 @@ async fn a_command_whose_link_was_lost_can_be_watched_and_stopped() {
     };
 
     let session = lose("sleep 922").await;
-    let page =
-        sessions.read(&session, handrail_ssh::ReadRequest::default(), &Caller::default()).await;
+    let at_once = ReadRequest { offset: None, max_bytes: 100, wait: Duration::ZERO };
+    let page = sessions.read(&session, at_once, Until::Output, &Caller::default()).await;
     assert!(page.unwrap().info.running);
     sessions.close(&session, &Caller::default()).await.unwrap();
     assert_eq!(count(&sshd, "sleep 922"), 0);

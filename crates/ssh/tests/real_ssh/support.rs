@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use handrail_ssh::{
     Caller, Captured, Command, End, Error, Host, Hosts, Outcome, Page, Program, ReadRequest,
-    Sessions, SshConfig, Target,
+    Sessions, SshConfig, Target, Until,
 };
 use test_sshd::Sshd;
 
@@ -79,7 +79,12 @@ pub async fn refusal(target: Target) -> (String, String) {
 
 pub async fn read(sessions: &Sessions, name: &str, offset: Option<u64>, max_bytes: usize) -> Page {
     sessions
-        .read(name, ReadRequest { offset, max_bytes, wait: PATIENCE }, &Caller::default())
+        .read(
+            name,
+            ReadRequest { offset, max_bytes, wait: PATIENCE },
+            Until::Output,
+            &Caller::default(),
+        )
         .await
         .unwrap()
 }

@@ -9,7 +9,7 @@ use crate::support::{GATE, PATIENCE, open_gate, target, with_sessions};
 
 async fn wait(sessions: &Sessions, name: &str, until: Until<'_>, wait: Duration) -> (String, Page) {
     let request = ReadRequest { offset: None, max_bytes: 20, wait };
-    let page = sessions.read_until(name, request, until, &Caller::default()).await.unwrap();
+    let page = sessions.read(name, request, until, &Caller::default()).await.unwrap();
     (String::from_utf8(page.output.clone()).unwrap(), page)
 }
 
