@@ -10,11 +10,14 @@ use tokio_util::sync::CancellationToken;
 /// The client of one call.
 #[derive(Clone)]
 pub struct Caller {
-    shows_forms: bool,
+    /// Whether the client says that it can ask a person.
+    pub shows_forms: bool,
+    /// Fires when the client cancels the call or the server stops.
+    pub cancel: CancellationToken,
+    /// Fires before `cancel` if the client only stopped waiting.
+    pub gave_up: CancellationToken,
     questions: mpsc::UnboundedSender<Question>,
     progress: watch::Sender<Progress>,
-    cancel: CancellationToken,
-    gave_up: CancellationToken,
 }
 
 /// The protocol's end of a [`Caller`].
@@ -67,21 +70,6 @@ impl Caller {
         (caller, CallerEnd { questions, progress, cancel, gave_up })
     }
 
-    /// Whether the client says that it can ask a person.
-    pub fn shows_forms(&self) -> bool {
-        self.shows_forms
-    }
-
-    /// Fires when the client cancels the call or the server stops.
-    pub fn cancellation(&self) -> &CancellationToken {
-        &self.cancel
-    }
-
-    /// Fires before the cancellation if the client only stopped waiting.
-    pub fn gave_up(&self) -> &CancellationToken {
-        &self.gave_up
-    }
-
     /// Tells the client how far the call has come. Cheap: only the latest value is ever sent.
     pub fn report(&self, progress: Progress) {
         self.progress.send_replace(progress);
@@ -105,11 +93,8 @@ impl Caller {
         let (answer, answered) = oneshot::channel();
         // If nobody listens the question is dropped, and that ends the wait below.
         let _ = self.questions.send(Question { form, patience, answer });
-        self.cancel
-            .run_until_cancelled(answered)
-            .await
-            .and_then(Result::ok)
-            .unwrap_or(Answer::Unanswered)
+        let answer = self.cancel.run_until_cancelled(answered).await;
+        answer.and_then(Result::ok).unwrap_or(Answer::Unanswered)
     }
 }
 

@@ -4,46 +4,12 @@ use handrail_runtime::Ending;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::error_codes;
-
-/// The codes that this crate gives. Connections and transfers name their own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Code {
-    Validation,
-    Lint,
-    Execution,
-    CommandTimeout,
-    Cancelled,
-    OutputLimit,
-    ConnectionLost,
-    LocalPath,
-    LocalRead,
-    LocalWrite,
-    Unknown,
-}
-
-impl Code {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Validation => "COMMAND_VALIDATION_FAILED",
-            Self::Lint => "COMMAND_LINT_FAILED",
-            Self::Execution => "COMMAND_EXECUTION_ERROR",
-            Self::CommandTimeout => "COMMAND_TIMEOUT",
-            Self::Cancelled => "OPERATION_CANCELLED",
-            Self::OutputLimit => "OUTPUT_LIMIT_EXCEEDED",
-            Self::ConnectionLost => "SSH_CONNECTION_LOST",
-            Self::LocalPath => "LOCAL_PATH_NOT_ALLOWED",
-            Self::LocalRead => "LOCAL_FILE_READ_FAILED",
-            Self::LocalWrite => "LOCAL_FILE_WRITE_FAILED",
-            Self::Unknown => "UNKNOWN_ERROR",
-        }
-    }
-}
+use crate::error_code::Code;
 
 /// A call's error.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Failure {
-    pub code: &'static str,
+    pub code: Code,
     pub message: String,
     /// The same call is safe to make again, and may then succeed.
     pub retriable: bool,
@@ -58,36 +24,38 @@ pub enum Stop {
         failure: Failure,
         result: Map<String, Value>,
     },
-    Unapproved(Unapproved),
-}
-
-/// A call that needs a person's yes and did not get it. By the tools' contract this is no error.
-#[derive(Clone, Debug)]
-pub struct Unapproved {
-    pub reason: String,
-    /// What the person passes to `handrail approve`.
-    pub code: String,
+    /// The call needs a person's yes and did not get it. By the tools' contract this is no error.
+    Unapproved {
+        reason: String,
+        /// What the person passes to `handrail approve`.
+        code: String,
+    },
 }
 
 impl Failure {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code: code.name(), message: message.into(), retriable: false }
+        Self { code, message: message.into(), retriable: false }
     }
 
     /// A call that is refused as it stands.
     pub fn invalid(message: impl Into<String>) -> Self {
-        Self::new(Code::Validation, message)
+        Self::new(Code::CommandValidationFailed, message)
     }
 
     /// How the audit records it.
     pub fn ending(&self) -> Ending {
-        Ending { error_code: Some(self.code.to_owned()), ..Ending::default() }
+        Ending { error_code: Some(self.code.to_string()), ..Ending::default() }
     }
 }
 
 impl Stop {
+    /// A call that is refused as it stands.
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::Failed(Failure::invalid(message))
+    }
+
     pub fn is_error(&self) -> bool {
-        !matches!(self, Self::Unapproved(_))
+        !matches!(self, Self::Unapproved { .. })
     }
 
     /// The fields of the JSON object that the client gets.
@@ -97,7 +65,7 @@ impl Stop {
             Self::Interrupted { failure, result } => {
                 fields(failure).into_iter().chain(result).collect()
             }
-            Self::Unapproved(Unapproved { reason, code }) => {
+            Self::Unapproved { reason, code } => {
                 fields(json!({"executed": false, "reason": reason, "approvalCode": code}))
             }
         }
@@ -122,7 +90,7 @@ impl<E: Into<Failure>> From<E> for Stop {
 impl From<handrail_ssh::Error> for Failure {
     fn from(error: handrail_ssh::Error) -> Self {
         Self {
-            code: error_codes::of_ssh(&error),
+            code: Code::of_ssh(&error),
             message: error.to_string(),
             retriable: error.retriable(),
         }
@@ -132,7 +100,7 @@ impl From<handrail_ssh::Error> for Failure {
 impl From<handrail_transfer::Error> for Failure {
     fn from(error: handrail_transfer::Error) -> Self {
         Self {
-            code: error_codes::of_transfer(&error),
+            code: Code::of_transfer(&error),
             message: error.to_string(),
             retriable: error.retriable(),
         }

@@ -11,7 +11,7 @@
 
 mod caller;
 mod config;
-mod error_codes;
+mod error_code;
 mod failure;
 mod flags;
 mod gate;
@@ -75,9 +75,9 @@ fn dispatch(flags: &Flags) -> Result<(), Error> {
     let answer = match flags.subcommand {
         Subcommand::Serve => return serve::serve(flags),
         Subcommand::Start => return serve::start(flags),
-        Subcommand::Stop => Daemon::new(&state_folder()?).stop()?,
-        Subcommand::Kill => Daemon::new(&state_folder()?).kill()?,
-        Subcommand::Status => Daemon::new(&state_folder()?).status()?,
+        Subcommand::Stop => daemon()?.stop()?,
+        Subcommand::Kill => daemon()?.kill()?,
+        Subcommand::Status => daemon()?.status()?,
         Subcommand::Token => http::token::generated(&state_folder()?)?,
         Subcommand::Install => http::autostart::install(flags.config_file.as_deref())?,
         Subcommand::Uninstall => http::autostart::uninstall()?,
@@ -99,6 +99,10 @@ fn verify_audit(flags: &Flags) -> Result<String, Error> {
 /// Where the server keeps its own files.
 fn state_folder() -> Result<PathBuf, Error> {
     Ok(Paths::from_env()?.state.join("mcp"))
+}
+
+fn daemon() -> Result<Daemon, Error> {
+    Ok(Daemon { folder: state_folder()? })
 }
 
 /// Logs to standard error, since standard output belongs to the protocol. `HANDRAIL_LOG` takes a filter such as `debug`.

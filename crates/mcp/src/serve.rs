@@ -10,11 +10,11 @@ use rmcp::service::ServerInitializeError;
 use crate::config::{Config, variable};
 use crate::flags::{Flags, Transport};
 use crate::gate::Pool;
-use crate::http::daemon::{Claim, Daemon, Place};
+use crate::http::daemon::{Claim, Place};
 use crate::http::{self, Admin, HttpError, Listener};
 use crate::protocol::Server;
 use crate::tools::Tools;
-use crate::{Error, state_folder};
+use crate::{Error, daemon, state_folder};
 
 /// How long running calls may go on once an HTTP server is told to stop.
 const HTTP_GRACE: Duration = Duration::from_secs(5);
@@ -44,7 +44,7 @@ pub fn serve(flags: &Flags) -> Result<(), Error> {
 pub fn start(flags: &Flags) -> Result<(), Error> {
     let config = load(flags)?;
     let endpoint = Endpoint::new(flags, &config)?;
-    match Daemon::new(&state_folder()?).claim()? {
+    match daemon()?.claim()? {
         Place::Ours(claim) => {
             run(flags, &config, Some(Endpoint { claim: Some(claim), ..endpoint }))
         }
@@ -69,12 +69,8 @@ impl Endpoint {
             std::env::var("SSH_MCP_HTTP_TOKEN").ok(),
             settings.http_token.as_ref().and_then(|token| token.expand(variable)),
         ];
-        let token = match tokens
-            .iter()
-            .flatten()
-            .map(|token| token.trim())
-            .find(|token| !token.is_empty())
-        {
+        let mut given = tokens.iter().flatten().map(|token| token.trim());
+        let token = match given.find(|token| !token.is_empty()) {
             Some(token) => token.to_owned(),
             None if address.ip().is_loopback() => {
                 tracing::info!(

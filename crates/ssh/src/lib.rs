@@ -45,6 +45,7 @@ pub use host::Host;
 pub use hosts::Hosts;
 pub use probe::{Facts, Probe};
 pub use remote::text::quote;
+pub use run::log::whole_characters;
 pub use session::{
     ForwardInfo, Page, ReadRequest, SessionInfo, SessionKind, Sessions, StartedJob, Until,
 };

@@ -45,6 +45,11 @@ impl Transfers {
         }
     }
 
+    /// Whether it was made for this very host and these settings.
+    pub fn is_for(&self, host: &Host, settings: &Settings) -> bool {
+        self.host.is_same(host) && self.settings == *settings
+    }
+
     /// Copies a file or a tree. Any number of transfers may run at once.
     ///
     /// `Ok` means that the transfer ran to its end; entries of a tree may still have

@@ -60,9 +60,7 @@ impl Connection {
         recent: &RecentFlags,
         warn: &mut dyn FnMut(&str),
     ) -> Result<Self, String> {
-        for warning in warnings(settings) {
-            warn(&warning);
-        }
+        give_warnings(settings, warn);
         let host = expand(settings.host.as_ref()).ok_or("`host` is required")?;
         let mut target = Target::new(name, host.trim());
         set_login(&mut target, settings)?;
@@ -89,28 +87,21 @@ impl Connection {
     }
 }
 
-fn warnings(settings: &HostSettings) -> Vec<String> {
-    let unset = settings
-        .templates()
-        .flat_map(Template::variables)
-        .filter(|name| std::env::var_os(name).is_none());
-    let mut warnings: Vec<String> = unset.map(|name| format!("${{{name}}} is not set")).collect();
+fn give_warnings(settings: &HostSettings, warn: &mut dyn FnMut(&str)) {
+    for name in settings.templates().flat_map(Template::variables) {
+        if std::env::var_os(name).is_none() {
+            warn(&format!("${{{name}}} is not set"));
+        }
+    }
     if settings.host_key_check == Some(ssh::HostKeyCheck::None) {
-        warnings
-            .push("`hostKeyCheck` is `none`, so an impostor of this host would be accepted".into());
+        warn("`hostKeyCheck` is `none`, so an impostor of this host would be accepted");
     }
     if !settings.asks() {
-        warnings.push(
-            "`approvalMode` is `auto`, so destructive commands run without anyone being asked"
-                .into(),
-        );
+        warn("`approvalMode` is `auto`, so destructive commands run without anyone being asked");
     }
     if !switch(settings.redact_secrets, true) {
-        warnings.push(
-            "`redactSecrets` is off, so secrets in this host's output reach the model".into(),
-        );
+        warn("`redactSecrets` is off, so secrets in this host's output reach the model");
     }
-    warnings
 }
 
 fn set_login(target: &mut Target, settings: &HostSettings) -> Result<(), String> {

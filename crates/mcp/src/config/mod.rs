@@ -6,7 +6,7 @@ mod source;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use handrail_guard::config::ssh::{ResultFormat, Switch};
+use handrail_guard::config::ssh::ResultFormat;
 use handrail_runtime::Runtime;
 
 pub use self::connection::Connection;
@@ -22,8 +22,6 @@ pub enum ConfigError {
         "no SSH host is configured: add [ssh.hosts.NAME] to config.toml, or pass --config-file, --ssh or --host"
     )]
     NoHosts,
-    #[error("cannot read {}: {cause}", path.display())]
-    Unreadable { path: PathBuf, cause: String },
     #[error("{0}")]
     Invalid(String),
     #[error("{cause}\n{mend}", cause = .0, mend = .0.mend())]
@@ -48,14 +46,7 @@ impl Config {
         flags: &Flags,
         warn: &mut dyn FnMut(&str),
     ) -> Result<Self, ConfigError> {
-        if let Some(source) = source::from_flags(flags, warn)? {
-            let any_permissions = flags.allow_insecure_config_perms
-                || source.ssh.server.allow_insecure_config_perms == Some(Switch(true));
-            if let Some(file) = &source.file
-                && !any_permissions
-            {
-                source::require_private(file)?;
-            }
+        if let Some(source) = source::from_flags(flags, warn).map_err(ConfigError::Invalid)? {
             runtime = runtime.with_ssh(source.ssh, source.file);
         }
         if let Ok(cwd) = std::env::current_dir() {
@@ -68,12 +59,10 @@ impl Config {
         let mut connections = Vec::new();
         for (name, settings) in &ssh.hosts {
             let place = format!("connection {name:?}");
-            let connection = Connection::new(name, settings, &flags.recent, &mut |problem| {
-                warn(&format!("{place}: {problem}"))
-            });
-            connections.push(
-                connection.map_err(|fault| ConfigError::Invalid(format!("{place}: {fault}")))?,
-            );
+            let mut warn = |problem: &str| warn(&format!("{place}: {problem}"));
+            let connection = Connection::new(name, settings, &flags.recent, &mut warn)
+                .map_err(|fault| ConfigError::Invalid(format!("{place}: {fault}")))?;
+            connections.push(connection);
         }
         let default = ssh.hosts.get(DEFAULT_CONNECTION).unwrap_or(&ssh.defaults);
         let format = default.result_format.unwrap_or(ResultFormat::Text);

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use handrail_guard::config::ssh::{Ssh, Table, UnknownKeys, named_tables, table};
+use handrail_guard::config::ssh::{Ssh, Switch, Table, UnknownKeys, named_tables, table};
 use serde_json::Value;
 
-use super::{ConfigError, DEFAULT_CONNECTION, expand_home};
+use super::{DEFAULT_CONNECTION, expand_home};
 use crate::flags::{self, Flags};
 
 const GLOBAL: &str = "$global";
@@ -26,10 +26,7 @@ struct Tables {
 }
 
 /// What the flags name, if they name a host or a server file.
-pub fn from_flags(
-    flags: &Flags,
-    warn: &mut dyn FnMut(&str),
-) -> Result<Option<Source>, ConfigError> {
+pub fn from_flags(flags: &Flags, warn: &mut dyn FnMut(&str)) -> Result<Option<Source>, String> {
     let mut tables = flags.config_file.as_deref().map(server_file).transpose()?.unwrap_or_default();
     if tables.hosts.is_empty() {
         for spec in &flags.ssh {
@@ -53,27 +50,32 @@ pub fn from_flags(
     if tables.hosts.is_empty() && tables.file.is_none() {
         return Ok(None);
     }
-    let ssh = Ssh::from_tables(GLOBAL, tables.global, tables.hosts, &mut UnknownKeys::Warn(warn));
-    Ok(Some(Source { ssh: ssh.map_err(ConfigError::Invalid)?, file: tables.file }))
+    let ssh = Ssh::from_tables(GLOBAL, tables.global, tables.hosts, &mut UnknownKeys::Warn(warn))?;
+    let any_permissions = flags.allow_insecure_config_perms
+        || ssh.server.allow_insecure_config_perms == Some(Switch(true));
+    if let Some(file) = &tables.file
+        && !any_permissions
+    {
+        require_private(file)?;
+    }
+    Ok(Some(Source { ssh, file: tables.file }))
 }
 
 /// A limit that would be lost is an error, and any other single-host flag a warning.
-fn report_unused(single_host: &Table, warn: &mut dyn FnMut(&str)) -> Result<(), ConfigError> {
+fn report_unused(single_host: &Table, warn: &mut dyn FnMut(&str)) -> Result<(), String> {
     for key in single_host.keys() {
         let problem = format!("--{} applies only to a host given by --host", flags::flag_for(key));
         if flags::is_limit(key) {
-            return Err(ConfigError::Invalid(format!(
-                "{problem}; set `{key}` on the connections instead"
-            )));
+            return Err(format!("{problem}; set `{key}` on the connections instead"));
         }
         warn(&problem);
     }
     Ok(())
 }
 
-fn server_file(path: &Path) -> Result<Tables, ConfigError> {
+fn server_file(path: &Path) -> Result<Tables, String> {
     let path = path.to_str().map_or_else(|| path.to_owned(), expand_home);
-    let unreadable = |cause: String| ConfigError::Unreadable { path: path.clone(), cause };
+    let unreadable = |cause: String| format!("cannot read {}: {cause}", path.display());
     let text = std::fs::read_to_string(&path).map_err(|error| unreadable(error.to_string()))?;
     let document = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
         unreadable(format!("it is not JSON (no comments, no trailing commas): {error}"))
@@ -83,14 +85,13 @@ fn server_file(path: &Path) -> Result<Tables, ConfigError> {
     match document {
         Value::Object(mut entries) => {
             if let Some(global) = entries.remove(GLOBAL) {
-                tables.global = table(GLOBAL, global).map_err(ConfigError::Invalid)?;
+                tables.global = table(GLOBAL, global)?;
             }
-            tables.hosts = named_tables(entries).map_err(ConfigError::Invalid)?;
+            tables.hosts = named_tables(entries)?;
         }
         Value::Array(entries) => {
             for (number, entry) in (1..).zip(entries) {
-                let entry =
-                    table(&format!("entry {number}"), entry).map_err(ConfigError::Invalid)?;
+                let entry = table(&format!("entry {number}"), entry)?;
                 if !entry.get("name").is_some_and(Value::is_string) {
                     return Err(unreadable(format!("entry {number} has no `name`")));
                 }
@@ -107,32 +108,29 @@ fn name_of(table: &Table) -> String {
 }
 
 /// The value of one `--ssh`. Messages never quote it, since it may hold a password.
-fn read_spec(spec: &str) -> Result<Table, ConfigError> {
+fn read_spec(spec: &str) -> Result<Table, String> {
     if spec.trim_start().starts_with('{') {
-        return serde_json::from_str(spec)
-            .map_err(|error| ConfigError::Invalid(format!("--ssh is not JSON: {error}")));
+        return serde_json::from_str(spec).map_err(|error| format!("--ssh is not JSON: {error}"));
     }
-    let pair = |part: &str| {
-        part.split_once('=').map(|(key, value)| (key.trim().to_owned(), value.trim().into()))
-    };
-    let pairs: Option<Table> =
-        spec.split(',').filter(|part| !part.trim().is_empty()).map(pair).collect();
-    pairs.ok_or_else(|| {
-        ConfigError::Invalid(
-            "--ssh takes key=value pairs; for a value with a comma, pass a JSON object".to_owned(),
-        )
-    })
+    let mut table = Table::new();
+    for pair in spec.split(',').filter(|pair| !pair.trim().is_empty()) {
+        let (key, value) = pair
+            .split_once('=')
+            .ok_or("--ssh takes key=value pairs; for a value with a comma, pass a JSON object")?;
+        table.insert(key.trim().to_owned(), value.trim().into());
+    }
+    Ok(table)
 }
 
 /// Refuses a server file that other users could read or replace.
-pub fn require_private(file: &Path) -> Result<(), ConfigError> {
+fn require_private(file: &Path) -> Result<(), String> {
     let Some(open) = file.ancestors().take(2).find(|path| is_open_to_others(path)) else {
         return Ok(());
     };
-    Err(ConfigError::Invalid(format!(
+    Err(format!(
         "other users have access to {0}: run `chmod go-rwx {0}`, or pass --allow-insecure-config-perms",
         open.display()
-    )))
+    ))
 }
 
 #[cfg(unix)]

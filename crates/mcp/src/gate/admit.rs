@@ -17,7 +17,8 @@ use tokio::task::block_in_place;
 
 use super::{Gate, Remote, login, look};
 use crate::caller::{self, Caller};
-use crate::failure::{Code, Failure, Stop, Unapproved, fields};
+use crate::error_code::Code;
+use crate::failure::{Failure, Stop, fields};
 
 /// How long a person has to answer.
 const PATIENCE: Duration = Duration::from_mins(5);
@@ -39,13 +40,27 @@ pub struct Permit<'a> {
     pub sessions: &'a Sessions,
     pub ssh_caller: handrail_ssh::Caller,
     pub transfers: &'a Transfers,
-    /// Quoting mistakes, for the agent.
-    pub lint: Vec<String>,
-    /// What else the agent is told.
-    pub warnings: Vec<String>,
+    pub advice: Advice,
     pub(super) gate: &'a Gate,
     pub(super) call: HostCall<'a>,
     record: AuditRecord,
+}
+
+/// What the agent is told about an operation that goes ahead anyway.
+#[derive(Clone)]
+pub struct Advice {
+    /// Quoting mistakes.
+    pub lint: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Advice {
+    /// Each kind under its heading.
+    pub fn blocks(&self) -> impl Iterator<Item = String> {
+        let kinds = [("lint", &self.lint), ("warnings", &self.warnings)];
+        let given = kinds.into_iter().filter(|(_, lines)| !lines.is_empty());
+        given.map(|(heading, lines)| format!("[{heading}]\n{}", lines.join("\n")))
+    }
 }
 
 impl Gate {
@@ -57,10 +72,9 @@ impl Gate {
     ) -> Result<Permit<'a>, Stop> {
         if call.remote.is_outdated() && call.session.and_then(|name| self.session(name)).is_none() {
             let name = call.remote.config.name();
-            let message = format!(
+            return Err(Stop::invalid(format!(
                 "the settings of {name:?} have changed while it has open sessions; close those, and the new settings apply"
-            );
-            return Err(Failure::invalid(message).into());
+            )));
         }
         let destination = call.remote.destination().await;
         let mut event = call.event(&destination, operation);
@@ -110,23 +124,20 @@ impl Gate {
         decision: &Decision,
     ) -> Permit<'a> {
         let ssh_caller = call.ssh_caller();
-        let (lint, mut advice): (Vec<_>, Vec<_>) =
+        let (lint, mut others): (Vec<_>, Vec<_>) =
             decision.findings.iter().cloned().partition(|finding| finding.rule == LINT);
-        advice.retain(|finding| finding.action == Action::Warn && !self.runtime.is_observing());
-        let advice = nudge(&advice);
+        let lint = lint.into_iter().map(|finding| finding.why).collect();
+        others.retain(|finding| finding.action == Action::Warn && !self.runtime.is_observing());
+        let mut warnings: Vec<_> = nudge(&others).lines().map(str::to_owned).collect();
+        // The result is the server's only way to the person.
+        warnings.extend(decision.to_user.clone());
         Permit {
             host: call.remote.host.with_caller(ssh_caller.clone()),
             destination,
             sessions: &self.sessions,
             ssh_caller,
             transfers: &call.remote.transfers,
-            lint: lint.into_iter().map(|finding| finding.why).collect(),
-            // The result is the server's only way to the person.
-            warnings: advice
-                .lines()
-                .chain(decision.to_user.as_deref())
-                .map(str::to_owned)
-                .collect(),
+            advice: Advice { lint, warnings },
             gate: self,
             call,
             record: self.runtime.audit_record(event, decision),
@@ -138,14 +149,13 @@ impl HostCall<'_> {
     pub(super) fn ssh_caller(&self) -> handrail_ssh::Caller {
         handrail_ssh::Caller {
             prompter: Some(Arc::new(login::Form(self.caller.clone()))),
-            cancel: self.caller.cancellation().clone(),
-            gave_up: self.caller.gave_up().clone(),
+            cancel: self.caller.cancel.clone(),
+            gave_up: self.caller.gave_up.clone(),
         }
     }
 
     pub(super) fn event(&self, destination: &Destination, operation: Operation) -> Event {
-        let consent =
-            if self.caller.shows_forms() { Consent::Askable } else { Consent::Unreachable };
+        let consent = if self.caller.shows_forms { Consent::Askable } else { Consent::Unreachable };
         Event {
             host: "ssh",
             session: Session::default(),
@@ -177,14 +187,18 @@ impl Permit<'_> {
         self.record(self.record.clone(), Phase::End, ending);
     }
 
+    /// Records that the operation failed, and passes the failure on.
+    pub fn fail(&self, error: impl Into<Failure>) -> Failure {
+        let failure = error.into();
+        self.finish(failure.ending());
+        failure
+    }
+
     /// Records the result of a step that has no exit code, and passes it on.
     pub fn conclude<T>(&self, result: Result<T, impl Into<Failure>>) -> Result<T, Failure> {
-        let result = result.map_err(Into::into);
-        self.finish(match &result {
-            Ok(_) => Ending { success: true, ..Ending::default() },
-            Err(failure) => failure.ending(),
-        });
-        result
+        let value = result.map_err(|error| self.fail(error))?;
+        self.finish(Ending { success: true, ..Ending::default() });
+        Ok(value)
     }
 
     /// Records that a read found `command` to have ended.
@@ -213,7 +227,7 @@ impl Permit<'_> {
 
 /// How a command ended, as the audit records it.
 pub fn ending_of(end: &End) -> Ending {
-    let exit_code = if let End::Exited(code) = end { Some(*code) } else { None };
+    let exit_code = end.exit_code();
     Ending { exit_code, success: exit_code == Some(0), error_code: None }
 }
 
@@ -232,12 +246,14 @@ async fn ask(question: String, caller: &Caller) -> Consent {
 fn refusal(decision: Decision) -> Stop {
     let reason = decision.to_agent.unwrap_or_default();
     if let Some(code) = decision.code {
-        return Stop::Unapproved(Unapproved { reason, code });
+        return Stop::Unapproved { reason, code };
     }
     let code = match decision.findings.first() {
-        Some(finding) if finding.rule == LINT => Code::Lint,
-        Some(finding) if finding.rule == handrail_runtime::STATE_UNAVAILABLE => Code::LocalWrite,
-        _ => Code::Validation,
+        Some(finding) if finding.rule == LINT => Code::CommandLintFailed,
+        Some(finding) if finding.rule == handrail_runtime::STATE_UNAVAILABLE => {
+            Code::LocalFileWriteFailed
+        }
+        _ => Code::CommandValidationFailed,
     };
     Failure::new(code, reason).into()
 }

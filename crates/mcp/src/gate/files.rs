@@ -39,14 +39,8 @@ impl Permit<'_> {
             let why = decision.findings.first()?.why.clone();
             let is_credential = decision.action == Some(Action::Confirm)
                 && decision.findings.iter().any(|finding| finding.kind == Kind::Secret);
-            Some(Flagged {
-                index,
-                action: decision.action?,
-                is_credential,
-                why,
-                refusal: decision.to_agent?,
-                file,
-            })
+            let action = decision.action?;
+            Some(Flagged { index, action, is_credential, why, refusal: decision.to_agent?, file })
         };
         let mut flagged: Vec<_> = block_in_place(|| files.filter_map(flag).collect());
         flagged.sort_by_key(|file| (file.index, std::cmp::Reverse(file.action)));
@@ -69,10 +63,10 @@ impl Permit<'_> {
         if let Err(stop) = self.decide_on(&others).await {
             review.unapproved = Some(stop);
             let held = others.iter().filter(|file| file.action == Action::Confirm);
-            let reason = "needs the user's approval";
-            review
-                .refusals
-                .extend(held.map(|file| Refusal { index: file.index, reason: reason.to_owned() }));
+            for file in held {
+                let reason = "needs the user's approval".to_owned();
+                review.refusals.push(Refusal { index: file.index, reason });
+            }
         }
         review
     }

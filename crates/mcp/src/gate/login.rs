@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use handrail_guard::text::one_line;
 use handrail_ssh::{Answers, Challenge, Prompter};
-use serde_json::json;
+use serde_json::{Map, json};
 
 use crate::caller::{Answer, Caller};
 
@@ -19,26 +19,19 @@ impl Prompter for Form {
     fn ask(&self, challenge: Challenge) -> Answers<'_> {
         Box::pin(async move {
             let key = |index: usize| format!("answer_{index}");
-            let questions = challenge.questions.iter().enumerate();
-            let fields = questions.map(|(index, question)| {
-                (key(index), json!({"type": "string", "title": one_line(question, MAX_CHARACTERS)}))
-            });
-            let explanation = one_line(
-                &format!("{} {}", challenge.title, challenge.instructions),
-                MAX_CHARACTERS,
-            );
+            let Challenge { connection, title, instructions, questions } = challenge;
+            let mut fields = Map::new();
+            for (index, question) in questions.iter().enumerate() {
+                let title = one_line(question, MAX_CHARACTERS);
+                fields.insert(key(index), json!({"type": "string", "title": title}));
+            }
+            let explanation = one_line(&format!("{title} {instructions}"), MAX_CHARACTERS);
             let message = format!(
-                "The SSH host {:?} asks this before it lets you in. {explanation}",
-                challenge.connection
+                "The SSH host {connection:?} asks this before it lets you in. {explanation}"
             );
-            let Answer::Filled(form) =
-                self.0.ask(message.trim_end().to_owned(), fields.collect(), PATIENCE).await
-            else {
-                return None;
-            };
-            (0..challenge.questions.len())
-                .map(|index| form[key(index)].as_str().map(str::to_owned))
-                .collect()
+            let answer = self.0.ask(message.trim_end().to_owned(), fields, PATIENCE).await;
+            let Answer::Filled(form) = answer else { return None };
+            (0..questions.len()).map(|index| form[key(index)].as_str().map(str::to_owned)).collect()
         })
     }
 }

@@ -17,19 +17,20 @@ use handrail_ssh::{Host, Probe, SessionInfo, Sessions};
 use handrail_transfer::Transfers;
 use tokio::task::block_in_place;
 
-pub use self::admit::{HostCall, Permit, ending_of};
+pub use self::admit::{Advice, HostCall, Permit, ending_of};
 pub use self::files::FileReview;
 pub use self::pool::Pool;
 pub use self::recent::RecentCommand;
 use self::recent::RecentCommands;
 use crate::config::{Connection, DEFAULT_CONNECTION};
-use crate::failure::{Code, Failure};
+use crate::error_code::Code;
+use crate::failure::Failure;
 
 /// The hosts and the guard before them, under the settings that hold for one call.
 pub struct Gate {
-    runtime: Runtime,
+    pub runtime: Runtime,
     sessions: Sessions,
-    remotes: Vec<Remote>,
+    pub remotes: Vec<Remote>,
     recent: Arc<RecentCommands>,
     /// The form of results that concern no single connection.
     pub format: ResultFormat,
@@ -49,27 +50,20 @@ impl Gate {
             Some(name) => remote.config.names().any(|own| own == name),
             None => remote.config.name() == DEFAULT_CONNECTION,
         };
-        self.remotes.iter().find(is_meant).ok_or_else(|| {
-            let names = self
-                .remotes
-                .iter()
-                .map(|remote| remote.config.name())
-                .collect::<Vec<_>>()
-                .join(", ");
-            match name {
-                Some(name) => Failure::new(
-                    Code::Unknown,
-                    format!("no connection is called {name:?}; there are: {names}"),
-                ),
-                None => Failure::invalid(format!(
-                    "`connectionName` is required, since none is called \"default\": {names}"
-                )),
-            }
+        if let Some(remote) = self.remotes.iter().find(is_meant) {
+            return Ok(remote);
+        }
+        let names: Vec<_> = self.remotes.iter().map(|remote| remote.config.name()).collect();
+        let names = names.join(", ");
+        Err(match name {
+            Some(name) => Failure::new(
+                Code::UnknownError,
+                format!("no connection is called {name:?}; there are: {names}"),
+            ),
+            None => Failure::invalid(format!(
+                "`connectionName` is required, since none is called \"default\": {names}"
+            )),
         })
-    }
-
-    pub fn remotes(&self) -> &[Remote] {
-        &self.remotes
     }
 
     /// The session of this name as it was last seen.
@@ -92,10 +86,6 @@ impl Gate {
         self.runtime.redactor().text(text).value.into_owned()
     }
 
-    pub fn runtime(&self) -> &Runtime {
-        &self.runtime
-    }
-
     /// What masks the hosts' output, unless the user has turned that off.
     pub fn output_redactor(&self) -> Option<&Redactor> {
         self.runtime.config().builtins.redact_output.then_some(self.runtime.redactor())
@@ -109,12 +99,11 @@ impl Gate {
         };
         let dials: Vec<_> = self.remotes.iter().map(dial).collect();
         for (remote, dial) in self.remotes.iter().zip(dials) {
-            dial.await.map_err(std::io::Error::from)?.map_err(|error| {
-                crate::Error::PreConnect {
-                    connection: remote.config.name().to_owned(),
-                    cause: self.redact(&error.to_string()),
-                }
-            })?;
+            if let Err(error) = dial.await.map_err(std::io::Error::from)? {
+                let connection = remote.config.name().to_owned();
+                let cause = self.redact(&error.to_string());
+                return Err(crate::Error::PreConnect { connection, cause });
+            }
         }
         Ok(())
     }

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use handrail_runtime::Runtime;
-use handrail_ssh::{Host, Hosts, SessionKind, lock};
-use handrail_transfer::{Settings, Transfers};
+use handrail_ssh::{Hosts, SessionKind, lock};
+use handrail_transfer::Transfers;
 
 use super::recent::RecentCommands;
 use super::{Gate, Remote};
@@ -22,8 +22,8 @@ pub struct Pool {
 
 struct Open {
     hosts: Hosts,
-    /// By connection name, with the host and the settings that they were made for.
-    transfers: HashMap<String, (Host, Settings, Arc<Transfers>)>,
+    /// By connection name.
+    transfers: HashMap<String, Arc<Transfers>>,
 }
 
 impl Pool {
@@ -73,19 +73,12 @@ impl Open {
 
     fn remote(&mut self, config: Connection) -> Option<Remote> {
         let host = self.hosts.get(config.name())?;
-        let transfers = match self.transfers.get(config.name()) {
-            Some((old_host, settings, transfers))
-                if old_host.is_same(&host) && *settings == config.transfer =>
-            {
-                Arc::clone(transfers)
-            }
-            _ => {
-                let transfers = Arc::new(Transfers::new(host.clone(), config.transfer.clone()));
-                let made = (host.clone(), config.transfer.clone(), Arc::clone(&transfers));
-                self.transfers.insert(config.name().to_owned(), made);
-                transfers
-            }
-        };
+        let fresh = || Arc::new(Transfers::new(host.clone(), config.transfer.clone()));
+        let transfers = self.transfers.entry(config.name().to_owned()).or_insert_with(fresh);
+        if !transfers.is_for(&host, &config.transfer) {
+            *transfers = fresh();
+        }
+        let transfers = Arc::clone(transfers);
         Some(Remote { config, host, transfers })
     }
 }

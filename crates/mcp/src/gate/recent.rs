@@ -82,15 +82,13 @@ impl RecentCommand {
         if remote.phase != Phase::End || record.tool.as_deref() != Some("execute-command") {
             return None;
         }
+        let command = &command[..command.floor_char_boundary(MAX_COMMAND_BYTES)];
         let marker = if remote.background { "[background] " } else { "" };
         Some(Self {
             connection: remote.connection.clone(),
             destination: remote.destination.clone(),
             timestamp: record.time.clone(),
-            command: format!(
-                "{marker}{}",
-                &command[..command.floor_char_boundary(MAX_COMMAND_BYTES)]
-            ),
+            command: format!("{marker}{command}"),
             exit_code: ending.exit_code.unwrap_or(-1),
             success: ending.success,
         })

@@ -49,13 +49,10 @@ impl Access {
 
 /// Whether a `Host` or an `Origin` is this machine.
 fn names_loopback(value: &HeaderValue) -> bool {
-    Uri::try_from(value.as_bytes()).ok().as_ref().and_then(Uri::host).is_some_and(|host| {
-        host.eq_ignore_ascii_case("localhost")
-            || host
-                .trim_matches(['[', ']'])
-                .parse()
-                .is_ok_and(|address: IpAddr| address.is_loopback())
-    })
+    let Ok(uri) = Uri::try_from(value.as_bytes()) else { return false };
+    let host = uri.host().unwrap_or_default();
+    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
 #[cfg(test)]

@@ -12,16 +12,11 @@ const ELSEWHERE: &str = "Starting at login is set up only on Windows. Elsewhere,
 pub fn install(config_file: Option<&Path>) -> Result<String, HttpError> {
     let Some(path) = launcher_path() else { return Ok(ELSEWHERE.to_owned()) };
     let write = || {
-        let script = launcher(
-            &std::env::current_exe()?,
-            config_file.map(std::path::absolute).transpose()?.as_deref(),
-        );
+        let config_file = config_file.map(std::path::absolute).transpose()?;
+        let script = launcher(&std::env::current_exe()?, config_file.as_deref());
         // Windows Script Host reads UTF-16 or the legacy code page, never UTF-8.
-        let bytes: Vec<u8> = "\u{feff}"
-            .encode_utf16()
-            .chain(script.encode_utf16())
-            .flat_map(u16::to_le_bytes)
-            .collect();
+        let marked = format!("\u{feff}{script}");
+        let bytes: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
         std::fs::write(&path, bytes)
     };
     write().map_err(|source| HttpError::File { path: path.clone(), source })?;
@@ -43,10 +38,8 @@ fn launcher_path() -> Option<PathBuf> {
     if !cfg!(windows) {
         return None;
     }
-    let roaming = std::env::var_os("APPDATA")?;
-    Some(
-        Path::new(&roaming).join(r"Microsoft\Windows\Start Menu\Programs\Startup\handrail-mcp.vbs"),
-    )
+    let roaming = PathBuf::from(std::env::var_os("APPDATA")?);
+    Some(roaming.join(r"Microsoft\Windows\Start Menu\Programs\Startup\handrail-mcp.vbs"))
 }
 
 /// A script that starts the daemon with no console window. Windows paths cannot hold quotes.

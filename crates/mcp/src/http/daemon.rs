@@ -5,7 +5,7 @@
 
 use std::fs::{File, TryLockError};
 use std::io::{self, Write};
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -21,7 +21,7 @@ const POLL: Duration = Duration::from_millis(20);
 
 /// The place of this user's one daemon.
 pub struct Daemon {
-    folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 /// How to reach a running daemon.
@@ -47,10 +47,6 @@ pub struct Claim {
 }
 
 impl Daemon {
-    pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned() }
-    }
-
     /// Takes the place if it is free.
     pub fn claim(&self) -> Result<Place, HttpError> {
         let record = self.folder.join("daemon.json");
@@ -179,18 +175,16 @@ impl Record {
     fn send(&self, endpoint: &str, body: &Value) -> Result<u64, HttpError> {
         let mut address = self.address;
         if address.ip().is_unspecified() {
-            address.set_ip(if address.is_ipv4() {
+            let loopback: IpAddr = if address.is_ipv4() {
                 Ipv4Addr::LOCALHOST.into()
             } else {
                 Ipv6Addr::LOCALHOST.into()
-            });
+            };
+            address.set_ip(loopback);
         }
-        let agent = ureq::Agent::config_builder()
-            .proxy(None)
-            .timeout_global(Some(ANSWER))
-            .build()
-            .new_agent();
-        let request = agent
+        let config = ureq::Agent::config_builder().proxy(None).timeout_global(Some(ANSWER)).build();
+        let request = config
+            .new_agent()
             .post(format!("http://{address}{}{endpoint}", admin::PREFIX))
             .header("Authorization", format!("Bearer {}", self.token))
             .content_type("application/json");

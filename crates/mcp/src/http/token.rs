@@ -25,10 +25,8 @@ pub fn generated(folder: &Path) -> Result<String, HttpError> {
 
 fn create(folder: &Path, path: &Path) -> io::Result<()> {
     let mut draft = handrail_runtime::private_draft(folder)?;
-    draft.write_all(&serde_json::to_vec(&Stored {
-        version: VERSION,
-        token: random::hex::<32>(),
-    })?)?;
+    let stored = Stored { version: VERSION, token: random::hex::<32>() };
+    draft.write_all(&serde_json::to_vec(&stored)?)?;
     match draft.persist_noclobber(path) {
         // Another process was quicker, and its token stands.
         Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => Err(failure.error),

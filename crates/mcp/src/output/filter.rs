@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use handrail_redact::{Redactor, Stream};
+use handrail_ssh::whole_characters;
 
 const ESCAPE: u8 = 0x1b;
 const BELL: u8 = 0x07;
@@ -53,7 +54,7 @@ impl Filter {
         } else {
             self.terminal.push(bytes, &mut self.undecoded);
         }
-        self.decode(self.undecoded.len() - unfinished_character(&self.undecoded), text);
+        self.decode(whole_characters(&self.undecoded).len(), text);
     }
 
     /// Appends the rest, and says whether any byte was not UTF-8. Output that `is_cut` may end
@@ -95,16 +96,6 @@ impl Filter {
         }
         self.undecoded.drain(..length);
     }
-}
-
-/// How many bytes at the end are the start of a character whose rest has yet to come.
-pub fn unfinished_character(bytes: &[u8]) -> usize {
-    let is_unfinished = |end: &[u8]| {
-        str::from_utf8(end).is_err_and(|e| e.valid_up_to() == 0 && e.error_len().is_none())
-    };
-    (1..=bytes.len().min(3))
-        .find(|length| is_unfinished(&bytes[bytes.len() - length..]))
-        .unwrap_or(0)
 }
 
 impl Terminal {

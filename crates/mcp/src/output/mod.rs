@@ -8,11 +8,11 @@ use std::io::{self, Seek, Write};
 use std::path::PathBuf;
 
 use handrail_redact::Redactor;
-use handrail_ssh::Stream;
+use handrail_ssh::{Stream, whole_characters};
 use tempfile::NamedTempFile;
 
 use self::filter::Filter;
-use self::shorten::PreviewSize;
+use self::shorten::{PreviewSize, Short};
 use self::spill::{Saved, SpillFolders};
 
 /// How much of a stream is held before it moves to disk.
@@ -56,6 +56,7 @@ pub struct Capture<'a> {
 }
 
 /// One stream's text: its start in a file, if it is long, and the rest in memory.
+#[derive(Default)]
 struct Spool {
     heading: &'static str,
     file: Option<io::Result<NamedTempFile>>,
@@ -86,7 +87,7 @@ impl<'a> Capture<'a> {
     ) -> Self {
         let budget =
             budget.map(|it| usize::try_from(it).unwrap_or(usize::MAX).min(MAX_BUDGET_BYTES));
-        let stream = |heading| (settings.filter(redactor), Spool::new(heading));
+        let stream = |heading| (settings.filter(redactor), Spool { heading, ..Spool::default() });
         Self {
             settings,
             budget,
@@ -120,40 +121,19 @@ impl<'a> Capture<'a> {
             Some(budget) => spool.within_budget(budget, other.bytes()),
             None => spool.within_thresholds(self.settings, other.bytes()),
         };
-        let short = [shorten(&stdout, &stderr), shorten(&stderr, &stdout)];
-        let keeps_copy = self.settings.spill_from.is_some() && short.iter().any(Option::is_some);
+        let short_out = shorten(&stdout, &stderr);
+        let short_err = shorten(&stderr, &stdout);
+        let is_shortened = short_out.is_some() || short_err.is_some();
+        let keeps_copy = is_shortened && self.settings.spill_from.is_some();
         let saved = keeps_copy.then(|| save(&mut stdout, &mut stderr, self.folders));
-        let mut clipped_bytes = 0;
-        let mut shown = |spool: Spool, short: Option<shorten::Short>| match short {
-            Some(short) => {
-                clipped_bytes += short.omitted_bytes;
-                short.text
-            }
-            None => spool.text,
-        };
-        let [short_out, short_err] = short;
-        Shaped {
-            stdout: shown(stdout, short_out),
-            stderr: shown(stderr, short_err),
-            non_utf8,
-            clipped_bytes,
-            saved,
-        }
+        let clipped_bytes = short_out.iter().chain(&short_err).map(|it| it.omitted_bytes).sum();
+        let stdout = short_out.map_or(stdout.text, |short| short.text);
+        let stderr = short_err.map_or(stderr.text, |short| short.text);
+        Shaped { stdout, stderr, non_utf8, clipped_bytes, saved }
     }
 }
 
 impl Spool {
-    fn new(heading: &'static str) -> Self {
-        Self {
-            heading,
-            file: None,
-            head: String::new(),
-            moved_bytes: 0,
-            moved_lines: 0,
-            text: String::new(),
-        }
-    }
-
     fn bytes(&self) -> u64 {
         self.moved_bytes + self.text.len() as u64
     }
@@ -163,11 +143,7 @@ impl Spool {
     }
 
     /// The short form, if the host's settings call for one. The other stream has `other_bytes`.
-    fn within_thresholds(
-        &self,
-        settings: &OutputSettings,
-        other_bytes: u64,
-    ) -> Option<shorten::Short> {
+    fn within_thresholds(&self, settings: &OutputSettings, other_bytes: u64) -> Option<Short> {
         if settings.spill_from.is_some_and(|from| self.bytes() + other_bytes >= from as u64) {
             Some(self.preview(PreviewSize::DEFAULT))
         } else if settings.compress_from.is_some_and(|from| self.text.len() >= from) {
@@ -178,12 +154,12 @@ impl Spool {
     }
 
     /// The short form, if it is over its share of `budget`: a half, and what the other stream leaves.
-    fn within_budget(&self, budget: usize, other_bytes: u64) -> Option<shorten::Short> {
+    fn within_budget(&self, budget: usize, other_bytes: u64) -> Option<Short> {
         let share = budget - usize::try_from(other_bytes).unwrap_or(budget).min(budget / 2);
         (self.bytes() > share as u64).then(|| self.preview(PreviewSize::filling(share)))
     }
 
-    fn preview(&self, size: PreviewSize) -> shorten::Short {
+    fn preview(&self, size: PreviewSize) -> Short {
         let head = if self.file.is_some() { &self.head } else { &self.text };
         shorten::preview(head, &self.text, self.bytes(), size)
     }
@@ -252,18 +228,14 @@ impl Window<'_> {
     pub fn text(self, settings: &OutputSettings, redactor: Option<&Redactor>) -> String {
         let filtered = |bytes: &[u8], is_cut| settings.filter(redactor).apply(bytes, is_cut);
         let bytes = [self.before, self.page, self.after].concat();
-        let settled =
-            bytes.len() - if self.is_growing { filter::unfinished_character(&bytes) } else { 0 };
+        let settled = if self.is_growing { whole_characters(&bytes).len() } else { bytes.len() };
         let whole = filtered(&bytes[..settled], self.is_growing);
         let position = |offset: usize| {
             if offset >= settled {
                 return whole.len();
             }
-            let same = filtered(&bytes[..offset], false)
-                .bytes()
-                .zip(whole.bytes())
-                .take_while(|(a, b)| a == b)
-                .count();
+            let start = filtered(&bytes[..offset], false);
+            let same = start.bytes().zip(whole.bytes()).take_while(|(a, b)| a == b).count();
             whole.floor_char_boundary(same)
         };
         let start = position(self.before.len());

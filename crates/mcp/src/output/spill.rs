@@ -1,13 +1,14 @@
 //! The local files that hold whole outputs.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use handrail_ssh::whole_characters;
 use tempfile::NamedTempFile;
 
-use super::filter::unfinished_character;
 use crate::random;
 
 const KEPT_FILES: usize = 32;
@@ -66,11 +67,8 @@ fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
 impl Saved {
     pub(super) fn keep(draft: NamedTempFile, bytes: u64, lines: u64) -> io::Result<Self> {
         let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
-        let name = format!(
-            "exec-{}-{}",
-            now.replace(['-', ':', 'Z'], "").replace('T', "-"),
-            random::hex::<4>()
-        );
+        let stamp = now.replace(['-', ':', 'Z'], "").replace('T', "-");
+        let name = format!("exec-{stamp}-{}", random::hex::<4>());
         let path = draft.path().with_file_name(format!("{name}.log"));
         draft.persist_noclobber(&path)?;
         // A folder that cannot be tidied is no reason to lose this output.
@@ -88,10 +86,8 @@ fn is_ours(name: &str) -> bool {
 
 fn remove_old(folder: &Path) -> io::Result<()> {
     let is_saved = |name: &str| name.strip_suffix(".log").is_some_and(is_ours);
-    let entries = fs::read_dir(folder)?
-        .flatten()
-        .filter(|entry| entry.file_name().to_str().is_some_and(is_saved));
-    let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+    let mut files: Vec<_> = fs::read_dir(folder)?.flatten().map(|entry| entry.path()).collect();
+    files.retain(|file| file.file_name().and_then(OsStr::to_str).is_some_and(is_saved));
     files.sort();
     for file in files.iter().rev().skip(KEPT_FILES) {
         if file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > GRACE) {
@@ -108,7 +104,7 @@ pub fn read_page(path: &Path, offset: u64, max_bytes: u64) -> io::Result<SavedPa
     let offset = file.seek(SeekFrom::Start(offset.min(total_bytes)))?;
     let mut bytes = Vec::new();
     file.take(max_bytes.max(char::MAX.len_utf8() as u64)).read_to_end(&mut bytes)?;
-    bytes.truncate(bytes.len() - unfinished_character(&bytes));
+    bytes.truncate(whole_characters(&bytes).len());
     let text = String::from_utf8_lossy(&bytes).into_owned();
     Ok(SavedPage { text, next_offset: offset + bytes.len() as u64, total_bytes })
 }

@@ -28,7 +28,8 @@ use tokio_util::task::TaskTracker;
 
 use self::cancellation::Cancellations;
 use crate::caller::{Answer, Caller, CallerEnd, Progress, Question};
-use crate::failure::{Code, Failure};
+use crate::error_code::Code;
+use crate::failure::Failure;
 use crate::tools::{Reply, Tool, Tools};
 use crate::{random, schema};
 
@@ -117,10 +118,8 @@ impl Server {
             lock(&server.parked).remove(&expired);
         });
         let request = InputRequest::Elicitation(ElicitRequest::new(question.form));
-        InputRequiredResult::new(
-            Some(BTreeMap::from([(QUESTION.to_owned(), request)])),
-            Some(state),
-        )
+        let requests = BTreeMap::from([(QUESTION.to_owned(), request)]);
+        InputRequiredResult::new(Some(requests), Some(state))
     }
 
     /// Serves `call` until it ends or must be parked.
@@ -252,7 +251,7 @@ async fn ask_within_request(question: Question, context: &Context) {
 fn crashed() -> Reply {
     let message = "Handrail crashed while handling this call, which may or may not have taken effect. \
                    Other calls are unaffected.";
-    Reply::stopped(Failure::new(Code::Unknown, message).into())
+    Reply::stopped(Failure::new(Code::UnknownError, message).into())
 }
 
 fn into_result(reply: Reply) -> CallToolResult {

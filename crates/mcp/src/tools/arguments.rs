@@ -70,12 +70,13 @@ impl<'a> Arguments<'a> {
         kind: &str,
         convert: impl Fn(&'a Value) -> Option<T>,
     ) -> Result<Option<T>, Failure> {
-        let value = self.0.get(name).filter(|value| !value.is_null() && *value != "");
-        value
-            .map(|value| {
-                convert(value).ok_or_else(|| Failure::invalid(format!("`{name}` must be {kind}")))
-            })
-            .transpose()
+        match self.0.get(name) {
+            Some(value) if !value.is_null() && value != "" => {
+                let wrong = || Failure::invalid(format!("`{name}` must be {kind}"));
+                convert(value).map(Some).ok_or_else(wrong)
+            }
+            _ => Ok(None),
+        }
     }
 }
 

@@ -10,7 +10,8 @@ use serde::Serialize;
 
 use super::Arguments;
 use crate::config::{Connection, duration, expand_home};
-use crate::failure::{Code, Failure};
+use crate::error_code::Code;
+use crate::failure::Failure;
 
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 
@@ -84,26 +85,18 @@ impl CommandArguments {
     }
 
     pub fn script_info(&self, staged: Option<StagedScript>) -> Option<ScriptInfo> {
-        let (Program::Script { body, .. }, path, staged) =
-            (&self.command.program, self.script.as_ref()?, staged?)
-        else {
-            return None;
-        };
-        let shebang = String::from_utf8_lossy(body)
-            .lines()
-            .next()
-            .filter(|line| line.starts_with("#!"))
-            .map(str::to_owned);
+        let Program::Script { body, .. } = &self.command.program else { return None };
+        let StagedScript { remote_path, interpreter, cleanup } = staged?;
+        let text = String::from_utf8_lossy(body);
+        let shebang = text.lines().next().filter(|line| line.starts_with("#!"));
+        let interpreter = interpreter.or(shebang.map(|line| line[2..].trim().to_owned()));
         Some(ScriptInfo {
-            local_path: path.display().to_string(),
-            remote_path: staged.remote_path,
-            interpreter: staged
-                .interpreter
-                .or_else(|| Some(shebang.as_ref()?[2..].trim().to_owned()))
-                .unwrap_or_default(),
+            local_path: self.script.as_ref()?.display().to_string(),
+            remote_path,
+            interpreter: interpreter.unwrap_or_default(),
             bytes: body.len(),
-            cleanup: staged.cleanup,
-            shebang,
+            cleanup,
+            shebang: shebang.map(str::to_owned),
         })
     }
 }
@@ -119,7 +112,10 @@ impl ScriptInfo {
 }
 
 fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Failure {
-    Failure::new(Code::LocalRead, format!("cannot read the script {}: {cause}", path.display()))
+    Failure::new(
+        Code::LocalFileReadFailed,
+        format!("cannot read the script {}: {cause}", path.display()),
+    )
 }
 
 /// The script's real path, if that lies under one of `roots`.
@@ -133,18 +129,16 @@ fn resolve(script: &str, roots: Option<&[PathBuf]>) -> Result<PathBuf, Failure> 
     }
     let roots: Vec<String> = roots.iter().map(|root| root.display().to_string()).collect();
     Err(Failure::new(
-        Code::LocalPath,
+        Code::LocalPathNotAllowed,
         format!("{} is outside the allowed local folders: {}", path.display(), roots.join(", ")),
     ))
 }
 
 fn read_script(path: &Path) -> Result<Program, Failure> {
+    let shown = path.display();
     // Opening a pipe would wait for a writer.
     if !path.is_file() {
-        return Err(Failure::invalid(format!(
-            "the script {} is not a regular file",
-            path.display()
-        )));
+        return Err(Failure::invalid(format!("the script {shown} is not a regular file")));
     }
     let mut bytes = Vec::new();
     let read =
@@ -157,7 +151,7 @@ fn read_script(path: &Path) -> Result<Program, Failure> {
     let text = String::from_utf8(bytes).map_err(|_| unreadable(path, "it is not UTF-8 text"))?;
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     if text.trim().is_empty() {
-        return Err(Failure::invalid(format!("the script {} is empty", path.display())));
+        return Err(Failure::invalid(format!("the script {shown} is empty")));
     }
     Ok(Program::Script {
         name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),

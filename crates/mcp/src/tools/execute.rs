@@ -7,11 +7,10 @@ use std::time::Duration;
 use handrail_core::{Destination, Operation, RemoteCommand, RunMode};
 use handrail_guard::text::one_line;
 use handrail_ssh::{End, Program, SessionKind, Sink, StartedJob, Stream};
-use serde_json::Value;
 use tokio::task::block_in_place;
 
 use super::command::CommandArguments;
-use super::outcome::{CommandResult, advice};
+use super::outcome::CommandResult;
 use super::session_info::SessionView;
 use super::{Body, Call, Notes};
 use crate::caller::Progress;
@@ -54,7 +53,7 @@ impl<'a> Call<'a> {
         lines.push(format!(
             "Follow it with the session tool: action=read sessionName={name} waitFor=exit"
         ));
-        let info = Value::Object(SessionView::new(self.gate, job.info).await.fields());
+        let info = SessionView::new(self.gate, job.info).await.json();
         Ok(Body::text(format!("{}\n\n{info:#}", lines.join("\n"))))
     }
 
@@ -71,7 +70,7 @@ impl<'a> Call<'a> {
             permit.conclude(permit.sessions.start_job(&permit.host, name, &given.command).await)?;
         self.with_notes(&job.info.name, |notes| *notes = Notes::default());
         let script = given.script_info(job.script.take()).map(|script| script.line());
-        Ok((job, script.into_iter().chain(advice(&permit).blocks()).collect()))
+        Ok((job, script.into_iter().chain(permit.advice.blocks()).collect()))
     }
 
     async fn run(
@@ -84,12 +83,9 @@ impl<'a> Call<'a> {
         let budget = self.arguments.positive("maxBytes")?;
         let permit = self.admit(remote, session, Operation::Run(command)).await?;
         let bytes = AtomicU64::new(0);
-        let capture = Capture::new(
-            &remote.config.output,
-            budget,
-            self.gate.output_redactor(),
-            self.tools.spill_folders(remote),
-        );
+        let redactor = self.gate.output_redactor();
+        let folders = self.tools.spill_folders(remote);
+        let capture = Capture::new(&remote.config.output, budget, redactor, folders);
         let mut meter = Meter { capture, bytes: &bytes };
         let running = async {
             match session {
@@ -99,10 +95,8 @@ impl<'a> Call<'a> {
                 None => permit.host.run(&given.command, &mut meter).await,
             }
         };
-        let outcome = match self.with_heartbeat(running, &bytes).await {
-            Ok(outcome) => outcome,
-            Err(error) => return Ok(permit.conclude(Err(error))?),
-        };
+        let outcome = self.with_heartbeat(running, &bytes).await;
+        let outcome = outcome.map_err(|error| permit.fail(error))?;
         if let Some(name) = session {
             self.with_notes(name, |notes| {
                 notes.exit_is_recorded = !matches!(outcome.end, End::Running { .. });
@@ -119,7 +113,7 @@ impl<'a> Call<'a> {
             end: outcome.end,
             cwd: outcome.cwd,
             script: given.script_info(outcome.script),
-            advice: advice(&permit),
+            advice: permit.advice.clone(),
             history_supplemented: false,
         };
         if remote.config.history_from_log
@@ -161,10 +155,8 @@ impl<'a> Call<'a> {
                 return done;
             }
             seconds += HEARTBEAT.as_secs();
-            let message = format!(
-                "running for {seconds} s, {} bytes of output",
-                bytes.load(Ordering::Relaxed)
-            );
+            let bytes = bytes.load(Ordering::Relaxed);
+            let message = format!("running for {seconds} s, {bytes} bytes of output");
             self.caller.report(Progress { done: seconds, total: None, message });
         }
     }
@@ -183,13 +175,8 @@ impl<'a> Call<'a> {
             return;
         }
         let mut commands = Vec::new();
-        for command in self
-            .gate
-            .recent(remote, destination)
-            .iter()
-            .rev()
-            .map(|recent| one_line(&recent.command, 500))
-        {
+        for recent in self.gate.recent(remote, destination).iter().rev() {
+            let command = one_line(&recent.command, 500);
             if commands.len() < SUPPLEMENT && !is_history(&command) && !commands.contains(&command)
             {
                 commands.push(command);

@@ -1,9 +1,7 @@
 //! The `forward` action of the `session` tool.
 
 use handrail_core::{Forwarding, Operation};
-use serde_json::Value;
 
-use super::outcome::advice;
 use super::session_info::SessionView;
 use super::{Body, Call};
 use crate::failure::{Failure, Stop};
@@ -34,8 +32,8 @@ impl Call<'_> {
             ));
             lines.extend(forward.trouble.iter().map(|trouble| format!("For now, {trouble}.")));
         }
-        lines.extend(advice(&permit).blocks());
-        let fields = Value::Object(SessionView::new(self.gate, info).await.fields());
+        lines.extend(permit.advice.blocks());
+        let fields = SessionView::new(self.gate, info).await.json();
         Ok(Body::text(format!("{}\n\n{fields}", lines.join("\n"))))
     }
 

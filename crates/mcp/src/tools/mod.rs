@@ -20,14 +20,14 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use handrail_core::{Destination, Operation};
-use handrail_ssh::lock;
+use handrail_ssh::{SessionInfo, lock};
 use rmcp::model::JsonObject;
 use serde_json::{Map, Value, json};
 use tokio::task::block_in_place;
 
 use self::arguments::Arguments;
 use crate::caller::Caller;
-use crate::failure::{Failure, Stop, fields};
+use crate::failure::{Stop, fields};
 use crate::gate::{Gate, HostCall, Permit, Pool, Remote};
 use crate::output::spill::SpillFolders;
 
@@ -74,7 +74,7 @@ pub struct Reply {
 
 impl Reply {
     pub fn stopped(stop: Stop) -> Self {
-        Body::from(stop).into_reply(None)
+        Body::from(stop).into_reply()
     }
 }
 
@@ -98,14 +98,27 @@ impl Body {
         Self { content: Content::Json(fields(object)), is_error: false }
     }
 
-    fn into_reply(self, host: Option<HostLabel<'_>>) -> Reply {
-        let text = match (self.content, host) {
-            (Content::Text(text), None) => text,
-            (Content::Text(text), Some(host)) => format!("{}\n\n{text}", host.line()),
-            (Content::Json(mut object), host) => {
-                object.extend(host.map(|host| host.fields()).unwrap_or_default());
-                format!("{:#}", Value::Object(object))
+    /// Names the host, for a call that named none.
+    async fn add_host(&mut self, remote: &Remote) {
+        let Destination { host, port, .. } = remote.destination().await;
+        let name = remote.config.name();
+        let aliases = non_empty(&remote.config.labels.aliases);
+        match &mut self.content {
+            Content::Text(text) => {
+                let aliases =
+                    aliases.map(|all| format!(" aliases={}", all.join(","))).unwrap_or_default();
+                *text = format!("connection={name} host={host} port={port}{aliases}\n\n{text}");
             }
+            Content::Json(object) => object.extend(fields(
+                json!({"connection": name, "host": host, "port": port, "aliases": aliases}),
+            )),
+        }
+    }
+
+    fn into_reply(self) -> Reply {
+        let text = match self.content {
+            Content::Text(text) => text,
+            Content::Json(object) => format!("{:#}", Value::Object(object)),
         };
         Reply { text, is_error: self.is_error }
     }
@@ -114,37 +127,6 @@ impl Body {
 impl From<Stop> for Body {
     fn from(stop: Stop) -> Self {
         Self { is_error: stop.is_error(), content: Content::Json(stop.into_fields()) }
-    }
-}
-
-/// Names the host of a call that named none.
-struct HostLabel<'a> {
-    remote: &'a Remote,
-    address: Destination,
-}
-
-impl HostLabel<'_> {
-    fn line(&self) -> String {
-        let aliases = &self.remote.config.labels.aliases;
-        let aliases = if aliases.is_empty() {
-            String::new()
-        } else {
-            format!(" aliases={}", aliases.join(","))
-        };
-        format!(
-            "connection={} host={} port={}{aliases}",
-            self.remote.config.name(),
-            self.address.host,
-            self.address.port
-        )
-    }
-
-    fn fields(&self) -> Map<String, Value> {
-        let (config, address) = (&self.remote.config, &self.address);
-        let aliases = non_empty(&config.labels.aliases);
-        fields(
-            json!({"connection": config.name(), "host": address.host, "port": address.port, "aliases": aliases}),
-        )
     }
 }
 
@@ -187,7 +169,7 @@ impl Tools {
             Err(error) => {
                 let message =
                     format!("nothing was run, because Handrail's settings are invalid: {error}");
-                return Reply::stopped(Failure::invalid(message).into());
+                return Reply::stopped(Stop::invalid(message));
             }
         };
         let call = Call { tools: self, gate: &gate, tool, arguments: Arguments(arguments), caller };
@@ -202,13 +184,11 @@ impl Tools {
             Tool::FileTransfer => call.file_transfer().await,
             Tool::RemoteFile => call.remote_file().await,
         };
-        let body = result.unwrap_or_else(|stop| call.masked(stop).into());
-        match default {
-            Some(remote) => {
-                body.into_reply(Some(HostLabel { remote, address: remote.destination().await }))
-            }
-            None => body.into_reply(None),
+        let mut body = result.unwrap_or_else(|stop| call.masked(stop).into());
+        if let Some(remote) = default {
+            body.add_host(remote).await;
         }
+        body.into_reply()
     }
 
     pub async fn close(&self) {
@@ -244,14 +224,14 @@ impl<'a> Call<'a> {
     fn masked(self, mut stop: Stop) -> Stop {
         let message = match &mut stop {
             Stop::Failed(failure) | Stop::Interrupted { failure, .. } => &mut failure.message,
-            Stop::Unapproved(unapproved) => &mut unapproved.reason,
+            Stop::Unapproved { reason, .. } => reason,
         };
         *message = self.gate.redact(message);
         stop
     }
 
     fn saved_output(self, name: &str) -> Option<(&'a Remote, PathBuf)> {
-        let mut remotes = self.gate.remotes().iter();
+        let mut remotes = self.gate.remotes.iter();
         remotes.find_map(|remote| Some((remote, self.tools.spill_folders(remote).find(name)?)))
     }
 
@@ -276,25 +256,22 @@ impl<'a> Call<'a> {
         if is_unrouted { self.gate.route(None).ok() } else { None }
     }
 
-    fn named_session(self) -> Option<handrail_ssh::SessionInfo> {
+    fn named_session(self) -> Option<SessionInfo> {
         self.gate.session(self.arguments.text("sessionName").ok()??)
     }
 
     /// The host of the named session if that exists, else the named or the default host.
     fn route(self) -> Result<&'a Remote, Stop> {
         let asked = self.arguments.text("connectionName")?;
-        let session = self.named_session();
-        let Some(session) = session else {
-            return Ok(self.gate.route(asked)?);
-        };
+        let Some(session) = self.named_session() else { return Ok(self.gate.route(asked)?) };
         let remote = self.gate.route(Some(&session.connection))?;
-        if let Some(asked) = asked.filter(|asked| remote.config.names().all(|name| name != *asked))
+        if let Some(asked) = asked
+            && remote.config.names().all(|name| name != asked)
         {
-            let (name, host) = (session.name, session.connection);
-            return Err(Failure::invalid(format!(
-                "session {name:?} is on {host:?}, not on {asked:?}"
-            ))
-            .into());
+            let SessionInfo { name, connection, .. } = session;
+            return Err(Stop::invalid(format!(
+                "session {name:?} is on {connection:?}, not on {asked:?}"
+            )));
         }
         Ok(remote)
     }

@@ -7,8 +7,9 @@ use serde_json::{Map, Value, json};
 
 use super::command::ScriptInfo;
 use super::{Body, non_default, non_empty};
-use crate::failure::{Code, Failure, Stop, fields};
-use crate::gate::{Permit, ending_of};
+use crate::error_code::Code;
+use crate::failure::{Failure, Stop, fields};
+use crate::gate::{Advice, ending_of};
 use crate::output::Shaped;
 
 /// A command that was sent to its host.
@@ -21,25 +22,6 @@ pub struct CommandResult {
     pub script: Option<ScriptInfo>,
     pub advice: Advice,
     pub history_supplemented: bool,
-}
-
-/// What the agent is told about a command that ran anyway.
-pub struct Advice {
-    lint: Vec<String>,
-    warnings: Vec<String>,
-}
-
-pub fn advice(permit: &Permit<'_>) -> Advice {
-    Advice { lint: permit.lint.clone(), warnings: permit.warnings.clone() }
-}
-
-impl Advice {
-    pub fn blocks(&self) -> impl Iterator<Item = String> {
-        let block = |heading, lines: &[String]| {
-            non_empty(lines).map(|lines| format!("[{heading}]\n{}", lines.join("\n")))
-        };
-        [block("lint", &self.lint), block("warnings", &self.warnings)].into_iter().flatten()
-    }
 }
 
 impl CommandResult {
@@ -62,21 +44,25 @@ impl CommandResult {
             | End::Running { why: Interruption::Timeout | Interruption::Prompt, .. } => {
                 return None;
             }
-            End::Signalled(signal) => {
-                (Code::Execution, format!("the command was killed by the signal {signal}"))
-            }
+            End::Signalled(signal) => (
+                Code::CommandExecutionError,
+                format!("the command was killed by the signal {signal}"),
+            ),
             End::Lost => (
-                Code::ConnectionLost,
+                Code::SshConnectionLost,
                 "the connection was lost before the command's exit code arrived".into(),
             ),
             End::Stopped { why, .. } | End::Running { why, .. } => match why {
                 Interruption::Timeout | Interruption::Prompt => {
                     (Code::CommandTimeout, "the command ran out of time".into())
                 }
-                Interruption::OutputLimit => {
-                    (Code::OutputLimit, "the command printed more than maxOutputBytes".into())
+                Interruption::OutputLimit => (
+                    Code::OutputLimitExceeded,
+                    "the command printed more than maxOutputBytes".into(),
+                ),
+                Interruption::Cancelled => {
+                    (Code::OperationCancelled, "the call was cancelled".into())
                 }
-                Interruption::Cancelled => (Code::Cancelled, "the call was cancelled".into()),
             },
         };
         Some(Failure::new(code, message))
@@ -141,7 +127,7 @@ impl CommandResult {
         let lines = |text: &str| text.strip_suffix('\n').unwrap_or(text).to_owned();
         let mut parts = vec![lines(stdout)];
         parts.extend((!stderr.is_empty()).then(|| format!("[stderr]\n{}", lines(stderr))));
-        parts.extend(ending_of(&self.end).exit_code.map(|code| format!("[exit code] {code}")));
+        parts.extend(self.end.exit_code().map(|code| format!("[exit code] {code}")));
         parts.extend(saved.iter().flatten().map(|saved| {
             let (path, name) = (saved.path.display(), &saved.name);
             format!("[output] {path} ({} bytes, {} lines); session action=read sessionName={name} pages through it", saved.bytes, saved.lines)
@@ -149,10 +135,8 @@ impl CommandResult {
         parts.extend(self.advice.blocks());
         parts.extend(self.script.as_ref().map(ScriptInfo::line));
         if *clipped_bytes > 0 {
-            let loss = self
-                .save_error()
-                .map(|cause| format!(", and could not be saved: {cause}"))
-                .unwrap_or_default();
+            let loss = self.save_error().map(|cause| format!(", and could not be saved: {cause}"));
+            let loss = loss.unwrap_or_default();
             parts.push(format!("[output truncated] {clipped_bytes} bytes are not shown{loss}; a call with maxBytes shows more"));
         }
         parts.extend(self.guidance().map(|guidance| format!("[recovery] {guidance}")));
@@ -166,7 +150,7 @@ impl CommandResult {
 
     fn fields(&self) -> Map<String, Value> {
         let output = &self.output;
-        let exit_code = ending_of(&self.end).exit_code;
+        let exit_code = self.end.exit_code();
         let saved = output.saved.iter().flatten().next();
         let (state, signal, session) = match &self.end {
             End::Exited(_) => (None, None, None),

@@ -3,12 +3,12 @@
 use std::fmt::Write;
 use std::ops::Range;
 
+use handrail_guard::config::ssh::ResultFormat;
 use handrail_ssh::{End, Interruption};
 use serde_json::json;
 
 use super::session_info::exit_code;
 use super::{Body, non_default};
-use handrail_guard::config::ssh::ResultFormat;
 
 /// A part of a session's output, or of a saved one.
 #[derive(Default)]
@@ -100,11 +100,8 @@ impl PageView<'_> {
         text += "\n\n";
         if !self.skipped.is_empty() {
             let Range { start, end } = self.skipped;
-            let _ = writeln!(
-                text,
-                "[{} earlier bytes skipped; offset={start} reads them]",
-                end - start
-            );
+            let count = end - start;
+            let _ = writeln!(text, "[{count} earlier bytes skipped; offset={start} reads them]");
         }
         text += &self.text;
         if remaining > 0 {

@@ -9,7 +9,8 @@ use tokio::task::block_in_place;
 
 use super::page::PageView;
 use super::{Body, Call};
-use crate::failure::{Code, Failure, Stop};
+use crate::error_code::Code;
+use crate::failure::{Failure, Stop};
 use crate::gate::{Permit, Remote};
 use crate::output::{Window, plain_line, spill};
 
@@ -115,7 +116,10 @@ impl<'a> Call<'a> {
         let offset = offset.unwrap_or_else(|| self.with_notes(name, |notes| notes.offset));
         let page =
             block_in_place(|| spill::read_page(path, offset, max_bytes)).map_err(|error| {
-                Failure::new(Code::LocalRead, format!("cannot read {}: {error}", path.display()))
+                Failure::new(
+                    Code::LocalFileReadFailed,
+                    format!("cannot read {}: {error}", path.display()),
+                )
             })?;
         self.with_notes(name, |notes| notes.offset = page.next_offset);
         Ok(PageView {

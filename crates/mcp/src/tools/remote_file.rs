@@ -24,17 +24,15 @@ impl Call<'_> {
         let permit =
             self.admit(remote, None, Operation::Transfer(Transfer::Part(asked.clone()))).await?;
         let user = if asked.as_root { User::Root } else { User::Account };
-        let file = match permit.transfers.open(&asked.path, user, &permit.ssh_caller).await {
-            Ok(file) => file,
-            Err(error) => return Ok(permit.conclude(Err(explained(error, &asked)))?),
-        };
+        let opened = permit.transfers.open(&asked.path, user, &permit.ssh_caller).await;
+        let file = opened.map_err(|error| permit.fail(explained(error, &asked)))?;
         permit.admit_resolved(&asked, file.path()).await?;
         let result = match &asked.edit {
             Some(edit) => self.edit_file(&file, edit).await,
             None => self.read_file(remote, &file, lines).await,
         };
         let text = permit.conclude(result.map_err(|error| explained(error, &asked)))?;
-        let warnings = permit.warnings.iter().map(String::as_str);
+        let warnings = permit.advice.warnings.iter().map(String::as_str);
         Ok(Body::text(warnings.chain([text.as_str()]).collect::<Vec<_>>().join("\n")))
     }
 
@@ -81,10 +79,8 @@ impl Call<'_> {
         let excerpt = file.read(lines).await?;
         let wanted = &excerpt.bytes[excerpt.wanted.clone()];
         if wanted.contains(&0) {
-            return Err(Error::Invalid(format!(
-                "{} is binary or UTF-16; download it",
-                file.path()
-            )));
+            let path = file.path();
+            return Err(Error::Invalid(format!("{path} is binary or UTF-16; download it")));
         }
         let settings = &remote.config.output;
         let shown = match self.gate.output_redactor() {

@@ -1,5 +1,6 @@
 //! The `list-servers` tool.
 
+use std::fmt::Write;
 use std::time::SystemTime;
 
 use handrail_core::Destination;
@@ -11,7 +12,7 @@ use serde_json::{Map, Value, json};
 use super::session_info::{SessionView, list_json, list_text};
 use super::{Body, Call, non_default, non_empty};
 use crate::config::DEFAULT_CONNECTION;
-use crate::error_codes;
+use crate::error_code::Code;
 use crate::failure::fields;
 use crate::gate::{RecentCommand, Remote};
 
@@ -28,14 +29,14 @@ struct ServerView<'a> {
 impl Call<'_> {
     pub(super) async fn list_servers(self) -> Body {
         let mut servers = Vec::new();
-        for remote in self.gate.remotes() {
+        for remote in &self.gate.remotes {
             let address = remote.destination().await;
             let recent = self.gate.recent(remote, &address);
             servers.push(ServerView { remote, address, probe: remote.probe(), recent });
         }
         let sessions = SessionView::all(self.gate, None).await;
         let asks = servers.iter().any(ServerView::asks);
-        let can_ask = self.caller.shows_forms();
+        let can_ask = self.caller.shows_forms;
         if self.gate.format == ResultFormat::Json {
             let servers: Value = servers.iter().map(ServerView::fields).collect();
             let elicitation = asks.then_some(can_ask);
@@ -43,7 +44,7 @@ impl Call<'_> {
                 json!({"servers": servers, "sessions": list_json(&sessions), "elicitation": elicitation}),
             );
         }
-        let lines: Vec<String> = servers.iter().map(ServerView::line).collect();
+        let servers = servers.iter().map(ServerView::line).collect::<Vec<_>>().join("\n");
         let support = match (asks, can_ask) {
             (false, _) => "",
             (true, true) => {
@@ -53,11 +54,8 @@ impl Call<'_> {
                 "\n\nClient elicitation support: no (a destructive command is refused with a code for the user to approve)"
             }
         };
-        Body::text(format!(
-            "Configured SSH servers:\n{}\n\n{}{support}",
-            lines.join("\n"),
-            list_text(&sessions)
-        ))
+        let sessions = list_text(&sessions);
+        Body::text(format!("Configured SSH servers:\n{servers}\n\n{sessions}{support}"))
     }
 }
 
@@ -79,6 +77,8 @@ impl ServerView<'_> {
         let Destination { host, port, user } = &self.address;
         let state = if self.remote.is_connected() { "connected" } else { "disconnected" };
         let shown = &self.recent[self.recent.len().saturating_sub(SHOWN_COMMANDS)..];
+        let recent: Vec<_> = shown.iter().map(recent_text).collect();
+        let default = "true (used when connectionName is omitted)";
         let segments = [
             ("aliases", non_empty(&config.labels.aliases).map(|aliases| aliases.join(","))),
             ("description", config.labels.description.clone()),
@@ -86,33 +86,28 @@ impl ServerView<'_> {
             ("notes", config.labels.notes.clone()),
             ("approval", self.asks().then(|| "ask-destructive".to_owned())),
             ("via", config.target.via.clone()),
-            (
-                "default",
-                self.is_default().then(|| "true (used when connectionName is omitted)".to_owned()),
-            ),
+            ("default", self.is_default().then(|| default.to_owned())),
             ("capabilities", self.capabilities()),
             ("hostname", self.facts().and_then(|facts| facts.hostname.clone())),
             ("os", self.facts().and_then(|facts| facts.os_name.clone())),
             ("shell", self.facts().and_then(|facts| facts.shell.clone())),
             ("updated", self.facts().map(|facts| timestamp(facts.probed_at))),
-            (
-                "recent",
-                non_empty(shown)
-                    .map(|shown| shown.iter().map(recent_text).collect::<Vec<_>>().join(" · ")),
-            ),
+            ("recent", non_default(recent.join(" · "))),
         ];
-        let start = format!("[{state}] {} | {user}@{host}:{port}", config.name());
-        let set = segments
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, one_line(&value?, usize::MAX))));
-        set.fold(start, |line, (name, value)| format!("{line} | {name}={value}"))
+        let mut line = format!("[{state}] {} | {user}@{host}:{port}", config.name());
+        for (name, value) in segments {
+            if let Some(value) = value {
+                let _ = write!(line, " | {name}={}", one_line(&value, usize::MAX));
+            }
+        }
+        line
     }
 
     fn capabilities(&self) -> Option<String> {
         Some(match &self.probe {
             Probe::Pending => return None,
             Probe::Off => "not probed (autoProbe=false)".to_owned(),
-            Probe::Failed(error) => format!("probe failed ({})", error_codes::of_ssh(error)),
+            Probe::Failed(error) => format!("probe failed ({})", Code::of_ssh(error)),
             Probe::Done(facts) => match (facts.base64, facts.jq) {
                 (true, true) => "base64,jq",
                 (true, false) => "base64",
@@ -129,7 +124,7 @@ impl ServerView<'_> {
         let capabilities = match &self.probe {
             Probe::Pending => Value::Null,
             Probe::Off => json!({"skipped": true}),
-            Probe::Failed(error) => json!({"error": error_codes::of_ssh(error)}),
+            Probe::Failed(error) => json!({"error": Code::of_ssh(error)}),
             Probe::Done(facts) => {
                 json!({"base64": facts.base64, "jq": facts.jq, "probedAt": timestamp(facts.probed_at)})
             }

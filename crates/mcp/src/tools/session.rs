@@ -2,14 +2,13 @@
 
 use handrail_core::{Operation, Typing};
 use handrail_guard::config::ssh::ResultFormat;
-use handrail_ssh::{Command, Program, SessionInfo, SessionKind};
-use serde_json::Value;
+use handrail_ssh::{Captured, Command, End, Program, SessionInfo, SessionKind};
 
 use super::command::CommandArguments;
 use super::session_info::{SessionView, is_background, list_json, list_text};
 use super::{Body, Call, Notes};
-use crate::failure::{Failure, Stop};
-use crate::gate::Remote;
+use crate::failure::Stop;
+use crate::gate::{Permit, Remote};
 
 /// Enter, and the keys that make a terminal discard its line: Ctrl-C and Ctrl-U.
 const LINE_ENDS: [char; 4] = ['\n', '\r', '\x03', '\x15'];
@@ -24,19 +23,15 @@ impl<'a> Call<'a> {
             "write" => self.write(name()?).await,
             "forward" => self.forward().await,
             "close" => self.close(name()?).await,
-            other => Err(Failure::invalid(format!(
+            other => Err(Stop::invalid(format!(
                 "`action` must be open, read, write, forward, close or list, not {other:?}"
-            ))
-            .into()),
+            ))),
         }
     }
 
     async fn list_sessions(self) -> Result<Body, Stop> {
-        let remote = self
-            .arguments
-            .text("connectionName")?
-            .map(|name| self.gate.route(Some(name)))
-            .transpose()?;
+        let name = self.arguments.text("connectionName")?;
+        let remote = name.map(|name| self.gate.route(Some(name))).transpose()?;
         let sessions = SessionView::all(self.gate, remote.map(|remote| remote.config.name())).await;
         Ok(Body::text(match remote.map_or(self.gate.format, |remote| remote.config.format) {
             ResultFormat::Text => list_text(&sessions),
@@ -47,32 +42,30 @@ impl<'a> Call<'a> {
     async fn open(self, name: &'a str) -> Result<Body, Stop> {
         let remote = self.route()?;
         let has_command = self.arguments.text("cmdString")?.is_some();
-        let (info, mut lines) = match (self.arguments.switch("background")?, self.named_session()) {
-            (true, Some(job)) if !has_command && is_background(job.kind) => (job, Vec::new()),
+        let mut lines = Vec::new();
+        let info = match (self.arguments.switch("background")?, self.named_session()) {
+            (true, Some(job)) if !has_command && is_background(job.kind) => job,
             (true, _) => {
                 let given = CommandArguments::read(self.arguments, &remote.config)?;
-                let (job, lines) = self.start_job(remote, Some(name), &given).await?;
-                (job.info, lines)
+                let (job, notes) = self.start_job(remote, Some(name), &given).await?;
+                lines.extend(notes);
+                job.info
             }
             (false, _) => {
                 let note = "`cmdString` was not run: pass background=true, or run it with execute-command.";
-                (
-                    self.open_shell(remote, name).await?,
-                    has_command.then(|| note.to_owned()).into_iter().collect(),
-                )
+                lines.extend(has_command.then(|| note.to_owned()));
+                self.open_shell(remote, name).await?
             }
         };
         let view = SessionView::new(self.gate, info).await;
         let connection = &view.info.connection;
         let kind = if is_background(view.info.kind) { " (background)" } else { "" };
+        let place = view.host_and_port();
         lines.insert(
             0,
-            format!(
-                "Session {name:?} on connection {connection:?} (host {}){kind}",
-                view.host_and_port()
-            ),
+            format!("Session {name:?} on connection {connection:?} (host {place}){kind}"),
         );
-        Ok(Body::text(format!("{}\n\n{}", lines.join("\n"), Value::Object(view.fields()))))
+        Ok(Body::text(format!("{}\n\n{}", lines.join("\n"), view.json())))
     }
 
     async fn open_shell(self, remote: &'a Remote, name: &'a str) -> Result<SessionInfo, Stop> {
@@ -82,19 +75,14 @@ impl<'a> Call<'a> {
         let info = permit.conclude(permit.sessions.open(&permit.host, name).await)?;
         let Some(directory) = directory else { return Ok(info) };
         let folder = directory.strip_prefix("~/").unwrap_or(directory);
-        let enter = Command::new(Program::Argv(
-            ["cd", "--", if folder == "~" { "." } else { folder }].map(String::from).into(),
-        ));
-        let outcome = permit
-            .sessions
-            .run(name, &enter, &mut handrail_ssh::Captured::default(), &permit.ssh_caller)
-            .await?;
-        if outcome.end != handrail_ssh::End::Exited(0) {
-            permit.sessions.close(name, &permit.ssh_caller).await?;
-            return Err(Failure::invalid(format!(
-                "the session was not opened: cannot enter {directory}"
-            ))
-            .into());
+        let folder = if folder == "~" { "." } else { folder };
+        let enter = Command::new(Program::Argv(["cd", "--", folder].map(String::from).into()));
+        let Permit { sessions, ssh_caller, .. } = &permit;
+        let outcome = sessions.run(name, &enter, &mut Captured::default(), ssh_caller).await?;
+        if outcome.end != End::Exited(0) {
+            sessions.close(name, ssh_caller).await?;
+            let message = format!("the session was not opened: cannot enter {directory}");
+            return Err(Stop::invalid(message));
         }
         Ok(SessionInfo { cwd: outcome.cwd, ..info })
     }
@@ -112,26 +100,22 @@ impl<'a> Call<'a> {
 
     pub(super) async fn require(self, name: &'a str) -> Result<(&'a Remote, SessionInfo), Stop> {
         let advice = "for a job that was started from another machine, also pass `connectionName`";
-        self.find(name).await?.ok_or_else(|| {
-            Failure::invalid(format!("no session is called {name:?}; {advice}")).into()
-        })
+        let found = self.find(name).await?;
+        found.ok_or_else(|| Stop::invalid(format!("no session is called {name:?}; {advice}")))
     }
 
     async fn write(self, name: &'a str) -> Result<Body, Stop> {
         let input = match self.arguments.raw_text("input")? {
             Some(input) => input,
             // The name that `execute-command` has for the same thing.
-            None => self
-                .arguments
-                .raw_text("stdin")?
-                .ok_or_else(|| Failure::invalid("`input` is required"))?,
+            None => {
+                self.arguments.raw_text("stdin")?.ok_or(Stop::invalid("`input` is required"))?
+            }
         };
         let (remote, info) = self.require(name).await?;
         if info.kind == SessionKind::Job {
             let advice = "to answer a command, run it in an interactive session";
-            return Err(
-                Failure::invalid(format!("a background job takes no input; {advice}")).into()
-            );
+            return Err(Stop::invalid(format!("a background job takes no input; {advice}")));
         }
         // A command that is typed in pieces is judged whole.
         let line = self.with_notes(name, |notes| notes.typed.clone()) + input;

@@ -3,11 +3,11 @@
 use handrail_core::Destination;
 use handrail_guard::text::one_line;
 use handrail_ssh::{End, SessionInfo, SessionKind};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{non_default, non_empty};
 use crate::failure::fields;
-use crate::gate::{Gate, ending_of};
+use crate::gate::Gate;
 
 /// A session with its host's address, and its command masked.
 pub struct SessionView {
@@ -19,42 +19,36 @@ pub struct SessionView {
 impl SessionView {
     pub async fn new(gate: &Gate, mut info: SessionInfo) -> Self {
         info.command = info.command.map(|command| gate.redact(&command));
+        let mut view = Self { info, address: None, aliases: Vec::new() };
         // A job's record can outlive its connection's place in the settings.
-        let Ok(remote) = gate.route(Some(&info.connection)) else {
-            return Self { info, address: None, aliases: Vec::new() };
-        };
-        Self {
-            info,
-            address: Some(remote.destination().await),
-            aliases: remote.config.labels.aliases.clone(),
+        if let Ok(remote) = gate.route(Some(&view.info.connection)) {
+            view.address = Some(remote.destination().await);
+            view.aliases.clone_from(&remote.config.labels.aliases);
         }
+        view
     }
 
     /// The sessions of `connection`, or of all.
     pub async fn all(gate: &Gate, connection: Option<&str>) -> Vec<Self> {
         let mut views = Vec::new();
-        for info in gate
-            .sessions()
-            .into_iter()
-            .filter(|info| connection.is_none_or(|name| name == info.connection))
-        {
-            views.push(Self::new(gate, info).await);
+        for info in gate.sessions() {
+            if connection.is_none_or(|name| name == info.connection) {
+                views.push(Self::new(gate, info).await);
+            }
         }
         views
     }
 
     pub fn host_and_port(&self) -> String {
-        self.address.as_ref().map_or_else(
-            || "unknown".to_owned(),
-            |address| format!("{}:{}", address.host, address.port),
-        )
+        let Some(Destination { host, port, .. }) = &self.address else { return "unknown".into() };
+        format!("{host}:{port}")
     }
 
-    pub fn fields(&self) -> Map<String, Value> {
+    pub fn json(&self) -> Value {
         let info = &self.info;
         let forward = info.forward.as_ref();
         let job_command = if is_background(info.kind) { info.command.as_ref() } else { None };
-        fields(json!({
+        let object = fields(json!({
             "name": info.name,
             "connectionName": info.connection,
             "idleSeconds": info.idle.as_secs(),
@@ -73,7 +67,8 @@ impl SessionView {
             "remoteHost": forward.map(|it| &it.remote.host),
             "remotePort": forward.map(|it| it.remote.port),
             "trouble": forward.and_then(|it| it.trouble.as_ref()),
-        }))
+        }));
+        Value::Object(object)
     }
 
     fn line(&self) -> String {
@@ -81,6 +76,7 @@ impl SessionView {
         let forward = info.forward.as_ref();
         let has_command = is_background(info.kind) || (info.running && forward.is_none());
         let command = if has_command { info.command.as_ref() } else { None };
+        let trouble = forward.and_then(|it| it.trouble.as_ref());
         let segments = [
             Some(format!("session={}", info.name)),
             Some(format!("connection={}", info.connection)),
@@ -92,9 +88,7 @@ impl SessionView {
             has_command.then(|| format!("running={}", info.running)),
             command.map(|command| format!("cmd={}", one_line(command, 120))),
             forward.map(|it| format!("forward={} to {}", it.local, it.remote)),
-            forward
-                .and_then(|it| it.trouble.as_ref())
-                .map(|it| format!("trouble={}", one_line(it, 200))),
+            trouble.map(|it| format!("trouble={}", one_line(it, 200))),
         ];
         segments.into_iter().flatten().collect::<Vec<_>>().join(" | ")
     }
@@ -107,17 +101,15 @@ pub fn is_background(kind: SessionKind) -> bool {
 
 /// The exit code of a command that has ended; -1 if it gave none.
 pub fn exit_code(end: Option<&End>) -> Option<i32> {
-    end.map(|end| ending_of(end).exit_code.unwrap_or(-1))
+    end.map(|end| end.exit_code().unwrap_or(-1))
 }
 
 pub fn list_text(sessions: &[SessionView]) -> String {
     let lines: Vec<String> = sessions.iter().map(SessionView::line).collect();
-    format!(
-        "Active sessions:\n{}",
-        if lines.is_empty() { "(none)".to_owned() } else { lines.join("\n") }
-    )
+    let lines = if lines.is_empty() { "(none)".to_owned() } else { lines.join("\n") };
+    format!("Active sessions:\n{lines}")
 }
 
 pub fn list_json(sessions: &[SessionView]) -> Value {
-    sessions.iter().map(SessionView::fields).collect()
+    sessions.iter().map(SessionView::json).collect()
 }

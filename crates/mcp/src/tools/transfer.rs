@@ -10,7 +10,8 @@ use serde_json::{Map, Value, json};
 
 use super::transfer_review::Reviewer;
 use super::{Body, Call, non_default, non_empty};
-use crate::failure::{Code, Failure, Stop, fields};
+use crate::error_code::Code;
+use crate::failure::{Failure, Stop, fields};
 
 /// How many failures of a tree are listed.
 const LISTED_FAILURES: usize = 100;
@@ -32,7 +33,7 @@ impl Call<'_> {
         let result = permit.transfers.run(&transfer, &permit.ssh_caller, &reviewer).await;
         match (result, reviewer.unapproved.into_inner()) {
             (Err(Error::Refused(_)), Some(unapproved)) => Err(unapproved),
-            (Err(error), _) => Ok(permit.conclude(Err(error))?),
+            (Err(error), _) => Err(permit.fail(error).into()),
             (Ok(report), unapproved) => {
                 let is_error = !report.failed.is_empty() && !transfer.dry_run;
                 permit.finish(Ending { success: !is_error, ..Ending::default() });
@@ -52,7 +53,7 @@ impl Call<'_> {
                 "download" => Direction::Download,
                 other => {
                     let message = format!("`action` must be upload or download, not {other:?}");
-                    return Err(Failure::new(Code::Unknown, message));
+                    return Err(Failure::new(Code::UnknownError, message));
                 }
             };
         Ok(Transfer {

@@ -82,11 +82,8 @@ impl Supervisor for Reviewer<'_> {
 
     fn progress(&self, handrail_transfer::Progress { done, total }: handrail_transfer::Progress) {
         let percent = (done.saturating_mul(100)).checked_div(total).unwrap_or(100);
-        self.caller.report(Progress {
-            done,
-            total: Some(total),
-            message: format!("{percent}% of {total} bytes"),
-        });
+        let message = format!("{percent}% of {total} bytes");
+        self.caller.report(Progress { done, total: Some(total), message });
     }
 }
 
@@ -106,7 +103,7 @@ impl Reviewer<'_> {
         if files.is_empty() {
             return;
         }
-        match self.gate.runtime().save_before_download(&self.transfer.remote, &files) {
+        match self.gate.runtime.save_before_download(&self.transfer.remote, &files) {
             Ok(Some(saved)) => drop(self.saved.set(saved)),
             Ok(None) => {}
             Err(error) => tracing::warn!("this download cannot be undone: {error}"),

@@ -119,12 +119,8 @@ impl Pieces {
         }
         let (before, after) = (self.around(from).0, self.around(next).1);
         let before = before[before.len().saturating_sub(CONTEXT_BYTES)..].to_vec();
-        Cut {
-            before,
-            output,
-            after: after[..after.len().min(CONTEXT_BYTES)].to_vec(),
-            next_offset: next,
-        }
+        let after = after[..after.len().min(CONTEXT_BYTES)].to_vec();
+        Cut { before, output, after, next_offset: next }
     }
 
     fn around(&self, at: u64) -> (&[u8], &[u8]) {
@@ -136,7 +132,7 @@ impl Pieces {
 }
 
 /// Leaves off a character that was cut in two.
-fn whole_characters(bytes: &[u8]) -> &[u8] {
+pub fn whole_characters(bytes: &[u8]) -> &[u8] {
     let last = bytes[bytes.len().saturating_sub(3)..].utf8_chunks().last();
     let invalid = last.map(|chunk| chunk.invalid()).unwrap_or_default();
     let unfinished = std::str::from_utf8(invalid).is_err_and(|error| error.error_len().is_none());
