@@ -198,9 +198,10 @@ pub struct TextEdit {
 }
 
 /// Which way a file goes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Direction {
     /// To the host.
+    #[default]
     Upload,
     /// From the host.
     Download,

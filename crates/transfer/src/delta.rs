@@ -92,6 +92,11 @@ pub(crate) fn gaps(ranges: impl IntoIterator<Item = Range<u64>>, size: u64) -> V
     gaps
 }
 
+/// How many bytes the `ranges` hold.
+pub(crate) fn length(ranges: &[Range<u64>]) -> u64 {
+    ranges.iter().map(|range| range.end - range.start).sum()
+}
+
 /// Looks in the `local` file for the remote blocks that `samples` mark. Blocks.
 pub(crate) fn guess(
     mut local: impl Read + Seek,

@@ -40,15 +40,9 @@ pub(crate) fn is_plain(name: &[u8]) -> bool {
 
 fn is_plain_on_windows(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
-    let is_device = matches!(
-        stem.as_bytes(),
-        b"CON"
-            | b"PRN"
-            | b"AUX"
-            | b"NUL"
-            | [b'C', b'O', b'M', b'0'..=b'9']
-            | [b'L', b'P', b'T', b'0'..=b'9']
-    );
+    let is_port =
+        matches!(stem.as_bytes().split_at_checked(3), Some((b"COM" | b"LPT", [b'0'..=b'9'])));
+    let is_device = is_port || matches!(&*stem, "CON" | "PRN" | "AUX" | "NUL");
     !is_device && !name.contains(['\\', ':']) && !name.ends_with(['.', ' '])
 }
 

@@ -12,9 +12,10 @@ const NAMED: usize = 20;
 const PLANNED: usize = 100;
 
 /// Whether the bytes at the target were compared with the source's.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Verification {
     /// Verification is turned off.
+    #[default]
     Off,
     /// Every file that arrived or was skipped has the same SHA-256 digest at both ends.
     Verified,
@@ -49,7 +50,7 @@ pub struct LeftOut {
 /// The outcome of a transfer that ran to its end. It is a success only if `failed` is empty.
 ///
 /// `Display` gives the summary for a person or an agent. It names neither the roots nor the failures.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Report {
     /// Which way the bytes went.
     pub direction: Direction,
@@ -187,10 +188,8 @@ pub(crate) fn some_of(paths: &[String]) -> String {
 }
 
 fn first_of(paths: &[String], most: usize) -> String {
-    match paths.split_at_checked(most) {
-        Some((named, rest)) if !rest.is_empty() => {
-            format!("{} and {} more", named.join(", "), rest.len())
-        }
-        _ => paths.join(", "),
+    if paths.len() <= most {
+        return paths.join(", ");
     }
+    format!("{} and {} more", paths[..most].join(", "), paths.len() - most)
 }

@@ -45,11 +45,8 @@ impl<'a> RemotePath<'a> {
     /// Checks what can be checked without connecting.
     pub fn new(given: &'a str, roots: Option<&[String]>) -> Result<Self, Error> {
         let absolute = |roots: &[String]| {
-            roots
-                .iter()
-                .filter(|root| root.starts_with('/'))
-                .map(|root| clean(root.as_bytes()))
-                .collect()
+            let absolute = roots.iter().filter(|root| root.starts_with('/'));
+            absolute.map(|root| clean(root.as_bytes())).collect()
         };
         let path = Self { given, roots: roots.map(absolute) };
         if given.contains('\0') || !(given.starts_with('/') || path.below_home().is_some()) {

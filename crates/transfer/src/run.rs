@@ -15,9 +15,7 @@ use crate::rules::{self, RemotePath};
 use crate::side::{Disk, Local, Remote, Root, Side, Step};
 use crate::task;
 use crate::transfers::Transfers;
-use crate::{
-    Direction, Error, Progress, Report, Settings, Supervisor, Transfer, Verification, name,
-};
+use crate::{Direction, Error, Progress, Report, Settings, Supervisor, Transfer, name};
 
 /// From this many bytes, more channels save more round trips than opening them takes.
 const WIDE_UPLOAD: u64 = 2 << 20;
@@ -64,11 +62,10 @@ impl<V: Supervisor> Run<'_, V> {
         };
         // A download's source is known only now. A tree is taken to be large.
         let is_tree = source.kind == Kind::Folder;
-        let _widening = (direction == Direction::Download && is_tree && !self.transfer.dry_run)
-            .then(|| {
-                let channels = Arc::clone(self.channels);
-                task::spawn(async move { channels.widen().await })
-            });
+        let channels = Arc::clone(self.channels);
+        let widens = direction == Direction::Download && is_tree && !self.transfer.dry_run;
+        let _widening = widens.then(|| task::spawn(async move { channels.widen().await }));
+
         let local = Endpoint { side: Local(Disk::new(Arc::clone(&self.meter))), root: local };
         let ends = &Ends { direction, local, remote: Endpoint { side, root } };
         let context = |window| Context {
@@ -92,7 +89,15 @@ impl<V: Supervisor> Run<'_, V> {
         };
         let total = self.meter.total();
         self.supervisor.progress(Progress { done: total, total });
-        Ok(self.report(ends, is_tree, outcome))
+        let verifies = self.transfers.settings.verify && !self.transfer.dry_run;
+        Ok(Report {
+            direction,
+            local: ends.local.root.path.clone(),
+            remote: name::show(&ends.remote.root.path),
+            bytes: self.meter.sent(),
+            elapsed: self.started.elapsed(),
+            ..outcome.into_report(is_tree, verifies)
+        })
     }
 
     async fn carry_out<S: Side, T: Side>(
@@ -124,38 +129,6 @@ impl<V: Supervisor> Run<'_, V> {
         };
         self.watch(write).await?;
         Ok(job.into_outcome())
-    }
-
-    fn report(&self, ends: &Ends<'_>, is_tree: bool, mut outcome: Outcome) -> Report {
-        outcome.failed.sort_by(|first, second| first.path.cmp(&second.path));
-        outcome.deleted.sort();
-        outcome.left_out.sort_by_cached_key(|it| (it.reason.clone(), it.path.clone()));
-        outcome.planned.sort_by_cached_key(|change| (change.kind, change.path.clone()));
-        let dry_run = self.transfer.dry_run;
-        let verification = outcome.verification(self.transfers.settings.verify && !dry_run);
-        let digest =
-            if is_tree || verification == Verification::Off { None } else { outcome.digest };
-        Report {
-            direction: self.transfer.direction,
-            local: ends.local.root.path.clone(),
-            remote: name::show(&ends.remote.root.path),
-            is_tree,
-            bytes: self.meter.sent(),
-            resumed_from: outcome.resumed_bytes,
-            reused: outcome.reused_bytes,
-            files: outcome.files,
-            skipped_files: outcome.skipped_files,
-            resumed_files: outcome.resumed_files,
-            excluded: outcome.excluded,
-            checksum: digest.map(|digest| digest.to_string()),
-            verification,
-            notes: outcome.notes(),
-            planned: dry_run.then_some(outcome.planned),
-            deleted: outcome.deleted,
-            left_out: outcome.left_out,
-            failed: outcome.failed,
-            elapsed: self.started.elapsed(),
-        }
     }
 
     async fn watch<T>(&self, phase: impl Step<T>) -> Result<T, Error> {

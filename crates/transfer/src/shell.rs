@@ -151,11 +151,12 @@ impl Shell {
     }
 
     async fn expect_digests(&self, count: usize, script: Vec<u8>) -> Result<Vec<Digest>, Unhashed> {
-        match self.scripts.digests(script).await {
-            Some(digests) if digests.len() == count => Ok(digests),
-            Some(_) => Err(Unhashed("the remote shell cannot read the file".into())),
-            None => Err(Unhashed("the remote shell ended".into())),
+        let lines = self.scripts.run(script).await;
+        let digests = digests_in(&lines.map_err(|_| Unhashed("the remote shell ended".into()))?);
+        if digests.len() != count {
+            return Err(Unhashed("the remote shell cannot read the file".into()));
         }
+        Ok(digests)
     }
 }
 
@@ -183,11 +184,6 @@ impl Scripts {
         let (answer, lines) = oneshot::channel();
         let _ = self.0.send((script, answer));
         lines
-    }
-
-    fn digests(&self, script: Vec<u8>) -> impl Future<Output = Option<Vec<Digest>>> + use<> {
-        let lines = self.run(script);
-        async { Some(digests_in(&lines.await.ok()?)) }
     }
 }
 
@@ -236,10 +232,9 @@ async fn collect(
 
 /// Hashes waiting files many to a process. If one of them fails, none gets an answer.
 async fn batch(mut wanted: mpsc::UnboundedReceiver<Wanted>, scripts: Scripts) {
-    let mut files = Vec::new();
     while let Some(first) = wanted.recv().await {
         let mut text = first.quoted.len();
-        files.push(first);
+        let mut files = vec![first];
         while files.len() < BATCH_FILES
             && text < BATCH_TEXT
             && let Ok(file) = wanted.try_recv()
@@ -250,12 +245,13 @@ async fn batch(mut wanted: mpsc::UnboundedReceiver<Wanted>, scripts: Scripts) {
         let size = files.iter().fold(0, |sum, file| file.size.saturating_add(sum));
         let mut script = [tool_for(size), b"$tool"].concat();
         script.extend(files.iter().flat_map(|file| [b" ", &file.quoted[..]]).flatten());
-        let digests = scripts.digests(script);
-        let files = std::mem::take(&mut files);
+        let lines = scripts.run(script);
         tokio::spawn(async move {
-            let digests = digests.await.filter(|digests| digests.len() == files.len());
-            for (file, digest) in files.into_iter().zip(digests.unwrap_or_default()) {
-                let _ = file.answer.send(digest);
+            let digests = digests_in(&lines.await.unwrap_or_default());
+            if digests.len() == files.len() {
+                for (file, digest) in files.into_iter().zip(digests) {
+                    let _ = file.answer.send(digest);
+                }
             }
         });
         if wanted.is_empty() {

@@ -22,7 +22,7 @@ use crate::job::leftovers;
 use crate::metadata::{Attributes, Kind, Metadata};
 use crate::meter::Meter;
 use crate::rules::RemotePath;
-use crate::side::{Finished, Reader, Remote, RemoteReader, Side, Start, Step, Writer, cut};
+use crate::side::{Finished, Reader, Remote, RemoteReader, Side, Start, Step, Writer, pieces};
 use crate::versions::Version;
 use crate::{Error, Transfers, name};
 
@@ -102,12 +102,10 @@ impl Connection<'_> {
 
     /// The bytes in `range`, or as many of them as the file has.
     async fn read(&self, reader: &RemoteReader, range: Range<u64>) -> Result<Vec<u8>, Error> {
-        let reads = cut(range, PIECE.into()).map(|piece| {
-            reader.read(piece.start, u32::try_from(piece.end - piece.start).unwrap_or(PIECE))
-        });
-        let mut pieces = stream::iter(reads).buffered(IN_FLIGHT).boxed();
+        let reads = pieces(range, PIECE).map(|(offset, length)| reader.read(offset, length));
+        let mut replies = stream::iter(reads).buffered(IN_FLIGHT).boxed();
         let mut bytes = Vec::new();
-        while let Some(piece) = pieces.try_next().await? {
+        while let Some(piece) = replies.try_next().await? {
             self.meter.note_activity();
             bytes.extend_from_slice(&piece);
             if piece.len() < PIECE as usize {
@@ -192,9 +190,8 @@ impl RemoteFile<'_> {
             result
         };
         self.connection.watch(replaced).await?;
-        transfers
-            .reads
-            .remember(&self.path, Version::of(self.metadata, Some(Digest::of(&edit.new))));
+        let version = Version::of(self.metadata, Some(Digest::of(&edit.new)));
+        transfers.reads.remember(&self.path, version);
         Ok(())
     }
 
@@ -234,9 +231,7 @@ impl RemoteFile<'_> {
     }
 
     fn changed(&self, when: &str) -> Error {
-        Error::Conflict(format!(
-            "{} changed {when}, so nothing was written. Read it again",
-            self.path()
-        ))
+        let path = self.path();
+        Error::Conflict(format!("{path} changed {when}, so nothing was written. Read it again"))
     }
 }

@@ -44,21 +44,16 @@ async fn authenticate(channel: &mut Channel, password: Option<&str>) -> Result<(
         if count == 0 || printed.len() > LONGEST_GREETING {
             let last_line = printed.trim_ascii().rsplit(|&byte| byte == b'\n').next();
             let shown = name::show(last_line.unwrap_or_default());
-            return Err(failed(if shown.is_empty() {
-                "the account cannot run it"
-            } else {
-                &shown
-            }));
+            let why = if shown.is_empty() { "the account cannot run it" } else { &shown };
+            return Err(failed(why));
         }
         printed.push(byte[0]);
         if printed.ends_with(PROMPT.as_bytes()) {
-            let line = match password {
-                None => {
-                    return Err(failed("it needs a password, and the host has no sudoPassword"));
-                }
-                Some(_) if has_answered => return Err(failed("the host's sudoPassword is wrong")),
-                Some(password) => format!("{password}\n"),
-            };
+            let missing = || failed("it needs a password, and the host has no sudoPassword");
+            let line = format!("{}\n", password.ok_or_else(missing)?);
+            if has_answered {
+                return Err(failed("the host's sudoPassword is wrong"));
+            }
             channel.write_all(line.as_bytes()).await.or(Err(Error::ConnectionLost))?;
             has_answered = true;
             printed.clear();

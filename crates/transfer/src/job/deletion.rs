@@ -11,7 +11,7 @@ use super::{Item, Job, Work};
 use crate::metadata::{Kind, Metadata};
 use crate::side::{Listing, MOST_ENTRIES, Side, too_many_entries};
 use crate::task::{PIPELINE_DEPTH, pipelined};
-use crate::{Error, LeftOut, name};
+use crate::{Error, name};
 
 /// An entry of the target that is to be deleted.
 #[derive(Debug)]
@@ -107,8 +107,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             found.kept.push(folder.into());
         } else if kind == Kind::Special {
             // A running program is probably listening there.
-            let reason = format!("not deleted: a {}", kind.name());
-            lock(&self.outcome).left_out.push(LeftOut { path: name::show(&path), reason });
+            self.leave_out(name::show(&path), format!("not deleted: a {}", kind.name()));
             found.kept.push(path);
         } else {
             found.extras.push(Extra { path, kind, size, is_in_the_way });
@@ -163,7 +162,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             return Ok(Some(&extra.path));
         }
         let slash = if extra.kind == Kind::Folder { "/" } else { "" };
-        lock(&self.outcome).deleted.push(name::show(&extra.path) + slash);
+        lock(&self.outcome).report.deleted.push(name::show(&extra.path) + slash);
         Ok(None)
     }
 }

@@ -50,15 +50,11 @@ impl Ends<'_> {
         old: Metadata,
     ) -> Result<Guess, Error> {
         let (local, remote) = (self.local.path(path), self.remote.path(path));
-        let guessed = match self.direction {
-            Direction::Upload => {
-                self.search(local, &Remote::beside(&remote, old_name), old.size).await
-            }
-            Direction::Download => {
-                self.search(Local::beside(&local, old_name), &remote, source.size).await
-            }
+        let (local, remote, size) = match self.direction {
+            Direction::Upload => (local, Remote::beside(&remote, old_name), old.size),
+            Direction::Download => (Local::beside(&local, old_name), remote, source.size),
         };
-        match guessed {
+        match self.search(local, &remote, size).await {
             Err(error) if error.ends_transfer() => Err(error),
             guessed => Ok(guessed.unwrap_or_default()),
         }
@@ -71,7 +67,7 @@ impl Ends<'_> {
         let replies = try_join_all(reads).await?;
         let samples: Vec<Sample> = replies.iter().map_while(|it| it[..].try_into().ok()).collect();
         let direction = self.direction;
-        let searched = self.local.side.reading(local, move |path| {
+        let searched = self.local.side.reading(&local, move |path| {
             delta::guess(open_at(path, 0)?, &samples, delta::block_length(size), direction)
         });
         searched.await

@@ -9,9 +9,8 @@ use handrail_ssh::lock;
 use super::base::{Base, REUSE_FROM};
 use super::leftovers::{Leftover, Leftovers};
 use super::pump::pump;
-use super::repair::{Pair, length};
 use super::{Finishing, Item, Job};
-use crate::delta::gaps;
+use crate::delta::{gaps, length};
 use crate::digest::{Digest, Unhashed};
 use crate::metadata::{Attributes, Kind, Metadata};
 use crate::side::{Finished, Reader, Side, Start, Writer};
@@ -23,16 +22,16 @@ const ATTEMPTS: usize = 3;
 const OWNER_ACCESS: u32 = 0o600;
 
 /// One try at copying a file, into a partial file that no other try ever opens for writing.
-struct Attempt<'a, S: Side, T: Side> {
-    job: &'a Job<'a, S, T>,
+pub(super) struct Attempt<'a, S: Side, T: Side> {
+    pub job: &'a Job<'a, S, T>,
     item: &'a Item,
-    from: &'a S::Path,
+    pub from: &'a S::Path,
     to: &'a T::Path,
     partial_name: Vec<u8>,
-    partial: T::Path,
+    pub partial: T::Path,
     /// The source, as it was seen before this try.
-    source: Metadata,
-    piece: u32,
+    pub source: Metadata,
+    pub piece: u32,
 }
 
 /// How a try ended, short of an error.
@@ -223,19 +222,17 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
 
     /// Sends the ranges that were guessed wrongly, and hashes the file again.
     async fn repair(&self, base: &Base, guessed: Whole) -> Result<Option<Whole>, Error> {
-        let Self { job, from, piece, .. } = *self;
-        let pair = Pair { from, partial: &self.partial, size: self.source.size, piece };
-        let wrong = job.wrong_ranges(&pair, &base.guess.ranges).await;
+        let Self { job, from, .. } = *self;
+        let wrong = self.wrong_ranges(&base.guess.ranges).await;
         let to_send = length(&wrong);
         let (reader, writer) = tokio::try_join!(
             job.source.side.open(from, to_send),
             job.target.side.create(&self.partial, to_send, Start::Existing)
         )?;
-        let Some(finished) = self.send(reader, writer, wrong, false).await? else {
-            return Ok(None);
-        };
-        let mut whole =
-            Whole { reused: guessed.reused.saturating_sub(to_send), finished, digest: None };
+        let finished = self.send(reader, writer, wrong, false).await?;
+        let Some(finished) = finished else { return Ok(None) };
+        let reused = guessed.reused.saturating_sub(to_send);
+        let mut whole = Whole { reused, finished, digest: None };
         self.hash(&mut whole).await;
         Ok(Some(whole))
     }
@@ -282,10 +279,10 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         let shown = || self.job.show(&self.item.path);
         let mut outcome = lock(&self.job.outcome);
         if is_resumed && whole.reused > 0 {
-            outcome.resumed_bytes += whole.reused;
-            outcome.resumed_files += 1;
+            outcome.report.resumed_from += whole.reused;
+            outcome.report.resumed_files += 1;
         } else {
-            outcome.reused_bytes += whole.reused;
+            outcome.report.reused += whole.reused;
         }
         if !whole.finished.has_mode_and_time {
             outcome.attributes_lost.push(shown());

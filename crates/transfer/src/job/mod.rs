@@ -35,7 +35,7 @@ use crate::side::{Side, Step};
 use crate::task::{PIPELINE_DEPTH, pipelined};
 use crate::versions::{Version, Versions};
 use crate::window::Window;
-use crate::{Direction, Error, FailedPath, Settings, Transfer, name};
+use crate::{Direction, Error, FailedPath, LeftOut, Settings, Transfer, name};
 
 /// The files that are under way together hold about this many KiB, so that large ones finish
 /// one after another, and a cut link leaves few of them partial.
@@ -100,12 +100,11 @@ impl Drop for Finishing<'_> {
 
 impl<'a, S: Side, T: Side> Job<'a, S, T> {
     pub fn new(source: &'a Endpoint<S>, target: &'a Endpoint<T>, context: Context<'a>) -> Self {
-        let busy = Semaphore::new(BUSY_KIB as usize);
         Self {
             source,
             target,
             context,
-            busy,
+            busy: Semaphore::new(BUSY_KIB as usize),
             root_leftovers: OnceCell::new(),
             outcome: Mutex::default(),
         }
@@ -154,31 +153,26 @@ impl<'a, S: Side, T: Side> Job<'a, S, T> {
         finishing: Finishing<'_>,
     ) -> Result<(), Error> {
         let to = self.target.path(&item.path);
+        if item.source.kind == Kind::File && !item.is_current() {
+            // Boxed, so that the thousands of entries that are up to date stay small.
+            return Box::pin(self.copy_file(item, &to, leftovers, piece, finishing)).await;
+        }
+        self.remove_leftovers(&to, &self.find_leftovers(item, leftovers).await?).await?;
         if let Content::Current(digest) = item.content {
-            self.remove_leftovers(&to, &self.find_leftovers(item, leftovers).await?).await?;
             let wanted = item.wanted();
             if item.source.kind == Kind::File && !item.has(wanted) {
                 self.try_to_set(&item.path, self.target.side.set_attributes(&to, wanted)).await?;
             }
             self.note_in_place(item, item.source, digest);
-        } else if item.source.kind == Kind::Link {
-            Box::pin(self.copy_link(item, &to, leftovers)).await?;
-            self.note_in_place(item, item.source, None);
         } else {
-            // Boxed, so that the thousands of entries that are up to date stay small.
-            Box::pin(self.copy_file(item, &to, leftovers, piece, finishing)).await?;
+            Box::pin(self.copy_link(item, &to)).await?;
+            self.note_in_place(item, item.source, None);
         }
         Ok(())
     }
 
-    async fn copy_link(
-        &self,
-        item: &Item,
-        to: &T::Path,
-        leftovers: &Leftovers,
-    ) -> Result<(), Error> {
+    async fn copy_link(&self, item: &Item, to: &T::Path) -> Result<(), Error> {
         let target = &self.target.side;
-        self.remove_leftovers(to, &self.find_leftovers(item, leftovers).await?).await?;
         let destination = self.source.side.read_link(&self.source.path(&item.path)).await?;
         let partial = T::beside(to, &name::new_partial(T::split(to).1));
         target.make_link(&partial, &destination).await?;
@@ -231,7 +225,11 @@ impl<'a, S: Side, T: Side> Job<'a, S, T> {
     }
 
     fn fail(&self, path: &[u8], error: Error) {
-        lock(&self.outcome).failed.push(FailedPath { path: name::show(path), error });
+        lock(&self.outcome).report.failed.push(FailedPath { path: name::show(path), error });
+    }
+
+    fn leave_out(&self, path: String, reason: String) {
+        lock(&self.outcome).report.left_out.push(LeftOut { path, reason });
     }
 
     /// A relative path for a note. The root goes by its name.

@@ -4,23 +4,13 @@ use super::Item;
 use crate::digest::{Digest, Unhashed};
 use crate::metadata::Kind;
 use crate::report::some_of;
-use crate::{Change, ChangeKind, Error, FailedPath, LeftOut, Verification, name};
+use crate::{ChangeKind, Error, Report, Verification, name};
 
-/// The counts and findings that go into a report.
+/// A report in the making, and the findings that are put into words at its end.
 #[derive(Debug, Default)]
 pub(crate) struct Outcome {
-    pub files: u64,
-    pub skipped_files: u64,
-    pub resumed_files: u64,
-    pub resumed_bytes: u64,
-    pub reused_bytes: u64,
-    pub excluded: u64,
-    pub deleted: Vec<String>,
+    pub report: Report,
     pub deletions_skipped: usize,
-    pub left_out: Vec<LeftOut>,
-    pub failed: Vec<FailedPath>,
-    /// What a dry run would change.
-    pub planned: Vec<Change>,
     /// The digest of the file that arrived last.
     pub digest: Option<Digest>,
     /// Why the first file that could not be verified could not.
@@ -34,8 +24,8 @@ pub(crate) struct Outcome {
 impl Outcome {
     /// Counts a file or symlink that is in place, and notes a mode that may surprise.
     pub(super) fn count_in_place(&mut self, item: &Item) {
-        self.files += 1;
-        self.skipped_files += u64::from(item.is_current());
+        self.report.files += 1;
+        self.report.skipped_files += u64::from(item.is_current());
         if item.source.kind != Kind::File {
             return;
         }
@@ -55,18 +45,29 @@ impl Outcome {
 
     /// Whether an entry failed for another reason than a refusal.
     pub fn has_errors(&self) -> bool {
-        self.failed.iter().any(|failure| !matches!(failure.error, Error::Refused(_)))
+        self.report.failed.iter().any(|failure| !matches!(failure.error, Error::Refused(_)))
     }
 
-    pub fn verification(&self, wanted: bool) -> Verification {
-        match &self.unhashed {
-            _ if !wanted => Verification::Off,
-            Some(Unhashed(why)) => Verification::Unverified(why.clone()),
-            None => Verification::Verified,
+    /// Sorts the report's lists, and adds its notes and what came of verifying.
+    pub fn into_report(mut self, is_tree: bool, verifies: bool) -> Report {
+        let notes = self.notes();
+        let mut report = Report { is_tree, notes, ..self.report };
+        report.failed.sort_by(|first, second| first.path.cmp(&second.path));
+        report.deleted.sort();
+        report.left_out.sort_by_cached_key(|it| (it.reason.clone(), it.path.clone()));
+        if verifies {
+            report.verification = match self.unhashed {
+                Some(Unhashed(why)) => Verification::Unverified(why),
+                None => Verification::Verified,
+            };
         }
+        if verifies && !is_tree {
+            report.checksum = self.digest.map(|digest| digest.to_string());
+        }
+        report
     }
 
-    pub fn notes(&mut self) -> Vec<String> {
+    fn notes(&mut self) -> Vec<String> {
         let lists = [
             ("mode kept, though the source's differs", &mut self.modes_kept),
             ("mode changed", &mut self.modes_changed),

@@ -7,7 +7,7 @@ use tokio::sync::{Semaphore, mpsc};
 
 use super::Context;
 use crate::Error;
-use crate::side::{Reader, Writer, cut};
+use crate::side::{Reader, Writer, pieces};
 
 /// The most requests in flight for one file, however small its pieces are.
 const MOST_REQUESTS: usize = 4096;
@@ -25,13 +25,10 @@ pub(super) async fn pump(
     let turns = Arc::new(Semaphore::new(requests.clamp(1, MOST_REQUESTS)));
     let (started, mut under_way) = mpsc::unbounded_channel();
     let read_ahead = async move {
-        for range in ranges {
-            for piece in cut(range, piece_length.into()) {
-                let length = u32::try_from(piece.end - piece.start).unwrap_or(piece_length);
-                let permit = context.window.admit(length, &turns, context.meter).await;
-                let data = Box::pin(reader.read(piece.start, length));
-                let _ = started.send((piece.start, length, data, permit));
-            }
+        for (offset, length) in ranges.into_iter().flat_map(|range| pieces(range, piece_length)) {
+            let permit = context.window.admit(length, &turns, context.meter).await;
+            let data = Box::pin(reader.read(offset, length));
+            let _ = started.send((offset, length, data, permit));
         }
         drop(started);
         std::future::pending().await

@@ -8,7 +8,7 @@ use super::survey::Survey;
 use super::{Content, Extra, Item, Job, Leftovers, Work, drop_below};
 use crate::metadata::Kind;
 use crate::side::Side;
-use crate::{Change, ChangeKind, Error, LeftOut, Plan, Refusal, Supervisor, name};
+use crate::{Change, ChangeKind, Error, Plan, Refusal, Supervisor, name};
 
 /// A change, with its path as the job knows it.
 type Step = (Box<[u8]>, Change);
@@ -22,7 +22,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         }
         let mut unwanted = HashSet::new();
         for (index, reason) in by_index(supervisor.screen(&copies), copies.len()) {
-            lock(&self.outcome).left_out.push(LeftOut { path: copies[index].path.clone(), reason });
+            self.leave_out(copies[index].path.clone(), reason);
             unwanted.insert(paths[index].clone());
         }
         survey.pass_over(unwanted);
@@ -108,8 +108,10 @@ impl<S: Side, T: Side> Job<'_, S, T> {
     pub fn preview(&self, work: &Work) {
         let deletions = work.removable().into_iter().map(|extra| self.deletion(extra));
         let steps = self.copies(&work.items).chain(deletions);
+        let mut planned: Vec<_> = steps.map(|(_, change)| change).collect();
+        planned.sort_by_cached_key(|change| (change.kind, change.path.clone()));
         let mut outcome = lock(&self.outcome);
-        outcome.planned = steps.map(|(_, change)| change).collect();
+        outcome.report.planned = Some(planned);
         for item in work.items.iter().filter(|item| !item.is_folder()) {
             outcome.count_in_place(item);
         }

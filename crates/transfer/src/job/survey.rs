@@ -12,12 +12,15 @@ use crate::metadata::{Kind, Metadata};
 use crate::side::{Listing, MOST_ENTRIES, Side};
 use crate::task::pipelined;
 use crate::versions::Version;
-use crate::{Direction, Error, LeftOut, name};
+use crate::{Direction, Error, name};
 
 /// How many entries are compared at once. None of them holds a handle or much memory.
 const COMPARED_AT_ONCE: usize = 16_384;
 /// From this size, samples tell sooner than digests that a file has changed.
 const SAMPLED_FROM: u64 = 8 << 20;
+
+/// What listing each folder gave.
+type Listings = HashMap<Box<[u8]>, Result<Listing, Error>>;
 
 /// Both ends, as they were found.
 #[derive(Debug, Default)]
@@ -27,7 +30,7 @@ pub(crate) struct Survey {
     /// The source's paths that are no items, because they are excluded or cannot be copied.
     pub(super) passed_over: HashSet<Box<[u8]>>,
     /// What the target has in each of the source's folders. Without `delete`, only partial files.
-    pub(super) target_listings: HashMap<Box<[u8]>, Result<Listing, Error>>,
+    pub(super) target_listings: Listings,
 }
 
 impl<S: Side, T: Side> Job<'_, S, T> {
@@ -106,7 +109,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         let reason = if exclusions.is_own_folder(path) {
             "Handrail's own folder"
         } else if exclusions.covers(path, kind) {
-            lock(&self.outcome).excluded += 1;
+            lock(&self.outcome).report.excluded += 1;
             return false;
         } else if name::prefix_of_partial(name).is_some() {
             "partial file of another transfer"
@@ -116,15 +119,11 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         } else {
             return true;
         };
-        let left_out = LeftOut { path: name::show(path), reason: reason.into() };
-        lock(&self.outcome).left_out.push(left_out);
+        self.leave_out(name::show(path), reason.into());
         false
     }
 
-    async fn list_target(
-        &self,
-        folders: Vec<Folder>,
-    ) -> HashMap<Box<[u8]>, Result<Listing, Error>> {
+    async fn list_target(&self, folders: Vec<Folder>) -> Listings {
         let deletes = self.context.transfer.delete;
         let limit = if deletes { MOST_ENTRIES } else { leftovers::MOST_LISTED };
         let listings = folders.into_iter().map(|folder| async move {

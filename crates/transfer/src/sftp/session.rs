@@ -148,7 +148,7 @@ impl Drop for Session {
     }
 }
 
-/// The result of a loop that only a error ends.
+/// The result of a loop that only an error ends.
 type Ended = Result<Infallible, SftpError>;
 
 impl Shared {

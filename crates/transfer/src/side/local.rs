@@ -4,7 +4,6 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::TryFutureExt;
@@ -28,7 +27,7 @@ pub(crate) struct Local(pub Disk);
 /// A local file. It is opened anew for each piece, so a tree needs few descriptors.
 pub(crate) struct LocalFile {
     local: Local,
-    path: Arc<Path>,
+    path: PathBuf,
 }
 
 impl Local {
@@ -57,36 +56,24 @@ impl Local {
     }
 
     /// Runs a blocking job that reads the file at `path`.
-    pub fn reading<T, F>(&self, path: impl Into<Arc<Path>>, job: F) -> impl Step<T>
-    where
-        T: Send + 'static,
-        F: FnOnce(&Path) -> io::Result<T> + Send + 'static,
-    {
-        self.queue(path.into(), job, |path, source| Error::LocalRead { path, source })
-    }
-
-    fn writing<T, F>(&self, path: impl Into<Arc<Path>>, job: F) -> impl Step<T>
-    where
-        T: Send + 'static,
-        F: FnOnce(&Path) -> io::Result<T> + Send + 'static,
-    {
-        self.queue(path.into(), job, |path, source| Error::LocalWrite { path, source })
-    }
-
-    fn queue<T, F>(
+    pub fn reading<T: Send + 'static>(
         &self,
-        path: Arc<Path>,
-        job: F,
-        error: fn(String, io::Error) -> Error,
-    ) -> impl Step<T>
-    where
-        T: Send + 'static,
-        F: FnOnce(&Path) -> io::Result<T> + Send + 'static,
-    {
-        let subject = Arc::clone(&path);
-        self.0
-            .run(move || job(&subject))
-            .map_err(move |source| error(name::show_path(&path), source))
+        path: &Path,
+        job: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
+    ) -> impl Step<T> {
+        let owned = path.to_owned();
+        let failed = |source| Error::LocalRead { path: name::show_path(path), source };
+        self.0.run(move || job(&owned)).map_err(failed)
+    }
+
+    fn writing<T: Send + 'static>(
+        &self,
+        path: &Path,
+        job: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
+    ) -> impl Step<T> {
+        let owned = path.to_owned();
+        let failed = |source| Error::LocalWrite { path: name::show_path(path), source };
+        self.0.run(move || job(&owned)).map_err(failed)
     }
 
     /// The digest of `range`, or of as much of it as the file has.
@@ -133,11 +120,11 @@ impl Side for Local {
     }
 
     fn metadata(&self, path: &PathBuf) -> impl Step<Option<Metadata>> {
-        self.reading(path.as_path(), metadata)
+        self.reading(path, metadata)
     }
 
     fn list(&self, path: &PathBuf, _: u64, limit: usize) -> impl Step<Listing> {
-        self.reading(path.as_path(), move |path| {
+        self.reading(path, move |path| {
             let mut entries = Vec::new();
             for entry in fs::read_dir(path)?.take(limit + 1) {
                 let entry = entry?;
@@ -150,40 +137,36 @@ impl Side for Local {
         })
     }
 
-    fn guess_folders(&self, _: &PathBuf, _: &[String]) -> impl Future<Output = Vec<Vec<u8>>> {
-        std::future::ready(Vec::new())
-    }
-
     fn read_link(&self, path: &PathBuf) -> impl Step<Vec<u8>> {
-        self.reading(path.as_path(), |path| Ok(name::from_local(fs::read_link(path)?)))
+        self.reading(path, |path| Ok(name::from_local(fs::read_link(path)?)))
     }
 
     fn make_folder(&self, path: &PathBuf, mode: u32) -> impl Step<()> {
-        self.writing(path.as_path(), move |path| platform::make_folder(path, mode))
+        self.writing(path, move |path| platform::make_folder(path, mode))
     }
 
     fn make_link(&self, path: &PathBuf, destination: &[u8]) -> impl Step<()> {
         let destination = name::to_local(destination);
-        self.writing(path.as_path(), move |path| platform::make_link(path, &destination))
+        self.writing(path, move |path| platform::make_link(path, &destination))
     }
 
     fn set_attributes(&self, path: &PathBuf, attributes: Attributes) -> impl Step<()> {
-        self.writing(path.as_path(), move |path| {
+        self.writing(path, move |path| {
             platform::set_attributes(&platform::open_for_attributes(path)?, attributes)
         })
     }
 
     fn rename(&self, from: &PathBuf, to: &PathBuf) -> impl Step<()> {
         let from = from.clone();
-        self.writing(to.as_path(), move |to| fs::rename(from, to))
+        self.writing(to, move |to| fs::rename(from, to))
     }
 
     fn remove(&self, path: &PathBuf) -> impl Step<()> {
-        self.writing(path.as_path(), |path| fs::remove_file(path))
+        self.writing(path, |path| fs::remove_file(path))
     }
 
     fn remove_folder(&self, path: &PathBuf) -> impl Step<()> {
-        self.writing(path.as_path(), |path| fs::remove_dir(path))
+        self.writing(path, |path| fs::remove_dir(path))
     }
 
     fn open(&self, path: &PathBuf, _: u64) -> impl Step<LocalFile> {
@@ -191,7 +174,7 @@ impl Side for Local {
     }
 
     fn create(&self, path: &PathBuf, _: u64, start: Start) -> impl Step<LocalFile> {
-        let created = self.writing(path.as_path(), move |path| match start {
+        let created = self.writing(path, move |path| match start {
             Start::New => platform::options().write(true).create_new(true).open(path).map(drop),
             Start::Existing => Ok(()),
         });
@@ -208,7 +191,7 @@ impl Side for Local {
         let file = self.create(path, size, Start::New).await?;
         for part in ranges.iter().flat_map(|range| range.cut(STEP)) {
             let old = old.clone();
-            let copied = self.writing(path.as_path(), move |path| {
+            let copied = self.writing(path, move |path| {
                 let mut into = open_to_write(path)?;
                 into.seek(SeekFrom::Start(part.to))?;
                 io::copy(&mut open_at(&old, part.from)?.take(part.length), &mut into)
@@ -239,7 +222,7 @@ impl Side for Local {
 
 impl Reader for LocalFile {
     fn read(&self, offset: u64, length: u32) -> impl Step<Bytes> {
-        self.local.reading(Arc::clone(&self.path), move |path| {
+        self.local.reading(&self.path, move |path| {
             let mut data = Vec::with_capacity(length as usize);
             open_at(path, offset)?.take(length.into()).read_to_end(&mut data)?;
             Ok(data.into())
@@ -249,7 +232,7 @@ impl Reader for LocalFile {
 
 impl Writer for LocalFile {
     fn write(&mut self, offset: u64, data: Bytes, permit: Permit) -> impl Step<()> {
-        self.local.writing(Arc::clone(&self.path), move |path| {
+        self.local.writing(&self.path, move |path| {
             let mut file = open_to_write(path)?;
             file.seek(SeekFrom::Start(offset))?;
             file.write_all(&data).map(|()| permit.arrived())
@@ -257,7 +240,7 @@ impl Writer for LocalFile {
     }
 
     async fn finish(self, attributes: Attributes, hash: bool) -> Result<Finished, Error> {
-        let finished = self.local.writing(self.path, move |path| {
+        let finished = self.local.writing(&self.path, move |path| {
             let file = platform::options().read(true).write(true).open(path)?;
             let digest = if hash { digest_of_small(&file)? } else { None };
             let has_owner =

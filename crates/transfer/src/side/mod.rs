@@ -30,9 +30,10 @@ const READ_BACK_UP_TO: u32 = 32 << 10;
 /// The names in a folder, each with what it names.
 pub(crate) type Listing = Vec<(Vec<u8>, Metadata)>;
 
-/// A future that can move between threads and gives `T` or an [`Error`].
-pub(crate) trait Step<T>: Future<Output = Result<T, Error>> + Send {}
-impl<T, F: Future<Output = Result<T, Error>> + Send> Step<T> for F {}
+/// A future that can move between threads and gives `T` or an error.
+pub(crate) trait Step<T, E = Error>: Future<Output = Result<T, E>> + Send {}
+
+impl<T, E, F: Future<Output = Result<T, E>> + Send> Step<T, E> for F {}
 
 /// What the request's path for one end led to, once symlinks were followed.
 #[derive(Debug)]
@@ -73,9 +74,12 @@ pub(crate) trait Side: Sync {
     /// Relative paths that are probably folders below `root`, to be listed ahead of their turn.
     fn guess_folders(
         &self,
-        root: &Self::Path,
-        skipped: &[String],
-    ) -> impl Future<Output = Vec<Vec<u8>>> + Send;
+        _root: &Self::Path,
+        _skipped: &[String],
+    ) -> impl Future<Output = Vec<Vec<u8>>> + Send {
+        async { Vec::new() }
+    }
+
     fn read_link(&self, path: &Self::Path) -> impl Step<Vec<u8>>;
     fn make_folder(&self, path: &Self::Path, mode: u32) -> impl Step<()>;
     fn make_link(&self, path: &Self::Path, destination: &[u8]) -> impl Step<()>;
@@ -103,17 +107,14 @@ pub(crate) trait Side: Sync {
     ) -> impl Step<(Self::Writer, bool)>;
 
     /// The digest of the whole file, which is about `size` bytes long.
-    fn digest(
-        &self,
-        path: &Self::Path,
-        size: u64,
-    ) -> impl Future<Output = Result<Digest, Unhashed>> + Send;
+    fn digest(&self, path: &Self::Path, size: u64) -> impl Step<Digest, Unhashed>;
+
     /// The digest of each range. They start at multiples of [`UNIT`](crate::delta::UNIT).
     fn range_digests(
         &self,
         path: &Self::Path,
         ranges: &[Range<u64>],
-    ) -> impl Future<Output = Result<Vec<Digest>, Unhashed>> + Send;
+    ) -> impl Step<Vec<Digest>, Unhashed>;
 }
 
 /// What a writer starts from.
@@ -153,6 +154,13 @@ pub(crate) fn cut(range: Range<u64>, size: u64) -> impl Iterator<Item = Range<u6
     let part = move |start: u64| start..start.saturating_add(size).min(range.end);
     std::iter::successors(Some(part(range.start)), move |last| Some(part(last.end)))
         .take_while(|part| !part.is_empty())
+}
+
+/// The offset and the length of each request for `range`.
+pub(crate) fn pieces(range: Range<u64>, longest: u32) -> impl Iterator<Item = (u64, u32)> + Send {
+    let length =
+        move |piece: &Range<u64>| u32::try_from(piece.end - piece.start).unwrap_or(longest);
+    cut(range, longest.into()).map(move |piece| (piece.start, length(&piece)))
 }
 
 pub(crate) fn too_many_entries() -> Error {

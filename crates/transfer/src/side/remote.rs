@@ -10,7 +10,7 @@ use handrail_ssh::lock;
 use super::remote_file::{RemoteReader, RemoteWriter};
 use super::{Listing, READ_BACK_UP_TO, Root, Side, Start, Step};
 use crate::channels::Channels;
-use crate::delta::Reuse;
+use crate::delta::{self, Reuse};
 use crate::digest::{Digest, Unhashed};
 use crate::metadata::{Attributes, Kind, Metadata};
 use crate::meter::Meter;
@@ -50,15 +50,11 @@ impl<'a> Remote<'a> {
     /// Follows the symlinks in the clean, absolute `path`, of which any tail may be missing.
     pub async fn resolve(&self, path: &[u8]) -> Result<Root<Vec<u8>>, Error> {
         let session = &self.channels.main;
-        let asked: Vec<_> = name::ancestors(path)
-            .map(|known| {
-                (
-                    known,
-                    session.send(SftpRequest::Stat(known)),
-                    session.send(SftpRequest::RealPath(known)),
-                )
-            })
-            .collect();
+        let ask = |known| {
+            let metadata = session.send(SftpRequest::Stat(known));
+            (known, metadata, session.send(SftpRequest::RealPath(known)))
+        };
+        let asked: Vec<_> = name::ancestors(path).map(ask).collect();
         let failed = |error: SftpError| error.into_error("find", path);
         for (known, metadata, resolved) in asked {
             let Some(found) = metadata.await.and_then(Reply::metadata).map_err(failed)? else {
@@ -167,14 +163,11 @@ impl<'a> Remote<'a> {
     }
 
     /// Runs a job that works through `size` bytes. While it is silent, a live link counts as progress.
-    async fn in_shell<T, F>(
+    async fn in_shell<T, F: Step<T, Unhashed>>(
         &self,
         size: u64,
         job: impl FnOnce(Arc<Shell>) -> F,
-    ) -> Result<T, Unhashed>
-    where
-        F: Future<Output = Result<T, Unhashed>>,
-    {
+    ) -> Result<T, Unhashed> {
         let shell = if size < PRIVATE_HASH_FROM {
             self.channels.shell().await?
         } else {
@@ -333,7 +326,10 @@ impl Side for Remote<'_> {
         path: &Vec<u8>,
         ranges: &[Range<u64>],
     ) -> Result<Vec<Digest>, Unhashed> {
-        let size = ranges.iter().map(|range| range.end - range.start).sum();
-        self.in_shell(size, |shell| async move { shell.ranges(path, ranges).await }).await
+        self.in_shell(
+            delta::length(ranges),
+            |shell| async move { shell.ranges(path, ranges).await },
+        )
+        .await
     }
 }

@@ -54,12 +54,14 @@ impl Reader for RemoteReader {
             let mut data = first.await?;
             // A server may send less than was asked for, even before the end of the file.
             loop {
-                let rest = u32::try_from(data.len()).ok().and_then(|got| length.checked_sub(got));
-                let more =
-                    match rest.ok_or(SftpError::Protocol("it sent more than was asked for"))? {
-                        rest if rest == 0 || data.is_empty() => return Ok(data),
-                        rest => self.ask(offset + data.len() as u64, rest).await?,
-                    };
+                let got = u32::try_from(data.len()).unwrap_or(u32::MAX);
+                if got > length {
+                    return Err(SftpError::Protocol("it sent more than was asked for"));
+                }
+                if got == length || got == 0 {
+                    return Ok(data);
+                }
+                let more = self.ask(offset + u64::from(got), length - got).await?;
                 if more.is_empty() {
                     return Ok(data);
                 }
