@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
-use handrail_ssh::{Caller, Host, SshConfig, Target};
+use handrail_ssh::{Caller, Host};
 use handrail_transfer::Direction::{Download, Upload};
 use handrail_transfer::{
     Change, Direction, Plan, Progress, Refusal, Settings, Supervisor, Transfer, Transfers,
@@ -168,16 +168,7 @@ impl<'a> Route<'a> {
     fn new(runtime: &'a Runtime, sshd: &Sshd, round_trip: u64) -> Self {
         let link = Link::with_round_trip(sshd.port(), Duration::from_millis(round_trip));
         let port = if round_trip == 0 { sshd.port() } else { link.port() };
-        let host = Host::new(Target {
-            port: Some(port),
-            username: Some(sshd.user().into()),
-            private_key: Some(sshd.client_key()),
-            known_hosts_file: Some(sshd.known_hosts()),
-            ssh_config: SshConfig::Ignore,
-            auto_probe: false,
-            ..Target::new("bench", "127.0.0.1")
-        })
-        .unwrap();
+        let host = Host::new(sshd.target(port)).unwrap();
         runtime.block_on(host.connect()).unwrap();
         let control = tempfile::tempdir().unwrap();
         let (options, folder) = (sshd.client_options(port).join(" "), control.path().display());

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use handrail_ssh::{SshConfig, Target};
 use tempfile::TempDir;
 
 use crate::Builder;
@@ -108,6 +109,20 @@ impl Sshd {
     /// Gives one file or folder to the account.
     pub fn give(&self, path: &Path) {
         lchown(path, Some(self.user_id), Some(self.user_id)).unwrap();
+    }
+
+    /// A connection called `test` that logs in at `port` of 127.0.0.1, reading none of this
+    /// machine's settings.
+    pub fn target(&self, port: u16) -> Target {
+        Target {
+            port: Some(port),
+            username: Some(self.user.into()),
+            private_key: Some(self.client_key()),
+            known_hosts_file: Some(self.known_hosts()),
+            ssh_config: SshConfig::Ignore,
+            auto_probe: false,
+            ..Target::new("test", "127.0.0.1")
+        }
     }
 
     /// Options that make OpenSSH's `ssh`, `scp` and `sftp` log in at `port` of 127.0.0.1, reading

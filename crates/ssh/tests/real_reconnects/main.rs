@@ -3,7 +3,7 @@
 use std::alloc::System;
 use std::time::Duration;
 
-use handrail_ssh::{Captured, Command, End, Host, SshConfig, Target};
+use handrail_ssh::{Captured, Command, End, Host};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 use test_sshd::{Link, Sshd};
 use tokio::task::JoinSet;
@@ -71,16 +71,7 @@ async fn a_thousand_reconnects_leak_nothing() {
     let sshd = Sshd::start();
     let worker = |_| {
         let link = Link::to(sshd.port());
-        let target = Target {
-            port: Some(link.port()),
-            username: Some(sshd.user().into()),
-            private_key: Some(sshd.client_key()),
-            known_hosts_file: Some(sshd.known_hosts()),
-            ssh_config: SshConfig::Ignore,
-            auto_probe: false,
-            ..Target::new("test", "127.0.0.1")
-        };
-        (Host::new(target).unwrap(), link)
+        (Host::new(sshd.target(link.port())).unwrap(), link)
     };
     let workers = (0..WORKERS).map(worker).collect();
     let (descriptors, tasks) = descriptors_and_tasks();

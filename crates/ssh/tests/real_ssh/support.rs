@@ -5,24 +5,14 @@ use std::time::Duration;
 
 use handrail_ssh::{
     Caller, Captured, Command, End, Error, Host, Hosts, Outcome, Page, Program, ReadRequest,
-    Sessions, SshConfig, Target, Until,
+    Sessions, Target, Until,
 };
 use test_sshd::Sshd;
 
 pub const PATIENCE: Duration = Duration::from_mins(1);
 
 pub fn target(sshd: &Sshd) -> Target {
-    Target {
-        port: Some(sshd.port()),
-        username: Some(sshd.user().into()),
-        private_key: Some(sshd.client_key()),
-        known_hosts_file: Some(sshd.known_hosts()),
-        ssh_config: SshConfig::Ignore,
-        shell_ready_timeout: PATIENCE,
-        command_timeout: PATIENCE,
-        auto_probe: false,
-        ..Target::new("test", "127.0.0.1")
-    }
+    Target { shell_ready_timeout: PATIENCE, command_timeout: PATIENCE, ..sshd.target(sshd.port()) }
 }
 
 pub fn host(target: Target) -> Host {

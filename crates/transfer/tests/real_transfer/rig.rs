@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use handrail_ssh::{Caller, Host, SshConfig, Target};
+use handrail_ssh::{Caller, Host, Target};
 use handrail_transfer::Direction::{Download, Upload};
 use handrail_transfer::{
     Change, Direction, Error, Plan, Progress, Refusal, Report, Settings, Supervisor, Transfer,
@@ -44,16 +44,7 @@ impl Rig {
     pub fn distant(direction: Direction, server: Builder, round_trip: Duration) -> Self {
         let sshd = server.start();
         let link = Link::with_round_trip(sshd.port(), round_trip);
-        let host = Host::new(Target {
-            port: Some(link.port()),
-            username: Some(sshd.user().into()),
-            private_key: Some(sshd.client_key()),
-            known_hosts_file: Some(sshd.known_hosts()),
-            ssh_config: SshConfig::Ignore,
-            auto_probe: false,
-            ..Target::new("test", "127.0.0.1")
-        })
-        .unwrap();
+        let host = Host::new(sshd.target(link.port())).unwrap();
         let folder = tempfile::tempdir().unwrap();
         let [source, target] = ["from", "to"].map(|side| folder.path().join(side).join("item"));
         for path in [&source, &target] {
