@@ -15,8 +15,8 @@ pub struct Profile {
     pub mechanism: Mechanism,
     /// Its names for the events that the guard decides on.
     pub events: &'static [(&'static str, Moment)],
-    /// The other events that Handrail must get.
-    pub side_events: &'static [&'static str],
+    /// The other events that Handrail must get, each with what the hook does there.
+    pub side_events: &'static [(&'static str, &'static str)],
     /// The names of the other hosts whose hooks it runs too.
     pub loads_hooks_of: &'static [&'static str],
     /// Where it can put a question to a person, if anywhere.

@@ -6,18 +6,17 @@ use std::process::ExitCode;
 use anyhow::{Context, bail};
 use handrail_hosts::Host;
 use handrail_hosts::install::{Error, Plan, Setup};
-use handrail_runtime::{Paths, Runtime};
+use handrail_runtime::{KEY_VARIABLE, Paths, Runtime};
 
 use super::{host_parser, import};
 
 /// What `handrail mcp` reads from its environment, besides what the config names.
-const SERVER_VARIABLES: [&str; 8] = [
+const SERVER_VARIABLES: [&str; 7] = [
     "HANDRAIL_CONFIG",
     "HANDRAIL_HOME",
     "SSH_AUTH_SOCK",
     "SSH_MCP_2FA_CODE",
     "SSH_MCP_PASSPHRASE",
-    "SSH_MCP_PASSWORD",
     "XDG_CONFIG_HOME",
     "XDG_STATE_HOME",
 ];
@@ -54,7 +53,7 @@ impl Install {
         let mut setup = Setup::from_env(runtime.paths().state.clone())?;
         setup.supervises = runtime.config().builtins.supervise;
         setup.adds_server = self.mcp;
-        setup.server_variables = server_variables(&runtime);
+        setup.server_variables = server_variables(&runtime, &setup);
         let hosts = self.target.hosts(&setup)?;
         if let Some(copy) = &setup.copy {
             let path = copy.program();
@@ -161,9 +160,12 @@ fn exit_code(done: &[Host], wanted: &[Host]) -> ExitCode {
     if done == wanted { ExitCode::SUCCESS } else { ExitCode::from(2) }
 }
 
-/// The server's own variables, and each `${NAME}` in its part of the config.
-fn server_variables(runtime: &Runtime) -> Vec<String> {
+/// The server's own variables, and each `${NAME}` in its part of the config. Those of the judge and of
+/// pi-jev-guard are added if they are set, so that the server decides as the hooks do.
+fn server_variables(runtime: &Runtime, setup: &Setup) -> Vec<String> {
     let mut names = runtime.config().ssh.variables();
     names.extend(SERVER_VARIABLES);
+    let present = setup.variables.keys().filter_map(|name| name.to_str());
+    names.extend(present.filter(|name| *name == KEY_VARIABLE || name.starts_with("JEV_GUARD_")));
     names.into_iter().map(str::to_owned).collect()
 }

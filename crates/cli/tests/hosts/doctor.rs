@@ -83,6 +83,17 @@ fn each_hosts_own_switches_are_found() {
 }
 
 #[test]
+fn a_part_that_was_installed_and_then_removed_is_a_fault() {
+    for (host, folder) in
+        [("claude", ".claude/skills/handrail"), ("gemini", ".gemini/extensions/handrail")]
+    {
+        let user = user().of(host);
+        fs::remove_dir_all(user.home(folder)).unwrap();
+        assert_has(&complaint(&user), "is missing or changed");
+    }
+}
+
+#[test]
 fn hooks_outlive_the_package_that_installed_them() {
     for (package, programs) in [("cache", "node_modules/handrail/bin"), ("venv", "bin")] {
         let mut user = user();

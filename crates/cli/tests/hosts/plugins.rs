@@ -144,7 +144,7 @@ fn doctor_reports_what_would_turn_the_guard_off() {
             "opencode",
             ".config/opencode/handrail/binary.js",
             "syntax(",
-            "binary.js is missing, changed",
+            "binary.js is missing or changed",
         ),
         (
             "opencode",

@@ -67,12 +67,16 @@ fn it_keeps_guarding() {
             "Rule: editor",
         );
     }
-    user.succeeds(&["doctor", "codex"]);
+}
 
-    // The plugins start a process for each event, as the probe does.
-    let report = user.handrail(&["doctor"]).stdout;
-    assert!(!report.contains("The hook `"), "{report}");
-    assert_has(&report, "no hooks in a folder that is not trusted");
+#[test]
+fn doctor_says_that_it_works_and_what_installing_again_would_add() {
+    let user = earlier_user();
+    insta::assert_snapshot!(user.succeeds(&["doctor"]));
+
+    // A file that is no longer as that version wrote it is a fault.
+    user.write(".pi/agent/extensions/handrail/binary.js", "");
+    assert_has(&user.handrail(&["doctor"]).stdout, "Pi: NOT WORKING");
 }
 
 #[test]
@@ -86,7 +90,8 @@ fn it_can_be_uninstalled() {
 fn it_can_be_upgraded_and_then_uninstalled() {
     let user = earlier_user();
     user.succeeds(&["install"]);
-    user.succeeds(&[&["doctor"], &HOSTS[..]].concat());
+    let report = user.succeeds(&[&["doctor"], &HOSTS[..]].concat());
+    assert!(!report.contains("handrail install"), "{report}");
     for (path, added) in [
         (".claude/settings.json", "onFailure"),
         (".claude/settings.json", "args"),

@@ -42,7 +42,7 @@ const PROFILE: Profile = Profile {
         (FAILURE, Moment::Result),
         ("Stop", Moment::TurnEnd),
     ],
-    side_events: &[BATCH],
+    side_events: &[(BATCH, "masks the results of failed calls")],
     loads_hooks_of: &[],
     asks: None,
     replaces: Replacing::AsError,

@@ -17,6 +17,9 @@ pub struct Examination {
     pub probe: String,
     /// What would keep the guard from working.
     pub problems: Vec<Diagnosis>,
+    /// What installing again would add, such as the parts that an earlier version did not have.
+    /// Calls are guarded without them.
+    pub additions: Vec<String>,
 }
 
 /// Something that keeps the guard from working.
@@ -37,6 +40,11 @@ impl Diagnosis {
     /// A problem that installing again mends.
     pub fn reinstall(host: Host, problem: impl Into<String>) -> Self {
         Self::new(problem, format!("Run `handrail install {host}`."))
+    }
+
+    /// One of Handrail's own files is not as it was written.
+    pub(crate) fn damaged(host: Host, path: &Path) -> Self {
+        Self::reinstall(host, format!("{} is missing or changed.", path.display()))
     }
 
     /// The problem if `key` is true in the strongest file that sets it. A host passes over a file

@@ -137,6 +137,12 @@ impl<'a> HookFile<'a> {
         ours.retain(|handler| handler.is_ours);
         let Some(mut examination) = examine(self.host, self.setup, &ours) else { return Ok(None) };
         examination.problems.splice(..0, obstacles(&ours)?);
+        if let Some((key, _)) = &self.fails_closed
+            && ours.iter().all(|handler| handler.fields[key].is_null())
+        {
+            let addition = format!("`{key}`, so that calls are refused if the hook cannot run");
+            examination.additions.push(addition);
+        }
         Ok(Some(examination))
     }
 
@@ -196,10 +202,19 @@ fn words(fields: &Value) -> Vec<String> {
 pub fn examine(host: Host, setup: &Setup, ours: &[Handler]) -> Option<Examination> {
     let handler = |event: &str| ours.iter().find(|it| it.event == event && it.sees_everything());
     let call_event = host.hook_event(Moment::Call)?;
-    let missed = host.hook_events().filter(|event| handler(event).is_none());
-    let problems = missed.map(|event| {
-        Diagnosis::reinstall(host, format!("Handrail does not get every {event} event."))
-    });
+    let mut problems = Vec::new();
+    for (event, _) in host.profile().events {
+        if handler(event).is_none() {
+            let problem = format!("Handrail does not get every {event} event.");
+            problems.push(Diagnosis::reinstall(host, problem));
+        }
+    }
+    let mut additions = Vec::new();
+    for (event, task) in host.profile().side_events {
+        if handler(event).is_none() {
+            additions.push(format!("the hook for {event}, which {task}"));
+        }
+    }
     let probe = json!({
         "hook_event_name": call_event,
         "session_id": diagnosis::probe_session(),
@@ -210,6 +225,7 @@ pub fn examine(host: Host, setup: &Setup, ours: &[Handler]) -> Option<Examinatio
     Some(Examination {
         hook: words(&handler(call_event).or(ours.first())?.fields),
         probe: probe.to_string(),
-        problems: problems.collect(),
+        problems,
+        additions,
     })
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Diagnosis, Error, Examination, Plan, Setup, diagnosis, file};
+use super::{Diagnosis, Error, Examination, FileState, Plan, Setup, diagnosis, file};
 use crate::Host;
 
 /// A file's path in the package, and its text.
@@ -58,6 +58,7 @@ impl Package {
     /// and the arguments. `obstacles` finds what would keep the host from loading the package.
     pub fn examine(
         &self,
+        setup: &Setup,
         call_event: impl FnOnce(String, Value) -> Value,
         obstacles: impl FnOnce() -> Result<Vec<Diagnosis>, Error>,
     ) -> Result<Option<Examination>, Error> {
@@ -66,21 +67,20 @@ impl Package {
             return Ok(None);
         }
         let record: Record = file::parse(&path, |text| Ok(serde_json::from_str(text)?))?;
-        let mut problems = Vec::new();
-        for (path, text) in self.files() {
-            if file::read(&path)?.as_deref() != Some(text) {
-                let problem =
-                    format!("{} is missing, changed or of another version.", path.display());
-                problems.push(Diagnosis::reinstall(self.host, problem));
-                break;
-            }
-        }
-        problems.extend(obstacles()?);
-        Ok(Some(Examination {
+        let mut examination = Examination {
             hook: vec![record.program, "hook".into(), self.host.to_string()],
             probe: call_event(diagnosis::probe_session(), diagnosis::probe_arguments()).to_string(),
-            problems,
-        }))
+            ..Examination::default()
+        };
+        let damaged = |path| Diagnosis::damaged(self.host, path);
+        match &FileState::of(setup, &self.files().collect::<Vec<_>>())? {
+            FileState::Current => {}
+            FileState::Outdated => examination.additions.push("this version's plugin".into()),
+            FileState::NeverWritten => examination.problems.push(damaged(&self.root)),
+            FileState::Damaged(path) => examination.problems.push(damaged(path)),
+        }
+        examination.problems.extend(obstacles()?);
+        Ok(Some(examination))
     }
 
     fn files(&self) -> impl Iterator<Item = (PathBuf, &'static str)> {

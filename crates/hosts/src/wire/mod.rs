@@ -226,7 +226,8 @@ impl Host {
     /// The events that a command hook must be registered for.
     pub fn hook_events(self) -> impl Iterator<Item = &'static str> {
         let profile = self.profile();
-        profile.events.iter().map(|&(name, _)| name).chain(profile.side_events.iter().copied())
+        let guarded = profile.events.iter().map(|&(name, _)| name);
+        guarded.chain(profile.side_events.iter().map(|&(name, _)| name))
     }
 
     fn event_named(self, name: &str) -> Option<(&'static str, Moment)> {

@@ -38,7 +38,10 @@ const PROFILE: Profile = Profile {
         (events::FAILURE, Moment::Result),
         ("Stop", Moment::TurnEnd),
     ],
-    side_events: &[events::BATCH, headless::SESSION_END],
+    side_events: &[
+        (events::BATCH, "keeps a secret in a failed call from the model if the mod does not run"),
+        (headless::SESSION_END, "tells you why a run of `claude -p` was stopped"),
+    ],
     loads_hooks_of: &[],
     asks: Some("in the terminal UI"),
     replaces: Replacing::Always,
@@ -135,11 +138,11 @@ impl Adapter for Claude {
     }
 
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        hooks(setup).examine(|_| {
-            let mut problems = obstacles(setup);
-            problems.extend(masking_mod::problem(setup)?);
-            Ok(problems)
-        })
+        let Some(mut examination) = hooks(setup).examine(|_| Ok(obstacles(setup)))? else {
+            return Ok(None);
+        };
+        masking_mod::examine(setup, &mut examination)?;
+        Ok(Some(examination))
     }
 
     fn carry_over(&self, event: &Event, decision: &mut Decision, notes: &dyn Notes) {

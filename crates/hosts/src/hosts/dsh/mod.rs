@@ -111,7 +111,7 @@ impl Adapter for Dsh {
             let payload = json!({"agent": {"id": session}, "name": "bash", "arguments": arguments});
             json!({"event": "tools/pre-execute", "payload": payload})
         };
-        package(setup).examine(call_event, || profiles::obstacles(&HOST.folder(setup)))
+        package(setup).examine(setup, call_event, || profiles::obstacles(&HOST.folder(setup)))
     }
 
     fn take_settings(&self, payload: &mut Payload) -> Option<Value> {

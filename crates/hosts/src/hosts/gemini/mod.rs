@@ -17,7 +17,7 @@ use crate::install::hooks::{Handler, HookFile, TIME_LIMIT};
 use crate::install::json::{Document, Syntax};
 use crate::install::route::{Route, Setting, Wrapping};
 use crate::install::servers::{CALL_LIMIT, JsonServers};
-use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
+use crate::install::{Diagnosis, Error, Examination, FileState, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
 use crate::wire::{Mask, Occasion, Payload, reply};
 use crate::{
@@ -37,7 +37,7 @@ const PROFILE: Profile = Profile {
         ("AfterTool", Moment::Result),
         ("AfterAgent", Moment::TurnEnd),
     ],
-    side_events: &[events::REQUEST],
+    side_events: &[(events::REQUEST, "masks attached files and the output of your `!` commands")],
     loads_hooks_of: &[],
     // Its terminal UI can ask, but no event tells that from a headless run, which would wait for ever.
     asks: None,
@@ -112,8 +112,8 @@ impl Adapter for Gemini {
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
         let folder = HOST.folder(setup);
         hooks(setup, settings(setup)).add(plan)?;
-        let manifest = json!({"name": NAME, "version": env!("CARGO_PKG_VERSION")});
-        plan.put(&folder.join(MANIFEST), &format!("{manifest:#}\n"))?;
+        let (path, text) = manifest(setup);
+        plan.put(&path, &text)?;
         hooks(setup, folder.join(EXTENSION_HOOKS)).put(plan, json!({}))?;
         plan.note(Plan::missing_program_note(HOST));
 
@@ -140,11 +140,17 @@ impl Adapter for Gemini {
     }
 
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        hooks(setup, settings(setup)).examine(|ours| {
-            let mut problems = switches(setup, ours)?;
-            problems.extend(extension_problem(setup)?);
-            Ok(problems)
-        })
+        let hooks = hooks(setup, settings(setup));
+        let Some(mut examination) = hooks.examine(|ours| switches(setup, ours))? else {
+            return Ok(None);
+        };
+        if FileState::of(setup, &[manifest(setup)])? == FileState::NeverWritten {
+            let addition = "the extension, without which Gemini CLI runs no hooks in a folder that is not trusted";
+            examination.additions.push(addition.into());
+        } else {
+            examination.problems.extend(extension_problem(setup)?);
+        }
+        Ok(Some(examination))
     }
 
     fn mask_request(&self, payload: &Payload, mask: Mask<'_>) -> Option<Reply> {
@@ -158,6 +164,12 @@ impl Adapter for Gemini {
 
 fn settings(setup: &Setup) -> PathBuf {
     HOST.folder(setup).join("settings.json")
+}
+
+/// The path and the text of the extension's manifest.
+fn manifest(setup: &Setup) -> (PathBuf, String) {
+    let manifest = json!({"name": NAME, "version": env!("CARGO_PKG_VERSION")});
+    (HOST.folder(setup).join(MANIFEST), format!("{manifest:#}\n"))
 }
 
 fn hooks(setup: &Setup, path: PathBuf) -> HookFile<'_> {
@@ -194,7 +206,8 @@ fn extension_problem(setup: &Setup) -> Result<Option<Diagnosis>, Error> {
         "Gemini CLI runs no hooks in a folder that is not trusted, since Handrail's extension";
     let folder = HOST.folder(setup);
     let extension = hooks(setup, folder.join(EXTENSION_HOOKS)).examine(|_| Ok(Vec::new()))?;
-    if !folder.join(MANIFEST).exists() || extension.is_none_or(|it| !it.problems.is_empty()) {
+    let has_hooks = extension.is_some_and(|it| it.problems.is_empty());
+    if !has_hooks || !folder.join(MANIFEST).exists() {
         return Ok(Some(Diagnosis::reinstall(HOST, format!("{UNGUARDED} is missing or changed."))));
     }
     // Each rule is a folder, with `!` in front if it disables. The last that applies decides.

@@ -103,7 +103,7 @@ impl Adapter for OpenCode {
             let input = json!({"tool": "bash", "sessionID": session});
             json!({"hook": "tool.execute.before", "input": input, "output": {"args": arguments}})
         };
-        package(setup).examine(call_event, || obstacles(setup))
+        package(setup).examine(setup, call_event, || obstacles(setup))
     }
 }
 
@@ -128,10 +128,7 @@ fn obstacles(setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
     let mut problems = Vec::new();
     let loader = HOST.folder(setup).join(LOADER_PATH);
     if file::read(&loader)?.as_deref() != Some(LOADER) {
-        problems.push(Diagnosis::reinstall(
-            HOST,
-            format!("{} is missing or changed.", loader.display()),
-        ));
+        problems.push(Diagnosis::damaged(HOST, &loader));
     }
     problems.extend(Diagnosis::of_variable("OPENCODE_PURE", setup));
     Ok(problems)

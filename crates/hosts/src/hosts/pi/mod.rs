@@ -110,7 +110,7 @@ impl Adapter for Pi {
             let payload = json!({"toolName": "bash", "input": arguments});
             json!({"event": "tool_call", "payload": payload, "ctx": {"sessionId": session}})
         };
-        package(setup).examine(call_event, || obstacles(setup))
+        package(setup).examine(setup, call_event, || obstacles(setup))
     }
 
     fn transcripts(&self) -> Option<Format> {
