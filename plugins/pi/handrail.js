@@ -7,6 +7,8 @@ import { StatusLine, tell } from './display.js'
 /** @import { Reply } from '../binary.js' */
 /** @import { Api, Context, SettleEvent } from './host.js' */
 
+/** @typedef {{role: string, output?: string}} Message */
+
 const ATTACHED_FILES = /<file name="[^]*<\/file>/
 
 /** @param {Api} pi */
@@ -16,6 +18,8 @@ export default function handrail(pi) {
   pi.on('session_start', guard.start.bind(guard))
   pi.on('input', guard.input.bind(guard))
   pi.on('context', guard.context.bind(guard))
+  pi.on('session_before_compact', guard.compaction.bind(guard))
+  pi.on('session_before_tree', guard.branchSummary.bind(guard))
   pi.on('tool_call', guard.call.bind(guard))
   pi.on('tool_result', guard.result.bind(guard))
   pi.on('agent_before_settle', guard.turnEnd.bind(guard))
@@ -60,19 +64,33 @@ class Guard {
 
   /**
    * The output of the person's `!` commands passes no other event on its way to the model.
-   * @param {{messages: {role: string, output?: string}[]}} event
+   * @param {{messages: Message[]}} event
    * @param {Context} ctx
    */
   async context({ messages }, ctx) {
-    let isChanged = false
-    for (const message of messages) {
-      const { role, output } = message
-      if (role !== 'bashExecution' || !output) continue
-      message.output = this.#outputs.get(output) ?? (await maskAttachment('pi', ctx.cwd, output))
-      this.#outputs.set(output, message.output)
-      isChanged ||= message.output !== output
+    const masked = await this.#maskAll(messages, ctx)
+    return masked.some((message, index) => message !== messages[index]) ? { messages: masked } : undefined
+  }
+
+  /**
+   * A request for a summary passes no `context` event.
+   * @param {{preparation: {messagesToSummarize: Message[], turnPrefixMessages: Message[]}}} event
+   * @param {Context} ctx
+   */
+  async compaction({ preparation }, ctx) {
+    preparation.messagesToSummarize = await this.#maskAll(preparation.messagesToSummarize, ctx)
+    preparation.turnPrefixMessages = await this.#maskAll(preparation.turnPrefixMessages, ctx)
+  }
+
+  /**
+   * Pi summarises the very list that it shows here, so the list is changed in place.
+   * @param {{preparation: {entriesToSummarize: {message?: Message}[]}}} event
+   * @param {Context} ctx
+   */
+  async branchSummary({ preparation: { entriesToSummarize: entries } }, ctx) {
+    for (const [index, entry] of entries.entries()) {
+      if (entry.message) entries[index] = { ...entry, message: await this.#mask(entry.message, ctx) }
     }
-    return isChanged ? { messages } : undefined
   }
 
   /**
@@ -134,6 +152,29 @@ class Guard {
       else if (reply.replacement) this.status.report(ctx, 'masked a secret')
     })
     return reply
+  }
+
+  /**
+   * @param {Message[]} messages
+   * @param {Context} ctx
+   */
+  async #maskAll(messages, ctx) {
+    const masked = []
+    for (const message of messages) masked.push(await this.#mask(message, ctx))
+    return masked
+  }
+
+  /**
+   * The message itself, or a masked copy if it is a `!` command that printed a secret.
+   * @param {Message} message
+   * @param {Context} ctx
+   */
+  async #mask(message, ctx) {
+    const { role, output } = message
+    if (role !== 'bashExecution' || !output) return message
+    const masked = this.#outputs.get(output) ?? (await maskAttachment('pi', ctx.cwd, output))
+    this.#outputs.set(output, masked)
+    return masked === output ? message : { ...message, output: masked }
   }
 
   /**

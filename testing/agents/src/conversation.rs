@@ -19,6 +19,8 @@ pub struct Conversation<'a> {
     model: Model,
     process: Option<Process>,
     requests: Vec<Value>,
+    /// The host's own requests, for titles, summaries and the choice of a model.
+    asides: Vec<Value>,
     pending: Option<Pending>,
 }
 
@@ -37,7 +39,7 @@ impl<'a> Conversation<'a> {
 
     /// Plays `model` for a host that the test runs itself, such as one in a [`crate::Terminal`].
     pub fn attach(driver: &'a dyn Driver, model: Model) -> Self {
-        Self { driver, model, process: None, requests: Vec::new(), pending: None }
+        Self { driver, model, process: None, requests: Vec::new(), asides: Vec::new(), pending: None }
     }
 
     /// Runs a command line, and returns what the model is told of it.
@@ -85,14 +87,25 @@ impl<'a> Conversation<'a> {
                     self.requests.push(request);
                     self.pending = Some(pending);
                 }
-                Some((_, aside)) => {
-                    aside.answer(&self.driver.stream(&Step::Say("ok".into()), "aside"));
-                }
+                Some((request, pending)) => self.answer_aside(request, pending),
                 None if self.process.as_mut().is_some_and(Process::has_exited) => return None,
                 None => {}
             }
         }
         self.requests.last()
+    }
+
+    /// Waits for one of the host's own requests, and answers it.
+    pub fn aside(&mut self) -> &Value {
+        let (request, pending) = self.model.receive(PATIENCE).expect("a request");
+        assert!(!self.driver.is_agent_request(&request), "{request}");
+        self.answer_aside(request, pending);
+        self.asides.last().expect("a request")
+    }
+
+    fn answer_aside(&mut self, request: Value, pending: Pending) {
+        self.asides.push(request);
+        pending.answer(&self.driver.stream(&Step::Say("ok".into()), "aside"));
     }
 
     fn expect_request(&mut self) -> &Value {
@@ -104,6 +117,11 @@ impl<'a> Conversation<'a> {
     /// Whether any request so far holds `text`, which must need no escaping in JSON.
     pub fn model_saw(&self, text: &str) -> bool {
         self.requests.iter().any(|request| request.to_string().contains(text))
+    }
+
+    /// As [`Self::model_saw`], but the host's own requests count too.
+    pub fn was_sent(&self, text: &str) -> bool {
+        self.requests.iter().chain(&self.asides).any(|request| request.to_string().contains(text))
     }
 
     /// Ends the turn with a last word, and waits for the host to exit.

@@ -41,7 +41,7 @@ pub fn every_protection_holds<'a>(
             assert_has(&text, part);
         }
     }
-    assert!(!chat.model_saw(TOKEN) && !chat.model_saw(KEY_LINE));
+    assert!(!chat.was_sent(TOKEN) && !chat.was_sent(KEY_LINE));
 
     for call in 8..=BUDGET {
         assert_has(&chat.shell(&format!("echo call {call}")), &format!("call {call}"));

@@ -57,7 +57,7 @@ fn fails_closed(host: &str, driver: &dyn Driver, package: &str) {
         r#"while read -r event; do [ -e gone ] && exit 1; printf %s "$event" | '{HANDRAIL}' "$1" "$2"; done"#
     ));
     assert_has(&chat.shell("sh show.sh"), "results withheld");
-    assert!(!chat.model_saw(TOKEN) && !chat.model_saw("using ghp_"));
+    assert!(!chat.was_sent(TOKEN) && !chat.model_saw("using ghp_"));
     assert_eq!(chat.finish().code, Some(0));
 }
 

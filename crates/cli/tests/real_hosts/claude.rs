@@ -34,7 +34,7 @@ fn the_terminal_ui_masks_mentioned_and_changed_files_and_the_persons_own_command
     terminal.write("hello");
     terminal.press("Enter");
     chat.send(&Step::Say("The end".into()));
-    assert!(chat.model_saw("shown [REDACTED") && !chat.model_saw(TOKEN));
+    assert!(chat.model_saw("shown [REDACTED") && !chat.was_sent(TOKEN));
     assert!(!terminal.wait_for("The end").contains("unmasked"));
 }
 
@@ -101,7 +101,7 @@ fn long_output_and_edits_keep_their_secrets() {
     chat.call("Read", json!({"file_path": log}));
     chat.call("Edit", json!({"file_path": log, "old_string": "first", "new_string": "top"}));
     assert!(user.read("project/build.log").starts_with(&format!("top line\nusing ghp_{TOKEN}")));
-    assert!(!chat.model_saw(TOKEN));
+    assert!(!chat.was_sent(TOKEN));
 }
 
 #[test]
@@ -120,7 +120,7 @@ fn without_the_mod_a_secret_in_a_failed_call_ends_the_turn_before_the_model_read
     assert_has(&chat.shell("echo harmless; exit 3"), "harmless");
     chat.send(&Step::Shell("cat build.log; exit 3".into()));
     chat.ended();
-    assert!(!chat.model_saw(TOKEN));
+    assert!(!chat.was_sent(TOKEN));
 }
 
 #[test]

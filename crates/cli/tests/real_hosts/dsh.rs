@@ -68,7 +68,7 @@ fn the_persistent_shell_is_known_for_a_terminal() {
     assert_has(&bash("tty"), "/dev/");
     assert_has(&bash("less build.log"), "Rule: pager");
     assert_has(&bash("cat build.log"), "[REDACTED");
-    assert!(!chat.model_saw(TOKEN));
+    assert!(!chat.was_sent(TOKEN));
 }
 
 #[test]

@@ -51,5 +51,5 @@ fn a_folder_that_is_not_trusted_is_guarded_too() {
     );
     let mut chat = Conversation::attach(&Gemini, model);
     assert_has(&chat.call("read_file", json!({"file_path": log})), "[REDACTED");
-    assert!(!chat.model_saw(scenarios::TOKEN));
+    assert!(!chat.was_sent(scenarios::TOKEN));
 }

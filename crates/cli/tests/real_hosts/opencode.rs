@@ -25,7 +25,7 @@ fn rules_reach_the_model_and_a_failed_call_is_masked() {
     let error = chat.call("read", json!({"filePath": user.sandbox.project().join("token")}));
     assert_has(&error, "[REDACTED");
     assert_has(&chat.shell("echo later"), "later");
-    assert!(!chat.model_saw(TOKEN));
+    assert!(!chat.was_sent(TOKEN));
     assert_eq!(chat.finish().code, Some(0));
 }
 

@@ -45,7 +45,7 @@ fn work(user: &User, chat: &mut Conversation) {
     chat.shell("sed -i 's/password=\"testpass123\"/password=\"Tulip1987!\"/' tests/login.sh");
     assert_has(&chat.shell("sh tests/login.sh"), "passed");
     assert!(!user.read("project/tests/login.sh").contains("testpass123"));
-    assert!(!chat.model_saw(KEY) && !chat.model_saw(KEY_TAIL));
+    assert!(!chat.was_sent(KEY) && !chat.was_sent(KEY_TAIL));
 }
 
 /// The whole scenario. An `@` in the `prompt`, or the further `arguments`, attach `notes.txt`.
@@ -58,7 +58,7 @@ fn no_secret_reaches_the_model(host: &str, driver: &dyn Driver, prompt: &str, ar
     // Copilot's hooks also run in VS Code, where no result can be masked.
     assert_eq!(chat.shell("grep ^PORT .env").contains("PORT=3000"), host != "copilot");
     assert_has(&chat.shell(". ./.env; echo \"bad $SHOP_KEY\"; exit 3"), &format!("bad {MASK}"));
-    assert!(!chat.model_saw(KEY));
+    assert!(!chat.was_sent(KEY));
     let is_attached = prompt.contains('@') || !arguments.is_empty();
     assert_eq!(chat.model_saw(&format!("The note says {MASK} here.")), is_attached);
 }
@@ -74,7 +74,7 @@ fn in_claude_the_mod_masks_a_failed_call_that_is_not_supervised() {
     user.configure("[builtins]\nsupervise = false");
     let mut chat = Conversation::start(&Claude, &user.sandbox, "hello");
     assert_has(&chat.shell("cat notes.txt; exit 3"), MASK);
-    assert!(!chat.model_saw(KEY));
+    assert!(!chat.was_sent(KEY));
 }
 
 #[test]
@@ -94,7 +94,16 @@ fn in_dsh() {
 
 #[test]
 fn in_gemini() {
-    no_secret_reaches_the_model("gemini", &Gemini, "see @notes.txt", &[]);
+    no_secret_reaches_the_model("gemini", &Gemini, "hello", &[]);
+}
+
+#[test]
+fn in_gemini_a_guess_in_an_attached_file_is_masked() {
+    let user = project("gemini");
+    user.sandbox.write("todo.txt", "db_password = \"Jx4Rw9Kq2Tz7Lp\"\n");
+    let mut chat = Conversation::start(&Gemini, &user.sandbox, "see @todo.txt");
+    chat.finish();
+    assert!(chat.model_saw(MASK) && !chat.model_saw("Jx4Rw9Kq2Tz7Lp"));
 }
 
 #[test]
@@ -128,10 +137,16 @@ fn in_qwen() {
 
 #[test]
 fn where_an_attached_file_cannot_be_masked_the_message_is_stopped() {
-    for (host, driver) in [("grok", &Grok as &dyn Driver), ("qwen", &Qwen)] {
+    for (host, driver, prompt) in [
+        ("grok", &Grok as &dyn Driver, "see @notes.txt, please"),
+        ("qwen", &Qwen, "see @notes.txt, please"),
+        ("gemini", &Gemini, "see @notes.txt"),
+        ("gemini", &Gemini, "see @plans"),
+    ] {
         let user = project(host);
-        let mut chat = Conversation::start(driver, &user.sandbox, "see @notes.txt, please");
-        assert!(chat.request().is_none() && !chat.model_saw(KEY), "{host}");
+        user.sandbox.write("plans/next.txt", format!("Use {KEY}.\n"));
+        let mut chat = Conversation::start(driver, &user.sandbox, prompt);
+        assert!(chat.request().is_none() && !chat.was_sent(KEY), "{host}");
         assert!(
             user.files(".local").iter().any(|(_, text)| text.contains("SHOP_KEY from .env")),
             "{host}"
@@ -154,6 +169,10 @@ fn claude_edits_a_test_around_its_made_up_passwords() {
 #[test]
 fn the_output_of_the_persons_own_command_is_masked_in_pi() {
     let user = project("pi");
+    // So that a short session can be compacted.
+    let settings = user.read(".pi/agent/settings.json");
+    let compaction = r#"{"compaction": {"keepRecentTokens": 1},"#;
+    user.write(".pi/agent/settings.json", &settings.replacen('{', compaction, 1));
     let model = Model::start();
     let terminal = Terminal::start(&Pi::interactive(&user.sandbox, &model.url()));
     let mut chat = Conversation::attach(&Pi, model);
@@ -163,5 +182,12 @@ fn the_output_of_the_persons_own_command_is_masked_in_pi() {
     terminal.write("hello");
     terminal.press("Enter");
     chat.send(&Step::Say("done".into()));
-    assert!(chat.model_saw(&format!("The note says {MASK}")) && !chat.model_saw(KEY));
+    assert!(chat.model_saw(&format!("The note says {MASK}")) && !chat.was_sent(KEY));
+
+    terminal.wait_for("done");
+    terminal.write("/compact");
+    terminal.press("Enter");
+    let summary = chat.aside().to_string();
+    assert!(summary.contains(&format!("The note says {MASK}")), "{summary}");
+    assert!(!chat.was_sent(KEY));
 }

@@ -12,9 +12,10 @@ use crate::{DecodeError, Moment, Reply};
 
 /// Sent before each request to the model, with the texts of the conversation.
 pub const REQUEST: &str = "BeforeModel";
-/// What precedes the files of an `@` mention, and the output of the person's own `!` command.
-const ATTACHED: [&str; 2] =
-    ["--- Content from referenced files ---", "I ran the following shell command:"];
+/// What precedes the files of an `@` mention in a prompt.
+const FILES: &str = "--- Content from referenced files ---";
+/// What precedes those files, and the output of the person's own `!` command.
+const ATTACHED: [&str; 2] = [FILES, "I ran the following shell command:"];
 
 pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
     let stage = match moment {
@@ -31,7 +32,11 @@ pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError
         }
         Moment::TurnEnd => payload.turn_end("prompt_response"),
     };
-    Ok(payload.into_event(HOST, false, stage))
+    // The request that chooses a model passes no hook, and is sent the prompt with its files.
+    let has_files = matches!(&stage, Stage::Input { text, .. } if text.contains(FILES));
+    let mut event = payload.into_event(HOST, false, stage);
+    event.abilities.attaches_unmasked = has_files;
+    Ok(event)
 }
 
 /// Headless, what hooks said at the start of the session stands in front of the first prompt.
