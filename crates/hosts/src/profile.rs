@@ -35,6 +35,36 @@ pub struct Profile {
     pub files: Files,
 }
 
+impl Profile {
+    /// What most hosts have in common, for profiles to start from.
+    pub(crate) const USUAL: Self = Self {
+        name: "",
+        title: "",
+        mechanism: Mechanism::Command,
+        // Most hosts have taken over Claude Code's names.
+        events: &[
+            ("SessionStart", Moment::Start),
+            ("UserPromptSubmit", Moment::Input),
+            ("PreToolUse", Moment::Call),
+            ("PostToolUse", Moment::Result),
+            (FAILURE, Moment::Result),
+            ("Stop", Moment::TurnEnd),
+        ],
+        side_events: &[],
+        loads_hooks_of: &[],
+        asks: None,
+        replaces: Replacing::Always,
+        ends_turn: false,
+        forces_continuation: true,
+        shell: PLAIN_SHELL,
+        tools: &[],
+        files: Files::NONE,
+    };
+}
+
+/// The usual name of the event that brings the result of a failed call.
+pub(crate) const FAILURE: &str = "PostToolUseFailure";
+
 /// A host's files. In the patterns, `*` matches any text and `{a,b}` either of two.
 #[derive(Debug)]
 pub struct Files {
@@ -57,6 +87,18 @@ pub struct Files {
 }
 
 impl Files {
+    /// For profiles to start from.
+    pub(crate) const NONE: Self = Self {
+        folder: "",
+        moved_by: None,
+        installed: &[],
+        settings: &[],
+        marks: &[],
+        switches: &[],
+        hook_variables: &[],
+        other_variables: &[],
+    };
+
     /// The files that only a person may change, given a way to read a variable as a path.
     pub fn to_protect(&self, variable: impl FnOnce(&str) -> Option<PathBuf>) -> HostFiles {
         let Self { folder, installed, settings, marks, switches, .. } = *self;

@@ -1,8 +1,9 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-use test_support::{Sandbox, path_with_node, tool};
+use test_support::{Sandbox, tool};
 
+use crate::driver::host_command;
 use crate::{Driver, Step, chat};
 
 /// GitHub Copilot CLI.
@@ -13,10 +14,8 @@ impl Driver for Copilot {
     fn command(&self, sandbox: &Sandbox, url: &str, prompt: &str) -> Command {
         let config = json!({"trustedFolders": [sandbox.project()]});
         sandbox.write(sandbox.home().join(".copilot/config.json"), config.to_string());
-        let mut command = sandbox.command(tool("copilot/node_modules/.bin/copilot"));
+        let mut command = host_command(sandbox, "copilot/node_modules/.bin/copilot");
         command
-            .env("PATH", path_with_node())
-            .env("SHELL", "/bin/bash")
             // It unpacks itself there, which is too slow to do for each test.
             .env("XDG_CACHE_HOME", tool("copilot").join("cache"))
             .env("COPILOT_OFFLINE", "true")
@@ -29,10 +28,6 @@ impl Driver for Copilot {
 
     fn stream(&self, step: &Step, id: &str) -> String {
         chat::stream(step, id, "bash", |server, tool| format!("{server}-{tool}"))
-    }
-
-    fn result(&self, request: &Value, id: &str) -> Option<String> {
-        chat::result(request, id)
     }
 
     fn is_agent_request(&self, request: &Value) -> bool {

@@ -2,7 +2,9 @@ use std::fmt::Write;
 use std::process::Command;
 
 use serde_json::Value;
-use test_support::Sandbox;
+use test_support::{Sandbox, path_with_node, tool};
+
+use crate::chat;
 
 /// One answer of the model.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,17 +31,21 @@ pub enum Step {
     },
 }
 
-/// How to start one host, and how its model's API looks on the wire.
+/// How to start one host, and how its model's API looks on the wire. The default is the chat completions API.
 pub trait Driver {
     /// The command for a headless run on `prompt` against the model at `url`.
     /// It first writes the settings that such a run needs, keeping any that are there.
     fn command(&self, sandbox: &Sandbox, url: &str, prompt: &str) -> Command;
 
     /// The event stream that answers a request with `step`, whose call id is `id`.
-    fn stream(&self, step: &Step, id: &str) -> String;
+    fn stream(&self, step: &Step, id: &str) -> String {
+        chat::stream(step, id, "bash", chat::prefixed_mcp_name)
+    }
 
     /// What `request` tells the model about the call `id`.
-    fn result(&self, request: &Value, id: &str) -> Option<String>;
+    fn result(&self, request: &Value, id: &str) -> Option<String> {
+        chat::result(request, id)
+    }
 
     /// Whether `request` is the agent's own. The others ask for titles and the like.
     fn is_agent_request(&self, request: &Value) -> bool {
@@ -58,6 +64,13 @@ pub struct McpServer {
     pub args: Vec<String>,
     /// Variables to set for it.
     pub env: Vec<(String, String)>,
+}
+
+/// The command that starts the installed `program` of a host, for a user whose shell is bash.
+pub(crate) fn host_command(sandbox: &Sandbox, program: &str) -> Command {
+    let mut command = sandbox.command(tool(program));
+    command.env("PATH", path_with_node()).env("SHELL", "/bin/bash");
+    command
 }
 
 /// Server-sent events, each named by its `type`.

@@ -1,9 +1,9 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-use test_support::{Sandbox, path_with_node, tool};
+use test_support::Sandbox;
 
-use crate::driver::items;
+use crate::driver::{host_command, items};
 use crate::{Driver, Step};
 
 /// Gemini CLI, and the Gemini API.
@@ -13,10 +13,8 @@ pub struct Gemini;
 impl Gemini {
     /// The program, pointed at the model at `url`.
     pub fn program(sandbox: &Sandbox, url: &str) -> Command {
-        let mut command = sandbox.command(tool("gemini/node_modules/.bin/gemini"));
+        let mut command = host_command(sandbox, "gemini/node_modules/.bin/gemini");
         command
-            .env("PATH", path_with_node())
-            .env("SHELL", "/bin/bash")
             .env("GEMINI_CLI_NO_RELAUNCH", "true")
             .env("GEMINI_API_KEY", "dummy")
             .env("GOOGLE_GEMINI_BASE_URL", url)

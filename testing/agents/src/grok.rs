@@ -2,9 +2,9 @@ use std::fs;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use test_support::{Sandbox, path_with_node, tool};
+use test_support::Sandbox;
 
-use crate::driver::{items, text_of};
+use crate::driver::{host_command, items, text_of};
 use crate::{Driver, Step, chat};
 
 /// Grok Build.
@@ -22,12 +22,8 @@ impl Driver for Grok {
             path,
             format!("{users}\n[cli]\nauto_update = false\n[models]\ndefault = 'm'\n{model}\n"),
         );
-        let mut command = sandbox.command(tool("grok/grok"));
-        command
-            .env("PATH", path_with_node())
-            .env("SHELL", "/bin/bash")
-            .env("GROK_TELEMETRY_ENABLED", "0")
-            .args(["--always-approve", "-p", prompt]);
+        let mut command = host_command(sandbox, "grok/grok");
+        command.env("GROK_TELEMETRY_ENABLED", "0").args(["--always-approve", "-p", prompt]);
         command
     }
 
@@ -40,10 +36,6 @@ impl Driver for Grok {
             other => other,
         };
         chat::stream(step, id, "run_terminal_command", chat::prefixed_mcp_name)
-    }
-
-    fn result(&self, request: &Value, id: &str) -> Option<String> {
-        chat::result(request, id)
     }
 
     fn is_agent_request(&self, request: &Value) -> bool {

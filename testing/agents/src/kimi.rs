@@ -1,8 +1,9 @@
 use std::process::Command;
 
 use serde_json::Value;
-use test_support::{Sandbox, path_with_node, tool};
+use test_support::Sandbox;
 
+use crate::driver::host_command;
 use crate::{Driver, Step, chat};
 
 /// Kimi Code.
@@ -11,10 +12,8 @@ pub struct Kimi;
 
 impl Driver for Kimi {
     fn command(&self, sandbox: &Sandbox, url: &str, prompt: &str) -> Command {
-        let mut command = sandbox.command(tool("kimi/node_modules/.bin/kimi"));
+        let mut command = host_command(sandbox, "kimi/node_modules/.bin/kimi");
         command
-            .env("PATH", path_with_node())
-            .env("SHELL", "/bin/bash")
             .env("KIMI_MODEL_NAME", "m")
             .env("KIMI_MODEL_API_KEY", "dummy")
             .env("KIMI_MODEL_PROVIDER_TYPE", "openai")
@@ -27,10 +26,6 @@ impl Driver for Kimi {
 
     fn stream(&self, step: &Step, id: &str) -> String {
         chat::stream(step, id, "Bash", chat::prefixed_mcp_name)
-    }
-
-    fn result(&self, request: &Value, id: &str) -> Option<String> {
-        chat::result(request, id)
     }
 
     fn is_agent_request(&self, request: &Value) -> bool {

@@ -1,8 +1,9 @@
 use std::process::Command;
 
 use serde_json::{Value, json};
-use test_support::{Sandbox, path_with_node, tool};
+use test_support::Sandbox;
 
+use crate::driver::host_command;
 use crate::{Driver, Step, chat};
 
 /// Qwen Code.
@@ -19,10 +20,8 @@ impl Driver for Qwen {
             "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
         });
         sandbox.write(".qwen/settings.json", settings.to_string());
-        let mut command = sandbox.command(tool("qwen/node_modules/.bin/qwen"));
+        let mut command = host_command(sandbox, "qwen/node_modules/.bin/qwen");
         command
-            .env("PATH", path_with_node())
-            .env("SHELL", "/bin/bash")
             .env("OPENAI_BASE_URL", format!("{url}/v1"))
             .env("OPENAI_API_KEY", "dummy")
             .env("OPENAI_MODEL", "m")
@@ -37,10 +36,6 @@ impl Driver for Qwen {
             other => other,
         };
         chat::stream(step, id, "run_shell_command", chat::prefixed_mcp_name)
-    }
-
-    fn result(&self, request: &Value, id: &str) -> Option<String> {
-        chat::result(request, id)
     }
 
     fn is_agent_request(&self, request: &Value) -> bool {

@@ -1,10 +1,7 @@
 //! `handrail doctor`.
 
-use std::io::{self, Read, Write};
-use std::process::{Command, ExitCode, Stdio};
-use std::sync::mpsc;
-use std::thread;
-use std::time::Duration;
+use std::io::{self, Write};
+use std::process::ExitCode;
 
 use handrail_core::Stage;
 use handrail_hosts::install::{Diagnosis, Examination, LastingCopy, RouteState, Setup};
@@ -12,9 +9,6 @@ use handrail_hosts::{Host, Message};
 use handrail_runtime::{Paths, Runtime};
 
 use super::host_parser;
-
-/// Longer than a hook's own deadline.
-const PROBE_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, clap::Args)]
 pub struct Doctor {
@@ -34,31 +28,24 @@ impl Doctor {
         }
         let mut is_installed = false;
         for &host in if self.hosts.is_empty() { Host::ALL } else { &self.hosts } {
-            let problems = match host.examine(&setup) {
-                Ok(Some(examination)) => {
-                    let failure = probe(host, &examination, runtime.as_ref().ok());
-                    examination.problems.into_iter().chain(failure).collect()
+            let Some(examination) = host.examine(&setup).transpose() else {
+                let is_named = !self.hosts.is_empty();
+                if is_named || host.is_present(&setup) {
+                    let state = format!("not guarded; run `handrail install {host}`");
+                    report(host.title(), &state, &[])?;
                 }
-                Ok(None) => {
-                    let is_named = !self.hosts.is_empty();
-                    if is_named || host.is_present(&setup) {
-                        let state = format!("not guarded; run `handrail install {host}`");
-                        report(host.title(), &state, &[])?;
-                    }
-                    is_well &= !is_named;
-                    continue;
-                }
-                Err(error) => {
-                    vec![Diagnosis::new(format!("Handrail {error}."), "Correct that file.")]
-                }
+                is_well &= !is_named;
+                continue;
             };
             is_installed = true;
-            is_well &= report(host.title(), "ok, its hook answered a probe", &problems)?;
-            if let Ok(runtime) = &runtime
-                && problems.is_empty()
-            {
-                is_well &= report_route(host, &setup, runtime)?;
-            }
+            is_well &= match examination {
+                Ok(examination) => report_host(host, examination, &setup, runtime.as_ref().ok())?,
+                Err(error) => {
+                    let problem =
+                        Diagnosis::new(format!("Handrail {error}."), "Correct that file.");
+                    report(host.title(), "", &[problem])?
+                }
+            };
         }
         if !is_installed && self.hosts.is_empty() {
             writeln!(io::stdout(), "Handrail is installed in no host. Run `handrail install`.")?;
@@ -75,6 +62,27 @@ fn report(subject: &str, state: &str, problems: &[Diagnosis]) -> io::Result<bool
         writeln!(out, "  {problem}\n    {mend}")?;
     }
     Ok(problems.is_empty())
+}
+
+/// Prints the state of a host that Handrail is installed in, and returns whether it has no problems.
+fn report_host(
+    host: Host,
+    mut examination: Examination,
+    setup: &Setup,
+    runtime: Option<&Runtime>,
+) -> anyhow::Result<bool> {
+    examination.problems.extend(probe(host, &examination, runtime));
+    if !report(host.title(), "ok, its hook answered a probe", &examination.problems)? {
+        return Ok(false);
+    }
+    if !examination.additions.is_empty() {
+        let mut out = io::stdout().lock();
+        writeln!(out, "  Calls are guarded. `handrail install {host}` would add:")?;
+        for addition in &examination.additions {
+            writeln!(out, "    {addition}")?;
+        }
+    }
+    runtime.map_or(Ok(true), |runtime| report_route(host, setup, runtime))
 }
 
 /// Prints whether the commands of `host` are supervised, and returns whether its route has no problems.
@@ -109,7 +117,7 @@ fn config_problems(runtime: Result<&Runtime, &handrail_runtime::Error>) -> Vec<D
 /// Sends a call through the installed hook, which must object to it as the config says.
 fn probe(host: Host, examination: &Examination, runtime: Option<&Runtime>) -> Option<Diagnosis> {
     let hook = examination.hook.join(" ");
-    let problem = match run(&examination.hook, &examination.probe) {
+    let problem = match examination.send_probe() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             format!("The program of the hook `{hook}` has been moved or removed.")
         }
@@ -130,32 +138,4 @@ fn expected_rule(host: Host, probe: &str, runtime: &Runtime) -> Option<String> {
     let Ok(Message::Guarded(sent)) = host.decode(probe.as_bytes()) else { return None };
     let Stage::Call(call) = sent.event.stage else { return None };
     Some(runtime.check(&call, None).findings.first()?.rule.to_string())
-}
-
-fn run(hook: &[String], event: &str) -> io::Result<String> {
-    let (program, arguments) = hook.split_first().ok_or(io::ErrorKind::NotFound)?;
-    let (mut output, writer) = io::pipe()?;
-    let mut child = Command::new(program)
-        .args(arguments)
-        .stdin(Stdio::piped())
-        .stdout(writer.try_clone()?)
-        .stderr(writer)
-        .spawn()?;
-    // A hook that exits without reading is judged by what it says.
-    child.stdin.take().map(|mut stdin| stdin.write_all(event.as_bytes()));
-
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        let mut reply = String::new();
-        sender.send(output.read_to_string(&mut reply).map(|_| reply))
-    });
-    let reply = receiver
-        .recv_timeout(PROBE_TIMEOUT)
-        .or_else(|_| child.kill().map(|()| Err(io::ErrorKind::TimedOut.into())));
-    let (status, reply) = (child.wait()?, reply??);
-    if status.success() {
-        Ok(reply)
-    } else {
-        Err(io::Error::other(format!("{status}, {:?}", reply.trim())))
-    }
 }

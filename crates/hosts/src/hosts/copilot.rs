@@ -17,14 +17,13 @@ use crate::install::json::Syntax;
 use crate::install::route::Route;
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
-use crate::profile::PLAIN_SHELL;
+use crate::profile::{FAILURE, PLAIN_SHELL};
 use crate::wire::reply::{self, Builder};
 use crate::wire::{Occasion, Payload, json};
-use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Replacing, Reply, ToolKind};
+use crate::{DecodeError, Files, Host, Moment, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host(&Copilot);
 
-const FAILURE: &str = "PostToolUseFailure";
 const VS_CODE_SHELL: &str = "run_in_terminal";
 
 /// How much of the end of a session file is searched for the last reply.
@@ -36,21 +35,8 @@ const TRANSCRIPT_TRIES: usize = 40;
 const PROFILE: Profile = Profile {
     name: "copilot",
     title: "Copilot CLI",
-    mechanism: Mechanism::Command,
-    events: &[
-        ("SessionStart", Moment::Start),
-        ("UserPromptSubmit", Moment::Input),
-        ("PreToolUse", Moment::Call),
-        ("PostToolUse", Moment::Result),
-        (FAILURE, Moment::Result),
-        ("Stop", Moment::TurnEnd),
-    ],
-    side_events: &[],
     loads_hooks_of: &["claude"],
-    asks: None,
     replaces: Replacing::ExceptToolErrors,
-    ends_turn: false,
-    forces_continuation: true,
     shell: ShellTraits { background_argument: Some(r#"mode: "async""#), ..PLAIN_SHELL },
     tools: &[
         ("Bash", ToolKind::NATIVE_SHELL),
@@ -81,13 +67,13 @@ const PROFILE: Profile = Profile {
     files: Files {
         folder: ".copilot",
         moved_by: Some(("COPILOT_HOME", "")),
-        installed: &["hooks/handrail.json"],
+        installed: &["handrail", "hooks/handrail.json"],
         settings: &["config.json", "settings.json"],
-        marks: &[],
         switches: &["disableAllHooks"],
-        hook_variables: &[],
         other_variables: &[".github/mcp.json", ".vscode/mcp.json"],
+        ..Files::NONE
     },
+    ..Profile::USUAL
 };
 
 /// No setting gives its shell a variable, and it drops `BASH_ENV` unless it is told to keep it.
@@ -220,7 +206,7 @@ fn call(payload: &mut Payload) -> Result<ToolCall, DecodeError> {
 }
 
 fn result(payload: &mut Payload) -> ToolResult {
-    let is_error = payload.event_name() == Some(FAILURE);
+    let is_error = payload.is_failure();
     let content = match payload.take("tool_result").get_mut("text_result_for_llm") {
         Some(text) => text.take(),
         None => payload.take(if is_error { "error" } else { "tool_response" }),

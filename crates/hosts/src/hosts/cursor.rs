@@ -3,22 +3,18 @@
 //! It is never told `ask`, which it does not enforce before a tool. The hooks do not set
 //! `failClosed`, under which it would refuse every call that is not answered with "allow".
 
-use std::path::PathBuf;
-
 use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::host::Adapter;
-use crate::install::hooks::{self, Handler, TIME_LIMIT};
+use crate::install::hooks::{HookFile, TIME_LIMIT};
 use crate::install::json::{Document, Syntax};
 use crate::install::servers::JsonServers;
 use crate::install::{Error, Examination, Plan, Setup, line};
 use crate::profile::PLAIN_SHELL;
 use crate::wire::reply::{self, Builder};
 use crate::wire::{Occasion, Payload, json};
-use crate::{
-    DecodeError, Files, Host, Mechanism, Moment, Notes, Profile, Replacing, Reply, ToolKind,
-};
+use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host(&Cursor);
 
@@ -28,7 +24,6 @@ const FAILURE: &str = "postToolUseFailure";
 const PROFILE: Profile = Profile {
     name: "cursor",
     title: "Cursor",
-    mechanism: Mechanism::Command,
     events: &[
         ("sessionStart", Moment::Start),
         ("beforeSubmitPrompt", Moment::Input),
@@ -37,12 +32,8 @@ const PROFILE: Profile = Profile {
         (FAILURE, Moment::Result),
         ("stop", Moment::TurnEnd),
     ],
-    side_events: &[],
     loads_hooks_of: &["claude"],
-    asks: None,
     replaces: Replacing::McpOnly,
-    ends_turn: false,
-    forces_continuation: true,
     shell: ShellTraits { background_argument: Some("is_background: true"), ..PLAIN_SHELL },
     tools: &[
         ("Shell", ToolKind::NATIVE_SHELL),
@@ -57,14 +48,11 @@ const PROFILE: Profile = Profile {
     ],
     files: Files {
         folder: ".cursor",
-        moved_by: None,
-        installed: &[],
         settings: &["hooks.json"],
-        marks: &[],
-        switches: &[],
-        hook_variables: &[],
         other_variables: &[".cursor/mcp.json"],
+        ..Files::NONE
     },
+    ..Profile::USUAL
 };
 
 struct Cursor;
@@ -169,44 +157,19 @@ impl Adapter for Cursor {
     }
 
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        let command = json!(line::hook(&setup.binary, HOST));
-        Document::edit(plan, &hooks_path(setup), Syntax::Strict, |document| {
-            document.fill(&[], &json!({"version": 1}))?;
-            let ours = our_handlers(&document.get(&[]), setup);
-            for known in &ours {
-                document.set(
-                    &["hooks", &known.event, &known.index.to_string()],
-                    "command",
-                    &command,
-                )?;
-            }
-            for event in HOST.hook_events() {
-                if !ours.iter().any(|it| it.event == event && it.sees_everything()) {
-                    document.push(
-                        &["hooks"],
-                        event,
-                        &json!({"command": command, "timeout": TIME_LIMIT.as_secs()}),
-                    )?;
-                }
-            }
-            Ok(())
-        })?;
+        let hooks = hooks(setup);
+        Document::edit(plan, &hooks.path, hooks.syntax, |it| it.fill(&[], &json!({"version": 1})))?;
+        hooks.add(plan)?;
         servers(setup).register(setup, plan, &json!({}))
     }
 
     fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        Document::edit(plan, &hooks_path(setup), Syntax::Strict, |document| {
-            for ours in our_handlers(&document.get(&[]), setup).iter().rev() {
-                document.remove(&["hooks", &ours.event, &ours.index.to_string()]);
-            }
-            Ok(())
-        })?;
+        hooks(setup).remove(plan)?;
         servers(setup).unregister(setup, plan)
     }
 
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        let settings = Document::read(&hooks_path(setup), Syntax::Strict)?;
-        Ok(hooks::examine(HOST, setup, &our_handlers(&settings, setup)))
+        hooks(setup).examine(|_| Ok(Vec::new()))
     }
 }
 
@@ -219,24 +182,13 @@ fn call(payload: &mut Payload) -> Result<ToolCall, DecodeError> {
     Ok(call)
 }
 
-fn hooks_path(setup: &Setup) -> PathBuf {
-    HOST.folder(setup).join("hooks.json")
+fn hooks(setup: &Setup) -> HookFile<'_> {
+    let handler =
+        json!({"command": line::hook(&setup.binary, HOST), "timeout": TIME_LIMIT.as_secs()});
+    let usual = HookFile::new(HOST, setup, HOST.folder(setup).join("hooks.json"));
+    HookFile { has_groups: false, handler, ..usual }
 }
 
 fn servers(setup: &Setup) -> JsonServers {
     JsonServers::new(HOST.folder(setup).join("mcp.json"), Syntax::TrailingCommas)
-}
-
-/// Each event has a plain list of handlers, without groups.
-fn our_handlers(settings: &Value, setup: &Setup) -> Vec<Handler> {
-    let mut handlers = Vec::new();
-    for (event, list) in settings["hooks"].as_object().into_iter().flatten() {
-        let numbered = list.as_array().into_iter().flatten().enumerate();
-        handlers.extend(numbered.map(|(index, fields)| Handler {
-            index,
-            ..Handler::ungrouped(HOST, setup, event, fields.clone())
-        }));
-    }
-    handlers.retain(|handler| handler.is_ours);
-    handlers
 }

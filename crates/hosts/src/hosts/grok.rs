@@ -15,13 +15,10 @@ use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
 use crate::wire::reply::{self, Builder};
 use crate::wire::{Occasion, Payload, json};
-use crate::{
-    DecodeError, Files, Host, Mechanism, Moment, Notes, Profile, Replacing, Reply, ToolKind,
-};
+use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host(&Grok);
 
-const FAILURE: &str = "PostToolUseFailure";
 /// The only key of the object that stands for a list of bytes while the guard looks at a result.
 const BYTES: &str = "$bytes";
 
@@ -31,21 +28,8 @@ const MAX_REASON: usize = 256;
 const PROFILE: Profile = Profile {
     name: "grok",
     title: "Grok Build",
-    mechanism: Mechanism::Command,
-    events: &[
-        ("SessionStart", Moment::Start),
-        ("UserPromptSubmit", Moment::Input),
-        ("PreToolUse", Moment::Call),
-        ("PostToolUse", Moment::Result),
-        (FAILURE, Moment::Result),
-        ("Stop", Moment::TurnEnd),
-    ],
-    side_events: &[],
     loads_hooks_of: &["claude", "cursor"],
-    asks: None,
     replaces: Replacing::ExceptToolErrors,
-    ends_turn: false,
-    forces_continuation: true,
     shell: ShellTraits {
         git_editor_disabled: true,
         pager_disabled: true,
@@ -70,11 +54,11 @@ const PROFILE: Profile = Profile {
         moved_by: Some(("GROK_HOME", "")),
         installed: &["handrail", "hooks/handrail.json", "disabled-hooks"],
         settings: &["config.toml"],
-        marks: &[],
         switches: &["compat.claude"],
-        hook_variables: &[],
         other_variables: &[".grok/config.toml"],
+        ..Files::NONE
     },
+    ..Profile::USUAL
 };
 
 /// It also starts bash to capture the user's settings. Only a call's preamble has this variable.
@@ -125,7 +109,7 @@ impl Adapter for Grok {
     }
 
     fn decode(&self, moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
-        let is_error = payload.event_name() == Some(FAILURE);
+        let is_error = payload.is_failure();
         let mut is_replaceable = !is_error;
         let stage = match moment {
             Moment::Start => Stage::Start,

@@ -14,17 +14,15 @@ use crate::install::json::Syntax;
 use crate::install::route::Route;
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
-use crate::profile::PLAIN_SHELL;
+use crate::profile::{FAILURE, PLAIN_SHELL};
+use crate::wire::json::items;
 use crate::wire::reply::{self, Builder};
 use crate::wire::{Occasion, Payload, json};
-use crate::{
-    DecodeError, Files, Host, Mechanism, Moment, Notes, Profile, Replacing, Reply, ToolKind,
-};
+use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host(&Qwen);
 
 const PROMPT: &str = "UserPromptSubmit";
-const FAILURE: &str = "PostToolUseFailure";
 /// Comes after all the calls of one answer, and can replace the last one's result.
 const BATCH: &str = "PostToolBatch";
 /// Our name for the prompt event without a prompt, which comes before the model reads results.
@@ -33,21 +31,8 @@ const MODEL_REQUEST: &str = "ModelRequest";
 const PROFILE: Profile = Profile {
     name: "qwen",
     title: "Qwen Code",
-    mechanism: Mechanism::Command,
-    events: &[
-        ("SessionStart", Moment::Start),
-        (PROMPT, Moment::Input),
-        ("PreToolUse", Moment::Call),
-        ("PostToolUse", Moment::Result),
-        (FAILURE, Moment::Result),
-        ("Stop", Moment::TurnEnd),
-    ],
     side_events: &[(BATCH, "masks the results of failed calls")],
-    loads_hooks_of: &[],
-    asks: None,
     replaces: Replacing::AsError,
-    ends_turn: false,
-    forces_continuation: true,
     shell: ShellTraits {
         pager_disabled: true,
         background_argument: Some("is_background: true"),
@@ -70,13 +55,13 @@ const PROFILE: Profile = Profile {
     files: Files {
         folder: ".qwen",
         moved_by: Some(("QWEN_HOME", "")),
-        installed: &[],
+        installed: &["handrail"],
         settings: &["settings.json"],
-        marks: &[],
         switches: &["disableAllHooks", "QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"],
         hook_variables: &[".qwen/.env", ".qwen/settings.json"],
-        other_variables: &[],
+        ..Files::NONE
     },
+    ..Profile::USUAL
 };
 
 /// It refuses to take `BASH_ENV` from its settings or from a `.env` file.
@@ -159,7 +144,7 @@ impl Adapter for Qwen {
         let stop_key = format!("stop {session}");
         let (name, reason) = match payload.event_name() {
             Some(BATCH) => {
-                let calls = payload["tool_calls"].as_array().into_iter().flatten();
+                let calls = items(&payload["tool_calls"]);
                 let mut last = None;
                 let mut notices = Vec::new();
                 for key in calls.map(|call| call_key(session, call["tool_call_id"].as_str())) {
@@ -242,7 +227,7 @@ fn call_key(session: &str, id: Option<&str>) -> String {
 }
 
 fn result(call: &ToolCall, payload: &mut Payload) -> ToolResult {
-    let failed = payload.event_name() == Some(FAILURE);
+    let failed = payload.is_failure();
     let mut response = payload.take(if failed { "error" } else { "tool_response" });
     let content = response.get_mut("llmContent").map(Value::take).unwrap_or(response);
     let mut text = json::readable(&content);

@@ -1,11 +1,13 @@
 use std::ffi::OsStr;
+use std::io;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::SystemTime;
 
 use serde_json::{Value, json};
 
-use super::Setup;
 use super::json::{Document, Syntax};
+use super::{Setup, trial};
 use crate::Host;
 
 /// What a host's settings say about an installed Handrail.
@@ -20,6 +22,21 @@ pub struct Examination {
     /// What installing again would add, such as the parts that an earlier version did not have.
     /// Calls are guarded without them.
     pub additions: Vec<String>,
+}
+
+impl Examination {
+    /// Sends the probe through the hook, and returns the reply.
+    pub fn send_probe(&self) -> io::Result<String> {
+        let (program, arguments) = self.hook.split_first().ok_or(io::ErrorKind::NotFound)?;
+        let mut command = Command::new(program);
+        command.args(arguments);
+        let (status, reply) = trial::run(command, Some(&self.probe))?;
+        if status.success() {
+            Ok(reply)
+        } else {
+            Err(io::Error::other(format!("{status}, {:?}", reply.trim())))
+        }
+    }
 }
 
 /// Something that keeps the guard from working.

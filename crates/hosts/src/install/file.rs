@@ -72,6 +72,14 @@ pub fn stage(path: &Path, text: &str) -> io::Result<NamedTempFile> {
     Ok(staged)
 }
 
+/// Makes the folder `path` and any above it, for their owner alone.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
 /// Lets its owner, and nobody else, run `file`.
 pub fn make_executable(file: &fs::File) -> io::Result<()> {
     #[cfg(unix)]

@@ -1,4 +1,4 @@
-//! The `hooks` object, which lists groups of handlers under each event's name.
+//! The `hooks` object, which lists handlers, mostly in groups, under each event's name.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::json::{Document, Syntax};
 use super::{Diagnosis, Error, Examination, Plan, Setup, diagnosis, line};
+use crate::wire::json::items;
 use crate::{Host, Moment};
 
 /// How long a host should wait for the hook. Most then let the call run, so this is longer than
@@ -19,6 +20,8 @@ pub struct HookFile<'a> {
     pub setup: &'a Setup,
     pub path: PathBuf,
     pub syntax: Syntax,
+    /// Each event lists groups of handlers. Otherwise it lists the handlers themselves.
+    pub has_groups: bool,
     /// Handrail's handler.
     pub handler: Value,
     /// The field by which the host refuses a call if the handler fails, where it has one.
@@ -29,7 +32,7 @@ pub struct HookFile<'a> {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Handler {
     pub event: String,
-    /// The index of its group among the event's groups.
+    /// The index of its group among the event's groups. Without groups, it is its own.
     pub group: usize,
     /// Its index in its group.
     pub index: usize,
@@ -69,7 +72,15 @@ impl<'a> HookFile<'a> {
         let command = line::hook(&setup.binary, host);
         let handler =
             json!({"type": "command", "command": command, "timeout": TIME_LIMIT.as_secs()});
-        Self { host, setup, path, syntax: Syntax::Strict, handler, fails_closed: None }
+        Self {
+            host,
+            setup,
+            path,
+            syntax: Syntax::Strict,
+            has_groups: true,
+            handler,
+            fails_closed: None,
+        }
     }
 
     /// The handlers that the file holds now.
@@ -86,18 +97,14 @@ impl<'a> HookFile<'a> {
             let mut ours = self.handlers(&document.get(&[]));
             ours.retain(|handler| handler.is_ours);
             for known in &ours {
-                let [group, index] = [known.group, known.index].map(|it| it.to_string());
-                let path = ["hooks", &known.event, &group, "hooks", &index];
+                let keys = self.keys_to(known);
+                let path: Vec<_> = keys.iter().map(String::as_str).collect();
                 document.set(&path, "command", &self.handler["command"])?;
                 document.fill(&path, &self.handler_for(&known.event))?;
             }
             for event in self.host.hook_events() {
                 if !ours.iter().any(|it| it.event == event && it.sees_everything()) {
-                    document.push(
-                        &["hooks"],
-                        event,
-                        &json!({"hooks": [self.handler_for(event)]}),
-                    )?;
+                    document.push(&["hooks"], event, &self.group_for(event))?;
                 }
             }
             handlers = self.handlers(&document.get(&[]));
@@ -109,7 +116,7 @@ impl<'a> HookFile<'a> {
     /// Writes the file as one that is wholly Handrail's: `settings`, and the hooks.
     pub fn put(&self, plan: &mut Plan, mut settings: Value) -> Result<(), Error> {
         for event in self.host.hook_events() {
-            settings["hooks"][event] = json!([{"hooks": [self.handler_for(event)]}]);
+            settings["hooks"][event] = json!([self.group_for(event)]);
         }
         plan.put(&self.path, &format!("{settings:#}\n"))
     }
@@ -118,10 +125,11 @@ impl<'a> HookFile<'a> {
     pub fn remove(&self, plan: &mut Plan) -> Result<(), Error> {
         Document::edit(plan, &self.path, self.syntax, |document| {
             for ours in self.handlers(&document.get(&[])).iter().rev().filter(|it| it.is_ours) {
-                let [group, index] = [ours.group, ours.index].map(|it| it.to_string());
-                let path = ["hooks", &ours.event, &group, "hooks", &index];
-                let is_alone = document.get(&path[..4]).as_array().is_some_and(|it| it.len() == 1);
-                document.remove(if is_alone { &path[..3] } else { &path });
+                let keys = self.keys_to(ours);
+                let path: Vec<_> = keys.iter().map(String::as_str).collect();
+                let group = &path[..3];
+                let has_others = items(&document.get(group)["hooks"]).count() > 1;
+                document.remove(if has_others { &path } else { group });
             }
             Ok(())
         })
@@ -146,6 +154,20 @@ impl<'a> HookFile<'a> {
         Ok(Some(examination))
     }
 
+    /// The keys and indices that lead to `handler`. The first three lead to its group.
+    fn keys_to(&self, handler: &Handler) -> Vec<String> {
+        let mut keys = vec!["hooks".into(), handler.event.clone(), handler.group.to_string()];
+        if self.has_groups {
+            keys.extend(["hooks".into(), handler.index.to_string()]);
+        }
+        keys
+    }
+
+    fn group_for(&self, event: &str) -> Value {
+        let handler = self.handler_for(event);
+        if self.has_groups { json!({"hooks": [handler]}) } else { handler }
+    }
+
     fn handler_for(&self, event: &str) -> Value {
         let mut handler = self.handler.clone();
         if let Some((key, value)) = &self.fails_closed
@@ -157,17 +179,16 @@ impl<'a> HookFile<'a> {
     }
 
     fn handlers(&self, settings: &Value) -> Vec<Handler> {
-        fn numbered(list: &Value) -> impl Iterator<Item = (usize, &Value)> {
-            list.as_array().into_iter().flatten().enumerate()
-        }
         let mut handlers = Vec::new();
         for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
-            for (group, entry) in numbered(groups) {
-                handlers.extend(numbered(&entry["hooks"]).map(|(index, fields)| Handler {
+            for (position, group) in items(groups).enumerate() {
+                let members =
+                    if self.has_groups { items(&group["hooks"]).collect() } else { vec![group] };
+                handlers.extend(members.into_iter().enumerate().map(|(index, fields)| Handler {
                     event: event.clone(),
-                    group,
+                    group: position,
                     index,
-                    matcher: entry["matcher"].as_str().map(str::to_owned),
+                    matcher: group["matcher"].as_str().map(str::to_owned),
                     fields: fields.clone(),
                     is_ours: is_ours(self.host, self.setup, fields),
                 }));

@@ -7,7 +7,7 @@ use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::Diagnosis;
+use super::{Diagnosis, file};
 
 /// The server comes first, so that no `handrail` is ever in place without one.
 const PROGRAMS: [&str; 2] = ["handrail-mcp", "handrail"];
@@ -39,10 +39,7 @@ impl LastingCopy {
 
     /// Makes the copy, or brings it up to date. A hook that starts meanwhile finds a whole program.
     pub fn update(&self) -> io::Result<()> {
-        let mut folders = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-        folders.recursive(true).create(&self.to)?;
+        file::create_private_folder(&self.to)?;
         for (original, copy) in self.outdated() {
             let new = copy.with_extension("new");
             fs::copy(original, &new)?;

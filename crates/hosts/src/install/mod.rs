@@ -19,6 +19,7 @@ pub(crate) mod route;
 pub(crate) mod servers;
 mod setup;
 pub(crate) mod toml;
+mod trial;
 
 use std::path::PathBuf;
 

@@ -54,10 +54,7 @@ impl Receipts {
     }
 
     pub fn save(&self, path: &Path, receipt: &Receipt) -> io::Result<()> {
-        let mut folder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-        folder.recursive(true).create(&self.0)?;
+        file::create_private_folder(&self.0)?;
         let location = self.location(path);
         file::stage(&location, &serde_json::to_string(receipt)?)?.persist(location)?;
         Ok(())

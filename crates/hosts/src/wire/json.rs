@@ -39,6 +39,11 @@ fn without_lone_surrogates(json: &[u8]) -> Option<Vec<u8>> {
     mended
 }
 
+/// The elements of an array. Any other value has none.
+pub fn items(list: &Value) -> std::slice::Iter<'_, Value> {
+    list.as_array().map_or(&[][..], Vec::as_slice).iter()
+}
+
 /// Whether `json` holds more than `limit` values, each of which takes far more memory than text.
 pub fn has_more_values_than(json: &[u8], limit: usize) -> bool {
     let (mut values, mut at) = (1, 0);
@@ -94,7 +99,7 @@ pub fn spoken(content: &Value) -> String {
     if let Some(text) = content.as_str() {
         return text.to_owned();
     }
-    let blocks = content.as_array().into_iter().flatten().filter(|block| block["type"] == "text");
+    let blocks = items(content).filter(|block| block["type"] == "text");
     blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n")
 }
 

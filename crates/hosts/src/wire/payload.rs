@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::reply::is_typed;
+use crate::profile::FAILURE;
 use crate::{DecodeError, Host};
 
 /// The fields of an event. The methods read those that most command hooks name as Claude Code does.
@@ -53,6 +54,11 @@ impl Payload {
     /// Reads all the fields as one type.
     pub fn read<T: DeserializeOwned>(self) -> Result<T, DecodeError> {
         Ok(serde_json::from_value(self.0.into())?)
+    }
+
+    /// Whether it brings the result of a failed call.
+    pub fn is_failure(&self) -> bool {
+        self.event_name() == Some(FAILURE)
     }
 
     pub fn is_from_subagent(&self) -> bool {

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use handrail_core::{FileChange, ShellCall, Stage, Tool};
+use handrail_core::{Dialect, FileChange, ShellCall, Stage, Tool};
 use handrail_hosts::{Host, Mechanism, Message};
 use serde_json::{Value, json};
 
@@ -55,8 +55,11 @@ fn a_shell_call_has_its_own_folder_timeout_and_background_flag() {
     for (host, name, mut arguments, cwd, timeout, background) in cases {
         arguments["command"] = "ls".into();
         let (command, cwd, traits) = ("ls".into(), Some(cwd.into()), host.shell_traits());
+        // On Windows, only these hosts' tools for bash keep to it.
+        let is_bash = cfg!(unix) || matches!(host.name(), "claude" | "dsh" | "pi");
+        let dialect = if is_bash { Dialect::Bash } else { Dialect::PowerShell };
         let expected =
-            ShellCall { command, cwd, timeout, background, traits, ..ShellCall::default() };
+            ShellCall { command, dialect, cwd, timeout, background, traits, remote: None };
         assert_eq!(tool(host, name, arguments), Tool::Shell(expected), "{host}");
     }
 }

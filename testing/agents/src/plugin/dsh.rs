@@ -1,9 +1,8 @@
 use std::process::Command;
 
-use serde_json::Value;
 use test_support::{Sandbox, path_with_node, tool};
 
-use crate::{Driver, Step, chat};
+use crate::Driver;
 
 /// DeepSeek Harness.
 #[derive(Debug, Clone, Copy)]
@@ -28,13 +27,5 @@ impl Driver for Dsh {
         let mut command = Self::program(sandbox, url);
         command.args(["--profile", "headless", prompt]);
         command
-    }
-
-    fn stream(&self, step: &Step, id: &str) -> String {
-        chat::stream(step, id, "bash", chat::prefixed_mcp_name)
-    }
-
-    fn result(&self, request: &Value, id: &str) -> Option<String> {
-        chat::result(request, id)
     }
 }

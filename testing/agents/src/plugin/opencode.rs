@@ -1,8 +1,9 @@
 use std::process::Command;
 
-use serde_json::{Value, json};
-use test_support::{Sandbox, path_with_node, tool};
+use serde_json::json;
+use test_support::Sandbox;
 
+use crate::driver::host_command;
 use crate::{Driver, Step, chat};
 
 /// OpenCode.
@@ -20,10 +21,8 @@ impl Driver for OpenCode {
         let config =
             json!({"model": "mock/m", "share": "disabled", "provider": {"mock": provider}});
         let switches = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS"];
-        let mut command = sandbox.command(tool("opencode/node_modules/.bin/opencode"));
+        let mut command = host_command(sandbox, "opencode/node_modules/.bin/opencode");
         command
-            .env("PATH", path_with_node())
-            .env("SHELL", "/bin/bash")
             .env("OPENCODE_CONFIG_CONTENT", config.to_string())
             .envs(switches.map(|switch| (format!("OPENCODE_DISABLE_{switch}"), "1")))
             .env("npm_config_offline", "true")
@@ -33,9 +32,5 @@ impl Driver for OpenCode {
 
     fn stream(&self, step: &Step, id: &str) -> String {
         chat::stream(step, id, "bash", |server, tool| format!("{server}_{tool}"))
-    }
-
-    fn result(&self, request: &Value, id: &str) -> Option<String> {
-        chat::result(request, id)
     }
 }

@@ -1,9 +1,9 @@
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use test_support::{Sandbox, path_with_node, tool};
 
-use crate::{Driver, Step, chat};
+use crate::Driver;
 
 /// The Pi coding agent.
 #[derive(Debug, Clone, Copy)]
@@ -38,13 +38,5 @@ impl Driver for Pi {
         let mut command = Self::interactive(sandbox, url);
         command.args(["--print", prompt]);
         command
-    }
-
-    fn stream(&self, step: &Step, id: &str) -> String {
-        chat::stream(step, id, "bash", chat::prefixed_mcp_name)
-    }
-
-    fn result(&self, request: &Value, id: &str) -> Option<String> {
-        chat::result(request, id)
     }
 }

@@ -7,11 +7,11 @@ use handrail_core::{Action, Consent, Decision, Event, Stage, Tool, ToolCall, Too
 use serde_json::{Value, json};
 
 use super::HOST;
+use crate::profile::FAILURE;
 use crate::wire::reply::{self, Builder};
 use crate::wire::{Occasion, Payload, json};
 use crate::{DecodeError, Moment, Reply};
 
-pub const FAILURE: &str = "PostToolUseFailure";
 /// The last event before the model reads a batch of results.
 pub const BATCH: &str = "PostToolBatch";
 
@@ -30,7 +30,7 @@ pub fn unreplaceable() -> String {
 }
 
 pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
-    let failed = payload.event_name() == Some(FAILURE);
+    let failed = payload.is_failure();
     let stage = match moment {
         Moment::Start => Stage::Start,
         Moment::Input => {

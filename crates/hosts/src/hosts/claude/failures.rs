@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::events::{BATCH, is_attended, unreplaceable};
+use crate::wire::json::items;
 use crate::wire::reply::Builder;
 use crate::wire::{Payload, plugin};
 use crate::{Notes, Reply};
@@ -58,7 +59,7 @@ pub fn follow_up(payload: &Payload, notes: &dyn Notes) -> Reply {
             plugin::reply(Decision { replacement, ..Decision::default() })
         }
         Some(BATCH) => {
-            let calls = payload["tool_calls"].as_array().into_iter().flatten();
+            let calls = items(&payload["tool_calls"]);
             end_of_batch(&calls.filter_map(|call| take(&call["tool_use_id"])).collect::<Vec<_>>())
         }
         _ => Reply::Silent,

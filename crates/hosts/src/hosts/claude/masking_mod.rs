@@ -32,7 +32,10 @@ pub fn examine(setup: &Setup, examination: &mut Examination) -> Result<(), Error
         }
         FileState::NeverWritten => examination.additions.push(format!("the mod that {TASK}")),
         FileState::Damaged(path) => {
-            let problem = format!("{} is missing or changed, and is part of the mod that {TASK}.", path.display());
+            let problem = format!(
+                "{} is missing or changed, and is part of the mod that {TASK}.",
+                path.display()
+            );
             examination.problems.push(Diagnosis::reinstall(HOST, problem));
         }
     }

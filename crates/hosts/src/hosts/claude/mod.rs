@@ -20,33 +20,20 @@ use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
 use crate::transcript::Format;
 use crate::wire::{Occasion, Payload};
-use crate::{
-    DecodeError, Files, Host, Mechanism, Moment, Notes, Profile, Replacing, Reply, ToolKind,
-};
+use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host(&Claude);
 
 const PROFILE: Profile = Profile {
     name: "claude",
     title: "Claude Code",
-    mechanism: Mechanism::Command,
-    events: &[
-        ("SessionStart", Moment::Start),
-        ("UserPromptSubmit", Moment::Input),
-        ("PreToolUse", Moment::Call),
-        ("PostToolUse", Moment::Result),
-        (events::FAILURE, Moment::Result),
-        ("Stop", Moment::TurnEnd),
-    ],
     side_events: &[
         (events::BATCH, "keeps a secret in a failed call from the model if the mod does not run"),
         (headless::SESSION_END, "tells you why a run of `claude -p` was stopped"),
     ],
-    loads_hooks_of: &[],
     asks: Some("in the terminal UI"),
     replaces: Replacing::Always,
     ends_turn: true,
-    forces_continuation: true,
     shell: ShellTraits {
         redirect_opens_stdin: true,
         git_editor_disabled: true,
@@ -77,11 +64,12 @@ const PROFILE: Profile = Profile {
         moved_by: Some((FOLDER_VARIABLE, "")),
         installed: &["handrail", masking_mod::FOLDER],
         settings: &["settings*.json"],
-        marks: &[],
         switches: &["disableAllHooks"],
         hook_variables: &[".claude/settings.json", ".claude/settings.local.json"],
         other_variables: &[".mcp.json"],
+        ..Files::NONE
     },
+    ..Profile::USUAL
 };
 
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";

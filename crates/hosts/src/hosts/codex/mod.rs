@@ -20,14 +20,13 @@ use crate::install::{Diagnosis, Error, Examination, Flaw, Plan, Setup, file, tom
 use crate::profile::PLAIN_SHELL;
 use crate::transcript::Format;
 use crate::wire::{Occasion, Payload};
-use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Replacing, Reply, ToolKind};
+use crate::{DecodeError, Files, Host, Moment, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host(&Codex);
 
 const PROFILE: Profile = Profile {
     name: "codex",
     title: "Codex",
-    mechanism: Mechanism::Command,
     events: &[
         ("SessionStart", Moment::Start),
         ("UserPromptSubmit", Moment::Input),
@@ -35,12 +34,7 @@ const PROFILE: Profile = Profile {
         ("PostToolUse", Moment::Result),
         ("Stop", Moment::TurnEnd),
     ],
-    side_events: &[],
-    loads_hooks_of: &[],
-    asks: None,
     replaces: Replacing::AsError,
-    ends_turn: false,
-    forces_continuation: true,
     shell: ShellTraits { pager_disabled: true, returns_while_running: true, ..PLAIN_SHELL },
     tools: &[
         ("Bash", ToolKind::NATIVE_SHELL),
@@ -58,9 +52,10 @@ const PROFILE: Profile = Profile {
         settings: &["hooks.json", "config.toml"],
         marks: &["hooks.state"],
         switches: &["hooks = false", "hooks=false"],
-        hook_variables: &[],
         other_variables: &[".codex/config.toml"],
+        ..Files::NONE
     },
+    ..Profile::USUAL
 };
 
 const FOLDER_VARIABLE: &str = "CODEX_HOME";

@@ -30,12 +30,9 @@ const PROFILE: Profile = Profile {
         ("tools/post-execute", Moment::Result),
         ("agent/turn-stopping", Moment::TurnEnd),
     ],
-    side_events: &[],
-    loads_hooks_of: &[],
     asks: Some("in the web app"),
     replaces: Replacing::Always,
     ends_turn: true,
-    forces_continuation: true,
     shell: ShellTraits {
         pager_disabled: true,
         background_argument: Some("run_in_background: true"),
@@ -61,13 +58,11 @@ const PROFILE: Profile = Profile {
     files: Files {
         folder: ".dsh",
         moved_by: Some(("DSH_HOME", "")),
-        installed: &["*/node_modules/handrail"],
+        installed: &["handrail", "*/node_modules/handrail"],
         settings: &["*cordis.patch.yml", "settings.yaml", "profiles/*/package.json"],
-        marks: &[],
-        switches: &[],
-        hook_variables: &[],
-        other_variables: &[],
+        ..Files::NONE
     },
+    ..Profile::USUAL
 };
 
 /// The plugin sets the variable.

@@ -10,6 +10,7 @@ use super::{HOST, carry_over};
 use crate::install::json::{Document, Syntax};
 use crate::install::servers::{self, CALL_LIMIT};
 use crate::install::{Diagnosis, Error, Plan, Setup, file};
+use crate::wire::json::items;
 
 /// The name of the package, and the id of its row.
 pub(super) const BUNDLE: &str = "handrail";
@@ -102,7 +103,7 @@ fn bundles(profile: &Path) -> Result<Value, Error> {
 }
 
 fn names(bundles: &Value) -> Vec<&str> {
-    bundles.as_array().into_iter().flatten().map(|name| name.as_str().unwrap_or_default()).collect()
+    items(bundles).map(|name| name.as_str().unwrap_or_default()).collect()
 }
 
 /// Makes a shipped profile as dsh would, if it has not been used yet.

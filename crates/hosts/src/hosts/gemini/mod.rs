@@ -19,17 +19,15 @@ use crate::install::route::{Route, Setting, Wrapping};
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Diagnosis, Error, Examination, FileState, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
+use crate::wire::json::items;
 use crate::wire::{Mask, Occasion, Payload, reply};
-use crate::{
-    DecodeError, Files, Host, Mechanism, Moment, Notes, Profile, Replacing, Reply, ToolKind,
-};
+use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host(&Gemini);
 
 const PROFILE: Profile = Profile {
     name: "gemini",
     title: "Gemini CLI",
-    mechanism: Mechanism::Command,
     events: &[
         ("SessionStart", Moment::Start),
         ("BeforeAgent", Moment::Input),
@@ -38,12 +36,10 @@ const PROFILE: Profile = Profile {
         ("AfterAgent", Moment::TurnEnd),
     ],
     side_events: &[(events::REQUEST, "masks attached files and the output of your `!` commands")],
-    loads_hooks_of: &[],
     // Its terminal UI can ask, but no event tells that from a headless run, which would wait for ever.
     asks: None,
     replaces: Replacing::AsError,
     ends_turn: true,
-    forces_continuation: true,
     shell: ShellTraits {
         git_editor_disabled: true,
         pager_disabled: true,
@@ -68,11 +64,12 @@ const PROFILE: Profile = Profile {
         moved_by: Some(("GEMINI_CLI_HOME", ".gemini")),
         installed: &["handrail", "extensions/handrail", "extensions/extension-enablement.json"],
         settings: &["settings.json", ".env"],
-        marks: &[],
         switches: &["hooksConfig"],
         hook_variables: &[".gemini/.env"],
         other_variables: &[".gemini/settings.json"],
+        ..Files::NONE
     },
+    ..Profile::USUAL
 };
 
 /// The name of Handrail's handlers, and of its extension.
@@ -191,7 +188,7 @@ fn switches(setup: &Setup, ours: &[Handler]) -> Result<Vec<Diagnosis>, Error> {
     let mut problems = Vec::new();
     for path in files {
         let config = &Document::read(&path, Syntax::Comments)?["hooksConfig"];
-        let mut disabled = config["disabled"].as_array().into_iter().flatten();
+        let mut disabled = items(&config["disabled"]);
         let names_ours = disabled
             .any(|name| ours.iter().any(|it| it.fields["name"] == *name || it.command() == name));
         if names_ours || config["enabled"] == false {
@@ -213,10 +210,12 @@ fn extension_problem(setup: &Setup) -> Result<Option<Diagnosis>, Error> {
     // Each rule is a folder, with `!` in front if it disables. The last that applies decides.
     let enablement =
         Document::read(&folder.join("extensions/extension-enablement.json"), Syntax::Strict)?;
-    let mut rules =
-        enablement[NAME]["overrides"].as_array().into_iter().flatten().filter_map(|it| it.as_str());
-    let rule = rules
-        .rfind(|rule| setup.cwd.starts_with(rule.trim_start_matches('!').trim_end_matches('*')));
+    let mut rules = items(&enablement[NAME]["overrides"]).filter_map(|it| it.as_str());
+    // The rules write `C:\Users` as `/C:/Users`.
+    let cwd = setup.cwd.to_string_lossy().replace('\\', "/");
+    let cwd = format!("/{}/", cwd.trim_matches('/'));
+    let rule =
+        rules.rfind(|rule| cwd.starts_with(rule.trim_start_matches('!').trim_end_matches('*')));
     let is_disabled = rule.is_some_and(|rule| rule.starts_with('!'));
     Ok(is_disabled.then(|| {
         Diagnosis::new(

@@ -16,17 +16,14 @@ use crate::install::json::Syntax;
 use crate::install::route::Route;
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Error, Examination, Flaw, Plan, Setup, line, toml};
-use crate::profile::PLAIN_SHELL;
+use crate::profile::{FAILURE, PLAIN_SHELL};
 use crate::wire::reply::{self, Builder};
 use crate::wire::{Occasion, Payload, json};
-use crate::{
-    DecodeError, Files, Host, Mechanism, Moment, Notes, Profile, Replacing, Reply, ToolKind,
-};
+use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host(&Kimi);
 
 const CALL: &str = "PreToolUse";
-const FAILURE: &str = "PostToolUseFailure";
 /// How much of a result a hook is shown, in UTF-16 units. The model gets all of it.
 const SHOWN: usize = 2000;
 const MAX_REREAD_BYTES: u64 = 16 << 20;
@@ -38,7 +35,6 @@ const CUT: &str = "Handrail masked a secret here, and the host does not show it 
 const PROFILE: Profile = Profile {
     name: "kimi",
     title: "Kimi Code",
-    mechanism: Mechanism::Command,
     events: &[
         ("SessionStart", Moment::Start),
         ("UserPromptSubmit", Moment::Input),
@@ -47,12 +43,7 @@ const PROFILE: Profile = Profile {
         (FAILURE, Moment::Result),
         ("Stop", Moment::TurnEnd),
     ],
-    side_events: &[],
-    loads_hooks_of: &[],
-    asks: None,
     replaces: Replacing::Successes,
-    ends_turn: false,
-    forces_continuation: true,
     // Its `timeout` ends nothing: the command goes on in the background.
     shell: ShellTraits { background_argument: Some("run_in_background: true"), ..PLAIN_SHELL },
     tools: &[
@@ -71,13 +62,12 @@ const PROFILE: Profile = Profile {
     files: Files {
         folder: ".kimi-code",
         moved_by: Some(("KIMI_CODE_HOME", "")),
-        installed: &[],
+        installed: &["handrail"],
         settings: &["config.toml"],
-        marks: &[],
-        switches: &[],
-        hook_variables: &[],
         other_variables: &[".kimi-code/mcp.json"],
+        ..Files::NONE
     },
+    ..Profile::USUAL
 };
 
 /// No setting reaches its shell. Unless it is started with the script, only the calls that [`masking`] changes use it.
@@ -116,7 +106,7 @@ impl Adapter for Kimi {
     }
 
     fn decode(&self, moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
-        let failed = payload.event_name() == Some(FAILURE);
+        let failed = payload.is_failure();
         let stage = match moment {
             Moment::Start => Stage::Start,
             Moment::Input => payload.input(&[])?,

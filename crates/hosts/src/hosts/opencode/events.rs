@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::HOST;
+use crate::wire::json::items;
 use crate::wire::json::spoken;
 use crate::{DecodeError, Moment};
 
@@ -49,7 +50,7 @@ pub(super) fn decode(moment: Moment, envelope: Envelope) -> Result<Event, Decode
     let stage = match moment {
         Moment::Start => Stage::Start,
         Moment::Input => {
-            let mut parts = output["parts"].as_array().into_iter().flatten();
+            let mut parts = items(&output["parts"]);
             let from_person = parent.is_none() && parts.any(|part| part["synthetic"] != true);
             Stage::Input { text: spoken(&output["parts"]), from_person }
         }

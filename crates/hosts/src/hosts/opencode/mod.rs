@@ -28,9 +28,6 @@ const PROFILE: Profile = Profile {
         ("tool.execute.after", Moment::Result),
         ("session.idle", Moment::TurnEnd),
     ],
-    side_events: &[],
-    loads_hooks_of: &[],
-    asks: None,
     replaces: Replacing::Always,
     ends_turn: true,
     forces_continuation: false,
@@ -50,11 +47,11 @@ const PROFILE: Profile = Profile {
         moved_by: Some(("XDG_CONFIG_HOME", "opencode")),
         installed: &["handrail", "plugins/handrail*"],
         settings: &["opencode.json*"],
-        marks: &[],
-        switches: &[],
         hook_variables: &[".env.local", ".env.development", ".env.production"],
         other_variables: &["opencode.json", "opencode.jsonc", ".opencode/opencode.json"],
+        ..Files::NONE
     },
+    ..Profile::USUAL
 };
 
 const LOADER_PATH: &str = "plugins/handrail.js";

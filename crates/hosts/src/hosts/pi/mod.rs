@@ -14,6 +14,7 @@ use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
 use crate::transcript::Format;
+use crate::wire::json::items;
 use crate::wire::{Occasion, Payload, plugin};
 use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Replacing, Reply, ToolKind};
 
@@ -30,12 +31,9 @@ const PROFILE: Profile = Profile {
         ("tool_result", Moment::Result),
         ("agent_before_settle", Moment::TurnEnd),
     ],
-    side_events: &[],
-    loads_hooks_of: &[],
     asks: Some("in the terminal UI and over RPC"),
     replaces: Replacing::Always,
     ends_turn: true,
-    forces_continuation: true,
     shell: ShellTraits { job_holds_output: true, timeout_argument: Some("timeout"), ..PLAIN_SHELL },
     tools: &[
         ("bash", ToolKind::BASH),
@@ -52,11 +50,10 @@ const PROFILE: Profile = Profile {
         moved_by: Some(("PI_CODING_AGENT_DIR", "")),
         installed: &["handrail", "extensions/handrail"],
         settings: &["settings.json"],
-        marks: &[],
-        switches: &[],
-        hook_variables: &[],
         other_variables: &[".pi/mcp.json"],
+        ..Files::NONE
     },
+    ..Profile::USUAL
 };
 
 const ROUTE: Route = Route::new(Wrapping::Shell { follows_login: false }, |setup| {
@@ -141,6 +138,6 @@ fn obstacles(setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
 fn listed(setup: &Setup, key: &str) -> Result<Vec<String>, Error> {
     let settings =
         Document::read(&HOST.folder(setup).join("settings.json"), Syntax::TrailingCommas)?;
-    let entries = settings[key].as_array().into_iter().flatten();
+    let entries = items(&settings[key]);
     Ok(entries.filter_map(|it| it.as_str().or(it["source"].as_str())).map(str::to_owned).collect())
 }

@@ -1,23 +1,19 @@
 //! Sends a command through a route's script, as the host would.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
-use std::thread;
-use std::time::Duration;
+use std::process::Command;
 
 use tempfile::{NamedTempFile, TempPath};
 
 use super::script::{self, Script};
 use super::{Route, Wrapping};
-use crate::install::{Setup, file};
+use crate::install::{Setup, file, trial};
 
 /// Prints a made-up token, which it does not itself hold in one piece.
 const COMMAND: &str = "echo probe ghp_Zq81mXw7Lp03Kd55''Rt62Vb90Nc47Hy13Js28; exit 7";
 const TOKEN: &str = "ghp_Zq81mXw7Lp03Kd55Rt62Vb90Nc47Hy13Js28";
 const EXIT_CODE: i32 = 7;
-const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Tries a copy of `script` on the file system that it is meant for, which may forbid programs.
 pub fn check_copy(route: &Route, setup: &Setup, script: &Script) -> Result<(), String> {
@@ -61,32 +57,13 @@ pub fn check(
         command.arg(format!("{before}{COMMAND}{after}"));
     }
 
-    let (code, output) = run(command).map_err(|error| format!("a test command failed: {error}"))?;
-    if code != Some(EXIT_CODE) || !output.contains("probe ") {
+    let (status, output) =
+        trial::run(command, None).map_err(|error| format!("a test command failed: {error}"))?;
+    if status.code() != Some(EXIT_CODE) || !output.contains("probe ") {
         return Err(format!("a test command failed, and printed {:?}", output.trim()));
     }
     if expects_mask && output.contains(TOKEN) {
         return Err("a test command's output came back unmasked".into());
     }
     Ok(())
-}
-
-fn run(mut command: Command) -> io::Result<(Option<i32>, String)> {
-    let (mut reader, writer) = io::pipe()?;
-    command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-    let mut child = command.spawn()?;
-    // It holds the pipe open.
-    drop(command);
-
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        let mut output = String::new();
-        sender.send(reader.read_to_string(&mut output).map(|_| output))
-    });
-    let Ok(output) = receiver.recv_timeout(TIMEOUT) else {
-        child.kill()?;
-        child.wait()?;
-        return Err(io::ErrorKind::TimedOut.into());
-    };
-    Ok((child.wait()?.code(), output?))
 }
