@@ -32,7 +32,9 @@ impl Paths {
 
     fn of_platform() -> Option<Self> {
         let (config, state) = if cfg!(windows) {
-            (dirs::config_dir()?, dirs::data_local_dir()?.join("handrail").join("state"))
+            let roaming = path_in("APPDATA").or_else(dirs::config_dir)?;
+            let local = path_in("LOCALAPPDATA").or_else(dirs::data_local_dir)?;
+            (roaming, local.join("handrail").join("state"))
         } else if cfg!(target_os = "macos") {
             let support = home()?.join("Library/Application Support");
             (support.clone(), support.join("handrail/state"))

@@ -39,7 +39,14 @@ impl<'a> Conversation<'a> {
 
     /// Plays `model` for a host that the test runs itself, such as one in a [`crate::Terminal`].
     pub fn attach(driver: &'a dyn Driver, model: Model) -> Self {
-        Self { driver, model, process: None, requests: Vec::new(), asides: Vec::new(), pending: None }
+        Self {
+            driver,
+            model,
+            process: None,
+            requests: Vec::new(),
+            asides: Vec::new(),
+            pending: None,
+        }
     }
 
     /// Runs a command line, and returns what the model is told of it.

@@ -1,5 +1,5 @@
 use std::fs;
-use std::path::PathBuf;
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::process::Command;
 
 use sha2::{Digest, Sha256};
@@ -32,6 +32,20 @@ impl User {
         self
     }
 
+    /// Gives them a copy of Handrail in `folder`, which they use from now on.
+    pub fn move_program_to(&mut self, folder: &Path) {
+        fs::create_dir_all(folder).expect("a writable folder");
+        let copy = folder.join(self.binary.file_name().expect("a program"));
+        if cfg!(unix) {
+            // A process of its own, since a file that any thread here has open for writing cannot be run.
+            let copied = run(self.sandbox.command("cp").arg(&self.binary).arg(&copy), "");
+            assert_eq!(copied.code, Some(0), "{copied:?}");
+        } else {
+            fs::copy(&self.binary, &copy).expect("a copy");
+        }
+        self.binary = copy;
+    }
+
     /// Runs `handrail`.
     pub fn handrail(&self, arguments: &[&str]) -> Run {
         run(self.sandbox.command(&self.binary).args(arguments), "")
@@ -56,7 +70,7 @@ impl User {
 
     /// A path in their home.
     pub fn home(&self, path: &str) -> PathBuf {
-        self.sandbox.home().join(path)
+        self.sandbox.home().join(path.replace('/', MAIN_SEPARATOR_STR))
     }
 
     /// Writes a file in their home.
@@ -100,11 +114,20 @@ impl User {
 
     /// Every file below `folder` of the home, by its path from the home, with its text.
     pub fn files(&self, folder: &str) -> Vec<(String, String)> {
-        let listing =
-            run(self.sandbox.command("find").arg(self.home(folder)).args(["-type", "f"]), "");
-        let prefix = self.home("").display().to_string();
-        let paths = listing.stdout.lines().filter_map(|path| path.strip_prefix(&prefix));
-        let mut files: Vec<_> = paths.map(|path| (path.to_owned(), self.read(path))).collect();
+        let mut files = Vec::new();
+        let mut pending = vec![folder.to_owned()];
+        while let Some(path) = pending.pop() {
+            let Ok(metadata) = self.home(&path).symlink_metadata() else { continue };
+            if metadata.is_dir() {
+                for child in fs::read_dir(self.home(&path)).expect("a folder") {
+                    let name = child.expect("a file").file_name();
+                    pending.push(format!("{path}/{}", name.display()));
+                }
+            } else if metadata.is_file() {
+                let text = self.read(&path);
+                files.push((path, text));
+            }
+        }
         files.sort();
         files
     }

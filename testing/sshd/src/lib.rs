@@ -1,3 +1,5 @@
+// Before the documentation, so that its example is left out too.
+#![cfg(unix)]
 //! Real OpenSSH servers and faulty links on loopback.
 //!
 //! Each [`Sshd`] has its own configuration, keys, accounts and home folder, and sees them through a
@@ -13,7 +15,6 @@
 //! // Log in to 127.0.0.1 at `link.port()` as `sshd.user()` with `sshd.client_key()`.
 //! link.reset();
 //! ```
-#![cfg(unix)]
 
 mod builder;
 mod link;

@@ -27,6 +27,15 @@ impl Default for Sandbox {
 }
 
 impl Sandbox {
+    /// Where Handrail keeps its state on this system, below the home.
+    pub const STATE: &str = if cfg!(windows) {
+        "AppData/Local/handrail/state"
+    } else if cfg!(target_os = "macos") {
+        "Library/Application Support/handrail/state"
+    } else {
+        ".local/state/handrail"
+    };
+
     /// The scratch `HOME`.
     pub fn home(&self) -> PathBuf {
         self.root.path().join("home")
@@ -40,6 +49,21 @@ impl Sandbox {
     /// The scratch `TMPDIR`.
     pub fn temp(&self) -> PathBuf {
         self.root.path().join("tmp")
+    }
+
+    /// `text` with `~` for the home folder, and with the paths below it written as on Unix.
+    pub fn shorten_home(&self, text: &str) -> String {
+        let home = self.home().display().to_string();
+        // JSON doubles each backslash.
+        let text = text.replace(&home.replace('\\', r"\\"), "~").replace(&home, "~");
+        let words = text.split_inclusive(char::is_whitespace).map(|word| {
+            if cfg!(windows) && word.contains(r"~\") {
+                word.replace(r"\\", "/").replace('\\', "/")
+            } else {
+                word.to_owned()
+            }
+        });
+        words.collect()
     }
 
     /// Writes a file, absolute or relative to the project, with its folders, and returns its path.
@@ -61,8 +85,9 @@ impl Sandbox {
             .current_dir(self.project());
         if cfg!(windows) {
             command.envs(env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)));
-            command
-                .envs(["USERPROFILE", "APPDATA", "LOCALAPPDATA"].map(|name| (name, self.home())));
+            command.env("USERPROFILE", self.home());
+            command.env("APPDATA", self.home().join(r"AppData\Roaming"));
+            command.env("LOCALAPPDATA", self.home().join(r"AppData\Local"));
             command.envs(["TEMP", "TMP"].map(|name| (name, self.temp())));
         }
         command

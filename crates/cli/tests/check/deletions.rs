@@ -109,17 +109,20 @@ fn earlier_commands_on_the_line_count() {
 fn outside_the_project_only_temporary_folders_and_caches_may_go() {
     let sandbox = clean_repository();
     #[cfg(unix)]
-    std::os::unix::fs::symlink(sandbox.home(), sandbox.project().join("link")).unwrap();
+    {
+        std::os::unix::fs::symlink(sandbox.home(), sandbox.project().join("link")).unwrap();
+        assert_rules(&sandbox, &[("rm link", ""), ("rm -rf link/*", HELD)]);
+    }
+    // The project lies in it.
+    let all_that_is_temporary = format!("rm -rf '{}'/*", std::env::temp_dir().display());
     assert_rules(
         &sandbox,
         &[
             ("rm -rf /tmp/job7 \"$TMPDIR/job\" ~/.cache/pip ~/.npm/_cacache", ""),
-            ("rm link", ""),
-            ("rm -rf link/*", HELD),
             ("rm -rf ../absent", HELD),
             ("rm ~/absent.txt", HELD),
             ("rm -rf ~", HELD),
-            ("rm -rf /tmp/*", HELD),
+            (&all_that_is_temporary, HELD),
             ("rm -rf \"/tmp/$JOB\"", HELD),
             ("rm -rf \"$DIR\"/*", HELD),
             ("ssh db 'rm -rf src'", HELD),
@@ -224,6 +227,7 @@ fn links_are_followed_where_the_command_follows_them() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_submodule_or_a_linked_work_tree_is_judged_by_its_own_changes() {
     let sandbox = clean_repository();

@@ -12,7 +12,14 @@ fn every_labelled_command_gets_its_label() {
     let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/check/cases")).unwrap();
     let text: String =
         files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
-    let rows: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let mut rows: Vec<Value> =
+        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    if cfg!(windows) {
+        // Git Bash starts the `ping` of Windows, which has other options and ends by itself.
+        rows.retain(|row| {
+            !row["command"].as_str().unwrap().starts_with("ping ") || row["shell"] == "pwsh"
+        });
+    }
     assert!(rows.len() >= 300);
 
     let is_wrong = |(row, verdict): &(&Value, Value)| match row["expect"].as_str().unwrap() {

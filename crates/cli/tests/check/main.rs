@@ -3,11 +3,9 @@
 
 #[cfg(unix)]
 mod contents;
-#[cfg(unix)]
 mod deletions;
 #[cfg(unix)]
 mod fixtures;
-#[cfg(unix)]
 mod git;
 #[cfg(unix)]
 mod git_states;
@@ -18,9 +16,7 @@ mod labelled;
 mod limits;
 #[cfg(unix)]
 mod lists;
-#[cfg(unix)]
 mod scripts;
-#[cfg(unix)]
 mod secrets;
 #[cfg(unix)]
 mod spare;
@@ -83,6 +79,7 @@ fn assert_rules(sandbox: &Sandbox, table: &[(&str, &str)]) {
 fn why(sandbox: &Sandbox, command: &str) -> String {
     fields(&verdicts(sandbox, &[json!({ "command": command, "cwd": sandbox.project() })])[0], "why")
         .join(" ")
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// A repository on `main` in which everything is committed, or is an ignored build product.

@@ -11,7 +11,7 @@ fn package_scripts() {
     let scripts = json!({
         "ui": "vite", "dev": "tsc -p .", "start": "node index.js", "serve": "node scripts/build.js", "test": "jest",
         "predeploy": "npm run ui", "deploy": "echo done", "a": "npm run b", "b": "npm run a", "both": "run-p a ui",
-        "nuke": "rimraf ~/data", "clean": "rimraf dist", "db:reset": "node scripts/seed.js", "up": "vite &",
+        "nuke": "rimraf ../data", "clean": "rimraf dist", "db:reset": "node scripts/seed.js", "up": "vite &",
     });
     sandbox.write(
         "package.json",
@@ -23,10 +23,9 @@ fn package_scripts() {
         &[
             ("npm run ui", "server"),
             ("cd src && yarn ui", "server"),
-            (
-                "npm run dev && pnpm serve && npm test && npm run a && npm run clean && npm run up",
-                "",
-            ),
+            ("npm run dev && pnpm serve && npm test && npm run a && npm run clean", ""),
+            // To cmd, which runs the scripts there, `&` only separates commands.
+            ("npm run up", if cfg!(windows) { "server" } else { "" }),
             ("npm start", "server"),
             ("npm run preview", "server"),
             ("npm run deploy", "server"),

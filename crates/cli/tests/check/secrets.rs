@@ -149,7 +149,8 @@ fn a_read_that_shows_no_secret_passes_while_results_are_masked() {
             ("./fetch-secrets; cat .env.development", "credential-read"),
         ],
     );
-    sandbox.write("../.config/handrail/config.toml", "[builtins]\nredact-output = false\n");
+    let config = test_support::run(crate::handrail(&sandbox).args(["config", "path"]), "").stdout;
+    sandbox.write(config.trim(), "[builtins]\nredact-output = false\n");
     assert_rules(&sandbox, &[("grep -n ^PORT .env", "credential-read")]);
 }
 

@@ -85,6 +85,7 @@ fn a_bad_edit_changes_nothing() {
     assert_eq!(user.config(), COMMENTED);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_linked_config_stays_linked() {
     let user = User::default();
@@ -95,14 +96,15 @@ fn a_linked_config_stays_linked() {
     assert_eq!(fs::read_to_string(real).unwrap(), "mode = \"observe\"\n");
 }
 
+#[cfg(unix)]
 #[test]
 fn the_editor_works_on_a_draft_that_is_kept_if_it_is_invalid() {
     let mut user = User::with_config("mode = 'gaurd'\n");
-    user.variables = vec![("EDITOR", "sed -i s/gaurd/guard/".into())];
+    user.variables = vec![("EDITOR", "perl -pi -e s/gaurd/guard/".into())];
     assert_eq!(user.output(&["config", "edit"]), "Saved ~/handrail/config.toml.");
     assert_eq!(fs::read_dir(user.path("")).unwrap().count(), 1);
 
-    user.variables = vec![("EDITOR", "sed -i s/guard/off/".into())];
+    user.variables = vec![("EDITOR", "perl -pi -e s/guard/off/".into())];
     let error = user.error(&["config", "edit"], "");
     let draft = user.path(error.split_once("kept in ~/handrail/").unwrap().1);
     assert_eq!(
@@ -111,6 +113,7 @@ fn the_editor_works_on_a_draft_that_is_kept_if_it_is_invalid() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn the_wizard_adds_a_rule_and_saves_nothing_when_cancelled() {
     let user = User::with_config("");

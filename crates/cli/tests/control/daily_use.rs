@@ -25,6 +25,7 @@ fn elsewhere(user: &User, command: &str) -> char {
     user.hook("PreToolUse", with(bash(command), "cwd", other.parent().unwrap().to_str())).mark()
 }
 
+#[cfg(unix)]
 #[test]
 fn why_tells_the_reason_and_the_ways_out_and_they_work() {
     let user = in_repository();

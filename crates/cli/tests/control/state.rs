@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::thread;
@@ -88,6 +89,7 @@ fn verify_names_the_first_broken_line_and_notices_a_cut() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn state_is_private_and_does_not_grow_with_the_session() {
     let user = User::with_config("budget.enabled = false");
@@ -143,7 +145,8 @@ fn without_state_calls_are_still_judged_and_the_person_is_told() {
     let replies =
         [user.says("hello"), user.bash("ls"), user.bash("vim a"), user.bash("rm -rf /srv")];
     for reply in &replies {
-        assert!(reply.notice().contains("Not a directory"), "{reply:?}");
+        assert!(cfg!(windows) || reply.notice().contains("Not a directory"), "{reply:?}");
+        assert!(reply.notice().contains("State cannot be kept: cannot use "), "{reply:?}");
     }
     assert!(replies[3].text().contains("set HANDRAIL_HOME"), "{replies:?}");
     assert_eq!(marks(replies), "..xx");

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use handrail_runtime::{Approvals, Audit, Paths};
 use serde_json::{Value, json};
-use test_support::{Run, Sandbox, run, run_in_terminal};
+use test_support::{Run, Sandbox, run};
 
 const HANDRAIL: &str = env!("CARGO_BIN_EXE_handrail");
 
@@ -67,10 +67,11 @@ impl User {
     }
 
     /// Runs a command in a terminal, typing each answer once its prompt has appeared.
+    #[cfg(unix)]
     pub fn in_terminal(&self, arguments: &str, dialogue: &[(&str, &str)]) -> Run {
         let mut shell = self.program("sh");
         shell.args(["-c", &format!("'{HANDRAIL}' {arguments}")]);
-        let result = run_in_terminal(shell, dialogue);
+        let result = test_support::run_in_terminal(shell, dialogue);
         Run { stdout: self.portable(&result.stdout), ..result }
     }
 
@@ -87,7 +88,7 @@ impl User {
     }
 
     fn portable(&self, text: &str) -> String {
-        text.replace(self.sandbox.home().to_str().unwrap(), "~")
+        self.sandbox.shorten_home(text)
     }
 
     pub fn event(&self, name: &str, fields: Value) -> String {

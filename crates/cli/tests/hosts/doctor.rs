@@ -1,5 +1,6 @@
 //! `handrail doctor`.
 
+use std::env::consts::EXE_EXTENSION;
 use std::fs;
 
 use test_agents::{User, assert_has};
@@ -13,6 +14,7 @@ fn complaint(user: &User) -> String {
     portable(user, &result.stdout)
 }
 
+#[cfg(unix)]
 #[test]
 fn a_working_installation_is_told_from_a_missing_one() {
     let user = user();
@@ -45,8 +47,11 @@ fn a_moved_or_replaced_program_is_found_by_the_probe() {
 
     fs::remove_file(&installed).unwrap();
     assert_has(&complaint(&user), "has been moved or removed");
-    std::os::unix::fs::symlink("/bin/echo", &installed).unwrap();
-    assert_has(&complaint(&user), "did not stop a probe");
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("/bin/echo", &installed).unwrap();
+        assert_has(&complaint(&user), "did not stop a probe");
+    }
 
     user.succeeds(&["install"]);
     user.succeeds(&["doctor"]);
@@ -98,10 +103,10 @@ fn hooks_outlive_the_package_that_installed_them() {
     for (package, programs) in [("cache", "node_modules/handrail/bin"), ("venv", "bin")] {
         let mut user = user();
         let folder = user.home(package).join(programs);
-        let server = user.sandbox.write(folder.join("handrail-mcp"), "first version");
+        let server = folder.join("handrail-mcp").with_extension(EXE_EXTENSION);
+        user.sandbox.write(&server, "first version");
         user.write("venv/pyvenv.cfg", "");
-        user.binary = folder.join("handrail");
-        test_support::run(user.sandbox.command("cp").arg(HANDRAIL).arg(&user.binary), "");
+        user.move_program_to(&folder);
         assert_has(&user.succeeds(&["install", "claude"]), "Hosts start a copy");
         user.succeeds(&["doctor"]);
 

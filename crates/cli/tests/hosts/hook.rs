@@ -98,6 +98,7 @@ fn what_is_no_event_of_that_host_fails_with_the_code_that_blocks() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "only Linux can limit a process's memory")]
 fn an_event_over_the_limit_is_refused_in_bounded_memory() {

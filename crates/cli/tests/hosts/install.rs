@@ -1,7 +1,6 @@
 //! `handrail install` and `handrail uninstall`.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 
 use handrail_hosts::Host;
 use serde_json::{Value, json};
@@ -38,12 +37,28 @@ fn json(user: &User, path: &str) -> Value {
 
 /// Output with this run's paths and hashes taken out.
 pub fn portable(user: &User, text: &str) -> String {
-    let text =
-        text.replace(HANDRAIL, "/bin/handrail").replace(user.home("").to_str().unwrap(), "~/");
+    let text = user.sandbox.shorten_home(&text.replace(HANDRAIL, "/bin/handrail"));
     let lines = text.lines().map(|line| line.split("sha256:").next().unwrap_or(line));
     lines.collect::<Vec<_>>().join("\n")
 }
 
+#[test]
+fn the_server_is_given_the_variables_that_it_reads_and_no_others() {
+    let user = user();
+    let mut install = user.sandbox.command(HANDRAIL);
+    install.args(["install", "codex", "--mcp"]);
+    run(
+        install
+            .envs(["TYPESAFE_API_KEY", "JEV_GUARD_MODEL", "SSH_MCP_PASSWORD"].map(|it| (it, "x"))),
+        "",
+    );
+    let config = user.read(CODEX_CONFIG);
+    assert_has(&config, "JEV_GUARD_MODEL");
+    assert_has(&config, "TYPESAFE_API_KEY");
+    assert!(!config.contains("SSH_MCP_PASSWORD"), "{config}");
+}
+
+#[cfg(unix)]
 #[test]
 fn a_dry_run_shows_the_changes_and_makes_none() {
     let user = user();
@@ -54,6 +69,7 @@ fn a_dry_run_shows_the_changes_and_makes_none() {
     insta::assert_snapshot!(portable(&user, &shown));
 }
 
+#[cfg(unix)]
 #[test]
 fn without_a_name_the_hosts_that_are_present_are_installed() {
     let user = user();
@@ -174,15 +190,18 @@ fn settings_that_the_host_could_not_read_are_left_alone() {
         let file = user.sandbox.write(user.home(path), bytes);
         let failure = user.handrail(&["install"]);
         assert_eq!(failure.code, Some(2), "{path}: {failure:?}");
-        assert_has(&failure.stderr, path);
+        assert_has(&user.sandbox.shorten_home(&failure.stderr), path);
         assert_has(&failure.stderr, cause);
         assert_eq!(fs::read(&file).unwrap(), bytes);
         assert_eq!(fs::read_dir(file.parent().unwrap()).unwrap().count(), 1);
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_stays_a_link_and_its_file_keeps_its_mode() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
     let user = user();
     let real = user.sandbox.write(user.home("dotfiles/claude.json"), "{}\n");
     fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();

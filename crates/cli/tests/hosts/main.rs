@@ -1,5 +1,5 @@
 //! Hooks, installation and replays, with no host running.
-#![cfg(unix)]
+#![cfg_attr(not(unix), allow(dead_code, unused_imports, reason = "some tests need a POSIX shell"))]
 
 mod callers;
 mod doctor;
@@ -9,8 +9,10 @@ mod plugins;
 mod replay;
 mod secrets;
 mod tamper;
+#[cfg(unix)]
 mod upgrade;
 mod users;
+#[cfg(unix)]
 mod variables;
 
 use users::{user, user_with_awkward_path};

@@ -79,7 +79,7 @@ fn a_file_that_cannot_be_parsed_is_named_and_nothing_is_written() {
         let before = user.files(folder);
         let refusal = user.handrail(&["install", host, "--mcp"]);
         assert_eq!(refusal.code, Some(2));
-        assert_has(&refusal.stderr, settings);
+        assert_has(&user.sandbox.shorten_home(&refusal.stderr), settings);
         assert_eq!(user.files(folder), before);
     }
 }
@@ -176,6 +176,9 @@ fn the_hosts_own_variables_move_their_folders() {
         let record =
             fs::read(user.home(host).join(record).join("installed.json")).expect("a record");
         let record: Value = serde_json::from_slice(&record).expect("JSON");
-        assert_eq!(record, json!({"version": 1, "program": HANDRAIL}));
+        assert_eq!(
+            record,
+            json!({"version": 1, "program": std::path::absolute(HANDRAIL).unwrap()})
+        );
     }
 }

@@ -55,7 +55,10 @@ fn values_of_the_projects_and_the_users_credential_files_are_masked_and_never_st
         user.sandbox.write(file, format!("PORT=3000\nSERVICE_KEY={KEY}\n"));
         assert_eq!(shown(&user, command, &format!("3000 {KEY}")), format!("3000 {MASK}"), "{file}");
         hook(&user, &event(&user, "call", &format!("{command} {KEY}"), ""));
-        assert!(user.files(".local").iter().all(|(_, text)| !text.contains(KEY)), "{file}");
+        assert!(
+            user.files(test_support::Sandbox::STATE).iter().all(|(_, text)| !text.contains(KEY)),
+            "{file}"
+        );
     }
 }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use test_agents::{User, assert_has, sha256};
-use test_support::run;
+use test_support::{Sandbox, run};
 
 use crate::hook::event;
 use crate::user;
@@ -38,7 +38,7 @@ fn earlier_user() -> User {
         user.write(&path, &text);
         let receipt = json!({"version": 1, "original": file["original"], "written": sha256(&text), "foldersMade": file["foldersMade"]});
         let name = sha256(user.home(&path).to_str().unwrap());
-        user.write(&format!(".local/state/handrail/installed/{name}.json"), &receipt.to_string());
+        user.write(&format!("{}/installed/{name}.json", Sandbox::STATE), &receipt.to_string());
     }
     user
 }

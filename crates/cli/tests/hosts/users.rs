@@ -12,11 +12,11 @@ pub fn user() -> User {
 /// One whose copy of Handrail has a path that a shell, JSON and Gemini CLI would each misread.
 pub fn user_with_awkward_path() -> User {
     let mut user = user();
-    let folder = user.home(r#"my "tools"/it's $HOME `id` \é"#);
-    std::fs::create_dir_all(&folder).unwrap();
-    user.binary = folder.join("handrail");
-    // A process of its own, since a file that any thread here has open for writing cannot be run.
-    let copied = test_support::run(user.sandbox.command("cp").arg(HANDRAIL).arg(&user.binary), "");
-    assert_eq!(copied.code, Some(0), "{copied:?}");
+    let folder = if cfg!(windows) {
+        "my tools (x86)/it's $HOME `id` é"
+    } else {
+        r#"my "tools"/it's $HOME `id` \é"#
+    };
+    user.move_program_to(&user.home(folder));
     user
 }

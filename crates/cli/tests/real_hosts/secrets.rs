@@ -141,7 +141,8 @@ fn where_an_attached_file_cannot_be_masked_the_message_is_stopped() {
         ("grok", &Grok as &dyn Driver, "see @notes.txt, please"),
         ("qwen", &Qwen, "see @notes.txt, please"),
         ("gemini", &Gemini, "see @notes.txt"),
-        ("gemini", &Gemini, "see @plans"),
+        // It finds the file in a folder below.
+        ("gemini", &Gemini, "see @next.txt"),
     ] {
         let user = project(host);
         user.sandbox.write("plans/next.txt", format!("Use {KEY}.\n"));

@@ -1,6 +1,6 @@
 //! What the earlier commands of a line will have done to the files by the time that git stages them.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use handrail_programs::matches;
 
@@ -56,7 +56,8 @@ impl Pending {
             let Ok(relative) = path.strip_prefix(folder) else { return false };
             let pattern = pattern.trim_matches('/');
             relative.ancestors().any(|part| {
-                matches(pattern, &file_name(part)) || matches(pattern, &part.to_string_lossy())
+                let spelled = part.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+                matches(pattern, &file_name(part)) || matches(pattern, &spelled)
             })
         })
     }

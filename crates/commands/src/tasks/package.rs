@@ -1,6 +1,6 @@
 //! Scripts and workspaces in `package.json`, and the like in `composer.json` and `deno.json`.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::rc::Rc;
 
 use handrail_programs::matches;
@@ -61,6 +61,7 @@ impl TaskFiles<'_> {
             let name = manifest.name.as_str().unwrap_or_default();
             let unscoped = name.rsplit('/').next().unwrap_or_default();
             let path = package.strip_prefix(root).unwrap_or(package).to_string_lossy();
+            let path = path.replace(MAIN_SEPARATOR, "/");
             let fits = |filter: &&String| {
                 let filter = filter.trim_matches(['!', '.', '^', '{', '}']).trim_matches('/');
                 [name, unscoped, &path].iter().any(|name| matches(filter, name))

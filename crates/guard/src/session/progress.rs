@@ -119,8 +119,10 @@ pub(crate) fn changes_only_comments(call: &ToolCall) -> bool {
 
 /// Whether a change to `path` calls for a check. A throwaway script outside the project does not.
 pub(crate) fn is_source(path: &Path, cwd: Option<&Path>) -> bool {
-    let throwaway = TEMPORARY.iter().any(|folder| path.starts_with(folder))
-        && !cwd.is_some_and(|cwd| path.starts_with(cwd));
+    let is_temporary = TEMPORARY.iter().any(|folder| path.starts_with(folder))
+        || (cfg!(windows)
+            && path.ancestors().any(|folder| folder.ends_with("Temp") || folder.ends_with("tmp")));
+    let throwaway = is_temporary && !cwd.is_some_and(|cwd| path.starts_with(cwd));
     let by_extension = |found: &std::ffi::OsStr| {
         SOURCE_EXTENSIONS.split(' ').any(|known| found.eq_ignore_ascii_case(known))
     };

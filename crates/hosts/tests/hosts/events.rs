@@ -58,8 +58,15 @@ fn a_shell_call_has_its_own_folder_timeout_and_background_flag() {
         // On Windows, only these hosts' tools for bash keep to it.
         let is_bash = cfg!(unix) || matches!(host.name(), "claude" | "dsh" | "pi");
         let dialect = if is_bash { Dialect::Bash } else { Dialect::PowerShell };
-        let expected =
-            ShellCall { command, dialect, cwd, timeout, background, traits, remote: None };
+        let expected = ShellCall {
+            command,
+            dialect,
+            cwd,
+            timeout,
+            background,
+            traits,
+            ..ShellCall::default()
+        };
         assert_eq!(tool(host, name, arguments), Tool::Shell(expected), "{host}");
     }
 }

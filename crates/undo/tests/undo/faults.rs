@@ -14,7 +14,12 @@ fn saving_writes_nothing_to_the_project_and_runs_none_of_its_code() {
         for key in core.fsmonitor filter.trap.clean filter.trap.smudge diff.external; do git config $key \"$HOME/trap\"; done
         cp ../trap .git/hooks/post-index-change";
     let rig = Rig::new(&format!("{REPOSITORY}; {traps}"));
-    let times = || rig.sandbox.shell("find . -printf '%p %T@ %C@ %n\\n' | sort");
+    let list = if cfg!(target_os = "macos") {
+        "find . -exec stat -f '%N %Fm %Fc %l' {} + | sort"
+    } else {
+        "find . -printf '%p %T@ %C@ %n\\n' | sort"
+    };
+    let times = || rig.sandbox.shell(list);
     let before = times();
     rig.call("true");
     assert_eq!(times(), before);

@@ -24,7 +24,7 @@ fn deleted_and_replaced_files_come_back() {
         "rm -r src; echo file > src",
         "mv src lib; ln -s lib src",
         "ln -sf src/b.py notes.md",
-        "cp /bin/true notes.md",
+        "cp /bin/sh notes.md",
         "chmod 777 .env",
         "git rm -qrf src; git commit -qm gone",
     ] {
@@ -37,6 +37,8 @@ fn modes_links_empty_folders_and_odd_names_come_back() {
     let setup = r#"mkdir -p empty/inner locked; echo x > run.sh; chmod 751 run.sh; : > nothing
         echo y > locked/f; chmod 500 locked; ln -s nowhere dangling; ln -s empty folder-link
         echo z > "$(printf 'a\nb \377')"; echo z > ':(top)x'; mkfifo pipe"#;
+    // The file system of macOS takes only UTF-8 names.
+    let setup = &setup.replace(r"\377", if cfg!(target_os = "macos") { "é" } else { r"\377" });
     comes_back(setup, "chmod 700 locked; find . -mindepth 1 ! -type p -delete");
 }
 
@@ -77,7 +79,7 @@ fn nested_work_trees_and_hidden_edits_are_covered() {
 #[test]
 fn committed_files_are_not_copied_in_any_format_of_the_index() {
     for format in ["--index-version 2", "--index-version 4", "--skip-worktree src/b.py"] {
-        let age = "touch -d 2020-01-01 src/b.py .gitignore; git status -s";
+        let age = "touch -t 202001010000 src/b.py .gitignore; git status -s";
         let rig = Rig::new(&format!("{REPOSITORY}; {age}; git update-index {format}"));
         assert_eq!(rig.begin("call").saved, 3, "{format}");
     }
@@ -86,7 +88,7 @@ fn committed_files_are_not_copied_in_any_format_of_the_index() {
 #[test]
 fn a_file_that_git_converts_comes_back_as_it_was_checked_out() {
     let setup = "git init -q .; echo '*.txt text eol=crlf' > .gitattributes; printf 'a\\r\\nb\\r\\n' > f.txt
-        touch -d 2020-01-01 f.txt; git add -A; git commit -qm first";
+        touch -t 202001010000 f.txt; git add -A; git commit -qm first";
     comes_back(setup, "rm f.txt");
 }
 
