@@ -98,7 +98,8 @@ fn a_folder_without_git_is_judged_by_its_files() {
 #[test]
 fn a_file_may_go_while_an_equal_copy_stays() {
     let sandbox = repository(
-        "ignore '.env*'; put .env notes.md plan.md; cp .env .env.bak; put notes.md.bak gone.md.bak src/a.py.orig",
+        "ignore '.env*'; put .env notes.md plan.md; cp .env .env.bak; put notes.md.bak gone.md.bak src/a.py.orig
+        mkdir backup; cp plan.md backup/first.md",
     );
     assert_rules(
         &sandbox,
@@ -109,6 +110,8 @@ fn a_file_may_go_while_an_equal_copy_stays() {
             ("rm .env; rm .env.bak", HELD),
             ("rm .env*", HELD),
             ("rm notes.md", HELD),
+            ("rm -r backup", ""),
+            ("rm -r backup plan.md", HELD),
             ("rm notes.md.bak src/a.py.orig", ""),
             ("rm gone.md.bak", HELD),
             ("cp plan.md kept.md && rm plan.md", ""),

@@ -76,6 +76,14 @@ impl CommandLine<'_> {
         if step.name == "find" {
             return Some((step, Handover::Delete));
         }
+        if let Some(list) = step.value("--pathspec-from-file") {
+            let lister = if list.text == "-" {
+                self.lister_before(step)
+            } else {
+                self.lister_into(list, step)
+            };
+            return Some((lister?, Handover::Print));
+        }
         let earlier = || self.steps[..index].iter().rev().take(REACH);
         let mut holes = step.words.iter().flat_map(|word| &word.holes);
         let printer = holes.find_map(|hole| match &hole.kind {

@@ -204,10 +204,9 @@ fn child_items(arguments: &[Word]) -> Vec<Word> {
 impl CommandLine<'_> {
     /// The file names that reach `step` through its pipe.
     pub(super) fn piped_names(&self, step: &Step, list: Lister) -> Vec<Word> {
-        let names = match self.lister_before(step) {
-            Some(lister) if lister.name != "cat" => list(&lister.words),
-            _ => self.input_text(&step.context).and_then(|text| names_in(&text)),
-        };
+        let spelled = || names_in(&self.read_list(&Word::literal("-"), &step.context)?);
+        let names =
+            self.lister_before(step).and_then(|lister| list(&lister.words)).or_else(spelled);
         names.unwrap_or_else(|| vec![unknown_word()])
     }
 
@@ -216,7 +215,7 @@ impl CommandLine<'_> {
         list(words).or_else(|| {
             let step = self.steps.iter().take(REACH).find(|step| *step.words == *words)?;
             match (step.name.as_str(), step.operands()) {
-                ("cat", [file]) => names_in(&self.read(file, &step.context)?),
+                ("cat", [file]) => names_in(&self.read_list(file, &step.context)?),
                 _ if is_filter(step) => list(&self.lister_before(step)?.words),
                 _ => None,
             }
@@ -225,7 +224,16 @@ impl CommandLine<'_> {
 
     /// The step whose output reaches `step`, less what filters drop on the way.
     pub(super) fn lister_before(&self, step: &Step) -> Option<&Step> {
-        self.upstream(&step.context).find(|step| !is_filter(step))
+        match &step.context.input {
+            Feed::File(list) => self.lister_into(list, step),
+            _ => self.upstream(&step.context).find(|step| !is_filter(step)),
+        }
+    }
+
+    /// The same for the output that the line puts into the file `list`, before `reader` reads it.
+    pub(super) fn lister_into(&self, list: &Word, reader: &Step) -> Option<&Step> {
+        let writer = self.writer_of(list, &reader.context).filter(|writer| !writer.appends())?;
+        if is_filter(writer) { self.lister_before(writer) } else { Some(writer) }
     }
 }
 
@@ -290,7 +298,7 @@ fn under(folder: &Word, pattern: &str) -> Word {
 }
 
 /// A word that some command prints, and that could be anything.
-pub(super) fn unknown_word() -> Word {
+pub(crate) fn unknown_word() -> Word {
     let text = "$(:)";
     Word {
         holes: vec![Hole { range: 0..text.len(), kind: HoleKind::Output([].into()) }],

@@ -25,6 +25,7 @@ use handrail_shell::{Limit, Word};
 
 pub(crate) use effects::{FileEffect, Verb};
 pub(crate) use found::Found;
+pub(crate) use listing::unknown_word;
 pub(crate) use step::{Context, Feed, Job, Place, Sink, Step, join};
 
 use crate::Machine;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use handrail_core::{Dialect, Span, Stdin};
 use handrail_programs::{Case, Condition, Rule, Selector, Situation, Trait, Usage};
-use handrail_shell::{Redirect, Scope, Word};
+use handrail_shell::{Redirect, RedirectMode, Scope, Word};
 
 use super::{FileEffect, Found, Verb};
 use crate::Platform;
@@ -205,6 +205,10 @@ impl Step {
     /// Whether it writes, deletes or moves a file that it names.
     pub fn changes_files(&self) -> bool {
         self.effects.iter().any(|effect| effect.verb.changes_target())
+    }
+
+    pub fn appends(&self) -> bool {
+        self.redirects.iter().any(|redirect| redirect.mode == RedirectMode::Append)
     }
 
     /// Whether it replaces whatever is at `location`.

@@ -2,7 +2,9 @@
 
 use handrail_core::MAX_NESTING;
 use handrail_programs::{Case, Language, Trait};
+use handrail_shell::{RedirectMode, Word};
 
+use super::listing::REACH;
 use super::step::StepLink;
 use super::{CommandLine, Context, Feed, Sink, Step, join};
 
@@ -43,7 +45,7 @@ impl<'a> CommandLine<'a> {
         for step in self.upstream(context) {
             let operands = step.operands();
             if step.is(Trait::Echoes) {
-                return Some(join(operands).replace("\\n", "\n"));
+                return Some(echoed(operands));
             }
             match (step.name.as_str(), operands) {
                 ("cat", []) | ("tee", _) => first = &step.context,
@@ -62,6 +64,38 @@ impl<'a> CommandLine<'a> {
         }
     }
 
+    /// The latest command before the one in `context` that is redirected to `file`.
+    pub(super) fn writer_of(&self, file: &Word, context: &Context) -> Option<&Step> {
+        let location = context.locate(file);
+        self.steps.iter().take(REACH).rfind(|step| {
+            let mut writes = step.redirects.iter().filter(|it| it.mode != RedirectMode::Read);
+            step.context.span.start < context.span.start
+                && writes.any(|redirect| step.context.locate(&redirect.target) == location)
+        })
+    }
+
+    /// The text of a list of files, which the line may write itself. `-` is the command's input.
+    pub(crate) fn read_list(&self, file: &Word, context: &Context) -> Option<String> {
+        let file = match (&context.input, file.text.as_str()) {
+            (Feed::File(input), "-") => input,
+            (_, "-") => return self.input_text(context),
+            _ => file,
+        };
+        let Some(writer) = self.writer_of(file, context) else { return self.read(file, context) };
+        let text = match writer.operands() {
+            words if writer.is(Trait::Echoes) && words.iter().all(Word::is_literal) => {
+                echoed(words)
+            }
+            [] if writer.name == "cat" => self.input_text(&writer.context)?,
+            _ => return None,
+        };
+        if writer.appends() {
+            let earlier = self.read_list(file, &writer.context)?;
+            return Some(format!("{earlier}\n{text}"));
+        }
+        Some(text)
+    }
+
     /// The code that a case hands to its program.
     pub(crate) fn code(&self, step: &Step, case: &Case) -> Option<String> {
         let words = step.select(&case.code);
@@ -75,5 +109,15 @@ impl<'a> CommandLine<'a> {
             pieces.extend(self.input_text(&step.context));
         }
         (!pieces.is_empty()).then(|| pieces.join(";\n"))
+    }
+}
+
+/// What `echo` or `printf` prints.
+fn echoed(operands: &[Word]) -> String {
+    match operands {
+        [format, lines @ ..] if format.text == "%s\\n" => {
+            lines.iter().flat_map(|line| [line.text.as_str(), "\n"]).collect()
+        }
+        _ => join(operands).replace("\\n", "\n"),
     }
 }

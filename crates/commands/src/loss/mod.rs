@@ -1,5 +1,6 @@
 //! The loss policy: weighs what a command deletes, replaces or discards against what is there.
 
+mod copies;
 mod database;
 mod deletion;
 mod earlier;

@@ -12,18 +12,15 @@ use crate::{Change, Count, FileKind, Files, GitView, Reach, State, Unknown, is_p
 /// The paths that would go with all that is in them, and how the command reaches each.
 pub(super) type Doomed = BTreeMap<PathBuf, Reach>;
 
-/// An ignored file is seldom a copy of a committed one, so a larger one is not read to find out.
-const SMALL_FILE: u64 = 1 << 20;
-
 type Outcome = Result<(), Unknown>;
 
 /// One look in one project.
 pub(super) struct Survey<'a> {
-    disk: Disk<'a>,
-    root: &'a Path,
-    earlier: &'a Earlier,
-    doomed: &'a Doomed,
-    work: Work,
+    pub disk: Disk<'a>,
+    pub root: &'a Path,
+    pub earlier: &'a Earlier,
+    pub doomed: &'a Doomed,
+    pub work: Work,
 }
 
 /// Files that git does not track, as its status reports them.
@@ -95,28 +92,6 @@ impl<'a> Survey<'a> {
             doomed,
             work: Work { root: root.to_owned(), ..Work::default() },
         }
-    }
-
-    /// Drops the files whose content turns out to be committed. Few looks get as far as this.
-    fn finish(mut self) -> Work {
-        let mut by_tree = BTreeMap::<PathBuf, Vec<&Path>>::new();
-        let is_cheap = |file: &&Change| {
-            file.state != State::Ignored
-                || self.disk.machine.metadata(&file.path).is_some_and(|it| it.size <= SMALL_FILE)
-        };
-        for file in self.work.files.iter().filter(is_cheap) {
-            if let Some(tree) = self.disk.work_tree(&file.path) {
-                by_tree.entry(tree).or_default().push(&file.path);
-            }
-        }
-        let ask = |(tree, files): (PathBuf, Vec<&Path>)| {
-            self.disk.git().ok()?.committed(&tree, &files).ok()
-        };
-        if !self.work.is_full() {
-            let committed: Vec<PathBuf> = by_tree.into_iter().filter_map(ask).flatten().collect();
-            self.work.files.retain(|file| !committed.contains(&file.path));
-        }
-        self.work
     }
 
     fn is_in_git_folder(&self, path: &Path) -> bool {
@@ -300,37 +275,6 @@ impl<'a> Survey<'a> {
         if !is_safe {
             self.work.files.push(file);
         }
-    }
-
-    /// Whether an equal file that stays is at hand: a backup beside a file that is deleted by name,
-    /// or the project's own copy of a file in another work tree.
-    fn has_copy(&self, file: &Path) -> bool {
-        let machine = self.disk.machine;
-        let mut candidates = Vec::new();
-        if self.doomed.get(file) == Some(&Reach::Named)
-            && let Some(folder) = file.parent()
-        {
-            let name = file_name(file);
-            candidates = machine.list(folder).unwrap_or_default();
-            candidates.retain(|other| names::are_akin(&name, &file_name(other)));
-        }
-        if let Some(tree) = self.disk.work_tree(file)
-            && let Some(project) = self.disk.project()
-            && let Ok(relative) = file.strip_prefix(&tree)
-        {
-            candidates.push(project.join(relative));
-        }
-        candidates.iter().any(|other| {
-            other != file && self.stays(other) && machine.have_same_content(file, other)
-        })
-    }
-
-    fn stays(&self, path: &Path) -> bool {
-        let is_deleted =
-            |location| self.disk.target(location).is_some_and(|target| target.covers(path));
-        self.disk.is_file(path)
-            && !path.ancestors().any(|folder| self.doomed.contains_key(folder))
-            && !self.earlier.deleted.iter().any(is_deleted)
     }
 }
 

@@ -7,6 +7,7 @@ use handrail_shell::{HoleKind, Word};
 
 use super::{GitCommand, Repository};
 use crate::disk::located;
+use crate::line::unknown_word;
 use crate::location::Location;
 use crate::{Files, names};
 
@@ -16,8 +17,7 @@ impl GitCommand<'_> {
     pub fn path_operands(&self, operands: &[Word]) -> Vec<Word> {
         let context = &self.step.context;
         let text = match self.usage.value("--pathspec-from-file") {
-            Some(file) if file.text != "-" => self.line.read(file, context),
-            Some(_) => self.line.input_text(context),
+            Some(file) => self.line.read_list(file, context),
             None if self.usage.has("--stdin") => self.line.input_text(context),
             None => return operands.to_vec(),
         };
@@ -25,6 +25,7 @@ impl GitCommand<'_> {
             Some(text) if !text.contains('"') => {
                 text.lines().filter(|line| !line.is_empty()).map(Word::literal).collect()
             }
+            _ if self.line.look_for_listed(self.step).is_some() => vec![unknown_word()],
             _ => vec![Word::literal(":/")],
         }
     }
