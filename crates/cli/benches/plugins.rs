@@ -14,13 +14,16 @@ const ROUNDS: usize = 150;
 fn main() {
     let hosts: [(&str, &dyn Driver); 3] = [("dsh", &Dsh), ("pi", &Pi), ("opencode", &OpenCode)];
     for (host, driver) in hosts.into_iter().filter(|(host, _)| selected(host)) {
-        let users = [User::new(HANDRAIL).of(host), User::new(HANDRAIL)];
-        users[0].configure("[budget]\nmaxCalls = 1000");
-        let [mut guarded, mut bare] = users.each_ref().map(|user| caller(driver, user));
-        interleave(WARM_UP, &mut guarded, &mut bare);
-        let (ours, theirs) = interleave(ROUNDS, guarded, bare);
-        let case = format!("a call in {host} (adds {:.2?})", ours.saturating_sub(theirs));
-        report(&case, "without Handrail", (ours, theirs));
+        for (what, supervise) in [("the plugin adds", false), ("with supervision", true)] {
+            let user = User::new(HANDRAIL);
+            user.configure(&format!("budget.maxCalls = 1000\nbuiltins.supervise = {supervise}"));
+            let users = [user.of(host), User::new(HANDRAIL)];
+            let [mut guarded, mut bare] = users.each_ref().map(|user| caller(driver, user));
+            interleave(WARM_UP, &mut guarded, &mut bare);
+            let (ours, theirs) = interleave(ROUNDS, guarded, bare);
+            let case = format!("a call in {host} ({what} {:.2?})", ours.saturating_sub(theirs));
+            report(&case, "without Handrail", (ours, theirs));
+        }
     }
 }
 
