@@ -207,7 +207,7 @@ fn no_secret_reaches_a_refusal_or_the_state_folder() {
 #[test]
 fn a_command_gets_one_block_however_many_programs_it_starts() {
     let user = User::default();
-    let scripts = json!({ "dev": "concurrently vite 'nodemon api.js' 'tsc --watch'" });
+    let scripts = json!({ "dev": r#"concurrently vite "nodemon api.js" "tsc --watch""# });
     user.sandbox.write("package.json", json!({ "scripts": scripts }).to_string());
     insta::assert_snapshot!(user.bash("npm run dev; vim notes.md").text());
 }

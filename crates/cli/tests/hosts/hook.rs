@@ -123,6 +123,7 @@ fn an_event_that_never_ends_is_refused_at_the_deadline() {
     assert_has(str::from_utf8(&output.stderr).unwrap(), "within 25 seconds");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_result_whose_check_never_ends_is_withheld_at_the_deadline() {
     let user = user();
