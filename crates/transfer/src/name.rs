@@ -1,5 +1,6 @@
 //! File names as bytes: remote ones have no encoding, and must never be altered on the way.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::iter;
 use std::path::{Path, PathBuf};
@@ -44,6 +45,17 @@ fn is_plain_on_windows(name: &str) -> bool {
         matches!(stem.as_bytes().split_at_checked(3), Some((b"COM" | b"LPT", [b'0'..=b'9'])));
     let is_device = is_port || matches!(&*stem, "CON" | "PRN" | "AUX" | "NUL");
     !is_device && !name.contains(['\\', ':']) && !name.ends_with(['.', ' '])
+}
+
+/// The names in one folder, as a file system that ignores case tells them apart.
+#[derive(Default)]
+pub(crate) struct CaselessNames(HashSet<String>);
+
+impl CaselessNames {
+    /// Adds `name`, and returns whether it is new.
+    pub(crate) fn insert(&mut self, name: &[u8]) -> bool {
+        self.0.insert(show(name).to_lowercase())
+    }
 }
 
 /// A name or relative path as the local system spells it.
@@ -125,6 +137,13 @@ mod tests {
             names.map(is_plain_on_windows),
             [false, false, false, false, false, false, true]
         );
+    }
+
+    #[test]
+    fn names_that_differ_only_in_case_are_one() {
+        let mut seen = CaselessNames::default();
+        let added = ["README", "readme", "É", "é", "e"].map(|name| seen.insert(name.as_bytes()));
+        assert_eq!(added, [true, false, true, false, true]);
     }
 
     #[test]

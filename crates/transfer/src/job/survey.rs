@@ -9,6 +9,7 @@ use handrail_ssh::lock;
 use super::walk::{FOLDERS_AT_ONCE, Folder, check_name, walk, without_repeats};
 use super::{Content, Context, Item, Job, drop_below, leftovers};
 use crate::metadata::{Kind, Metadata};
+use crate::name::CaselessNames;
 use crate::side::{Listing, MOST_ENTRIES, Side};
 use crate::task::pipelined;
 use crate::versions::Version;
@@ -79,15 +80,24 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             folders.retain(|folder| !exclusions.hides_folder(folder));
             folders
         };
+        let target_ignores_case = cfg!(any(windows, target_os = "macos"))
+            && matches!(self.context.ends.direction, Direction::Download);
         let visit = |folder: &[u8], listing| {
             let mut folders = Vec::new();
             let Some(listing) = self.settle::<Listing>(folder, listing)? else {
                 unreadable.insert(folder.into());
                 return Ok(folders);
             };
+            let mut names = CaselessNames::default();
             for (name, source) in listing {
                 let path: Box<[u8]> = name::join(folder, &name).into();
                 if !self.is_copied(&name, &path, source.kind) {
+                    survey.passed_over.insert(path);
+                    continue;
+                }
+                if target_ignores_case && !names.insert(&name) {
+                    let why = "another name in its folder differs only in case, and would be the same file here";
+                    self.fail(&path, Error::Unsuitable(why.into()));
                     survey.passed_over.insert(path);
                     continue;
                 }
