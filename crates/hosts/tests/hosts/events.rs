@@ -55,8 +55,8 @@ fn a_shell_call_has_its_own_folder_timeout_and_background_flag() {
     for (host, name, mut arguments, cwd, timeout, background) in cases {
         arguments["command"] = "ls".into();
         let (command, cwd, traits) = ("ls".into(), Some(cwd.into()), host.shell_traits());
-        // On Windows, only these hosts' tools for bash keep to it.
-        let is_bash = cfg!(unix) || matches!(host.name(), "claude" | "dsh" | "pi");
+        // On Windows, only these hosts have a tool for bash. OpenCode's follows `SHELL`, once it is decoded.
+        let is_bash = cfg!(unix) || matches!(host.name(), "claude" | "dsh" | "pi" | "opencode");
         let dialect = if is_bash { Dialect::Bash } else { Dialect::PowerShell };
         let expected = ShellCall {
             command,

@@ -27,8 +27,8 @@ fn load(
     let config = Runtime::at(paths).map_err(ConfigError::from).and_then(|runtime| {
         Config::load(runtime, &flags, &mut |warning| warnings.push(warning.to_owned()))
     });
-    let folder = folder.path().display().to_string();
-    (config.map_err(|error| error.to_string().replace(&folder, "")), warnings)
+    let folder = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);
+    (config.map_err(|error| error.to_string().replace(&folder, "/")), warnings)
 }
 
 fn from_file(document: &Value) -> (Result<Config, String>, Vec<String>) {
