@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Mutex;
 
 use data_encoding::HEXLOWER;
+use tokio_util::sync::CancellationToken;
 
 use super::info::Span;
 use super::records::Record;
@@ -24,8 +25,8 @@ pub(super) struct Job {
     fingerprint: Option<u64>,
     record: Record,
     pub seen: Mutex<Seen>,
-    /// Held while the job starts, when its folder is not yet fit to read.
-    pub starting: tokio::sync::Mutex<()>,
+    /// Set once the job's start is over. Until then its folder is not fit to read.
+    start_over: CancellationToken,
 }
 
 #[derive(Default)]
@@ -46,15 +47,15 @@ pub(super) enum Start {
 }
 
 impl Job {
+    /// A job that is about to start `command`, or else one that was started earlier.
     pub fn new(name: &str, record: Record, command: Option<&Command>, end: Option<End>) -> Self {
         let seen = Seen { command: command.map(prepare::label), end, ..Seen::default() };
-        Self {
-            name: name.into(),
-            fingerprint: command.map(fingerprint),
-            record,
-            seen: Mutex::new(seen),
-            starting: tokio::sync::Mutex::new(()),
+        let start_over = CancellationToken::new();
+        if command.is_none() {
+            start_over.cancel();
         }
+        let fingerprint = command.map(fingerprint);
+        Self { name: name.into(), fingerprint, record, seen: Mutex::new(seen), start_over }
     }
 
     pub fn runs(&self, command: &Command) -> bool {
@@ -62,6 +63,7 @@ impl Job {
     }
 
     pub async fn start(&self, host: &Host, command: &Command) -> Result<Start> {
+        let _starting = self.start_over.drop_guard_ref();
         let target = host.target();
         let hold = host.pool.hold();
         let Prepared { text, secret, script, files } =
@@ -141,7 +143,7 @@ impl Job {
     }
 
     async fn fetch(&self, host: &Host, range: [u64; 4]) -> Result<Option<Reply>> {
-        drop(self.starting.lock().await);
+        self.start_over.cancelled().await;
         let mut arguments = vec![self.name.clone()];
         arguments.extend(range.map(|number| number.to_string()));
         // Reading changes nothing, so it can be repeated.
@@ -168,7 +170,7 @@ impl Job {
 
     /// Stops the job and deletes its log.
     pub async fn close(&self, host: &Host) -> Result<()> {
-        let _not_starting = self.starting.lock().await;
+        self.start_over.cancelled().await;
         if let Err(error) = Script::JOB_CLOSE.run(host, std::slice::from_ref(&self.name), &[]).await
         {
             lock(&self.seen).orphaned = true;

@@ -138,9 +138,7 @@ impl Sessions {
         if !new {
             return Ok(StartedJob { info: session.info(), already_running: true, script: None });
         }
-        let starting = job.starting.lock().await;
         let started = Box::pin(job.start(host, command)).await;
-        drop(starting);
         Prober::refresh(host);
         match started {
             Ok(Start::Started(script)) => {
