@@ -5,7 +5,7 @@ use std::pin::{Pin, pin};
 use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
-use russh::{ChannelMsg, Sig};
+use russh::ChannelMsg;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 use tokio_util::sync::WaitForCancellationFutureOwned;
 
@@ -25,40 +25,6 @@ pub struct Exit {
     pub stderr: String,
 }
 
-/// What the server has said about a program's end.
-#[derive(Default)]
-pub(crate) struct Ending {
-    pub status: Option<End>,
-    output_complete: bool,
-}
-
-impl Ending {
-    /// Takes note of any message but output.
-    pub fn note(&mut self, message: ChannelMsg) {
-        match message {
-            ChannelMsg::ExitStatus { exit_status } => {
-                self.status = Some(End::Exited(exit_status.cast_signed()));
-            }
-            ChannelMsg::ExitSignal { signal_name: Sig::Custom(name), .. } => {
-                self.status = Some(End::Signalled(name));
-            }
-            ChannelMsg::ExitSignal { signal_name, .. } => {
-                self.status = Some(End::Signalled(format!("{signal_name:?}")));
-            }
-            ChannelMsg::Eof | ChannelMsg::Close => self.output_complete = true,
-            _ => {}
-        }
-    }
-
-    /// The verdict once the channel is closed. A status counts only with all the output before it.
-    pub fn end(&self) -> End {
-        match &self.status {
-            Some(status) if self.output_complete => status.clone(),
-            _ => End::Lost,
-        }
-    }
-}
-
 /// A remote program's standard output (read) and input (write; `shutdown` ends it).
 ///
 /// A lost link is an error of kind [`io::ErrorKind::ConnectionAborted`], never a clean end.
@@ -70,7 +36,6 @@ pub struct Channel {
     closed: Pin<Box<WaitForCancellationFutureOwned>>,
     unread: Bytes,
     stderr: Vec<u8>,
-    ending: Ending,
 }
 
 impl Channel {
@@ -91,7 +56,6 @@ impl Channel {
             lease,
             unread: Bytes::new(),
             stderr: Vec::new(),
-            ending: Ending::default(),
         }
     }
 
@@ -117,23 +81,23 @@ impl Channel {
         while let Some(message) = self.lease.receive().await {
             self.note(message);
         }
-        Exit { end: self.ending.end(), stderr: String::from_utf8_lossy(&self.stderr).into_owned() }
+        // To the reader, a refused command is one that could not be run.
+        if self.lease.ending.is_refused {
+            return Exit { end: End::Exited(126), stderr: "the server refused the request".into() };
+        }
+        Exit {
+            end: self.lease.ending.end(),
+            stderr: String::from_utf8_lossy(&self.stderr).into_owned(),
+        }
     }
 
     fn note(&mut self, message: ChannelMsg) {
         match message {
             ChannelMsg::Data { data } => self.unread = data,
             ChannelMsg::ExtendedData { data, .. } => {
-                self.stderr
-                    .extend(data.iter().take(STDERR_BYTES.saturating_sub(self.stderr.len())));
+                self.stderr.extend(data.iter().take(STDERR_BYTES - self.stderr.len()));
             }
-            // To the reader, a refused command is one that could not be run.
-            ChannelMsg::Failure => {
-                self.stderr.extend(b"the server refused the request");
-                self.ending = Ending { status: Some(End::Exited(126)), output_complete: true };
-                self.lease.close();
-            }
-            other => self.ending.note(other),
+            _ => {}
         }
     }
 
@@ -156,7 +120,7 @@ impl AsyncRead for Channel {
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        while self.unread.is_empty() && !self.ending.output_complete {
+        while self.unread.is_empty() && !self.lease.ending.output_complete {
             let message = ready!(pin!(self.lease.receive()).poll(context)).ok_or_else(lost)?;
             self.note(message);
         }

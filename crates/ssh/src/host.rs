@@ -1,6 +1,6 @@
 //! One host.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use handrail_core::Destination;
 
@@ -10,9 +10,10 @@ use crate::probe::Prober;
 use crate::remote::Script;
 use crate::run::launch::LoginShell;
 use crate::run::{self, Limits};
-use crate::session::WeakSessions;
 use crate::terminal::Terminal;
-use crate::{Caller, Channel, Command, Error, Outcome, Probe, Result, Sink, Target, Transport};
+use crate::{
+    Caller, Channel, Command, Error, Outcome, Probe, Result, Sessions, Sink, Target, Transport,
+};
 
 /// One host. It is cheap to clone, and connects on first use and again after a loss.
 #[derive(Clone)]
@@ -26,20 +27,21 @@ pub(crate) struct Shared {
     pub prober: Prober,
     /// The one shell of [`Transport::Shell`].
     pub terminal: Terminal,
-    pub sessions: WeakSessions,
+    /// Weak, because sessions hold their hosts.
+    pub sessions: Weak<Sessions>,
     pub login_shell: Mutex<LoginShell>,
 }
 
 impl Host {
     /// A host on its own. It has no sessions, so a command that reaches its limits is killed.
     pub fn new(target: Target) -> Result<Self> {
-        Self::assemble(target, None, WeakSessions::default())
+        Self::assemble(target, None, Weak::new())
     }
 
     pub(crate) fn assemble(
         target: Target,
         via: Option<&Self>,
-        sessions: WeakSessions,
+        sessions: Weak<Sessions>,
     ) -> Result<Self> {
         let name = target.name.clone();
         let route = check(&target, via)
@@ -47,7 +49,7 @@ impl Host {
         let route =
             route.map_err(|error| Error::Settings(format!("connection {name:?}: {error}")))?;
         let shared = Shared {
-            prober: Prober::new(&route.target),
+            prober: Prober::default(),
             terminal: Terminal::new(0),
             sessions,
             login_shell: Mutex::default(),
@@ -110,7 +112,7 @@ impl Host {
 
     /// What the last probe found. Never connects.
     pub fn probe(&self) -> Probe {
-        self.shared.prober.result()
+        if self.target().auto_probe { self.shared.prober.result() } else { Probe::Off }
     }
 
     /// Runs a command. An error means that it did not start.

@@ -12,7 +12,7 @@ use crate::{Error, Host, Result, Sessions, Target};
 #[derive(Clone)]
 pub struct Hosts {
     by_name: Arc<BTreeMap<String, Host>>,
-    sessions: Sessions,
+    sessions: Arc<Sessions>,
 }
 
 impl Hosts {
@@ -38,7 +38,7 @@ impl Hosts {
             let has_same_route = via.is_none_or(|via| self.holds(via));
             let host = match self.get(&name) {
                 Some(host) if has_same_route && *host.target() == target => host,
-                _ => Host::assemble(target, via, sessions.downgrade())?,
+                _ => Host::assemble(target, via, Arc::downgrade(&sessions))?,
             };
             if by_name.insert(name.clone(), host).is_some() {
                 return Err(Error::Settings(format!("two connections are called {name:?}")));
@@ -64,7 +64,7 @@ impl Hosts {
     }
 
     /// The sessions of all hosts.
-    pub fn sessions(&self) -> &Sessions {
+    pub fn sessions(&self) -> &Arc<Sessions> {
         &self.sessions
     }
 

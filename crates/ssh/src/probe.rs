@@ -9,17 +9,18 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::remote::{Script, text};
 use crate::run::launch::LoginShell;
 use crate::sync::lock;
-use crate::{Captured, Error, Host, Result, Target, Transport};
+use crate::{Captured, Error, Host, Result, Transport};
 
 const FRESH_FOR: Duration = Duration::from_mins(10);
 const PROBE_TIME: Duration = Duration::from_secs(30);
 
 /// What is known of a host's tools and state.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum Probe {
     /// Probing is switched off.
     Off,
     /// The host has not been probed yet.
+    #[default]
     Pending,
     /// The probe failed.
     Failed(Error),
@@ -70,25 +71,20 @@ pub struct Facts {
 }
 
 impl Facts {
-    fn parse(output: &str) -> Self {
+    fn parse(output: &[u8]) -> Self {
+        let output = String::from_utf8_lossy(output);
         let pairs = output.lines().filter_map(|line| line.split_once('='));
         let values: HashMap<_, _> = pairs.map(|(key, value)| (key, value.trim())).collect();
-        let value = |key| {
-            values.get(key).filter(|value| !value.is_empty()).map(|value| text::excerpt(value))
-        };
+        let given = |key| values.get(key).copied().filter(|value| !value.is_empty());
+        let value = |key| given(key).map(text::excerpt);
+        let addresses = given("addresses").unwrap_or_default().split_whitespace();
         let number = |key| value(key)?.parse().ok();
         Self {
             probed_at: SystemTime::now(),
             base64: value("base64").is_some(),
             jq: value("jq").is_some(),
             hostname: value("hostname"),
-            ip_addresses: values
-                .get("addresses")
-                .iter()
-                .flat_map(|all| all.split_whitespace())
-                .take(16)
-                .map(text::excerpt)
-                .collect(),
+            ip_addresses: addresses.take(16).map(text::excerpt).collect(),
             shell: value("shell").map(|name| match LoginShell::named(&name) {
                 LoginShell::Foreign => format!("sh (in place of {name})"),
                 LoginShell::Posix | LoginShell::Unknown => name,
@@ -109,19 +105,13 @@ impl Facts {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Prober {
     result: Mutex<Probe>,
     started: Mutex<Option<Instant>>,
 }
 
 impl Prober {
-    pub fn new(target: &Target) -> Self {
-        Self {
-            result: Mutex::new(if target.auto_probe { Probe::Pending } else { Probe::Off }),
-            started: Mutex::default(),
-        }
-    }
-
     pub fn result(&self) -> Probe {
         lock(&self.result).clone()
     }
@@ -140,9 +130,7 @@ impl Prober {
         let host = host.unattended();
         tokio::spawn(async move {
             let result = match timeout(PROBE_TIME, Box::pin(ask(&host))).await {
-                Ok(Ok(output)) => {
-                    Probe::Done(Box::new(Facts::parse(&String::from_utf8_lossy(&output))))
-                }
+                Ok(Ok(output)) => Probe::Done(Box::new(Facts::parse(&output))),
                 Ok(Err(error)) => Probe::Failed(error),
                 Err(_) => Probe::Failed(Error::ConnectTimeout("the probe did not finish".into())),
             };
@@ -155,10 +143,8 @@ impl Prober {
 async fn ask(host: &Host) -> Result<Vec<u8>> {
     if host.target().transport == Transport::Shell {
         let mut output = Captured::default();
-        host.shared
-            .terminal
-            .run_untemplated(host, &Script::PROBE.command(&[]), &mut output)
-            .await?;
+        let text = Script::PROBE.command(&[]);
+        host.shared.terminal.run_untemplated(host, &text, &mut output).await?;
         return Ok(output.stdout);
     }
     text::require_posix(host.is_posix().await?, "probing")?;

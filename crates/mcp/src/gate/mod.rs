@@ -29,7 +29,7 @@ use crate::failure::Failure;
 /// The hosts and the guard before them, under the settings that hold for one call.
 pub struct Gate {
     pub runtime: Runtime,
-    sessions: Sessions,
+    sessions: Arc<Sessions>,
     pub remotes: Vec<Remote>,
     recent: Arc<RecentCommands>,
     /// The form of results that concern no single connection.

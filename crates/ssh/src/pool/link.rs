@@ -4,16 +4,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use russh::client::Msg;
-use russh::{
-    ChannelId, ChannelMsg, ChannelReadHalf, ChannelStream, ChannelWriteHalf, Disconnect, Pty,
-};
-use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use russh::{ChannelId, ChannelStream, Disconnect};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::Slot;
+use super::Lease;
 use crate::dial::{Connection, ServerKind};
-use crate::sync::{clean_up, lock};
+use crate::sync::lock;
 use crate::{RemoteShell, Target, Transport};
 
 /// OpenSSH's default for `MaxSessions`.
@@ -22,9 +19,6 @@ const ASSUMED_LIMIT: usize = 10;
 const CLOSE_LAG: Duration = Duration::from_millis(500);
 /// How late an answer may be before the link is no longer trusted with new work.
 const REPLY_GRACE: Duration = Duration::from_secs(5);
-
-/// The way to a remote program's standard input.
-pub(crate) type Input = UnboundedSender<Vec<u8>>;
 
 pub(crate) struct Link {
     connection: Connection,
@@ -40,7 +34,6 @@ pub(crate) struct Link {
 #[derive(Default)]
 struct Channels {
     open: usize,
-    has_opened: bool,
     limit: usize,
     last_close: Option<Instant>,
 }
@@ -110,7 +103,8 @@ impl Link {
     /// Whether a request for a channel is unanswered, and another link is the better way to one.
     fn misses_channel(&self) -> bool {
         // A first channel can be slow while the host sets up the login.
-        let has_opened = lock(&self.channels).has_opened;
+        let channels = lock(&self.channels);
+        let has_opened = channels.open > 0 || channels.last_close.is_some();
         has_opened && !self.needed_code() && self.connection.peer.unanswered_for() > REPLY_GRACE
     }
 
@@ -163,6 +157,19 @@ impl Link {
             sleep(pause).await;
             pause = (pause * 2).min(CLOSE_LAG / 8);
         }
+    }
+
+    /// Counts a session channel. The token is set when it is closed or the link is lost.
+    pub(super) fn note_open(&self, channel: ChannelId) -> CancellationToken {
+        lock(&self.channels).open += 1;
+        self.connection.peer.watch(channel)
+    }
+
+    pub(super) fn note_close(&self, channel: ChannelId) {
+        self.connection.peer.forget(channel);
+        let mut channels = lock(&self.channels);
+        channels.open -= 1;
+        channels.last_close = Some(Instant::now());
     }
 
     fn believe_refusal(&self, asked: Instant, tried_long: bool) -> Option<NoChannel> {
@@ -219,75 +226,5 @@ impl Link {
         };
         let _ = timeout(Duration::from_millis(250), goodbye).await;
         self.lost().cancel();
-    }
-}
-
-/// An open session channel, which closes when it is dropped.
-pub(crate) struct Lease {
-    reader: ChannelReadHalf,
-    abandoned: bool,
-    pub writer: Arc<ChannelWriteHalf<Msg>>,
-    /// Set when the channel is closed or the link is lost.
-    pub closed: CancellationToken,
-    pub link: Arc<Link>,
-    /// Its place in the pool, which is given back once it is closed. A spare channel has none yet.
-    pub(super) slot: Option<Slot>,
-}
-
-impl Lease {
-    fn new(channel: russh::Channel<Msg>, link: Arc<Link>) -> Self {
-        let mut channels = lock(&link.channels);
-        channels.open += 1;
-        channels.has_opened = true;
-        drop(channels);
-        let closed = link.connection.peer.watch(channel.id());
-        let (reader, writer) = channel.split();
-        Self { reader, abandoned: false, writer: Arc::new(writer), closed, link, slot: None }
-    }
-
-    /// The next message, or `None` once the channel is closed or the link lost. Cancel-safe.
-    pub async fn receive(&mut self) -> Option<ChannelMsg> {
-        if self.abandoned { None } else { self.reader.wait().await }
-    }
-
-    /// Closes the channel from this side. Nothing more is received.
-    pub fn close(&mut self) {
-        self.abandoned = true;
-        if !self.closed.is_cancelled() {
-            self.closed.cancel();
-            let writer = Arc::clone(&self.writer);
-            clean_up(async move { drop(writer.close().await) });
-        }
-    }
-
-    /// A queue for the program's input. Dropping it sends the end of input.
-    /// Nothing is sent until the future runs, which must be after the program was requested.
-    pub fn input(&self) -> (Input, impl Future<Output = ()> + Send + use<>) {
-        let (input, mut queue) = unbounded_channel();
-        let writer = Arc::clone(&self.writer);
-        let pump = self.closed.clone().run_until_cancelled_owned(async move {
-            while let Some(bytes) = queue.recv().await {
-                writer.data_bytes(bytes).await?;
-            }
-            writer.eof().await
-        });
-        (input, async move { drop(pump.await) })
-    }
-
-    /// Asks for a plain terminal that neither echoes nor rewrites line ends.
-    pub async fn request_terminal(&self, kind: &str, want_reply: bool) -> Result<(), russh::Error> {
-        self.writer
-            .request_pty(want_reply, kind, 200, 50, 0, 0, &[(Pty::ECHO, 0), (Pty::ONLCR, 0)])
-            .await
-    }
-}
-
-impl Drop for Lease {
-    fn drop(&mut self) {
-        self.close();
-        self.link.connection.peer.forget(self.writer.id());
-        let mut channels = lock(&self.link.channels);
-        channels.open -= 1;
-        channels.last_close = Some(Instant::now());
     }
 }

@@ -3,6 +3,7 @@
 //! Callers share one dial. Each link keeps a channel open ahead, so that a command costs one round
 //! trip. When the server has no channel left, callers queue while another link is dialled.
 
+mod lease;
 mod link;
 mod state;
 
@@ -14,7 +15,8 @@ use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use link::{Input, Lease, Link, Tunnel};
+pub(crate) use lease::{Input, Lease};
+pub(crate) use link::{Link, Tunnel};
 pub(crate) use state::Purpose;
 
 use crate::dial::{Route, dial};

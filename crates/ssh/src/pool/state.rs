@@ -7,7 +7,8 @@ use tokio::task::JoinHandle;
 use tokio::time::Instant;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::link::{Lease, Link, NoChannel};
+use super::Lease;
+use super::link::{Link, NoChannel};
 use crate::Error;
 
 /// How long callers queue on the links they have after a further one could not be dialled.

@@ -13,7 +13,6 @@ use super::prepare::{self, Place, Prepared};
 use super::sudo::{END_OF_INPUT, SudoAnswers};
 use super::transcript::{Recorder, Transcript, log_limit};
 use super::{Follower, Limits, in_seconds, stop_with};
-use crate::channel::Ending;
 use crate::pool::{Input, Lease, Purpose};
 use crate::remote::Script;
 use crate::sync::lock;
@@ -67,13 +66,11 @@ pub(crate) async fn exec(
         sudo: SudoAnswers::new(target),
         files,
         pid: None,
-        ending: Ending::default(),
-        refused: false,
     };
     tokio::spawn(process.drive(text, pump));
 
     let outcome = Follower::new(subscription, limits, sink)
-        .follow(|transcript| host.shared.sessions.adopt(host, transcript))
+        .follow(|transcript| host.shared.sessions.upgrade()?.adopt(host, transcript))
         .await?;
     Ok(Outcome { script, ..outcome })
 }
@@ -111,8 +108,6 @@ struct Process {
     sudo: SudoAnswers,
     files: Vec<String>,
     pid: Option<Pid>,
-    ending: Ending,
-    refused: bool,
 }
 
 impl Process {
@@ -131,7 +126,7 @@ impl Process {
         }
         let end = match self.relay_until(stop.cancelled(), |_| false).await {
             Some(()) => End::Stopped { why: Interruption::Cancelled, confirmed: self.stop().await },
-            None => self.ending.end(),
+            None => self.lease.ending.end(),
         };
         self.release_preambles().await;
         for stream in [Stream::Stdout, Stream::Stderr] {
@@ -139,7 +134,7 @@ impl Process {
                 self.recorder.output(stream, markers.flush()).await;
             }
         }
-        let result = if self.refused {
+        let result = if self.lease.ending.is_refused {
             Err(Error::Refused("the server refused to run the command".into()))
         } else {
             Ok(end)
@@ -168,17 +163,12 @@ impl Process {
         match message {
             ChannelMsg::Data { data } => self.output(Stream::Stdout, data).await,
             ChannelMsg::ExtendedData { data, .. } => self.output(Stream::Stderr, data).await,
-            ChannelMsg::Failure => {
-                self.refused = true;
-                self.lease.close();
-            }
-            other => {
-                let had_exited = self.ending.status.is_some();
-                self.ending.note(other);
-                if !had_exited && let Some(status) = self.ending.status.clone() {
+            ChannelMsg::ExitStatus { .. } | ChannelMsg::ExitSignal { .. } => {
+                if let Some(status) = self.lease.ending.status.clone() {
                     self.recorder.exited(status).await;
                 }
             }
+            _ => {}
         }
     }
 
@@ -234,8 +224,8 @@ impl Process {
         self.relay_until(in_seconds(3), |it| it.pid.is_some() || it.prefix.is_empty()).await;
         let mut group_gone = true;
         if let Some(pid) = &self.pid {
-            let mut stopping =
-                stop_with(Script::STOP, &self.host, [pid.arguments(), self.files.clone()].concat());
+            let arguments = [pid.arguments(), self.files.clone()].concat();
+            let mut stopping = stop_with(Script::STOP, &self.host, arguments);
             let stopped = match self.relay_until(&mut stopping, |_| false).await {
                 Some(result) => result,
                 None => stopping.await,
@@ -244,12 +234,12 @@ impl Process {
             self.relay_until(in_seconds(2), |_| false).await;
         }
         for signal in [Sig::TERM, Sig::KILL] {
-            if !self.lease.closed.is_cancelled() && self.ending.status.is_none() {
+            if !self.lease.closed.is_cancelled() && self.lease.ending.status.is_none() {
                 let _ = self.lease.writer.signal(signal).await;
                 self.relay_until(in_seconds(2), |_| false).await;
             }
         }
         // A process that has left the group, as by `setsid`, shows by holding the output open.
-        group_gone && self.ending.end() != End::Lost
+        group_gone && self.lease.ending.end() != End::Lost
     }
 }

@@ -7,11 +7,10 @@ mod info;
 mod job;
 mod named;
 mod records;
-mod registry;
+mod table;
 mod wait;
 
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use handrail_core::Forwarding;
@@ -19,7 +18,7 @@ use tokio::task::JoinSet;
 
 pub use forward::ForwardInfo;
 pub use info::{Page, ReadRequest, SessionInfo, SessionKind, StartedJob};
-pub(crate) use registry::WeakSessions;
+pub use table::Sessions;
 pub use wait::Until;
 
 use crate::probe::Prober;
@@ -32,48 +31,27 @@ use forward::Forward;
 use info::Span;
 use job::Start;
 use named::{Backing, Session};
-use records::Record;
-use registry::{MAX_RUNNING_JOBS, Registry, check_name};
+use table::{MAX_RUNNING_JOBS, check_name};
 
 const MAX_PAGE_BYTES: usize = 8 << 20;
 /// A job's host does the waiting, within the time for a script.
 const MAX_WAIT: Duration = Duration::from_mins(1);
 
-/// The sessions of all hosts, in one namespace. Cheap to clone.
-#[derive(Clone)]
-pub struct Sessions(Arc<Registry>);
-
 impl Sessions {
-    pub(crate) fn new(job_records: Option<PathBuf>) -> Self {
-        Self(Arc::new(Registry { sessions: Mutex::default(), job_records }))
-    }
-
-    pub(crate) fn downgrade(&self) -> WeakSessions {
-        WeakSessions(Arc::downgrade(&self.0))
-    }
-
-    /// Takes up the jobs that are on record for `host`.
-    pub(crate) fn restore(&self, host: &Host) {
-        let Some(root) = &self.0.job_records else { return };
-        for (name, end) in Record::load_all(root, host.target()) {
-            let _ = self.0.claim(self.0.job(host, &name, None, end));
-        }
-    }
-
     pub(crate) async fn shut_down(&self) {
-        let on_channels = self.0.all().into_iter().filter(|session| session.job().is_none());
+        let on_channels = self.all().into_iter().filter(|session| session.job().is_none());
         let closing = on_channels.map(|session| async move { session.let_go().await });
         closing.collect::<JoinSet<_>>().join_all().await;
     }
 
     /// The session of this name, which may be a job from before a restart. Never connects.
     pub fn info(&self, name: &str) -> Option<SessionInfo> {
-        self.0.get(name).map(|session| session.info())
+        self.get(name).map(|session| session.info())
     }
 
     /// Every session, in the order of their names. Never connects.
     pub fn list(&self) -> Vec<SessionInfo> {
-        self.0.all().iter().map(|session| session.info()).collect()
+        self.all().iter().map(|session| session.info()).collect()
     }
 
     /// Opens an interactive session, or gives the one of that name on that host.
@@ -82,14 +60,14 @@ impl Sessions {
         host.require_exec("a session")?;
         let terminal = Terminal::new(log_limit(host.target()));
         let (session, new) =
-            self.0.claim(Session::new(name, host, Backing::Interactive(terminal)))?;
+            self.claim(Session::new(name, host, Backing::Interactive(terminal)))?;
         if !session.is_on(host) {
             return Err(session.name_taken());
         }
-        self.0.touch(&session);
+        self.touch(&session);
         if let Err(error) = session.terminal()?.open(host).await {
             if new {
-                self.0.remove(&session);
+                self.remove(&session);
             }
             return Err(error);
         }
@@ -123,14 +101,14 @@ impl Sessions {
         host.require_exec("a background job")?;
         prepare::check(command)?;
         let name = name.map_or_else(|| format!("bg-{}", random_id()), String::from);
-        if let Some(holder) = self.0.get(&name)
+        if let Some(holder) = self.get(&name)
             && holder.is_on(host)
         {
             self.refresh_job(&holder, host).await?;
         }
         self.check_job_limit(host).await?;
-        let (session, new) = self.0.claim(self.0.job(host, &name, Some(command), None))?;
-        self.0.touch(&session);
+        let (session, new) = self.claim(self.job(host, &name, Some(command), None))?;
+        self.touch(&session);
         let job = match session.job() {
             Some(job) if new || (session.is_on(host) && job.runs(command)) => job,
             _ => return Err(session.name_taken()),
@@ -146,13 +124,13 @@ impl Sessions {
             }
             Err(Error::Lost) => Err(Error::Lost),
             Err(error) => {
-                self.0.remove(&session);
+                self.remove(&session);
                 Err(error)
             }
             Ok(Start::NameTaken) => {
-                self.0.remove(&session);
+                self.remove(&session);
                 self.find_job(host, &name).await?;
-                Err(self.0.get(&name).unwrap_or(session).name_taken())
+                Err(self.get(&name).unwrap_or(session).name_taken())
             }
         }
     }
@@ -162,15 +140,14 @@ impl Sessions {
         if let Some(job) = session.job()
             && !job.refresh(host).await?
         {
-            self.0.remove(session);
+            self.remove(session);
         }
         Ok(())
     }
 
     async fn check_job_limit(&self, host: &Host) -> Result<()> {
-        let running = || {
-            self.0.on(host, SessionKind::Job).into_iter().filter(|session| session.info().running)
-        };
+        let running =
+            || self.on(host, SessionKind::Job).into_iter().filter(|session| session.info().running);
         if running().count() < MAX_RUNNING_JOBS {
             return Ok(());
         }
@@ -191,16 +168,16 @@ impl Sessions {
     pub async fn find_job(&self, host: &Host, name: &str) -> Result<Option<SessionInfo>> {
         host.require_exec("a background job")?;
         check_name(name)?;
-        let candidate = self.0.job(host, name, None, None);
+        let candidate = self.job(host, name, None, None);
         match candidate.job() {
             Some(job) if job.refresh(host).await? => {}
             _ => return Ok(None),
         }
-        let (session, _) = self.0.claim(candidate)?;
+        let (session, _) = self.claim(candidate)?;
         if !session.is_on(host) || session.job().is_none() {
             return Err(session.name_taken());
         }
-        self.0.touch(&session);
+        self.touch(&session);
         Ok(Some(session.info()))
     }
 
@@ -222,22 +199,22 @@ impl Sessions {
         };
         let name = if let Some(name) = name {
             name.to_owned()
-        } else if let Some(same) = self.0.all().into_iter().find(|session| is_wanted(session)) {
+        } else if let Some(same) = self.all().into_iter().find(|session| is_wanted(session)) {
             same.name.clone()
         } else {
-            self.0.free_name(&format!("port-{}", destination.port))
+            self.free_name(&format!("port-{}", destination.port))
         };
         check_name(&name)?;
-        let session = if let Some(holder) = self.0.get(&name) {
+        let session = if let Some(holder) = self.get(&name) {
             holder
         } else {
             let forward = Box::pin(Forward::open(host, destination.clone(), local_port)).await?;
-            self.0.claim(Session::new(&name, host, Backing::Forward(forward)))?.0
+            self.claim(Session::new(&name, host, Backing::Forward(forward)))?.0
         };
         if !is_wanted(&session) {
             return Err(session.name_taken());
         }
-        self.0.touch(&session);
+        self.touch(&session);
         Ok(session.info())
     }
 
@@ -260,10 +237,10 @@ impl Sessions {
         let page = Box::pin(session.read_until(&host, span, until)).await;
         match &page {
             Ok(page) => {
-                self.0.touch(&session);
+                self.touch(&session);
                 session.set_cursor(page.next_offset);
             }
-            Err(Error::NoJob { .. }) => self.0.remove(&session),
+            Err(Error::NoJob { .. }) => self.remove(&session),
             Err(_) => {}
         }
         page
@@ -281,17 +258,16 @@ impl Sessions {
     pub async fn close(&self, name: &str, caller: &Caller) -> Result<()> {
         if let Ok((session, host)) = self.find(name, caller) {
             session.close(&host).await?;
-            self.0.remove(&session);
+            self.remove(&session);
         }
         Ok(())
     }
 
     fn find(&self, name: &str, caller: &Caller) -> Result<(Arc<Session>, Host)> {
         let session = self
-            .0
             .get(name)
             .ok_or_else(|| Error::Invalid(format!("there is no session {:?}", excerpt(name))))?;
-        self.0.touch(&session);
+        self.touch(&session);
         let host = session.host.with_caller(caller.clone());
         Ok((session, host))
     }

@@ -13,7 +13,6 @@ use russh::ChannelMsg;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use crate::channel::Ending;
 use crate::pool::{Input, Lease, Purpose};
 use crate::remote::{Script, text};
 use crate::run::launch::IS_FOREIGN;
@@ -37,8 +36,7 @@ pub(super) struct Shell {
     pub keyboard: Input,
     markers: Markers,
     items: VecDeque<Item>,
-    ending: Ending,
-    refused: bool,
+    stage: Stage,
     pid: Option<Pid>,
     last_code: i32,
     sudo: SudoAnswers,
@@ -68,28 +66,25 @@ impl Shell {
             keyboard,
             markers: Markers::new(),
             items: VecDeque::new(),
-            ending: Ending::default(),
+            stage: Stage::Ended,
             sudo: SudoAnswers::new(target),
-            refused: false,
             pid: None,
             last_code: 0,
             cwd: None,
         };
 
-        let limit = target.shell_ready_timeout;
+        let (name, limit) = (&target.name, target.shell_ready_timeout);
         match timeout(limit, shell.set_up(target.sudo_password.is_some(), directory)).await {
             Ok(Some(())) => Ok(shell),
-            Ok(None) if shell.refused => {
-                Err(Error::Refused(format!("{} refuses a terminal or a shell", target.name)))
+            Ok(None) if shell.lease.ending.is_refused => {
+                Err(Error::Refused(format!("{name} refuses a terminal or a shell")))
             }
-            Ok(None) => Err(Error::Connect(format!(
-                "the shell on {} ended before it was ready",
-                target.name
-            ))),
-            Err(_) => Err(Error::Connect(format!(
-                "the shell on {} was not ready within {limit:?}",
-                target.name
-            ))),
+            Ok(None) => {
+                Err(Error::Connect(format!("the shell on {name} ended before it was ready")))
+            }
+            Err(_) => {
+                Err(Error::Connect(format!("the shell on {name} was not ready within {limit:?}")))
+            }
         }
     }
 
@@ -135,15 +130,10 @@ impl Shell {
     /// `None` once the shell is gone. Cancel-safe.
     async fn next(&mut self) -> Option<Item> {
         while self.items.is_empty() {
-            match self.lease.receive().await? {
-                ChannelMsg::Data { data } | ChannelMsg::ExtendedData { data, .. } => {
-                    self.items.extend(self.markers.split(data));
-                }
-                ChannelMsg::Failure => {
-                    self.refused = true;
-                    self.lease.close();
-                }
-                other => self.ending.note(other),
+            if let ChannelMsg::Data { data } | ChannelMsg::ExtendedData { data, .. } =
+                self.lease.receive().await?
+            {
+                self.items.extend(self.markers.split(data));
             }
         }
         self.items.pop_front()
@@ -183,19 +173,17 @@ impl Shell {
 
     pub async fn follow(&mut self, host: &Host, recorder: &mut Recorder) -> End {
         self.sudo = SudoAnswers::new(host.target());
-        let mut stage = Stage::Typed;
+        self.stage = Stage::Typed;
         let stopped = recorder.stop.clone().cancelled_owned();
-        if self.relay_until(stopped, Stage::Ended, &mut stage, recorder).await {
-            return End::Stopped {
-                why: Interruption::Cancelled,
-                confirmed: self.stop(stage, host, recorder).await,
-            };
+        if self.relay_until(stopped, Stage::Ended, recorder).await {
+            let confirmed = self.stop(host, recorder).await;
+            return End::Stopped { why: Interruption::Cancelled, confirmed };
         }
-        if stage == Stage::Ended {
+        if self.stage == Stage::Ended {
             return End::Exited(self.last_code);
         }
         self.lease.close();
-        self.ending.end()
+        self.lease.ending.end()
     }
 
     /// Passes output on until `goal` is reached or the shell is gone. Tells whether `limit` came first.
@@ -203,19 +191,18 @@ impl Shell {
         &mut self,
         limit: impl Future<Output = ()>,
         goal: Stage,
-        stage: &mut Stage,
         recorder: &mut Recorder,
     ) -> bool {
         let mut limit = pin!(limit);
-        while *stage != goal && *stage != Stage::Ended {
+        while self.stage != goal && self.stage != Stage::Ended {
             let item = tokio::select! {
                 biased;
                 () = &mut limit => return true,
                 item = self.next() => item,
             };
-            match (item, *stage) {
+            match (item, self.stage) {
                 (None, _) => break,
-                (Some(Item::Begin { .. }), _) => *stage = Stage::Begun,
+                (Some(Item::Begin { .. }), _) => self.stage = Stage::Begun,
                 (Some(Item::Output(bytes)), Stage::Begun) => {
                     self.sudo.note_output(&bytes);
                     recorder.output(Stream::Stdout, bytes).await;
@@ -224,7 +211,7 @@ impl Shell {
                 (Some(Item::End { code, cwd }), Stage::Begun) => {
                     self.last_code = code;
                     self.cwd = Some(cwd);
-                    *stage = Stage::Ended;
+                    self.stage = Stage::Ended;
                 }
                 (Some(_), _) => {}
             }
@@ -233,16 +220,16 @@ impl Shell {
     }
 
     /// Presses Ctrl-C. If that does not bring the prompt back, the shell goes with the command.
-    async fn stop(&mut self, mut stage: Stage, host: &Host, recorder: &mut Recorder) -> bool {
-        self.relay_until(in_seconds(3), Stage::Begun, &mut stage, recorder).await;
+    async fn stop(&mut self, host: &Host, recorder: &mut Recorder) -> bool {
+        self.relay_until(in_seconds(3), Stage::Begun, recorder).await;
         // A shell can miss the key while it is starting the command.
         for _ in 0..3 {
-            if stage == Stage::Begun {
+            if self.stage == Stage::Begun {
                 let _ = self.keyboard.send(vec![CONTROL_C]);
-                self.relay_until(in_seconds(1), Stage::Ended, &mut stage, recorder).await;
+                self.relay_until(in_seconds(1), Stage::Ended, recorder).await;
             }
         }
-        if stage == Stage::Ended {
+        if self.stage == Stage::Ended {
             return true;
         }
         let has_other_channel =
@@ -251,7 +238,7 @@ impl Shell {
             Some(pid) if has_other_channel => {
                 stop_with(Script::STOP_SHELL, host, pid.arguments()).await.unwrap_or(false)
             }
-            _ => self.ending.status.is_some(),
+            _ => self.lease.ending.status.is_some(),
         };
         self.lease.close();
         confirmed

@@ -1,3 +1,4 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use handrail_ssh::{Caller, Captured, Command, End, Error, Hosts, Interruption, Sessions, Target};
@@ -7,7 +8,7 @@ use crate::support::{
     Ran, count, exited, read_to_end, run_in, script, target, until, with_sessions,
 };
 
-async fn open(target: Target) -> Sessions {
+async fn open(target: Target) -> Arc<Sessions> {
     let (host, sessions) = with_sessions(target);
     sessions.open(&host, "s").await.unwrap();
     sessions

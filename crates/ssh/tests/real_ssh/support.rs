@@ -1,6 +1,7 @@
 //! Short ways to set up a host and look at what it does.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use handrail_ssh::{
@@ -19,7 +20,7 @@ pub fn host(target: Target) -> Host {
     Host::new(target).unwrap()
 }
 
-pub fn with_sessions(target: Target) -> (Host, Sessions) {
+pub fn with_sessions(target: Target) -> (Host, Arc<Sessions>) {
     let hosts = Hosts::new(vec![target], None).unwrap();
     (hosts.get("test").unwrap(), hosts.sessions().clone())
 }

@@ -24,51 +24,57 @@ const MAX_FORWARDS: usize = 32;
 /// Each keeps a log in memory.
 const MAX_CONTINUED: usize = 32;
 
-pub(super) struct Registry {
-    pub sessions: Mutex<BTreeMap<String, Arc<Session>>>,
-    pub job_records: Option<PathBuf>,
+/// The sessions of all hosts, in one namespace.
+pub struct Sessions {
+    by_name: Mutex<BTreeMap<String, Arc<Session>>>,
+    job_records: Option<PathBuf>,
+    /// For the timers of expiry.
+    this: Weak<Self>,
 }
 
-/// A host's way back to the registry, which itself holds hosts.
-#[derive(Default)]
-pub(crate) struct WeakSessions(pub(super) Weak<Registry>);
+impl Sessions {
+    pub(crate) fn new(job_records: Option<PathBuf>) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self { by_name: Mutex::default(), job_records, this: this.clone() })
+    }
 
-impl WeakSessions {
+    /// Takes up the jobs that are on record for `host`.
+    pub(crate) fn restore(&self, host: &Host) {
+        let Some(root) = &self.job_records else { return };
+        for (name, end) in Record::load_all(root, host.target()) {
+            let _ = self.claim(self.job(host, &name, None, end));
+        }
+    }
+
     /// Names a session for a command that outlasts its call, if there is room.
-    pub fn adopt(&self, host: &Host, transcript: &Transcript) -> Option<String> {
-        let registry = self.0.upgrade()?;
-        let continued = registry.on(host, SessionKind::Continued);
+    pub(crate) fn adopt(&self, host: &Host, transcript: &Transcript) -> Option<String> {
+        let continued = self.on(host, SessionKind::Continued);
         if continued.len() >= MAX_CONTINUED {
             let finished = continued.iter().filter(|session| !session.is_active());
-            registry.remove(finished.max_by_key(|session| session.info().idle)?);
+            self.remove(finished.max_by_key(|session| session.info().idle)?);
         }
         let name = format!("cmd-{}", random_id());
         let backing = Backing::Continued(Continued { transcript: transcript.clone() });
-        let (session, new) = registry.claim(Session::new(&name, host, backing)).ok()?;
-        registry.touch(&session);
+        let (session, new) = self.claim(Session::new(&name, host, backing)).ok()?;
+        self.touch(&session);
         new.then_some(name)
     }
-}
-
-impl Registry {
-    pub fn get(&self, name: &str) -> Option<Arc<Session>> {
-        lock(&self.sessions).get(name).cloned()
+    pub(super) fn get(&self, name: &str) -> Option<Arc<Session>> {
+        lock(&self.by_name).get(name).cloned()
     }
 
-    pub fn all(&self) -> Vec<Arc<Session>> {
-        lock(&self.sessions).values().cloned().collect()
+    pub(super) fn all(&self) -> Vec<Arc<Session>> {
+        lock(&self.by_name).values().cloned().collect()
     }
 
-    pub fn on(&self, host: &Host, kind: SessionKind) -> Vec<Arc<Session>> {
-        self.all()
-            .into_iter()
-            .filter(|session| session.is_on(host) && session.kind() == kind)
-            .collect()
+    pub(super) fn on(&self, host: &Host, kind: SessionKind) -> Vec<Arc<Session>> {
+        let mut sessions = self.all();
+        sessions.retain(|session| session.is_on(host) && session.kind() == kind);
+        sessions
     }
 
     /// `stem`, with a number after it if a session has that name.
-    pub fn free_name(&self, stem: &str) -> String {
-        let sessions = lock(&self.sessions);
+    pub(super) fn free_name(&self, stem: &str) -> String {
+        let sessions = lock(&self.by_name);
         let mut name = stem.to_owned();
         let mut number = 1;
         while sessions.contains_key(&name) {
@@ -79,7 +85,7 @@ impl Registry {
     }
 
     /// A job that is not in the table yet.
-    pub fn job(
+    pub(super) fn job(
         &self,
         host: &Host,
         name: &str,
@@ -91,9 +97,9 @@ impl Registry {
     }
 
     /// Adds the session, or gives the one that has its name. Tells whether it was added.
-    pub fn claim(&self, session: Session) -> Result<(Arc<Session>, bool)> {
+    pub(super) fn claim(&self, session: Session) -> Result<(Arc<Session>, bool)> {
         check_name(&session.name)?;
-        let mut sessions = lock(&self.sessions);
+        let mut sessions = lock(&self.by_name);
         if let Some(holder) = sessions.get(&session.name) {
             return Ok((Arc::clone(holder), false));
         }
@@ -116,8 +122,8 @@ impl Registry {
         Ok((session, true))
     }
 
-    pub fn remove(&self, session: &Arc<Session>) {
-        let mut sessions = lock(&self.sessions);
+    pub(super) fn remove(&self, session: &Arc<Session>) {
+        let mut sessions = lock(&self.by_name);
         if sessions.get(&session.name).is_some_and(|holder| Arc::ptr_eq(holder, session)) {
             sessions.remove(&session.name);
             if let Some(job) = session.job() {
@@ -127,16 +133,16 @@ impl Registry {
     }
 
     /// Notes a use, and sees to it that the session expires.
-    pub fn touch(self: &Arc<Self>, session: &Arc<Session>) {
+    pub(super) fn touch(&self, session: &Arc<Session>) {
         *lock(&session.last_used) = Instant::now();
         lock(&session.expiry_timer).get_or_insert_with(|| {
-            let expiry = expire(Arc::downgrade(self), Arc::downgrade(session));
+            let expiry = expire(self.this.clone(), Arc::downgrade(session));
             AbortOnDropHandle::new(tokio::spawn(expiry))
         });
     }
 }
 
-async fn expire(registry: Weak<Registry>, session: Weak<Session>) -> Option<()> {
+async fn expire(sessions: Weak<Sessions>, session: Weak<Session>) -> Option<()> {
     loop {
         let left = session.upgrade()?.time_left();
         if left.is_zero() {
@@ -149,7 +155,7 @@ async fn expire(registry: Weak<Registry>, session: Weak<Session>) -> Option<()> 
     if session.job().is_none() || session.host.is_connected() {
         session.let_go().await;
     }
-    registry.upgrade()?.remove(&session);
+    sessions.upgrade()?.remove(&session);
     Some(())
 }
 

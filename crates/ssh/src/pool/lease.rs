@@ -1,0 +1,129 @@
+//! A session channel, and what the server has said about its program's end.
+
+use std::sync::Arc;
+
+use russh::client::Msg;
+use russh::{ChannelMsg, ChannelReadHalf, ChannelWriteHalf, Pty, Sig};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio_util::sync::CancellationToken;
+
+use super::{Link, Slot};
+use crate::End;
+use crate::sync::clean_up;
+
+/// The way to a remote program's standard input.
+pub(crate) type Input = UnboundedSender<Vec<u8>>;
+
+/// What the server has said about a program's end.
+#[derive(Default)]
+pub(crate) struct Ending {
+    pub status: Option<End>,
+    pub output_complete: bool,
+    /// The server turned down the program or its terminal.
+    pub is_refused: bool,
+}
+
+impl Ending {
+    /// The verdict once the channel is closed. A status counts only with all the output before it.
+    pub fn end(&self) -> End {
+        match &self.status {
+            Some(status) if self.output_complete => status.clone(),
+            _ => End::Lost,
+        }
+    }
+}
+
+/// An open session channel, which closes when it is dropped.
+pub(crate) struct Lease {
+    reader: ChannelReadHalf,
+    abandoned: bool,
+    pub ending: Ending,
+    pub writer: Arc<ChannelWriteHalf<Msg>>,
+    /// Set when the channel is closed or the link is lost.
+    pub closed: CancellationToken,
+    pub link: Arc<Link>,
+    /// Its place in the pool, which is given back once it is closed. A spare channel has none yet.
+    pub(super) slot: Option<Slot>,
+}
+
+impl Lease {
+    pub(super) fn new(channel: russh::Channel<Msg>, link: Arc<Link>) -> Self {
+        let closed = link.note_open(channel.id());
+        let (reader, writer) = channel.split();
+        let writer = Arc::new(writer);
+        Self {
+            reader,
+            abandoned: false,
+            ending: Ending::default(),
+            writer,
+            closed,
+            link,
+            slot: None,
+        }
+    }
+
+    /// The next message, or `None` once the channel is closed or the link lost. Cancel-safe.
+    pub async fn receive(&mut self) -> Option<ChannelMsg> {
+        if self.abandoned {
+            return None;
+        }
+        let message = self.reader.wait().await?;
+        match &message {
+            ChannelMsg::ExitStatus { exit_status } => {
+                self.ending.status = Some(End::Exited(exit_status.cast_signed()));
+            }
+            ChannelMsg::ExitSignal { signal_name: Sig::Custom(name), .. } => {
+                self.ending.status = Some(End::Signalled(name.clone()));
+            }
+            ChannelMsg::ExitSignal { signal_name, .. } => {
+                self.ending.status = Some(End::Signalled(format!("{signal_name:?}")));
+            }
+            ChannelMsg::Eof | ChannelMsg::Close => self.ending.output_complete = true,
+            ChannelMsg::Failure => {
+                self.ending.is_refused = true;
+                self.ending.output_complete = true;
+                self.close();
+            }
+            _ => {}
+        }
+        Some(message)
+    }
+
+    /// Closes the channel from this side. Nothing more is received.
+    pub fn close(&mut self) {
+        self.abandoned = true;
+        if !self.closed.is_cancelled() {
+            self.closed.cancel();
+            let writer = Arc::clone(&self.writer);
+            clean_up(async move { drop(writer.close().await) });
+        }
+    }
+
+    /// A queue for the program's input. Dropping it sends the end of input.
+    /// Nothing is sent until the future runs, which must be after the program was requested.
+    pub fn input(&self) -> (Input, impl Future<Output = ()> + Send + use<>) {
+        let (input, mut queue) = unbounded_channel();
+        let writer = Arc::clone(&self.writer);
+        let pump = self.closed.clone().run_until_cancelled_owned(async move {
+            while let Some(bytes) = queue.recv().await {
+                writer.data_bytes(bytes).await?;
+            }
+            writer.eof().await
+        });
+        (input, async move { drop(pump.await) })
+    }
+
+    /// Asks for a plain terminal that neither echoes nor rewrites line ends.
+    pub async fn request_terminal(&self, kind: &str, want_reply: bool) -> Result<(), russh::Error> {
+        self.writer
+            .request_pty(want_reply, kind, 200, 50, 0, 0, &[(Pty::ECHO, 0), (Pty::ONLCR, 0)])
+            .await
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.close();
+        self.link.note_close(self.writer.id());
+    }
+}
