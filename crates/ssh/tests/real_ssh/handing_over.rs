@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use handrail_ssh::{
-    Caller, Captured, Command, End, Hosts, Interruption, ReadRequest, Target, Until,
+    Caller, Captured, Command, End, Hosts, Interruption, ReadRequest, Sink, Stream, Target, Until,
 };
 use test_sshd::{Link, Sshd};
 
@@ -80,19 +80,23 @@ async fn a_process_that_left_its_group_is_not_reported_as_stopped() {
     assert_eq!(run_command(&host, command).await.0, unconfirmed);
 }
 
+struct ResetOnOutput<'a>(&'a Link);
+
+impl Sink for ResetOnOutput<'_> {
+    fn write(&mut self, _: Stream, _: &[u8]) {
+        self.0.reset();
+    }
+}
+
 #[tokio::test]
 async fn a_command_whose_link_was_lost_can_be_watched_and_stopped() {
     let sshd = Sshd::start();
     let link = Link::to(sshd.port());
     let (host, sessions) = with_sessions(Target { port: Some(link.port()), ..target(&sshd) });
     let lose = async |text: &str| {
-        let command = Command::shell(format!("sleep 0.5; touch begun; {text}"));
-        let cut = async {
-            until(|| std::fs::remove_file(sshd.home().join("begun")).is_ok()).await;
-            link.reset();
-        };
-        let mut output = Captured::default();
-        let outcome = tokio::join!(host.run(&command, &mut output), cut).0.unwrap();
+        // On this stream, output comes after the report of the process id.
+        let command = Command::shell(format!("echo begun >&2; {text}"));
+        let outcome = host.run(&command, &mut ResetOnOutput(&link)).await.unwrap();
         assert_eq!(outcome.end, End::Lost);
         outcome.leftover.unwrap()
     };
