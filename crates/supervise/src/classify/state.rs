@@ -91,8 +91,12 @@ impl Subject<'_> {
             && (self.is_server() || !self.shares_pipe)
     }
 
-    fn counts(&self) -> bool {
-        self.process.script.waits == Waits::Counted && self.is_timed()
+    /// Whether it is in a counted loop. A side thread that accepts connections wakes without one.
+    fn counts(&self, main: &Thread) -> bool {
+        let may_count = |thread: &Thread| {
+            thread.timeout.is_some() && (thread.id == main.id || !sources(thread).listener)
+        };
+        self.process.script.waits == Waits::Counted && self.any_thread(may_count)
     }
 
     fn is_timed(&self) -> bool {
@@ -128,7 +132,7 @@ impl Subject<'_> {
                 State::Sleeping { is_near: timer.is_near }
             };
         }
-        if self.counts() {
+        if self.counts(main) {
             return if is_announced { State::Polling } else { State::Counting };
         }
         // A reloader polls beside its port, and so does a test.
@@ -155,7 +159,7 @@ impl Subject<'_> {
         if let Some(timer) = self.set_sleep(main) {
             return State::Sleeping { is_near: timer.is_near && timer.repeats == 0 };
         }
-        if self.counts() {
+        if self.counts(main) {
             return State::Counting;
         }
         if is_sleeping(main) {

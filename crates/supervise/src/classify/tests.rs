@@ -165,6 +165,17 @@ fn the_script_says_whether_a_loop_will_end() {
 }
 
 #[test]
+fn a_server_thread_that_outlasts_a_counted_loop_is_a_server() {
+    let left_running = |now: u32| {
+        let mut test = process(1, Wait::Lock).with_thread(ACCEPT).listening(true);
+        test.threads[1].timeout = Some(Duration::from_millis(500));
+        test.threads[1].sleeps = now.into();
+        tree([test.scripted(Waits::Counted)])
+    };
+    assert_eq!(second_of(left_running), Some(8));
+}
+
+#[test]
 fn an_endless_loop_may_be_ended_by_its_reader() {
     let piped = |now| {
         let writer = process(1, Wait::Sleep).timed(1, now).scripted(Waits::Endless);

@@ -76,7 +76,8 @@ fn judge_line(earlier: &[String], line: &str) -> Output {
     let is_digit = |c: char| c.is_ascii_digit();
     let is_heartbeat = has_any(line, &HEARTBEAT_WORDS);
     // "Health check" is no work.
-    let reports_work = has_any(line, &WORK_WORDS) && !has_any(line, &["health"]);
+    let reports_work = (has_any(line, &WORK_WORDS) && !has_any(line, &["health"]))
+        || (has_any(line, &["done", "ok"]) && !is_heartbeat);
     if !line.ends_with('\n') || reports_work {
         return Output::New;
     }
@@ -141,7 +142,8 @@ mod tests {
             ("attempt 1 of 9\n", "attempt 2 of 9\n", Output::New),
             ("tick 1/20\n", "tick 2/20\n", Output::New),
             ("waiting, 9 s left\n", "waiting, 8 s left\n", Output::New),
-            ("ok 1\n", "ok 2\n", Output::New),
+            ("ok\n", "ok\n", Output::New),
+            ("row 1\n", "row 2\n", Output::New),
             ("still working\n", "still working\n", Output::New),
             ("refused\n", "refused\n...", Output::New),
         ];

@@ -77,8 +77,11 @@ impl Script {
             EXIT_WORDS.contains(&word.text) && !word.arguments().starts_with("main(")
         };
         let exits = words(&unprompted).any(is_exit);
-        let stops_itself = exits || has_any(&unprompted, &STOP_WORDS);
-        let waits = match waits(&text, syntax, stops_itself) {
+        // Tcl's event loop ends when the variable that it waits for is set.
+        let ends_loop = unprompted.contains("vwait ") && !unprompted.contains("vwait forever");
+        let stops_itself = exits || ends_loop || has_any(&unprompted, &STOP_WORDS);
+        let stops_server = has_any(&unprompted, &["shutdown", "stop"]);
+        let waits = match waits(&text, syntax, stops_itself, stops_server) {
             Waits::Endless if exits || contains_any(&text, &UNSEEN_EXITS) => Waits::Conditional,
             waits => waits,
         };
@@ -103,7 +106,7 @@ fn without_lines(text: &str, count: usize, is_first: impl Fn(&str) -> bool) -> S
     kept
 }
 
-fn waits(text: &str, syntax: Syntax, stops_itself: bool) -> Waits {
+fn waits(text: &str, syntax: Syntax, stops_itself: bool, stops_server: bool) -> Waits {
     let all_loops = loops::find(text, syntax);
     // JavaScript sleeps by awaiting a function of the script's own.
     let awaits_timers = has_any(text, &["setTimeout"]);
@@ -114,9 +117,8 @@ fn waits(text: &str, syntax: Syntax, stops_itself: bool) -> Waits {
     };
     let loops: Vec<&Loop> = all_loops.iter().filter(waits_in).collect();
     // Then a loop before it was only a warm-up.
-    let serves_after = |one: &Loop| {
-        contains_any(&text[one.span.end..], &SERVING_CALLS) && !has_any(text, &["shutdown", "stop"])
-    };
+    let serves_after =
+        |one: &Loop| contains_any(&text[one.span.end..], &SERVING_CALLS) && !stops_server;
 
     let Some(last) = loops.last() else {
         // A loop may still call a function that sleeps.

@@ -83,6 +83,7 @@ fn loops_with_a_count_or_a_deadline() {
         (Braces, "setInterval(beat, 1000); setTimeout(() => process.exit(), 20000)"),
         (Indentation, "while time.time() < end:\n    server.handle_request()"),
         (Indentation, "while jobs:\n    run(jobs.pop())\n    time.sleep(5)"),
+        (Braces, "proc beat {} { after 1000 beat }\nbeat\nafter 20000 { set end 1 }\nvwait end"),
         (Braces, "sleep 1 for 1..90;"),
         (Braces, "proc step {} { if {[incr ::n] < 20} { after 1000 step } }"),
     ];
