@@ -10,8 +10,9 @@ use handrail_redact::Redactor;
 use test_support::timing::time;
 
 /// The files that list the anchors. Every string in them is tried, so a new anchor is too.
-const ANCHOR_LISTS: [&str; 3] = [
+const ANCHOR_LISTS: [&str; 4] = [
     include_str!("../src/anchor.rs"),
+    include_str!("../src/name.rs"),
     include_str!("../src/find/command.rs"),
     include_str!("../src/find/shapes.rs"),
 ];
@@ -51,8 +52,8 @@ const BLOCKS: [(&str, &str); 20] = [
 ];
 const KNOWN: &str = "Zq81mXw7Lp03Kd55Rt6Bn2";
 /// What has no anchor.
-const OTHERS: [&str; 8] =
-    ["\n", "a", "\\", "\x1b", "\x1b[m", "\x1b[1m.", "Zq81mXw7Lp", "Zq81mXw7Lp03Kd55Rt6Bn2"];
+const OTHERS: [&str; 12] =
+    ["@", "a@", "a:abcdefgh@a ", "a@a.a:abcdefgh ", "\n", "a", "\\", "\x1b", "\x1b[m", "\x1b[1m.", "Zq81mXw7Lp", "Zq81mXw7Lp03Kd55Rt6Bn2"];
 
 /// Every case is tried at the first length, and the slowest again at the second, which is past every window.
 const LENGTHS: [usize; 2] = [4 << 10, 160 << 10];

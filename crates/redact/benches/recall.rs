@@ -1,6 +1,7 @@
 //! The share of secrets that are masked in sample output, with no value known beforehand.
 //!
-//! `cargo bench -p handrail-redact --bench recall -- [--show]`. `--show` prints the misses of the tuning half.
+//! `cargo bench -p handrail-redact --bench recall -- [--show] [FILE]`. `--show` prints the misses of the tuning half,
+//! or all those of a `FILE` of other samples.
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use fastrand::Rng;
@@ -14,7 +15,10 @@ const SHOWN: usize = 6;
 
 fn main() {
     let show = std::env::args().any(|argument| argument == "--show");
-    let samples: Vec<_> = SAMPLES.lines().filter(|line| !line.starts_with("# ")).collect();
+    let file = std::env::args().skip(1).find(|argument| !argument.starts_with("--"));
+    let other = file.map(|file| std::fs::read_to_string(file).unwrap());
+    let samples = other.as_deref().unwrap_or(SAMPLES);
+    let samples: Vec<_> = samples.lines().filter(|line| !line.starts_with("# ")).collect();
     let mut rng = Rng::with_seed(1);
     for (half, first) in [("Tuning half", 0), ("Held-out half", 1)] {
         let mut tried = 0;
@@ -24,7 +28,7 @@ fn main() {
             tried += ROUNDS;
             missed += u32::try_from(shown.len()).unwrap();
             if show
-                && first == 0
+                && (first == 0 || other.is_some())
                 && let Some(example) = shown.first()
             {
                 println!("{:2} {example:?}", shown.len());
@@ -55,16 +59,21 @@ fn secret(kind: &str, rng: &mut Rng) -> String {
     let random = |rng: &mut Rng, alphabet: &str, length: usize| -> String {
         (0..length).map(|_| char::from(alphabet.as_bytes()[rng.usize(..alphabet.len())])).collect()
     };
-    let chosen = format!("{}{}", WORDS[rng.usize(..WORDS.len())], rng.u32(1950..2030));
     let length = rng.usize(12..=24);
-    match (kind, rng.u8(..4)) {
+    let word = |rng: &mut Rng| WORDS[rng.usize(..WORDS.len())];
+    let symbols = if kind == "pw" { "!#*._-@" } else { "._-" };
+    let symbol = random(rng, symbols, 1);
+    match (kind, rng.u8(..10)) {
         ("key", _) => random(rng, ALPHANUMERIC, length + 16),
         ("hex", _) => random(rng, "0123456789abcdef", 32),
         ("uuid", _) => [8, 4, 4, 4, 12].map(|part| random(rng, "0123456789abcdef", part)).join("-"),
         ("b64", _) => STANDARD.encode(secret("pw", rng)),
-        ("pw", 0) => chosen + "!",
-        ("pw", 1 | 2) => random(rng, &format!("{ALPHANUMERIC}!#%&()*+-<=>?@[]^_{{}}"), length),
-        ("word", 0) => chosen,
+        ("phrase", _) => [(); 4].map(|()| word(rng).to_lowercase()).join(" "),
+        (_, 0) => format!("{}{}", word(rng), rng.u32(1950..2030)),
+        (_, 1) => format!("{}{symbol}{}", word(rng), rng.u32(1950..2030)),
+        (_, 2) => format!("{}{}{}{symbol}", word(rng), word(rng), rng.u32(10..100)),
+        (_, 3) => format!("Fl4m1ngo{symbol}{}", word(rng)),
+        ("pw", 4..8) => random(rng, &format!("{ALPHANUMERIC}!#%&()*+-<=>?@[]^_{{}}"), length),
         _ => random(rng, ALPHANUMERIC, length),
     }
 }

@@ -9,7 +9,7 @@ use crate::{
         shapes::SHAPES,
         token::Shape,
     },
-    name::Name,
+    name::{LABELS, Name},
 };
 
 /// What an anchor may be the sign of.
@@ -21,12 +21,14 @@ pub(crate) enum Anchor {
     /// A name in another language, of this length.
     Label(Name, usize),
     ValueField,
-    /// A function that takes a user and a password.
+    /// A function that takes a password or a key.
     Login,
     DataMap,
     /// Keywords of this length, before a table's name.
     Sql(usize),
     Dsn,
+    /// `-p` of any program.
+    PasswordOption,
     PipedPassword,
     Bearer,
     Url,
@@ -70,31 +72,40 @@ const KEYWORDS: &[(&str, Anchor)] = &[
     ("pepper", Anchor::SecretName),
     ("session", Anchor::SecretName),
     ("appid=", Anchor::SecretName),
-    label("密码", Name::Password),
-    label("密碼", Name::Password),
-    label("口令", Name::Password),
-    label("密钥", Name::Secret),
-    label("秘钥", Name::Secret),
-    label("密鑰", Name::Secret),
-    label("令牌", Name::Secret),
-    label("授权码", Name::Secret),
-    label("パスワード", Name::Password),
-    label("비밀번호", Name::Password),
-    label("ароль", Name::Password),
-    label("passwort", Name::Password),
-    label("kennwort", Name::Password),
-    label("contraseña", Name::Password),
-    label("senha", Name::Password),
-    label("mot de passe", Name::Password),
-    label("-securestring", Name::Password),
-    label("snmp-server community", Name::Password),
+    ("mnemonic", Anchor::SecretName),
+    ("_phrase", Anchor::SecretName),
+    ("dphrase", Anchor::SecretName),
+    ("totp", Anchor::SecretName),
+    ("jwt", Anchor::SecretName),
+    ("-pw ", Anchor::SecretName),
+    (".pw", Anchor::SecretName),
+    ("\"pw\"", Anchor::SecretName),
+    (" pw=", Anchor::SecretName),
+    (" pw:", Anchor::SecretName),
+    (" -p", Anchor::PasswordOption),
+    ("\"-p", Anchor::PasswordOption),
+    ("'-p", Anchor::PasswordOption),
+    (" /p:", Anchor::PasswordOption),
     ("value", Anchor::ValueField),
     ("default =", Anchor::ValueField),
+    ("default  ", Anchor::ValueField),
+    ("default\":", Anchor::ValueField),
     ("default:", Anchor::ValueField),
     ("connect", Anchor::Login),
     ("login", Anchor::Login),
     ("auth", Anchor::Login),
     ("credential", Anchor::Login),
+    ("hmac", Anchor::Login),
+    ("keyspec(", Anchor::Login),
+    ("store.load(", Anchor::Login),
+    ("fernet(", Anchor::Login),
+    ("encrypt(", Anchor::Login),
+    ("decrypt(", Anchor::Login),
+    ("client(", Anchor::Login),
+    ("wifi", Anchor::Login),
+    ("signin", Anchor::Login),
+    ("sign_in", Anchor::Login),
+    ("bind_s(", Anchor::Login),
     ("pdo(", Anchor::Login),
     ("mysqli(", Anchor::Login),
     ("jwt.sign(", Anchor::Login),
@@ -104,6 +115,9 @@ const KEYWORDS: &[(&str, Anchor)] = &[
     ("data:", Anchor::DataMap),
     ("data\":", Anchor::DataMap),
     sql("insert into "),
+    sql("insert ignore into "),
+    sql("replace into "),
+    sql("insert ["),
     sql("create table "),
     sql("copy "),
     ("@tcp(", Anchor::Dsn),
@@ -127,21 +141,18 @@ const KEYWORDS: &[(&str, Anchor)] = &[
     ("private-lines:", Anchor::KeyHeader),
 ];
 
-const fn label(text: &'static str, name: Name) -> (&'static str, Anchor) {
-    (text, Anchor::Label(name, text.len()))
-}
-
 const fn sql(keywords: &'static str) -> (&'static str, Anchor) {
     (keywords, Anchor::Sql(keywords.len()))
 }
 
-const COUNT: usize = KEYWORDS.len() + PROGRAMS.len() + SHAPES.len();
+const COUNT: usize = KEYWORDS.len() + LABELS.len() + PROGRAMS.len() + SHAPES.len();
 const HASH_BITS: u32 = 14;
+const CHAINS: usize = 2048;
 
 /// Chains of anchors with one hash. Anchors are numbered from 1, and 0 ends a chain.
 struct Table {
-    first: [u8; 1 << HASH_BITS],
-    /// The fourth byte of all in a chain, with its case folded. It is 0 without a chain, and `ANY` if they differ.
+    first: [u16; CHAINS],
+    /// The fourth byte of the anchors with each hash, with its case folded. It is 0 if there is none, and `ANY` if they differ.
     fourth: [u8; 1 << HASH_BITS],
     links: [Link; COUNT + 1],
 }
@@ -153,7 +164,7 @@ struct Link {
     start: u64,
     /// The bits of `start` that it is long enough for.
     mask: u64,
-    next: u8,
+    next: u16,
 }
 
 const ANY: u8 = 1;
@@ -162,7 +173,7 @@ const FOLD_CASE: u64 = 0x2020_2020_2020_2020;
 static TABLE: Table = {
     let mut table =
         Table { first: [0; _], fourth: [0; _], links: [Link { start: 0, mask: 0, next: 0 }; _] };
-    let mut number = 0_u8;
+    let mut number = 0_u16;
     while (number as usize) < COUNT {
         number += 1;
         let text = anchor_at(number as usize - 1).0.as_bytes();
@@ -179,8 +190,8 @@ static TABLE: Table = {
         table.fourth[slot] = if text.len() > 3 && is_alike { start[3] } else { ANY };
         let start = u64::from_le_bytes(start);
         table.links[number as usize] =
-            Link { start, mask: u64::from_le_bytes(mask), next: table.first[slot] };
-        table.first[slot] = number;
+            Link { start, mask: u64::from_le_bytes(mask), next: table.first[slot % CHAINS] };
+        table.first[slot % CHAINS] = number;
     }
     table
 };
@@ -197,14 +208,19 @@ static ANCHORS: [(&str, Anchor); COUNT] = {
 
 const fn anchor_at(index: usize) -> (&'static str, Anchor) {
     if index < KEYWORDS.len() {
-        KEYWORDS[index]
-    } else if index < KEYWORDS.len() + PROGRAMS.len() {
-        let program = &PROGRAMS[index - KEYWORDS.len()];
-        (program.name, Anchor::Command(program))
-    } else {
-        let shape = &SHAPES[index - KEYWORDS.len() - PROGRAMS.len()];
-        (shape.anchor, Anchor::Token(shape))
+        return KEYWORDS[index];
     }
+    let index = index - KEYWORDS.len();
+    if index < LABELS.len() {
+        let (label, name) = LABELS[index];
+        return (label, Anchor::Label(name, label.len()));
+    }
+    let index = index - LABELS.len();
+    if index < PROGRAMS.len() {
+        return (PROGRAMS[index].name, Anchor::Command(&PROGRAMS[index]));
+    }
+    let shape = &SHAPES[index - PROGRAMS.len()];
+    (shape.anchor, Anchor::Token(shape))
 }
 
 /// Hashes three bytes in any case. In 16 bits, the compiler can work out eight hashes at once.
@@ -235,7 +251,7 @@ pub(crate) fn each(text: &[u8], range: &Span, mut visit: impl FnMut(Span, Anchor
         let in_range = u64::MAX >> BATCH.saturating_sub(range.end - start);
         for offset in bytes::positions(hits_in(batch) & in_range) {
             let bytes: [u8; 8] = batch[offset..].first_chunk().copied().unwrap_or_default();
-            let mut number = TABLE.first[usize::from(hash(bytes[0], bytes[1], bytes[2]))];
+            let mut number = TABLE.first[usize::from(hash(bytes[0], bytes[1], bytes[2])) % CHAINS];
             while number != 0 {
                 let link = &TABLE.links[usize::from(number)];
                 if (u64::from_le_bytes(bytes) | FOLD_CASE) & link.mask == link.start {
@@ -264,7 +280,7 @@ fn hits_in(batch: &Batch) -> u64 {
 
 // Kept out of the loop above, which then runs in registers.
 #[inline(never)]
-fn confirm(text: &[u8], at: usize, number: u8, visit: &mut impl FnMut(Span, Anchor)) {
+fn confirm(text: &[u8], at: usize, number: u16, visit: &mut impl FnMut(Span, Anchor)) {
     let (prefix, anchor) = ANCHORS[usize::from(number) - 1];
     let matches = match anchor {
         Anchor::Token(_) | Anchor::Command(_) => text[at..].starts_with(prefix.as_bytes()),

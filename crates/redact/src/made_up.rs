@@ -43,6 +43,10 @@ pub(crate) fn is_example_token(token: &[u8]) -> bool {
     token.ends_with(b"EXAMPLE") || token.ends_with(b"EXAMPLEKEY")
 }
 
+pub(crate) fn is_stock_word(word: &[u8]) -> bool {
+    STOCK_WORDS.has(word)
+}
+
 /// Whether `value` has only stock words, trivial numbers and separators.
 fn is_stock(value: &[u8]) -> bool {
     let value = value.strip_suffix(b"!").unwrap_or(value);

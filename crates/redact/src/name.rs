@@ -25,6 +25,39 @@ pub(crate) enum Name {
     Cookie,
 }
 
+/// Names in other languages, and those that only one program has.
+pub(crate) const LABELS: &[(&str, Name)] = &[
+    ("密码", Name::Password),
+    ("密碼", Name::Password),
+    ("口令", Name::Password),
+    ("密钥", Name::Secret),
+    ("秘钥", Name::Secret),
+    ("密匙", Name::Secret),
+    ("私钥", Name::Secret),
+    ("密鑰", Name::Secret),
+    ("金鑰", Name::Secret),
+    ("令牌", Name::Secret),
+    ("權杖", Name::Secret),
+    ("凭证", Name::Token),
+    ("凭据", Name::Token),
+    ("授权码", Name::Secret),
+    ("授權碼", Name::Secret),
+    ("助记词", Name::Secret),
+    ("パスワード", Name::Password),
+    ("비밀번호", Name::Password),
+    ("ароль", Name::Password),
+    ("passwort", Name::Password),
+    ("kennwort", Name::Password),
+    ("contraseña", Name::Password),
+    ("senha", Name::Password),
+    ("mot de passe", Name::Password),
+    ("securestring", Name::Password),
+    ("snmp-server community", Name::Password),
+    ("key content ", Name::Password),
+    ("seed phrase", Name::Secret),
+    ("recovery phrase", Name::Secret),
+];
+
 /// Last words that only say which one, or in what form.
 static VARIANTS: WordSet = WordSet::new(
     "value base data string str text content material plain b v hex prod production dev development staging test live old new",
@@ -47,23 +80,28 @@ static SECRET_KEYS: WordSet =
     WordSet::new("api secret access auth private master encryption signing license licence");
 static LIKELY_KEYS: WordSet = WordSet::new(
     "app application account client shared preshared subscription service admin session consumer deploy write \
-     hmac jwt aes mch sign unseal recovery",
+     hmac jwt aes mch sign unseal recovery validation decryption encrypt cipher crypto security server developer \
+     ingest integration webhook sdk stream map maps amap merchant partner pay",
 );
 static SECRET_TOKENS: WordSet =
     WordSet::new("api access auth refresh bearer secret private bot session oauth");
 /// Tokens that only tie one call of an API to the next.
-static HANDLE_TOKENS: WordSet = WordSet::new("client request starting update change lock");
+static HANDLE_TOKENS: WordSet = WordSet::new("request starting update change lock");
+static PHRASES: WordSet = WordSet::new("pass seed recovery secret backup wallet");
 /// Before `password`, these make the name of a page or a permission.
 static ACTIONS: WordSet = WordSet::new("change reset forgot lost show hide edit update");
 static ACCOUNTS: WordSet = WordSet::new(
     "db database mysql pg postgres redis mongo smtp mail email ftp ssh admin root user default login auth bind \
-     become sudo wifi wpa mqtt proxy require store key",
+     become sudo wifi wpa mqtt proxy require store key keystore truststore oracle ldap sa sql sftp imap vpn",
 );
 
 impl Name {
     pub(crate) fn of(name: &[u8]) -> Option<Self> {
         if name.len() > MAX_LENGTH {
             return None;
+        }
+        if !name.is_ascii() {
+            return LABELS.iter().find(|(label, _)| name.ends_like(label)).map(|&(_, kind)| kind);
         }
         let mut previous: &[u8] = b"";
         let mut last: &[u8] = b"";
@@ -76,6 +114,7 @@ impl Name {
             {
                 None
             }
+            Some(Self::Key) if name.ends_like("keymaterial") => Some(Self::Password),
             None if is_variable(name) && !ATTRIBUTES.has(last) => {
                 let mentions = ["SECRET", "TOKEN", "PASSW", "API_KEY", "PRIVATE_KEY"];
                 mentions.iter().any(|it| name.has(it)).then_some(Self::Token)
@@ -86,7 +125,7 @@ impl Name {
 
     fn by_ending(name: &[u8], previous: &[u8], last: &[u8]) -> Option<Self> {
         static OTHER_TOKENS: WordSet =
-            WordSet::new("auth credential credentials creds sk pat sessionid");
+            WordSet::new("auth credential credentials creds sk pat sessionid jwt totp");
         static OTHER_KEYS: WordSet = WordSet::new("salt pepper session");
         // The word before `ending`, whether it stands apart (`api_key`) or not (`apikey`).
         let before = |ending: &str| match last.len().checked_sub(ending.len())? {
@@ -94,7 +133,7 @@ impl Name {
             0 => Some(previous),
             length => Some(&last[..length]),
         };
-        if ["password", "passwd", "passphrase", "psk", "masterauth"]
+        if ["password", "passwd", "passphrase", "passcode", "psk", "masterauth"]
             .iter()
             .any(|it| last.ends_like(it))
         {
@@ -108,13 +147,16 @@ impl Name {
             } else {
                 (owner == previous).then_some(Self::Secret)
             }
+        } else if last.ends_like("mnemonic") || (last.ends_like("phrase") && PHRASES.has(previous)) {
+            Some(Self::Secret)
         } else if last.ends_like("secret") {
             Some(Self::Secret)
         } else if let Some(kind) = before("token") {
             if SECRET_TOKENS.has(kind) {
                 Some(Self::Secret)
             } else {
-                (!HANDLE_TOKENS.has(kind)).then_some(Self::Token)
+                let is_handle = HANDLE_TOKENS.has(kind) || name.eq_ignore_ascii_case(b"clienttoken");
+                (!is_handle).then_some(Self::Token)
             }
         } else if let Some(kind) = before("key") {
             if SECRET_KEYS.has(kind) {
@@ -124,10 +166,19 @@ impl Name {
             } else {
                 Some(Self::Key)
             }
+        } else if last.ends_like("secrets")
+            || last.ends_like("passwords")
+            || (last.ends_like("tokens") && SECRET_TOKENS.has(previous))
+            || (last.ends_like("keys") && SECRET_KEYS.has(previous))
+        {
+            Some(Self::Token)
         } else if last.eq_ignore_ascii_case(b"authorization") {
             Some(Self::Authorization)
         } else if last.eq_ignore_ascii_case(b"cookie") {
             Some(Self::Cookie)
+        } else if last == b"Auth" && !previous.is_empty() && name[0].is_ascii_uppercase() {
+            // The name of a library or a class.
+            Some(Self::Key)
         } else if OTHER_TOKENS.has(last) {
             Some(Self::Token)
         } else {

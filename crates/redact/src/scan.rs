@@ -94,6 +94,7 @@ impl Scanner {
         }
         self.blocks.follow(text, until, matches);
         find::line::find(text, &range, &mut self.headless_keys, matches);
+        find::pair::find(text, &range, matches);
         known.find(text, &range, matches);
         self.scanned = until;
     }
@@ -113,7 +114,7 @@ impl Scanner {
         }
         let start = at.saturating_sub(LOOK_BEHIND);
         let window = &text[start..self.line_end.min(at + LOOK_AHEAD)];
-        if matches!(anchor, Anchor::SecretName) && self.named_line_end <= at {
+        if matches!(anchor, Anchor::SecretName | Anchor::Label(..)) && self.named_line_end <= at {
             self.named_line_end = self.line_end;
             if let Some(table) = Table::with_header(window, at - start) {
                 self.blocks.open(Block::Table(table), self.line_end, &text[..at], matches);

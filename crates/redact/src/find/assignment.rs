@@ -53,9 +53,11 @@ pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
         return None;
     }
     if let Some(start) = sql_password(line, at) {
-        let span = literal::quoted(line, start)?;
-        return value::is_secret(&line[span.clone()], Name::Password, Syntax::Data)
-            .then(|| Found::guess(span));
+        if let Some(span) = literal::quoted(line, start) {
+            let is_secret = value::is_secret(&line[span.clone()], Name::Password, Syntax::Data);
+            return is_secret.then(|| Found::guess(span));
+        }
+        return literal::bare_if(line, start, b";", value::is_evident_password).map(Found::guess);
     }
     let span = line.word_start(at, is_name_byte)..name_end(line, at);
     let text = &line[span.clone()];
@@ -66,7 +68,10 @@ pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
         let is_signature = |text: &[u8]| value::is_secret(text, Name::Token, Syntax::Code);
         return literal::bare_if(line, span.end + 1, b"&#)>", is_signature).map(Found::guess);
     }
-    let name = Name::of(text)?;
+    let name = name_at(line, span.clone())?;
+    if line[..span.start].ends_with(b"checksum/") {
+        return None;
+    }
     let assigned = Assignment::after(line, span.clone()).and_then(|it| it.secret(name));
     let is_in_path = line.rest(span.end).starts_with(b"::")
         || (line.before(span.start) == b'/' && line.before(span.start - 1) != b'/');
@@ -74,6 +79,24 @@ pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
         return assigned;
     }
     nearby::find(line, span, name)
+}
+
+/// What the name at `span` says, with what stands before it.
+fn name_at(line: &[u8], span: Span) -> Option<Name> {
+    let text = &line[span.clone()];
+    match line.before(span.start) {
+        // In a connection string, it is not the working folder.
+        b';' if text == b"PWD" => Some(Name::Password),
+        // As in `API key`.
+        b' ' if text.eq_ignore_ascii_case(b"key") || text.eq_ignore_ascii_case(b"token") => {
+            let start = line.skip_back(span.start - 1, |byte| byte.is_ascii_alphabetic());
+            match Name::of(&line[start..span.end]) {
+                Some(Name::Secret) => Some(Name::Secret),
+                _ => Name::of(text),
+            }
+        }
+        _ => Name::of(text),
+    }
 }
 
 /// The secret given to the field around `at`, if that field had such a `name`.
@@ -145,13 +168,7 @@ impl<'a> Assignment<'a> {
         let Self { line, value, .. } = *self;
         let span = match self.operator {
             Operator::Space => literal::secret_word(line, value, name, self.spaced_syntax()?),
-            Operator::Tag if line.before(self.name.start) != b'<' => None,
-            Operator::Tag => {
-                let end = line.head(value + SAMPLE).skip(value, |byte| byte != b'<');
-                let is_element = line.rest(end).starts_with(b"</");
-                (is_element && value::is_secret(&line[value..end], name, Syntax::Setting))
-                    .then_some(value..end)
-            }
+            Operator::Tag => self.element(name),
             Operator::Colon
                 if matches!(
                     line.rest(value).trim_ascii_end(),
@@ -169,6 +186,23 @@ impl<'a> Assignment<'a> {
             }
         };
         span.map(Found::guess)
+    }
+
+    fn element(&self, name: Name) -> Option<Span> {
+        const CDATA: &str = "<![CDATA[";
+        if self.line.before(self.name.start) != b'<' {
+            return None;
+        }
+        let content = self.line.rest(self.value).head(SAMPLE);
+        let span = if content.starts_like(CDATA) {
+            CDATA.len()..content.find("]]>")?
+        } else {
+            0..content.find("</")?
+        };
+        let text = &content[span.clone()];
+        let is_secret = (span.start > 0 || !text.contains(&b'<'))
+            && value::is_secret(text, name, Syntax::Setting);
+        is_secret.then(|| self.value + span.start..self.value + span.end)
     }
 
     /// Where the value starts, given that `name: Type = value` puts a type first.
@@ -221,7 +255,7 @@ impl<'a> Assignment<'a> {
         };
         let sample_end = literal::bare_end(line.head(value + SAMPLE), value, stops);
         let end = line.skip_back(sample_end, |byte| b",;)}".contains(&byte)).max(value);
-        if let Some(span) = self.whole_line_password(name) {
+        if let Some(span) = self.whole_line_password(name).or_else(|| self.rest_of_string(name)) {
             return Some(span);
         }
         if end - value < value::MIN_LENGTH {
@@ -249,7 +283,7 @@ impl<'a> Assignment<'a> {
         let text = rest[..end].trim_ascii_end();
         let is_password = if text.contains(&b' ') {
             let is_command = words(text).nth(1).is_some_and(|word| PROGRAMS.has(word));
-            self.is_data()
+            (self.is_data() || (self.name() != b"passwd" && value::is_evident_passphrase(text)))
                 && value::is_passphrase(text)
                 && !is_command
                 && !words(text).all(is_made_up)
@@ -257,10 +291,28 @@ impl<'a> Assignment<'a> {
             let is_capitalised = text.at(0).is_ascii_uppercase() && text.at(1).is_ascii_lowercase();
             is_capitalised && text.len() >= 8 && self.name() == b"password" && !CAPTIONS.has(text)
         } else {
-            !text.has_any(b"\"',;") && !value::speaks_of_secret(text) && value::is_scrambled(text)
+            !text.has_any(b"\"',;") && !value::is_label(text) && value::is_scrambled(text)
         };
         (is_password && value::is_secret(text, name, Syntax::Data))
             .then(|| self.value..self.value + text.len())
+    }
+
+    /// The value of `"NAME=some words"` or of `;Name=some words;`.
+    fn rest_of_string(&self, name: Name) -> Option<Span> {
+        let delimiter = self.line.before(self.name.start);
+        let is_delimited = delimiter == b';' || (is_quote(delimiter) && self.is_data());
+        if !is_delimited || self.operator != Operator::TightEquals {
+            return None;
+        }
+        let rest = self.line.rest(self.value).head(SAMPLE);
+        // ODBC quotes with braces.
+        let is_braced = delimiter == b';' && rest.at(0) == b'{';
+        let start = usize::from(is_braced);
+        let end = memchr::memchr(if is_braced { b'}' } else { delimiter }, rest)?;
+        let text = &rest[start..end];
+        let is_password = value::is_passphrase(text) || value::is_evident_password(text);
+        (is_password && value::is_secret(text, name, Syntax::Data))
+            .then_some(self.value + start..self.value + end)
     }
 
     fn bare_syntax(&self, end: usize) -> Syntax {
@@ -273,6 +325,8 @@ impl<'a> Assignment<'a> {
             Operator::TightEquals if self.is_data() && line.at(end) != b',' => Syntax::Data,
             Operator::TightEquals if b"?&;".contains(&line.before(self.name.start)) => Syntax::Data,
             Operator::TightEquals if line.at(end) == b'&' => Syntax::Prose,
+            // In a list of options, unlike one of arguments, no space follows a comma.
+            Operator::TightEquals if line.before(self.name.start) == b',' => Syntax::Prose,
             _ if b",;)}={|".contains(&line.at(next)) || line.before(value) == b':' => Syntax::Code,
             _ if !ends_line || !self.starts_line() => Syntax::Prose,
             Operator::Colon if is_variable(self.name()) && is_lower_case => Syntax::Data,

@@ -2,7 +2,7 @@
 
 use super::literal;
 use crate::{
-    bytes::{Bytes, Span, is_blank, is_word},
+    bytes::{Bytes, Span, is_blank, is_quote, is_word},
     name::Name,
     value::{self, Syntax},
 };
@@ -14,7 +14,7 @@ const REACH: usize = 400;
 pub(crate) struct Program {
     /// The start of its name, which also covers kin such as `mysqldump`.
     pub(crate) name: &'static str,
-    /// With none, it takes Oracle's `USER/PASSWORD@ADDRESS` as its first argument.
+    /// With none, and unless it is positional, it takes Oracle's `USER/PASSWORD@ADDRESS` as its first argument.
     options: &'static [&'static str],
     form: Form,
 }
@@ -27,6 +27,8 @@ enum Form {
     Argument,
     /// `-u USER:PASSWORD`, with this byte between them.
     AfterUser(u8),
+    /// The last argument that looks like a password.
+    Positional,
 }
 
 const fn program(name: &'static str, options: &'static [&'static str], form: Form) -> Program {
@@ -42,16 +44,31 @@ pub(crate) const PROGRAMS: &[Program] = &[
     program("valkey-cli", &["-a"], Form::Argument),
     program("sqlcmd", &["-P"], Form::Argument),
     program("ipmitool", &["-P"], Form::Argument),
-    program("ldapsearch", &["-w"], Form::Argument),
     program("docker login", &["-p"], Form::Argument),
     program("podman login", &["-p"], Form::Argument),
     program("az login", &["-p"], Form::Argument),
-    program("ldapmodify", &["-w"], Form::Argument),
-    program("ldapadd", &["-w"], Form::Argument),
     program("mosquitto_", &["-P"], Form::Argument),
     program("zip", &["-P"], Form::Argument),
     program("unzip", &["-P"], Form::Argument),
     program("cqlsh", &["-p"], Form::Argument),
+    program("ldap", &["-w"], Form::Argument),
+    program("bcp", &["-P"], Form::Argument),
+    program("ossutil", &["-k"], Form::Argument),
+    program("nuget", &["-k"], Form::Argument),
+    program("snmp", &["-A", "-X"], Form::Argument),
+    program("add-generic-password", &["-w"], Form::Argument),
+    program("htpasswd -", &[], Form::Positional),
+    program("mosquitto_passwd", &[], Form::Positional),
+    program("wpa_passphrase ", &[], Form::Positional),
+    program("rabbitmqctl", &[], Form::Positional),
+    program("alias set", &[], Form::Positional),
+    program("config host add", &[], Form::Positional),
+    program("net use", &[], Form::Positional),
+    program("rasdial", &[], Form::Positional),
+    program("vault login", &[], Form::Positional),
+    program("operator unseal", &[], Form::Positional),
+    program("ACL SETUSER", &[], Form::Positional),
+    program("rpcclient", &["-U", "--user"], Form::AfterUser(b'%')),
     program("smbclient", &["-U", "--user"], Form::AfterUser(b'%')),
     program("lftp", &["-u"], Form::AfterUser(b',')),
     program("sqlplus", &[], Form::AfterUser(b'/')),
@@ -60,11 +77,15 @@ pub(crate) const PROGRAMS: &[Program] = &[
     program("oracle:thin:", &[], Form::AfterUser(b'/')),
     program("curl", &["-u", "-U", "--user", "--proxy-user"], Form::AfterUser(b':')),
     program("openssl", &["-passin", "-passout", "-password", "-pass"], Form::AfterUser(b':')),
+    program("openssl enc", &["-k"], Form::Argument),
 ];
 
 impl Program {
     /// The password on the command line that starts at `at`.
     pub(super) fn find(&self, line: &[u8], at: usize) -> Option<Span> {
+        if self.form == Form::Positional {
+            return last_password(line, at, self.name);
+        }
         if self.options.is_empty() {
             return self.password(line, at + self.name.len());
         }
@@ -97,8 +118,10 @@ impl Program {
     }
 
     fn password(&self, line: &[u8], option_end: usize) -> Option<Span> {
-        let start =
-            if self.form == Form::Attached { option_end } else { line.skip(option_end, is_blank) };
+        let start = match self.form {
+            Form::Attached => option_end,
+            _ => next_item(line, option_end).unwrap_or_else(|| line.skip(option_end, is_blank)),
+        };
         let Form::AfterUser(separator) = self.form else {
             // `docker run mongo -p 27017:27017` maps a port.
             let is_port = |span: &Span| {
@@ -121,6 +144,52 @@ impl Program {
     }
 }
 
+/// Where the next string of a list starts, if one ends at `end`.
+fn next_item(line: &[u8], end: usize) -> Option<usize> {
+    let ends_item = is_quote(line.at(end)) && line.at(end + 1) == b',';
+    ends_item.then(|| line.skip(end + 2, is_blank))
+}
+
+/// The last argument of the command at `at` that looks like a password.
+fn last_password(line: &[u8], at: usize, name: &str) -> Option<Span> {
+    const MAX_ARGUMENTS: usize = 8;
+    let line = line.head(at + REACH);
+    let mut found = None;
+    let mut end = literal::bare_end(line, at + name.len() - 1, b"");
+    for _ in 0..MAX_ARGUMENTS {
+        let start = line.skip(end, |byte| is_blank(byte) || is_quote(byte) || byte == b'>');
+        // Where the name comes again, that anchor takes over.
+        if start == end || b"|&;#".contains(&line.at(start)) || line[start..].starts_like(name) {
+            break;
+        }
+        end = line.skip(start, |byte| byte > b' ' && !is_quote(byte));
+        let word = &line[start..end];
+        let is_key = || word.len() >= 16 && value::is_random_literal(word);
+        if word.at(0) != b'-' && !word.contains(&b'\\') && (value::is_evident_password(word) || is_key()) {
+            found = Some(start..end);
+        }
+    }
+    found
+}
+
+/// The value of the ` -p` at `at`. The option has many meanings, so the value must show that it is a password.
+pub(super) fn any_program(line: &[u8], at: usize) -> Option<Span> {
+    let line = line.head(at + value::SAMPLE);
+    let option_end = at + " -p".len();
+    let start = next_item(line, option_end)
+        .unwrap_or(option_end + usize::from(b" :".contains(&line.at(option_end))));
+    let span = literal::quoted(line, start)
+        .unwrap_or_else(|| start..literal::bare_end(line, start, b";"));
+    let word = line.get(span.clone())?;
+    if word.len() < 8 || word.has_any(b"/ :=") || !value::is_evident_password(word) {
+        return None;
+    }
+    let command = line[..at].rest(memchr::memrchr3(b'\n', b';', b'&', &line[..at]).unwrap_or(0));
+    let signs_in = || ["-u", "-U", "/u:", "login", "7z", "rar "].iter().any(|it| command.has(it));
+    let is_no_name = value::is_generated(word) || word.has_any(b"!@#%^&");
+    ((is_no_name || signs_in()) && !command.has("mkdir")).then_some(span)
+}
+
 /// The password in `echo PASSWORD | sudo -S` or `echo USER:PASSWORD | chpasswd`, where `at` is after the pipe.
 pub(super) fn piped(line: &[u8], at: usize) -> Option<Span> {
     let pipe = memchr::memrchr2(b'|', b'\n', &line[..at])? + 1;
@@ -128,7 +197,9 @@ pub(super) fn piped(line: &[u8], at: usize) -> Option<Span> {
         return None;
     }
     let command = line.skip_back(pipe - 1, |byte| !b"|;\n".contains(&byte));
-    let start = command + line[command..pipe].find("echo ")? + "echo ".len();
+    let printers = ["echo -n ", "echo ", "printf '%s' ", "printf '%s\\n' ", "printf %s ", "printf "];
+    let after = |printer: &&str| Some(line[command..pipe].find(printer)? + printer.len());
+    let start = command + printers.iter().find_map(after)?;
     let mut word = literal::secret_word(line.head(pipe - 1), start, Name::Password, Syntax::Data)?;
     if line[at..].starts_with(b"chpasswd") {
         word.start += line[word.clone()].find(":")? + 1;

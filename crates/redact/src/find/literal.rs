@@ -8,7 +8,7 @@ use crate::{
 
 /// The inside of the string that opens at `start`: `"…"`, `'…'`, `b"…"`, `"""…"""`, or `\"…\"` within JSON.
 pub(super) fn quoted(line: &[u8], start: usize) -> Option<Span> {
-    let prefix = usize::from(b"brfu@".contains(&line.at(start)));
+    let prefix = usize::from(b"brfuN@".contains(&line.at(start)));
     let escapes = line.head(start + 8).skip(start + prefix, |byte| byte == b'\\') - start - prefix;
     let open = start + prefix + escapes;
     let quote = Some(line.at(open)).filter(|&byte| matches!(byte, b'"' | b'\''))?;

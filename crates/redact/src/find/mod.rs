@@ -2,12 +2,14 @@
 
 pub(crate) mod assignment;
 pub(crate) mod block;
+mod call;
 pub(crate) mod command;
 mod header;
 pub(crate) mod key;
 pub(crate) mod line;
 mod literal;
 mod nearby;
+pub(crate) mod pair;
 pub(crate) mod shapes;
 mod sibling;
 pub(crate) mod table;
@@ -40,12 +42,13 @@ pub(crate) fn at_anchor(anchor: Anchor, line: &[u8], at: usize) -> Option<Found>
         Anchor::SecretName => assignment::by_name(line, at),
         Anchor::ValueField => sibling::by_label(line, at),
         Anchor::Label(name, length) => nearby::find(line, at..at + length, name),
-        Anchor::Login => nearby::argument(line, at).map(Found::guess),
+        Anchor::Login => call::argument(line, at).map(Found::guess),
         Anchor::DataMap => {
             sibling::data_map(line, at).map(|start| Found::Block(Block::EncodedMap, start))
         }
         Anchor::Sql(length) => Sql::after_keywords(line, at + length)
             .map(|(sql, start)| Found::Block(Block::Sql(sql), start)),
+        Anchor::PasswordOption => command::any_program(line, at).map(Found::guess),
         Anchor::Dsn => url::before_address(line, at).map(Found::guess),
         Anchor::PipedPassword => command::piped(line, at).map(Found::guess),
         Anchor::KeyHeader => key::header(line, at)

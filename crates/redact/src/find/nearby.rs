@@ -6,7 +6,7 @@
 
 use super::{Found, block::Block, literal};
 use crate::{
-    bytes::{Bytes, Span, is_quote, is_word},
+    bytes::{Bytes, Span, is_blank, is_quote, is_word},
     made_up::is_made_up,
     name::{self, Name},
     value::{self, SAMPLE, Syntax},
@@ -23,7 +23,7 @@ const MIN_LENGTH: usize = 8;
 /// Words that only lead from a name to its value.
 static LEADING_WORDS: WordSet = WordSet::new(
     "is was to as or by be now set value default defaultvalue string str text byte bytes from new some key name \
-     td code b u r f 0 provided content",
+     td code b u r f n 0 provided content",
 );
 
 /// What follows a name on its line.
@@ -38,6 +38,9 @@ enum After {
 pub(super) fn find(line: &[u8], span: Span, name: Name) -> Option<Found> {
     let end = span.end;
     let is_option = line[span.start] == b'-';
+    if let Some(span) = labelled(line, end, name) {
+        return Some(Found::guess(span));
+    }
     let ending = line.trim_ascii_end();
     let announces = ending.ends_with(b":") || ending.ends_with("：".as_bytes());
     let continues = match read(line, span, name) {
@@ -47,6 +50,41 @@ pub(super) fn find(line: &[u8], span: Span, name: Name) -> Option<Found> {
         After::Other => announces && name == Name::Password && line.len() - end < REACH,
     };
     continues.then_some(Found::Block(Block::NextLine { name, blanks: 0 }, line.len()))
+}
+
+/// A value that is all there is after `NAME:`, up to the end of the line or to text in another script.
+fn labelled(line: &[u8], name_end: usize, name: Name) -> Option<Span> {
+    let operator = line.head(name_end + REACH).skip(name_end, is_blank);
+    let is_foreign = !line.before(name_end).is_ascii();
+    let operator = match line.rest(operator) {
+        [b':', b' ', ..] => operator + 1,
+        [b':' | b'=', ..] if is_foreign => operator + 1,
+        _ => operator + ["：", "是", "为", "為"].iter().find(|it| line.rest(operator).starts_like(it))?.len(),
+    };
+    let start = line.skip(operator, is_blank);
+    let end = line.head(start + SAMPLE).skip(start, |byte| (b' '..=b'~').contains(&byte));
+    let text = line[start..end].trim_ascii_end();
+    if !matches!(name, Name::Password | Name::Secret) || end == start + SAMPLE {
+        return None;
+    }
+    let is_secret = if text.contains(&b' ') {
+        !line[..name_end].ends_with(b"passwd")
+            && line.at(end).is_ascii()
+            && value::is_evident_passphrase(text)
+    } else {
+        is_foreign
+            && !text.has_any(b"\"'`")
+            && !text.ends_with(b",")
+            && value::is_secret(text, name, Syntax::Prose)
+            && (!value::is_code(text, Syntax::Data) || value::is_scrambled(text))
+    };
+    is_secret.then(|| start..start + text.len())
+}
+
+/// Whether the word at `at` is all that stands before a closing tag.
+fn is_content(line: &[u8], at: usize) -> bool {
+    let end = line.head(at + SAMPLE).skip(at, |byte| byte > b' ' && !b"<>".contains(&byte));
+    line.rest(end).starts_with(b"</")
 }
 
 /// The secret that `line` consists of, apart from its number, punctuation and leading words.
@@ -76,15 +114,23 @@ fn read(line: &[u8], name_span: Span, name: Name) -> After {
         {
             return After::Other;
         }
-        if let Some(span) = candidate(line, at, name, words == 0) {
-            let is_about_something_else = words > 0 && name::is_attribute(previous);
+        // The content of an element belongs to its name, whatever attributes stand between them.
+        let is_content = line.before(at) == b'>' && is_content(line, at);
+        // As in `auth admin:SECRET`.
+        let follows_user = words == 1 && b":/".contains(&line.before(at)) && is_word(line.before(at - 1));
+        let is_next = words == 0 || is_content || follows_user;
+        let is_cell = at == start + 1 && b",;".contains(&line[start]);
+        if let Some(span) = candidate(line, at, name, is_next, is_cell) {
+            let is_about_something_else = words > 0 && !is_content && name::is_attribute(previous);
             return if is_about_something_else { After::Other } else { After::Secret(span) };
         }
         let end = line.head(at + SAMPLE).skip(at, is_word);
         let word = &line[at..end];
         if word.is_empty() {
             // An escaped line break, the end of a statement, or a path.
-            if matches!(line[at..], [b'\\', b'n', ..] | [b';' | b'}', ..] | [b':', b'/', ..]) {
+            if matches!(line[at..], [b'\\', b'n', ..] | [b';' | b'}', ..] | [b':', b'/', ..])
+                && !(at == start && line.at(at + 1) > b' ' && line[at] == b';')
+            {
                 return After::Other;
             }
             at += 1;
@@ -105,32 +151,47 @@ fn read(line: &[u8], name_span: Span, name: Name) -> After {
 }
 
 /// The string or the word that starts at `at`, if it is a secret.
-fn candidate(line: &[u8], at: usize, name: Name, is_next: bool) -> Option<Span> {
+fn candidate(line: &[u8], at: usize, name: Name, is_next: bool, is_cell: bool) -> Option<Span> {
     let before = line.before(at);
+    if is_quote(line[at]) {
+        let opens = !is_word(before) || b"bruN".contains(&before);
+        let span =
+            literal::quoted(line.head(at + SAMPLE), at).filter(|span| line.at(span.end) != 0);
+        return span.filter(|span| opens && is_secret(&line[span.clone()], name, is_next));
+    }
     // Most words are too short, which this shows without reading them.
     let first = line[at..].first_chunk::<MIN_LENGTH>()?;
     if first.iter().fold(false, |has_blank, &byte| has_blank | (byte <= b' ')) {
         return None;
     }
-    if is_quote(line[at]) {
-        let opens = !is_word(before) || b"bru".contains(&before);
-        let span =
-            literal::quoted(line.head(at + SAMPLE), at).filter(|span| line.at(span.end) != 0);
-        return span.filter(|span| opens && is_secret(&line[span.clone()], name, is_next));
-    }
-    let starts_value = before <= b' '
+    let starts_value = is_cell
+        || before <= b' '
         || !before.is_ascii()
         || is_quote(before)
         || b">|=:".contains(&before)
-        || line[..at].ends_with(b":-");
+        || (before == b'/' && is_next && !line[..at - 1].rest(at.saturating_sub(24)).contains(&b'/'))
+        || line[..at].ends_with(b":-")
+        || line[..at].ends_with(b"CDATA[");
     if !starts_value || !line[at].is_ascii_graphic() {
         return None;
     }
-    // Between blanks, a generated password may hold any symbol.
-    if is_next && name == Name::Password && before <= b' ' {
-        let end = literal::bare_end(line.head(at + SAMPLE), at, b"");
+    // Between blanks, tags or commas, a generated password may hold any symbol.
+    if name == Name::Password || (is_next && name == Name::Secret) {
+        let stops: &[u8] = match before {
+            b'>' => b"<",
+            b',' => b",",
+            _ => b"",
+        };
+        let end = literal::bare_end(line.head(at + SAMPLE), at, stops);
         let word = &line[at..end];
-        if value::is_scrambled(word) && line.at(end) <= b' ' && !word.has_any(b"/.,") {
+        let is_delimited = if before == b'`' {
+            line.at(end) == b'`'
+        } else {
+            (before <= b' ' || !stops.is_empty()) && !is_quote(line.at(end))
+        };
+        let is_call = word.has_any(b"/,") || (word.contains(&b'.') && word.has_any(b"(["));
+        let has_symbol = word.has_any(b"!#%&*+=?@^~()[]{}<>$");
+        if is_delimited && has_symbol && !is_call && value::is_scrambled(word) {
             return Some(at..end);
         }
     }
@@ -138,7 +199,7 @@ fn candidate(line: &[u8], at: usize, name: Name, is_next: bool) -> Option<Span> 
         return None;
     }
     let end_in = |line: &[u8]| {
-        let end = line.skip(at, |byte| is_word(byte) || b"+/=-.!@#$%^*~".contains(&byte));
+        let end = line.skip(at, |byte| is_word(byte) || b"+/=-.!@#$%^*~&?".contains(&byte));
         line.skip_back(end, |byte| byte == b'.')
     };
     let end = end_in(line.head(at + SAMPLE));
@@ -150,41 +211,34 @@ fn candidate(line: &[u8], at: usize, name: Name, is_next: bool) -> Option<Span> 
 }
 
 fn is_secret(text: &[u8], name: Name, is_next: bool) -> bool {
-    if text.len() < MIN_LENGTH || text.has_any(b" \t") || value::speaks_of_secret(text) {
+    if text.len() < MIN_LENGTH || value::is_label(text) {
         return false;
     }
-    let is_long_hex = text.len() >= 32 && value::is_hex(text);
+    if text.has_any(b" \t") {
+        return is_next && matches!(name, Name::Password | Name::Secret) && value::is_evident_passphrase(text);
+    }
+    let is_hex = value::is_hex(text);
+    let is_long_hex = is_hex && text.len() >= 32;
+    // Some providers make their passwords of one case.
+    let is_random_word = |least: usize| {
+        text.len() >= least
+            && !is_hex
+            && text.iter().all(u8::is_ascii_alphanumeric)
+            && value::is_unlike_words(text)
+    };
     let looks_secret = match name {
-        Name::Password | Name::Secret if is_next => is_long_hex || value::is_evident_password(text),
-        Name::Password => text.len() >= 12 && value::is_generated(text),
-        Name::Token if is_next && is_long_hex => true,
-        Name::Key if !is_next => false,
-        Name::Key => text.len() >= 20 && value::is_secret(text, name, Syntax::Code),
+        Name::Password | Name::Secret if is_next => {
+            is_long_hex || value::is_chosen(text) || value::is_generated(text) || is_random_word(12)
+        }
+        Name::Password => value::is_chosen(text) || value::is_generated(text),
+        Name::Key => is_next && text.len() >= 20 && value::is_secret(text, name, Syntax::Code),
+        Name::Token if is_next => {
+            let is_chosen = text[0].is_ascii_uppercase() && value::is_chosen(text);
+            is_long_hex || is_chosen || is_random_word(20) || value::is_generated(text)
+        }
+        Name::Secret if is_long_hex => !text.contains(&b'-'),
         _ => text.len() >= 16 && value::is_generated(text),
     };
     looks_secret && !value::is_stand_in(text) && !is_made_up(text)
 }
 
-/// A password among the strings of the call whose name is around `at`: `connect(host, "app", "SECRET")`.
-pub(super) fn argument(line: &[u8], at: usize) -> Option<Span> {
-    let line = line.head(at + SAMPLE);
-    let name_end = line.head(at + 24).skip(at, |byte| is_word(byte) || byte == b'.');
-    let open = name_end + usize::from(line.at(name_end) == b'=');
-    if line.at(open) != b'(' {
-        return None;
-    }
-    let mut at = open + 1;
-    while at < line.len() && !b"()".contains(&line[at]) {
-        if is_quote(line[at])
-            && let Some(span) = literal::quoted(line, at)
-        {
-            let is_positional = line[..at].trim_ascii_end().ends_with(b",");
-            if is_positional && value::is_evident_password(&line[span.clone()]) {
-                return Some(span);
-            }
-            at = span.end;
-        }
-        at += 1;
-    }
-    None
-}

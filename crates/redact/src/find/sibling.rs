@@ -22,7 +22,31 @@ pub(super) fn by_label(line: &[u8], at: usize) -> Option<Found> {
     // Most of these fields hold nothing that any name would make a secret.
     assignment::given(line, at, Name::Password)?;
     let start = line.skip_back(at, is_name_byte);
-    assignment::given(line, at, label(&line[..start])?)
+    let after = line.rest(at).head(2 * SAMPLE);
+    let name = label(&line[..start]).or_else(|| label_after(after));
+    // The name may be on a later line, which a stream cannot wait for.
+    let is_listed = line[start..at].is_one_of("output parameter secret");
+    assignment::given(line, at, name.or(is_listed.then_some(Name::Key))?)
+}
+
+/// What the later fields of a record on one line say about the value that it starts with.
+fn label_after(record: &[u8]) -> Option<Name> {
+    let record = record.head(memchr::memchr2(b'}', b'>', record).unwrap_or(record.len()));
+    let mut later = record.split(|&byte| !is_name_byte(byte) && byte != b'/').filter(|word| !word.is_empty());
+    let mut field = later.next()?;
+    for word in later.take(MAX_WORDS) {
+        if word.ends_like("value") {
+            return None;
+        }
+        if word == b"SecureString" || (field == b"sensitive" && word == b"true") {
+            return Some(Name::Password);
+        }
+        if words(field).last().is_some_and(|last| last.is_one_of("name key")) {
+            return Name::of(word);
+        }
+        field = word;
+    }
+    None
 }
 
 /// What the fields `before` a value say about it.
@@ -43,6 +67,10 @@ fn label(before: &[u8]) -> Option<Name> {
         }
         let end = word.as_ptr().addr() - record.as_ptr().addr() + word.len();
         let is_parent = record.at(record.skip(end, |byte| b"\\\"': =".contains(&byte))) == b'{';
+        let opens_block = matches!(record.rest(end), [b':', b'\r' | b'\n', ..]);
+        if opens_block && let Some(name) = Name::of(word) {
+            return Some(name);
+        }
         let field = earlier.peek().and_then(|field| words(field).last());
         if is_parent || field.is_some_and(|field| NAMING_FIELDS.has(field)) {
             let name = Name::of(word);

@@ -14,8 +14,10 @@ const MAX_HEADER: usize = 1024;
 const MAX_TITLE_WORDS: usize = 5;
 /// How many lines may stand between a table's definition and its rows, as in a dump.
 const MAX_GAP: usize = 12;
+/// Stands for each upright line of a drawn box.
+const BAR: &str = "│";
 /// What parts the cells of a row, in the order in which they are tried. Two spaces stand for any more.
-const DELIMITERS: [&str; 6] = ["│", "|", ",", ";", "\t", "  "];
+const DELIMITERS: [&str; 6] = [BAR, "|", ",", ";", "\t", "  "];
 /// How many columns of one table can hold secrets.
 const MAX_SECRET_COLUMNS: usize = 8;
 
@@ -28,9 +30,8 @@ struct Columns {
 }
 
 impl Columns {
-    fn push(&mut self, title: &[u8]) {
-        if let Some(name) = Name::of(title)
-            && name != Name::Key
+    fn push(&mut self, name: Option<Name>) {
+        if let Some(name) = name
             && let Ok(number) = u16::try_from(self.count)
             && let Some(free) = self.secret.iter_mut().find(|column| column.is_none())
         {
@@ -66,12 +67,7 @@ impl Columns {
         }
         for (cell, &(_, name)) in values[..filled].iter().zip(self.secret.iter().flatten()) {
             let cell = trimmed(line, cell.clone());
-            let text = &line[cell.clone()];
-            // The rows under such a header can also be the documentation of its columns.
-            let syntax = if name == Name::Password { Syntax::Prose } else { Syntax::Setting };
-            if value::is_secret(text, name, syntax)
-                && (!value::is_code(text, Syntax::Data) || value::is_scrambled(text))
-            {
+            if is_secret(&line[cell.clone()], name) {
                 add(cell);
             }
         }
@@ -84,6 +80,8 @@ impl Columns {
 pub(crate) struct Table {
     delimiter: &'static str,
     columns: Columns,
+    /// Where spaces part the cells: the place of the first title with a secret's name.
+    aligned: Option<(Span, Name)>,
     /// How many lines in a row were none of its rows.
     misfits: usize,
 }
@@ -91,7 +89,7 @@ pub(crate) struct Table {
 impl Table {
     /// The table that the last line of `window` is the header of.
     pub(crate) fn with_header(window: &[u8], at: usize) -> Option<Self> {
-        static TITLE_BYTES: ByteSet = ByteSet::alphanumeric_and(b"_-. \t\r|,;\"").and_non_ascii();
+        static TITLE_BYTES: ByteSet = ByteSet::alphanumeric_and(b"_-. \t\r|,;\"()#").and_non_ascii();
         let is_title_byte = |byte| TITLE_BYTES.has(byte);
         let end = window.head(at + MAX_HEADER).skip(at, is_title_byte);
         if end < window.len() {
@@ -99,27 +97,50 @@ impl Table {
         }
         let start = window.skip_back(at, is_title_byte);
         let line = &window[start..];
-        if !matches!(window.before(start), 0 | b'\n') {
+        let is_margin = match window[..start] {
+            [] | [.., b'\n'] | [b'+'] | [.., b'\n', b'+'] => true,
+            // As `grep` writes a file's name and a line's number.
+            [.., b':'] => window[..start].rest(start.saturating_sub(12)).has(".csv:"),
+            _ => false,
+        };
+        if !is_margin {
             return None;
         }
         // Only a list in code or in a sentence has these.
-        if line.has(", ") || b",;.".contains(&line.trim_ascii_end().last().copied()?) {
+        let is_list = line.at(0) <= b' ' && line.has(", ");
+        if is_list || b",;.".contains(&line.trim_ascii_end().last().copied()?) {
             return None;
         }
-        let delimiter = delimiter_of(without_margin(line))?;
+        let titles = without_margin(line);
+        let delimiter = delimiter_of(titles).or_else(|| is_row_of_titles(titles).then_some(" "))?;
+        if ![BAR, "|"].contains(&delimiter) && titles.has_any(b"()#") {
+            return None;
+        }
+        let mut aligned = None;
         let mut columns = Columns::default();
         for cell in cells(line, delimiter) {
-            let title = &line[trimmed(line, cell)];
+            let cell = trimmed(line, cell);
+            let title = &line[cell.clone()];
             if title.len() > 2 * MAX_TITLE_WORDS && words(title).count() > MAX_TITLE_WORDS {
                 return None;
             }
-            columns.push(title);
+            let name = Name::of(title);
+            if let Some(name) = name
+                && aligned.is_none()
+                && delimiter.starts_with(' ')
+            {
+                aligned = Some((cell, name));
+            }
+            columns.push(name);
         }
-        columns.hold_secrets().then_some(Self { delimiter, columns, misfits: 0 })
+        columns.hold_secrets().then_some(Self { delimiter, columns, aligned, misfits: 0 })
     }
 
     pub(super) fn read(&mut self, line: &[u8], add: &mut impl FnMut(Span)) -> Line {
         if self.columns.read(line, cells(line, self.delimiter), add) {
+            self.misfits = 0;
+        } else if let Some(cell) = self.secret_under_title(line) {
+            add(cell);
             self.misfits = 0;
         } else {
             self.misfits += 1;
@@ -127,6 +148,30 @@ impl Table {
         // The end of the header's line, and a rule under it, are two.
         if self.misfits > 2 { Line::Other } else { Line::Filler }
     }
+
+    /// Finds a cell by its place, in a row that has empty cells, spaces in a cell, or an index with no title.
+    fn secret_under_title(&self, line: &[u8]) -> Option<Span> {
+        let (title, name) = self.aligned.as_ref()?;
+        let inside = [title.start, title.end - 1].into_iter().find(|&at| line.at(at) > b' ')?;
+        let is_in_word = |byte: u8| byte > b' ';
+        let cell = line.skip_back(inside, is_in_word)..line.skip(inside, is_in_word);
+        let text = &line[cell.clone()];
+        let is_aligned = cell.start == title.start || cell.end == title.end;
+        let is_evident = value::is_evident_password(text) || value::is_hex(text);
+        (is_aligned && is_evident && is_secret(text, *name)).then_some(cell)
+    }
+}
+
+fn is_secret(cell: &[u8], name: Name) -> bool {
+    // The rows under such a header can also be the documentation of its columns.
+    let syntax = if name == Name::Password { Syntax::Prose } else { Syntax::Setting };
+    value::is_secret(cell, name, syntax)
+        && (!value::is_code(cell, Syntax::Data) || value::is_scrambled(cell))
+}
+
+/// Whether `text` is a few capitalised words, as PowerShell writes them with one space between.
+fn is_row_of_titles(text: &[u8]) -> bool {
+    text.contains(&b' ') && text.split(|&byte| byte == b' ').all(|it| it.at(0).is_ascii_uppercase())
 }
 
 /// `line` without its indentation, and without a line number that `cat -n` has put before it.
@@ -139,7 +184,7 @@ fn without_margin(line: &[u8]) -> &[u8] {
 /// The first of the delimiters that `titles` has, found in one pass.
 fn delimiter_of(titles: &[u8]) -> Option<&'static str> {
     let rank = |at: usize| match titles[at..] {
-        [0xe2, 0x94, 0x82, ..] => 0,
+        [0xe2, ..] if is_bar(&titles[at..]) => 0,
         [b'|', ..] => 1,
         [b',', ..] => 2,
         [b';', ..] => 3,
@@ -150,6 +195,10 @@ fn delimiter_of(titles: &[u8]) -> Option<&'static str> {
     DELIMITERS.get((0..titles.len()).map(rank).min()?).copied()
 }
 
+fn is_bar(text: &[u8]) -> bool {
+    [BAR, "┃", "║"].iter().any(|bar| text.starts_with(bar.as_bytes()))
+}
+
 /// The cells of a row, with their padding and quotes.
 fn cells(line: &[u8], delimiter: &str) -> impl Iterator<Item = Span> {
     let mut next_start = Some(0);
@@ -157,9 +206,11 @@ fn cells(line: &[u8], delimiter: &str) -> impl Iterator<Item = Span> {
         let start = line.skip(next_start?, |byte| byte == b' ');
         let quoted = if line.at(start) == b'"' { literal::quoted(line, start) } else { None };
         let from = quoted.map_or(start, |span| span.end);
-        let end = line.rest(from).find(delimiter).map(|offset| from + offset);
+        let rest = line.rest(from);
+        let length = if delimiter == BAR { rest.windows(BAR.len()).position(is_bar) } else { rest.find(delimiter) };
+        let end = length.map(|length| from + length);
         next_start = match end {
-            Some(end) if delimiter != "  " || !line[end..].trim_ascii().is_empty() => {
+            Some(end) if !delimiter.starts_with(' ') || !line[end..].trim_ascii().is_empty() => {
                 Some(end + delimiter.len())
             }
             _ => None,
@@ -179,6 +230,8 @@ fn trimmed(line: &[u8], cell: Span) -> Span {
 #[derive(Clone)]
 pub(crate) struct Sql {
     columns: Columns,
+    /// What the table's name says about a column that is only called `key` or `value`.
+    table_name: Option<Name>,
     /// How many brackets are open, while the list is being read.
     depth: usize,
     expects_name: bool,
@@ -196,7 +249,9 @@ impl Sql {
         let name_end =
             line.head(at + 128).skip(at, |byte| is_name_byte(byte) || b"\"`[]".contains(&byte));
         let open = name_end + usize::from(line.at(name_end) == b' ');
+        let table = line.get(at..line.skip_back(name_end, |byte| b"s\"`]".contains(&byte)));
         let sql = Self {
+            table_name: table.and_then(Name::of),
             columns: Columns::default(),
             depth: 1,
             expects_name: true,
@@ -234,7 +289,10 @@ impl Sql {
                         .is_one_of("primary unique constraint foreign index check")
                         || &line[at..end] == b"KEY";
                     if !is_constraint {
-                        self.columns.push(&line[at..end]);
+                        let column = &line[at..end];
+                        let is_main = column.is_one_of("key value");
+                        let of_table = if is_main { self.table_name } else { None };
+                        self.columns.push(of_table.or_else(|| Name::of(column)));
                     }
                     self.expects_name = false;
                     at = end - 1;

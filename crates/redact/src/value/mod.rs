@@ -1,12 +1,14 @@
 //! Tells a secret from a placeholder, a reference or a piece of code.
 
+mod chosen;
 mod code;
 mod random;
 mod stand_in;
 
 pub(crate) use self::{
+    chosen::{is_chosen, is_evident_passphrase, is_passphrase},
     code::is_code,
-    random::{has_random_run, is_generated, is_hex, is_random, is_scrambled},
+    random::{has_random_run, is_generated, is_hex, is_random, is_scrambled, is_unlike_words},
     stand_in::{is_blanked, is_stand_in},
 };
 use crate::{
@@ -75,12 +77,19 @@ pub(crate) fn is_secret(value: &[u8], name: Name, syntax: Syntax) -> bool {
         return false;
     }
     if value.has_any(b" \t\n") {
-        let is_phrase = name == Name::Password && (syntax == Syntax::Data || is_passphrase(value));
+        let is_phrase = match name {
+            Name::Password => syntax == Syntax::Data || is_passphrase(value),
+            Name::Secret => is_evident_passphrase(value),
+            _ => false,
+        };
         let is_salt = value.len() >= 32
             && memchr::memchr_iter(b' ', value).count() <= value.len() / 16
             && is_scrambled(value);
         if !is_phrase && !is_salt {
             return false;
+        }
+        if is_phrase && is_evident_passphrase(value) {
+            return !is_made_up(value);
         }
     }
     // Under a name that is often something else, `build-v2` is no secret.
@@ -89,19 +98,11 @@ pub(crate) fn is_secret(value: &[u8], name: Name, syntax: Syntax) -> bool {
     looks_like(value, least) && !is_stand_in(value) && !is_made_up(value)
 }
 
-/// Whether `value` is a password by its looks alone: generated, or a word and a number as people choose them.
+/// Whether `value` is a password by its looks alone: generated, or as people choose them.
 pub(crate) fn is_evident_password(value: &[u8]) -> bool {
     let value = value.head(SAMPLE);
-    let is_symbol = |byte| b"!@#$%&*?".contains(&byte);
-    let word_end = value.skip(1, |byte| byte.is_ascii_lowercase());
-    let number = value.skip(word_end, is_symbol);
-    let number_end = value.skip(number, |byte| byte.is_ascii_digit());
-    let is_chosen = value.at(0).is_ascii_alphabetic()
-        && word_end >= 4
-        && number_end - number >= 2
-        && value.skip(number_end, is_symbol) == value.len();
     value.len() >= 8
-        && (is_chosen || is_generated(value))
+        && (is_chosen(value) || is_generated(value))
         && !is_stand_in(value)
         && !is_made_up(value)
 }
@@ -136,14 +137,6 @@ fn look_of_words(value: &[u8]) -> Option<Look> {
     Some(look)
 }
 
-/// Several words in lower case, none of which a sentence about a password would use.
-pub(crate) fn is_passphrase(value: &[u8]) -> bool {
-    static LINKING_WORDS: WordSet = WordSet::new("a an the is be to of for not must too no or de");
-    value.iter().all(|&byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b' ')
-        && words(value).count() >= 3
-        && !words(value).any(|word| LINKING_WORDS.has(word))
-}
-
 /// A capitalised word, or a word in another script: a type, or a caption in some language.
 fn is_title(value: &[u8]) -> bool {
     !value.is_ascii() || value.at(0).is_ascii_uppercase()
@@ -158,6 +151,11 @@ fn is_constant(value: &[u8]) -> bool {
 
 pub(crate) fn speaks_of_secret(value: &[u8]) -> bool {
     words(value).any(|word| SECRET_WORDS.has(word))
+}
+
+/// Whether `value` speaks of a secret, and not by the chance that a random one has a `Pw` in it.
+pub(crate) fn is_label(value: &[u8]) -> bool {
+    words(value).any(|word| word.len() > 2 && SECRET_WORDS.has(word))
 }
 
 /// Whether `value` has letters, and digits or symbols.

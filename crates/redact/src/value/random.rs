@@ -29,6 +29,11 @@ pub(crate) fn has_random_run(text: &[u8], length: usize) -> bool {
     text.split(|&byte| is_separator(byte)).any(|run| run.len() >= length && is_random(run))
 }
 
+/// Whether `text` has letters, of which less than half could be English words.
+pub(crate) fn is_unlike_words(text: &[u8]) -> bool {
+    text.iter().any(u8::is_ascii_alphabetic) && 2 * letters_in_english(text) < text.len()
+}
+
 /// Whether `text` is a hash or a UUID.
 pub(crate) fn is_hex(text: &[u8]) -> bool {
     text.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-')

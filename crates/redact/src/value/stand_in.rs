@@ -23,7 +23,7 @@ pub(crate) fn is_stand_in(value: &[u8]) -> bool {
         return value.has("a-z") || has_extension(value);
     }
     let has_symbols = value.has_any(b"!#%&*?@^");
-    (is_template(value) || is_location(value)) && !(has_symbols && is_scrambled(value))
+    (is_template(value) || is_location(value) || is_rule_list(value)) && !(has_symbols && is_scrambled(value))
 }
 
 /// Whether the secret has been struck out already.
@@ -70,6 +70,11 @@ fn is_template(value: &[u8]) -> bool {
         || (0..value.len()).any(opens_field)
         || value.strip_prefix(b"$").is_some_and(is_variable_name)
         || references.iter().any(|it| value.starts_with(it.as_bytes()))
+}
+
+/// Rules of validation: `required|min:8`.
+fn is_rule_list(value: &[u8]) -> bool {
+    value.contains(&b'|') && value.split(|&byte| byte == b'|').any(|rule| STAND_INS.has(rule))
 }
 
 fn is_variable_name(name: &[u8]) -> bool {
