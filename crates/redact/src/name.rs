@@ -28,6 +28,7 @@ pub(crate) enum Name {
 /// Names in other languages, and those that only one program has.
 pub(crate) const LABELS: &[(&str, Name)] = &[
     ("密码", Name::Password),
+    ("密 码", Name::Password),
     ("密碼", Name::Password),
     ("口令", Name::Password),
     ("密钥", Name::Secret),
@@ -109,11 +110,7 @@ impl Name {
             previous = std::mem::replace(&mut last, word);
         }
         match Self::by_ending(name, previous, last) {
-            Some(Self::Token | Self::Key)
-                if words(name).any(|it| PUBLIC.has(it) || NOT_SECRET.has(it)) =>
-            {
-                None
-            }
+            Some(Self::Token | Self::Key) if guards_nothing(name) => None,
             Some(Self::Key) if name.ends_like("keymaterial") => Some(Self::Password),
             None if is_variable(name) && !ATTRIBUTES.has(last) => {
                 let mentions = ["SECRET", "TOKEN", "PASSW", "API_KEY", "PRIVATE_KEY"];
@@ -123,9 +120,18 @@ impl Name {
         }
     }
 
+    /// What the title of a column says. There `PASS` is no test's outcome.
+    pub(crate) fn of_title(title: &[u8]) -> Option<Self> {
+        if title == b"PASS" || title == b"PWD" {
+            return Some(Self::Secret);
+        }
+        let is_label = |(label, _): &&(&str, Self)| title.eq_ignore_ascii_case(label.as_bytes());
+        Self::of(title).or_else(|| Some(LABELS.iter().find(is_label)?.1))
+    }
+
     fn by_ending(name: &[u8], previous: &[u8], last: &[u8]) -> Option<Self> {
         static OTHER_TOKENS: WordSet =
-            WordSet::new("auth credential credentials creds sk pat sessionid jwt totp");
+            WordSet::new("auth credential credentials creds sk pat jwt totp bearer");
         static OTHER_KEYS: WordSet = WordSet::new("salt pepper session");
         // The word before `ending`, whether it stands apart (`api_key`) or not (`apikey`).
         let before = |ending: &str| match last.len().checked_sub(ending.len())? {
@@ -179,7 +185,7 @@ impl Name {
         } else if last == b"Auth" && !previous.is_empty() && name[0].is_ascii_uppercase() {
             // The name of a library or a class.
             Some(Self::Key)
-        } else if OTHER_TOKENS.has(last) {
+        } else if OTHER_TOKENS.has(last) || last.ends_like("sessionid") || last.ends_like("sessid") {
             Some(Self::Token)
         } else {
             OTHER_KEYS.has(last).then_some(Self::Key)
@@ -191,6 +197,11 @@ impl Name {
 pub(crate) fn is_public(name: &[u8]) -> bool {
     words(name).any(|word| PUBLIC.has(word))
         && !words(name).any(|word| word.is_one_of("secret password"))
+}
+
+/// Whether `name` is that of a token that is worth nothing to a thief, as a cursor is.
+pub(crate) fn guards_nothing(name: &[u8]) -> bool {
+    words(name).any(|word| PUBLIC.has(word) || NOT_SECRET.has(word))
 }
 
 /// Whether `name` is that of a fact about something, such as its id or its path.

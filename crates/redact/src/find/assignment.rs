@@ -68,17 +68,36 @@ pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
         let is_signature = |text: &[u8]| value::is_secret(text, Name::Token, Syntax::Code);
         return literal::bare_if(line, span.end + 1, b"&#)>", is_signature).map(Found::guess);
     }
-    let name = name_at(line, span.clone())?;
+    let Some(name) = name_at(line, span.clone()) else { return by_part_of_name(line, span) };
     if line[..span.start].ends_with(b"checksum/") {
         return None;
     }
     let assigned = Assignment::after(line, span.clone()).and_then(|it| it.secret(name));
     let is_in_path = line.rest(span.end).starts_with(b"::")
+        || (line.before(span.start) == b':' && line.at(span.end) == b':')
         || (line.before(span.start) == b'/' && line.before(span.start - 1) != b'/');
     if assigned.is_some() || is_in_path || name == Name::Cookie {
         return assigned;
     }
     nearby::find(line, span, name)
+}
+
+/// A generated string that is given to a name such as `tokenForDeploys`.
+fn by_part_of_name(line: &[u8], name: Span) -> Option<Found> {
+    let operator = line.head(name.end + 3).skip(name.end, |byte| byte == b' ' || is_quote(byte));
+    if !matches!(line.at(operator), b'=' | b':') {
+        return None;
+    }
+    let span = literal::quoted(line.head(operator + SAMPLE), line.skip(operator + 1, is_blank))?;
+    let name = &line[name];
+    let text = &line[span.clone()];
+    let is_secret = text.len() >= 12
+        && value::is_label(name)
+        && !name::is_attribute(name)
+        && !name::guards_nothing(name)
+        && value::is_generated(text)
+        && value::is_evident_password(text);
+    is_secret.then(|| Found::guess(span))
 }
 
 /// What the name at `span` says, with what stands before it.
@@ -87,6 +106,10 @@ fn name_at(line: &[u8], span: Span) -> Option<Name> {
     match line.before(span.start) {
         // In a connection string, it is not the working folder.
         b';' if text == b"PWD" => Some(Name::Password),
+        // Test runners print `PASS:`, but assign nothing to it.
+        _ if (text == b"PASS" || text == b"PW") && line.at(line.skip(span.end, is_blank)) == b'=' => {
+            Some(Name::Secret)
+        }
         // As in `API key`.
         b' ' if text.eq_ignore_ascii_case(b"key") || text.eq_ignore_ascii_case(b"token") => {
             let start = line.skip_back(span.start - 1, |byte| byte.is_ascii_alphabetic());
@@ -102,7 +125,7 @@ fn name_at(line: &[u8], span: Span) -> Option<Name> {
 /// The secret given to the field around `at`, if that field had such a `name`.
 pub(super) fn given(line: &[u8], at: usize, name: Name) -> Option<Found> {
     let end = name_end(line, at);
-    if !line[at..end].is_one_of("value default") {
+    if !line[at..end].is_one_of("value default defaultvalue result") {
         return None;
     }
     Assignment::after(line, line.word_start(at, is_name_byte)..end)?.secret(name)
@@ -136,6 +159,8 @@ impl<'a> Assignment<'a> {
             line.head(end + 5).skip(end, |byte| is_quote(byte) || matches!(byte, b'\\' | b']'));
         let next = line.skip(closed, is_blank);
         let (operator, length) = match line.rest(next) {
+            // LDIF gives a value in base64 so.
+            [b':', b':', b' ', ..] if next == end => (Operator::Colon, 2),
             [b'=', b'=' | b'~', ..] | [b':', b':', ..] | [] => return None,
             [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => (Operator::Equals, 2),
             [b'=', ..] if next == end => (Operator::TightEquals, 1),
@@ -258,6 +283,9 @@ impl<'a> Assignment<'a> {
         if let Some(span) = self.whole_line_password(name).or_else(|| self.rest_of_string(name)) {
             return Some(span);
         }
+        if let Some(span) = self.scrambled_word(name) {
+            return Some(span);
+        }
         if end - value < value::MIN_LENGTH {
             return None;
         }
@@ -295,6 +323,23 @@ impl<'a> Assignment<'a> {
         };
         (is_password && value::is_secret(text, name, Syntax::Data))
             .then(|| self.value..self.value + text.len())
+    }
+
+    /// A generated password that would read as code, or as more than one value, by its symbols.
+    fn scrambled_word(&self, name: Name) -> Option<Span> {
+        let Self { line, value, .. } = *self;
+        let is_in_list = b"?&;,".contains(&line.before(self.name.start));
+        if name != Name::Password || self.operator != Operator::TightEquals || is_in_list {
+            return None;
+        }
+        let end = literal::bare_end(line.head(value + 64), value, b",;");
+        let word = &line[value..end];
+        let is_password = word.len() < 64
+            && word.has_any(b"()[]{}<>&")
+            && !word.contains(&b'.')
+            && !value::is_label(word)
+            && value::is_scrambled(word);
+        is_password.then_some(value..end)
     }
 
     /// The value of `"NAME=some words"` or of `;Name=some words;`.
@@ -358,6 +403,12 @@ impl<'a> Assignment<'a> {
         )
     }
 
+    /// Whether the rest of the line is one word of a password's length.
+    fn is_one_word(&self) -> bool {
+        let rest = self.line.rest(self.value).trim_ascii_end();
+        (8..64).contains(&rest.len()) && !rest.has_any(b" \t(.<\"")
+    }
+
     /// The few places where a mere space gives a name its value.
     fn spaced_syntax(&self) -> Option<Syntax> {
         let (name, is_quoted) =
@@ -372,6 +423,8 @@ impl<'a> Assignment<'a> {
             || name == b"masterauth"
         {
             Some(Syntax::Setting)
+        } else if self.starts_line() && self.is_one_word() {
+            Some(Syntax::Prose)
         } else {
             (before.ends_with(b" set ")
                 || (name.eq_ignore_ascii_case(b"password")

@@ -27,7 +27,10 @@ pub(crate) enum Block {
         blanks: usize,
     },
     /// The `data` of a Kubernetes Secret.
-    EncodedMap,
+    EncodedMap {
+        /// How many of its lines had something else.
+        others: usize,
+    },
     Table(Table),
     Sql(Sql),
 }
@@ -117,7 +120,13 @@ impl Block {
             Self::NextLine { name, .. } => {
                 nearby::alone(line, *name).map_or(Line::Other, Line::Last)
             }
-            Self::EncodedMap => sibling::encoded_fields(line, &mut add),
+            Self::EncodedMap { others } => match sibling::encoded_fields(line, &mut add) {
+                Line::Other if *others < 4 && line.starts_with(b"  ") && !line.contains(&b'}') => {
+                    *others += 1;
+                    Line::Filler
+                }
+                kind => kind,
+            },
             Self::Table(table) => table.read(line, &mut add),
             Self::Sql(sql) => sql.read(line, &mut add),
         };

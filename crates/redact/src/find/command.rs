@@ -1,6 +1,6 @@
 //! Short options that carry a password. Long ones, like `--password`, are names like any other.
 
-use super::literal;
+use super::{Found, block::Block, literal};
 use crate::{
     bytes::{Bytes, Span, is_blank, is_quote, is_word},
     name::Name,
@@ -173,9 +173,13 @@ fn last_password(line: &[u8], at: usize, name: &str) -> Option<Span> {
 }
 
 /// The value of the ` -p` at `at`. The option has many meanings, so the value must show that it is a password.
-pub(super) fn any_program(line: &[u8], at: usize) -> Option<Span> {
-    let line = line.head(at + value::SAMPLE);
+pub(super) fn any_program(line: &[u8], at: usize) -> Option<Found> {
     let option_end = at + " -p".len();
+    // A list with one item on each line.
+    if matches!(line[option_end..].trim_ascii_end(), [] | [b'"' | b'\'', b',']) {
+        return Some(Found::Block(Block::NextLine { name: Name::Password, blanks: 0 }, line.len()));
+    }
+    let line = line.head(at + value::SAMPLE);
     let start = next_item(line, option_end)
         .unwrap_or(option_end + usize::from(b" :".contains(&line.at(option_end))));
     let span = literal::quoted(line, start)
@@ -187,7 +191,7 @@ pub(super) fn any_program(line: &[u8], at: usize) -> Option<Span> {
     let command = line[..at].rest(memchr::memrchr3(b'\n', b';', b'&', &line[..at]).unwrap_or(0));
     let signs_in = || ["-u", "-U", "/u:", "login", "7z", "rar "].iter().any(|it| command.has(it));
     let is_no_name = value::is_generated(word) || word.has_any(b"!@#%^&");
-    ((is_no_name || signs_in()) && !command.has("mkdir")).then_some(span)
+    ((is_no_name || signs_in()) && !command.has("mkdir")).then(|| Found::guess(span))
 }
 
 /// The password in `echo PASSWORD | sudo -S` or `echo USER:PASSWORD | chpasswd`, where `at` is after the pipe.

@@ -1,5 +1,7 @@
 //! The values of HTTP headers.
 
+use base64::{Engine, engine::general_purpose::STANDARD};
+
 use super::literal;
 use crate::{
     bytes::{Bytes, Span, is_blank, is_word},
@@ -29,6 +31,15 @@ pub(super) fn credential(line: &[u8], start: usize) -> Option<Span> {
 pub(super) fn bearer(line: &[u8], at: usize) -> Option<Span> {
     literal::bare_if(line, at + "bearer ".len(), TOKEN_STOPS, |token| {
         value::is_secret(token, Name::Token, Syntax::Code) && !value::is_code(token, Syntax::Data)
+    })
+}
+
+/// The user and the password in base64 after the word `Basic` at `at`, whatever precedes it.
+pub(super) fn basic(line: &[u8], at: usize) -> Option<Span> {
+    literal::bare_if(line, at + "basic ".len(), TOKEN_STOPS, |token| {
+        let pair = if token.len() >= 12 { STANDARD.decode(token).unwrap_or_default() } else { Vec::new() };
+        let password = pair.rest(pair.skip(0, |byte| byte != b':') + 1);
+        pair.is_ascii() && value::is_secret(password, Name::Password, Syntax::Prose)
     })
 }
 

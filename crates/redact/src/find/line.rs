@@ -2,7 +2,7 @@
 
 use super::key::HeadlessKeys;
 use crate::{
-    bytes::{self, ByteSet, Bytes, Span},
+    bytes::{self, ByteSet, Bytes, Span, is_word},
     evidence::Match,
     name::{self, Name},
     scan::LOOK_BEHIND,
@@ -50,7 +50,11 @@ fn variable(line: &[u8]) -> Option<Span> {
         b'd' if line.starts_with(b"declare -x ") => "declare -x ".len(),
         _ => return None,
     };
-    let equals = line.skip(start, |byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
+    let mut equals = line.skip(start, |byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
+    // A name can end in that of an account: `OP_SESSION_team`.
+    if line.before(equals) == b'_' {
+        equals = line.skip(equals, is_word);
+    }
     if line.at(equals) != b'=' {
         return None;
     }

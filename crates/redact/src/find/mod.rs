@@ -44,11 +44,11 @@ pub(crate) fn at_anchor(anchor: Anchor, line: &[u8], at: usize) -> Option<Found>
         Anchor::Label(name, length) => nearby::find(line, at..at + length, name),
         Anchor::Login => call::argument(line, at).map(Found::guess),
         Anchor::DataMap => {
-            sibling::data_map(line, at).map(|start| Found::Block(Block::EncodedMap, start))
+            sibling::data_map(line, at).map(|start| Found::Block(Block::EncodedMap { others: 0 }, start))
         }
         Anchor::Sql(length) => Sql::after_keywords(line, at + length)
             .map(|(sql, start)| Found::Block(Block::Sql(sql), start)),
-        Anchor::PasswordOption => command::any_program(line, at).map(Found::guess),
+        Anchor::PasswordOption => command::any_program(line, at),
         Anchor::Dsn => url::before_address(line, at).map(Found::guess),
         Anchor::PipedPassword => command::piped(line, at).map(Found::guess),
         Anchor::KeyHeader => key::header(line, at)
@@ -58,6 +58,7 @@ pub(crate) fn at_anchor(anchor: Anchor, line: &[u8], at: usize) -> Option<Found>
         Anchor::Token(shape) => shape.find(line, at).map(Found::Secret),
         Anchor::Command(program) => program.find(line, at).map(Found::guess),
         Anchor::Bearer => header::bearer(line, at).map(Found::guess),
+        Anchor::Basic => header::basic(line, at).map(Found::guess),
         Anchor::Url => url::password(line, at).map(Found::guess),
         Anchor::Pgpass => url::pgpass(line, at).map(Found::guess),
     }

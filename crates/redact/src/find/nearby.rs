@@ -117,9 +117,12 @@ fn read(line: &[u8], name_span: Span, name: Name) -> After {
         // The content of an element belongs to its name, whatever attributes stand between them.
         let is_content = line.before(at) == b'>' && is_content(line, at);
         // As in `auth admin:SECRET`.
-        let follows_user = words == 1 && b":/".contains(&line.before(at)) && is_word(line.before(at - 1));
+        let follows_user = words == 1
+            && b":/".contains(&line.before(at))
+            && is_word(line.before(at - 1))
+            && line[start] != b'/';
         let is_next = words == 0 || is_content || follows_user;
-        let is_cell = at == start + 1 && b",;".contains(&line[start]);
+        let is_cell = (at == start + 1 && b",;".contains(&line[start])) || follows_user;
         if let Some(span) = candidate(line, at, name, is_next, is_cell) {
             let is_about_something_else = words > 0 && !is_content && name::is_attribute(previous);
             return if is_about_something_else { After::Other } else { After::Secret(span) };
@@ -169,7 +172,6 @@ fn candidate(line: &[u8], at: usize, name: Name, is_next: bool, is_cell: bool) -
         || !before.is_ascii()
         || is_quote(before)
         || b">|=:".contains(&before)
-        || (before == b'/' && is_next && !line[..at - 1].rest(at.saturating_sub(24)).contains(&b'/'))
         || line[..at].ends_with(b":-")
         || line[..at].ends_with(b"CDATA[");
     if !starts_value || !line[at].is_ascii_graphic() {
@@ -226,6 +228,7 @@ fn is_secret(text: &[u8], name: Name, is_next: bool) -> bool {
             && text.iter().all(u8::is_ascii_alphanumeric)
             && value::is_unlike_words(text)
     };
+    let is_loud = text.has_any(b"!@#%^") && !text.contains(&b'.');
     let looks_secret = match name {
         Name::Password | Name::Secret if is_next => {
             is_long_hex || value::is_chosen(text) || value::is_generated(text) || is_random_word(12)
@@ -233,11 +236,12 @@ fn is_secret(text: &[u8], name: Name, is_next: bool) -> bool {
         Name::Password => value::is_chosen(text) || value::is_generated(text),
         Name::Key => is_next && text.len() >= 20 && value::is_secret(text, name, Syntax::Code),
         Name::Token if is_next => {
-            let is_chosen = text[0].is_ascii_uppercase() && value::is_chosen(text);
+            let is_chosen = (text[0].is_ascii_uppercase() || is_loud) && value::is_chosen(text);
             is_long_hex || is_chosen || is_random_word(20) || value::is_generated(text)
         }
         Name::Secret if is_long_hex => !text.contains(&b'-'),
-        _ => text.len() >= 16 && value::is_generated(text),
+        Name::Secret if text.len() >= 12 && value::is_generated(text) => true,
+        _ => (text.len() >= 16 && value::is_generated(text)) || (is_loud && value::is_chosen(text)),
     };
     looks_secret && !value::is_stand_in(text) && !is_made_up(text)
 }

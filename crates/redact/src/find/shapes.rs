@@ -46,13 +46,16 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape("csk-", Alphanumeric, (40, ANY), Random),                // Cerebras
     shape("CCIPAT_", UrlSafe, (40, ANY), Distinct),                // CircleCI
     shape("CLOJARS_", Hex, (60, 60), Distinct),                    // Clojars
+    shape("eyJhIjoi", Base64, (100, ANY), Distinct),               // Cloudflare tunnel
     shape("cfut_", Alphanumeric, (40, ANY), Distinct),             // Cloudflare user token
     shape("cfat_", Alphanumeric, (40, ANY), Distinct),             // Cloudflare account token
+    shape("pat_", Alphanumeric, (60, ANY), Random),                // Coze
     shape("cio", Alphanumeric, (32, 32), Random),                  // crates.io
     shape("dapi", Hex, (32, 32), Distinct),                        // Databricks
     shape("dop_v1_", Hex, (64, 64), Distinct),                     // DigitalOcean personal token
     shape("doo_v1_", Hex, (64, 64), Distinct),                     // DigitalOcean OAuth token
     shape("dor_v1_", Hex, (64, 64), Distinct),                     // DigitalOcean refresh token
+    shape("SEC", Hex, (64, 64), Distinct),                         // DingTalk signing secret
     shape("discord.com/api/webhooks/", Path, (60, ANY), AfterAnchor), // Discord webhook
     shape("dckr_pat_", UrlSafe, (24, ANY), Distinct),              // Docker Hub personal token
     shape("dckr_oat_", UrlSafe, (24, ANY), Distinct),              // Docker Hub organisation token
@@ -64,12 +67,14 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape("/bot/v2/hook/", UrlSafe, (36, 36), AfterAnchor),        // Feishu webhook
     shape("figd_", UrlSafe, (40, ANY), Distinct),                  // Figma
     shape("fm2_", Base64, (100, ANY), Distinct),                   // Fly.io
+    shape("fo1_", UrlSafe, (43, 43), Random),                      // Fly.io personal token
     shape("ghp_", Alphanumeric, (20, ANY), Distinct),              // GitHub personal token
     shape("gho_", Alphanumeric, (20, ANY), Distinct),              // GitHub OAuth token
     shape("ghu_", Alphanumeric, (20, ANY), Distinct),              // GitHub user token
     shape("ghs_", Dotted, (20, ANY), Distinct),                    // GitHub installation token
     shape("ghr_", Alphanumeric, (20, ANY), Distinct),              // GitHub refresh token
     shape("github_pat_", UrlSafe, (20, ANY), Distinct),            // GitHub fine-grained token
+    shape("glft-", UrlSafe, (20, ANY), Distinct),                  // GitLab feed token
     shape("glpat-", Dotted, (20, ANY), Distinct),                  // GitLab personal token
     shape("gldt-", UrlSafe, (20, ANY), Distinct),                  // GitLab deploy token
     shape("glrt-", Dotted, (20, ANY), Distinct),                   // GitLab runner token
@@ -86,6 +91,7 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape("glsa_", UrlSafe, (40, ANY), Distinct),                  // Grafana service account
     shape("gsk_", Alphanumeric, (40, ANY), Distinct),              // Groq
     shape(".atlasv1.", UrlSafe, (60, ANY), Infix(14)),             // HashiCorp Terraform
+    shape("hvr.", UrlSafe, (24, ANY), Random),                     // HashiCorp Vault recovery token
     shape("hvs.", UrlSafe, (24, ANY), Random),                     // HashiCorp Vault service token
     shape("hvb.", UrlSafe, (24, ANY), Random),                     // HashiCorp Vault batch token
     shape("HRKU-", UrlSafe, (36, ANY), Distinct),                  // Heroku
@@ -95,6 +101,7 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape("eyJ", Dotted, (30, ANY), Signed),                       // JSON Web Token
     shape("lsv2_", UrlSafe, (40, ANY), Distinct),                  // LangSmith
     shape("lin_api_", Alphanumeric, (40, ANY), Distinct),          // Linear
+    shape("lin_oauth_", Alphanumeric, (40, ANY), Distinct),        // Linear OAuth token
     shape("key-", Hex, (32, 32), Distinct),                        // Mailgun
     shape("sk.eyJ", Dotted, (40, ANY), Distinct),                  // Mapbox secret token
     shape("ms-", UrlSafe, (36, 36), Uuid),                         // ModelScope
@@ -103,6 +110,7 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape("nfp_", Alphanumeric, (36, ANY), Distinct),              // Netlify
     shape("NRAK-", Upper, (27, 27), Distinct),                     // New Relic
     shape("ntn_", Alphanumeric, (40, ANY), Distinct),              // Notion
+    shape("secret_", Alphanumeric, (43, 43), Random),              // Notion, before 2024
     shape("npm_", Alphanumeric, (36, ANY), Distinct),              // npm
     shape("oy2", Alphanumeric, (43, 43), Random),                  // NuGet
     shape("nvapi-", UrlSafe, (60, ANY), Distinct),                 // NVIDIA
@@ -132,9 +140,11 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape("SCT", Alphanumeric, (28, 34), Random),                  // ServerChan
     shape("shpat_", Hex, (32, 32), Distinct),                      // Shopify access token
     shape("shpca_", Hex, (32, 32), Distinct),                      // Shopify custom app token
+    shape("shppa_", Hex, (32, 32), Distinct),                      // Shopify private app token
     shape("shpss_", Hex, (32, 32), Distinct),                      // Shopify shared secret
     shape("xapp-", UrlSafe, (30, ANY), Random),                    // Slack app token
     shape("xoxb-", UrlSafe, (15, ANY), Distinct),                  // Slack bot token
+    shape("xoxd-", Base64, (40, ANY), Distinct),                   // Slack cookie
     shape("xoxp-", UrlSafe, (15, ANY), Distinct),                  // Slack user token
     shape("xoxa-", UrlSafe, (15, ANY), Distinct),                  // Slack workspace token
     shape("xoxr-", UrlSafe, (15, ANY), Distinct),                  // Slack refresh token

@@ -3,7 +3,7 @@
 use super::{Found, assignment, block::Line};
 use crate::{
     bytes::{Bytes, Span, is_base64, is_blank, is_name_byte, is_quote},
-    name::Name,
+    name::{self, Name},
     value::SAMPLE,
     words::{WordSet, words},
 };
@@ -21,16 +21,38 @@ pub(super) fn by_label(line: &[u8], at: usize) -> Option<Found> {
     }
     // Most of these fields hold nothing that any name would make a secret.
     assignment::given(line, at, Name::Password)?;
+    // Terraform keeps what it has generated here.
+    if line[at..].starts_with(b"result") {
+        let is_password = ["random_password", "special\"", "\"min_"].iter().any(|it| line[..at].has(it));
+        return if is_password { assignment::given(line, at, Name::Password) } else { None };
+    }
     let start = line.skip_back(at, is_name_byte);
     let after = line.rest(at).head(2 * SAMPLE);
-    let name = label(&line[..start]).or_else(|| label_after(after));
-    // The name may be on a later line, which a stream cannot wait for.
-    let is_listed = line[start..at].is_one_of("output parameter secret");
-    assignment::given(line, at, name.or(is_listed.then_some(Name::Key))?)
+    // Without a name, which may be on a later line that a stream cannot wait for, it must be generated.
+    let name = match label(&line[..start]).or_else(|| label_after(after)) {
+        Some(Label::Secret(name)) => name,
+        Some(Label::Harmless) => return None,
+        None => Name::Key,
+    };
+    assignment::given(line, at, name)
+}
+
+/// What the other fields of a record say about its value.
+enum Label {
+    Secret(Name),
+    /// It is an id, a checksum or the like.
+    Harmless,
+}
+
+impl Label {
+    fn of(name: &[u8]) -> Option<Self> {
+        let is_harmless = || name::is_attribute(name) || name::guards_nothing(name);
+        Name::of(name).map(Self::Secret).or_else(|| is_harmless().then_some(Self::Harmless))
+    }
 }
 
 /// What the later fields of a record on one line say about the value that it starts with.
-fn label_after(record: &[u8]) -> Option<Name> {
+fn label_after(record: &[u8]) -> Option<Label> {
     let record = record.head(memchr::memchr2(b'}', b'>', record).unwrap_or(record.len()));
     let mut later = record.split(|&byte| !is_name_byte(byte) && byte != b'/').filter(|word| !word.is_empty());
     let mut field = later.next()?;
@@ -39,10 +61,10 @@ fn label_after(record: &[u8]) -> Option<Name> {
             return None;
         }
         if word == b"SecureString" || (field == b"sensitive" && word == b"true") {
-            return Some(Name::Password);
+            return Some(Label::Secret(Name::Password));
         }
         if words(field).last().is_some_and(|last| last.is_one_of("name key")) {
-            return Name::of(word);
+            return Label::of(word);
         }
         field = word;
     }
@@ -50,35 +72,36 @@ fn label_after(record: &[u8]) -> Option<Name> {
 }
 
 /// What the fields `before` a value say about it.
-fn label(before: &[u8]) -> Option<Name> {
+fn label(before: &[u8]) -> Option<Label> {
     let record = before.rest(memchr::memrchr(b'}', before).map_or(0, |end| end + 1));
+    let offset = |word: &[u8]| word.as_ptr().addr() - record.as_ptr().addr();
     let mut earlier = record
         .rsplit(|&byte| !is_name_byte(byte))
         .filter(|word| word.iter().any(u8::is_ascii_alphabetic))
+        .filter(|word| !record[..offset(word)].ends_with(b"</"))
         .take(MAX_WORDS)
         .peekable();
     let mut follower: &[u8] = b"";
     while let Some(word) = earlier.next() {
         if word == b"SecureString" || (word == b"sensitive" && follower == b"true") {
-            return Some(Name::Password);
+            return Some(Label::Secret(Name::Password));
         }
         if word.eq_ignore_ascii_case(b"value") {
             return None;
         }
-        let end = word.as_ptr().addr() - record.as_ptr().addr() + word.len();
+        let end = offset(word) + word.len();
         let is_parent = record.at(record.skip(end, |byte| b"\\\"': =".contains(&byte))) == b'{';
         let opens_block = matches!(record.rest(end), [b':', b'\r' | b'\n', ..]);
         if opens_block && let Some(name) = Name::of(word) {
-            return Some(name);
+            return Some(Label::Secret(name));
         }
         let field = earlier.peek().and_then(|field| words(field).last());
         if is_parent || field.is_some_and(|field| NAMING_FIELDS.has(field)) {
-            let name = Name::of(word);
-            if name.is_some()
+            if Name::of(word).is_some()
                 || is_parent
                 || earlier.peek().is_some_and(|it| it.is_one_of("name key"))
             {
-                return name;
+                return Label::of(word);
             }
         }
         follower = word;
@@ -104,6 +127,15 @@ pub(super) fn encoded_fields(line: &[u8], add: &mut impl FnMut(Span)) -> Line {
         let name_end = line.skip(name, is_name_byte);
         let start = line.skip(name_end, |byte| is_blank(byte) || is_quote(byte) || byte == b':');
         let end = line.skip(start, is_base64);
+        // A long value may stand alone under its name.
+        let is_whole_line = at == 0 && line.skip(name, is_base64) == line.trim_ascii_end().len();
+        if is_whole_line && line.starts_with(b"    ") {
+            let start = line.skip_back(name, is_base64);
+            if is_encoded_text(line[start..].trim_ascii_end().head(SAMPLE)) {
+                add(start..line.trim_ascii_end().len());
+            }
+            return Line::Filler;
+        }
         let is_field = line[name_end..start].contains(&b':') && end > start;
         if !is_field || (end - start) % 4 != 0 {
             return Line::Other;

@@ -124,7 +124,7 @@ impl Table {
             if title.len() > 2 * MAX_TITLE_WORDS && words(title).count() > MAX_TITLE_WORDS {
                 return None;
             }
-            let name = Name::of(title);
+            let name = Name::of_title(title);
             if let Some(name) = name
                 && aligned.is_none()
                 && delimiter.starts_with(' ')
@@ -156,9 +156,8 @@ impl Table {
         let is_in_word = |byte: u8| byte > b' ';
         let cell = line.skip_back(inside, is_in_word)..line.skip(inside, is_in_word);
         let text = &line[cell.clone()];
-        let is_aligned = cell.start == title.start || cell.end == title.end;
-        let is_evident = value::is_evident_password(text) || value::is_hex(text);
-        (is_aligned && is_evident && is_secret(text, *name)).then_some(cell)
+        let is_evident = value::is_evident_password(text) || (text.len() >= 32 && value::is_hex(text));
+        (is_evident && is_secret(text, *name)).then_some(cell)
     }
 }
 
@@ -232,6 +231,8 @@ pub(crate) struct Sql {
     columns: Columns,
     /// What the table's name says about a column that is only called `key` or `value`.
     table_name: Option<Name>,
+    /// The bracket that opens the list has been read.
+    has_list: bool,
     /// How many brackets are open, while the list is being read.
     depth: usize,
     expects_name: bool,
@@ -249,19 +250,33 @@ impl Sql {
         let name_end =
             line.head(at + 128).skip(at, |byte| is_name_byte(byte) || b"\"`[]".contains(&byte));
         let open = name_end + usize::from(line.at(name_end) == b' ');
-        let table = line.get(at..line.skip_back(name_end, |byte| b"s\"`]".contains(&byte)));
+        // Without its quotes, its plural and its schema.
+        let table_end = line.skip_back(name_end, |byte| b"s\"`]".contains(&byte));
+        let table = &line[line.skip_back(table_end, is_word)..table_end];
         let sql = Self {
-            table_name: table.and_then(Name::of),
+            table_name: Name::of(table),
             columns: Columns::default(),
+            has_list: false,
             depth: 1,
             expects_name: true,
             lines_without_row: 0,
         };
-        (name_end > at && line.at(open) == b'(').then_some((sql, open + 1))
+        let may_have_list = line.at(open) == b'(' || line.rest(open).trim_ascii().is_empty();
+        (name_end > at && may_have_list).then_some((sql, name_end))
     }
 
     pub(super) fn read(&mut self, line: &[u8], add: &mut impl FnMut(Span)) -> Line {
-        let start = self.read_columns(line);
+        let mut start = 0;
+        if !self.has_list {
+            start = line.skip(0, |byte| byte.is_ascii_whitespace()) + 1;
+            self.has_list = line.before(start) == b'(';
+            self.lines_without_row += usize::from(!self.has_list);
+            if !self.has_list {
+                let is_awaited = start > line.len() && self.lines_without_row < 2;
+                return if is_awaited { Line::Filler } else { Line::Other };
+            }
+        }
+        let start = self.read_columns(line, start);
         if self.depth > 0 {
             let is_too_big = self.depth > 3 || self.columns.count > 200;
             return if is_too_big { Line::Other } else { Line::Filler };
@@ -275,9 +290,8 @@ impl Sql {
         if self.lines_without_row > MAX_GAP { Line::Other } else { Line::Filler }
     }
 
-    /// Reads as much of the list as `line` has, and returns where that ends.
-    fn read_columns(&mut self, line: &[u8]) -> usize {
-        let mut at = 0;
+    /// Reads as much of the list as `line` has from `at` on, and returns where that ends.
+    fn read_columns(&mut self, line: &[u8], mut at: usize) -> usize {
         while at < line.len() && (1..=3).contains(&self.depth) {
             match line[at] {
                 b'(' => self.depth += 1,

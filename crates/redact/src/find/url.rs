@@ -21,6 +21,13 @@ pub(super) fn password(line: &[u8], at: usize) -> Option<Span> {
         return (end < user_end && value::is_secret(&line[start..end], Name::Token, Syntax::Code))
             .then_some(start..end);
     }
+    // An output limit has cut the address before its `@`.
+    let rest = &line[user_end + 1..authority_end];
+    let cut = rest.head(rest.skip(0, |byte| byte.is_ascii() && byte != b'['));
+    let cut = cut.strip_suffix(b"...").unwrap_or(cut);
+    if line.at(authority_end) != b'/' && !rest.contains(&b'@') && value::is_evident_password(cut) {
+        return Some(user_end + 1..user_end + 1 + cut.len());
+    }
     let is_at_sign = |&byte: &u8| byte == b'@';
     let length = line[user_end..authority_end].iter().rposition(is_at_sign).or_else(|| {
         // People leave a slash in a password unescaped; but digits before a slash are a port.

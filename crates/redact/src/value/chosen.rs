@@ -1,6 +1,6 @@
 //! Passwords as people choose them.
 
-use super::speaks_of_secret;
+use super::{is_unlike_words, speaks_of_secret};
 use crate::{
     bytes::Bytes,
     made_up::is_stock_word,
@@ -54,16 +54,20 @@ pub(crate) fn is_passphrase(value: &[u8]) -> bool {
     // A sentence has one capital.
     let is_sentence = value.at(0).is_ascii_uppercase()
         && !value[1..].iter().any(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
-    parts().all(is_word)
-        && parts().count() >= 3
-        && !is_sentence
-        && !words(value).any(|word| LINKING_WORDS.has(word))
+    let has_words = parts().all(is_word) && parts().count() >= 3 && !is_sentence;
+    (has_words && !words(value).any(|word| LINKING_WORDS.has(word))) || is_in_groups(value)
+}
+
+/// Whether `value` is written in groups of four, as the passwords for one application are.
+fn is_in_groups(value: &[u8]) -> bool {
+    let is_group = |part: &[u8]| part.len() == 4 && part.iter().all(u8::is_ascii_alphanumeric);
+    value.len() >= 19 && value.split(|&byte| byte == b' ').all(is_group) && is_unlike_words(value)
 }
 
 /// The same, where the text could as well describe a password.
 pub(crate) fn is_evident_passphrase(value: &[u8]) -> bool {
-    is_passphrase(value)
-        && words(value).count() >= 3
-        && !speaks_of_secret(value)
-        && words(value).all(|word| word.len() >= 3 && !is_stock_word(word))
+    let is_of_rare_words = || {
+        words(value).count() >= 3 && words(value).all(|word| word.len() >= 3 && !is_stock_word(word))
+    };
+    is_passphrase(value) && (is_in_groups(value) || (is_of_rare_words() && !speaks_of_secret(value)))
 }

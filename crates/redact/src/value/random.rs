@@ -52,7 +52,7 @@ pub(crate) fn is_scrambled(text: &[u8]) -> bool {
         && text.is_ascii()
         && text.has_any(b"0123456789!#%&*+=?@^~")
         && is_shuffled(text)
-        && !["${", "{{", "$(", "a-z", "://", "\\"].iter().any(|it| text.has(it))
+        && !["${", "{{", "$(", "a-z", "://", "\\", "%H:", "%m-"].iter().any(|it| text.has(it))
 }
 
 /// Whether both cases are mixed through `text`, and little of it could be words.

@@ -15,7 +15,8 @@ pub const TOKENS: &str = "\
     sntrys_{a60} sntryu_{h64} shpat_{h32} shpca_{h32} shpss_{h32} xapp-{a36} xoxb-{a36} xoxp-{a36} xoxa-{a36} \
     xoxr-{a36} xoxe-{a36} xoxs-{a36} xoxc-{a36} squ_{h40} sqp_{h40} sq0atp-{a36} sq0csp-{a40} sk_live_{a36} \
     sk_test_{a36} rk_live_{a36} rk_test_{a36} whsec_{a36} sbp_{h40} sb_secret_{a36} tskey-{a36} {d10}:AA{a32} \
-    xai-{a60} \
+    xai-{a60} SEC{h64} pat_{a64} secret_{a43} eyJhIjoi{a120} lin_oauth_{a64} \
+    glft-{a20} shppa_{h32} hvr.{a36} fo1_{a43} xoxd-{a60} \
     AVNS_{a16} ATCTT3{a100} bce-v3/{a40} csk-{a40} cfut_{a40} cfat_{a40} sk_{a32} gloas-{a40} glagent-{a40} \
     AQ.Ab8{a40} pat-na1-{a36} jina_{a50} napi_{a50} npg_{a12} phx_{a40} rnd_{a28} SCT{a28} tvly-{a32} AKID{a32} \
     tgp_v1_{a40} vcp_{a40} vck_{a40} AKLT{a40} wandb_v1_{a60} {a3}8Q~{a34} {a52}JQQJ99{a26} \
