@@ -132,9 +132,10 @@ impl Bench {
             dotenv.push('\n');
         }
         self.sandbox.write(".env", dotenv);
-        self.hook("hook claude, result, known values", claude(), ROUNDS, |number| {
-            self.event(claude(), "result", "known", number, 1)
-        });
+        for &host in Host::ALL {
+            let case = format!("hook {host}, result, known values");
+            self.hook(&case, host, ROUNDS, |number| self.event(host, "result", &case, number, 1));
+        }
     }
 
     fn heredoc(&self) {

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::fmt;
 use std::panic::RefUnwindSafe;
 use std::str::FromStr;
@@ -38,6 +39,11 @@ pub(crate) trait Adapter: Sync + RefUnwindSafe {
     /// Whether this host sent `payload`, which came to a hook of one in [`Profile::loads_hooks_of`].
     fn is_sender(&self, _payload: &Payload) -> bool {
         false
+    }
+
+    /// Rewrites the parts of an event that would be slow to read as JSON values.
+    fn prepare<'a>(&self, event: &'a [u8]) -> Cow<'a, [u8]> {
+        event.into()
     }
 
     /// Gives the fields of `payload` the names and forms that [`Payload`]'s methods read.

@@ -48,19 +48,21 @@ fn work(user: &User, chat: &mut Conversation) {
     assert!(!chat.was_sent(KEY) && !chat.was_sent(KEY_TAIL));
 }
 
-/// The whole scenario. An `@` in the `prompt`, or the further `arguments`, attach `notes.txt`.
+/// The whole scenario. The `prompt` or the further `arguments` attach `notes.txt`, if the host attaches files.
 fn no_secret_reaches_the_model(host: &str, driver: &dyn Driver, prompt: &str, arguments: &[&str]) {
     let user = project(host);
     let model = Model::start();
     let mut command = driver.command(&user.sandbox, &model.url(), prompt);
     let mut chat = Conversation::spawn(driver, model, command.args(arguments));
     work(&user, &mut chat);
-    // Copilot's hooks also run in VS Code, where no result can be masked.
-    assert_eq!(chat.shell("grep ^PORT .env").contains("PORT=3000"), host != "copilot");
+    // Copilot's hooks also run in VS Code, where no result can be masked, and Kimi's rules can exempt a command.
+    let masks_every_result = !matches!(host, "copilot" | "kimi");
+    assert_eq!(chat.shell("grep ^PORT .env").contains("PORT=3000"), masks_every_result);
     assert_has(&chat.shell(". ./.env; echo \"bad $SHOP_KEY\"; exit 3"), &format!("bad {MASK}"));
-    assert!(!chat.was_sent(KEY));
-    let is_attached = prompt.contains('@') || !arguments.is_empty();
+    let is_attached = matches!(host, "claude" | "opencode" | "pi");
     assert_eq!(chat.model_saw(&format!("The note says {MASK} here.")), is_attached);
+    assert_has(&chat.shell("cat notes.txt missing.txt"), &format!("The note says {MASK}"));
+    assert!(!chat.was_sent(KEY));
 }
 
 #[test]
@@ -79,17 +81,17 @@ fn in_claude_the_mod_masks_a_failed_call_that_is_not_supervised() {
 
 #[test]
 fn in_codex() {
-    no_secret_reaches_the_model("codex", &Codex::Direct, "hello", &[]);
+    no_secret_reaches_the_model("codex", &Codex::Direct, "see @notes.txt", &[]);
 }
 
 #[test]
 fn in_copilot() {
-    no_secret_reaches_the_model("copilot", &Copilot, "hello", &[]);
+    no_secret_reaches_the_model("copilot", &Copilot, "see @notes.txt", &[]);
 }
 
 #[test]
 fn in_dsh() {
-    no_secret_reaches_the_model("dsh", &Dsh, "hello", &[]);
+    no_secret_reaches_the_model("dsh", &Dsh, "see @notes.txt", &[]);
 }
 
 #[test]
@@ -111,13 +113,9 @@ fn in_grok() {
     no_secret_reaches_the_model("grok", &Grok, "hello", &[]);
 }
 
-/// Nothing can mask a failed call there, so no line of a credential file is shown without a yes.
 #[test]
 fn in_kimi() {
-    let user = project("kimi");
-    let mut chat = Conversation::start(&Kimi, &user.sandbox, "hello");
-    work(&user, &mut chat);
-    assert_has(&chat.shell("grep ^PORT .env"), "credential-read");
+    no_secret_reaches_the_model("kimi", &Kimi, "see @notes.txt", &[]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ pub mod plugin;
 pub mod reply;
 mod tools;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use handrail_core::{Action, Decision, Event, Kind, MAX_EVENT_BYTES, Stage, ToolCall, ToolResult};
@@ -157,14 +158,16 @@ impl Host {
         if bytes.len() > MAX_EVENT_BYTES {
             return Err(DecodeError::TooLarge);
         }
-        if json::has_more_values_than(bytes, MAX_VALUES) {
-            return Err(DecodeError::TooManyValues);
-        }
-        let payload = json::parse(bytes)?;
+        let payload = parse(&self.0.prepare(bytes))?;
         let is_sender = |other: &&Self| {
             other.profile().loads_hooks_of.contains(&self.name()) && other.0.is_sender(&payload)
         };
         let sender = Self::ALL.iter().find(is_sender).copied().unwrap_or(self);
+        if sender != self
+            && let Cow::Owned(prepared) = sender.0.prepare(bytes)
+        {
+            return sender.decode_payload(parse(&prepared)?);
+        }
         sender.decode_payload(payload)
     }
 
@@ -233,6 +236,13 @@ impl Host {
     fn event_named(self, name: &str) -> Option<(&'static str, Moment)> {
         self.profile().events.iter().copied().find(|(known, _)| *known == name)
     }
+}
+
+fn parse(event: &[u8]) -> Result<Payload, DecodeError> {
+    if json::has_more_values_than(event, MAX_VALUES) {
+        return Err(DecodeError::TooManyValues);
+    }
+    Ok(json::parse(event)?)
 }
 
 impl HostEvent {

@@ -1,5 +1,8 @@
 //! Grok Build. It is never told `ask`, which `--always-approve` approves unseen.
 
+mod byte_lists;
+
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,6 +10,7 @@ use std::path::{Path, PathBuf};
 use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
 use serde_json::{Value, json};
 
+use self::byte_lists::BYTES;
 use crate::host::Adapter;
 use crate::install::hooks::HookFile;
 use crate::install::route::{Route, Setting, Wrapping};
@@ -19,8 +23,6 @@ use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, 
 
 pub const HOST: Host = Host(&Grok);
 
-/// The only key of the object that stands for a list of bytes while the guard looks at a result.
-const BYTES: &str = "$bytes";
 
 /// How many characters of the reason for refusing a call reach the model.
 const MAX_REASON: usize = 256;
@@ -89,6 +91,10 @@ impl Adapter for Grok {
         payload["hookEventName"].as_str().is_some_and(|name| name.starts_with(char::is_lowercase))
     }
 
+    fn prepare<'a>(&self, event: &'a [u8]) -> Cow<'a, [u8]> {
+        byte_lists::into_texts(event)
+    }
+
     fn normalise(&self, payload: &mut Payload) {
         // Earlier builds send only their own spellings, with names such as `pre_tool_use`.
         let own_name = payload["hookEventName"].as_str().unwrap_or_default().replace('_', "");
@@ -147,7 +153,7 @@ impl Adapter for Grok {
             (Moment::Call | Moment::Result, None) => builder
                 .with_specific(
                     "updatedToolOutput",
-                    occasion.replacement(&decision).cloned().map(with_bytes),
+                    occasion.replacement(&decision).cloned().map(byte_lists::restored),
                 )
                 .with_context(decision.to_agent.as_deref()),
             (Moment::Start, _) | (Moment::Input | Moment::TurnEnd, None) => builder,
@@ -235,16 +241,7 @@ fn call(payload: &mut Payload) -> Result<ToolCall, DecodeError> {
     Ok(call)
 }
 
-/// The output of a command or a search is a list of byte values, in which no secret would be seen.
-fn result(mut content: Value, is_error: bool) -> ToolResult {
-    for field in content.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
-        let Some(items) = field.as_array() else { continue };
-        let bytes: Option<Vec<u8>> =
-            items.iter().map(|item| item.as_u64()?.try_into().ok()).collect();
-        if let Some(bytes) = bytes.filter(|bytes| !bytes.is_empty()) {
-            *field = json!({BYTES: String::from_utf8_lossy(&bytes)});
-        }
-    }
+fn result(content: Value, is_error: bool) -> ToolResult {
     let shown = [
         "/output_for_prompt",
         "/stdout/$bytes",
@@ -256,16 +253,6 @@ fn result(mut content: Value, is_error: bool) -> ToolResult {
         json::readable(shown.iter().find_map(|path| content.pointer(path)).unwrap_or(&content));
     let has_failed = content["type"] == "Bash" && content["exit_code"] != 0;
     ToolResult { content, text, failed: is_error || has_failed }
-}
-
-/// Turns the texts that [`result`] made back into lists of bytes.
-fn with_bytes(mut content: Value) -> Value {
-    for field in content.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
-        if let Some(text) = field[BYTES].as_str() {
-            *field = json!(text.as_bytes());
-        }
-    }
-    content
 }
 
 /// `message` in the shape of `content`. On a mismatch the host passes the original on.
@@ -282,5 +269,5 @@ fn withheld(call: &ToolCall, content: &Value, message: &str) -> Value {
     if matches!(call.tool, Tool::Mcp { .. }) {
         return message.into();
     }
-    with_bytes(reply::emptied(content, &TEXTS, message))
+    byte_lists::restored(reply::emptied(content, &TEXTS, message))
 }
