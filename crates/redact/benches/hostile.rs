@@ -128,6 +128,6 @@ fn all_cases() -> Vec<Case> {
 }
 
 fn first_string(line: &str) -> Option<String> {
-    let (_, rest) = line.split_once("(\"")?;
+    let (_, rest) = line.split_once("(\"").filter(|(before, _)| !before.contains("new"))?;
     serde_json::Deserializer::from_str(&format!("\"{rest}")).into_iter().next()?.ok()
 }

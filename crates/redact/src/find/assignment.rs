@@ -124,8 +124,9 @@ fn name_at(line: &[u8], span: Span) -> Option<Name> {
 
 /// The secret given to the field around `at`, if that field had such a `name`.
 pub(super) fn given(line: &[u8], at: usize, name: Name) -> Option<Found> {
+    static FIELDS: WordSet = WordSet::new("value default defaultvalue result");
     let end = name_end(line, at);
-    if !line[at..end].is_one_of("value default defaultvalue result") {
+    if !FIELDS.has(&line[at..end]) {
         return None;
     }
     Assignment::after(line, line.word_start(at, is_name_byte)..end)?.secret(name)

@@ -2,7 +2,8 @@
 
 use super::{Found, block::Block, literal};
 use crate::{
-    bytes::{Bytes, Span, is_blank, is_quote, is_word},
+    MASK,
+    bytes::{Bytes, Span, is_blank, is_name_byte, is_quote, is_word},
     name::Name,
     value::{self, Syntax},
 };
@@ -155,7 +156,7 @@ fn last_password(line: &[u8], at: usize, name: &str) -> Option<Span> {
     const MAX_ARGUMENTS: usize = 8;
     let line = line.head(at + REACH);
     let mut found = None;
-    let mut end = literal::bare_end(line, at + name.len() - 1, b"");
+    let mut end = line.head(at + name.len() + 8).skip(at + name.len() - 1, is_name_byte);
     for _ in 0..MAX_ARGUMENTS {
         let start = line.skip(end, |byte| is_blank(byte) || is_quote(byte) || byte == b'>');
         // Where the name comes again, that anchor takes over.
@@ -164,6 +165,12 @@ fn last_password(line: &[u8], at: usize, name: &str) -> Option<Span> {
         }
         end = line.skip(start, |byte| byte > b' ' && !is_quote(byte));
         let word = &line[start..end];
+        if word.starts_with(MASK.as_bytes()) {
+            return None;
+        }
+        if word.ends_with(b"(") || word.ends_with(b",") {
+            break;
+        }
         let is_key = || word.len() >= 16 && value::is_random_literal(word);
         if word.at(0) != b'-' && !word.contains(&b'\\') && (value::is_evident_password(word) || is_key()) {
             found = Some(start..end);

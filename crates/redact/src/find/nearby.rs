@@ -61,12 +61,19 @@ fn labelled(line: &[u8], name_end: usize, name: Name) -> Option<Span> {
         [b':' | b'=', ..] if is_foreign => operator + 1,
         _ => operator + ["：", "是", "为", "為"].iter().find(|it| line.rest(operator).starts_like(it))?.len(),
     };
-    let start = line.skip(operator, is_blank);
-    let end = line.head(start + SAMPLE).skip(start, |byte| (b' '..=b'~').contains(&byte));
-    let text = line[start..end].trim_ascii_end();
-    if !matches!(name, Name::Password | Name::Secret) || end == start + SAMPLE {
+    if !matches!(name, Name::Password | Name::Secret) {
         return None;
     }
+    let start = line.skip(operator, is_blank);
+    let is_text = |byte: u8| match byte {
+        b'!'..=b'~' if is_foreign => true,
+        _ => byte.is_ascii_alphanumeric() || b" !".contains(&byte),
+    };
+    let end = line.head(start + SAMPLE).skip(start, is_text);
+    if line.at(end).is_ascii_graphic() || end == start + SAMPLE {
+        return None;
+    }
+    let text = line[start..end].trim_ascii_end();
     let is_secret = if text.contains(&b' ') {
         !line[..name_end].ends_with(b"passwd")
             && line.at(end).is_ascii()
@@ -177,6 +184,11 @@ fn candidate(line: &[u8], at: usize, name: Name, is_next: bool, is_cell: bool) -
     if !starts_value || !line[at].is_ascii_graphic() {
         return None;
     }
+    // Most of the rest are plain words.
+    let word_end = line.head(at + 11).skip(at + 1, |byte| byte.is_ascii_lowercase());
+    if line.at(word_end) <= b' ' {
+        return None;
+    }
     // Between blanks, tags or commas, a generated password may hold any symbol.
     if name == Name::Password || (is_next && name == Name::Secret) {
         let stops: &[u8] = match before {
@@ -213,7 +225,8 @@ fn candidate(line: &[u8], at: usize, name: Name, is_next: bool, is_cell: bool) -
 }
 
 fn is_secret(text: &[u8], name: Name, is_next: bool) -> bool {
-    if text.len() < MIN_LENGTH || value::is_label(text) {
+    let is_short_word = text.len() < 12 && text.iter().skip(1).all(u8::is_ascii_lowercase);
+    if text.len() < MIN_LENGTH || is_short_word || value::is_label(text) {
         return false;
     }
     if text.has_any(b" \t") {

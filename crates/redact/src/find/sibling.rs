@@ -57,7 +57,7 @@ fn label_after(record: &[u8]) -> Option<Label> {
     let mut later = record.split(|&byte| !is_name_byte(byte) && byte != b'/').filter(|word| !word.is_empty());
     let mut field = later.next()?;
     for word in later.take(MAX_WORDS) {
-        if word.ends_like("value") {
+        if word.ends_like("value") || is_value_field(word) {
             return None;
         }
         if word == b"SecureString" || (field == b"sensitive" && word == b"true") {
@@ -86,7 +86,7 @@ fn label(before: &[u8]) -> Option<Label> {
         if word == b"SecureString" || (word == b"sensitive" && follower == b"true") {
             return Some(Label::Secret(Name::Password));
         }
-        if word.eq_ignore_ascii_case(b"value") {
+        if is_value_field(word) {
             return None;
         }
         let end = offset(word) + word.len();
@@ -107,6 +107,10 @@ fn label(before: &[u8]) -> Option<Label> {
         follower = word;
     }
     None
+}
+
+fn is_value_field(word: &[u8]) -> bool {
+    word.eq_ignore_ascii_case(b"value") || word.eq_ignore_ascii_case(b"default")
 }
 
 /// Where the fields start, if the `data` at `at` opens a map, as that of a Kubernetes Secret does.

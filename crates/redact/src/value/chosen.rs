@@ -9,6 +9,8 @@ use crate::{
 
 /// Symbols that no name in code has.
 const LOUD_SYMBOLS: &[u8] = b"!@#$%^&*?+~";
+/// Numbers in the names of types and algorithms.
+static SIZES: WordSet = WordSet::new("16 32 64 128 224 256 384 512 1024 2048 4096 8859 25519");
 /// Words that a sentence or a caption has, and a passphrase rarely.
 static LINKING_WORDS: WordSet = WordSet::new(
     "a an the is are was be been to of for not must should can cannot will too no or and if when with from in on \
@@ -18,6 +20,9 @@ static LINKING_WORDS: WordSet = WordSet::new(
 
 /// Whether `value` is a word or a few, with a number, a symbol or digits for letters: `Tulip.1987`, `H3lm3t!Badger`.
 pub(crate) fn is_chosen(value: &[u8]) -> bool {
+    if !value.iter().any(u8::is_ascii_digit) {
+        return false;
+    }
     let is_symbol = |byte| LOUD_SYMBOLS.contains(&byte) || b"._-".contains(&byte);
     let end = value.skip_back(value.len(), is_symbol);
     let number = &value[value.skip_back(end, |byte| byte.is_ascii_digit())..end];
@@ -31,15 +36,13 @@ pub(crate) fn is_chosen(value: &[u8]) -> bool {
     if !parts.by_ref().take(3).all(is_part) || parts.next().is_some() {
         return false;
     }
-    let is_size = number.is_one_of("16 32 64 128 224 256 384 512 1024 2048 4096 8859 25519");
-    let has_number = (2..=8).contains(&number.len()) && !is_size;
-    let has_digit = value.iter().any(u8::is_ascii_digit);
+    let has_number = (2..=8).contains(&number.len()) && !SIZES.has(number);
     let has_digit_for_letter = stem.array_windows().any(|[before, digit, after]| {
         before.is_ascii_alphabetic() && b"013457".contains(digit) && after.is_ascii_lowercase()
     });
     let is_capitalised = stem[0].is_ascii_uppercase();
     let is_address = value.contains(&b'@') && value.contains(&b'.') && number.is_empty();
-    let is_loud = value.has_any(LOUD_SYMBOLS) && has_digit && !is_address;
+    let is_loud = value.has_any(LOUD_SYMBOLS) && !is_address;
     has_number || is_loud || (is_capitalised && has_digit_for_letter && !stem.has("18n"))
 }
 

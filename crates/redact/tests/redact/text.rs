@@ -79,3 +79,10 @@ fn a_mask_that_stands_for_a_value_is_told_from_one_in_prose() {
         assert!(!uses_mask_as_value(&text.replace('§', MASK)), "{text}");
     }
 }
+
+#[test]
+fn a_secret_is_masked_after_any_number_of_names() {
+    let crowds = ["key ", "pwd:\n", "token=a ", "a://b:", "key,token\n"].map(|it| it.repeat(500));
+    check(crowds.iter().map(|crowd| format!("{crowd} DB_PASSWORD=«swordfish» {crowd}")));
+    check(crowds.iter().map(|crowd| format!("{crowd} «ghp_{{a36}}»\n{crowd}")));
+}
