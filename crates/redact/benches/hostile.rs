@@ -52,8 +52,20 @@ const BLOCKS: [(&str, &str); 20] = [
 ];
 const KNOWN: &str = "Zq81mXw7Lp03Kd55Rt6Bn2";
 /// What has no anchor.
-const OTHERS: [&str; 12] =
-    ["@", "a@", "a:abcdefgh@a ", "a@a.a:abcdefgh ", "\n", "a", "\\", "\x1b", "\x1b[m", "\x1b[1m.", "Zq81mXw7Lp", "Zq81mXw7Lp03Kd55Rt6Bn2"];
+const OTHERS: [&str; 12] = [
+    "@",
+    "a@",
+    "a:abcdefgh@a ",
+    "a@a.a:abcdefgh ",
+    "\n",
+    "a",
+    "\\",
+    "\x1b",
+    "\x1b[m",
+    "\x1b[1m.",
+    "Zq81mXw7Lp",
+    "Zq81mXw7Lp03Kd55Rt6Bn2",
+];
 
 /// Every case is tried at the first length, and the slowest again at the second, which is past every window.
 const LENGTHS: [usize; 2] = [4 << 10, 160 << 10];

@@ -271,6 +271,7 @@ pub(crate) fn each(text: &[u8], range: &Span, mut visit: impl FnMut(Span, Anchor
 
 /// A bit for each position that may start an anchor. Each step is a loop of its own without a branch, so
 /// that all but the look-ups become vector instructions. `black_box` keeps the compiler from merging them.
+#[expect(clippy::needless_bitwise_bool, reason = "a branch would be mispredicted")]
 fn hits_in(batch: &Batch) -> u64 {
     let mut hashes = [0; BATCH];
     for (offset, slot) in hashes.iter_mut().enumerate() {

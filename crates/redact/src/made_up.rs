@@ -28,7 +28,8 @@ const COUNTING_RUN: usize = 8;
 /// Whether `value` is plainly an example or a stock default.
 pub(crate) fn is_made_up(value: &[u8]) -> bool {
     let has_word = value.array_windows::<4>().any(|it| it.iter().all(u8::is_ascii_alphabetic));
-    let is_marked = has_word && words(value).any(|word| MARKERS.has(word)) && !value::is_random(value);
+    let is_marked =
+        has_word && words(value).any(|word| MARKERS.has(word)) && !value::is_random(value);
     is_marked || is_stock(value) || is_example_token(value)
 }
 

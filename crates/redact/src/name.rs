@@ -153,15 +153,17 @@ impl Name {
             } else {
                 (owner == previous).then_some(Self::Secret)
             }
-        } else if last.ends_like("mnemonic") || (last.ends_like("phrase") && PHRASES.has(previous)) {
-            Some(Self::Secret)
-        } else if last.ends_like("secret") {
+        } else if last.ends_like("secret")
+            || last.ends_like("mnemonic")
+            || (last.ends_like("phrase") && PHRASES.has(previous))
+        {
             Some(Self::Secret)
         } else if let Some(kind) = before("token") {
             if SECRET_TOKENS.has(kind) {
                 Some(Self::Secret)
             } else {
-                let is_handle = HANDLE_TOKENS.has(kind) || name.eq_ignore_ascii_case(b"clienttoken");
+                let is_handle =
+                    HANDLE_TOKENS.has(kind) || name.eq_ignore_ascii_case(b"clienttoken");
                 (!is_handle).then_some(Self::Token)
             }
         } else if let Some(kind) = before("key") {
@@ -185,7 +187,8 @@ impl Name {
         } else if last == b"Auth" && !previous.is_empty() && name[0].is_ascii_uppercase() {
             // The name of a library or a class.
             Some(Self::Key)
-        } else if OTHER_TOKENS.has(last) || last.ends_like("sessionid") || last.ends_like("sessid") {
+        } else if OTHER_TOKENS.has(last) || last.ends_like("sessionid") || last.ends_like("sessid")
+        {
             Some(Self::Token)
         } else {
             OTHER_KEYS.has(last).then_some(Self::Key)

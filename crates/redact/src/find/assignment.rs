@@ -107,7 +107,9 @@ fn name_at(line: &[u8], span: Span) -> Option<Name> {
         // In a connection string, it is not the working folder.
         b';' if text == b"PWD" => Some(Name::Password),
         // Test runners print `PASS:`, but assign nothing to it.
-        _ if (text == b"PASS" || text == b"PW") && line.at(line.skip(span.end, is_blank)) == b'=' => {
+        _ if (text == b"PASS" || text == b"PW")
+            && line.at(line.skip(span.end, is_blank)) == b'=' =>
+        {
             Some(Name::Secret)
         }
         // As in `API key`.

@@ -172,7 +172,10 @@ fn last_password(line: &[u8], at: usize, name: &str) -> Option<Span> {
             break;
         }
         let is_key = || word.len() >= 16 && value::is_random_literal(word);
-        if word.at(0) != b'-' && !word.contains(&b'\\') && (value::is_evident_password(word) || is_key()) {
+        if word.at(0) != b'-'
+            && !word.contains(&b'\\')
+            && (value::is_evident_password(word) || is_key())
+        {
             found = Some(start..end);
         }
     }
@@ -189,8 +192,8 @@ pub(super) fn any_program(line: &[u8], at: usize) -> Option<Found> {
     let line = line.head(at + value::SAMPLE);
     let start = next_item(line, option_end)
         .unwrap_or(option_end + usize::from(b" :".contains(&line.at(option_end))));
-    let span = literal::quoted(line, start)
-        .unwrap_or_else(|| start..literal::bare_end(line, start, b";"));
+    let span =
+        literal::quoted(line, start).unwrap_or_else(|| start..literal::bare_end(line, start, b";"));
     let word = line.get(span.clone())?;
     if word.len() < 8 || word.has_any(b"/ :=") || !value::is_evident_password(word) {
         return None;
@@ -208,7 +211,8 @@ pub(super) fn piped(line: &[u8], at: usize) -> Option<Span> {
         return None;
     }
     let command = line.skip_back(pipe - 1, |byte| !b"|;\n".contains(&byte));
-    let printers = ["echo -n ", "echo ", "printf '%s' ", "printf '%s\\n' ", "printf %s ", "printf "];
+    let printers =
+        ["echo -n ", "echo ", "printf '%s' ", "printf '%s\\n' ", "printf %s ", "printf "];
     let after = |printer: &&str| Some(line[command..pipe].find(printer)? + printer.len());
     let start = command + printers.iter().find_map(after)?;
     let mut word = literal::secret_word(line.head(pipe - 1), start, Name::Password, Syntax::Data)?;

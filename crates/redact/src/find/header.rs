@@ -37,7 +37,8 @@ pub(super) fn bearer(line: &[u8], at: usize) -> Option<Span> {
 /// The user and the password in base64 after the word `Basic` at `at`, whatever precedes it.
 pub(super) fn basic(line: &[u8], at: usize) -> Option<Span> {
     literal::bare_if(line, at + "basic ".len(), TOKEN_STOPS, |token| {
-        let pair = if token.len() >= 12 { STANDARD.decode(token).unwrap_or_default() } else { Vec::new() };
+        let pair =
+            if token.len() >= 12 { STANDARD.decode(token).unwrap_or_default() } else { Vec::new() };
         let password = pair.rest(pair.skip(0, |byte| byte != b':') + 1);
         pair.is_ascii() && value::is_secret(password, Name::Password, Syntax::Prose)
     })

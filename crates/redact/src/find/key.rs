@@ -5,6 +5,7 @@
 
 use super::block::{Line, is_margin};
 use crate::{
+    MASK,
     bytes::{Bytes, Span, is_base64, is_blank},
     evidence::Match,
     scan::LOOK_BEHIND,
@@ -127,7 +128,7 @@ impl HeadlessKeys {
 
 /// A quick test that most long lines fail.
 fn could_end_full_line(text: &[u8], end: usize) -> bool {
-    text[end - PEM_WIDTH..end].iter().fold(true, |is_solid, &byte| is_solid & (byte != b' '))
+    text[end - PEM_WIDTH..end].iter().fold(0, |spaces, &byte| spaces | u8::from(byte == b' ')) == 0
 }
 
 /// Whether the text `before` some base64 says what it is: a header, a tag, or the base64's own start.
@@ -167,7 +168,8 @@ pub(super) fn body_line(line: &[u8], has_body: bool, is_last: bool) -> Line {
     let is_word = last_run.iter().all(u8::is_ascii_alphabetic) && !value::is_random(last_run);
     let ends_line = end == line.trim_ascii_end().len();
     let is_body = has_body || last_run.starts_with(b"MII") || (!is_word && ends_line);
-    if !is_body || !is_margin(&line[..start]) || value::is_blanked(last_run) {
+    let has_margin = is_margin(&line[..start]) && !line[..start].has(MASK);
+    if !is_body || !has_margin || value::is_blanked(last_run) {
         Line::Other
     } else if has_body && last_run.len() < SHORT_LINE {
         Line::Last(start..end)

@@ -59,7 +59,13 @@ fn labelled(line: &[u8], name_end: usize, name: Name) -> Option<Span> {
     let operator = match line.rest(operator) {
         [b':', b' ', ..] => operator + 1,
         [b':' | b'=', ..] if is_foreign => operator + 1,
-        _ => operator + ["：", "是", "为", "為"].iter().find(|it| line.rest(operator).starts_like(it))?.len(),
+        _ => {
+            operator
+                + ["：", "是", "为", "為"]
+                    .iter()
+                    .find(|it| line.rest(operator).starts_like(it))?
+                    .len()
+        }
     };
     if !matches!(name, Name::Password | Name::Secret) {
         return None;
@@ -171,7 +177,7 @@ fn candidate(line: &[u8], at: usize, name: Name, is_next: bool, is_cell: bool) -
     }
     // Most words are too short, which this shows without reading them.
     let first = line[at..].first_chunk::<MIN_LENGTH>()?;
-    if first.iter().fold(false, |has_blank, &byte| has_blank | (byte <= b' ')) {
+    if first.iter().min().is_some_and(|&least| least <= b' ') {
         return None;
     }
     let starts_value = is_cell
@@ -185,29 +191,14 @@ fn candidate(line: &[u8], at: usize, name: Name, is_next: bool, is_cell: bool) -
         return None;
     }
     // Most of the rest are plain words.
-    let word_end = line.head(at + 11).skip(at + 1, |byte| byte.is_ascii_lowercase());
-    if line.at(word_end) <= b' ' {
+    let letters_end = line.head(at + 11).skip(at + 1, |byte| byte.is_ascii_lowercase());
+    if line.at(letters_end) <= b' ' {
         return None;
     }
-    // Between blanks, tags or commas, a generated password may hold any symbol.
-    if name == Name::Password || (is_next && name == Name::Secret) {
-        let stops: &[u8] = match before {
-            b'>' => b"<",
-            b',' => b",",
-            _ => b"",
-        };
-        let end = literal::bare_end(line.head(at + SAMPLE), at, stops);
-        let word = &line[at..end];
-        let is_delimited = if before == b'`' {
-            line.at(end) == b'`'
-        } else {
-            (before <= b' ' || !stops.is_empty()) && !is_quote(line.at(end))
-        };
-        let is_call = word.has_any(b"/,") || (word.contains(&b'.') && word.has_any(b"(["));
-        let has_symbol = word.has_any(b"!#%&*+=?@^~()[]{}<>$");
-        if is_delimited && has_symbol && !is_call && value::is_scrambled(word) {
-            return Some(at..end);
-        }
+    if (name == Name::Password || (is_next && name == Name::Secret))
+        && let Some(span) = scrambled(line, at)
+    {
+        return Some(span);
     }
     if !line[at].is_ascii_alphanumeric() {
         return None;
@@ -224,13 +215,32 @@ fn candidate(line: &[u8], at: usize, name: Name, is_next: bool, is_cell: bool) -
     (!is_code && !is_part_of_word && is_secret(word, name, is_next)).then(|| at..end_in(line))
 }
 
+/// The generated password at `at`. Between blanks, tags, commas or backticks, it may hold any symbol.
+fn scrambled(line: &[u8], at: usize) -> Option<Span> {
+    let before = line.before(at);
+    let stops: &[u8] = match before {
+        b'>' => b"<",
+        b',' => b",",
+        b'`' | ..=b' ' => b"",
+        _ => return None,
+    };
+    let end = literal::bare_end(line.head(at + SAMPLE), at, stops);
+    let word = &line[at..end];
+    let is_delimited = if before == b'`' { line.at(end) == b'`' } else { !is_quote(line.at(end)) };
+    let is_code = || word.has_any(b"/,") || (word.contains(&b'.') && word.has_any(b"(["));
+    let has_symbol = word.has_any(b"!#%&*+=?@^~()[]{}<>$");
+    (is_delimited && has_symbol && !is_code() && value::is_scrambled(word)).then_some(at..end)
+}
+
 fn is_secret(text: &[u8], name: Name, is_next: bool) -> bool {
     let is_short_word = text.len() < 12 && text.iter().skip(1).all(u8::is_ascii_lowercase);
     if text.len() < MIN_LENGTH || is_short_word || value::is_label(text) {
         return false;
     }
     if text.has_any(b" \t") {
-        return is_next && matches!(name, Name::Password | Name::Secret) && value::is_evident_passphrase(text);
+        return is_next
+            && matches!(name, Name::Password | Name::Secret)
+            && value::is_evident_passphrase(text);
     }
     let is_hex = value::is_hex(text);
     let is_long_hex = is_hex && text.len() >= 32;
@@ -258,4 +268,3 @@ fn is_secret(text: &[u8], name: Name, is_next: bool) -> bool {
     };
     looks_secret && !value::is_stand_in(text) && !is_made_up(text)
 }
-

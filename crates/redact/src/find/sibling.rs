@@ -23,7 +23,8 @@ pub(super) fn by_label(line: &[u8], at: usize) -> Option<Found> {
     assignment::given(line, at, Name::Password)?;
     // Terraform keeps what it has generated here.
     if line[at..].starts_with(b"result") {
-        let is_password = ["random_password", "special\"", "\"min_"].iter().any(|it| line[..at].has(it));
+        let is_password =
+            ["random_password", "special\"", "\"min_"].iter().any(|it| line[..at].has(it));
         return if is_password { assignment::given(line, at, Name::Password) } else { None };
     }
     let start = line.skip_back(at, is_name_byte);
@@ -54,7 +55,8 @@ impl Label {
 /// What the later fields of a record on one line say about the value that it starts with.
 fn label_after(record: &[u8]) -> Option<Label> {
     let record = record.head(memchr::memchr2(b'}', b'>', record).unwrap_or(record.len()));
-    let mut later = record.split(|&byte| !is_name_byte(byte) && byte != b'/').filter(|word| !word.is_empty());
+    let mut later =
+        record.split(|&byte| !is_name_byte(byte) && byte != b'/').filter(|word| !word.is_empty());
     let mut field = later.next()?;
     for word in later.take(MAX_WORDS) {
         if word.ends_like("value") || is_value_field(word) {
@@ -96,13 +98,10 @@ fn label(before: &[u8]) -> Option<Label> {
             return Some(Label::Secret(name));
         }
         let field = earlier.peek().and_then(|field| words(field).last());
-        if is_parent || field.is_some_and(|field| NAMING_FIELDS.has(field)) {
-            if Name::of(word).is_some()
-                || is_parent
-                || earlier.peek().is_some_and(|it| it.is_one_of("name key"))
-            {
-                return Label::of(word);
-            }
+        let is_named = field.is_some_and(|field| NAMING_FIELDS.has(field));
+        let is_sure = is_parent || earlier.peek().is_some_and(|it| it.is_one_of("name key"));
+        if is_sure || (is_named && Name::of(word).is_some()) {
+            return Label::of(word);
         }
         follower = word;
     }

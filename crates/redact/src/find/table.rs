@@ -89,7 +89,8 @@ pub(crate) struct Table {
 impl Table {
     /// The table that the last line of `window` is the header of.
     pub(crate) fn with_header(window: &[u8], at: usize) -> Option<Self> {
-        static TITLE_BYTES: ByteSet = ByteSet::alphanumeric_and(b"_-. \t\r|,;\"()#").and_non_ascii();
+        static TITLE_BYTES: ByteSet =
+            ByteSet::alphanumeric_and(b"_-. \t\r|,;\"()#").and_non_ascii();
         let is_title_byte = |byte| TITLE_BYTES.has(byte);
         let end = window.head(at + MAX_HEADER).skip(at, is_title_byte);
         if end < window.len() {
@@ -156,7 +157,8 @@ impl Table {
         let is_in_word = |byte: u8| byte > b' ';
         let cell = line.skip_back(inside, is_in_word)..line.skip(inside, is_in_word);
         let text = &line[cell.clone()];
-        let is_evident = value::is_evident_password(text) || (text.len() >= 32 && value::is_hex(text));
+        let is_evident =
+            value::is_evident_password(text) || (text.len() >= 32 && value::is_hex(text));
         (is_evident && is_secret(text, *name)).then_some(cell)
     }
 }
@@ -206,7 +208,11 @@ fn cells(line: &[u8], delimiter: &str) -> impl Iterator<Item = Span> {
         let quoted = if line.at(start) == b'"' { literal::quoted(line, start) } else { None };
         let from = quoted.map_or(start, |span| span.end);
         let rest = line.rest(from);
-        let length = if delimiter == BAR { rest.windows(BAR.len()).position(is_bar) } else { rest.find(delimiter) };
+        let length = if delimiter == BAR {
+            rest.windows(BAR.len()).position(is_bar)
+        } else {
+            rest.find(delimiter)
+        };
         let end = length.map(|length| from + length);
         next_start = match end {
             Some(end) if !delimiter.starts_with(' ') || !line[end..].trim_ascii().is_empty() => {

@@ -70,7 +70,9 @@ fn is_in_groups(value: &[u8]) -> bool {
 /// The same, where the text could as well describe a password.
 pub(crate) fn is_evident_passphrase(value: &[u8]) -> bool {
     let is_of_rare_words = || {
-        words(value).count() >= 3 && words(value).all(|word| word.len() >= 3 && !is_stock_word(word))
+        words(value).count() >= 3
+            && words(value).all(|word| word.len() >= 3 && !is_stock_word(word))
     };
-    is_passphrase(value) && (is_in_groups(value) || (is_of_rare_words() && !speaks_of_secret(value)))
+    is_passphrase(value)
+        && (is_in_groups(value) || (is_of_rare_words() && !speaks_of_secret(value)))
 }

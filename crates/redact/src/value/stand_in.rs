@@ -23,7 +23,8 @@ pub(crate) fn is_stand_in(value: &[u8]) -> bool {
         return value.has("a-z") || has_extension(value);
     }
     let has_symbols = value.has_any(b"!#%&*?@^");
-    (is_template(value) || is_location(value) || is_rule_list(value)) && !(has_symbols && is_scrambled(value))
+    (is_template(value) || is_location(value) || is_rule_list(value))
+        && !(has_symbols && is_scrambled(value))
 }
 
 /// Whether the secret has been struck out already.

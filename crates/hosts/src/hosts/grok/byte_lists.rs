@@ -54,13 +54,11 @@ fn read_list(json: &[u8]) -> Option<(Vec<u8>, usize)> {
             _ => return None,
         };
         bytes.push(u8::try_from(value).ok()?);
-        match after {
-            [b',', next @ ..] => rest = next,
-            _ => {
-                let unread = after.trim_ascii_start().strip_prefix(b"]")?;
-                return Some((bytes, json.len() - unread.len()));
-            }
-        }
+        let Some(next) = after.strip_prefix(b",") else {
+            let unread = after.trim_ascii_start().strip_prefix(b"]")?;
+            return Some((bytes, json.len() - unread.len()));
+        };
+        rest = next;
     }
 }
 

@@ -23,7 +23,6 @@ use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, 
 
 pub const HOST: Host = Host(&Grok);
 
-
 /// How many characters of the reason for refusing a call reach the model.
 const MAX_REASON: usize = 256;
 
