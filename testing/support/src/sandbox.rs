@@ -122,7 +122,10 @@ impl Sandbox {
 fn system_path() -> OsString {
     let has_git =
         |folder: &PathBuf| folder.join(format!("git{}", env::consts::EXE_SUFFIX)).is_file();
-    let mut folders = vec![PathBuf::from("/usr/bin"), PathBuf::from("/bin")];
+    let mut folders = Vec::new();
+    if cfg!(unix) {
+        folders.extend(["/usr/bin", "/bin"].map(PathBuf::from));
+    }
     if !folders.iter().any(has_git) {
         folders.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()).find(has_git));
     }
