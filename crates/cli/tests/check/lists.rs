@@ -34,6 +34,7 @@ fn the_tests_of_find_are_tried_on_each_file() {
             (r"find . -regextype posix-extended -regex '.*\.(log|csv)' -delete", HELD),
             ("find data -size +10k -exec rm {} notes.md \\;", HELD),
             ("rm $(find data -size +10k)", ""),
+            ("find data -name '*.csv' -exec rm {}.bak \\;", ""),
             ("mv notes.md out/x.js && find out -name '*.js' -delete", HELD),
         ],
     );

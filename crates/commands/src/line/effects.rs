@@ -7,7 +7,7 @@ use handrail_shell::{HoleKind, Limit, RedirectMode, Word};
 
 use super::budget::ITEM_COST;
 use super::listing::{Search, listed, listed_or_searched};
-use super::{CommandLine, Feed, Step};
+use super::{CommandLine, Feed, Found, Step};
 use crate::FileKind;
 use crate::code::Script;
 use crate::disk::Disk;
@@ -61,7 +61,10 @@ pub(super) fn add_to_steps(mut line: CommandLine<'_>) -> Result<CommandLine<'_>,
         }
         line.budget.spend(effects.len() * ITEM_COST)?;
         if effects.iter().any(|effect| effect.verb == Verb::Delete) {
-            line.steps[index].found = line.look_for_listed(step);
+            // In `rm "$file.bak"`, the listed files are not the ones that go.
+            let is_deleted =
+                |found: &Found| effects.iter().any(|it| found.patterns.contains(&it.target));
+            line.steps[index].found = line.look_for_listed(step).filter(is_deleted);
         }
         line.steps[index].effects = effects;
     }
