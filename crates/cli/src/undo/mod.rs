@@ -60,7 +60,9 @@ impl Undo {
         let wording = Wording::new(&cwd);
         let mut out = io::stdout().lock();
 
-        let mut project = open(&store, &cwd, &selection)?;
+        let mut project = open(&store, &cwd, &selection).context(
+            "the saved work is out of reach (if this shell is in a sandbox, run `handrail undo` outside it)",
+        )?;
         let records = project.as_ref().map(Project::records).transpose()?.unwrap_or_default();
         if self.list {
             let listed = records.iter().rev().filter(|record| selection.includes(record));

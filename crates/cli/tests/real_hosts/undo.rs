@@ -1,9 +1,12 @@
 //! A script deletes an untracked file, the model is told, and `handrail undo` brings it back.
 
+use std::process::Command;
+
 use test_agents::plugin::{Dsh, OpenCode, Pi};
 use test_agents::{
     Claude, Codex, Conversation, Copilot, Driver, Gemini, Grok, Kimi, Qwen, assert_has,
 };
+use test_support::Sandbox;
 
 use crate::user;
 
@@ -53,9 +56,20 @@ fn in_opencode() {
     a_loss_is_told_and_undone("opencode", &OpenCode);
 }
 
+/// Its sandbox keeps a command from the store.
+struct DshWithoutSandbox;
+
+impl Driver for DshWithoutSandbox {
+    fn command(&self, sandbox: &Sandbox, url: &str, prompt: &str) -> Command {
+        let mut command = Dsh.command(sandbox, url, prompt);
+        command.env("DSH_PERMISSION_MODE", "danger-full-access");
+        command
+    }
+}
+
 #[test]
 fn in_deepseek_harness() {
-    a_loss_is_told_and_undone("dsh", &Dsh);
+    a_loss_is_told_and_undone("dsh", &DshWithoutSandbox);
 }
 
 #[test]
