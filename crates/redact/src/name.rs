@@ -98,7 +98,7 @@ static ACCOUNTS: WordSet = WordSet::new(
 
 impl Name {
     pub(crate) fn of(name: &[u8]) -> Option<Self> {
-        if name.len() > MAX_LENGTH {
+        if !(2..=MAX_LENGTH).contains(&name.len()) {
             return None;
         }
         if !name.is_ascii() {
@@ -126,7 +126,10 @@ impl Name {
             return Some(Self::Secret);
         }
         let is_label = |(label, _): &&(&str, Self)| title.eq_ignore_ascii_case(label.as_bytes());
-        Self::of(title).or_else(|| Some(LABELS.iter().find(is_label)?.1))
+        match Self::of(title) {
+            None if title.len() > 4 => Some(LABELS.iter().find(is_label)?.1),
+            name => name,
+        }
     }
 
     fn by_ending(name: &[u8], previous: &[u8], last: &[u8]) -> Option<Self> {

@@ -72,12 +72,16 @@ pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
     if line[..span.start].ends_with(b"checksum/") {
         return None;
     }
-    let assigned = Assignment::after(line, span.clone()).and_then(|it| it.secret(name));
+    let assignment = Assignment::after(line, span.clone());
+    let assigned = assignment.as_ref().and_then(|it| it.secret(name));
     let is_in_path = line.rest(span.end).starts_with(b"::")
         || (line.before(span.start) == b':' && line.at(span.end) == b':')
         || (line.before(span.start) == b'/' && line.before(span.start - 1) != b'/');
     if assigned.is_some() || is_in_path || name == Name::Cookie {
         return assigned;
+    }
+    if assignment.is_some_and(|it| it.is_complete()) {
+        return None;
     }
     nearby::find(line, span, name)
 }
@@ -190,6 +194,17 @@ impl<'a> Assignment<'a> {
 
     fn name(&self) -> &'a [u8] {
         &self.line[self.name.clone()]
+    }
+
+    /// Whether a variable is given a plain word, so that nothing later on the line belongs to it.
+    fn is_complete(&self) -> bool {
+        let end = self.line.head(self.value + SAMPLE).skip(self.value, is_name_byte);
+        let is_plain = !self.line[self.value..end].iter().any(u8::is_ascii_uppercase);
+        self.operator == Operator::TightEquals
+            && end > self.value
+            && self.line.at(end) <= b' '
+            && is_plain
+            && self.is_data()
     }
 
     fn secret(&self, name: Name) -> Option<Found> {

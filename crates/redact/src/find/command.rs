@@ -198,8 +198,11 @@ pub(super) fn any_program(line: &[u8], at: usize) -> Option<Found> {
     if word.len() < 8 || word.has_any(b"/ :=") || !value::is_evident_password(word) {
         return None;
     }
-    let command = line[..at].rest(memchr::memrchr3(b'\n', b';', b'&', &line[..at]).unwrap_or(0));
-    let signs_in = || ["-u", "-U", "/u:", "login", "7z", "rar "].iter().any(|it| command.has(it));
+    let before = line[..at].rest(at.saturating_sub(REACH / 4));
+    let command = before.rest(memchr::memrchr3(b'\n', b';', b'&', before).unwrap_or(0));
+    let names_user =
+        || command.array_windows().any(|it| matches!(it, b"-u" | b"-U" | b"/u" | b"7z"));
+    let signs_in = || names_user() || command.has("login") || command.has("rar ");
     let is_no_name = value::is_generated(word) || word.has_any(b"!@#%^&");
     ((is_no_name || signs_in()) && !command.has("mkdir")).then(|| Found::guess(span))
 }

@@ -11,6 +11,10 @@ static TYPE_WORDS: WordSet = WordSet::new("key secret string str bytes type toke
 
 /// Whether an unquoted `value` reads as an expression or a type.
 pub(crate) fn is_code(value: &[u8], syntax: Syntax) -> bool {
+    let is_bare_word = value.iter().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    if is_bare_word && syntax != Syntax::Code && value.iter().any(u8::is_ascii_digit) {
+        return syntax != Syntax::Data && is_number(value);
+    }
     let start = value.skip(0, |byte| b"&*!@-:".contains(&byte));
     let end = value.skip(start, |byte| is_word(byte) || b".:?!".contains(&byte));
     let path = &value[start..end];
@@ -25,8 +29,10 @@ pub(crate) fn is_code(value: &[u8], syntax: Syntax) -> bool {
             opens_bracket && (!has_digit || b")]}>([{<;,?".contains(&rest.before(rest.len())));
         return is_call || (is_dotted && names_secret());
     }
-    let is_number = value.starts_with(b"0x") && value.len() < 32;
-    if opens_bracket || is_number || value.array_windows().any(|it| matches!(it, b"::" | b"->")) {
+    if opens_bracket
+        || is_number(value)
+        || value.array_windows().any(|it| matches!(it, b"::" | b"->"))
+    {
         return true;
     }
     if !is_whole {
@@ -43,6 +49,10 @@ pub(crate) fn is_code(value: &[u8], syntax: Syntax) -> bool {
         || is_type(path)
         || (syntax != Syntax::Prose && names_secret())
         || ((may_be_name || is_reference || may_be_member) && !is_random(path))
+}
+
+fn is_number(value: &[u8]) -> bool {
+    value.starts_with(b"0x") && value.len() < 32
 }
 
 fn is_type(path: &[u8]) -> bool {

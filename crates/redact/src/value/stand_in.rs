@@ -16,7 +16,14 @@ static STAND_INS: WordSet = WordSet::new(
 static EXTENSIONS: WordSet = WordSet::new("pem key json txt p12 p8 pfx der pk8 crt yml yaml html");
 
 pub(crate) fn is_stand_in(value: &[u8]) -> bool {
-    if STAND_INS.has(value) || is_blanked(value) {
+    if STAND_INS.has(value) {
+        return true;
+    }
+    // Without capitals, symbols or the `x` of a blank, it can be nothing else.
+    if value.iter().all(|&byte| matches!(byte, b'0'..=b'9' | b'a'..=b'w' | b'y' | b'z')) {
+        return value.is_empty();
+    }
+    if is_blanked(value) {
         return true;
     }
     if value.iter().all(|&byte| is_name_byte(byte)) && value.at(0).is_ascii_alphanumeric() {
