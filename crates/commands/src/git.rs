@@ -33,7 +33,7 @@ pub trait Git {
         revision: &str,
     ) -> Result<Vec<PathBuf>, Unknown>;
 
-    /// Those of the files whose content a commit has too: the current one under any name, or
+    /// Those of the files whose content a commit has too: the current one under a like name, or
     /// some branch under theirs.
     fn committed(&self, root: &Path, files: &[&Path]) -> Result<Vec<PathBuf>, Unknown>;
 

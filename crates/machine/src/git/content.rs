@@ -1,6 +1,6 @@
 //! Compares files with the versions that git holds.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::Read;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
@@ -58,24 +58,31 @@ impl Repository<'_> {
         ])?;
         let tips = String::from_utf8_lossy(&tips);
         let on_branches = self.object_ids(&names, &tips.lines().collect::<Vec<_>>())?;
-        // Each record is `MODE TYPE ID<tab>NAME`.
+        let on_branches: HashSet<&[u8]> = lines(&on_branches).collect();
         let tree = self.ask(&["ls-tree", "-r", "-z", "HEAD"])?;
-        let in_head =
-            records(&tree).filter_map(|record| record.split(u8::is_ascii_whitespace).nth(2));
-        let known: HashSet<&[u8]> = lines(&on_branches).chain(in_head).collect();
+        let mut in_head = HashMap::<&[u8], Vec<&[u8]>>::new();
+        for (id, name) in records(&tree).filter_map(tree_record) {
+            in_head.entry(id).or_default().push(name);
+        }
+        // A short file may equal another by chance, so it must be a copy of that, or that renamed.
+        let is_committed = |name: &[u8], id: &[u8]| {
+            let mut originals = in_head.get(id).into_iter().flatten();
+            on_branches.contains(id)
+                || originals
+                    .any(|original| are_named_alike(name, original) || !self.is_file(original))
+        };
 
         let present = self.present_ids(&names)?;
         let staged = self.object_ids(&names, &[":0:"])?;
-        let is_known = |(present, staged): (&[u8], &[u8])| {
-            known.contains(present) && (known.contains(staged) || staged.ends_with(b" missing"))
-        };
-        let verdicts = lines(&present).zip(lines(&staged)).map(is_known);
-        Ok(names
-            .iter()
-            .zip(verdicts)
-            .filter(|(_, is_known)| *is_known)
-            .map(|(name, _)| self.path(name))
-            .collect())
+        let mut committed = Vec::new();
+        for (name, (present, staged)) in names.iter().zip(lines(&present).zip(lines(&staged))) {
+            if is_committed(name, present)
+                && (staged.ends_with(b" missing") || is_committed(name, staged))
+            {
+                committed.push(self.path(name));
+            }
+        }
+        Ok(committed)
     }
 
     /// A line for each file, with the id that its present content would get.
@@ -141,6 +148,19 @@ impl Repository<'_> {
         }
         comparable
     }
+}
+
+/// The id and the name in `MODE TYPE ID<tab>NAME`.
+fn tree_record(record: &[u8]) -> Option<(&[u8], &[u8])> {
+    let mut fields = record.splitn(4, u8::is_ascii_whitespace).skip(2);
+    Some((fields.next()?, fields.next()?))
+}
+
+/// Whether one file's name starts with the other's, as with `.env` and `.env.example`.
+fn are_named_alike(one: &[u8], other: &[u8]) -> bool {
+    let [one, other] =
+        [one, other].map(|path| path.rsplit(|&byte| byte == b'/').next().unwrap_or(path));
+    one.starts_with(other) || other.starts_with(one)
 }
 
 /// A line for each name with each prefix.
