@@ -154,7 +154,8 @@ impl Name {
                 // Test runners print `PASS: name`, and shells set `PWD`.
                 Some(Self::Key)
             } else {
-                (owner == previous).then_some(Self::Secret)
+                // `==` calls `memcmp`, which some processors take long over when both are empty.
+                owner.iter().eq(previous).then_some(Self::Secret)
             }
         } else if last.ends_like("secret")
             || last.ends_like("mnemonic")

@@ -51,6 +51,10 @@ pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
     }
     let span = line.word_start(at, is_name_byte)..name_end(line, at);
     let text = &line[span.clone()];
+    // In `DB_PASSWORD=my-secret `, the second is no name.
+    if line.before(span.start) == b'=' && line.at(span.end) == b' ' && text.at(0) != b'-' {
+        return None;
+    }
     let signs_url = b"?&;".contains(&line.before(span.start))
         && line.at(span.end) == b'='
         && text.is_one_of("key sig appid x-amz-signature x-goog-signature");
