@@ -85,7 +85,7 @@ SECTIONS { .text.hook : {
 *.handrail_commands.*(.text._ZN17handrail_commands5names55_$LT$impl$u20$handrail_commands..location..Location$GT$20is_credential_folder*)
 *.handrail_commands.*(.text._ZN17handrail_commands5rules4tidy*)
 *.handrail_commands.*(.text._ZN17handrail_commands8location8Location3new*)
-*.handrail_commands.*(.text._ZN17handrail_commands8location8Location4path*)
+*.handrail_commands.*(.text._ZN17handrail_commands4disk4Disk4path*)
 *.handrail_commands.*(.text._ZN17handrail_commands8location8Location4push*)
 *.handrail_commands.*(.text._ZN17handrail_commands8platform8Platform9translate*)
 *.handrail_commands.*(.text._ZN17handrail_programs6schema4rule4Rule10usual_wait*)

@@ -52,8 +52,7 @@ impl CommandLine<'_> {
     pub fn working_folders(&self) -> Vec<PathBuf> {
         let mut folders = Vec::new();
         for step in self.steps.iter().filter(|step| !step.is_read_only()) {
-            let here = step.context.locate(&Word::literal("."));
-            if let Some(folder) = self.path(&here, &step.context)
+            if let Some(folder) = self.path(&step.context.folder(), &step.context)
                 && !folders.contains(&folder)
             {
                 folders.push(folder);
@@ -65,7 +64,6 @@ impl CommandLine<'_> {
     /// The paths among the arguments of programs that may write, whatever those do with them,
     /// and the folder of a command that deletes what cannot be told beforehand, as `cargo clean` does.
     pub fn mentioned_paths(&self) -> Vec<PathBuf> {
-        let here = Word::literal(".");
         let mut paths = Vec::new();
         for step in self.steps.iter().filter(|step| !step.is_read_only()) {
             let is_path =
@@ -74,7 +72,7 @@ impl CommandLine<'_> {
             paths.extend(step.words.iter().skip(1).filter(is_path).filter_map(locate));
             let is_unsure = step.found.as_ref().is_some_and(|found| !found.possible.is_empty());
             if is_unsure || step.words.iter().any(|word| matches("*clean", &word.text)) {
-                paths.extend(locate(&here));
+                paths.extend(self.path(&step.context.folder(), &step.context));
             }
             if paths.len() >= MAX_MENTIONED {
                 break;

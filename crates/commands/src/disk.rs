@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::location::{ANY, ANY_DEPTH, Anchor, Location, ONE, THROUGH_LINKS, part_matches};
+use crate::location::{
+    ANY, ANY_DEPTH, Anchor, Location, ONE, THROUGH_LINKS, is_drive, part_matches,
+};
 use crate::{FileKind, Git, Machine, Unknown, names};
 
 /// The machine's files, as seen from the folder that a call starts in.
@@ -40,6 +42,10 @@ impl<'a> Disk<'a> {
         self.machine.git().ok_or(Unknown::NoGit)
     }
 
+    pub fn exists(self, path: &Path) -> bool {
+        self.machine.kind(path).is_some()
+    }
+
     pub fn is_folder(self, path: &Path) -> bool {
         self.machine.kind(path) == Some(FileKind::Folder)
     }
@@ -51,7 +57,24 @@ impl<'a> Disk<'a> {
 
     /// The path that `location` spells, with no link resolved.
     pub fn path(self, location: &Location) -> Option<PathBuf> {
-        location.path(Some(self.cwd), self.machine)
+        let mut path = match location.anchor {
+            Anchor::Start => self.cwd.to_owned(),
+            Anchor::WorkTree => self.work_tree(self.cwd)?,
+            Anchor::Root => PathBuf::from("/"),
+            Anchor::Home => self.machine.home()?,
+            Anchor::Temp => self.machine.temp()?,
+            Anchor::Unknown => return None,
+        };
+        for part in &location.parts {
+            match part.as_str() {
+                ".." => {
+                    path.pop();
+                }
+                drive if cfg!(windows) && is_drive(drive) => path.push(format!("{drive}\\")),
+                _ => path.push(part),
+            }
+        }
+        Some(path)
     }
 
     /// The path that a write to `location` would reach, through any links.
@@ -139,7 +162,7 @@ impl<'a> Disk<'a> {
 
     /// The root of the git work tree that holds `path`.
     pub fn work_tree(self, path: &Path) -> Option<PathBuf> {
-        crate::location::work_tree(path, self.machine)
+        path.ancestors().find(|folder| self.exists(&folder.join(".git"))).map(Path::to_owned)
     }
 
     /// The folder that holds the history of a linked work tree or a submodule.
@@ -166,7 +189,7 @@ impl<'a> Disk<'a> {
             .filter(|(key, _)| key.trim() == "path")
             .map(|(_, path)| self.machine.resolve(&tree.join(path.trim().trim_matches('"'))))
             .filter(|folder| folder != tree && folder.starts_with(tree))
-            .filter(|folder| self.machine.kind(&folder.join(".git")).is_some())
+            .filter(|folder| self.exists(&folder.join(".git")))
             .collect()
     }
 
@@ -231,12 +254,8 @@ impl<'a> Disk<'a> {
             let takes_hidden = is_search || part.starts_with('.');
             let fits =
                 |name: &str| part_matches(part, name) && (takes_hidden || !name.starts_with('.'));
-            pending.extend(
-                children
-                    .into_iter()
-                    .filter(|child| fits(&file_name(child)))
-                    .map(|child| (child, rest)),
-            );
+            let fitting = children.into_iter().filter(|child| fits(&file_name(child)));
+            pending.extend(fitting.map(|child| (child, rest)));
         }
         found.sort();
         found.dedup();
@@ -272,6 +291,10 @@ impl Target {
 
 pub(crate) fn located(path: &Path) -> Location {
     Location::of_path(&path.to_string_lossy())
+}
+
+pub(crate) fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
 }
 
 pub(crate) fn file_name(path: &Path) -> String {

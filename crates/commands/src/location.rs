@@ -1,13 +1,12 @@
 //! Turns a word into the place that it names, as far as the text tells.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
 
 use handrail_core::Dialect;
 use handrail_programs::plain_name;
 use handrail_shell::{Hole, HoleKind, Word};
 
-use crate::{Machine, Platform};
+use crate::Platform;
 
 /// Stands in a part for any text: a `*`, or a piece that is not known.
 pub(crate) const ANY: char = '\u{1}';
@@ -127,28 +126,6 @@ impl Location {
         let fits_from = |start| fit(&self.parts[at + 1..], &other.parts[start..]);
         fit(&self.parts[..at], &other.parts) && (at..=other.parts.len()).any(fits_from)
     }
-
-    /// The absolute path, for a call that starts in `cwd`.
-    pub fn path(&self, cwd: Option<&Path>, machine: &dyn Machine) -> Option<PathBuf> {
-        let mut path = match self.anchor {
-            Anchor::Start => cwd?.to_owned(),
-            Anchor::WorkTree => work_tree(cwd?, machine)?,
-            Anchor::Root => PathBuf::from("/"),
-            Anchor::Home => machine.home()?,
-            Anchor::Temp => machine.temp()?,
-            Anchor::Unknown => return None,
-        };
-        for part in &self.parts {
-            match part.as_str() {
-                ".." => {
-                    path.pop();
-                }
-                drive if cfg!(windows) && is_drive(drive) => path.push(format!("{drive}\\")),
-                _ => path.push(part),
-            }
-        }
-        Some(path)
-    }
 }
 
 impl std::fmt::Display for Location {
@@ -164,11 +141,6 @@ impl std::fmt::Display for Location {
         };
         write!(f, "{anchor}{}", self.parts.join("/").replace(ANY, "*").replace(ONE, "?"))
     }
-}
-
-/// The root of the git work tree that holds `path`.
-pub(crate) fn work_tree(path: &Path, machine: &dyn Machine) -> Option<PathBuf> {
-    path.ancestors().find(|folder| machine.kind(&folder.join(".git")).is_some()).map(Path::to_owned)
 }
 
 /// `word` with each `*` and `?` taken as a wildcard, for programs that expand them themselves.

@@ -1,11 +1,13 @@
 //! What a check has against a command or a file tool.
 
-use std::borrow::Cow;
-
 use handrail_core::{Action, Effect, Finding, Reason, Subject};
 use handrail_programs::Rule;
 
 use crate::rules;
+
+/// The advice where only a person may act.
+pub(crate) const ASK_FOR_CHANGE: &str =
+    "Tell the user what should change, and let them make the change.";
 
 /// A finding before it is tied to its subject.
 #[derive(Debug)]
@@ -13,12 +15,12 @@ pub(crate) struct Objection {
     pub rule: Rule,
     /// A phrase to follow the word "it".
     pub does: String,
-    pub instead: Cow<'static, str>,
+    pub instead: String,
     pub effects: Vec<Effect>,
 }
 
 impl Objection {
-    pub fn new(rule: Rule, does: impl Into<String>, instead: impl Into<Cow<'static, str>>) -> Self {
+    pub fn new(rule: Rule, does: impl Into<String>, instead: impl Into<String>) -> Self {
         Self { rule, does: does.into(), instead: instead.into(), effects: Vec::new() }
     }
 
@@ -32,12 +34,12 @@ impl Objection {
         let is_refused = self.rule.usual_wait().is_some() || self.rule == Rule::MaskWrite;
         Finding {
             rule: self.rule.id().into(),
-            kind: rules::kind(self.rule),
+            kind: rules::kind_of(self.rule),
             action: if is_refused { Action::Block } else { Action::Confirm },
             subject,
             effects: self.effects,
             why: Reason::Does(self.does),
-            instead: self.instead.into_owned(),
+            instead: self.instead,
         }
     }
 }

@@ -65,5 +65,5 @@ fn mount(path: &str) -> Option<(Word, usize)> {
 }
 
 fn under(folder: HoleKind, rest: &str) -> Word {
-    Word { holes: vec![Hole { range: 0..1, kind: folder }], ..Word::literal(format!("~{rest}")) }
+    Word { text: format!("~{rest}"), ..Word::hole(folder, "~") }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use handrail_programs::matches;
 
-use crate::disk::file_name;
+use crate::disk::{file_name, slashed};
 use crate::{FileKind, Machine, names};
 
 /// Files by which a tool marks a folder as its own.
@@ -123,11 +123,8 @@ impl Candidate<'_> {
         let holds_only_output = !is_environment && self.is_output_name(self.name);
         let is_work = |child: &String| {
             if holds_only_output {
-                is_work_among_output(child)
-                    || self
-                        .names_in(&self.path.join(child))
-                        .iter()
-                        .any(|it| is_work_deep_in_output(it))
+                let deeper = || self.names_in(&self.path.join(child));
+                is_work_among_output(child) || deeper().iter().any(|it| is_work_deep_in_output(it))
             } else {
                 is_work_among_output(child) || child == "src" || names::is_hand_written(child)
             }
@@ -255,9 +252,11 @@ impl Candidate<'_> {
     /// Whether the project shows that a build writes this file into a `folder` that nobody ignored.
     fn is_written_by_build(&self, folder: &Path, name: &str) -> bool {
         let has = |manifest: &&str| self.machine.kind(&folder.with_file_name(manifest)).is_some();
-        let is_python_copy = self.path.strip_prefix(folder).is_ok_and(|inside| {
-            matches("{lib,lib.*,bdist.*,temp.*}/*", &inside.to_string_lossy().replace('\\', "/"))
-        }) && ["setup.py", "pyproject.toml"].iter().any(has);
+        let is_python_copy = self
+            .path
+            .strip_prefix(folder)
+            .is_ok_and(|inside| matches("{lib,lib.*,bdist.*,temp.*}/*", &slashed(inside)))
+            && ["setup.py", "pyproject.toml"].iter().any(has);
         let is_web_output = matches(WEB_OUTPUT, self.name)
             && !matches("{*.conf*.*,*.dev.*,*.prod.*}", self.name)
             && (matches("{dist,coverage,_site,_build,test-results}", name) || has(&"package.json"));

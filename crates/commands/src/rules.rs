@@ -1,35 +1,19 @@
-//! The built-in rules as users see them.
+//! What the findings of the built-in rules have in common.
 
 use std::collections::HashSet;
 
 use handrail_core::{Finding, Kind};
-use handrail_programs as programs;
+use handrail_programs::Rule;
 
-/// A built-in rule.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Rule {
-    /// Its stable id.
-    pub id: &'static str,
-    /// What it finds.
-    pub kind: Kind,
-    /// What an offending command does, to follow the word "it".
-    pub summary: &'static str,
-}
-
-/// Every rule of this crate.
-pub fn rules() -> impl Iterator<Item = Rule> {
-    programs::Rule::ALL.iter().map(|&rule| Rule {
-        id: rule.id(),
-        kind: kind(rule),
-        summary: rule.summary(),
-    })
-}
-
-pub(crate) fn kind(rule: programs::Rule) -> Kind {
-    match rule.usual_wait() {
-        Some(_) => Kind::Hang,
-        None if rule.guards_secret() => Kind::Secret,
-        None => Kind::Destructive,
+/// What a built-in rule finds.
+pub fn kind_of(rule: Rule) -> Kind {
+    match rule {
+        _ if rule.usual_wait().is_some() => Kind::Hang,
+        Rule::CredentialRead
+        | Rule::CredentialSend
+        | Rule::CredentialCommit
+        | Rule::SecretPrint => Kind::Secret,
+        _ => Kind::Destructive,
     }
 }
 

@@ -104,9 +104,8 @@ impl Parser<'_> {
         other.take_value();
         let as_value = other.finish(forks);
         let as_operand = self.finish(forks);
-        if guess
-            .is_value(Recognition::of(program, &as_operand), Recognition::of(program, &as_value))
-        {
+        let recognised = |arguments| Recognition::of(program, arguments);
+        if guess.is_value(recognised(&as_operand), recognised(&as_value)) {
             as_value
         } else {
             as_operand

@@ -104,7 +104,7 @@ impl Usage {
     }
 
     /// Whether the arguments only ask for help or a version.
-    pub fn asks_for_help(&self) -> bool {
+    fn asks_for_help(&self) -> bool {
         let is_help = |text: &str| !self.program.not_help.iter().any(|other| other == text);
         let words = self.words();
         let flag = |option: &GivenOption| match option.name.as_str() {

@@ -94,7 +94,7 @@ impl Word {
     }
 
     /// A word that is one hole.
-    pub(crate) fn hole(kind: HoleKind, spelling: &str) -> Self {
+    pub fn hole(kind: HoleKind, spelling: &str) -> Self {
         Self { holes: vec![Hole { range: 0..spelling.len(), kind }], ..Self::literal(spelling) }
     }
 
@@ -123,7 +123,7 @@ impl Word {
     }
 
     /// The kind of the hole that is the whole word.
-    pub(crate) fn sole_hole(&self) -> Option<&HoleKind> {
+    pub fn sole_hole(&self) -> Option<&HoleKind> {
         self.leading_hole().filter(|hole| hole.range.end == self.text.len()).map(|hole| &hole.kind)
     }
 

@@ -51,8 +51,8 @@ pub fn entries(config: &Config) -> Vec<Switchable> {
             "refuses calls that go in circles",
         ),
     ];
-    let commands = handrail_commands::rules().map(|rule| {
-        let kind = match rule.kind {
+    let commands = handrail_commands::Rule::ALL.iter().map(|&rule| {
+        let kind = match handrail_commands::kind_of(rule) {
             Kind::Hang => "hang",
             Kind::Secret => "secret",
             Kind::Destructive
@@ -62,7 +62,7 @@ pub fn entries(config: &Config) -> Vec<Switchable> {
             | Kind::Host
             | Kind::Error => "destructive",
         };
-        entry(rule.id, kind, config.enables(rule), Moment::ToolCall, rule.summary)
+        entry(rule.id(), kind, config.enables(rule), Moment::ToolCall, rule.summary())
     });
     custom.chain(builtins).chain(limits).chain(commands).collect()
 }

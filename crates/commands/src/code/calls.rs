@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use handrail_shell::{Hole, HoleKind, Word};
+use handrail_shell::{HoleKind, Word};
 
 use super::tokens::Token::{self, Symbol, Text};
 
@@ -15,9 +15,7 @@ pub(super) struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn texts(&self) -> impl Iterator<Item = &'a str> + use<'a, '_> {
-        self.arguments
-            .iter()
-            .filter_map(|token| if let Text(text) = token { Some(*text) } else { None })
+        self.arguments.iter().copied().filter_map(Token::text)
     }
 
     pub fn opens_to_write(&self) -> bool {
@@ -32,12 +30,10 @@ impl<'a> Call<'a> {
         })?;
         let (first, rest) = self.arguments[start..].split_first()?;
         let under_home = match *first {
-            Text("HOME") | Token::Word("home" | "homedir" | "HOME") => rest
-                .iter()
-                .find_map(
-                    |token| if let Text(text) = token { Some(format!("/{text}")) } else { None },
-                )
-                .unwrap_or_default(),
+            Text("HOME") | Token::Word("home" | "homedir" | "HOME") => {
+                let inside = rest.iter().copied().find_map(Token::text);
+                inside.map(|text| format!("/{text}")).unwrap_or_default()
+            }
             Text(text) if text.starts_with('~') => text[1..].to_owned(),
             Text(text)
                 if !text.is_empty()
@@ -48,10 +44,7 @@ impl<'a> Call<'a> {
             }
             _ => return None,
         };
-        Some(Word {
-            holes: vec![Hole { range: 0..1, kind: HoleKind::Home }],
-            ..Word::literal(format!("~{under_home}"))
-        })
+        Some(Word { text: format!("~{under_home}"), ..Word::hole(HoleKind::Home, "~") })
     }
 }
 
@@ -59,7 +52,8 @@ impl<'a> Call<'a> {
 pub(super) fn calls<'a>(tokens: &[Token<'a>], names: &[&str]) -> Vec<Call<'a>> {
     const LONGEST_ARGUMENTS: usize = 48;
     let wanted: HashSet<&str> = names.iter().flat_map(|list| list.split(' ')).collect();
-    let (mut variables, mut calls) = (HashMap::new(), Vec::new());
+    let mut variables = HashMap::new();
+    let mut calls = Vec::new();
     for (at, window) in tokens.windows(2).enumerate() {
         let Token::Word(name) = window[0] else { continue };
         match (window[1], tokens.get(at + 2..).unwrap_or_default()) {
@@ -75,12 +69,9 @@ pub(super) fn calls<'a>(tokens: &[Token<'a>], names: &[&str]) -> Vec<Call<'a>> {
                     depth += i32::from(**token == Symbol('(')) - i32::from(**token == Symbol(')'));
                     depth > 0 || !matches!(token, Symbol(')' | ';' | '\n'))
                 });
-                let known = |&token: &Token<'a>| {
-                    if let Token::Word(name) = token {
-                        variables.get(name).copied().unwrap_or(token)
-                    } else {
-                        token
-                    }
+                let known = |&token: &Token<'a>| match token {
+                    Token::Word(name) => variables.get(name).copied().unwrap_or(token),
+                    _ => token,
                 };
                 let mut arguments: Vec<Token<'a>> =
                     inside.skip(usize::from(window[1] == Symbol('('))).map(known).collect();

@@ -96,10 +96,7 @@ impl<'a> Script<'a> {
 
     /// The command lines that it hands to a shell.
     pub fn shell_commands(&self) -> impl Iterator<Item = String> {
-        let quoted = |token: &Token<'a>| match token {
-            Text(word) => Some(handrail_shell::quote(word, Dialect::Bash)),
-            _ => None,
-        };
+        let quoted = |token: &Token<'a>| Some(handrail_shell::quote(token.text()?, Dialect::Bash));
         self.calls(SHELLS_OUT).filter_map(move |call| match call.arguments.as_slice() {
             [Symbol('['), list @ ..] => {
                 let words = list.iter().filter(|&&token| token != Symbol(',')).map_while(quoted);

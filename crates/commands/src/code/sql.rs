@@ -1,5 +1,7 @@
 //! Finds the statements that lose data, by their tokens.
 
+use std::collections::HashSet;
+
 use super::tokens::{Syntax, Token, tokens};
 
 const SQL: Syntax = Syntax { line_comments: &["--"], backslash_escapes: false };
@@ -24,8 +26,9 @@ pub(super) fn loss(sql: &str) -> Option<String> {
     let mut tokens = tokens(&sql, SQL);
     tokens.retain(|&token| token != Token::Symbol('\n'));
 
-    let (mut created, mut in_transaction, mut pending) =
-        (std::collections::HashSet::new(), false, None);
+    let mut created = HashSet::new();
+    let mut in_transaction = false;
+    let mut pending = None;
     for statement in tokens.split(|&token| token == Token::Symbol(';')) {
         match statement {
             [] => continue,

@@ -18,7 +18,12 @@ pub(super) enum Token<'a> {
     Symbol(char),
 }
 
-impl Token<'_> {
+impl<'a> Token<'a> {
+    /// The inside of a quoted string.
+    pub fn text(self) -> Option<&'a str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
     /// Whether this is a word that `pattern` matches, in any case.
     pub fn is(self, pattern: &str) -> bool {
         matches!(self, Self::Word(word) if handrail_programs::matches(pattern, word))

@@ -22,7 +22,7 @@ pub(super) fn explain(line: &CommandLine<'_>, waiting: Waiting<'_>) -> Objection
     };
     let own = case.and_then(|case| case.instead.as_deref()).unwrap_or_default();
     if wait != Wait::Forever {
-        return Objection::new(rule, does, own.to_owned());
+        return Objection::new(rule, does, own);
     }
     if step.context.job == Job::Spawned {
         let does = format!("{does}, and holds the call open through the handles that it inherits");
@@ -32,19 +32,11 @@ pub(super) fn explain(line: &CommandLine<'_>, waiting: Waiting<'_>) -> Objection
     let command = runnable(line, step);
     if step.context.job == Job::Background {
         let does = format!("{does}, and holds the call open through its output even under `&`");
-        return Objection::new(
-            rule,
-            does,
-            format!("Redirect its output: `{}`.", detached(&command)),
-        );
+        let instead = format!("Redirect its output: `{}`.", detached(&command));
+        return Objection::new(rule, does, instead);
     }
     let general = bound_or_detach(line, &command, rule);
-    let instead = if own.is_empty() {
-        format!("To keep it running, {general}")
-    } else {
-        format!("{own} To keep it running, {general}")
-    };
-    Objection::new(rule, does, instead)
+    Objection::new(rule, does, format!("{own} To keep it running, {general}").trim_start())
 }
 
 fn bound_or_detach(line: &CommandLine<'_>, command: &str, rule: Rule) -> String {

@@ -46,7 +46,7 @@ fn waits_of<'a>(line: &CommandLine<'_>, step: &'a Step) -> impl Iterator<Item = 
     })
 }
 
-impl Waiting<'_> {
+impl<'a> Waiting<'a> {
     /// Whether the call would wait for the step.
     fn holds_call(self, line: &CommandLine<'_>, is_killed_later: bool) -> bool {
         let context = &self.step.context;
@@ -137,9 +137,7 @@ impl Waiting<'_> {
             _ => None,
         }
     }
-}
 
-impl<'a> Waiting<'a> {
     fn variable(self, name: &str) -> Option<&'a str> {
         Some(&self.step.context.scope.exported(name)?.text)
     }

@@ -168,10 +168,8 @@ impl Effects<'_> {
     fn add(&mut self, verb: &Verb, word: &Word, recursive: bool) {
         let mut targets = self.locate(word, verb);
         if *verb == Verb::Delete {
-            targets = targets
-                .into_iter()
-                .flat_map(|target| self.through_links(word, target, recursive))
-                .collect();
+            let reached = |target| self.through_links(word, target, recursive);
+            targets = targets.into_iter().flat_map(reached).collect();
         }
         let effect =
             |target| FileEffect { verb: verb.clone(), target, recursive, elsewhere: false };
@@ -213,10 +211,8 @@ impl Effects<'_> {
     fn locate(&self, word: &Word, verb: &Verb) -> Vec<Location> {
         let context = &self.step.context;
         let mut location = context.locate(word);
-        if let [hole] = word.holes.as_slice()
-            && let HoleKind::Output(command) = &hole.kind
+        if let Some(HoleKind::Output(command)) = word.sole_hole()
             && location.anchor == Anchor::Unknown
-            && hole.range.len() == word.text.len()
         {
             let list = if *verb == Verb::Delete { listed_or_searched } else { listed };
             if let Some(words) = self.line.printed_names(command, list) {

@@ -2,7 +2,7 @@
 
 use handrail_core::Dialect;
 use handrail_programs::{Case, KnownProgram, Trait, plain_name};
-use handrail_shell::{Limit, RedirectMode, Word};
+use handrail_shell::{Limit, Word};
 
 use super::walker::{Outcome, Walker};
 use super::wrappers::inner_context;
@@ -100,18 +100,12 @@ impl Walker<'_> {
     pub fn note_written_file(&mut self, index: usize) {
         let step = &self.line.steps[index];
         let Feed::Text(content) = &step.context.input else { return };
-        let files = match step.name.as_str() {
-            "tee" => step.operands().to_vec(),
-            "cat" => {
-                let written = step
-                    .redirects
-                    .iter()
-                    .filter(|redirect| redirect.mode == RedirectMode::Truncate);
-                written.map(|redirect| redirect.target.clone()).collect()
-            }
-            _ => return,
+        let file = match step.name.as_str() {
+            "tee" => step.operands().first(),
+            "cat" => step.truncated().next(),
+            _ => None,
         };
-        if let Some(file) = files.first() {
+        if let Some(file) = file {
             self.written.insert(step.context.locate(file), content.text.clone());
         }
     }

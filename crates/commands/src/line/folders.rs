@@ -29,7 +29,7 @@ impl Walker<'_> {
         if !is_known || (context.conditional && text.contains("[[ -d")) {
             return;
         }
-        let location = context.locate(&Word::literal("."));
+        let location = context.folder();
         let mut earlier = self.line.steps.iter().rev().take(REACH);
         if !self.is_in_missing_folder(context) || earlier.any(|step| prepares(step, &location)) {
             return;
@@ -39,9 +39,9 @@ impl Walker<'_> {
         context.scope.enter(&before);
         // The `cd` before this one has failed as well.
         if self.is_in_missing_folder(context)
-            && let Some(start) = self.line.cwd(context)
+            && let Some(disk) = self.line.disk(context)
         {
-            context.scope.enter(&Word::literal(start.to_string_lossy()));
+            context.scope.enter(&Word::literal(disk.cwd.to_string_lossy()));
         }
     }
 

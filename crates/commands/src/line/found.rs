@@ -10,7 +10,7 @@ use regex_lite::{Regex, RegexBuilder};
 use super::expression::{Expression, Handover, Truth, Visited};
 use super::listing::{REACH, Search, is_filter, listed_or_searched};
 use super::{CommandLine, Step};
-use crate::disk::{Disk, Zone, file_name};
+use crate::disk::{Disk, Zone, file_name, slashed};
 use crate::location::Location;
 use crate::{FileKind, Files, GitView, State, is_product, names};
 
@@ -46,16 +46,16 @@ impl CommandLine<'_> {
             disk.target(pattern)
                 .is_some_and(|it| matches!(disk.zone(pattern, &it), Zone::Project(_)))
         };
-        let here = Word::literal(".");
-        let is_in_place = lister.context.locate(&here) == step.context.locate(&here);
+        let folder = lister.context.folder();
+        let is_in_place = folder == step.context.folder();
         if !is_in_place || patterns.is_empty() || !patterns.iter().all(is_in_project) {
             return None;
         }
-        let folder = disk.path_of(&lister.context.locate(&here))?;
+        let folder = disk.path_of(&folder)?;
         let mut files = match lister.name.as_str() {
             "find" => search(disk, lister, handover)?,
             "git" => listed_by_git(disk, lister, &folder)?,
-            "ls" => listed_by_name(disk, &patterns, &folder),
+            "ls" => spelled_from(&folder, patterns.iter().flat_map(|it| disk.paths(it))),
             "grep" | "rg" | "fd" | "fdfind" => possibly_listed(disk, &patterns)?,
             _ => return None,
         };
@@ -155,9 +155,8 @@ fn listed_by_git(disk: Disk<'_>, step: &Step, folder: &Path) -> Option<Vec<Liste
     let (git, root) = (disk.git().ok()?, disk.work_tree(folder)?);
     let is_diff = step.words[1].text == "diff";
     // What `git diff` is given may be a revision.
-    let is_path = |word: &&Word| {
-        !is_diff || word.text.contains('*') || disk.machine.kind(&folder.join(&word.text)).is_some()
-    };
+    let is_path =
+        |word: &&Word| !is_diff || word.text.contains('*') || disk.exists(&folder.join(&word.text));
     let mut specs: Vec<String> =
         step.operands().iter().filter(is_path).map(|it| it.text.clone()).collect();
     let is_about_index = specs.len() < step.operands().len() || step.has_any("--cached --staged");
@@ -191,13 +190,7 @@ fn listed_by_git(disk: Disk<'_>, step: &Step, folder: &Path) -> Option<Vec<Liste
         paths.extend(others.into_iter().filter(|path| !unlisted.contains(path)));
     }
     // `git diff` prints paths from the root.
-    (!is_diff || folder == root)
-        .then(|| paths.into_iter().map(|path| relative(path, folder)).collect())
-}
-
-fn listed_by_name(disk: Disk<'_>, patterns: &[Location], folder: &Path) -> Vec<Listed> {
-    let paths = patterns.iter().flat_map(|pattern| disk.paths(pattern));
-    paths.map(|path| relative(path, folder)).collect()
+    (!is_diff || folder == root).then(|| spelled_from(folder, paths))
 }
 
 /// All that lies where a search looks whose tests are not worked out.
@@ -212,9 +205,13 @@ fn possibly_listed(disk: Disk<'_>, patterns: &[Location]) -> Option<Vec<Listed>>
     )
 }
 
-fn relative(path: PathBuf, folder: &Path) -> Listed {
-    let spelled = path.strip_prefix(folder).ok().map(|it| it.to_string_lossy().replace('\\', "/"));
-    Listed { path, spelled, truth: Truth::Yes }
+/// The `paths` as a command that runs in `folder` prints them.
+fn spelled_from(folder: &Path, paths: impl IntoIterator<Item = PathBuf>) -> Vec<Listed> {
+    let listed = |path: PathBuf| {
+        let spelled = path.strip_prefix(folder).ok().map(slashed);
+        Listed { path, spelled, truth: Truth::Yes }
+    };
+    paths.into_iter().map(listed).collect()
 }
 
 /// Notes which of the `files` get through a filter.

@@ -1,7 +1,7 @@
 //! Turns commands that list files, such as `find`, into patterns for what they list.
 
 use handrail_programs::{matches, plain_name};
-use handrail_shell::{Hole, HoleKind, Word};
+use handrail_shell::{HoleKind, Word};
 
 use super::{CommandLine, Feed, Step};
 use crate::location::with_wildcards;
@@ -93,12 +93,7 @@ impl<'a> Search<'a> {
         if self.names.is_empty() {
             return folders.iter().flat_map(|folder| self.everything_in(folder, depth)).collect();
         }
-        folders
-            .iter()
-            .flat_map(|folder| {
-                self.names.iter().map(move |name| under(folder, &format!("{depth}{name}")))
-            })
-            .collect()
+        folders.iter().flat_map(|folder| named_in(folder, depth, &self.names)).collect()
     }
 
     fn everything_in(&self, folder: &Word, depth: &str) -> Vec<Word> {
@@ -196,7 +191,7 @@ fn child_items(arguments: &[Word]) -> Vec<Word> {
         _ => {
             let folder = folder.unwrap_or_else(|| Word::literal("."));
             let names = if names.is_empty() { vec!["*"] } else { names };
-            names.iter().map(|name| under(&folder, &format!("{depth}{name}"))).collect()
+            named_in(&folder, depth, &names)
         }
     }
 }
@@ -287,6 +282,11 @@ fn substitute(words: &[Word], marker: &str, names: &[Word]) -> Vec<Word> {
     words.iter().flat_map(replace).collect()
 }
 
+/// A pattern for each of the `names`, at a `depth` such as `**/` below `folder`.
+fn named_in(folder: &Word, depth: &str, names: &[&str]) -> Vec<Word> {
+    names.iter().map(|name| under(folder, &format!("{depth}{name}"))).collect()
+}
+
 /// `folder/pattern`, with the wildcards of `pattern` marked as such.
 fn under(folder: &Word, pattern: &str) -> Word {
     let mut word = folder.clone();
@@ -299,9 +299,5 @@ fn under(folder: &Word, pattern: &str) -> Word {
 
 /// A word that some command prints, and that could be anything.
 pub(crate) fn unknown_word() -> Word {
-    let text = "$(:)";
-    Word {
-        holes: vec![Hole { range: 0..text.len(), kind: HoleKind::Output([].into()) }],
-        ..Word::literal(text)
-    }
+    Word::hole(HoleKind::Output([].into()), "$(:)")
 }

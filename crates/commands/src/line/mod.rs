@@ -16,7 +16,7 @@ mod walker;
 mod wrappers;
 
 use std::cell::OnceCell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use handrail_core::{Finding, Invocation, MAX_COMMAND_BYTES, MAX_NESTING, ShellCall};
@@ -93,19 +93,15 @@ impl<'a> CommandLine<'a> {
         self.steps.iter().all(Step::is_read_only)
     }
 
-    /// The folder that the call starts in, if `context` is on this machine and it is known.
-    pub(crate) fn cwd(&self, context: &Context) -> Option<&'a Path> {
-        if context.place == Place::Here { self.call.cwd.as_deref() } else { None }
-    }
-
-    /// The files that a command would find, if they can be looked at.
+    /// The files that a command would find, if it runs on this machine in a known folder.
     pub(crate) fn disk(&self, context: &Context) -> Option<Disk<'a>> {
-        Some(Disk { machine: self.machine, cwd: self.cwd(context)? })
+        let cwd = self.call.cwd.as_deref()?;
+        (context.place == Place::Here).then_some(Disk { machine: self.machine, cwd })
     }
 
     /// The path that `location` names, if it can be looked at.
     pub(crate) fn path(&self, location: &Location, context: &Context) -> Option<PathBuf> {
-        location.path(Some(self.cwd(context)?), self.machine)
+        self.disk(context)?.path(location)
     }
 
     /// The content of the file that `word` names, if it can be looked at.
@@ -124,7 +120,7 @@ impl<'a> CommandLine<'a> {
     /// `step` as a finding names it.
     pub(crate) fn invocation(&self, step: &Step) -> Invocation {
         let line = self.shared_text.get_or_init(|| self.call.command.as_str().into());
-        let folder = self.path(&step.context.locate(&Word::literal(".")), &step.context);
+        let folder = self.path(&step.context.folder(), &step.context);
         Invocation {
             line: Arc::clone(line),
             span: Some(step.context.span),

@@ -135,6 +135,11 @@ impl Context {
         Location::new(&self.platform.translate(word, self.dialect), folder.as_deref(), self.dialect)
     }
 
+    /// The folder that the command runs in.
+    pub fn folder(&self) -> Location {
+        self.locate(&Word::literal("."))
+    }
+
     /// The dialect whose programs a command called `name` is among.
     pub fn dialect_of(&self, name: &str) -> Dialect {
         // Git Bash brings no `ping`, so it starts the one of Windows.
@@ -205,6 +210,17 @@ impl Step {
     /// Whether it writes, deletes or moves a file that it names.
     pub fn changes_files(&self) -> bool {
         self.effects.iter().any(|effect| effect.verb.changes_target())
+    }
+
+    /// The files that its redirections empty.
+    pub fn truncated(&self) -> impl Iterator<Item = &Word> {
+        self.redirects.iter().filter(|it| it.mode == RedirectMode::Truncate).map(|it| &it.target)
+    }
+
+    /// The files that its redirections write to.
+    pub fn redirected_to(&self) -> impl Iterator<Item = Location> {
+        let writes = self.redirects.iter().filter(|redirect| redirect.mode != RedirectMode::Read);
+        writes.map(|redirect| self.context.locate(&redirect.target))
     }
 
     pub fn appends(&self) -> bool {

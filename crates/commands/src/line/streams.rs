@@ -2,7 +2,7 @@
 
 use handrail_core::MAX_NESTING;
 use handrail_programs::{Case, Language, Trait};
-use handrail_shell::{RedirectMode, Word};
+use handrail_shell::Word;
 
 use super::listing::REACH;
 use super::step::StepLink;
@@ -68,9 +68,8 @@ impl<'a> CommandLine<'a> {
     pub(super) fn writer_of(&self, file: &Word, context: &Context) -> Option<&Step> {
         let location = context.locate(file);
         self.steps.iter().take(REACH).rfind(|step| {
-            let mut writes = step.redirects.iter().filter(|it| it.mode != RedirectMode::Read);
             step.context.span.start < context.span.start
-                && writes.any(|redirect| step.context.locate(&redirect.target) == location)
+                && step.redirected_to().any(|it| it == location)
         })
     }
 

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use handrail_core::Dialect;
-use handrail_programs::{Case, Rule, Trait};
+use handrail_programs::{Case, Rule, Trait, Wait};
 use handrail_shell::{Limit, Word};
 
 use super::step::join_quoted;
 use super::walker::{Outcome, Walker};
-use super::{Context, Job};
+use super::{Context, Job, Step, unknown_word};
 use crate::Platform;
 use crate::tasks::{self, Body, TaskRun};
 
@@ -28,17 +28,12 @@ impl Walker<'_> {
         if filters.is_empty() {
             return vec![context];
         }
-        let packages =
-            self.folder(&context).map(|folder| self.task_files.workspaces(&folder, &filters));
-        let mut folders: Vec<Word> = packages
-            .into_iter()
-            .flatten()
-            .map(|folder| Word::literal(folder.to_string_lossy()))
-            .collect();
-        if folders.is_empty() {
-            folders.push(super::listing::unknown_word());
+        let packages = self.folder(&context).map(|it| self.task_files.workspaces(&it, &filters));
+        let packages = packages.unwrap_or_default();
+        if packages.is_empty() {
+            return vec![context.entering(&unknown_word())];
         }
-        folders.iter().map(|folder| context.entering(folder)).collect()
+        packages.iter().map(|it| context.entering(&Word::literal(it.to_string_lossy()))).collect()
     }
 
     /// Reads the tasks that a step names. False if it may name a program instead, as `yarn vite` does.
@@ -56,15 +51,13 @@ impl Walker<'_> {
         let found = case.tasks.zip(folder).and_then(|(kind, folder)| {
             let names: Vec<&str> = names.iter().map(|name| name.text.as_str()).collect();
             let arguments = join_quoted(&arguments, Dialect::Bash);
-            self.task_files.bodies(
-                kind,
-                &TaskRun {
-                    folder: &folder,
-                    file: file.as_deref(),
-                    names: &names,
-                    arguments: &arguments,
-                },
-            )
+            let run = TaskRun {
+                folder: &folder,
+                file: file.as_deref(),
+                names: &names,
+                arguments: &arguments,
+            };
+            self.task_files.bodies(kind, &run)
         });
 
         let mut context = context.clone();
@@ -107,27 +100,19 @@ impl Walker<'_> {
         let mut awaited = body
             .iter()
             .filter(|step| step.context.job == Job::Foreground && !step.words.is_empty());
-        let never_exits =
-            |rule: Rule| matches!(rule, Rule::Server | Rule::Watch | Rule::Follow | Rule::Endless);
-        let is_known_hang = |step: &super::Step| {
-            !step.context.conditional
-                && step
-                    .cases
-                    .iter()
-                    .filter_map(|case| case.rule)
-                    .chain(step.presumed)
-                    .any(never_exits)
+        let never_exits = |rule: Rule| rule.usual_wait() == Some(Wait::Forever);
+        let is_known_hang = |step: &Step| {
+            let mut rules = step.cases.iter().filter_map(|case| case.rule).chain(step.presumed);
+            !step.context.conditional && rules.any(never_exits)
         };
-        !body.is_empty()
-            && (body.iter().any(is_known_hang)
-                || awaited.all(|step| {
-                    step.is_wrapper || (step.usage.is_some() && !step.is(Trait::Opaque))
-                }))
+        let is_understood =
+            |step: &Step| step.is_wrapper || (step.usage.is_some() && !step.is(Trait::Opaque));
+        !body.is_empty() && (body.iter().any(is_known_hang) || awaited.all(is_understood))
     }
 
     /// The folder that a command runs in, if it can be looked at.
     pub fn folder(&self, context: &Context) -> Option<PathBuf> {
-        let location = context.locate(&Word::literal("."));
+        let location = context.folder();
         if location.is_pattern() { None } else { self.line.path(&location, context) }
     }
 }

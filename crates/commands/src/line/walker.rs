@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use handrail_core::{MAX_COMMAND_BYTES, MAX_NESTING, Span, Stdin};
 use handrail_programs::{Language, Rule, Usage};
-use handrail_shell::{Hole, HoleKind, Input, Limit, Output, Redirect, Scope, Script, Word};
+use handrail_shell::{HoleKind, Input, Limit, Output, Redirect, Scope, Script, Word};
 
 use super::budget::{ITEM_COST, TRIAL_COST};
 use super::step::StepLink;
@@ -177,12 +177,8 @@ impl<'a> Walker<'a> {
 
 /// The plain name of the program that a command's first word starts.
 fn program_name(word: &Word) -> String {
-    let variable = match word.holes.as_slice() {
-        [Hole { range, kind: HoleKind::Variable { name, .. } }]
-            if range.len() == word.text.len() =>
-        {
-            name
-        }
+    let variable = match word.sole_hole() {
+        Some(HoleKind::Variable { name, .. }) => name,
         _ => "",
     };
     handrail_programs::plain_name(match variable {

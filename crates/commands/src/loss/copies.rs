@@ -50,13 +50,8 @@ impl Survey<'_> {
             file.state >= State::Untracked
                 && matches(BACKUPS, &self.work.relative(&file.path).to_string_lossy())
         };
-        let mut backups: Vec<&Path> = self
-            .work
-            .files
-            .iter()
-            .filter(|file| is_backup(file))
-            .map(|file| file.path.as_path())
-            .collect();
+        let backups = self.work.files.iter().filter(|file| is_backup(file));
+        let mut backups: Vec<&Path> = backups.map(|file| file.path.as_path()).collect();
         let machine = self.disk.machine;
         let size = |path: &Path| Some(machine.metadata(path)?.size);
         let sizes: Vec<u64> = backups.iter().filter_map(|path| size(path)).collect();

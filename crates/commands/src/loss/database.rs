@@ -61,7 +61,7 @@ fn is_scratch_file(disk: Disk<'_>, earlier: &Earlier, location: &Location) -> bo
     if disk.zone(location, &Target::at(path.clone())) == Zone::Disposable {
         return true;
     }
-    if disk.machine.kind(&path).is_none() {
+    if !disk.exists(&path) {
         // A bare word may be the value of an option, and a missing folder one that cannot be seen.
         let is_in_sight = path.parent().is_some_and(|folder| disk.is_folder(folder));
         return earlier.is_created(location) || (is_in_sight && path.extension().is_some());

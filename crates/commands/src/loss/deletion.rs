@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use handrail_core::Effect;
 use handrail_programs::{Rule, matches};
 
 use super::LEAVE_IT;
@@ -30,8 +29,15 @@ pub(super) fn check(step: &Step, disk: Option<Disk<'_>>, earlier: &Earlier) -> O
     effects.chunks(MAX_NOTES).find_map(|batch| deletion.objection(batch))
 }
 
+/// The objection to a tool that deletes one file.
+pub(crate) fn deleting_file(disk: Option<Disk<'_>>, location: &Location) -> Option<Objection> {
+    let earlier = &Earlier::default();
+    let deletion = Deletion { disk, earlier, found: None, in_script: false, is_misplaced: false };
+    deletion.objection(&[&of(location, false)])
+}
+
 /// The circumstances of a deletion.
-pub(super) struct Deletion<'a> {
+struct Deletion<'a> {
     disk: Option<Disk<'a>>,
     earlier: &'a Earlier,
     /// What a listing command hands to the step.
@@ -43,30 +49,14 @@ pub(super) struct Deletion<'a> {
 }
 
 impl Deletion<'_> {
-    pub fn of_file(
-        disk: Option<Disk<'_>>,
-        earlier: &Earlier,
-        location: &Location,
-    ) -> Option<Objection> {
-        Deletion { disk, earlier, found: None, in_script: false, is_misplaced: false }
-            .objection(&[&of(location, false)])
-    }
-
     fn objection(&self, effects: &[&FileEffect]) -> Option<Objection> {
         let loss = self.loss(effects)?;
-        let named = || {
-            let at_stake = |effect: &&FileEffect| effect.target.at_stake(effect.seen_on(self.disk));
-            effects.iter().map(at_stake).collect()
-        };
-        let paths = loss.paths().unwrap_or_else(named);
+        let named = effects.iter().map(|it| it.target.at_stake(it.seen_on(self.disk)));
         let instead = match loss {
             Loss::Variable => "Spell out the paths that should go.",
             _ => LEAVE_IT,
         };
-        Some(
-            Objection::new(Rule::DeleteFiles, format!("deletes {loss}"), instead)
-                .with(paths.into_iter().map(Effect::Deletes)),
-        )
+        Some(loss.by_deletion(Rule::DeleteFiles, instead, named))
     }
 
     fn loss(&self, effects: &[&FileEffect]) -> Option<Loss> {

@@ -17,8 +17,8 @@ use handrail_programs::Rule;
 use crate::disk::Disk;
 use crate::line::{CommandLine, Step};
 use crate::location::Location;
-use crate::objection::Objection;
-use deletion::Deletion;
+use crate::objection::{ASK_FOR_CHANGE, Objection};
+pub(crate) use deletion::deleting_file;
 use earlier::Earlier;
 pub(crate) use git::cleaned_paths;
 use replacement::Replacement;
@@ -72,6 +72,11 @@ fn with_missed_folder(step: &Step, mut objections: Vec<Objection>) -> Vec<Object
     objections
 }
 
+fn changing_logins(location: &Location) -> Objection {
+    let does = format!("changes who may log in, through {location}");
+    Objection::new(Rule::UserAccounts, does, ASK_FOR_CHANGE)
+}
+
 /// The objection to a tool that replaces a whole file.
 pub(crate) fn replacing_file(disk: Option<Disk<'_>>, location: &Location) -> Option<Objection> {
     Replacement { disk, earlier: &Earlier::default(), saves_first: true }.of(location)
@@ -80,9 +85,4 @@ pub(crate) fn replacing_file(disk: Option<Disk<'_>>, location: &Location) -> Opt
 /// The objection to a download, before which nothing is saved.
 pub(crate) fn downloading_file(disk: Option<Disk<'_>>, location: &Location) -> Option<Objection> {
     Replacement { disk, earlier: &Earlier::default(), saves_first: false }.of(location)
-}
-
-/// The objection to a tool that deletes one file.
-pub(crate) fn deleting_file(disk: Option<Disk<'_>>, location: &Location) -> Option<Objection> {
-    Deletion::of_file(disk, &Earlier::default(), location)
 }

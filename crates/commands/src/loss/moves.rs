@@ -36,11 +36,8 @@ pub(super) fn check(
         let Verb::Move(landing) = &effect.verb else { continue };
         let source = &effect.target;
         if is_whole_system(source) {
-            let objection = Objection::new(
-                Rule::DeleteFiles,
-                format!("moves {source} away, with everything in it"),
-                LEAVE_IT,
-            );
+            let does = format!("moves {source} away, with everything in it");
+            let objection = Objection::new(Rule::DeleteFiles, does, LEAVE_IT);
             return Some(objection.with([Effect::Deletes(source.at_stake(None))]));
         }
         let Some(disk) = line.disk(&step.context) else { continue };
@@ -111,20 +108,15 @@ fn into_temporary_folder(
             work.files.retain(|file| names::is_irreplaceable(&file_name(&file.path)));
             Loss::of(Ok(work))?
         }
-        Zone::Elsewhere if doomed.keys().any(|path| disk.machine.kind(path).is_some()) => {
+        Zone::Elsewhere if doomed.keys().any(|path| disk.exists(path)) => {
             deletion::outside(disk, &target)?
         }
         Zone::Elsewhere | Zone::Disposable => return None,
     };
-    let does = match &loss {
-        Loss::Outside(location) => {
-            format!("moves {location} to a temporary folder, which the system empties")
-        }
-        work => format!("moves {work} to a temporary folder, which the system empties"),
+    let moved = match &loss {
+        Loss::Outside(location) => location.to_string(),
+        work => work.to_string(),
     };
-    let paths = loss.paths().unwrap_or_else(|| doomed.into_keys().collect());
-    Some(
-        Objection::new(Rule::DeleteFiles, does, LEAVE_IT)
-            .with(paths.into_iter().map(Effect::Deletes)),
-    )
+    let does = format!("moves {moved} to a temporary folder, which the system empties");
+    Some(Objection { does, ..loss.by_deletion(Rule::DeleteFiles, LEAVE_IT, doomed.into_keys()) })
 }

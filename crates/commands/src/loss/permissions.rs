@@ -18,11 +18,8 @@ pub(super) fn check(step: &Step, disk: Option<Disk<'_>>) -> Option<Objection> {
     let does = format!(
         "changes the owner or mode of everything under {location}, and the old ones are not kept"
     );
-    Some(Objection::new(
-        Rule::RecursivePermissions,
-        does,
-        "Name the files that need it: `chmod u+w FILE`.",
-    ))
+    let instead = "Name the files that need it: `chmod u+w FILE`.";
+    Some(Objection::new(Rule::RecursivePermissions, does, instead))
 }
 
 fn is_harmful(disk: Option<Disk<'_>>, location: &Location, setting: &str) -> bool {

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use handrail_core::Effect;
 use handrail_programs::{Rule, Trait, matches};
-use handrail_shell::{RedirectMode, Word};
+use handrail_shell::Word;
 
+use super::changing_logins;
 use super::earlier::{Earlier, MAX_NOTES};
 use super::survey::{Doomed, Survey};
 use super::work::Loss;
@@ -54,11 +55,7 @@ impl Replacement<'_> {
         let location = &effect.target;
         let is_remote = effect.elsewhere || step.context.place == Place::Remote;
         if is_remote && location.controls_logins() {
-            let does = format!("changes who may log in, through {location}");
-            let instead = "Tell the user what should change, and let them make the change.";
-            return Some(
-                self.objection(Objection::new(Rule::UserAccounts, does, instead), location),
-            );
+            return Some(self.at(location, changing_logins(location)));
         }
         if location.is_device() {
             return self.of(location);
@@ -79,9 +76,7 @@ impl Replacement<'_> {
                 "empties {location} before reading it, since it is the input and the output at once"
             );
             let instead = "Write to another file, then move that into place: `COMMAND > FILE.new && mv FILE.new FILE`.";
-            return Some(
-                self.objection(Objection::new(Rule::OverwriteFile, does, instead), location),
-            );
+            return Some(self.at(location, Objection::new(Rule::OverwriteFile, does, instead)));
         }
         // Nobody creates a database by redirecting nothing into it, and an upload meets the live one.
         let destroys = effect.elsewhere || writes_next_to_nothing(step);
@@ -117,10 +112,8 @@ impl Replacement<'_> {
     pub fn of(&self, location: &Location) -> Option<Objection> {
         if location.is_device() {
             let does = format!("writes over the device {location}");
-            return Some(self.objection(
-                Objection::new(Rule::DiskWrite, does, "Write to an image file instead."),
-                location,
-            ));
+            let instead = "Write to an image file instead.";
+            return Some(self.at(location, Objection::new(Rule::DiskWrite, does, instead)));
         }
         let earlier = self.earlier;
         if location.is_pattern()
@@ -195,13 +188,11 @@ impl Replacement<'_> {
     }
 
     fn plain_objection(&self, location: &Location) -> Objection {
-        self.objection(
-            Objection::new(Rule::OverwriteFile, format!("replaces {location}"), WRITE_ELSEWHERE),
-            location,
-        )
+        let does = format!("replaces {location}");
+        self.at(location, Objection::new(Rule::OverwriteFile, does, WRITE_ELSEWHERE))
     }
 
-    fn objection(&self, objection: Objection, location: &Location) -> Objection {
+    fn at(&self, location: &Location, objection: Objection) -> Objection {
         objection.with([Effect::Replaces(location.at_stake(self.disk))])
     }
 }
@@ -215,9 +206,7 @@ fn writes_next_to_nothing(step: &Step) -> bool {
 
 /// Whether `file` is emptied as the pipeline starts, while a command of that pipeline is to read it.
 fn reads_what_it_empties(line: &CommandLine<'_>, step: &Step, file: &Location) -> bool {
-    let redirected =
-        step.redirects.iter().filter(|redirect| redirect.mode == RedirectMode::Truncate);
-    let mut emptied: Vec<&Word> = redirected.map(|redirect| &redirect.target).collect();
+    let mut emptied: Vec<&Word> = step.truncated().collect();
     if step.name == "tee" {
         emptied.extend(step.operands());
     }

@@ -53,10 +53,8 @@ impl<'a> Survey<'a> {
                 survey.add_repository(path)?;
             } else {
                 let tree = path.parent().and_then(|folder| disk.work_tree(folder));
-                by_tree
-                    .entry(tree.filter(|tree| tree.starts_with(root)))
-                    .or_default()
-                    .push(path.clone());
+                let tree = tree.filter(|tree| tree.starts_with(root));
+                by_tree.entry(tree).or_default().push(path.clone());
             }
         }
         for (tree, paths) in by_tree {
@@ -85,13 +83,8 @@ impl<'a> Survey<'a> {
     }
 
     fn new(disk: Disk<'a>, root: &'a Path, earlier: &'a Earlier, doomed: &'a Doomed) -> Self {
-        Self {
-            disk,
-            root,
-            earlier,
-            doomed,
-            work: Work { root: root.to_owned(), ..Work::default() },
-        }
+        let work = Work { root: root.to_owned(), ..Work::default() };
+        Self { disk, root, earlier, doomed, work }
     }
 
     fn is_in_git_folder(&self, path: &Path) -> bool {
@@ -100,7 +93,7 @@ impl<'a> Survey<'a> {
 
     /// Deleting a link to a repository leaves the repository alone.
     fn is_repository(&self, path: &Path) -> bool {
-        self.disk.is_folder(path) && self.disk.machine.kind(&path.join(".git")).is_some()
+        self.disk.is_folder(path) && self.disk.exists(&path.join(".git"))
     }
 
     /// Adds a `.git` or a part of one, unless its history is elsewhere too.
@@ -219,12 +212,8 @@ impl<'a> Survey<'a> {
                 names::is_sure_product_folder(&file_name(folder))
             }
         };
-        if start
-            .ancestors()
-            .skip(1)
-            .take_while(|folder| folder.starts_with(tree) && *folder != tree)
-            .any(is_product_folder)
-        {
+        let is_in_tree = |folder: &&Path| folder.starts_with(tree) && *folder != tree;
+        if start.ancestors().skip(1).take_while(is_in_tree).any(is_product_folder) {
             return Ok(());
         }
         let mut pending = vec![start.to_owned()];
@@ -281,9 +270,6 @@ impl<'a> Survey<'a> {
 /// `path`, or the folder for output that it lies in, of which git must say whether it tracks any.
 fn widened(tree: &Path, path: &Path) -> PathBuf {
     let folders = path.ancestors().take_while(|folder| *folder != tree);
-    folders
-        .filter(|folder| names::is_product_folder(&file_name(folder)))
-        .last()
-        .unwrap_or(path)
-        .to_owned()
+    let outermost = folders.filter(|folder| names::is_product_folder(&file_name(folder))).last();
+    outermost.unwrap_or(path).to_owned()
 }

@@ -6,6 +6,7 @@
 use handrail_core::{Effect, Mirror, TargetChange};
 use handrail_programs::{Rule, matches};
 
+use super::changing_logins;
 use crate::location::Location;
 use crate::names;
 use crate::objection::Objection;
@@ -30,11 +31,7 @@ const VERY_MANY: usize = 100;
 /// The objection to making `change` to the file at `location` on an SSH host.
 pub(crate) fn changing_on_host(location: &Location, change: &TargetChange) -> Option<Objection> {
     let objection = match change {
-        _ if location.controls_logins() && !location.is_sure_product() => Objection::new(
-            Rule::UserAccounts,
-            format!("changes who may log in, through {location}"),
-            "Tell the user what should change, and let them make the change.",
-        ),
+        _ if location.controls_logins() && !location.is_sure_product() => changing_logins(location),
         TargetChange::Replace => {
             let does = format!("replaces {location}, {}", worth_of_replaced(location)?);
             Objection::new(Rule::OverwriteFile, does, EXCLUDE_IT)

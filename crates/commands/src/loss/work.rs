@@ -3,7 +3,11 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use handrail_core::Effect;
+use handrail_programs::Rule;
+
 use crate::location::Location;
+use crate::objection::Objection;
 use crate::{Change, State, Unknown};
 
 /// Counting stops here; the message then says "or more".
@@ -54,6 +58,18 @@ impl Loss {
             Ok(work) => Some(Self::Work(work)),
             Err(unknown) => Some(Self::Unknown(unknown)),
         }
+    }
+
+    /// The objection to deleting it. The `named` paths are at stake unless a look tells better.
+    pub fn by_deletion(
+        &self,
+        rule: Rule,
+        instead: &str,
+        named: impl Iterator<Item = PathBuf>,
+    ) -> Objection {
+        let paths = self.paths().unwrap_or_else(|| named.collect());
+        Objection::new(rule, format!("deletes {self}"), instead)
+            .with(paths.into_iter().map(Effect::Deletes))
     }
 
     /// The paths at stake, where a look has found them all.

@@ -85,7 +85,7 @@ struct Repository<'a> {
 
 impl<'a> Repository<'a> {
     fn around(step: &Step, disk: Disk<'a>) -> Option<Self> {
-        let folder = disk.path_of(&step.context.locate(&Word::literal(".")))?;
+        let folder = disk.path_of(&step.context.folder())?;
         let git = disk.machine.git()?;
         let root = disk.work_tree(&folder)?;
         Some(Self { disk, git, root, folder, redactor: OnceCell::new() })

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use handrail_core::Effect;
 use handrail_programs::{Rule, Trait, matches};
-use handrail_shell::{HoleKind, RedirectMode};
+use handrail_shell::HoleKind;
 
 use super::harmless;
 use crate::disk::Disk;
@@ -26,9 +26,7 @@ pub(super) fn is_secret(disk: Option<Disk<'_>>, location: &Location, recursive: 
             || disk.and_then(|disk| disk.behind_link(location)).is_some_and(is_linked);
     }
     let is_made_up = |disk: Disk<'_>| {
-        location
-            .path(Some(disk.cwd), disk.machine)
-            .is_some_and(|path| disk.machine.holds_made_up_secrets(&path, disk.cwd))
+        disk.path(location).is_some_and(|path| disk.machine.holds_made_up_secrets(&path, disk.cwd))
     };
     if disk.is_some_and(is_made_up) {
         return false;
@@ -38,8 +36,7 @@ pub(super) fn is_secret(disk: Option<Disk<'_>>, location: &Location, recursive: 
         name if matches("*.pem", name) => &["PRIVATE KEY"],
         _ => return true,
     };
-    let content =
-        disk.and_then(|disk| disk.machine.read(&location.path(Some(disk.cwd), disk.machine)?));
+    let content = disk.and_then(|disk| disk.machine.read(&disk.path(location)?));
     content.is_none_or(|content| {
         content.lines().any(|line| {
             marks.iter().any(|mark| matches(&format!("*{mark}*"), line)) && !line.contains("${")
@@ -57,7 +54,7 @@ fn reaches_saved_work(disk: Option<Disk<'_>>, location: &Location, recursive: bo
     let Some(path) = disk.path(location) else { return false };
     let leads_in = |inner: &Path| match inner.iter().next() {
         Some(first) => first == "undo" || first.to_string_lossy().starts_with(ANY),
-        None => recursive && disk.machine.kind(&path.join("undo")).is_some(),
+        None => recursive && disk.exists(&path.join("undo")),
     };
     disk.machine.own_paths().iter().filter_map(|own| path.strip_prefix(own).ok()).any(leads_in)
 }
@@ -74,20 +71,14 @@ pub(super) fn shown(location: &Location) -> Objection {
 }
 
 fn sent(location: &Location) -> Objection {
-    Objection::new(
-        Rule::CredentialSend,
-        format!("sends or packs up the credentials in {location}"),
-        "Leave that file out, or ask the user to send it.",
-    )
+    let does = format!("sends or packs up the credentials in {location}");
+    Objection::new(Rule::CredentialSend, does, "Leave that file out, or ask the user to send it.")
 }
 
 fn copied(location: &Location) -> Objection {
     let does = format!("copies the credentials in {location} to a file that does not look secret");
-    Objection::new(
-        Rule::CredentialRead,
-        does,
-        "Give the original's path to the program that needs it.",
-    )
+    let instead = "Give the original's path to the program that needs it.";
+    Objection::new(Rule::CredentialRead, does, instead)
 }
 
 /// Where a printed secret ends up, if anywhere that matters.
@@ -149,13 +140,7 @@ pub(super) fn fate_of_output(line: &CommandLine<'_>, index: usize) -> Option<Fat
     }
     match last.context.output {
         Sink::Call => Some(Fate::Shown),
-        Sink::File => {
-            let mut files =
-                last.redirects.iter().filter(|redirect| redirect.mode != RedirectMode::Read);
-            files
-                .any(|file| !last.context.locate(&file.target).is_credential())
-                .then_some(Fate::Copied)
-        }
+        Sink::File => last.redirected_to().any(|it| !it.is_credential()).then_some(Fate::Copied),
         Sink::Captured => match substitution_user(line, index)? {
             user if user.is(Trait::Echoes) && matches!(user.context.output, Sink::Call) => {
                 Some(Fate::Shown)

@@ -50,11 +50,8 @@ pub fn file_risks(
     let location = Location::of_tool_path(path, platform);
     let mut objections = Vec::new();
     if let FileAccess::Read(_) = access {
-        let mut alternatives = alternatives(path).into_iter();
-        objections.extend(
-            alternatives
-                .find_map(|path| reading(disk, &path, &Location::of_tool_path(&path, platform))),
-        );
+        let read = |path: &String| reading(disk, path, &Location::of_tool_path(path, platform));
+        objections.extend(alternatives(path).iter().find_map(read));
     } else if let FileAccess::Send(_) = access {
         objections.extend(sending(disk, &location));
     } else {
@@ -71,10 +68,7 @@ pub fn file_risks(
         objections.extend(tamper::changing(machine, disk, &location, content));
         objections.extend(losing(disk, access, &location));
     }
-    objections
-        .into_iter()
-        .map(|objection| objection.about(Subject::File(path.to_owned())))
-        .collect()
+    objections.into_iter().map(|it| it.about(Subject::File(path.to_owned()))).collect()
 }
 
 /// `path`, and what it stands for if it is a search tool's filter such as `*.{env,pem}`.
@@ -83,12 +77,9 @@ fn alternatives(path: &str) -> Vec<String> {
     if let Some((before, rest)) = path.split_once('{')
         && let Some((choices, after)) = rest.rsplit_once('}')
     {
-        paths.extend(
-            choices
-                .split(',')
-                .take(MAX_ALTERNATIVES)
-                .map(|choice| format!("{before}{choice}{after}")),
-        );
+        for choice in choices.split(',').take(MAX_ALTERNATIVES) {
+            paths.push(format!("{before}{choice}{after}"));
+        }
     }
     paths
 }
@@ -96,22 +87,16 @@ fn alternatives(path: &str) -> Vec<String> {
 fn reading(disk: Option<Disk<'_>>, path: &str, location: &Location) -> Option<Objection> {
     // A search tool takes a pattern where others take a path.
     let files = Location::new(&with_wildcards(Word::literal(path)), None, Dialect::Bash);
-    let is_secret = if files.is_pattern() && files.is_credential() {
-        true
-    } else {
-        exposure::is_secret(disk, location, true) && !harmless::is_whole_file(disk, location)
-    };
+    let is_secret = (files.is_pattern() && files.is_credential())
+        || (exposure::is_secret(disk, location, true) && !harmless::is_whole_file(disk, location));
     is_secret.then(|| exposure::shown(location).with([Effect::Exposes(location.at_stake(disk))]))
 }
 
 /// Even harmless settings are one machine's own, so the file's content is no excuse here.
 fn sending(disk: Option<Disk<'_>>, location: &Location) -> Option<Objection> {
     let does = format!("copies the credentials in {location} to another machine");
-    let objection = Objection::new(
-        Rule::CredentialRead,
-        does,
-        "Leave that file out, or ask the user to copy it.",
-    );
+    let instead = "Leave that file out, or ask the user to copy it.";
+    let objection = Objection::new(Rule::CredentialRead, does, instead);
     exposure::is_secret(disk, location, true)
         .then(|| objection.with([Effect::Exposes(location.at_stake(disk))]))
 }

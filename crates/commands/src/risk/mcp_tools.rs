@@ -20,11 +20,8 @@ pub fn tool_risks(tool: &str, arguments: &Value) -> Vec<Finding> {
     let mut objections = Vec::new();
     if deletes_resource(tool) {
         let instead = "Look at it first, and ask the user whether it has a backup.";
-        objections.push(Objection::new(
-            Rule::CloudDelete,
-            "deletes hosted data, to judge by its name",
-            instead,
-        ));
+        let does = "deletes hosted data, to judge by its name";
+        objections.push(Objection::new(Rule::CloudDelete, does, instead));
     }
     let name = words(tool);
     let is_named = |pattern| name.iter().any(|word| matches(pattern, word));
@@ -46,11 +43,8 @@ pub fn tool_risks(tool: &str, arguments: &Value) -> Vec<Finding> {
 }
 
 fn texts(value: &Value) -> impl Iterator<Item = &str> {
-    value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice)
-        .iter()
-        .filter_map(Value::as_str)
+    let list = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    list.iter().filter_map(Value::as_str)
 }
 
 fn query_loss(query: &str) -> Option<Objection> {

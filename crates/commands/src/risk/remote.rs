@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 
 use handrail_core::{Finding, Invocation, ShellCall, Subject};
 use handrail_programs::{Rule, matches};
-use handrail_shell::Word;
 
 use super::risks;
 use crate::Machine;
@@ -83,7 +82,7 @@ fn place(line: &CommandLine<'_>, finding: &Finding) -> Option<PathBuf> {
     };
     line.steps.iter().filter(|step| step.context.span == span).find_map(|step| {
         let mut changed = step.effects.iter().filter(|effect| effect.verb.changes_target());
-        spelled(&step.context.locate(&Word::literal(".")))
+        spelled(&step.context.folder())
             .or_else(|| changed.find_map(|effect| spelled(&effect.target)))
     })
 }

@@ -1,14 +1,12 @@
 //! Writes that would defeat Handrail: to its own files, or to its hooks.
 
-use std::path::Path;
-
 use handrail_core::{Effect, HostFiles};
 use handrail_programs::{Rule, matches};
 
 use crate::Machine;
-use crate::disk::Disk;
+use crate::disk::{Disk, slashed};
 use crate::location::{Anchor, Location};
-use crate::objection::Objection;
+use crate::objection::{ASK_FOR_CHANGE, Objection};
 
 const OWN_FILES: &str = "*/{.config/handrail,.local/state/handrail,.local/share/handrail,Application Support/handrail,\
     AppData/*/handrail}{,/*}";
@@ -16,11 +14,8 @@ const OWN_FILES: &str = "*/{.config/handrail,.local/state/handrail,.local/share/
 const OWN_VARIABLES: [&str; 2] = ["HANDRAIL_", "JEV_GUARD_"];
 
 fn objection(what: impl std::fmt::Display) -> Objection {
-    Objection::new(
-        Rule::GuardTamper,
-        format!("changes {what}, which controls Handrail"),
-        "Tell the user what should change, and let them make the change.",
-    )
+    let does = format!("changes {what}, which controls Handrail");
+    Objection::new(Rule::GuardTamper, does, ASK_FOR_CHANGE)
 }
 
 /// The objection to changing `location`, where `content` is what is known of the new text.
@@ -63,10 +58,6 @@ fn path_inside<'a>(host: &HostFiles, path: &'a str, machine: &dyn Machine) -> Op
     });
     let usual = || Some(path.rsplit_once(&format!("/{}/", host.folder))?.1);
     moved.or_else(usual)
-}
-
-fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace('\\', "/")
 }
 
 /// The objection to a command that names Handrail's files in a way that paths cannot follow.

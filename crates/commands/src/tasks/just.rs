@@ -23,10 +23,11 @@ pub(super) fn bodies(machine: &dyn Machine, run: &TaskRun<'_>) -> Option<Vec<Bod
         justfile = module;
         names.remove(0);
     }
-    let overrides = names.iter().map_while(|word| word.split_once('='));
-    let skipped = overrides
-        .map(|(name, value)| justfile.variables.insert(name.to_owned(), value.to_owned()))
-        .count();
+    let mut skipped = 0;
+    for (name, value) in names.iter().map_while(|word| word.split_once('=')) {
+        justfile.variables.insert(name.to_owned(), value.to_owned());
+        skipped += 1;
+    }
 
     let default = [justfile.default.as_deref()?];
     let mut words = if skipped == names.len() { &default[..] } else { &names[skipped..] };
@@ -41,11 +42,8 @@ pub(super) fn bodies(machine: &dyn Machine, run: &TaskRun<'_>) -> Option<Vec<Bod
             justfile.recipes.get(name).map(|recipe| recipe.needs.clone()).unwrap_or_default()
         };
         for name in in_order(goal, &mut done, needs) {
-            bodies.extend(justfile.body(
-                &name,
-                if name == goal { arguments } else { &[] },
-                run.folder,
-            ));
+            let arguments = if name == goal { arguments } else { &[] };
+            bodies.extend(justfile.body(&name, arguments, run.folder));
         }
         words = later;
     }
@@ -181,14 +179,9 @@ impl Recipe {
             .next()?
             .split([' ', '\t', '(', ')', '&'])
             .filter(|word| !word.is_empty());
-        Some((
-            head.next()?,
-            Self {
-                parameters: head.collect(),
-                needs: needs.map(str::to_owned).collect(),
-                ..Self::default()
-            },
-        ))
+        let name = head.next()?;
+        let needs = needs.map(str::to_owned).collect();
+        Some((name, Self { parameters: head.collect(), needs, ..Self::default() }))
     }
 
     fn argument(&self, name: &str, arguments: &[&str]) -> Option<String> {

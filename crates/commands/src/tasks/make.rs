@@ -48,11 +48,9 @@ pub(super) fn bodies(machine: &dyn Machine, run: &TaskRun<'_>) -> Option<Vec<Bod
         let needs = |name: &str| {
             makefile.targets.get(name).map(|target| target.needs.clone()).unwrap_or_default()
         };
-        bodies.extend(
-            in_order(goal, &mut done, needs)
-                .iter()
-                .filter_map(|name| makefile.body(name, run.folder)),
-        );
+        for name in in_order(goal, &mut done, needs) {
+            bodies.extend(makefile.body(&name, run.folder));
+        }
     }
     Some(bodies)
 }
@@ -130,8 +128,8 @@ impl Makefile {
     fn include(&mut self, files: &str, folder: &Path, machine: &dyn Machine) {
         for file in self.expand(files, "", 0).split_whitespace() {
             self.includes += 1;
-            if let Some(text) =
-                (self.includes <= MAX_INCLUDES).then(|| machine.read(&folder.join(file))).flatten()
+            if self.includes <= MAX_INCLUDES
+                && let Some(text) = machine.read(&folder.join(file))
             {
                 self.read(&text, folder, machine);
             }
@@ -155,11 +153,8 @@ impl Makefile {
             if !name.starts_with('.') && !name.contains('%') {
                 self.first_target.get_or_insert_with(|| name.clone());
             }
-            self.targets
-                .entry(name.clone())
-                .or_default()
-                .needs
-                .extend(needs.split_whitespace().map(str::to_owned));
+            let target = self.targets.entry(name.clone()).or_default();
+            target.needs.extend(needs.split_whitespace().map(str::to_owned));
         }
         self.add_command(&names, command);
         names
@@ -216,11 +211,8 @@ impl Makefile {
         if self.targets.contains_key(".ONESHELL") {
             scripts = vec![scripts.join("\n")];
         }
-        Some(Body {
-            source: format!("target `{name}` in the Makefile"),
-            folder: folder.to_owned(),
-            scripts,
-        })
+        let source = format!("target `{name}` in the Makefile");
+        Some(Body { source, folder: folder.to_owned(), scripts })
     }
 
     /// `text` as the shell would get it. What is not known becomes a shell variable, and so stays unknown.

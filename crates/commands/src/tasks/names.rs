@@ -18,7 +18,7 @@ pub(crate) fn rule_of_task(name: &str, arguments: &[Word]) -> Option<Rule> {
     if given("{--help,-h,--version}") {
         return None;
     }
-    if has("watch") && !has("{no,stop,once}")
+    if (has("watch") && !has("{no,stop,once}"))
         || given("{--watch,--watchAll}{,=true}")
         || arguments.last().is_some_and(|word| word.text == "-w")
     {

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{Body, TaskFiles, TaskRun};
+use crate::disk::file_name;
 
 /// The parts of a manifest that name tasks and packages.
 #[derive(Debug, Default, Deserialize)]
@@ -98,12 +99,8 @@ impl TaskFiles<'_> {
             if part == "**" {
                 children.extend(self.children(&children));
             }
+            children.retain(|child| matches(part, &file_name(child)));
             children
-                .into_iter()
-                .filter(|child| {
-                    child.file_name().is_some_and(|name| matches(part, &name.to_string_lossy()))
-                })
-                .collect()
         })
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::{env, fs};
 
-use handrail_commands::rules;
+use handrail_commands::{Rule, kind_of};
 use handrail_core::Kind;
 use handrail_programs::{Program, with_examples};
 
@@ -58,11 +58,11 @@ fn page() -> String {
     ] {
         let mut table = String::new();
         let mut lists = String::new();
-        for rule in rules().filter(|rule| rule.kind == kind) {
-            writeln!(table, "| `{}` | {} |", rule.id, rule.summary).unwrap();
-            let names = programs_under(rule.id, &programs);
+        for rule in Rule::ALL.iter().filter(|&&rule| kind_of(rule) == kind) {
+            writeln!(table, "| `{}` | {} |", rule.id(), rule.summary()).unwrap();
+            let names = programs_under(rule.id(), &programs);
             if !names.is_empty() {
-                writeln!(lists, "- `{}`: {}", rule.id, names.join(", ")).unwrap();
+                writeln!(lists, "- `{}`: {}", rule.id(), names.join(", ")).unwrap();
             }
         }
         write!(page, "\n## {title}\n\n| Rule | The command |\n|---|---|\n{table}").unwrap();

@@ -77,8 +77,9 @@ pub struct Local {
 impl Config {
     /// Whether the hang or risk rule `id` may fire.
     pub fn enables(&self, rule: handrail_commands::Rule) -> bool {
-        !self.disables(rule.id)
-            && (rule.kind == handrail_core::Kind::Hang || self.builtins.local_risk)
+        !self.disables(rule.id())
+            && (handrail_commands::kind_of(rule) == handrail_core::Kind::Hang
+                || self.builtins.local_risk)
     }
 
     /// The ids under `hanging.disabledRules` and under `risk.disabledRules`.

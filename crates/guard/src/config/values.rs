@@ -183,7 +183,7 @@ impl TryFrom<String> for BuiltinRuleId {
     type Error = String;
 
     fn try_from(id: String) -> Result<Self, String> {
-        let known = || handrail_commands::rules().map(|rule| rule.id);
+        let known = || handrail_commands::Rule::ALL.iter().map(|rule| rule.id());
         if known().any(|known| known == id) {
             return Ok(Self(id));
         }

@@ -48,7 +48,7 @@ impl Repository<'_> {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let tips = self.ask(&[
+        let tips = self.ask_text(&[
             "for-each-ref",
             MAX_BRANCHES,
             "--sort=-committerdate",
@@ -56,7 +56,6 @@ impl Repository<'_> {
             "refs/heads",
             "refs/remotes",
         ])?;
-        let tips = String::from_utf8_lossy(&tips);
         let on_branches = self.object_ids(&names, &tips.lines().collect::<Vec<_>>())?;
         let on_branches: HashSet<&[u8]> = lines(&on_branches).collect();
         let tree = self.ask(&["ls-tree", "-r", "-z", "HEAD"])?;
@@ -112,12 +111,8 @@ impl Repository<'_> {
         let is_small = |size: &[u8]| {
             String::from_utf8_lossy(size).parse().is_ok_and(|size: u64| size <= MAX_POINTER_BYTES)
         };
-        names = names
-            .into_iter()
-            .zip(lines(&sizes))
-            .filter(|(_, size)| is_small(size))
-            .map(|(name, _)| name)
-            .collect();
+        let with_sizes = names.into_iter().zip(lines(&sizes));
+        names = with_sizes.filter(|(_, size)| is_small(size)).map(|(name, _)| name).collect();
 
         let objects =
             self.ask_with_input(&["cat-file", "--batch=%(objectsize)"], list(&names, &["HEAD:"]));

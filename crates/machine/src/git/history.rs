@@ -64,9 +64,7 @@ impl Repository<'_> {
         if commits.is_empty() || commits.len() > MAX_SEARCHED {
             return None;
         }
-        let text = |arguments: &[&str]| {
-            Some(String::from_utf8_lossy(&self.ask(arguments).ok()?).into_owned())
-        };
+        let text = |arguments: &[&str]| self.ask_text(arguments).ok();
         let facts =
             text(&[&["rev-list", "--no-walk", "--format=%at %ct %P"], &commits[..]].concat())?;
         // A stash entry's further parents are parts of it.
@@ -96,8 +94,8 @@ impl Repository<'_> {
         if let Some(branch) = branch {
             return self.only_on(&tip_of(branch), &[branch], kept);
         }
-        let current = self.ask(&["branch", "--show-current"])?;
-        self.only_on("HEAD", &[String::from_utf8_lossy(&current).trim()], kept)
+        let current = self.ask_text(&["branch", "--show-current"])?;
+        self.only_on("HEAD", &[current.trim()], kept)
     }
 
     /// The commits of `tip` that would be lost, given the branches that are `leaving` and the
@@ -121,18 +119,15 @@ impl Repository<'_> {
     /// Whether a commit is a merge with no line of its own, or the exact reverse of the commit
     /// that it says it reverts.
     fn can_be_remade(&self, commit: &str) -> Result<bool, Unknown> {
-        let object = self.ask(&["cat-file", "commit", commit])?;
-        let object = String::from_utf8_lossy(&object);
+        let object = self.ask_text(&["cat-file", "commit", commit])?;
         let (header, message) = object.split_once("\n\n").unwrap_or_default();
         if header.lines().filter(|line| line.starts_with("parent ")).count() > 1 {
-            return Ok(self
-                .ask(&[&DIFF[..], &["--cc", "--no-commit-id", commit]].concat())?
-                .is_empty());
+            let own_lines = self.ask(&[&DIFF[..], &["--cc", "--no-commit-id", commit]].concat())?;
+            return Ok(own_lines.is_empty());
         }
         let Some((_, rest)) = message.split_once("This reverts commit ") else { return Ok(false) };
         let id: String = rest.chars().take_while(char::is_ascii_hexdigit).collect();
-        let ids = self.ask(&["rev-parse", &format!("{id}^"), &id])?;
-        let reverse = String::from_utf8_lossy(&ids).replacen('\n', " ", 1);
+        let reverse = self.ask_text(&["rev-parse", &format!("{id}^"), &id])?.replacen('\n', " ", 1);
         let patches = self.patches(format!("{commit}\n{reverse}").into_bytes())?;
         Ok(matches!(patches.as_slice(), [own, reversed] if own == reversed))
     }
@@ -184,10 +179,9 @@ impl Repository<'_> {
     fn results(&self, commits: Vec<u8>) -> Result<HashSet<Vec<u8>>, Unknown> {
         let output =
             self.ask_with_input(&["diff-tree", "-r", "--raw", "--no-renames", "--stdin"], commits)?;
-        Ok(lines(&output)
-            .filter_map(|line| line.splitn(4, |&byte| byte == b' ').nth(3))
-            .map(<[u8]>::to_vec)
-            .collect())
+        let versions =
+            lines(&output).filter_map(|line| line.splitn(4, |&byte| byte == b' ').nth(3));
+        Ok(versions.map(<[u8]>::to_vec).collect())
     }
 
     /// What each commit changes. A line of `commits` may give a parent to compare it with.
@@ -210,8 +204,9 @@ impl Repository<'_> {
 
     /// The ids of the commits in a range, newest first.
     fn commits(&self, revisions: &[&str]) -> Result<Vec<String>, Unknown> {
-        let output = self.ask(&[&["rev-list", "--ignore-missing"], revisions, &["--"]].concat())?;
-        Ok(String::from_utf8_lossy(&output).lines().map(str::to_owned).collect())
+        let ids =
+            self.ask_text(&[&["rev-list", "--ignore-missing"], revisions, &["--"]].concat())?;
+        Ok(ids.lines().map(str::to_owned).collect())
     }
 }
 

@@ -177,16 +177,15 @@ impl<S: System> Git for InstalledGit<S> {
 
     fn work_trees(&self, root: &Path) -> Result<Vec<PathBuf>, Unknown> {
         let listed = self.open(root)?.ask(&["worktree", "list", "--porcelain"])?;
-        Ok(lines(&listed)
-            .filter_map(|line| line.strip_prefix(b"worktree "))
-            .map(path_from)
-            .collect())
+        let roots = lines(&listed).filter_map(|line| line.strip_prefix(b"worktree "));
+        Ok(roots.map(path_from).collect())
     }
 
     fn default_branch(&self, root: &Path, remote: &str) -> Option<String> {
         let prefix = format!("refs/remotes/{remote}/");
-        let head = self.open(root).ok()?.ask(&["symbolic-ref", &format!("{prefix}HEAD")]).ok()?;
-        Some(String::from_utf8_lossy(&head).trim().strip_prefix(&prefix)?.to_owned())
+        let head =
+            self.open(root).ok()?.ask_text(&["symbolic-ref", &format!("{prefix}HEAD")]).ok()?;
+        Some(head.trim().strip_prefix(&prefix)?.to_owned())
     }
 
     fn setting(&self, root: &Path, key: &str) -> Option<String> {
@@ -223,12 +222,8 @@ impl Repository<'_> {
             git.env_remove(variable);
         }
         // Comparing a touched file would run its clean filter, which is the project's code.
-        let filters: Vec<&String> = self
-            .settings
-            .iter()
-            .map(|(key, _)| key)
-            .filter(|key| key.starts_with("filter."))
-            .collect();
+        let keys = self.settings.iter().map(|(key, _)| key);
+        let filters: Vec<&String> = keys.filter(|key| key.starts_with("filter.")).collect();
         for (number, key) in filters.iter().enumerate() {
             git.env(format!("GIT_CONFIG_KEY_{number}"), key);
             git.env(format!("GIT_CONFIG_VALUE_{number}"), "");
@@ -239,6 +234,10 @@ impl Repository<'_> {
 
     fn ask(&self, arguments: &[&str]) -> Result<Output, Unknown> {
         self.output(&mut self.command(arguments))
+    }
+
+    fn ask_text(&self, arguments: &[&str]) -> Result<String, Unknown> {
+        Ok(String::from_utf8_lossy(&self.ask(arguments)?).into_owned())
     }
 
     /// Asks a question that ends in pathspecs.

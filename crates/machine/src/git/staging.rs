@@ -42,7 +42,7 @@ impl Repository<'_> {
         let name = path.strip_prefix(self.root).map_err(|_| Unknown::GitFailed)?;
         let object =
             format!("HEAD:{}", name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
-        Ok(String::from_utf8_lossy(&self.ask(&["cat-file", "blob", &object])?).into_owned())
+        self.ask_text(&["cat-file", "blob", &object])
     }
 
     pub fn committed_lines(&self, pathspecs: &[String], texts: &[&str]) -> String {

@@ -42,10 +42,7 @@ impl Repository<'_> {
 
         listed.extend(unreported);
         listed.retain(|(name, _)| !harmless.contains(name));
-        Ok(listed
-            .into_iter()
-            .map(|(name, state)| Change { path: self.path(name), state })
-            .collect())
+        Ok(listed.iter().map(|&(name, state)| Change { path: self.path(name), state }).collect())
     }
 
     /// The files that an unfinished merge wrote, and that nobody has edited since.

@@ -93,17 +93,6 @@ impl Rule {
             _ => return None,
         })
     }
-
-    /// Whether the rule is about exposing a secret.
-    pub fn guards_secret(self) -> bool {
-        matches!(
-            self,
-            Self::CredentialRead
-                | Self::CredentialSend
-                | Self::CredentialCommit
-                | Self::SecretPrint
-        )
-    }
 }
 
 /// What a program waits for, which decides the hosts on which it is a hang.

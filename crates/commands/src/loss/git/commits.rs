@@ -29,7 +29,7 @@ impl GitCommand<'_> {
         if count.is_some_and(|count| count > 0) && self.undoes_only_gits_work(target) {
             return None;
         }
-        stranded(count, KEEP_A_BRANCH.to_owned())
+        stranded(count, KEEP_A_BRANCH)
     }
 
     /// Whether the commits after `target` are merges and reverts that git can make again.
@@ -44,7 +44,7 @@ impl GitCommand<'_> {
 
     /// The objection to switching away from commits that were made on a detached `HEAD`.
     pub fn leaving_detached_head(&self) -> Option<Objection> {
-        let Repository { disk, root, .. } = self.repository.as_ref()?;
+        let repository = self.repository.as_ref()?;
         let git = &self.earlier.git;
         let [target] = self.usage.operands() else { return None };
         let names_files = self.name == "checkout"
@@ -53,8 +53,8 @@ impl GitCommand<'_> {
         if stays || git.branch.is_some() || git.is_kept("HEAD") {
             return None;
         }
-        let folder = disk.borrowed_git_folder(root).unwrap_or_else(|| root.join(".git"));
-        if disk.machine.read(&folder.join("HEAD"))?.starts_with("ref:") {
+        let folder = repository.git_folder();
+        if repository.disk.machine.read(&folder.join("HEAD"))?.starts_with("ref:") {
             return None;
         }
         let (_, after) = around(self.line, self.step)?;
@@ -62,15 +62,15 @@ impl GitCommand<'_> {
             return None;
         }
         if git.has_committed {
-            return stranded(None, KEEP_A_BRANCH.to_owned());
+            return stranded(None, KEEP_A_BRANCH);
         }
         // What was only checked out, such as a fetched pull request, can be had again.
-        let log = disk.machine.read(&folder.join("logs").join("HEAD"))?;
+        let log = repository.disk.machine.read(&folder.join("logs").join("HEAD"))?;
         let mut since_switch = log.lines().rev().take_while(|line| !line.contains("\tcheckout: "));
         if !since_switch.any(|line| line.contains("\tcommit")) {
             return None;
         }
-        stranded(Some(self.count(Count::Detached)?), KEEP_A_BRANCH.to_owned())
+        stranded(Some(self.count(Count::Detached)?), KEEP_A_BRANCH)
     }
 
     /// The objection to `checkout -B` and its kin, which move a branch that may exist.
@@ -124,10 +124,9 @@ impl GitCommand<'_> {
             (Some(branch), _, None) => self.deleting_branches(&[branch]),
             (None, "refs/stash", None) => self.dropping_stash(),
             (None, "HEAD", Some(value)) if self.repository.is_some() => self.going_back_to(value),
-            (None, "HEAD", None) => stranded(
-                self.count(Count::LeftBehind { branch: None, kept: &[] }),
-                KEEP_A_BRANCH.to_owned(),
-            ),
+            (None, "HEAD", None) => {
+                stranded(self.count(Count::LeftBehind { branch: None, kept: &[] }), KEEP_A_BRANCH)
+            }
             _ => None,
         }
     }
@@ -138,10 +137,8 @@ impl GitCommand<'_> {
         refspecs.iter().find_map(|refspec| {
             let (source, destination) = refspec.text.trim_start_matches('+').split_once(':')?;
             let branch = destination.strip_prefix(BRANCHES).unwrap_or(destination);
-            if !(is_forced || refspec.text.starts_with('+'))
-                || branch.is_empty()
-                || branch.starts_with("refs/")
-            {
+            let overwrites = is_forced || refspec.text.starts_with('+');
+            if !overwrites || branch.is_empty() || branch.starts_with("refs/") {
                 return None;
             }
             // What a remote is known to have is kept anyway.
@@ -161,11 +158,9 @@ impl GitCommand<'_> {
             [] => return None,
             [_] if !are_known && self.is_handed_merged_branches() => return None,
             [name] if are_known => {
-                format!(
-                    "Tag it first, so that its commits stay: `git tag {} {}`.",
-                    self.quoted(&format!("archive/{name}")),
-                    self.quoted(name)
-                )
+                let tag = self.quoted(&format!("archive/{name}"));
+                let name = self.quoted(name);
+                format!("Tag it first, so that its commits stay: `git tag {tag} {name}`.")
             }
             _ => "Let git delete only those that are merged: `git branch -d BRANCH`.".to_owned(),
         };
@@ -178,11 +173,8 @@ impl GitCommand<'_> {
     }
 
     fn backup_advice(&self, branch: &str) -> String {
-        format!(
-            "Keep them on another branch first: `git branch {} {}`.",
-            self.quoted(&format!("backup/{branch}")),
-            self.quoted(branch)
-        )
+        let backup = self.quoted(&format!("backup/{branch}"));
+        format!("Keep them on another branch first: `git branch {backup} {}`.", self.quoted(branch))
     }
 
     /// How many commits only `branch`, or the current one, would hold if it moved to `target`.
@@ -259,7 +251,10 @@ impl GitCommand<'_> {
     }
 
     /// The repository's answer, if it can be seen and gives one.
-    fn ask<T>(&self, question: impl FnOnce(&dyn Git, &Path) -> Result<T, Unknown>) -> Option<T> {
+    pub fn ask<T>(
+        &self,
+        question: impl FnOnce(&dyn Git, &Path) -> Result<T, Unknown>,
+    ) -> Option<T> {
         let repository = self.repository.as_ref()?;
         question(repository.disk.git().ok()?, &repository.root).ok()
     }
@@ -270,7 +265,7 @@ impl GitCommand<'_> {
 }
 
 /// The objection to leaving `count` commits behind, or an unknown number.
-pub(super) fn stranded(count: Option<usize>, instead: String) -> Option<Objection> {
+pub(super) fn stranded(count: Option<usize>, instead: impl Into<String>) -> Option<Objection> {
     let does = match count {
         Some(0) => return None,
         Some(1) => "leaves 1 commit on no branch or remote".to_owned(),

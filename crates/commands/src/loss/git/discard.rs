@@ -1,6 +1,5 @@
 //! The git commands that put other content in place of uncommitted edits.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use handrail_core::Effect;
@@ -59,12 +58,10 @@ impl GitCommand<'_> {
         let source = if is_from_index { Source::Index } else { Source::Commit(revision.first()) };
         let objection = self.discarding(&paths, source)?;
         // A word that names both a folder and a branch means the branch.
-        match (usage.after_separator(), operands) {
-            (None, [only])
-                if is_from_index && self.is_revision(only) && !usage.has_any("-f --force") =>
-            {
-                None
-            }
+        let may_be_branch =
+            is_from_index && usage.after_separator().is_none() && !usage.has_any("-f --force");
+        match operands {
+            [only] if may_be_branch && self.is_revision(only) => None,
             _ => Some(objection),
         }
     }
@@ -73,10 +70,8 @@ impl GitCommand<'_> {
         let Some(repository) = &self.repository else { return false };
         let here = [".".to_owned()];
         // Git answers this only about a revision that it knows.
-        let answer = repository.disk.git().and_then(|git| {
-            git.would_overwrite(&repository.root, repository.files(&here), &word.text)
-        });
-        answer.is_ok()
+        self.ask(|git, root| git.would_overwrite(root, repository.files(&here), &word.text))
+            .is_some()
     }
 
     pub fn restoring(&self) -> Option<Objection> {
@@ -236,11 +231,8 @@ impl GitCommand<'_> {
             _ => None,
         };
         let paths = loss.paths().unwrap_or_else(|| vec![repository.root.clone()]);
-        let objection = Objection::new(
-            Rule::GitDiscard,
-            format!("discards {loss}"),
-            instead.map_or(Cow::from(LEAVE_IT), Cow::from),
-        );
+        let instead = instead.as_deref().unwrap_or(LEAVE_IT);
+        let objection = Objection::new(Rule::GitDiscard, format!("discards {loss}"), instead);
         Some(objection.with(paths.into_iter().map(Effect::Replaces)))
     }
 
@@ -278,11 +270,8 @@ impl GitCommand<'_> {
 }
 
 fn unseen(what: &str) -> Objection {
-    Objection::new(
-        Rule::GitDiscard,
-        format!("discards {what}"),
-        format!("{STASH_FIRST}: `git stash push -u -- PATHS`."),
-    )
+    let instead = format!("{STASH_FIRST}: `git stash push -u -- PATHS`.");
+    Objection::new(Rule::GitDiscard, format!("discards {what}"), instead)
 }
 
 /// The edits to tracked files in a submodule.

@@ -57,16 +57,16 @@ pub(super) fn check(
         return None;
     }
     let usage = step.usage.as_ref()?;
-    let folder = step.context.locate(&Word::literal("."));
-    let disk = line.disk(&step.context);
-    let repository = disk.and_then(|disk| Repository::around(disk, step, &folder));
+    let folder = step.context.folder();
+    let repository = Repository::around(line, step, &folder);
     let name = crate::line::join(usage.subcommand());
     let is_missing = repository.as_ref().is_some_and(|it| !it.disk.is_folder(&it.folder));
     let is_new = earlier.is_created(&folder);
     // A new folder holds nothing of the person's, but a reset there reaches the work tree around it.
     let resets_outer_tree =
         is_new && name == "reset" && repository.is_some() && !earlier.has_made_repository;
-    let is_scratch = ((is_missing || is_new) && !resets_outer_tree) || is_disposable(disk, &folder);
+    let is_scratch = ((is_missing || is_new) && !resets_outer_tree)
+        || is_disposable(line.disk(&step.context), &folder);
     earlier.has_made_repository |= matches!(name.as_str(), "init" | "clone");
 
     let tree = repository.as_ref().map_or(folder, |repository| located(&repository.root));
@@ -82,8 +82,7 @@ pub(crate) fn cleaned_paths(line: &CommandLine<'_>, step: &Step) -> Option<Vec<P
     if !neighbours::is_git(step, "clean") || step.is_dry_run() || step.has_any("-n") {
         return None;
     }
-    let folder = step.context.locate(&Word::literal("."));
-    let repository = Repository::around(line.disk(&step.context)?, step, &folder)?;
+    let repository = Repository::around(line, step, &step.context.folder())?;
     let command = GitCommand {
         line,
         step,
@@ -117,7 +116,8 @@ fn is_disposable(disk: Option<Disk<'_>>, folder: &Location) -> bool {
 }
 
 impl<'a> Repository<'a> {
-    fn around(disk: Disk<'a>, step: &Step, folder: &Location) -> Option<Self> {
+    fn around(line: &CommandLine<'a>, step: &Step, folder: &Location) -> Option<Self> {
+        let disk = line.disk(&step.context)?;
         let is_set = |variable: &&str| step.context.scope.exported(variable).is_some();
         if step.value("--git-dir --work-tree").is_some()
             || ["GIT_DIR", "GIT_WORK_TREE"].iter().any(is_set)
@@ -127,6 +127,11 @@ impl<'a> Repository<'a> {
         }
         let folder = disk.path_of(folder)?;
         Some(Self { disk, root: disk.work_tree(&folder)?, folder })
+    }
+
+    /// The folder with this work tree's `HEAD`.
+    fn git_folder(&self) -> PathBuf {
+        self.disk.borrowed_git_folder(&self.root).unwrap_or_else(|| self.root.join(".git"))
     }
 }
 
@@ -178,14 +183,14 @@ impl GitCommand<'_> {
     /// Whether the merge, rebase or the like that the command names is under way. One that the line
     /// starts itself refuses to touch the person's edits.
     fn may_be_under_way(&self) -> bool {
-        let Some(Repository { disk, root, .. }) = &self.repository else { return true };
-        let folder = disk.borrowed_git_folder(root).unwrap_or_else(|| root.join(".git"));
+        let Some(repository) = &self.repository else { return true };
+        let folder = repository.git_folder();
         let signs: &[&str] = match self.name.as_str() {
             "merge" => &["MERGE_HEAD"],
             "rebase" | "am" => &["rebase-merge", "rebase-apply"],
             // A repository with a reftable keeps these two heads in it.
             _ => &["CHERRY_PICK_HEAD", "REVERT_HEAD", "sequencer", "reftable"],
         };
-        signs.iter().any(|sign| disk.machine.kind(&folder.join(sign)).is_some())
+        signs.iter().any(|sign| repository.disk.exists(&folder.join(sign)))
     }
 }

@@ -14,7 +14,7 @@ pub(super) fn around<'a>(
     if line.steps.len() > MAX_NOTES {
         return None;
     }
-    let at = line.steps.iter().position(|other| std::ptr::eq(other, step))?;
+    let at = line.steps.element_offset(step)?;
     Some((&line.steps[..at], &line.steps[at + 1..]))
 }
 

@@ -1,6 +1,6 @@
 //! The files that a git command names.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use handrail_programs::matches;
 use handrail_shell::{HoleKind, Word};
@@ -9,7 +9,7 @@ use super::{GitCommand, Repository};
 use crate::disk::located;
 use crate::line::unknown_word;
 use crate::location::Location;
-use crate::{Files, names};
+use crate::{Change, Files, State, Unknown, names};
 
 impl GitCommand<'_> {
     /// `operands`, or the lines of the file that `--pathspec-from-file` names. If those cannot be
@@ -44,7 +44,7 @@ impl GitCommand<'_> {
             };
             if !word.holes.iter().all(|hole| is_known(&hole.kind)) {
                 let is_only_hole = words.iter().filter(|word| !word.is_literal()).count() == 1
-                    && matches!(&word.holes[..], [hole] if hole.range.len() == word.text.len());
+                    && word.sole_hole().is_some();
                 let found = if is_only_hole { self.line.look_for_listed(self.step) } else { None };
                 let Some(found) = found else { return vec![":/".to_owned()] };
                 // With no pathspec at all, git would answer about every file.
@@ -95,22 +95,28 @@ impl GitCommand<'_> {
             return true;
         }
         let location = self.step.context.locate(word);
-        match self
-            .repository
-            .as_ref()
-            .and_then(|repository| Some((repository.disk, repository.disk.path(&location)?)))
+        if let Some(Repository { disk, .. }) = self.repository
+            && let Some(path) = disk.path(&location)
         {
-            Some((disk, path)) => disk.machine.kind(&path).is_some(),
-            None => {
-                names::is_source_file(text)
-                    || matches("{src,lib,app,Makefile,Dockerfile,.git?*}", text)
-            }
+            return disk.exists(&path);
         }
+        names::is_source_file(text) || matches("{src,lib,app,Makefile,Dockerfile,.git?*}", text)
     }
 }
 
 impl Repository<'_> {
     pub fn files<'a>(&'a self, specs: &'a [String]) -> Files<'a> {
         if specs.is_empty() { Files::All } else { Files::Pathspecs { folder: &self.folder, specs } }
+    }
+
+    /// The uncommitted files that `specs` name; with `untracked`, also those that git does not track.
+    pub fn status(&self, specs: &[String], untracked: bool) -> Result<Vec<Change>, Unknown> {
+        self.disk.git()?.status(&self.root, self.files(specs), untracked)
+    }
+
+    /// The paths among `specs` that git tracks and that are in this `state`.
+    pub fn paths_in(&self, specs: &[String], state: State) -> Result<Vec<PathBuf>, Unknown> {
+        let changes = self.status(specs, false)?.into_iter();
+        Ok(changes.filter(|change| change.state == state).map(|change| change.path).collect())
     }
 }

@@ -29,9 +29,7 @@ const DOES_MORE: &str = "-f --force --force-with-lease --mirror --prune --repo";
 pub(in crate::loss) fn deletes_only_spare_branches(line: &CommandLine<'_>, step: &Step) -> bool {
     let Some((remote, branches)) = deleted_branches(step) else { return false };
     let Some((before, after)) = around(line, step) else { return false };
-    let folder = step.context.locate(&Word::literal("."));
-    let repository =
-        line.disk(&step.context).and_then(|disk| Repository::around(disk, step, &folder));
+    let repository = Repository::around(line, step, &step.context.folder());
     let Some(Repository { disk, root, .. }) = repository else { return false };
     let Ok(git) = disk.git() else { return false };
     // What was fetched says nothing about another address.

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use handrail_core::Effect;
 use handrail_programs::Rule;
 use handrail_shell::Word;
 
@@ -37,18 +36,15 @@ impl GitCommand<'_> {
         let doomed = match self.cleaned(repository, paths) {
             Ok(doomed) => doomed,
             Err(unknown) => {
-                return Some(Objection::new(
-                    Rule::GitClean,
-                    format!("deletes {}", Loss::Unknown(unknown)),
-                    PREVIEW,
-                ));
+                let does = format!("deletes {}", Loss::Unknown(unknown));
+                return Some(Objection::new(Rule::GitClean, does, PREVIEW));
             }
         };
         let loss =
             Loss::of(Survey::deleting(repository.disk, &repository.root, self.earlier, &doomed))?;
-        let instead =
-            self.sparing_advice(repository, &doomed, &loss).unwrap_or_else(|| PREVIEW.to_owned());
-        Some(deleting(Rule::GitClean, &loss, doomed, instead))
+        let advice = self.sparing_advice(repository, &doomed, &loss);
+        let instead = advice.as_deref().unwrap_or(PREVIEW);
+        Some(loss.by_deletion(Rule::GitClean, instead, doomed.into_keys()))
     }
 
     /// What git says that it would clean away.
@@ -72,13 +68,7 @@ impl GitCommand<'_> {
         }
         let mut cleaned = git.would_clean(&repository.root, &repository.folder, &arguments)?;
         if self.earlier.git.has_unstaged && !usage.has("-X") {
-            let changes = git.status(&repository.root, repository.files(&specs), false)?;
-            cleaned.extend(
-                changes
-                    .into_iter()
-                    .filter(|change| change.state == State::Added)
-                    .map(|change| change.path),
-            );
+            cleaned.extend(repository.paths_in(&specs, State::Added)?);
         }
         let spelled: Vec<PathBuf> = specs.iter().map(|spec| repository.folder.join(spec)).collect();
         let with_reach = |path: PathBuf| {
@@ -99,11 +89,8 @@ impl GitCommand<'_> {
         let mut options = Vec::new();
         for path in doomed.keys().filter(|path| at_stake.iter().any(|file| file.starts_with(path)))
         {
-            let name = path
-                .strip_prefix(&repository.root)
-                .ok()?
-                .to_str()?
-                .replace(std::path::MAIN_SEPARATOR, "/");
+            let name = path.strip_prefix(&repository.root).ok()?.to_str()?;
+            let name = name.replace(std::path::MAIN_SEPARATOR, "/");
             if name.contains(['*', '?', '[', '\\', '!', '#']) {
                 return None;
             }
@@ -138,15 +125,14 @@ impl GitCommand<'_> {
             });
         }
         match Loss::of(work) {
-            Some(loss) => Some(deleting(Rule::GitDiscard, &loss, doomed, LEAVE_IT.to_owned())),
+            Some(loss) => Some(loss.by_deletion(Rule::GitDiscard, LEAVE_IT, doomed.into_keys())),
             None if self.earlier.has_kept_head_of(&located(&tree)) => None,
             None => {
                 let count = repository.disk.git().ok()?.count(&tree, Count::Detached).ok()?;
                 let tree = self.quoted(&tree.to_string_lossy());
-                super::commits::stranded(
-                    Some(count),
-                    format!("Keep them on a branch first: `git -C {tree} branch backup`."),
-                )
+                let instead =
+                    format!("Keep them on a branch first: `git -C {tree} branch backup`.");
+                super::commits::stranded(Some(count), instead)
             }
         }
     }
@@ -167,11 +153,8 @@ impl GitCommand<'_> {
     pub fn removing_submodules(&self) -> Option<Objection> {
         let Some(repository) = &self.repository else {
             let instead = "Let git check for changes: `git submodule deinit PATH`.";
-            return Some(Objection::new(
-                Rule::GitDiscard,
-                "deletes whatever is uncommitted in those submodules",
-                instead,
-            ));
+            let does = "deletes whatever is uncommitted in those submodules";
+            return Some(Objection::new(Rule::GitDiscard, does, instead));
         };
         let submodules = self.named_submodules(repository);
         let doomed: Doomed =
@@ -179,36 +162,22 @@ impl GitCommand<'_> {
         let work = submodules.and_then(|_| {
             Survey::deleting(repository.disk, &repository.root, self.earlier, &doomed)
         });
-        Some(deleting(Rule::GitDiscard, &Loss::of(work)?, doomed, LEAVE_IT.to_owned()))
+        Some(Loss::of(work)?.by_deletion(Rule::GitDiscard, LEAVE_IT, doomed.into_keys()))
     }
 
     /// The checked-out submodules that the operands name, or all of them.
     pub fn named_submodules(&self, repository: &Repository<'_>) -> Result<Vec<PathBuf>, Unknown> {
-        let specs = self.pathspecs(repository, self.usage.operands());
-        let changes =
-            repository.disk.git()?.status(&repository.root, repository.files(&specs), false)?;
-        Ok(changes
-            .into_iter()
-            .filter(|change| change.state == State::Submodule)
-            .map(|change| change.path)
-            .collect())
+        repository.paths_in(&self.pathspecs(repository, self.usage.operands()), State::Submodule)
     }
-}
-
-fn deleting(rule: Rule, loss: &Loss, doomed: Doomed, instead: String) -> Objection {
-    let paths = loss.paths().unwrap_or_else(|| doomed.into_keys().collect());
-    Objection::new(rule, format!("deletes {loss}"), instead)
-        .with(paths.into_iter().map(Effect::Deletes))
 }
 
 fn force_count(words: &[Word]) -> usize {
     let count = |word: &Word| match word.text.strip_prefix('-') {
         Some("-force") => 1,
-        Some(letters) if !letters.starts_with('-') => letters
-            .chars()
-            .take_while(|&letter| letter != 'e')
-            .filter(|&letter| letter == 'f')
-            .count(),
+        // What follows `-e` is its pattern.
+        Some(letters) if !letters.starts_with('-') => {
+            letters.split('e').next().unwrap_or_default().matches('f').count()
+        }
         _ => 0,
     };
     words.iter().map(count).sum()

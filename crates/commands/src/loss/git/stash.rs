@@ -1,7 +1,5 @@
 //! The stash entry that a line both makes and drops.
 
-use handrail_shell::Word;
-
 use super::neighbours::{around, is_git};
 use super::{GitCommand, Repository};
 use crate::line::Step;
@@ -21,10 +19,9 @@ impl GitCommand<'_> {
         // Any other command could bring in work that a look does not find yet.
         let is_as_seen = before[..at].iter().all(|step| step.is_read_only() || is_git(step, "add"));
         let has_added = before[..at].iter().any(|step| is_git(step, "add"));
-        let here = Word::literal(".");
         is_as_seen
             && !before[at + 1..].iter().any(stashes)
-            && stash.context.locate(&here) == self.step.context.locate(&here)
+            && stash.context.folder() == self.step.context.folder()
             && self.takes_work(repository, stash, has_added) == Ok(false)
     }
 
@@ -41,7 +38,7 @@ impl GitCommand<'_> {
         let takes_untracked = takes_ignored || stash.has_any("-u --include-untracked");
         let mut edited: Vec<Change> = Vec::new();
         let mut removed = Doomed::new();
-        for change in disk.git()?.status(root, repository.files(&specs), true)? {
+        for change in repository.status(&specs, true)? {
             match change.state {
                 State::Untracked if !takes_untracked && !has_added => {}
                 State::Ignored if !takes_ignored => {}

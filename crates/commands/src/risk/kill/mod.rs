@@ -61,7 +61,7 @@ pub(super) fn signalling(line: &CommandLine<'_>, index: usize) -> Option<Objecti
     }
     let kill = Kill::of(line, index)?;
     let mut hit = Vec::new();
-    if line.cwd(&step.context).is_some() && !kill.is_reload && !kill.targets.is_empty() {
+    if line.disk(&step.context).is_some() && !kill.is_reload && !kill.targets.is_empty() {
         let table = line.machine.processes();
         hit.extend(kill.targets.iter().flat_map(|target| target.select(&table)).cloned());
         hit.retain(|process| process.kin != Kin::Started);

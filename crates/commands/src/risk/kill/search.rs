@@ -38,11 +38,8 @@ impl Search {
 
     pub fn select<'a>(&self, table: &'a [RunningProcess]) -> Vec<&'a RunningProcess> {
         let matches = table.iter().filter(|process| {
-            self.pattern.is_match(if self.in_command_line {
-                &process.command
-            } else {
-                &process.name
-            })
+            let text = if self.in_command_line { &process.command } else { &process.name };
+            self.pattern.is_match(text)
         });
         match self.only {
             Some(Age::Oldest) => matches.take(1).collect(),
@@ -108,10 +105,8 @@ fn option_letters(word: &str) -> Option<&str> {
 /// `grep` over the output of `ps`.
 pub(super) fn grep(arguments: &[&Word], ignores_case: bool) -> Option<Target> {
     let pattern = known_text(operands(arguments).next()?)?;
-    Some(Target::Search(Search {
-        in_command_line: true,
-        ..Search::matching(pattern, ignores_case)?
-    }))
+    let search = Search::matching(pattern, ignores_case)?;
+    Some(Target::Search(Search { in_command_line: true, ..search }))
 }
 
 pub(super) fn killall(arguments: &[&Word]) -> Vec<Target> {
