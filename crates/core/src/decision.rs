@@ -41,6 +41,16 @@ pub struct Decision {
     pub secret_output: SecretOutput,
 }
 
+impl Decision {
+    /// Adds a line to what the person reads.
+    pub fn tell_user(&mut self, text: &str) {
+        match &mut self.to_user {
+            Some(told) => told.extend(["\n", text]),
+            None => self.to_user = Some(text.to_owned()),
+        }
+    }
+}
+
 /// Whether a command will print a secret.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum SecretOutput {

@@ -56,6 +56,17 @@ pub enum Tool {
     Other,
 }
 
+impl Tool {
+    /// What a file tool would change.
+    pub fn changes(&self) -> &[FileChange] {
+        match self {
+            Self::Write(change) => std::slice::from_ref(change),
+            Self::Edit(changes) => changes,
+            _ => &[],
+        }
+    }
+}
+
 /// What a write, an edit or a patch does to one file.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct FileChange {

@@ -9,7 +9,7 @@ use crate::ports::{ApprovalRequest, Approvals};
 use crate::text::excerpt;
 use crate::tools::subject_of;
 use crate::weigh::act_on;
-use crate::{Fingerprint, Guard, can_be_allowed, explain, tell_user};
+use crate::{Fingerprint, Guard, can_be_allowed, explain};
 
 const MAX_PREVIEW: usize = 1000;
 const MAX_NOTICE_PREVIEW: usize = 120;
@@ -75,9 +75,9 @@ impl Guard<'_> {
             }
             Approval::Asked => {
                 let preview = excerpt(self.redactor, &question.preview, MAX_PREVIEW);
-                tell_user(decision, &message::question(topic, &preview, &findings));
+                decision.tell_user(&message::question(topic, &preview, &findings));
                 if question.can_be_allowed(&findings) {
-                    tell_user(decision, message::ALLOW_HINT);
+                    decision.tell_user(message::ALLOW_HINT);
                 }
             }
             Approval::Declined | Approval::Timeout | Approval::CannotAsk => {
@@ -113,14 +113,14 @@ impl Guard<'_> {
         let mut refusal = message::held(topic, decision.approval, findings, &code);
         if topic == Topic::Call {
             let preview = excerpt(self.redactor, &question.preview, MAX_NOTICE_PREVIEW);
-            tell_user(decision, &message::approval_notice(&preview, &code));
+            decision.tell_user(&message::approval_notice(&preview, &code));
             if question.can_be_allowed(findings) {
-                tell_user(decision, message::ALLOW_HINT);
+                decision.tell_user(message::ALLOW_HINT);
                 refusal +=
                     " With `handrail allow`, the user can allow it for good in this project.";
             }
         } else {
-            tell_user(decision, &refusal);
+            decision.tell_user(&refusal);
         }
         decision.action = Some(Action::Block);
         decision.to_agent = Some(refusal);

@@ -1,16 +1,16 @@
 //! Matches the user's own rules against an event.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use handrail_commands::Command;
 use handrail_core::{Finding, Invocation, Kind, Operation, Subject, Tool, ToolCall};
 use serde_json::Value;
 
-use crate::config::{CommandSelector, Config, Glob, Moment, Rule, RuleAction};
+use crate::config::{CommandSelector, Config, Glob, Moment, Pattern, Rule, RuleAction, Text};
 use crate::remote;
 use crate::tools::{is_among, paths_of, resolve};
 
-/// An event as selectors see it.
+/// An event as selectors and the judge see it.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Candidate<'a> {
     pub(crate) when: Moment,
@@ -48,9 +48,8 @@ pub(crate) fn path_matches<'a>(
     call: &ToolCall,
     cwd: Option<&Path>,
 ) -> Matches<'a> {
-    let when = Moment::ToolCall;
-    let rules = active(config, when).filter(|rule| rule.selectors.selects_paths());
-    matches_among(rules, Candidate { when, cwd, text: None, call: Some(call), commands: &[] })
+    let rules = active(config, Moment::ToolCall).filter(|rule| rule.selectors.selects_paths());
+    matches_among(rules, Candidate::of_call(call, cwd))
 }
 
 fn matches_among<'a>(
@@ -80,22 +79,21 @@ pub(crate) fn finding(rule: &Rule, action: RuleAction) -> Finding {
     Finding::new(rule.id.clone(), Kind::Custom, action.into(), rule.message.as_str(), instead)
 }
 
-impl Candidate<'_> {
+impl<'a> Candidate<'a> {
+    /// A call that is about to run, without the commands of its line.
+    pub(crate) fn of_call(call: &'a ToolCall, cwd: Option<&'a Path>) -> Self {
+        Self { when: Moment::ToolCall, cwd, text: None, call: Some(call), commands: &[] }
+    }
+
     /// What `rule` selects of the event, if anything.
     fn selected_by(&self, rule: &Rule) -> Option<Subject> {
         let selectors = &rule.selectors;
-        let holds = selectors
-            .tools
-            .as_ref()
-            .is_none_or(|tools| self.call.is_some_and(|call| is_among(call, tools)))
-            && selectors
-                .contains
-                .as_ref()
-                .is_none_or(|part| self.any_text(&|text| text.contains(part.as_str())))
-            && selectors
-                .regex
-                .as_ref()
-                .is_none_or(|regex| self.any_text(&|text| regex.matches(text)));
+        let is_named = |tools: &[_]| self.call.is_some_and(|call| is_among(call, tools));
+        let has_part = |part: &Text<2000>| self.any_text(&|text| text.contains(part.as_str()));
+        let has_match = |regex: &Pattern| self.any_text(&|text| regex.matches(text));
+        let holds = selectors.tools.as_deref().is_none_or(is_named)
+            && selectors.contains.as_ref().is_none_or(has_part)
+            && selectors.regex.as_ref().is_none_or(has_match);
         if !holds {
             return None;
         }
@@ -132,12 +130,9 @@ impl Candidate<'_> {
 
     /// Tries the whole path, the path within the working folder, and the file's name.
     fn glob_matches(&self, glob: &Glob, path: &Path) -> bool {
-        let within = self.cwd.and_then(|cwd| path.strip_prefix(cwd).ok()).map(PathBuf::from);
-        glob.matches(path)
-            || within
-                .into_iter()
-                .chain(path.file_name().map(PathBuf::from))
-                .any(|it| glob.matches(&it))
+        let within = self.cwd.and_then(|cwd| path.strip_prefix(cwd).ok());
+        let name = path.file_name().map(Path::new);
+        [Some(path), within, name].into_iter().flatten().any(|form| glob.matches(form))
     }
 }
 

@@ -1,9 +1,10 @@
 //! The one request that an event makes of the judge, and what its answers mean.
 
-use handrail_core::{Action, Event, Finding, Kind, Reason, ToolCall};
+use handrail_core::{Action, Finding, Kind, Reason, ToolCall};
 use serde_json::{Value, json};
 
 use crate::config::{JudgeSettings, Moment, Probability, Rule};
+use crate::custom::Candidate;
 use crate::ports::Ports;
 use crate::text::excerpt;
 use crate::tools::{paths_of, resolve};
@@ -81,10 +82,7 @@ const ABOUT_A_RESULT: &[Builtin] = &[Builtin {
 
 /// What there is to ask about an event.
 pub(crate) struct Inquiry<'a> {
-    pub(crate) event: &'a Event,
-    pub(crate) when: Moment,
-    pub(crate) text: Option<&'a str>,
-    pub(crate) call: Option<&'a ToolCall>,
+    pub(crate) candidate: Candidate<'a>,
     /// The person's last messages, oldest first.
     pub(crate) messages: &'a [String],
     pub(crate) rules: &'a [&'a Rule],
@@ -102,7 +100,7 @@ pub(crate) struct Opinion {
 
 impl Guard<'_> {
     pub(crate) fn consult(&self, inquiry: &Inquiry<'_>, ports: Ports<'_>) -> Opinion {
-        let (check, builtins) = match inquiry.when {
+        let (check, builtins) = match inquiry.candidate.when {
             _ if !inquiry.builtin || ports.judge.is_none() => ("", [].as_slice()),
             Moment::ToolResult => ("semantic-output", ABOUT_A_RESULT),
             _ => ("semantic-action", ABOUT_A_CALL),
@@ -123,41 +121,36 @@ impl Guard<'_> {
             }
             None => Err("the judge is off; `handrail login` turns it on".into()),
         };
-        match answers {
-            Ok(answers) => {
-                let holds = |id: &str, threshold: Probability| {
-                    answers.get(id).is_some_and(|yes| *yes >= threshold.get())
-                };
-                let builtin =
-                    builtins.iter().find(|it| holds(it.id, (it.threshold)(&self.config.judge)));
-                let builtin =
-                    builtin.map(|it| Finding::new(check, it.kind, it.action, it.why, it.instead));
-                let fired = inquiry
-                    .rules
-                    .iter()
-                    .filter(|rule| holds(&rule.id, rule.threshold.unwrap_or(Probability::HIGH)));
-                let findings = builtin
-                    .into_iter()
-                    .chain(fired.map(|rule| custom::finding(rule, rule.action)))
-                    .collect();
-                Opinion { findings, failure: None }
-            }
+        let answers = match answers {
+            Ok(answers) => answers,
             Err(cause) => {
                 let findings = inquiry.rules.iter().map(|rule| unchecked(rule, &cause)).collect();
-                Opinion { findings, failure: (!builtins.is_empty()).then_some(cause) }
+                return Opinion { findings, failure: (!builtins.is_empty()).then_some(cause) };
+            }
+        };
+        let holds = |id: &str, threshold: Probability| {
+            answers.get(id).is_some_and(|yes| *yes >= threshold.get())
+        };
+        let mut findings = Vec::new();
+        if let Some(it) =
+            builtins.iter().find(|it| holds(it.id, (it.threshold)(&self.config.judge)))
+        {
+            findings.push(Finding::new(check, it.kind, it.action, it.why, it.instead));
+        }
+        for rule in inquiry.rules {
+            if holds(&rule.id, rule.threshold.unwrap_or(Probability::HIGH)) {
+                findings.push(custom::finding(rule, rule.action));
             }
         }
+        Opinion { findings, failure: None }
     }
 
     /// What `judge.onError` makes of a call that went unchecked.
     pub(crate) fn unjudged(&self, cause: &str) -> Option<Finding> {
+        let action = self.config.judge.on_error.action()?;
         let why = format!("The judge could not check this call: {cause}.");
         let mend = "Try again later. The user can change `judge.onError` or run `handrail disable semantic-action`.";
-        self.config
-            .judge
-            .on_error
-            .action()
-            .map(|action| Finding::new(JUDGE_UNAVAILABLE, Kind::Error, action, why, mend))
+        Some(Finding::new(JUDGE_UNAVAILABLE, Kind::Error, action, why, mend))
     }
 
     /// The part of a person's message that is kept for the judge.
@@ -168,22 +161,22 @@ impl Guard<'_> {
     /// Every value is redacted before it is serialised, since escaping would hide a secret's shape.
     fn state(&self, inquiry: &Inquiry<'_>, ports: Ports<'_>) -> Value {
         let shown = |text: &str, limit| Value::from(excerpt(self.redactor, text, limit));
-        let cwd = inquiry.event.cwd.as_deref();
-        let mut state = json!({ "when": inquiry.when, "cwd": cwd.map(|cwd| shown(&cwd.to_string_lossy(), MAX_REQUEST)) });
+        let Candidate { when, cwd, text, call, .. } = inquiry.candidate;
+        let mut state = json!({ "when": when, "cwd": cwd.map(|cwd| shown(&cwd.to_string_lossy(), MAX_REQUEST)) });
         if let Some((request, earlier)) = inquiry.messages.split_last() {
             let earlier: Vec<_> =
                 earlier.iter().map(|message| shown(message, MAX_EARLIER_MESSAGE)).collect();
             state["task"] = json!({ "request": request, "earlier_messages": earlier });
         }
-        if let Some(text) = inquiry.text {
+        if let Some(text) = text {
             state["text"] = shown(text, MAX_TEXT);
         }
-        if let Some(call) = inquiry.call {
+        if let Some(call) = call {
             state["tool"] = shown(&call.name, MAX_EARLIER_MESSAGE);
             state["input"] = self.arguments(call);
             if let Some(cwd) = cwd
                 && inquiry.builtin
-                && inquiry.when == Moment::ToolCall
+                && when == Moment::ToolCall
             {
                 let target = paths_of(call).first().map(|path| resolve(Some(cwd), path));
                 state["rules"] =

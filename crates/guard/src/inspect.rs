@@ -60,10 +60,7 @@ impl<'a> Guard<'a> {
             if let Operation::Run(RemoteCommand { input: Some(input), .. }) = &remote.operation
                 && !inspection.input_runs
             {
-                let input = input.as_str().into();
-                inspection
-                    .findings
-                    .extend(self.risks(|| Vec::from_iter(mask_in_arguments(&input))));
+                inspection.findings.extend(self.masks_in(&input.as_str().into()));
             }
             return inspection;
         }
@@ -75,9 +72,7 @@ impl<'a> Guard<'a> {
         };
         inspection.findings.extend(self.file_findings(&accesses(call), cwd, machine));
         if matches!(call.tool, Tool::Mcp { .. } | Tool::Other) && shell_of(call).is_none() {
-            inspection
-                .findings
-                .extend(self.risks(|| Vec::from_iter(mask_in_arguments(&call.arguments))));
+            inspection.findings.extend(self.masks_in(&call.arguments));
         }
         if let Tool::Mcp { tool, .. } = &call.tool {
             inspection.findings.extend(self.risks(|| tool_risks(tool, &call.arguments)));
@@ -110,9 +105,8 @@ impl<'a> Guard<'a> {
         cwd: Option<&Path>,
         inspection: &mut Inspection<'a>,
     ) {
-        let commands = &inspection.commands;
         let candidate =
-            Candidate { when: Moment::ToolCall, cwd, text: None, call: Some(call), commands };
+            Candidate { commands: &inspection.commands, ..Candidate::of_call(call, cwd) };
         let matches = custom::matches(self.config, candidate);
         inspection.findings.extend(matches.findings);
         inspection.questions.extend(matches.questions);
@@ -166,6 +160,10 @@ impl<'a> Guard<'a> {
         hangs.map(|finding| Finding { action: self.config.hang_action(), ..finding }).collect()
     }
 
+    fn masks_in(&self, arguments: &serde_json::Value) -> Vec<Finding> {
+        self.risks(|| Vec::from_iter(mask_in_arguments(arguments)))
+    }
+
     fn risks(&self, find: impl FnOnce() -> Vec<Finding>) -> Vec<Finding> {
         let builtins = &self.config.builtins;
         let mut findings =
@@ -200,20 +198,15 @@ fn accesses(call: &ToolCall) -> Vec<FileAccess<'_>> {
 }
 
 fn file_effects(call: &ToolCall, cwd: Option<&Path>) -> Effects {
-    let changes = match &call.tool {
-        Tool::Write(change) => std::slice::from_ref(change),
-        Tool::Edit(changes) => changes.as_slice(),
+    let writes = match &call.tool {
         Tool::Read { .. } | Tool::Grep { .. } | Tool::List { .. } | Tool::Job => {
             return Effects { read_only: true, ..Effects::default() };
         }
-        Tool::Shell(_) | Tool::Agent | Tool::Mcp { .. } | Tool::Remote(_) | Tool::Other => &[],
-    };
-    let written: Vec<PathBuf> = changes.iter().map(|change| resolve(cwd, &change.path)).collect();
-    let writes = match &call.tool {
         Tool::Edit(_) => Some(Writes::Edits),
         Tool::Write(_) => Some(Writes::Named),
         _ => may_write(call).then_some(Writes::Anywhere),
     };
+    let written: Vec<_> = call.tool.changes().iter().map(|it| resolve(cwd, &it.path)).collect();
     Effects { touched: written.clone(), written, writes, ..Effects::default() }
 }
 

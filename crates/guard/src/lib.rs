@@ -72,7 +72,7 @@ impl<'a> Guard<'a> {
             Stage::TurnEnd { reply } => evaluation.turn_end(reply),
         };
         for notice in &evaluation.notices {
-            tell_user(&mut decision, notice);
+            decision.tell_user(notice);
         }
         decision
     }
@@ -120,7 +120,7 @@ pub fn failed(stage: &Stage, finding: &Finding) -> Decision {
 /// Adds a failure that stops nothing to a decision, and tells the person.
 pub fn report(mut decision: Decision, finding: &Finding) -> Decision {
     let explanation = explain(&Redactor::new(), finding);
-    tell_user(&mut decision, &message::notice("", std::slice::from_ref(&explanation)));
+    decision.tell_user(&message::notice("", std::slice::from_ref(&explanation)));
     decision.findings.push(explanation);
     decision
 }
@@ -130,11 +130,4 @@ fn stopped(topic: Topic, finding: &Finding) -> Decision {
     decision.action = Some(Action::Block);
     decision.to_agent = Some(message::refusal(topic, &decision.findings));
     decision
-}
-
-fn tell_user(decision: &mut Decision, text: &str) {
-    match &mut decision.to_user {
-        Some(told) => told.extend(["\n", text]),
-        None => decision.to_user = Some(text.to_owned()),
-    }
 }

@@ -94,12 +94,8 @@ pub(crate) fn declined(findings: &[Explanation]) -> String {
 }
 
 pub(crate) fn question(topic: Topic, subject: &str, findings: &[Explanation]) -> String {
-    format!(
-        "Handrail: allow this {}?\n  {}\n{}",
-        topic.noun(),
-        escaped(subject),
-        reasons(findings).join("\n")
-    )
+    let reasons = reasons(findings).join("\n");
+    format!("Handrail: allow this {}?\n  {}\n{reasons}", topic.noun(), escaped(subject))
 }
 
 pub(crate) fn approval_notice(subject: &str, code: &str) -> String {
@@ -109,11 +105,8 @@ pub(crate) fn approval_notice(subject: &str, code: &str) -> String {
 /// Advice for an agent whose call goes on.
 pub fn nudge(findings: &[Explanation]) -> String {
     let line = |finding: &Explanation| {
-        format!(
-            "Handrail: {} (rule: {})",
-            format!("{} {}", finding.why, finding.instead).trim_end(),
-            finding.rule
-        )
+        let text = format!("{} {}", finding.why, finding.instead);
+        format!("Handrail: {} (rule: {})", text.trim_end(), finding.rule)
     };
     findings.iter().take(MAX_SHOWN).map(line).collect::<Vec<_>>().join("\n")
 }
@@ -127,11 +120,8 @@ pub(crate) fn notice(lead: &str, findings: &[Explanation]) -> String {
 pub(crate) fn reasons(findings: &[Explanation]) -> Vec<String> {
     let line = |finding: &Explanation| {
         let mend = if finding.kind == Kind::Error { finding.instead.as_str() } else { "" };
-        format!(
-            "{} (rule: {})",
-            escaped(format!("{} {mend}", finding.why).trim_end()),
-            finding.rule
-        )
+        let text = format!("{} {mend}", finding.why);
+        format!("{} (rule: {})", escaped(text.trim_end()), finding.rule)
     };
     findings.iter().take(MAX_SHOWN).map(line).chain(more(findings)).collect()
 }
@@ -175,13 +165,10 @@ fn explanation(group: &[&Explanation]) -> String {
         (remedy, advice.join(" ").trim().to_owned()),
         ("Rule", rules.join(", ")),
     ];
-    let given = fields.iter().filter(|(_, text)| !text.is_empty());
-    given
-        .map(|(label, text)| {
-            format!("{label}: {}", text.lines().map(escaped).collect::<Vec<_>>().join("\n"))
-        })
-        .collect::<Vec<_>>()
-        .join("\n")
+    let line = |(label, text): &(&str, String)| {
+        format!("{label}: {}", text.lines().map(escaped).collect::<Vec<_>>().join("\n"))
+    };
+    fields.iter().filter(|(_, text)| !text.is_empty()).map(line).collect::<Vec<_>>().join("\n")
 }
 
 fn more(findings: &[Explanation]) -> Option<String> {

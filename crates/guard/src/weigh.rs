@@ -9,7 +9,7 @@ use crate::explain::explain_all;
 use crate::inquiry::JUDGE_UNAVAILABLE;
 use crate::inspect::MASK_WRITE;
 use crate::message::{self, Topic};
-use crate::{GUARD_TAMPER, Guard, tell_user};
+use crate::{GUARD_TAMPER, Guard};
 
 impl Guard<'_> {
     /// The strictest finding that is in force decides. The person is told of those that are only observed.
@@ -22,7 +22,7 @@ impl Guard<'_> {
         act_on(&mut decision, topic, &enforced);
         if !observed.is_empty() {
             let lead = if self.is_paused() { " (paused)" } else { " (observing only)" };
-            tell_user(&mut decision, &message::notice(lead, &observed));
+            decision.tell_user(&message::notice(lead, &observed));
         }
         decision
     }

@@ -12,64 +12,24 @@ use ureq::{
 use crate::{Answers, ApiKey, Error, Question, wire};
 
 /// The hosted service.
-pub const DEFAULT_BASE_URL: &str = "https://api.typesafe.ai";
-/// The service's alias for its newest model.
-pub const DEFAULT_MODEL: &str = "jev-latest";
-/// The time allowed for a whole request.
-pub const DEFAULT_TIMEOUT: Duration = Duration::from_millis(2500);
+pub(crate) const DEFAULT_BASE_URL: &str = "https://api.typesafe.ai";
 
 pub(crate) const MAX_REPLY_BYTES: u64 = 1 << 20;
 
 /// Where and how to ask. Making one does no I/O.
 #[derive(Debug, Clone)]
 pub struct Client {
-    base_url: String,
-    model: String,
-    key: Option<ApiKey>,
-    timeout: Duration,
-}
-
-impl Default for Client {
-    fn default() -> Self {
-        Self::new()
-    }
+    /// The server. A path prefix is kept.
+    pub base_url: String,
+    /// The model to ask.
+    pub model: String,
+    /// The bearer token, which a local judge may not need.
+    pub key: Option<ApiKey>,
+    /// The deadline for all of a request, from the name look-up to the reply's last byte.
+    pub timeout: Duration,
 }
 
 impl Client {
-    /// A client with the defaults and no key, which a local judge may not need.
-    pub fn new() -> Self {
-        Self {
-            base_url: DEFAULT_BASE_URL.into(),
-            model: DEFAULT_MODEL.into(),
-            key: None,
-            timeout: DEFAULT_TIMEOUT,
-        }
-    }
-
-    /// Asks another server. A path prefix is kept.
-    #[must_use]
-    pub fn with_base_url(self, base_url: impl Into<String>) -> Self {
-        Self { base_url: base_url.into(), ..self }
-    }
-
-    /// Asks another model.
-    #[must_use]
-    pub fn with_model(self, model: impl Into<String>) -> Self {
-        Self { model: model.into(), ..self }
-    }
-
-    /// Sends this key as a bearer token.
-    #[must_use]
-    pub fn with_key(self, key: ApiKey) -> Self {
-        Self { key: Some(key), ..self }
-    }
-
-    /// Sets the deadline for all of a request, from the name look-up to the reply's last byte.
-    #[must_use]
-    pub fn with_timeout(self, timeout: Duration) -> Self {
-        Self { timeout, ..self }
-    }
-
     /// Asks all `questions` in one request; with no questions, sends nothing.
     ///
     /// `state` is a string, object or array, and is sent as it is: redact it first.
@@ -186,12 +146,12 @@ fn check_status(status: StatusCode) -> Result<(), Error> {
 mod tests {
     use super::*;
 
+    fn client(base_url: &str, key: Option<ApiKey>) -> Client {
+        Client { base_url: base_url.into(), model: String::new(), key, timeout: Duration::ZERO }
+    }
+
     fn endpoint(base_url: &str) -> Result<String, Error> {
-        Client::new()
-            .with_key(ApiKey::new("k")?)
-            .with_base_url(base_url)
-            .endpoint()
-            .map(|uri| uri.to_string())
+        client(base_url, Some(ApiKey::new("k")?)).endpoint().map(|uri| uri.to_string())
     }
 
     #[test]
@@ -224,7 +184,7 @@ mod tests {
         }
         for url in ["http://judge.test", "http://localhost.judge.test", "http://192.0.2.1"] {
             assert_eq!(endpoint(url), Err(Error::InsecureUrl), "{url}");
-            assert!(Client::new().with_base_url(url).endpoint().is_ok(), "{url} without a key");
+            assert!(client(url, None).endpoint().is_ok(), "{url} without a key");
         }
     }
 }

@@ -6,7 +6,12 @@
 //! ```no_run
 //! use handrail_judge::{ApiKey, Client, Question};
 //!
-//! let client = Client::new().with_key(ApiKey::new("my-key")?);
+//! let client = Client {
+//!     base_url: "https://api.typesafe.ai".into(),
+//!     model: "jev-latest".into(),
+//!     key: Some(ApiKey::new("my-key")?),
+//!     timeout: std::time::Duration::from_secs(2),
+//! };
 //! let questions = [Question { id: "destructive", text: "Would this command destroy data?" }];
 //! let answers = client.ask(&serde_json::json!({ "command": "make clean" }), &questions)?;
 //! println!("{}", answers["destructive"]);
@@ -19,7 +24,7 @@ mod key;
 pub mod relay;
 mod wire;
 
-pub use client::{Client, DEFAULT_BASE_URL, DEFAULT_MODEL, DEFAULT_TIMEOUT};
+pub use client::Client;
 pub use error::Error;
 pub use key::ApiKey;
 pub use wire::{Answers, Question};

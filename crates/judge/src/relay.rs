@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::client::DEFAULT_BASE_URL;
 use crate::{Answers, ApiKey, Client, Question};
 
 /// One request. It travels on a pipe, so the key shows in no process list.
@@ -41,13 +42,12 @@ impl Relayed {
     }
 
     fn ask(self) -> Result<Answers, crate::Error> {
-        let mut client = Client::new().with_model(self.model).with_timeout(self.timeout);
-        if let Some(base_url) = self.base_url {
-            client = client.with_base_url(base_url);
-        }
-        if let Some(key) = self.key {
-            client = client.with_key(ApiKey::new(&key)?);
-        }
+        let client = Client {
+            base_url: self.base_url.unwrap_or_else(|| DEFAULT_BASE_URL.into()),
+            model: self.model,
+            key: self.key.as_deref().map(ApiKey::new).transpose()?,
+            timeout: self.timeout,
+        };
         let Some((state, questions)) = self.inquiry else {
             return client.check_key().map(|()| Answers::new());
         };

@@ -45,6 +45,7 @@ impl Runtime {
             memory: self.paths.state.join("judge"),
         });
         let sessions: &dyn Sessions = &SessionFiles(&self.paths.state);
+        let undo = self.undo();
         let mut workspace = self.workspace();
         workspace.ssh_host = ssh_host;
         workspace.masks_results &= event.abilities.replace_result && !is_remote;
@@ -53,7 +54,7 @@ impl Runtime {
             sessions: if is_remote { None } else { Some(sessions) },
             approvals: Some(&Approvals::new(&self.paths)),
             judge: judge.as_ref().map(|judge| judge as &dyn Judge),
-            undo: workspace.undo.as_ref().map(|undo| undo as &dyn Undo),
+            undo: undo.as_ref().map(|undo| undo as &dyn Undo),
             workspace: &workspace,
         };
         let redactor = self.redactor_at(event);
@@ -101,6 +102,7 @@ impl Runtime {
         };
         let remote = remote_call(event);
         let name = |text: &str| excerpt(&self.redactor, text, MAX_LOGGED_NAME);
+        let cwd = event.cwd.as_ref().map(|cwd| cwd.to_string_lossy());
         let session = remote.map_or(Some(&event.session.id), |remote| remote.session.as_ref());
         let limit = if remote.is_some() { MAX_LOGGED_REMOTE_TEXT } else { MAX_LOGGED_TEXT };
         let mut findings: Vec<_> =
@@ -115,10 +117,7 @@ impl Runtime {
             session: session.map(|id| name(id)),
             parent: event.session.parent.as_deref().map(name),
             agent: event.session.agent.as_deref().map(name),
-            cwd: event
-                .cwd
-                .as_ref()
-                .map(|cwd| excerpt(&self.redactor, &cwd.to_string_lossy(), MAX_LOGGED_TEXT)),
+            cwd: cwd.map(|cwd| excerpt(&self.redactor, &cwd, MAX_LOGGED_TEXT)),
             when,
             tool: call.map(|call| name(&call.name)),
             subject: call.and_then(|call| {

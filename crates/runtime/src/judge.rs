@@ -27,11 +27,8 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(20);
 /// The argument that makes the second executable relay one request to the judge.
 pub const JUDGE_RELAY: &str = "relay-to-judge";
 
-pub(crate) fn check_key(settings: &JudgeSettings, key: &ApiKey) -> Result<(), String> {
-    relay(settings, Some(key), None).map(drop)
-}
-
-fn relay(
+/// Makes one request of the judge. Without an `inquiry`, only the key is tried.
+pub(crate) fn relay(
     settings: &JudgeSettings,
     key: Option<&ApiKey>,
     inquiry: Option<(Value, Vec<(String, String)>)>,
@@ -72,19 +69,12 @@ struct Cached {
 impl Memory {
     fn recall(&mut self, request: Fingerprint, now: u64) -> Option<Answers> {
         self.cache.retain(|cached| now.abs_diff(cached.time) < CACHE_SECONDS);
-        let cached = self
-            .cache
-            .iter()
-            .find(|cached| cached.request == request)
-            .map(|cached| Ok(cached.answers.clone()));
-        cached.or_else(|| {
-            let (time, cause) = self.last_failure.as_ref()?;
-            let paused =
-                self.failures >= FAILURES_BEFORE_PAUSE && now.abs_diff(*time) < PAUSE_SECONDS;
-            paused.then(|| {
-                Err(format!("it is paused for a minute after repeated failures ({cause})"))
-            })
-        })
+        if let Some(cached) = self.cache.iter().find(|cached| cached.request == request) {
+            return Some(Ok(cached.answers.clone()));
+        }
+        let (time, cause) = self.last_failure.as_ref()?;
+        let paused = self.failures >= FAILURES_BEFORE_PAUSE && now.abs_diff(*time) < PAUSE_SECONDS;
+        paused.then(|| Err(format!("it is paused for a minute after repeated failures ({cause})")))
     }
 
     fn note(&mut self, request: Fingerprint, time: u64, answers: &Answers) {
@@ -95,8 +85,8 @@ impl Memory {
                 self.cache.truncate(CACHE_ENTRIES);
             }
             Err(cause) => {
-                (self.failures, self.last_failure) =
-                    (self.failures.saturating_add(1), Some((time, cause.clone())));
+                self.failures = self.failures.saturating_add(1);
+                self.last_failure = Some((time, cause.clone()));
             }
         }
     }
@@ -106,11 +96,8 @@ impl CachedJudge<'_> {
     /// The memory only saves requests, so the judge works without it.
     fn with_memory<R>(&self, change: impl FnOnce(&mut Memory) -> R) -> Option<R> {
         let url = self.settings.url.as_ref().map_or("", |url| url.as_str());
-        let service = Some(Fingerprint::of([
-            url,
-            self.settings.model.as_str(),
-            self.key.map_or("", ApiKey::expose),
-        ]));
+        let key = self.key.map_or("", ApiKey::expose);
+        let service = Some(Fingerprint::of([url, self.settings.model.as_str(), key]));
         let change = |memory: &mut Memory| {
             if memory.service != service {
                 *memory = Memory { service, ..Memory::default() };

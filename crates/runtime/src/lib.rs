@@ -28,7 +28,7 @@ use std::path::{Path, PathBuf};
 
 use handrail_core::{Decision, Event, ToolCall};
 use handrail_guard::config::{Config, Mode, Renew};
-use handrail_guard::ports::{Custody, Ports};
+use handrail_guard::ports::{Custody, Ports, Sessions};
 use handrail_guard::{Guard, SessionState};
 use handrail_judge::ApiKey;
 use handrail_machine::LocalMachine;
@@ -77,11 +77,8 @@ impl Runtime {
     pub fn open_in(cwd: Option<&Path>, overrides: &[Value]) -> Result<Self, Error> {
         let paths = Paths::from_env()?;
         let config = config::load(&paths, cwd, overrides)?;
-        Ok(Self::new(
-            paths,
-            config,
-            variable(KEY_VARIABLE).and_then(|key| ApiKey::new(key.to_str()?).ok()),
-        ))
+        let key = variable(KEY_VARIABLE).and_then(|key| ApiKey::new(key.to_str()?).ok());
+        Ok(Self::new(paths, config, key))
     }
 
     /// Loads the config at `paths`, taking no setting from the environment.
@@ -96,15 +93,16 @@ impl Runtime {
             file.read().map_or_else(|_| (file.exists(), None), |key| (key.is_some(), key));
         let keys = saved.iter().chain(&from_environment).map(ApiKey::expose);
         let allowed = config.secrets.allow_values.iter().map(|value| value.as_str().to_owned());
-        let redactor =
-            Redactor::new().allowing(allowed).with_env(env::vars_os()).with_secrets(keys);
+        let redactor = Redactor::new()
+            .allowing(allowed)
+            .with_env(env::vars_os())
+            .with_secrets(keys)
+            .with_secrets(server::passwords(&config.ssh).iter().map(String::as_str));
         let key_source = match (&saved, &from_environment) {
             (Some(_), _) => KeySource::Saved,
             (None, Some(_)) => KeySource::Environment,
             (None, None) => KeySource::None,
         };
-        let redactor =
-            redactor.with_secrets(server::passwords(&config.ssh).iter().map(String::as_str));
         let key = saved.or(from_environment);
         Self { paths, config, redactor, key, key_source, logged_in, server_file: None }
     }
@@ -141,7 +139,8 @@ impl Runtime {
 
     /// Tries a key on the judge and, if it works, saves it. On any failure the old key stays.
     pub fn login(&self, key: &str) -> Result<(), Error> {
-        judge::check_key(&self.config.judge, &ApiKey::new(key)?).map_err(Error::KeyRefused)?;
+        judge::relay(&self.config.judge, Some(&ApiKey::new(key)?), None)
+            .map_err(Error::KeyRefused)?;
         KeyFile::new(&self.paths).save(key)
     }
 
@@ -191,14 +190,8 @@ impl Runtime {
     }
 
     fn workspace(&self) -> LocalWorkspace<'_> {
-        LocalWorkspace {
-            paths: &self.paths,
-            server_file: self.server_file.as_deref(),
-            secrets: self.secrets(),
-            masks_results: self.config.builtins.redact_output,
-            undo: self.undo(),
-            ssh_host: None,
-        }
+        let masks_results = self.config.builtins.redact_output;
+        LocalWorkspace { runtime: self, masks_results, ssh_host: None }
     }
 }
 
@@ -227,15 +220,8 @@ impl Replay<'_> {
     /// What the guard would have done.
     pub fn decide(&self, event: &Event) -> Decision {
         let workspace = &self.runtime.workspace();
-        self.runtime.guard().enforcing().decide(
-            event,
-            Ports {
-                sessions: Some(&self.sessions),
-                approvals: None,
-                judge: None,
-                undo: None,
-                workspace,
-            },
-        )
+        let sessions: Option<&dyn Sessions> = Some(&self.sessions);
+        let ports = Ports { sessions, approvals: None, judge: None, undo: None, workspace };
+        self.runtime.guard().enforcing().decide(event, ports)
     }
 }

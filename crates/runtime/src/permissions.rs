@@ -42,7 +42,7 @@ pub struct TrustedFile {
 impl Permissions {
     /// What is in force. A store that cannot be read grants nothing.
     pub fn read(paths: &Paths) -> Self {
-        let mut permissions: Self = Record::read(&file(paths)).unwrap_or_default();
+        let mut permissions: Self = Record::read(&file(paths)).ok().flatten().unwrap_or_default();
         permissions.drop_ended();
         permissions
     }

@@ -65,8 +65,8 @@ impl<T: Default + Serialize + DeserializeOwned> Record<T> {
     }
 
     /// The value at `path`, if there is one. Nothing is created.
-    pub(crate) fn read(path: &Path) -> Option<T> {
-        if path.exists() { Some(Self::lock(path).ok()?.value) } else { None }
+    pub(crate) fn read(path: &Path) -> Result<Option<T>, Error> {
+        Ok(if path.exists() { Some(Self::lock(path)?.value) } else { None })
     }
 
     /// Changes the record at `path` in one step.
@@ -92,11 +92,8 @@ impl<T: Default + Serialize + DeserializeOwned> Record<T> {
             self.place.end
         };
         write_at(&self.file, start as u64, &json)?;
-        write_at(
-            &self.file,
-            0,
-            format!("{FORMAT}{start:010} {:010}\n", start + json.len()).as_bytes(),
-        )
+        let header = format!("{FORMAT}{start:010} {:010}\n", start + json.len());
+        write_at(&self.file, 0, header.as_bytes())
     }
 }
 

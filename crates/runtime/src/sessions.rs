@@ -25,8 +25,7 @@ pub(crate) struct SessionFiles<'a>(pub(crate) &'a Path);
 
 impl SessionFiles<'_> {
     pub(crate) fn read(self, id: &str) -> Result<Option<SessionState>, Error> {
-        let path = self.path(id);
-        path.exists().then(|| Ok(Record::lock(&path)?.value)).transpose()
+        Record::read(&self.path(id))
     }
 
     fn path(self, id: &str) -> PathBuf {
@@ -37,11 +36,8 @@ impl SessionFiles<'_> {
     fn root(self, event: &Event) -> Result<String, Error> {
         let Some(parent) = &event.session.parent else { return Ok(event.session.id.clone()) };
         let note = |id: &str| self.path(id).with_extension("root");
-        let inherited = note(parent)
-            .exists()
-            .then(|| Record::<Option<String>>::lock(&note(parent)))
-            .transpose()?;
-        let root = inherited.and_then(|record| record.value).unwrap_or_else(|| parent.clone());
+        let inherited: Option<String> = Record::read(&note(parent))?.flatten();
+        let root = inherited.unwrap_or_else(|| parent.clone());
         Record::update(&note(&event.session.id), |own| *own = Some(root.clone()))?;
         Ok(root)
     }
@@ -49,18 +45,14 @@ impl SessionFiles<'_> {
     /// Removes what has not been touched for a month, looking at most once a day.
     fn sweep(self) -> Result<(), Error> {
         let today = crate::files::now() / DAY;
-        if Record::update(&self.0.join("swept"), |day: &mut u64| std::mem::replace(day, today))?
-            != today
-        {
-            for entry in SWEPT
-                .iter()
-                .filter_map(|folder| fs::read_dir(self.0.join(folder)).ok())
-                .flatten()
-                .flatten()
-            {
-                // One that cannot be removed does no harm, and is tried again tomorrow.
-                remove_if_old(&entry).ok();
-            }
+        let swept = self.0.join("swept");
+        if Record::update(&swept, |day: &mut u64| std::mem::replace(day, today))? == today {
+            return Ok(());
+        }
+        let folders = SWEPT.iter().filter_map(|folder| fs::read_dir(self.0.join(folder)).ok());
+        for entry in folders.flatten().flatten() {
+            // One that cannot be removed does no harm, and is tried again tomorrow.
+            remove_if_old(&entry).ok();
         }
         Ok(())
     }

@@ -107,16 +107,15 @@ impl Drop for SavedDownload {
     }
 }
 
-#[derive(Debug, Clone)]
 pub(crate) struct UndoStore(Store);
 
 impl UndoStore {
     /// Lets `machine` know what is the agent's, and what would be saved.
-    pub(crate) fn inform(&self, machine: LocalMachine, custody: Custody<'_>) -> LocalMachine {
+    pub(crate) fn inform(self, machine: LocalMachine, custody: Custody<'_>) -> LocalMachine {
         let owners = custody.cwd.zip(custody.turn).map(|(cwd, turn)| self.0.ownership(cwd, turn));
         let unsaved =
             custody.unsaved.map(|paths| paths.iter().map(|it| machine.resolve(it)).collect());
-        machine.with_saved_work(StoreView { store: self.0.clone(), owners, unsaved })
+        machine.with_saved_work(StoreView { store: self.0, owners, unsaved })
     }
 }
 

@@ -11,9 +11,7 @@ use handrail_guard::ports::{Custody, Workspace};
 use handrail_hosts::Host;
 use handrail_machine::{LocalMachine, RemoteShell};
 
-use crate::secrets::Secrets;
-use crate::undo::UndoStore;
-use crate::{Paths, variable};
+use crate::{Runtime, variable};
 
 const INSTRUCTIONS: &str = "AGENTS.md";
 const MAX_INSTRUCTION_FILES: usize = 24;
@@ -22,13 +20,10 @@ const MAX_INSTRUCTION_BYTES: u64 = 64 << 10;
 /// This machine, with Handrail's own files on it.
 #[derive(Debug)]
 pub(crate) struct LocalWorkspace<'a> {
-    pub(crate) paths: &'a Paths,
-    pub(crate) server_file: Option<&'a Path>,
-    pub(crate) secrets: Secrets,
+    pub(crate) runtime: &'a Runtime,
     /// The result of the call under check will have its secrets masked.
     pub(crate) masks_results: bool,
     pub(crate) ssh_host: Option<Arc<dyn RemoteShell>>,
-    pub(crate) undo: Option<UndoStore>,
 }
 
 impl Workspace for LocalWorkspace<'_> {
@@ -37,7 +32,7 @@ impl Workspace for LocalWorkspace<'_> {
     }
 
     fn runs_ssh_server(&self) -> bool {
-        crate::server::is_running(self.paths)
+        crate::server::is_running(&self.runtime.paths)
     }
 
     /// From the repository's root, or else from `cwd`, down to the target. The nearest come first, to outlast a cut.
@@ -65,12 +60,13 @@ impl Workspace for LocalWorkspace<'_> {
 
 impl LocalWorkspace<'_> {
     pub(crate) fn local_machine(&self, custody: Custody<'_>) -> LocalMachine {
-        let own = [&*self.paths.config, &self.paths.state].into_iter().chain(self.server_file);
-        let machine = LocalMachine::new(own.map(Path::to_owned).collect())
+        let Runtime { paths, server_file, .. } = self.runtime;
+        let own = [&paths.config, &paths.state].into_iter().chain(server_file);
+        let machine = LocalMachine::new(own.cloned().collect())
             .with_host_files(host_files)
             .with_ssh_host(self.ssh_host.clone())
-            .with_secrets(self.secrets.clone(), self.masks_results);
-        match &self.undo {
+            .with_secrets(self.runtime.secrets(), self.masks_results);
+        match self.runtime.undo() {
             Some(undo) => undo.inform(machine, custody),
             None => machine,
         }

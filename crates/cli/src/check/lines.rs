@@ -54,12 +54,6 @@ pub fn answer(mut runtime: Runtime, input: impl Read, output: impl Write) -> io:
 
 fn unreadable(number: usize, cause: &str) -> Verdict {
     let mend = r#"Send one JSON object on each line, such as {"command": "ls"}."#;
-    Verdict::new(
-        handrail_guard::refusal(&Finding::error(
-            "broken-event",
-            format!("Line {number} cannot be read: {cause}."),
-            mend,
-        ))
-        .findings,
-    )
+    let why = format!("Line {number} cannot be read: {cause}.");
+    Verdict::new(handrail_guard::refusal(&Finding::error("broken-event", why, mend)).findings)
 }

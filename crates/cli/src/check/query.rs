@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use handrail_core::{Action, Dialect, Explanation, ShellCall, Stdin, Tool, ToolCall};
+use handrail_core::{Dialect, Explanation, ShellCall, Stdin, Tool, ToolCall};
 use handrail_hosts::Host;
 use handrail_runtime::Runtime;
 use serde::{Deserialize, Serialize};
@@ -42,19 +42,14 @@ impl Switch {
 
 #[derive(Debug, Serialize)]
 pub struct Verdict {
-    decision: &'static str,
+    decision: handrail_runtime::Verdict,
     pub findings: Vec<Explanation>,
 }
 
 impl Verdict {
     pub fn new(findings: Vec<Explanation>) -> Self {
-        let decision = match findings.iter().map(|finding| finding.action).max() {
-            None => "pass",
-            Some(Action::Warn) => "warn",
-            Some(Action::Confirm) => "confirm",
-            Some(Action::Block) => "block",
-        };
-        Self { decision, findings }
+        let strictest = findings.iter().map(|finding| finding.action).max();
+        Self { decision: strictest.map_or(handrail_runtime::Verdict::Pass, Into::into), findings }
     }
 }
 

@@ -8,7 +8,7 @@ use handrail_guard::text::escaped;
 use handrail_runtime::{Paths, Permissions};
 
 use super::why::Stop;
-use super::{agrees, current_project, has_terminal, table};
+use super::{agrees, current_project, has_terminal, marked, table};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -70,7 +70,7 @@ fn last_stopped(project: &Path) -> anyhow::Result<Vec<String>> {
         "the last stop cannot be allowed this way; `handrail why` says what can be done"
     );
     for text in &texts {
-        eprintln!("  | {}", escaped(text));
+        eprintln!("{}", marked(text));
     }
     ensure!(agrees("Always allow this in this project?")?, "nothing was allowed");
     Ok(texts)

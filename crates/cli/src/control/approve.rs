@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use handrail_guard::text::escaped;
 use handrail_runtime::{APPROVAL_LIFETIME, Approvals, Paths, Pending};
 
-use super::{agrees, elapsed, has_terminal};
+use super::{agrees, elapsed, has_terminal, marked};
 
 /// Older requests are only counted.
 const MAX_LISTED: usize = 10;
@@ -79,10 +79,9 @@ fn approve(approvals: &Approvals, code: &str) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Each line of the call is marked as such, so that it cannot pose as our own words.
 fn describe(pending: &Pending) -> String {
     let Pending { code, request, .. } = pending;
-    let call = request.subject.split('\n').map(|line| format!("  | {}", escaped(line)));
+    let call = request.subject.split('\n').map(marked);
     let reasons = request.reasons.iter().map(|reason| format!("  {}", escaped(reason)));
     let lines: Vec<_> = call.chain(reasons).collect();
     format!("{code}  {}  {}\n{}", elapsed(pending.age()), escaped(&request.place), lines.join("\n"))

@@ -122,13 +122,18 @@ fn ago(time: &str) -> String {
 }
 
 /// Such as "5 min ago".
-fn elapsed(age: Duration) -> String {
+pub(crate) fn elapsed(age: Duration) -> String {
     match age.as_secs() {
         ..60 => "just now".into(),
         seconds @ ..7200 => format!("{} min ago", seconds / 60),
         seconds @ ..172_800 => format!("{} hours ago", seconds / 3600),
         seconds => format!("{} days ago", seconds / 86_400),
     }
+}
+
+/// A line of someone else's text, marked as such so that it cannot pose as our own words.
+fn marked(line: &str) -> String {
+    format!("  | {}", handrail_guard::text::escaped(line))
 }
 
 fn config_file() -> anyhow::Result<ConfigFile> {

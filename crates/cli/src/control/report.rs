@@ -77,11 +77,7 @@ impl Report {
             counts.calls += u64::from(record.is_call());
             counts.stops += u64::from(record.is_stop());
         }
-        let stopping = record
-            .findings
-            .iter()
-            .filter(|fired| matches!(fired.action, Verdict::Confirm | Verdict::Block));
-        let mut rules: Vec<&String> = stopping.map(|fired| &fired.rule).collect();
+        let mut rules: Vec<&String> = record.stopping_rules().map(|fired| &fired.rule).collect();
         rules.sort();
         rules.dedup();
         if record.is_stop() {

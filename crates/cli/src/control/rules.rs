@@ -35,32 +35,16 @@ pub fn entries(config: &Config) -> Vec<Switchable> {
         .map(|rule| entry(&rule.id, "custom", rule.enabled, rule.when, &describe(rule)));
     let builtins =
         config.builtins.list().map(|it| entry(it.id, "builtin", it.enabled, it.when, it.summary));
+    let limit = |id, enabled, summary| entry(id, "limit", enabled, Moment::ToolCall, summary);
     let limits = [
-        entry(
-            "budget",
-            "limit",
-            config.budget.enabled,
-            Moment::ToolCall,
-            "refuses calls past the budget",
-        ),
-        entry(
-            "repeat",
-            "limit",
-            config.repeat.enabled,
-            Moment::ToolCall,
-            "refuses calls that go in circles",
-        ),
+        limit("budget", config.budget.enabled, "refuses calls past the budget"),
+        limit("repeat", config.repeat.enabled, "refuses calls that go in circles"),
     ];
     let commands = handrail_commands::Rule::ALL.iter().map(|&rule| {
         let kind = match handrail_commands::kind_of(rule) {
             Kind::Hang => "hang",
             Kind::Secret => "secret",
-            Kind::Destructive
-            | Kind::Loop
-            | Kind::Budget
-            | Kind::Custom
-            | Kind::Host
-            | Kind::Error => "destructive",
+            _ => "destructive",
         };
         entry(rule.id(), kind, config.enables(rule), Moment::ToolCall, rule.summary())
     });
@@ -103,19 +87,14 @@ pub fn switch(id: &str, on: bool) -> anyhow::Result<String> {
         "custom" => json!({ "rules": [{ "id": id, "enabled": on }] }),
         "builtin" => json!({ "builtins": { id: on } }),
         "limit" => json!({ id: { "enabled": on } }),
-        kind => disabled_lists(
-            &config,
-            id,
-            (!on).then_some(if kind == "hang" { "hanging" } else { "risk" }),
-        ),
+        _ if on => disabled_lists(&config, id, None),
+        "hang" => disabled_lists(&config, id, Some("hanging")),
+        _ => disabled_lists(&config, id, Some("risk")),
     })?;
     let overruled =
         on && matches!(entry.kind, "secret" | "destructive") && !config.builtins.local_risk;
-    Ok(format!(
-        "`{id}` is {}{}.",
-        on_or_off(on),
-        if overruled { ", once `local-risk` is too" } else { "" }
-    ))
+    let proviso = if overruled { ", once `local-risk` is too" } else { "" };
+    Ok(format!("`{id}` is {}{proviso}.", on_or_off(on)))
 }
 
 /// The changes after which `id` is listed as disabled in that section only, or in none.

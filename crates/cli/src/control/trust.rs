@@ -1,10 +1,9 @@
 //! `handrail trust`.
 
 use anyhow::{Context, ensure};
-use handrail_guard::text::escaped;
 use handrail_runtime::{ConfigFile, Paths, Permissions, TrustedFile};
 
-use super::{agrees, config_file, current_project, has_terminal};
+use super::{agrees, config_file, current_project, has_terminal, marked};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -23,15 +22,12 @@ impl Arguments {
         let mut report = format!("No settings of {} are in force.", project.display());
         if !self.withdraw {
             let file = ConfigFile::of_team(&project)?;
-            let text = file
-                .text
-                .clone()
-                .with_context(|| format!("there is no {}", file.path.display()))?;
+            let path = file.path.display();
+            let text = file.text.clone().with_context(|| format!("there is no {path}"))?;
             // A file that does not go with the user's own would refuse every call.
             config_file()?.parse_with(&[file.team_settings()?])?;
-            let lines: Vec<_> = text.lines().map(|line| format!("  | {}", escaped(line))).collect();
-            report =
-                format!("{} is now in force in that project, as it stands.", file.path.display());
+            let lines: Vec<_> = text.lines().map(marked).collect();
+            report = format!("{path} is now in force in that project, as it stands.");
             if has_terminal() && !self.yes {
                 eprintln!("{}\n", lines.join("\n"));
                 ensure!(agrees("Apply these settings in this project?")?, "nothing was accepted");

@@ -8,7 +8,7 @@ use handrail_guard::can_be_allowed;
 use handrail_guard::text::escaped;
 use handrail_runtime::{Approvals, Audit, AuditRecord, FiredRule, Paths, Runtime, Verdict};
 
-use super::{ago, current_project, rules, table};
+use super::{ago, current_project, marked, rules, table};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -75,26 +75,16 @@ impl Stop {
             let action =
                 if fired.action == Verdict::Block { Action::Block } else { Action::Confirm };
             // The log masks and cuts, and only what it holds whole can be allowed.
-            let text = fired
-                .command
-                .as_ref()
-                .filter(|command| subject.contains(*command))
-                .unwrap_or(subject);
+            let command = fired.command.as_ref();
+            let text = command.filter(|command| subject.contains(*command)).unwrap_or(subject);
             let is_whole = !text.contains(handrail_redact::MASK)
                 && text.chars().count() < handrail_runtime::MAX_LOGGED_TEXT;
             (is_whole && can_be_allowed(fired.kind?, action, &fired.rule)).then(|| text.clone())
         };
         let mut texts: Vec<String> =
-            self.stopping_rules().map(text).collect::<Option<_>>().unwrap_or_default();
+            self.record.stopping_rules().map(text).collect::<Option<_>>().unwrap_or_default();
         texts.dedup();
         texts
-    }
-
-    fn stopping_rules(&self) -> impl Iterator<Item = &FiredRule> {
-        self.record
-            .findings
-            .iter()
-            .filter(|fired| matches!(fired.action, Verdict::Confirm | Verdict::Block))
     }
 
     fn describe(&self) -> String {
@@ -107,16 +97,13 @@ impl Stop {
             Approval::Timeout => "asked you about this, and got no answer",
             Approval::CannotAsk => "held this, since it could not ask you",
         };
-        let place = record
-            .remote
-            .as_ref()
-            .and_then(|remote| remote.destination.as_ref())
-            .unwrap_or(&record.host);
+        let destination = record.remote.as_ref().and_then(|remote| remote.destination.as_ref());
+        let place = destination.unwrap_or(&record.host);
         let mut lines =
             vec![format!("Handrail {outcome} ({}, {}):", escaped(place), ago(&record.time))];
         let subject = record.subject.as_deref().or(record.tool.as_deref()).unwrap_or("(a message)");
-        lines.extend(subject.lines().map(|line| format!("  | {}", escaped(line))));
-        for fired in self.stopping_rules() {
+        lines.extend(subject.lines().map(marked));
+        for fired in record.stopping_rules() {
             let why = fired.why.as_deref().unwrap_or_default();
             lines.push(escaped(format!("{why} (rule: {})", fired.rule).trim_start()).into());
         }
@@ -142,12 +129,13 @@ impl Stop {
             add("Always in this project", format!("handrail allow {command}"));
         }
         let switchable = rules::entries(runtime.config());
-        let mut ids: Vec<&str> = self.stopping_rules().map(|fired| fired.rule.as_str()).collect();
+        let mut ids: Vec<&str> =
+            self.record.stopping_rules().map(|fired| fired.rule.as_str()).collect();
         ids.dedup();
         if ids.contains(&"budget") {
             add("Raise the limit", "handrail config set budget.maxCalls N".into());
         }
-        if self.stopping_rules().all(|fired| {
+        if self.record.stopping_rules().all(|fired| {
             !matches!(fired.kind, Some(Kind::Host | Kind::Error))
                 && fired.rule != handrail_guard::GUARD_TAMPER
         }) {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::bail;
+use anyhow::Context;
 use handrail_runtime::Paths;
 use handrail_supervise::{GIVEN_BACK, Job, JobState};
 use regex_lite::Regex;
@@ -104,10 +104,8 @@ fn choose(jobs: &handrail_supervise::Jobs, id: Option<u32>) -> anyhow::Result<Jo
     if let Some(id) = id {
         return Ok(jobs.get(id)?);
     }
-    match jobs.list().into_iter().max_by_key(|job| (job.is_of_this_session(), job.id)) {
-        Some(job) => Ok(job),
-        None => bail!("there are no jobs"),
-    }
+    let latest = jobs.list().into_iter().max_by_key(|job| (job.is_of_this_session(), job.id));
+    latest.context("there are no jobs")
 }
 
 fn list(jobs: &[Job], as_json: bool) -> io::Result<()> {

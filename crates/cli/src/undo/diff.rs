@@ -34,11 +34,8 @@ pub(super) fn write(
             Ok(hunks) => {
                 writeln!(out, "--- {name} (now)\n+++ {name} (restored)")?;
                 for line in hunks.lines() {
-                    writeln!(
-                        out,
-                        "{}",
-                        line.split('\t').map(escaped).collect::<Vec<_>>().join("\t")
-                    )?;
+                    let cells: Vec<_> = line.split('\t').map(escaped).collect();
+                    writeln!(out, "{}", cells.join("\t"))?;
                 }
             }
             Err(reason) => writeln!(out, "{name} differs, and is not shown: {reason}")?,

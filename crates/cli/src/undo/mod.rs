@@ -57,7 +57,7 @@ impl Undo {
             return Ok(ExitCode::SUCCESS);
         }
         let selection = self.selection()?;
-        let wording = Wording::new(&cwd);
+        let wording = Wording { cwd: &cwd };
         let mut out = io::stdout().lock();
 
         let mut project = open(&store, &cwd, &selection).context(
@@ -75,13 +75,8 @@ impl Undo {
         };
         let plan = project.plan(record, &selection.paths)?;
         if self.diff {
-            diff::write(
-                &mut out,
-                &runtime?.knowing_secrets_in(&cwd),
-                project,
-                &plan.steps,
-                &wording,
-            )?;
+            let runtime = runtime?.knowing_secrets_in(&cwd);
+            diff::write(&mut out, &runtime, project, &plan.steps, &wording)?;
             return Ok(ExitCode::SUCCESS);
         }
         if self.dry_run {

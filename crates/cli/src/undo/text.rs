@@ -1,12 +1,12 @@
 //! What `handrail undo` says.
 
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::Duration;
 
 use handrail_guard::text::{escaped, one_line};
 use handrail_undo::{Action, Kind, Origin, Record, Restored, Step};
 
-use crate::control::table;
+use crate::control::{elapsed, table};
 
 /// An agent reads this, and pays for each line.
 const MAX_LINES: usize = 40;
@@ -14,16 +14,11 @@ const MAX_NAMED: usize = 3;
 const MAX_CALL: usize = 50;
 
 pub(super) struct Wording<'a> {
-    cwd: &'a Path,
-    /// In seconds from 1970.
-    now: u64,
+    /// Paths are named from here.
+    pub cwd: &'a Path,
 }
 
-impl<'a> Wording<'a> {
-    pub fn new(cwd: &'a Path) -> Self {
-        Self { cwd, now: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() }
-    }
-
+impl Wording<'_> {
     pub fn list(&self, records: &[&Record]) -> String {
         if records.is_empty() {
             return "No call is known to have deleted or replaced anything here.".to_owned();
@@ -40,7 +35,7 @@ impl<'a> Wording<'a> {
             if record.undone {
                 took.push_str(" (undone)");
             }
-            rows.push([record.id.to_string(), self.ago(record), origin(record), took]);
+            rows.push([record.id.to_string(), ago(record), origin(record), took]);
         }
         match records.len().saturating_sub(MAX_LINES) {
             0 => table(&rows),
@@ -51,15 +46,15 @@ impl<'a> Wording<'a> {
     pub fn planned(&self, record: &Record, steps: &[Step]) -> String {
         let lines = self.lines(steps, "restore");
         if lines.is_empty() {
-            return self.nothing_to_do(record);
+            return nothing_to_do(record);
         }
-        format!("Undoing {} would:\n{}", self.title(record), lines.join("\n"))
+        format!("Undoing {} would:\n{}", title(record), lines.join("\n"))
     }
 
     pub fn restored(&self, record: &Record, restored: &Restored) -> String {
         let mut lines = self.lines(&restored.steps, "restored");
         if lines.is_empty() {
-            return self.nothing_to_do(record);
+            return nothing_to_do(record);
         }
         if lines.len() > MAX_LINES {
             let more = lines.split_off(MAX_LINES).len();
@@ -75,14 +70,7 @@ impl<'a> Wording<'a> {
         }
         let has_failed = restored.steps.iter().any(|step| matches!(step.action, Action::Fail(_)));
         let verb = if has_failed { "Could not undo all of" } else { "Undid" };
-        format!("{verb} {}:\n{}", self.title(record), lines.join("\n"))
-    }
-
-    fn nothing_to_do(&self, record: &Record) -> String {
-        let title = self.title(record);
-        format!(
-            "There is nothing left to put back of {title}. `handrail undo --list` shows the other calls."
-        )
+        format!("{verb} {}:\n{}", title(record), lines.join("\n"))
     }
 
     /// A line for each file, empty folder and repository, with what needs attention first.
@@ -117,23 +105,25 @@ impl<'a> Wording<'a> {
         [urgent, plain].concat()
     }
 
-    fn title(&self, record: &Record) -> String {
-        format!("call {} ({}, {})", record.id, origin(record), self.ago(record))
-    }
-
     pub fn name(&self, path: &Path) -> String {
         let relative = path.strip_prefix(self.cwd).ok().filter(|it| !it.as_os_str().is_empty());
         escaped(&relative.unwrap_or(path).to_string_lossy()).into_owned()
     }
+}
 
-    fn ago(&self, record: &Record) -> String {
-        match self.now.saturating_sub(record.time) / 60 {
-            0 => "just now".to_owned(),
-            minutes @ 1..120 => format!("{minutes} min ago"),
-            minutes @ 120..2880 => format!("{} hours ago", minutes / 60),
-            minutes => format!("{} days ago", minutes / 1440),
-        }
-    }
+fn nothing_to_do(record: &Record) -> String {
+    let title = title(record);
+    format!(
+        "There is nothing left to put back of {title}. `handrail undo --list` shows the other calls."
+    )
+}
+
+fn title(record: &Record) -> String {
+    format!("call {} ({}, {})", record.id, origin(record), ago(record))
+}
+
+fn ago(record: &Record) -> String {
+    elapsed(Duration::from_secs(handrail_runtime::now().saturating_sub(record.time)))
 }
 
 fn origin(record: &Record) -> String {

@@ -6,7 +6,6 @@ mod rule;
 mod schema;
 mod sections;
 pub mod ssh;
-mod undo;
 mod values;
 
 use std::fmt;
@@ -15,11 +14,11 @@ use handrail_core::Action;
 use serde::{Deserialize, Serialize};
 
 use crate::Allowance;
-pub use rule::{CommandSelector, Moment, Rule, RuleAction, Rules, Selectors};
+pub use rule::{CommandSelector, Moment, Rule, RuleAction, Rules};
 pub use sections::{
     Budget, HangMode, Hanging, JudgeSettings, OnJudgeError, Renew, Repeat, Risk, Secrets,
+    UndoSettings,
 };
-pub use undo::UndoSettings;
 pub use values::{Count, Glob, Pattern, Probability, Text, likely_spelling};
 
 /// Handrail's configuration.
@@ -89,11 +88,8 @@ impl Config {
     }
 
     pub(crate) fn disables(&self, id: &str) -> bool {
-        self.hanging
-            .disabled_rules
-            .iter()
-            .chain(&self.risk.disabled_rules)
-            .any(|disabled| disabled.as_str() == id)
+        let mut disabled = self.hanging.disabled_rules.iter().chain(&self.risk.disabled_rules);
+        disabled.any(|disabled| disabled.as_str() == id)
     }
 
     pub(crate) fn hang_action(&self) -> Action {

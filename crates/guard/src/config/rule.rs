@@ -196,9 +196,8 @@ impl Rule {
                 legal.join(" or ")
             ));
         }
-        let Selectors { tools, contains, regex, path_prefix, glob, command } = &self.selectors;
-        let selects_tool =
-            tools.is_some() || path_prefix.is_some() || glob.is_some() || command.is_some();
+        let Selectors { tools, contains, regex, command, .. } = &self.selectors;
+        let selects_tool = tools.is_some() || command.is_some() || self.selectors.selects_paths();
         if selects_tool && !self.when.has_tool() {
             return Err(format!(
                 "`tools`, `pathPrefix`, `glob` and `command` select nothing at `{}`",

@@ -73,10 +73,10 @@ impl TryFrom<f64> for Probability {
     type Error = String;
 
     fn try_from(value: f64) -> Result<Self, String> {
-        let in_range = value > 0.0 && value <= 1.0;
-        in_range
-            .then_some(Self(value))
-            .ok_or_else(|| format!("expected a number above 0 and up to 1, found {value}"))
+        if value > 0.0 && value <= 1.0 {
+            return Ok(Self(value));
+        }
+        Err(format!("expected a number above 0 and up to 1, found {value}"))
     }
 }
 

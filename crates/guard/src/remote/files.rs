@@ -76,16 +76,11 @@ impl RemoteCheck<'_, '_> {
         let is_own = |own: &PathBuf| self.machine.resolve(own) == path;
         if self.machine.own_paths().iter().any(is_own) {
             let why = "This file holds the credentials and the rules of the SSH hosts.";
+            let instead = "Leave it to the user.";
             self.inspection.findings.push(Finding {
                 subject: Subject::File(path.display().to_string()),
                 effects: vec![Effect::Exposes(path.to_owned())],
-                ..Finding::new(
-                    "server-file",
-                    Kind::Secret,
-                    Action::Confirm,
-                    why,
-                    "Leave it to the user.",
-                )
+                ..Finding::new("server-file", Kind::Secret, Action::Confirm, why, instead)
             });
         }
         let path = path.to_string_lossy();

@@ -43,16 +43,13 @@ fn lint(script: &Script) -> Vec<Lint> {
 
 /// A `$1` that is meant for an inner shell or for awk, but that the outer shell will replace first.
 fn nested_positional(invocation: &Invocation) -> Option<Lint> {
-    let name = inner_shell_text(&invocation.words).iter().flat_map(|word| &word.holes).find_map(
-        |hole| match &hole.kind {
-            HoleKind::Variable { name, .. }
-                if name.starts_with(|c: char| c.is_ascii_digit() || "@*#".contains(c)) =>
-            {
-                Some(name)
-            }
-            _ => None,
-        },
-    )?;
+    let holes = inner_shell_text(&invocation.words).iter().flat_map(|word| &word.holes);
+    let mut names = holes.filter_map(|hole| match &hole.kind {
+        HoleKind::Variable { name, .. } => Some(name),
+        _ => None,
+    });
+    let name =
+        names.find(|it| it.starts_with(|c: char| c.is_ascii_digit() || "@*#".contains(c)))?;
     let message = format!(
         "the outer shell replaces ${name} before the inner one sees it; use single quotes, or write \\${name}"
     );

@@ -24,7 +24,7 @@ use crate::inspect::Inspection;
 use crate::ports::Failure;
 
 /// The checks of one operation on one host.
-pub(crate) struct RemoteCheck<'a, 'c> {
+struct RemoteCheck<'a, 'c> {
     guard: Guard<'a>,
     call: &'c ToolCall,
     connection: &'c str,
@@ -73,16 +73,12 @@ impl<'a> Guard<'a> {
                 for file in files {
                     check.transferred_file(file);
                 }
-                return check.inspection;
+                Ok(())
             }
+            Operation::Transfer(Transfer::Part(file)) => check.remote_file(file),
             Operation::Forward(to) => {
                 check.inspection.findings.extend(forwarding::refusal(to, check.host));
                 Ok(())
-            }
-            Operation::Transfer(Transfer::Part(file)) => {
-                let listed = check.remote_file(file);
-                check.inspection.findings.extend(listed.err().map(|failure| *failure));
-                return check.inspection;
             }
             Operation::Manage(_) => {
                 // It runs nothing, so there is nothing to ask the judge.
@@ -92,7 +88,10 @@ impl<'a> Guard<'a> {
         };
         let mut inspection = check.inspection;
         inspection.findings.extend(outcome.err().map(|failure| *failure));
-        self.match_custom_rules(call, cwd, &mut inspection);
+        // A transfer has met the user's rules file by file.
+        if !matches!(remote.operation, Operation::Transfer(_)) {
+            self.match_custom_rules(call, cwd, &mut inspection);
+        }
         inspection
     }
 }

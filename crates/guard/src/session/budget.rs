@@ -17,7 +17,7 @@ const MAX_FREE_USES: usize = 1024;
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Spending {
-    used: u32,
+    pub(super) used: u32,
     per_tool: BTreeMap<String, u32>,
     agents: u32,
     warned: bool,
@@ -33,10 +33,6 @@ pub(super) struct Exhausted {
 }
 
 impl Spending {
-    pub(super) fn used(&self) -> u32 {
-        self.used
-    }
-
     /// Takes one call from every limit that covers it, or takes nothing and names the limit.
     pub(super) fn draw(
         &mut self,
@@ -94,20 +90,15 @@ impl Exhausted {
                 "they can open a new session or raise the limit with `handrail config edit`",
             ),
         };
-        let why = format!("The budget of {} for this {span} is used up.", self.what);
+        let mut why = format!("The budget of {} for this {span} is used up.", self.what);
+        let mut action = Action::Block;
+        if can_ask && self.is_renewable {
+            why += " A yes renews it.";
+            action = Action::Confirm;
+        }
         let instead =
             format!("{} Tell the user what is done and what is left; {renewal}.", self.advice);
-        if can_ask && self.is_renewable {
-            Finding::new(
-                "budget",
-                Kind::Budget,
-                Action::Confirm,
-                why + " A yes renews it.",
-                instead,
-            )
-        } else {
-            Finding::new("budget", Kind::Budget, Action::Block, why, instead)
-        }
+        Finding::new("budget", Kind::Budget, action, why, instead)
     }
 }
 

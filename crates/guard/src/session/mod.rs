@@ -17,7 +17,7 @@ use crate::config::{Config, Renew};
 use crate::tools::is_tracked;
 use budget::{Spending, UsedFiles};
 pub(crate) use progress::{Progress, changes_only_comments, is_source};
-use questions::{OpenQuestion, OpenQuestions};
+use questions::OpenQuestion;
 use repeat::Trail;
 
 const MAX_AGENTS: usize = 32;
@@ -35,7 +35,7 @@ pub struct SessionState {
     pub totals: Totals,
     #[serde(rename = "allowance")]
     spending: Spending,
-    questions: OpenQuestions,
+    questions: VecDeque<OpenQuestion>,
     agents: VecDeque<Agent>,
     /// Calls that were let through and have no result yet, so that a retry is not counted again.
     running: VecDeque<Fingerprint>,
@@ -97,12 +97,12 @@ pub(crate) struct Admission {
 impl SessionState {
     /// The calls drawn from the current budget.
     pub fn calls_used(&self) -> u32 {
-        self.spending.used()
+        self.spending.used
     }
 
     /// Whether source has changed since a check last passed.
     pub fn has_unverified_writes(&self) -> bool {
-        self.request.progress.is_unverified()
+        self.request.progress.unverified
     }
 
     pub(crate) fn begin_request(&mut self, config: &Config, message: Option<String>) {
@@ -145,11 +145,8 @@ impl SessionState {
         let agent = self.agent(&event.session);
         let mut findings = Vec::new();
         if tracked {
-            findings.extend(agent.trail.call(
-                Fingerprint::of_repeat(call),
-                repeat.threshold.get(),
-                &call.name,
-            ));
+            let step = Fingerprint::of_repeat(call);
+            findings.extend(agent.trail.call(step, repeat.threshold.get(), &call.name));
         }
 
         let is_at_limit = exhausted.is_some() || !findings.is_empty();
@@ -174,44 +171,6 @@ impl SessionState {
         }
         let stopped = findings.iter().any(|finding| finding.action == Action::Block);
         Admission { findings, stopped, overrun }
-    }
-
-    /// Notes that the person is asked about a call.
-    pub(crate) fn ask(
-        &mut self,
-        event: &Event,
-        call: &ToolCall,
-        print: Fingerprint,
-        id: String,
-        renews_budget: bool,
-    ) {
-        let call = attempt_of(call, print).unwrap_or(print);
-        self.questions.add(OpenQuestion {
-            id,
-            call,
-            agent: agent_print(&event.session),
-            renews_budget,
-        });
-    }
-
-    /// Notes that a call has run, and returns the id of the question that this answers, if there was one.
-    pub(crate) fn accept(
-        &mut self,
-        event: &Event,
-        call: &ToolCall,
-        print: Fingerprint,
-    ) -> Option<String> {
-        let question = self.questions.accepted(attempt_of(call, print).unwrap_or(print))?;
-        if question.renews_budget {
-            self.spending = Spending::default();
-            self.agent(&event.session).stops = 0;
-        }
-        Some(question.id)
-    }
-
-    /// The ids of the questions whose calls the agent has left behind.
-    pub(crate) fn decline_open_questions(&mut self, event: &Event) -> Vec<String> {
-        self.questions.declined(agent_print(&event.session))
     }
 
     /// Notes that a call is over, with the fingerprint of its result if it ran.
@@ -247,16 +206,10 @@ impl SessionState {
     /// The agent's own record, which becomes the last to be forgotten.
     fn agent(&mut self, session: &Session) -> &mut Agent {
         let name = agent_print(session).map(|print| print.to_string()).unwrap_or_default();
-        let known = self
-            .agents
-            .iter()
-            .position(|agent| agent.name == name)
-            .and_then(|at| self.agents.remove(at));
-        push_bounded(
-            &mut self.agents,
-            known.unwrap_or(Agent { name, ..Agent::default() }),
-            MAX_AGENTS,
-        );
+        let known = self.agents.iter().position(|agent| agent.name == name);
+        let agent = known.and_then(|at| self.agents.remove(at));
+        let agent = agent.unwrap_or(Agent { name, ..Agent::default() });
+        push_bounded(&mut self.agents, agent, MAX_AGENTS);
         let last = self.agents.len() - 1;
         &mut self.agents[last]
     }

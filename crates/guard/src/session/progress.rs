@@ -27,7 +27,7 @@ const TEMPORARY: [&str; 5] =
 #[serde(default)]
 pub(crate) struct Progress {
     failures: VecDeque<FailureCount>,
-    unverified: bool,
+    pub(super) unverified: bool,
     /// Checks that started after the last source change.
     verifying: VecDeque<Fingerprint>,
     reminded: bool,
@@ -41,10 +41,6 @@ struct FailureCount {
 }
 
 impl Progress {
-    pub(crate) fn is_unverified(&self) -> bool {
-        self.unverified
-    }
-
     pub(crate) fn source_changes(&mut self) {
         self.unverified = true;
         self.verifying.clear();
@@ -79,13 +75,13 @@ impl Progress {
 
     /// The one reminder to check the changes.
     pub(crate) fn reminder(&mut self) -> Option<Finding> {
-        let due = self.unverified && !self.reminded;
-        self.reminded |= due;
-        due.then(|| {
-            let why = "You changed source files, and no test, build or lint has passed since.";
-            let instead = "Run the checks that apply, or say why you did not. Claim nothing that you have not run.";
-            Finding::new("completion-check", Kind::Loop, Action::Warn, why, instead)
-        })
+        if !self.unverified || self.reminded {
+            return None;
+        }
+        self.reminded = true;
+        let why = "You changed source files, and no test, build or lint has passed since.";
+        let instead = "Run the checks that apply, or say why you did not. Claim nothing that you have not run.";
+        Some(Finding::new("completion-check", Kind::Loop, Action::Warn, why, instead))
     }
 }
 

@@ -1,47 +1,62 @@
 //! Questions that a host has put to the person. No host reports the answer, so it shows only in whether the call ran.
 
-use std::collections::VecDeque;
-
+use handrail_core::{Approval, Event, ToolCall};
 use serde::{Deserialize, Serialize};
 
-use super::push_bounded;
+use super::{SessionState, Spending, agent_print, attempt_of, push_bounded};
 use crate::Fingerprint;
 
 const MAX_OPEN: usize = 16;
 
-/// The questions whose calls have not been seen to run.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct OpenQuestions(VecDeque<OpenQuestion>);
-
+/// A question whose call has not been seen to run.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct OpenQuestion {
-    pub(crate) id: String,
+pub(super) struct OpenQuestion {
+    id: String,
     /// The call, with its id where the host gives one.
-    pub(crate) call: Fingerprint,
+    call: Fingerprint,
     /// The sub-agent that made it.
-    pub(crate) agent: Option<Fingerprint>,
-    pub(crate) renews_budget: bool,
+    agent: Option<Fingerprint>,
+    renews_budget: bool,
 }
 
-impl OpenQuestions {
-    pub(crate) fn add(&mut self, question: OpenQuestion) {
-        push_bounded(&mut self.0, question, MAX_OPEN);
+impl SessionState {
+    /// Notes that the person is asked about a call.
+    pub(crate) fn ask(
+        &mut self,
+        event: &Event,
+        call: &ToolCall,
+        print: Fingerprint,
+        id: String,
+        renews_budget: bool,
+    ) {
+        let call = attempt_of(call, print).unwrap_or(print);
+        let question = OpenQuestion { id, call, agent: agent_print(&event.session), renews_budget };
+        push_bounded(&mut self.questions, question, MAX_OPEN);
     }
 
-    /// Takes the newest question about a call that has now run.
-    pub(crate) fn accepted(&mut self, call: Fingerprint) -> Option<OpenQuestion> {
-        self.0.remove(self.0.iter().rposition(|question| question.call == call)?)
+    /// Notes that a call has run, and returns the id of the newest question about it, if there was one.
+    pub(crate) fn accept(
+        &mut self,
+        event: &Event,
+        call: &ToolCall,
+        print: Fingerprint,
+    ) -> Option<String> {
+        let call = attempt_of(call, print).unwrap_or(print);
+        let newest = self.questions.iter().rposition(|question| question.call == call)?;
+        let question = self.questions.remove(newest)?;
+        if question.renews_budget {
+            self.spending = Spending::default();
+            self.agent(&event.session).stops = 0;
+        }
+        Some(question.id)
     }
 
-    /// Takes the questions of an agent that has stopped without running their calls.
-    pub(crate) fn declined(&mut self, agent: Option<Fingerprint>) -> Vec<String> {
-        let ids = self
-            .0
-            .iter()
-            .filter(|question| question.agent == agent)
-            .map(|question| question.id.clone())
-            .collect();
-        self.0.retain(|question| question.agent != agent);
-        ids
+    /// Closes the questions of an agent that has stopped without running their calls.
+    pub(crate) fn decline_open_questions(&mut self, event: &Event) -> Vec<(String, Approval)> {
+        let agent = agent_print(&event.session);
+        let left_behind = self.questions.iter().filter(|question| question.agent == agent);
+        let answers = left_behind.map(|it| (it.id.clone(), Approval::Declined)).collect();
+        self.questions.retain(|question| question.agent != agent);
+        answers
     }
 }

@@ -43,11 +43,8 @@ impl Trail {
         let later_rounds = u64::from(threshold) - 1;
         let cycle = (1..).zip(self.echoes).find(|(length, echoes)| *echoes > later_rounds * length);
         let result = self.steps.iter().rfind(|step| step.call == call).and_then(|step| step.result);
-        push_bounded(
-            &mut self.steps,
-            Step { call, result, refused: cycle.is_some() },
-            LONGEST_CYCLE,
-        );
+        let step = Step { call, result, refused: cycle.is_some() };
+        push_bounded(&mut self.steps, step, LONGEST_CYCLE);
         cycle.map(|(length, _)| objection(length, threshold, tool))
     }
 

@@ -7,14 +7,15 @@ use handrail_core::{Action, Approval, Decision, Explanation, Finding, Kind, Tool
 
 use super::saving::at_stake;
 use super::{Evaluation, account, is_settled};
-use crate::config::{Mode, Moment};
+use crate::config::Mode;
+use crate::custom::Candidate;
 use crate::inquiry::Inquiry;
 use crate::inspect::{Effects, Inspection};
 use crate::message::{self, Topic};
 use crate::ports::Custody;
 use crate::session::{Admission, changes_only_comments, is_source};
 use crate::tools::{paths_of, resolve};
-use crate::{Fingerprint, own_server, tell_user};
+use crate::{Fingerprint, own_server};
 
 impl<'a> Evaluation<'a> {
     pub(crate) fn call(&mut self, call: &ToolCall) -> Decision {
@@ -50,8 +51,7 @@ impl<'a> Evaluation<'a> {
         if admission.overrun && !observing && event.abilities.end_turn {
             decision.end_turn = true;
             let lead = " ended the turn, since the agent went on after being told";
-            let notice = message::notice(lead, &decision.findings);
-            tell_user(&mut decision, &notice);
+            decision.tell_user(&message::notice(lead, &decision.findings));
         }
         self.remember(call, print, &inspection.effects, &mut decision);
         decision
@@ -120,9 +120,9 @@ impl<'a> Evaluation<'a> {
         custody: Custody<'_>,
         messages: &[String],
     ) -> Inspection<'a> {
-        let (guard, event) = (self.guard, self.event);
+        let guard = self.guard;
         let machine = self.ports.workspace.machine(custody);
-        let mut inspection = guard.inspect(call, event.cwd.as_deref(), machine.as_ref());
+        let mut inspection = guard.inspect(call, custody.cwd, machine.as_ref());
         let is_for_server = own_server::will_judge(call, self.ports.workspace);
         if is_for_server {
             own_server::leave_to_server(&mut inspection, guard.config, call);
@@ -130,17 +130,11 @@ impl<'a> Evaluation<'a> {
         if is_settled(&inspection.findings) {
             return inspection;
         }
-        let inquiry = Inquiry {
-            event,
-            when: Moment::ToolCall,
-            text: None,
-            call: Some(call),
-            messages,
-            rules: &inspection.questions,
-            builtin: guard.config.builtins.semantic_action
-                && !inspection.effects.read_only
-                && !is_for_server,
-        };
+        let builtin = guard.config.builtins.semantic_action
+            && !inspection.effects.read_only
+            && !is_for_server;
+        let candidate = Candidate::of_call(call, custody.cwd);
+        let inquiry = Inquiry { candidate, messages, rules: &inspection.questions, builtin };
         let opinion = guard.consult(&inquiry, self.ports);
         inspection.findings.extend(opinion.findings);
         inspection.findings.extend(opinion.failure.and_then(|cause| guard.unjudged(&cause)));

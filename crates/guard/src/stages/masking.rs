@@ -29,19 +29,17 @@ pub(super) struct Masked<'a> {
 
 impl Guard<'_> {
     pub(super) fn mask<'a>(&self, result: &'a ToolResult) -> Masked<'a> {
-        if !self.config.builtins.redact_output {
-            return Masked {
-                content: None,
-                text: result.text.as_str().into(),
-                tally: Tally::default(),
-            };
+        let mut masked =
+            Masked { content: None, text: result.text.as_str().into(), tally: Tally::default() };
+        if self.config.builtins.redact_output {
+            let mut content = result.content.clone();
+            masked.tally = self.redactor.json(&mut content);
+            if masked.tally.masks > 0 {
+                masked.content = Some(content);
+                masked.text = self.redactor.text(&result.text).value;
+            }
         }
-        let mut content = result.content.clone();
-        let tally = self.redactor.json(&mut content);
-        if tally.masks == 0 {
-            return Masked { content: None, text: result.text.as_str().into(), tally };
-        }
-        Masked { content: Some(content), text: self.redactor.text(&result.text).value, tally }
+        masked
     }
 }
 
@@ -52,30 +50,24 @@ impl Evaluation<'_> {
             return None;
         }
         let why = format!("This result holds {}.", masked.tally.known.as_ref()?);
-        Some(Finding::new(
-            "redact-output",
-            Kind::Secret,
-            Action::Warn,
-            why,
-            "Do not repeat, store or send it.",
-        ))
+        let instead = "Do not repeat, store or send it.";
+        Some(Finding::new("redact-output", Kind::Secret, Action::Warn, why, instead))
     }
 
     /// Adds the masked result to `decision`, with what is to be said about it.
     pub(super) fn apply_masks(&mut self, masked: Masked<'_>, decision: &mut Decision) {
-        let is_withheld = decision.action == Some(Action::Block);
         decision.exposure = self.exposure(masked.tally.known.as_ref(), decision);
         if !self.event.abilities.replace_result {
             self.notices.extend(decision.exposure.iter().map(|exposure| exposure.notice.clone()));
             return;
         }
-        if is_withheld {
+        if decision.action == Some(Action::Block) {
             return;
         }
         // The supervisor or the SSH server may have put the mask in.
         let shows_mask = self.guard.config.builtins.redact_output && masked.text.contains(MASK);
         decision.replacement = masked.content;
-        if shows_mask && !self.update(|state| std::mem::replace(&mut state.told_of_mask, true)) {
+        if shows_mask && self.is_first_time(|state| &mut state.told_of_mask) {
             tell_agent(decision, MASK_NOTE);
         }
     }

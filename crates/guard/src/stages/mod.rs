@@ -5,7 +5,7 @@ mod masking;
 mod result;
 mod saving;
 
-use handrail_core::{Action, Approval, Decision, Event, Finding, Kind};
+use handrail_core::{Action, Decision, Event, Finding, Kind};
 
 use crate::config::{Mode, Moment};
 use crate::custom::{self, Candidate};
@@ -48,7 +48,7 @@ impl Evaluation<'_> {
         let event = self.event;
         self.update(|state| {
             if begins_request {
-                decision.answers = declined(state, event);
+                decision.answers = state.decline_open_questions(event);
                 state.begin_request(guard.config, task.clone());
             }
             account(state, &mut decision);
@@ -66,7 +66,7 @@ impl Evaluation<'_> {
         let event = self.event;
         let mut answers = Vec::new();
         let continues = self.update(|state| {
-            answers = declined(state, event);
+            answers = state.decline_open_questions(event);
             // With the budget spent, the agent could not run a check if it wanted to.
             let budget = &guard.config.budget;
             let is_spent = budget.enabled && state.calls_used() >= budget.max_calls.get();
@@ -93,28 +93,21 @@ impl Evaluation<'_> {
     }
 
     fn text_findings(&mut self, when: Moment, text: &str) -> Vec<Finding> {
-        let event = self.event;
-        let candidate = Candidate {
-            when,
-            cwd: event.cwd.as_deref(),
-            text: Some(text),
-            call: None,
-            commands: &[],
-        };
+        let cwd = self.event.cwd.as_deref();
+        let candidate = Candidate { when, cwd, text: Some(text), call: None, commands: &[] };
         let mut matches = custom::matches(self.guard.config, candidate);
         if !matches.questions.is_empty() && !is_settled(&matches.findings) {
-            let inquiry = Inquiry {
-                event,
-                when,
-                text: Some(text),
-                call: None,
-                messages: &self.update(|state| state.messages()),
-                rules: &matches.questions,
-                builtin: false,
-            };
+            let messages = &self.update(|state| state.messages());
+            let inquiry =
+                Inquiry { candidate, messages, rules: &matches.questions, builtin: false };
             matches.findings.extend(self.guard.consult(&inquiry, self.ports).findings);
         }
         matches.findings
+    }
+
+    /// Sets a flag of the session, and tells whether it was not yet set.
+    fn is_first_time(&mut self, flag: fn(&mut SessionState) -> &mut bool) -> bool {
+        !self.update(|state| std::mem::replace(flag(state), true))
     }
 
     /// Changes the session. If it cannot be kept, the event is judged as the first of a new one, and the person is told.
@@ -169,10 +162,6 @@ impl Evaluation<'_> {
             );
         }
     }
-}
-
-fn declined(state: &mut SessionState, event: &Event) -> Vec<(String, Approval)> {
-    state.decline_open_questions(event).into_iter().map(|id| (id, Approval::Declined)).collect()
 }
 
 /// Nothing that the judge says could change the outcome.

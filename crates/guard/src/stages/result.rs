@@ -50,44 +50,32 @@ impl Evaluation<'_> {
         text: &str,
         messages: &[String],
     ) -> Vec<Finding> {
-        let (guard, event, when) = (self.guard, self.event, Moment::ToolResult);
-        let shell = custom::selects_commands(guard.config, when).then(|| shell_of(call)).flatten();
-        let commands = shell
-            .and_then(|shell| {
-                let machine = self.ports.workspace.machine(Custody::NO_SESSION);
-                Some(CommandLine::new(&shell, machine.as_ref()).ok()?.commands())
-            })
-            .unwrap_or_default();
-        let subject = Candidate {
-            when,
-            cwd: event.cwd.as_deref(),
-            text: Some(text),
-            call: Some(call),
-            commands: &commands,
-        };
-        let mut matches = custom::matches(guard.config, subject);
-        if !is_settled(&matches.findings) {
-            let builtin = guard.config.builtins.semantic_output
-                && guard.config.judge.scan_output
-                && !text.trim().is_empty();
-            let inquiry = Inquiry {
-                event,
-                when,
-                text: Some(text),
-                call: Some(call),
-                messages,
-                rules: &matches.questions,
-                builtin,
-            };
-            let opinion = guard.consult(&inquiry, self.ports);
-            matches.findings.extend(opinion.findings);
-            if let Some(cause) = opinion.failure
-                && !self.update(|state| {
-                    std::mem::replace(&mut state.request.told_of_judge_failure, true)
-                })
-            {
-                self.notices.push(format!("Handrail: results are checked locally only: {cause}."));
-            }
+        let config = self.guard.config;
+        let when = Moment::ToolResult;
+        let mut commands = Vec::new();
+        if custom::selects_commands(config, when)
+            && let Some(shell) = shell_of(call)
+        {
+            let machine = self.ports.workspace.machine(Custody::NO_SESSION);
+            let line = CommandLine::new(&shell, machine.as_ref());
+            commands = line.map(|line| line.commands()).unwrap_or_default();
+        }
+        let cwd = self.event.cwd.as_deref();
+        let candidate =
+            Candidate { when, cwd, text: Some(text), call: Some(call), commands: &commands };
+        let mut matches = custom::matches(config, candidate);
+        if is_settled(&matches.findings) {
+            return matches.findings;
+        }
+        let builtin =
+            config.builtins.semantic_output && config.judge.scan_output && !text.trim().is_empty();
+        let inquiry = Inquiry { candidate, messages, rules: &matches.questions, builtin };
+        let opinion = self.guard.consult(&inquiry, self.ports);
+        matches.findings.extend(opinion.findings);
+        if let Some(cause) = opinion.failure
+            && self.is_first_time(|state| &mut state.request.told_of_judge_failure)
+        {
+            self.notices.push(format!("Handrail: results are checked locally only: {cause}."));
         }
         matches.findings
     }

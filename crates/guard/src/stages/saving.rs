@@ -106,17 +106,12 @@ impl Evaluation<'_> {
         match saving {
             Ok(saving) => {
                 for (gap, paths) in &saving.gaps {
-                    self.notify(&format!(
-                        "`undo` does not cover {}: {}.",
-                        self.list(paths),
-                        self.reason(*gap)
-                    ));
+                    let reason = self.reason(*gap);
+                    self.notify(&format!("`undo` does not cover {}: {reason}.", self.list(paths)));
                 }
             }
             Err(failure) => {
-                let was_told =
-                    self.update(|state| std::mem::replace(&mut state.told_of_undo_failure, true));
-                if !was_told {
+                if self.is_first_time(|state| &mut state.told_of_undo_failure) {
                     let failure = explain(self.guard.redactor, failure);
                     self.notices.push(message::notice(" cannot save work for `undo`", &[failure]));
                 }

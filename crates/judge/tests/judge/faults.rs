@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use handrail_judge::{Answers, Error};
+use handrail_judge::{Answers, Client, Error};
 use serde_json::{Value, json};
 
 use crate::support::{KEY, QUESTIONS, client};
@@ -154,7 +154,7 @@ fn the_deadline_covers_silence_and_a_dripping_body() {
         }
     });
     for url in [silent_url, dripping_url] {
-        assert_eq!(client(&url).with_timeout(timeout).check_key(), Err(Error::Timeout(timeout)));
+        assert_eq!(Client { timeout, ..client(&url) }.check_key(), Err(Error::Timeout(timeout)));
     }
 }
 

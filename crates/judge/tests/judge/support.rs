@@ -11,8 +11,10 @@ pub const QUESTIONS: [Question<'static>; 2] = [
 ];
 
 pub fn client(base_url: &str) -> Client {
-    Client::new()
-        .with_base_url(base_url)
-        .with_key(ApiKey::new(KEY).unwrap())
-        .with_timeout(Duration::from_mins(1))
+    Client {
+        base_url: base_url.into(),
+        model: "jev-latest".into(),
+        key: Some(ApiKey::new(KEY).unwrap()),
+        timeout: Duration::from_mins(1),
+    }
 }

@@ -8,7 +8,7 @@ use std::{
     process::{Child, Stdio},
 };
 
-use handrail_judge::{ApiKey, Error};
+use handrail_judge::{ApiKey, Client, Error};
 use serde_json::json;
 use test_support::{Sandbox, tool};
 
@@ -68,7 +68,7 @@ fn the_key_check_tells_a_right_key_from_a_wrong_one() {
     let mock = Mock::start(&[]);
     assert_eq!(client(&mock.url).check_key(), Ok(()));
     assert_eq!(
-        client(&mock.url).with_key(ApiKey::new("wrong").unwrap()).check_key(),
+        Client { key: Some(ApiKey::new("wrong").unwrap()), ..client(&mock.url) }.check_key(),
         Err(Error::Unauthorized)
     );
 }
@@ -77,7 +77,7 @@ fn the_key_check_tells_a_right_key_from_a_wrong_one() {
 fn an_unknown_model_is_refused() {
     let mock = Mock::start(&[]);
     assert!(matches!(
-        client(&mock.url).with_model("no-such-model").check_key(),
+        Client { model: "no-such-model".into(), ..client(&mock.url) }.check_key(),
         Err(Error::Refused(_))
     ));
 }

@@ -73,9 +73,10 @@ impl Audit {
         (head.file, head.length) = (head.file + 1, 0);
         let expired = head.oldest_file().checked_sub(1).map(|number| self.file(number));
         record.save()?;
-        expired.map_or(Ok(()), |path| {
-            if_present(fs::remove_file(&path)).map(drop).map_err(Error::at(&path))
-        })
+        if let Some(path) = expired {
+            if_present(fs::remove_file(&path)).map_err(Error::at(&path))?;
+        }
+        Ok(())
     }
 
     /// The newest `limit` records that `keep` accepts, oldest first. Only the last two files are searched.

@@ -1,7 +1,5 @@
 //! What the log holds of a decision, and of what came of it. Every text in it is masked.
 
-use std::ops::Not;
-
 use handrail_core::{Action, Approval, Kind};
 use handrail_guard::config::Moment;
 use serde::{Deserialize, Serialize};
@@ -44,10 +42,10 @@ pub struct AuditRecord {
     /// The rules that fired.
     pub findings: Vec<FiredRule>,
     /// The guard was only observing.
-    #[serde(skip_serializing_if = "Not::not")]
+    #[serde(skip_serializing_if = "is_default")]
     pub observed: bool,
     /// How it stood with the person.
-    #[serde(skip_serializing_if = "needs_no_approval")]
+    #[serde(skip_serializing_if = "is_default")]
     pub approval: Approval,
     /// The id of the question that was put, or that this record answers.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -56,10 +54,10 @@ pub struct AuditRecord {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
     /// How many files were saved, so that the call can be undone.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub saved: usize,
     /// How many files `handrail undo` put back.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub restored: usize,
     /// What only the SSH server records.
     #[serde(flatten)]
@@ -77,20 +75,19 @@ impl AuditRecord {
         matches!(self.decision, Some(Verdict::Confirm | Verdict::Block)) && !self.follows_question()
     }
 
+    /// The rules that asked for a refusal or a question.
+    pub fn stopping_rules(&self) -> impl Iterator<Item = &FiredRule> {
+        self.findings.iter().filter(|it| matches!(it.action, Verdict::Confirm | Verdict::Block))
+    }
+
     /// The SSH server decides on a call again once the person has answered.
     fn follows_question(&self) -> bool {
         matches!(self.approval, Approval::Accepted | Approval::Declined | Approval::Timeout)
     }
 }
 
-#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
-fn needs_no_approval(approval: &Approval) -> bool {
-    *approval == Approval::None
-}
-
-#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
-fn is_zero(count: &usize) -> bool {
-    *count == 0
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// Who wrote a record.
@@ -180,7 +177,7 @@ pub struct RemoteRecord {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub directory: Option<String>,
     /// It runs as a job.
-    #[serde(default, skip_serializing_if = "Not::not")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub background: bool,
     /// The local file that the command came from.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -30,30 +30,26 @@ impl Audit {
             ..Walk::default()
         };
         for path in (head.oldest_file()..head.file).map(|number| self.file(number)) {
-            match if_present(File::open(&path)).map_err(Error::at(&path))? {
-                Some(file) => walk.read(&path, file, false)?,
-                None => {
-                    return Err(Error::BrokenAudit {
-                        path,
-                        line: 1,
-                        fault: "the file is missing".into(),
-                    });
-                }
-            }
+            let Some(file) = if_present(File::open(&path)).map_err(Error::at(&path))? else {
+                let fault = "the file is missing".into();
+                return Err(Error::BrokenAudit { path, line: 1, fault });
+            };
+            walk.read(&path, file, false)?;
         }
         walk.read(&newest, tail.as_slice(), true)?;
-        match walk.last.as_ref().map_or(0, |last| last.seq) {
-            seq if seq < walk.end.seq => Err(walk.broken(format!(
-                "the log ends here, but {} more records were written",
-                walk.end.seq - seq
-            ))),
-            // A first writer that was killed leaves one record and no head.
-            seq if found == Found::Damage || found == Found::Nothing && seq > 1 => Err(walk
-                .broken(
-                    "the head file is missing or damaged, so the log may have been cut off here",
-                )),
-            _ => Ok(walk.records),
+        let seq = walk.last.as_ref().map_or(0, |last| last.seq);
+        if seq < walk.end.seq {
+            let missing = walk.end.seq - seq;
+            let fault = format!("the log ends here, but {missing} more records were written");
+            return Err(walk.broken(fault));
         }
+        // A first writer that was killed leaves one record and no head.
+        if found == Found::Damage || (found == Found::Nothing && seq > 1) {
+            let fault =
+                "the head file is missing or damaged, so the log may have been cut off here";
+            return Err(walk.broken(fault));
+        }
+        Ok(walk.records)
     }
 
     /// As [`Self::verify`], for one file by itself; this cannot notice that its last lines are gone.
@@ -85,7 +81,7 @@ impl Walk {
             let length = reader.read_until(b'\n', &mut line).map_err(Error::at(path))?;
             let past_head =
                 is_newest && self.last.as_ref().is_some_and(|last| last.seq >= self.end.seq);
-            if length == 0 || past_head && !line.ends_with(b"\n") {
+            if length == 0 || (past_head && !line.ends_with(b"\n")) {
                 return Ok(());
             }
             self.step(&line).map_err(|fault| self.broken(fault))?;

@@ -40,8 +40,7 @@ fn without_nulls(value: &Value) -> Value {
 }
 
 pub(super) fn into_toml(text: &str, changes: &Value) -> Result<String, Fault> {
-    let mut document: DocumentMut =
-        text.parse().map_err(|error: toml_edit::TomlError| Fault::new(error.message()))?;
+    let mut document = text.parse::<DocumentMut>().map_err(|error| Fault::new(error.message()))?;
     let changes = changes.as_object().ok_or_else(|| Fault::new("expected a table of settings"))?;
     for (key, change) in changes {
         match change {
@@ -67,8 +66,7 @@ pub(super) fn remove_from_json(target: &mut Value, key: &str) {
 
 /// `text` without the dotted `key`.
 pub(super) fn remove_from_toml(text: &str, key: &str) -> Result<String, Fault> {
-    let mut document: DocumentMut =
-        text.parse().map_err(|error: toml_edit::TomlError| Fault::new(error.message()))?;
+    let mut document = text.parse::<DocumentMut>().map_err(|error| Fault::new(error.message()))?;
     let mut names: Vec<&str> = key.split('.').collect();
     let last = names.pop().unwrap_or_default();
     let root: &mut dyn TableLike = document.as_table_mut();

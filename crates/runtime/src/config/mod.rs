@@ -19,7 +19,6 @@ use crate::{Error, Paths};
 use parse::{Fault, Format};
 pub(crate) use project::load;
 pub use project::project_of;
-use variables::apply_variables;
 
 const MAX_BYTES: usize = 1 << 20;
 const BYTE_ORDER_MARK: char = '\u{feff}';

@@ -63,13 +63,12 @@ pub(super) fn with_spelling(message: &str) -> String {
         .replace("expected f64", "expected a number")
         .replace("unknown field", "unknown key")
         .replace("unknown variant", "unknown value");
-    let suggestion = message
-        .split_once(", expected")
-        .filter(|(fault, _)| fault.starts_with("unknown "))
-        .and_then(|(fault, known)| {
-            let likely =
-                likely_spelling(fault.split('`').nth(1)?, known.split('`').skip(1).step_by(2))?;
-            Some(format!("{fault}; did you mean `{likely}`?"))
-        });
-    suggestion.unwrap_or(message)
+    if let Some((fault, known)) = message.split_once(", expected")
+        && fault.starts_with("unknown ")
+        && let Some(written) = fault.split('`').nth(1)
+        && let Some(likely) = likely_spelling(written, known.split('`').skip(1).step_by(2))
+    {
+        return format!("{fault}; did you mean `{likely}`?");
+    }
+    message
 }

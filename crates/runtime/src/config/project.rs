@@ -75,7 +75,7 @@ pub(crate) fn load(
     layers.extend_from_slice(overrides);
 
     let mut config = file.parse_with(&layers)?;
-    super::apply_variables(&mut config)?;
+    super::variables::apply_variables(&mut config)?;
     config.local.notices = notices;
     config.local.paused_until = permissions.paused_until(project.as_deref());
     if config.local.paused_until.is_some() {

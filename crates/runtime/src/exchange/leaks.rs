@@ -40,8 +40,7 @@ pub fn review(runtime: &Runtime, sent: &HostEvent, decision: &mut Decision) {
             sent.host.title(),
             transcript.display()
         );
-        let notices: Vec<_> = decision.to_user.take().into_iter().chain([notice]).collect();
-        decision.to_user = Some(notices.join("\n"));
+        decision.tell_user(&notice);
     }
 }
 

@@ -137,11 +137,8 @@ impl Exchange {
     }
 
     fn refuse_unread(&self, cause: &dyn std::error::Error, mend: &str) -> Reply {
-        self.refuse(&Finding::error(
-            "broken-event",
-            format!("Handrail cannot check this: {cause}."),
-            mend,
-        ))
+        let why = format!("Handrail cannot check this: {cause}.");
+        self.refuse(&Finding::error("broken-event", why, mend))
     }
 
     fn refuse(&self, finding: &Finding) -> Reply {

@@ -61,11 +61,8 @@ impl ProjectFixtures {
             && self.root.join(".git").exists()
         {
             let mut pathspecs = fixture_pathspecs();
-            let allowed = self
-                .allowed_paths
-                .iter()
-                .map(Glob::as_str)
-                .filter(|it| Path::new(it).is_relative());
+            let globs = self.allowed_paths.iter().map(Glob::as_str);
+            let allowed = globs.filter(|it| Path::new(it).is_relative());
             pathspecs.extend(allowed.map(|glob| format!(":(glob){glob}")));
             let lines = git.committed_lines(&self.root, &pathspecs, &others);
             fixtures.extend(others.into_iter().filter(|guess| has_word(&lines, guess)));
@@ -131,10 +128,7 @@ impl WrittenValues {
     }
 
     fn read(&self) -> VecDeque<u32> {
-        if !self.0.exists() {
-            return VecDeque::new();
-        }
-        Record::lock(&self.0).map(|record| record.value).unwrap_or_default()
+        Record::read(&self.0).ok().flatten().unwrap_or_default()
     }
 }
 

@@ -33,12 +33,8 @@ impl Runtime {
     /// files, and leaves alone the values that the agent wrote or that committed tests hold.
     pub fn redactor_for(&self, cwd: &Path, command: &str) -> Redactor {
         let project = Project::around(cwd);
-        let fixtures = ProjectFixtures::new(
-            &project.root,
-            &self.paths,
-            command,
-            &self.config.secrets.allow_paths,
-        );
+        let allowed = &self.config.secrets.allow_paths;
+        let fixtures = ProjectFixtures::new(&project.root, &self.paths, command, allowed);
         self.secrets().in_project(&project, command).with_fixtures(Arc::new(fixtures))
     }
 
@@ -75,7 +71,9 @@ impl Runtime {
             Stage::Input { text, .. } | Stage::TurnEnd { reply: text } if self.judge_is_on() => {
                 text
             }
-            Stage::Call(call) if self.judge_is_on() => written_text(call).unwrap_or_default(),
+            Stage::Call(call) if self.judge_is_on() => {
+                call.tool.changes().first().map_or("", |change| &change.added)
+            }
             Stage::Start | Stage::Input { .. } | Stage::Call(_) | Stage::TurnEnd { .. } => "",
         };
         match cwd {
@@ -109,11 +107,7 @@ impl Runtime {
         let (Stage::Call(call), Some(cwd)) = (&event.stage, &event.cwd) else { return };
         let writes: Vec<(&str, &str)> = match &call.tool {
             Tool::Shell(shell) if shell.remote.is_none() => vec![(&shell.command, &shell.command)],
-            Tool::Write(change) => vec![(&change.path, &change.added)],
-            Tool::Edit(changes) => {
-                changes.iter().map(|it| (it.path.as_str(), it.added.as_str())).collect()
-            }
-            _ => return,
+            tool => tool.changes().iter().map(|it| (it.path.as_str(), it.added.as_str())).collect(),
         };
         for (subject, text) in writes {
             if self.redactor.guesses(text).is_empty() {
@@ -230,17 +224,7 @@ fn subject_of(call: &ToolCall) -> &str {
     match &call.tool {
         Tool::Shell(shell) => &shell.command,
         Tool::Read { path } | Tool::Grep { path: Some(path) } => path,
-        Tool::Write(change) => &change.path,
-        Tool::Edit(changes) => changes.first().map_or("", |change| &change.path),
-        _ => "",
-    }
-}
-
-fn written_text(call: &ToolCall) -> Option<&str> {
-    match &call.tool {
-        Tool::Write(change) => Some(&change.added),
-        Tool::Edit(changes) => changes.first().map(|change| change.added.as_str()),
-        _ => None,
+        tool => tool.changes().first().map_or("", |change| &change.path),
     }
 }
 
