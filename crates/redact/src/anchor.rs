@@ -118,6 +118,7 @@ const KEYWORDS: &[(&str, Anchor)] = &[
     ("jwt.decode(", Anchor::Login),
     ("data:", Anchor::DataMap),
     ("data\":", Anchor::DataMap),
+    ("data':", Anchor::DataMap),
     sql("insert into "),
     sql("insert ignore into "),
     sql("replace into "),

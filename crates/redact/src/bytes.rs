@@ -130,7 +130,11 @@ impl Bytes for [u8] {
     }
 
     fn skip(&self, index: usize, class: impl Fn(u8) -> bool) -> usize {
-        index + self.rest(index).iter().take_while(|&&byte| class(byte)).count()
+        let mut end = index;
+        while self.get(end).is_some_and(|&byte| class(byte)) {
+            end += 1;
+        }
+        end
     }
 
     fn skip_back(&self, index: usize, class: impl Fn(u8) -> bool) -> usize {
@@ -153,8 +157,11 @@ impl Bytes for [u8] {
     // Inlined, the set of a constant list is made at compile time.
     #[inline]
     fn has_any(&self, bytes: &[u8]) -> bool {
-        let set = bytes.iter().fold(0_u128, |set, byte| set | 1 << byte);
-        self.iter().any(|&byte| byte < 128 && set >> byte & 1 == 1)
+        let mut set = [0_u64; 4];
+        for byte in bytes {
+            set[usize::from(byte / 64)] |= 1 << (byte % 64);
+        }
+        self.iter().any(|byte| set[usize::from(byte / 64)] >> (byte % 64) & 1 == 1)
     }
 
     fn starts_like(&self, prefix: &str) -> bool {

@@ -26,7 +26,7 @@ impl Crowd {
     /// Counts the anchor from `start` to `end`.
     pub(crate) fn count(&mut self, start: usize, end: usize) {
         self.in_a_row = if start <= self.last_end + MAX_GAP { self.in_a_row + 1 } else { 0 };
-        self.last_end = end;
+        self.last_end = self.last_end.max(end);
     }
 
     /// Whether the last anchor is deep in a crowd, which the `next` one continues.

@@ -112,6 +112,8 @@ impl Name {
         match Self::by_ending(name, previous, last) {
             Some(Self::Token | Self::Key) if guards_nothing(name) => None,
             Some(Self::Key) if name.ends_like("keymaterial") => Some(Self::Password),
+            // Vault's AppRole signs in with it.
+            None if name == b"secret_id" => Some(Self::Token),
             None if is_variable(name) && !ATTRIBUTES.has(last) => {
                 let mentions = ["SECRET", "TOKEN", "PASSW", "API_KEY", "PRIVATE_KEY"];
                 mentions.iter().any(|it| name.has(it)).then_some(Self::Token)
@@ -125,6 +127,9 @@ impl Name {
         if title == b"PASS" || title == b"PWD" {
             return Some(Self::Secret);
         }
+        // As in `Password (plain)`.
+        let remark = title.skip(0, |byte| byte != b'(' && byte != b'[');
+        let title = title[..remark].trim_ascii_end();
         let is_label = |(label, _): &&(&str, Self)| title.eq_ignore_ascii_case(label.as_bytes());
         match Self::of(title) {
             None if title.len() > 4 => Some(LABELS.iter().find(is_label)?.1),

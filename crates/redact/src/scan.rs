@@ -71,16 +71,15 @@ impl Scanner {
             if is_name && at < self.name_end {
                 return;
             }
-            let is_sure = anchor.shows_more_than_a_guess();
             if let Some((last, last_anchor)) = waiting.take()
-                && (is_sure || !self.crowd.leaves_no_room(at))
+                && !self.crowd.leaves_no_room(at)
             {
                 self.examine(text, last, last_anchor, matches);
             }
             if at >= until {
                 return;
             }
-            if is_sure {
+            if anchor.shows_more_than_a_guess() {
                 return self.examine(text, at, anchor, matches);
             }
             if is_name {

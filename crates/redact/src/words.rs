@@ -82,14 +82,22 @@ const fn hash(first: u8, last: u8, length: usize) -> usize {
 /// The runs of letters in `text`, cut also where camel case starts a word: `myAPIKey2` gives `my`, `API`, `Key`.
 pub(crate) fn words(mut text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     std::iter::from_fn(move || {
-        text = text.rest(text.skip(0, |byte| !byte.is_ascii_alphabetic()));
-        let capitals = text.skip(0, |byte| byte.is_ascii_uppercase());
-        let end = match text.skip(capitals, |byte| byte.is_ascii_lowercase()) {
-            end if capitals > 1 && end > capitals => capitals - 1,
-            end => end,
-        };
-        let word = &text[..end];
-        text = &text[end..];
-        (end > 0).then_some(word)
+        text = &text[text.iter().position(u8::is_ascii_alphabetic)?..];
+        let mut end = 1;
+        if text[0].is_ascii_uppercase() {
+            while text.get(end).is_some_and(u8::is_ascii_uppercase) {
+                end += 1;
+            }
+        }
+        if end > 1 && text.get(end).is_some_and(u8::is_ascii_lowercase) {
+            end -= 1;
+        } else {
+            while text.get(end).is_some_and(u8::is_ascii_lowercase) {
+                end += 1;
+            }
+        }
+        let word;
+        (word, text) = text.split_at(end);
+        Some(word)
     })
 }

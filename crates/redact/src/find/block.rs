@@ -14,6 +14,9 @@ use crate::{
     value::{self, Syntax},
 };
 
+/// The end of a list is not always plain to see, so no more of its lines are read.
+const MAX_MEMBERS: usize = 24;
+
 /// What the lines that follow are.
 #[derive(Clone)]
 pub(crate) enum Block {
@@ -30,6 +33,11 @@ pub(crate) enum Block {
     EncodedMap {
         /// How many of its lines had something else.
         others: usize,
+    },
+    /// The entries of a list or map of secrets.
+    Members {
+        /// How many lines have been read.
+        lines: usize,
     },
     Table(Table),
     Sql(Sql),
@@ -127,6 +135,10 @@ impl Block {
                 }
                 kind => kind,
             },
+            Self::Members { lines } => {
+                *lines += 1;
+                if *lines > MAX_MEMBERS { Line::Other } else { sibling::member(line) }
+            }
             Self::Table(table) => table.read(line, &mut add),
             Self::Sql(sql) => sql.read(line, &mut add),
         };

@@ -43,8 +43,7 @@ pub(crate) fn at_anchor(anchor: Anchor, line: &[u8], at: usize) -> Option<Found>
         Anchor::ValueField => sibling::by_label(line, at),
         Anchor::Label(name, length) => nearby::find(line, at..at + length, name),
         Anchor::Login => call::argument(line, at).map(Found::guess),
-        Anchor::DataMap => sibling::data_map(line, at)
-            .map(|start| Found::Block(Block::EncodedMap { others: 0 }, start)),
+        Anchor::DataMap => sibling::data_map(line, at),
         Anchor::Sql(length) => Sql::after_keywords(line, at + length)
             .map(|(sql, start)| Found::Block(Block::Sql(sql), start)),
         Anchor::PasswordOption => command::any_program(line, at),

@@ -38,18 +38,49 @@ enum After {
 pub(super) fn find(line: &[u8], span: Span, name: Name) -> Option<Found> {
     let end = span.end;
     let is_option = line[span.start] == b'-';
-    if let Some(span) = labelled(line, end, name) {
+    let ending = line.trim_ascii_end();
+    if let Some(span) = labelled(line, end, name).or_else(|| last_on_line(ending, end, name)) {
         return Some(Found::guess(span));
     }
-    let ending = line.trim_ascii_end();
+    if opens_list(ending, span.clone()) {
+        return Some(Found::Block(Block::Members { lines: 0 }, line.len()));
+    }
+    let is_alone = matches!(name, Name::Password | Name::Secret)
+        && ending.len() <= end + 2
+        && matches!(line[..span.start], [.., b' ' | b'\n', b'"' | b'\''] | [.., b'\n'] | []);
     let announces = ending.ends_with(b":") || ending.ends_with("：".as_bytes());
     let continues = match read(line, span, name) {
         After::Secret(span) => return Some(Found::guess(span)),
-        After::Nothing => is_option || announces || b">=(".contains(&ending.before(ending.len())),
+        After::Nothing => {
+            is_option || announces || is_alone || b">=(".contains(&ending.before(ending.len()))
+        }
         // As in "The password for this account is:".
         After::Other => announces && name == Name::Password && line.len() - end < REACH,
     };
     continues.then_some(Found::Block(Block::NextLine { name, blanks: 0 }, line.len()))
+}
+
+/// Whether a name such as `secrets` or `api_keys` is all that stands before a block.
+fn opens_list(line: &[u8], name: Span) -> bool {
+    let rest = line.rest(name.end);
+    line.before(name.end) | 0x20 == b's'
+        && (1..=6).contains(&rest.len())
+        && rest.iter().all(|byte| b"\"': ={[".contains(byte))
+        && b":{[".contains(&rest.before(rest.len()))
+}
+
+/// A password that a mere space parts from its name, as in the settings of mail programs and routers.
+fn last_on_line(line: &[u8], name_end: usize, name: Name) -> Option<Span> {
+    let text = line.rest(name_end + 1);
+    if line.at(name_end) != b' ' || !(MIN_LENGTH..32).contains(&text.len()) {
+        return None;
+    }
+    let is_password = match name {
+        Name::Password => value::is_in_groups(text),
+        Name::Key => text[0].is_ascii_uppercase() && value::is_evident_password(text),
+        _ => false,
+    };
+    is_password.then_some(name_end + 1..line.len())
 }
 
 /// A value that is all there is after `NAME:`, up to the end of the line or to text in another script.
@@ -89,7 +120,7 @@ fn labelled(line: &[u8], name_end: usize, name: Name) -> Option<Span> {
             && !text.has_any(b"\"'`")
             && !text.ends_with(b",")
             && value::is_secret(text, name, Syntax::Prose)
-            && (!value::is_code(text, Syntax::Data) || value::is_scrambled(text))
+            && (!value::is_code(text, Syntax::Data) || value::is_evident_password(text))
     };
     is_secret.then(|| start..start + text.len())
 }
@@ -118,6 +149,10 @@ fn read(line: &[u8], name_span: Span, name: Name) -> After {
         if at > start + REACH || words > MAX_WORDS {
             return After::Other;
         }
+        if is_blank(line[at]) {
+            at += 1;
+            continue;
+        }
         // Where the name comes again, that anchor takes over.
         if line[at] == name_text.at(0)
             && !name_text.is_empty()
@@ -136,6 +171,7 @@ fn read(line: &[u8], name_span: Span, name: Name) -> After {
             && line[start] != b'/';
         let is_next = words == 0 || is_content || follows_user;
         let is_cell = (at == start + 1 && b",;".contains(&line[start])) || follows_user;
+        let name = if follows_user && name == Name::Token { Name::Password } else { name };
         if let Some(span) = candidate(line, at, name, is_next, is_cell) {
             let is_about_something_else = words > 0 && !is_content && name::is_attribute(previous);
             return if is_about_something_else { After::Other } else { After::Secret(span) };
@@ -170,10 +206,12 @@ fn read(line: &[u8], name_span: Span, name: Name) -> After {
 fn candidate(line: &[u8], at: usize, name: Name, is_next: bool, is_cell: bool) -> Option<Span> {
     let before = line.before(at);
     if is_quote(line[at]) {
-        let opens = !is_word(before) || b"bruN".contains(&before);
+        if is_word(before) && !b"bruN".contains(&before) {
+            return None;
+        }
         let span =
             literal::quoted(line.head(at + SAMPLE), at).filter(|span| line.at(span.end) != 0);
-        return span.filter(|span| opens && is_secret(&line[span.clone()], name, is_next));
+        return span.filter(|span| is_secret(&line[span.clone()], name, is_next));
     }
     // Most words are too short, which this shows without reading them.
     let first = line[at..].first_chunk::<MIN_LENGTH>()?;
@@ -212,7 +250,11 @@ fn candidate(line: &[u8], at: usize, name: Name, is_next: bool, is_cell: bool) -
     let is_code = b"([".contains(&line.at(end))
         || word.iter().rev().skip_while(|&&it| it == b'=').any(|&it| it == b'=');
     let is_part_of_word = (0xc3..=0xc5).contains(&line.at(end));
-    (!is_code && !is_part_of_word && is_secret(word, name, is_next)).then(|| at..end_in(line))
+    // It has just been judged as a string.
+    let is_whole_string =
+        b"\"'".contains(&before) && line.at(end) == before && !is_word(line.before(at - 1));
+    let is_candidate = !is_code && !is_part_of_word && !is_whole_string;
+    (is_candidate && is_secret(word, name, is_next)).then(|| at..end_in(line))
 }
 
 /// The generated password at `at`. Between blanks, tags, commas or backticks, it may hold any symbol.
@@ -252,7 +294,10 @@ fn is_secret(text: &[u8], name: Name, is_next: bool) -> bool {
             && value::is_unlike_words(text)
     };
     let is_loud = text.has_any(b"!@#%^") && !text.contains(&b'.');
+    let is_short_and_random =
+        || text.len() < 10 && text.iter().any(u8::is_ascii_digit) && value::is_shuffled(text);
     let looks_secret = match name {
+        Name::Password if is_short_and_random() => true,
         Name::Password | Name::Secret if is_next => {
             is_long_hex || value::is_chosen(text) || value::is_generated(text) || is_random_word(12)
         }

@@ -1,15 +1,20 @@
 //! Values whose name is in another field of the same record, as in Kubernetes, Terraform and XML settings.
 
-use super::{Found, assignment, block::Line};
+use super::{
+    Found, assignment,
+    block::{Block, Line},
+};
 use crate::{
     bytes::{Bytes, Span, is_base64, is_blank, is_name_byte, is_quote},
     name::{self, Name},
-    value::SAMPLE,
+    value::{self, SAMPLE},
     words::{WordSet, words},
 };
 
 /// Last words of the fields that name their record.
 static NAMING_FIELDS: WordSet = WordSet::new("name key label id variable");
+/// Those of them that hold nothing else.
+static NAME_FIELDS: WordSet = WordSet::new("name key");
 /// How many words before a value its name is looked for.
 const MAX_WORDS: usize = 14;
 
@@ -65,7 +70,7 @@ fn label_after(record: &[u8]) -> Option<Label> {
         if word == b"SecureString" || (field == b"sensitive" && word == b"true") {
             return Some(Label::Secret(Name::Password));
         }
-        if words(field).last().is_some_and(|last| last.is_one_of("name key")) {
+        if words(field).last().is_some_and(|last| NAME_FIELDS.has(last)) {
             return Label::of(word);
         }
         field = word;
@@ -99,7 +104,7 @@ fn label(before: &[u8]) -> Option<Label> {
         }
         let field = earlier.peek().and_then(|field| words(field).last());
         let is_named = field.is_some_and(|field| NAMING_FIELDS.has(field));
-        let is_sure = is_parent || earlier.peek().is_some_and(|it| it.is_one_of("name key"));
+        let is_sure = is_parent || earlier.peek().is_some_and(|it| NAME_FIELDS.has(it));
         if is_sure || (is_named && Name::of(word).is_some()) {
             return Label::of(word);
         }
@@ -112,11 +117,42 @@ fn is_value_field(word: &[u8]) -> bool {
     word.eq_ignore_ascii_case(b"value") || word.eq_ignore_ascii_case(b"default")
 }
 
-/// Where the fields start, if the `data` at `at` opens a map, as that of a Kubernetes Secret does.
-pub(super) fn data_map(line: &[u8], at: usize) -> Option<usize> {
-    let start = line.skip(at + "data".len(), |byte| b"\": \r".contains(&byte));
-    let opens_map = matches!(line.rest(start), [] | [b'{', ..] | [b'\\', b'n', ..]);
-    (line.starts_word(at) && opens_map).then_some(start)
+/// The map that the `data` or `stringData` at `at` opens, as in a Kubernetes Secret.
+pub(super) fn data_map(line: &[u8], at: usize) -> Option<Found> {
+    let start = line.skip(at + "data".len(), |byte| b"\"': \r".contains(&byte));
+    if !matches!(line.rest(start), [] | [b'{', ..] | [b'\\', b'n', ..]) {
+        return None;
+    }
+    if line[..at].ends_with(b"string") || line[..at].ends_with(b"string_") {
+        return Some(Found::Block(Block::Members { lines: 0 }, start));
+    }
+    line.starts_word(at).then_some(Found::Block(Block::EncodedMap { others: 0 }, start))
+}
+
+/// What `line` is to a list or map of secrets: `- VALUE`, `"VALUE",` or `name: VALUE`.
+pub(super) fn member(line: &[u8]) -> Line {
+    let end = line.skip_back(line.len(), |byte| byte <= b' ' || is_quote(byte) || byte == b',');
+    if end == 0 || line[..end].ends_with(b"{") {
+        return Line::Filler;
+    }
+    let is_indented = is_blank(line[0]) || line[0] == b'-' || line[0].is_ascii_digit();
+    if !is_indented || b"}]".contains(&line[end - 1]) {
+        return Line::Other;
+    }
+    let start = line.skip_back(end, |byte| byte > b' ' && !is_quote(byte));
+    let (field, text) = (&line[..start], &line[start..end]);
+    // A plain word with a number is more often the name of a secret that is kept elsewhere.
+    let is_secret = (text.iter().any(u8::is_ascii_uppercase) || value::is_hex(text))
+        && (value::is_evident_password(text) || (text.len() >= 32 && value::is_hex(text)))
+        && !value::is_label(text)
+        && !name::is_attribute(field)
+        && !is_public_field(field);
+    if is_secret { Line::Body(start..end) } else { Line::Filler }
+}
+
+fn is_public_field(name: &[u8]) -> bool {
+    static PUBLIC_FIELDS: WordSet = WordSet::new("crt user username host namespace");
+    words(name).any(|word| PUBLIC_FIELDS.has(word))
 }
 
 /// Adds the fields of `line` whose values are text in base64. Nothing but a Secret stores text so.
@@ -143,9 +179,8 @@ pub(super) fn encoded_fields(line: &[u8], add: &mut impl FnMut(Span)) -> Line {
         if !is_field || (end - start) % 4 != 0 {
             return Line::Other;
         }
-        let is_public = words(&line[name..name_end])
-            .any(|word| word.is_one_of("crt user username host namespace"));
-        if !is_public && is_encoded_text(line[start..end].head(SAMPLE)) {
+        if !is_public_field(&line[name..name_end]) && is_encoded_text(line[start..end].head(SAMPLE))
+        {
             add(start..end);
         }
         at = end;

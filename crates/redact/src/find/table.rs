@@ -90,7 +90,7 @@ impl Table {
     /// The table that the last line of `window` is the header of.
     pub(crate) fn with_header(window: &[u8], at: usize) -> Option<Self> {
         static TITLE_BYTES: ByteSet =
-            ByteSet::alphanumeric_and(b"_-. \t\r|,;\"()#").and_non_ascii();
+            ByteSet::alphanumeric_and(b"_-. \t\r|,;\"()[]#*/").and_non_ascii();
         let is_title_byte = |byte| TITLE_BYTES.has(byte);
         let end = window.head(at + MAX_HEADER).skip(at, is_title_byte);
         if end < window.len() {
@@ -114,7 +114,7 @@ impl Table {
         }
         let titles = without_margin(line);
         let delimiter = delimiter_of(titles).or_else(|| is_row_of_titles(titles).then_some(" "))?;
-        if ![BAR, "|"].contains(&delimiter) && titles.has_any(b"()#") {
+        if ![BAR, "|"].contains(&delimiter) && is_code_or_comment(titles) {
             return None;
         }
         let mut aligned = None;
@@ -167,7 +167,16 @@ fn is_secret(cell: &[u8], name: Name) -> bool {
     // The rows under such a header can also be the documentation of its columns.
     let syntax = if name == Name::Password { Syntax::Prose } else { Syntax::Setting };
     value::is_secret(cell, name, syntax)
-        && (!value::is_code(cell, Syntax::Data) || value::is_scrambled(cell))
+        && (!value::is_code(cell, Syntax::Data) || value::is_evident_password(cell))
+}
+
+/// A title may have a remark in brackets, but only after a space.
+fn is_code_or_comment(titles: &[u8]) -> bool {
+    b"#*/([".contains(&titles.at(0))
+        || titles.array_windows().any(|pair| match pair {
+            [before, b'(' | b'['] => *before != b' ',
+            [_, byte] => *byte == b'#',
+        })
 }
 
 /// Whether `text` is a few capitalised words, as PowerShell writes them with one space between.

@@ -62,7 +62,7 @@ pub(crate) fn is_passphrase(value: &[u8]) -> bool {
 }
 
 /// Whether `value` is written in groups of four, as the passwords for one application are.
-fn is_in_groups(value: &[u8]) -> bool {
+pub(crate) fn is_in_groups(value: &[u8]) -> bool {
     let is_group = |part: &[u8]| part.len() == 4 && part.iter().all(u8::is_ascii_alphanumeric);
     value.len() >= 19 && value.split(|&byte| byte == b' ').all(is_group) && is_unlike_words(value)
 }

@@ -6,9 +6,11 @@ mod random;
 mod stand_in;
 
 pub(crate) use self::{
-    chosen::{is_chosen, is_evident_passphrase, is_passphrase},
+    chosen::{is_chosen, is_evident_passphrase, is_in_groups, is_passphrase},
     code::is_code,
-    random::{has_random_run, is_generated, is_hex, is_random, is_scrambled, is_unlike_words},
+    random::{
+        has_random_run, is_generated, is_hex, is_random, is_scrambled, is_shuffled, is_unlike_words,
+    },
     stand_in::{is_blanked, is_stand_in},
 };
 use crate::{

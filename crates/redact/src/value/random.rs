@@ -56,7 +56,7 @@ pub(crate) fn is_scrambled(text: &[u8]) -> bool {
 }
 
 /// Whether both cases are mixed through `text`, and little of it could be words.
-fn is_shuffled(text: &[u8]) -> bool {
+pub(crate) fn is_shuffled(text: &[u8]) -> bool {
     let capitals = text.iter().filter(|byte| byte.is_ascii_uppercase()).count();
     let small = text.iter().filter(|byte| byte.is_ascii_lowercase()).count();
     if capitals < 2 || small < 2 || 3 * (capitals + small) < text.len() {

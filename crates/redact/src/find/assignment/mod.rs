@@ -4,7 +4,8 @@ mod unquoted;
 
 use super::{Found, block::Block, header, literal, nearby};
 use crate::{
-    bytes::{Bytes, Span, is_blank, is_name_byte, is_quote, is_word},
+    bytes::{Bytes, Span, is_base64, is_blank, is_name_byte, is_quote, is_word},
+    made_up::is_made_up,
     name::{self, Name, is_variable},
     value::{self, SAMPLE, Syntax},
     words::WordSet,
@@ -70,7 +71,9 @@ pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
     let assigned = assignment.as_ref().and_then(|it| it.secret(name));
     let is_in_path = line.rest(span.end).starts_with(b"::")
         || (line.before(span.start) == b':' && line.at(span.end) == b':')
-        || (line.before(span.start) == b'/' && line.before(span.start - 1) != b'/');
+        || (line.before(span.start) == b'/'
+            && line.before(span.start - 1) != b'/'
+            && !ends_cell(line, span.end));
     if assigned.is_some() || is_in_path || name == Name::Cookie {
         return assigned;
     }
@@ -80,13 +83,28 @@ pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
     nearby::find(line, span, name)
 }
 
+/// Whether a cell of a table ends at `at`.
+fn ends_cell(line: &[u8], at: usize) -> bool {
+    matches!(line.rest(at), [b'\t' | b'|', ..] | [b' ', b' ' | b'|', ..])
+}
+
 /// A generated string that is given to a name such as `tokenForDeploys`.
 fn by_part_of_name(line: &[u8], name: Span) -> Option<Found> {
     let operator = line.head(name.end + 3).skip(name.end, |byte| byte == b' ' || is_quote(byte));
-    if !matches!(line.at(operator), b'=' | b':') {
+    let is_argument = line.at(operator) == b',' && is_quote(line.before(operator));
+    if !is_argument && !matches!(line.at(operator), b'=' | b':') {
         return None;
     }
-    let span = literal::quoted(line.head(operator + SAMPLE), line.skip(operator + 1, is_blank))?;
+    let line = line.head(operator + SAMPLE);
+    let start = line.skip(operator + 1, is_blank);
+    let span = match literal::quoted(line, start) {
+        Some(span) => span,
+        None if is_argument => return None,
+        None => start..line.skip(start, |byte| is_base64(byte) || b"_-".contains(&byte)),
+    };
+    if line.at(span.end) > b' ' && !is_quote(line.at(span.end)) {
+        return None;
+    }
     let name = &line[name];
     let text = &line[span.clone()];
     let is_secret = text.len() >= 12
@@ -190,8 +208,14 @@ impl<'a> Assignment<'a> {
         &self.line[self.name.clone()]
     }
 
-    /// Whether a variable is given a plain word, so that nothing later on the line belongs to it.
+    /// Whether it is given a plain word or a made-up string, so that nothing later on the line belongs to it.
     fn is_complete(&self) -> bool {
+        if self.operator != Operator::Comma
+            && let Some(span) = literal::quoted(self.line.head(self.value + SAMPLE), self.value)
+        {
+            let text = &self.line[span];
+            return !text.is_empty() && text.iter().all(|&it| is_name_byte(it)) && is_made_up(text);
+        }
         let end = self.line.head(self.value + SAMPLE).skip(self.value, is_name_byte);
         let is_plain = !self.line[self.value..end].iter().any(u8::is_ascii_uppercase);
         self.operator == Operator::TightEquals
