@@ -75,6 +75,9 @@ fn is_trivial_number(digits: &[u8]) -> bool {
 
 /// Whether `letters` can be cut into stock words, as `mysecretpassword` can.
 fn is_stock_words(letters: &[u8]) -> bool {
+    if STOCK_WORDS.has(letters) {
+        return true;
+    }
     if letters.len() >= u64::BITS as usize {
         return false;
     }

@@ -125,7 +125,12 @@ impl Table {
             if title.len() > 2 * MAX_TITLE_WORDS && words(title).count() > MAX_TITLE_WORDS {
                 return None;
             }
-            let name = Name::of_title(title);
+            // A secret's name before this one would have had an anchor of its own.
+            let name = if start + cell.end <= at { None } else { Name::of_title(title) };
+            // A row is no header, though a password such as `Monkey1987` reads like a name.
+            if name.is_some() && value::is_chosen(title) {
+                return None;
+            }
             if let Some(name) = name
                 && aligned.is_none()
                 && delimiter.starts_with(' ')

@@ -52,6 +52,10 @@ pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
     }
     let span = line.word_start(at, is_name_byte)..name_end(line, at);
     let text = &line[span.clone()];
+    let rest = line.rest(span.end);
+    if rest.len() <= value::MIN_LENGTH && rest.last().is_some_and(u8::is_ascii_alphanumeric) {
+        return None;
+    }
     // In `DB_PASSWORD=my-secret `, the second is no name.
     if line.before(span.start) == b'=' && line.at(span.end) == b' ' && text.at(0) != b'-' {
         return None;
@@ -77,7 +81,7 @@ pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
     if assigned.is_some() || is_in_path || name == Name::Cookie {
         return assigned;
     }
-    if assignment.is_some_and(|it| it.is_complete()) {
+    if assignment.is_some_and(|it| it.is_complete(name)) {
         return None;
     }
     nearby::find(line, span, name)
@@ -208,21 +212,26 @@ impl<'a> Assignment<'a> {
         &self.line[self.name.clone()]
     }
 
-    /// Whether it is given a plain word or a made-up string, so that nothing later on the line belongs to it.
-    fn is_complete(&self) -> bool {
-        if self.operator != Operator::Comma
-            && let Some(span) = literal::quoted(self.line.head(self.value + SAMPLE), self.value)
+    /// Whether nothing later on the line belongs to the name: a password is made up, or a variable
+    /// is given a plain word, a path or a placeholder.
+    fn is_complete(&self, name: Name) -> bool {
+        let line = self.line.head(self.value + SAMPLE);
+        if name == Name::Password
+            && self.operator != Operator::Comma
+            && let Some(span) = literal::quoted(line, self.value)
         {
-            let text = &self.line[span];
+            let text = &line[span];
             return !text.is_empty() && text.iter().all(|&it| is_name_byte(it)) && is_made_up(text);
         }
-        let end = self.line.head(self.value + SAMPLE).skip(self.value, is_name_byte);
-        let is_plain = !self.line[self.value..end].iter().any(u8::is_ascii_uppercase);
-        self.operator == Operator::TightEquals
-            && end > self.value
+        if self.operator != Operator::TightEquals || !self.is_data() {
+            return false;
+        }
+        let end = line.skip(self.value, is_name_byte);
+        let is_plain_word = end > self.value
             && self.line.at(end) <= b' '
-            && is_plain
-            && self.is_data()
+            && !line[self.value..end].iter().any(u8::is_ascii_uppercase);
+        is_plain_word
+            || matches!(line.rest(self.value), [b'.' | b'~', b'/', ..] | [b'<', b'a'..=b'z', ..])
     }
 
     fn secret(&self, name: Name) -> Option<Found> {
