@@ -9,6 +9,11 @@ use crate::{
 /// Put in a mask's place, to learn whether a secret would be found there.
 const PROBE: &[u8] = b"x9Kq2mZ7vR4tLw8BnH3d";
 
+/// Whether `at` is in the middle of a mask, which reads like a user and a password.
+pub(crate) fn is_inside(text: &[u8], at: usize) -> bool {
+    text[..at].ends_with(b"[REDACTED:") && text[at..].starts_with(b"credential")
+}
+
 pub(crate) fn is_used_as_value(text: &str) -> bool {
     let text = text.as_bytes();
     memchr::memmem::find_iter(text, MASK).any(|at| {

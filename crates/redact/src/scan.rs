@@ -12,6 +12,7 @@ use crate::{
         table::Table,
     },
     known::KnownValues,
+    mask,
 };
 
 /// How far a matcher sees back from its anchor.
@@ -120,6 +121,7 @@ impl Scanner {
             }
         }
         match find::at_anchor(anchor, window, at - start) {
+            Some(Found::Secret(found)) if mask::is_inside(window, found.span.start) => {}
             Some(Found::Secret(found)) => matches.push(self.cover(found.shifted(start))),
             Some(Found::Block(block, opening_end)) => {
                 self.blocks.open(block, start + opening_end, &text[..at], matches);

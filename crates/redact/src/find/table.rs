@@ -2,6 +2,7 @@
 
 use super::{block::Line, literal};
 use crate::{
+    MASK,
     bytes::{ByteSet, Bytes, Span, is_name_byte, is_quote, is_word},
     name::Name,
     value::{self, Syntax},
@@ -164,7 +165,8 @@ impl Table {
         let text = &line[cell.clone()];
         let is_evident =
             value::is_evident_password(text) || (text.len() >= 32 && value::is_hex(text));
-        (is_evident && is_secret(text, *name)).then_some(cell)
+        // A mask has moved what follows it from under its title.
+        (is_evident && is_secret(text, *name) && !line[..cell.start].has(MASK)).then_some(cell)
     }
 }
 

@@ -107,7 +107,7 @@ impl Shape {
         let is_cut = matches!(self.form, Form::Distinct)
             && (MIN_CUT_LENGTH..self.length.0).contains(&body.len())
             && (run_end == line.len()
-                || ["...", "…", "["].iter().any(|it| line[end..].starts_like(it)))
+                || ["...", "…", "[", "<"].iter().any(|it| line[end..].starts_like(it)))
             && value::is_random(body);
         // Any server or test can sign a token or hash a password.
         let evidence = if matches!(self.form, Form::Signed | Form::Hash) {

@@ -6,6 +6,7 @@ use super::{Found, block::Block, header, literal, nearby};
 use crate::{
     bytes::{Bytes, Span, is_base64, is_blank, is_name_byte, is_quote, is_word},
     made_up::is_made_up,
+    mask,
     name::{self, Name, is_variable},
     value::{self, SAMPLE, Syntax},
     words::WordSet,
@@ -40,7 +41,7 @@ pub(crate) fn name_end(line: &[u8], at: usize) -> usize {
 
 /// The secret given to the name around `at`.
 pub(super) fn by_name(line: &[u8], at: usize) -> Option<Found> {
-    if line[..at].ends_with(b"[REDACTED:") {
+    if mask::is_inside(line, at) {
         return None;
     }
     if let Some(start) = sql_password(line, at) {
@@ -174,13 +175,22 @@ pub(crate) fn in_string(text: &[u8], name: Name, syntax: Syntax) -> Option<Span>
     }
 }
 
+/// Where a C# property's `{ get; set; }` ends, or `at` if none starts there.
+fn after_accessors(line: &[u8], at: usize) -> usize {
+    let rest = line.rest(at).head(32);
+    if !rest.starts_with(b" { get;") {
+        return at;
+    }
+    rest.find("}").map_or(at, |close| at + close + 1)
+}
+
 impl<'a> Assignment<'a> {
     /// The assignment to the name at `name`, if an operator follows it.
     fn after(line: &'a [u8], name: Span) -> Option<Self> {
         let Span { start, end } = name;
         let closed =
             line.head(end + 5).skip(end, |byte| is_quote(byte) || matches!(byte, b'\\' | b']'));
-        let next = line.skip(closed, is_blank);
+        let next = line.skip(after_accessors(line, closed), is_blank);
         let (operator, length) = match line.rest(next) {
             // LDIF gives a value in base64 so.
             [b':', b':', b' ', ..] if next == end => (Operator::Colon, 2),
