@@ -104,10 +104,14 @@ impl Shape {
         let fits =
             (self.length.0..=self.length.1).contains(&body.len()) && !is_word(line.at(run_end));
         // An output limit leaves the start of a token before the end of the line, or before a notice.
-        let is_cut = matches!(self.form, Form::Distinct)
-            && (MIN_CUT_LENGTH..self.length.0).contains(&body.len())
-            && (run_end == line.len()
-                || ["...", "…", "[", "<"].iter().any(|it| line[end..].starts_like(it)))
+        let has_notice = || ["...", "…", "[", "<"].iter().any(|it| line[end..].starts_like(it));
+        let may_be_cut = || match self.form {
+            Form::Distinct => run_end == line.len() || has_notice(),
+            Form::Random => body.len() >= 2 * MIN_CUT_LENGTH && has_notice(),
+            _ => false,
+        };
+        let is_cut = (MIN_CUT_LENGTH..self.length.0).contains(&body.len())
+            && may_be_cut()
             && value::is_random(body);
         // Any server or test can sign a token or hash a password.
         let evidence = if matches!(self.form, Form::Signed | Form::Hash) {
