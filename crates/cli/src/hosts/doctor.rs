@@ -94,7 +94,9 @@ fn report_route(host: Host, setup: &Setup, runtime: &Runtime) -> anyhow::Result<
         RouteState::Broken(problem) => return Ok(report(subject, "", &[problem])?),
         _ if !builtins.supervise => "off".to_owned(),
         RouteState::Absent => format!("not set up; run `handrail install {host}`"),
-        RouteState::NeedsCommand(command) => format!("only if you start it with `{command}`"),
+        RouteState::NeedsCommand(command) => {
+            format!("to have every command supervised, start it with `{command}`")
+        }
         RouteState::Working { limit: Some(limit) } => format!("not in this folder. {limit}"),
         RouteState::Working { limit: None } => "ok, a command came through".to_owned(),
     };

@@ -111,6 +111,17 @@ fn hooks_servers_and_nested_shells_are_not_masked() {
 }
 
 #[test]
+fn a_host_without_a_setting_is_told_how_to_have_every_command_supervised() {
+    for host in ["copilot", "kimi", "qwen"] {
+        let user = User::new(HANDRAIL);
+        let note = "every command supervised and its output masked, start it with `BASH_ENV=";
+        assert_has(&user.succeeds(&["install", host]), note);
+        let state = "Supervision: to have every command supervised, start it with `BASH_ENV=";
+        assert_has(&user.succeeds(&["doctor", host]), state);
+    }
+}
+
+#[test]
 fn doctor_says_when_a_project_hides_the_route_of_gemini() {
     let user = User::new(HANDRAIL).of("gemini");
     user.sandbox.write(".env", "PORT=1\n");

@@ -67,7 +67,7 @@ pub enum RouteState {
     Absent,
     /// The route is there, and does not work.
     Broken(Diagnosis),
-    /// It works, but only for a host that is started with this command.
+    /// It works, but takes every call only if the host is started with this command.
     NeedsCommand(String),
     /// A command came through it as it should.
     Working {
@@ -230,7 +230,7 @@ impl<'a> Site<'a> {
             Some(_) => {}
             None => match self.start_command(&script.path) {
                 Some(command) => plan.note(format!(
-                    "To have its commands supervised and their output masked, start it with `{command}`."
+                    "To have every command supervised and its output masked, start it with `{command}`."
                 )),
                 None => plan.note(
                     "Its commands run through `handrail run`. `handrail disable supervise` turns that off.",
