@@ -1,21 +1,19 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::panic::RefUnwindSafe;
+use std::path::PathBuf;
 use std::str::FromStr;
 
-use handrail_core::{Abilities, Consent, Decision, Event, ShellTraits};
+use handrail_core::{Abilities, Consent, Decision, Event, Session, ShellTraits, Stage};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
-use crate::install::{Error, Examination, Plan, Route, Setup};
+use crate::install::{Error, Examination, Plan, Setup};
 use crate::wire::{Mask, Occasion, Payload};
-use crate::{DecodeError, Moment, Notes, Profile, Replacing, Reply, transcript};
+use crate::{DecodeError, Moment, Notes, Profile, Replacing, Reply};
 
-/// All that differs between hosts.
+/// The behaviour that differs between hosts. The facts that differ are in a [`Profile`].
 pub(crate) trait Adapter: Sync + RefUnwindSafe {
-    /// Its abilities, events, tools and files.
-    fn profile(&self) -> &'static Profile;
-
     /// Reads the payload of one of the profile's events.
     fn decode(&self, moment: Moment, payload: Payload) -> Result<Event, DecodeError>;
 
@@ -30,11 +28,6 @@ pub(crate) trait Adapter: Sync + RefUnwindSafe {
 
     /// Reads the host's settings as the host would. `None` means that Handrail is not in them.
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error>;
-
-    /// How the shell tool's commands can reach `handrail run`.
-    fn route(&self) -> Option<&'static Route> {
-        None
-    }
 
     /// Whether this host sent `payload`, which came to a hook of one in [`Profile::loads_hooks_of`].
     fn is_sender(&self, _payload: &Payload) -> bool {
@@ -59,57 +52,57 @@ pub(crate) trait Adapter: Sync + RefUnwindSafe {
     fn carry_over(&self, _event: &Event, _decision: &mut Decision, _notes: &dyn Notes) {}
 
     /// The reply to an event that the guard is not asked about.
-    fn follow_up(&self, _payload: &Payload, _notes: &dyn Notes) -> Reply {
+    fn follow_up(&self, _payload: &Payload, _notes: &dyn Notes, _mask: Mask<'_>) -> Reply {
         Reply::Silent
-    }
-
-    /// The reply to an event that shows a whole request to the model, with its attached texts masked.
-    fn mask_request(&self, _payload: &Payload, _mask: Mask<'_>) -> Option<Reply> {
-        None
-    }
-
-    /// How to read the host's session files, if Handrail can.
-    fn transcripts(&self) -> Option<transcript::Format> {
-        None
     }
 }
 
 /// An agent host that Handrail runs in.
 #[derive(Clone, Copy)]
-pub struct Host(pub(crate) &'static dyn Adapter);
+pub struct Host {
+    pub(crate) profile: &'static Profile,
+    pub(crate) adapter: &'static dyn Adapter,
+}
 
 impl Host {
     /// What the host can do.
     pub fn profile(self) -> &'static Profile {
-        self.0.profile()
+        self.profile
     }
 
     /// Its name on the command line, which is also the name of its program.
     pub fn name(self) -> &'static str {
-        self.profile().name
+        self.profile.name
     }
 
     /// The name that its makers give it.
     pub fn title(self) -> &'static str {
-        self.profile().title
+        self.profile.title
     }
 
     /// How its shell tool behaves.
     pub fn shell_traits(self) -> ShellTraits {
-        self.profile().shell
+        self.profile.shell
     }
 
-    /// What it can do about an event, given whether a person is there to answer.
-    pub fn abilities(self, attended: bool) -> Abilities {
-        let profile = self.profile();
+    /// An event of this host, with what it can do about it, given whether a person is there to answer.
+    pub(crate) fn event(
+        self,
+        session: Session,
+        cwd: Option<PathBuf>,
+        attended: bool,
+        stage: Stage,
+    ) -> Event {
+        let profile = self.profile;
         let askable = attended && profile.asks.is_some();
-        Abilities {
+        let abilities = Abilities {
             consent: if askable { Consent::Askable } else { Consent::Unreachable },
             replace_result: !matches!(profile.replaces, Replacing::McpOnly | Replacing::Successes),
             attaches_unmasked: false,
             end_turn: profile.ends_turn,
             force_continue: profile.forces_continuation,
-        }
+        };
+        Event { host: profile.name, session, cwd, abilities, stage }
     }
 
     /// The names of all hosts, as a list for a message.

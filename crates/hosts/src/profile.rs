@@ -2,7 +2,8 @@ use std::path::PathBuf;
 
 use handrail_core::{Dialect, HostFiles, ShellTraits, Stdin};
 
-use crate::Moment;
+use crate::install::Route;
+use crate::{Moment, transcript};
 
 /// What one host can do: this drives verdicts, advice and the tables of `docs/hosts.md`.
 #[derive(Debug)]
@@ -33,6 +34,10 @@ pub struct Profile {
     pub tools: &'static [(&'static str, ToolKind)],
     /// The files that Handrail's place in it depends on.
     pub files: Files,
+    /// How the shell tool's commands can reach `handrail run`.
+    pub(crate) route: Option<Route>,
+    /// How to read its session files, if Handrail can.
+    pub(crate) transcripts: Option<transcript::Format>,
 }
 
 impl Profile {
@@ -59,6 +64,8 @@ impl Profile {
         shell: PLAIN_SHELL,
         tools: &[],
         files: Files::NONE,
+        route: None,
+        transcripts: None,
     };
 }
 

@@ -14,6 +14,7 @@ use crate::wire::json;
 pub type UnhookedText = fn(&[u8]) -> Option<String>;
 
 /// How to read one host's session files.
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Format {
     /// Where they are, below the host's folder.
     pub folder: &'static str,
@@ -25,7 +26,7 @@ pub(crate) struct Format {
 impl Host {
     /// How to find texts that passed no hook in the host's session files, if there can be any.
     pub fn unhooked_text(self) -> Option<UnhookedText> {
-        self.0.transcripts()?.unhooked_text
+        self.profile.transcripts?.unhooked_text
     }
 }
 
@@ -89,7 +90,8 @@ impl Transcript {
         if let Some(cwd) = line.cwd.as_str().or(line.payload["cwd"].as_str()) {
             self.cwd = Some(cwd.into());
         }
-        let mut formats = Host::ALL.iter().filter_map(|&host| Some((host, host.0.transcripts()?)));
+        let mut formats =
+            Host::ALL.iter().filter_map(|&host| Some((host, host.profile.transcripts?)));
         let read = formats.find_map(|(host, format)| Some((host, (format.items)(&mut line)?)));
         let Some((host, items)) = read else { return Ok(Vec::new()) };
         if !items.is_empty() {
@@ -124,8 +126,7 @@ impl Transcript {
                 Stage::Result(self.open_calls.remove(&id)?, result)
             }
         };
-        let (session, cwd) = (self.session.clone(), self.cwd.clone());
-        Some(Event { host: host.name(), session, cwd, abilities: host.abilities(true), stage })
+        Some(host.event(self.session.clone(), self.cwd.clone(), true, stage))
     }
 }
 

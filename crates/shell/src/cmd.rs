@@ -37,12 +37,9 @@ impl Reader<'_> {
         self.cursor.eat("^\n") || self.cursor.eat("^\r\n")
     }
 
-    fn ends_command(&self, c: char) -> bool {
-        matches!(c, '\n' | '&' | '|') || (c == ')' && self.groups > 0)
-    }
-
     fn at_end_of_command(&self) -> bool {
-        self.cursor.peek().is_none_or(|c| self.ends_command(c))
+        let ends = |c| matches!(c, '\n' | '&' | '|') || (c == ')' && self.groups > 0);
+        self.cursor.peek().is_none_or(ends)
     }
 
     fn keyword(&mut self, word: &str) -> bool {
@@ -101,7 +98,7 @@ impl Reader<'_> {
         let budget = self.cursor.budget;
         let compound = if self.cursor.sees(":") || self.keyword("rem") {
             self.cursor.take_while(|c| c != '\n');
-            Some(Kind::Sequence(Vec::new()))
+            Some(Kind::NOTHING)
         } else if self.cursor.eat("(") {
             Some(Kind::Sequence(vec![self.in_group(start, Self::lines)?]))
         } else if self.keyword("if") {
@@ -124,7 +121,7 @@ impl Reader<'_> {
             {
                 words.push(word);
             } else {
-                let kind = compound.unwrap_or(Kind::Simple { assignments: Vec::new(), words });
+                let kind = compound.unwrap_or(Kind::command(words));
                 return Ok(Node { kind, redirections, span: self.cursor.span(start) });
             }
         }
@@ -159,10 +156,8 @@ impl Reader<'_> {
                 }
                 self.set_on_line.push(name.clone());
                 let value = Value::Scalar(Template { parts, span: self.cursor.span(from) });
-                return Ok(Some(Kind::assign(Assignment {
-                    export: true,
-                    ..Assignment::new(name, value)
-                })));
+                let assignment = Assignment { export: true, ..Assignment::new(name, value) };
+                return Ok(Some(Kind::assign(assignment)));
             }
         }
         self.cursor.at = start;
@@ -209,10 +204,7 @@ impl Reader<'_> {
         if has("/l") {
             return Ok(repeating(step == Some("0"), body));
         } else if has("/r") {
-            items = vec![Template::of(
-                Part::Hole(HoleKind::Other, name.clone()),
-                self.cursor.span(start),
-            )];
+            items = vec![self.cursor.word(start, Part::Hole(HoleKind::Other, name.clone()))];
         }
         Ok(Kind::For { name, items, body: Box::new(body) })
     }
@@ -237,11 +229,8 @@ impl Reader<'_> {
         let quote = self.cursor.peek().filter(|c| "'`".contains(*c));
         let Some(length) = quote.and_then(|quote| rest[1..].find(&format!("{quote})"))) else {
             self.cursor.budget.spend(if quote.is_some() { rest.len() } else { 0 })?;
-            let files = self.items()?.into_iter().flat_map(|item| item.parts).collect();
-            return Ok(vec![Template::of(
-                Part::opaque(self.cursor.since(start), files),
-                self.cursor.span(start),
-            )]);
+            let files = self.items()?;
+            return Ok(vec![self.cursor.opaque(start, files)]);
         };
         self.cursor.text = &whole[..=start + length];
         self.cursor.at = start + 1;
@@ -249,7 +238,7 @@ impl Reader<'_> {
         self.cursor.text = whole;
         self.cursor.at = start + length + 2;
         let output = Part::expansion(self.cursor.since(start), Source::Output(command), true);
-        Ok(vec![Template::of(output, self.cursor.span(start))])
+        Ok(vec![self.cursor.word(start, output)])
     }
 
     fn word(&mut self) -> Result<Option<Template>> {

@@ -3,7 +3,7 @@
 use handrail_core::Span;
 
 use crate::budget::{Budget, Result};
-use crate::tree::{Kind, Link, Node, Redirection, Target, Template};
+use crate::tree::{Kind, Link, Node, Part, Redirection, Target, Template, parts_of};
 use crate::{Problem, ProblemKind, RedirectMode};
 
 /// The budget that a token takes, with its share of the tree.
@@ -63,6 +63,16 @@ impl<'a> Cursor<'a> {
     /// The span from `start` to here, less any blanks at its end.
     pub fn span(&self, start: usize) -> Span {
         Span { start, end: start + self.since(start).trim_end().len() }
+    }
+
+    /// The word from `start` to here, which is just `part`.
+    pub fn word(&self, start: usize, part: Part) -> Template {
+        Template::of(part, self.span(start))
+    }
+
+    /// The word from `start` to here, whose value is not followed and comes from `inner`.
+    pub fn opaque(&self, start: usize, inner: Vec<Template>) -> Template {
+        self.word(start, Part::opaque(self.since(start), parts_of(inner)))
     }
 
     /// Pays for a token that was read from `start` on.
@@ -144,5 +154,5 @@ impl Operator {
 /// A loop whose condition always holds, or else cannot be decided.
 pub(crate) fn repeating(is_endless: bool, body: Node) -> Kind {
     let condition = Kind::Expression { values: Vec::new(), truth: is_endless.then_some(true) };
-    Kind::While { condition: Box::new(condition.at(body.span)), body: Box::new(body) }
+    Kind::repeat(condition.at(body.span), body)
 }

@@ -59,6 +59,8 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
+    pub const NOTHING: Self = Self::Sequence(Vec::new());
+
     pub fn at(self, span: Span) -> Node {
         Node { kind: self, redirections: Vec::new(), span }
     }
@@ -66,6 +68,14 @@ impl Kind {
     /// An expression of which only the commands inside matter.
     pub fn undecided(values: Vec<Template>) -> Self {
         Self::Expression { values, truth: None }
+    }
+
+    pub fn command(words: Vec<Template>) -> Self {
+        Self::Simple { assignments: Vec::new(), words }
+    }
+
+    pub fn repeat(condition: Node, body: Node) -> Self {
+        Self::While { condition: Box::new(condition), body: Box::new(body) }
     }
 
     pub fn assign(assignment: Assignment) -> Self {
@@ -269,4 +279,8 @@ impl Template {
     pub fn of(part: Part, span: Span) -> Self {
         Self { parts: vec![part], span }
     }
+}
+
+pub(crate) fn parts_of(templates: Vec<Template>) -> Vec<Part> {
+    templates.into_iter().flat_map(|template| template.parts).collect()
 }

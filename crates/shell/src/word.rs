@@ -139,11 +139,6 @@ impl Word {
         (doubtful == 0 || doubtful < self.text.len()).then_some(self.text.is_empty())
     }
 
-    /// Whether the two have the same value, wherever they stand.
-    pub(crate) fn same_as(&self, other: &Self) -> bool {
-        self.text == other.text && self.holes == other.holes
-    }
-
     /// About how many bytes a copy takes.
     pub(crate) fn weight(&self) -> usize {
         size_of::<Self>() + self.text.len() + self.holes.len() * 2 * size_of::<Hole>()

@@ -2,28 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use handrail_hosts::Host;
-use handrail_hosts::install::Setup;
 use handrail_runtime::{ConfigFile, KeyFile, Paths};
 
-use crate::control::{agrees, has_terminal};
+use crate::control::agrees;
 
 /// Asks about each file that would add something. Neither is changed, and neither can fail the install.
-pub fn offer(host: Host, dry_run: bool) -> anyhow::Result<()> {
-    if host.name() != "pi" {
-        return Ok(());
-    }
-    let paths = Paths::from_env()?;
-    let folder = host.folder(&Setup::from_env(paths.state.clone())?);
+pub fn offer(pi_folder: &Path, paths: &Paths, can_ask: bool) {
     let named = handrail_runtime::variable("JEV_GUARD_CONFIG");
-    let config = named.map_or_else(|| folder.join("jev-guard.json"), PathBuf::from);
-    let can_ask = !dry_run && has_terminal();
-    for outcome in [offer_config(&config, &paths, can_ask), offer_key(&folder, &paths, can_ask)] {
+    let config = named.map_or_else(|| pi_folder.join("jev-guard.json"), PathBuf::from);
+    for outcome in [offer_config(&config, paths, can_ask), offer_key(pi_folder, paths, can_ask)] {
         if let Err(error) = outcome {
             eprintln!("handrail: a file of pi-jev-guard was not imported: {error:#}");
         }
     }
-    Ok(())
 }
 
 fn offer_config(source: &Path, paths: &Paths, can_ask: bool) -> anyhow::Result<()> {

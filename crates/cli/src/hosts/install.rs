@@ -8,7 +8,8 @@ use handrail_hosts::Host;
 use handrail_hosts::install::{Error, Plan, Setup};
 use handrail_runtime::{KEY_VARIABLE, Paths, Runtime};
 
-use super::{host_parser, import};
+use super::{host_parser, import, ssh_aliases};
+use crate::control::has_terminal;
 
 /// What `handrail mcp` reads from its environment, besides what the config names.
 const SERVER_VARIABLES: [&str; 7] = [
@@ -31,13 +32,7 @@ pub struct Install {
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Uninstall {
-    #[command(flatten)]
-    target: Target,
-}
-
-#[derive(Debug, clap::Args)]
-struct Target {
+pub struct Target {
     /// The hosts; without one, all that are on this machine
     #[arg(value_name = "HOST", value_parser = host_parser(), ignore_case = true)]
     hosts: Vec<Host>,
@@ -69,13 +64,14 @@ impl Install {
             )?;
         }
         let done = self.target.for_each(&hosts, "installed", |host| host.install(&setup))?;
-        for &host in &done {
-            import::offer(host, self.target.dry_run)?;
-        }
-        if self.mcp && !done.is_empty() {
-            super::ssh_aliases::offer(self.target.dry_run);
-        }
         if !done.is_empty() {
+            let can_ask = !self.target.dry_run && has_terminal();
+            for pi in done.iter().filter(|host| host.name() == "pi") {
+                import::offer(&pi.folder(&setup), runtime.paths(), can_ask);
+            }
+            if self.mcp {
+                ssh_aliases::offer(&setup.home, &runtime.paths().config, can_ask);
+            }
             let mut out = io::stdout();
             writeln!(out, "\n{}", runtime.describe_budget())?;
             if !self.target.dry_run {
@@ -86,16 +82,14 @@ impl Install {
     }
 }
 
-impl Uninstall {
-    pub fn run(self) -> anyhow::Result<ExitCode> {
+impl Target {
+    pub fn uninstall(self) -> anyhow::Result<ExitCode> {
         let setup = Setup::from_env(Paths::from_env()?.state)?;
-        let hosts = self.target.hosts(&setup)?;
-        let done = self.target.for_each(&hosts, "uninstalled", |host| host.uninstall(&setup))?;
+        let hosts = self.hosts(&setup)?;
+        let done = self.for_each(&hosts, "uninstalled", |host| host.uninstall(&setup))?;
         Ok(exit_code(&done, &hosts))
     }
-}
 
-impl Target {
     fn hosts(&self, setup: &Setup) -> anyhow::Result<Vec<Host>> {
         if !self.hosts.is_empty() {
             return Ok(self.hosts.clone());

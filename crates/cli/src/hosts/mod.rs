@@ -17,7 +17,7 @@ pub enum Command {
     /// Wire Handrail into an agent host
     Install(install::Install),
     /// Take Handrail out of an agent host
-    Uninstall(install::Uninstall),
+    Uninstall(install::Target),
     /// Prove that the installed hooks work
     Doctor(doctor::Doctor),
     /// Show what the guard would have done in recorded sessions
@@ -37,7 +37,7 @@ impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Install(command) => command.run(),
-            Self::Uninstall(command) => command.run(),
+            Self::Uninstall(target) => target.uninstall(),
             Self::Doctor(command) => command.run(),
             Self::Replay(command) => command.run(),
             Self::Hook { host, lines } => hook::run(host, lines),

@@ -3,28 +3,25 @@
 //! Only a person at a terminal can pick them. There is no flag for it, which an agent could pass.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{fs, io};
 
-use handrail_runtime::{ConfigFile, Paths};
+use handrail_runtime::ConfigFile;
 use serde_json::{Map, Value, json};
-
-use crate::control::has_terminal;
 
 /// How deep `ssh` follows `Include`.
 const MAX_DEPTH: usize = 16;
 
 /// Asks which aliases to add to the config. A failure does not fail the install.
-pub fn offer(dry_run: bool) {
-    if let Err(error) = try_offer(!dry_run && has_terminal()) {
+pub fn offer(home: &Path, config: &Path, can_ask: bool) {
+    if let Err(error) = try_offer(home, config, can_ask) {
         eprintln!("handrail: no SSH host was added: {error:#}");
     }
 }
 
-fn try_offer(can_ask: bool) -> anyhow::Result<()> {
-    let Some(home) = env::home_dir() else { return Ok(()) };
-    let config = ConfigFile::read(&Paths::from_env()?.config)?;
-    let mut aliases = Aliases { home, names: Vec::new(), files: Vec::new() };
-    aliases.read(&aliases.home.join(".ssh").join("config"), 0);
+fn try_offer(home: &Path, config: &Path, can_ask: bool) -> anyhow::Result<()> {
+    let config = ConfigFile::read(config)?;
+    let mut aliases = Aliases { home: home.into(), names: Vec::new(), files: Vec::new() };
+    aliases.read(&home.join(".ssh").join("config"), 0);
     let mut offered = aliases.names;
     if config.text.is_some() {
         let settings = config.to_json()?;

@@ -22,7 +22,7 @@ use crate::wire::reply::{self, Builder};
 use crate::wire::{Occasion, Payload, json};
 use crate::{DecodeError, Files, Host, Moment, Profile, Replacing, Reply, ToolKind};
 
-pub const HOST: Host = Host(&Copilot);
+pub const HOST: Host = Host { profile: &PROFILE, adapter: &Copilot };
 
 const VS_CODE_SHELL: &str = "run_in_terminal";
 
@@ -73,6 +73,7 @@ const PROFILE: Profile = Profile {
         other_variables: &[".github/mcp.json", ".vscode/mcp.json"],
         ..Files::NONE
     },
+    route: Some(ROUTE),
     ..Profile::USUAL
 };
 
@@ -83,10 +84,6 @@ const ROUTE: Route =
 struct Copilot;
 
 impl Adapter for Copilot {
-    fn profile(&self) -> &'static Profile {
-        &PROFILE
-    }
-
     /// Claude Code sends no time, and the other hosts that do send a permission mode.
     fn is_sender(&self, payload: &Payload) -> bool {
         payload["timestamp"].is_string() && payload["permission_mode"].is_null()
@@ -147,10 +144,6 @@ impl Adapter for Copilot {
             (Moment::Start, _) | (Moment::Input, None) => with_context(builder, advice),
         };
         builder.finish(occasion.name)
-    }
-
-    fn route(&self) -> Option<&'static Route> {
-        Some(&ROUTE)
     }
 
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {

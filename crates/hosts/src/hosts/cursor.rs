@@ -16,7 +16,7 @@ use crate::wire::reply::{self, Builder};
 use crate::wire::{Occasion, Payload, json};
 use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
-pub const HOST: Host = Host(&Cursor);
+pub const HOST: Host = Host { profile: &PROFILE, adapter: &Cursor };
 
 const CALL: &str = "preToolUse";
 const FAILURE: &str = "postToolUseFailure";
@@ -58,10 +58,6 @@ const PROFILE: Profile = Profile {
 struct Cursor;
 
 impl Adapter for Cursor {
-    fn profile(&self) -> &'static Profile {
-        &PROFILE
-    }
-
     fn is_sender(&self, payload: &Payload) -> bool {
         payload["cursor_version"].is_string() || payload["workspace_roots"].is_array()
     }

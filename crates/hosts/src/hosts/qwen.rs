@@ -17,10 +17,10 @@ use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::{FAILURE, PLAIN_SHELL};
 use crate::wire::json::items;
 use crate::wire::reply::{self, Builder};
-use crate::wire::{Occasion, Payload, json};
+use crate::wire::{Mask, Occasion, Payload, json};
 use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
-pub const HOST: Host = Host(&Qwen);
+pub const HOST: Host = Host { profile: &PROFILE, adapter: &Qwen };
 
 const PROMPT: &str = "UserPromptSubmit";
 /// Comes after all the calls of one answer, and can replace the last one's result.
@@ -61,6 +61,7 @@ const PROFILE: Profile = Profile {
         hook_variables: &[".qwen/.env", ".qwen/settings.json"],
         ..Files::NONE
     },
+    route: Some(ROUTE),
     ..Profile::USUAL
 };
 
@@ -70,10 +71,6 @@ const ROUTE: Route = Route { launcher: Some("qwen"), ..Route::inherited("QWEN_CO
 struct Qwen;
 
 impl Adapter for Qwen {
-    fn profile(&self) -> &'static Profile {
-        &PROFILE
-    }
-
     fn normalise(&self, payload: &mut Payload) {
         if payload.event_name() == Some(PROMPT)
             && payload["prompt"] == ""
@@ -139,7 +136,7 @@ impl Adapter for Qwen {
         }
     }
 
-    fn follow_up(&self, payload: &Payload, notes: &dyn Notes) -> Reply {
+    fn follow_up(&self, payload: &Payload, notes: &dyn Notes, _mask: Mask<'_>) -> Reply {
         let session = payload["session_id"].as_str().unwrap_or_default();
         let stop_key = format!("stop {session}");
         let (name, reason) = match payload.event_name() {
@@ -169,10 +166,6 @@ impl Adapter for Qwen {
         })
     }
 
-    fn route(&self) -> Option<&'static Route> {
-        Some(&ROUTE)
-    }
-
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
         hooks(setup).add(plan)?;
         servers(setup).register(setup, plan, &json!({"timeout": CALL_LIMIT.as_millis()}))
@@ -185,17 +178,10 @@ impl Adapter for Qwen {
 
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
         let strongest_first = [setup.cwd.join(".qwen/settings.json"), settings(setup)];
-        let mut problems = Vec::from_iter(Diagnosis::of_switch(
-            "disableAllHooks",
-            &strongest_first,
-            Syntax::Comments,
-        ));
-        problems.extend(
-            ["QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"]
-                .iter()
-                .filter_map(|name| Diagnosis::of_variable(name, setup)),
-        );
-        hooks(setup).examine(|_| Ok(problems))
+        let switch = Diagnosis::of_switch("disableAllHooks", &strongest_first, Syntax::Comments);
+        let variables = ["QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"];
+        let variables = variables.iter().filter_map(|name| Diagnosis::of_variable(name, setup));
+        hooks(setup).examine(|_| Ok(switch.into_iter().chain(variables).collect()))
     }
 }
 

@@ -1,4 +1,3 @@
-use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -78,7 +77,7 @@ impl Diagnosis {
 
     /// The problem if the variable `name`, which keeps the host from running Handrail, is on.
     pub(crate) fn of_variable(name: &str, setup: &Setup) -> Option<Self> {
-        let value = setup.variables.get(OsStr::new(name))?;
+        let value = setup.variable(name)?;
         let is_on = value == "1" || value.eq_ignore_ascii_case("true");
         is_on.then(|| {
             Self::new(format!("{name} keeps the host from running Handrail."), "Unset it.")
@@ -94,11 +93,8 @@ impl Diagnosis {
 
 /// The id of a new session, so that a probe is never taken for a repeat.
 pub(super) fn probe_session() -> String {
-    format!(
-        "{}{}",
-        handrail_core::Session::PROBE,
-        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos()
-    )
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    format!("{}{}", handrail_core::Session::PROBE, now.as_nanos())
 }
 
 /// The arguments of a shell call that the guard refuses unless it is told not to.

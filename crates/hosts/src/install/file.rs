@@ -107,6 +107,5 @@ pub fn remove(path: &Path) -> io::Result<()> {
 
 /// The SHA-256 of `bytes`, in hexadecimal.
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    let digits = Sha256::digest(bytes).into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+    data_encoding::HEXLOWER.encode(&Sha256::digest(bytes))
 }

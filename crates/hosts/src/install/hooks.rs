@@ -14,6 +14,9 @@ use crate::{Host, Moment};
 /// the hook's own deadline.
 pub const TIME_LIMIT: Duration = Duration::from_mins(1);
 
+/// The field by which some hosts refuse a call if its handler fails.
+const ON_FAILURE: &str = "onFailure";
+
 /// A host's file of hooks.
 pub struct HookFile<'a> {
     pub host: Host,
@@ -24,8 +27,8 @@ pub struct HookFile<'a> {
     pub has_groups: bool,
     /// Handrail's handler.
     pub handler: Value,
-    /// The field by which the host refuses a call if the handler fails, where it has one.
-    pub fails_closed: Option<(&'static str, Value)>,
+    /// The host knows [`ON_FAILURE`].
+    pub fails_closed: bool,
 }
 
 /// One handler in a host's settings.
@@ -45,14 +48,8 @@ impl Handler {
     /// A handler of a host that has no groups, so that any matcher is among its `fields`.
     pub fn ungrouped(host: Host, setup: &Setup, event: &str, fields: Value) -> Self {
         let matcher = fields["matcher"].as_str().map(str::to_owned);
-        Self {
-            event: event.to_owned(),
-            group: 0,
-            index: 0,
-            matcher,
-            is_ours: is_ours(host, setup, &fields),
-            fields,
-        }
+        let is_ours = is_ours(host, setup, &fields);
+        Self { event: event.to_owned(), group: 0, index: 0, matcher, fields, is_ours }
     }
 
     pub fn command(&self) -> &str {
@@ -79,7 +76,7 @@ impl<'a> HookFile<'a> {
             syntax: Syntax::Strict,
             has_groups: true,
             handler,
-            fails_closed: None,
+            fails_closed: false,
         }
     }
 
@@ -145,10 +142,9 @@ impl<'a> HookFile<'a> {
         ours.retain(|handler| handler.is_ours);
         let Some(mut examination) = examine(self.host, self.setup, &ours) else { return Ok(None) };
         examination.problems.splice(..0, obstacles(&ours)?);
-        if let Some((key, _)) = &self.fails_closed
-            && ours.iter().all(|handler| handler.fields[key].is_null())
-        {
-            let addition = format!("`{key}`, so that calls are refused if the hook cannot run");
+        if self.fails_closed && ours.iter().all(|handler| handler.fields[ON_FAILURE].is_null()) {
+            let addition =
+                format!("`{ON_FAILURE}`, so that calls are refused if the hook cannot run");
             examination.additions.push(addition);
         }
         Ok(Some(examination))
@@ -170,10 +166,8 @@ impl<'a> HookFile<'a> {
 
     fn handler_for(&self, event: &str) -> Value {
         let mut handler = self.handler.clone();
-        if let Some((key, value)) = &self.fails_closed
-            && self.host.hook_event(Moment::Call) == Some(event)
-        {
-            handler[key] = value.clone();
+        if self.fails_closed && self.host.hook_event(Moment::Call) == Some(event) {
+            handler[ON_FAILURE] = json!("block");
         }
         handler
     }

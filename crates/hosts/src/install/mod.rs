@@ -58,7 +58,7 @@ impl Host {
     /// The changes that make the host consult Handrail. There are none if it does already.
     pub fn install(self, setup: &Setup) -> Result<Plan, Error> {
         let mut plan = Plan::installing(setup);
-        self.0.install(setup, &mut plan)?;
+        self.adapter.install(setup, &mut plan)?;
         self.add_route(setup, &mut plan)?;
         let skill = self.skill(setup);
         if setup.adds_server || skill.exists() {
@@ -70,7 +70,7 @@ impl Host {
     /// The changes that take Handrail out of the host, its MCP server and skill included.
     pub fn uninstall(self, setup: &Setup) -> Result<Plan, Error> {
         let mut plan = Plan::uninstalling(setup);
-        self.0.uninstall(setup, &mut plan)?;
+        self.adapter.uninstall(setup, &mut plan)?;
         self.remove_route(setup, &mut plan)?;
         plan.remove(&self.skill(setup))?;
         Ok(plan)
@@ -78,12 +78,12 @@ impl Host {
 
     /// Reads the host's settings as the host would. `None` means that Handrail is not in them.
     pub fn examine(self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        self.0.examine(setup)
+        self.adapter.examine(setup)
     }
 
     /// The folder of the host's session files, if it exists and Handrail can read them.
     pub fn transcript_folder(self, setup: &Setup) -> Option<PathBuf> {
-        let folder = self.folder(setup).join(self.0.transcripts()?.folder);
+        let folder = self.folder(setup).join(self.profile.transcripts?.folder);
         folder.is_dir().then_some(folder)
     }
 

@@ -53,9 +53,13 @@ impl Setup {
         Ok(setup)
     }
 
+    pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
+        self.variables.get(OsStr::new(name)).map(OsString::as_os_str)
+    }
+
     /// The folder that the variable `name` gives, unless it is unset or empty.
     pub(crate) fn folder_from(&self, name: &str) -> Option<PathBuf> {
-        let value = self.variables.get(OsStr::new(name)).filter(|value| !value.is_empty())?;
+        let value = self.variable(name).filter(|value| !value.is_empty())?;
         Some(self.cwd.join(value))
     }
 

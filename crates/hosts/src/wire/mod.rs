@@ -158,13 +158,14 @@ impl Host {
         if bytes.len() > MAX_EVENT_BYTES {
             return Err(DecodeError::TooLarge);
         }
-        let payload = parse(&self.0.prepare(bytes))?;
+        let payload = parse(&self.adapter.prepare(bytes))?;
         let is_sender = |other: &&Self| {
-            other.profile().loads_hooks_of.contains(&self.name()) && other.0.is_sender(&payload)
+            other.profile().loads_hooks_of.contains(&self.name())
+                && other.adapter.is_sender(&payload)
         };
         let sender = Self::ALL.iter().find(is_sender).copied().unwrap_or(self);
         if sender != self
-            && let Cow::Owned(prepared) = sender.0.prepare(bytes)
+            && let Cow::Owned(prepared) = sender.adapter.prepare(bytes)
         {
             return sender.decode_payload(parse(&prepared)?);
         }
@@ -172,7 +173,7 @@ impl Host {
     }
 
     fn decode_payload(self, mut payload: Payload) -> Result<Message, DecodeError> {
-        self.0.normalise(&mut payload);
+        self.adapter.normalise(&mut payload);
         let name = payload.event_name().ok_or(DecodeError::Missing(Payload::NAME_KEYS[0]))?;
         let Some((name, moment)) = self.event_named(name) else {
             if name != ATTACHMENT && self.is_foreign(name) {
@@ -184,8 +185,8 @@ impl Host {
             Moment::TurnEnd => payload["transcript_path"].as_str().map(PathBuf::from),
             _ => None,
         };
-        let settings = self.0.take_settings(&mut payload);
-        let event = self.0.decode(moment, payload)?;
+        let settings = self.adapter.take_settings(&mut payload);
+        let event = self.adapter.decode(moment, payload)?;
         let event = HostEvent { host: self, event, settings, transcript, name, moment };
         Ok(Message::Guarded(Box::new(event)))
     }
@@ -218,7 +219,7 @@ impl Host {
             let to_user = decision.to_user.or(decision.to_agent);
             decision = Decision { to_user, ..Decision::default() };
         }
-        self.0.encode(occasion, decision)
+        self.adapter.encode(occasion, decision)
     }
 
     /// The first of the host's events that stands for `moment`.
@@ -249,7 +250,7 @@ impl HostEvent {
     /// Keeps in `notes` the part of `decision` that the host can act on only at a later event, and
     /// adds what was kept for this one.
     pub fn carry_over(&self, decision: &mut Decision, notes: &dyn Notes) {
-        self.host.0.carry_over(&self.event, decision, notes);
+        self.host.adapter.carry_over(&self.event, decision, notes);
     }
 
     /// Whether a plugin or a mod has masked an attachment in this session. The transcript keeps the original.
@@ -264,7 +265,7 @@ impl HostEvent {
         if decision.findings.iter().any(|finding| finding.kind == Kind::Error) {
             self.host.encode_failure(occasion, decision)
         } else {
-            self.host.0.encode(occasion, decision)
+            self.host.adapter.encode(occasion, decision)
         }
     }
 }
@@ -285,6 +286,6 @@ impl SideEvent {
             }
             return plugin::reply(Decision { replacement, ..Decision::default() });
         }
-        host.0.mask_request(payload, mask).unwrap_or_else(|| host.0.follow_up(payload, notes))
+        host.adapter.follow_up(payload, notes, mask)
     }
 }

@@ -96,13 +96,8 @@ impl Payload {
 
     pub fn into_event(mut self, host: Host, attended: bool, stage: Stage) -> Event {
         let id = self.take_text(&["session_id"]).unwrap_or_default();
-        Event {
-            host: host.name(),
-            session: Session { id, parent: None, agent: self.take_text(&["agent_id"]) },
-            cwd: self.take_text(&["cwd"]).map(PathBuf::from),
-            abilities: host.abilities(attended),
-            stage,
-        }
+        let session = Session { id, parent: None, agent: self.take_text(&["agent_id"]) };
+        host.event(session, self.take_text(&["cwd"]).map(PathBuf::from), attended, stage)
     }
 }
 

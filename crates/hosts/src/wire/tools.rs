@@ -50,13 +50,8 @@ impl Host {
     fn tool(self, kind: ToolKind, arguments: &Value, cwd: Option<&Path>) -> Option<Tool> {
         let path = || text(arguments, PATH).map(str::to_owned);
         let shell = |dialect| {
-            Some(shell_call(
-                arguments["command"].as_str()?.to_owned(),
-                arguments,
-                dialect,
-                self.shell_traits(),
-                cwd,
-            ))
+            let command = arguments["command"].as_str()?.to_owned();
+            Some(shell_call(command, arguments, dialect, self.shell_traits(), cwd))
         };
         Some(match kind {
             ToolKind::Shell(dialect) => Tool::Shell(shell(dialect)?),

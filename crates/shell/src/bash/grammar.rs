@@ -13,7 +13,7 @@ use shuck_parser::{ShellDialect, ShellProfile};
 use super::Reader;
 use super::outline::Outline;
 use crate::budget::Result;
-use crate::tree::{Function, Kind, Link, Node, Redirection};
+use crate::tree::{Function, Kind, Link, Node, Redirection, Template};
 use crate::{Limit, Problem, ProblemKind};
 
 /// The budget that starting the parser takes.
@@ -43,12 +43,9 @@ impl<'a> Grammar<'a> {
         let is_limit = |message: &str| message.contains("too long") || message.contains("too deep");
         if let Some(first) = parsed.diagnostics.first().filter(|it| !is_limit(&it.message)) {
             let Range { start, end } = self.range(first.span);
+            let span = Span { start, end };
             let message = first.message.clone();
-            self.reader.report(Problem {
-                kind: ProblemKind::Syntax,
-                message,
-                span: Span { start, end },
-            });
+            self.reader.report(Problem { kind: ProblemKind::Syntax, message, span });
         }
         let mut nodes = Vec::new();
         let mut at = 0;
@@ -98,6 +95,14 @@ impl<'a> Grammar<'a> {
         self.reader.span(start..start + length)
     }
 
+    fn spelling(&self, span: shuck_ast::Span) -> String {
+        self.reader.text[self.range(span)].to_owned()
+    }
+
+    fn word(&self, span: shuck_ast::Span) -> Result<Template> {
+        self.reader.word(self.range(span))
+    }
+
     fn sequence(&self, statements: &StmtSeq) -> Result<Node> {
         let nodes = statements.iter().map(|statement| self.statement(statement));
         Ok(Node::joined(nodes.collect::<Result<_>>()?, Kind::Sequence))
@@ -111,8 +116,8 @@ impl<'a> Grammar<'a> {
             Command::Binary(command) => self.binary(command)?,
             Command::Compound(command) => self.reader.budget.nested(|| self.compound(command))?,
             Command::Function(function) => {
-                let name = function.header.entries.first().map(|entry| self.range(entry.word.span));
-                let name = self.reader.text[name.unwrap_or_default()].to_owned();
+                let name = function.header.entries.first();
+                let name = name.map_or_else(String::new, |entry| self.spelling(entry.word.span));
                 let body = self.statement(&function.body)?;
                 Kind::Function(Function { name, parameters: Vec::new(), body }.into())
             }

@@ -77,7 +77,7 @@ impl Grammar<'_> {
             }
             at += word.len() + 1;
         }
-        Ok(Kind::Simple { assignments: Vec::new(), words }.at(self.reader.span(range)))
+        Ok(Kind::command(words).at(self.reader.span(range)))
     }
 }
 

@@ -7,7 +7,7 @@ use handrail_core::Span;
 use super::words::{Variable, variable_name};
 use super::{Reader, ends_word, is_double_quote, is_name_character, is_single_quote};
 use crate::budget::Result;
-use crate::tree::{Assignment, Kind, Node, Part, Source, Template, Value};
+use crate::tree::{Assignment, Kind, Node, Part, Source, Template, Value, parts_of};
 
 /// The values that `node` gives, as a list of words or else as a command's output.
 pub(super) fn values_of(node: Node, spelling: &str, span: Span) -> Vec<Template> {
@@ -18,10 +18,6 @@ pub(super) fn values_of(node: Node, spelling: &str, span: Span) -> Vec<Template>
     }
 }
 
-pub(super) fn parts_of(templates: Vec<Template>) -> Vec<Part> {
-    templates.into_iter().flat_map(|template| template.parts).collect()
-}
-
 /// An expression as a statement. A lone call of a static method is a command like any other.
 fn statement_of(mut values: Vec<Template>, spelling: &str) -> Kind {
     if let [Template { parts, .. }] = &mut values[..]
@@ -29,7 +25,7 @@ fn statement_of(mut values: Vec<Template>, spelling: &str) -> Kind {
         && let Some(expansion) = Rc::get_mut(expansion).filter(|it| it.spelling.starts_with('['))
         && let Source::Output(call) = &mut expansion.source
     {
-        return std::mem::replace(&mut call.kind, Kind::Sequence(Vec::new()));
+        return std::mem::replace(&mut call.kind, Kind::NOTHING);
     }
     match &*spelling.trim_end().to_ascii_lowercase() {
         "$true" | "1" => Kind::Expression { values, truth: Some(true) },
@@ -79,11 +75,8 @@ impl Reader<'_> {
         let spelling = self.cursor.since(start);
         let (extra, redirections) = self.arguments()?;
         values.extend(extra);
-        Ok(Node {
-            kind: statement_of(values, spelling),
-            redirections,
-            span: self.cursor.span(start),
-        })
+        let kind = statement_of(values, spelling);
+        Ok(Node { kind, redirections, span: self.cursor.span(start) })
     }
 
     fn assignment_operator(&self) -> Option<&'static str> {
@@ -146,10 +139,8 @@ impl Reader<'_> {
         if is_plain && !values.iter().any(is_number) {
             return Ok(values);
         }
-        Ok(vec![Template::of(
-            Part::opaque(self.cursor.since(start).trim_end(), parts_of(values)),
-            self.cursor.span(start),
-        )])
+        let hole = Part::opaque(self.cursor.since(start).trim_end(), parts_of(values));
+        Ok(vec![self.cursor.word(start, hole)])
     }
 
     fn at_end_of_expression(&self) -> bool {
@@ -184,7 +175,7 @@ impl Reader<'_> {
             self.static_member(start)?
         } else if self.cursor.peek().is_some_and(|c| c.is_ascii_digit()) {
             let number = self.cursor.take_while(char::is_alphanumeric);
-            vec![Template::of(Part::Bare(number.to_owned()), self.cursor.span(start))]
+            vec![self.cursor.word(start, Part::Bare(number.to_owned()))]
         } else if let Some(values) = self.primary(false)? {
             values
         } else {
@@ -212,23 +203,14 @@ impl Reader<'_> {
 
     fn static_member(&mut self, start: usize) -> Result<Vec<Template>> {
         self.cursor.take_while(is_name_character);
-        let mut words = vec![Template::of(
-            Part::Quoted(self.cursor.since(start).to_owned()),
-            self.cursor.span(start),
-        )];
         if !self.cursor.sees("(") {
-            return Ok(vec![Template::of(
-                Part::opaque(self.cursor.since(start), Vec::new()),
-                self.cursor.span(start),
-            )]);
+            return Ok(vec![self.cursor.opaque(start, Vec::new())]);
         }
+        let name = Part::Quoted(self.cursor.since(start).to_owned());
+        let mut words = vec![self.cursor.word(start, name)];
         words.extend(self.list(")")?);
         let span = self.cursor.span(start);
-        Ok(values_of(
-            Kind::Simple { assignments: Vec::new(), words }.at(span),
-            self.cursor.since(start),
-            span,
-        ))
+        Ok(values_of(Kind::command(words).at(span), self.cursor.since(start), span))
     }
 
     /// The arguments of a method or an index, from the opener that comes next to `closer`.
@@ -280,10 +262,7 @@ impl Reader<'_> {
             return Ok(values);
         }
         self.cursor.pay(start)?;
-        Ok(vec![Template::of(
-            Part::opaque(self.cursor.since(start), parts_of(values)),
-            self.cursor.span(start),
-        )])
+        Ok(vec![self.cursor.opaque(start, values)])
     }
 
     /// What the entries of `@{...}` evaluate; the cursor is at its brace.

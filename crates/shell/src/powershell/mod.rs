@@ -147,19 +147,14 @@ impl Reader<'_> {
             if self.cursor.sees("{") {
                 let body = self.enclosed('}')?;
                 let (arguments, redirections) = self.arguments()?;
-                let nodes = vec![Kind::undecided(arguments).at(body.span), body];
-                return Ok(Node {
-                    kind: Kind::Sequence(nodes),
-                    redirections,
-                    span: self.cursor.span(start),
-                });
+                let kind = Kind::Sequence(vec![Kind::undecided(arguments).at(body.span), body]);
+                return Ok(Node { kind, redirections, span: self.cursor.span(start) });
             }
         } else if self.starts_expression() {
             return self.expression_statement();
         }
         let (words, redirections) = self.arguments()?;
-        let kind = Kind::Simple { assignments: Vec::new(), words };
-        Ok(Node { kind, redirections, span: self.cursor.span(start) })
+        Ok(Node { kind: Kind::command(words), redirections, span: self.cursor.span(start) })
     }
 
     /// The words and redirections up to the end of a command.
@@ -207,10 +202,7 @@ impl Reader<'_> {
                 return Ok(());
             }
             cursor.pay(start)?;
-            words.push(Template::of(
-                Part::Bare(cursor.since(start).replace('"', "")),
-                cursor.span(start),
-            ));
+            words.push(cursor.word(start, Part::Bare(cursor.since(start).replace('"', ""))));
         }
     }
 

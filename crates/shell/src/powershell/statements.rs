@@ -3,6 +3,7 @@
 use super::expressions::values_of;
 use super::words::variable_name;
 use super::{Reader, ends_word, is_name_character};
+use crate::ProblemKind;
 use crate::budget::Result;
 use crate::cursor::repeating;
 use crate::tree::{Function, Kind, Node};
@@ -21,20 +22,14 @@ impl Reader<'_> {
         let next = if stands_alone { self.cursor.peek() } else { None };
         let kind = match (word.as_str(), next) {
             ("if", Some('(')) => self.conditional()?,
-            ("while", Some('(')) => Kind::While {
-                condition: Box::new(self.enclosed(')')?),
-                body: Box::new(self.body()?),
-            },
+            ("while", Some('(')) => Kind::repeat(self.enclosed(')')?, self.body()?),
             ("do", Some('{')) => self.do_loop()?,
             ("for", Some('(')) => self.for_loop()?,
             ("foreach", Some('(')) => self.foreach()?,
             ("switch", Some('(' | '-')) => self.switch()?,
             ("try", Some('{')) => self.attempt()?,
             ("function" | "filter", Some(_)) => self.function()?,
-            ("param", Some('(')) => {
-                let defaults = self.parameter_list()?;
-                defaults.perhaps().kind
-            }
+            ("param", Some('(')) => self.parameter_list()?.perhaps().kind,
             ("begin" | "process" | "end" | "clean" | "dynamicparam", Some('{')) => {
                 Kind::Sequence(vec![self.body()?])
             }
@@ -44,7 +39,7 @@ impl Reader<'_> {
                 let problems = self.cursor.problems.len();
                 self.headed_body()?;
                 self.cursor.problems.truncate(problems);
-                Kind::Sequence(Vec::new())
+                Kind::NOTHING
             }
             ("return" | "throw" | "exit", Some(_)) => return self.jump(start, word.len()),
             _ => {
@@ -59,7 +54,7 @@ impl Reader<'_> {
     fn jump(&mut self, start: usize, length: usize) -> Result<Node> {
         self.cursor.at = start;
         let words = self.argument(false)?;
-        let jump = Kind::Simple { assignments: Vec::new(), words }.at(self.cursor.span(start));
+        let jump = Kind::command(words).at(self.cursor.span(start));
         self.cursor.at = start + length;
         self.skip_blanks();
         let value = self.chain()?;
@@ -72,11 +67,7 @@ impl Reader<'_> {
         if self.cursor.sees(opener) {
             return self.enclosed(closer);
         }
-        self.cursor.report(
-            crate::ProblemKind::Syntax,
-            format!("`{opener}` is missing"),
-            self.cursor.at,
-        );
+        self.cursor.report(ProblemKind::Syntax, format!("`{opener}` is missing"), self.cursor.at);
         Ok(Kind::undecided(Vec::new()).at(self.cursor.span(self.cursor.at)))
     }
 
@@ -99,9 +90,12 @@ impl Reader<'_> {
         while self.next_keyword("elseif")? {
             branches.push((self.expected("(", ')')?, self.body()?));
         }
-        let otherwise =
-            if self.next_keyword("else")? { Some(Box::new(self.body()?)) } else { None };
-        Ok(Kind::If(branches, otherwise))
+        Ok(Kind::If(branches, self.clause("else")?))
+    }
+
+    /// The body after `keyword`, if that comes next.
+    fn clause(&mut self, keyword: &str) -> Result<Option<Box<Node>>> {
+        Ok(if self.next_keyword(keyword)? { Some(Box::new(self.body()?)) } else { None })
     }
 
     /// `do { body } while (test)` is `while (body; test) {}`.
@@ -109,12 +103,9 @@ impl Reader<'_> {
         let body = self.body()?;
         let until = !self.next_keyword("while")? && self.next_keyword("until")?;
         let test = self.expected("(", ')')?;
-        let nothing = Box::new(Kind::Sequence(Vec::new()).at(test.span));
+        let nothing = Kind::NOTHING.at(test.span);
         let test = if until { test.inside(Kind::Not) } else { test };
-        Ok(Kind::While {
-            condition: Box::new(Node::joined(vec![body, test], Kind::Sequence)),
-            body: nothing,
-        })
+        Ok(Kind::repeat(Node::joined(vec![body, test], Kind::Sequence), nothing))
     }
 
     fn for_loop(&mut self) -> Result<Kind> {
@@ -175,9 +166,7 @@ impl Reader<'_> {
         while self.ahead(|reader| reader.keyword("catch") || reader.cursor.eat("catch["))? {
             handlers.push(self.headed_body()?);
         }
-        let finally =
-            if self.next_keyword("finally")? { Some(Box::new(self.body()?)) } else { None };
-        Ok(Kind::Try { body, handlers, finally })
+        Ok(Kind::Try { body, handlers, finally: self.clause("finally")? })
     }
 
     fn function(&mut self) -> Result<Kind> {

@@ -1,10 +1,10 @@
 //! Arguments, strings and variables.
 
-use super::expressions::{parts_of, values_of};
+use super::expressions::values_of;
 use super::{Reader, ends_word, is_double_quote, is_name_character, is_single_quote};
 use crate::budget::Result;
 use crate::cursor::Cursor;
-use crate::tree::{Kind, Part, Select, Source, Template};
+use crate::tree::{Kind, Part, Select, Source, Template, parts_of};
 use crate::{HoleKind, ProblemKind};
 
 pub(super) struct Variable {
@@ -52,7 +52,7 @@ impl Reader<'_> {
             if self.cursor.peek().is_none_or(ends_word) {
                 self.cursor.pay(start)?;
                 let splat = Part::variable(self.cursor.since(start), &name, Select::From(0), true);
-                return Ok(vec![Template::of(splat, self.cursor.span(start))]);
+                return Ok(vec![self.cursor.word(start, splat)]);
             }
             self.cursor.at = start;
         }
@@ -253,7 +253,7 @@ fn here_string_quote(text: &str) -> Option<char> {
 fn with_home(mut parts: Vec<Part>) -> Vec<Part> {
     let is_alone = parts.len() == 1;
     if let Some(Part::Bare(text) | Part::Quoted(text)) = parts.first_mut()
-        && (text == "~" && is_alone || text.starts_with("~/") || text.starts_with("~\\"))
+        && ((text == "~" && is_alone) || text.starts_with("~/") || text.starts_with("~\\"))
     {
         text.remove(0);
         parts.insert(0, Part::Hole(HoleKind::Home, "~".to_owned()));

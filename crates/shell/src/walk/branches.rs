@@ -39,10 +39,6 @@ pub(super) struct Call {
 }
 
 impl Frame {
-    pub fn shell() -> Self {
-        Self::default()
-    }
-
     pub fn of(kind: FrameKind) -> Self {
         Self { kind, ..Self::default() }
     }
@@ -312,9 +308,10 @@ impl Walker<'_> {
     }
 }
 
+/// Whether the words have the same values, wherever they stand.
 pub(super) fn same_words(ours: &[Word], theirs: &[Word]) -> bool {
-    std::ptr::eq(ours, theirs)
-        || (ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.same_as(b)))
+    let same = |(a, b): (&Word, &Word)| a.text == b.text && a.holes == b.holes;
+    std::ptr::eq(ours, theirs) || (ours.len() == theirs.len() && ours.iter().zip(theirs).all(same))
 }
 
 pub(super) fn same_arguments(ours: &Scope, theirs: &Scope) -> bool {

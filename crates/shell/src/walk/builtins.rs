@@ -55,11 +55,10 @@ impl Walker<'_> {
             "read" => self.read(arguments, "dinNptu", "REPLY")?,
             "mapfile" | "readarray" => self.read(arguments, "dnOsuCc", "MAPFILE")?,
             "getopts" => {
-                let names = arguments.get(1).map(|name| name.text.as_str());
-                names
-                    .into_iter()
-                    .chain(["OPTARG", "OPTIND"])
-                    .try_for_each(|name| self.forget(name))?;
+                let given = arguments.get(1).map(|name| name.text.as_str());
+                for name in given.into_iter().chain(["OPTARG", "OPTIND"]) {
+                    self.forget(name)?;
+                }
             }
             "let" | "eval" => self.forget_assigned(arguments)?,
             "source" | "." => self.shell.has_sourced = true,
@@ -69,9 +68,8 @@ impl Walker<'_> {
             "disown" if arguments.iter().any(|option| option.text == "-a") => {
                 self.jobs.release_all();
             }
-            "disown" => self
-                .jobs
-                .release(&[arguments, &[Word::literal("%")]].concat()[..arguments.len().max(1)]),
+            "disown" if arguments.is_empty() => self.jobs.release(&[Word::literal("%")]),
+            "disown" => self.jobs.release(arguments),
             "kill" => self.kill(arguments),
             "pkill" | "killall" => self.jobs.release_all(),
             "xargs" if arguments.iter().any(|word| word.text == "kill") => self.jobs.release_all(),

@@ -2,7 +2,7 @@
 
 use handrail_core::Span;
 
-use super::branches::{Fork, Frame, FrameKind, same_arguments};
+use super::branches::{Frame, FrameKind, same_arguments};
 use super::deciding::Deciding;
 use super::{Context, STEP, Status, Walker};
 use crate::budget::Result;
@@ -129,7 +129,7 @@ impl Walker<'_> {
 
     /// Runs a body once, as one of `copies` rounds that are followed.
     fn round(&mut self, body: &Node, copies: usize) -> Result<()> {
-        let mut fork: Fork = self.fork();
+        let mut fork = self.fork();
         let repeats = (self.context.repeats + 1) * copies - 1;
         self.within(Context { repeats, ..self.guarded(true) }, |walker| walker.run(body))?;
         fork.ends.extend(self.frames.last_mut().into_iter().flat_map(|it| it.continues.drain(..)));

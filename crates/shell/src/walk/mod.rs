@@ -18,7 +18,7 @@ use std::rc::Rc;
 use handrail_core::{Dialect, MAX_NESTING};
 use rpds::RedBlackTreeMap;
 
-use self::branches::Frame;
+use self::branches::{Frame, FrameKind};
 use self::jobs::Jobs;
 use self::streams::Streams;
 use crate::budget::{Budget, Result};
@@ -46,7 +46,7 @@ pub(crate) fn walk(
         changed: Vec::new(),
         shell: Shell::default(),
         context: Context::default(),
-        frames: vec![Frame::shell()],
+        frames: vec![Frame::of(FrameKind::Shell)],
         reachable: true,
         jobs: Jobs::default(),
         pipes: Vec::new(),
@@ -171,7 +171,7 @@ impl Walker<'_> {
         let shell = self.shell.clone();
         let changes = self.changed.len();
         let jobs = self.jobs.enter_subshell();
-        self.frames.push(Frame::shell());
+        self.frames.push(Frame::of(FrameKind::Shell));
         let status = work(self)?;
         let exited = self.frames.pop().is_some_and(|frame| frame.escaped);
         self.jobs.leave_subshell(jobs);

@@ -231,8 +231,8 @@ impl Walker<'_> {
 
     /// Replaces the pipes' own indices by those of the invocations at their other ends.
     pub(super) fn connect_pipes(&mut self) {
-        let (mut readers, mut writers) =
-            (vec![None; self.pipes.len()], vec![None; self.pipes.len()]);
+        let mut readers = vec![None; self.pipes.len()];
+        let mut writers = vec![None; self.pipes.len()];
         // A substitution inherits its user's streams, but seldom uses them.
         let depth = |index: usize| self.invocations[index].1.substitutions;
         for (index, (invocation, _)) in self.invocations.iter().enumerate() {

@@ -18,11 +18,10 @@ use crate::install::route::{Route, Setting, Wrapping};
 use crate::install::servers::JsonServers;
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
-use crate::transcript::Format;
-use crate::wire::{Occasion, Payload};
+use crate::wire::{Mask, Occasion, Payload};
 use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
-pub const HOST: Host = Host(&Claude);
+pub const HOST: Host = Host { profile: &PROFILE, adapter: &Claude };
 
 const PROFILE: Profile = Profile {
     name: "claude",
@@ -69,6 +68,8 @@ const PROFILE: Profile = Profile {
         other_variables: &[".mcp.json"],
         ..Files::NONE
     },
+    route: Some(ROUTE),
+    transcripts: Some(transcript::FORMAT),
     ..Profile::USUAL
 };
 
@@ -95,10 +96,6 @@ const ROUTE: Route = Route {
 struct Claude;
 
 impl Adapter for Claude {
-    fn profile(&self) -> &'static Profile {
-        &PROFILE
-    }
-
     fn decode(&self, moment: Moment, payload: Payload) -> Result<Event, DecodeError> {
         events::decode(moment, payload)
     }
@@ -121,10 +118,6 @@ impl Adapter for Claude {
         servers(setup).unregister(setup, plan)
     }
 
-    fn route(&self) -> Option<&'static Route> {
-        Some(&ROUTE)
-    }
-
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
         let Some(mut examination) = hooks(setup).examine(|_| Ok(obstacles(setup)))? else {
             return Ok(None);
@@ -138,16 +131,12 @@ impl Adapter for Claude {
         headless::carry_over(event, decision, notes);
     }
 
-    fn follow_up(&self, payload: &Payload, notes: &dyn Notes) -> Reply {
+    fn follow_up(&self, payload: &Payload, notes: &dyn Notes, _mask: Mask<'_>) -> Reply {
         if payload.event_name() == Some(headless::SESSION_END) {
             headless::follow_up(payload, notes)
         } else {
             failures::follow_up(payload, notes)
         }
-    }
-
-    fn transcripts(&self) -> Option<Format> {
-        Some(transcript::FORMAT)
     }
 }
 
@@ -156,7 +145,7 @@ fn hooks(setup: &Setup) -> HookFile<'_> {
     // With `args` no shell is started, so none can misread the path.
     hooks.handler["command"] = json!(setup.binary);
     hooks.handler["args"] = json!(["hook", HOST]);
-    hooks.fails_closed = Some(("onFailure", json!("block")));
+    hooks.fails_closed = true;
     hooks
 }
 

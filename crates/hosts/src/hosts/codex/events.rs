@@ -26,10 +26,8 @@ pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError
             let call = payload.call(HOST)?;
             let content = payload.take("tool_response");
             let mut text = json::readable(&content);
-            if let (Tool::Edit(_), Some((_timing, output))) =
-                (&call.tool, text.split_once("\nOutput:\n"))
-            {
-                text = output.to_owned();
+            if matches!(call.tool, Tool::Edit(_)) {
+                text = without_heading(&text).to_owned();
             }
             // A command's exit code is not passed on.
             let failed = content["isError"] == true;
@@ -38,6 +36,11 @@ pub fn decode(moment: Moment, mut payload: Payload) -> Result<Event, DecodeError
         Moment::TurnEnd => payload.turn_end("last_assistant_message"),
     };
     Ok(payload.into_event(HOST, false, stage))
+}
+
+/// A result without its heading, whose times would make equal results differ.
+pub fn without_heading(result: &str) -> &str {
+    result.split_once("\nOutput:\n").map_or(result, |(_, text)| text)
 }
 
 /// Whether a prompt's text can be a person's.

@@ -7,7 +7,6 @@ mod trust;
 use std::path::{Path, PathBuf};
 
 use handrail_core::{Decision, Event, ShellTraits};
-use serde_json::json;
 use toml_edit::{Array, Item, TableLike, value};
 
 use self::trust::Trust;
@@ -18,11 +17,10 @@ use crate::install::route::{Route, Setting, Wrapping};
 use crate::install::servers::TomlServers;
 use crate::install::{Diagnosis, Error, Examination, Flaw, Plan, Setup, file, toml};
 use crate::profile::PLAIN_SHELL;
-use crate::transcript::Format;
 use crate::wire::{Occasion, Payload};
 use crate::{DecodeError, Files, Host, Moment, Profile, Replacing, Reply, ToolKind};
 
-pub const HOST: Host = Host(&Codex);
+pub const HOST: Host = Host { profile: &PROFILE, adapter: &Codex };
 
 const PROFILE: Profile = Profile {
     name: "codex",
@@ -55,6 +53,8 @@ const PROFILE: Profile = Profile {
         other_variables: &[".codex/config.toml"],
         ..Files::NONE
     },
+    route: Some(ROUTE),
+    transcripts: Some(transcript::FORMAT),
     ..Profile::USUAL
 };
 
@@ -73,10 +73,6 @@ const ROUTE: Route = Route {
 struct Codex;
 
 impl Adapter for Codex {
-    fn profile(&self) -> &'static Profile {
-        &PROFILE
-    }
-
     fn decode(&self, moment: Moment, payload: Payload) -> Result<Event, DecodeError> {
         events::decode(moment, payload)
     }
@@ -107,17 +103,9 @@ impl Adapter for Codex {
         TomlServers(&config(setup)).unregister(setup, plan)
     }
 
-    fn route(&self) -> Option<&'static Route> {
-        Some(&ROUTE)
-    }
-
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
         let hooks = hooks(setup);
         hooks.examine(|ours| obstacles(&hooks.path, &config(setup), ours))
-    }
-
-    fn transcripts(&self) -> Option<Format> {
-        Some(transcript::FORMAT)
     }
 }
 
@@ -136,7 +124,7 @@ fn config(setup: &Setup) -> PathBuf {
 
 fn hooks(setup: &Setup) -> HookFile<'_> {
     let hooks = HookFile::new(HOST, setup, folder(setup).join("hooks.json"));
-    HookFile { fails_closed: Some(("onFailure", json!("block"))), ..hooks }
+    HookFile { fails_closed: true, ..hooks }
 }
 
 /// A server gets only a short list of variables, and those that its `entry` names.

@@ -4,7 +4,7 @@
 
 use serde_json::{Value, json};
 
-use super::events::is_typed;
+use super::events::{is_typed, without_heading};
 use crate::transcript::{Format, Item, Line, string, take};
 use crate::wire::json::{self, spoken};
 
@@ -33,7 +33,10 @@ fn payload_items(payload: &mut Value) -> Vec<Item> {
         "item_completed" => completed(take(payload, "item")),
         "function_call" | "custom_tool_call" => call(id, payload).into_iter().collect(),
         "local_shell_call" => vec![shell(id, &payload["action"]["command"])],
-        "function_call_output" | "custom_tool_call_output" => vec![output(id, &payload["output"])],
+        "function_call_output" | "custom_tool_call_output" => {
+            let content = without_heading(&json::readable(&payload["output"])).into();
+            vec![Item::Result { id, content, failed: false }]
+        }
         _ => Vec::new(),
     }
 }
@@ -58,21 +61,13 @@ fn call(id: String, payload: &Value) -> Option<Item> {
 
 /// A call of a command line, or of a program with its arguments.
 fn shell(id: String, command: &Value) -> Item {
-    let words: Vec<_> =
-        command.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    let words: Vec<_> = json::items(command).filter_map(Value::as_str).collect();
     let line = match words[..] {
         [] => string(command),
         [_, "-c" | "-lc" | "-Command", script] => script.to_owned(),
         _ => shell_words::join(words),
     };
     Item::Call { id, name: "Bash".into(), arguments: json!({"command": line}) }
-}
-
-/// A result without its heading, whose times would make equal results differ.
-fn output(id: String, output: &Value) -> Item {
-    let whole = json::readable(output);
-    let text = whole.split_once("\nOutput:\n").map_or(whole.as_str(), |(_, text)| text);
-    Item::Result { id, content: text.into(), failed: false }
 }
 
 fn completed(mut item: Value) -> Vec<Item> {

@@ -159,14 +159,9 @@ impl Agent {
         let subagent = self.is_subagent();
         let Header { cwd, parent_session, .. } = self.session.header;
         let parent = if subagent { parent_session } else { None };
-        Event {
-            host: HOST.name(),
-            session: Session { id: self.id, parent, agent: None },
-            cwd,
-            // dsh rejects a sub-agent's question without asking anyone.
-            abilities: HOST.abilities(attended && !subagent),
-            stage,
-        }
+        let session = Session { id: self.id, parent, agent: None };
+        // dsh rejects a sub-agent's question without asking anyone.
+        HOST.event(session, cwd, attended && !subagent, stage)
     }
 }
 

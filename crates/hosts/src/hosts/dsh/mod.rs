@@ -17,7 +17,7 @@ use crate::profile::PLAIN_SHELL;
 use crate::wire::{Occasion, Payload};
 use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Replacing, Reply, ToolKind};
 
-pub const HOST: Host = Host(&Dsh);
+pub const HOST: Host = Host { profile: &PROFILE, adapter: &Dsh };
 
 const PROFILE: Profile = Profile {
     name: "dsh",
@@ -62,6 +62,7 @@ const PROFILE: Profile = Profile {
         settings: &["*cordis.patch.yml", "settings.yaml", "profiles/*/package.json"],
         ..Files::NONE
     },
+    route: Some(ROUTE),
     ..Profile::USUAL
 };
 
@@ -71,20 +72,12 @@ const ROUTE: Route = Route::inherited("DSH_SHELL");
 struct Dsh;
 
 impl Adapter for Dsh {
-    fn profile(&self) -> &'static Profile {
-        &PROFILE
-    }
-
     fn decode(&self, moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
         events::decode(moment, payload.take("payload"))
     }
 
     fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
         events::encode(occasion, decision)
-    }
-
-    fn route(&self) -> Option<&'static Route> {
-        Some(&ROUTE)
     }
 
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {

@@ -6,7 +6,6 @@
 
 mod events;
 
-use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use handrail_core::{Decision, Event, ShellTraits};
@@ -15,7 +14,7 @@ use serde_json::{Value, json};
 use crate::host::Adapter;
 use crate::install::hooks::{Handler, HookFile, TIME_LIMIT};
 use crate::install::json::{Document, Syntax};
-use crate::install::route::{Route, Setting, Wrapping};
+use crate::install::route::{BASH_SCRIPT, Route, Setting, Wrapping};
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Diagnosis, Error, Examination, FileState, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
@@ -23,7 +22,7 @@ use crate::wire::json::items;
 use crate::wire::{Mask, Occasion, Payload, reply};
 use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
-pub const HOST: Host = Host(&Gemini);
+pub const HOST: Host = Host { profile: &PROFILE, adapter: &Gemini };
 
 const PROFILE: Profile = Profile {
     name: "gemini",
@@ -69,6 +68,7 @@ const PROFILE: Profile = Profile {
         other_variables: &[".gemini/settings.json"],
         ..Files::NONE
     },
+    route: Some(ROUTE),
     ..Profile::USUAL
 };
 
@@ -94,10 +94,6 @@ const ROUTE: Route = Route {
 struct Gemini;
 
 impl Adapter for Gemini {
-    fn profile(&self) -> &'static Profile {
-        &PROFILE
-    }
-
     fn decode(&self, moment: Moment, payload: Payload) -> Result<Event, DecodeError> {
         events::decode(moment, payload)
     }
@@ -132,10 +128,6 @@ impl Adapter for Gemini {
         servers(setup).unregister(setup, plan)
     }
 
-    fn route(&self) -> Option<&'static Route> {
-        Some(&ROUTE)
-    }
-
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
         let hooks = hooks(setup, settings(setup));
         let Some(mut examination) = hooks.examine(|ours| switches(setup, ours))? else {
@@ -150,8 +142,8 @@ impl Adapter for Gemini {
         Ok(Some(examination))
     }
 
-    fn mask_request(&self, payload: &Payload, mask: Mask<'_>) -> Option<Reply> {
-        events::mask_request(payload, mask)
+    fn follow_up(&self, payload: &Payload, _notes: &dyn Notes, mask: Mask<'_>) -> Reply {
+        events::mask_request(payload, mask).unwrap_or(Reply::Silent)
     }
 
     fn carry_over(&self, event: &Event, decision: &mut Decision, notes: &dyn Notes) {
@@ -232,10 +224,10 @@ fn enclosed_command(text: &str) -> Option<String> {
 }
 
 fn route_limit(setup: &Setup) -> Option<String> {
-    let script = HOST.folder(setup).join("handrail/shell/bash");
+    let script = HOST.folder(setup).join(BASH_SCRIPT);
     let export = format!("export BASH_ENV={}", shell_words::quote(&script.to_string_lossy()));
-    let cause = match setup.variables.get(OsStr::new("BASH_ENV")) {
-        Some(value) if *value == script => return None,
+    let cause = match setup.variable("BASH_ENV") {
+        Some(value) if value == script => return None,
         Some(_) => "keeps the BASH_ENV of your environment".to_owned(),
         None => {
             let folders = setup.cwd.ancestors().take_while(|folder| *folder != setup.home);

@@ -3,7 +3,6 @@
 mod byte_lists;
 
 use std::borrow::Cow;
-use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -21,7 +20,7 @@ use crate::wire::reply::{self, Builder};
 use crate::wire::{Occasion, Payload, json};
 use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
-pub const HOST: Host = Host(&Grok);
+pub const HOST: Host = Host { profile: &PROFILE, adapter: &Grok };
 
 /// How many characters of the reason for refusing a call reach the model.
 const MAX_REASON: usize = 256;
@@ -59,6 +58,7 @@ const PROFILE: Profile = Profile {
         other_variables: &[".grok/config.toml"],
         ..Files::NONE
     },
+    route: Some(ROUTE),
     ..Profile::USUAL
 };
 
@@ -67,10 +67,7 @@ const ROUTE: Route = Route {
     is_call: "[[ $BASH_EXECUTION_STRING == *__grok_user_cmd=* ]]",
     frame: ("__grok_user_cmd=; ", ""),
     limit: |setup| {
-        let is_zsh = setup
-            .variables
-            .get(OsStr::new("SHELL"))
-            .is_some_and(|shell| Path::new(shell).ends_with("zsh"));
+        let is_zsh = setup.variable("SHELL").is_some_and(|shell| Path::new(shell).ends_with("zsh"));
         is_zsh.then(|| "Grok Build runs commands in your zsh, which it cannot be made to wrap. Start it with `SHELL=/bin/bash`.".into())
     },
     ..Route::new(Wrapping::BashEnvWithPreamble, |setup| {
@@ -81,10 +78,6 @@ const ROUTE: Route = Route {
 struct Grok;
 
 impl Adapter for Grok {
-    fn profile(&self) -> &'static Profile {
-        &PROFILE
-    }
-
     /// VS Code has the same field, but writes the names in it as Claude Code does.
     fn is_sender(&self, payload: &Payload) -> bool {
         payload["hookEventName"].as_str().is_some_and(|name| name.starts_with(char::is_lowercase))
@@ -178,10 +171,6 @@ impl Adapter for Grok {
     fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
         plan.remove(&hooks(setup).path)?;
         TomlServers(&config(setup)).unregister(setup, plan)
-    }
-
-    fn route(&self) -> Option<&'static Route> {
-        Some(&ROUTE)
     }
 
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {

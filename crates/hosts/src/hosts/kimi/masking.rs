@@ -13,9 +13,9 @@ use serde_json::Value;
 use toml_edit::{Item, TableLike};
 
 use super::PROFILE;
+use crate::install::route::BASH_SCRIPT;
 use crate::install::toml;
 
-const SCRIPT: &str = "handrail/shell/bash";
 /// Where an administrator's settings are.
 const MANAGED: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/Kimi/Code"
@@ -31,7 +31,7 @@ pub(super) fn arguments(call: &ToolCall, output: SecretOutput) -> Option<Value> 
         return None;
     }
     let folder = host_folder()?;
-    let script = folder.join(SCRIPT);
+    let script = folder.join(BASH_SCRIPT);
     let is_masked = env::var_os("BASH_ENV").is_some_and(|file| file == script)
         || original_command(&shell.command) != shell.command;
     if is_masked || !script.is_file() {
@@ -53,7 +53,9 @@ pub(super) fn arguments(call: &ToolCall, output: SecretOutput) -> Option<Value> 
 /// `command` without what [`arguments`] has put before it.
 pub(super) fn original_command(command: &str) -> &str {
     match command.strip_prefix(". ").and_then(|rest| rest.split_once("; ")) {
-        Some((script, original)) if script.trim_end_matches('\'').ends_with(SCRIPT) => original,
+        Some((script, original)) if script.trim_end_matches('\'').ends_with(BASH_SCRIPT) => {
+            original
+        }
         _ => command,
     }
 }

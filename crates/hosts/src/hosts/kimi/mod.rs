@@ -16,12 +16,12 @@ use crate::install::json::Syntax;
 use crate::install::route::Route;
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Error, Examination, Flaw, Plan, Setup, line, toml};
-use crate::profile::{FAILURE, PLAIN_SHELL};
+use crate::profile::PLAIN_SHELL;
 use crate::wire::reply::{self, Builder};
 use crate::wire::{Occasion, Payload, json};
 use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
-pub const HOST: Host = Host(&Kimi);
+pub const HOST: Host = Host { profile: &PROFILE, adapter: &Kimi };
 
 const CALL: &str = "PreToolUse";
 /// How much of a result a hook is shown, in UTF-16 units. The model gets all of it.
@@ -35,14 +35,6 @@ const CUT: &str = "Handrail masked a secret here, and the host does not show it 
 const PROFILE: Profile = Profile {
     name: "kimi",
     title: "Kimi Code",
-    events: &[
-        ("SessionStart", Moment::Start),
-        ("UserPromptSubmit", Moment::Input),
-        (CALL, Moment::Call),
-        ("PostToolUse", Moment::Result),
-        (FAILURE, Moment::Result),
-        ("Stop", Moment::TurnEnd),
-    ],
     replaces: Replacing::Successes,
     // Its `timeout` ends nothing: the command goes on in the background.
     shell: ShellTraits { background_argument: Some("run_in_background: true"), ..PLAIN_SHELL },
@@ -67,6 +59,7 @@ const PROFILE: Profile = Profile {
         other_variables: &[".kimi-code/mcp.json"],
         ..Files::NONE
     },
+    route: Some(ROUTE),
     ..Profile::USUAL
 };
 
@@ -81,10 +74,6 @@ const ROUTE: Route = Route {
 struct Kimi;
 
 impl Adapter for Kimi {
-    fn profile(&self) -> &'static Profile {
-        &PROFILE
-    }
-
     fn normalise(&self, payload: &mut Payload) {
         payload.alias("tool_use_id", "tool_call_id");
         if payload["agent_id"] == "main" {
@@ -169,10 +158,6 @@ impl Adapter for Kimi {
             Stage::Call(_) | Stage::Result(..) => reply::keep_advice(decision, notes, &key),
             _ => {}
         }
-    }
-
-    fn route(&self) -> Option<&'static Route> {
-        Some(&ROUTE)
     }
 
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {

@@ -8,8 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::HOST;
-use crate::wire::json::items;
-use crate::wire::json::spoken;
+use crate::wire::json::{items, spoken};
 use crate::{DecodeError, Moment};
 
 /// OpenCode's own tools whose names look like an MCP tool's `<server>_<tool>`.
@@ -62,13 +61,7 @@ pub(super) fn decode(moment: Moment, envelope: Envelope) -> Result<Event, Decode
             Stage::TurnEnd { reply: output["text"].as_str().unwrap_or_default().to_owned() }
         }
     };
-    Ok(Event {
-        host: HOST.name(),
-        session: Session { id: input.session, parent, agent: None },
-        cwd: directory,
-        abilities: HOST.abilities(false),
-        stage,
-    })
+    Ok(HOST.event(Session { id: input.session, parent, agent: None }, directory, false, stage))
 }
 
 fn tool_call(

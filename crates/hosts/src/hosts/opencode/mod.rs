@@ -15,7 +15,7 @@ use crate::profile::PLAIN_SHELL;
 use crate::wire::{Occasion, Payload, plugin};
 use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Replacing, Reply, ToolKind};
 
-pub const HOST: Host = Host(&OpenCode);
+pub const HOST: Host = Host { profile: &PROFILE, adapter: &OpenCode };
 
 const PROFILE: Profile = Profile {
     name: "opencode",
@@ -51,6 +51,7 @@ const PROFILE: Profile = Profile {
         other_variables: &["opencode.json", "opencode.jsonc", ".opencode/opencode.json"],
         ..Files::NONE
     },
+    route: Some(ROUTE),
     ..Profile::USUAL
 };
 
@@ -64,10 +65,6 @@ const ROUTE: Route = Route::new(Wrapping::Shell { follows_login: true }, |setup|
 struct OpenCode;
 
 impl Adapter for OpenCode {
-    fn profile(&self) -> &'static Profile {
-        &PROFILE
-    }
-
     fn decode(&self, moment: Moment, payload: Payload) -> Result<Event, DecodeError> {
         events::decode(moment, payload.read()?)
     }
@@ -89,10 +86,6 @@ impl Adapter for OpenCode {
         plan.remove(&HOST.folder(setup).join(LOADER_PATH))?;
         servers(setup).iter().try_for_each(|servers| servers.unregister(setup, plan))?;
         package(setup).remove(plan)
-    }
-
-    fn route(&self) -> Option<&'static Route> {
-        Some(&ROUTE)
     }
 
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {

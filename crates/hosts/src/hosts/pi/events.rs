@@ -62,13 +62,8 @@ pub(super) fn decode(
         }
         Moment::TurnEnd => Stage::TurnEnd { reply: spoken(&payload["message"]["content"]) },
     };
-    Ok(Event {
-        host: HOST.name(),
-        session: Session { id: ctx.session_id, ..Session::default() },
-        cwd: ctx.cwd,
-        abilities: HOST.abilities(ctx.has_ui),
-        stage,
-    })
+    let session = Session { id: ctx.session_id, ..Session::default() };
+    Ok(HOST.event(session, ctx.cwd, ctx.has_ui, stage))
 }
 
 impl ToolEvent {

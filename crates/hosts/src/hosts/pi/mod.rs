@@ -13,12 +13,11 @@ use crate::install::route::{Route, Setting, Wrapping};
 use crate::install::servers::{CALL_LIMIT, JsonServers};
 use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
 use crate::profile::PLAIN_SHELL;
-use crate::transcript::Format;
 use crate::wire::json::items;
 use crate::wire::{Occasion, Payload, plugin};
 use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Replacing, Reply, ToolKind};
 
-pub const HOST: Host = Host(&Pi);
+pub const HOST: Host = Host { profile: &PROFILE, adapter: &Pi };
 
 const PROFILE: Profile = Profile {
     name: "pi",
@@ -53,6 +52,8 @@ const PROFILE: Profile = Profile {
         other_variables: &[".pi/mcp.json"],
         ..Files::NONE
     },
+    route: Some(ROUTE),
+    transcripts: Some(transcript::FORMAT),
     ..Profile::USUAL
 };
 
@@ -64,10 +65,6 @@ const ROUTE: Route = Route::new(Wrapping::Shell { follows_login: false }, |setup
 struct Pi;
 
 impl Adapter for Pi {
-    fn profile(&self) -> &'static Profile {
-        &PROFILE
-    }
-
     fn decode(&self, moment: Moment, payload: Payload) -> Result<Event, DecodeError> {
         events::decode(moment, payload.read()?)
     }
@@ -98,20 +95,12 @@ impl Adapter for Pi {
         package(setup).remove(plan)
     }
 
-    fn route(&self) -> Option<&'static Route> {
-        Some(&ROUTE)
-    }
-
     fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
         let call_event = |session, arguments| {
             let payload = json!({"toolName": "bash", "input": arguments});
             json!({"event": "tool_call", "payload": payload, "ctx": {"sessionId": session}})
         };
         package(setup).examine(setup, call_event, || obstacles(setup))
-    }
-
-    fn transcripts(&self) -> Option<Format> {
-        Some(transcript::FORMAT)
     }
 }
 

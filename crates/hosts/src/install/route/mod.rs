@@ -10,7 +10,6 @@ mod probe;
 mod script;
 mod setting;
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use self::script::{Earlier, Script};
@@ -20,6 +19,8 @@ use crate::Host;
 
 /// The folder of the script, within the host's own.
 const FOLDER: &str = "handrail/shell";
+/// The script for bash, within the host's folder.
+pub(crate) const BASH_SCRIPT: &str = "handrail/shell/bash";
 const BASH_ENV: &str = "BASH_ENV";
 
 /// How one host lets its shell be wrapped.
@@ -116,7 +117,7 @@ struct Site<'a> {
 impl Host {
     /// How its shell commands can reach `handrail run`.
     pub fn route(self) -> Option<&'static Route> {
-        if cfg!(unix) { self.0.route() } else { None }
+        if cfg!(unix) { self.profile.route.as_ref() } else { None }
     }
 
     /// Sends a command along the installed route. `masks` says whether the config has output masked.
@@ -170,7 +171,7 @@ impl<'a> Site<'a> {
     }
 
     fn without_setting(host: Host, route: &'static Route, setup: &'a Setup) -> Self {
-        let script = host.folder(setup).join(FOLDER).join("bash");
+        let script = host.folder(setup).join(BASH_SCRIPT);
         let value = script.exists().then(|| script.to_string_lossy().into_owned());
         Self { host, route, setup, setting: None, value }
     }
@@ -178,7 +179,7 @@ impl<'a> Site<'a> {
     /// How to start the host so that it uses `script`, unless it does so anyway.
     fn start_command(&self, script: &Path) -> Option<String> {
         let launcher = self.route.launcher?;
-        if self.setup.variables.get(OsStr::new(BASH_ENV)).is_some_and(|value| value == script) {
+        if self.setup.variable(BASH_ENV).is_some_and(|value| value == script) {
             return None;
         }
         Some(format!("{BASH_ENV}={} {launcher}", shell_words::quote(&script.to_string_lossy())))
@@ -206,7 +207,7 @@ impl<'a> Site<'a> {
         let inherited = match self.route.wrapping {
             Wrapping::Prefix | Wrapping::BashEnv | Wrapping::BashEnvWithPreamble => {
                 let key = self.setting.as_ref().map_or(BASH_ENV, |setting| setting.key);
-                self.setup.variables.get(OsStr::new(key))
+                self.setup.variable(key)
             }
             Wrapping::Shell { .. } => None,
         };

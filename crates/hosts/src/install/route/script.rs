@@ -1,6 +1,5 @@
 //! The script that a route's setting names.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -76,8 +75,7 @@ impl Script {
                 Body { head: PREAMBLE_HEAD.into(), ..bash_env(in_effect.as_deref(), None) }
             }
             Wrapping::Shell { follows_login } => {
-                let login =
-                    setup.variables.get(OsStr::new("SHELL")).and_then(|shell| shell.to_str());
+                let login = setup.variable("SHELL").and_then(|shell| shell.to_str());
                 let chosen = if follows_login { in_effect.as_deref().or(login) } else { None };
                 if chosen.is_some_and(|shell| shell.ends_with("zsh")) {
                     name = "zsh";

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use toml_edit::DocumentMut;
+
 use crate::install::json::{Document, Syntax};
 use crate::install::{Error, Flaw, Plan, file, toml};
 
@@ -45,15 +47,13 @@ impl Setting {
                 table[self.key].as_str().map(str::to_owned)
             }
             Format::Toml { table } => {
-                let root = toml::read(&self.file)?;
-                let value = toml::get(&root, &[table, &[self.key]].concat());
-                value.and_then(|value| value.as_str()).map(str::to_owned)
+                toml_value(&toml::read(&self.file)?, table, self.key).map(str::to_owned)
             }
             // Python's virtual environments are often folders of this name.
             Format::Dotenv if self.file.is_dir() => None,
-            Format::Dotenv => file::parse(&self.file, |text| {
-                Ok(text.lines().rev().find_map(|line| dotenv_value(line, self.key)))
-            })?,
+            Format::Dotenv => {
+                file::parse(&self.file, |text| Ok(last_dotenv_value(text, self.key)))?
+            }
         })
     }
 
@@ -75,14 +75,17 @@ impl Setting {
     }
 }
 
+fn toml_value<'a>(root: &'a DocumentMut, table: &[&str], key: &str) -> Option<&'a str> {
+    toml::get(root, table)?.get(key)?.as_str()
+}
+
 fn write_toml(
-    root: &mut toml_edit::DocumentMut,
+    root: &mut DocumentMut,
     table: &[&str],
     key: &str,
     value: Option<&str>,
 ) -> Result<(), Flaw> {
-    let known = toml::get(root, &[table, &[key]].concat()).and_then(|known| known.as_str());
-    if known == value {
+    if toml_value(root, table, key) == value {
         return Ok(());
     }
     let entries = toml::table(root, table)?;
@@ -113,8 +116,12 @@ fn dotenv_value(line: &str, key: &str) -> Option<String> {
     end.map(str::to_owned)
 }
 
+fn last_dotenv_value(text: &str, key: &str) -> Option<String> {
+    text.lines().rev().find_map(|line| dotenv_value(line, key))
+}
+
 fn write_dotenv(text: &str, key: &str, value: Option<&str>) -> String {
-    if text.lines().rev().find_map(|line| dotenv_value(line, key)).as_deref() == value {
+    if last_dotenv_value(text, key).as_deref() == value {
         return text.to_owned();
     }
     let others = text.split_inclusive('\n').filter(|line| dotenv_value(line, key).is_none());

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use shuck_ast::{
     ArithmeticCommand, ArithmeticForCommand, CaseCommand, CaseTerminator, CompoundCommand,
-    ConditionalBinaryOp, ConditionalExpr, ConditionalUnaryOp, IfCommand, StmtSeq,
+    ConditionalBinaryOp, ConditionalExpr, ConditionalUnaryOp, IfCommand,
 };
 
 use super::Grammar;
@@ -16,10 +16,13 @@ impl Grammar<'_> {
         Ok(match command {
             CompoundCommand::If(it) => self.conditional(it)?,
             CompoundCommand::Case(it) => self.case(it)?,
-            CompoundCommand::While(it) => self.repeat(self.sequence(&it.condition)?, &it.body)?,
-            CompoundCommand::Until(it) => {
-                self.repeat(self.sequence(&it.condition)?.inside(Kind::Not), &it.body)?
+            CompoundCommand::While(it) => {
+                Kind::repeat(self.sequence(&it.condition)?, self.sequence(&it.body)?)
             }
+            CompoundCommand::Until(it) => Kind::repeat(
+                self.sequence(&it.condition)?.inside(Kind::Not),
+                self.sequence(&it.body)?,
+            ),
             CompoundCommand::ArithmeticFor(it) => self.counting_loop(it)?,
             CompoundCommand::For(it) => {
                 let arguments = Part::variable("$@", "@", Select::From(0), true);
@@ -27,8 +30,7 @@ impl Grammar<'_> {
                     Some(words) => self.words(words)?,
                     None => vec![Template::of(arguments, self.span(it.span))],
                 };
-                let name = it.targets.first().map(|target| self.range(target.span));
-                let name = self.reader.text[name.unwrap_or_default()].to_owned();
+                let name = it.targets.first().map_or_else(String::new, |it| self.spelling(it.span));
                 Kind::For { name, items, body: Box::new(self.sequence(&it.body)?) }
             }
             // It reads a choice for as long as there is input, as `while read` does.
@@ -38,9 +40,9 @@ impl Grammar<'_> {
                     Assignment::new(it.variable.as_str(), Value::Unknown(self.words(&it.words)?));
                 let read =
                     ["read", "REPLY"].map(|word| Template::of(Part::Quoted(word.into()), span));
-                let read = Kind::Simple { assignments: Vec::new(), words: read.into() }.at(span);
+                let read = Kind::command(read.into()).at(span);
                 let condition = Kind::Sequence(vec![Kind::assign(choice).at(span), read]);
-                self.repeat(condition.at(span), &it.body)?
+                Kind::repeat(condition.at(span), self.sequence(&it.body)?)
             }
             CompoundCommand::Subshell(body) => Kind::Subshell(Box::new(self.sequence(body)?)),
             CompoundCommand::BraceGroup(body) => Kind::Sequence(vec![self.sequence(body)?]),
@@ -50,14 +52,14 @@ impl Grammar<'_> {
                 it.command.iter().map(|it| self.statement(it)).collect::<Result<_>>()?,
             ),
             CompoundCommand::Coproc(it) => {
-                let shell = || Kind::Sequence(Vec::new()).at(self.span(it.span));
+                let shell = || Kind::NOTHING.at(self.span(it.span));
                 let piped = Kind::Pipeline(vec![shell(), self.statement(&it.body)?, shell()]);
                 Kind::Background(Box::new(piped.at(self.span(it.span))))
             }
             // Only zsh has these, and the parser is set to bash.
             CompoundCommand::Repeat(_)
             | CompoundCommand::Foreach(_)
-            | CompoundCommand::Always(_) => Kind::Sequence(Vec::new()),
+            | CompoundCommand::Always(_) => Kind::NOTHING,
         })
     }
 
@@ -73,22 +75,14 @@ impl Grammar<'_> {
 
     fn case(&self, command: &CaseCommand) -> Result<Kind> {
         let arms = command.cases.iter().map(|item| {
-            let patterns =
-                item.patterns.iter().map(|pattern| self.reader.word(self.range(pattern.span)));
+            let patterns = item.patterns.iter().map(|pattern| self.word(pattern.span));
             Ok(Arm {
                 patterns: patterns.collect::<Result<_>>()?,
                 body: self.sequence(&item.body)?,
                 goes_on: item.terminator != CaseTerminator::Break,
             })
         });
-        Ok(Kind::Case(
-            self.reader.word(self.range(command.word.span))?,
-            arms.collect::<Result<_>>()?,
-        ))
-    }
-
-    fn repeat(&self, condition: Node, body: &StmtSeq) -> Result<Kind> {
-        Ok(Kind::While { condition: Box::new(condition), body: Box::new(self.sequence(body)?) })
+        Ok(Kind::Case(self.word(command.word.span)?, arms.collect::<Result<_>>()?))
     }
 
     fn counting_loop(&self, command: &ArithmeticForCommand) -> Result<Kind> {
@@ -98,7 +92,7 @@ impl Grammar<'_> {
         let step = self.arithmetic(self.between(second, command.right_paren_span), true)?;
         let test = self.arithmetic(self.between(first, second), true)?;
         let condition = Node::joined(vec![start, step, test], Kind::Sequence);
-        self.repeat(condition, &command.body)
+        Ok(Kind::repeat(condition, self.sequence(&command.body)?))
     }
 
     fn double_parentheses(&self, command: &ArithmeticCommand) -> Result<Kind> {
@@ -132,20 +126,20 @@ impl Grammar<'_> {
 
     /// The inside of `[[ ]]`, as a chain of single comparisons.
     fn test(&self, expression: &ConditionalExpr) -> Result<Node> {
-        let operand = |operand: &ConditionalExpr| self.reader.word(self.range(operand.span()));
+        let operand = |operand: &ConditionalExpr| self.word(operand.span());
         let nested = |inner| self.reader.budget.nested(|| self.test(inner));
-        let spelling = |span| self.reader.text[self.range(span)].to_owned();
         let kind = match expression {
             ConditionalExpr::Parenthesized(it) => return nested(&it.expr),
             ConditionalExpr::Unary(it) if it.op == ConditionalUnaryOp::Not => {
                 Kind::Not(Box::new(nested(&it.expr)?))
             }
-            ConditionalExpr::Unary(it) => {
-                Kind::Test { operator: spelling(it.op_span), operands: vec![operand(&it.expr)?] }
-            }
+            ConditionalExpr::Unary(it) => Kind::Test {
+                operator: self.spelling(it.op_span),
+                operands: vec![operand(&it.expr)?],
+            },
             ConditionalExpr::Binary(it) if link(it.op).is_none() => {
                 let operands = vec![operand(&it.left)?, operand(&it.right)?];
-                Kind::Test { operator: spelling(it.op_span), operands }
+                Kind::Test { operator: self.spelling(it.op_span), operands }
             }
             ConditionalExpr::Binary(_) => {
                 let mut first = expression;

@@ -58,7 +58,7 @@ impl Grammar<'_> {
 
     /// `export` and its kin. An array in it is declared by name, and assigned afterwards.
     pub(super) fn declaration(&self, command: &DeclClause) -> Result<Kind> {
-        let mut words = vec![self.reader.word(self.range(command.variant_span))?];
+        let mut words = vec![self.word(command.variant_span)?];
         let mut arrays = Vec::new();
         for operand in &command.operands {
             match operand {
@@ -69,13 +69,13 @@ impl Grammar<'_> {
                         templates.map(|word| if is_assignment { unsplit(word) } else { word }),
                     );
                 }
-                DeclOperand::Name(name) => words.push(self.reader.word(self.range(name.span))?),
+                DeclOperand::Name(name) => words.push(self.word(name.span)?),
                 DeclOperand::Assignment(it) if matches!(it.value, AssignmentValue::Compound(_)) => {
-                    words.push(self.reader.word(self.range(it.target.name_span))?);
+                    words.push(self.word(it.target.name_span)?);
                     arrays.push(Kind::assign(self.assignment(it)?).at(self.span(it.span)));
                 }
                 DeclOperand::Assignment(it) => {
-                    words.push(unsplit(self.reader.word(self.range(it.span))?));
+                    words.push(unsplit(self.word(it.span)?));
                 }
             }
         }
@@ -104,7 +104,7 @@ impl Grammar<'_> {
                         self.words(array.elements.iter().map(|element| &element.value().word))?,
                     )
                 } else {
-                    Value::Unknown(vec![self.reader.word(self.range(array.span))?])
+                    Value::Unknown(vec![self.word(array.span)?])
                 }
             }
             AssignmentValue::Scalar(_) if !is_element => {
