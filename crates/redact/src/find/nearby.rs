@@ -6,7 +6,7 @@
 
 use super::{Found, block::Block, literal};
 use crate::{
-    bytes::{Bytes, Span, is_blank, is_quote, is_word},
+    bytes::{ByteSet, Bytes, Span, is_blank, is_quote, is_word},
     made_up::is_made_up,
     name::{self, Name},
     value::{self, SAMPLE, Syntax},
@@ -25,6 +25,10 @@ static LEADING_WORDS: WordSet = WordSet::new(
     "is was to as or by be now set value default defaultvalue string str text byte bytes from new some key name \
      td code b u r f n 0 provided content",
 );
+
+/// Symbols that neither end a statement nor stand before a value.
+static SYMBOLS: ByteSet = ByteSet::new(b"!#$%&*+.^~?@()]");
+static VALUE_BYTES: ByteSet = ByteSet::alphanumeric_and(b"_+/=-.!@#$%^*~&?");
 
 /// What follows a name on its line.
 enum After {
@@ -87,6 +91,9 @@ fn last_on_line(line: &[u8], name_end: usize, name: Name) -> Option<Span> {
 fn labelled(line: &[u8], name_end: usize, name: Name) -> Option<Span> {
     let operator = line.head(name_end + REACH).skip(name_end, is_blank);
     let is_foreign = !line.before(name_end).is_ascii();
+    if !matches!(name, Name::Password | Name::Secret) {
+        return None;
+    }
     let operator = match line.rest(operator) {
         [b':', b' ', ..] => operator + 1,
         [b':' | b'=', ..] if is_foreign => operator + 1,
@@ -98,9 +105,6 @@ fn labelled(line: &[u8], name_end: usize, name: Name) -> Option<Span> {
                     .len()
         }
     };
-    if !matches!(name, Name::Password | Name::Secret) {
-        return None;
-    }
     let start = line.skip(operator, is_blank);
     let is_text = |byte: u8| match byte {
         b'!'..=b'~' if is_foreign => true,
@@ -149,7 +153,7 @@ fn read(line: &[u8], name_span: Span, name: Name) -> After {
         if at > start + REACH || words > MAX_WORDS {
             return After::Other;
         }
-        if is_blank(line[at]) {
+        if is_blank(line[at]) || (SYMBOLS.has(line[at]) && SYMBOLS.has(line.before(at))) {
             at += 1;
             continue;
         }
@@ -166,7 +170,7 @@ fn read(line: &[u8], name_span: Span, name: Name) -> After {
         let is_content = line.before(at) == b'>' && is_content(line, at);
         // As in `auth admin:SECRET`.
         let follows_user = words == 1
-            && b":/".contains(&line.before(at))
+            && matches!(line.before(at), b':' | b'/')
             && is_word(line.before(at - 1))
             && line[start] != b'/';
         let is_next = words == 0 || is_content || follows_user;
@@ -213,19 +217,17 @@ fn candidate(line: &[u8], at: usize, name: Name, is_next: bool, is_cell: bool) -
             literal::quoted(line.head(at + SAMPLE), at).filter(|span| line.at(span.end) != 0);
         return span.filter(|span| is_secret(&line[span.clone()], name, is_next));
     }
-    // Most words are too short, which this shows without reading them.
-    let first = line[at..].first_chunk::<MIN_LENGTH>()?;
-    if first.iter().min().is_some_and(|&least| least <= b' ') {
-        return None;
-    }
     let starts_value = is_cell
-        || before <= b' '
-        || !before.is_ascii()
+        || matches!(before, 0..=b' ' | 0x80.. | b'>' | b'|' | b'=' | b':')
         || is_quote(before)
-        || b">|=:".contains(&before)
         || line[..at].ends_with(b":-")
         || line[..at].ends_with(b"CDATA[");
     if !starts_value || !line[at].is_ascii_graphic() {
+        return None;
+    }
+    // Most words are too short, which this shows without reading them.
+    let first = line[at..].first_chunk::<MIN_LENGTH>()?;
+    if first.iter().min().is_some_and(|&least| least <= b' ') {
         return None;
     }
     // Most of the rest are plain words.
@@ -242,7 +244,7 @@ fn candidate(line: &[u8], at: usize, name: Name, is_next: bool, is_cell: bool) -
         return None;
     }
     let end_in = |line: &[u8]| {
-        let end = line.skip(at, |byte| is_word(byte) || b"+/=-.!@#$%^*~&?".contains(&byte));
+        let end = line.skip(at, |byte| VALUE_BYTES.has(byte));
         line.skip_back(end, |byte| byte == b'.')
     };
     let end = end_in(line.head(at + SAMPLE));

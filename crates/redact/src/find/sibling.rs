@@ -25,17 +25,19 @@ pub(super) fn by_label(line: &[u8], at: usize) -> Option<Found> {
         return None;
     }
     // Most of these fields hold nothing that any name would make a secret.
-    assignment::given(line, at, Name::Password)?;
+    let as_password = assignment::given(line, at, Name::Password)?;
     // Terraform keeps what it has generated here.
     if line[at..].starts_with(b"result") {
-        let is_password =
-            ["random_password", "special\"", "\"min_"].iter().any(|it| line[..at].has(it));
-        return if is_password { assignment::given(line, at, Name::Password) } else { None };
+        let is_mentioned =
+            |text: &&str| memchr::memmem::find(&line[..at], text.as_bytes()).is_some();
+        let is_password = ["random_password", "special\"", "\"min_"].iter().any(is_mentioned);
+        return is_password.then_some(as_password);
     }
     let start = line.skip_back(at, is_name_byte);
+    let field = &line[start..assignment::name_end(line, at)];
     let after = line.rest(at).head(2 * SAMPLE);
     // Without a name, which may be on a later line that a stream cannot wait for, it must be generated.
-    let name = match label(&line[..start]).or_else(|| label_after(after)) {
+    let name = match label(&line[..start], field).or_else(|| label_after(after)) {
         Some(Label::Secret(name)) => name,
         Some(Label::Harmless) => return None,
         None => Name::Key,
@@ -78,8 +80,8 @@ fn label_after(record: &[u8]) -> Option<Label> {
     None
 }
 
-/// What the fields `before` a value say about it.
-fn label(before: &[u8]) -> Option<Label> {
+/// What the fields `before` a value say about it, back to the last one that is also called `value_field`.
+fn label(before: &[u8], value_field: &[u8]) -> Option<Label> {
     let record = before.rest(memchr::memrchr(b'}', before).map_or(0, |end| end + 1));
     let offset = |word: &[u8]| word.as_ptr().addr() - record.as_ptr().addr();
     let mut earlier = record
@@ -93,7 +95,7 @@ fn label(before: &[u8]) -> Option<Label> {
         if word == b"SecureString" || (word == b"sensitive" && follower == b"true") {
             return Some(Label::Secret(Name::Password));
         }
-        if is_value_field(word) {
+        if is_value_field(word) || word == value_field {
             return None;
         }
         let end = offset(word) + word.len();

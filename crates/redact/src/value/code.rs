@@ -2,12 +2,14 @@
 
 use super::{Syntax, is_random, speaks_of_secret};
 use crate::{
-    bytes::{Bytes, is_word},
+    bytes::{ByteSet, Bytes},
     words::{WordSet, words},
 };
 
 /// Last words of the name of a type.
 static TYPE_WORDS: WordSet = WordSet::new("key secret string str bytes type token array");
+
+static PATH_BYTES: ByteSet = ByteSet::alphanumeric_and(b"_.:?!");
 
 /// Whether an unquoted `value` reads as an expression or a type.
 pub(crate) fn is_code(value: &[u8], syntax: Syntax) -> bool {
@@ -15,8 +17,8 @@ pub(crate) fn is_code(value: &[u8], syntax: Syntax) -> bool {
     if is_bare_word && syntax != Syntax::Code && value.iter().any(u8::is_ascii_digit) {
         return syntax != Syntax::Data && is_number(value);
     }
-    let start = value.skip(0, |byte| b"&*!@-:".contains(&byte));
-    let end = value.skip(start, |byte| is_word(byte) || b".:?!".contains(&byte));
+    let start = value.skip(0, |byte| matches!(byte, b'&' | b'*' | b'!' | b'@' | b'-' | b':'));
+    let end = value.skip(start, |byte| PATH_BYTES.has(byte));
     let path = &value[start..end];
     let rest = &value[end..];
     let has_digit = path.iter().any(u8::is_ascii_digit);

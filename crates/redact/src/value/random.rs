@@ -1,7 +1,7 @@
 //! Whether a text was made by a machine rather than from words.
 
 use crate::{
-    bytes::{Bytes, is_base64},
+    bytes::{ByteSet, Bytes, is_base64},
     words::words,
 };
 
@@ -51,8 +51,24 @@ pub(crate) fn is_scrambled(text: &[u8]) -> bool {
     text.len() >= 10
         && text.is_ascii()
         && text.has_any(b"0123456789!#%&*+=?@^~")
+        && !has_syntax(text)
         && is_shuffled(text)
-        && !["${", "{{", "$(", "a-z", "://", "\\", "%H:", "%m-"].iter().any(|it| text.has(it))
+}
+
+/// Whether `text` has a piece of a template, a pattern, a URL or a date's format.
+fn has_syntax(text: &[u8]) -> bool {
+    (0..text.len()).any(|at| {
+        matches!(
+            text[at..],
+            [b'$', b'{' | b'(', ..]
+                | [b'{', b'{', ..]
+                | [b'a', b'-', b'z', ..]
+                | [b':', b'/', b'/', ..]
+                | [b'\\', ..]
+                | [b'%', b'H', b':', ..]
+                | [b'%', b'm', b'-', ..]
+        )
+    })
 }
 
 /// Whether both cases are mixed through `text`, and little of it could be words.
@@ -143,7 +159,8 @@ fn is_mostly_unpronounceable(text: &[u8]) -> bool {
 }
 
 fn is_pronounceable(word: &[u8]) -> bool {
-    let is_vowel = |byte: &u8| matches!(byte | 0x20, b'a' | b'e' | b'i' | b'o' | b'u' | b'y');
+    static VOWELS: ByteSet = ByteSet::new(b"aeiouyAEIOUY");
+    let is_vowel = |byte: &u8| VOWELS.has(*byte);
     let has_syllables = word.split(is_vowel).all(|consonants| consonants.len() < word.len().min(5));
     word.len() >= 3 && (has_syllables || word.starts_like("http") || word.starts_like("passphrase"))
 }
