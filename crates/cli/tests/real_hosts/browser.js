@@ -63,8 +63,17 @@ const actions = {
     return question
   },
   async say(text) {
-    await page.getByPlaceholder('Describe what you want to build').fill(text)
-    await button('Send message').click()
+    const box = page.getByPlaceholder('Describe what you want to build')
+    // dsh empties the box when its new session is ready, which can be after the typing.
+    for (let tries = 30; ; tries--) {
+      await box.fill(text)
+      try {
+        return await button('Send message').click({ timeout: 4000 })
+      } catch (error) {
+        if (await button('Send message').isEnabled()) return button('Send message').click()
+        if (tries === 0) throw error
+      }
+    }
   },
   async holdNextSave() {
     const released = new Promise((resolve) => (releaseSave = resolve))
