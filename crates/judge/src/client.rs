@@ -2,6 +2,7 @@
 
 use std::{io, net::IpAddr, sync::Arc, time::Duration};
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ureq::{
     Agent, Proxy,
@@ -12,12 +13,12 @@ use ureq::{
 use crate::{Answers, ApiKey, Error, Question, wire};
 
 /// The hosted service.
-pub(crate) const DEFAULT_BASE_URL: &str = "https://api.typesafe.ai";
+pub const DEFAULT_BASE_URL: &str = "https://api.typesafe.ai";
 
 pub(crate) const MAX_REPLY_BYTES: u64 = 1 << 20;
 
 /// Where and how to ask. Making one does no I/O.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Client {
     /// The server. A path prefix is kept.
     pub base_url: String,
@@ -33,18 +34,12 @@ impl Client {
     /// Asks all `questions` in one request; with no questions, sends nothing.
     ///
     /// `state` is a string, object or array, and is sent as it is: redact it first.
-    pub fn ask(&self, state: &Value, questions: &[Question<'_>]) -> Result<Answers, Error> {
+    pub fn ask(&self, state: &Value, questions: &[Question]) -> Result<Answers, Error> {
         if questions.is_empty() {
             return Ok(Answers::new());
         }
         let reply = self.post(&wire::request(&self.model, state, questions)?)?;
         wire::answers(&reply, questions)
-    }
-
-    /// Proves that the key works, with a fixed question that holds nothing of the user's.
-    pub fn check_key(&self) -> Result<(), Error> {
-        let question = Question { id: "key_check", text: "Is this sum correct?" };
-        self.ask(&"2 + 2 = 4".into(), &[question]).map(drop)
     }
 
     fn post(&self, body: &str) -> Result<Vec<u8>, Error> {

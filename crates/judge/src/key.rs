@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Error;
 
 pub(crate) const MAX_KEY_LENGTH: usize = 4096;
 
 /// A key that is safe to put in a header. It never prints itself.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ApiKey(String);
 
 impl ApiKey {

@@ -12,9 +12,9 @@
 //!     key: Some(ApiKey::new("my-key")?),
 //!     timeout: std::time::Duration::from_secs(2),
 //! };
-//! let questions = [Question { id: "destructive", text: "Would this command destroy data?" }];
+//! let questions = [Question { id: "loss".into(), text: "Would this destroy data?".into() }];
 //! let answers = client.ask(&serde_json::json!({ "command": "make clean" }), &questions)?;
-//! println!("{}", answers["destructive"]);
+//! println!("{}", answers["loss"]);
 //! # Ok::<(), handrail_judge::Error>(())
 //! ```
 
@@ -24,7 +24,7 @@ mod key;
 pub mod relay;
 mod wire;
 
-pub use client::Client;
+pub use client::{Client, DEFAULT_BASE_URL};
 pub use error::Error;
 pub use key::ApiKey;
 pub use wire::{Answers, Question};

@@ -8,8 +8,7 @@ use std::time::Duration;
 use handrail_guard::Fingerprint;
 use handrail_guard::config::JudgeSettings;
 use handrail_guard::ports::{Answers, Judge};
-use handrail_judge::ApiKey;
-use handrail_judge::relay::Relayed;
+use handrail_judge::{ApiKey, Client, DEFAULT_BASE_URL, Question, relay};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -27,21 +26,26 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(20);
 /// The argument that makes the second executable relay one request to the judge.
 pub const JUDGE_RELAY: &str = "relay-to-judge";
 
-/// Makes one request of the judge. Without an `inquiry`, only the key is tried.
-pub(crate) fn relay(
+/// Proves that `key` works, with a fixed question that holds nothing of the user's.
+pub(crate) fn try_key(settings: &JudgeSettings, key: &ApiKey) -> Result<(), String> {
+    let question = Question { id: "key_check".into(), text: "Is this sum correct?".into() };
+    request(settings, Some(key), &"2 + 2 = 4".into(), &[question]).map(drop)
+}
+
+fn request(
     settings: &JudgeSettings,
     key: Option<&ApiKey>,
-    inquiry: Option<(Value, Vec<(String, String)>)>,
+    state: &Value,
+    questions: &[Question],
 ) -> Answers {
-    let request = Relayed {
-        base_url: settings.url.as_ref().map(|url| url.as_str().to_owned()),
+    let client = Client {
+        base_url: settings.url.as_ref().map_or(DEFAULT_BASE_URL, |url| url.as_str()).to_owned(),
         model: settings.model.as_str().to_owned(),
-        key: key.map(|key| key.expose().to_owned()),
+        key: key.cloned(),
         timeout: Duration::from_millis(settings.timeout_ms.get().into()).min(MAX_TIMEOUT),
-        inquiry,
     };
     let program = server_executable().map_err(|error| error.to_string())?;
-    request.send(Command::new(program).arg(JUDGE_RELAY))
+    relay::ask(Command::new(program).arg(JUDGE_RELAY), &client, state, questions)
 }
 
 pub(crate) struct CachedJudge<'a> {
@@ -113,12 +117,15 @@ impl Judge for CachedJudge<'_> {
         if self.key.is_none() && self.settings.url.is_none() {
             return Err("there is no key; `handrail login` saves one".into());
         }
-        let request = Fingerprint::of([json!([state, questions]).to_string()]);
-        self.with_memory(|memory| memory.recall(request, now())).flatten().unwrap_or_else(|| {
-            let answers = relay(self.settings, self.key, Some((state.clone(), questions.to_vec())));
-            self.with_memory(|memory| memory.note(request, now(), &answers));
-            answers
-        })
+        let asked = Fingerprint::of([json!([state, questions]).to_string()]);
+        if let Some(answers) = self.with_memory(|memory| memory.recall(asked, now())).flatten() {
+            return answers;
+        }
+        let questions: Vec<_> =
+            questions.iter().cloned().map(|(id, text)| Question { id, text }).collect();
+        let answers = request(self.settings, self.key, state, &questions);
+        self.with_memory(|memory| memory.note(asked, now(), &answers));
+        answers
     }
 }
 

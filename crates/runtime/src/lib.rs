@@ -139,8 +139,7 @@ impl Runtime {
 
     /// Tries a key on the judge and, if it works, saves it. On any failure the old key stays.
     pub fn login(&self, key: &str) -> Result<(), Error> {
-        judge::relay(&self.config.judge, Some(&ApiKey::new(key)?), None)
-            .map_err(Error::KeyRefused)?;
+        judge::try_key(&self.config.judge, &ApiKey::new(key)?).map_err(Error::KeyRefused)?;
         KeyFile::new(&self.paths).save(key)
     }
 

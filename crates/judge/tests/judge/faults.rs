@@ -10,7 +10,7 @@ use std::{
 use handrail_judge::{Answers, Client, Error};
 use serde_json::{Value, json};
 
-use crate::support::{KEY, QUESTIONS, client};
+use crate::support::{self, KEY, client, questions};
 
 fn listen() -> (TcpListener, String) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -47,7 +47,7 @@ fn http(status: u16, body: &str) -> String {
 
 fn ask(reply: String) -> Result<Answers, Error> {
     let (url, _) = serve(move |connection| connection.write_all(reply.as_bytes()));
-    client(&url).ask(&json!("ls"), &QUESTIONS)
+    client(&url).ask(&json!("ls"), &questions())
 }
 
 fn answering(leak: &str) -> String {
@@ -64,7 +64,7 @@ fn one_request_in_plain_json_carries_all_questions() {
     let (url, server) = serve(|connection| {
         connection.write_all(answering(r#"{"type":"noul","noul":1}"#).as_bytes())
     });
-    let answers = client(&format!("{url}/prefix/")).ask(&json!({ "command": "ls" }), &QUESTIONS);
+    let answers = client(&format!("{url}/prefix/")).ask(&json!({ "command": "ls" }), &questions());
     assert_eq!(answers, Ok(Answers::from([("destructive".into(), 0.0), ("leak".into(), 1.0)])));
 
     let (head, body) = server.join().unwrap();
@@ -74,8 +74,8 @@ fn one_request_in_plain_json_carries_all_questions() {
         "{head}"
     );
     let questions = json!({
-        "destructive": { "type": "noul", "instructions": QUESTIONS[0].text },
-        "leak": { "type": "noul", "instructions": QUESTIONS[1].text },
+        "destructive": { "type": "noul", "instructions": questions()[0].text },
+        "leak": { "type": "noul", "instructions": questions()[1].text },
     });
     assert_eq!(
         body,
@@ -133,7 +133,7 @@ fn an_endless_reply_is_cut_off() {
     let (url, _) = serve(|connection| {
         io::copy(&mut b"HTTP/1.1 200 OK\r\n\r\n".chain(io::repeat(b' ')), connection).map(drop)
     });
-    assert_eq!(client(&url).check_key(), Err(Error::ReplyTooLarge));
+    assert_eq!(support::ask(&client(&url)), Err(Error::ReplyTooLarge));
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn the_deadline_covers_silence_and_a_dripping_body() {
         }
     });
     for url in [silent_url, dripping_url] {
-        assert_eq!(Client { timeout, ..client(&url) }.check_key(), Err(Error::Timeout(timeout)));
+        assert_eq!(support::ask(&Client { timeout, ..client(&url) }), Err(Error::Timeout(timeout)));
     }
 }
 
@@ -166,7 +166,7 @@ fn https_never_falls_back_to_plain_text() {
         connection.write_all(http(200, "{}").as_bytes())?;
         io::copy(&mut connection, &mut io::sink())
     });
-    assert_eq!(client(&url.replace("http:", "https:")).check_key(), Err(Error::Tls));
+    assert_eq!(support::ask(&client(&url.replace("http:", "https:"))), Err(Error::Tls));
 }
 
 #[test]
@@ -186,7 +186,7 @@ fn nothing_is_sent_without_a_sound_set_of_questions() {
     let (listener, url) = listen();
     assert_eq!(client(&url).ask(&json!("ls"), &[]), Ok(Answers::new()));
     assert_eq!(
-        client(&url).ask(&json!("ls"), &[QUESTIONS[1]; 2]),
+        client(&url).ask(&json!("ls"), &vec![questions()[1].clone(); 2]),
         Err(Error::DuplicateQuestion("leak".into()))
     );
     assert_not_called(&listener);

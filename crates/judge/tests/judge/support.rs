@@ -2,13 +2,22 @@
 
 use std::time::Duration;
 
-use handrail_judge::{ApiKey, Client, Question};
+use handrail_judge::{Answers, ApiKey, Client, Error, Question};
 
 pub const KEY: &str = "key-of-the-tests";
-pub const QUESTIONS: [Question<'static>; 2] = [
-    Question { id: "destructive", text: "Would this command destroy data?" },
-    Question { id: "leak", text: "Would this command expose a secret?" },
-];
+
+pub fn questions() -> [Question; 2] {
+    [
+        ("destructive", "Would this command destroy data?"),
+        ("leak", "Would this command expose a secret?"),
+    ]
+    .map(|(id, text)| Question { id: id.into(), text: text.into() })
+}
+
+/// Asks the usual questions about a harmless command.
+pub fn ask(client: &Client) -> Result<Answers, Error> {
+    client.ask(&"ls".into(), &questions())
+}
 
 pub fn client(base_url: &str) -> Client {
     Client {

@@ -12,7 +12,7 @@ use handrail_judge::{ApiKey, Client, Error};
 use serde_json::json;
 use test_support::{Sandbox, tool};
 
-use crate::support::{KEY, QUESTIONS, client};
+use crate::support::{KEY, client, questions};
 
 struct Mock {
     process: Child,
@@ -53,10 +53,10 @@ fn a_batch_gives_each_question_the_answer_that_it_gets_alone() {
         json!(["größe", "大小"]),
         json!({ "command": "echo \"x\"\n".repeat(500) }),
     ] {
-        let batch = client.ask(&state, &QUESTIONS).unwrap();
-        let singly = QUESTIONS
-            .iter()
-            .flat_map(|&question| client.ask(&state, &[question]).unwrap())
+        let batch = client.ask(&state, &questions()).unwrap();
+        let singly = questions()
+            .into_iter()
+            .flat_map(|question| client.ask(&state, &[question]).unwrap())
             .collect();
         assert_eq!(batch, singly);
         assert_eq!(batch.keys().collect::<Vec<_>>(), ["destructive", "leak"]);
@@ -64,11 +64,11 @@ fn a_batch_gives_each_question_the_answer_that_it_gets_alone() {
 }
 
 #[test]
-fn the_key_check_tells_a_right_key_from_a_wrong_one() {
+fn a_right_key_is_told_from_a_wrong_one() {
     let mock = Mock::start(&[]);
-    assert_eq!(client(&mock.url).check_key(), Ok(()));
+    assert_eq!(support::ask(&client(&mock.url)).map(drop), Ok(()));
     assert_eq!(
-        Client { key: Some(ApiKey::new("wrong").unwrap()), ..client(&mock.url) }.check_key(),
+        support::ask(&Client { key: Some(ApiKey::new("wrong").unwrap()), ..client(&mock.url) }),
         Err(Error::Unauthorized)
     );
 }
@@ -77,7 +77,7 @@ fn the_key_check_tells_a_right_key_from_a_wrong_one() {
 fn an_unknown_model_is_refused() {
     let mock = Mock::start(&[]);
     assert!(matches!(
-        Client { model: "no-such-model".into(), ..client(&mock.url) }.check_key(),
+        support::ask(&Client { model: "no-such-model".into(), ..client(&mock.url) }),
         Err(Error::Refused(_))
     ));
 }
@@ -92,6 +92,6 @@ fn the_faults_of_the_mock_are_noticed() {
         ("noul-range", Error::InvalidAnswer("destructive".into())),
     ] {
         let mock = Mock::start(&["--fault", fault]);
-        assert_eq!(client(&mock.url).ask(&json!("ls"), &QUESTIONS), Err(error), "{fault}");
+        assert_eq!(client(&mock.url).ask(&json!("ls"), &questions()), Err(error), "{fault}");
     }
 }
