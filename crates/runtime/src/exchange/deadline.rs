@@ -6,7 +6,9 @@ use std::time::Duration;
 use super::output::Output;
 
 /// Shorter than the time limit that `install` gives a host.
-pub const DEADLINE: Duration = Duration::from_secs(25);
+const DEADLINE: Duration = Duration::from_secs(25);
+pub const TOO_LATE: &str = "Handrail did not finish within 25 seconds.";
+pub const RETRY: &str = "Try again, or split the work into smaller calls.";
 
 /// What is sent at the deadline. Whoever sends it keeps the lock, so the host never gets two replies.
 static REFUSAL: Mutex<Option<Output>> = Mutex::new(None);

@@ -20,7 +20,7 @@ use handrail_guard::{failed, refusal, report};
 use handrail_hosts::{Host, HostEvent, Message, Reply};
 use handrail_redact::Redactor;
 
-use self::deadline::{DEADLINE, Deadline};
+use self::deadline::{Deadline, RETRY, TOO_LATE};
 use self::notes::NoteFiles;
 use self::output::Output;
 use crate::{ConfigFile, Paths, Runtime};
@@ -102,7 +102,7 @@ impl Exchange {
         read: impl FnOnce() -> io::Result<Vec<u8>>,
         decide: fn(&HostEvent) -> Decision,
     ) -> Reply {
-        let _deadline = Deadline::start(self.refuse_as_late());
+        let _deadline = Deadline::start(Reply::Failure(format!("{TOO_LATE} {RETRY}")).into());
         panic::catch_unwind(AssertUnwindSafe(|| self.try_answer(read(), decide))).unwrap_or_else(|_| {
             let mend = "Try a simpler form of the call, and tell the user, who can report this as a bug.";
             self.refuse(&Finding::error("internal-error", "Handrail failed while checking this.", mend))
@@ -119,21 +119,13 @@ impl Exchange {
         match self.host.decode(bytes) {
             Ok(Message::Guarded(sent)) => {
                 let sent = self.event.get_or_init(|| sent);
-                Deadline::refuse_with(self.refuse_as_late());
+                let late = failed(&sent.event.stage, &Finding::error("deadline", TOO_LATE, RETRY));
+                Deadline::refuse_with(sent.reply(late).into());
                 duplicates::answer_once(self.host, sent, bytes, || sent.reply(decide(sent)))
             }
-            Ok(Message::Side(sent)) => {
-                Deadline::refuse_with(self.refuse_as_late());
-                sent.reply(&NoteFiles, &mask_attachment)
-            }
+            Ok(Message::Side(sent)) => sent.reply(&NoteFiles, &mask_attachment),
             Err(error) => self.refuse_unread(&error, error.mend()),
         }
-    }
-
-    fn refuse_as_late(&self) -> Output {
-        let cause = format!("Handrail did not finish within {} seconds.", DEADLINE.as_secs());
-        let mend = "Try again, or split the work into smaller calls.";
-        self.refuse(&Finding::error("deadline", cause, mend)).into()
     }
 
     fn refuse_unread(&self, cause: &dyn std::error::Error, mend: &str) -> Reply {
