@@ -11,7 +11,7 @@ mod verify;
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::de::DeserializeOwned;
@@ -85,16 +85,12 @@ impl Audit {
         limit: usize,
         keep: impl Fn(&T) -> bool,
     ) -> Result<Vec<T>, Error> {
-        let newest = if self.folder.exists() { self.lock_head()?.value.file } else { 0 };
+        let newest = self.head()?.file;
         let mut records = Vec::new();
         for path in (newest.saturating_sub(1)..=newest).rev().map(|number| self.file(number)) {
             if records.len() < limit {
-                let bytes =
-                    if_present(fs::read(&path)).map_err(Error::at(&path))?.unwrap_or_default();
-                let parsed = bytes
-                    .rsplit(|byte| *byte == b'\n')
-                    .filter_map(|line| serde_json::from_slice(line).ok());
-                records.extend(parsed.filter(&keep).take(limit - records.len()));
+                let bytes = content_of(&path)?;
+                records.extend(records_in(&bytes).rev().filter(&keep).take(limit - records.len()));
             }
         }
         records.reverse();
@@ -107,20 +103,20 @@ impl Audit {
         start: SystemTime,
         mut visit: impl FnMut(AuditRecord),
     ) -> Result<(), Error> {
-        let head = if self.folder.exists() { self.lock_head()?.value } else { Head::default() };
+        let head = self.head()?;
         let start_time = humantime::format_rfc3339_millis(start).to_string();
         for path in (head.oldest_file()..=head.file).map(|number| self.file(number)) {
-            if !fs::metadata(&path).and_then(|file| file.modified()).is_ok_and(|time| time >= start)
-            {
-                continue;
+            let changed = fs::metadata(&path).and_then(|file| file.modified());
+            if changed.is_ok_and(|time| time >= start) {
+                let is_wanted = |record: &AuditRecord| record.time >= start_time;
+                records_in(&content_of(&path)?).filter(is_wanted).for_each(&mut visit);
             }
-            let bytes = fs::read(&path).map_err(Error::at(&path))?;
-            let records = bytes
-                .split(|byte| *byte == b'\n')
-                .filter_map(|line| serde_json::from_slice(line).ok());
-            records.filter(|record: &AuditRecord| record.time >= start_time).for_each(&mut visit);
         }
         Ok(())
+    }
+
+    fn head(&self) -> Result<Head, Error> {
+        Ok(if self.folder.exists() { self.lock_head()?.value } else { Head::default() })
     }
 
     fn lock_head(&self) -> Result<Record<Head>, Error> {
@@ -130,6 +126,15 @@ impl Audit {
     fn file(&self, number: u64) -> PathBuf {
         self.folder.join(format!("audit-{:06}.jsonl", number + 1))
     }
+}
+
+/// A file that has not been begun is empty.
+fn content_of(path: &Path) -> Result<Vec<u8>, Error> {
+    Ok(if_present(fs::read(path)).map_err(Error::at(path))?.unwrap_or_default())
+}
+
+fn records_in<T: DeserializeOwned>(bytes: &[u8]) -> impl DoubleEndedIterator<Item = T> {
+    bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
 }
 
 /// Brings the head to the end of the file. What a killed writer left is mended; any other

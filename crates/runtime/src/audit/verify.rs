@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use super::Audit;
 use super::chain::{Link, ends_of};
+use super::{Audit, content_of};
 use crate::Error;
 use crate::files::if_present;
 use crate::record::Found;
@@ -20,8 +20,7 @@ impl Audit {
         let record = self.lock_head()?;
         let (head, found) = (record.value.clone(), record.found);
         let newest = self.file(head.file);
-        let tail =
-            if_present(std::fs::read(&newest)).map_err(Error::at(&newest))?.unwrap_or_default();
+        let tail = content_of(&newest)?;
         drop(record);
 
         let mut walk = Walk {

@@ -4,6 +4,7 @@ mod compat;
 mod merge;
 mod parse;
 mod project;
+mod rewrite;
 mod variables;
 
 use std::fs::File;
@@ -74,7 +75,7 @@ impl ConfigFile {
             if ["/judge/url", "/judge/baseUrl"].iter().any(|key| layer.pointer(key).is_some()) {
                 return Err(Error::Overrides("only the config file may set `judge.url`".into()));
             }
-            merge::into_json(&mut merged, layer);
+            merge::apply(&mut merged, layer);
         }
         from_json(merged).map_err(Error::Overrides)
     }
@@ -86,42 +87,30 @@ impl ConfigFile {
 
     /// The file with `changes` laid over it, validated. Rules are matched by id, and comments are kept.
     pub fn merged(&self, changes: &Value) -> Result<Self, Error> {
-        let text = match self.format() {
-            Format::Toml => {
-                let text = if self.text.is_some() { self.body() } else { "version = 1\n" };
-                merge::into_toml(text, changes)
-                    .map_err(|fault| self.parse().err().unwrap_or(self.error(fault)))?
+        self.edited(|settings| {
+            if self.text.is_none() {
+                settings["version"] = 1.into();
             }
-            Format::Json => {
-                let mut json = if self.text.is_some() {
-                    self.to_json()?
-                } else {
-                    serde_json::json!({ "version": 1 })
-                };
-                merge::into_json(&mut json, changes);
-                format!("{json:#}\n")
-            }
-        };
-        self.rewritten(text)
+            merge::apply(settings, changes);
+        })
     }
 
     /// The file without the dotted `key`, so that its default applies.
     pub fn without(&self, key: &str) -> Result<Self, Error> {
-        let text = match self.format() {
-            Format::Toml => {
-                merge::remove_from_toml(self.body(), key).map_err(|fault| self.error(fault))?
-            }
-            Format::Json => {
-                let mut json = self.to_json()?;
-                merge::remove_from_json(&mut json, key);
-                format!("{json:#}\n")
-            }
-        };
-        self.rewritten(text)
+        self.edited(|settings| merge::remove(settings, key))
     }
 
-    /// The file with a new `text`, validated, and with the line ends and the mark that it had.
-    fn rewritten(&self, mut text: String) -> Result<Self, Error> {
+    /// The file after an `edit` of its settings, validated, and with the line ends and the mark that it had.
+    fn edited(&self, edit: impl FnOnce(&mut Value)) -> Result<Self, Error> {
+        let old = self.to_json()?;
+        let mut new = old.clone();
+        edit(&mut new);
+        let mut text = match self.format() {
+            Format::Toml => {
+                rewrite::toml(self.body(), &old, &new).map_err(|fault| self.error(fault))?
+            }
+            Format::Json => format!("{new:#}\n"),
+        };
         let original = self.text.as_deref().unwrap_or_default();
         if original.contains("\r\n") {
             text = text.replace("\r\n", "\n").replace('\n', "\r\n");
@@ -129,8 +118,8 @@ impl ConfigFile {
         if original.starts_with(BYTE_ORDER_MARK) {
             text.insert(0, BYTE_ORDER_MARK);
         }
-        let merged = Self { path: self.path.clone(), text: Some(text) };
-        merged.parse().map(|_| merged)
+        let edited = Self { path: self.path.clone(), text: Some(text) };
+        edited.parse().map(|_| edited)
     }
 
     /// Keeps other processes from changing the user's file until the lock is dropped.
