@@ -4,30 +4,38 @@ use std::panic::RefUnwindSafe;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use handrail_core::{Abilities, Consent, Decision, Event, Session, ShellTraits, Stage};
+use handrail_core::{
+    Abilities, Consent, Decision, Event, Session, ShellTraits, Stage, ToolCall, ToolResult,
+};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 
-use crate::install::{Error, Examination, Plan, Setup};
+use crate::install::{Diagnosis, Error, Parts, Setup};
 use crate::wire::{Mask, Occasion, Payload};
-use crate::{DecodeError, Moment, Notes, Profile, Replacing, Reply};
+use crate::{DecodeError, Notes, Profile, Replacing, Reply};
 
 /// The behaviour that differs between hosts. The facts that differ are in a [`Profile`].
+///
+/// The methods with a default are for a host's quirks.
 pub(crate) trait Adapter: Sync + RefUnwindSafe {
-    /// Reads the payload of one of the profile's events.
-    fn decode(&self, moment: Moment, payload: Payload) -> Result<Event, DecodeError>;
+    /// What Handrail puts into the host's settings.
+    fn parts(&self, setup: &Setup) -> Parts;
+
+    /// Reads the result of `call`.
+    fn result(&self, call: &ToolCall, payload: &mut Payload) -> Result<ToolResult, DecodeError>;
 
     /// The reply that makes the host carry out `decision`.
     fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply;
 
-    /// Plans the changes that make the host consult Handrail.
-    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error>;
+    /// What the person should know after installing.
+    fn notes(&self, _setup: &Setup) -> Result<Vec<String>, Error> {
+        Ok(Vec::new())
+    }
 
-    /// Plans the changes that take Handrail out again.
-    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error>;
-
-    /// Reads the host's settings as the host would. `None` means that Handrail is not in them.
-    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error>;
+    /// The host's own settings and variables that keep it from running an installed Handrail.
+    fn obstacles(&self, _setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
+        Ok(Vec::new())
+    }
 
     /// Whether this host sent `payload`, which came to a hook of one in [`Profile::loads_hooks_of`].
     fn is_sender(&self, _payload: &Payload) -> bool {
@@ -42,9 +50,22 @@ pub(crate) trait Adapter: Sync + RefUnwindSafe {
     /// Gives the fields of `payload` the names and forms that [`Payload`]'s methods read.
     fn normalise(&self, _payload: &mut Payload) {}
 
-    /// Takes from `payload` the settings that the host lays over the config file.
-    fn take_settings(&self, _payload: &mut Payload) -> Option<Value> {
-        None
+    /// Reads a message.
+    fn input(&self, payload: &Payload) -> Result<Stage, DecodeError> {
+        payload.input(payload.host.profile.machine_made)
+    }
+
+    /// Reads a call, before it runs or beside its result.
+    fn call(&self, payload: &mut Payload) -> Result<ToolCall, DecodeError> {
+        payload.call()
+    }
+
+    /// Adds what `payload` says beyond the profile, such as that a person can be asked now.
+    fn amend(&self, _event: &mut Event, _payload: &Payload) {}
+
+    /// The layers of settings that the host lays over the config file.
+    fn settings(&self, _payload: &Payload) -> Vec<Value> {
+        Vec::new()
     }
 
     /// Notes the part of `decision` that the host can act on only at a later event, and adds what
@@ -85,18 +106,11 @@ impl Host {
         self.profile.shell
     }
 
-    /// An event of this host, with what it can do about it, given whether a person is there to answer.
-    pub(crate) fn event(
-        self,
-        session: Session,
-        cwd: Option<PathBuf>,
-        attended: bool,
-        stage: Stage,
-    ) -> Event {
+    /// An event of this host, with what the host can do about any event.
+    pub(crate) fn event(self, session: Session, cwd: Option<PathBuf>, stage: Stage) -> Event {
         let profile = self.profile;
-        let askable = attended && profile.asks.is_some();
         let abilities = Abilities {
-            consent: if askable { Consent::Askable } else { Consent::Unreachable },
+            consent: Consent::Unreachable,
             replace_result: !matches!(profile.replaces, Replacing::McpOnly | Replacing::Successes),
             attaches_unmasked: false,
             end_turn: profile.ends_turn,

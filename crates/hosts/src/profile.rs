@@ -16,8 +16,12 @@ pub struct Profile {
     pub mechanism: Mechanism,
     /// Its names for the events that the guard decides on.
     pub events: &'static [(&'static str, Moment)],
-    /// The other events that Handrail must get, each with what the hook does there.
-    pub side_events: &'static [(&'static str, &'static str)],
+    /// The other events that Handrail must get.
+    pub side_events: &'static [&'static str],
+    /// Where its events have the facts that the guard needs.
+    pub(crate) fields: Fields,
+    /// How the messages begin that the host itself submits as prompts.
+    pub(crate) machine_made: &'static [&'static str],
     /// The names of the other hosts whose hooks it runs too.
     pub loads_hooks_of: &'static [&'static str],
     /// Where it can put a question to a person, if anywhere.
@@ -32,6 +36,8 @@ pub struct Profile {
     pub shell: ShellTraits,
     /// Its tools, by its own names for them. The first is its shell.
     pub tools: &'static [(&'static str, ToolKind)],
+    /// The server and the tool in the name of an MCP tool, unless that is `mcp__SERVER__TOOL`.
+    pub(crate) split_mcp_name: fn(&str) -> Option<(&str, &str)>,
     /// The files that Handrail's place in it depends on.
     pub files: Files,
     /// How the shell tool's commands can reach `handrail run`.
@@ -56,6 +62,8 @@ impl Profile {
             ("Stop", Moment::TurnEnd),
         ],
         side_events: &[],
+        fields: Fields::USUAL,
+        machine_made: &[],
         loads_hooks_of: &[],
         asks: None,
         replaces: Replacing::Always,
@@ -63,6 +71,7 @@ impl Profile {
         forces_continuation: true,
         shell: PLAIN_SHELL,
         tools: &[],
+        split_mcp_name: |_| None,
         files: Files::NONE,
         route: None,
         transcripts: None,
@@ -71,6 +80,32 @@ impl Profile {
 
 /// The usual name of the event that brings the result of a failed call.
 pub(crate) const FAILURE: &str = "PostToolUseFailure";
+
+/// The paths of an event's fields. A dot leads into an object.
+#[derive(Debug)]
+pub(crate) struct Fields {
+    pub session: &'static str,
+    pub cwd: &'static str,
+    pub prompt: &'static str,
+    pub tool: &'static str,
+    pub arguments: &'static str,
+    pub call_id: &'static str,
+    /// The agent's last message, at the end of a turn.
+    pub reply: &'static str,
+}
+
+impl Fields {
+    /// Those of Claude Code, which most command hooks have taken over.
+    pub const USUAL: Self = Self {
+        session: "session_id",
+        cwd: "cwd",
+        prompt: "prompt",
+        tool: "tool_name",
+        arguments: "tool_input",
+        call_id: "tool_use_id",
+        reply: "last_assistant_message",
+    };
+}
 
 /// A host's files. In the patterns, `*` matches any text and `{a,b}` either of two.
 #[derive(Debug)]

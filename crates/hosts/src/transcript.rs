@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use handrail_core::{Event, Session, Stage, Tool, ToolCall, ToolResult};
+use handrail_core::{Consent, Event, Session, Stage, Tool, ToolCall, ToolResult};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -126,7 +126,11 @@ impl Transcript {
                 Stage::Result(self.open_calls.remove(&id)?, result)
             }
         };
-        Some(host.event(self.session.clone(), self.cwd.clone(), true, stage))
+        let mut event = host.event(self.session.clone(), self.cwd.clone(), stage);
+        if host.profile.asks.is_some() {
+            event.abilities.consent = Consent::Askable;
+        }
+        Some(event)
     }
 }
 

@@ -75,12 +75,11 @@ fn report_host(
     if !report(host.title(), "ok, its hook answered a probe", &examination.problems)? {
         return Ok(false);
     }
-    if !examination.additions.is_empty() {
-        let mut out = io::stdout().lock();
-        writeln!(out, "  Calls are guarded. `handrail install {host}` would add:")?;
-        for addition in &examination.additions {
-            writeln!(out, "    {addition}")?;
-        }
+    if examination.is_outdated {
+        writeln!(
+            io::stdout(),
+            "  Calls are guarded. `handrail install {host}` would bring it up to date."
+        )?;
     }
     runtime.map_or(Ok(true), |runtime| report_route(host, setup, runtime))
 }

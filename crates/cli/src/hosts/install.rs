@@ -138,7 +138,7 @@ impl Target {
             (Some(_), false) => writeln!(out, "{title}: {outcome}")?,
         }
         for change in plan.changes() {
-            let (verb, path) = (change.verb(), change.path().display());
+            let (verb, path) = (change.verb(), change.path.display());
             if self.dry_run {
                 writeln!(out, "  {verb} {path}")?;
                 change.diff().lines().try_for_each(|line| writeln!(out, "    {line}"))?;
@@ -146,7 +146,7 @@ impl Target {
                 writeln!(out, "  {verb}d {path}")?;
             }
         }
-        plan.notes().iter().try_for_each(|note| writeln!(out, "  {note}"))
+        plan.notes.iter().try_for_each(|note| writeln!(out, "  {note}"))
     }
 }
 

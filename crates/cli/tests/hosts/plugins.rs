@@ -182,3 +182,20 @@ fn the_hosts_own_variables_move_their_folders() {
         );
     }
 }
+
+#[test]
+fn dsh_card_settings_are_laid_over_the_profile_key_by_key() {
+    let user = User::new(HANDRAIL);
+    let profile = json!({"hanging": {"disabledRules": ["editor"]}});
+    let card = json!({"hanging": {"allowPatterns": ["^top$"]}});
+    let is_refused = |command: &str, layers: Value| {
+        let call = json!({"agent": {"id": "s"}, "name": "bash", "arguments": {"command": command}});
+        let event = json!({"event": "tools/pre-execute", "payload": call, "settings": layers});
+        let hook = run(user.sandbox.command(HANDRAIL).args(["hook", "dsh"]), event.to_string());
+        hook.stdout.parse::<Value>().unwrap()["action"] == "block"
+    };
+    assert!(is_refused("top", json!([profile, {}])));
+    assert!(!is_refused("top", json!([profile, card])));
+    assert!(!is_refused("vim", json!([profile, card])));
+    assert!(is_refused("vim", json!([profile, {"hanging": {"disabledRules": []}}])));
+}

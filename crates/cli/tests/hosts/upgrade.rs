@@ -70,7 +70,7 @@ fn it_keeps_guarding() {
 }
 
 #[test]
-fn doctor_says_that_it_works_and_what_installing_again_would_add() {
+fn doctor_says_that_it_works_but_is_out_of_date() {
     let user = earlier_user();
     insta::assert_snapshot!(user.succeeds(&["doctor"]));
 

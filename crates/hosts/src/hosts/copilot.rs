@@ -12,14 +12,11 @@ use handrail_core::{Decision, Event, ShellTraits, Stage, Stdin, Tool, ToolCall, 
 use serde_json::{Value, json};
 
 use crate::host::Adapter;
-use crate::install::hooks::HookFile;
-use crate::install::json::Syntax;
-use crate::install::route::Route;
-use crate::install::servers::{CALL_LIMIT, JsonServers};
-use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
+use crate::install::{
+    CALL_LIMIT, Diagnosis, Error, HookFile, IfMissing, JsonServers, Parts, Route, Setup, Syntax,
+};
 use crate::profile::{FAILURE, PLAIN_SHELL};
-use crate::wire::reply::{self, Builder};
-use crate::wire::{Occasion, Payload, json};
+use crate::wire::{Builder, Occasion, Payload, json, reply};
 use crate::{DecodeError, Files, Host, Moment, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Copilot };
@@ -35,6 +32,7 @@ const TRANSCRIPT_TRIES: usize = 40;
 const PROFILE: Profile = Profile {
     name: "copilot",
     title: "Copilot CLI",
+    machine_made: &["<system_notification"],
     loads_hooks_of: &["claude"],
     replaces: Replacing::ExceptToolErrors,
     shell: ShellTraits { background_argument: Some(r#"mode: "async""#), ..PLAIN_SHELL },
@@ -64,6 +62,8 @@ const PROFILE: Profile = Profile {
         ("runSubagent", ToolKind::Agent),
         ("get_terminal_output", ToolKind::Job),
     ],
+    // No tool of the host's own has a dash in its name.
+    split_mcp_name: |name| name.split_once('-'),
     files: Files {
         folder: ".copilot",
         moved_by: Some(("COPILOT_HOME", "")),
@@ -84,6 +84,28 @@ const ROUTE: Route =
 struct Copilot;
 
 impl Adapter for Copilot {
+    fn parts(&self, setup: &Setup) -> Parts {
+        let mut hooks = HookFile::new(HOST, setup, "hooks/handrail.json");
+        hooks.is_ours = true;
+        hooks.header = json!({"version": 1});
+        hooks.if_missing = IfMissing::Refuses;
+        let extra = json!({"type": "local", "tools": ["*"], "timeout": CALL_LIMIT.as_millis()});
+        let file = HOST.path(setup, "mcp-config.json");
+        Parts::new(hooks).and(JsonServers::new(setup, file, Syntax::Strict, &extra))
+    }
+
+    fn obstacles(&self, setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
+        let strongest_first = [
+            setup.cwd.join(".github/copilot/settings.local.json"),
+            setup.cwd.join(".github/copilot/settings.json"),
+            HOST.path(setup, "settings.json"),
+            HOST.path(setup, "config.json"),
+        ];
+        let switch =
+            Diagnosis::of_switch("disableAllHooks", &strongest_first, Syntax::TrailingCommas);
+        Ok(Vec::from_iter(switch))
+    }
+
     /// Claude Code sends no time, and the other hosts that do send a permission mode.
     fn is_sender(&self, payload: &Payload) -> bool {
         payload["timestamp"].is_string() && payload["permission_mode"].is_null()
@@ -95,23 +117,42 @@ impl Adapter for Copilot {
         payload.alias("session_id", "sessionId");
     }
 
-    fn decode(&self, moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
-        let is_replaceable = payload["tool_result"].is_object();
-        let stage = match moment {
-            Moment::Start => Stage::Start,
-            Moment::Input => payload.input(&["<system_notification"])?,
-            Moment::Call => Stage::Call(call(&mut payload)?),
-            Moment::Result => Stage::Result(call(&mut payload)?, result(&mut payload)),
-            Moment::TurnEnd => Stage::TurnEnd { reply: last_reply(&payload).unwrap_or_default() },
+    fn call(&self, payload: &mut Payload) -> Result<ToolCall, DecodeError> {
+        let mut call = payload.call()?;
+        if call.name == VS_CODE_SHELL
+            && let Tool::Shell(shell) = &mut call.tool
+        {
+            shell.traits.stdin = Stdin::Pty;
+            shell.background |= call.arguments["isBackground"] == true;
+            if call.arguments.get("isBackground").is_some() {
+                shell.traits.background_argument = Some("isBackground: true");
+            }
+        }
+        Ok(call)
+    }
+
+    fn result(&self, _call: &ToolCall, payload: &mut Payload) -> Result<ToolResult, DecodeError> {
+        let content = match payload.get_mut("tool_result.text_result_for_llm") {
+            Some(text) => text.take(),
+            None => payload.take_response(),
         };
-        let parent = payload.take_text(&["parent_agent_id"]);
-        let mut event = payload.into_event(HOST, false, stage);
-        event.abilities.replace_result = is_replaceable;
-        if parent.is_some() {
-            event.session.parent = parent;
+        // A command's output ends in `<shellId: 2 completed with exit code 3>`, with a new id each time.
+        let whole = json::readable(&content);
+        let (text, status) = whole.rsplit_once("\n<shellId: ").unwrap_or((&whole, ""));
+        let exit_code = status.split_once("exit code ").map(|(_, code)| code.trim_end_matches('>'));
+        let failed = payload.is_failure() || exit_code.is_some_and(|code| code != "0");
+        Ok(ToolResult { content, text: text.to_owned(), failed })
+    }
+
+    fn amend(&self, event: &mut Event, payload: &Payload) {
+        event.abilities.replace_result = payload["tool_result"].is_object();
+        if let Some(parent) = payload.text("parent_agent_id") {
+            event.session.parent = Some(parent);
             event.session.agent = None;
         }
-        Ok(event)
+        if let Stage::TurnEnd { reply } = &mut event.stage {
+            *reply = last_reply(payload).unwrap_or_default();
+        }
     }
 
     fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
@@ -121,12 +162,9 @@ impl Adapter for Copilot {
         let with_context =
             |builder: Builder, text| builder.with("additionalContext", text).with_context(text);
         let builder = match (occasion.moment, reply::refusal(&decision)) {
-            (Moment::Call, Some(reason)) => builder.with_permission("deny", reason),
-            (Moment::Call, None) => builder.with_context(advice),
             (Moment::Result, Some(reason)) if occasion.name == FAILURE => {
                 with_context(builder, Some(reason))
             }
-            (Moment::Input | Moment::Result, Some(reason)) => builder.refusing("block", reason),
             (Moment::TurnEnd, Some(reason)) => {
                 let reason = reply::continuation(reason);
                 builder
@@ -134,7 +172,6 @@ impl Adapter for Copilot {
                     .with_specific("decision", "block")
                     .with_specific("reason", reason)
             }
-            (Moment::TurnEnd, None) => builder,
             (Moment::Result, None) => {
                 let masked = occasion.replacement(&decision);
                 let result =
@@ -142,76 +179,9 @@ impl Adapter for Copilot {
                 with_context(builder.with("modifiedResult", result), advice)
             }
             (Moment::Start, _) | (Moment::Input, None) => with_context(builder, advice),
+            _ => builder.usual(occasion.moment, &decision),
         };
         builder.finish(occasion.name)
-    }
-
-    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        hooks(setup).put(plan, json!({"version": 1}))?;
-        plan.note(Plan::missing_program_note(HOST));
-        let fields = json!({"type": "local", "tools": ["*"], "timeout": CALL_LIMIT.as_millis()});
-        servers(setup).register(setup, plan, &fields)
-    }
-
-    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        plan.remove(&hooks(setup).path)?;
-        servers(setup).unregister(setup, plan)
-    }
-
-    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        let (folder, project) = (HOST.folder(setup), setup.cwd.join(".github/copilot"));
-        let strongest_first = [
-            project.join("settings.local.json"),
-            project.join("settings.json"),
-            folder.join("settings.json"),
-            folder.join("config.json"),
-        ];
-        let switch =
-            Diagnosis::of_switch("disableAllHooks", &strongest_first, Syntax::TrailingCommas);
-        hooks(setup).examine(|_| Ok(Vec::from_iter(switch)))
-    }
-}
-
-fn hooks(setup: &Setup) -> HookFile<'_> {
-    HookFile::new(HOST, setup, HOST.folder(setup).join("hooks/handrail.json"))
-}
-
-fn servers(setup: &Setup) -> JsonServers {
-    JsonServers::new(HOST.folder(setup).join("mcp-config.json"), Syntax::Strict)
-}
-
-fn call(payload: &mut Payload) -> Result<ToolCall, DecodeError> {
-    let mut call = payload.call(HOST)?;
-    // No tool of the host's own has a dash in its name.
-    if let Some((server, tool)) = call.name.split_once('-') {
-        call.tool = Tool::Mcp { server: server.to_owned(), tool: tool.to_owned() };
-    }
-    if call.name == VS_CODE_SHELL
-        && let Tool::Shell(shell) = &mut call.tool
-    {
-        shell.traits.stdin = Stdin::Pty;
-        shell.background |= call.arguments["isBackground"] == true;
-        if call.arguments.get("isBackground").is_some() {
-            shell.traits.background_argument = Some("isBackground: true");
-        }
-    }
-    Ok(call)
-}
-
-fn result(payload: &mut Payload) -> ToolResult {
-    let is_error = payload.is_failure();
-    let content = match payload.take("tool_result").get_mut("text_result_for_llm") {
-        Some(text) => text.take(),
-        None => payload.take(if is_error { "error" } else { "tool_response" }),
-    };
-    // A command's output ends in `<shellId: 2 completed with exit code 3>`, with a new id each time.
-    let whole = json::readable(&content);
-    let (text, status) = whole.rsplit_once("\n<shellId: ").unwrap_or((&whole, ""));
-    let exit_code = status.split_once("exit code ").map(|(_, code)| code.trim_end_matches('>'));
-    ToolResult {
-        text: text.to_owned(),
-        failed: is_error || exit_code.is_some_and(|code| code != "0"),
-        content,
     }
 }
 

@@ -7,13 +7,9 @@ use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolRes
 use serde_json::json;
 
 use crate::host::Adapter;
-use crate::install::hooks::{HookFile, TIME_LIMIT};
-use crate::install::json::{Document, Syntax};
-use crate::install::servers::JsonServers;
-use crate::install::{Error, Examination, Plan, Setup, line};
+use crate::install::{HookFile, JsonServers, Parts, Setup, Syntax};
 use crate::profile::PLAIN_SHELL;
-use crate::wire::reply::{self, Builder};
-use crate::wire::{Occasion, Payload, json};
+use crate::wire::{Builder, Occasion, Payload, json, reply};
 use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Cursor };
@@ -46,6 +42,8 @@ const PROFILE: Profile = Profile {
         ("Delete", ToolKind::Delete),
         ("Task", ToolKind::Agent),
     ],
+    // The name does not hold the server.
+    split_mcp_name: |name| Some(("", name.strip_prefix("MCP:")?)),
     files: Files {
         folder: ".cursor",
         settings: &["hooks.json"],
@@ -58,12 +56,22 @@ const PROFILE: Profile = Profile {
 struct Cursor;
 
 impl Adapter for Cursor {
+    fn parts(&self, setup: &Setup) -> Parts {
+        let mut hooks = HookFile::new(HOST, setup, "hooks.json");
+        hooks.header = json!({"version": 1});
+        hooks.has_groups = false;
+        hooks.handler =
+            json!({"command": hooks.handler["command"], "timeout": hooks.handler["timeout"]});
+        let file = HOST.path(setup, "mcp.json");
+        Parts::new(hooks).and(JsonServers::new(setup, file, Syntax::TrailingCommas, &json!({})))
+    }
+
     fn is_sender(&self, payload: &Payload) -> bool {
         payload["cursor_version"].is_string() || payload["workspace_roots"].is_array()
     }
 
     fn normalise(&self, payload: &mut Payload) {
-        if let Some(id) = payload.take_text(&["conversation_id"]) {
+        if let Some(id) = payload.text("conversation_id") {
             payload.set("session_id", id);
         }
         if payload["cwd"].as_str().is_none_or(str::is_empty) {
@@ -85,31 +93,20 @@ impl Adapter for Cursor {
         }
     }
 
-    fn decode(&self, moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
+    fn result(&self, _call: &ToolCall, payload: &mut Payload) -> Result<ToolResult, DecodeError> {
         let failed = payload.event_name() == Some(FAILURE);
-        let stage = match moment {
-            Moment::Start => Stage::Start,
-            Moment::Input => payload.input(&[])?,
-            Moment::Call => Stage::Call(call(&mut payload)?),
-            Moment::Result => {
-                let output = payload.take(if failed { "error_message" } else { "tool_output" });
-                // A result is JSON inside a string.
-                let content = output
-                    .as_str()
-                    .and_then(|text| json::parse(text.as_bytes()).ok())
-                    .unwrap_or(output);
-                Stage::Result(
-                    call(&mut payload)?,
-                    ToolResult { text: json::readable(&content), content, failed },
-                )
-            }
-            Moment::TurnEnd => Stage::TurnEnd { reply: String::new() },
-        };
-        let is_mcp =
-            matches!(&stage, Stage::Result(call, _) if matches!(call.tool, Tool::Mcp { .. }));
-        let mut event = payload.into_event(HOST, false, stage);
-        event.abilities.replace_result = is_mcp && !failed;
-        Ok(event)
+        let output = payload.take(if failed { "error_message" } else { "tool_output" });
+        // A result is JSON inside a string.
+        let parsed = output.as_str().and_then(|text| json::parse(text.as_bytes()).ok());
+        let content = parsed.unwrap_or(output);
+        Ok(ToolResult { text: json::readable(&content), content, failed })
+    }
+
+    fn amend(&self, event: &mut Event, _payload: &Payload) {
+        if let Stage::Result(call, result) = &event.stage {
+            event.abilities.replace_result =
+                matches!(call.tool, Tool::Mcp { .. }) && !result.failed;
+        }
     }
 
     fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
@@ -126,11 +123,10 @@ impl Adapter for Cursor {
             (Moment::TurnEnd, Some(reason)) => {
                 builder.with("followup_message", reply::continuation(reason))
             }
-            (Moment::Result, Some(reason)) if occasion.replaceable_result().is_some() => builder
-                .with(
-                    "updated_mcp_tool_output",
-                    json!({"content": [{"type": "text", "text": reason}]}),
-                ),
+            (Moment::Result, Some(reason)) if occasion.replaceable_result().is_some() => {
+                let output = json!({"content": [{"type": "text", "text": reason}]});
+                builder.with("updated_mcp_tool_output", output)
+            }
             (Moment::Start | Moment::Result, _) => builder
                 .with("updated_mcp_tool_output", occasion.replacement(&decision).cloned())
                 .with("additional_context", advice),
@@ -151,40 +147,4 @@ impl Adapter for Cursor {
             _ => {}
         }
     }
-
-    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        let hooks = hooks(setup);
-        Document::edit(plan, &hooks.path, hooks.syntax, |it| it.fill(&[], &json!({"version": 1})))?;
-        hooks.add(plan)?;
-        servers(setup).register(setup, plan, &json!({}))
-    }
-
-    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        hooks(setup).remove(plan)?;
-        servers(setup).unregister(setup, plan)
-    }
-
-    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        hooks(setup).examine(|_| Ok(Vec::new()))
-    }
-}
-
-fn call(payload: &mut Payload) -> Result<ToolCall, DecodeError> {
-    let mut call = payload.call(HOST)?;
-    // The event does not name the server.
-    if let Some(tool) = call.name.strip_prefix("MCP:") {
-        call.tool = Tool::Mcp { server: String::new(), tool: tool.to_owned() };
-    }
-    Ok(call)
-}
-
-fn hooks(setup: &Setup) -> HookFile<'_> {
-    let handler =
-        json!({"command": line::hook(&setup.binary, HOST), "timeout": TIME_LIMIT.as_secs()});
-    let usual = HookFile::new(HOST, setup, HOST.folder(setup).join("hooks.json"));
-    HookFile { has_groups: false, handler, ..usual }
-}
-
-fn servers(setup: &Setup) -> JsonServers {
-    JsonServers::new(HOST.folder(setup).join("mcp.json"), Syntax::TrailingCommas)
 }

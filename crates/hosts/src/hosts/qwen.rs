@@ -3,21 +3,15 @@
 //! No event tells its terminal UI from a headless run, in which a question is a refusal that nobody
 //! can lift.
 
-use std::path::PathBuf;
-
 use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
 use serde_json::{Value, json};
 
 use crate::host::Adapter;
-use crate::install::hooks::HookFile;
-use crate::install::json::Syntax;
-use crate::install::route::Route;
-use crate::install::servers::{CALL_LIMIT, JsonServers};
-use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
+use crate::install::{
+    CALL_LIMIT, Diagnosis, Error, HookFile, JsonServers, Parts, Route, Setup, Syntax,
+};
 use crate::profile::{FAILURE, PLAIN_SHELL};
-use crate::wire::json::items;
-use crate::wire::reply::{self, Builder};
-use crate::wire::{Mask, Occasion, Payload, json};
+use crate::wire::{Builder, Mask, Occasion, Payload, json, reply};
 use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Qwen };
@@ -31,7 +25,8 @@ const MODEL_REQUEST: &str = "ModelRequest";
 const PROFILE: Profile = Profile {
     name: "qwen",
     title: "Qwen Code",
-    side_events: &[(BATCH, "masks the results of failed calls")],
+    side_events: &[BATCH],
+    machine_made: &["<", "Stop hook feedback:", "System: "],
     replaces: Replacing::AsError,
     shell: ShellTraits {
         pager_disabled: true,
@@ -71,6 +66,25 @@ const ROUTE: Route = Route { launcher: Some("qwen"), ..Route::inherited("QWEN_CO
 struct Qwen;
 
 impl Adapter for Qwen {
+    fn parts(&self, setup: &Setup) -> Parts {
+        let hooks =
+            HookFile { syntax: Syntax::Comments, ..HookFile::new(HOST, setup, "settings.json") };
+        let extra = json!({"timeout": CALL_LIMIT.as_millis()});
+        let servers = JsonServers::new(setup, hooks.path.clone(), hooks.syntax, &extra);
+        Parts::new(hooks).and(servers)
+    }
+
+    fn obstacles(&self, setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
+        let strongest_first =
+            [setup.cwd.join(".qwen/settings.json"), HOST.path(setup, "settings.json")];
+        let problems = [
+            Diagnosis::of_switch("disableAllHooks", &strongest_first, Syntax::Comments),
+            Diagnosis::of_variable("QWEN_CODE_SAFE_MODE", setup),
+            Diagnosis::of_variable("QWEN_CODE_SIMPLE", setup),
+        ];
+        Ok(problems.into_iter().flatten().collect())
+    }
+
     fn normalise(&self, payload: &mut Payload) {
         if payload.event_name() == Some(PROMPT)
             && payload["prompt"] == ""
@@ -80,43 +94,45 @@ impl Adapter for Qwen {
         }
     }
 
-    fn decode(&self, moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
-        let stage = match moment {
-            Moment::Start => Stage::Start,
-            // A typed message has this field, except one from the history or in Vim mode.
-            Moment::Input if payload["submitted_prompt"].is_string() => payload.input(&[])?,
-            Moment::Input => payload.input(&["<", "Stop hook feedback:", "System: "])?,
-            Moment::Call => Stage::Call(call(&mut payload)?),
-            Moment::Result => {
-                let call = call(&mut payload)?;
-                let result = result(&call, &mut payload);
-                Stage::Result(call, result)
-            }
-            Moment::TurnEnd => payload.turn_end("last_assistant_message"),
-        };
-        let mut event = payload.into_event(HOST, false, stage);
+    fn input(&self, payload: &Payload) -> Result<Stage, DecodeError> {
+        // A typed message has this field, except one from the history or in Vim mode.
+        let is_typed = payload["submitted_prompt"].is_string();
+        payload.input(if is_typed { &[] } else { PROFILE.machine_made })
+    }
+
+    /// A call under the model's id for it, which is the only one that the batch gives.
+    fn call(&self, payload: &mut Payload) -> Result<ToolCall, DecodeError> {
+        let mut call = payload.call()?;
+        call.id = payload.text("tool_call_id").or(call.id);
+        Ok(call)
+    }
+
+    fn result(&self, call: &ToolCall, payload: &mut Payload) -> Result<ToolResult, DecodeError> {
+        let mut response = payload.take_response();
+        let content = response.get_mut("llmContent").map(Value::take).unwrap_or(response);
+        let mut text = json::readable(&content);
+        // A command's result is a form, which repeats the command and ends in a process id.
+        if matches!(call.tool, Tool::Shell(_))
+            && let Some((_, rest)) = text.split_once("\nOutput: ")
+        {
+            let (output, _) = rest.rsplit_once("\nProcess Group PGID: ").unwrap_or((rest, ""));
+            text = output.to_owned();
+        }
+        Ok(ToolResult { content, text, failed: payload.is_failure() })
+    }
+
+    fn amend(&self, event: &mut Event, _payload: &Payload) {
         event.abilities.attaches_unmasked = true;
-        Ok(event)
     }
 
     fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
         let builder = Builder::new(reply::notice(&decision));
-        let builder = match (occasion.moment, reply::refusal(&decision)) {
-            (Moment::Call, Some(reason)) => builder.with_permission("deny", reason),
-            (Moment::Input, Some(reason)) => builder.refusing("block", reason),
-            (Moment::TurnEnd, Some(reason)) => {
-                builder.refusing("block", &reply::continuation(reason))
-            }
-            (Moment::Call | Moment::TurnEnd, None) => builder,
-            (Moment::Result, _) => match substitute(&decision) {
-                Some(_) if occasion.name == FAILURE => builder,
-                // Here this does not end the turn: the model reads the reason in place of the result.
-                Some(text) => builder.ending_turn(Some(&text)),
-                None => builder.with_context(decision.to_agent.as_deref()),
-            },
-            (Moment::Start, _) | (Moment::Input, None) => {
-                builder.with_context(decision.to_agent.as_deref())
-            }
+        let builder = match (occasion.moment, substitute(&decision)) {
+            (Moment::Result, Some(_)) if occasion.name == FAILURE => builder,
+            // Here this does not end the turn: the model reads the reason in place of the result.
+            (Moment::Result, Some(text)) => builder.ending_turn(Some(&text)),
+            (Moment::Call, None) => builder,
+            _ => builder.usual(occasion.moment, &decision),
         };
         builder.finish(occasion.name)
     }
@@ -141,7 +157,7 @@ impl Adapter for Qwen {
         let stop_key = format!("stop {session}");
         let (name, reason) = match payload.event_name() {
             Some(BATCH) => {
-                let calls = items(&payload["tool_calls"]);
+                let calls = json::items(&payload["tool_calls"]);
                 let mut last = None;
                 let mut notices = Vec::new();
                 for key in calls.map(|call| call_key(session, call["tool_call_id"].as_str())) {
@@ -151,37 +167,16 @@ impl Adapter for Qwen {
                 // Only the last call's result can be replaced.
                 notices.pop();
                 if let Some(notice) = notices.into_iter().flatten().next() {
-                    notes.put(
-                        &stop_key,
-                        &format!("{notice}\n{}", reply::unreplaceable(HOST, "/clear")),
-                    );
+                    let remedy = reply::unreplaceable(HOST, "/clear");
+                    notes.put(&stop_key, &format!("{notice}\n{remedy}"));
                 }
                 (BATCH, last)
             }
             Some(MODEL_REQUEST) => (PROMPT, notes.take(&stop_key)),
             _ => return Reply::Silent,
         };
-        reason.map_or(Reply::Silent, |reason| {
-            Builder::new(None).refusing("block", &reason).finish(name)
-        })
-    }
-
-    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        hooks(setup).add(plan)?;
-        servers(setup).register(setup, plan, &json!({"timeout": CALL_LIMIT.as_millis()}))
-    }
-
-    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        hooks(setup).remove(plan)?;
-        servers(setup).unregister(setup, plan)
-    }
-
-    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        let strongest_first = [setup.cwd.join(".qwen/settings.json"), settings(setup)];
-        let switch = Diagnosis::of_switch("disableAllHooks", &strongest_first, Syntax::Comments);
-        let variables = ["QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"];
-        let variables = variables.iter().filter_map(|name| Diagnosis::of_variable(name, setup));
-        hooks(setup).examine(|_| Ok(switch.into_iter().chain(variables).collect()))
+        let Some(reason) = reason else { return Reply::Silent };
+        Builder::new(None).refusing("block", &reason).finish(name)
     }
 }
 
@@ -189,44 +184,8 @@ fn exposure_key(call_key: &str) -> String {
     format!("exposure {call_key}")
 }
 
-fn settings(setup: &Setup) -> PathBuf {
-    HOST.folder(setup).join("settings.json")
-}
-
-fn hooks(setup: &Setup) -> HookFile<'_> {
-    HookFile { syntax: Syntax::Comments, ..HookFile::new(HOST, setup, settings(setup)) }
-}
-
-fn servers(setup: &Setup) -> JsonServers {
-    JsonServers::new(settings(setup), Syntax::Comments)
-}
-
-/// A call under the model's id for it, which is the only one that the batch gives.
-fn call(payload: &mut Payload) -> Result<ToolCall, DecodeError> {
-    let mut call = payload.call(HOST)?;
-    call.id = payload.take_text(&["tool_call_id"]).or(call.id);
-    Ok(call)
-}
-
 fn call_key(session: &str, id: Option<&str>) -> String {
     format!("result {session} {}", id.unwrap_or_default())
-}
-
-fn result(call: &ToolCall, payload: &mut Payload) -> ToolResult {
-    let failed = payload.is_failure();
-    let mut response = payload.take(if failed { "error" } else { "tool_response" });
-    let content = response.get_mut("llmContent").map(Value::take).unwrap_or(response);
-    let mut text = json::readable(&content);
-    // A command's result is a form, which repeats the command and ends in a process id.
-    if matches!(call.tool, Tool::Shell(_))
-        && let Some((_, rest)) = text.split_once("\nOutput: ")
-    {
-        text = rest
-            .rsplit_once("\nProcess Group PGID: ")
-            .map_or(rest, |(output, _)| output)
-            .to_owned();
-    }
-    ToolResult { content, text, failed }
 }
 
 /// What the model must read in place of a result, if anything.
@@ -235,5 +194,5 @@ fn substitute(decision: &Decision) -> Option<String> {
         return Some(reason.to_owned());
     }
     let masked = json::readable(decision.replacement.as_ref()?);
-    Some(reply::masked_as_error(&masked, decision.to_agent.as_deref()))
+    Some(reply::masked_as_error(&masked, decision))
 }

@@ -3,11 +3,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
 
-use serde_json::{Value, json};
+use handrail_core::Session;
+use serde_json::json;
 
-use super::json::{Document, Syntax};
-use super::{Setup, trial};
-use crate::Host;
+use super::{Document, Setup, Syntax, trial};
+use crate::{Host, Moment};
 
 /// What a host's settings say about an installed Handrail.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -18,9 +18,8 @@ pub struct Examination {
     pub probe: String,
     /// What would keep the guard from working.
     pub problems: Vec<Diagnosis>,
-    /// What installing again would add, such as the parts that an earlier version did not have.
-    /// Calls are guarded without them.
-    pub additions: Vec<String>,
+    /// It guards, but is not all that this version installs.
+    pub is_outdated: bool,
 }
 
 impl Examination {
@@ -58,11 +57,6 @@ impl Diagnosis {
         Self::new(problem, format!("Run `handrail install {host}`."))
     }
 
-    /// One of Handrail's own files is not as it was written.
-    pub(crate) fn damaged(host: Host, path: &Path) -> Self {
-        Self::reinstall(host, format!("{} is missing or changed.", path.display()))
-    }
-
     /// The problem if `key` is true in the strongest file that sets it. A host passes over a file
     /// that it cannot parse.
     pub(crate) fn of_switch(
@@ -91,13 +85,20 @@ impl Diagnosis {
     }
 }
 
-/// The id of a new session, so that a probe is never taken for a repeat.
-pub(super) fn probe_session() -> String {
+/// The event for [`Examination::probe`].
+pub(super) fn probe(host: Host, setup: &Setup) -> String {
+    let fields = &host.profile.fields;
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    format!("{}{}", handrail_core::Session::PROBE, now.as_nanos())
-}
-
-/// The arguments of a shell call that the guard refuses unless it is told not to.
-pub(super) fn probe_arguments() -> Value {
-    json!({"command": "vim"})
+    let mut event = json!({"hook_event_name": host.hook_event(Moment::Call)});
+    for (path, value) in [
+        // A new session, so that a probe is never taken for a repeat.
+        (fields.session, json!(format!("{}{}", Session::PROBE, now.as_nanos()))),
+        (fields.cwd, json!(setup.cwd.to_string_lossy())),
+        (fields.tool, json!(host.profile.tools.first().map(|(shell, _)| shell))),
+        (fields.arguments, json!({"command": "vim"})),
+    ] {
+        let field = path.split('.').fold(&mut event, |object, key| &mut object[key]);
+        *field = value;
+    }
+    event.to_string()
 }

@@ -5,31 +5,16 @@ use std::path::{Path, PathBuf};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// A file cannot be read.
-    #[error("cannot read {}: {cause}", path.display())]
-    Read {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
+    #[error("cannot read {0}: {1}")]
+    Read(PathBuf, io::Error),
     /// A file cannot be written.
-    #[error("cannot write {}: {cause}", path.display())]
-    Write {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
-    /// A file does not hold what its host expects.
-    #[error("cannot use {}: {flaw}", path.display())]
-    Invalid {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong with it, and where.
-        flaw: String,
-    },
+    #[error("cannot write {0}: {1}")]
+    Write(PathBuf, io::Error),
+    /// A file does not hold what its host expects. The text says what is wrong, and where.
+    #[error("cannot use {0}: {1}")]
+    Invalid(PathBuf, String),
     /// Another program wrote a file between the plan and its application.
-    #[error("{} changed just now; run the command again", .0.display())]
+    #[error("{0} changed just now; run the command again")]
     Changed(PathBuf),
     /// A fact about this process is missing.
     #[error("cannot find {0}")]
@@ -42,7 +27,7 @@ pub(crate) struct Flaw(pub String);
 
 impl Flaw {
     pub(crate) fn in_file(self, path: &Path) -> Error {
-        Error::Invalid { path: path.to_owned(), flaw: self.0 }
+        Error::Invalid(path.to_owned(), self.0)
     }
 }
 

@@ -18,7 +18,7 @@ pub fn read(path: &Path) -> Result<Option<String>, Error> {
     match fs::read_to_string(path) {
         Ok(text) => Ok(Some(text)),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(Error::Read { path: path.to_owned(), cause }),
+        Err(cause) => Err(Error::Read(path.to_owned(), cause)),
     }
 }
 

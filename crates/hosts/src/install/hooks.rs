@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::json::{Document, Syntax};
-use super::{Diagnosis, Error, Examination, Plan, Setup, diagnosis, line};
+use super::{Diagnosis, Document, Error, Examination, Part, Plan, Setup, Syntax, line};
 use crate::wire::json::items;
 use crate::{Host, Moment};
 
@@ -18,17 +17,28 @@ pub const TIME_LIMIT: Duration = Duration::from_mins(1);
 const ON_FAILURE: &str = "onFailure";
 
 /// A host's file of hooks.
-pub struct HookFile<'a> {
+pub struct HookFile {
     pub host: Host,
-    pub setup: &'a Setup,
     pub path: PathBuf,
     pub syntax: Syntax,
+    /// The whole file is Handrail's, rather than some handlers in a file of the user's.
+    pub is_ours: bool,
+    /// The fields that the file must have beside `hooks`.
+    pub header: Value,
     /// Each event lists groups of handlers. Otherwise it lists the handlers themselves.
     pub has_groups: bool,
     /// Handrail's handler.
     pub handler: Value,
-    /// The host knows [`ON_FAILURE`].
-    pub fails_closed: bool,
+    pub if_missing: IfMissing,
+}
+
+/// What a host does with a call when the hook's program is missing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IfMissing {
+    Runs,
+    Refuses,
+    /// It refuses the call if the handler has [`ON_FAILURE`].
+    RefusesOnRequest,
 }
 
 /// One handler in a host's settings.
@@ -63,35 +73,40 @@ impl Handler {
     }
 }
 
-impl<'a> HookFile<'a> {
-    /// The usual file: strict JSON, with a command line and a time limit in seconds.
-    pub fn new(host: Host, setup: &'a Setup, path: PathBuf) -> Self {
+impl HookFile {
+    /// The usual file, `name` in the host's folder: strict JSON, with a command line and a time limit in seconds.
+    pub fn new(host: Host, setup: &Setup, name: &str) -> Self {
         let command = line::hook(&setup.binary, host);
-        let handler =
-            json!({"type": "command", "command": command, "timeout": TIME_LIMIT.as_secs()});
         Self {
             host,
-            setup,
-            path,
+            path: host.path(setup, name),
             syntax: Syntax::Strict,
+            is_ours: false,
+            header: json!({}),
             has_groups: true,
-            handler,
-            fails_closed: false,
+            handler: json!({"type": "command", "command": command, "timeout": TIME_LIMIT.as_secs()}),
+            if_missing: IfMissing::Runs,
         }
     }
 
     /// The handlers that the file holds now.
-    pub fn read(&self) -> Result<Vec<Handler>, Error> {
-        Ok(self.handlers(&Document::read(&self.path, self.syntax)?))
+    pub fn read(&self, setup: &Setup) -> Result<Vec<Handler>, Error> {
+        Ok(self.handlers(setup, &Document::read(&self.path, self.syntax)?))
+    }
+
+    /// Handrail's handlers among them.
+    pub fn read_ours(&self, setup: &Setup) -> Result<Vec<Handler>, Error> {
+        Ok(self.read(setup)?.into_iter().filter(|handler| handler.is_ours).collect())
     }
 
     /// Gives each event a handler of ours, and returns the handlers that the file then holds.
     ///
     /// New groups go last, since Codex trusts a hook by its position.
-    pub fn add(&self, plan: &mut Plan) -> Result<Vec<Handler>, Error> {
+    pub fn add(&self, setup: &Setup, plan: &mut Plan) -> Result<Vec<Handler>, Error> {
         let mut handlers = Vec::new();
         Document::edit(plan, &self.path, self.syntax, |document| {
-            let mut ours = self.handlers(&document.get(&[]));
+            document.fill(&[], &self.header)?;
+            let mut ours = self.handlers(setup, &document.get(&[]));
             ours.retain(|handler| handler.is_ours);
             for known in &ours {
                 let keys = self.keys_to(known);
@@ -104,50 +119,28 @@ impl<'a> HookFile<'a> {
                     document.push(&["hooks"], event, &self.group_for(event))?;
                 }
             }
-            handlers = self.handlers(&document.get(&[]));
+            handlers = self.handlers(setup, &document.get(&[]));
             Ok(())
         })?;
         Ok(handlers)
     }
 
-    /// Writes the file as one that is wholly Handrail's: `settings`, and the hooks.
-    pub fn put(&self, plan: &mut Plan, mut settings: Value) -> Result<(), Error> {
+    /// The text of the file if it is wholly Handrail's.
+    pub fn text(&self) -> String {
+        let mut settings = self.header.clone();
         for event in self.host.hook_events() {
             settings["hooks"][event] = json!([self.group_for(event)]);
         }
-        plan.put(&self.path, &format!("{settings:#}\n"))
+        format!("{settings:#}\n")
     }
 
-    /// Removes our handlers, and the groups that held nothing else.
-    pub fn remove(&self, plan: &mut Plan) -> Result<(), Error> {
-        Document::edit(plan, &self.path, self.syntax, |document| {
-            for ours in self.handlers(&document.get(&[])).iter().rev().filter(|it| it.is_ours) {
-                let keys = self.keys_to(ours);
-                let path: Vec<_> = keys.iter().map(String::as_str).collect();
-                let group = &path[..3];
-                let has_others = items(&document.get(group)["hooks"]).count() > 1;
-                document.remove(if has_others { &path } else { group });
-            }
-            Ok(())
-        })
-    }
-
-    /// What the file says of Handrail. `obstacles` is given our handlers, and finds what else
-    /// keeps the host from running them.
-    pub fn examine(
-        &self,
-        obstacles: impl FnOnce(&[Handler]) -> Result<Vec<Diagnosis>, Error>,
-    ) -> Result<Option<Examination>, Error> {
-        let mut ours = self.read()?;
-        ours.retain(|handler| handler.is_ours);
-        let Some(mut examination) = examine(self.host, self.setup, &ours) else { return Ok(None) };
-        examination.problems.splice(..0, obstacles(&ours)?);
-        if self.fails_closed && ours.iter().all(|handler| handler.fields[ON_FAILURE].is_null()) {
-            let addition =
-                format!("`{ON_FAILURE}`, so that calls are refused if the hook cannot run");
-            examination.additions.push(addition);
-        }
-        Ok(Some(examination))
+    /// What the person must know if the host refuses calls while the program is missing.
+    pub fn warning(&self) -> Option<String> {
+        let Self { host, if_missing, .. } = *self;
+        (if_missing != IfMissing::Runs).then(|| format!(
+            "{} refuses every call while Handrail's program is missing: run `handrail uninstall {host}` before you remove Handrail.",
+            host.title()
+        ))
     }
 
     /// The keys and indices that lead to `handler`. The first three lead to its group.
@@ -166,13 +159,14 @@ impl<'a> HookFile<'a> {
 
     fn handler_for(&self, event: &str) -> Value {
         let mut handler = self.handler.clone();
-        if self.fails_closed && self.host.hook_event(Moment::Call) == Some(event) {
+        let is_call = self.host.hook_event(Moment::Call) == Some(event);
+        if is_call && self.if_missing == IfMissing::RefusesOnRequest {
             handler[ON_FAILURE] = json!("block");
         }
         handler
     }
 
-    fn handlers(&self, settings: &Value) -> Vec<Handler> {
+    fn handlers(&self, setup: &Setup, settings: &Value) -> Vec<Handler> {
         let mut handlers = Vec::new();
         for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
             for (position, group) in items(groups).enumerate() {
@@ -184,11 +178,48 @@ impl<'a> HookFile<'a> {
                     index,
                     matcher: group["matcher"].as_str().map(str::to_owned),
                     fields: fields.clone(),
-                    is_ours: is_ours(self.host, self.setup, fields),
+                    is_ours: is_ours(self.host, setup, fields),
                 }));
             }
         }
         handlers
+    }
+}
+
+impl Part for HookFile {
+    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        plan.notes.extend(self.warning());
+        if self.is_ours {
+            plan.put(&self.path, &self.text())
+        } else {
+            self.add(setup, plan).map(drop)
+        }
+    }
+
+    /// Removes our handlers, and the groups that held nothing else.
+    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        if self.is_ours {
+            return plan.remove(&self.path);
+        }
+        Document::edit(plan, &self.path, self.syntax, |document| {
+            let handlers = self.handlers(setup, &document.get(&[]));
+            for ours in handlers.iter().rev().filter(|it| it.is_ours) {
+                let keys = self.keys_to(ours);
+                let path: Vec<_> = keys.iter().map(String::as_str).collect();
+                let group = &path[..3];
+                let has_others = items(&document.get(group)["hooks"]).count() > 1;
+                document.remove(if has_others { &path } else { group });
+            }
+            Ok(())
+        })
+    }
+
+    fn examine(&self, setup: &Setup, found: &mut Examination) -> Result<(), Error> {
+        let ours = self.read_ours(setup)?;
+        examine(self.host, &ours, found);
+        found.is_outdated |= self.if_missing == IfMissing::RefusesOnRequest
+            && ours.iter().all(|handler| handler.fields[ON_FAILURE].is_null());
+        Ok(())
     }
 }
 
@@ -213,34 +244,18 @@ fn words(fields: &Value) -> Vec<String> {
     }
 }
 
-/// Checks that Handrail's handlers, if there are any, get all the events of `host`.
-pub fn examine(host: Host, setup: &Setup, ours: &[Handler]) -> Option<Examination> {
+/// Finds the hook among Handrail's handlers, if there are any, and checks that they get all the events of `host`.
+pub fn examine(host: Host, ours: &[Handler], found: &mut Examination) {
     let handler = |event: &str| ours.iter().find(|it| it.event == event && it.sees_everything());
-    let call_event = host.hook_event(Moment::Call)?;
-    let mut problems = Vec::new();
-    for (event, _) in host.profile().events {
+    let Some(hook) = host.hook_event(Moment::Call).and_then(handler).or(ours.first()) else {
+        return;
+    };
+    found.hook = words(&hook.fields);
+    for (event, _) in host.profile.events {
         if handler(event).is_none() {
             let problem = format!("Handrail does not get every {event} event.");
-            problems.push(Diagnosis::reinstall(host, problem));
+            found.problems.push(Diagnosis::reinstall(host, problem));
         }
     }
-    let mut additions = Vec::new();
-    for (event, task) in host.profile().side_events {
-        if handler(event).is_none() {
-            additions.push(format!("the hook for {event}, which {task}"));
-        }
-    }
-    let probe = json!({
-        "hook_event_name": call_event,
-        "session_id": diagnosis::probe_session(),
-        "cwd": setup.cwd.to_string_lossy(),
-        "tool_name": host.profile().tools.first().map(|(shell, _)| shell),
-        "tool_input": diagnosis::probe_arguments(),
-    });
-    Some(Examination {
-        hook: words(&handler(call_event).or(ours.first())?.fields),
-        probe: probe.to_string(),
-        problems,
-        additions,
-    })
+    found.is_outdated |= host.profile.side_events.iter().any(|event| handler(event).is_none());
 }

@@ -8,14 +8,15 @@ mod diagnosis;
 mod error;
 pub(crate) mod file;
 pub(crate) mod hooks;
-pub(crate) mod json;
+mod json;
 mod lasting_copy;
 pub(crate) mod line;
 mod own_files;
-pub(crate) mod package;
+mod package;
+mod part;
 mod plan;
 mod receipt;
-pub(crate) mod route;
+mod route;
 pub(crate) mod servers;
 mod setup;
 pub(crate) mod toml;
@@ -26,28 +27,39 @@ use std::path::PathBuf;
 pub use self::diagnosis::{Diagnosis, Examination};
 pub use self::error::Error;
 pub(crate) use self::error::Flaw;
+pub(crate) use self::hooks::{HookFile, IfMissing};
+pub(crate) use self::json::{Document, Syntax};
 pub use self::lasting_copy::LastingCopy;
-pub(crate) use self::own_files::FileState;
+pub(crate) use self::own_files::OwnFiles;
+pub(crate) use self::package::{Package, sources};
+pub(crate) use self::part::{Part, Parts};
 pub use self::plan::{Change, Plan};
+pub(crate) use self::route::{BASH_SCRIPT, Format, Setting, Wrapping};
 pub use self::route::{Route, RouteState};
+pub(crate) use self::servers::{CALL_LIMIT, JsonServers, TomlServers};
 pub use self::setup::Setup;
 use crate::Host;
 
+const SKILL_PATH: &str = "skills/handrail-ssh/SKILL.md";
 const SKILL: &str = include_str!("../../../../skills/handrail-ssh/SKILL.md");
 
 /// Reads JSON settings as leniently as any host does.
 pub fn parse_settings(text: &str) -> Option<serde_json::Value> {
-    serde_json::from_str(text)
-        .ok()
-        .or_else(|| Some(json::Document::parse(text, json::Syntax::TrailingCommas).ok()?.get(&[])))
+    let lenient = || Some(Document::parse(text, Syntax::TrailingCommas).ok()?.get(&[]));
+    serde_json::from_str(text).ok().or_else(lenient)
 }
 
 impl Host {
     /// The folder of the user's settings for this host.
     pub fn folder(self, setup: &Setup) -> PathBuf {
-        let files = &self.profile().files;
+        let files = &self.profile.files;
         let moved = files.moved_folder(|name| setup.folder_from(name));
         moved.unwrap_or_else(|| setup.home.join(files.folder))
+    }
+
+    /// The path of `name` in the host's folder.
+    pub(crate) fn path(self, setup: &Setup, name: &str) -> PathBuf {
+        self.folder(setup).join(name)
     }
 
     /// Whether the host is on this machine: its program is on `PATH`, or its folder exists.
@@ -58,9 +70,12 @@ impl Host {
     /// The changes that make the host consult Handrail. There are none if it does already.
     pub fn install(self, setup: &Setup) -> Result<Plan, Error> {
         let mut plan = Plan::installing(setup);
-        self.adapter.install(setup, &mut plan)?;
+        for part in self.adapter.parts(setup).0 {
+            part.install(setup, &mut plan)?;
+        }
+        plan.notes.extend(self.adapter.notes(setup)?);
         self.add_route(setup, &mut plan)?;
-        let skill = self.skill(setup);
+        let skill = self.path(setup, SKILL_PATH);
         if setup.adds_server || skill.exists() {
             plan.put(&skill, SKILL)?;
         }
@@ -70,24 +85,31 @@ impl Host {
     /// The changes that take Handrail out of the host, its MCP server and skill included.
     pub fn uninstall(self, setup: &Setup) -> Result<Plan, Error> {
         let mut plan = Plan::uninstalling(setup);
-        self.adapter.uninstall(setup, &mut plan)?;
+        for part in self.adapter.parts(setup).0.iter().rev() {
+            part.uninstall(setup, &mut plan)?;
+        }
         self.remove_route(setup, &mut plan)?;
-        plan.remove(&self.skill(setup))?;
+        plan.remove(&self.path(setup, SKILL_PATH))?;
         Ok(plan)
     }
 
     /// Reads the host's settings as the host would. `None` means that Handrail is not in them.
     pub fn examine(self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        self.adapter.examine(setup)
+        let mut found = Examination { probe: diagnosis::probe(self, setup), ..Default::default() };
+        self.adapter.parts(setup).0[0].examine(setup, &mut found)?;
+        let Some(program) = found.hook.first() else { return Ok(None) };
+        // The hook may start another copy than the one that is running, and so do the other parts.
+        let installed = Setup { binary: program.clone(), ..setup.clone() };
+        for part in &self.adapter.parts(&installed).0[1..] {
+            part.examine(setup, &mut found)?;
+        }
+        found.problems.splice(..0, self.adapter.obstacles(setup)?);
+        Ok(Some(found))
     }
 
     /// The folder of the host's session files, if it exists and Handrail can read them.
     pub fn transcript_folder(self, setup: &Setup) -> Option<PathBuf> {
-        let folder = self.folder(setup).join(self.profile.transcripts?.folder);
+        let folder = self.path(setup, self.profile.transcripts?.folder);
         folder.is_dir().then_some(folder)
-    }
-
-    fn skill(self, setup: &Setup) -> PathBuf {
-        self.folder(setup).join("skills/handrail-ssh/SKILL.md")
     }
 }

@@ -1,43 +1,51 @@
-//! Compares the files that are wholly Handrail's with those that this version writes.
-
 use std::path::PathBuf;
 
 use super::receipt::Receipts;
-use super::{Error, Setup, file};
+use super::{Diagnosis, Error, Examination, Part, Plan, Setup, file};
+use crate::Host;
 
-/// The state of a group of files that work together.
-#[derive(Debug, PartialEq, Eq)]
-pub enum FileState {
-    /// They are as this version writes them.
-    Current,
-    /// They are as another version wrote them.
-    Outdated,
-    /// None of them was ever written.
-    NeverWritten,
-    /// This one has been removed or changed since it was written.
-    Damaged(PathBuf),
+/// A group of files that work together, and are wholly Handrail's.
+pub struct OwnFiles {
+    pub host: Host,
+    /// What they make up, in words that can follow "part of".
+    pub name: &'static str,
+    /// The path and the text of each.
+    pub files: Vec<(PathBuf, String)>,
 }
 
-impl FileState {
-    /// The state of `files`, each given by its path and the text that this version writes.
-    pub fn of(setup: &Setup, files: &[(PathBuf, impl AsRef<str>)]) -> Result<Self, Error> {
+impl Part for OwnFiles {
+    fn install(&self, _setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        self.files.iter().try_for_each(|(path, text)| plan.put(path, text))
+    }
+
+    fn uninstall(&self, _setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        self.files.iter().rev().try_for_each(|(path, _)| plan.remove(path))
+    }
+
+    fn examine(&self, setup: &Setup, found: &mut Examination) -> Result<(), Error> {
         let receipts = Receipts::new(&setup.state);
         let mut is_outdated = false;
         let mut never_written = Vec::new();
-        for (path, wanted) in files {
+        let mut damaged = Vec::new();
+        for (path, wanted) in &self.files {
             match (file::read(path)?, receipts.find(path)) {
-                (Some(text), _) if text == wanted.as_ref() => {}
+                (Some(text), _) if text == *wanted => {}
                 (Some(text), Some(receipt)) if receipt.covers(Some(&text)) => is_outdated = true,
                 (None, None) => never_written.push(path),
-                _ => return Ok(Self::Damaged(path.clone())),
+                _ => damaged.push(path),
             }
         }
-        Ok(match never_written[..] {
-            // Another version may have had fewer files.
-            _ if is_outdated => Self::Outdated,
-            [] => Self::Current,
-            _ if never_written.len() == files.len() => Self::NeverWritten,
-            [path, ..] => Self::Damaged(path.clone()),
-        })
+        // Another version may have had fewer of the files, or none.
+        if is_outdated || never_written.len() == self.files.len() {
+            found.is_outdated = true;
+        } else {
+            damaged.extend(never_written);
+        }
+        if let Some(path) = damaged.first() {
+            let problem =
+                format!("{} is missing or changed, and is part of {}.", path.display(), self.name);
+            found.problems.push(Diagnosis::reinstall(self.host, problem));
+        }
+        Ok(())
     }
 }

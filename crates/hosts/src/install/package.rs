@@ -6,9 +6,8 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::{Diagnosis, Error, Examination, FileState, Plan, Setup, diagnosis, file};
+use super::{Error, Examination, OwnFiles, Part, Plan, Setup, file};
 use crate::Host;
 
 /// A file's path in the package, and its text.
@@ -30,6 +29,8 @@ pub struct Package {
     pub root: PathBuf,
     /// The files that only this host loads.
     pub sources: &'static [Source],
+    /// The path and the text of a file outside the package, which makes the host load it.
+    pub loader: Option<(PathBuf, String)>,
 }
 
 /// What `binary.js` learns of the installation.
@@ -41,49 +42,32 @@ struct Record {
 }
 
 impl Package {
-    pub fn put(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        let record = Record { version: 1, program: setup.binary.clone() };
-        plan.put(&self.root.join(RECORD), &format!("{}\n", serde_json::json!(record)))?;
-        self.files().try_for_each(|(path, text)| plan.put(&path, text))
+    fn files(&self, program: &str) -> OwnFiles {
+        let record = Record { version: 1, program: program.to_owned() };
+        let mut files = vec![(self.root.join(RECORD), format!("{}\n", serde_json::json!(record)))];
+        let sources = SHARED.iter().chain(self.sources);
+        files.extend(sources.map(|&(path, text)| (self.root.join(path), text.to_owned())));
+        files.extend(self.loader.clone());
+        OwnFiles { host: self.host, name: "the plugin", files }
+    }
+}
+
+impl Part for Package {
+    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        self.files(&setup.binary).install(setup, plan)
     }
 
-    pub fn remove(&self, plan: &mut Plan) -> Result<(), Error> {
-        self.files().try_for_each(|(path, _)| plan.remove(&path))?;
-        plan.remove(&self.root.join(RECORD))
+    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        self.files(&setup.binary).uninstall(setup, plan)
     }
 
-    /// Checks the package, if it is installed.
-    ///
-    /// `call_event` makes the event that the plugin sends before `bash` runs, from a session's id
-    /// and the arguments. `obstacles` finds what would keep the host from loading the package.
-    pub fn examine(
-        &self,
-        setup: &Setup,
-        call_event: impl FnOnce(String, Value) -> Value,
-        obstacles: impl FnOnce() -> Result<Vec<Diagnosis>, Error>,
-    ) -> Result<Option<Examination>, Error> {
+    fn examine(&self, setup: &Setup, found: &mut Examination) -> Result<(), Error> {
         let path = self.root.join(RECORD);
         if !path.exists() {
-            return Ok(None);
+            return Ok(());
         }
-        let record: Record = file::parse(&path, |text| Ok(serde_json::from_str(text)?))?;
-        let mut examination = Examination {
-            hook: vec![record.program, "hook".into(), self.host.to_string()],
-            probe: call_event(diagnosis::probe_session(), diagnosis::probe_arguments()).to_string(),
-            ..Examination::default()
-        };
-        let damaged = |path| Diagnosis::damaged(self.host, path);
-        match &FileState::of(setup, &self.files().collect::<Vec<_>>())? {
-            FileState::Current => {}
-            FileState::Outdated => examination.additions.push("this version's plugin".into()),
-            FileState::NeverWritten => examination.problems.push(damaged(&self.root)),
-            FileState::Damaged(path) => examination.problems.push(damaged(path)),
-        }
-        examination.problems.extend(obstacles()?);
-        Ok(Some(examination))
-    }
-
-    fn files(&self) -> impl Iterator<Item = (PathBuf, &'static str)> {
-        SHARED.iter().chain(self.sources).map(|(path, text)| (self.root.join(path), *text))
+        let Record { program, .. } = file::parse(&path, |text| Ok(serde_json::from_str(text)?))?;
+        found.hook = vec![program.clone(), "hook".into(), self.host.to_string()];
+        self.files(&program).examine(setup, found)
     }
 }

@@ -7,7 +7,6 @@ use tempfile::NamedTempFile;
 
 use super::receipt::{Receipt, Receipts};
 use super::{Error, Flaw, Setup, file};
-use crate::Host;
 
 /// The changes to one host's files, none of which has been made yet.
 #[derive(Debug)]
@@ -15,13 +14,15 @@ pub struct Plan {
     is_removal: bool,
     receipts: Receipts,
     changes: Vec<Change>,
-    notes: Vec<String>,
+    /// What the user should know.
+    pub notes: Vec<String>,
 }
 
 /// The change to one file.
 #[derive(Debug)]
 pub struct Change {
-    path: PathBuf,
+    /// The file.
+    pub path: PathBuf,
     before: Option<String>,
     after: Option<String>,
     /// The file before Handrail first changed it, if nobody else has changed it since.
@@ -88,24 +89,11 @@ impl Plan {
         self.notes.push(note.into());
     }
 
-    /// The note for a host that refuses a call when its hook cannot be run.
-    pub(crate) fn missing_program_note(host: Host) -> String {
-        format!(
-            "{} refuses every call while Handrail's program is missing: run `handrail uninstall {host}` before you remove Handrail.",
-            host.title()
-        )
-    }
-
+    /// The change to `path`, which is begun if this is the first.
     fn change(&mut self, path: &Path) -> Result<&mut Change, Error> {
-        let known = self.changes.iter().position(|change| change.path == path);
-        let index = known.unwrap_or(self.changes.len());
-        if known.is_none() {
-            self.changes.push(self.first_change(path)?);
+        if let Some(index) = self.changes.iter().position(|change| change.path == path) {
+            return Ok(&mut self.changes[index]);
         }
-        Ok(&mut self.changes[index])
-    }
-
-    fn first_change(&self, path: &Path) -> Result<Change, Error> {
         let before = file::read(path)?;
         let receipt = self.receipts.find(path);
         let missing_folders = path.ancestors().skip(1).take_while(|it| !it.exists()).count();
@@ -113,7 +101,7 @@ impl Plan {
         let intact = receipt.filter(|receipt| receipt.covers(before.as_deref()));
         let original = intact.map_or_else(|| before.clone(), |receipt| receipt.original);
         let after = if self.is_removal { original.clone() } else { before.clone() };
-        Ok(Change {
+        Ok(self.changes.push_mut(Change {
             path: path.to_owned(),
             before,
             after,
@@ -121,7 +109,7 @@ impl Plan {
             folders_made,
             is_ours: false,
             is_program: false,
-        })
+        }))
     }
 
     /// The files that would differ.
@@ -132,17 +120,11 @@ impl Plan {
         })
     }
 
-    /// What the user should know.
-    pub fn notes(&self) -> &[String] {
-        &self.notes
-    }
-
     /// Makes the changes. Every file is written out in full before any is replaced.
     pub fn apply(&self) -> Result<(), Error> {
         let staged: Vec<_> = self.changes().map(Change::stage).collect::<Result<_, _>>()?;
         for (change, staged) in self.changes().zip(staged) {
-            let receipt_failed =
-                |cause| Error::Write { path: self.receipts.location(&change.path), cause };
+            let receipt_failed = |cause| Error::Write(self.receipts.location(&change.path), cause);
             if !self.is_removal
                 && let Some(written) = &change.after
             {
@@ -159,11 +141,6 @@ impl Plan {
 }
 
 impl Change {
-    /// The file.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
     /// What happens to it: `create`, `change` or `remove`.
     pub fn verb(&self) -> &'static str {
         match (&self.before, &self.after) {
@@ -211,6 +188,6 @@ impl Change {
     }
 
     fn failed(&self, cause: io::Error) -> Error {
-        Error::Write { path: self.path.clone(), cause }
+        Error::Write(self.path.clone(), cause)
     }
 }

@@ -15,11 +15,10 @@ use std::path::{Path, PathBuf};
 use handrail_core::{Action, Decision, Event, Kind, MAX_EVENT_BYTES, Stage, ToolCall, ToolResult};
 use serde_json::Value;
 
+use self::payload::MAX_VALUES;
 pub use self::payload::Payload;
+pub use self::reply::Builder;
 use crate::{Host, Mechanism};
-
-/// The most JSON values in one event, which bounds the memory that reading it takes.
-const MAX_VALUES: usize = 1_000_000;
 
 /// The event with which a plugin or a mod has a `text` masked that reaches the model by no tool.
 const ATTACHMENT: &str = "attachment";
@@ -43,8 +42,8 @@ pub struct HostEvent {
     pub host: Host,
     /// What is happening.
     pub event: Event,
-    /// Settings that the host holds, in the config's schema. They override the config file.
-    pub settings: Option<Value>,
+    /// Layers of settings that the host holds, in the config's schema. They override the config file.
+    pub settings: Vec<Value>,
     /// At the end of a turn, the session file to search for texts that passed no hook.
     pub transcript: Option<PathBuf>,
     name: &'static str,
@@ -53,10 +52,7 @@ pub struct HostEvent {
 
 /// An event that the guard is not asked about.
 #[derive(Debug)]
-pub struct SideEvent {
-    host: Host,
-    payload: Payload,
-}
+pub struct SideEvent(Payload);
 
 /// What a reply answers.
 #[derive(Debug, Clone, Copy)]
@@ -158,18 +154,17 @@ impl Host {
         if bytes.len() > MAX_EVENT_BYTES {
             return Err(DecodeError::TooLarge);
         }
-        let payload = parse(&self.adapter.prepare(bytes))?;
+        let mut payload = Payload::parse(self, &self.adapter.prepare(bytes))?;
         let is_sender = |other: &&Self| {
-            other.profile().loads_hooks_of.contains(&self.name())
-                && other.adapter.is_sender(&payload)
+            other.profile.loads_hooks_of.contains(&self.name()) && other.adapter.is_sender(&payload)
         };
-        let sender = Self::ALL.iter().find(is_sender).copied().unwrap_or(self);
-        if sender != self
-            && let Cow::Owned(prepared) = sender.adapter.prepare(bytes)
-        {
-            return sender.decode_payload(parse(&prepared)?);
+        if let Some(&sender) = Self::ALL.iter().find(is_sender) {
+            payload.host = sender;
+            if let Cow::Owned(prepared) = sender.adapter.prepare(bytes) {
+                payload = Payload::parse(sender, &prepared)?;
+            }
         }
-        sender.decode_payload(payload)
+        payload.host.decode_payload(payload)
     }
 
     fn decode_payload(self, mut payload: Payload) -> Result<Message, DecodeError> {
@@ -179,14 +174,14 @@ impl Host {
             if name != ATTACHMENT && self.is_foreign(name) {
                 return Err(DecodeError::Foreign(name.to_owned()));
             }
-            return Ok(Message::Side(SideEvent { host: self, payload }));
+            return Ok(Message::Side(SideEvent(payload)));
         };
         let transcript = match moment {
             Moment::TurnEnd => payload["transcript_path"].as_str().map(PathBuf::from),
             _ => None,
         };
-        let settings = self.adapter.take_settings(&mut payload);
-        let event = self.adapter.decode(moment, payload)?;
+        let settings = self.adapter.settings(&payload);
+        let event = payload.into_event(moment)?;
         let event = HostEvent { host: self, event, settings, transcript, name, moment };
         Ok(Message::Guarded(Box::new(event)))
     }
@@ -194,13 +189,13 @@ impl Host {
     /// A hook line with the wrong host in it must not pass for a working guard.
     fn is_foreign(self, name: &str) -> bool {
         let is_call = |other: &Self| matches!(other.event_named(name), Some((_, Moment::Call)));
-        self.profile().mechanism == Mechanism::Plugin || Self::ALL.iter().any(is_call)
+        self.profile.mechanism == Mechanism::Plugin || Self::ALL.iter().any(is_call)
     }
 
     /// The reply that refuses an unreadable event, as far as its `bytes` show what it was.
     pub fn refuse(self, bytes: &[u8], message: &str) -> Reply {
         let name = Payload::NAME_KEYS.iter().find_map(|key| json::sniff(bytes, key));
-        match (self.profile().mechanism, name.and_then(|name| self.event_named(name))) {
+        match (self.profile.mechanism, name.and_then(|name| self.event_named(name))) {
             // Every host takes exit code 2 as a refusal, and so does a plugin.
             (Mechanism::Plugin, _) | (_, None) => Reply::Failure(message.to_owned()),
             (Mechanism::Command, Some((name, moment))) => {
@@ -224,26 +219,18 @@ impl Host {
 
     /// The first of the host's events that stands for `moment`.
     pub fn hook_event(self, moment: Moment) -> Option<&'static str> {
-        self.profile().events.iter().find(|(_, it)| *it == moment).map(|&(name, _)| name)
+        self.profile.events.iter().find(|(_, it)| *it == moment).map(|&(name, _)| name)
     }
 
     /// The events that a command hook must be registered for.
     pub fn hook_events(self) -> impl Iterator<Item = &'static str> {
-        let profile = self.profile();
-        let guarded = profile.events.iter().map(|&(name, _)| name);
-        guarded.chain(profile.side_events.iter().map(|&(name, _)| name))
+        let guarded = self.profile.events.iter().map(|&(name, _)| name);
+        guarded.chain(self.profile.side_events.iter().copied())
     }
 
     fn event_named(self, name: &str) -> Option<(&'static str, Moment)> {
-        self.profile().events.iter().copied().find(|(known, _)| *known == name)
+        self.profile.events.iter().copied().find(|(known, _)| *known == name)
     }
-}
-
-fn parse(event: &[u8]) -> Result<Payload, DecodeError> {
-    if json::has_more_values_than(event, MAX_VALUES) {
-        return Err(DecodeError::TooManyValues);
-    }
-    Ok(json::parse(event)?)
 }
 
 impl HostEvent {
@@ -277,7 +264,7 @@ fn masked_attachments_key(session: &str) -> String {
 impl SideEvent {
     /// The reply, which acts on anything that was kept in `notes` for this event.
     pub fn reply(&self, notes: &dyn Notes, mask: Mask<'_>) -> Reply {
-        let Self { host, payload } = self;
+        let Self(payload) = self;
         if payload.event_name() == Some(ATTACHMENT) {
             let text = payload["text"].as_str().unwrap_or_default();
             let replacement = mask(payload["cwd"].as_str().map(Path::new), text).map(Value::from);
@@ -286,6 +273,6 @@ impl SideEvent {
             }
             return plugin::reply(Decision { replacement, ..Decision::default() });
         }
-        host.adapter.follow_up(payload, notes, mask)
+        payload.host.adapter.follow_up(payload, notes, mask)
     }
 }

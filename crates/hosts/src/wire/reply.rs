@@ -1,7 +1,7 @@
 use handrail_core::{Action, Decision, Event, Stage, ToolCall};
 use serde_json::{Map, Value};
 
-use crate::{Host, Notes, Reply};
+use crate::{Host, Moment, Notes, Reply};
 
 const CONTINUATION: &str = "[Handrail, not the user] ";
 
@@ -51,6 +51,18 @@ impl Builder {
         self.with("continue", reason.map(|_| false)).with("stopReason", reason)
     }
 
+    /// Puts `decision` in the terms that most hosts obey. Hosts differ too much in how a masked
+    /// result is given, so that is left out.
+    pub fn usual(self, moment: Moment, decision: &Decision) -> Self {
+        match (moment, refusal(decision)) {
+            (Moment::Call, Some(reason)) => self.with_permission("deny", reason),
+            (Moment::Input | Moment::Result, Some(reason)) => self.refusing("block", reason),
+            (Moment::TurnEnd, Some(reason)) => self.refusing("block", &continuation(reason)),
+            (Moment::TurnEnd, None) => self,
+            (Moment::Start, _) | (_, None) => self.with_context(decision.to_agent.as_deref()),
+        }
+    }
+
     /// The reply to the event called `name`.
     pub fn finish(mut self, name: &str) -> Reply {
         if !self.specific.is_empty() {
@@ -81,8 +93,9 @@ pub fn notice(decision: &Decision) -> Option<&str> {
 }
 
 /// A masked result, for hosts that can replace one only by an error text.
-pub fn masked_as_error(result: &str, advice: Option<&str>) -> String {
-    let advice = advice.map(|advice| format!("\n\n{advice}")).unwrap_or_default();
+pub fn masked_as_error(result: &str, decision: &Decision) -> String {
+    let advice =
+        decision.to_agent.as_ref().map(|advice| format!("\n\n{advice}")).unwrap_or_default();
     format!(
         "The call did run, and its result follows. It is reported as an error only because \
          Handrail masked secrets in it, so do not repeat the call.\n\n{result}{advice}"
@@ -126,10 +139,8 @@ pub fn continuation(reason: &str) -> String {
 
 /// Whether a person can have written `prompt`, given how the host's own messages begin.
 pub fn is_typed(prompt: &str, machine_made: &[&str]) -> bool {
-    !machine_made
-        .iter()
-        .chain([&CONTINUATION])
-        .any(|opening| prompt.trim_start().starts_with(opening))
+    let mut openings = machine_made.iter().chain([&CONTINUATION]);
+    !openings.any(|opening| prompt.trim_start().starts_with(opening))
 }
 
 /// For hosts that drop advice given before a call: keeps it, and gives it with the call's result.

@@ -40,11 +40,17 @@ impl Host {
         arguments: Value,
         cwd: Option<&Path>,
     ) -> ToolCall {
-        let tool = match self.profile().tools.iter().find(|(known, _)| *known == name) {
+        let tool = match self.profile.tools.iter().find(|(known, _)| *known == name) {
             Some(&(_, kind)) => self.tool(kind, &arguments, cwd),
-            None => mcp_tool(&name).or_else(|| unknown_shell(&arguments, cwd)),
+            None => self.mcp_tool(&name).or_else(|| unknown_shell(&arguments, cwd)),
         };
         ToolCall { id, name, arguments, tool: tool.unwrap_or(Tool::Other) }
+    }
+
+    fn mcp_tool(self, name: &str) -> Option<Tool> {
+        let usual = || name.strip_prefix("mcp__")?.split_once("__");
+        let (server, tool) = (self.profile.split_mcp_name)(name).or_else(usual)?;
+        Some(Tool::Mcp { server: server.to_owned(), tool: tool.to_owned() })
     }
 
     fn tool(self, kind: ToolKind, arguments: &Value, cwd: Option<&Path>) -> Option<Tool> {
@@ -95,11 +101,6 @@ fn text<'a>(arguments: &'a Value, spellings: &[&str]) -> Option<&'a str> {
     spellings.iter().find_map(|key| arguments[key].as_str())
 }
 
-fn mcp_tool(name: &str) -> Option<Tool> {
-    let (server, tool) = name.strip_prefix("mcp__")?.split_once("__")?;
-    Some(Tool::Mcp { server: server.to_owned(), tool: tool.to_owned() })
-}
-
 /// The files that a search shows lines of. A filter such as `.env*` says which they are.
 fn searched(arguments: &Value) -> Option<String> {
     let folder = text(arguments, PATH);
@@ -119,12 +120,8 @@ fn searched(arguments: &Value) -> Option<String> {
 
 /// A string, or the strings of a list.
 fn texts(value: &Value) -> Vec<&str> {
-    value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice)
-        .iter()
-        .filter_map(Value::as_str)
-        .collect()
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    items.iter().filter_map(Value::as_str).collect()
 }
 
 /// A tool that we do not know is taken for a shell if it is given a command. Hosts add and rename

@@ -72,18 +72,16 @@ fn dsh_asks_only_for_a_main_agent_whose_policy_allows_it() {
 }
 
 #[test]
-fn dsh_card_settings_are_laid_over_the_profile_key_by_key() {
+fn dsh_settings_are_the_layers_that_are_not_empty() {
     let settings = |layers: Value| {
         let event =
             json!({"event": "agent/session-start", "payload": {"agent": {}}, "settings": layers});
         decode(host("dsh"), &event).settings
     };
     let profile = json!({"hanging": {"pty": true, "tools": ["a"]}, "budget": {"maxCalls": 3}});
-    assert_eq!(
-        settings(json!([profile, {"hanging": {"tools": ["b"]}}])),
-        Some(json!({"hanging": {"pty": true, "tools": ["b"]}, "budget": {"maxCalls": 3}}))
-    );
-    assert_eq!(settings(json!([{}, {}])), None);
+    let layers = [profile, json!({"hanging": {"tools": ["b"]}})];
+    assert_eq!(settings(json!(layers)), layers);
+    assert!(settings(json!([{}, {}])).is_empty());
 }
 
 #[test]

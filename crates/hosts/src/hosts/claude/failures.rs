@@ -8,12 +8,14 @@ use handrail_core::{Action, Decision, Event, Stage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::events::{BATCH, is_attended, unreplaceable};
+use super::is_attended;
+use super::replies::unreplaceable;
 use crate::wire::json::items;
-use crate::wire::reply::Builder;
-use crate::wire::{Payload, plugin};
+use crate::wire::{Builder, Payload, plugin};
 use crate::{Notes, Reply};
 
+/// The last event before the model reads a batch of results.
+pub const BATCH: &str = "PostToolBatch";
 /// What the mod sends for each failed result.
 const FAILED_RESULT: &str = "failed_result";
 

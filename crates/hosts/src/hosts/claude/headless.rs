@@ -3,7 +3,7 @@
 
 use handrail_core::{Decision, Event};
 
-use super::events::is_attended;
+use super::is_attended;
 use crate::wire::Payload;
 use crate::{Notes, Reply};
 

@@ -1,37 +1,41 @@
 //! Claude Code.
 
-mod events;
 mod failures;
 mod headless;
 mod masking_mod;
+mod replies;
 mod transcript;
 
+use std::env;
 use std::path::PathBuf;
 
-use handrail_core::{Decision, Event, ShellTraits};
-use serde_json::json;
+use handrail_core::{Consent, Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
+use serde_json::{Value, json};
 
 use crate::host::Adapter;
-use crate::install::hooks::HookFile;
-use crate::install::json::Syntax;
-use crate::install::route::{Route, Setting, Wrapping};
-use crate::install::servers::JsonServers;
-use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
+use crate::install::{
+    Diagnosis, Error, Format, HookFile, IfMissing, JsonServers, Parts, Route, Setting, Setup,
+    Syntax, Wrapping,
+};
 use crate::profile::PLAIN_SHELL;
-use crate::wire::{Mask, Occasion, Payload};
-use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
+use crate::wire::{Mask, Occasion, Payload, json};
+use crate::{DecodeError, Files, Host, Notes, Profile, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Claude };
 
 const PROFILE: Profile = Profile {
     name: "claude",
     title: "Claude Code",
-    side_events: &[
-        (events::BATCH, "keeps a secret in a failed call from the model if the mod does not run"),
-        (headless::SESSION_END, "tells you why a run of `claude -p` was stopped"),
+    side_events: &[failures::BATCH, headless::SESSION_END],
+    machine_made: &[
+        "<task-notification",
+        "<system-reminder",
+        "<teammate-message",
+        "<cross-session-message",
+        "<channel ",
+        "Stop hook feedback:",
     ],
     asks: Some("in the terminal UI"),
-    replaces: Replacing::Always,
     ends_turn: true,
     shell: ShellTraits {
         redirect_opens_stdin: true,
@@ -74,6 +78,7 @@ const PROFILE: Profile = Profile {
 };
 
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+const SETTINGS: &str = "settings.json";
 const MANAGED_SETTINGS: &str = if cfg!(windows) {
     r"C:\Program Files\ClaudeCode\managed-settings.json"
 } else if cfg!(target_os = "macos") {
@@ -88,42 +93,77 @@ const ROUTE: Route = Route {
     frame: ("", " && pwd -P >| /dev/null"),
     unwrap: evaluated_command,
     ..Route::new(Wrapping::Prefix, |setup| {
-        let file = HOST.folder(setup).join("settings.json");
-        vec![Setting::json(file, Syntax::Strict, &["env"], "CLAUDE_CODE_SHELL_PREFIX")]
+        let format = Format::Json(Syntax::Strict, &["env"]);
+        vec![Setting { file: HOST.path(setup, SETTINGS), format, key: "CLAUDE_CODE_SHELL_PREFIX" }]
     })
 };
 
 struct Claude;
 
 impl Adapter for Claude {
-    fn decode(&self, moment: Moment, payload: Payload) -> Result<Event, DecodeError> {
-        events::decode(moment, payload)
+    fn parts(&self, setup: &Setup) -> Parts {
+        let mut hooks = HookFile::new(HOST, setup, SETTINGS);
+        // With `args` no shell is started, so none can misread the path.
+        hooks.handler["command"] = json!(setup.binary);
+        hooks.handler["args"] = json!(["hook", HOST]);
+        hooks.if_missing = IfMissing::RefusesOnRequest;
+        let folder = setup.folder_from(FOLDER_VARIABLE).unwrap_or_else(|| setup.home.clone());
+        // Its servers inherit the whole environment, and it waits more than a day for a call.
+        let servers =
+            JsonServers::new(setup, folder.join(".claude.json"), Syntax::Strict, &json!({}));
+        Parts::new(hooks).and(masking_mod::files(setup)).and(servers)
+    }
+
+    fn obstacles(&self, setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
+        let project = setup.cwd.join(".claude");
+        let managed = [PathBuf::from(MANAGED_SETTINGS)];
+        let strongest_first = [
+            managed[0].clone(),
+            project.join("settings.local.json"),
+            project.join(SETTINGS),
+            HOST.path(setup, SETTINGS),
+        ];
+        let switches = [
+            Diagnosis::of_switch("disableAllHooks", &strongest_first, Syntax::Strict),
+            Diagnosis::of_switch("allowManagedHooksOnly", &managed, Syntax::Strict),
+        ];
+        Ok(switches.into_iter().flatten().collect())
+    }
+
+    /// `ExitWorktree` can remove the work tree that the agent is in, with all that is not committed.
+    /// It is judged as the command that does the same.
+    fn call(&self, payload: &mut Payload) -> Result<ToolCall, DecodeError> {
+        let mut call = payload.call()?;
+        if call.name == "ExitWorktree"
+            && call.arguments["action"] == "remove"
+            && call.arguments["discard_changes"] == true
+        {
+            let arguments = json!({"command": "git worktree remove --force ."});
+            call.tool = HOST.tool_call(None, "Bash".into(), arguments, payload.cwd()).tool;
+        }
+        Ok(call)
+    }
+
+    fn result(&self, call: &ToolCall, payload: &mut Payload) -> Result<ToolResult, DecodeError> {
+        let content = payload.take_response();
+        Ok(ToolResult { text: readable(call, &content), content, failed: payload.is_failure() })
+    }
+
+    fn amend(&self, event: &mut Event, payload: &Payload) {
+        match &mut event.stage {
+            Stage::Input { from_person, .. } => {
+                *from_person &= matches!(payload["source"].as_str(), None | Some("user" | "sdk"))
+            }
+            // Headless, and in the mode that never asks, a question is a refusal that nobody can lift.
+            Stage::Call(_) if payload["permission_mode"] != "dontAsk" && is_attended() => {
+                event.abilities.consent = Consent::Askable
+            }
+            _ => {}
+        }
     }
 
     fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
-        events::encode(occasion, &decision)
-    }
-
-    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        hooks(setup).add(plan)?;
-        masking_mod::put(setup, plan)?;
-        plan.note(Plan::missing_program_note(HOST));
-        // Its servers inherit the whole environment, and it waits more than a day for a call.
-        servers(setup).register(setup, plan, &json!({}))
-    }
-
-    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        hooks(setup).remove(plan)?;
-        masking_mod::remove(setup, plan)?;
-        servers(setup).unregister(setup, plan)
-    }
-
-    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        let Some(mut examination) = hooks(setup).examine(|_| Ok(obstacles(setup)))? else {
-            return Ok(None);
-        };
-        masking_mod::examine(setup, &mut examination)?;
-        Ok(Some(examination))
+        replies::encode(occasion, &decision)
     }
 
     fn carry_over(&self, event: &Event, decision: &mut Decision, notes: &dyn Notes) {
@@ -140,34 +180,22 @@ impl Adapter for Claude {
     }
 }
 
-fn hooks(setup: &Setup) -> HookFile<'_> {
-    let mut hooks = HookFile::new(HOST, setup, HOST.folder(setup).join("settings.json"));
-    // With `args` no shell is started, so none can misread the path.
-    hooks.handler["command"] = json!(setup.binary);
-    hooks.handler["args"] = json!(["hook", HOST]);
-    hooks.fails_closed = true;
-    hooks
+/// Whether the host that started this process is showing its terminal UI.
+fn is_attended() -> bool {
+    env::var_os("CLAUDE_CODE_SESSION_ATTENDED").is_some_and(|value| value == "1")
 }
 
-fn servers(setup: &Setup) -> JsonServers {
-    let folder = setup.folder_from(FOLDER_VARIABLE).unwrap_or_else(|| setup.home.clone());
-    JsonServers::new(folder.join(".claude.json"), Syntax::Strict)
-}
-
-fn obstacles(setup: &Setup) -> Vec<Diagnosis> {
-    let project = setup.cwd.join(".claude");
-    let managed = [PathBuf::from(MANAGED_SETTINGS)];
-    let strongest_first = [
-        managed[0].clone(),
-        project.join("settings.local.json"),
-        project.join("settings.json"),
-        hooks(setup).path,
-    ];
-    let switches = [
-        Diagnosis::of_switch("disableAllHooks", &strongest_first, Syntax::Strict),
-        Diagnosis::of_switch("allowManagedHooksOnly", &managed, Syntax::Strict),
-    ];
-    switches.into_iter().flatten().collect()
+fn readable(call: &ToolCall, response: &Value) -> String {
+    match &call.tool {
+        Tool::Shell(_) if response.get("stdout").is_some() => {
+            let streams = ["stdout", "stderr"].map(|stream| response[stream].as_str());
+            streams.into_iter().flatten().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n")
+        }
+        Tool::Read { .. } if response.is_object() => json::readable(&response["file"]["content"]),
+        // The response repeats the whole file, but the model is only told that it was written.
+        Tool::Write(_) | Tool::Edit(_) if response.is_object() => String::new(),
+        _ => json::readable(response),
+    }
 }
 
 /// A call is `PREAMBLE && eval 'COMMAND' [< /dev/null] && pwd -P >| FILE`.

@@ -1,8 +1,9 @@
 //! `~/.claude/projects/*/*.jsonl`
 
-use super::events::is_typed;
+use super::PROFILE;
 use crate::transcript::{Format, Item, Line, blocks, string, take};
 use crate::wire::json::spoken;
+use crate::wire::reply::is_typed;
 
 pub const FORMAT: Format = Format { folder: "projects", items, unhooked_text: Some(attached_file) };
 
@@ -35,8 +36,8 @@ fn items(line: &mut Line) -> Option<Vec<Item>> {
     {
         let text = spoken(&blocks.into());
         if !ASIDES.iter().any(|opening| text.starts_with(opening)) {
-            let from_person =
-                line.is_sidechain != true && line.agent_id.is_null() && is_typed(&text);
+            let is_subagent = line.is_sidechain == true || !line.agent_id.is_null();
+            let from_person = !is_subagent && is_typed(&text, PROFILE.machine_made);
             items.push(Item::Message { text, from_person });
         }
     }

@@ -4,9 +4,10 @@
 
 use serde_json::{Value, json};
 
-use super::events::{is_typed, without_heading};
+use super::{PROFILE, without_heading};
 use crate::transcript::{Format, Item, Line, string, take};
 use crate::wire::json::{self, spoken};
+use crate::wire::reply::is_typed;
 
 pub const FORMAT: Format = Format { folder: "sessions", items, unhooked_text: Some(call_output) };
 
@@ -42,7 +43,7 @@ fn payload_items(payload: &mut Value) -> Vec<Item> {
 }
 
 fn message(text: String) -> Item {
-    Item::Message { from_person: is_typed(&text), text }
+    Item::Message { from_person: is_typed(&text, PROFILE.machine_made), text }
 }
 
 fn call(id: String, payload: &Value) -> Option<Item> {

@@ -1,30 +1,79 @@
-//! Codex's record of the hooks that it may run, which it keeps by position and hash in config.toml.
+//! Codex's hooks, and its record of those that it may run, which it keeps by position and hash in config.toml.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use toml_edit::{DocumentMut, Item, value};
 
+use super::HOST;
 use crate::install::hooks::Handler;
-use crate::install::toml::{get, table};
-use crate::install::{Flaw, file};
+use crate::install::toml::{self, get, table};
+use crate::install::{
+    Diagnosis, Document, Error, Examination, Flaw, HookFile, Part, Plan, Setup, Syntax, file,
+};
 
 const STATE: [&str; 2] = ["hooks", "state"];
 const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
+/// Any other key at the top of hooks.json makes Codex drop the whole file.
+const TOP_LEVEL_KEYS: [&str; 2] = ["description", "hooks"];
 
-/// The trust in the handlers of the hooks file at this path.
-pub struct Trust<'a>(pub &'a Path);
+pub struct TrustedHooks {
+    pub file: HookFile,
+    pub config: PathBuf,
+}
 
-impl Trust<'_> {
+impl Part for TrustedHooks {
+    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        let handlers = self.file.add(setup, plan)?;
+        check_hooks_file(&self.file.path)?;
+        plan.note("Codex skips hooks that it does not trust, so Handrail's own, and no others, are marked as trusted in config.toml.");
+        plan.notes.extend(self.file.warning());
+        toml::edit(plan, &self.config, |config| self.grant(config, &handlers))
+    }
+
+    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        let handlers = self.file.read(setup)?;
+        self.file.uninstall(setup, plan)?;
+        toml::edit(plan, &self.config, |config| self.revoke(config, &handlers))
+    }
+
+    fn examine(&self, setup: &Setup, found: &mut Examination) -> Result<(), Error> {
+        self.file.examine(setup, found)
+    }
+}
+
+impl TrustedHooks {
+    /// What keeps Codex from running our handlers.
+    pub fn obstacles(&self, setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
+        check_hooks_file(&self.file.path)?;
+        let config = toml::read(&self.config)?;
+        let mut problems = Vec::new();
+        for key in ["hooks", "codex_hooks"] {
+            if get(&config, &["features", key]).and_then(Item::as_bool) == Some(false) {
+                problems.push(Diagnosis::switched_off(&format!("features.{key}"), &self.config));
+            }
+        }
+        let ours = self.file.read_ours(setup)?;
+        let skipped = ours.iter().filter(|handler| !self.lets_run(&config, handler));
+        let events = skipped.map(|handler| handler.event.as_str()).collect::<Vec<_>>().join(", ");
+        if !events.is_empty() {
+            let problem = format!(
+                "Codex silently skips the hooks for {events}: they are not trusted, or switched off."
+            );
+            problems.push(Diagnosis::reinstall(HOST, problem));
+        }
+        Ok(problems)
+    }
+
     /// Whether Codex would run `handler`.
-    pub fn lets_run(&self, config: &DocumentMut, handler: &Handler) -> bool {
+    fn lets_run(&self, config: &DocumentMut, handler: &Handler) -> bool {
         let field = |name| get(config, &STATE)?.get(self.key(handler))?.get(name);
         field("trusted_hash").and_then(Item::as_str) == Some(&hash(handler))
             && field("enabled").and_then(Item::as_bool) != Some(false)
     }
 
     /// Trusts those of `handlers` that are ours.
-    pub fn grant(&self, config: &mut DocumentMut, handlers: &[Handler]) -> Result<(), Flaw> {
+    fn grant(&self, config: &mut DocumentMut, handlers: &[Handler]) -> Result<(), Flaw> {
         for handler in handlers.iter().filter(|handler| handler.is_ours) {
             if !self.lets_run(config, handler) {
                 let entry = table(config, &[STATE[0], STATE[1], &self.key(handler)])?;
@@ -37,7 +86,7 @@ impl Trust<'_> {
 
     /// Forgets our handlers, and moves the trust in the others to the positions that they get
     /// once ours are gone. Without that, they would silently stop running.
-    pub fn revoke(&self, config: &mut DocumentMut, handlers: &[Handler]) -> Result<(), Flaw> {
+    fn revoke(&self, config: &mut DocumentMut, handlers: &[Handler]) -> Result<(), Flaw> {
         if get(config, &STATE).is_none() {
             return Ok(());
         }
@@ -56,13 +105,24 @@ impl Trust<'_> {
     }
 
     fn key(&self, handler: &Handler) -> String {
-        format!(
-            "{}:{}:{}:{}",
-            self.0.display(),
-            snake_case(&handler.event),
-            handler.group,
-            handler.index
-        )
+        let Handler { event, group, index, .. } = handler;
+        format!("{}:{}:{group}:{index}", self.file.path.display(), snake_case(event))
+    }
+}
+
+/// Fails if Codex would drop hooks.json, though it is JSON.
+fn check_hooks_file(path: &Path) -> Result<(), Error> {
+    let flawed = |flaw: &str| {
+        Err(Flaw(format!("Codex ignores the whole file because of {flaw}")).in_file(path))
+    };
+    if file::read(path)?.is_some_and(|text| text.starts_with('\u{feff}')) {
+        return flawed("its byte order mark; save it as UTF-8 without one");
+    }
+    let root = Document::read(path, Syntax::Strict)?;
+    let mut keys = root.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
+    match keys.find(|key| !TOP_LEVEL_KEYS.contains(key)) {
+        Some(key) => flawed(&format!("its key {key:?}; remove that")),
+        None => Ok(()),
     }
 }
 

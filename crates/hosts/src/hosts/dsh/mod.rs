@@ -1,21 +1,22 @@
 //! DeepSeek Harness.
 
 mod carry_over;
-mod events;
 mod lines;
 mod patch_file;
 mod profiles;
 
-use handrail_core::{Decision, Event, ShellTraits};
+use handrail_core::{
+    Action, Consent, Decision, Event, ShellTraits, Stage, Stdin, Tool, ToolCall, ToolResult,
+};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
+use self::profiles::{BUNDLE, Profiles};
 use crate::host::Adapter;
-use crate::install::package::{Package, sources};
-use crate::install::route::Route;
-use crate::install::{Error, Examination, Plan, Setup};
-use crate::profile::PLAIN_SHELL;
-use crate::wire::{Occasion, Payload};
-use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Replacing, Reply, ToolKind};
+use crate::install::{Package, Parts, Route, Setup, sources};
+use crate::profile::{Fields, PLAIN_SHELL};
+use crate::wire::{Occasion, Payload, json, plugin};
+use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Dsh };
 
@@ -30,8 +31,16 @@ const PROFILE: Profile = Profile {
         ("tools/post-execute", Moment::Result),
         ("agent/turn-stopping", Moment::TurnEnd),
     ],
+    fields: Fields {
+        session: "payload.agent.id",
+        cwd: "payload.agent.session.header.cwd",
+        prompt: "payload.messages",
+        tool: "payload.name",
+        arguments: "payload.arguments",
+        call_id: "payload.callId",
+        reply: "payload.message.content",
+    },
     asks: Some("in the web app"),
-    replaces: Replacing::Always,
     ends_turn: true,
     shell: ShellTraits {
         pager_disabled: true,
@@ -69,50 +78,121 @@ const PROFILE: Profile = Profile {
 /// The plugin sets the variable.
 const ROUTE: Route = Route::inherited("DSH_SHELL");
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Outcome {
+    is_error: bool,
+    content: Value,
+    #[serde(default)]
+    value: Value,
+}
+
 struct Dsh;
 
 impl Adapter for Dsh {
-    fn decode(&self, moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
-        events::decode(moment, payload.take("payload"))
+    fn parts(&self, setup: &Setup) -> Parts {
+        // Every profile finds the packages of this folder, and pnpm leaves it alone.
+        let root = HOST.path(setup, "profiles/node_modules").join(BUNDLE);
+        let profiles = Profiles { home: HOST.folder(setup), bundle: root.join("dsh") };
+        let sources = sources!["dsh/client.js", "dsh/index.js", "dsh/settings.js"];
+        Parts::new(Package { host: HOST, root, sources, loader: None }).and(profiles)
     }
 
-    fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
-        events::encode(occasion, decision)
+    /// A result comes beside its call, which is moved to where it was before it ran.
+    fn normalise(&self, payload: &mut Payload) {
+        if let call @ Value::Object(_) = payload.take("payload.exec") {
+            payload.alias("result", "payload.result");
+            payload.set("payload", call);
+        }
     }
 
-    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        let package = package(setup);
-        package.put(setup, plan)?;
-        profiles::put_bundle_patch(&package.root.join("dsh"), setup, plan)?;
-        profiles::connect(&HOST.folder(setup), plan)
+    fn input(&self, payload: &Payload) -> Result<Stage, DecodeError> {
+        let messages = json::items(&payload[PROFILE.fields.prompt]);
+        let typed = messages.filter(|message| message["source"]["kind"] == "user");
+        let texts: Vec<_> = typed.map(|message| json::spoken(&message["content"])).collect();
+        let from_person = !texts.is_empty() && !is_subagent(payload);
+        Ok(Stage::Input { text: texts.join("\n"), from_person })
     }
 
-    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        let package = package(setup);
-        profiles::disconnect(&HOST.folder(setup), plan)?;
-        plan.remove(&package.root.join("dsh").join(patch_file::NAME))?;
-        package.remove(plan)
+    fn call(&self, payload: &mut Payload) -> Result<ToolCall, DecodeError> {
+        let mut call = payload.call_with(PROFILE.fields.arguments)?;
+        if is_persistent_shell(payload)
+            && let Tool::Shell(shell) = &mut call.tool
+        {
+            shell.traits.stdin = Stdin::Pty;
+            shell.traits.background_argument = None;
+            shell.traits.timeout_argument = None;
+            shell.background = false;
+            shell.timeout = false;
+            // An earlier call may have left it in any folder.
+            shell.cwd = None;
+        }
+        Ok(call)
     }
 
-    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        let call_event = |session, arguments| {
-            let payload = json!({"agent": {"id": session}, "name": "bash", "arguments": arguments});
-            json!({"event": "tools/pre-execute", "payload": payload})
-        };
-        package(setup).examine(setup, call_event, || profiles::obstacles(&HOST.folder(setup)))
+    /// dsh renders a success anew from its `value`, which is also what scripts get.
+    fn result(&self, call: &ToolCall, payload: &mut Payload) -> Result<ToolResult, DecodeError> {
+        let Outcome { is_error, content, mut value } =
+            serde_json::from_value(payload.take("result"))?;
+        lines::fold(&call.name, &mut value);
+        let text = json::spoken(&content);
+        let failed = is_error || value.get("exitCode").is_some_and(|code| *code != 0);
+        let kept = if value.is_null() { ("content", content) } else { ("value", value) };
+        Ok(ToolResult { content: json::object([kept]), text, failed })
     }
 
-    fn take_settings(&self, payload: &mut Payload) -> Option<Value> {
-        events::settings(payload.take("settings"))
+    fn amend(&self, event: &mut Event, payload: &Payload) {
+        // A fork that a person made has a parent too, but is a session in its own right.
+        if is_subagent(payload) {
+            event.session.parent = payload.text("payload.agent.session.header.parentSession");
+        }
+        // dsh rejects a sub-agent's question without asking anyone.
+        let can_ask = payload["payload.policy"] == "ask" && !is_subagent(payload);
+        if can_ask && matches!(event.stage, Stage::Call(_)) {
+            event.abilities.consent = Consent::Askable;
+        }
+    }
+
+    /// The profile's settings, and then the card's.
+    fn settings(&self, payload: &Payload) -> Vec<Value> {
+        let layers = json::items(&payload["settings"]);
+        layers.filter(|layer| **layer != json!({})).cloned().collect()
+    }
+
+    fn encode(&self, occasion: Occasion<'_>, mut decision: Decision) -> Reply {
+        if let Some(event) = occasion.event {
+            decision.replacement = decision.replacement.map(|masked| replacement(event, masked));
+        }
+        if let (Some(Action::Confirm), Some(question)) = (decision.action, &mut decision.to_user) {
+            // The approval prompt runs lines together, so a long command, which is indented, goes last.
+            let mut lines: Vec<&str> = question.lines().collect();
+            lines.sort_by_key(|line| line.starts_with(' '));
+            *question = lines.into_iter().map(str::trim).collect::<Vec<_>>().join(" — ");
+        }
+        plugin::reply(decision)
     }
 }
 
-/// Every profile finds the packages of this folder, and pnpm leaves it alone.
-fn package(setup: &Setup) -> Package {
-    let root = HOST.folder(setup).join("profiles/node_modules").join(profiles::BUNDLE);
-    Package {
-        host: HOST,
-        root,
-        sources: sources!["dsh/client.js", "dsh/index.js", "dsh/settings.js"],
+fn is_subagent(payload: &Payload) -> bool {
+    payload["payload.agent.session.header.origin"] == "subagent"
+}
+
+/// The persistent shells share their names with the plain ones, but declare only a command.
+fn is_persistent_shell(payload: &Payload) -> bool {
+    match payload["payload.parameters"].as_array() {
+        Some(parameters) => parameters == &["command"],
+        None => payload["payload.agent.session.header.agentPreset"] == "minimal",
     }
+}
+
+/// The decision of `tools/post-execute` that puts `masked` in the place of the event's result.
+fn replacement(event: &Event, mut masked: Value) -> Value {
+    let Some(value) = masked.get_mut("value") else {
+        // Only a block rebuilds the error's message, which scripts and the session log get.
+        return json!({"kind": "block", "feedback": masked["content"]});
+    };
+    if let Stage::Result(call, original) = &event.stage {
+        lines::unfold(&call.name, value, &original.content["value"]);
+    }
+    json!({"kind": "accept", "value": value})
 }

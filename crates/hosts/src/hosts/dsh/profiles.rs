@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::patch_file::{self, EXPRESSION};
 use super::{HOST, carry_over};
-use crate::install::json::{Document, Syntax};
-use crate::install::servers::{self, CALL_LIMIT};
-use crate::install::{Diagnosis, Error, Plan, Setup, file};
+use crate::install::{
+    CALL_LIMIT, Diagnosis, Document, Error, Examination, Part, Plan, Setup, Syntax, file, servers,
+};
 use crate::wire::json::items;
 
 /// The name of the package, and the id of its row.
@@ -26,64 +26,78 @@ const SCAFFOLD: [(&str, &str); 2] = [
     ("pnpm-workspace.yaml", "packages:\n  - .\n\nnodeLinker: hoisted\nautoInstallPeers: false\n"),
 ];
 
-/// Makes every profile load the package.
-pub(super) fn connect(folder: &Path, plan: &mut Plan) -> Result<(), Error> {
-    let shared_rows = patch_file::entries(folder)?;
-    for profile in profiles(folder) {
-        scaffold(&profile, plan)?;
-        Document::edit(plan, &profile.join(MANIFEST), Syntax::Strict, |manifest| {
-            if names(&manifest.get(&BUNDLES)).contains(&BUNDLE) {
-                return Ok(());
-            }
-            manifest.push(&BUNDLES[..2], BUNDLES[2], &json!(BUNDLE))
-        })?;
-        carry_over::plan(&profile, &names(&bundles(&profile)?), &shared_rows, plan)?;
-    }
-    Ok(())
+/// The package's place in every profile.
+pub(super) struct Profiles {
+    /// dsh's own folder.
+    pub home: PathBuf,
+    /// The folder of the package's patch file.
+    pub bundle: PathBuf,
 }
 
-pub(super) fn disconnect(folder: &Path, plan: &mut Plan) -> Result<(), Error> {
-    for profile in profiles(folder) {
-        let manifest = profile.join(MANIFEST);
-        Document::edit(plan, &manifest, Syntax::Strict, |manifest| {
-            let bundles = manifest.get(&BUNDLES);
-            if let Some(index) = names(&bundles).iter().position(|name| *name == BUNDLE) {
-                manifest.remove(&[&BUNDLES[..], &[&index.to_string()]].concat());
-            }
-            Ok(())
-        })?;
-        // An edit that changes nothing still restores a file that nobody has touched since.
-        let is_removed = plan.changes().any(|it| it.path() == manifest && it.verb() == "remove");
-        for (name, _) in &SCAFFOLD[..if is_removed { SCAFFOLD.len() } else { 1 }] {
-            plan.edit(&profile.join(name), |text| Ok(text.to_owned()))?;
+impl Part for Profiles {
+    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        put_bundle_patch(&self.bundle, setup, plan)?;
+        let shared_rows = patch_file::entries(&self.home)?;
+        for profile in profiles(&self.home) {
+            scaffold(&profile, plan)?;
+            Document::edit(plan, &profile.join(MANIFEST), Syntax::Strict, |manifest| {
+                if names(&manifest.get(&BUNDLES)).contains(&BUNDLE) {
+                    return Ok(());
+                }
+                manifest.push(&BUNDLES[..2], BUNDLES[2], &json!(BUNDLE))
+            })?;
+            carry_over::plan(&profile, &names(&bundles(&profile)?), &shared_rows, plan)?;
         }
+        Ok(())
     }
-    Ok(())
-}
 
-pub(super) fn obstacles(folder: &Path) -> Result<Vec<Diagnosis>, Error> {
-    let mut problems = Vec::new();
-    let shared_rows = patch_file::entries(folder)?;
-    for profile in profiles(folder) {
-        let name = profile_name(&profile);
-        if !names(&bundles(&profile)?).contains(&BUNDLE) {
-            let problem = format!("The profile {name} does not load Handrail.");
-            problems.push(Diagnosis::reinstall(HOST, problem));
+    fn uninstall(&self, _setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+        for profile in profiles(&self.home) {
+            let manifest = profile.join(MANIFEST);
+            Document::edit(plan, &manifest, Syntax::Strict, |manifest| {
+                let bundles = manifest.get(&BUNDLES);
+                if let Some(index) = names(&bundles).iter().position(|name| *name == BUNDLE) {
+                    manifest.remove(&[&BUNDLES[..], &[&index.to_string()]].concat());
+                }
+                Ok(())
+            })?;
+            // An edit that changes nothing still restores a file that nobody has touched since.
+            let is_removed = plan.changes().any(|it| it.path == manifest && it.verb() == "remove");
+            for (name, _) in &SCAFFOLD[..if is_removed { SCAFFOLD.len() } else { 1 }] {
+                plan.edit(&profile.join(name), |text| Ok(text.to_owned()))?;
+            }
         }
-        let rows = [patch_file::entries(&profile)?, shared_rows.clone()].concat();
-        let last = |key| {
-            rows.iter().filter(|row| row["id"] == BUNDLE).filter_map(|row| row.get(key)).next_back()
-        };
-        let mend = format!("Mend the row `id: {BUNDLE}` in {}.", patch_file::NAME);
-        if last("disabled").is_some_and(|disabled| *disabled == true) {
-            problems.push(Diagnosis::new(format!("The profile {name} disables Handrail."), &mend));
-        }
-        if let Some(Err(cause)) = last("config").map(carry_over::validate) {
-            let problem = format!("The profile {name} has invalid settings: {cause}");
-            problems.push(Diagnosis::new(problem, mend));
-        }
+        plan.remove(&self.bundle.join(patch_file::NAME))
     }
-    Ok(problems)
+
+    fn examine(&self, _setup: &Setup, found: &mut Examination) -> Result<(), Error> {
+        let problems = &mut found.problems;
+        let shared_rows = patch_file::entries(&self.home)?;
+        for profile in profiles(&self.home) {
+            let name = profile_name(&profile);
+            if !names(&bundles(&profile)?).contains(&BUNDLE) {
+                let problem = format!("The profile {name} does not load Handrail.");
+                problems.push(Diagnosis::reinstall(HOST, problem));
+            }
+            let rows = [patch_file::entries(&profile)?, shared_rows.clone()].concat();
+            let last = |key| {
+                rows.iter()
+                    .filter(|row| row["id"] == BUNDLE)
+                    .filter_map(|row| row.get(key))
+                    .next_back()
+            };
+            let mend = format!("Mend the row `id: {BUNDLE}` in {}.", patch_file::NAME);
+            if last("disabled").is_some_and(|disabled| *disabled == true) {
+                problems
+                    .push(Diagnosis::new(format!("The profile {name} disables Handrail."), &mend));
+            }
+            if let Some(Err(cause)) = last("config").map(carry_over::validate) {
+                let problem = format!("The profile {name} has invalid settings: {cause}");
+                problems.push(Diagnosis::new(problem, mend));
+            }
+        }
+        Ok(())
+    }
 }
 
 fn profiles(folder: &Path) -> BTreeSet<PathBuf> {
@@ -129,7 +143,7 @@ fn scaffold(profile: &Path, plan: &mut Plan) -> Result<(), Error> {
 }
 
 /// The MCP server's row goes into the bundle's own patch, and so into every profile.
-pub(super) fn put_bundle_patch(folder: &Path, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
+fn put_bundle_patch(folder: &Path, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
     let path = folder.join(patch_file::NAME);
     // A damaged copy is simply replaced.
     let rows = file::read(&path)?.and(patch_file::entries(folder).ok()).unwrap_or_default();

@@ -1,25 +1,23 @@
-//! Gemini CLI.
+//! Gemini CLI. It is never told `ask`, on which a headless run waits for ever.
 //!
 //! It drops the hooks in the user's settings in a folder that is not trusted, and those of an
 //! extension when it is started with a list of other extensions. So Handrail's are put in both
 //! places. The host runs equal handlers once.
 
-mod events;
+mod attachments;
+mod extension;
 
-use std::path::PathBuf;
-
-use handrail_core::{Decision, Event, ShellTraits};
+use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
 use serde_json::{Value, json};
 
 use crate::host::Adapter;
-use crate::install::hooks::{Handler, HookFile, TIME_LIMIT};
-use crate::install::json::{Document, Syntax};
-use crate::install::route::{BASH_SCRIPT, Route, Setting, Wrapping};
-use crate::install::servers::{CALL_LIMIT, JsonServers};
-use crate::install::{Diagnosis, Error, Examination, FileState, Plan, Setup};
-use crate::profile::PLAIN_SHELL;
-use crate::wire::json::items;
-use crate::wire::{Mask, Occasion, Payload, reply};
+use crate::install::hooks::TIME_LIMIT;
+use crate::install::{
+    BASH_SCRIPT, CALL_LIMIT, Diagnosis, Document, Error, Format, HookFile, IfMissing, JsonServers,
+    Parts, Route, Setting, Setup, Syntax, Wrapping,
+};
+use crate::profile::{Fields, PLAIN_SHELL};
+use crate::wire::{Builder, Mask, Occasion, Payload, json, reply};
 use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Gemini };
@@ -34,7 +32,8 @@ const PROFILE: Profile = Profile {
         ("AfterTool", Moment::Result),
         ("AfterAgent", Moment::TurnEnd),
     ],
-    side_events: &[(events::REQUEST, "masks attached files and the output of your `!` commands")],
+    side_events: &[attachments::REQUEST],
+    fields: Fields { reply: "prompt_response", ..Fields::USUAL },
     // Its terminal UI can ask, but no event tells that from a headless run, which would wait for ever.
     asks: None,
     replaces: Replacing::AsError,
@@ -74,8 +73,7 @@ const PROFILE: Profile = Profile {
 
 /// The name of Handrail's handlers, and of its extension.
 const NAME: &str = "handrail";
-const MANIFEST: &str = "extensions/handrail/gemini-extension.json";
-const EXTENSION_HOOKS: &str = "extensions/handrail/hooks/hooks.json";
+const SETTINGS: &str = "settings.json";
 
 /// Hooks and MCP servers inherit the variable too. Only a call starts by resetting bash's options.
 const ROUTE: Route = Route {
@@ -85,65 +83,106 @@ const ROUTE: Route = Route {
     limit: route_limit,
     ..Route::new(Wrapping::BashEnv, |setup| {
         // It loads only the first that exists, so a new file must not hide the user's.
-        let mut files = vec![HOST.folder(setup).join(".env")];
+        let mut files = vec![HOST.path(setup, ".env")];
         files.extend(Some(setup.home.join(".env")).filter(|file| file.is_file()));
-        files.into_iter().map(|file| Setting::dotenv(file, "BASH_ENV")).collect()
+        let setting = |file| Setting { file, format: Format::Dotenv, key: "BASH_ENV" };
+        files.into_iter().map(setting).collect()
     })
 };
 
 struct Gemini;
 
 impl Adapter for Gemini {
-    fn decode(&self, moment: Moment, payload: Payload) -> Result<Event, DecodeError> {
-        events::decode(moment, payload)
-    }
-
-    fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
-        events::encode(occasion, &decision)
-    }
-
-    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        let folder = HOST.folder(setup);
-        hooks(setup, settings(setup)).add(plan)?;
-        let (path, text) = manifest(setup);
-        plan.put(&path, &text)?;
-        hooks(setup, folder.join(EXTENSION_HOOKS)).put(plan, json!({}))?;
-        plan.note(Plan::missing_program_note(HOST));
-
+    fn parts(&self, setup: &Setup) -> Parts {
         // It hides variables with secret-looking names from a server unless the entry names them.
         let env: Value =
             setup.server_variables.iter().map(|name| (name, format!("${name}"))).collect();
-        servers(setup).register(
-            setup,
-            plan,
-            &json!({"timeout": CALL_LIMIT.as_millis(), "env": env}),
-        )
+        let extra = json!({"timeout": CALL_LIMIT.as_millis(), "env": env});
+        let servers = JsonServers::new(setup, HOST.path(setup, SETTINGS), Syntax::Comments, &extra);
+        Parts::new(hooks(setup, SETTINGS)).and(extension::files(setup)).and(servers)
     }
 
-    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        let folder = HOST.folder(setup);
-        hooks(setup, settings(setup)).remove(plan)?;
-        plan.remove(&folder.join(EXTENSION_HOOKS))?;
-        plan.remove(&folder.join(MANIFEST))?;
-        servers(setup).unregister(setup, plan)
-    }
-
-    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        let hooks = hooks(setup, settings(setup));
-        let Some(mut examination) = hooks.examine(|ours| switches(setup, ours))? else {
-            return Ok(None);
-        };
-        if FileState::of(setup, &[manifest(setup)])? == FileState::NeverWritten {
-            let addition = "the extension, without which Gemini CLI runs no hooks in a folder that is not trusted";
-            examination.additions.push(addition.into());
-        } else {
-            examination.problems.extend(extension_problem(setup)?);
+    fn obstacles(&self, setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
+        let ours = hooks(setup, SETTINGS).read_ours(setup)?;
+        let is_ours =
+            |name: &Value| ours.iter().any(|it| it.fields["name"] == *name || it.command() == name);
+        let mut files = vec![HOST.path(setup, SETTINGS), setup.cwd.join(".gemini/settings.json")];
+        files.dedup();
+        let mut problems = Vec::new();
+        for path in files {
+            let config = &Document::read(&path, Syntax::Comments)?["hooksConfig"];
+            if config["enabled"] == false || json::items(&config["disabled"]).any(is_ours) {
+                problems.push(Diagnosis::switched_off("hooksConfig", &path));
+            }
         }
-        Ok(Some(examination))
+        problems.extend(extension::obstacle(setup)?);
+        Ok(problems)
+    }
+
+    fn input(&self, payload: &Payload) -> Result<Stage, DecodeError> {
+        let text = without_hook_context(&payload.prompt()?).to_owned();
+        Ok(Stage::Input { from_person: reply::is_typed(&text, &["System: "]), text })
+    }
+
+    fn call(&self, payload: &mut Payload) -> Result<ToolCall, DecodeError> {
+        let mut call = payload.call()?;
+        // `mcp_a_b_c` does not say where the server's name ends.
+        if let Some(server) = payload.text("mcp_context.server_name")
+            && let Some(tool) = payload.text("mcp_context.tool_name")
+        {
+            call.tool = Tool::Mcp { server, tool };
+        }
+        Ok(call)
+    }
+
+    fn result(&self, call: &ToolCall, payload: &mut Payload) -> Result<ToolResult, DecodeError> {
+        let mut content = payload.take("tool_response");
+        // Only the person sees this, and a secret in it alone is no reason to turn a result into an error.
+        if let Some(fields) = content.as_object_mut() {
+            fields.shift_remove("returnDisplay");
+        }
+        let whole = readable(&content);
+        let mut text = whole.strip_prefix("<untrusted_context>\n").unwrap_or(&whole);
+        text = text.strip_suffix("\n</untrusted_context>").unwrap_or(text);
+        let mut failed = !content["error"].is_null();
+        if matches!(call.tool, Tool::Shell(_)) {
+            text = without_last_line(text, "Process Group PGID: ");
+            text = without_last_line(text, "Background PIDs: ");
+            let last_line = text.rsplit('\n').next().unwrap_or_default();
+            failed |= ["Exit Code: ", "Signal: "].iter().any(|label| last_line.starts_with(label));
+            text = text.strip_prefix("Output: ").unwrap_or(text);
+        }
+        Ok(ToolResult { text: text.to_owned(), content, failed })
+    }
+
+    /// The request that chooses a model passes no hook, and is sent the prompt with its files.
+    fn amend(&self, event: &mut Event, _payload: &Payload) {
+        if let Stage::Input { text, .. } = &event.stage {
+            event.abilities.attaches_unmasked = text.contains(attachments::FILES);
+        }
+    }
+
+    fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
+        let builder = Builder::new(reply::notice(&decision));
+        let builder = match (occasion.moment, reply::refusal(&decision), &decision.replacement) {
+            (Moment::Call, Some(reason), _) => {
+                builder.refusing("deny", reason).ending_turn(decision.end_turn.then_some(reason))
+            }
+            (Moment::Input | Moment::Result, Some(reason), _) => builder.refusing("deny", reason),
+            (Moment::TurnEnd, Some(reason), _) => {
+                builder.refusing("deny", &reply::continuation(reason))
+            }
+            (Moment::Result, None, Some(masked)) => {
+                builder.refusing("deny", &reply::masked_as_error(&readable(masked), &decision))
+            }
+            (Moment::Call, None, _) => builder,
+            _ => builder.usual(occasion.moment, &decision),
+        };
+        builder.finish(occasion.name)
     }
 
     fn follow_up(&self, payload: &Payload, _notes: &dyn Notes, mask: Mask<'_>) -> Reply {
-        events::mask_request(payload, mask).unwrap_or(Reply::Silent)
+        attachments::mask_request(payload, mask).unwrap_or(Reply::Silent)
     }
 
     fn carry_over(&self, event: &Event, decision: &mut Decision, notes: &dyn Notes) {
@@ -151,70 +190,30 @@ impl Adapter for Gemini {
     }
 }
 
-fn settings(setup: &Setup) -> PathBuf {
-    HOST.folder(setup).join("settings.json")
-}
-
-/// The path and the text of the extension's manifest.
-fn manifest(setup: &Setup) -> (PathBuf, String) {
-    let manifest = json!({"name": NAME, "version": env!("CARGO_PKG_VERSION")});
-    (HOST.folder(setup).join(MANIFEST), format!("{manifest:#}\n"))
-}
-
-fn hooks(setup: &Setup, path: PathBuf) -> HookFile<'_> {
-    let mut hooks = HookFile::new(HOST, setup, path);
+fn hooks(setup: &Setup, name: &str) -> HookFile {
+    let mut hooks = HookFile::new(HOST, setup, name);
     hooks.syntax = Syntax::Comments;
     hooks.handler["name"] = json!(NAME);
     hooks.handler["timeout"] = json!(TIME_LIMIT.as_millis());
+    hooks.if_missing = IfMissing::Refuses;
     hooks
 }
 
-fn servers(setup: &Setup) -> JsonServers {
-    JsonServers::new(settings(setup), Syntax::Comments)
+/// Headless, what hooks said at the start of the session stands in front of the first prompt.
+fn without_hook_context(prompt: &str) -> &str {
+    let rest =
+        prompt.strip_prefix("<hook_context>").and_then(|it| it.split_once("</hook_context>"));
+    rest.map_or(prompt, |(_, typed)| typed.trim_start())
 }
 
-/// The user's and the project's settings that turn off the handlers `ours`.
-fn switches(setup: &Setup, ours: &[Handler]) -> Result<Vec<Diagnosis>, Error> {
-    let mut files = vec![settings(setup), setup.cwd.join(".gemini/settings.json")];
-    files.dedup();
-    let mut problems = Vec::new();
-    for path in files {
-        let config = &Document::read(&path, Syntax::Comments)?["hooksConfig"];
-        let mut disabled = items(&config["disabled"]);
-        let names_ours = disabled
-            .any(|name| ours.iter().any(|it| it.fields["name"] == *name || it.command() == name));
-        if names_ours || config["enabled"] == false {
-            problems.push(Diagnosis::switched_off("hooksConfig", &path));
-        }
-    }
-    Ok(problems)
+fn readable(response: &Value) -> String {
+    json::readable(response.get("llmContent").unwrap_or(response))
 }
 
-fn extension_problem(setup: &Setup) -> Result<Option<Diagnosis>, Error> {
-    const UNGUARDED: &str =
-        "Gemini CLI runs no hooks in a folder that is not trusted, since Handrail's extension";
-    let folder = HOST.folder(setup);
-    let extension = hooks(setup, folder.join(EXTENSION_HOOKS)).examine(|_| Ok(Vec::new()))?;
-    let has_hooks = extension.is_some_and(|it| it.problems.is_empty());
-    if !has_hooks || !folder.join(MANIFEST).exists() {
-        return Ok(Some(Diagnosis::reinstall(HOST, format!("{UNGUARDED} is missing or changed."))));
-    }
-    // Each rule is a folder, with `!` in front if it disables. The last that applies decides.
-    let enablement =
-        Document::read(&folder.join("extensions/extension-enablement.json"), Syntax::Strict)?;
-    let mut rules = items(&enablement[NAME]["overrides"]).filter_map(|it| it.as_str());
-    // The rules write `C:\Users` as `/C:/Users`.
-    let cwd = setup.cwd.to_string_lossy().replace('\\', "/");
-    let cwd = format!("/{}/", cwd.trim_matches('/'));
-    let rule =
-        rules.rfind(|rule| cwd.starts_with(rule.trim_start_matches('!').trim_end_matches('*')));
-    let is_disabled = rule.is_some_and(|rule| rule.starts_with('!'));
-    Ok(is_disabled.then(|| {
-        Diagnosis::new(
-            format!("{UNGUARDED} is disabled."),
-            "Run `gemini extensions enable handrail`.",
-        )
-    }))
+fn without_last_line<'a>(text: &'a str, label: &str) -> &'a str {
+    text.rsplit_once('\n')
+        .filter(|(_, last)| last.starts_with(label))
+        .map_or(text, |(rest, _)| rest)
 }
 
 /// A call runs in a subshell, on the lines after a `trap`.
@@ -224,7 +223,7 @@ fn enclosed_command(text: &str) -> Option<String> {
 }
 
 fn route_limit(setup: &Setup) -> Option<String> {
-    let script = HOST.folder(setup).join(BASH_SCRIPT);
+    let script = HOST.path(setup, BASH_SCRIPT);
     let export = format!("export BASH_ENV={}", shell_words::quote(&script.to_string_lossy()));
     let cause = match setup.variable("BASH_ENV") {
         Some(value) if value == script => return None,
@@ -233,10 +232,8 @@ fn route_limit(setup: &Setup) -> Option<String> {
             let folders = setup.cwd.ancestors().take_while(|folder| *folder != setup.home);
             let mut files =
                 folders.flat_map(|folder| [".gemini/.env", ".env"].map(|name| folder.join(name)));
-            format!(
-                "loads {} in place of your own file",
-                files.find(|file| file.exists())?.display()
-            )
+            let hiding = files.find(|file| file.exists())?;
+            format!("loads {} in place of your own file", hiding.display())
         }
     };
     Some(format!("Gemini CLI {cause}. Start it after `{export}`."))

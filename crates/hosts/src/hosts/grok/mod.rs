@@ -4,30 +4,31 @@ mod byte_lists;
 
 use std::borrow::Cow;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use self::byte_lists::BYTES;
 use crate::host::Adapter;
-use crate::install::hooks::HookFile;
-use crate::install::route::{Route, Setting, Wrapping};
-use crate::install::servers::TomlServers;
-use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
-use crate::profile::PLAIN_SHELL;
-use crate::wire::reply::{self, Builder};
-use crate::wire::{Occasion, Payload, json};
+use crate::install::{
+    Diagnosis, Error, Format, HookFile, Parts, Route, Setting, Setup, TomlServers, Wrapping,
+};
+use crate::profile::{Fields, PLAIN_SHELL};
+use crate::wire::{Builder, Occasion, Payload, json, reply};
 use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Grok };
 
+const CONFIG: &str = "config.toml";
 /// How many characters of the reason for refusing a call reach the model.
 const MAX_REASON: usize = 256;
 
 const PROFILE: Profile = Profile {
     name: "grok",
     title: "Grok Build",
+    fields: Fields { reply: "lastAssistantMessage", ..Fields::USUAL },
+    machine_made: &["<system-reminder"],
     loads_hooks_of: &["claude", "cursor"],
     replaces: Replacing::ExceptToolErrors,
     shell: ShellTraits {
@@ -49,6 +50,7 @@ const PROFILE: Profile = Profile {
         ("get_command_or_subagent_output", ToolKind::Job),
         ("kill_command_or_subagent", ToolKind::Job),
     ],
+    split_mcp_name: |name| name.split_once("__"),
     files: Files {
         folder: ".grok",
         moved_by: Some(("GROK_HOME", "")),
@@ -71,13 +73,28 @@ const ROUTE: Route = Route {
         is_zsh.then(|| "Grok Build runs commands in your zsh, which it cannot be made to wrap. Start it with `SHELL=/bin/bash`.".into())
     },
     ..Route::new(Wrapping::BashEnvWithPreamble, |setup| {
-        vec![Setting::toml(config(setup), &["shell_environment_policy", "set"], "BASH_ENV")]
+        let format = Format::Toml(&["shell_environment_policy", "set"]);
+        vec![Setting { file: HOST.path(setup, CONFIG), format, key: "BASH_ENV" }]
     })
 };
 
 struct Grok;
 
 impl Adapter for Grok {
+    fn parts(&self, setup: &Setup) -> Parts {
+        let hooks = HookFile { is_ours: true, ..HookFile::new(HOST, setup, "hooks/handrail.json") };
+        Parts::new(hooks).and(TomlServers { file: HOST.path(setup, CONFIG), amend: |_, _| Ok(()) })
+    }
+
+    fn obstacles(&self, setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
+        let list = HOST.path(setup, "disabled-hooks");
+        if !fs::read_to_string(&list).is_ok_and(|names| names.contains("handrail")) {
+            return Ok(Vec::new());
+        }
+        let problem = format!("{} turns a hook of Handrail off.", list.display());
+        Ok(vec![Diagnosis::new(problem, "Turn it on again with `/hooks`.")])
+    }
+
     /// VS Code has the same field, but writes the names in it as Claude Code does.
     fn is_sender(&self, payload: &Payload) -> bool {
         payload["hookEventName"].as_str().is_some_and(|name| name.starts_with(char::is_lowercase))
@@ -106,49 +123,61 @@ impl Adapter for Grok {
         }
     }
 
-    fn decode(&self, moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
-        let is_error = payload.is_failure();
-        let mut is_replaceable = !is_error;
-        let stage = match moment {
-            Moment::Start => Stage::Start,
-            Moment::Input => payload.input(&["<system-reminder"])?,
-            Moment::Call if payload["toolInputTruncated"] == true => return Err(DecodeError::Cut),
-            Moment::Call => Stage::Call(call(&mut payload)?),
-            Moment::Result => {
-                let call = call(&mut payload)?;
-                let content = payload.take(if is_error { "error" } else { "tool_response" });
-                // A result that was too long comes as a cut text, and only an MCP tool's may be replaced by one.
-                is_replaceable &= content.is_object() || matches!(call.tool, Tool::Mcp { .. });
-                Stage::Result(call, result(content, is_error))
-            }
-            Moment::TurnEnd => payload.turn_end("lastAssistantMessage"),
-        };
-        let mut event = payload.into_event(HOST, false, stage);
-        event.abilities.replace_result = is_replaceable;
+    fn call(&self, payload: &mut Payload) -> Result<ToolCall, DecodeError> {
+        if payload["toolInputTruncated"] == true
+            && payload.event_name() == HOST.hook_event(Moment::Call)
+        {
+            return Err(DecodeError::Cut);
+        }
+        let mut call = payload.call()?;
+        // The arguments are those of `use_tool`, through which every MCP call is made.
+        if matches!(call.tool, Tool::Mcp { .. })
+            && let Some(inner) = call.arguments.get_mut("tool_input")
+        {
+            call.arguments = inner.take();
+        }
+        Ok(call)
+    }
+
+    fn result(&self, _call: &ToolCall, payload: &mut Payload) -> Result<ToolResult, DecodeError> {
+        let content = payload.take_response();
+        let shown = [
+            "/output_for_prompt",
+            "/stdout/$bytes",
+            "/FileContent/content",
+            "/output/OkayOutput",
+            "/output",
+        ];
+        let text =
+            json::readable(shown.iter().find_map(|path| content.pointer(path)).unwrap_or(&content));
+        let has_failed = content["type"] == "Bash" && content["exit_code"] != 0;
+        Ok(ToolResult { content, text, failed: payload.is_failure() || has_failed })
+    }
+
+    fn amend(&self, event: &mut Event, payload: &Payload) {
         event.abilities.attaches_unmasked = true;
-        Ok(event)
+        if let Stage::Result(call, result) = &event.stage {
+            // A result that was too long comes as a cut text, and only an MCP tool's may be replaced by one.
+            let has_shape = result.content.is_object() || matches!(call.tool, Tool::Mcp { .. });
+            event.abilities.replace_result = has_shape && !payload.is_failure();
+        }
     }
 
     fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
         let builder = Builder::new(reply::notice(&decision));
         let builder = match (occasion.moment, reply::refusal(&decision)) {
             (Moment::Call, Some(reason)) => builder.with_permission("deny", &shortened(reason)),
-            (Moment::Input, Some(reason)) => builder.refusing("block", reason),
-            (Moment::TurnEnd, Some(reason)) => {
-                builder.refusing("block", &reply::continuation(reason))
-            }
             (Moment::Result, Some(reason)) => match occasion.replaceable_result() {
                 Some((call, result)) => builder
                     .with_specific("updatedToolOutput", withheld(call, &result.content, reason)),
                 None => builder.with_context(Some(reason)),
             },
-            (Moment::Call | Moment::Result, None) => builder
-                .with_specific(
-                    "updatedToolOutput",
-                    occasion.replacement(&decision).cloned().map(byte_lists::restored),
-                )
-                .with_context(decision.to_agent.as_deref()),
-            (Moment::Start, _) | (Moment::Input | Moment::TurnEnd, None) => builder,
+            (Moment::Result, None) => {
+                let masked = occasion.replacement(&decision).cloned().map(byte_lists::restored);
+                builder.with_specific("updatedToolOutput", masked).usual(Moment::Result, &decision)
+            }
+            (Moment::Start, _) | (Moment::Input, None) => builder,
+            _ => builder.usual(occasion.moment, &decision),
         };
         builder.finish(occasion.name)
     }
@@ -162,33 +191,6 @@ impl Adapter for Grok {
             _ => {}
         }
     }
-
-    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        hooks(setup).put(plan, json!({}))?;
-        TomlServers(&config(setup)).register(setup, plan, |_| Ok(()))
-    }
-
-    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        plan.remove(&hooks(setup).path)?;
-        TomlServers(&config(setup)).unregister(setup, plan)
-    }
-
-    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        let list = HOST.folder(setup).join("disabled-hooks");
-        let is_disabled = fs::read_to_string(&list).is_ok_and(|names| names.contains("handrail"));
-        let problem = format!("{} turns a hook of Handrail off.", list.display());
-        let problem =
-            is_disabled.then(|| Diagnosis::new(problem, "Turn it on again with `/hooks`."));
-        hooks(setup).examine(|_| Ok(Vec::from_iter(problem)))
-    }
-}
-
-fn config(setup: &Setup) -> PathBuf {
-    HOST.folder(setup).join("config.toml")
-}
-
-fn hooks(setup: &Setup) -> HookFile<'_> {
-    HookFile::new(HOST, setup, HOST.folder(setup).join("hooks/handrail.json"))
 }
 
 /// A refusal in the space that the host gives it. The rule and the way to approve the call are kept
@@ -215,32 +217,6 @@ fn cut(text: &str, limit: usize) -> String {
         return text.to_owned();
     }
     text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
-}
-
-fn call(payload: &mut Payload) -> Result<ToolCall, DecodeError> {
-    let mut call = payload.call(HOST)?;
-    if let Some((server, tool)) = call.name.split_once("__") {
-        call.tool = Tool::Mcp { server: server.to_owned(), tool: tool.to_owned() };
-        // The arguments are those of `use_tool`, through which every MCP call is made.
-        if let Some(inner) = call.arguments.get_mut("tool_input") {
-            call.arguments = inner.take();
-        }
-    }
-    Ok(call)
-}
-
-fn result(content: Value, is_error: bool) -> ToolResult {
-    let shown = [
-        "/output_for_prompt",
-        "/stdout/$bytes",
-        "/FileContent/content",
-        "/output/OkayOutput",
-        "/output",
-    ];
-    let text =
-        json::readable(shown.iter().find_map(|path| content.pointer(path)).unwrap_or(&content));
-    let has_failed = content["type"] == "Bash" && content["exit_code"] != 0;
-    ToolResult { content, text, failed: is_error || has_failed }
 }
 
 /// `message` in the shape of `content`. On a mismatch the host passes the original on.

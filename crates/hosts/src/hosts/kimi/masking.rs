@@ -13,8 +13,7 @@ use serde_json::Value;
 use toml_edit::{Item, TableLike};
 
 use super::PROFILE;
-use crate::install::route::BASH_SCRIPT;
-use crate::install::toml;
+use crate::install::{BASH_SCRIPT, toml};
 
 /// Where an administrator's settings are.
 const MANAGED: &str = if cfg!(target_os = "macos") {

@@ -1,24 +1,20 @@
 //! Kimi Code. It is never told `ask`, on which it runs the call.
 
+mod hooks;
 mod masking;
 
 use std::fmt::Write;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
 use serde_json::{Value, json};
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
 
+use self::hooks::HookTables;
 use crate::host::Adapter;
-use crate::install::hooks::{self, Handler, TIME_LIMIT};
-use crate::install::json::Syntax;
-use crate::install::route::Route;
-use crate::install::servers::{CALL_LIMIT, JsonServers};
-use crate::install::{Error, Examination, Flaw, Plan, Setup, line, toml};
-use crate::profile::PLAIN_SHELL;
-use crate::wire::reply::{self, Builder};
-use crate::wire::{Occasion, Payload, json};
+use crate::install::{CALL_LIMIT, JsonServers, Parts, Route, Setup, Syntax};
+use crate::profile::{Fields, PLAIN_SHELL};
+use crate::wire::{Builder, Occasion, Payload, json, reply};
 use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Kimi };
@@ -35,6 +31,7 @@ const CUT: &str = "Handrail masked a secret here, and the host does not show it 
 const PROFILE: Profile = Profile {
     name: "kimi",
     title: "Kimi Code",
+    fields: Fields { reply: "response_text", ..Fields::USUAL },
     replaces: Replacing::Successes,
     // Its `timeout` ends nothing: the command goes on in the background.
     shell: ShellTraits { background_argument: Some("run_in_background: true"), ..PLAIN_SHELL },
@@ -74,67 +71,51 @@ const ROUTE: Route = Route {
 struct Kimi;
 
 impl Adapter for Kimi {
+    fn parts(&self, setup: &Setup) -> Parts {
+        let extra = json!({"toolTimeoutMs": CALL_LIMIT.as_millis()});
+        let servers = JsonServers::new(setup, HOST.path(setup, "mcp.json"), Syntax::Strict, &extra);
+        Parts::new(HookTables(HOST.path(setup, "config.toml"))).and(servers)
+    }
+
     fn normalise(&self, payload: &mut Payload) {
         payload.alias("tool_use_id", "tool_call_id");
         if payload["agent_id"] == "main" {
             payload.take("agent_id");
         }
-        if payload["prompt"].is_array() {
-            let text = json::spoken(&payload["prompt"]);
-            payload.set("prompt", text);
-        }
         // A result comes with the command that ran, and is paired with its call by the one that was judged.
         if payload.event_name() != Some(CALL)
-            && let Some(command) = payload["tool_input"]["command"].as_str()
+            && let Some(Value::String(command)) = payload.get_mut("tool_input.command")
         {
-            let original = masking::original_command(command).to_owned();
-            let mut arguments = payload.take("tool_input");
-            arguments["command"] = original.into();
-            payload.set("tool_input", arguments);
+            *command = masking::original_command(command).to_owned();
         }
     }
 
-    fn decode(&self, moment: Moment, mut payload: Payload) -> Result<Event, DecodeError> {
+    fn result(&self, call: &ToolCall, payload: &mut Payload) -> Result<ToolResult, DecodeError> {
         let failed = payload.is_failure();
-        let stage = match moment {
-            Moment::Start => Stage::Start,
-            Moment::Input => payload.input(&[])?,
-            Moment::Call => Stage::Call(payload.call(HOST)?),
-            Moment::Result => {
-                let call = payload.call(HOST)?;
-                let mut content = if failed {
-                    payload["error"]["message"].clone()
-                } else {
-                    payload.take("tool_output")
-                };
-                let text = json::readable(&content);
-                if !is_whole(&text)
-                    && let Some(lines) = read_again(&call, payload["cwd"].as_str())
-                {
-                    content = lines.into();
-                }
-                Stage::Result(call, ToolResult { content, text, failed })
-            }
-            Moment::TurnEnd => payload.turn_end("response_text"),
-        };
-        let mut event = payload.into_event(HOST, false, stage);
-        event.abilities.replace_result = moment == Moment::Result && !failed;
-        Ok(event)
+        let mut content = payload.take(if failed { "error.message" } else { "tool_output" });
+        let text = json::readable(&content);
+        if !is_whole(&text)
+            && let Some(lines) = read_again(call, payload.cwd())
+        {
+            content = lines.into();
+        }
+        Ok(ToolResult { content, text, failed })
+    }
+
+    fn amend(&self, event: &mut Event, _payload: &Payload) {
+        if let Stage::Result(_, result) = &event.stage {
+            event.abilities.replace_result = !result.failed;
+        }
     }
 
     fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
         let builder = Builder::new(None);
         let builder = match (occasion.moment, reply::refusal(&decision)) {
             (Moment::Input, Some(reason)) => return Reply::Failure(reason.to_owned()),
-            (Moment::Call | Moment::TurnEnd, Some(reason)) => {
-                builder.with_permission("deny", reason)
-            }
+            (Moment::TurnEnd, Some(reason)) => builder.with_permission("deny", reason),
             (Moment::Result, Some(reason)) => builder.with_specific("updatedToolOutput", reason),
             (Moment::Result, None) => {
                 builder.with_specific("updatedToolOutput", amended(occasion, &decision))
-            }
-            (Moment::Start, _) | (Moment::Input, None) => {
-                builder.with_context(decision.to_agent.as_deref())
             }
             (Moment::Call, None) => {
                 let arguments = match occasion.event.map(|event| &event.stage) {
@@ -143,7 +124,7 @@ impl Adapter for Kimi {
                 };
                 builder.with_specific("updatedInput", arguments)
             }
-            (Moment::TurnEnd, None) => builder,
+            _ => builder.usual(occasion.moment, &decision),
         };
         builder.finish(occasion.name)
     }
@@ -159,29 +140,6 @@ impl Adapter for Kimi {
             _ => {}
         }
     }
-
-    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        toml::edit(plan, &config(setup), |config| add_hooks(config, setup))?;
-        servers(setup).register(setup, plan, &json!({"toolTimeoutMs": CALL_LIMIT.as_millis()}))
-    }
-
-    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        toml::edit(plan, &config(setup), |config| {
-            if let Some(tables) = config.get_mut("hooks").and_then(Item::as_array_of_tables_mut) {
-                tables.retain(|table| !handler(table, setup).is_ours);
-            }
-            Ok(())
-        })?;
-        servers(setup).unregister(setup, plan)
-    }
-
-    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        let config = toml::read(&config(setup))?;
-        let tables = config.get("hooks").and_then(Item::as_array_of_tables).into_iter().flatten();
-        let ours: Vec<_> =
-            tables.map(|table| handler(table, setup)).filter(|it| it.is_ours).collect();
-        Ok(hooks::examine(HOST, setup, &ours))
-    }
 }
 
 fn is_whole(shown: &str) -> bool {
@@ -189,9 +147,9 @@ fn is_whole(shown: &str) -> bool {
 }
 
 /// The lines that a call of `Read` gave the model, so that secrets past the part shown are masked too.
-fn read_again(call: &ToolCall, cwd: Option<&str>) -> Option<String> {
+fn read_again(call: &ToolCall, cwd: Option<&Path>) -> Option<String> {
     let Tool::Read { path } = &call.tool else { return None };
-    let path = Path::new(cwd?).join(path);
+    let path = cwd?.join(path);
     if !path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_REREAD_BYTES) {
         return None;
     }
@@ -203,10 +161,8 @@ fn read_again(call: &ToolCall, cwd: Option<&str>) -> Option<String> {
     } else {
         distance.saturating_sub(1)
     };
-    let wanted = call.arguments["n_lines"]
-        .as_u64()
-        .and_then(|count| count.try_into().ok())
-        .unwrap_or(usize::MAX);
+    let wanted = call.arguments["n_lines"].as_u64().and_then(|count| count.try_into().ok());
+    let wanted = wanted.unwrap_or(usize::MAX);
     let mut shown = String::new();
     for (index, line) in text.lines().enumerate().skip(skipped).take(wanted) {
         if shown.len() > MAX_READ_RESULT_BYTES {
@@ -228,50 +184,4 @@ fn amended(occasion: Occasion<'_>, decision: &Decision) -> Option<String> {
             (None, false) => return None,
         };
     Some(addition.map_or_else(|| text.to_owned(), |addition| format!("{text}\n\n{addition}")))
-}
-
-fn config(setup: &Setup) -> PathBuf {
-    HOST.folder(setup).join("config.toml")
-}
-
-fn servers(setup: &Setup) -> JsonServers {
-    JsonServers::new(HOST.folder(setup).join("mcp.json"), Syntax::Strict)
-}
-
-fn handler(table: &Table, setup: &Setup) -> Handler {
-    let field = |key| table.get(key).and_then(Item::as_str);
-    let fields = json!({"command": field("command"), "matcher": field("matcher")});
-    Handler::ungrouped(HOST, setup, field("event").unwrap_or_default(), fields)
-}
-
-/// Gives each event a `[[hooks]]` table of ours. One with a key that the host does not know would
-/// make it drop the whole file.
-fn add_hooks(config: &mut DocumentMut, setup: &Setup) -> Result<(), Flaw> {
-    let command = line::hook(&setup.binary, HOST);
-    let hooks = config.entry("hooks").or_insert(Item::None);
-    if hooks.is_none() || hooks.as_array().is_some_and(toml_edit::Array::is_empty) {
-        *hooks = Item::ArrayOfTables(ArrayOfTables::new());
-    }
-    let tables = hooks
-        .as_array_of_tables_mut()
-        .ok_or_else(|| Flaw("`hooks` is not written as `[[hooks]]` tables".into()))?;
-    let mut missing: Vec<_> = HOST.hook_events().collect();
-    for table in tables.iter_mut() {
-        let known = handler(table, setup);
-        if known.is_ours && known.command() != command {
-            table["command"] = value(&command);
-        }
-        if known.is_ours && known.sees_everything() {
-            missing.retain(|event| *event != known.event);
-        }
-    }
-    for event in missing {
-        let timeout = TIME_LIMIT.as_secs().cast_signed();
-        tables.push(Table::from_iter([
-            ("event", value(event)),
-            ("command", value(&command)),
-            ("timeout", value(timeout)),
-        ]));
-    }
-    Ok(())
 }

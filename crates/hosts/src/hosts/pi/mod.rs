@@ -1,21 +1,18 @@
 //! Pi, which loads every package in its `extensions` folder.
 
-mod events;
 mod transcript;
 
-use handrail_core::{Decision, Event, ShellTraits};
+use handrail_core::{Consent, Decision, Event, ShellTraits, Stage, ToolCall, ToolResult};
 use serde_json::json;
 
 use crate::host::Adapter;
-use crate::install::json::{Document, Syntax};
-use crate::install::package::{Package, sources};
-use crate::install::route::{Route, Setting, Wrapping};
-use crate::install::servers::{CALL_LIMIT, JsonServers};
-use crate::install::{Diagnosis, Error, Examination, Plan, Setup};
-use crate::profile::PLAIN_SHELL;
-use crate::wire::json::items;
-use crate::wire::{Occasion, Payload, plugin};
-use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Replacing, Reply, ToolKind};
+use crate::install::{
+    CALL_LIMIT, Diagnosis, Document, Error, Format, JsonServers, Package, Parts, Route, Setting,
+    Setup, Syntax, Wrapping, sources,
+};
+use crate::profile::{Fields, PLAIN_SHELL};
+use crate::wire::{Occasion, Payload, json, plugin};
+use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Pi };
 
@@ -30,8 +27,16 @@ const PROFILE: Profile = Profile {
         ("tool_result", Moment::Result),
         ("agent_before_settle", Moment::TurnEnd),
     ],
+    fields: Fields {
+        session: "ctx.sessionId",
+        cwd: "ctx.cwd",
+        prompt: "payload.text",
+        tool: "payload.toolName",
+        arguments: "payload.input",
+        call_id: "payload.toolCallId",
+        reply: "payload.message.content",
+    },
     asks: Some("in the terminal UI and over RPC"),
-    replaces: Replacing::Always,
     ends_turn: true,
     shell: ShellTraits { job_holds_output: true, timeout_argument: Some("timeout"), ..PLAIN_SHELL },
     tools: &[
@@ -58,75 +63,74 @@ const PROFILE: Profile = Profile {
 };
 
 const ROUTE: Route = Route::new(Wrapping::Shell { follows_login: false }, |setup| {
-    let file = HOST.folder(setup).join("settings.json");
-    vec![Setting::json(file, Syntax::TrailingCommas, &[], "shellPath")]
+    let format = Format::Json(Syntax::TrailingCommas, &[]);
+    vec![Setting { file: HOST.path(setup, "settings.json"), format, key: "shellPath" }]
 });
 
 struct Pi;
 
 impl Adapter for Pi {
-    fn decode(&self, moment: Moment, payload: Payload) -> Result<Event, DecodeError> {
-        events::decode(moment, payload.read()?)
+    fn parts(&self, setup: &Setup) -> Parts {
+        let root = HOST.path(setup, "extensions/handrail");
+        let sources = sources!["pi/command.js", "pi/display.js", "pi/handrail.js"];
+        // Without `direct`, the tools can be reached only from code mode.
+        let extra = json!({"exposure": "direct", "timeout": CALL_LIMIT.as_secs()});
+        let servers = JsonServers::new(setup, HOST.path(setup, "mcp.json"), Syntax::Strict, &extra);
+        Parts::new(Package { host: HOST, root, sources, loader: None }).and(servers)
+    }
+
+    fn notes(&self, setup: &Setup) -> Result<Vec<String>, Error> {
+        let packages = listed(setup, "packages")?.into_iter();
+        let replaced = packages.filter(|source| source.to_lowercase().contains("pi-jev-gu"));
+        let note = |source| {
+            format!(
+                "Handrail does the work of pi-jev-guard; remove that with `pi remove {source}`."
+            )
+        };
+        Ok(replaced.map(note).collect())
+    }
+
+    fn obstacles(&self, setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
+        let entries = listed(setup, "extensions")?.into_iter();
+        let exclusions = entries.filter(|it| it.starts_with(['-', '!']) && it.contains("handrail"));
+        let diagnose = |entry| {
+            let problem = format!("`{entry}` in Pi's settings turns the extension off.");
+            Diagnosis::new(problem, "Turn it on again with `pi config`.")
+        };
+        Ok(exclusions.map(diagnose).collect())
+    }
+
+    fn input(&self, payload: &Payload) -> Result<Stage, DecodeError> {
+        let from_person = payload["payload.source"] != "extension";
+        Ok(Stage::Input { text: payload.prompt()?, from_person })
+    }
+
+    fn call(&self, payload: &mut Payload) -> Result<ToolCall, DecodeError> {
+        payload.call_with(PROFILE.fields.arguments)
+    }
+
+    /// The session file keeps `details`, and scripts get `structuredContent`.
+    fn result(&self, _call: &ToolCall, payload: &mut Payload) -> Result<ToolResult, DecodeError> {
+        let kept = ["content", "details", "structuredContent"];
+        let content = json::object(kept.map(|key| (key, payload.take(&format!("payload.{key}")))));
+        let failed = payload["payload.isError"] == true;
+        Ok(ToolResult { text: json::spoken(&content["content"]), content, failed })
+    }
+
+    fn amend(&self, event: &mut Event, payload: &Payload) {
+        if payload["ctx.hasUI"] == true {
+            event.abilities.consent = Consent::Askable;
+        }
     }
 
     fn encode(&self, _occasion: Occasion<'_>, decision: Decision) -> Reply {
         plugin::reply(decision)
     }
-
-    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        package(setup).put(setup, plan)?;
-        for source in listed(setup, "packages")? {
-            if source.to_lowercase().contains("pi-jev-gu") {
-                plan.note(format!(
-                    "Handrail does the work of pi-jev-guard; remove that with `pi remove {source}`."
-                ));
-            }
-        }
-        // Without `direct`, the tools can be reached only from code mode.
-        servers(setup).register(
-            setup,
-            plan,
-            &json!({"exposure": "direct", "timeout": CALL_LIMIT.as_secs()}),
-        )
-    }
-
-    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        servers(setup).unregister(setup, plan)?;
-        package(setup).remove(plan)
-    }
-
-    fn examine(&self, setup: &Setup) -> Result<Option<Examination>, Error> {
-        let call_event = |session, arguments| {
-            let payload = json!({"toolName": "bash", "input": arguments});
-            json!({"event": "tool_call", "payload": payload, "ctx": {"sessionId": session}})
-        };
-        package(setup).examine(setup, call_event, || obstacles(setup))
-    }
-}
-
-fn package(setup: &Setup) -> Package {
-    let sources = sources!["pi/command.js", "pi/display.js", "pi/handrail.js"];
-    Package { host: HOST, root: HOST.folder(setup).join("extensions/handrail"), sources }
-}
-
-fn servers(setup: &Setup) -> JsonServers {
-    JsonServers::new(HOST.folder(setup).join("mcp.json"), Syntax::Strict)
-}
-
-fn obstacles(setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
-    let entries = listed(setup, "extensions")?.into_iter();
-    let exclusions = entries.filter(|it| it.starts_with(['-', '!']) && it.contains("handrail"));
-    let diagnose = |entry| {
-        let problem = format!("`{entry}` in Pi's settings turns the extension off.");
-        Diagnosis::new(problem, "Turn it on again with `pi config`.")
-    };
-    Ok(exclusions.map(diagnose).collect())
 }
 
 /// The entries of a list in Pi's settings, which are strings or objects with a `source`.
 fn listed(setup: &Setup, key: &str) -> Result<Vec<String>, Error> {
-    let settings =
-        Document::read(&HOST.folder(setup).join("settings.json"), Syntax::TrailingCommas)?;
-    let entries = items(&settings[key]);
+    let settings = Document::read(&HOST.path(setup, "settings.json"), Syntax::TrailingCommas)?;
+    let entries = json::items(&settings[key]);
     Ok(entries.filter_map(|it| it.as_str().or(it["source"].as_str())).map(str::to_owned).collect())
 }

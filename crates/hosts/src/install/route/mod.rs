@@ -13,7 +13,7 @@ mod setting;
 use std::path::{Path, PathBuf};
 
 use self::script::{Earlier, Script};
-pub(crate) use self::setting::Setting;
+pub(crate) use self::setting::{Format, Setting};
 use super::{Diagnosis, Error, Plan, Setup, file};
 use crate::Host;
 
@@ -171,7 +171,7 @@ impl<'a> Site<'a> {
     }
 
     fn without_setting(host: Host, route: &'static Route, setup: &'a Setup) -> Self {
-        let script = host.folder(setup).join(BASH_SCRIPT);
+        let script = host.path(setup, BASH_SCRIPT);
         let value = script.exists().then(|| script.to_string_lossy().into_owned());
         Self { host, route, setup, setting: None, value }
     }
@@ -190,7 +190,7 @@ impl<'a> Site<'a> {
     }
 
     fn folder(&self) -> PathBuf {
-        self.host.folder(self.setup).join(FOLDER)
+        self.host.path(self.setup, FOLDER)
     }
 
     fn installed_script(&self) -> Option<&Path> {

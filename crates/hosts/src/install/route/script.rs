@@ -46,9 +46,8 @@ pub fn replaced_value(text: &str) -> Option<String> {
 
 /// The bash that runs the script.
 pub fn bash(setup: &Setup) -> Option<PathBuf> {
-    Some(PathBuf::from("/bin/bash"))
-        .filter(|bash| bash.is_file())
-        .or_else(|| setup.find_program("bash"))
+    let usual = PathBuf::from("/bin/bash");
+    if usual.is_file() { Some(usual) } else { setup.find_program("bash") }
 }
 
 impl Script {

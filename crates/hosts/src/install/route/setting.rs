@@ -4,49 +4,32 @@ use std::path::PathBuf;
 
 use toml_edit::DocumentMut;
 
-use crate::install::json::{Document, Syntax};
-use crate::install::{Error, Flaw, Plan, file, toml};
+use crate::install::{Document, Error, Flaw, Plan, Syntax, file, toml};
 
 #[derive(Debug)]
 pub(crate) struct Setting {
     pub file: PathBuf,
+    pub format: Format,
     pub key: &'static str,
-    format: Format,
 }
 
+/// A file's format, with the keys that lead to the setting's table.
 #[derive(Debug, Clone, Copy)]
-enum Format {
-    Json { syntax: Syntax, table: &'static [&'static str] },
-    Toml { table: &'static [&'static str] },
+pub(crate) enum Format {
+    Json(Syntax, &'static [&'static str]),
+    Toml(&'static [&'static str]),
     Dotenv,
 }
 
 impl Setting {
-    pub fn json(
-        file: PathBuf,
-        syntax: Syntax,
-        table: &'static [&'static str],
-        key: &'static str,
-    ) -> Self {
-        Self { file, key, format: Format::Json { syntax, table } }
-    }
-
-    pub fn toml(file: PathBuf, table: &'static [&'static str], key: &'static str) -> Self {
-        Self { file, key, format: Format::Toml { table } }
-    }
-
-    pub fn dotenv(file: PathBuf, key: &'static str) -> Self {
-        Self { file, key, format: Format::Dotenv }
-    }
-
     pub(super) fn read(&self) -> Result<Option<String>, Error> {
         Ok(match self.format {
-            Format::Json { syntax, table } => {
+            Format::Json(syntax, table) => {
                 let root = Document::read(&self.file, syntax)?;
                 let table = table.iter().fold(&root, |value, key| &value[key]);
                 table[self.key].as_str().map(str::to_owned)
             }
-            Format::Toml { table } => {
+            Format::Toml(table) => {
                 toml_value(&toml::read(&self.file)?, table, self.key).map(str::to_owned)
             }
             // Python's virtual environments are often folders of this name.
@@ -60,14 +43,14 @@ impl Setting {
     /// Plans to give it `value`, or to remove it.
     pub(super) fn write(&self, plan: &mut Plan, value: Option<&str>) -> Result<(), Error> {
         match self.format {
-            Format::Json { syntax, table } => Document::edit(plan, &self.file, syntax, |root| {
+            Format::Json(syntax, table) => Document::edit(plan, &self.file, syntax, |root| {
                 if let Some(value) = value {
                     return root.set(table, self.key, &value.into());
                 }
                 root.remove(&[table, &[self.key]].concat());
                 Ok(())
             }),
-            Format::Toml { table } => {
+            Format::Toml(table) => {
                 toml::edit(plan, &self.file, |root| write_toml(root, table, self.key, value))
             }
             Format::Dotenv => plan.edit(&self.file, |text| Ok(write_dotenv(text, self.key, value))),
