@@ -16,16 +16,9 @@ pub struct Caller {
     pub cancel: CancellationToken,
     /// Fires before `cancel` if the client only stopped waiting.
     pub gave_up: CancellationToken,
-    questions: mpsc::UnboundedSender<Question>,
-    progress: watch::Sender<Progress>,
-}
-
-/// The protocol's end of a [`Caller`].
-pub struct CallerEnd {
-    pub questions: mpsc::UnboundedReceiver<Question>,
-    pub progress: watch::Receiver<Progress>,
-    pub cancel: CancellationToken,
-    pub gave_up: CancellationToken,
+    pub questions: mpsc::UnboundedSender<Question>,
+    /// How far the call has come. Setting it is cheap: only the latest value is ever sent.
+    pub progress: watch::Sender<Progress>,
 }
 
 /// A form on its way to a person.
@@ -41,10 +34,8 @@ pub enum Answer {
     Filled(Value),
     /// Refused or dismissed, by a person or by a client that has none.
     Declined,
-    /// Silence, or a cancelled call.
+    /// Silence, a cancelled call, or a client that shows no forms.
     Unanswered,
-    /// The client shows no forms.
-    CannotAsk,
 }
 
 /// How far a call has come.
@@ -56,34 +47,15 @@ pub struct Progress {
 }
 
 impl Caller {
-    pub fn new(shows_forms: bool, cancel: CancellationToken) -> (Self, CallerEnd) {
-        let (ask, questions) = mpsc::unbounded_channel();
-        let (report, progress) = watch::channel(Progress::default());
-        let gave_up = CancellationToken::new();
-        let caller = Self {
-            shows_forms,
-            questions: ask,
-            progress: report,
-            cancel: cancel.clone(),
-            gave_up: gave_up.clone(),
-        };
-        (caller, CallerEnd { questions, progress, cancel, gave_up })
-    }
-
-    /// Tells the client how far the call has come. Cheap: only the latest value is ever sent.
-    pub fn report(&self, progress: Progress) {
-        self.progress.send_replace(progress);
-    }
-
     /// Shows a form of required `fields`, each a JSON schema of a string or a boolean.
-    pub async fn ask(
+    pub async fn show_form(
         &self,
         message: String,
         fields: Map<String, Value>,
         patience: Duration,
     ) -> Answer {
         if !self.shows_forms {
-            return Answer::CannotAsk;
+            return Answer::Unanswered;
         }
         let schema = json!({"type": "object", "required": fields.keys().collect::<Vec<_>>(), "properties": fields});
         let requested_schema =

@@ -7,20 +7,21 @@
 //! ```
 //!
 //! The server is an adapter, as a hook is: it holds no rules. The gate turns each operation into an event for the one
-//! guard, and `Gate::admit` is the only way to a connection.
+//! guard, and `HostCall::admit` is the only way to a connection.
 
 mod caller;
 mod config;
 mod error_code;
-mod failure;
 mod flags;
 mod gate;
 mod http;
+mod json;
 mod output;
 mod protocol;
 mod random;
 mod schema;
 mod serve;
+mod tool_error;
 mod tools;
 
 use std::ffi::OsString;
@@ -28,6 +29,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::{Result, anyhow};
 use handrail_runtime::{Audit, Paths};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -37,41 +39,21 @@ use tracing_subscriber::prelude::*;
 use crate::flags::{Flags, Subcommand};
 use crate::http::daemon::Daemon;
 
-/// Why the process ends unsuccessfully.
+/// The one error that has an exit code of its own.
 #[derive(Debug, thiserror::Error)]
-enum Error {
-    #[error(transparent)]
-    Flags(#[from] flags::FlagError),
-    #[error(transparent)]
-    Config(#[from] config::ConfigError),
-    #[error(transparent)]
-    Http(#[from] http::HttpError),
-    #[error(transparent)]
-    Ssh(#[from] handrail_ssh::Error),
-    #[error("{cause}\n{mend}", cause = .0, mend = .0.mend())]
-    Runtime(#[from] handrail_runtime::Error),
-    #[error("cannot connect to {connection}: {cause}")]
-    PreConnect { connection: String, cause: String },
-    #[error("{0}")]
-    BrokenAudit(handrail_runtime::Error),
-    #[error("the client did not start a session: {0}")]
-    Handshake(Box<rmcp::service::ServerInitializeError>),
-    #[error(transparent)]
-    Io(#[from] std::io::Error),
-}
+#[error("{0}")]
+struct BrokenAudit(handrail_runtime::Error);
 
 /// Runs `handrail mcp` with the arguments that follow it.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     start_logging();
-    let Err(error) = Flags::parse(args).map_err(Error::from).and_then(|flags| dispatch(&flags))
-    else {
-        return ExitCode::SUCCESS;
-    };
-    tracing::error!("{error}");
-    ExitCode::from(if matches!(error, Error::BrokenAudit(_)) { 2 } else { 1 })
+    let Err(error) = dispatch(args) else { return ExitCode::SUCCESS };
+    tracing::error!("{error:#}");
+    ExitCode::from(if error.is::<BrokenAudit>() { 2 } else { 1 })
 }
 
-fn dispatch(flags: &Flags) -> Result<(), Error> {
+fn dispatch(args: impl IntoIterator<Item = OsString>) -> Result<()> {
+    let flags = &Flags::parse(args)?;
     let answer = match flags.subcommand {
         Subcommand::Serve => return serve::serve(flags),
         Subcommand::Start => return serve::start(flags),
@@ -88,21 +70,27 @@ fn dispatch(flags: &Flags) -> Result<(), Error> {
     Ok(writeln!(std::io::stdout(), "{answer}")?)
 }
 
-fn verify_audit(flags: &Flags) -> Result<String, Error> {
+fn verify_audit(flags: &Flags) -> Result<String> {
     let records = match &flags.file {
         Some(file) => Audit::verify_file(file),
-        None => Audit::new(&Paths::from_env()?).verify(),
+        None => Audit::new(&Paths::from_env().map_err(with_mend)?).verify(),
     };
-    Ok(format!("audit chain intact: {} records", records.map_err(Error::BrokenAudit)?))
+    Ok(format!("audit chain intact: {} records", records.map_err(BrokenAudit)?))
 }
 
 /// Where the server keeps its own files.
-fn state_folder() -> Result<PathBuf, Error> {
-    Ok(Paths::from_env()?.state.join("mcp"))
+fn state_folder() -> Result<PathBuf> {
+    Ok(Paths::from_env().map_err(with_mend)?.state.join("mcp"))
 }
 
-fn daemon() -> Result<Daemon, Error> {
+fn daemon() -> Result<Daemon> {
     Ok(Daemon { folder: state_folder()? })
+}
+
+/// An error of the guard's files or settings, followed by what a person can do about it.
+#[expect(clippy::needless_pass_by_value, reason = "it is made for `map_err`")]
+fn with_mend(error: handrail_runtime::Error) -> anyhow::Error {
+    anyhow!("{error}\n{}", error.mend())
 }
 
 /// Logs to standard error, since standard output belongs to the protocol. `HANDRAIL_LOG` takes a filter such as `debug`.

@@ -6,27 +6,17 @@ mod source;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use anyhow::{Context, Error, Result, bail};
 use handrail_guard::config::ssh::ResultFormat;
 use handrail_runtime::Runtime;
 
 pub use self::connection::Connection;
+use self::connection::give_warnings;
 use crate::flags::Flags;
+use crate::{state_folder, with_mend};
 
 /// The connection that a call without `connectionName` goes to.
 pub const DEFAULT_CONNECTION: &str = "default";
-
-/// Settings that cannot be used.
-#[derive(Debug, thiserror::Error)]
-pub enum ConfigError {
-    #[error(
-        "no SSH host is configured: add [ssh.hosts.NAME] to config.toml, or pass --config-file, --ssh or --host"
-    )]
-    NoHosts,
-    #[error("{0}")]
-    Invalid(String),
-    #[error("{cause}\n{mend}", cause = .0, mend = .0.mend())]
-    Runtime(#[from] handrail_runtime::Error),
-}
 
 /// All settings, as they stand at one moment.
 #[derive(Debug)]
@@ -40,29 +30,33 @@ pub struct Config {
 }
 
 impl Config {
-    /// Takes the hosts from the first source that names any.
-    pub fn load(
-        mut runtime: Runtime,
+    /// The settings as they are now.
+    pub fn current(flags: &Flags, warn: &mut dyn FnMut(&str)) -> Result<Self> {
+        Self::load(Runtime::open().map_err(with_mend)?, flags, &state_folder()?, warn)
+    }
+
+    /// Takes the hosts from the first source that names any. The server keeps its own files in `state`.
+    fn load(
+        runtime: Runtime,
         flags: &Flags,
+        state: &Path,
         warn: &mut dyn FnMut(&str),
-    ) -> Result<Self, ConfigError> {
-        if let Some(source) = source::from_flags(flags, warn).map_err(ConfigError::Invalid)? {
-            runtime = runtime.with_ssh(source.ssh, source.file);
-        }
+    ) -> Result<Self> {
+        let mut runtime = source::apply_flags(runtime, flags, warn).map_err(Error::msg)?;
         if let Ok(cwd) = std::env::current_dir() {
             runtime = runtime.knowing_secrets_in(&cwd);
         }
         let ssh = &runtime.config().ssh;
         if ssh.hosts.is_empty() {
-            return Err(ConfigError::NoHosts);
+            bail!(
+                "no SSH host is configured: add [ssh.hosts.NAME] to config.toml, or pass --config-file, --ssh or --host"
+            );
         }
         let mut connections = Vec::new();
         for (name, settings) in &ssh.hosts {
             let place = format!("connection {name:?}");
-            let mut warn = |problem: &str| warn(&format!("{place}: {problem}"));
-            let connection = Connection::new(name, settings, &flags.recent, &mut warn)
-                .map_err(|fault| ConfigError::Invalid(format!("{place}: {fault}")))?;
-            connections.push(connection);
+            give_warnings(settings, |problem| warn(&format!("{place}: {problem}")));
+            connections.push(Connection::new(name, settings, &flags.recent, state).context(place)?);
         }
         let default = ssh.hosts.get(DEFAULT_CONNECTION).unwrap_or(&ssh.defaults);
         let format = default.result_format.unwrap_or(ResultFormat::Text);

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use handrail_guard::config::ssh::{Ssh, Switch, Table, UnknownKeys, named_tables, table};
+use handrail_runtime::Runtime;
 use serde_json::Value;
 
 use super::{DEFAULT_CONNECTION, expand_home};
@@ -10,23 +11,21 @@ use crate::flags::{self, Flags};
 
 const GLOBAL: &str = "$global";
 
-/// Settings from outside `config.toml`.
-pub struct Source {
-    pub ssh: Ssh,
-    /// The server file, with links resolved.
-    pub file: Option<PathBuf>,
-}
-
 /// Tables whose keys have yet to be read.
 #[derive(Default)]
 struct Tables {
     global: Table,
     hosts: Vec<(String, Table)>,
+    /// The server file, with links resolved.
     file: Option<PathBuf>,
 }
 
-/// What the flags name, if they name a host or a server file.
-pub fn from_flags(flags: &Flags, warn: &mut dyn FnMut(&str)) -> Result<Option<Source>, String> {
+/// `runtime` with the hosts of the flags, if they name a host or a server file.
+pub fn apply_flags(
+    runtime: Runtime,
+    flags: &Flags,
+    warn: &mut dyn FnMut(&str),
+) -> Result<Runtime, String> {
     let mut tables = flags.config_file.as_deref().map(server_file).transpose()?.unwrap_or_default();
     if tables.hosts.is_empty() {
         for spec in &flags.ssh {
@@ -48,7 +47,7 @@ pub fn from_flags(flags: &Flags, warn: &mut dyn FnMut(&str)) -> Result<Option<So
         report_unused(single_host, warn)?;
     }
     if tables.hosts.is_empty() && tables.file.is_none() {
-        return Ok(None);
+        return Ok(runtime);
     }
     let ssh = Ssh::from_tables(GLOBAL, tables.global, tables.hosts, &mut UnknownKeys::Warn(warn))?;
     let any_permissions = flags.allow_insecure_config_perms
@@ -58,7 +57,7 @@ pub fn from_flags(flags: &Flags, warn: &mut dyn FnMut(&str)) -> Result<Option<So
     {
         require_private(file)?;
     }
-    Ok(Some(Source { ssh, file: tables.file }))
+    Ok(runtime.with_ssh(ssh, tables.file))
 }
 
 /// A limit that would be lost is an error, and any other single-host flag a warning.

@@ -24,11 +24,13 @@ fn load(
     if let Some(ssh) = ssh_table {
         std::fs::write(&paths.config, json!({"ssh": ssh}).to_string()).unwrap();
     }
-    let config = Runtime::at(paths).map_err(ConfigError::from).and_then(|runtime| {
-        Config::load(runtime, &flags, &mut |warning| warnings.push(warning.to_owned()))
+    let config = Runtime::at(paths).map_err(with_mend).and_then(|runtime| {
+        Config::load(runtime, &flags, Path::new("state"), &mut |warning| {
+            warnings.push(warning.to_owned())
+        })
     });
     let folder = format!("{}{}", folder.path().display(), std::path::MAIN_SEPARATOR);
-    (config.map_err(|error| error.to_string().replace(&folder, "/")), warnings)
+    (config.map_err(|error| format!("{error:#}").replace(&folder, "/")), warnings)
 }
 
 fn from_file(document: &Value) -> (Result<Config, String>, Vec<String>) {

@@ -4,16 +4,8 @@ use handrail_core::{Action, Decision, Kind, Operation, RemoteFile, Transfer, Tra
 use handrail_transfer::Refusal;
 use tokio::task::block_in_place;
 
-use super::Permit;
-use crate::failure::Stop;
-
-/// The files of a transfer that must be left out.
-#[derive(Default)]
-pub struct FileReview {
-    pub refusals: Vec<Refusal>,
-    /// Why held files were not approved.
-    pub unapproved: Option<Stop>,
-}
+use super::HostCall;
+use crate::tool_error::Result;
 
 /// A file at which the guard found something.
 pub struct Flagged {
@@ -28,14 +20,14 @@ pub struct Flagged {
     file: TransferredFile,
 }
 
-impl Permit<'_> {
+impl HostCall<'_> {
     /// Checks each file by itself, with no side effects, since one that is refused does not stop the others.
     ///
     /// An index may come with several names for its file, of which the strictest counts.
     pub fn flag(&self, files: impl Iterator<Item = (usize, TransferredFile)>) -> Vec<Flagged> {
         let check = self.checker();
         let flag = |(index, file): (usize, TransferredFile)| {
-            let decision = check(Operation::Transfer(Transfer::Files(vec![file.clone()])));
+            let decision = check(Transfer::Files(vec![file.clone()]));
             let why = decision.findings.first()?.why.clone();
             let is_credential = decision.action == Some(Action::Confirm)
                 && decision.findings.iter().any(|finding| finding.kind == Kind::Secret);
@@ -49,72 +41,69 @@ impl Permit<'_> {
     }
 
     /// Refuses the files that are blocked, and asks once about all that are held.
-    pub async fn decide_on_files(&self, flagged: Vec<Flagged>, is_tree: bool) -> FileReview {
+    ///
+    /// Returns the files that must be left out, and the outcome for those that are not blocked.
+    pub async fn decide_on_files(
+        &self,
+        flagged: Vec<Flagged>,
+        is_tree: bool,
+    ) -> (Vec<Refusal>, Result<()>) {
         let (blocked, others): (Vec<_>, Vec<_>) =
             flagged.into_iter().partition(|file| file.action == Action::Block);
-        let mut review = FileReview::default();
+        let mut refusals = Vec::new();
         if self.decide_on(&blocked).await.is_err() {
             for file in blocked {
                 // The whole refusal says that nothing was run, which is not so for the rest of a tree.
                 let reason = if is_tree { format!("refused. {}", file.why) } else { file.refusal };
-                review.refusals.push(Refusal { index: file.index, reason });
+                refusals.push(Refusal { index: file.index, reason });
             }
         }
-        if let Err(stop) = self.decide_on(&others).await {
-            review.unapproved = Some(stop);
-            let held = others.iter().filter(|file| file.action == Action::Confirm);
-            for file in held {
+        let outcome = self.decide_on(&others).await;
+        if outcome.is_err() {
+            for file in others.iter().filter(|file| file.action == Action::Confirm) {
                 let reason = "needs the user's approval".to_owned();
-                review.refusals.push(Refusal { index: file.index, reason });
+                refusals.push(Refusal { index: file.index, reason });
             }
         }
-        review
+        (refusals, outcome)
     }
 
     /// Judges a file again under the path that its `asked` one led to, if that is stricter.
-    pub async fn admit_resolved(&self, asked: &RemoteFile, path: String) -> Result<(), Stop> {
-        let resolved = Operation::Transfer(Transfer::Part(RemoteFile { path, ..asked.clone() }));
+    pub async fn admit_resolved(&self, asked: &RemoteFile, path: String) -> Result<()> {
+        let resolved = Transfer::Part(RemoteFile { path, ..asked.clone() });
         let is_stricter = block_in_place(|| {
             let check = self.checker();
-            check(resolved.clone()).action
-                > check(Operation::Transfer(Transfer::Part(asked.clone()))).action
+            check(resolved.clone()).action > check(Transfer::Part(asked.clone())).action
         });
-        if is_stricter { self.decide_again(resolved).await } else { Ok(()) }
+        if is_stricter {
+            self.decide(Operation::Transfer(resolved)).await?;
+        }
+        Ok(())
     }
 
-    fn checker(&self) -> impl Fn(Operation) -> Decision {
+    fn checker(&self) -> impl Fn(Transfer) -> Decision {
         let cwd = std::env::current_dir().ok();
         let checker = self.gate.runtime.checker();
-        move |operation| {
-            checker.check(&self.call.tool_call(&self.destination, operation), cwd.as_deref())
-        }
+        move |files| checker.check(&self.tool_call(Operation::Transfer(files)), cwd.as_deref())
     }
 
-    async fn decide_on(&self, flagged: &[Flagged]) -> Result<(), Stop> {
+    async fn decide_on(&self, flagged: &[Flagged]) -> Result<()> {
         if flagged.is_empty() {
             return Ok(());
         }
         let files = flagged.iter().map(|it| it.file.clone()).collect();
-        self.decide_again(Operation::Transfer(Transfer::Files(files))).await
-    }
-
-    async fn decide_again(&self, operation: Operation) -> Result<(), Stop> {
-        let mut event = self.call.event(&self.destination, operation);
-        self.gate.decide(&mut event, self.call, &self.destination).await.map(drop)
+        self.decide(Operation::Transfer(Transfer::Files(files))).await.map(drop)
     }
 }
 
-impl FileReview {
-    /// What a dry run tells of the `flagged` files. Nobody is asked, and nothing is recorded.
-    pub fn foreseen(flagged: Vec<Flagged>) -> Self {
-        let refusal = |file: Flagged| {
-            let verdict = match file.action {
-                Action::Block => "would be refused",
-                Action::Confirm => "would need the user's approval",
-                Action::Warn => return None,
-            };
-            Some(Refusal { index: file.index, reason: format!("{verdict}. {}", file.why) })
+impl Flagged {
+    /// What a dry run tells of the file. Nobody is asked, and nothing is recorded.
+    pub fn foreseen(&self) -> Option<Refusal> {
+        let verdict = match self.action {
+            Action::Block => "would be refused",
+            Action::Confirm => "would need the user's approval",
+            Action::Warn => return None,
         };
-        Self { refusals: flagged.into_iter().filter_map(refusal).collect(), unapproved: None }
+        Some(Refusal { index: self.index, reason: format!("{verdict}. {}", self.why) })
     }
 }

@@ -12,10 +12,7 @@ const PATIENCE: Duration = Duration::from_mins(2);
 /// The host writes the text, so it is kept short and on one line.
 const MAX_CHARACTERS: usize = 500;
 
-/// Asks through the client's form.
-pub struct Form(pub Caller);
-
-impl Prompter for Form {
+impl Prompter for Caller {
     fn ask(&self, challenge: Challenge) -> Answers<'_> {
         Box::pin(async move {
             let key = |index: usize| format!("answer_{index}");
@@ -29,7 +26,7 @@ impl Prompter for Form {
             let message = format!(
                 "The SSH host {connection:?} asks this before it lets you in. {explanation}"
             );
-            let answer = self.0.ask(message.trim_end().to_owned(), fields, PATIENCE).await;
+            let answer = self.show_form(message.trim_end().to_owned(), fields, PATIENCE).await;
             let Answer::Filled(form) = answer else { return None };
             (0..questions.len()).map(|index| form[key(index)].as_str().map(str::to_owned)).collect()
         })

@@ -1,9 +1,8 @@
 //! Lets the guard look at a host before it holds a command.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use handrail_core::{Event, Operation, Stage, Tool};
+use handrail_core::Operation;
 use handrail_runtime::RemoteShell;
 use handrail_ssh::Host;
 use tokio::runtime::Handle;
@@ -16,20 +15,16 @@ const LOOK_TIME: Duration = Duration::from_secs(5);
 /// The time for connecting, unless a person may have to answer a login question.
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 
-struct HostShell(Host);
+#[derive(Clone)]
+pub(super) struct HostShell(Host);
 
 /// The way to look at the host of `call`, if a look would see what the operation would meet.
-pub(super) fn shell_for(event: &Event, call: HostCall<'_>) -> Option<Arc<dyn RemoteShell>> {
-    let Stage::Call(tool_call) = &event.stage else { return None };
-    let Tool::Remote(remote) = &tool_call.tool else { return None };
-    let config = &call.remote.config;
+pub(super) fn shell_for(call: &HostCall<'_>, operation: &Operation) -> Option<HostShell> {
+    let settings = &call.remote.config.settings;
     // Typed text may be read in any folder, and a template may lead into a container.
-    let is_in_view =
-        matches!(remote.operation, Operation::Run(_)) && config.target.command_template.is_none();
-    if !is_in_view || !config.asks {
-        return None;
-    }
-    Some(Arc::new(HostShell(call.remote.host.with_caller(call.ssh_caller()))))
+    let is_in_view = matches!(operation, Operation::Run(_)) && settings.command_template.is_none();
+    let is_useful = is_in_view && settings.asks();
+    is_useful.then(|| HostShell(call.remote.host.with_caller(call.ssh_caller())))
 }
 
 impl RemoteShell for HostShell {

@@ -1,9 +1,10 @@
-//! The only way to a host: [`Gate::admit`] puts an operation to the guard, and gives a [`Permit`] or a refusal.
+//! The only way to a host: [`HostCall::admit`] puts an operation to the guard, and gives a [`Permit`] or a refusal.
 
 mod admit;
 mod files;
 mod login;
 mod look;
+mod permit;
 mod pool;
 mod recent;
 
@@ -17,14 +18,15 @@ use handrail_ssh::{Host, Probe, SessionInfo, Sessions};
 use handrail_transfer::Transfers;
 use tokio::task::block_in_place;
 
-pub use self::admit::{Advice, HostCall, Permit, ending_of};
-pub use self::files::FileReview;
+pub use self::admit::HostCall;
+pub use self::files::Flagged;
+pub use self::permit::{Advice, Permit, ending_of};
 pub use self::pool::Pool;
 pub use self::recent::RecentCommand;
 use self::recent::RecentCommands;
 use crate::config::{Connection, DEFAULT_CONNECTION};
 use crate::error_code::Code;
-use crate::failure::Failure;
+use crate::tool_error::{Result, ToolError};
 
 /// The hosts and the guard before them, under the settings that hold for one call.
 pub struct Gate {
@@ -45,7 +47,7 @@ pub struct Remote {
 
 impl Gate {
     /// The host with this name or alias, or the default one.
-    pub fn route(&self, name: Option<&str>) -> Result<&Remote, Failure> {
+    pub fn route(&self, name: Option<&str>) -> Result<&Remote> {
         let is_meant = |remote: &&Remote| match name {
             Some(name) => remote.config.names().any(|own| own == name),
             None => remote.config.name() == DEFAULT_CONNECTION,
@@ -56,11 +58,11 @@ impl Gate {
         let names: Vec<_> = self.remotes.iter().map(|remote| remote.config.name()).collect();
         let names = names.join(", ");
         Err(match name {
-            Some(name) => Failure::new(
+            Some(name) => ToolError::new(
                 Code::UnknownError,
                 format!("no connection is called {name:?}; there are: {names}"),
             ),
-            None => Failure::invalid(format!(
+            None => ToolError::invalid(format!(
                 "`connectionName` is required, since none is called \"default\": {names}"
             )),
         })
@@ -92,17 +94,16 @@ impl Gate {
     }
 
     /// Logs in everywhere, for `--pre-connect`.
-    pub async fn connect_all(&self) -> Result<(), crate::Error> {
+    pub async fn connect_all(&self) -> anyhow::Result<()> {
         let dial = |remote: &Remote| {
             let host = remote.host.clone();
             tokio::spawn(async move { host.connect().await })
         };
         let dials: Vec<_> = self.remotes.iter().map(dial).collect();
         for (remote, dial) in self.remotes.iter().zip(dials) {
-            if let Err(error) = dial.await.map_err(std::io::Error::from)? {
-                let connection = remote.config.name().to_owned();
+            if let Err(error) = dial.await? {
                 let cause = self.redact(&error.to_string());
-                return Err(crate::Error::PreConnect { connection, cause });
+                anyhow::bail!("cannot connect to {}: {cause}", remote.config.name());
             }
         }
         Ok(())

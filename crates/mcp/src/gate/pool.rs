@@ -1,16 +1,15 @@
 //! The connections that outlive a call, kept in step with the settings.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use handrail_runtime::Runtime;
+use anyhow::Result;
 use handrail_ssh::{Hosts, SessionKind, lock};
 use handrail_transfer::Transfers;
 
 use super::recent::RecentCommands;
 use super::{Gate, Remote};
-use crate::config::{Config, ConfigError, Connection};
+use crate::config::{Config, Connection};
 use crate::flags::Flags;
 
 /// Every connection and session of the server.
@@ -28,20 +27,19 @@ struct Open {
 
 impl Pool {
     /// Checks the hosts' settings. Connects nowhere.
-    pub fn new(flags: &Flags, config: &Config, state: &Path) -> Result<Self, handrail_ssh::Error> {
+    pub fn new(flags: &Flags, config: &Config) -> Result<Self> {
         let targets = config.connections.iter().map(|it| it.target.clone()).collect();
-        let hosts = Hosts::new(targets, Some(state.join("jobs")))?;
+        let hosts = Hosts::new(targets, Some(crate::state_folder()?.join("jobs")))?;
         let open = Mutex::new(Open { hosts, transfers: HashMap::new() });
         Ok(Self { flags: flags.clone(), open, recent: Arc::default() })
     }
 
     /// The gate for one call, under the settings as they are now.
-    pub fn gate(&self) -> Result<Gate, ConfigError> {
+    pub fn gate(&self) -> Result<Gate> {
         // The warnings were logged at the start.
-        let Config { runtime, connections, format } =
-            Config::load(Runtime::open()?, &self.flags, &mut |_| {})?;
+        let Config { runtime, connections, format } = Config::current(&self.flags, &mut |_| {})?;
         let mut open = lock(&self.open);
-        open.update_hosts(&connections).map_err(|error| ConfigError::Invalid(error.to_string()))?;
+        open.update_hosts(&connections)?;
         let remotes = connections.into_iter().filter_map(|config| open.remote(config)).collect();
         let sessions = open.hosts.sessions().clone();
         Ok(Gate { runtime, sessions, remotes, recent: Arc::clone(&self.recent), format })
@@ -55,7 +53,7 @@ impl Pool {
 
 impl Open {
     /// A host with live sessions keeps its old settings, so that a name never leads to two places at once.
-    fn update_hosts(&mut self, connections: &[Connection]) -> Result<(), handrail_ssh::Error> {
+    fn update_hosts(&mut self, connections: &[Connection]) -> Result<()> {
         let sessions = self.hosts.sessions().list();
         let target = |connection: &Connection| {
             let is_in_use = sessions.iter().any(|session| {

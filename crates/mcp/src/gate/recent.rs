@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::SystemTime;
 
 use handrail_core::Destination;
-use handrail_runtime::{Audit, AuditRecord, Phase};
+use handrail_runtime::{Audit, AuditRecord, Error, Phase};
 use handrail_ssh::lock;
 use serde::Serialize;
 
@@ -35,11 +35,7 @@ pub struct RecentCommands(Mutex<Option<VecDeque<RecentCommand>>>);
 
 impl RecentCommands {
     /// Appends a record to the log, and remembers it if it ends a command.
-    pub fn append(
-        &self,
-        audit: &Audit,
-        record: &AuditRecord,
-    ) -> Result<(), handrail_runtime::Error> {
+    pub fn append(&self, audit: &Audit, record: &AuditRecord) -> Result<(), Error> {
         // Held over the write, so that a first load sees this record either in the log or here.
         let mut commands = lock(&self.0);
         if let (Some(commands), Some(command)) = (commands.as_mut(), RecentCommand::of(record)) {

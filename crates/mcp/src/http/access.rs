@@ -1,6 +1,6 @@
 //! Who may talk to the HTTP server: holders of the token, and no web page but this machine's own.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 
 use hyper::header::{AUTHORIZATION, CONNECTION, HOST, HeaderValue, ORIGIN, WWW_AUTHENTICATE};
 use hyper::{HeaderMap, StatusCode, Uri};
@@ -9,19 +9,15 @@ use subtle::ConstantTimeEq;
 use super::{Response, problem};
 
 pub struct Access {
-    token: String,
+    pub token: String,
     /// A loopback listener has no name but a loopback one; any other is a rebound DNS name.
-    loopback: bool,
+    pub is_loopback: bool,
 }
 
 impl Access {
-    pub fn new(token: String, address: SocketAddr) -> Self {
-        Self { token, loopback: address.ip().is_loopback() }
-    }
-
     /// The response for a request that may not pass.
     pub fn refusal(&self, headers: &HeaderMap) -> Option<Response> {
-        let mut response = if self.loopback && !headers.get(HOST).is_some_and(names_loopback) {
+        let mut response = if self.is_loopback && !headers.get(HOST).is_some_and(names_loopback) {
             problem(StatusCode::FORBIDDEN, "the Host header does not name this machine")
         } else if !headers.get_all(ORIGIN).iter().all(names_loopback) {
             problem(StatusCode::FORBIDDEN, "web pages of other origins may not use this server")

@@ -1,6 +1,6 @@
 //! The daemon's own endpoints, and the count of its users.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use handrail_ssh::lock;
@@ -19,10 +19,10 @@ const GUEST_LEASE: Duration = Duration::from_mins(15);
 const MAX_BODY_BYTES: usize = 1024;
 
 /// Counts the daemon's users and says when none is left.
-#[derive(Clone)]
 pub struct Admin {
-    users: Arc<Mutex<Users>>,
-    finished: CancellationToken,
+    users: Mutex<Users>,
+    /// Fires when the last user has left, or one has asked for a shutdown.
+    pub finished: CancellationToken,
 }
 
 /// The first `start` is the owner, who leaves last and never lapses. Later ones are guests.
@@ -51,19 +51,14 @@ impl Users {
 impl Admin {
     pub fn new() -> Self {
         let users = Users { count: 1, last_activity: Instant::now() };
-        Self { users: Arc::new(Mutex::new(users)), finished: CancellationToken::new() }
+        Self { users: Mutex::new(users), finished: CancellationToken::new() }
     }
 
-    /// Waits until the last user has left, or one has asked for a shutdown.
-    pub async fn finished(&self) {
-        self.finished.cancelled().await;
-    }
-
-    pub(super) fn note_activity(&self) {
+    pub fn note_activity(&self) {
         lock(&self.users).change(0, Instant::now());
     }
 
-    pub(super) async fn answer(&self, request: Request<Incoming>) -> Response {
+    pub async fn answer(&self, request: Request<Incoming>) -> Response {
         let posts_json = request.method() == Method::POST
             && request
                 .headers()

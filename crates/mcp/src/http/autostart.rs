@@ -1,35 +1,32 @@
 //! Starting the daemon at login on Windows, through a launcher in the Startup folder.
 
-use std::io;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use super::HttpError;
+use anyhow::{Context, Result};
+
+use super::cannot_use;
 
 const ELSEWHERE: &str = "Starting at login is set up only on Windows. Elsewhere, have your service manager run \
                          `handrail mcp start`. To register the server with an agent, run `handrail install HOST --mcp`.";
 
 /// Writes the launcher and says what was done.
-pub fn install(config_file: Option<&Path>) -> Result<String, HttpError> {
+pub fn install(config_file: Option<&Path>) -> Result<String> {
     let Some(path) = launcher_path() else { return Ok(ELSEWHERE.to_owned()) };
-    let write = || {
-        let config_file = config_file.map(std::path::absolute).transpose()?;
-        let script = launcher(&std::env::current_exe()?, config_file.as_deref());
-        // Windows Script Host reads UTF-16 or the legacy code page, never UTF-8.
-        let marked = format!("\u{feff}{script}");
-        let bytes: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        std::fs::write(&path, bytes)
-    };
-    write().map_err(|source| HttpError::File { path: path.clone(), source })?;
+    let config_file = config_file.map(std::path::absolute).transpose()?;
+    let script = launcher(&std::env::current_exe()?, config_file.as_deref());
+    // Windows Script Host reads UTF-16 or the legacy code page, never UTF-8.
+    let marked = format!("\u{feff}{script}");
+    let bytes: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(&path, bytes).with_context(|| cannot_use(&path))?;
     Ok(format!("The daemon will start at login, from {}", path.display()))
 }
 
 /// Removes the launcher and says what was done.
-pub fn uninstall() -> Result<String, HttpError> {
+pub fn uninstall() -> Result<String> {
     let Some(path) = launcher_path() else { return Ok(ELSEWHERE.to_owned()) };
     match std::fs::remove_file(&path) {
-        Err(source) if source.kind() != io::ErrorKind::NotFound => {
-            Err(HttpError::File { path, source })
-        }
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(error).context(cannot_use(&path)),
         _ => Ok("The daemon will not start at login.".to_owned()),
     }
 }

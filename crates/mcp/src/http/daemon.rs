@@ -4,22 +4,23 @@
 //! process, and `kill` cannot hit a stranger that was given the same process id.
 
 use std::fs::{File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{HttpError, admin};
+use super::{admin, cannot_use};
 
 const VERSION: u32 = 1;
 const ANSWER: Duration = Duration::from_secs(3);
 const STOP: Duration = Duration::from_secs(10);
 const POLL: Duration = Duration::from_millis(20);
 
-/// The place of this user's one daemon.
+/// The folder that holds the lock and the record of this user's one daemon.
 pub struct Daemon {
     pub folder: PathBuf,
 }
@@ -33,7 +34,7 @@ pub struct Record {
     token: String,
 }
 
-/// Who has the daemon's place.
+/// Which process is the daemon.
 pub enum Place {
     /// This process, until the claim is dropped.
     Ours(Claim),
@@ -47,13 +48,12 @@ pub struct Claim {
 }
 
 impl Daemon {
-    /// Takes the place if it is free.
-    pub fn claim(&self) -> Result<Place, HttpError> {
+    /// Makes this process the daemon, unless another one is.
+    pub fn claim(&self) -> Result<Place> {
         let record = self.folder.join("daemon.json");
-        let failed = |source| HttpError::File { path: record.clone(), source };
         let deadline = Instant::now() + STOP;
         loop {
-            if let Some(lock) = self.lock().map_err(failed)? {
+            if let Some(lock) = self.lock().with_context(|| cannot_use(&record))? {
                 let _ = std::fs::remove_file(&record);
                 return Ok(Place::Ours(Claim { _lock: lock, record }));
             }
@@ -65,13 +65,13 @@ impl Daemon {
                 {
                     std::thread::sleep(POLL);
                 }
-                Err(error) => return Err(failed(error)),
+                Err(error) => return Err(error).context(cannot_use(&record)),
             }
         }
     }
 
     /// A line that says whether the daemon runs.
-    pub fn status(&self) -> Result<String, HttpError> {
+    pub fn status(&self) -> Result<String> {
         match self.claim()? {
             Place::Ours(_) => Ok("server status: stopped".to_owned()),
             Place::Taken(record) => Ok(record.describe(record.send("status", &Value::Null)?)),
@@ -79,20 +79,20 @@ impl Daemon {
     }
 
     /// Drops one user. The daemon exits with its last.
-    pub fn stop(&self) -> Result<String, HttpError> {
+    pub fn stop(&self) -> Result<String> {
         if let Place::Taken(record) = self.claim()? {
             // The last user's answer can be lost as the daemon exits.
             match record.send("refcount", &json!({"delta": -1})) {
                 Ok(count @ 1..) => return Ok(record.describe(count)),
                 _ if self.exits_within(STOP) => {}
-                answer => return Err(answer.err().unwrap_or(HttpError::StillRunning(record.pid))),
+                answer => return Err(answer.err().unwrap_or_else(|| record.still_running())),
             }
         }
         self.status()
     }
 
     /// Ends the daemon whoever uses it, by force if it does not go by itself.
-    pub fn kill(&self) -> Result<String, HttpError> {
+    pub fn kill(&self) -> Result<String> {
         if let Place::Taken(record) = self.claim()? {
             let _ = record.send("shutdown", &json!({}));
             if !self.exits_within(ANSWER) {
@@ -100,7 +100,7 @@ impl Daemon {
                 let _ = kill_process(record.pid);
             }
             if !self.exits_within(STOP) {
-                return Err(HttpError::StillRunning(record.pid));
+                return Err(record.still_running());
             }
         }
         self.status()
@@ -130,16 +130,10 @@ impl Daemon {
 
 impl Claim {
     /// Tells other processes where this one listens.
-    pub fn publish(&self, address: SocketAddr, token: &str) -> Result<(), HttpError> {
+    pub fn publish(&self, address: SocketAddr, token: &str) -> Result<()> {
         let record =
             Record { version: VERSION, pid: std::process::id(), address, token: token.to_owned() };
-        let write = || {
-            let mut draft =
-                handrail_runtime::private_draft(self.record.parent().unwrap_or(&self.record))?;
-            draft.write_all(&serde_json::to_vec(&record)?)?;
-            draft.persist(&self.record).map(drop).map_err(io::Error::from)
-        };
-        write().map_err(|source| HttpError::File { path: self.record.clone(), source })
+        Ok(handrail_runtime::write_private(&self.record, &serde_json::to_vec(&record)?)?)
     }
 }
 
@@ -160,9 +154,9 @@ impl Record {
     }
 
     /// Joins the daemon as a guest, if it listens where this process would have.
-    pub fn join(&self, wanted: SocketAddr) -> Result<String, HttpError> {
+    pub fn join(&self, wanted: SocketAddr) -> Result<String> {
         if wanted.port() != 0 && wanted != self.address {
-            return Err(HttpError::OtherAddress { running: self.address, wanted });
+            bail!("a daemon already runs on {}, not on {wanted}; stop it first", self.address);
         }
         Ok(self.describe(self.send("refcount", &json!({"delta": 1}))?))
     }
@@ -171,16 +165,17 @@ impl Record {
         format!("server status: running (port {}, refcount {users})", self.address.port())
     }
 
+    fn still_running(&self) -> anyhow::Error {
+        anyhow!("the daemon (process {}) is still running", self.pid)
+    }
+
     /// Posts to one of the daemon's endpoints and returns its count of users.
-    fn send(&self, endpoint: &str, body: &Value) -> Result<u64, HttpError> {
+    fn send(&self, endpoint: &str, body: &Value) -> Result<u64> {
         let mut address = self.address;
-        if address.ip().is_unspecified() {
-            let loopback: IpAddr = if address.is_ipv4() {
-                Ipv4Addr::LOCALHOST.into()
-            } else {
-                Ipv6Addr::LOCALHOST.into()
-            };
-            address.set_ip(loopback);
+        match address.ip() {
+            IpAddr::V4(Ipv4Addr::UNSPECIFIED) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+            IpAddr::V6(Ipv6Addr::UNSPECIFIED) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+            _ => {}
         }
         let config = ureq::Agent::config_builder().proxy(None).timeout_global(Some(ANSWER)).build();
         let request = config
@@ -193,7 +188,8 @@ impl Record {
             let answer: Value = serde_json::from_reader(response.body_mut().as_reader())?;
             answer["ref_count"].as_u64().ok_or_else(|| io::Error::other(answer.to_string()))
         };
-        exchange().map_err(HttpError::Unreachable)
+        let advice = "end it with `handrail mcp kill`";
+        exchange().map_err(|error| anyhow!("the daemon does not answer ({error}); {advice}"))
     }
 }
 

@@ -8,10 +8,12 @@ pub mod token;
 
 use std::convert::Infallible;
 use std::io;
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::{Context, Result, bail};
 use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
@@ -27,10 +29,13 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 
 use self::access::Access;
-pub use self::admin::Admin;
+use self::admin::Admin;
+use self::daemon::Claim;
+use crate::config::{Config, variable};
+use crate::flags::Flags;
 use crate::protocol::Server;
 
-pub const DEFAULT_ADDRESS: &str = "127.0.0.1:8338";
+const DEFAULT_ADDRESS: &str = "127.0.0.1:8338";
 const MAX_HEADER_BYTES: usize = 16 << 10;
 const MAX_BODY_BYTES: usize = 4 << 20;
 /// How long a new connection has to send its first headers.
@@ -41,57 +46,59 @@ const SESSION_LIFE: Duration = Duration::from_hours(24);
 
 type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
 
-/// Why the HTTP server or its daemon cannot do what was asked.
-#[derive(Debug, thiserror::Error)]
-pub enum HttpError {
-    #[error("cannot listen on {address}: {source}")]
-    Listen { address: String, source: io::Error },
-    #[error(
-        "{0} is reachable from other machines, so it needs a token of your own: set SSH_MCP_HTTP_TOKEN"
-    )]
-    OpenWithoutToken(SocketAddr),
-    #[error("cannot use {}: {source}", path.display())]
-    File { path: std::path::PathBuf, source: io::Error },
-    #[error("the daemon does not answer ({0}); end it with `handrail mcp kill`")]
-    Unreachable(io::Error),
-    #[error("a daemon already runs on {running}, not on {wanted}; stop it first")]
-    OtherAddress { running: SocketAddr, wanted: SocketAddr },
-    #[error("the daemon (process {0}) is still running")]
-    StillRunning(u32),
-}
-
-/// Resolves `HOST:PORT`. As in Go, `:PORT` means every interface.
-pub fn resolve(address: &str) -> Result<SocketAddr, HttpError> {
-    let full =
-        if address.starts_with(':') { format!("0.0.0.0{address}") } else { address.to_owned() };
-    std::net::ToSocketAddrs::to_socket_addrs(&full)
-        .and_then(|found| {
-            found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| io::ErrorKind::NotFound.into())
-        })
-        .map_err(|source| HttpError::Listen { address: address.to_owned(), source })
-}
-
-/// A bound socket that does not serve yet.
-pub struct Listener {
-    socket: TcpListener,
+/// Where and for whom HTTP is served.
+pub struct Endpoint {
     pub address: SocketAddr,
+    pub token: String,
+    /// Set if this process is the shared daemon.
+    pub claim: Option<Claim>,
 }
 
 struct Routes {
     access: Access,
     mcp: StreamableHttpService<Server, LocalSessionManager>,
-    admin: Option<Admin>,
+    admin: Admin,
+    /// Only the daemon has the endpoints of `admin`.
+    is_daemon: bool,
 }
 
-impl Listener {
-    pub async fn bind(address: SocketAddr) -> Result<Self, HttpError> {
-        let failed = |source| HttpError::Listen { address: address.to_string(), source };
-        let socket = TcpListener::bind(address).await.map_err(failed)?;
-        Ok(Self { address: socket.local_addr().map_err(failed)?, socket })
+impl Endpoint {
+    pub fn new(flags: &Flags, config: &Config) -> Result<Self> {
+        let settings = &config.runtime.config().ssh.server;
+        let name = flags.http_addr.as_deref().or(settings.http_addr.as_deref());
+        let name = name.unwrap_or(DEFAULT_ADDRESS);
+        let address = resolve(name).with_context(|| format!("cannot listen on {name}"))?;
+        let tokens = [
+            flags.http_token.clone(),
+            variable("SSH_MCP_HTTP_TOKEN"),
+            settings.http_token.as_ref().and_then(|token| token.expand(variable)),
+        ];
+        let mut given = tokens.iter().flatten().map(|token| token.trim());
+        let token = match given.find(|token| !token.is_empty()) {
+            Some(token) => token.to_owned(),
+            None if address.ip().is_loopback() => {
+                tracing::info!(
+                    "clients must send `Authorization: Bearer TOKEN`; `handrail mcp token` prints the token",
+                );
+                token::generated(&crate::state_folder()?)?
+            }
+            None => bail!(
+                "{address} is reachable from other machines, so it needs a token of your own: set SSH_MCP_HTTP_TOKEN"
+            ),
+        };
+        Ok(Self { address, token, claim: None })
     }
 
-    /// Serves `/mcp`, and the daemon's endpoints if there is an `admin`, until the future is dropped.
-    pub async fn serve(self, server: Server, token: String, admin: Option<Admin>) -> Infallible {
+    /// Serves until the future is dropped, or the daemon's last user has left.
+    pub async fn serve(&self, server: Server) -> Result<()> {
+        let listener = TcpListener::bind(self.address).await;
+        let listener = listener.with_context(|| format!("cannot listen on {}", self.address))?;
+        let address = listener.local_addr()?;
+        if let Some(claim) = &self.claim {
+            claim.publish(address, &self.token)?;
+        }
+        tracing::info!("listening on http://{address}/mcp");
+
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(SESSION_LIFE);
         // `Access` checks `Host` and `Origin`, for the daemon's endpoints too.
@@ -100,9 +107,13 @@ impl Listener {
             .with_max_request_body_bytes(MAX_BODY_BYTES);
         let mcp =
             StreamableHttpService::new(move || Ok(server.clone()), Arc::new(sessions), config);
-        let routes = Arc::new(Routes { access: Access::new(token, self.address), mcp, admin });
-        loop {
-            match self.socket.accept().await {
+        let access = Access { token: self.token.clone(), is_loopback: address.ip().is_loopback() };
+        let is_daemon = self.claim.is_some();
+        let routes = Arc::new(Routes { access, mcp, admin: Admin::new(), is_daemon });
+        while let Some(accepted) =
+            routes.admin.finished.run_until_cancelled(listener.accept()).await
+        {
+            match accepted {
                 Ok((stream, peer)) => {
                     tokio::spawn(serve_connection(stream, peer.ip(), Arc::clone(&routes)));
                 }
@@ -110,7 +121,15 @@ impl Listener {
                 Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
             }
         }
+        Ok(())
     }
+}
+
+/// Resolves `HOST:PORT`. As in Go, `:PORT` means every interface.
+fn resolve(address: &str) -> io::Result<SocketAddr> {
+    let every_interface = if address.starts_with(':') { "0.0.0.0" } else { "" };
+    let found = format!("{every_interface}{address}").to_socket_addrs()?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| io::ErrorKind::NotFound.into())
 }
 
 async fn serve_connection(stream: TcpStream, peer: IpAddr, routes: Arc<Routes>) {
@@ -139,23 +158,23 @@ impl Routes {
         if let Some(refusal) = self.access.refusal(request.headers()) {
             return refusal;
         }
-        match (request.uri().path(), &self.admin) {
-            ("/mcp", admin) => {
-                if let Some(admin) = admin {
-                    admin.note_activity();
-                }
-                self.mcp.handle(request).await
-            }
-            (path, Some(admin)) if path.starts_with(admin::PREFIX) => {
-                if is_local {
-                    admin.answer(request).await
-                } else {
-                    problem(StatusCode::FORBIDDEN, "local use only")
-                }
-            }
-            _ => problem(StatusCode::NOT_FOUND, "the endpoint is /mcp"),
+        let path = request.uri().path();
+        if path == "/mcp" {
+            self.admin.note_activity();
+            self.mcp.handle(request).await
+        } else if !self.is_daemon || !path.starts_with(admin::PREFIX) {
+            problem(StatusCode::NOT_FOUND, "the endpoint is /mcp")
+        } else if is_local {
+            self.admin.answer(request).await
+        } else {
+            problem(StatusCode::FORBIDDEN, "local use only")
         }
     }
+}
+
+/// The start of an error message about one of the server's own files.
+fn cannot_use(path: &Path) -> String {
+    format!("cannot use {}", path.display())
 }
 
 fn respond(status: StatusCode, body: &Value) -> Response {

@@ -3,9 +3,10 @@
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::HttpError;
+use super::cannot_use;
 use crate::random;
 
 const VERSION: u32 = 1;
@@ -17,10 +18,12 @@ struct Stored {
 }
 
 /// The token stored in `folder`, which is made on first use.
-pub fn generated(folder: &Path) -> Result<String, HttpError> {
+pub fn generated(folder: &Path) -> Result<String> {
     let path = folder.join("http-token.json");
-    let created = if path.exists() { Ok(()) } else { create(folder, &path) };
-    created.and_then(|()| read(&path)).map_err(|source| HttpError::File { path, source })
+    if !path.exists() {
+        create(folder, &path).with_context(|| cannot_use(&path))?;
+    }
+    read(&path).with_context(|| cannot_use(&path))
 }
 
 fn create(folder: &Path, path: &Path) -> io::Result<()> {
@@ -34,11 +37,9 @@ fn create(folder: &Path, path: &Path) -> io::Result<()> {
     }
 }
 
-fn read(path: &Path) -> io::Result<String> {
+fn read(path: &Path) -> Result<String> {
     match serde_json::from_slice(&std::fs::read(path)?) {
         Ok(Stored { version: VERSION, token }) if !token.is_empty() => Ok(token),
-        _ => Err(io::Error::other(
-            "it holds no token that this version can read; delete it to get a new one",
-        )),
+        _ => bail!("it holds no token that this version can read; delete it to get a new one"),
     }
 }

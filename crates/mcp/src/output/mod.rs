@@ -5,7 +5,6 @@ mod shorten;
 pub mod spill;
 
 use std::io::{self, Seek, Write};
-use std::path::PathBuf;
 
 use handrail_redact::Redactor;
 use handrail_ssh::{Stream, whole_characters};
@@ -21,7 +20,7 @@ const MEMORY_BYTES: usize = 256 << 10;
 const MAX_BUDGET_BYTES: usize = 1 << 20;
 
 /// How one host's output is treated.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct OutputSettings {
     pub strip_ansi: bool,
     pub escape_invalid: bool,
@@ -30,7 +29,7 @@ pub struct OutputSettings {
     pub compress_from: Option<usize>,
     /// The size of both streams from which they go to a file.
     pub spill_from: Option<usize>,
-    pub spill_folder: PathBuf,
+    pub spill_folders: SpillFolders,
 }
 
 /// A command's output as the model gets it.
@@ -50,7 +49,6 @@ pub struct Capture<'a> {
     settings: &'a OutputSettings,
     /// How much the call wants to be shown, in place of the host's thresholds.
     budget: Option<usize>,
-    folders: SpillFolders<'a>,
     stdout: (Filter, Spool),
     stderr: (Filter, Spool),
 }
@@ -83,18 +81,11 @@ impl<'a> Capture<'a> {
         settings: &'a OutputSettings,
         budget: Option<u64>,
         redactor: Option<&Redactor>,
-        folders: SpillFolders<'a>,
     ) -> Self {
         let budget =
             budget.map(|it| usize::try_from(it).unwrap_or(usize::MAX).min(MAX_BUDGET_BYTES));
         let stream = |heading| (settings.filter(redactor), Spool { heading, ..Spool::default() });
-        Self {
-            settings,
-            budget,
-            folders,
-            stdout: stream("[stdout]\n"),
-            stderr: stream("[stderr]\n"),
-        }
+        Self { settings, budget, stdout: stream("[stdout]\n"), stderr: stream("[stderr]\n") }
     }
 
     pub fn push(&mut self, stream: Stream, bytes: &[u8]) {
@@ -106,7 +97,7 @@ impl<'a> Capture<'a> {
         let Some(threshold) = self.settings.spill_from else { return };
         let kept = self.budget.map_or(PreviewSize::DEFAULT, PreviewSize::filling).bytes;
         if spool.text.len() > threshold.max(MEMORY_BYTES).max(4 * kept) {
-            spool.move_to_file(self.folders, kept);
+            spool.move_to_file(&self.settings.spill_folders, kept);
         }
     }
 
@@ -125,7 +116,8 @@ impl<'a> Capture<'a> {
         let short_err = shorten(&stderr, &stdout);
         let is_shortened = short_out.is_some() || short_err.is_some();
         let keeps_copy = is_shortened && self.settings.spill_from.is_some();
-        let saved = keeps_copy.then(|| save(&mut stdout, &mut stderr, self.folders));
+        let saved =
+            keeps_copy.then(|| save(&mut stdout, &mut stderr, &self.settings.spill_folders));
         let clipped_bytes = short_out.iter().chain(&short_err).map(|it| it.omitted_bytes).sum();
         let stdout = short_out.map_or(stdout.text, |short| short.text);
         let stderr = short_err.map_or(stderr.text, |short| short.text);
@@ -165,7 +157,7 @@ impl Spool {
     }
 
     /// Moves all but the `kept` bytes that a preview needs of the end. After a failed write the rest is only counted.
-    fn move_to_file(&mut self, folders: SpillFolders<'_>, kept: usize) {
+    fn move_to_file(&mut self, folders: &SpillFolders, kept: usize) {
         if self.file.is_none() {
             self.head = self.text[..self.text.floor_char_boundary(kept)].to_owned();
         }
@@ -179,14 +171,14 @@ impl Spool {
     }
 
     /// The file with the heading and all that has been moved.
-    fn take_file(&mut self, folders: SpillFolders<'_>) -> io::Result<NamedTempFile> {
+    fn take_file(&mut self, folders: &SpillFolders) -> io::Result<NamedTempFile> {
         self.file.take().unwrap_or_else(|| {
             let mut file = folders.draft()?;
             file.write_all(self.heading.as_bytes()).map(|()| file)
         })
     }
 
-    fn complete_file(&mut self, folders: SpillFolders<'_>) -> io::Result<NamedTempFile> {
+    fn complete_file(&mut self, folders: &SpillFolders) -> io::Result<NamedTempFile> {
         let mut file = self.take_file(folders)?;
         file.write_all(self.text.as_bytes())?;
         if !self.text.is_empty() && !self.text.ends_with('\n') {
@@ -196,7 +188,7 @@ impl Spool {
     }
 }
 
-fn save(stdout: &mut Spool, stderr: &mut Spool, folders: SpillFolders<'_>) -> io::Result<Saved> {
+fn save(stdout: &mut Spool, stderr: &mut Spool, folders: &SpillFolders) -> io::Result<Saved> {
     let mut file = stdout.complete_file(folders)?;
     if stderr.bytes() > 0 {
         let mut errors = stderr.complete_file(folders)?;
@@ -245,9 +237,11 @@ impl Window<'_> {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
 
-    fn settings(spill_folder: PathBuf) -> OutputSettings {
+    fn settings(folder: &Path) -> OutputSettings {
         let (compress_from, spill_from) = (Some(4096), Some(8192));
         OutputSettings {
             strip_ansi: true,
@@ -255,7 +249,7 @@ mod tests {
             redact: true,
             compress_from,
             spill_from,
-            spill_folder,
+            spill_folders: SpillFolders { chosen: folder.into(), fallback: folder.into() },
         }
     }
 
@@ -263,7 +257,7 @@ mod tests {
     fn pages_of_any_size_add_up_to_the_masked_whole() {
         let token = concat!("ghp_", "R7mK2pQ9xL4vT8nB3cY6wZ1sD5fG0hJaE2uI");
         let bytes = format!("中文\r\n\x1b[31mred\x1b[0m {token} end\n").into_bytes();
-        let (settings, redactor) = (settings(PathBuf::new()), Redactor::new());
+        let (settings, redactor) = (settings(Path::new("")), Redactor::new());
         for size in 1..=bytes.len() {
             let page = |start: usize| {
                 let (before, rest) = bytes.split_at(start);
@@ -282,8 +276,7 @@ mod tests {
     #[test]
     fn a_budget_is_filled_and_shared_between_the_streams() {
         let folder = tempfile::tempdir().unwrap();
-        let settings = settings(folder.path().to_owned());
-        let folders = SpillFolders { chosen: folder.path(), fallback: folder.path() };
+        let settings = settings(folder.path());
         for (budget, printed, shown) in [
             (20_000, [15_000, 5_000], [15_000, 5_000]),
             (20_000, [900_000, 0], [20_000, 0]),
@@ -291,7 +284,7 @@ mod tests {
             (400_000, [3_000_000, 300_000], [200_000, 200_000]),
             (100, [1_000, 0], [100, 0]),
         ] {
-            let mut capture = Capture::new(&settings, Some(budget), None, folders);
+            let mut capture = Capture::new(&settings, Some(budget), None);
             for (stream, bytes) in [Stream::Stdout, Stream::Stderr].into_iter().zip(printed) {
                 (0..bytes / 100).for_each(|_| capture.push(stream, &[b'#'; 100]));
             }
@@ -304,10 +297,8 @@ mod tests {
     #[test]
     fn output_that_cannot_be_saved_is_still_previewed() {
         let not_a_folder = tempfile::NamedTempFile::new().unwrap();
-        let settings = settings(not_a_folder.path().to_owned());
-        let folders =
-            SpillFolders { chosen: &settings.spill_folder, fallback: not_a_folder.path() };
-        let mut capture = Capture::new(&settings, None, None, folders);
+        let settings = settings(not_a_folder.path());
+        let mut capture = Capture::new(&settings, None, None);
         (0..200_000).for_each(|_| capture.push(Stream::Stderr, b"abcd\n"));
         let shaped = capture.finish(false);
         assert_eq!(

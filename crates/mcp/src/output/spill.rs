@@ -1,12 +1,10 @@
 //! The local files that hold whole outputs.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
+use std::{fs, io};
 
-use handrail_ssh::whole_characters;
 use tempfile::NamedTempFile;
 
 use crate::random;
@@ -16,11 +14,11 @@ const KEPT_FILES: usize = 32;
 const GRACE: Duration = Duration::from_mins(10);
 
 /// Where output files go.
-#[derive(Clone, Copy)]
-pub struct SpillFolders<'a> {
-    pub chosen: &'a Path,
+#[derive(Debug)]
+pub struct SpillFolders {
+    pub chosen: PathBuf,
     /// Some clients start the server in a folder that it cannot write to.
-    pub fallback: &'a Path,
+    pub fallback: PathBuf,
 }
 
 /// An output that was saved.
@@ -33,21 +31,14 @@ pub struct Saved {
     pub lines: u64,
 }
 
-/// A part of a saved output.
-pub struct SavedPage {
-    pub text: String,
-    pub next_offset: u64,
-    pub total_bytes: u64,
-}
-
-impl SpillFolders<'_> {
-    pub(super) fn draft(self) -> io::Result<NamedTempFile> {
-        draft_in(self.chosen).or_else(|_| draft_in(self.fallback))
+impl SpillFolders {
+    pub(super) fn draft(&self) -> io::Result<NamedTempFile> {
+        draft_in(&self.chosen).or_else(|_| draft_in(&self.fallback))
     }
 
     /// The file of the saved output called `name`.
-    pub fn find(self, name: &str) -> Option<PathBuf> {
-        let files = [self.chosen, self.fallback].map(|folder| folder.join(format!("{name}.log")));
+    pub fn find(&self, name: &str) -> Option<PathBuf> {
+        let files = [&self.chosen, &self.fallback].map(|folder| folder.join(format!("{name}.log")));
         let is_plain_file =
             |file: &PathBuf| file.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
         files.into_iter().find(|file| is_ours(name) && is_plain_file(file))
@@ -97,18 +88,6 @@ fn remove_old(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Reads whole characters from a saved output.
-pub fn read_page(path: &Path, offset: u64, max_bytes: u64) -> io::Result<SavedPage> {
-    let mut file = File::open(path)?;
-    let total_bytes = file.metadata()?.len();
-    let offset = file.seek(SeekFrom::Start(offset.min(total_bytes)))?;
-    let mut bytes = Vec::new();
-    file.take(max_bytes.max(char::MAX.len_utf8() as u64)).read_to_end(&mut bytes)?;
-    bytes.truncate(whole_characters(&bytes).len());
-    let text = String::from_utf8_lossy(&bytes).into_owned();
-    Ok(SavedPage { text, next_offset: offset + bytes.len() as u64, total_bytes })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -119,7 +98,7 @@ mod tests {
         let ours = |index: usize| format!("exec-20200101-0000{index:02}-0123abcd.log");
         for name in (0..40).map(ours).chain(["exec-0-notes.log".to_owned()]) {
             let modified = if name == ours(0) { SystemTime::now() } else { SystemTime::UNIX_EPOCH };
-            File::create(folder.path().join(name)).unwrap().set_modified(modified).unwrap();
+            fs::File::create(folder.path().join(name)).unwrap().set_modified(modified).unwrap();
         }
         remove_old(folder.path()).unwrap();
         let mut left: Vec<_> =

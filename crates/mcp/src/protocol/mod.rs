@@ -14,24 +14,25 @@ use std::time::Duration;
 use handrail_ssh::lock;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CancelledNotificationParam,
-    ContentBlock, ElicitRequest, ElicitResult, Implementation, InputRequest, InputRequiredResult,
-    JsonObject, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
-    ProtocolVersion, ServerCapabilities, ServerConfig,
+    ElicitRequest, ElicitResult, Implementation, InputRequest, InputRequiredResult, JsonObject,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion,
+    ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
-use tokio::sync::oneshot;
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use self::cancellation::Cancellations;
-use crate::caller::{Answer, Caller, CallerEnd, Progress, Question};
+use crate::caller::{Answer, Caller, Progress, Question};
 use crate::error_code::Code;
-use crate::failure::Failure;
-use crate::tools::{Reply, Tool, Tools};
-use crate::{random, schema};
+use crate::random;
+use crate::schema::{self, Tool};
+use crate::tool_error::ToolError;
+use crate::tools::{Reply, Tools};
 
 /// The key of our one question in a result that needs input.
 const QUESTION: &str = "question";
@@ -57,7 +58,9 @@ struct Call {
     tool: Tool,
     arguments: Arc<JsonObject>,
     task: JoinHandle<Reply>,
-    caller: CallerEnd,
+    caller: Caller,
+    questions: mpsc::UnboundedReceiver<Question>,
+    progress: watch::Receiver<Progress>,
 }
 
 /// A call that waits for its client to come back with an answer.
@@ -88,12 +91,22 @@ impl Server {
     }
 
     fn start(&self, tool: Tool, arguments: JsonObject, context: &Context) -> Call {
-        let (caller, our_end) = Caller::new(shows_forms(context), self.stopping.child_token());
+        let (ask, questions) = mpsc::unbounded_channel();
+        let (report, progress) = watch::channel(Progress::default());
+        let caller = Caller {
+            shows_forms: shows_forms(context),
+            cancel: self.stopping.child_token(),
+            gave_up: CancellationToken::new(),
+            questions: ask,
+            progress: report,
+        };
         let arguments = Arc::new(arguments);
-        let (tools, task_arguments) = (Arc::clone(&self.tools), Arc::clone(&arguments));
-        let task =
-            self.calls.spawn(async move { tools.call(tool, &task_arguments, &caller).await });
-        Call { tool, arguments, task, caller: our_end }
+        let task = self.calls.spawn({
+            let (tools, arguments, caller) =
+                (self.tools.clone(), arguments.clone(), caller.clone());
+            async move { tools.call(tool, &arguments, &caller).await }
+        });
+        Call { tool, arguments, task, caller, questions, progress }
     }
 
     /// Hands the client's answer to the parked call. A state works once, and only for the very call that asked.
@@ -133,15 +146,15 @@ impl Server {
         loop {
             let progress = async {
                 tokio::time::sleep_until(next_report).await;
-                call.caller.progress.changed().await
+                call.progress.changed().await
             };
             tokio::select! {
                 ended = &mut call.task => {
-                    let last = call.caller.progress.borrow().clone();
+                    let last = call.progress.borrow().clone();
                     reporter.send(last).await;
-                    return into_result(ended.unwrap_or_else(|_| crashed())).into();
+                    return CallToolResult::from(ended.unwrap_or_else(|_| crashed())).into();
                 }
-                Some(question) = call.caller.questions.recv() => {
+                Some(question) = call.questions.recv() => {
                     if context.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28) {
                         gave_up.disarm();
                         abandoned.disarm();
@@ -150,7 +163,7 @@ impl Server {
                     ask_within_request(question, context).await;
                 }
                 Ok(()) = progress => {
-                    let latest = call.caller.progress.borrow_and_update().clone();
+                    let latest = call.progress.borrow_and_update().clone();
                     reporter.send(latest).await;
                     next_report = tokio::time::Instant::now() + PROGRESS_INTERVAL;
                 }
@@ -193,7 +206,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool = Tool::named(&request.name).ok_or_else(|| {
+        let tool = serde_json::from_value(request.name.as_ref().into()).map_err(|_| {
             ErrorData::invalid_params(format!("unknown tool {:?}", request.name), None)
         })?;
         // An answer that matches no parked call counts for nothing: the call starts over and asks again.
@@ -251,10 +264,5 @@ async fn ask_within_request(question: Question, context: &Context) {
 fn crashed() -> Reply {
     let message = "Handrail crashed while handling this call, which may or may not have taken effect. \
                    Other calls are unaffected.";
-    Reply::stopped(Failure::new(Code::UnknownError, message).into())
-}
-
-fn into_result(reply: Reply) -> CallToolResult {
-    let content = vec![ContentBlock::text(reply.text)];
-    if reply.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
+    ToolError::new(Code::UnknownError, message).into()
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::iter::once;
 use std::path::{Path, PathBuf};
 
 use handrail_core::{RemoteCommand, RemoteProgram, RunMode};
@@ -11,7 +12,7 @@ use serde::Serialize;
 use super::Arguments;
 use crate::config::{Connection, duration, expand_home};
 use crate::error_code::Code;
-use crate::failure::Failure;
+use crate::tool_error::{Result, ToolError};
 
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 
@@ -35,23 +36,22 @@ pub struct ScriptInfo {
 }
 
 impl CommandArguments {
-    pub fn read(arguments: Arguments<'_>, connection: &Connection) -> Result<Self, Failure> {
+    pub fn read(arguments: Arguments<'_>, connection: &Connection) -> Result<Self> {
         let (text, words) = (arguments.text("cmdString")?, arguments.texts("args")?);
         let (program, script) = match (text, arguments.text("scriptFile")?) {
             (Some(text), None) if words.is_empty() => (Program::Shell(text.to_owned()), None),
-            (Some(program), None) => (
-                Program::Argv([program].into_iter().chain(words).map(str::to_owned).collect()),
-                None,
-            ),
+            (Some(program), None) => {
+                let words = once(program).chain(words).map(str::to_owned);
+                (Program::Argv(words.collect()), None)
+            }
             (None, Some(script)) if words.is_empty() => {
                 let path = resolve(script, connection.transfer.local_roots.as_deref())?;
                 (read_script(&path)?, Some(path))
             }
-            (None, None) => return Err(Failure::invalid("give `cmdString` or `scriptFile`")),
+            (None, None) => return Err(ToolError::invalid("give `cmdString` or `scriptFile`")),
             (_, Some(_)) => {
-                return Err(Failure::invalid(
-                    "`scriptFile` cannot be combined with `cmdString` or `args`",
-                ));
+                let message = "`scriptFile` cannot be combined with `cmdString` or `args`";
+                return Err(ToolError::invalid(message));
             }
         };
         let command = Command {
@@ -111,15 +111,13 @@ impl ScriptInfo {
     }
 }
 
-fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Failure {
-    Failure::new(
-        Code::LocalFileReadFailed,
-        format!("cannot read the script {}: {cause}", path.display()),
-    )
+fn unreadable(path: &Path, cause: impl std::fmt::Display) -> ToolError {
+    let message = format!("cannot read the script {}: {cause}", path.display());
+    ToolError::new(Code::LocalFileReadFailed, message)
 }
 
 /// The script's real path, if that lies under one of `roots`.
-fn resolve(script: &str, roots: Option<&[PathBuf]>) -> Result<PathBuf, Failure> {
+fn resolve(script: &str, roots: Option<&[PathBuf]>) -> Result<PathBuf> {
     let path =
         expand_home(script).canonicalize().map_err(|error| unreadable(script.as_ref(), error))?;
     let Some(roots) = roots else { return Ok(path) };
@@ -128,30 +126,30 @@ fn resolve(script: &str, roots: Option<&[PathBuf]>) -> Result<PathBuf, Failure> 
         return Ok(path);
     }
     let roots: Vec<String> = roots.iter().map(|root| root.display().to_string()).collect();
-    Err(Failure::new(
+    Err(ToolError::new(
         Code::LocalPathNotAllowed,
         format!("{} is outside the allowed local folders: {}", path.display(), roots.join(", ")),
     ))
 }
 
-fn read_script(path: &Path) -> Result<Program, Failure> {
+fn read_script(path: &Path) -> Result<Program> {
     let shown = path.display();
     // Opening a pipe would wait for a writer.
     if !path.is_file() {
-        return Err(Failure::invalid(format!("the script {shown} is not a regular file")));
+        return Err(ToolError::invalid(format!("the script {shown} is not a regular file")));
     }
     let mut bytes = Vec::new();
     let read =
         File::open(path).and_then(|file| file.take(MAX_SCRIPT_BYTES + 1).read_to_end(&mut bytes));
     if read.map_err(|error| unreadable(path, error))? as u64 > MAX_SCRIPT_BYTES {
-        return Err(Failure::invalid(
+        return Err(ToolError::invalid(
             "a script may be 1 MiB at most; send a larger one with file-transfer",
         ));
     }
     let text = String::from_utf8(bytes).map_err(|_| unreadable(path, "it is not UTF-8 text"))?;
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     if text.trim().is_empty() {
-        return Err(Failure::invalid(format!("the script {shown} is empty")));
+        return Err(ToolError::invalid(format!("the script {shown} is empty")));
     }
     Ok(Program::Script {
         name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),

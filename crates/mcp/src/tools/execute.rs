@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use handrail_core::{Destination, Operation, RemoteCommand, RunMode};
+use handrail_core::{Operation, RemoteCommand, RunMode};
 use handrail_guard::text::one_line;
 use handrail_ssh::{End, Program, SessionKind, Sink, StartedJob, Stream};
 use tokio::task::block_in_place;
@@ -12,11 +12,11 @@ use tokio::task::block_in_place;
 use super::command::CommandArguments;
 use super::outcome::CommandResult;
 use super::session_info::SessionView;
-use super::{Body, Call, Notes};
+use super::{Call, Notes, Reply};
 use crate::caller::Progress;
-use crate::failure::{Failure, Stop};
-use crate::gate::Remote;
+use crate::gate::{RecentCommand, Remote};
 use crate::output::Capture;
+use crate::tool_error::{Result, ToolError};
 
 /// Clients that give up on a silent call count this as a sign of life.
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -38,7 +38,7 @@ impl Sink for Meter<'_> {
 }
 
 impl<'a> Call<'a> {
-    pub(super) async fn execute_command(self) -> Result<Body, Stop> {
+    pub(super) async fn execute_command(self) -> Result<Reply> {
         let remote = self.route()?;
         let given = CommandArguments::read(self.arguments, &remote.config)?;
         let session = self.arguments.text("sessionName")?;
@@ -54,7 +54,7 @@ impl<'a> Call<'a> {
             "Follow it with the session tool: action=read sessionName={name} waitFor=exit"
         ));
         let info = SessionView::new(self.gate, job.info).await.json();
-        Ok(Body::text(format!("{}\n\n{info:#}", lines.join("\n"))))
+        Ok(Reply::text(format!("{}\n\n{info:#}", lines.join("\n"))))
     }
 
     /// Starts a background job. Returns it, and the lines that the agent should read first.
@@ -63,7 +63,7 @@ impl<'a> Call<'a> {
         remote: &'a Remote,
         name: Option<&'a str>,
         given: &CommandArguments,
-    ) -> Result<(StartedJob, Vec<String>), Stop> {
+    ) -> Result<(StartedJob, Vec<String>)> {
         let command = given.for_guard(RunMode::Job, &remote.config);
         let permit = self.admit(remote, name, Operation::Run(command)).await?;
         let mut job =
@@ -78,14 +78,13 @@ impl<'a> Call<'a> {
         remote: &'a Remote,
         session: Option<&'a str>,
         given: &CommandArguments,
-    ) -> Result<Body, Stop> {
+    ) -> Result<Reply> {
         let command = self.waited_command(remote, session, given)?;
         let budget = self.arguments.positive("maxBytes")?;
         let permit = self.admit(remote, session, Operation::Run(command)).await?;
         let bytes = AtomicU64::new(0);
         let redactor = self.gate.output_redactor();
-        let folders = self.tools.spill_folders(remote);
-        let capture = Capture::new(&remote.config.output, budget, redactor, folders);
+        let capture = Capture::new(&remote.config.output, budget, redactor);
         let mut meter = Meter { capture, bytes: &bytes };
         let running = async {
             match session {
@@ -119,10 +118,10 @@ impl<'a> Call<'a> {
         if remote.config.history_from_log
             && matches!(&given.command.program, Program::Shell(text) if is_history(text))
         {
-            self.supplement_history(remote, &permit.destination, &mut result);
+            result.supplement_history(&self.gate.recent(remote, &permit.call.destination));
         }
         permit.finish(result.ending());
-        result.into_body(remote.config.format)
+        Ok(result.into_reply(remote.config.format))
     }
 
     /// A command that the call waits for, as the guard takes it.
@@ -131,11 +130,14 @@ impl<'a> Call<'a> {
         remote: &Remote,
         session: Option<&str>,
         given: &CommandArguments,
-    ) -> Result<RemoteCommand, Failure> {
+    ) -> Result<RemoteCommand> {
         let Some(name) = session else { return Ok(given.for_guard(RunMode::Once, &remote.config)) };
-        let shell = self.gate.session(name).filter(|info| info.kind == SessionKind::Interactive).ok_or_else(|| {
-            Failure::invalid(format!("no interactive session is called {name:?}; open one with the session tool, action=open"))
-        })?;
+        let session = self.gate.session(name);
+        let Some(shell) = session.filter(|info| info.kind == SessionKind::Interactive) else {
+            return Err(ToolError::invalid(format!(
+                "no interactive session is called {name:?}; open one with the session tool, action=open"
+            )));
+        };
         let mut command = given.for_guard(RunMode::Session, &remote.config);
         // What a relative path means depends on where earlier commands left the shell.
         command.directory = match (shell.cwd, command.directory.take()) {
@@ -157,33 +159,29 @@ impl<'a> Call<'a> {
             seconds += HEARTBEAT.as_secs();
             let bytes = bytes.load(Ordering::Relaxed);
             let message = format!("running for {seconds} s, {bytes} bytes of output");
-            self.caller.report(Progress { done: seconds, total: None, message });
+            self.caller.progress.send_replace(Progress { done: seconds, total: None, message });
         }
     }
+}
 
-    fn supplement_history(
-        self,
-        remote: &Remote,
-        destination: &Destination,
-        result: &mut CommandResult,
-    ) {
-        let stdout = &mut result.output.stdout;
-        if !matches!(result.end, End::Exited(_))
-            || result.output.clipped_bytes > 0
-            || stdout.lines().count() >= SHORT_HISTORY
-        {
+impl CommandResult {
+    /// Fills up the output of `history` with the `recent` commands, if the host's shell keeps none.
+    fn supplement_history(&mut self, recent: &[RecentCommand]) {
+        let stdout = &mut self.output.stdout;
+        let is_short = self.output.clipped_bytes == 0 && stdout.lines().count() < SHORT_HISTORY;
+        if !is_short || !matches!(self.end, End::Exited(_)) {
             return;
         }
         let mut commands = Vec::new();
-        for recent in self.gate.recent(remote, destination).iter().rev() {
+        for recent in recent.iter().rev() {
             let command = one_line(&recent.command, 500);
             if commands.len() < SUPPLEMENT && !is_history(&command) && !commands.contains(&command)
             {
                 commands.push(command);
             }
         }
-        result.history_supplemented = !commands.is_empty();
-        if result.history_supplemented {
+        self.history_supplemented = !commands.is_empty();
+        if self.history_supplemented {
             stdout.push_str("# --- supplemented from Handrail's audit log ---\n");
             for command in commands.iter().rev() {
                 let _ = writeln!(stdout, "  -  {command}");
@@ -194,7 +192,9 @@ impl<'a> Call<'a> {
 
 /// Whether `text` is a bare `history [n]`.
 fn is_history(text: &str) -> bool {
-    let words: Vec<&str> = text.split_whitespace().take(3).collect();
-    matches!(words[..], ["history"])
-        || matches!(words[..], ["history", count] if count.parse::<u32>().is_ok())
+    match text.split_whitespace().take(3).collect::<Vec<_>>()[..] {
+        ["history"] => true,
+        ["history", count] => count.parse::<u32>().is_ok(),
+        _ => false,
+    }
 }

@@ -3,20 +3,20 @@
 use handrail_core::{Forwarding, Operation};
 
 use super::session_info::SessionView;
-use super::{Body, Call};
-use crate::failure::{Failure, Stop};
+use super::{Call, Reply};
+use crate::tool_error::{Result, ToolError};
 
 /// The SSH server tries each of this name's addresses, so it finds a listener on IPv4 or IPv6.
 const LOOPBACK: &str = "localhost";
 
 impl Call<'_> {
-    pub(super) async fn forward(self) -> Result<Body, Stop> {
+    pub(super) async fn forward(self) -> Result<Reply> {
         let remote = self.route()?;
         let name = self.arguments.text("sessionName")?;
         let host = self.arguments.text("remoteHost")?.unwrap_or(LOOPBACK);
         let host = host.trim().trim_matches(['[', ']']).to_owned();
         let port = self.port("remotePort")?;
-        let port = port.ok_or_else(|| Failure::invalid("`remotePort` is required"))?;
+        let port = port.ok_or_else(|| ToolError::invalid("`remotePort` is required"))?;
         let local_port = self.port("localPort")?;
 
         let forwarding = Forwarding { host, port };
@@ -34,11 +34,11 @@ impl Call<'_> {
         }
         lines.extend(permit.advice.blocks());
         let fields = SessionView::new(self.gate, info).await.json();
-        Ok(Body::text(format!("{}\n\n{fields}", lines.join("\n"))))
+        Ok(Reply::text(format!("{}\n\n{fields}", lines.join("\n"))))
     }
 
-    fn port(self, name: &str) -> Result<Option<u16>, Failure> {
+    fn port(self, name: &str) -> Result<Option<u16>> {
         let port = self.arguments.positive(name)?.map(u16::try_from).transpose();
-        port.map_err(|_| Failure::invalid(format!("`{name}` must be from 1 to 65535")))
+        port.map_err(|_| ToolError::invalid(format!("`{name}` must be from 1 to 65535")))
     }
 }

@@ -5,12 +5,13 @@ use handrail_runtime::Ending;
 use handrail_ssh::{End, Interruption};
 use serde_json::{Map, Value, json};
 
+use super::Reply;
 use super::command::ScriptInfo;
-use super::{Body, non_default, non_empty};
 use crate::error_code::Code;
-use crate::failure::{Failure, Stop, fields};
 use crate::gate::{Advice, ending_of};
+use crate::json::{fields, non_default, non_empty};
 use crate::output::Shaped;
+use crate::tool_error::ToolError;
 
 /// A command that was sent to its host.
 pub struct CommandResult {
@@ -26,46 +27,43 @@ pub struct CommandResult {
 
 impl CommandResult {
     pub fn ending(&self) -> Ending {
-        self.failure().map_or_else(|| ending_of(&self.end), |failure| failure.ending())
+        self.error().map_or_else(|| ending_of(&self.end), |error| error.ending())
     }
 
-    pub fn into_body(self, format: ResultFormat) -> Result<Body, Stop> {
-        match (self.failure(), format) {
-            (Some(failure), _) => Err(Stop::Interrupted { failure, result: self.fields() }),
-            (None, ResultFormat::Json) => Ok(Body::json(self.fields())),
-            (None, ResultFormat::Text) => Ok(Body::text(self.text())),
+    pub fn into_reply(self, format: ResultFormat) -> Reply {
+        match (self.error(), format) {
+            (Some(error), _) => {
+                let mut fields = error.fields();
+                fields.extend(self.fields());
+                Reply { is_error: true, ..Reply::json(fields) }
+            }
+            (None, ResultFormat::Json) => Reply::json(self.fields()),
+            (None, ResultFormat::Text) => Reply::text(self.text()),
         }
     }
 
-    /// None is retriable: the command has started, so making the call again would run it twice.
-    fn failure(&self) -> Option<Failure> {
+    /// No such error is retriable: the command has started, so making the call again would run it twice.
+    fn error(&self) -> Option<ToolError> {
+        use Interruption::{Cancelled, OutputLimit, Prompt, Timeout};
         let (code, message) = match &self.end {
-            End::Exited(_)
-            | End::Running { why: Interruption::Timeout | Interruption::Prompt, .. } => {
-                return None;
+            End::Exited(_) | End::Running { why: Timeout | Prompt, .. } => return None,
+            End::Signalled(signal) => {
+                let message = format!("the command was killed by the signal {signal}");
+                return Some(ToolError::new(Code::CommandExecutionError, message));
             }
-            End::Signalled(signal) => (
-                Code::CommandExecutionError,
-                format!("the command was killed by the signal {signal}"),
-            ),
             End::Lost => (
                 Code::SshConnectionLost,
-                "the connection was lost before the command's exit code arrived".into(),
+                "the connection was lost before the command's exit code arrived",
             ),
             End::Stopped { why, .. } | End::Running { why, .. } => match why {
-                Interruption::Timeout | Interruption::Prompt => {
-                    (Code::CommandTimeout, "the command ran out of time".into())
+                Timeout | Prompt => (Code::CommandTimeout, "the command ran out of time"),
+                OutputLimit => {
+                    (Code::OutputLimitExceeded, "the command printed more than maxOutputBytes")
                 }
-                Interruption::OutputLimit => (
-                    Code::OutputLimitExceeded,
-                    "the command printed more than maxOutputBytes".into(),
-                ),
-                Interruption::Cancelled => {
-                    (Code::OperationCancelled, "the call was cancelled".into())
-                }
+                Cancelled => (Code::OperationCancelled, "the call was cancelled"),
             },
         };
-        Some(Failure::new(code, message))
+        Some(ToolError::new(code, message))
     }
 
     fn status(&self) -> &'static str {

@@ -7,8 +7,9 @@ use handrail_guard::config::ssh::ResultFormat;
 use handrail_ssh::{End, Interruption};
 use serde_json::json;
 
+use super::reply::{Reply, labelled};
 use super::session_info::exit_code;
-use super::{Body, non_default};
+use crate::json::non_default;
 
 /// A part of a session's output, or of a saved one.
 #[derive(Default)]
@@ -30,10 +31,10 @@ pub struct PageView<'a> {
 }
 
 impl PageView<'_> {
-    pub fn into_body(self, format: ResultFormat) -> Body {
+    pub fn into_reply(self, format: ResultFormat) -> Reply {
         match format {
-            ResultFormat::Text => Body::text(self.to_text()),
-            ResultFormat::Json => Body::json(json!({
+            ResultFormat::Text => Reply::text(self.to_text()),
+            ResultFormat::Json => Reply::json(json!({
                 "sessionName": self.name,
                 "output": self.text,
                 "offset": self.next_offset,
@@ -80,24 +81,21 @@ impl PageView<'_> {
     }
 
     fn to_text(&self) -> String {
-        let Self { name, running, total_bytes, next_offset, dropped_bytes, .. } = self;
         let remaining = self.remaining();
-        let mut text = format!(
-            "session={name} running={running} totalBytes={total_bytes} offset={next_offset}"
-        );
-        if let Some(limit) = self.exceeded_limit() {
-            let _ = write!(text, " droppedBytes={dropped_bytes} logMaxBytes={limit}");
-        }
-        if remaining > 0 {
-            let _ = write!(text, " truncated=true remainingBytes={remaining}");
-        }
-        if let Some(code) = exit_code(self.end.as_ref()) {
-            let _ = write!(text, " exitCode={code}");
-        }
-        if let Some(matched) = self.matched {
-            let _ = write!(text, " matched={matched}");
-        }
-        text += "\n\n";
+        let limit = self.exceeded_limit();
+        let heading = labelled([
+            ("session", Some(self.name.to_owned())),
+            ("running", Some(self.running.to_string())),
+            ("totalBytes", Some(self.total_bytes.to_string())),
+            ("offset", Some(self.next_offset.to_string())),
+            ("droppedBytes", limit.is_some().then(|| self.dropped_bytes.to_string())),
+            ("logMaxBytes", limit.map(|limit| limit.to_string())),
+            ("truncated", (remaining > 0).then(|| "true".to_owned())),
+            ("remainingBytes", (remaining > 0).then(|| remaining.to_string())),
+            ("exitCode", exit_code(self.end.as_ref()).map(|code| code.to_string())),
+            ("matched", self.matched.map(|matched| matched.to_string())),
+        ]);
+        let mut text = heading.join(" ") + "\n\n";
         if !self.skipped.is_empty() {
             let Range { start, end } = self.skipped;
             let count = end - start;

@@ -2,9 +2,8 @@
 
 use rmcp::model::JsonObject;
 
-use super::Tool;
-use crate::failure::Failure;
-use crate::schema;
+use crate::schema::{self, Tool};
+use crate::tool_error::{Result, ToolError};
 
 /// Taken and ignored by every tool.
 const IGNORED: [&str; 7] = [
@@ -46,24 +45,19 @@ const SYNONYMS: [(&str, &[&str]); 22] = [
 ];
 
 /// Checks that `tool` has every parameter that is given a value.
-pub fn check(tool: Tool, arguments: &JsonObject) -> Result<(), Failure> {
-    let listed = schema::parameters(tool.name());
+pub fn check(tool: Tool, arguments: &JsonObject) -> Result<()> {
+    let listed = schema::parameters(&tool.to_string());
     let is_known = |name: &str| {
         listed.contains(&name) || unlisted(tool).contains(&name) || IGNORED.contains(&name)
     };
-    let mut faults = Vec::new();
-    for (name, value) in arguments {
-        if !value.is_null() && !is_known(name) {
-            faults.push(fault(name, &listed));
-        }
-    }
+    let unknown = arguments.iter().filter(|(name, value)| !value.is_null() && !is_known(name));
+    let faults: Vec<_> = unknown.map(|(name, _)| fault(name, &listed)).collect();
     if faults.is_empty() {
         return Ok(());
     }
     let all = if listed.is_empty() { "none".to_owned() } else { listed.join(", ") };
-    Err(Failure::invalid(format!(
-        "Nothing was done: {} has no parameter {}. Its parameters are: {all}.",
-        tool.name(),
+    Err(ToolError::invalid(format!(
+        "Nothing was done: {tool} has no parameter {}. Its parameters are: {all}.",
         faults.join(", and no ")
     )))
 }
@@ -85,11 +79,11 @@ fn fault(name: &str, listed: &[&str]) -> String {
         parameter.eq_ignore_ascii_case(&plain)
             || synonyms.any(|(_, names)| names.contains(&&*plain))
     };
-    let other_tool = Tool::ALL.into_iter().find(|it| schema::parameters(it.name()).contains(&name));
+    let other_tool = schema::TOOLS.iter().find(|it| schema::parameters(&it.name).contains(&name));
     if let Some(meant) = listed.iter().find(|parameter| is_meant(parameter)) {
         format!("`{name}` (use `{meant}`)")
     } else if let Some(other) = other_tool {
-        format!("`{name}` (it belongs to {})", other.name())
+        format!("`{name}` (it belongs to {})", other.name)
     } else if plain.starts_with("env") && listed.contains(&"cmdString") {
         format!("`{name}` (start `cmdString` with `export NAME=value;`)")
     } else {

@@ -5,15 +5,15 @@ use handrail_redact::MASK;
 use handrail_transfer::{Error, Excerpt, Lines, RemoteFile, User};
 use serde_json::Value;
 
-use super::{Body, Call};
-use crate::failure::{Failure, Stop};
+use super::{Call, Reply};
 use crate::gate::Remote;
+use crate::tool_error::{Result, ToolError};
 
 const DEFAULT_LINES: usize = 2000;
 const MOST_BYTES: usize = 32 << 10;
 
 impl Call<'_> {
-    pub(super) async fn remote_file(self) -> Result<Body, Stop> {
+    pub(super) async fn remote_file(self) -> Result<Reply> {
         let asked = handrail_core::RemoteFile {
             path: self.arguments.required_text("remotePath")?.to_owned(),
             as_root: self.arguments.switch("sudo")?,
@@ -26,17 +26,17 @@ impl Call<'_> {
         let user = if asked.as_root { User::Root } else { User::Account };
         let opened = permit.transfers.open(&asked.path, user, &permit.ssh_caller).await;
         let file = opened.map_err(|error| permit.fail(explained(error, &asked)))?;
-        permit.admit_resolved(&asked, file.path()).await?;
+        permit.call.admit_resolved(&asked, file.path()).await?;
         let result = match &asked.edit {
             Some(edit) => self.edit_file(&file, edit).await,
             None => self.read_file(remote, &file, lines).await,
         };
         let text = permit.conclude(result.map_err(|error| explained(error, &asked)))?;
         let warnings = permit.advice.warnings.iter().map(String::as_str);
-        Ok(Body::text(warnings.chain([text.as_str()]).collect::<Vec<_>>().join("\n")))
+        Ok(Reply::text(warnings.chain([text.as_str()]).collect::<Vec<_>>().join("\n")))
     }
 
-    fn text_edit(self) -> Result<Option<TextEdit>, Failure> {
+    fn text_edit(self) -> Result<Option<TextEdit>> {
         // An empty `newText` deletes, so here it differs from none.
         let has_new = self.arguments.0.get("newText").is_some_and(Value::is_string);
         let all = self.arguments.switch("replaceAll")?;
@@ -45,13 +45,13 @@ impl Call<'_> {
             (Some(old), new) if has_new => {
                 Ok(Some(TextEdit { old: old.into(), new: new.unwrap_or_default().into(), all }))
             }
-            _ => Err(Failure::invalid(
+            _ => Err(ToolError::invalid(
                 "an edit needs both `oldText` and `newText`; to write a whole file, use file-transfer",
             )),
         }
     }
 
-    fn lines(self) -> Result<Lines, Failure> {
+    fn lines(self) -> Result<Lines> {
         let count = self.arguments.positive("limit")?.and_then(|count| count.try_into().ok());
         Ok(Lines {
             first: self.arguments.integer("offset")?.unwrap_or(1),
@@ -129,7 +129,7 @@ fn heading(file: &RemoteFile<'_>, excerpt: &Excerpt) -> String {
 }
 
 /// Adds the way forward that only the tool knows.
-fn explained(error: Error, asked: &handrail_core::RemoteFile) -> Failure {
+fn explained(error: Error, asked: &handrail_core::RemoteFile) -> ToolError {
     let is_denied = error.is_denied();
     let has_mask = asked.edit.as_ref().is_some_and(|edit| edit.old.contains(MASK));
     let advice = match error {
@@ -139,7 +139,7 @@ fn explained(error: Error, asked: &handrail_core::RemoteFile) -> Failure {
         _ if is_denied && !asked.as_root => ". If the account may use sudo, set `sudo`",
         _ => "",
     };
-    let mut failure = Failure::from(error);
-    failure.message += advice;
-    failure
+    let mut error = ToolError::from(error);
+    error.message += advice;
+    error
 }

@@ -1,6 +1,5 @@
 //! The `list-servers` tool.
 
-use std::fmt::Write;
 use std::time::SystemTime;
 
 use handrail_core::Destination;
@@ -9,12 +8,13 @@ use handrail_guard::text::one_line;
 use handrail_ssh::{Facts, Probe};
 use serde_json::{Map, Value, json};
 
+use super::Call;
+use super::reply::{Reply, labelled};
 use super::session_info::{SessionView, list_json, list_text};
-use super::{Body, Call, non_default, non_empty};
 use crate::config::DEFAULT_CONNECTION;
 use crate::error_code::Code;
-use crate::failure::fields;
 use crate::gate::{RecentCommand, Remote};
+use crate::json::{fields, non_default, non_empty};
 
 const SHOWN_COMMANDS: usize = 3;
 
@@ -27,7 +27,7 @@ struct ServerView<'a> {
 }
 
 impl Call<'_> {
-    pub(super) async fn list_servers(self) -> Body {
+    pub(super) async fn list_servers(self) -> Reply {
         let mut servers = Vec::new();
         for remote in &self.gate.remotes {
             let address = remote.destination().await;
@@ -40,7 +40,7 @@ impl Call<'_> {
         if self.gate.format == ResultFormat::Json {
             let servers: Value = servers.iter().map(ServerView::fields).collect();
             let elicitation = asks.then_some(can_ask);
-            return Body::json(
+            return Reply::json(
                 json!({"servers": servers, "sessions": list_json(&sessions), "elicitation": elicitation}),
             );
         }
@@ -55,13 +55,13 @@ impl Call<'_> {
             }
         };
         let sessions = list_text(&sessions);
-        Body::text(format!("Configured SSH servers:\n{servers}\n\n{sessions}{support}"))
+        Reply::text(format!("Configured SSH servers:\n{servers}\n\n{sessions}{support}"))
     }
 }
 
 impl ServerView<'_> {
     fn asks(&self) -> bool {
-        self.remote.config.asks
+        self.remote.config.settings.asks()
     }
 
     fn is_default(&self) -> bool {
@@ -79,11 +79,11 @@ impl ServerView<'_> {
         let shown = &self.recent[self.recent.len().saturating_sub(SHOWN_COMMANDS)..];
         let recent: Vec<_> = shown.iter().map(recent_text).collect();
         let default = "true (used when connectionName is omitted)";
-        let segments = [
-            ("aliases", non_empty(&config.labels.aliases).map(|aliases| aliases.join(","))),
-            ("description", config.labels.description.clone()),
-            ("business", config.labels.business.clone()),
-            ("notes", config.labels.notes.clone()),
+        let segments = labelled([
+            ("aliases", non_empty(&config.settings.aliases).map(|aliases| aliases.join(","))),
+            ("description", config.settings.description.clone()),
+            ("business", config.settings.business.clone()),
+            ("notes", config.settings.notes.clone()),
             ("approval", self.asks().then(|| "ask-destructive".to_owned())),
             ("via", config.target.via.clone()),
             ("default", self.is_default().then(|| default.to_owned())),
@@ -93,14 +93,9 @@ impl ServerView<'_> {
             ("shell", self.facts().and_then(|facts| facts.shell.clone())),
             ("updated", self.facts().map(|facts| timestamp(facts.probed_at))),
             ("recent", non_default(recent.join(" · "))),
-        ];
-        let mut line = format!("[{state}] {} | {user}@{host}:{port}", config.name());
-        for (name, value) in segments {
-            if let Some(value) = value {
-                let _ = write!(line, " | {name}={}", one_line(&value, usize::MAX));
-            }
-        }
-        line
+        ]);
+        let start = format!("[{state}] {} | {user}@{host}:{port}", config.name());
+        [vec![start], segments].concat().join(" | ")
     }
 
     fn capabilities(&self) -> Option<String> {
@@ -129,20 +124,23 @@ impl ServerView<'_> {
                 json!({"base64": facts.base64, "jq": facts.jq, "probedAt": timestamp(facts.probed_at)})
             }
         };
-        let connected = self.remote.is_connected();
-        let mut server = fields(
-            json!({"name": config.name(), "host": host, "port": port, "username": user, "connected": connected}),
-        );
-        server.extend(fields(&config.labels));
-        server.extend(fields(json!({
+        fields(json!({
+            "name": config.name(),
+            "host": host,
+            "port": port,
+            "username": user,
+            "connected": self.remote.is_connected(),
+            "aliases": non_empty(&config.settings.aliases),
+            "description": config.settings.description,
+            "business": config.settings.business,
+            "notes": config.settings.notes,
             "approvalMode": if self.asks() { "ask-destructive" } else { "auto" },
             "via": config.target.via,
             "default": non_default(self.is_default()),
             "recentCommands": non_empty(&self.recent),
             "capabilities": capabilities,
             "status": self.facts().map(status),
-        })));
-        server
+        }))
     }
 }
 

@@ -6,15 +6,15 @@ use handrail_ssh::{Captured, Command, End, Program, SessionInfo, SessionKind};
 
 use super::command::CommandArguments;
 use super::session_info::{SessionView, is_background, list_json, list_text};
-use super::{Body, Call, Notes};
-use crate::failure::Stop;
+use super::{Call, Notes, Reply};
 use crate::gate::{Permit, Remote};
+use crate::tool_error::{Result, ToolError};
 
 /// Enter, and the keys that make a terminal discard its line: Ctrl-C and Ctrl-U.
 const LINE_ENDS: [char; 4] = ['\n', '\r', '\x03', '\x15'];
 
 impl<'a> Call<'a> {
-    pub(super) async fn session(self) -> Result<Body, Stop> {
+    pub(super) async fn session(self) -> Result<Reply> {
         let name = || self.arguments.required_text("sessionName");
         match self.arguments.required_text("action")?.trim().to_ascii_lowercase().as_str() {
             "list" => self.list_sessions().await,
@@ -23,23 +23,23 @@ impl<'a> Call<'a> {
             "write" => self.write(name()?).await,
             "forward" => self.forward().await,
             "close" => self.close(name()?).await,
-            other => Err(Stop::invalid(format!(
+            other => Err(ToolError::invalid(format!(
                 "`action` must be open, read, write, forward, close or list, not {other:?}"
             ))),
         }
     }
 
-    async fn list_sessions(self) -> Result<Body, Stop> {
+    async fn list_sessions(self) -> Result<Reply> {
         let name = self.arguments.text("connectionName")?;
         let remote = name.map(|name| self.gate.route(Some(name))).transpose()?;
         let sessions = SessionView::all(self.gate, remote.map(|remote| remote.config.name())).await;
-        Ok(Body::text(match remote.map_or(self.gate.format, |remote| remote.config.format) {
+        Ok(Reply::text(match remote.map_or(self.gate.format, |remote| remote.config.format) {
             ResultFormat::Text => list_text(&sessions),
             ResultFormat::Json => format!("{:#}", list_json(&sessions)),
         }))
     }
 
-    async fn open(self, name: &'a str) -> Result<Body, Stop> {
+    async fn open(self, name: &'a str) -> Result<Reply> {
         let remote = self.route()?;
         let has_command = self.arguments.text("cmdString")?.is_some();
         let mut lines = Vec::new();
@@ -61,14 +61,12 @@ impl<'a> Call<'a> {
         let connection = &view.info.connection;
         let kind = if is_background(view.info.kind) { " (background)" } else { "" };
         let place = view.host_and_port();
-        lines.insert(
-            0,
-            format!("Session {name:?} on connection {connection:?} (host {place}){kind}"),
-        );
-        Ok(Body::text(format!("{}\n\n{}", lines.join("\n"), view.json())))
+        let heading = format!("Session {name:?} on connection {connection:?} (host {place}){kind}");
+        lines.insert(0, heading);
+        Ok(Reply::text(format!("{}\n\n{}", lines.join("\n"), view.json())))
     }
 
-    async fn open_shell(self, remote: &'a Remote, name: &'a str) -> Result<SessionInfo, Stop> {
+    async fn open_shell(self, remote: &'a Remote, name: &'a str) -> Result<SessionInfo> {
         let is_new = self.gate.session(name).is_none();
         let directory = if is_new { self.arguments.text("directory")? } else { None };
         let permit = self.admit(remote, Some(name), Operation::Manage("open".to_owned())).await?;
@@ -82,40 +80,39 @@ impl<'a> Call<'a> {
         if outcome.end != End::Exited(0) {
             sessions.close(name, ssh_caller).await?;
             let message = format!("the session was not opened: cannot enter {directory}");
-            return Err(Stop::invalid(message));
+            return Err(ToolError::invalid(message));
         }
         Ok(SessionInfo { cwd: outcome.cwd, ..info })
     }
 
     /// The session of this name. A job that no local record names is looked for on the host that the call goes to.
-    async fn find(self, name: &'a str) -> Result<Option<(&'a Remote, SessionInfo)>, Stop> {
+    async fn find(self, name: &'a str) -> Result<Option<(&'a Remote, SessionInfo)>> {
         if let Some(info) = self.gate.session(name) {
             return Ok(Some((self.route()?, info)));
         }
         let Some(connection) = self.arguments.text("connectionName")? else { return Ok(None) };
         let remote = self.gate.route(Some(connection))?;
-        let permit = self.gate.admit_reading(self.on(remote, Some(name))).await;
+        let permit = self.on(remote, Some(name)).await.admit_reading();
         Ok(permit.sessions.find_job(&permit.host, name).await?.map(|info| (remote, info)))
     }
 
-    pub(super) async fn require(self, name: &'a str) -> Result<(&'a Remote, SessionInfo), Stop> {
+    pub(super) async fn require(self, name: &'a str) -> Result<(&'a Remote, SessionInfo)> {
         let advice = "for a job that was started from another machine, also pass `connectionName`";
         let found = self.find(name).await?;
-        found.ok_or_else(|| Stop::invalid(format!("no session is called {name:?}; {advice}")))
+        found.ok_or_else(|| ToolError::invalid(format!("no session is called {name:?}; {advice}")))
     }
 
-    async fn write(self, name: &'a str) -> Result<Body, Stop> {
+    async fn write(self, name: &'a str) -> Result<Reply> {
         let input = match self.arguments.raw_text("input")? {
-            Some(input) => input,
             // The name that `execute-command` has for the same thing.
-            None => {
-                self.arguments.raw_text("stdin")?.ok_or(Stop::invalid("`input` is required"))?
-            }
+            None => self.arguments.raw_text("stdin")?,
+            given => given,
         };
+        let input = input.ok_or(ToolError::invalid("`input` is required"))?;
         let (remote, info) = self.require(name).await?;
         if info.kind == SessionKind::Job {
             let advice = "to answer a command, run it in an interactive session";
-            return Err(Stop::invalid(format!("a background job takes no input; {advice}")));
+            return Err(ToolError::invalid(format!("a background job takes no input; {advice}")));
         }
         // A command that is typed in pieces is judged whole.
         let line = self.with_notes(name, |notes| notes.typed.clone()) + input;
@@ -126,24 +123,22 @@ impl<'a> Call<'a> {
         permit.conclude(permit.sessions.write(name, input, &permit.ssh_caller).await)?;
         let unfinished = line.rsplit(LINE_ENDS).next().unwrap_or_default();
         self.with_notes(name, |notes| unfinished.clone_into(&mut notes.typed));
-        let reminder = if unfinished.is_empty() {
-            ""
-        } else {
-            " The line is not ended: most programs wait for \\n."
-        };
-        Ok(Body::text(format!(
-            "Sent {} bytes to session {name:?}; use action=read for the response.{reminder}",
-            input.len()
-        )))
+        let bytes = input.len();
+        let mut text =
+            format!("Sent {bytes} bytes to session {name:?}; use action=read for the response.");
+        if !unfinished.is_empty() {
+            text += " The line is not ended: most programs wait for \\n.";
+        }
+        Ok(Reply::text(text))
     }
 
-    async fn close(self, name: &'a str) -> Result<Body, Stop> {
+    async fn close(self, name: &'a str) -> Result<Reply> {
         if let Some((remote, _)) = self.find(name).await? {
             let permit =
                 self.admit(remote, Some(name), Operation::Manage("close".to_owned())).await?;
             permit.conclude(permit.sessions.close(name, &permit.ssh_caller).await)?;
             self.with_notes(name, |notes| *notes = Notes::default());
         }
-        Ok(Body::text(format!("Session {name:?} closed")))
+        Ok(Reply::text(format!("Session {name:?} closed")))
     }
 }

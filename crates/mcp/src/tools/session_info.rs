@@ -5,9 +5,9 @@ use handrail_guard::text::one_line;
 use handrail_ssh::{End, SessionInfo, SessionKind};
 use serde_json::{Value, json};
 
-use super::{non_default, non_empty};
-use crate::failure::fields;
+use super::reply::labelled;
 use crate::gate::Gate;
+use crate::json::{fields, non_default, non_empty};
 
 /// A session with its host's address, and its command masked.
 pub struct SessionView {
@@ -23,7 +23,7 @@ impl SessionView {
         // A job's record can outlive its connection's place in the settings.
         if let Ok(remote) = gate.route(Some(&view.info.connection)) {
             view.address = Some(remote.destination().await);
-            view.aliases.clone_from(&remote.config.labels.aliases);
+            view.aliases = remote.config.settings.aliases.to_vec();
         }
         view
     }
@@ -77,20 +77,20 @@ impl SessionView {
         let has_command = is_background(info.kind) || (info.running && forward.is_none());
         let command = if has_command { info.command.as_ref() } else { None };
         let trouble = forward.and_then(|it| it.trouble.as_ref());
-        let segments = [
-            Some(format!("session={}", info.name)),
-            Some(format!("connection={}", info.connection)),
-            Some(format!("idle={}s", info.idle.as_secs())),
-            Some(format!("host={}", self.host_and_port())),
-            info.cwd.as_ref().map(|cwd| format!("cwd={}", one_line(cwd, 200))),
-            info.disconnected.then(|| "disconnected=true".to_owned()),
-            is_background(info.kind).then(|| "background=true".to_owned()),
-            has_command.then(|| format!("running={}", info.running)),
-            command.map(|command| format!("cmd={}", one_line(command, 120))),
-            forward.map(|it| format!("forward={} to {}", it.local, it.remote)),
-            trouble.map(|it| format!("trouble={}", one_line(it, 200))),
-        ];
-        segments.into_iter().flatten().collect::<Vec<_>>().join(" | ")
+        let segments = labelled([
+            ("session", Some(info.name.clone())),
+            ("connection", Some(info.connection.clone())),
+            ("idle", Some(format!("{}s", info.idle.as_secs()))),
+            ("host", Some(self.host_and_port())),
+            ("cwd", info.cwd.as_ref().map(|cwd| one_line(cwd, 200))),
+            ("disconnected", info.disconnected.then(|| "true".to_owned())),
+            ("background", is_background(info.kind).then(|| "true".to_owned())),
+            ("running", has_command.then(|| info.running.to_string())),
+            ("cmd", command.map(|command| one_line(command, 120))),
+            ("forward", forward.map(|it| format!("{} to {}", it.local, it.remote))),
+            ("trouble", trouble.map(|it| one_line(it, 200))),
+        ]);
+        segments.join(" | ")
     }
 }
 

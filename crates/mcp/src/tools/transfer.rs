@@ -1,6 +1,5 @@
 //! The `file-transfer` tool.
 
-use std::fmt::Write;
 use std::sync::OnceLock;
 
 use handrail_core::Operation;
@@ -9,43 +8,42 @@ use handrail_transfer::{Direction, Error, Report, Transfer, Verification};
 use serde_json::{Map, Value, json};
 
 use super::transfer_review::Reviewer;
-use super::{Body, Call, non_default, non_empty};
+use super::{Call, Reply};
 use crate::error_code::Code;
-use crate::failure::{Failure, Stop, fields};
+use crate::json::{fields, non_default, non_empty};
+use crate::tool_error::{Result, ToolError};
 
 /// How many failures of a tree are listed.
 const LISTED_FAILURES: usize = 100;
 
 impl Call<'_> {
-    pub(super) async fn file_transfer(self) -> Result<Body, Stop> {
+    pub(super) async fn file_transfer(self) -> Result<Reply> {
         let transfer = self.transfer()?;
         let permit =
             self.admit(self.route()?, None, Operation::Manage(describe(&transfer))).await?;
         let reviewer = Reviewer {
-            gate: self.gate,
-            saved: OnceLock::new(),
             permit: &permit,
-            caller: self.caller,
             transfer: &transfer,
+            saved: OnceLock::new(),
             noticed: OnceLock::new(),
             unapproved: OnceLock::new(),
         };
         let result = permit.transfers.run(&transfer, &permit.ssh_caller, &reviewer).await;
         match (result, reviewer.unapproved.into_inner()) {
             (Err(Error::Refused(_)), Some(unapproved)) => Err(unapproved),
-            (Err(error), _) => Err(permit.fail(error).into()),
+            (Err(error), _) => Err(permit.fail(error)),
             (Ok(report), unapproved) => {
                 let is_error = !report.failed.is_empty() && !transfer.dry_run;
                 permit.finish(Ending { success: !is_error, ..Ending::default() });
                 let mut summary = summary(&report);
-                summary.extend(unapproved.map(approval_fields).unwrap_or_default());
+                summary.extend(unapproved.as_ref().map(approval_fields).unwrap_or_default());
                 let text = format!("{report}\n\nJSON:\n{}", Value::Object(summary));
-                Ok(Body { is_error, ..Body::text(self.gate.redact(&text)) })
+                Ok(Reply { is_error, ..Reply::text(self.gate.redact(&text)) })
             }
         }
     }
 
-    fn transfer(self) -> Result<Transfer, Failure> {
+    fn transfer(self) -> Result<Transfer> {
         let arguments = self.arguments;
         let direction =
             match arguments.required_text("action")?.trim().to_ascii_lowercase().as_str() {
@@ -53,7 +51,7 @@ impl Call<'_> {
                 "download" => Direction::Download,
                 other => {
                     let message = format!("`action` must be upload or download, not {other:?}");
-                    return Err(Failure::new(Code::UnknownError, message));
+                    return Err(ToolError::new(Code::UnknownError, message));
                 }
             };
         Ok(Transfer {
@@ -71,18 +69,14 @@ impl Call<'_> {
 /// The transfer as the audit shows it.
 fn describe(transfer: &Transfer) -> String {
     let (action, local) = (transfer.direction.name(), transfer.local.display());
-    let mut text = format!("{action} {} (local: {local})", transfer.remote);
-    for (is_set, option) in [(transfer.delete, "delete"), (transfer.dry_run, "dry run")] {
-        if is_set {
-            let _ = write!(text, ", {option}");
-        }
-    }
-    text
+    let delete = if transfer.delete { ", delete" } else { "" };
+    let dry_run = if transfer.dry_run { ", dry run" } else { "" };
+    format!("{action} {} (local: {local}){delete}{dry_run}", transfer.remote)
 }
 
 /// Part of the tree has arrived, so nothing here may say that nothing was done.
-fn approval_fields(stop: Stop) -> Map<String, Value> {
-    let mut fields = stop.into_fields();
+fn approval_fields(error: &ToolError) -> Map<String, Value> {
+    let mut fields = error.fields();
     fields.shift_remove("executed");
     if let Some(Value::String(reason)) = fields.get_mut("reason") {
         *reason = reason.replacen("this call; nothing was run", "the files in `failed`", 1);

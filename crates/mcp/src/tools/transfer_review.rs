@@ -1,4 +1,4 @@
-//! Stands for the guard and the client while a transfer runs.
+//! Puts the files of a running transfer to the guard, and reports its progress to the client.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -12,31 +12,29 @@ use handrail_runtime::SavedDownload;
 use handrail_transfer::{Change, ChangeKind, Direction, Plan, Refusal, Supervisor, Transfer, User};
 use tokio::task::block_in_place;
 
-use crate::caller::{Caller, Progress};
-use crate::failure::Stop;
-use crate::gate::{FileReview, Gate, Permit};
+use crate::caller::Progress;
+use crate::gate::{Flagged, Permit};
+use crate::tool_error::ToolError;
 
 /// An agent does not write larger files from what it has read.
 const LARGEST_SEARCHED: u64 = 1 << 20;
 const CREDENTIALS: &str = "credentials; to copy one, name it in a call of its own";
 
 pub struct Reviewer<'a> {
-    pub gate: &'a Gate,
     /// Lets `handrail undo` put back what a download replaces.
     pub saved: OnceLock<SavedDownload>,
     pub permit: &'a Permit<'a>,
-    pub caller: &'a Caller,
     pub transfer: &'a Transfer,
     /// The paths at which screening, which judges each file as a new one, found something.
     pub noticed: OnceLock<HashSet<String>>,
     /// Why held files were not approved.
-    pub unapproved: OnceLock<Stop>,
+    pub unapproved: OnceLock<ToolError>,
 }
 
 impl Supervisor for Reviewer<'_> {
     fn screen(&self, copies: &[Change]) -> Vec<Refusal> {
         let files = copies.iter().map(|change| self.for_guard(change, TargetChange::Create));
-        let flagged = self.permit.flag(files.enumerate());
+        let flagged = self.permit.call.flag(files.enumerate());
         self.noticed
             .get_or_init(|| flagged.iter().map(|it| copies[it.index].path.clone()).collect());
         let credentials = flagged.iter().filter(|file| file.is_credential);
@@ -65,25 +63,28 @@ impl Supervisor for Reviewer<'_> {
             files.push((index, file));
         }
         // Of two names with the same verdict, the resolved one is shown.
-        let flagged = self.permit.flag(files.into_iter().rev());
-        let review = if self.transfer.dry_run {
-            FileReview::foreseen(flagged)
-        } else {
-            self.permit.decide_on_files(flagged, is_tree).await
-        };
-        if let Some(stop) = review.unapproved {
-            self.unapproved.get_or_init(|| stop);
+        let flagged = self.permit.call.flag(files.into_iter().rev());
+        if self.transfer.dry_run {
+            return flagged.iter().filter_map(Flagged::foreseen).collect();
         }
-        if self.transfer.direction == Direction::Download && !self.transfer.dry_run {
-            block_in_place(|| self.save_local_files(plan, &review.refusals));
+        let (refusals, outcome) = self.permit.call.decide_on_files(flagged, is_tree).await;
+        if let Err(error) = outcome {
+            self.unapproved.get_or_init(|| error);
         }
-        review.refusals
+        if self.transfer.direction == Direction::Download {
+            block_in_place(|| self.save_local_files(plan, &refusals));
+        }
+        refusals
     }
 
     fn progress(&self, handrail_transfer::Progress { done, total }: handrail_transfer::Progress) {
         let percent = (done.saturating_mul(100)).checked_div(total).unwrap_or(100);
         let message = format!("{percent}% of {total} bytes");
-        self.caller.report(Progress { done, total: Some(total), message });
+        self.permit.call.caller.progress.send_replace(Progress {
+            done,
+            total: Some(total),
+            message,
+        });
     }
 }
 
@@ -103,7 +104,7 @@ impl Reviewer<'_> {
         if files.is_empty() {
             return;
         }
-        match self.gate.runtime.save_before_download(&self.transfer.remote, &files) {
+        match self.permit.call.gate.runtime.save_before_download(&self.transfer.remote, &files) {
             Ok(Some(saved)) => drop(self.saved.set(saved)),
             Ok(None) => {}
             Err(error) => tracing::warn!("this download cannot be undone: {error}"),
@@ -131,7 +132,7 @@ impl Reviewer<'_> {
         if !masked.is_empty()
             && let Some(old) = self.remote_text(&change.remote).await
         {
-            let has_secret = self.gate.redact(&old) != old;
+            let has_secret = self.permit.call.gate.redact(&old) != old;
             let hides_value = |line: &&str| {
                 let start = line.split(MASK).next().unwrap_or_default().trim();
                 let had_value =

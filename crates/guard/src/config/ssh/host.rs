@@ -11,7 +11,7 @@ const MIN_MASKED_PASSWORD: usize = 6;
 const MIN_CHUNK_BYTES: usize = 1024;
 
 /// One SSH host. What is not set has the default that the manual gives.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase")]
 pub struct HostSettings {
@@ -222,7 +222,7 @@ fn is_worth_masking(password: &str) -> bool {
 }
 
 /// Algorithms by their SSH names, best first.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase", expecting = "a table of lists")]
 pub struct AlgorithmLists {
