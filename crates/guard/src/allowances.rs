@@ -24,34 +24,21 @@ pub struct Allowance {
 }
 
 impl Guard<'_> {
-    /// Removes the findings at `call` that the person has allowed, and tells whether there were any.
-    pub(crate) fn drop_allowed(
-        &self,
-        findings: &mut Vec<Finding>,
-        call: &ToolCall,
-        cwd: Option<&Path>,
-    ) -> bool {
-        let before = findings.len();
-        let allowances = &self.config.local.allowances;
-        findings.retain(|finding| !allowances.iter().any(|it| it.lifts(finding, call, cwd)));
-        findings.len() < before
+    /// Whether the person has allowed `finding`, which was found at `call` in `cwd`.
+    pub(crate) fn allows(&self, finding: &Finding, call: &ToolCall, cwd: Option<&Path>) -> bool {
+        can_be_allowed(finding.kind, finding.action, &finding.rule)
+            && self.config.local.allowances.iter().any(|it| it.covers(&finding.subject, call, cwd))
     }
 }
 
 impl Allowance {
-    /// Whether this lifts `finding`, which was found at `call` in `cwd`.
-    fn lifts(&self, finding: &Finding, call: &ToolCall, cwd: Option<&Path>) -> bool {
-        if !can_be_allowed(finding.kind, finding.action, &finding.rule) {
-            return false;
-        }
-        match (&call.tool, &finding.subject) {
+    fn covers(&self, subject: &Subject, call: &ToolCall, cwd: Option<&Path>) -> bool {
+        match (&call.tool, subject) {
             (Tool::Shell(shell), _) if shell.command.trim() == self.text => true,
             (Tool::Shell(_), Subject::Command(invocation)) if invocation.span.is_some() => {
                 // After a `cd`, the same words can mean another project's files.
-                let is_here = invocation
-                    .folder
-                    .as_ref()
-                    .is_some_and(|folder| folder.starts_with(&self.project));
+                let folder = invocation.folder.as_ref();
+                let is_here = folder.is_some_and(|folder| folder.starts_with(&self.project));
                 is_here && names(invocation, |text| self.matches(text))
             }
             (Tool::Shell(_), Subject::Command(invocation)) => self.matches(invocation.typed()),

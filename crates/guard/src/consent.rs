@@ -1,15 +1,16 @@
 //! Resolves a `confirm`: by a person's yes, by a question, or by a refusal with an approval code.
 
-use handrail_core::{
-    Action, Answer, Approval, Consent, Decision, Event, Explanation, Stage, Tool, ToolCall,
-};
+use std::path::Path;
+
+use handrail_core::{Action, Answer, Approval, Consent, Decision, Event, Explanation, Stage, Tool};
 
 use crate::message::{self, Topic};
 use crate::ports::{ApprovalRequest, Approvals};
+use crate::stages::Evaluation;
 use crate::text::excerpt;
 use crate::tools::subject_of;
 use crate::weigh::act_on;
-use crate::{Fingerprint, Guard, can_be_allowed, explain};
+use crate::{Fingerprint, can_be_allowed, explain};
 
 const MAX_PREVIEW: usize = 1000;
 const MAX_NOTICE_PREVIEW: usize = 120;
@@ -38,22 +39,20 @@ impl Question {
     }
 }
 
-impl Guard<'_> {
-    pub(crate) fn seek_consent(
-        &self,
-        event: &Event,
-        decision: &mut Decision,
-        approvals: Option<&dyn Approvals>,
-    ) {
+impl Evaluation<'_> {
+    pub(crate) fn seek_consent(&self, decision: &mut Decision) {
         if decision.action != Some(Action::Confirm) {
             return;
         }
-        let (Some(approvals), Some(question)) = (approvals, self.question(event)) else { return };
-        let topic = Topic::of(&event.stage);
+        let (Some(approvals), Some(question)) = (self.ports.approvals, self.question()) else {
+            return;
+        };
+        let topic = Topic::of(&self.event.stage);
         let mut findings = decision.findings.clone();
-        findings.retain(|finding| self.enforces(topic, finding));
+        findings.retain(|finding| self.guard.enforces(topic, finding));
 
-        decision.approval = match event.abilities.consent {
+        let consent = self.event.abilities.consent;
+        decision.approval = match consent {
             Consent::Answered(Answer::Yes) => Approval::Accepted,
             Consent::Answered(Answer::No) => Approval::Declined,
             Consent::Answered(Answer::Silence) => Approval::Timeout,
@@ -62,9 +61,7 @@ impl Guard<'_> {
             Consent::Askable => Approval::Asked,
             Consent::Unreachable => Approval::CannotAsk,
         };
-        if matches!(event.abilities.consent, Consent::Answered(_))
-            || decision.approval == Approval::Asked
-        {
+        if matches!(consent, Consent::Answered(_)) || decision.approval == Approval::Asked {
             decision.question = Some(format!("{:08x}", question.key.short()));
         }
         match decision.approval {
@@ -74,14 +71,14 @@ impl Guard<'_> {
                 act_on(decision, topic, &findings);
             }
             Approval::Asked => {
-                let preview = excerpt(self.redactor, &question.preview, MAX_PREVIEW);
+                let preview = excerpt(self.guard.redactor, &question.preview, MAX_PREVIEW);
                 decision.tell_user(&message::question(topic, &preview, &findings));
                 if question.can_be_allowed(&findings) {
                     decision.tell_user(message::ALLOW_HINT);
                 }
             }
             Approval::Declined | Approval::Timeout | Approval::CannotAsk => {
-                self.hold(decision, topic, &question, &findings, approvals);
+                self.hold(decision, &question, &findings, approvals);
             }
         }
     }
@@ -90,21 +87,21 @@ impl Guard<'_> {
     fn hold(
         &self,
         decision: &mut Decision,
-        topic: Topic,
         question: &Question,
         findings: &[Explanation],
         approvals: &dyn Approvals,
     ) {
+        let topic = Topic::of(&self.event.stage);
         let request = ApprovalRequest {
             key: question.key,
-            place: excerpt(self.redactor, &question.place, MAX_PREVIEW),
-            subject: excerpt(self.redactor, &question.whole, MAX_SUBJECT),
+            place: excerpt(self.guard.redactor, &question.place, MAX_PREVIEW),
+            subject: excerpt(self.guard.redactor, &question.whole, MAX_SUBJECT),
             reasons: message::reasons(findings),
         };
         let code = match approvals.request(request) {
             Ok(code) => code,
             Err(failure) => {
-                let failure = explain(self.redactor, &failure);
+                let failure = explain(self.guard.redactor, &failure);
                 decision.findings.insert(0, failure.clone());
                 act_on(decision, topic, &[&[failure], findings].concat());
                 return;
@@ -112,7 +109,7 @@ impl Guard<'_> {
         };
         let mut refusal = message::held(topic, decision.approval, findings, &code);
         if topic == Topic::Call {
-            let preview = excerpt(self.redactor, &question.preview, MAX_NOTICE_PREVIEW);
+            let preview = excerpt(self.guard.redactor, &question.preview, MAX_NOTICE_PREVIEW);
             decision.tell_user(&message::approval_notice(&preview, &code));
             if question.can_be_allowed(findings) {
                 decision.tell_user(message::ALLOW_HINT);
@@ -127,44 +124,37 @@ impl Guard<'_> {
         decision.code = Some(code);
     }
 
-    fn question(&self, event: &Event) -> Option<Question> {
-        let cwd = event.cwd.as_deref().map(|cwd| cwd.to_string_lossy()).unwrap_or_default();
-        let in_session = |print: Fingerprint, preview: String, whole: String| Question {
-            key: Fingerprint::of([event.host, &event.session.id, &cwd, &print.to_string()]),
-            place: format!("{} session {} in {cwd}", event.host, event.session.id),
-            preview,
-            whole,
-            is_local: matches!(&event.stage, Stage::Call(call) if !matches!(call.tool, Tool::Mcp { .. } | Tool::Agent | Tool::Other)),
+    fn question(&self) -> Option<Question> {
+        let Event { host, session, cwd, stage, .. } = self.event;
+        let cwd = cwd.as_deref().map(Path::to_string_lossy).unwrap_or_default();
+        let in_session = |print: Fingerprint, preview: &str| Question {
+            key: Fingerprint::of([*host, &session.id, &cwd, &print.to_string()]),
+            place: format!("{host} session {} in {cwd}", session.id),
+            preview: preview.to_owned(),
+            whole: preview.to_owned(),
+            is_local: false,
         };
-        match &event.stage {
-            Stage::Input { text, .. } => {
-                Some(in_session(Fingerprint::of([text]), text.clone(), text.clone()))
-            }
-            Stage::Call(call @ ToolCall { tool: Tool::Remote(remote), .. }) => {
-                let whole = subject_of(call).into_owned();
+        let call = match stage {
+            Stage::Input { text, .. } => return Some(in_session(Fingerprint::of([text]), text)),
+            Stage::Call(call) => call,
+            Stage::Start | Stage::Result(..) | Stage::TurnEnd { .. } => return None,
+        };
+        let mut question = in_session(Fingerprint::of_call(call), &subject_of(call));
+        match &call.tool {
+            Tool::Shell(_) => question.is_local = true,
+            // The server has no session, so its question is bound to the destination.
+            Tool::Remote(remote) => {
                 let destination = remote.destination.to_string();
-                Some(Question {
-                    key: Fingerprint::of([event.host, &destination, &whole]),
-                    place: format!("SSH connection {} ({destination})", remote.connection),
-                    preview: whole.clone(),
-                    whole,
-                    is_local: false,
-                })
+                question.key = Fingerprint::of([*host, &destination, &question.whole]);
+                question.place = format!("SSH connection {} ({destination})", remote.connection);
             }
-            Stage::Call(call) => {
-                let preview = subject_of(call).into_owned();
-                Some(in_session(Fingerprint::of_call(call), preview, self.with_arguments(call)))
+            tool => {
+                let mut arguments = call.arguments.clone();
+                self.guard.redactor.json(&mut arguments);
+                question.whole = format!("{} {arguments}", call.name);
+                question.is_local = !matches!(tool, Tool::Mcp { .. } | Tool::Agent | Tool::Other);
             }
-            Stage::Start | Stage::Result(..) | Stage::TurnEnd { .. } => None,
         }
-    }
-
-    fn with_arguments(&self, call: &ToolCall) -> String {
-        if let Tool::Shell(shell) = &call.tool {
-            return shell.command.clone();
-        }
-        let mut arguments = call.arguments.clone();
-        self.redactor.json(&mut arguments);
-        format!("{} {arguments}", call.name)
+        Some(question)
     }
 }

@@ -7,6 +7,7 @@ use handrail_core::{Finding, Invocation, Kind, Operation, Subject, Tool, ToolCal
 use serde_json::Value;
 
 use crate::config::{CommandSelector, Config, Glob, Moment, Pattern, Rule, RuleAction, Text};
+use crate::inspect::Inspection;
 use crate::remote;
 use crate::tools::{is_among, paths_of, resolve};
 
@@ -18,15 +19,6 @@ pub(crate) struct Candidate<'a> {
     /// The message, result or reply. A call has its arguments instead.
     pub(crate) text: Option<&'a str>,
     pub(crate) call: Option<&'a ToolCall>,
-    pub(crate) commands: &'a [Command],
-}
-
-/// The rules whose selectors match.
-#[derive(Debug, Default)]
-pub(crate) struct Matches<'a> {
-    /// From the rules that need no judge.
-    pub(crate) findings: Vec<Finding>,
-    pub(crate) questions: Vec<&'a Rule>,
 }
 
 pub(crate) fn active(config: &Config, when: Moment) -> impl Iterator<Item = &Rule> {
@@ -36,37 +28,6 @@ pub(crate) fn active(config: &Config, when: Moment) -> impl Iterator<Item = &Rul
 /// Whether it is worth listing the commands of a line.
 pub(crate) fn selects_commands(config: &Config, when: Moment) -> bool {
     active(config, when).any(|rule| rule.selectors.command.is_some())
-}
-
-pub(crate) fn matches<'a>(config: &'a Config, candidate: Candidate<'_>) -> Matches<'a> {
-    matches_among(active(config, candidate.when), candidate)
-}
-
-/// The rules about paths that select a file tool's `call`.
-pub(crate) fn path_matches<'a>(
-    config: &'a Config,
-    call: &ToolCall,
-    cwd: Option<&Path>,
-) -> Matches<'a> {
-    let rules = active(config, Moment::ToolCall).filter(|rule| rule.selectors.selects_paths());
-    matches_among(rules, Candidate::of_call(call, cwd))
-}
-
-fn matches_among<'a>(
-    rules: impl Iterator<Item = &'a Rule>,
-    candidate: Candidate<'_>,
-) -> Matches<'a> {
-    let mut matches = Matches::default();
-    for rule in rules {
-        match candidate.selected_by(rule) {
-            None => {}
-            Some(_) if rule.question.is_some() => matches.questions.push(rule),
-            Some(subject) => {
-                matches.findings.push(Finding { subject, ..finding(rule, rule.action) })
-            }
-        }
-    }
-    matches
 }
 
 pub(crate) fn finding(rule: &Rule, action: RuleAction) -> Finding {
@@ -80,13 +41,25 @@ pub(crate) fn finding(rule: &Rule, action: RuleAction) -> Finding {
 }
 
 impl<'a> Candidate<'a> {
-    /// A call that is about to run, without the commands of its line.
+    /// A call that is about to run.
     pub(crate) fn of_call(call: &'a ToolCall, cwd: Option<&'a Path>) -> Self {
-        Self { when: Moment::ToolCall, cwd, text: None, call: Some(call), commands: &[] }
+        Self { when: Moment::ToolCall, cwd, text: None, call: Some(call) }
     }
 
-    /// What `rule` selects of the event, if anything.
-    fn selected_by(&self, rule: &Rule) -> Option<Subject> {
+    /// Adds a finding for each of the `rules` that selects the event, or a question if it has one.
+    pub(crate) fn apply<'r>(&self, rules: impl Iterator<Item = &'r Rule>, to: &mut Inspection<'r>) {
+        for rule in rules {
+            let Some(subject) = self.selected_by(rule, &to.commands) else { continue };
+            if rule.question.is_some() {
+                to.questions.push(rule);
+            } else {
+                to.findings.push(Finding { subject, ..finding(rule, rule.action) });
+            }
+        }
+    }
+
+    /// What `rule` selects of the event, if anything. The event's line would start `commands`.
+    fn selected_by(&self, rule: &Rule, commands: &[Command]) -> Option<Subject> {
         let selectors = &rule.selectors;
         let is_named = |tools: &[_]| self.call.is_some_and(|call| is_among(call, tools));
         let has_part = |part: &Text<2000>| self.any_text(&|text| text.contains(part.as_str()));
@@ -109,7 +82,7 @@ impl<'a> Candidate<'a> {
             selected = Subject::File(path?.to_owned());
         }
         if let Some(selector) = &selectors.command {
-            let command = self.commands.iter().find(|command| selects(selector, command))?;
+            let command = commands.iter().find(|command| selects(selector, command))?;
             selected = Subject::Command(Invocation::whole(&command.text));
         }
         Some(selected)

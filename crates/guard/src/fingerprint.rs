@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use handrail_core::{Tool, ToolCall};
+use handrail_core::{ShellCall, Tool, ToolCall};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -34,9 +34,8 @@ impl Fingerprint {
         match &call.arguments {
             Value::Null => {}
             Value::Object(arguments) => {
-                for (key, value) in
-                    sorted(arguments).filter(|(key, _)| !ignored.contains(&key.as_str()))
-                {
+                let counted = sorted(arguments).filter(|(key, _)| !ignored.contains(&key.as_str()));
+                for (key, value) in counted {
                     hasher.part(key);
                     match (&call.tool, value) {
                         (Tool::Shell(shell), Value::String(text)) if *text == shell.command => {
@@ -51,11 +50,10 @@ impl Fingerprint {
         hasher.finish()
     }
 
-    /// As [`Self::of_call`], and equal too for commands that differ only in how long they sleep or may take.
-    pub(crate) fn of_repeat(call: &ToolCall) -> Self {
-        let Tool::Shell(shell) = &call.tool else { return Self::of_call(call) };
+    /// Equal for commands of one tool that differ only in how long they sleep or may take.
+    pub(crate) fn of_command(tool: &str, shell: &ShellCall) -> Self {
         let cwd = shell.cwd.as_deref().map(Path::to_string_lossy).unwrap_or_default();
-        Self::of([call.name.as_str(), &cwd].into_iter().chain(without_sleep_times(&shell.command)))
+        Self::of([tool, &cwd].into_iter().chain(without_sleep_times(&shell.command)))
     }
 
     /// Equal for results that differ only in their times and durations.
@@ -119,8 +117,7 @@ impl Hasher {
     }
 
     fn finish(self) -> Fingerprint {
-        Fingerprint(
-            self.0.finalize().iter().take(16).fold(0, |bits, &byte| bits << 8 | u128::from(byte)),
-        )
+        let digest = self.0.finalize();
+        Fingerprint(digest.iter().take(16).fold(0, |bits, &byte| (bits << 8) | u128::from(byte)))
     }
 }

@@ -1,16 +1,19 @@
 //! The one request that an event makes of the judge, and what its answers mean.
 
 use handrail_core::{Action, Finding, Kind, Reason, ToolCall};
+use handrail_redact::Redactor;
 use serde_json::{Value, json};
 
 use crate::config::{JudgeSettings, Moment, Probability, Rule};
-use crate::custom::Candidate;
-use crate::ports::Ports;
+use crate::custom::{self, Candidate};
+use crate::inspect::Inspection;
+use crate::ports::Workspace;
+use crate::stages::{Evaluation, is_settled};
 use crate::text::excerpt;
 use crate::tools::{paths_of, resolve};
-use crate::{Guard, custom};
 
-const MAX_REQUEST: usize = 2500;
+/// How much of a person's message is kept for the judge.
+pub(crate) const MAX_REQUEST: usize = 2500;
 const MAX_EARLIER_MESSAGE: usize = 800;
 const MAX_INSTRUCTIONS: usize = 10_000;
 const MAX_TEXT: usize = 12_000;
@@ -85,85 +88,80 @@ pub(crate) struct Inquiry<'a> {
     pub(crate) candidate: Candidate<'a>,
     /// The person's last messages, oldest first.
     pub(crate) messages: &'a [String],
-    pub(crate) rules: &'a [&'a Rule],
     /// Whether the moment's built-in questions apply.
     pub(crate) builtin: bool,
 }
 
-/// What came of asking.
-#[derive(Debug, Default)]
-pub(crate) struct Opinion {
-    pub(crate) findings: Vec<Finding>,
-    /// Why the built-in questions went unanswered.
-    pub(crate) failure: Option<String>,
-}
-
-impl Guard<'_> {
-    pub(crate) fn consult(&self, inquiry: &Inquiry<'_>, ports: Ports<'_>) -> Opinion {
+impl Evaluation<'_> {
+    /// Asks the judge the questions of `inspection`, unless that is settled, and adds what the answers mean.
+    ///
+    /// An error says why the built-in questions went unanswered.
+    pub(crate) fn consult(
+        &self,
+        inquiry: &Inquiry<'_>,
+        inspection: &mut Inspection<'_>,
+    ) -> Result<(), String> {
+        let Inspection { findings, questions: rules, .. } = inspection;
         let (check, builtins) = match inquiry.candidate.when {
-            _ if !inquiry.builtin || ports.judge.is_none() => ("", [].as_slice()),
+            _ if !inquiry.builtin || self.ports.judge.is_none() => ("", [].as_slice()),
             Moment::ToolResult => ("semantic-output", ABOUT_A_RESULT),
             _ => ("semantic-action", ABOUT_A_CALL),
         };
-        let custom = inquiry
-            .rules
+        let custom = rules
             .iter()
             .filter_map(|rule| Some((rule.id.as_str(), rule.question.as_ref()?.as_str())));
         let all = builtins.iter().map(|builtin| (builtin.id, builtin.question)).chain(custom);
         let questions: Vec<_> =
             all.map(|(id, text)| (id.to_owned(), format!("{PREAMBLE} {text}"))).collect();
-        let answers = match ports.judge {
-            _ if questions.is_empty() => return Opinion::default(),
+        if questions.is_empty() || is_settled(findings) {
+            return Ok(());
+        }
+        let answers = match self.ports.judge {
             Some(judge) => {
                 // The agent may see a test's password, but a third party need not.
-                let strict = Guard { redactor: &self.redactor.clone().without_fixtures(), ..*self };
-                judge.ask(&strict.state(inquiry, ports), &questions)
+                let strict = self.guard.redactor.clone().without_fixtures();
+                judge.ask(&inquiry.state(&strict, self.ports.workspace), &questions)
             }
             None => Err("the judge is off; `handrail login` turns it on".into()),
         };
         let answers = match answers {
             Ok(answers) => answers,
             Err(cause) => {
-                let findings = inquiry.rules.iter().map(|rule| unchecked(rule, &cause)).collect();
-                return Opinion { findings, failure: (!builtins.is_empty()).then_some(cause) };
+                findings.extend(rules.iter().map(|rule| unchecked(rule, &cause)));
+                return if builtins.is_empty() { Ok(()) } else { Err(cause) };
             }
         };
         let holds = |id: &str, threshold: Probability| {
             answers.get(id).is_some_and(|yes| *yes >= threshold.get())
         };
-        let mut findings = Vec::new();
-        if let Some(it) =
-            builtins.iter().find(|it| holds(it.id, (it.threshold)(&self.config.judge)))
-        {
+        let settings = &self.guard.config.judge;
+        if let Some(it) = builtins.iter().find(|it| holds(it.id, (it.threshold)(settings))) {
             findings.push(Finding::new(check, it.kind, it.action, it.why, it.instead));
         }
-        for rule in inquiry.rules {
+        for rule in rules {
             if holds(&rule.id, rule.threshold.unwrap_or(Probability::HIGH)) {
                 findings.push(custom::finding(rule, rule.action));
             }
         }
-        Opinion { findings, failure: None }
+        Ok(())
     }
 
     /// What `judge.onError` makes of a call that went unchecked.
     pub(crate) fn unjudged(&self, cause: &str) -> Option<Finding> {
-        let action = self.config.judge.on_error.action()?;
+        let action = self.guard.config.judge.on_error.action()?;
         let why = format!("The judge could not check this call: {cause}.");
         let mend = "Try again later. The user can change `judge.onError` or run `handrail disable semantic-action`.";
         Some(Finding::new(JUDGE_UNAVAILABLE, Kind::Error, action, why, mend))
     }
+}
 
-    /// The part of a person's message that is kept for the judge.
-    pub(crate) fn task_excerpt(&self, message: &str) -> String {
-        excerpt(self.redactor, message, MAX_REQUEST)
-    }
-
+impl Inquiry<'_> {
     /// Every value is redacted before it is serialised, since escaping would hide a secret's shape.
-    fn state(&self, inquiry: &Inquiry<'_>, ports: Ports<'_>) -> Value {
-        let shown = |text: &str, limit| Value::from(excerpt(self.redactor, text, limit));
-        let Candidate { when, cwd, text, call, .. } = inquiry.candidate;
+    fn state(&self, redactor: &Redactor, workspace: &dyn Workspace) -> Value {
+        let shown = |text: &str, limit| Value::from(excerpt(redactor, text, limit));
+        let Candidate { when, cwd, text, call } = self.candidate;
         let mut state = json!({ "when": when, "cwd": cwd.map(|cwd| shown(&cwd.to_string_lossy(), MAX_REQUEST)) });
-        if let Some((request, earlier)) = inquiry.messages.split_last() {
+        if let Some((request, earlier)) = self.messages.split_last() {
             let earlier: Vec<_> =
                 earlier.iter().map(|message| shown(message, MAX_EARLIER_MESSAGE)).collect();
             state["task"] = json!({ "request": request, "earlier_messages": earlier });
@@ -173,40 +171,40 @@ impl Guard<'_> {
         }
         if let Some(call) = call {
             state["tool"] = shown(&call.name, MAX_EARLIER_MESSAGE);
-            state["input"] = self.arguments(call);
+            state["input"] = arguments(redactor, call);
             if let Some(cwd) = cwd
-                && inquiry.builtin
+                && self.builtin
                 && when == Moment::ToolCall
             {
                 let target = paths_of(call).first().map(|path| resolve(Some(cwd), path));
                 state["rules"] =
-                    shown(&ports.workspace.instructions(cwd, target.as_deref()), MAX_INSTRUCTIONS);
+                    shown(&workspace.instructions(cwd, target.as_deref()), MAX_INSTRUCTIONS);
             }
         }
         state
     }
+}
 
-    /// Long values are cut one by one, so that a large `content` cannot push the `path` out.
-    fn arguments(&self, call: &ToolCall) -> Value {
-        let mut arguments = call.arguments.clone();
-        self.redactor.json(&mut arguments);
-        let fits = |arguments: &Value| arguments.to_string().chars().count() <= MAX_ARGUMENTS;
-        if !fits(&arguments)
-            && let Some(object) = arguments.as_object_mut()
-        {
-            let share = MAX_TEXT / object.len().max(1);
-            for value in object.values_mut() {
-                let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                if text.len() > share {
-                    *value = excerpt(self.redactor, &text, share).into();
-                }
+/// Long values are cut one by one, so that a large `content` cannot push the `path` out.
+fn arguments(redactor: &Redactor, call: &ToolCall) -> Value {
+    let mut arguments = call.arguments.clone();
+    redactor.json(&mut arguments);
+    let fits = |arguments: &Value| arguments.to_string().chars().count() <= MAX_ARGUMENTS;
+    if !fits(&arguments)
+        && let Some(object) = arguments.as_object_mut()
+    {
+        let share = MAX_TEXT / object.len().max(1);
+        for value in object.values_mut() {
+            let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            if text.len() > share {
+                *value = excerpt(redactor, &text, share).into();
             }
         }
-        if fits(&arguments) {
-            arguments
-        } else {
-            excerpt(self.redactor, &arguments.to_string(), MAX_TEXT).into()
-        }
+    }
+    if fits(&arguments) {
+        arguments
+    } else {
+        excerpt(redactor, &arguments.to_string(), MAX_TEXT).into()
     }
 }
 

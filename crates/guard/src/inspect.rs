@@ -8,18 +8,18 @@ use handrail_commands::{
     tool_risks,
 };
 use handrail_core::undo::Writes;
-use handrail_core::{Finding, Kind, Operation, RemoteCommand, ShellCall, Stdin, Tool, ToolCall};
+use handrail_core::{Finding, Kind, ShellCall, Stdin, Tool, ToolCall};
 
-use crate::config::{Moment, Pattern, Rule};
+use crate::config::{Config, Moment, Rule};
 use crate::custom::{self, Candidate};
 use crate::ports::Failure;
 use crate::tools::{argument, is_among, may_write, resolve, shell_of};
-use crate::{Guard, allowances, other_servers};
+use crate::{allowances, other_servers};
 
 /// Guards against a harm that masking itself makes possible, so it holds whenever masking is on.
 pub(crate) const MASK_WRITE: &str = "mask-write";
 
-/// What the local checks make of a call.
+/// What the checks make of an event.
 #[derive(Debug, Default)]
 pub(crate) struct Inspection<'a> {
     pub(crate) findings: Vec<Finding>,
@@ -48,50 +48,48 @@ pub(crate) struct Effects {
     pub(crate) writes: Option<Writes>,
 }
 
-impl<'a> Guard<'a> {
-    pub(crate) fn inspect(
-        &self,
-        call: &ToolCall,
-        cwd: Option<&Path>,
-        machine: &dyn Machine,
-    ) -> Inspection<'a> {
+/// The checks of one call.
+#[derive(Clone, Copy)]
+pub(crate) struct Inspector<'a, 'c> {
+    pub(crate) config: &'a Config,
+    pub(crate) call: &'c ToolCall,
+    /// For a remote call, the SSH server's own working folder.
+    pub(crate) cwd: Option<&'c Path>,
+    pub(crate) machine: &'c dyn Machine,
+}
+
+impl<'a, 'c> Inspector<'a, 'c> {
+    pub(crate) fn inspect(self) -> Inspection<'a> {
+        let call = self.call;
         if let Tool::Remote(remote) = &call.tool {
-            let mut inspection = self.inspect_remote(call, remote, cwd, machine);
-            if let Operation::Run(RemoteCommand { input: Some(input), .. }) = &remote.operation
-                && !inspection.input_runs
-            {
-                inspection.findings.extend(self.masks_in(&input.as_str().into()));
-            }
-            return inspection;
+            return self.inspect_remote(remote);
         }
-        let mut inspection = match self.command_line(call, cwd) {
-            Some(shell) => self.inspect_line(call, &shell, machine).unwrap_or_else(|failure| {
-                Inspection { findings: vec![*failure], ..Inspection::default() }
+        let mut inspection = match self.command_line() {
+            Some(shell) => self.inspect_line(&shell).unwrap_or_else(|failure| Inspection {
+                findings: vec![*failure],
+                ..Inspection::default()
             }),
-            None => Inspection { effects: file_effects(call, cwd), ..Inspection::default() },
+            None => Inspection { effects: file_effects(call, self.cwd), ..Inspection::default() },
         };
-        inspection.findings.extend(self.file_findings(&accesses(call), cwd, machine));
+        for access in accesses(call) {
+            inspection.findings.extend(self.risks(|| file_risks(access, self.cwd, self.machine)));
+        }
         if matches!(call.tool, Tool::Mcp { .. } | Tool::Other) && shell_of(call).is_none() {
-            inspection.findings.extend(self.masks_in(&call.arguments));
+            inspection.findings.extend(self.risks(|| mask_in_arguments(&call.arguments)));
         }
         if let Tool::Mcp { tool, .. } = &call.tool {
             inspection.findings.extend(self.risks(|| tool_risks(tool, &call.arguments)));
         }
-        self.match_custom_rules(call, cwd, &mut inspection);
+        self.apply_custom_rules(&mut inspection);
         inspection
     }
 
-    /// Applies the built-in rules to a command line of `call`.
-    pub(crate) fn inspect_line(
-        &self,
-        call: &ToolCall,
-        shell: &ShellCall,
-        machine: &dyn Machine,
-    ) -> Result<Inspection<'a>, Failure> {
-        let line = CommandLine::new(shell, machine)?;
+    /// Applies the built-in rules to a command line of the call.
+    pub(crate) fn inspect_line(self, shell: &ShellCall) -> Result<Inspection<'a>, Failure> {
+        let line = CommandLine::new(shell, self.machine)?;
         let mut inspection =
             Inspection { effects: shell_effects(shell, &line), ..Inspection::default() };
-        inspection.findings.extend(self.hangs(call, shell, &line));
+        inspection.findings.extend(self.hangs(shell, &line));
         inspection.findings.extend(self.risks(|| risks(&line)));
         if custom::selects_commands(self.config, Moment::ToolCall) {
             inspection.commands = line.commands();
@@ -99,46 +97,23 @@ impl<'a> Guard<'a> {
         Ok(inspection)
     }
 
-    pub(crate) fn match_custom_rules(
-        &self,
-        call: &ToolCall,
-        cwd: Option<&Path>,
-        inspection: &mut Inspection<'a>,
-    ) {
-        let candidate =
-            Candidate { commands: &inspection.commands, ..Candidate::of_call(call, cwd) };
-        let matches = custom::matches(self.config, candidate);
-        inspection.findings.extend(matches.findings);
-        inspection.questions.extend(matches.questions);
-    }
-
-    pub(crate) fn file_findings(
-        &self,
-        accesses: &[FileAccess<'_>],
-        cwd: Option<&Path>,
-        machine: &dyn Machine,
-    ) -> Vec<Finding> {
-        self.risks(|| {
-            accesses.iter().flat_map(|access| file_risks(*access, cwd, machine)).collect()
-        })
+    pub(crate) fn apply_custom_rules(self, inspection: &mut Inspection<'a>) {
+        let rules = custom::active(self.config, Moment::ToolCall);
+        Candidate::of_call(self.call, self.cwd).apply(rules, inspection);
     }
 
     /// The call's command line, under the conditions that the settings describe.
-    fn command_line<'c>(
-        &self,
-        call: &'c ToolCall,
-        cwd: Option<&Path>,
-    ) -> Option<Cow<'c, ShellCall>> {
+    fn command_line(self) -> Option<Cow<'c, ShellCall>> {
         let hanging = &self.config.hanging;
-        let is_named_as_shell = is_among(call, hanging.tools.as_deref().unwrap_or_default());
-        let mut shell = match (shell_of(call), argument(call, "command")) {
+        let is_named_as_shell = is_among(self.call, hanging.tools.as_deref().unwrap_or_default());
+        let mut shell = match (shell_of(self.call), argument(self.call, "command")) {
             (Some(shell), _) => shell,
             (None, Some(command)) if is_named_as_shell => Cow::Owned(ShellCall {
                 command: command.into(),
-                cwd: cwd.map(Path::to_owned),
+                cwd: self.cwd.map(Path::to_owned),
                 ..ShellCall::default()
             }),
-            (None, _) => Cow::Owned(other_servers::command_line(call)?),
+            (None, _) => Cow::Owned(other_servers::command_line(self.call)?),
         };
         if hanging.pty && shell.remote.is_none() {
             shell.to_mut().traits.stdin = Stdin::Pty;
@@ -146,39 +121,37 @@ impl<'a> Guard<'a> {
         Some(shell)
     }
 
-    fn hangs(&self, call: &ToolCall, shell: &ShellCall, line: &CommandLine<'_>) -> Vec<Finding> {
+    fn hangs(self, shell: &ShellCall, line: &CommandLine<'_>) -> Vec<Finding> {
         let hanging = &self.config.hanging;
-        if shell.remote.is_none()
-            && hanging.tools.as_ref().is_some_and(|tools| !is_among(call, tools))
-        {
+        let is_checked = hanging.tools.as_ref().is_none_or(|tools| is_among(self.call, tools));
+        if !is_checked && shell.remote.is_none() {
             return Vec::new();
         }
-        let allowed = |finding: &Finding| is_allowed(finding, &hanging.allow_patterns);
+        let matches = |text: &str| hanging.allow_patterns.iter().any(|it| it.matches(text));
+        let is_allowed = |finding: &Finding| {
+            finding.invocation().is_some_and(|it| allowances::names(it, matches))
+        };
         let hangs = handrail_commands::hangs(line)
             .into_iter()
-            .filter(|finding| !self.config.disables(&finding.rule) && !allowed(finding));
+            .filter(|finding| !self.config.disables(&finding.rule) && !is_allowed(finding));
         hangs.map(|finding| Finding { action: self.config.hang_action(), ..finding }).collect()
     }
 
-    fn masks_in(&self, arguments: &serde_json::Value) -> Vec<Finding> {
-        self.risks(|| Vec::from_iter(mask_in_arguments(arguments)))
-    }
-
-    fn risks(&self, find: impl FnOnce() -> Vec<Finding>) -> Vec<Finding> {
+    /// Those of the risks that are switched on. If none is, `find` is not called.
+    pub(crate) fn risks<I: IntoIterator<Item = Finding>>(
+        self,
+        find: impl FnOnce() -> I,
+    ) -> Vec<Finding> {
         let builtins = &self.config.builtins;
-        let mut findings =
-            if builtins.local_risk || builtins.redact_output { find() } else { Vec::new() };
-        findings.retain(|finding| {
+        if !builtins.local_risk && !builtins.redact_output {
+            return Vec::new();
+        }
+        let is_on = |finding: &Finding| {
             let switched_on = builtins.local_risk || finding.rule == MASK_WRITE;
             finding.kind == Kind::Error || (switched_on && !self.config.disables(&finding.rule))
-        });
-        findings
+        };
+        find().into_iter().filter(is_on).collect()
     }
-}
-
-fn is_allowed(finding: &Finding, patterns: &[Pattern]) -> bool {
-    let matches = |text: &str| patterns.iter().any(|pattern| pattern.matches(text));
-    finding.invocation().is_some_and(|invocation| allowances::names(invocation, matches))
 }
 
 fn accesses(call: &ToolCall) -> Vec<FileAccess<'_>> {
@@ -186,14 +159,7 @@ fn accesses(call: &ToolCall) -> Vec<FileAccess<'_>> {
         Tool::Read { path } | Tool::Grep { path: Some(path) } => vec![FileAccess::Read(path)],
         Tool::Write(change) => vec![FileAccess::Write(change)],
         Tool::Edit(changes) => changes.iter().map(FileAccess::Edit).collect(),
-        Tool::Grep { path: None }
-        | Tool::List { .. }
-        | Tool::Shell(_)
-        | Tool::Agent
-        | Tool::Job
-        | Tool::Mcp { .. }
-        | Tool::Remote(_)
-        | Tool::Other => Vec::new(),
+        _ => Vec::new(),
     }
 }
 

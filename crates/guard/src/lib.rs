@@ -33,6 +33,7 @@ pub use allowances::{Allowance, GUARD_TAMPER, can_be_allowed};
 use config::{Config, Mode};
 pub use explain::explain;
 pub use fingerprint::Fingerprint;
+use inspect::Inspector;
 use message::Topic;
 pub use message::nudge;
 use ports::{Ports, Workspace};
@@ -79,8 +80,8 @@ impl<'a> Guard<'a> {
 
     /// Judges a call by itself: no session, no judge, and a `confirm` stays one.
     pub fn check(&self, call: &ToolCall, cwd: Option<&Path>, machine: &dyn Machine) -> Decision {
-        let mut findings = self.inspect(call, cwd, machine).findings;
-        self.drop_allowed(&mut findings, call, cwd);
+        let mut findings = Inspector { config: self.config, call, cwd, machine }.inspect().findings;
+        findings.retain(|finding| !self.allows(finding, call, cwd));
         self.weigh(Topic::Call, findings)
     }
 

@@ -60,19 +60,16 @@ pub(crate) fn held(
             explanations(findings)
         );
     }
-    let cause = match approval {
-        Approval::Declined => {
-            return format!(
-                "{}\n\nIf the user saw no question, or changes their mind, they can run `handrail approve {code}` \
-                 in their own terminal; then repeat the call unchanged.",
-                declined(findings)
-            );
-        }
-        Approval::Timeout => "It needs the user's approval, and nobody answered.",
-        _ => "It needs the user's approval.",
-    };
+    if approval == Approval::Declined {
+        return format!(
+            "{}\n\nIf the user saw no question, or changes their mind, they can run `handrail approve {code}` \
+             in their own terminal; then repeat the call unchanged.",
+            declined(findings)
+        );
+    }
+    let silence = if approval == Approval::Timeout { ", and nobody answered" } else { "" };
     format!(
-        "Handrail held this call; nothing was run. {cause}\n\n{}\n\n\
+        "Handrail held this call; nothing was run. It needs the user's approval{silence}.\n\n{}\n\n\
          If this very call is needed, ask the user to run `handrail approve {code}` in their own terminal, \
          then repeat it unchanged. Do not run that command yourself, and do not get the same effect another way.",
         explanations(findings)

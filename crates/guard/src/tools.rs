@@ -102,12 +102,7 @@ pub(crate) fn paths_of(call: &ToolCall) -> Vec<&str> {
         Tool::Grep { path } | Tool::List { path } => path.as_deref().into_iter().collect(),
         Tool::Write(change) => vec![&change.path],
         Tool::Edit(changes) => changes.iter().map(|change| change.path.as_str()).collect(),
-        Tool::Shell(_)
-        | Tool::Agent
-        | Tool::Job
-        | Tool::Mcp { .. }
-        | Tool::Remote(_)
-        | Tool::Other => argument(call, "path").into_iter().collect(),
+        _ => argument(call, "path").into_iter().collect(),
     }
 }
 
@@ -117,12 +112,7 @@ pub(crate) fn subject_of(call: &ToolCall) -> Cow<'_, str> {
         Tool::Shell(shell) => Cow::Borrowed(&shell.command),
         Tool::Remote(remote) => remote::text::whole(&remote.operation).into(),
         Tool::Read { .. } | Tool::Write(_) | Tool::Edit(_) => paths_of(call).join(", ").into(),
-        Tool::Grep { .. }
-        | Tool::List { .. }
-        | Tool::Agent
-        | Tool::Job
-        | Tool::Mcp { .. }
-        | Tool::Other => call.arguments.to_string().into(),
+        _ => call.arguments.to_string().into(),
     }
 }
 

@@ -10,7 +10,7 @@ mod values;
 
 use std::fmt;
 
-use handrail_core::Action;
+use handrail_core::{Action, Kind};
 use serde::{Deserialize, Serialize};
 
 use crate::Allowance;
@@ -76,9 +76,8 @@ pub struct Local {
 impl Config {
     /// Whether the hang or risk rule `id` may fire.
     pub fn enables(&self, rule: handrail_commands::Rule) -> bool {
-        !self.disables(rule.id())
-            && (handrail_commands::kind_of(rule) == handrail_core::Kind::Hang
-                || self.builtins.local_risk)
+        let is_hang = handrail_commands::kind_of(rule) == Kind::Hang;
+        (is_hang || self.builtins.local_risk) && !self.disables(rule.id())
     }
 
     /// The ids under `hanging.disabledRules` and under `risk.disabledRules`.

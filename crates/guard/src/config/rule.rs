@@ -185,24 +185,20 @@ impl Rule {
 
     fn validate(&self, earlier: &[Self]) -> Result<(), String> {
         self.validate_id(earlier)?;
-        let legal = self.when.actions();
+        let Self { when, action, .. } = *self;
+        let legal = when.actions();
         if let Some(illegal) =
-            [self.action, self.action_on_error()].iter().find(|action| !legal.contains(action))
+            [action, self.action_on_error()].iter().find(|it| !legal.contains(it))
         {
             let legal: Vec<_> = legal.iter().map(|action| format!("`{action}`")).collect();
-            return Err(format!(
-                "`{illegal}` is not possible at `{}`; use {}",
-                self.when,
-                legal.join(" or ")
-            ));
+            let legal = legal.join(" or ");
+            return Err(format!("`{illegal}` is not possible at `{when}`; use {legal}"));
         }
         let Selectors { tools, contains, regex, command, .. } = &self.selectors;
         let selects_tool = tools.is_some() || command.is_some() || self.selectors.selects_paths();
-        if selects_tool && !self.when.has_tool() {
-            return Err(format!(
-                "`tools`, `pathPrefix`, `glob` and `command` select nothing at `{}`",
-                self.when
-            ));
+        if selects_tool && !when.has_tool() {
+            let selectors = "`tools`, `pathPrefix`, `glob` and `command`";
+            return Err(format!("{selectors} select nothing at `{when}`"));
         }
         if tools.as_ref().is_some_and(Vec::is_empty) {
             return Err("`tools` is empty, so it would never match".into());

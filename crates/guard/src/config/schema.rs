@@ -9,44 +9,16 @@ use serde_json::{Value, json};
 use super::ssh::{Amount, Limit, List, Patterns, Switch, Template};
 use super::{Config, Count, Moment, Text};
 
-impl<const MIN: u32, const MAX: u32> JsonSchema for Count<MIN, MAX> {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> Cow<'static, str> {
-        format!("Count{MIN}To{MAX}").into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": ["integer", "string"], "pattern": "^[0-9]+$", "minimum": MIN, "maximum": MAX })
-    }
-}
-
-impl<const MAX: usize> JsonSchema for Text<MAX> {
-    fn inline_schema() -> bool {
-        true
-    }
-
-    fn schema_name() -> Cow<'static, str> {
-        format!("Text{MAX}").into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": "string", "pattern": r"\S", "maxLength": MAX })
-    }
-}
-
-/// Gives a type that reads several JSON types its schema.
-macro_rules! lenient_schema {
-    ($name:ident $(<$($generic:ident),*>)? [$($bound:tt)*] $schema:tt) => {
-        impl<$($bound)*> JsonSchema for $name $(<$($generic),*>)? {
+/// Gives a type that checks or converts what it reads the schema of what may be written.
+macro_rules! inline_schema {
+    ([$($generics:tt)*] $type:ty, $schema:tt) => {
+        impl<$($generics)*> JsonSchema for $type {
             fn inline_schema() -> bool {
                 true
             }
 
             fn schema_name() -> Cow<'static, str> {
-                stringify!($name).into()
+                std::any::type_name::<Self>().into()
             }
 
             fn json_schema(_: &mut SchemaGenerator) -> Schema {
@@ -56,12 +28,16 @@ macro_rules! lenient_schema {
     };
 }
 
-lenient_schema!(Switch [] { "type": ["boolean", "string"] });
-lenient_schema!(Limit [] { "type": ["integer", "string"] });
-lenient_schema!(Amount<T> [T] { "type": ["integer", "string"], "minimum": 0 });
-lenient_schema!(Template [] { "type": "string" });
-lenient_schema!(List [] { "type": ["array", "string"], "items": { "type": "string" } });
-lenient_schema!(Patterns<P> [const P: bool] { "type": ["array", "string"], "items": { "type": "string" } });
+inline_schema!([const MIN: u32, const MAX: u32] Count<MIN, MAX>, {
+    "type": ["integer", "string"], "pattern": "^[0-9]+$", "minimum": MIN, "maximum": MAX
+});
+inline_schema!([const MAX: usize] Text<MAX>, { "type": "string", "pattern": r"\S", "maxLength": MAX });
+inline_schema!([] Switch, { "type": ["boolean", "string"] });
+inline_schema!([] Limit, { "type": ["integer", "string"] });
+inline_schema!([T] Amount<T>, { "type": ["integer", "string"], "minimum": 0 });
+inline_schema!([] Template, { "type": "string" });
+inline_schema!([] List, { "type": ["array", "string"], "items": { "type": "string" } });
+inline_schema!([const P: bool] Patterns<P>, { "type": ["array", "string"], "items": { "type": "string" } });
 
 fn legal_actions(moment: Moment) -> Value {
     let actions = json!({ "enum": moment.actions() });
@@ -75,8 +51,8 @@ fn legal_actions(moment: Moment) -> Value {
 fn the_published_schema_is_current() {
     let mut schema = schemars::schema_for!(Config).to_value();
     schema["$defs"]["Rule"]["allOf"] = Moment::ALL.map(legal_actions).into_iter().collect();
-    let (current, path) =
-        (format!("{schema:#}\n"), concat!(env!("CARGO_MANIFEST_DIR"), "/../../schema/config.json"));
+    let current = format!("{schema:#}\n");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../schema/config.json");
     if env::var_os("UPDATE_SCHEMA").is_some() {
         fs::write(path, &current).unwrap();
     }

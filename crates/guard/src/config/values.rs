@@ -15,10 +15,8 @@ pub fn likely_spelling<'a>(
     let plain = |text: &str| text.to_lowercase().replace(['_', '-', ' '], "");
     let scored =
         candidates.into_iter().map(|it| (strsim::jaro_winkler(&plain(word), &plain(it)), it));
-    scored
-        .filter(|(score, _)| *score > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
+    let (score, best) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (score > 0.8).then_some(best)
 }
 
 /// A whole number within bounds, which may be written as a string.

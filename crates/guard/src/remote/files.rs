@@ -1,8 +1,8 @@
 //! Files that are copied, read or edited over SSH, judged as a file tool's reads and writes are.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use handrail_commands::FileAccess;
+use handrail_commands::{FileAccess, file_risks};
 use handrail_core::{
     Action, Direction, Effect, FileChange, Finding, Kind, RemoteFile, Subject, TargetChange, Tool,
     ToolCall, TransferredFile,
@@ -10,8 +10,9 @@ use handrail_core::{
 use handrail_redact::MASK;
 
 use super::{RemoteCheck, text};
-use crate::custom;
-use crate::inspect::MASK_WRITE;
+use crate::config::Moment;
+use crate::custom::{self, Candidate};
+use crate::inspect::{Inspector, MASK_WRITE};
 use crate::ports::Failure;
 
 impl RemoteCheck<'_, '_> {
@@ -42,7 +43,7 @@ impl RemoteCheck<'_, '_> {
                     TargetChange::Replace => FileAccess::Download(&local),
                     _ => FileAccess::Edit(&change),
                 };
-                self.file(access, Tool::Write(change.clone()), self.cwd);
+                self.file(access, Tool::Write(change.clone()), self.inspector.cwd);
             }
         }
     }
@@ -73,8 +74,8 @@ impl RemoteCheck<'_, '_> {
     }
 
     pub(super) fn sent_file(&mut self, path: &Path) {
-        let is_own = |own: &PathBuf| self.machine.resolve(own) == path;
-        if self.machine.own_paths().iter().any(is_own) {
+        let machine = self.inspector.machine;
+        if machine.own_paths().iter().any(|own| machine.resolve(own) == path) {
             let why = "This file holds the credentials and the rules of the SSH hosts.";
             let instead = "Leave it to the user.";
             self.inspection.findings.push(Finding {
@@ -84,10 +85,14 @@ impl RemoteCheck<'_, '_> {
             });
         }
         let path = path.to_string_lossy();
-        self.file(FileAccess::Send(&path), Tool::Read { path: path.to_string() }, self.cwd);
+        self.file(
+            FileAccess::Send(&path),
+            Tool::Read { path: path.to_string() },
+            self.inspector.cwd,
+        );
     }
 
-    /// Judges a change to a file of the host. One that is not asked about commands is not asked about losses.
+    /// Judges a change to a file of the host. With `approvalMode = auto`, a replacement or a deletion is not held.
     fn remote_change(&mut self, change: &FileChange, kind: &TargetChange, tool: Tool) {
         let is_waived = change.added.is_empty()
             && !self.host.asks()
@@ -98,15 +103,12 @@ impl RemoteCheck<'_, '_> {
 
     /// Judges one use of one file, which `tool` would also make. A remote file has no `cwd`.
     fn file(&mut self, access: FileAccess<'_>, tool: Tool, cwd: Option<&Path>) {
-        self.inspection.findings.extend(self.guard.file_findings(&[access], cwd, self.machine));
-        let call = ToolCall {
-            id: None,
-            name: self.call.name.clone(),
-            arguments: self.call.arguments.clone(),
-            tool,
-        };
-        let matches = custom::path_matches(self.guard.config, &call, cwd);
-        self.inspection.findings.extend(matches.findings);
-        self.inspection.questions.extend(matches.questions);
+        let Inspector { config, call, machine, .. } = self.inspector;
+        self.inspection.findings.extend(self.inspector.risks(|| file_risks(access, cwd, machine)));
+        let (name, arguments) = (call.name.clone(), call.arguments.clone());
+        let call = ToolCall { id: None, name, arguments, tool };
+        let rules = custom::active(config, Moment::ToolCall);
+        let about_paths = rules.filter(|rule| rule.selectors.selects_paths());
+        Candidate::of_call(&call, cwd).apply(about_paths, &mut self.inspection);
     }
 }

@@ -11,38 +11,23 @@ pub const LINT: &str = "lint";
 pub(super) const SHELLS: &[&str] =
     &["sh", "bash", "dash", "zsh", "ksh", "ash", "busybox", "su", "doas"];
 
-struct Lint {
-    is_error: bool,
-    code: &'static str,
-    message: String,
-}
-
 pub(super) fn findings(script: &Script, mode: LintMode) -> Vec<Finding> {
-    let finding = |Lint { is_error, code, message }| {
-        let action =
-            if is_error && mode == LintMode::Strict { Action::Block } else { Action::Warn };
-        let level = if is_error { "error" } else { "warn" };
-        Finding::new(LINT, Kind::Host, action, format!("[{level}] {code}: {message}"), "")
-    };
-    lint(script).into_iter().map(finding).collect()
-}
-
-fn lint(script: &Script) -> Vec<Lint> {
+    let on_error = if mode == LintMode::Strict { Action::Block } else { Action::Warn };
     let problems = script.problems.iter().map(|problem| {
-        let (is_error, code) = match problem.kind {
-            ProblemKind::UnbalancedQuote => (true, "UNBALANCED_QUOTE"),
-            ProblemKind::UnbalancedBacktick => (true, "UNBALANCED_BACKTICK"),
-            ProblemKind::UnterminatedHeredoc => (true, "UNTERMINATED_HEREDOC"),
+        let (action, heading) = match problem.kind {
+            ProblemKind::UnbalancedQuote => (on_error, "[error] UNBALANCED_QUOTE"),
+            ProblemKind::UnbalancedBacktick => (on_error, "[error] UNBALANCED_BACKTICK"),
+            ProblemKind::UnterminatedHeredoc => (on_error, "[error] UNTERMINATED_HEREDOC"),
             // The account's shell may have syntax that bash lacks.
-            ProblemKind::Syntax => (false, "SYNTAX"),
+            ProblemKind::Syntax => (Action::Warn, "[warn] SYNTAX"),
         };
-        Lint { is_error, code, message: problem.message.clone() }
+        Finding::new(LINT, Kind::Host, action, format!("{heading}: {}", problem.message), "")
     });
     problems.chain(script.invocations.iter().filter_map(nested_positional)).collect()
 }
 
 /// A `$1` that is meant for an inner shell or for awk, but that the outer shell will replace first.
-fn nested_positional(invocation: &Invocation) -> Option<Lint> {
+fn nested_positional(invocation: &Invocation) -> Option<Finding> {
     let holes = inner_shell_text(&invocation.words).iter().flat_map(|word| &word.holes);
     let mut names = holes.filter_map(|hole| match &hole.kind {
         HoleKind::Variable { name, .. } => Some(name),
@@ -50,10 +35,10 @@ fn nested_positional(invocation: &Invocation) -> Option<Lint> {
     });
     let name =
         names.find(|it| it.starts_with(|c: char| c.is_ascii_digit() || "@*#".contains(c)))?;
-    let message = format!(
-        "the outer shell replaces ${name} before the inner one sees it; use single quotes, or write \\${name}"
+    let why = format!(
+        "[warn] NESTED_SHELL_POSITIONAL: the outer shell replaces ${name} before the inner one sees it; use single quotes, or write \\${name}"
     );
-    Some(Lint { is_error: false, code: "NESTED_SHELL_POSITIONAL", message })
+    Some(Finding::new(LINT, Kind::Host, Action::Warn, why, ""))
 }
 
 /// The words that another shell will read as commands.
@@ -76,7 +61,7 @@ fn inner_shell_text(words: &[Word]) -> &[Word] {
 
 #[cfg(test)]
 mod tests {
-    use handrail_core::Dialect;
+    use handrail_core::{Dialect, Reason};
     use handrail_shell::{Scope, parse};
 
     use super::*;
@@ -96,11 +81,13 @@ mod tests {
         ];
         for (text, expected) in cases {
             let script = parse(text, Dialect::Bash, &Scope::default()).unwrap();
-            assert_eq!(
-                lint(&script).iter().map(|finding| finding.code).collect::<Vec<_>>(),
-                expected,
-                "{text}"
-            );
+            let code = |finding: Finding| match finding.why {
+                Reason::Sentence(why) | Reason::Does(why) => {
+                    why.split([' ', ':']).nth(1).unwrap().to_owned()
+                }
+            };
+            let codes: Vec<_> = findings(&script, LintMode::Warn).into_iter().map(code).collect();
+            assert_eq!(codes, expected, "{text}");
         }
     }
 }

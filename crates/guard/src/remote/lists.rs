@@ -37,18 +37,13 @@ impl ListedText<'_> {
         if allow.is_empty() || allow.iter().any(|pattern| spells_out(pattern, self.text)) {
             return None;
         }
-        let (command, why) = if let Some(problem) = self.script.problems.first() {
-            let why = format!(
-                "This host has a commandWhitelist, and the command cannot be read: {}.",
-                problem.message
-            );
-            (self.text.to_owned(), why)
-        } else {
-            let patterns: Vec<&str> = allow.iter().map(Regex::as_str).collect();
-            let why = format!("It matches nothing in this host's commandWhitelist: {patterns:?}.");
-            (self.first_unlisted(allow)?, why)
-        };
-        Some(finding("allow-list", Action::Block, &command, why, OWN_RULE))
+        if let Some(problem) = self.script.problems.first() {
+            let why = "This host has a commandWhitelist, and the command cannot be read";
+            return Some(refusal("allow-list", self.text, format!("{why}: {}.", problem.message)));
+        }
+        let patterns: Vec<&str> = allow.iter().map(Regex::as_str).collect();
+        let why = format!("It matches nothing in this host's commandWhitelist: {patterns:?}.");
+        Some(refusal("allow-list", &self.first_unlisted(allow)?, why))
     }
 
     fn denied(&self, deny: &[Regex]) -> Option<Finding> {
@@ -63,7 +58,7 @@ impl ListedText<'_> {
         forms.find_map(|form| {
             let pattern = deny.iter().find(|pattern| pattern.is_match(&form))?;
             let why = format!("It matches `{pattern}` in this host's commandBlacklist.");
-            Some(finding("deny-list", Action::Block, &form, why, OWN_RULE))
+            Some(refusal("deny-list", &form, why))
         })
     }
 
@@ -76,7 +71,8 @@ impl ListedText<'_> {
             matches.find(|part| permitted_part(exempt, part).is_none())?
         };
         let why = format!("It matches `{pattern}` in this host's approvalPatterns.");
-        Some(finding("approval-pattern", Action::Confirm, command, why, "Ask the user."))
+        let refusal = refusal("approval-pattern", command, why);
+        Some(Finding { action: Action::Confirm, instead: "Ask the user.".into(), ..refusal })
     }
 
     fn first_unlisted(&self, allow: &[Regex]) -> Option<String> {
@@ -95,9 +91,8 @@ impl ListedText<'_> {
             let names_program =
                 |part: &String| part.split([' ', '/', '\'', '"']).any(|word| word == program);
             let part = allowed.get(&(program.clone(), arguments.clone())).cloned();
-            let Some(part) =
-                part.or(wrapper_part.filter(names_program)).or_else(|| permitted_part(allow, text))
-            else {
+            let part = part.or(wrapper_part.filter(names_program));
+            let Some(part) = part.or_else(|| permitted_part(allow, text)) else {
                 return Some(text.clone());
             };
             wrapper_part = is_wrapper.then_some(part);
@@ -113,15 +108,10 @@ impl ListedText<'_> {
     }
 }
 
-fn finding(
-    rule: &'static str,
-    action: Action,
-    command: &str,
-    why: String,
-    instead: &str,
-) -> Finding {
+/// A refusal of `command` by one of the host's lists.
+fn refusal(rule: &'static str, command: &str, why: String) -> Finding {
     let subject = Subject::Command(handrail_core::Invocation::whole(command));
-    Finding { subject, ..Finding::new(rule, Kind::Host, action, why, instead) }
+    Finding { subject, ..Finding::new(rule, Kind::Host, Action::Block, why, OWN_RULE) }
 }
 
 /// Whether a pattern such as `^cd /app && git pull$` is this very line, with no wildcard to hide a command in.

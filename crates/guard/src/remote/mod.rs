@@ -6,109 +6,76 @@ mod lint;
 mod lists;
 pub(crate) mod text;
 
-use std::path::Path;
-
-use handrail_commands::{CommandLine, Machine};
+use handrail_commands::{CommandLine, mask_in_arguments};
 use handrail_core::{
     Action, Dialect, Effect, Finding, Kind, Operation, RemoteCall, RemoteCommand, RemoteProgram,
-    RunMode, ShellCall, ShellTraits, Stdin, ToolCall, Transfer, Typing,
+    RunMode, ShellCall, ShellTraits, Stdin, Transfer, Typing,
 };
 use handrail_shell::Scope;
 
 pub use lint::LINT;
 use lists::ListedText;
 
-use crate::Guard;
 use crate::config::ssh::{HostSettings, LintMode, RemoteShell, Switch, TransportMode};
-use crate::inspect::Inspection;
+use crate::inspect::{Inspection, Inspector};
 use crate::ports::Failure;
 
 /// The checks of one operation on one host.
 struct RemoteCheck<'a, 'c> {
-    guard: Guard<'a>,
-    call: &'c ToolCall,
+    inspector: Inspector<'a, 'c>,
     connection: &'c str,
     host: &'a HostSettings,
-    /// The server's own working folder.
-    cwd: Option<&'c Path>,
-    machine: &'c dyn Machine,
     inspection: Inspection<'a>,
 }
 
-/// How a command would be started.
-#[derive(Clone, Copy)]
-struct Start<'c> {
-    mode: RunMode,
-    has_timeout: bool,
-    directory: Option<&'c str>,
-    input: Option<&'c str>,
-}
-
-/// For text of which only the commands matter, or which may never run as one.
-const UNWAITED: Start<'static> =
-    Start { mode: RunMode::Job, has_timeout: false, directory: None, input: None };
-
-impl<'a> Guard<'a> {
-    pub(crate) fn inspect_remote(
-        &self,
-        call: &ToolCall,
-        remote: &RemoteCall,
-        cwd: Option<&Path>,
-        machine: &dyn Machine,
-    ) -> Inspection<'a> {
-        let ssh = &self.config.ssh;
-        let mut check = RemoteCheck {
-            guard: *self,
-            call,
-            connection: &remote.connection,
-            host: ssh.hosts.get(&remote.connection).unwrap_or(&ssh.defaults),
-            cwd,
-            machine,
-            inspection: Inspection::default(),
-        };
-        let outcome = match &remote.operation {
-            Operation::Run(command) => check.command(command),
-            Operation::Type(typing) => check.typing(typing),
-            Operation::Transfer(Transfer::Files(files)) => {
-                for file in files {
-                    check.transferred_file(file);
-                }
-                Ok(())
-            }
-            Operation::Transfer(Transfer::Part(file)) => check.remote_file(file),
-            Operation::Forward(to) => {
-                check.inspection.findings.extend(forwarding::refusal(to, check.host));
-                Ok(())
-            }
-            Operation::Manage(_) => {
-                // It runs nothing, so there is nothing to ask the judge.
-                check.inspection.effects.read_only = true;
-                Ok(())
-            }
-        };
+impl<'a> Inspector<'a, '_> {
+    pub(crate) fn inspect_remote(self, remote: &RemoteCall) -> Inspection<'a> {
+        let RemoteCall { connection, operation, .. } = remote;
+        let host = self.config.ssh.hosts.get(connection).unwrap_or(&self.config.ssh.defaults);
+        let inspection = Inspection::default();
+        let mut check = RemoteCheck { inspector: self, connection, host, inspection };
+        let failure = check.operation(operation).err();
         let mut inspection = check.inspection;
-        inspection.findings.extend(outcome.err().map(|failure| *failure));
+        inspection.findings.extend(failure.map(|failure| *failure));
         // A transfer has met the user's rules file by file.
-        if !matches!(remote.operation, Operation::Transfer(_)) {
-            self.match_custom_rules(call, cwd, &mut inspection);
+        if !matches!(operation, Operation::Transfer(_)) {
+            self.apply_custom_rules(&mut inspection);
+        }
+        if let Operation::Run(RemoteCommand { input: Some(input), .. }) = operation
+            && !inspection.input_runs
+        {
+            inspection.findings.extend(self.risks(|| mask_in_arguments(&input.as_str().into())));
         }
         inspection
     }
 }
 
 impl RemoteCheck<'_, '_> {
+    fn operation(&mut self, operation: &Operation) -> Result<(), Failure> {
+        match operation {
+            Operation::Run(command) => self.command(command)?,
+            Operation::Type(typing) => self.typing(typing)?,
+            Operation::Transfer(Transfer::Files(files)) => {
+                for file in files {
+                    self.transferred_file(file);
+                }
+            }
+            Operation::Transfer(Transfer::Part(file)) => self.remote_file(file)?,
+            Operation::Forward(to) => {
+                self.inspection.findings.extend(forwarding::refusal(to, self.host))
+            }
+            // It runs nothing, so there is nothing to ask the judge.
+            Operation::Manage(_) => self.inspection.effects.read_only = true,
+        }
+        Ok(())
+    }
+
     fn command(&mut self, command: &RemoteCommand) -> Result<(), Failure> {
-        let start = Start {
-            mode: command.mode,
-            has_timeout: command.has_timeout,
-            directory: command.directory.as_deref(),
-            input: command.input.as_deref(),
-        };
-        let program = text::program(&command.program);
-        self.add_verdicts(&program, start)?;
+        self.add_verdicts(command)?;
         if let RemoteProgram::Script { path, .. } = &command.program {
             self.sent_file(path);
         }
+        let program = text::program(&command.program);
         let listed = self.read(&program)?;
         self.apply_lists(&listed, true);
         let lint_mode = self.host.lint_mode.unwrap_or(LintMode::Warn);
@@ -130,29 +97,32 @@ impl RemoteCheck<'_, '_> {
     fn typing(&mut self, typing: &Typing) -> Result<(), Failure> {
         let Some(running) = &typing.running else {
             self.inspection.input_runs = true;
-            self.add_verdicts(&typing.text, Start { mode: RunMode::Session, ..UNWAITED })?;
+            self.add_verdicts(&RemoteCommand {
+                mode: RunMode::Session,
+                ..as_job(&typing.text, None)
+            })?;
             self.apply_lists(&self.read(&typing.text)?, typing.has_own_shell);
             return Ok(());
         };
         // The running command was judged when it started, so only what the text adds counts.
-        self.add_verdicts(running, UNWAITED)?;
+        self.add_verdicts(&as_job(running, None))?;
         let settled = std::mem::take(&mut self.inspection).findings;
-        self.add_verdicts(running, Start { input: Some(&typing.text), ..UNWAITED })?;
+        self.add_verdicts(&as_job(running, Some(&typing.text)))?;
         self.inspection.findings.retain(|new| !settled.iter().any(|old| is_same(old, new)));
 
-        self.add_verdicts(&typing.text, UNWAITED)?;
+        self.add_verdicts(&as_job(&typing.text, None))?;
         let input_runs = self.feeds_a_shell(&self.read(running)?, &typing.text)?;
         self.inspection.input_runs = input_runs;
         self.apply_lists(&self.read(&typing.text)?, typing.has_own_shell || input_runs);
         Ok(())
     }
 
-    /// Judges `text` as any command is judged, in each language that the host's shell may speak.
-    fn add_verdicts(&mut self, text: &str, start: Start<'_>) -> Result<(), Failure> {
+    /// Judges `command` as a local one is judged, in each language that the host's shell may speak.
+    fn add_verdicts(&mut self, command: &RemoteCommand) -> Result<(), Failure> {
         for &dialect in self.dialects() {
-            let shell = self.shell_call(text, dialect, start);
-            let mut found = self.guard.inspect_line(self.call, &shell, self.machine)?;
-            found.findings.retain(|finding| self.stands(finding, start));
+            let shell = self.shell_call(command, dialect);
+            let mut found = self.inspector.inspect_line(&shell)?;
+            found.findings.retain(|finding| self.stands(finding, command));
             self.inspection.findings.extend(found.findings);
             self.inspection.commands.extend(found.commands);
             self.inspection.effects = found.effects;
@@ -161,9 +131,9 @@ impl RemoteCheck<'_, '_> {
     }
 
     /// Whether a finding stands, given what the host's settings and the server take care of.
-    fn stands(&self, finding: &Finding, start: Start<'_>) -> bool {
-        let can_be_answered = start.mode == RunMode::Session && !start.has_timeout;
-        let typed = finding.invocation().filter(|command| command.nested.is_none());
+    fn stands(&self, finding: &Finding, command: &RemoteCommand) -> bool {
+        let can_be_answered = command.mode == RunMode::Session && !command.has_timeout;
+        let typed = finding.invocation().filter(|it| it.nested.is_none());
         match (finding.kind, finding.action) {
             (Kind::Hang, _) if finding.effects.contains(&Effect::Prompts) => !can_be_answered,
             (Kind::Hang, _) if finding.effects.contains(&Effect::PromptsForPassword) => {
@@ -172,10 +142,10 @@ impl RemoteCheck<'_, '_> {
             }
             (Kind::Destructive, Action::Confirm) if !self.host.asks() => false,
             // A nested command is never exempt, or a pattern for `a` would free `sh -c 'a; b'`.
-            (Kind::Destructive | Kind::Secret, Action::Confirm) => typed.is_none_or(|command| {
-                lists::permitted_part(&self.host.approval_exempt_patterns, command.typed())
-                    .is_none()
-            }),
+            (Kind::Destructive | Kind::Secret, Action::Confirm) => {
+                let exempt = &self.host.approval_exempt_patterns;
+                typed.is_none_or(|it| lists::permitted_part(exempt, it.typed()).is_none())
+            }
             _ => true,
         }
     }
@@ -195,18 +165,18 @@ impl RemoteCheck<'_, '_> {
         }
     }
 
-    fn shell_call(&self, text: &str, dialect: Dialect, start: Start<'_>) -> ShellCall {
-        let in_our_shell = start.mode == RunMode::Session
+    fn shell_call(&self, command: &RemoteCommand, dialect: Dialect) -> ShellCall {
+        let in_our_shell = command.mode == RunMode::Session
             || self.host.transport_mode == Some(TransportMode::Shell);
         let has_terminal = in_our_shell || self.host.pty == Some(Switch(true));
         ShellCall {
-            command: text.to_owned(),
+            command: text::program(&command.program),
             dialect,
             remote: Some(self.connection.to_owned()),
-            directory: start.directory.map(str::to_owned),
-            input: start.input.map(str::to_owned),
-            timeout: start.has_timeout && start.mode != RunMode::Job,
-            background: start.mode == RunMode::Job,
+            directory: command.directory.clone(),
+            input: command.input.clone(),
+            timeout: command.has_timeout && command.mode != RunMode::Job,
+            background: command.mode == RunMode::Job,
             traits: ShellTraits {
                 stdin: if has_terminal { Stdin::Pty } else { Stdin::Null },
                 pager_disabled: in_our_shell,
@@ -220,19 +190,26 @@ impl RemoteCheck<'_, '_> {
     }
 
     fn read<'t>(&self, text: &'t str) -> Result<ListedText<'t>, Failure> {
-        let call = self.shell_call(text, self.dialects()[0], UNWAITED);
+        let call = self.shell_call(&as_job(text, None), self.dialects()[0]);
         // This comes first, since it refuses text that is too slow to parse.
-        let commands = CommandLine::new(&call, self.machine)?.commands();
+        let commands = CommandLine::new(&call, self.inspector.machine)?.commands();
         let script =
             handrail_shell::parse(text, call.dialect, &Scope::default()).unwrap_or_default();
         Ok(ListedText { text, script, commands })
     }
 
     fn feeds_a_shell(&self, command: &ListedText<'_>, input: &str) -> Result<bool, Failure> {
-        let start = Start { input: Some(input), ..UNWAITED };
-        let fed = self.shell_call(command.text, self.dialects()[0], start);
-        Ok(CommandLine::new(&fed, self.machine)?.commands().len() > command.commands.len())
+        let fed = self.shell_call(&as_job(command.text, Some(input)), self.dialects()[0]);
+        Ok(CommandLine::new(&fed, self.inspector.machine)?.commands().len()
+            > command.commands.len())
     }
+}
+
+/// `text` as a background job. That suits text of which only the commands matter, or which may never run as one.
+fn as_job(text: &str, input: Option<&str>) -> RemoteCommand {
+    let program = RemoteProgram::Shell(text.to_owned());
+    let input = input.map(str::to_owned);
+    RemoteCommand { program, directory: None, input, mode: RunMode::Job, has_timeout: false }
 }
 
 fn is_same(a: &Finding, b: &Finding) -> bool {

@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use handrail_core::undo::Turn;
-use handrail_core::{Action, Consent, Event, Finding, Session, ToolCall};
+use handrail_core::{Consent, Event, Finding, Session, Tool, ToolCall};
 use serde::{Deserialize, Serialize};
 
 use crate::Fingerprint;
@@ -84,12 +84,42 @@ struct Agent {
     stops: u32,
 }
 
+/// A call, and the fingerprints by which a session knows it again.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct SessionCall<'a> {
+    pub(crate) call: &'a ToolCall,
+    /// Equal for the same call, whenever it is made.
+    pub(crate) print: Fingerprint,
+    /// Equal for calls that count as repeats of each other.
+    step: Fingerprint,
+    /// Stands for this very call, if the host gives it an id.
+    attempt: Option<Fingerprint>,
+    /// The sub-agent that makes it.
+    agent: Option<Fingerprint>,
+}
+
+impl<'a> SessionCall<'a> {
+    pub(crate) fn new(call: &'a ToolCall, session: &Session) -> Self {
+        let print = Fingerprint::of_call(call);
+        let step = match &call.tool {
+            Tool::Shell(shell) => Fingerprint::of_command(&call.name, shell),
+            _ => print,
+        };
+        let attempt = |id: &String| Fingerprint::of([id.as_bytes(), &print.bits().to_le_bytes()]);
+        Self {
+            call,
+            print,
+            step,
+            attempt: call.id.as_ref().map(attempt),
+            agent: agent_print(session),
+        }
+    }
+}
+
 /// What the limits say about a call.
 #[derive(Debug, Default)]
 pub(crate) struct Admission {
     pub(crate) findings: Vec<Finding>,
-    /// The call is refused, whatever it is.
-    pub(crate) stopped: bool,
     /// The agent has ignored several stops.
     pub(crate) overrun: bool,
 }
@@ -126,11 +156,10 @@ impl SessionState {
         &mut self,
         config: &Config,
         event: &Event,
-        call: &ToolCall,
-        print: Fingerprint,
+        call: SessionCall<'_>,
         files: &[PathBuf],
     ) -> Admission {
-        let attempt = attempt_of(call, print);
+        let SessionCall { call, step, attempt, agent, .. } = call;
         if attempt.is_some_and(|attempt| self.running.contains(&attempt)) {
             return Admission::default();
         }
@@ -142,10 +171,9 @@ impl SessionState {
         let exhausted =
             if budget.enabled { self.spending.draw(budget, call, counted).err() } else { None };
         let tracked = repeat.enabled && is_tracked(call, &repeat.include, &repeat.exclude);
-        let agent = self.agent(&event.session);
+        let agent = self.agent(agent);
         let mut findings = Vec::new();
         if tracked {
-            let step = Fingerprint::of_repeat(call);
             findings.extend(agent.trail.call(step, repeat.threshold.get(), &call.name));
         }
 
@@ -169,22 +197,14 @@ impl SessionState {
                 findings.extend(self.spending.warning(budget));
             }
         }
-        let stopped = findings.iter().any(|finding| finding.action == Action::Block);
-        Admission { findings, stopped, overrun }
+        Admission { findings, overrun }
     }
 
     /// Notes that a call is over, with the fingerprint of its result if it ran.
-    pub(crate) fn finish(
-        &mut self,
-        event: &Event,
-        call: &ToolCall,
-        print: Fingerprint,
-        result: Option<Fingerprint>,
-    ) {
-        let attempt = attempt_of(call, print);
-        self.running.retain(|running| Some(*running) != attempt);
+    pub(crate) fn finish(&mut self, call: SessionCall<'_>, result: Option<Fingerprint>) {
+        self.running.retain(|running| Some(*running) != call.attempt);
         if let Some(result) = result {
-            self.agent(&event.session).trail.result(Fingerprint::of_repeat(call), result);
+            self.agent(call.agent).trail.result(call.step, result);
         }
     }
 
@@ -204,8 +224,8 @@ impl SessionState {
     }
 
     /// The agent's own record, which becomes the last to be forgotten.
-    fn agent(&mut self, session: &Session) -> &mut Agent {
-        let name = agent_print(session).map(|print| print.to_string()).unwrap_or_default();
+    fn agent(&mut self, print: Option<Fingerprint>) -> &mut Agent {
+        let name = print.map(|print| print.to_string()).unwrap_or_default();
         let known = self.agents.iter().position(|agent| agent.name == name);
         let agent = known.and_then(|at| self.agents.remove(at));
         let agent = agent.unwrap_or(Agent { name, ..Agent::default() });
@@ -222,10 +242,6 @@ pub(crate) fn agent_name(session: &Session) -> Option<&str> {
 
 fn agent_print(session: &Session) -> Option<Fingerprint> {
     agent_name(session).map(|name| Fingerprint::of([name]))
-}
-
-fn attempt_of(call: &ToolCall, print: Fingerprint) -> Option<Fingerprint> {
-    call.id.as_ref().map(|id| Fingerprint::of([id.as_bytes(), &print.bits().to_le_bytes()]))
 }
 
 fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, limit: usize) {

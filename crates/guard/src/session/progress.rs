@@ -60,11 +60,9 @@ impl Progress {
             return None;
         }
         let error = Fingerprint::of_result(head(&result.text, COMPARED_CHARACTERS), true);
-        let known =
-            self.failures.iter().position(|failure| (failure.call, failure.error) == (call, error));
-        let times = known
-            .and_then(|at| self.failures.remove(at))
-            .map_or(1, |failure| failure.times.saturating_add(1));
+        let known = self.failures.iter().position(|it| it.call == call && it.error == error);
+        let earlier = known.and_then(|at| self.failures.remove(at));
+        let times = earlier.map_or(1, |failure| failure.times.saturating_add(1));
         push_bounded(&mut self.failures, FailureCount { call, error, times }, MAX_FAILURES);
         (times == FAILURES_BEFORE_NUDGE).then(|| {
             let why = format!("This call has now failed {times} times with the same error.");
@@ -115,14 +113,12 @@ pub(crate) fn changes_only_comments(call: &ToolCall) -> bool {
 
 /// Whether a change to `path` calls for a check. A throwaway script outside the project does not.
 pub(crate) fn is_source(path: &Path, cwd: Option<&Path>) -> bool {
+    let is_temp = |folder: &Path| folder.ends_with("Temp") || folder.ends_with("tmp");
     let is_temporary = TEMPORARY.iter().any(|folder| path.starts_with(folder))
-        || (cfg!(windows)
-            && path.ancestors().any(|folder| folder.ends_with("Temp") || folder.ends_with("tmp")));
-    let throwaway = is_temporary && !cwd.is_some_and(|cwd| path.starts_with(cwd));
-    let by_extension = |found: &std::ffi::OsStr| {
-        SOURCE_EXTENSIONS.split(' ').any(|known| found.eq_ignore_ascii_case(known))
-    };
-    !throwaway
-        && (path.extension().is_some_and(by_extension)
-            || SOURCE_NAMES.iter().any(|name| path.ends_with(name)))
+        || (cfg!(windows) && path.ancestors().any(is_temp));
+    let is_throwaway = is_temporary && !cwd.is_some_and(|cwd| path.starts_with(cwd));
+    let extension = path.extension().unwrap_or_default();
+    let is_code = SOURCE_EXTENSIONS.split(' ').any(|known| extension.eq_ignore_ascii_case(known))
+        || SOURCE_NAMES.iter().any(|name| path.ends_with(name));
+    is_code && !is_throwaway
 }

@@ -1,9 +1,9 @@
 //! Questions that a host has put to the person. No host reports the answer, so it shows only in whether the call ran.
 
-use handrail_core::{Approval, Event, ToolCall};
+use handrail_core::{Approval, Event};
 use serde::{Deserialize, Serialize};
 
-use super::{SessionState, Spending, agent_print, attempt_of, push_bounded};
+use super::{SessionCall, SessionState, Spending, agent_print, push_bounded};
 use crate::Fingerprint;
 
 const MAX_OPEN: usize = 16;
@@ -21,32 +21,20 @@ pub(super) struct OpenQuestion {
 
 impl SessionState {
     /// Notes that the person is asked about a call.
-    pub(crate) fn ask(
-        &mut self,
-        event: &Event,
-        call: &ToolCall,
-        print: Fingerprint,
-        id: String,
-        renews_budget: bool,
-    ) {
-        let call = attempt_of(call, print).unwrap_or(print);
-        let question = OpenQuestion { id, call, agent: agent_print(&event.session), renews_budget };
+    pub(crate) fn ask(&mut self, call: SessionCall<'_>, id: String, renews_budget: bool) {
+        let SessionCall { attempt, print, agent, .. } = call;
+        let question = OpenQuestion { id, call: attempt.unwrap_or(print), agent, renews_budget };
         push_bounded(&mut self.questions, question, MAX_OPEN);
     }
 
     /// Notes that a call has run, and returns the id of the newest question about it, if there was one.
-    pub(crate) fn accept(
-        &mut self,
-        event: &Event,
-        call: &ToolCall,
-        print: Fingerprint,
-    ) -> Option<String> {
-        let call = attempt_of(call, print).unwrap_or(print);
-        let newest = self.questions.iter().rposition(|question| question.call == call)?;
+    pub(crate) fn accept(&mut self, call: SessionCall<'_>) -> Option<String> {
+        let asked = call.attempt.unwrap_or(call.print);
+        let newest = self.questions.iter().rposition(|question| question.call == asked)?;
         let question = self.questions.remove(newest)?;
         if question.renews_budget {
             self.spending = Spending::default();
-            self.agent(&event.session).stops = 0;
+            self.agent(call.agent).stops = 0;
         }
         Some(question.id)
     }

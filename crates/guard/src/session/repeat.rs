@@ -50,27 +50,24 @@ impl Trail {
 
     /// Adds a result. One that differs from the last is progress, and the count starts again.
     pub(super) fn result(&mut self, call: Fingerprint, result: Fingerprint) {
+        let Some(step) = self.steps.iter_mut().rfind(|step| step.call == call) else { return };
         // Some hosts report our own refusal as the call's result.
-        let Some(step) =
-            self.steps.iter_mut().rfind(|step| step.call == call).filter(|step| !step.refused)
-        else {
+        if step.refused {
             return;
-        };
-        if step.result.replace(result).is_some_and(|last| last != result) {
+        }
+        if step.result.is_some_and(|last| last != result) {
             self.echoes = Default::default();
         }
+        step.result = Some(result);
     }
 }
 
 fn objection(length: u64, threshold: u32, tool: &str) -> Finding {
-    let why = match length {
-        1 => format!(
-            "You have made this same `{tool}` call {threshold} times in a row, and nothing has changed."
-        ),
-        _ => format!(
-            "You have gone round the same {length} calls {threshold} times, and nothing has changed."
-        ),
+    let repeated = match length {
+        1 => format!("made this same `{tool}` call {threshold} times in a row"),
+        _ => format!("gone round the same {length} calls {threshold} times"),
     };
+    let why = format!("You have {repeated}, and nothing has changed.");
     let instead =
         "Use the result that you have, take another approach, or stop and say what is in the way.";
     Finding::new("repeat", Kind::Loop, Action::Block, why, instead)

@@ -10,24 +10,24 @@ use super::{Evaluation, account, is_settled};
 use crate::config::Mode;
 use crate::custom::Candidate;
 use crate::inquiry::Inquiry;
-use crate::inspect::{Effects, Inspection};
+use crate::inspect::{Effects, Inspection, Inspector};
 use crate::message::{self, Topic};
+use crate::own_server;
 use crate::ports::Custody;
-use crate::session::{Admission, changes_only_comments, is_source};
+use crate::session::{Admission, SessionCall, changes_only_comments, is_source};
 use crate::tools::{paths_of, resolve};
-use crate::{Fingerprint, own_server};
 
 impl<'a> Evaluation<'a> {
     pub(crate) fn call(&mut self, call: &ToolCall) -> Decision {
         let (guard, event) = (self.guard, self.event);
-        let print = Fingerprint::of_call(call);
+        let session_call = SessionCall::new(call, &event.session);
         let mut admission = Admission::default();
         let mut turn = None;
         let mut messages = Vec::new();
         if self.ports.sessions.is_some() {
             let files = self.project_files(call);
             self.update(|state| {
-                admission = state.admit(guard.config, event, call, print, &files);
+                admission = state.admit(guard.config, event, session_call, &files);
                 turn = Some(state.turn(event));
                 messages = state.messages();
             });
@@ -36,16 +36,16 @@ impl<'a> Evaluation<'a> {
         let custody = Custody { cwd: event.cwd.as_deref(), turn, unsaved: Some(&[]) };
         let observing = guard.mode == Mode::Observe;
         let mut inspection = Inspection::default();
-        if !admission.stopped || observing {
-            inspection = self.inspect(call, custody, &messages);
+        if !is_settled(&admission.findings) || observing {
+            inspection = self.inspect(call, custody);
+            self.consult_on_call(call, &messages, &mut inspection);
         }
-        admission.findings.append(&mut inspection.findings);
-        inspection.effects.touched.extend(at_stake(&admission.findings));
+        inspection.findings.splice(..0, admission.findings);
+        inspection.effects.touched.extend(at_stake(&inspection.findings));
 
-        let mut decision = self.settle(call, admission.findings.clone());
+        let mut decision = self.settle(call, inspection.findings.clone());
         if decision.action != Some(Action::Block) {
-            decision =
-                self.save_first(call, &inspection.effects, custody, admission.findings, decision);
+            self.save_first(call, &inspection, custody, &mut decision);
         }
         decision.input_runs = inspection.input_runs;
         if admission.overrun && !observing && event.abilities.end_turn {
@@ -53,7 +53,7 @@ impl<'a> Evaluation<'a> {
             let lead = " ended the turn, since the agent went on after being told";
             decision.tell_user(&message::notice(lead, &decision.findings));
         }
-        self.remember(call, print, &inspection.effects, &mut decision);
+        self.remember(session_call, &inspection.effects, &mut decision);
         decision
     }
 
@@ -76,11 +76,12 @@ impl<'a> Evaluation<'a> {
         }
     }
 
-    fn settle(&self, call: &ToolCall, mut findings: Vec<Finding>) -> Decision {
-        let was_allowed = self.guard.drop_allowed(&mut findings, call, self.event.cwd.as_deref());
+    fn settle(&self, call: &ToolCall, findings: Vec<Finding>) -> Decision {
+        let is_allowed = |it: &Finding| self.guard.allows(it, call, self.event.cwd.as_deref());
+        let (allowed, findings): (Vec<_>, Vec<_>) = findings.into_iter().partition(is_allowed);
         let mut decision = self.guard.weigh(Topic::Call, findings);
-        self.guard.seek_consent(self.event, &mut decision, self.ports.approvals);
-        if was_allowed && decision.action < Some(Action::Confirm) {
+        self.seek_consent(&mut decision);
+        if !allowed.is_empty() && decision.action < Some(Action::Confirm) {
             decision.approval = Approval::Allowed;
         }
         decision
@@ -91,87 +92,74 @@ impl<'a> Evaluation<'a> {
     fn save_first(
         &mut self,
         call: &ToolCall,
-        effects: &Effects,
+        inspection: &Inspection<'_>,
         custody: Custody<'_>,
-        mut findings: Vec<Finding>,
-        mut decision: Decision,
-    ) -> Decision {
+        decision: &mut Decision,
+    ) {
         let is_held = decision.approval != Approval::None
-            && findings.iter().any(|finding| finding.kind != Kind::Budget);
-        let saving = self.save(call, effects, custody.turn, is_held).ok();
+            && inspection.findings.iter().any(|finding| finding.kind != Kind::Budget);
+        let saving = self.save(call, &inspection.effects, custody.turn, is_held);
         let unsaved = saving.as_ref().map(|saving| saving.named_unsaved.as_slice());
         if !is_held && unsaved.is_none_or(|paths| !paths.is_empty()) {
-            let machine = self.ports.workspace.machine(Custody { unsaved, ..custody });
-            let again = self.guard.inspect(call, custody.cwd, machine.as_ref()).findings;
-            findings.extend(again.into_iter().filter(|finding| finding.kind == Kind::Destructive));
-            decision = self.settle(call, findings);
+            let mut losses = self.inspect(call, Custody { unsaved, ..custody }).findings;
+            losses.retain(|finding| finding.kind == Kind::Destructive);
+            *decision = self.settle(call, [inspection.findings.clone(), losses].concat());
             if decision.action == Some(Action::Block) {
-                self.compare(call);
+                self.finish_saving(call);
             }
         }
         decision.saved = saving.map_or(0, |saving| saving.saved);
-        decision
     }
 
-    /// The local checks, and then the judge if they leave it anything to decide.
-    fn inspect(
+    fn inspect(&self, call: &ToolCall, custody: Custody<'_>) -> Inspection<'a> {
+        let machine = &*self.ports.workspace.machine(custody);
+        Inspector { config: self.guard.config, call, cwd: custody.cwd, machine }.inspect()
+    }
+
+    /// Leaves to the SSH server what it will judge itself, and asks the judge about the rest.
+    fn consult_on_call(
         &self,
         call: &ToolCall,
-        custody: Custody<'_>,
         messages: &[String],
-    ) -> Inspection<'a> {
-        let guard = self.guard;
-        let machine = self.ports.workspace.machine(custody);
-        let mut inspection = guard.inspect(call, custody.cwd, machine.as_ref());
+        inspection: &mut Inspection<'_>,
+    ) {
+        let config = self.guard.config;
         let is_for_server = own_server::will_judge(call, self.ports.workspace);
         if is_for_server {
-            own_server::leave_to_server(&mut inspection, guard.config, call);
+            own_server::leave_to_server(inspection, config, call);
         }
-        if is_settled(&inspection.findings) {
-            return inspection;
+        let builtin =
+            config.builtins.semantic_action && !inspection.effects.read_only && !is_for_server;
+        let candidate = Candidate::of_call(call, self.event.cwd.as_deref());
+        if let Err(cause) = self.consult(&Inquiry { candidate, messages, builtin }, inspection) {
+            inspection.findings.extend(self.unjudged(&cause));
         }
-        let builtin = guard.config.builtins.semantic_action
-            && !inspection.effects.read_only
-            && !is_for_server;
-        let candidate = Candidate::of_call(call, custody.cwd);
-        let inquiry = Inquiry { candidate, messages, rules: &inspection.questions, builtin };
-        let opinion = guard.consult(&inquiry, self.ports);
-        inspection.findings.extend(opinion.findings);
-        inspection.findings.extend(opinion.failure.and_then(|cause| guard.unjudged(&cause)));
-        inspection
     }
 
     /// Notes what a call is about to do. Most calls leave nothing to note.
-    fn remember(
-        &mut self,
-        call: &ToolCall,
-        print: Fingerprint,
-        effects: &Effects,
-        decision: &mut Decision,
-    ) {
-        let event = self.event;
+    fn remember(&mut self, call: SessionCall<'_>, effects: &Effects, decision: &mut Decision) {
+        let writes_source = |path: &PathBuf| is_source(path, self.event.cwd.as_deref());
         let changes_source =
-            effects.written.iter().any(|path| is_source(path, event.cwd.as_deref()))
-                && !changes_only_comments(call);
+            effects.written.iter().any(writes_source) && !changes_only_comments(call.call);
         if decision.action.is_none() && !changes_source && !effects.verifies {
             return;
         }
         self.update(|state| {
             account(state, decision);
             if decision.action == Some(Action::Block) {
-                return state.finish(event, call, print, None);
+                return state.finish(call, None);
             }
             if let Some(id) = decision.question.clone() {
                 let is_about_budget =
                     |it: &Explanation| it.kind == Kind::Budget && it.action == Action::Confirm;
                 let renews = decision.findings.iter().any(is_about_budget);
-                state.ask(event, call, print, id, renews);
+                state.ask(call, id, renews);
             }
             if changes_source {
                 state.request.progress.source_changes();
             }
             if effects.verifies {
-                state.request.progress.verification_starts(print);
+                state.request.progress.verification_starts(call.print);
             }
         });
     }

@@ -9,11 +9,12 @@ use handrail_core::{Action, Decision, Event, Finding, Kind};
 
 use crate::config::{Mode, Moment};
 use crate::custom::{self, Candidate};
-use crate::inquiry::Inquiry;
+use crate::inquiry::{Inquiry, MAX_REQUEST};
+use crate::inspect::Inspection;
 use crate::message::{self, Topic};
 use crate::ports::Ports;
 use crate::session::agent_name;
-use crate::text::escaped;
+use crate::text::{escaped, excerpt};
 use crate::{Fingerprint, Guard, SessionState, explain};
 
 /// The work on one event.
@@ -33,19 +34,18 @@ impl Evaluation<'_> {
     }
 
     pub(crate) fn input(&mut self, text: &str, from_person: bool) -> Decision {
-        let guard = self.guard;
+        let Self { guard, event, .. } = *self;
         let mut findings = self.text_findings(Moment::Input, text);
         findings.extend(self.secret_in_mentions(text));
         let mut decision = guard.weigh(Topic::Message, findings);
-        guard.seek_consent(self.event, &mut decision, self.ports.approvals);
+        self.seek_consent(&mut decision);
         let begins_request = from_person
-            && agent_name(&self.event.session).is_none()
+            && agent_name(&event.session).is_none()
             && decision.action != Some(Action::Block);
         if begins_request {
             self.close_calls();
         }
-        let task = self.ports.judge.is_some().then(|| guard.task_excerpt(text));
-        let event = self.event;
+        let task = self.ports.judge.is_some().then(|| excerpt(guard.redactor, text, MAX_REQUEST));
         self.update(|state| {
             if begins_request {
                 decision.answers = state.decline_open_questions(event);
@@ -57,13 +57,12 @@ impl Evaluation<'_> {
     }
 
     pub(crate) fn turn_end(&mut self, reply: &str) -> Decision {
-        let guard = self.guard;
+        let Self { guard, event, .. } = *self;
         self.close_calls();
         let mut findings = self.text_findings(Moment::TurnEnd, reply);
         let checks_completion =
-            guard.config.builtins.completion_check && agent_name(&self.event.session).is_none();
-        let can_continue = self.event.abilities.force_continue && guard.mode == Mode::Guard;
-        let event = self.event;
+            guard.config.builtins.completion_check && agent_name(&event.session).is_none();
+        let can_continue = event.abilities.force_continue && guard.mode == Mode::Guard;
         let mut answers = Vec::new();
         let continues = self.update(|state| {
             answers = state.decline_open_questions(event);
@@ -94,15 +93,15 @@ impl Evaluation<'_> {
 
     fn text_findings(&mut self, when: Moment, text: &str) -> Vec<Finding> {
         let cwd = self.event.cwd.as_deref();
-        let candidate = Candidate { when, cwd, text: Some(text), call: None, commands: &[] };
-        let mut matches = custom::matches(self.guard.config, candidate);
-        if !matches.questions.is_empty() && !is_settled(&matches.findings) {
+        let candidate = Candidate { when, cwd, text: Some(text), call: None };
+        let mut inspection = Inspection::default();
+        candidate.apply(custom::active(self.guard.config, when), &mut inspection);
+        if !inspection.questions.is_empty() {
             let messages = &self.update(|state| state.messages());
-            let inquiry =
-                Inquiry { candidate, messages, rules: &matches.questions, builtin: false };
-            matches.findings.extend(self.guard.consult(&inquiry, self.ports).findings);
+            // With no built-in question, there is no error.
+            let _ = self.consult(&Inquiry { candidate, messages, builtin: false }, &mut inspection);
         }
-        matches.findings
+        inspection.findings
     }
 
     /// Sets a flag of the session, and tells whether it was not yet set.
@@ -134,17 +133,15 @@ impl Evaluation<'_> {
     fn greet(&mut self, state: &mut SessionState) {
         if state.was_damaged {
             state.was_damaged = false;
-            self.notices.push(
-                "Handrail: this session's saved state was damaged, so its counts start again."
-                    .into(),
-            );
+            self.notify("this session's saved state was damaged, so its counts start again.");
         }
         let notices = &self.guard.config.local.notices;
         let announced = (!notices.is_empty()).then(|| Fingerprint::of(notices));
         if state.announced != announced {
             state.announced = announced;
-            self.notices
-                .extend(notices.iter().map(|notice| format!("Handrail: {}", escaped(notice))));
+            for notice in notices {
+                self.notify(&escaped(notice));
+            }
         }
         if state.greeted {
             return;
@@ -152,24 +149,25 @@ impl Evaluation<'_> {
         state.greeted = true;
         let ignored = &self.guard.config.ignored;
         if !ignored.is_empty() {
-            self.notices
-                .push(format!("Handrail: these settings have no effect: {}.", ignored.join(", ")));
+            self.notify(&format!("these settings have no effect: {}.", ignored.join(", ")));
         }
         if self.ports.judge.is_some() {
-            self.notices.push(
-                "Handrail: the judge is on, so redacted excerpts of this session are sent to it."
-                    .into(),
-            );
+            self.notify("the judge is on, so redacted excerpts of this session are sent to it.");
         }
+    }
+
+    /// Tells the person, whatever the decision.
+    fn notify(&mut self, text: &str) {
+        self.notices.push(format!("Handrail: {text}"));
     }
 }
 
-/// Nothing that the judge says could change the outcome.
-fn is_settled(findings: &[Finding]) -> bool {
+/// Whether the event is refused, whatever further checks may find.
+pub(crate) fn is_settled(findings: &[Finding]) -> bool {
     findings.iter().any(|finding| finding.action == Action::Block)
 }
 
-/// Counts a refusal, or pays for a nudge and drops it if none is left.
+/// Counts a refusal or a warning. A request gets only a few warnings, and further ones are dropped.
 fn account(state: &mut SessionState, decision: &mut Decision) {
     if decision.action == Some(Action::Block) {
         state.totals.blocks += 1;
@@ -177,7 +175,7 @@ fn account(state: &mut SessionState, decision: &mut Decision) {
     if decision.action != Some(Action::Warn) || state.take_nudge() {
         return;
     }
-    // The budget's warning comes only once and spares more tokens than it costs, and a loss is news.
+    // Two are always given: the budget's, which comes only once, and the notice of lost work.
     let mut kept = decision.findings.clone();
     kept.retain(|finding| finding.kind == Kind::Budget || finding.rule == saving::WORK_LOST);
     if kept.is_empty() {

@@ -26,11 +26,11 @@ impl Evaluation<'_> {
         effects: &Effects,
         turn: Option<Turn>,
         is_held: bool,
-    ) -> Result<Saving, Failure> {
+    ) -> Option<Saving> {
         let shell = shell_of(call);
         let cwd = self.event.cwd.as_deref().or(shell.as_ref().and_then(|it| it.cwd.as_deref()));
         let (Some(undo), Some(writes), Some(cwd)) = (self.ports.undo, effects.writes, cwd) else {
-            return Ok(Saving::default());
+            return Some(Saving::default());
         };
         let summary = match &shell {
             Some(shell) => shell.command.clone(),
@@ -48,25 +48,23 @@ impl Evaluation<'_> {
             is_held,
             is_background: shell.as_ref().is_some_and(|shell| shell.background),
         });
-        self.tell_of(&saving);
-        saving
+        self.tell_of(saving)
     }
 
     /// Notes that a call is over, and returns what it saved, with a finding for each loss.
-    pub(super) fn compare(&mut self, call: &ToolCall) -> (usize, Vec<Finding>) {
-        let Some(undo) = self.ports.undo else { return Default::default() };
-        if !may_write(call) {
-            return Default::default();
-        }
+    pub(super) fn finish_saving(&mut self, call: &ToolCall) -> (usize, Vec<Finding>) {
+        let undo = match self.ports.undo {
+            Some(undo) if may_write(call) => undo,
+            _ => return (0, Vec::new()),
+        };
         let saving = undo.finish(CallId { caller: &caller(self.event), call: &name_of(call) });
-        self.tell_of(&saving);
-        let Saving { saved, losses, .. } = saving.unwrap_or_default();
+        let Saving { saved, losses, .. } = self.tell_of(saving).unwrap_or_default();
         let mut findings = Vec::new();
         for loss in &losses {
             let (why, mend) = self.describe("This call deleted or emptied", loss);
             // In observe mode the person is shown the finding itself.
             if self.guard.mode == Mode::Guard {
-                self.notify(&format!("{why} {mend}"));
+                self.notify_masked(&format!("{why} {mend}"));
             }
             let instead = format!("{mend} Tell the user what happened, unless they asked for it.");
             findings.push(Finding::new(WORK_LOST, Kind::Destructive, Action::Warn, why, instead));
@@ -79,11 +77,10 @@ impl Evaluation<'_> {
     pub(super) fn close_calls(&mut self) {
         let Some(undo) = self.ports.undo else { return };
         let saving = undo.finish_all(&caller(self.event));
-        self.tell_of(&saving);
-        for loss in &saving.unwrap_or_default().losses {
+        for loss in &self.tell_of(saving).unwrap_or_default().losses {
             let (why, mend) =
                 self.describe("A call that did not finish may have deleted or emptied", loss);
-            self.notify(&format!("{why} {mend}"));
+            self.notify_masked(&format!("{why} {mend}"));
         }
     }
 
@@ -101,41 +98,34 @@ impl Evaluation<'_> {
         (why, mend.join(" "))
     }
 
-    /// Tells the person, once, what cannot be undone.
-    fn tell_of(&mut self, saving: &Result<Saving, Failure>) {
-        match saving {
-            Ok(saving) => {
-                for (gap, paths) in &saving.gaps {
-                    let reason = self.reason(*gap);
-                    self.notify(&format!("`undo` does not cover {}: {reason}.", self.list(paths)));
-                }
-            }
-            Err(failure) => {
-                if self.is_first_time(|state| &mut state.told_of_undo_failure) {
-                    let failure = explain(self.guard.redactor, failure);
-                    self.notices.push(message::notice(" cannot save work for `undo`", &[failure]));
-                }
-            }
+    /// Tells the person, once, what cannot be undone, and passes on what was saved.
+    fn tell_of(&mut self, saving: Result<Saving, Failure>) -> Option<Saving> {
+        if let Err(failure) = &saving
+            && self.is_first_time(|state| &mut state.told_of_undo_failure)
+        {
+            let failure = explain(self.guard.redactor, failure);
+            self.notices.push(message::notice(" cannot save work for `undo`", &[failure]));
         }
+        let saving = saving.ok()?;
+        for (gap, paths) in &saving.gaps {
+            let reason = self.reason(*gap);
+            self.notify_masked(&format!("`undo` does not cover {}: {reason}.", self.list(paths)));
+        }
+        Some(saving)
     }
 
     fn reason(&self, gap: Gap) -> String {
         let limits = &self.guard.config.undo;
+        let [file, history, total] =
+            [limits.max_file_mb.get(), limits.max_history_mb.get(), limits.max_total_mb.get()];
         match gap {
-            Gap::TooLarge => {
-                format!(
-                    "the limit for a file is {} MiB (`undo.maxFileMb`)",
-                    limits.max_file_mb.get()
-                )
-            }
+            Gap::TooLarge => format!("the limit for a file is {file} MiB (`undo.maxFileMb`)"),
             Gap::LargeHistory => format!(
-                "a history is saved only up to {} MiB (`undo.maxHistoryMb`), so push what matters",
-                limits.max_history_mb.get()
+                "a history is saved only up to {history} MiB (`undo.maxHistoryMb`), so push what matters"
             ),
-            Gap::NoRoom => format!(
-                "there is no room, on the disk or within {} MiB (`undo.maxTotalMb`)",
-                limits.max_total_mb.get()
-            ),
+            Gap::NoRoom => {
+                format!("there is no room, on the disk or within {total} MiB (`undo.maxTotalMb`)")
+            }
             Gap::NoTime => {
                 "there was too much to save at once, and the next calls go on with it".into()
             }
@@ -159,8 +149,8 @@ impl Evaluation<'_> {
         }
     }
 
-    fn notify(&mut self, text: &str) {
-        self.notices.push(format!("Handrail: {}", excerpt(self.guard.redactor, text, MAX_NOTICE)));
+    fn notify_masked(&mut self, text: &str) {
+        self.notify(&excerpt(self.guard.redactor, text, MAX_NOTICE));
     }
 }
 

@@ -102,15 +102,12 @@ impl Ssh {
 /// Fills the gaps in a host's table from the table for all hosts.
 fn inherit(mut table: Table, global: &Table) -> Table {
     for (key, default) in global {
-        match table.get_mut(key) {
-            Some(own) if CUMULATIVE.contains(&key.as_str()) => {
-                *own = [default, own].into_iter().flat_map(values::items).collect();
-            }
-            Some(_) => {}
-            None => {
-                table.insert(key.clone(), default.clone());
-            }
+        if let Some(own) = table.get_mut(key)
+            && CUMULATIVE.contains(&key.as_str())
+        {
+            *own = [default, own].into_iter().flat_map(values::items).collect();
         }
+        table.entry(key).or_insert_with(|| default.clone());
     }
     table
 }
@@ -118,12 +115,10 @@ fn inherit(mut table: Table, global: &Table) -> Table {
 impl<'de> Deserialize<'de> for Ssh {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut global = Table::deserialize(deserializer)?;
-        let hosts = match global.remove("hosts") {
-            Some(hosts) => table("[ssh.hosts]", hosts).and_then(named_tables),
-            None => Ok(Vec::new()),
-        };
-        hosts
-            .and_then(|hosts| Self::from_tables("[ssh]", global, hosts, &mut UnknownKeys::Refuse))
+        let hosts = global.remove("hosts").unwrap_or_else(|| Table::new().into());
+        let hosts =
+            table("[ssh.hosts]", hosts).and_then(named_tables).map_err(de::Error::custom)?;
+        Self::from_tables("[ssh]", global, hosts, &mut UnknownKeys::Refuse)
             .map_err(de::Error::custom)
     }
 }

@@ -47,14 +47,12 @@ pub(super) fn take_keys_of<T: DeserializeOwned>(table: Table) -> (Table, Table) 
         let alias = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(&written));
         let meant = alias.map_or(written.as_str(), |(_, key)| key);
         let is_unset = value.is_null() || value == "" || value == Value::Array(Vec::new());
-        match keys.iter().find(|key| key.eq_ignore_ascii_case(meant)) {
-            Some(_) if is_unset => {}
-            Some(key) => {
-                taken.entry(*key).or_insert(value);
-            }
-            None => {
-                rest.insert(written, value);
-            }
+        let Some(key) = keys.iter().find(|key| key.eq_ignore_ascii_case(meant)) else {
+            rest.insert(written, value);
+            continue;
+        };
+        if !is_unset {
+            taken.entry(*key).or_insert(value);
         }
     }
     (taken, rest)
