@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use handrail_guard::config::ssh::{Table, parse_bool};
 
 /// What `handrail mcp --help` prints.
@@ -59,21 +60,6 @@ pub struct RecentFlags {
     pub only_success: bool,
 }
 
-/// A command line that cannot be read.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum FlagError {
-    #[error("an argument is not valid UTF-8")]
-    NotUtf8,
-    #[error("unknown flag --{0}; see `handrail mcp --help`")]
-    Unknown(String),
-    #[error("--{0} needs a value")]
-    MissingValue(String),
-    #[error("--{flag} takes {expected}, not `{value}`")]
-    BadValue { flag: String, expected: &'static str, value: String },
-    #[error("too many arguments: flags must come before HOST PORT USERNAME PASSWORD")]
-    AfterPositionals,
-}
-
 /// Each single-host flag's spellings, and its key in a server file.
 const SINGLE_HOST: &[(&[&str], &str)] = &[
     (&["host", "h"], "host"),
@@ -112,9 +98,9 @@ const LISTS: [&str; 4] =
 
 impl Flags {
     /// Reads everything after `handrail mcp`.
-    pub fn parse(args: impl IntoIterator<Item = OsString>) -> Result<Self, FlagError> {
+    pub fn parse(args: impl IntoIterator<Item = OsString>) -> Result<Self> {
         let args: Result<Vec<String>, _> = args.into_iter().map(OsString::into_string).collect();
-        let args = args.map_err(|_| FlagError::NotUtf8)?;
+        let args = args.map_err(|_| anyhow!("an argument is not valid UTF-8"))?;
         let mut flags = Self::default();
         let mut args = args.iter().map(String::as_str).peekable();
         if let Some(subcommand) = args.peek().copied().and_then(Subcommand::named) {
@@ -145,13 +131,9 @@ impl Flags {
         Ok(flags)
     }
 
-    fn set(&mut self, name: &str, value: Option<&str>) -> Result<(), FlagError> {
-        let value = || value.ok_or_else(|| FlagError::MissingValue(name.to_owned()));
-        let bad = |expected, value: &str| FlagError::BadValue {
-            flag: name.into(),
-            expected,
-            value: value.into(),
-        };
+    fn set(&mut self, name: &str, value: Option<&str>) -> Result<()> {
+        let value = || value.with_context(|| format!("--{name} needs a value"));
+        let bad = |expected: &str, value: &str| anyhow!("--{name} takes {expected}, not `{value}`");
         let switch =
             || value().and_then(|text| parse_bool(text).ok_or_else(|| bad("true or false", text)));
         match name {
@@ -176,12 +158,12 @@ impl Flags {
             }
             "command-log-only-success" => self.recent.only_success = switch()?,
             // Commands go to the audit log, so these flags of 2native-ssh-mcp mean nothing.
-            "command-log-dir" | "command-log-flush-ms" => {
-                value()?;
-            }
+            "command-log-dir" | "command-log-flush-ms" => _ = value()?,
             _ => {
                 let row = SINGLE_HOST.iter().find(|(spellings, _)| spellings.contains(&name));
-                let (_, key) = row.ok_or_else(|| FlagError::Unknown(name.to_owned()))?;
+                let Some((_, key)) = row else {
+                    bail!("unknown flag --{name}; see `handrail mcp --help`")
+                };
                 let setting = if LISTS.contains(key) {
                     value()?.split(',').collect()
                 } else {
@@ -193,13 +175,13 @@ impl Flags {
         Ok(())
     }
 
-    fn set_positionals(&mut self, values: &[&str]) -> Result<(), FlagError> {
+    fn set_positionals(&mut self, values: &[&str]) -> Result<()> {
         // Only a password may start with a dash. Anywhere else it is a flag that would be lost.
-        if values.len() > POSITIONALS.len()
-            || values.iter().take(3).any(|value| value.starts_with('-'))
-        {
-            return Err(FlagError::AfterPositionals);
-        }
+        let has_flag = values.iter().take(3).any(|value| value.starts_with('-'));
+        ensure!(
+            values.len() <= POSITIONALS.len() && !has_flag,
+            "too many arguments: flags must come before HOST PORT USERNAME PASSWORD"
+        );
         for (key, value) in POSITIONALS.into_iter().zip(values) {
             self.single_host.entry(key).or_insert_with(|| (*value).into());
         }
@@ -247,7 +229,7 @@ mod tests {
 
     use super::*;
 
-    fn parse(line: &str) -> Result<Flags, FlagError> {
+    fn parse(line: &str) -> Result<Flags> {
         Flags::parse(line.split_whitespace().map(OsString::from))
     }
 
@@ -274,7 +256,7 @@ mod tests {
         };
         let line =
             "start -config-file f.json --ssh a=b --ssh=c=d --pre-connect=false --transport http";
-        assert_eq!(parse(line), Ok(expected));
+        assert_eq!(parse(line).unwrap(), expected);
     }
 
     #[test]
@@ -286,9 +268,10 @@ mod tests {
 
     #[test]
     fn nothing_is_dropped_silently() {
-        assert_eq!(parse("--hots a"), Err(FlagError::Unknown("hots".into())));
-        assert_eq!(parse("--host"), Err(FlagError::MissingValue("host".into())));
-        assert_eq!(parse("a 22 --blacklist rm"), Err(FlagError::AfterPositionals));
-        assert_eq!(parse("a 22 me pw -B rm"), Err(FlagError::AfterPositionals));
+        let error = |line| parse(line).unwrap_err().to_string();
+        assert_eq!(error("--hots a"), "unknown flag --hots; see `handrail mcp --help`");
+        assert_eq!(error("--host"), "--host needs a value");
+        assert!(error("a 22 --blacklist rm").starts_with("too many arguments"));
+        assert!(error("a 22 me pw -B rm").starts_with("too many arguments"));
     }
 }

@@ -3,16 +3,20 @@
 mod filter;
 mod shorten;
 pub mod spill;
+mod window;
 
 use std::io::{self, Seek, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use handrail_redact::Redactor;
-use handrail_ssh::{Stream, whole_characters};
+use handrail_ssh::{Sink, Stream};
 use tempfile::NamedTempFile;
 
 use self::filter::Filter;
 use self::shorten::{PreviewSize, Short};
 use self::spill::{Saved, SpillFolders};
+pub use self::window::Window;
 
 /// How much of a stream is held before it moves to disk.
 const MEMORY_BYTES: usize = 256 << 10;
@@ -49,6 +53,8 @@ pub struct Capture<'a> {
     settings: &'a OutputSettings,
     /// How much the call wants to be shown, in place of the host's thresholds.
     budget: Option<usize>,
+    /// How many bytes have arrived, for progress reports.
+    pub received: Arc<AtomicU64>,
     stdout: (Filter, Spool),
     stderr: (Filter, Spool),
 }
@@ -85,20 +91,8 @@ impl<'a> Capture<'a> {
         let budget =
             budget.map(|it| usize::try_from(it).unwrap_or(usize::MAX).min(MAX_BUDGET_BYTES));
         let stream = |heading| (settings.filter(redactor), Spool { heading, ..Spool::default() });
-        Self { settings, budget, stdout: stream("[stdout]\n"), stderr: stream("[stderr]\n") }
-    }
-
-    pub fn push(&mut self, stream: Stream, bytes: &[u8]) {
-        let (filter, spool) = match stream {
-            Stream::Stdout => &mut self.stdout,
-            Stream::Stderr => &mut self.stderr,
-        };
-        filter.push(bytes, &mut spool.text);
-        let Some(threshold) = self.settings.spill_from else { return };
-        let kept = self.budget.map_or(PreviewSize::DEFAULT, PreviewSize::filling).bytes;
-        if spool.text.len() > threshold.max(MEMORY_BYTES).max(4 * kept) {
-            spool.move_to_file(&self.settings.spill_folders, kept);
-        }
+        let (stdout, stderr) = (stream("[stdout]\n"), stream("[stderr]\n"));
+        Self { settings, budget, received: Arc::default(), stdout, stderr }
     }
 
     /// `is_cut` says that the command did not get to end its output.
@@ -122,6 +116,22 @@ impl<'a> Capture<'a> {
         let stdout = short_out.map_or(stdout.text, |short| short.text);
         let stderr = short_err.map_or(stderr.text, |short| short.text);
         Shaped { stdout, stderr, non_utf8, clipped_bytes, saved }
+    }
+}
+
+impl Sink for Capture<'_> {
+    fn write(&mut self, stream: Stream, bytes: &[u8]) {
+        self.received.fetch_add(bytes.len() as u64, Ordering::Relaxed);
+        let (filter, spool) = match stream {
+            Stream::Stdout => &mut self.stdout,
+            Stream::Stderr => &mut self.stderr,
+        };
+        filter.push(bytes, &mut spool.text);
+        let Some(threshold) = self.settings.spill_from else { return };
+        let kept = self.budget.map_or(PreviewSize::DEFAULT, PreviewSize::filling).bytes;
+        if spool.text.len() > threshold.max(MEMORY_BYTES).max(4 * kept) {
+            spool.move_to_file(&self.settings.spill_folders, kept);
+        }
     }
 }
 
@@ -205,36 +215,6 @@ pub fn plain_line(line: &[u8]) -> String {
     text
 }
 
-/// A part of a longer output, with some of what surrounds it.
-#[derive(Clone, Copy)]
-pub struct Window<'a> {
-    pub before: &'a [u8],
-    pub page: &'a [u8],
-    pub after: &'a [u8],
-    /// The program may yet finish a character that it has begun.
-    pub is_growing: bool,
-}
-
-impl Window<'_> {
-    /// The page as text. A secret, a character or a terminal code that straddles an edge belongs to the later page, whole.
-    pub fn text(self, settings: &OutputSettings, redactor: Option<&Redactor>) -> String {
-        let filtered = |bytes: &[u8], is_cut| settings.filter(redactor).apply(bytes, is_cut);
-        let bytes = [self.before, self.page, self.after].concat();
-        let settled = if self.is_growing { whole_characters(&bytes).len() } else { bytes.len() };
-        let whole = filtered(&bytes[..settled], self.is_growing);
-        let position = |offset: usize| {
-            if offset >= settled {
-                return whole.len();
-            }
-            let start = filtered(&bytes[..offset], false);
-            let same = start.bytes().zip(whole.bytes()).take_while(|(a, b)| a == b).count();
-            whole.floor_char_boundary(same)
-        };
-        let start = position(self.before.len());
-        whole[start..position(self.before.len() + self.page.len()).max(start)].to_owned()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::path::Path;
@@ -286,7 +266,7 @@ mod tests {
         ] {
             let mut capture = Capture::new(&settings, Some(budget), None);
             for (stream, bytes) in [Stream::Stdout, Stream::Stderr].into_iter().zip(printed) {
-                (0..bytes / 100).for_each(|_| capture.push(stream, &[b'#'; 100]));
+                (0..bytes / 100).for_each(|_| capture.write(stream, &[b'#'; 100]));
             }
             let shaped = capture.finish(false);
             assert_eq!([&shaped.stdout, &shaped.stderr].map(|it| it.matches('#').count()), shown);
@@ -299,7 +279,7 @@ mod tests {
         let not_a_folder = tempfile::NamedTempFile::new().unwrap();
         let settings = settings(not_a_folder.path());
         let mut capture = Capture::new(&settings, None, None);
-        (0..200_000).for_each(|_| capture.push(Stream::Stderr, b"abcd\n"));
+        (0..200_000).for_each(|_| capture.write(Stream::Stderr, b"abcd\n"));
         let shaped = capture.finish(false);
         assert_eq!(
             shaped.stderr,

@@ -87,7 +87,7 @@ impl Server {
         let _ = tokio::time::timeout(grace, self.calls.wait()).await;
         self.stopping.cancel();
         let _ = tokio::time::timeout(CLEAN_UP, self.calls.wait()).await;
-        let _ = tokio::time::timeout(CLEAN_UP, self.tools.close()).await;
+        let _ = tokio::time::timeout(CLEAN_UP, self.tools.pool.close()).await;
     }
 
     fn start(&self, tool: Tool, arguments: JsonObject, context: &Context) -> Call {

@@ -1,12 +1,13 @@
 //! The `execute-command` tool.
 
 use std::fmt::Write;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use handrail_core::{Operation, RemoteCommand, RunMode};
 use handrail_guard::text::one_line;
-use handrail_ssh::{End, Program, SessionKind, Sink, StartedJob, Stream};
+use handrail_ssh::{End, Program, SessionKind, StartedJob};
 use tokio::task::block_in_place;
 
 use super::command::CommandArguments;
@@ -14,7 +15,7 @@ use super::outcome::CommandResult;
 use super::session_info::SessionView;
 use super::{Call, Notes, Reply};
 use crate::caller::Progress;
-use crate::gate::{RecentCommand, Remote};
+use crate::gate::{Permit, RecentCommand, Remote};
 use crate::output::Capture;
 use crate::tool_error::{Result, ToolError};
 
@@ -23,19 +24,6 @@ const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A `history` with fewer entries is taken to come from a shell that keeps none.
 const SHORT_HISTORY: usize = 10;
 const SUPPLEMENT: usize = 20;
-
-/// Captures output, and counts it for progress reports.
-struct Meter<'a> {
-    capture: Capture<'a>,
-    bytes: &'a AtomicU64,
-}
-
-impl Sink for Meter<'_> {
-    fn write(&mut self, stream: Stream, bytes: &[u8]) {
-        self.bytes.fetch_add(bytes.len() as u64, Ordering::Relaxed);
-        self.capture.push(stream, bytes);
-    }
-}
 
 impl<'a> Call<'a> {
     pub(super) async fn execute_command(self) -> Result<Reply> {
@@ -82,24 +70,21 @@ impl<'a> Call<'a> {
         let command = self.waited_command(remote, session, given)?;
         let budget = self.arguments.positive("maxBytes")?;
         let permit = self.admit(remote, session, Operation::Run(command)).await?;
-        let bytes = AtomicU64::new(0);
         let redactor = self.gate.output_redactor();
-        let capture = Capture::new(&remote.config.output, budget, redactor);
-        let mut meter = Meter { capture, bytes: &bytes };
+        let mut capture = Capture::new(&remote.config.output, budget, redactor);
+        let received = Arc::clone(&capture.received);
+        let Permit { host, sessions, ssh_caller, .. } = &permit;
         let running = async {
             match session {
-                Some(name) => {
-                    permit.sessions.run(name, &given.command, &mut meter, &permit.ssh_caller).await
-                }
-                None => permit.host.run(&given.command, &mut meter).await,
+                Some(name) => sessions.run(name, &given.command, &mut capture, ssh_caller).await,
+                None => host.run(&given.command, &mut capture).await,
             }
         };
-        let outcome = self.with_heartbeat(running, &bytes).await;
+        let outcome = self.with_heartbeat(running, &received).await;
         let outcome = outcome.map_err(|error| permit.fail(error))?;
         if let Some(name) = session {
-            self.with_notes(name, |notes| {
-                notes.exit_is_recorded = !matches!(outcome.end, End::Running { .. });
-            });
+            let has_ended = !matches!(outcome.end, End::Running { .. });
+            self.with_notes(name, |notes| notes.exit_is_recorded = has_ended);
         }
         let has_exited = matches!(outcome.end, End::Exited(_));
         if let Some(name) = &outcome.leftover {
@@ -107,7 +92,7 @@ impl<'a> Call<'a> {
         }
         let is_cut = !has_exited || outcome.leftover.is_some();
         let mut result = CommandResult {
-            output: block_in_place(|| meter.capture.finish(is_cut)),
+            output: block_in_place(|| capture.finish(is_cut)),
             leftover: outcome.leftover,
             end: outcome.end,
             cwd: outcome.cwd,

@@ -34,7 +34,7 @@ use crate::tool_error::{Result, ToolError};
 
 /// What the tools share between calls and clients.
 pub struct Tools {
-    pool: Pool,
+    pub pool: Pool,
     notes: Mutex<HashMap<String, Notes>>,
 }
 
@@ -89,10 +89,6 @@ impl Tools {
             reply.add_host(remote).await;
         }
         reply
-    }
-
-    pub async fn close(&self) {
-        self.pool.close().await;
     }
 }
 
