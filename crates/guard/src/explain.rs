@@ -12,9 +12,14 @@ const MAX_SENTENCE: usize = 2500;
 const MAX_EXPLAINED: usize = 100;
 
 /// The findings as they may be shown and stored, each once.
+///
+/// The first of each rule is kept however many come before it, since in observe mode it may be the one that decides.
 pub(crate) fn explain_all(redactor: &Redactor, findings: &[Finding]) -> Vec<Explanation> {
     let mut explanations: Vec<Explanation> = Vec::new();
-    for finding in findings.iter().take(MAX_EXPLAINED) {
+    for (index, finding) in findings.iter().enumerate() {
+        if index >= MAX_EXPLAINED && explanations.iter().any(|old| old.rule == finding.rule) {
+            continue;
+        }
         let new = explain(redactor, finding);
         let reads_the_same = |old: &Explanation| {
             old.rule == new.rule && old.command == new.command && old.why == new.why

@@ -148,6 +148,16 @@ fn a_running_server_follows_the_config() {
 }
 
 #[test]
+fn a_hosts_list_holds_in_observe_mode_however_much_else_is_found() {
+    let user = User::with_config(&format!("mode = 'observe'\n{HOST}commandBlacklist = '^uptime'"));
+    let editors: Vec<_> = (0..150).map(|number| format!("vim {number}.txt")).collect();
+    let script = editors.join("\n");
+    let mut server = Server::start(&user);
+    assert_eq!(server.run(&script).mark(), '.');
+    assert_eq!(server.run(&format!("{script}\nuptime")).mark(), 'x');
+}
+
+#[test]
 fn an_approval_is_bound_to_the_real_destination() {
     let user = User::default();
     let on = |account| {
