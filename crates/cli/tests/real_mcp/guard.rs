@@ -120,6 +120,38 @@ fn the_users_own_rules_apply_to_remote_commands() {
 }
 
 #[test]
+fn every_tool_passes_on_warnings_and_what_is_only_observed() {
+    for (mode, action) in [("guard", "warn"), ("observe", "block")] {
+        let lab = Lab::new(&json!({}));
+        let rule = |id: &str, selector: &str| {
+            format!(
+                "[[rules]]\nid = '{id}'\nwhen = 'tool_call'\n{selector}\naction = '{action}'\nmessage = 'Mind it.'\n"
+            )
+        };
+        let rules = rule("by-text", "match.contains = 'marked'")
+            + &rule("by-path", "match.glob = '*.conf'");
+        lab.sandbox.write(lab.paths().config, format!("mode = '{mode}'\n{rules}"));
+        lab.sandbox.write("tree/a.conf", "a");
+        let mut client = lab.client();
+        let upload =
+            json!({"action": "upload", "localPath": "tree", "remotePath": lab.remote("tree")});
+        let read = json!({"remotePath": lab.remote("tree/a.conf")});
+        let replies = [
+            (client.shell("echo marked"), "by-text"),
+            (client.session("open", "marked", &json!({})), "by-text"),
+            (client.session("write", "marked", &json!({"input": "true\n"})), "by-text"),
+            (client.session("close", "marked", &json!({})), "by-text"),
+            (client.call("file-transfer", &upload), "by-path"),
+            (client.call("remote-file", &read), "by-path"),
+        ];
+        for (reply, rule) in replies {
+            let text = reply.ok();
+            assert!(text.contains(&format!("Mind it. (rule: {rule})")), "{mode}: {text}");
+        }
+    }
+}
+
+#[test]
 fn a_value_of_the_projects_env_file_is_masked_and_the_mask_is_not_sent_back() {
     const KEY: &str = "q7Lm2Zx9Rt4Vb8NcW3yH";
     let lab = Lab::new(&json!({}));

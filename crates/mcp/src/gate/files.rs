@@ -4,7 +4,7 @@ use handrail_core::{Action, Decision, Kind, Operation, RemoteFile, Transfer, Tra
 use handrail_transfer::Refusal;
 use tokio::task::block_in_place;
 
-use super::HostCall;
+use super::Permit;
 use crate::tool_error::Result;
 
 /// A file at which the guard found something.
@@ -20,7 +20,7 @@ pub struct Flagged {
     file: TransferredFile,
 }
 
-impl HostCall<'_> {
+impl Permit<'_> {
     /// Checks each file by itself, with no side effects, since one that is refused does not stop the others.
     ///
     /// An index may come with several names for its file, of which the strictest counts.
@@ -76,15 +76,15 @@ impl HostCall<'_> {
             check(resolved.clone()).action > check(Transfer::Part(asked.clone())).action
         });
         if is_stricter {
-            self.decide(Operation::Transfer(resolved)).await?;
+            self.admit_part(Operation::Transfer(resolved)).await?;
         }
         Ok(())
     }
 
     fn checker(&self) -> impl Fn(Transfer) -> Decision {
         let cwd = std::env::current_dir().ok();
-        let checker = self.gate.runtime.checker();
-        move |files| checker.check(&self.tool_call(Operation::Transfer(files)), cwd.as_deref())
+        let checker = self.call.gate.runtime.checker();
+        move |files| checker.check(&self.call.tool_call(Operation::Transfer(files)), cwd.as_deref())
     }
 
     async fn decide_on(&self, flagged: &[Flagged]) -> Result<()> {
@@ -92,7 +92,7 @@ impl HostCall<'_> {
             return Ok(());
         }
         let files = flagged.iter().map(|it| it.file.clone()).collect();
-        self.decide(Operation::Transfer(Transfer::Files(files))).await.map(drop)
+        self.admit_part(Operation::Transfer(Transfer::Files(files))).await
     }
 }
 

@@ -1,9 +1,11 @@
 //! Access to a host, and the audit records of what came of it.
 
-use handrail_core::{Action, Decision, Event};
+use std::sync::Mutex;
+
+use handrail_core::{Action, Decision, Event, Operation};
 use handrail_guard::{LINT, nudge};
 use handrail_runtime::{Audit, AuditRecord, Ending, Phase};
-use handrail_ssh::{End, Host, Sessions};
+use handrail_ssh::{End, Host, Sessions, lock};
 use handrail_transfer::Transfers;
 use tokio::task::block_in_place;
 
@@ -17,7 +19,7 @@ pub struct Permit<'a> {
     pub sessions: &'a Sessions,
     pub ssh_caller: handrail_ssh::Caller,
     pub transfers: &'a Transfers,
-    pub advice: Advice,
+    advice: Mutex<Advice>,
     record: AuditRecord,
 }
 
@@ -41,10 +43,10 @@ impl Advice {
     }
 
     /// Each kind under its heading.
-    pub fn blocks(&self) -> impl Iterator<Item = String> {
+    pub fn blocks(&self) -> Vec<String> {
         let kinds = [("lint", &self.lint), ("warnings", &self.warnings)];
         let given = kinds.into_iter().filter(|(_, lines)| !lines.is_empty());
-        given.map(|(heading, lines)| format!("[{heading}]\n{}", lines.join("\n")))
+        given.map(|(heading, lines)| format!("[{heading}]\n{}", lines.join("\n"))).collect()
     }
 }
 
@@ -56,10 +58,32 @@ impl<'a> Permit<'a> {
             sessions: &call.gate.sessions,
             ssh_caller: call.ssh_caller(),
             transfers: &call.remote.transfers,
-            advice: Advice::new(decision, runtime.is_observing()),
+            advice: Mutex::new(Advice::new(decision, runtime.is_observing())),
             record: runtime.audit_record(event, decision),
             call,
         }
+    }
+
+    /// Judges a part of the operation that has only now become known, such as the files of a tree.
+    pub(super) async fn admit_part(&self, part: Operation) -> Result<()> {
+        let (_, decision) = self.call.decide(part).await?;
+        let mut advice = lock(&self.advice);
+        for warning in Advice::new(&decision, self.call.gate.runtime.is_observing()).warnings {
+            if !advice.warnings.contains(&warning) {
+                advice.warnings.push(warning);
+            }
+        }
+        Ok(())
+    }
+
+    /// What the guard has had to say so far.
+    pub fn advice(&self) -> Advice {
+        lock(&self.advice).clone()
+    }
+
+    /// `text`, followed by the advice.
+    pub fn with_advice(&self, text: String) -> String {
+        [vec![text], self.advice().blocks()].concat().join("\n")
     }
 
     /// Records how the operation ended.

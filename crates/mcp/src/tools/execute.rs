@@ -58,7 +58,7 @@ impl<'a> Call<'a> {
             permit.conclude(permit.sessions.start_job(&permit.host, name, &given.command).await)?;
         self.with_notes(&job.info.name, |notes| *notes = Notes::default());
         let script = given.script_info(job.script.take()).map(|script| script.line());
-        Ok((job, script.into_iter().chain(permit.advice.blocks()).collect()))
+        Ok((job, script.into_iter().chain(permit.advice().blocks()).collect()))
     }
 
     async fn run(
@@ -97,7 +97,7 @@ impl<'a> Call<'a> {
             end: outcome.end,
             cwd: outcome.cwd,
             script: given.script_info(outcome.script),
-            advice: permit.advice.clone(),
+            advice: permit.advice(),
             history_supplemented: false,
         };
         if remote.config.history_from_log

@@ -32,7 +32,7 @@ impl Call<'_> {
             ));
             lines.extend(forward.trouble.iter().map(|trouble| format!("For now, {trouble}.")));
         }
-        lines.extend(permit.advice.blocks());
+        lines.extend(permit.advice().blocks());
         let fields = SessionView::new(self.gate, info).await.json();
         Ok(Reply::text(format!("{}\n\n{fields}", lines.join("\n"))))
     }

@@ -26,14 +26,13 @@ impl Call<'_> {
         let user = if asked.as_root { User::Root } else { User::Account };
         let opened = permit.transfers.open(&asked.path, user, &permit.ssh_caller).await;
         let file = opened.map_err(|error| permit.fail(explained(error, &asked)))?;
-        permit.call.admit_resolved(&asked, file.path()).await?;
+        permit.admit_resolved(&asked, file.path()).await?;
         let result = match &asked.edit {
             Some(edit) => self.edit_file(&file, edit).await,
             None => self.read_file(remote, &file, lines).await,
         };
         let text = permit.conclude(result.map_err(|error| explained(error, &asked)))?;
-        let warnings = permit.advice.warnings.iter().map(String::as_str);
-        Ok(Reply::text(warnings.chain([text.as_str()]).collect::<Vec<_>>().join("\n")))
+        Ok(Reply::text([permit.advice().warnings, vec![text]].concat().join("\n")))
     }
 
     fn text_edit(self) -> Result<Option<TextEdit>> {

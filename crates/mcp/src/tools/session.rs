@@ -54,7 +54,12 @@ impl<'a> Call<'a> {
             (false, _) => {
                 let note = "`cmdString` was not run: pass background=true, or run it with execute-command.";
                 lines.extend(has_command.then(|| note.to_owned()));
-                self.open_shell(remote, name).await?
+                let is_new = self.gate.session(name).is_none();
+                let directory = if is_new { self.arguments.text("directory")? } else { None };
+                let open = Operation::Manage("open".to_owned());
+                let permit = self.admit(remote, Some(name), open).await?;
+                lines.extend(permit.advice().blocks());
+                open_shell(&permit, name, directory).await?
             }
         };
         let view = SessionView::new(self.gate, info).await;
@@ -64,25 +69,6 @@ impl<'a> Call<'a> {
         let heading = format!("Session {name:?} on connection {connection:?} (host {place}){kind}");
         lines.insert(0, heading);
         Ok(Reply::text(format!("{}\n\n{}", lines.join("\n"), view.json())))
-    }
-
-    async fn open_shell(self, remote: &'a Remote, name: &'a str) -> Result<SessionInfo> {
-        let is_new = self.gate.session(name).is_none();
-        let directory = if is_new { self.arguments.text("directory")? } else { None };
-        let permit = self.admit(remote, Some(name), Operation::Manage("open".to_owned())).await?;
-        let info = permit.conclude(permit.sessions.open(&permit.host, name).await)?;
-        let Some(directory) = directory else { return Ok(info) };
-        let folder = directory.strip_prefix("~/").unwrap_or(directory);
-        let folder = if folder == "~" { "." } else { folder };
-        let enter = Command::new(Program::Argv(["cd", "--", folder].map(String::from).into()));
-        let Permit { sessions, ssh_caller, .. } = &permit;
-        let outcome = sessions.run(name, &enter, &mut Captured::default(), ssh_caller).await?;
-        if outcome.end != End::Exited(0) {
-            sessions.close(name, ssh_caller).await?;
-            let message = format!("the session was not opened: cannot enter {directory}");
-            return Err(ToolError::invalid(message));
-        }
-        Ok(SessionInfo { cwd: outcome.cwd, ..info })
     }
 
     /// The session of this name. A job that no local record names is looked for on the host that the call goes to.
@@ -129,16 +115,36 @@ impl<'a> Call<'a> {
         if !unfinished.is_empty() {
             text += " The line is not ended: most programs wait for \\n.";
         }
-        Ok(Reply::text(text))
+        Ok(Reply::text(permit.with_advice(text)))
     }
 
     async fn close(self, name: &'a str) -> Result<Reply> {
-        if let Some((remote, _)) = self.find(name).await? {
-            let permit =
-                self.admit(remote, Some(name), Operation::Manage("close".to_owned())).await?;
-            permit.conclude(permit.sessions.close(name, &permit.ssh_caller).await)?;
-            self.with_notes(name, |notes| *notes = Notes::default());
-        }
-        Ok(Reply::text(format!("Session {name:?} closed")))
+        let text = format!("Session {name:?} closed");
+        let Some((remote, _)) = self.find(name).await? else { return Ok(Reply::text(text)) };
+        let permit = self.admit(remote, Some(name), Operation::Manage("close".to_owned())).await?;
+        permit.conclude(permit.sessions.close(name, &permit.ssh_caller).await)?;
+        self.with_notes(name, |notes| *notes = Notes::default());
+        Ok(Reply::text(permit.with_advice(text)))
     }
+}
+
+/// Opens an interactive session, in `directory` if there is one.
+async fn open_shell(
+    permit: &Permit<'_>,
+    name: &str,
+    directory: Option<&str>,
+) -> Result<SessionInfo> {
+    let info = permit.conclude(permit.sessions.open(&permit.host, name).await)?;
+    let Some(directory) = directory else { return Ok(info) };
+    let folder = directory.strip_prefix("~/").unwrap_or(directory);
+    let folder = if folder == "~" { "." } else { folder };
+    let enter = Command::new(Program::Argv(["cd", "--", folder].map(String::from).into()));
+    let Permit { sessions, ssh_caller, .. } = permit;
+    let outcome = sessions.run(name, &enter, &mut Captured::default(), ssh_caller).await?;
+    if outcome.end != End::Exited(0) {
+        sessions.close(name, ssh_caller).await?;
+        let message = format!("the session was not opened: cannot enter {directory}");
+        return Err(ToolError::invalid(message));
+    }
+    Ok(SessionInfo { cwd: outcome.cwd, ..info })
 }

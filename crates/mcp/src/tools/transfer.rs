@@ -37,6 +37,7 @@ impl Call<'_> {
                 permit.finish(Ending { success: !is_error, ..Ending::default() });
                 let mut summary = summary(&report);
                 summary.extend(unapproved.as_ref().map(approval_fields).unwrap_or_default());
+                let report = permit.with_advice(report.to_string());
                 let text = format!("{report}\n\nJSON:\n{}", Value::Object(summary));
                 Ok(Reply { is_error, ..Reply::text(self.gate.redact(&text)) })
             }

@@ -34,7 +34,7 @@ pub struct Reviewer<'a> {
 impl Supervisor for Reviewer<'_> {
     fn screen(&self, copies: &[Change]) -> Vec<Refusal> {
         let files = copies.iter().map(|change| self.for_guard(change, TargetChange::Create));
-        let flagged = self.permit.call.flag(files.enumerate());
+        let flagged = self.permit.flag(files.enumerate());
         self.noticed
             .get_or_init(|| flagged.iter().map(|it| copies[it.index].path.clone()).collect());
         let credentials = flagged.iter().filter(|file| file.is_credential);
@@ -63,11 +63,11 @@ impl Supervisor for Reviewer<'_> {
             files.push((index, file));
         }
         // Of two names with the same verdict, the resolved one is shown.
-        let flagged = self.permit.call.flag(files.into_iter().rev());
+        let flagged = self.permit.flag(files.into_iter().rev());
         if self.transfer.dry_run {
             return flagged.iter().filter_map(Flagged::foreseen).collect();
         }
-        let (refusals, outcome) = self.permit.call.decide_on_files(flagged, is_tree).await;
+        let (refusals, outcome) = self.permit.decide_on_files(flagged, is_tree).await;
         if let Err(error) = outcome {
             self.unapproved.get_or_init(|| error);
         }
