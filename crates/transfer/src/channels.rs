@@ -9,17 +9,17 @@ use futures_util::future::join_all;
 use handrail_ssh::{Caller, Channel, Host, lock};
 use tokio::sync::OnceCell;
 
-use crate::Error;
 use crate::digest::Unhashed;
 use crate::sftp::{Role, Session};
-use crate::shell::{Shell, Unstarted};
+use crate::shell::Shell;
 use crate::window::Window;
+use crate::{Direction, Error};
 
-/// OpenSSH takes 2 MiB per channel and round trip, and allows 10 channels on a connection.
-const MOST_SESSIONS: usize = 4;
+/// A tree's size is not known when its sessions are opened, so it is taken to be large.
+pub(crate) const SESSIONS_FOR_TREE: usize = 4;
 /// From this size a file's pieces are spread over every session.
 const SPREAD_FROM: u64 = 4 << 20;
-/// How long a channel for the hashing shell, and then its first answer, may each take.
+/// How long the hashing shell waits for a channel on another connection.
 const SHELL_PATIENCE: Duration = Duration::from_secs(15);
 
 /// SFTP channels, a shell for digests, and what has been learnt about the way between.
@@ -31,8 +31,6 @@ pub(crate) struct Channels {
     widening: tokio::sync::Mutex<()>,
     turn: AtomicUsize,
     shell: OnceCell<Result<Arc<Shell>, Unhashed>>,
-    /// What waits for the shell to start.
-    unstarted: Mutex<Option<Unstarted>>,
     /// Whether the server was seen to have a channel to spare besides these.
     roomy: AtomicBool,
     /// Whether a shell has been refused a channel.
@@ -57,7 +55,6 @@ impl Channels {
             widening: tokio::sync::Mutex::default(),
             turn: AtomicUsize::new(0),
             shell: OnceCell::new(),
-            unstarted: Mutex::new(Some(Unstarted::default())),
             roomy: AtomicBool::new(false),
             tight: AtomicBool::new(false),
             upward: Arc::default(),
@@ -68,7 +65,7 @@ impl Channels {
 
     /// Whether every channel is still open.
     pub fn is_whole(&self) -> bool {
-        let shell_ended = matches!(self.shell.get(), Some(Ok(shell)) if shell.is_closed());
+        let shell_ended = matches!(self.shell.get(), Some(Ok(shell)) if shell.has_ended());
         !shell_ended && self.sessions().iter().all(|session| session.error().is_none())
     }
 
@@ -99,10 +96,13 @@ impl Channels {
         if size >= SPREAD_FROM { self.sessions() } else { vec![Arc::clone(&self.main)] }
     }
 
-    /// Opens as many more sessions as the server can spare.
-    pub async fn widen(&self) {
+    /// Opens sessions until there are `count`, or the server can spare no more.
+    pub async fn widen(&self, count: usize) {
+        if self.sessions().len() >= count {
+            return;
+        }
         let _alone = self.widening.lock().await;
-        let wanted = MOST_SESSIONS - self.sessions().len();
+        let wanted = count.saturating_sub(self.sessions().len());
         let opened = join_all((0..wanted).map(|_| self.spare_channel())).await;
         let mut opened: Vec<_> = opened.into_iter().flatten().collect();
         if opened.len() < wanted || self.tight.load(Relaxed) {
@@ -133,46 +133,47 @@ impl Channels {
         self.host.try_helper("sh").await.ok()?
     }
 
-    /// The shared hashing shell, started on first use.
+    /// The shared shell, once it is known to work.
     pub async fn shell(&self) -> Result<Arc<Shell>, Unhashed> {
-        let no_channel = || Unhashed("the server has no channel to spare".into());
-        let queued = || lock(&self.unstarted).take().unwrap_or_default();
-        let start = async {
-            if let Some(channel) = self.spare_shell_channel().await {
-                return start_shell(queued(), channel).await;
-            }
-            // Another connection may be had, but commands must be left one of their own.
-            if self.host.target().max_connections < 3 {
-                return Err(no_channel());
-            }
-            match tokio::time::timeout(SHELL_PATIENCE, self.host.helper("sh")).await {
-                Ok(Ok(channel)) => start_shell(queued(), channel).await,
-                Ok(Err(error)) => Err(Unhashed(format!("cannot start a remote shell: {error}"))),
-                Err(_) => Err(no_channel()),
-            }
-        };
-        self.shell.get_or_init(|| start).await.clone()
+        self.started_shell().await?.ready().await
     }
 
-    /// Some folders below `root`. The question does not wait for the shell's first answer.
-    pub async fn folders_below(&self, root: &[u8], skipped: &[String]) -> Vec<Vec<u8>> {
-        let early = match (self.shell.initialized(), &*lock(&self.unstarted)) {
-            (false, Some(unstarted)) => Some(unstarted.scripts.folders_below(root, skipped)),
-            _ => None,
-        };
-        let Ok(shell) = self.shell().await else { return Vec::new() };
-        early.unwrap_or_else(|| shell.scripts.folders_below(root, skipped)).await
+    /// The shared shell, which is started on first use and may not have answered yet.
+    pub async fn started_shell(&self) -> Result<Arc<Shell>, Unhashed> {
+        let start = || async { Ok(Arc::new(Shell::start(self.shell_channel().await?))) };
+        self.shell.get_or_init(start).await.clone()
+    }
+
+    async fn shell_channel(&self) -> Result<Channel, Unhashed> {
+        if let Some(channel) = self.spare_shell_channel().await {
+            return Ok(channel);
+        }
+        // Another connection may be had, but commands must be left one of their own.
+        if self.host.target().max_connections >= 3
+            && let Ok(opened) = tokio::time::timeout(SHELL_PATIENCE, self.host.helper("sh")).await
+        {
+            return opened
+                .map_err(|error| Unhashed(format!("cannot start a remote shell: {error}")));
+        }
+        Err(Unhashed("the server has no channel to spare".into()))
     }
 
     /// A shell of its own for a long job, which would hold up the shared one; failing that, that one.
     pub async fn private_shell(&self) -> Result<Arc<Shell>, Unhashed> {
         let shared = self.shell().await?;
         let Some(channel) = self.spare_shell_channel().await else { return Ok(shared) };
-        Ok(start_shell(Unstarted::default(), channel).await.unwrap_or(shared))
+        Ok(Arc::new(Shell::start(channel)).ready().await.unwrap_or(shared))
     }
 }
 
-async fn start_shell(queued: Unstarted, channel: Channel) -> Result<Arc<Shell>, Unhashed> {
-    let started = tokio::time::timeout(SHELL_PATIENCE, Shell::start(queued, channel)).await;
-    started.map_err(|_| Unhashed("the remote shell does not answer".into()))?.map(Arc::new)
+/// How many sessions `bytes` of content are worth.
+///
+/// OpenSSH takes 2 MiB per channel and round trip, so more channels are faster. But opening them
+/// takes round trips too, and a connection has only 10.
+pub(crate) fn sessions_wanted(direction: Direction, bytes: u64) -> usize {
+    match (direction, bytes >> 20) {
+        (Direction::Upload, 128..) => 5,
+        (Direction::Upload, 2..) | (Direction::Download, 16..) => SESSIONS_FOR_TREE,
+        _ => 1,
+    }
 }

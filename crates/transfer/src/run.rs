@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::channels::Channels;
+use crate::channels::{Channels, SESSIONS_FOR_TREE, sessions_wanted};
 use crate::claims::Claims;
 use crate::exclude::Exclusions;
 use crate::job::{Context, Endpoint, Ends, Job, Outcome};
@@ -17,9 +17,6 @@ use crate::task;
 use crate::transfers::Transfers;
 use crate::{Direction, Error, Progress, Report, Settings, Supervisor, Transfer, name};
 
-/// From this many bytes, more channels save more round trips than opening them takes.
-const WIDE_UPLOAD: u64 = 2 << 20;
-const WIDE_DOWNLOAD: u64 = 16 << 20;
 const SHORTEST_PIECE: u32 = 1 << 10;
 
 /// Downloads from every host meet on this machine.
@@ -60,11 +57,12 @@ impl<V: Supervisor> Run<'_, V> {
             Direction::Upload => local.metadata.ok_or_else(|| missing_locally(&local.path))?,
             Direction::Download => root.metadata.ok_or_else(|| Error::missing(&root.path))?,
         };
-        // A download's source is known only now. A tree is taken to be large.
+        // A download's source is known only now.
         let is_tree = source.kind == Kind::Folder;
         let channels = Arc::clone(self.channels);
         let widens = direction == Direction::Download && is_tree && !self.transfer.dry_run;
-        let _widening = widens.then(|| task::spawn(async move { channels.widen().await }));
+        let _widening =
+            widens.then(|| task::spawn(async move { channels.widen(SESSIONS_FOR_TREE).await }));
 
         let local = Endpoint { side: Local(Disk::new(Arc::clone(&self.meter))), root: local };
         let ends = &Ends { direction, local, remote: Endpoint { side, root } };
@@ -114,11 +112,9 @@ impl<V: Supervisor> Run<'_, V> {
             job.preview(&work);
             return Ok(job.into_outcome());
         }
-        let is_wide = is_wide(self.transfer.direction, work.bytes_to_send());
+        let sessions = sessions_wanted(self.transfer.direction, work.bytes_to_send());
         let widened = async {
-            if is_wide {
-                self.channels.widen().await;
-            }
+            self.channels.widen(sessions).await;
             let longest = remote.longest_piece().await?;
             let asked = self.transfers.settings.chunk_size.and_then(|it| u32::try_from(it).ok());
             Ok(asked.map_or(longest, |size| size.max(SHORTEST_PIECE).min(longest)))
@@ -134,14 +130,6 @@ impl<V: Supervisor> Run<'_, V> {
     async fn watch<T>(&self, phase: impl Step<T>) -> Result<T, Error> {
         let report = |progress| self.supervisor.progress(progress);
         self.meter.watch(self.transfers.settings.stall_timeout, report, phase).await
-    }
-}
-
-/// Whether sending `bytes` is worth more than one session.
-pub(crate) fn is_wide(direction: Direction, bytes: u64) -> bool {
-    match direction {
-        Direction::Upload => bytes >= WIDE_UPLOAD,
-        Direction::Download => bytes >= WIDE_DOWNLOAD,
     }
 }
 

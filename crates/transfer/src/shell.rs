@@ -1,10 +1,13 @@
 //! What SFTP cannot do, in a remote `sh` that stays open so that each job costs one round trip.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
+use futures_util::future::try_join;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{SetOnce, mpsc, oneshot};
 
 use crate::delta::{Reuse, UNIT};
 use crate::digest::{Digest, Unhashed};
@@ -26,6 +29,8 @@ echo; $light </dev/null
 const USE_FAST: &str = "tool=${fast:=$(pick 'openssl dgst -sha256 -r' \"$light\")}\n";
 const USE_LIGHT: &str = "tool=$light\n";
 const FAST_FROM: u64 = 4 << 20;
+/// How long the shell may take to answer the set-up.
+const SET_UP_TIME: Duration = Duration::from_secs(15);
 /// The most lines that one script may print.
 const MOST_LINES: usize = 8192;
 const MOST_FOLDERS: usize = 4096;
@@ -39,8 +44,10 @@ const BATCH_PAUSE: Duration = Duration::from_millis(5);
 /// A remote `sh` that hashes, copies and finds files. Dropping it closes its channel.
 #[derive(Debug)]
 pub(crate) struct Shell {
-    pub scripts: Scripts,
+    scripts: Scripts,
     wanted: mpsc::UnboundedSender<Wanted>,
+    /// What came of the set-up.
+    usable: Arc<SetOnce<Result<(), Unhashed>>>,
     pump: Task,
 }
 
@@ -54,34 +61,18 @@ struct Wanted {
 
 /// Runs scripts in turn, and answers each with the lines that it printed.
 #[derive(Debug, Clone)]
-pub(crate) struct Scripts(mpsc::UnboundedSender<(Vec<u8>, Answer)>);
+struct Scripts(mpsc::UnboundedSender<(Vec<u8>, Answer)>);
 type Answer = oneshot::Sender<Vec<Vec<u8>>>;
 
-/// A shell that has no channel yet. Scripts for it can be queued already.
-#[derive(Debug)]
-pub(crate) struct Unstarted {
-    pub scripts: Scripts,
-    to_run: mpsc::UnboundedReceiver<(Vec<u8>, Answer)>,
-    set_up: oneshot::Receiver<Vec<Vec<u8>>>,
-}
-
-impl Default for Unstarted {
-    fn default() -> Self {
+impl Shell {
+    /// Takes over a channel that should be running `sh`. Jobs may follow at once, ahead of its
+    /// first answer. If it turns out that it cannot hash, the channel is closed.
+    pub fn start(channel: impl AsyncRead + AsyncWrite + Send + 'static) -> Self {
         let (scripts, to_run) = mpsc::unbounded_channel();
         let scripts = Scripts(scripts);
-        Self { set_up: scripts.run(SET_UP.into()), scripts, to_run }
-    }
-}
-
-impl Shell {
-    /// Takes over a channel that should be running `sh`, and checks that it can hash.
-    pub async fn start(
-        Unstarted { scripts, to_run, set_up }: Unstarted,
-        channel: impl AsyncRead + AsyncWrite + Send + 'static,
-    ) -> Result<Self, Unhashed> {
         let (wanted, to_batch) = mpsc::unbounded_channel();
         let batches = batch(to_batch, scripts.clone());
-        let pump = task::spawn(async move {
+        let serve = async move {
             let (input, output) = tokio::io::split(channel);
             let (running, to_answer) = mpsc::unbounded_channel();
             // Random, so that no file's name can end an answer.
@@ -91,17 +82,36 @@ impl Shell {
                 _ = collect(to_answer, input, &end_mark) => {}
                 () = batches => {}
             }
-        });
-        let lines =
-            set_up.await.map_err(|_| Unhashed("the account cannot run a POSIX shell".into()))?;
-        if digests_in(&lines).is_empty() {
-            return Err(Unhashed("the remote has no sha256sum, openssl or shasum".into()));
-        }
-        Ok(Self { scripts, wanted, pump })
+            Ok(())
+        };
+        let usable = Arc::new(SetOnce::new());
+        let verdict = Arc::clone(&usable);
+        let check = check_set_up(scripts.run(SET_UP.into()))
+            .inspect(move |result| _ = verdict.set(result.clone()));
+        let pump = task::spawn(try_join(serve, check).map(drop));
+        Self { scripts, wanted, usable, pump }
     }
 
-    pub fn is_closed(&self) -> bool {
-        self.pump.is_finished()
+    /// Waits until the shell has shown that it can hash.
+    pub async fn ready(self: Arc<Self>) -> Result<Arc<Self>, Unhashed> {
+        self.usable.wait().await.clone()?;
+        Ok(self)
+    }
+
+    /// Whether it worked at first, and has ended since.
+    pub fn has_ended(&self) -> bool {
+        matches!(self.usable.get(), Some(Ok(()))) && self.pump.is_finished()
+    }
+
+    /// The paths of some folders below `root`, outside those that a `skipped` glob matches.
+    pub async fn folders_below(&self, root: &[u8], skipped: &[String]) -> Vec<Vec<u8>> {
+        let mut script = [b"(cd ", &quote(root)[..], b" && find . -xdev -type d"].concat();
+        for glob in skipped {
+            script.extend([br" ! \( -path ", &quote(glob.as_bytes())[..], br" -prune \)"].concat());
+        }
+        script.extend(format!(" -print | head -n {MOST_FOLDERS})").bytes());
+        let lines = self.scripts.run(script).await.unwrap_or_default();
+        lines.iter().filter_map(|line| Some(line.strip_prefix(b"./")?.to_vec())).collect()
     }
 
     /// The digest of the file at the absolute `path`.
@@ -161,30 +171,22 @@ impl Shell {
 }
 
 impl Scripts {
-    /// Asks at once for the paths of some folders below `root`, outside those that a `skipped` glob matches.
-    pub fn folders_below(
-        &self,
-        root: &[u8],
-        skipped: &[String],
-    ) -> impl Future<Output = Vec<Vec<u8>>> + use<> {
-        let mut script = [b"(cd ", &quote(root)[..], b" && find . -xdev -type d"].concat();
-        for glob in skipped {
-            script.extend([br" ! \( -path ", &quote(glob.as_bytes())[..], br" -prune \)"].concat());
-        }
-        script.extend(format!(" -print | head -n {MOST_FOLDERS})").bytes());
-        let lines = self.run(script);
-        async {
-            let lines = lines.await.unwrap_or_default();
-            lines.iter().filter_map(|line| Some(line.strip_prefix(b"./")?.to_vec())).collect()
-        }
-    }
-
     /// Sends `script` at once. No answer comes if the shell ends first.
     fn run(&self, script: Vec<u8>) -> oneshot::Receiver<Vec<Vec<u8>>> {
         let (answer, lines) = oneshot::channel();
         let _ = self.0.send((script, answer));
         lines
     }
+}
+
+async fn check_set_up(answer: oneshot::Receiver<Vec<Vec<u8>>>) -> Result<(), Unhashed> {
+    let fault = match tokio::time::timeout(SET_UP_TIME, answer).await {
+        Ok(Ok(lines)) if !digests_in(&lines).is_empty() => return Ok(()),
+        Ok(Ok(_)) => "the remote has no sha256sum, openssl or shasum",
+        Ok(Err(_)) => "the account cannot run a POSIX shell",
+        Err(_) => "the remote shell does not answer",
+    };
+    Err(Unhashed(fault.into()))
 }
 
 /// Other lines, such as a start-up file's greeting, are passed over.
@@ -274,4 +276,25 @@ fn tool_for(size: u64) -> &'static [u8] {
 fn quote(path: &[u8]) -> Vec<u8> {
     let runs: Vec<&[u8]> = path.split(|&byte| byte == b'\'').collect();
     [b"'", &runs.join(&br"'\''"[..])[..], b"'"].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn folders_are_asked_for_before_the_shell_has_answered() {
+        let (ours, theirs) = tokio::io::duplex(4096);
+        let shell = Shell::start(ours);
+        let hang_up_at_the_question = async {
+            let mut lines = BufReader::new(theirs).lines();
+            while !lines.next_line().await.unwrap().unwrap().contains("find .") {}
+        };
+        let both =
+            async { tokio::join!(shell.folders_below(b"/srv", &[]), hang_up_at_the_question) };
+        let (folders, ()) = tokio::time::timeout(Duration::from_mins(1), both).await.unwrap();
+        assert!(folders.is_empty());
+        let Unhashed(why) = Arc::new(shell).ready().await.unwrap_err();
+        assert_eq!(why, "the account cannot run a POSIX shell");
+    }
 }

@@ -7,12 +7,12 @@ use std::time::Instant;
 use futures_util::future::OptionFuture;
 use handrail_ssh::{Caller, Host, lock};
 
-use crate::channels::Channels;
+use crate::channels::{Channels, SESSIONS_FOR_TREE, sessions_wanted};
 use crate::claims::Claims;
 use crate::exclude::Exclusions;
 use crate::metadata::Kind;
 use crate::rules::RemotePath;
-use crate::run::{Run, is_wide, local_root};
+use crate::run::{Run, local_root};
 use crate::task::{self, Task};
 use crate::versions::Versions;
 use crate::{Direction, Error, Report, Settings, Supervisor, Transfer, name};
@@ -76,14 +76,15 @@ impl Transfers {
         let remote = RemotePath::new(&transfer.remote, self.settings.remote_roots.as_deref())?;
         let exclusions = self.exclusions(transfer, &local.path)?;
         let channels = self.channels(caller).await?;
-        // Only an upload's source is known yet, and a tree is taken to be large.
-        let is_wide = match (transfer.direction, local.metadata) {
-            (Direction::Upload, Some(source)) if !transfer.dry_run => {
-                source.kind == Kind::Folder || is_wide(Direction::Upload, source.size)
+        // Only an upload's source is known yet.
+        let sessions = match local.metadata {
+            _ if transfer.direction == Direction::Download || transfer.dry_run => 1,
+            Some(source) if source.kind == Kind::File => {
+                sessions_wanted(Direction::Upload, source.size)
             }
-            _ => false,
+            _ => SESSIONS_FOR_TREE,
         };
-        let _opening = self.open_ahead(&channels, is_wide);
+        let _opening = self.open_ahead(&channels, sessions);
         let meter = Arc::default();
         let run =
             Run { transfers: self, transfer, supervisor, channels: &channels, meter, started };
@@ -141,12 +142,12 @@ impl Transfers {
     }
 
     /// Opens the channels that the transfer will need, while it is still looking around.
-    fn open_ahead(&self, channels: &Arc<Channels>, is_wide: bool) -> Task {
+    fn open_ahead(&self, channels: &Arc<Channels>, sessions: usize) -> Task {
         let channels = Arc::clone(channels);
         let verify = self.settings.verify;
         task::spawn(async move {
             let shell = OptionFuture::from(verify.then(|| channels.shell()));
-            tokio::join!(biased; shell, OptionFuture::from(is_wide.then(|| channels.widen())));
+            tokio::join!(biased; shell, channels.widen(sessions));
         })
     }
 }

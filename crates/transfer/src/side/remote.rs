@@ -221,7 +221,9 @@ impl Side for Remote<'_> {
     }
 
     async fn guess_folders(&self, root: &Vec<u8>, skipped: &[String]) -> Vec<Vec<u8>> {
-        self.channels.folders_below(root, skipped).await
+        // Waiting for the shell's first answer would cost a round trip.
+        let Ok(shell) = self.channels.started_shell().await else { return Vec::new() };
+        shell.folders_below(root, skipped).await
     }
 
     fn read_link(&self, path: &Vec<u8>) -> impl Step<Vec<u8>> {
