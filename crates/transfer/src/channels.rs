@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use handrail_ssh::{Caller, Channel, Host, lock};
+use handrail_ssh::{Channel, Host, lock};
 use tokio::sync::OnceCell;
 
+use crate::Direction;
 use crate::digest::Unhashed;
 use crate::sftp::{Role, Session};
 use crate::shell::Shell;
 use crate::window::Window;
-use crate::{Direction, Error};
 
 /// A tree's size is not known when its sessions are opened, so it is taken to be large.
 pub(crate) const SESSIONS_FOR_TREE: usize = 4;
@@ -22,19 +22,21 @@ const SPREAD_FROM: u64 = 4 << 20;
 /// How long the hashing shell waits for a channel on another connection.
 const SHELL_PATIENCE: Duration = Duration::from_secs(15);
 
-/// SFTP channels, a shell for digests, and what has been learnt about the way between.
+/// SFTP channels, a shell for digests, and what has been learnt about the link and the server.
 pub(crate) struct Channels {
     host: Host,
     /// The session for everything but file content.
     pub main: Arc<Session>,
     spare: Mutex<Vec<Arc<Session>>>,
-    widening: tokio::sync::Mutex<()>,
+    /// Held while sessions are being added.
+    adding: tokio::sync::Mutex<()>,
+    /// Counts small files, which take the sessions in turn.
     turn: AtomicUsize,
     shell: OnceCell<Result<Arc<Shell>, Unhashed>>,
     /// Whether the server was seen to have a channel to spare besides these.
-    roomy: AtomicBool,
+    has_room: AtomicBool,
     /// Whether a shell has been refused a channel.
-    tight: AtomicBool,
+    shell_was_refused: AtomicBool,
     pub upward: Arc<Window>,
     pub downward: Arc<Window>,
     /// Whether the server takes a symlink's destination before its path, as OpenSSH does.
@@ -42,21 +44,17 @@ pub(crate) struct Channels {
 }
 
 impl Channels {
-    pub async fn open(host: Host, caller: &Caller) -> Result<Self, Error> {
-        let channel = host.with_caller(caller.clone()).subsystem("sftp").await?;
-        Ok(Self::new(host, Session::start(channel, Role::Main)))
-    }
-
-    pub fn new(host: Host, main: Session) -> Self {
+    /// Starts the main session on `channel`. The others are opened on `host` when they are needed.
+    pub fn new(host: Host, channel: Channel) -> Self {
         Self {
             host,
-            main: Arc::new(main),
+            main: Arc::new(Session::start(channel, Role::Main)),
             spare: Mutex::default(),
-            widening: tokio::sync::Mutex::default(),
+            adding: tokio::sync::Mutex::default(),
             turn: AtomicUsize::new(0),
             shell: OnceCell::new(),
-            roomy: AtomicBool::new(false),
-            tight: AtomicBool::new(false),
+            has_room: AtomicBool::new(false),
+            shell_was_refused: AtomicBool::new(false),
             upward: Arc::default(),
             downward: Arc::default(),
             destination_first: OnceCell::new(),
@@ -64,17 +62,17 @@ impl Channels {
     }
 
     /// Whether every channel is still open.
-    pub fn is_whole(&self) -> bool {
+    pub fn are_open(&self) -> bool {
         let shell_ended = matches!(self.shell.get(), Some(Ok(shell)) if shell.has_ended());
         !shell_ended && self.sessions().iter().all(|session| session.error().is_none())
     }
 
     /// Whether holding these channels while idle leaves others for commands.
-    pub async fn is_roomy(&self) -> bool {
-        if !self.roomy.load(Relaxed) {
-            self.roomy.store(self.spare_channel().await.is_some(), Relaxed);
+    pub async fn leaves_room(&self) -> bool {
+        if !self.has_room.load(Relaxed) {
+            self.has_room.store(self.spare_channel().await.is_some(), Relaxed);
         }
-        self.roomy.load(Relaxed)
+        self.has_room.load(Relaxed)
     }
 
     /// Every session, the main one first.
@@ -97,19 +95,19 @@ impl Channels {
     }
 
     /// Opens sessions until there are `count`, or the server can spare no more.
-    pub async fn widen(&self, count: usize) {
+    pub async fn add_sessions(&self, count: usize) {
         if self.sessions().len() >= count {
             return;
         }
-        let _alone = self.widening.lock().await;
+        let _alone = self.adding.lock().await;
         let wanted = count.saturating_sub(self.sessions().len());
         let opened = join_all((0..wanted).map(|_| self.spare_channel())).await;
         let mut opened: Vec<_> = opened.into_iter().flatten().collect();
-        if opened.len() < wanted || self.tight.load(Relaxed) {
-            // One goes back for the shell, which matters more.
+        if opened.len() < wanted || self.shell_was_refused.load(Relaxed) {
+            // The server is short of channels, and the shell needs one more urgently.
             opened.pop();
         }
-        self.roomy.fetch_and(opened.is_empty(), Relaxed);
+        self.has_room.fetch_and(opened.is_empty(), Relaxed);
         let sessions: Vec<_> =
             opened.into_iter().map(|it| Session::start(it, Role::Spare)).collect();
         for session in sessions {
@@ -128,8 +126,8 @@ impl Channels {
             return Some(channel);
         }
         // New sessions may have competed for the last channel.
-        self.tight.store(true, Relaxed);
-        let _settled = self.widening.lock().await;
+        self.shell_was_refused.store(true, Relaxed);
+        let _settled = self.adding.lock().await;
         self.host.try_helper("sh").await.ok()?
     }
 
@@ -158,7 +156,7 @@ impl Channels {
         Err(Unhashed("the server has no channel to spare".into()))
     }
 
-    /// A shell of its own for a long job, which would hold up the shared one; failing that, that one.
+    /// A separate shell for a long job, which would hold up others. Falls back to the shared one.
     pub async fn private_shell(&self) -> Result<Arc<Shell>, Unhashed> {
         let shared = self.shell().await?;
         let Some(channel) = self.spare_shell_channel().await else { return Ok(shared) };

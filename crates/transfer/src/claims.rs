@@ -1,16 +1,17 @@
 //! Keeps two transfers from writing to the same place at once.
 
-use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Instant;
 
 use handrail_ssh::lock;
 use tokio::sync::Notify;
 
+use crate::name::is_within;
+
 /// The targets that are being written on one machine.
 #[derive(Debug)]
 pub(crate) struct Claims {
-    held: Mutex<Vec<PathBuf>>,
+    held: Mutex<Vec<Vec<u8>>>,
     last_release: Mutex<Option<Instant>>,
     released: Notify,
 }
@@ -19,7 +20,7 @@ pub(crate) struct Claims {
 #[derive(Debug)]
 pub(crate) struct Claim<'a> {
     claims: &'a Claims,
-    path: PathBuf,
+    path: Vec<u8>,
 }
 
 impl Claims {
@@ -32,14 +33,14 @@ impl Claims {
     }
 
     /// Waits until no other transfer writes at, above or below `path`.
-    pub async fn claim(&self, path: PathBuf) -> Claim<'_> {
+    pub async fn claim(&self, path: &[u8]) -> Claim<'_> {
         loop {
             let released = self.released.notified();
             {
                 let mut held = lock(&self.held);
-                if !held.iter().any(|other| other.starts_with(&path) || path.starts_with(other)) {
-                    held.push(path.clone());
-                    return Claim { claims: self, path };
+                if !held.iter().any(|other| is_within(other, path) || is_within(path, other)) {
+                    held.push(path.to_vec());
+                    return Claim { claims: self, path: path.to_vec() };
                 }
             }
             released.await;

@@ -113,6 +113,14 @@ impl Error {
     }
 }
 
+/// For a step that may fail: gives `None` if it did, and an error only if the connection is gone.
+pub(crate) fn optional<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
+    match result {
+        Err(error) if error.ends_transfer() => Err(error),
+        result => Ok(result.ok()),
+    }
+}
+
 impl From<handrail_ssh::Error> for Error {
     fn from(error: handrail_ssh::Error) -> Self {
         match error {

@@ -23,7 +23,7 @@ struct Pattern {
 
 impl Exclusions {
     /// Reads `patterns`. One that starts with one of the `roots` is meant from there.
-    pub fn new(patterns: &[String], roots: &[&str]) -> Result<Self, Error> {
+    pub fn new(patterns: &[String], roots: &[String]) -> Result<Self, Error> {
         let mut parsed = Vec::new();
         for line in patterns.iter().flat_map(|pattern| pattern.lines()) {
             let line = line.trim_start_matches('\u{feff}');
@@ -107,7 +107,7 @@ mod tests {
 
     fn exclusions(patterns: &[&str]) -> Result<Exclusions, Error> {
         let patterns: Vec<_> = patterns.iter().map(ToString::to_string).collect();
-        Exclusions::new(&patterns, &["/srv/app/"])
+        Exclusions::new(&patterns, &["/srv/app/".into()])
     }
 
     fn hides(exclusions: &Exclusions, file: &str) -> bool {

@@ -1,6 +1,8 @@
-//! File names as bytes: remote ones have no encoding, and must never be altered on the way.
+//! Names and paths as bytes: remote ones have no encoding, and must never be altered on the way.
+//!
+//! Local paths are held in the same form, with `/` between names, so that one set of functions
+//! serves both ends. [`to_local`] turns them back.
 
-use std::collections::HashSet;
 use std::fmt::Write;
 use std::iter;
 use std::path::{Path, PathBuf};
@@ -32,6 +34,11 @@ pub(crate) fn show_path(path: &Path) -> String {
     show(path.as_os_str().as_encoded_bytes())
 }
 
+/// The same for a local path that is held as bytes.
+pub(crate) fn show_local(path: &[u8]) -> String {
+    show_path(&to_local(path))
+}
+
 /// Whether `name` is a single component here too, so that joining it cannot leave a folder.
 pub(crate) fn is_plain(name: &[u8]) -> bool {
     let anywhere =
@@ -47,18 +54,12 @@ fn is_plain_on_windows(name: &str) -> bool {
     !is_device && !name.contains(['\\', ':']) && !name.ends_with(['.', ' '])
 }
 
-/// The names in one folder, as a file system that ignores case tells them apart.
-#[derive(Default)]
-pub(crate) struct CaselessNames(HashSet<String>);
-
-impl CaselessNames {
-    /// Adds `name`, and returns whether it is new.
-    pub(crate) fn insert(&mut self, name: &[u8]) -> bool {
-        self.0.insert(show(name).to_lowercase())
-    }
+/// A form that is equal for names which a file system that ignores case takes to be the same.
+pub(crate) fn without_case(name: &[u8]) -> String {
+    show(name).to_lowercase()
 }
 
-/// A name or relative path as the local system spells it.
+/// A path as the local system spells it.
 pub(crate) fn to_local(name: &[u8]) -> PathBuf {
     #[cfg(unix)]
     let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name);
@@ -67,7 +68,7 @@ pub(crate) fn to_local(name: &[u8]) -> PathBuf {
     PathBuf::from(name)
 }
 
-/// A local path as a remote spells it.
+/// A local path with `/` between its names.
 pub(crate) fn from_local(path: PathBuf) -> Vec<u8> {
     let mut path = path.into_os_string().into_encoded_bytes();
     for separator in path.iter_mut().filter(|byte| std::path::is_separator(char::from(**byte))) {
@@ -90,17 +91,29 @@ pub(crate) fn split(path: &[u8]) -> (&[u8], &[u8]) {
     }
 }
 
+/// The folder that holds `path`, with its last slash, which a drive's root cannot do without.
+pub(crate) fn folder_of(path: &[u8]) -> &[u8] {
+    &path[..path.len() - split(path).1.len()]
+}
+
+/// Whether `path` is `root`, or lies below it.
+pub(crate) fn is_within(path: &[u8], root: &[u8]) -> bool {
+    let Some(rest) = path.strip_prefix(root) else { return false };
+    rest.is_empty() || rest.starts_with(b"/") || root.ends_with(b"/")
+}
+
 /// A POSIX path and the folders above it, innermost first.
 pub(crate) fn ancestors(path: &[u8]) -> impl Iterator<Item = &[u8]> {
     iter::successors(Some(path), |&path| Some(split(path).0).filter(|&folder| folder != path))
 }
 
-/// A new name under which `name` is written until it is whole.
+/// A new path beside `path`, at which its content is written until it is whole.
 ///
 /// It is hidden, so that nothing which loads a folder's files picks it up. It ends in a random
 /// number, so that a late request of an earlier attempt cannot reach it.
-pub(crate) fn new_partial(name: &[u8]) -> Vec<u8> {
-    format!("{}{:08x}{PARTIAL_END}", partial_prefix(name), fastrand::u32(..)).into_bytes()
+pub(crate) fn new_partial(path: &[u8]) -> Vec<u8> {
+    let name = format!("{}{:08x}{PARTIAL_END}", partial_prefix(split(path).1), fastrand::u32(..));
+    join(folder_of(path), name.as_bytes())
 }
 
 /// What every partial file of `name` starts with. The digest keeps shortened names apart.
@@ -141,8 +154,9 @@ mod tests {
 
     #[test]
     fn names_that_differ_only_in_case_are_one() {
-        let mut seen = CaselessNames::default();
-        let added = ["README", "readme", "É", "é", "e"].map(|name| seen.insert(name.as_bytes()));
+        let mut seen = std::collections::HashSet::new();
+        let added = ["README", "readme", "É", "é", "e"]
+            .map(|name| seen.insert(without_case(name.as_bytes())));
         assert_eq!(added, [true, false, true, false, true]);
     }
 
@@ -150,6 +164,24 @@ mod tests {
     fn ancestors_end_at_the_root() {
         assert_eq!(ancestors(b"/a/b").map(show).collect::<Vec<_>>(), ["/a/b", "/a", "/"]);
         assert_eq!(ancestors(b"a/b").map(show).collect::<Vec<_>>(), ["a/b", "a", ""]);
+    }
+
+    #[test]
+    fn a_root_holds_only_whole_names_below_it() {
+        for (path, root, expected) in [
+            ("/a", "/a", true),
+            ("/a/b", "/a", true),
+            ("/a", "/", true),
+            ("C:/a", "C:/", true),
+            ("/ab", "/a", false),
+            ("/a", "/a/b", false),
+        ] {
+            assert_eq!(is_within(path.as_bytes(), root.as_bytes()), expected, "{path} in {root}");
+        }
+        assert_eq!(
+            [&b"C:/a"[..], b"/a", b"/a/b"].map(|it| show(folder_of(it))),
+            ["C:/", "/", "/a/"]
+        );
     }
 
     #[test]

@@ -7,11 +7,12 @@ use std::path::{Component, Path, PathBuf};
 
 use futures_util::future::{OptionFuture, join_all};
 
+use crate::error::optional;
 use crate::side::{Local, Remote, Root};
 use crate::{Error, name};
 
 /// Resolves the local `path`, and checks it against `roots`. Blocks.
-pub(crate) fn local_root(path: &Path, roots: Option<&[PathBuf]>) -> Result<Root<PathBuf>, Error> {
+pub(crate) fn local_root(path: &Path, roots: Option<&[PathBuf]>) -> Result<Root, Error> {
     let shown = name::show_path(path);
     let refuse = |why: &str| Error::LocalPathNotAllowed(format!("local path \"{shown}\" {why}"));
     if shown.is_empty() || path.as_os_str().as_encoded_bytes().contains(&0) {
@@ -26,11 +27,10 @@ pub(crate) fn local_root(path: &Path, roots: Option<&[PathBuf]>) -> Result<Root<
     let Some(roots) = roots else { return resolved };
     let roots: Vec<_> = roots.iter().filter_map(|root| Some(resolve(root).ok()?.path)).collect();
     let traverses = path.components().any(|part| part == Component::ParentDir);
-    let refusal = || refuse(&outside(traverses, roots.iter().map(|root| name::show_path(root))));
     match resolved {
-        Ok(found) if roots.iter().any(|root| found.path.starts_with(root)) => Ok(found),
+        Ok(found) if roots.iter().any(|root| name::is_within(&found.path, root)) => Ok(found),
         Err(error) if !traverses => Err(error),
-        Ok(_) | Err(_) => Err(refusal()),
+        Ok(_) | Err(_) => Err(refuse(&outside(traverses, &roots))),
     }
 }
 
@@ -53,7 +53,7 @@ impl<'a> RemotePath<'a> {
             return Err(path.refuse("must be an absolute POSIX path or start with ~/, without NUL"));
         }
         if path.below_home().is_none() {
-            path.check(&clean(given.as_bytes()), path.roots.iter().flatten().map(Vec::as_slice))?;
+            path.check(&clean(given.as_bytes()), path.roots.as_deref().unwrap_or_default())?;
         }
         Ok(path)
     }
@@ -64,11 +64,7 @@ impl<'a> RemotePath<'a> {
 
     /// Resolves the path, and checks it against the resolved roots.
     /// With `will_list`, a folder is opened on the way.
-    pub async fn resolve(
-        &self,
-        remote: &Remote<'_>,
-        will_list: bool,
-    ) -> Result<Root<Vec<u8>>, Error> {
+    pub async fn resolve(&self, remote: &Remote, will_list: bool) -> Result<Root, Error> {
         let path = match self.below_home() {
             Some(rest) => clean(&[&remote.home().await?, rest.as_bytes()].concat()),
             None => clean(self.given.as_bytes()),
@@ -79,26 +75,19 @@ impl<'a> RemotePath<'a> {
         let found = found?;
         let mut resolved = Vec::new();
         for root in roots {
-            match root {
-                Ok(root) => resolved.push(root.path),
-                Err(error) if error.ends_transfer() => return Err(error),
-                Err(_) => {}
-            }
+            resolved.extend(optional(root)?.map(|root| root.path));
         }
-        self.check(&found.path, resolved.iter().map(Vec::as_slice)).map(|()| found)
+        self.check(&found.path, &resolved)?;
+        Ok(found)
     }
 
-    fn check<'r>(
-        &self,
-        path: &[u8],
-        mut roots: impl Iterator<Item = &'r [u8]>,
-    ) -> Result<(), Error> {
+    fn check(&self, path: &[u8], roots: &[Vec<u8>]) -> Result<(), Error> {
         let Some(allowed) = &self.roots else { return Ok(()) };
-        if roots.any(|root| name::ancestors(path).any(|above| above == root)) {
+        if roots.iter().any(|root| name::is_within(path, root)) {
             return Ok(());
         }
         let traverses = self.given.split('/').any(|part| part == "..");
-        Err(self.refuse(&outside(traverses, allowed.iter().map(|root| name::show(root)))))
+        Err(self.refuse(&outside(traverses, allowed)))
     }
 
     fn refuse(&self, why: &str) -> Error {
@@ -107,9 +96,10 @@ impl<'a> RemotePath<'a> {
     }
 }
 
-fn outside(traverses: bool, roots: impl Iterator<Item = String>) -> String {
+fn outside(traverses: bool, roots: &[Vec<u8>]) -> String {
+    let roots: Vec<_> = roots.iter().map(|root| name::show(root)).collect();
     let how = if traverses { " by path traversal" } else { "" };
-    format!("leads outside the allowed folders{how}: [{}]", roots.collect::<Vec<_>>().join(", "))
+    format!("leads outside the allowed folders{how}: [{}]", roots.join(", "))
 }
 
 /// An absolute POSIX path without `.`, `..` or doubled slashes.

@@ -46,7 +46,7 @@ impl RemoteFile<'_> {
     }
 
     async fn read_lines(&self, lines: Lines) -> Result<Excerpt, Error> {
-        let reader = self.connection.remote().open(&self.path, 0).await?;
+        let reader = self.connection.remote.open(&self.path, 0).await?;
         let most = lines.most_bytes as u64;
         let number = lines.first.unsigned_abs().max(1);
         let offset = if lines.first < 0 {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, TryFutureExt, TryStreamExt, stream};
 use handrail_core::TextEdit;
 use handrail_ssh::Caller;
 use tokio::sync::Semaphore;
@@ -16,11 +16,9 @@ use tokio::sync::Semaphore;
 pub use lines::{Excerpt, Lines};
 pub use replace::Edit;
 
-use crate::channels::Channels;
 use crate::digest::Digest;
-use crate::job::leftovers;
+use crate::job::leftovers::{self, Leftovers};
 use crate::metadata::{Attributes, Kind, Metadata};
-use crate::meter::Meter;
 use crate::rules::RemotePath;
 use crate::side::{Finished, Reader, Remote, RemoteReader, Side, Start, Step, Writer, pieces};
 use crate::versions::Version;
@@ -53,9 +51,8 @@ pub struct RemoteFile<'a> {
 struct Connection<'a> {
     transfers: &'a Transfers,
     caller: &'a Caller,
-    channels: Arc<Channels>,
+    remote: Remote,
     user: User,
-    meter: Arc<Meter>,
 }
 
 impl Transfers {
@@ -72,8 +69,8 @@ impl Transfers {
             User::Root => Arc::new(sudo::connect(&self.host, caller).await?),
         };
         let connection =
-            Connection { transfers: self, caller, channels, user, meter: Arc::default() };
-        let root = connection.watch(path.resolve(&connection.remote(), false)).await?;
+            Connection { transfers: self, caller, remote: Remote::new(channels), user };
+        let root = connection.watch(path.resolve(&connection.remote, false)).await?;
         let metadata = root.metadata.ok_or_else(|| Error::missing(&root.path))?;
         if metadata.kind != Kind::File {
             let (path, kind) = (name::show(&root.path), metadata.kind.name());
@@ -84,18 +81,14 @@ impl Transfers {
 }
 
 impl Connection<'_> {
-    fn remote(&self) -> Remote<'_> {
-        Remote::new(&self.channels, &self.meter)
-    }
-
     /// Runs `step` until it ends, stalls or is cancelled.
     async fn watch<T>(&self, step: impl Step<T>) -> Result<T, Error> {
         let watched =
-            self.meter.watch(self.transfers.settings.stall_timeout, |_| {}, Box::pin(step));
+            self.remote.meter.watch(self.transfers.settings.stall_timeout, |_| {}, Box::pin(step));
         let result =
             self.caller.cancel.run_until_cancelled(watched).await.ok_or(Error::Cancelled)?;
         if self.user == User::Account && !result.as_ref().is_err_and(Error::ends_transfer) {
-            self.transfers.keep_warm(&self.channels);
+            self.transfers.keep_warm(&self.remote.channels);
         }
         result
     }
@@ -106,7 +99,7 @@ impl Connection<'_> {
         let mut replies = stream::iter(reads).buffered(IN_FLIGHT).boxed();
         let mut bytes = Vec::new();
         while let Some(piece) = replies.try_next().await? {
-            self.meter.note_activity();
+            self.remote.meter.note_activity();
             bytes.extend_from_slice(&piece);
             if piece.len() < PIECE as usize {
                 break;
@@ -117,23 +110,24 @@ impl Connection<'_> {
 
     async fn create(
         &self,
-        path: &Vec<u8>,
+        path: &[u8],
         content: &[u8],
         attributes: Attributes,
     ) -> Result<Finished, Error> {
-        let mut writer = self.remote().create(path, content.len() as u64, Start::New).await?;
+        let mut writer = self.remote.create(path, content.len() as u64, Start::New).await?;
         let turns = Arc::new(Semaphore::new(IN_FLIGHT));
         for (offset, piece) in (0..).step_by(PIECE as usize).zip(content.chunks(PIECE as usize)) {
             let length = u32::try_from(piece.len()).unwrap_or(PIECE);
-            let permit = self.channels.upward.admit(length, &turns, &self.meter).await;
+            let permit =
+                self.remote.channels.upward.admit(length, &turns, &self.remote.meter).await;
             writer.write(offset, Bytes::copy_from_slice(piece), permit).await?;
         }
         writer.finish(attributes, false).await
     }
 
     /// The content of a file of `size` bytes, and one byte more if it has grown.
-    async fn read_whole(&self, path: &Vec<u8>, size: u64) -> Result<Vec<u8>, Error> {
-        self.read(&self.remote().open(path, 0).await?, 0..size + 1).await
+    async fn read_whole(&self, path: &[u8], size: u64) -> Result<Vec<u8>, Error> {
+        self.read(&self.remote.open(path, 0).await?, 0..size + 1).await
     }
 }
 
@@ -176,14 +170,12 @@ impl RemoteFile<'_> {
     /// Replaces the file in one step, unless it changed since [`RemoteFile::prepare`].
     pub async fn write(&self, edit: &Edit) -> Result<(), Error> {
         let Connection { transfers, .. } = self.connection;
-        let _claim = transfers.remote_targets.claim(name::to_local(&self.path)).await;
-        let remote = self.connection.remote();
-        let partial = Remote::beside(&self.path, &name::new_partial(name::split(&self.path).1));
+        let _claim = transfers.remote_targets.claim(&self.path).await;
+        let remote = &self.connection.remote;
+        let partial = name::new_partial(&self.path);
         let replaced = async {
-            let mut result = self.stage(edit, &partial).await;
-            if result.is_ok() {
-                result = remote.rename(&partial, &self.path).await;
-            }
+            let staged = self.stage(edit, &partial);
+            let result = staged.and_then(|()| remote.rename(&partial, &self.path)).await;
             if result.is_err() {
                 let _ = remote.remove(&partial).await;
             }
@@ -196,15 +188,15 @@ impl RemoteFile<'_> {
     }
 
     /// Writes the edited content to `partial`, and checks both that and the old file.
-    async fn stage(&self, edit: &Edit, partial: &Vec<u8>) -> Result<(), Error> {
+    async fn stage(&self, edit: &Edit, partial: &[u8]) -> Result<(), Error> {
         let connection = &self.connection;
-        let remote = connection.remote();
+        let remote = &connection.remote;
         let kept = Attributes { modified: None, ..self.metadata.attributes };
         // An earlier edit may still have its rename on the way.
         let cleared = async {
-            let mut earlier = leftovers::beside(&remote, &self.path).await?;
-            earlier.retain(|leftover| leftover.name != name::split(partial).1);
-            leftovers::remove(&remote, &self.path, &earlier).await
+            let mut earlier = Leftovers::beside(remote, &self.path).await?.of(&self.path);
+            earlier.retain(|leftover| leftover.path != partial);
+            leftovers::remove(remote, &earlier).await
         };
         let (cleared, finished) =
             tokio::join!(cleared, connection.create(partial, &edit.new, kept));

@@ -6,7 +6,6 @@ use handrail_ssh::{Caller, Channel, Host, Secret, quote};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::channels::Channels;
-use crate::sftp::{Role, Session};
 use crate::{Error, name};
 
 const PROMPT: &str = "handrail-sudo-password:";
@@ -31,7 +30,7 @@ pub(super) async fn connect(host: &Host, caller: &Caller) -> Result<Channels, Er
     let ready = tokio::time::timeout(PATIENCE, authenticate(&mut channel, password));
     let ready = caller.cancel.run_until_cancelled(ready).await.ok_or(Error::Cancelled)?;
     ready.unwrap_or_else(|_| Err(failed("it does not answer")))?;
-    Ok(Channels::new(host.clone(), Session::start(channel, Role::Main)))
+    Ok(Channels::new(host.clone(), channel))
 }
 
 /// Reads up to the server's first byte, and gives the password once if it is asked for.

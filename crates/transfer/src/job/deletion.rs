@@ -6,8 +6,8 @@ use std::collections::{HashMap, HashSet};
 use futures_util::TryStreamExt;
 use handrail_ssh::lock;
 
-use super::walk::{Folder, Listed, check_name, walk};
-use super::{Item, Job, Work};
+use super::walk::{Folder, check_name, walk};
+use super::{Item, Job, Work, is_below_any};
 use crate::metadata::{Kind, Metadata};
 use crate::side::{Listing, MOST_ENTRIES, Side, too_many_entries};
 use crate::task::{PIPELINE_DEPTH, pipelined};
@@ -42,18 +42,17 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         may_go.then(|| Extra { path: item.path.clone(), kind, size, is_in_the_way: true })
     }
 
-    /// Adds the `obstacles` to the plan, with whatever the `listings` of the target's folders have
-    /// that the source does not, and everything below those.
+    /// Adds to the extras whatever the `listings` of the target's folders have that the source
+    /// does not, and everything below the extras.
     pub(super) async fn find_extras(
         &self,
         work: &mut Work,
-        listings: Vec<Listed>,
-        passed_over: &HashSet<Box<[u8]>>,
-        obstacles: Vec<Extra>,
+        listings: Vec<(Box<[u8]>, Result<Listing, Error>)>,
     ) -> Result<(), Error> {
-        let mut found = Found { extras: obstacles, kept: Vec::new() };
+        let obstacles: HashSet<_> = work.extras.iter().map(|extra| extra.path.clone()).collect();
+        let items = std::mem::take(&mut work.items);
         let mut children: HashMap<&[u8], Vec<&Item>> = HashMap::new();
-        for item in &work.items[1..] {
+        for item in &items[1..] {
             children.entry(name::split(&item.path).0).or_default().push(item);
         }
         for (folder, listing) in listings {
@@ -62,59 +61,47 @@ impl<S: Side, T: Side> Job<'_, S, T> {
                 return Err(too_many_entries());
             }
             let items = children.get(&*folder).map_or(&[][..], Vec::as_slice);
-            for (name, metadata) in without_items(listing, items) {
-                if !passed_over.contains(&*name::join(&folder, &name)) {
-                    self.add_extra(&mut found, &folder, &name, metadata, false);
-                }
-            }
+            let mut listing = without_items(listing, items);
+            listing.retain(|(name, _)| !work.passed_over.contains(&*name::join(&folder, name)));
+            self.add_extras(work, &folder, listing, false);
         }
+        work.items = items;
 
-        let in_the_way = found.extras.iter().filter(|extra| extra.is_in_the_way);
-        let in_the_way: HashSet<_> = in_the_way.map(|extra| extra.path.clone()).collect();
-        let start = folders_of(&found.extras);
+        let start = folders_of(&work.extras);
         let visit = |folder: &[u8], listing| {
-            let before = found.extras.len();
-            let is_in_the_way = name::ancestors(folder).any(|path| in_the_way.contains(path));
-            match self.settle::<Listing>(folder, listing)? {
+            let before = work.extras.len();
+            match self.settle(folder, listing)? {
                 Some(listing) => {
-                    for (name, metadata) in listing {
-                        self.add_extra(&mut found, folder, &name, metadata, is_in_the_way);
-                    }
+                    self.add_extras(work, folder, listing, is_below_any(folder, &obstacles))
                 }
-                None => found.kept.push(folder.into()),
+                None => work.kept.push(folder.into()),
             }
-            Ok(folders_of(&found.extras[before..]))
+            Ok(folders_of(&work.extras[before..]))
         };
-        walk(self.target, start, std::future::pending(), visit).await?;
-        work.extras = found.extras;
-        work.kept = found.kept;
-        Ok(())
+        walk(self.target, start, std::future::pending(), visit).await
     }
 
-    fn add_extra(
-        &self,
-        found: &mut Found,
-        folder: &[u8],
-        name: &[u8],
-        Metadata { kind, size, .. }: Metadata,
-        is_in_the_way: bool,
-    ) {
-        let path: Box<[u8]> = name::join(folder, name).into();
-        if self.context.exclusions.covers(&path, kind) {
-            found.kept.push(path);
-        } else if let Err(error) = check_name(name, &path) {
-            self.fail(&path, error);
-            found.kept.push(folder.into());
-        } else if kind == Kind::Special {
-            // A running program is probably listening there.
-            self.leave_out(name::show(&path), format!("not deleted: a {}", kind.name()));
-            found.kept.push(path);
-        } else {
-            found.extras.push(Extra { path, kind, size, is_in_the_way });
+    /// Marks each entry of a folder's `listing` as one to delete or one to keep.
+    fn add_extras(&self, work: &mut Work, folder: &[u8], listing: Listing, is_in_the_way: bool) {
+        for (name, Metadata { kind, size, .. }) in listing {
+            let path: Box<[u8]> = name::join(folder, &name).into();
+            if self.context.exclusions.covers(&path, kind) {
+                work.kept.push(path);
+            } else if let Err(error) = check_name(&name, &path) {
+                self.fail(&path, error);
+                work.kept.push(folder.into());
+            } else if kind == Kind::Special {
+                // A running program is probably listening there.
+                self.leave_out(name::show(&path), format!("not deleted: a {}", kind.name()));
+                work.kept.push(path);
+            } else {
+                work.extras.push(Extra { path, kind, size, is_in_the_way });
+            }
         }
     }
 
-    /// Deletes what was in nobody's way, unless something that may replace it has not arrived.
+    /// Deletes the extras that were in no copy's way. After a failed copy they all stay, since that
+    /// file may have been meant to replace one of them.
     pub(super) async fn delete_rest(&self, work: &Work) -> Result<(), Error> {
         let is_left = |extra: &Extra| !extra.is_in_the_way;
         if lock(&self.outcome).has_errors() {
@@ -165,11 +152,6 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         lock(&self.outcome).report.deleted.push(name::show(&extra.path) + slash);
         Ok(None)
     }
-}
-
-struct Found {
-    extras: Vec<Extra>,
-    kept: Vec<Box<[u8]>>,
 }
 
 fn folders_of(extras: &[Extra]) -> Vec<Folder> {

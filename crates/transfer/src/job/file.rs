@@ -7,7 +7,7 @@ use futures_util::future::OptionFuture;
 use handrail_ssh::lock;
 
 use super::base::{Base, REUSE_FROM};
-use super::leftovers::{Leftover, Leftovers};
+use super::leftovers::{self, Leftover};
 use super::pump::pump;
 use super::{Finishing, Item, Job};
 use crate::delta::{gaps, length};
@@ -24,11 +24,10 @@ const OWNER_ACCESS: u32 = 0o600;
 /// One try at copying a file, into a partial file that no other try ever opens for writing.
 pub(super) struct Attempt<'a, S: Side, T: Side> {
     pub job: &'a Job<'a, S, T>,
-    item: &'a Item,
-    pub from: &'a S::Path,
-    to: &'a T::Path,
-    partial_name: Vec<u8>,
-    pub partial: T::Path,
+    pub item: &'a Item,
+    pub from: &'a [u8],
+    pub to: &'a [u8],
+    pub partial: Vec<u8>,
     /// The source, as it was seen before this try.
     pub source: Metadata,
     pub piece: u32,
@@ -45,85 +44,72 @@ enum Staged {
 struct Whole {
     /// How many bytes came from the base.
     reused: u64,
+    /// Whether the base was the partial file of an earlier transfer.
+    is_resumed: bool,
     finished: Finished,
     /// What verifying it gave, if that was tried.
     digest: Option<Result<Digest, Unhashed>>,
 }
 
 impl<S: Side, T: Side> Job<'_, S, T> {
+    /// Copies `item` to the path `to`, and starts again if its source changes meanwhile.
     pub(super) async fn copy_file(
         &self,
         item: &Item,
-        to: &T::Path,
-        in_tree: &Leftovers,
-        piece: u32,
+        to: &[u8],
         finishing: Finishing<'_>,
     ) -> Result<(), Error> {
+        let piece = self.context.piece_length().await?;
         let _turn = self.turn(item.source.size).await;
         let from = &self.source.path(&item.path);
         let mut source = item.source;
-        let mut leftovers = None;
-        for earlier_tries in 0..ATTEMPTS {
-            let partial_name = name::new_partial(T::split(to).1);
-            let partial = T::beside(to, &partial_name);
-            let attempt =
-                Attempt { job: self, item, from, to, partial_name, partial, source, piece };
-            let (base, staged) = match attempt.stage(in_tree, leftovers.take()).await {
-                Ok(staged) => staged,
-                Err(error) => return Err(attempt.abandon(error).await),
-            };
-            match staged {
-                Staged::Whole(whole) => {
-                    if let Err(error) = attempt.put_in_place(&whole, finishing).await {
-                        return Err(attempt.abandon(error).await);
-                    }
-                    attempt.record(whole, base.is_leftover && earlier_tries == 0);
-                    return Ok(());
-                }
-                Staged::Changed(now) => {
-                    leftovers =
-                        Some(vec![Leftover { name: attempt.partial_name, metadata: source }]);
+        let mut last_try = None;
+        for _ in 0..ATTEMPTS {
+            let partial = name::new_partial(to);
+            let attempt = Attempt { job: self, item, from, to, partial, source, piece };
+            match attempt.stage(last_try.take()).await {
+                Ok(Staged::Whole(whole)) => return attempt.put_in_place(whole, finishing).await,
+                Ok(Staged::Changed(now)) => {
+                    last_try = Some(Leftover { path: attempt.partial, metadata: source });
                     source = now;
                 }
+                Err(error) => return Err(attempt.abandon(error).await),
             }
         }
-        self.remove_leftovers(to, &leftovers.unwrap_or_default()).await?;
-        Err(Error::SourceChanged(S::show(from)))
+        leftovers::remove(&self.target.side, last_try.as_slice()).await?;
+        Err(Error::SourceChanged(name::show(from)))
     }
 }
 
 impl<S: Side, T: Side> Attempt<'_, S, T> {
-    /// Fills and checks the partial file, and removes the leftovers, which may be `known` already.
-    async fn stage(
-        &self,
-        in_tree: &Leftovers,
-        known: Option<Vec<Leftover>>,
-    ) -> Result<(Base, Staged), Error> {
+    /// Fills and checks the partial file, and removes that of the `last_try` or of earlier transfers.
+    async fn stage(&self, last_try: Option<Leftover>) -> Result<Staged, Error> {
         let job = self.job;
+        let is_first_try = last_try.is_none();
         let leftovers = async {
-            let mut leftovers = match known {
-                Some(known) => known,
-                None => job.find_leftovers(self.item, in_tree).await?,
+            let mut leftovers = match last_try {
+                Some(leftover) => vec![leftover],
+                None => job.leftovers().await?.of(self.to),
             };
-            leftovers.retain(|leftover| leftover.name != self.partial_name);
+            leftovers.retain(|leftover| leftover.path != self.partial);
             Ok::<_, Error>(leftovers)
         };
         if self.source.size < REUSE_FROM || job.context.transfer.force {
             let base = Base::default();
-            let cleared = async { job.remove_leftovers(self.to, &leftovers.await?).await };
+            let cleared = async { leftovers::remove(&job.target.side, &leftovers.await?).await };
             let (cleared, staged) = tokio::join!(cleared, self.fill_and_check(&base, &[]));
-            return cleared.and(staged).map(|staged| (base, staged));
+            return cleared.and(staged);
         }
         let with_base = async {
             let leftovers = leftovers.await?;
-            let base = job.choose_base(self.item, self.source, &leftovers).await?;
-            let staged = self.fill_and_check(&base, &leftovers).await?;
-            Ok((base, staged))
+            let mut base = self.choose_base(&leftovers).await?;
+            base.is_resumed &= is_first_try;
+            self.fill_and_check(&base, &leftovers).await
         };
         Box::pin(with_base).await
     }
 
-    /// The source is hashed while it is being sent.
+    /// Fills the partial file while the source is hashed, and repairs it if it was wrongly guessed.
     async fn fill_and_check(&self, base: &Base, leftovers: &[Leftover]) -> Result<Staged, Error> {
         let (source, size) = (&self.job.source.side, self.source.size);
         // What was only guessed is verified whatever the settings say.
@@ -162,12 +148,12 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
             return Ok(Staged::Changed(now));
         }
         if matches(&whole) == Some(false) {
-            return Err(Error::ChecksumMismatch(T::show(self.to)));
+            return Err(Error::ChecksumMismatch(name::show(self.to)));
         }
         let Some(mut whole) = whole else {
             let why =
                 "is not as long as it claims; if it is under /proc or /sys, read it with a command";
-            return Err(Error::Unsuitable(format!("{} {why}", S::show(self.from))));
+            return Err(Error::Unsuitable(format!("{} {why}", name::show(self.from))));
         };
         if let Some(Err(why)) = expected {
             whole.digest = Some(Err(why));
@@ -184,7 +170,7 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         match self.job.source.side.metadata(self.from).await? {
             Some(now) if now == self.source => Ok(None),
             Some(now) if now.kind == Kind::File => Ok(Some(now)),
-            _ => Err(Error::SourceChanged(S::show(self.from))),
+            _ => Err(Error::SourceChanged(name::show(self.from))),
         }
     }
 
@@ -195,19 +181,19 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         leftovers: &[Leftover],
         verify: bool,
     ) -> Result<Option<Whole>, Error> {
-        let (job, size) = (self.job, self.source.size);
+        let Self { job, source: Metadata { size, .. }, .. } = *self;
+        let target = &job.target.side;
         let to_send = size - base.guess.length();
         let created = async {
             if base.guess.ranges.is_empty() {
-                return Ok((job.target.side.create(&self.partial, size, Start::New).await?, false));
+                return Ok((target.create(&self.partial, size, Start::New).await?, false));
             }
-            let old = T::beside(self.to, &base.name);
-            Box::pin(job.target.side.create_from(&self.partial, to_send, &old, &base.guess.ranges))
-                .await
+            let ranges = &base.guess.ranges;
+            Box::pin(target.create_from(&self.partial, to_send, &base.path, ranges)).await
         };
         let (reader, created) = tokio::join!(job.source.side.open(self.from, to_send), created);
         let (reader, (writer, has_copied)) = (reader?, created?);
-        job.remove_leftovers(self.to, leftovers).await?;
+        leftovers::remove(target, leftovers).await?;
         // Generated files, such as those of /proc, claim to be empty.
         if size == 0 && !reader.read(0, 1).await?.is_empty() {
             return Ok(None);
@@ -217,7 +203,13 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         let reused = size - length(&missing);
         job.context.meter.add_spared(reused);
         let finished = self.send(reader, writer, missing, verify).await?;
-        Ok(finished.map(|finished| Whole { reused, finished, digest: finished.digest.map(Ok) }))
+        let Some(finished) = finished else { return Ok(None) };
+        Ok(Some(Whole {
+            reused,
+            is_resumed: base.is_resumed,
+            finished,
+            digest: finished.digest.map(Ok),
+        }))
     }
 
     /// Sends the ranges that were guessed wrongly, and hashes the file again.
@@ -232,7 +224,7 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         let finished = self.send(reader, writer, wrong, false).await?;
         let Some(finished) = finished else { return Ok(None) };
         let reused = guessed.reused.saturating_sub(to_send);
-        let mut whole = Whole { reused, finished, digest: None };
+        let mut whole = Whole { reused, finished, ..guessed };
         self.hash(&mut whole).await;
         Ok(Some(whole))
     }
@@ -252,20 +244,22 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         writer.finish(self.while_partial(), hash).await.map(Some)
     }
 
-    async fn put_in_place(&self, whole: &Whole, finishing: Finishing<'_>) -> Result<(), Error> {
-        let target = &self.job.target.side;
+    async fn put_in_place(&self, whole: Whole, finishing: Finishing<'_>) -> Result<(), Error> {
         if whole.finished.has_mode_and_time && self.wanted() != self.while_partial() {
-            let setting = target.set_attributes(&self.partial, self.wanted());
-            self.job.try_to_set(&self.item.path, setting).await?;
+            self.job.try_to_set(self.item, &self.partial, self.wanted()).await?;
         }
-        let renamed = target.rename(&self.partial, self.to);
+        let renamed = self.job.target.side.rename(&self.partial, self.to);
         if T::KEEPS_ORDER {
             drop(finishing);
         }
-        renamed.await
+        if let Err(error) = renamed.await {
+            return Err(self.abandon(error).await);
+        }
+        self.record(whole);
+        Ok(())
     }
 
-    /// What a lost link left is worth resuming. What filled a disk or failed its check is not.
+    /// Removes the partial file after `error`, unless the link was lost: then it is worth resuming.
     async fn abandon(&self, error: Error) -> Error {
         if !error.ends_transfer() {
             let _ = self.job.target.side.remove(&self.partial).await;
@@ -273,12 +267,12 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         error
     }
 
-    fn record(&self, whole: Whole, is_resumed: bool) {
+    fn record(&self, whole: Whole) {
         let digest = whole.digest.clone().and_then(Result::ok);
         self.job.note_in_place(self.item, self.source, digest);
         let shown = || self.job.show(&self.item.path);
         let mut outcome = lock(&self.job.outcome);
-        if is_resumed && whole.reused > 0 {
+        if whole.is_resumed && whole.reused > 0 {
             outcome.report.resumed_from += whole.reused;
             outcome.report.resumed_files += 1;
         } else {

@@ -7,10 +7,11 @@ use std::collections::HashMap;
 
 use futures_util::future::join_all;
 
-use super::walk::{Listed, USUAL_SIZE};
-use super::{Item, Job};
+use super::Job;
+use super::walk::USUAL_SIZE;
+use crate::error::optional;
 use crate::metadata::Metadata;
-use crate::side::Side;
+use crate::side::{Listing, Side};
 use crate::{Error, name};
 
 /// How far a folder is read when it is listed only to find leftovers.
@@ -19,88 +20,57 @@ pub(super) const MOST_LISTED: usize = 20_000;
 /// A partial file beside its target.
 #[derive(Debug, Clone)]
 pub(crate) struct Leftover {
-    pub name: Vec<u8>,
+    pub path: Vec<u8>,
     pub metadata: Metadata,
 }
 
-/// The leftovers in a tree, by their folder and the start of their name.
+/// Leftovers by their folder, and then by the start of their name.
 #[derive(Debug, Default)]
-pub(super) struct Leftovers(HashMap<Vec<u8>, Vec<Leftover>>);
+pub(crate) struct Leftovers(HashMap<Vec<u8>, HashMap<Vec<u8>, Vec<Leftover>>>);
 
 impl Leftovers {
-    pub fn in_listings(listings: &[Listed]) -> Self {
+    /// Those in the folder that holds `file`. If it cannot be listed, there are none.
+    pub async fn beside(side: &impl Side, file: &[u8]) -> Result<Self, Error> {
+        let folder = name::folder_of(file);
+        let listing = optional(side.list(folder, USUAL_SIZE, MOST_LISTED).await)?;
         let mut leftovers = Self::default();
-        for (folder, listing) in listings {
-            for (name, metadata) in listing.iter().flatten() {
-                if let Some(prefix) = name::prefix_of_partial(name)
-                    && name::is_plain(name)
-                {
-                    let leftover = Leftover { name: name.clone(), metadata: *metadata };
-                    leftovers.0.entry(name::join(folder, prefix)).or_default().push(leftover);
-                }
+        leftovers.add(folder, &listing.unwrap_or_default());
+        Ok(leftovers)
+    }
+
+    pub fn add(&mut self, folder: &[u8], listing: &Listing) {
+        for (name, metadata) in listing {
+            if let Some(prefix) = name::prefix_of_partial(name)
+                && name::is_plain(name)
+            {
+                let leftover = Leftover { path: name::join(folder, name), metadata: *metadata };
+                let in_folder = self.0.entry(name::split(&leftover.path).0.to_vec()).or_default();
+                in_folder.entry(prefix.to_vec()).or_default().push(leftover);
             }
         }
-        leftovers
     }
 
     pub fn are_in(&self, folder: &[u8]) -> bool {
-        self.0.keys().any(|key| name::split(key).0 == folder)
+        self.0.contains_key(folder)
     }
 
-    fn of(&self, path: &[u8]) -> Vec<Leftover> {
-        if self.0.is_empty() {
-            return Vec::new();
-        }
-        let (folder, name) = name::split(path);
-        let key = name::join(folder, name::partial_prefix(name).as_bytes());
-        self.0.get(&key).cloned().unwrap_or_default()
+    pub fn of(&self, file: &[u8]) -> Vec<Leftover> {
+        let (folder, name) = name::split(file);
+        let Some(in_folder) = self.0.get(folder) else { return Vec::new() };
+        in_folder.get(name::partial_prefix(name).as_bytes()).cloned().unwrap_or_default()
     }
 }
 
 impl<S: Side, T: Side> Job<'_, S, T> {
-    pub(super) async fn find_leftovers(
-        &self,
-        item: &Item,
-        in_tree: &Leftovers,
-    ) -> Result<Vec<Leftover>, Error> {
-        if item.path.is_empty() {
-            Box::pin(self.leftovers_of_root()).await.cloned()
-        } else {
-            Ok(in_tree.of(&item.path))
-        }
-    }
-
-    pub(super) async fn remove_leftovers(
-        &self,
-        file: &T::Path,
-        leftovers: &[Leftover],
-    ) -> Result<(), Error> {
-        remove(&self.target.side, file, leftovers).await
-    }
-
-    pub(super) async fn leftovers_of_root(&self) -> Result<&Vec<Leftover>, Error> {
-        self.root_leftovers
-            .get_or_try_init(|| beside(&self.target.side, &self.target.root.path))
-            .await
+    /// The target's leftovers. A tree's are known from its plan, and a single file's are listed here.
+    pub(super) async fn leftovers(&self) -> Result<&Leftovers, Error> {
+        let list = || Box::pin(Leftovers::beside(&self.target.side, &self.target.root.path));
+        self.leftovers.get_or_try_init(list).await
     }
 }
 
-/// The leftovers of one file. If its folder cannot be listed, there are none.
-pub(crate) async fn beside<T: Side>(side: &T, file: &T::Path) -> Result<Vec<Leftover>, Error> {
-    let (folder, name) = T::split(file);
-    match side.list(&folder, USUAL_SIZE, MOST_LISTED).await {
-        Err(error) if error.ends_transfer() => Err(error),
-        listing => Ok(Leftovers::in_listings(&[(Box::default(), listing)]).of(name)),
-    }
-}
-
-/// Removes the `leftovers` of `file`. One that stays does not fail the copy.
-pub(crate) async fn remove<T: Side>(
-    side: &T,
-    file: &T::Path,
-    leftovers: &[Leftover],
-) -> Result<(), Error> {
-    let paths: Vec<_> = leftovers.iter().map(|it| T::beside(file, &it.name)).collect();
-    let removed = join_all(paths.iter().map(|path| side.remove(path))).await;
-    removed.into_iter().filter_map(Result::err).find(Error::ends_transfer).map_or(Ok(()), Err)
+/// Removes the `leftovers`. One that stays does not fail the copy.
+pub(crate) async fn remove(side: &impl Side, leftovers: &[Leftover]) -> Result<(), Error> {
+    let removed = join_all(leftovers.iter().map(|leftover| side.remove(&leftover.path))).await;
+    removed.into_iter().try_for_each(|result| optional(result).map(drop))
 }

@@ -1,8 +1,8 @@
 //! One transfer, in either direction: survey both ends, get the plan reviewed, and carry it out.
 
 mod base;
+mod context;
 mod deletion;
-mod ends;
 mod file;
 mod folders;
 mod item;
@@ -14,71 +14,64 @@ mod review;
 mod survey;
 mod walk;
 
-use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
+use std::collections::{HashMap, HashSet};
+use std::sync::Mutex;
 
-use futures_util::TryStreamExt;
+use futures_util::{FutureExt, TryStreamExt};
 use handrail_ssh::lock;
 use tokio::sync::{OnceCell, Semaphore, SemaphorePermit};
 
+pub(crate) use context::{Context, Endpoint};
 use deletion::Extra;
-pub(crate) use ends::{Endpoint, Ends};
 use item::{Content, Item};
-use leftovers::{Leftover, Leftovers};
-pub(crate) use outcome::Outcome;
+use leftovers::Leftovers;
+use outcome::Outcome;
 
+use crate::channels::sessions_wanted;
 use crate::digest::Digest;
-use crate::exclude::Exclusions;
-use crate::metadata::{Kind, Metadata};
-use crate::meter::Meter;
-use crate::side::{Side, Step};
+use crate::error::optional;
+use crate::metadata::{Attributes, Kind, Metadata};
+use crate::side::{Listing, Side};
 use crate::task::{PIPELINE_DEPTH, pipelined};
-use crate::versions::{Version, Versions};
-use crate::window::Window;
-use crate::{Direction, Error, FailedPath, LeftOut, Settings, Transfer, name};
+use crate::versions::Version;
+use crate::{Error, FailedPath, LeftOut, name};
 
 /// The files that are under way together hold about this many KiB, so that large ones finish
 /// one after another, and a cut link leaves few of them partial.
 const BUSY_KIB: u32 = 256 << 10;
 
-/// What a job works with, whichever way it copies.
-#[derive(Clone, Copy)]
-pub(crate) struct Context<'a> {
-    pub transfer: &'a Transfer,
-    pub settings: &'a Settings,
-    pub exclusions: &'a Exclusions,
-    pub ends: &'a Ends<'a>,
-    pub window: &'a Arc<Window>,
-    pub meter: &'a Arc<Meter>,
-    /// The remote files that were downloaded, as they were then.
-    pub downloads: &'a Versions,
-}
+/// What listing each folder gave.
+type Listings = HashMap<Box<[u8]>, Result<Listing, Error>>;
 
 /// The copying of one file or tree from `source` to `target`.
 pub(crate) struct Job<'a, S: Side, T: Side> {
     source: &'a Endpoint<S>,
     target: &'a Endpoint<T>,
-    context: Context<'a>,
+    pub context: &'a Context<'a>,
+    /// Holds [`BUSY_KIB`].
     busy: Semaphore,
-    root_leftovers: OnceCell<Vec<Leftover>>,
+    leftovers: OnceCell<Leftovers>,
     outcome: Mutex<Outcome>,
 }
 
-/// What a job is going to do.
+/// What a job has found at both ends, and is going to do.
 #[derive(Debug, Default)]
 pub(crate) struct Work {
     /// Each folder comes before its content.
     items: Vec<Item>,
+    /// The source's paths that are no items, because they are excluded or cannot be copied.
+    passed_over: HashSet<Box<[u8]>>,
+    /// What the target has in each of the source's folders. Without `delete`, only partial files.
+    target_listings: Listings,
     /// What is to be deleted from the target.
     extras: Vec<Extra>,
     /// The paths in the target that stay although the source lacks them.
     kept: Vec<Box<[u8]>>,
-    leftovers: Leftovers,
 }
 
 impl Work {
     /// About how many bytes are going to cross the link.
-    pub fn bytes_to_send(&self) -> u64 {
+    fn bytes_to_send(&self) -> u64 {
         let files = self.items.iter().filter(|item| item.source.kind == Kind::File);
         let to_send = |item: &Item| match &item.content {
             Content::Current(_) => 0,
@@ -87,9 +80,17 @@ impl Work {
         };
         files.map(to_send).fold(0, u64::saturating_add)
     }
+
+    /// Takes the items at and below `paths` out of the job.
+    fn pass_over(&mut self, paths: HashSet<Box<[u8]>>) {
+        if !paths.is_empty() {
+            self.items.retain(|item| !is_below_any(&item.path, &paths));
+            self.passed_over.extend(paths);
+        }
+    }
 }
 
-/// Counts an entry when it is dropped, which is once the entry's last change has been started.
+/// Adds a permit when it is dropped, which tells that an entry's last change has been started.
 struct Finishing<'a>(&'a Semaphore);
 
 impl Drop for Finishing<'_> {
@@ -99,31 +100,41 @@ impl Drop for Finishing<'_> {
 }
 
 impl<'a, S: Side, T: Side> Job<'a, S, T> {
-    pub fn new(source: &'a Endpoint<S>, target: &'a Endpoint<T>, context: Context<'a>) -> Self {
+    pub fn new(source: &'a Endpoint<S>, target: &'a Endpoint<T>, context: &'a Context<'a>) -> Self {
         Self {
             source,
             target,
             context,
             busy: Semaphore::new(BUSY_KIB as usize),
-            root_leftovers: OnceCell::new(),
+            leftovers: OnceCell::new(),
             outcome: Mutex::default(),
         }
     }
 
-    /// Makes room and folders for the plan's files.
-    pub async fn prepare(&self, work: &mut Work) -> Result<(), Error> {
-        self.delete(work, |extra| extra.is_in_the_way).await?;
-        self.make_folders(&mut work.items).await
+    fn is_tree(&self) -> bool {
+        self.source.root.metadata.is_some_and(|root| root.kind == Kind::Folder)
     }
 
-    /// Writes the plan's files in pieces of `piece` bytes, and then deletes.
-    pub async fn write(&self, work: &Work, piece: u32) -> Result<(), Error> {
+    /// Makes room and folders, while the channels for the files are opened. Then writes those.
+    pub async fn carry_out(&self, work: &mut Work) -> Result<(), Error> {
+        let sessions = sessions_wanted(self.context.transfer.direction, work.bytes_to_send());
+        let opened = self.context.channels().add_sessions(sessions).map(Ok);
+        let prepared = async {
+            self.delete(work, |extra| extra.is_in_the_way).await?;
+            self.make_folders(work).await
+        };
+        tokio::try_join!(opened, prepared)?;
+        self.write(work).await
+    }
+
+    /// Writes the files and symlinks, and then deletes.
+    async fn write(&self, work: &Work) -> Result<(), Error> {
         let depth = self.context.settings.files_at_once.unwrap_or(PIPELINE_DEPTH);
         let finishing = &Semaphore::new(0);
         let entries = work.items.iter().filter(|item| !item.is_folder());
         let count = u32::try_from(entries.clone().count()).unwrap_or(u32::MAX);
         let placed = entries.map(|item| async move {
-            let placed = self.place(item, &work.leftovers, piece, Finishing(finishing)).await;
+            let placed = self.place(item, Finishing(finishing)).await;
             self.settle(&item.path, placed).map(drop)
         });
         let placed = pipelined(depth.min(PIPELINE_DEPTH), placed).try_collect::<()>();
@@ -141,40 +152,29 @@ impl<'a, S: Side, T: Side> Job<'a, S, T> {
         self.finish_folders(work).await
     }
 
-    pub fn into_outcome(self) -> Outcome {
-        std::mem::take(&mut lock(&self.outcome))
-    }
-
-    async fn place(
-        &self,
-        item: &Item,
-        leftovers: &Leftovers,
-        piece: u32,
-        finishing: Finishing<'_>,
-    ) -> Result<(), Error> {
-        let to = self.target.path(&item.path);
+    async fn place(&self, item: &Item, finishing: Finishing<'_>) -> Result<(), Error> {
+        let to = &self.target.path(&item.path);
         if item.source.kind == Kind::File && !item.is_current() {
             // Boxed, so that the thousands of entries that are up to date stay small.
-            return Box::pin(self.copy_file(item, &to, leftovers, piece, finishing)).await;
+            return Box::pin(self.copy_file(item, to, finishing)).await;
         }
-        self.remove_leftovers(&to, &self.find_leftovers(item, leftovers).await?).await?;
+        leftovers::remove(&self.target.side, &self.leftovers().await?.of(to)).await?;
         if let Content::Current(digest) = item.content {
-            let wanted = item.wanted();
-            if item.source.kind == Kind::File && !item.has(wanted) {
-                self.try_to_set(&item.path, self.target.side.set_attributes(&to, wanted)).await?;
+            if item.source.kind == Kind::File && !item.has(item.wanted()) {
+                self.try_to_set(item, to, item.wanted()).await?;
             }
             self.note_in_place(item, item.source, digest);
         } else {
-            Box::pin(self.copy_link(item, &to)).await?;
+            Box::pin(self.copy_link(item, to)).await?;
             self.note_in_place(item, item.source, None);
         }
         Ok(())
     }
 
-    async fn copy_link(&self, item: &Item, to: &T::Path) -> Result<(), Error> {
+    async fn copy_link(&self, item: &Item, to: &[u8]) -> Result<(), Error> {
         let target = &self.target.side;
         let destination = self.source.side.read_link(&self.source.path(&item.path)).await?;
-        let partial = T::beside(to, &name::new_partial(T::split(to).1));
+        let partial = name::new_partial(to);
         target.make_link(&partial, &destination).await?;
         let renamed = target.rename(&partial, to).await;
         if renamed.is_err() {
@@ -185,11 +185,11 @@ impl<'a, S: Side, T: Side> Job<'a, S, T> {
 
     /// Records that the item's target now has the content that `source` describes.
     fn note_in_place(&self, item: &Item, source: Metadata, digest: Option<Digest>) {
-        let Context { ends, downloads, .. } = self.context;
-        let remote = ends.remote.path(&item.path);
-        match ends.direction {
-            Direction::Download => downloads.remember(&remote, Version::of(source, digest)),
-            Direction::Upload => downloads.forget(&remote),
+        let remote = self.context.remote.path(&item.path);
+        if self.context.is_upload() {
+            self.context.downloads.forget(&remote);
+        } else {
+            self.context.downloads.remember(&remote, Version::of(source, digest));
         }
         let mut outcome = lock(&self.outcome);
         outcome.count_in_place(item);
@@ -197,11 +197,9 @@ impl<'a, S: Side, T: Side> Job<'a, S, T> {
     }
 
     /// Some file systems have no modes or times. That is worth a note, not a failure.
-    async fn try_to_set(&self, path: &[u8], setting: impl Step<()>) -> Result<(), Error> {
-        match setting.await {
-            Err(error) if error.ends_transfer() => return Err(error),
-            Err(_) => lock(&self.outcome).attributes_lost.push(self.show(path)),
-            Ok(()) => {}
+    async fn try_to_set(&self, item: &Item, path: &[u8], wanted: Attributes) -> Result<(), Error> {
+        if optional(self.target.side.set_attributes(path, wanted).await)?.is_none() {
+            lock(&self.outcome).attributes_lost.push(self.show(&item.path));
         }
         Ok(())
     }
@@ -212,7 +210,8 @@ impl<'a, S: Side, T: Side> Job<'a, S, T> {
         self.busy.acquire_many(share).await.expect("never closed")
     }
 
-    /// Records an entry's failure and goes on, unless it is the whole job's.
+    /// Records the failure of the entry at `path`, and gives `None`. A failure of the root or of the
+    /// connection ends the job instead.
     fn settle<V>(&self, path: &[u8], result: Result<V, Error>) -> Result<Option<V>, Error> {
         match result {
             Ok(value) => Ok(Some(value)),
@@ -234,13 +233,11 @@ impl<'a, S: Side, T: Side> Job<'a, S, T> {
 
     /// A relative path for a note. The root goes by its name.
     fn show(&self, path: &[u8]) -> String {
-        name::show(if path.is_empty() { T::split(&self.target.root.path).1 } else { path })
+        name::show(if path.is_empty() { name::split(&self.target.root.path).1 } else { path })
     }
 }
 
-/// Removes the items at and below the `blocked` paths.
-fn drop_below(items: &mut Vec<Item>, blocked: &HashSet<Box<[u8]>>) {
-    if !blocked.is_empty() {
-        items.retain(|item| !name::ancestors(&item.path).any(|path| blocked.contains(path)));
-    }
+/// Whether `path` is one of `paths`, or lies below one.
+fn is_below_any(path: &[u8], paths: &HashSet<Box<[u8]>>) -> bool {
+    name::ancestors(path).any(|above| paths.contains(above))
 }

@@ -1,14 +1,17 @@
 //! What a job has done so far.
 
-use super::Item;
+use handrail_ssh::lock;
+
+use super::{Item, Job};
 use crate::digest::{Digest, Unhashed};
 use crate::metadata::Kind;
 use crate::report::some_of;
+use crate::side::Side;
 use crate::{ChangeKind, Error, Report, Verification, name};
 
 /// A report in the making, and the findings that are put into words at its end.
 #[derive(Debug, Default)]
-pub(crate) struct Outcome {
+pub(super) struct Outcome {
     pub report: Report,
     pub deletions_skipped: usize,
     /// The digest of the file that arrived last.
@@ -23,7 +26,7 @@ pub(crate) struct Outcome {
 
 impl Outcome {
     /// Counts a file or symlink that is in place, and notes a mode that may surprise.
-    pub(super) fn count_in_place(&mut self, item: &Item) {
+    pub fn count_in_place(&mut self, item: &Item) {
         self.report.files += 1;
         self.report.skipped_files += u64::from(item.is_current());
         if item.source.kind != Kind::File {
@@ -48,25 +51,6 @@ impl Outcome {
         self.report.failed.iter().any(|failure| !matches!(failure.error, Error::Refused(_)))
     }
 
-    /// Sorts the report's lists, and adds its notes and what came of verifying.
-    pub fn into_report(mut self, is_tree: bool, verifies: bool) -> Report {
-        let notes = self.notes();
-        let mut report = Report { is_tree, notes, ..self.report };
-        report.failed.sort_by(|first, second| first.path.cmp(&second.path));
-        report.deleted.sort();
-        report.left_out.sort_by_cached_key(|it| (it.reason.clone(), it.path.clone()));
-        if verifies {
-            report.verification = match self.unhashed {
-                Some(Unhashed(why)) => Verification::Unverified(why),
-                None => Verification::Verified,
-            };
-        }
-        if verifies && !is_tree {
-            report.checksum = self.digest.map(|digest| digest.to_string());
-        }
-        report
-    }
-
     fn notes(&mut self) -> Vec<String> {
         let lists = [
             ("mode kept, though the source's differs", &mut self.modes_kept),
@@ -86,5 +70,35 @@ impl Outcome {
             notes.push(format!("{count} entries were not deleted, because others failed"));
         }
         notes
+    }
+}
+
+impl<S: Side, T: Side> Job<'_, S, T> {
+    /// The report, with its lists sorted, its notes and what came of verifying.
+    pub fn into_report(self) -> Report {
+        let context = self.context;
+        let mut outcome = std::mem::take(&mut *lock(&self.outcome));
+        let mut report = Report {
+            direction: context.transfer.direction,
+            local: name::to_local(&context.local.root.path),
+            remote: name::show(&context.remote.root.path),
+            is_tree: self.is_tree(),
+            bytes: context.meter.sent(),
+            notes: outcome.notes(),
+            ..outcome.report
+        };
+        report.failed.sort_by(|first, second| first.path.cmp(&second.path));
+        report.deleted.sort();
+        report.left_out.sort_by_cached_key(|it| (it.reason.clone(), it.path.clone()));
+        if context.settings.verify && !context.transfer.dry_run {
+            report.verification = match outcome.unhashed {
+                Some(Unhashed(why)) => Verification::Unverified(why),
+                None => Verification::Verified,
+            };
+            if !report.is_tree {
+                report.checksum = outcome.digest.map(|digest| digest.to_string());
+            }
+        }
+        report
     }
 }

@@ -15,7 +15,7 @@ const MOST_REQUESTS: usize = 4096;
 /// Moves the `ranges`, reading ahead as far as the window allows.
 /// Returns false if the source ends early.
 pub(super) async fn pump(
-    context: Context<'_>,
+    context: &Context<'_>,
     reader: &impl Reader,
     writer: &mut impl Writer,
     ranges: Vec<Range<u64>>,
@@ -23,10 +23,12 @@ pub(super) async fn pump(
 ) -> Result<bool, Error> {
     let requests = context.settings.requests_per_file.unwrap_or(MOST_REQUESTS);
     let turns = Arc::new(Semaphore::new(requests.clamp(1, MOST_REQUESTS)));
+    let channels = context.channels();
+    let window = if context.is_upload() { &channels.upward } else { &channels.downward };
     let (started, mut under_way) = mpsc::unbounded_channel();
     let read_ahead = async move {
         for (offset, length) in ranges.into_iter().flat_map(|range| pieces(range, piece_length)) {
-            let permit = context.window.admit(length, &turns, context.meter).await;
+            let permit = window.admit(length, &turns, &context.meter).await;
             let data = Box::pin(reader.read(offset, length));
             let _ = started.send((offset, length, data, permit));
         }

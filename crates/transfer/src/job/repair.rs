@@ -24,7 +24,7 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
     pub(super) async fn wrong_ranges(&self, reused: &[Reuse]) -> Vec<Range<u64>> {
         let mut suspects = aligned(reused, self.source.size);
         // Reading back costs the same however finely it is compared, so it is done once.
-        let has_shell = self.job.context.ends.remote.side.channels.shell().await.is_ok();
+        let has_shell = self.job.context.channels().shell().await.is_ok();
         let mut count = if has_shell { FAN_OUT } else { MOST_PARTS };
         loop {
             let part_length = length(&suspects).div_ceil(count).next_multiple_of(UNIT).max(UNIT);

@@ -1,22 +1,21 @@
-//! From a survey to a plan that the supervisor has seen. Writes nothing.
+//! Turns what was found into a plan that the supervisor has seen. Writes nothing.
 
 use std::collections::{BTreeMap, HashSet};
 
 use handrail_ssh::lock;
 
-use super::survey::Survey;
-use super::{Content, Extra, Item, Job, Leftovers, Work, drop_below};
+use super::{Content, Extra, Item, Job, Leftovers, Work, is_below_any};
 use crate::metadata::Kind;
 use crate::side::Side;
 use crate::{Change, ChangeKind, Error, Plan, Refusal, Supervisor, name};
 
 /// A change, with its path as the job knows it.
-type Step = (Box<[u8]>, Change);
+type PlannedChange = (Box<[u8]>, Change);
 
 impl<S: Side, T: Side> Job<'_, S, T> {
     /// Leaves out the files of a tree that the supervisor does not want in a copy.
-    pub fn screen(&self, survey: &mut Survey, supervisor: &impl Supervisor) {
-        let (paths, copies): (Vec<_>, Vec<_>) = self.copies(&survey.items[1..]).unzip();
+    pub fn screen(&self, work: &mut Work, supervisor: &impl Supervisor) {
+        let (paths, copies): (Vec<_>, Vec<_>) = self.copies(&work.items[1..]).unzip();
         if copies.is_empty() {
             return;
         }
@@ -25,17 +24,16 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             self.leave_out(copies[index].path.clone(), reason);
             unwanted.insert(paths[index].clone());
         }
-        survey.pass_over(unwanted);
+        work.pass_over(unwanted);
     }
 
     /// Fails the items that cannot take their target's place, and finds what is to be deleted.
-    pub async fn plan(&self, mut survey: Survey) -> Result<Work, Error> {
-        let mut obstacles = Vec::new();
+    pub async fn plan(&self, work: &mut Work) -> Result<(), Error> {
         let mut blocked = HashSet::new();
-        for item in &mut survey.items {
+        for item in &mut work.items {
             let error = if let Some(why) = item.mismatch() {
                 if let Some(obstacle) = self.obstacle(item) {
-                    obstacles.push(obstacle);
+                    work.extras.push(obstacle);
                     item.target = None;
                     continue;
                 }
@@ -44,7 +42,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
                 Error::Conflict(format!(
                     "{} changed on the host after it was downloaded. Download it again and redo \
                      your change, or set force to overwrite the host's",
-                    T::show(&self.target.path(&item.path))
+                    name::show(&self.target.path(&item.path))
                 ))
             } else {
                 continue;
@@ -52,23 +50,29 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             self.settle::<()>(&item.path, Err(error))?;
             blocked.insert(item.path.clone());
         }
-        survey.pass_over(blocked);
+        work.pass_over(blocked);
 
-        // A listing that went through a symlink is not of this tree.
-        let is_folder_at_both_ends = |item: &&Item| {
-            item.is_folder() && item.target.is_some_and(|it| it.kind == Kind::Folder)
-        };
-        let folders = survey.items.iter().filter(is_folder_at_both_ends);
+        let mut all_listings = std::mem::take(&mut work.target_listings);
         let mut listings = Vec::new();
-        for folder in folders {
-            listings.extend(survey.target_listings.remove_entry(&folder.path));
+        let mut leftovers = Leftovers::default();
+        for item in &work.items {
+            // A listing that went through a symlink is not of this tree.
+            if item.target.is_some_and(|target| target.kind == Kind::Folder)
+                && let Some((folder, listing)) = all_listings.remove_entry(&item.path)
+            {
+                if let Ok(listing) = &listing {
+                    leftovers.add(&self.target.path(&folder), listing);
+                }
+                listings.push((folder, listing));
+            }
         }
-        let leftovers = Leftovers::in_listings(&listings);
-        let mut work = Work { items: survey.items, leftovers, ..Work::default() };
+        if self.is_tree() {
+            let _ = self.leftovers.set(leftovers);
+        }
         if self.context.transfer.delete {
-            self.find_extras(&mut work, listings, &survey.passed_over, obstacles).await?;
+            self.find_extras(work, listings).await?;
         }
-        Ok(work)
+        Ok(())
     }
 
     /// Shows the supervisor every change, and takes those that it refuses out of the plan.
@@ -81,7 +85,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         }
         let plan = Plan {
             changes,
-            remote_root: name::show(&self.context.ends.remote.root.path),
+            remote_root: name::show(&self.context.remote.root.path),
             source_files: work.items.iter().filter(|item| !item.is_folder()).count(),
             source_has_git: work.items.iter().any(|item| name::split(&item.path).1 == b".git"),
         };
@@ -97,9 +101,9 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             self.fail(&paths[index], Error::Refused(reason));
             refused.insert(paths[index].clone());
         }
-        // What would take the place of a refused entry goes with it, and so does what would make way.
-        drop_below(&mut work.items, &refused);
-        work.extras.retain(|extra| !name::ancestors(&extra.path).any(|it| refused.contains(it)));
+        // A refused deletion also stops the copy that needed its place, and the other way round.
+        work.items.retain(|item| !is_below_any(&item.path, &refused));
+        work.extras.retain(|extra| !is_below_any(&extra.path, &refused));
         work.kept.extend(refused);
         Ok(())
     }
@@ -117,15 +121,15 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         }
     }
 
-    fn copies(&self, items: &[Item]) -> impl Iterator<Item = Step> {
+    fn copies(&self, items: &[Item]) -> impl Iterator<Item = PlannedChange> {
         items.iter().filter_map(|item| {
-            let change = self.context.ends.change(item.change()?, &item.path, item.source.kind);
+            let change = self.context.change(item.change()?, &item.path, item.source.kind);
             Some((item.path.clone(), change))
         })
     }
 
-    fn deletion(&self, extra: &Extra) -> Step {
-        (extra.path.clone(), self.context.ends.change(ChangeKind::Delete, &extra.path, extra.kind))
+    fn deletion(&self, extra: &Extra) -> PlannedChange {
+        (extra.path.clone(), self.context.change(ChangeKind::Delete, &extra.path, extra.kind))
     }
 }
 

@@ -1,77 +1,65 @@
 //! Finds what there is to copy, and what is at the target already. Writes nothing.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use futures_util::future::OptionFuture;
 use futures_util::{StreamExt, TryStreamExt};
 use handrail_ssh::lock;
 
 use super::walk::{FOLDERS_AT_ONCE, Folder, check_name, walk, without_repeats};
-use super::{Content, Context, Item, Job, drop_below, leftovers};
+use super::{Content, Item, Job, Listings, Work, leftovers};
+use crate::error::optional;
 use crate::metadata::{Kind, Metadata};
-use crate::name::CaselessNames;
 use crate::side::{Listing, MOST_ENTRIES, Side};
 use crate::task::pipelined;
 use crate::versions::Version;
-use crate::{Direction, Error, name};
+use crate::{Error, name};
 
 /// How many entries are compared at once. None of them holds a handle or much memory.
 const COMPARED_AT_ONCE: usize = 16_384;
 /// From this size, samples tell sooner than digests that a file has changed.
 const SAMPLED_FROM: u64 = 8 << 20;
 
-/// What listing each folder gave.
-type Listings = HashMap<Box<[u8]>, Result<Listing, Error>>;
-
-/// Both ends, as they were found.
-#[derive(Debug, Default)]
-pub(crate) struct Survey {
-    /// Each folder comes before its content.
-    pub(super) items: Vec<Item>,
-    /// The source's paths that are no items, because they are excluded or cannot be copied.
-    pub(super) passed_over: HashSet<Box<[u8]>>,
-    /// What the target has in each of the source's folders. Without `delete`, only partial files.
-    pub(super) target_listings: Listings,
-}
-
 impl<S: Side, T: Side> Job<'_, S, T> {
-    /// Looks at both ends. `source` describes its root.
-    pub async fn survey(&self, source: Metadata) -> Result<Survey, Error> {
+    /// Looks at both ends.
+    pub async fn survey(&self) -> Result<Work, Error> {
+        let source =
+            self.source.root.metadata.ok_or_else(|| Error::missing(&self.source.root.path))?;
         let root = Item { target: self.target.root.metadata, ..Item::new([], source) };
         if let Some(why) = root.mismatch() {
-            let (from, to) = (S::show(&self.source.root.path), T::show(&self.target.root.path));
+            let [from, to] = [&self.source.root, &self.target.root].map(|it| name::show(&it.path));
             return Err(Error::Unsuitable(format!("cannot copy {from} to {to}: {why}")));
         }
-        let mut survey = self.list_source(root).await?;
-        let files = survey.items.iter().filter(|item| item.source.kind == Kind::File);
+        let mut work = self.list_source(root).await?;
+        let files = work.items.iter().filter(|item| item.source.kind == Kind::File);
         self.context.meter.set_total(files.fold(0, |sum, it| it.source.size.saturating_add(sum)));
         if self.target.root.metadata.is_none() {
-            return Ok(survey);
+            return Ok(work);
         }
 
-        let folders = survey.items.iter().filter(|item| item.is_folder());
+        let folders = work.items.iter().filter(|item| item.is_folder());
         let folders = folders.map(|it| Folder { path: it.path.clone(), size: it.source.size });
         let listed = self.list_target(folders.collect());
         // A small file that is replaced has its leftovers listed while it is written.
-        let leftovers = (source.kind == Kind::File && source.size >= SAMPLED_FROM)
-            .then(|| self.leftovers_of_root());
-        let compared = survey.items.iter_mut().map(|item| async move {
+        let leftovers =
+            (source.kind == Kind::File && source.size >= SAMPLED_FROM).then(|| self.leftovers());
+        let compared = work.items.iter_mut().map(|item| async move {
             let looked = self.look_at_target(item).await;
             Ok::<_, Error>(self.settle(&item.path, looked)?.is_none().then(|| item.path.clone()))
         });
         let compared = pipelined(COMPARED_AT_ONCE, compared).try_collect::<Vec<_>>();
         let (blocked, listings, _) =
             tokio::join!(biased; compared, listed, OptionFuture::from(leftovers));
-        survey.target_listings = listings;
-        survey.pass_over(blocked?.into_iter().flatten().collect());
-        Ok(survey)
+        work.target_listings = listings;
+        work.pass_over(blocked?.into_iter().flatten().collect());
+        Ok(work)
     }
 
-    async fn list_source(&self, root: Item) -> Result<Survey, Error> {
-        let exclusions = self.context.exclusions;
+    async fn list_source(&self, root: Item) -> Result<Work, Error> {
+        let exclusions = &self.context.exclusions;
         let start =
             root.is_folder().then(|| Folder { path: Box::default(), size: root.source.size });
-        let mut survey = Survey { items: vec![root], ..Survey::default() };
+        let mut work = Work { items: vec![root], ..Work::default() };
         let mut unreadable = HashSet::new();
         let guesses = async {
             let skipped = exclusions.for_find();
@@ -80,42 +68,42 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             folders.retain(|folder| !exclusions.hides_folder(folder));
             folders
         };
-        let target_ignores_case = cfg!(any(windows, target_os = "macos"))
-            && matches!(self.context.ends.direction, Direction::Download);
+        let target_ignores_case =
+            cfg!(any(windows, target_os = "macos")) && !self.context.is_upload();
         let visit = |folder: &[u8], listing| {
             let mut folders = Vec::new();
             let Some(listing) = self.settle::<Listing>(folder, listing)? else {
                 unreadable.insert(folder.into());
                 return Ok(folders);
             };
-            let mut names = CaselessNames::default();
+            let mut names = HashSet::new();
             for (name, source) in listing {
                 let path: Box<[u8]> = name::join(folder, &name).into();
                 if !self.is_copied(&name, &path, source.kind) {
-                    survey.passed_over.insert(path);
+                    work.passed_over.insert(path);
                     continue;
                 }
-                if target_ignores_case && !names.insert(&name) {
+                if target_ignores_case && !names.insert(name::without_case(&name)) {
                     let why = "another name in its folder differs only in case, and would be the same file here";
                     self.fail(&path, Error::Unsuitable(why.into()));
-                    survey.passed_over.insert(path);
+                    work.passed_over.insert(path);
                     continue;
                 }
                 if source.kind == Kind::Folder {
                     folders.push(Folder { path: path.clone(), size: source.size });
                 }
-                survey.items.push(Item::new(path, source));
+                work.items.push(Item::new(path, source));
             }
             Ok(folders)
         };
         walk(self.source, Vec::from_iter(start), guesses, visit).await?;
-        survey.pass_over(unreadable);
-        Ok(survey)
+        work.pass_over(unreadable);
+        Ok(work)
     }
 
     /// Whether a listed entry of the source is to be copied. If not, the outcome says why.
     fn is_copied(&self, name: &[u8], path: &[u8], kind: Kind) -> bool {
-        let exclusions = self.context.exclusions;
+        let exclusions = &self.context.exclusions;
         let reason = if exclusions.is_own_folder(path) {
             "Handrail's own folder"
         } else if exclusions.covers(path, kind) {
@@ -164,10 +152,10 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         match old.kind {
             Kind::Link => item.content = Box::pin(self.compare_links(&from, &to)).await?,
             Kind::File => {
-                item.content = self.compare_files(item, old, &from, &to).await?;
+                item.content = self.compare_files((&from, item.source), (&to, old)).await?;
                 if item.is_current() {
                     self.context.meter.add_spared(old.size);
-                } else if Box::pin(self.changed_since_download(item, old)).await {
+                } else if Box::pin(self.changed_since_download(&to, old)).await {
                     item.content = Content::ChangedSinceDownload;
                 }
             }
@@ -176,22 +164,18 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         Ok(())
     }
 
-    async fn compare_links(&self, from: &S::Path, to: &T::Path) -> Result<Content, Error> {
-        match tokio::try_join!(self.source.side.read_link(from), self.target.side.read_link(to)) {
-            Ok((new, old)) if new == old => Ok(Content::Current(None)),
-            Err(error) if error.ends_transfer() => Err(error),
-            _ => Ok(Content::Stale),
-        }
+    async fn compare_links(&self, from: &[u8], to: &[u8]) -> Result<Content, Error> {
+        let read =
+            tokio::try_join!(self.source.side.read_link(from), self.target.side.read_link(to));
+        let is_same = optional(read)?.is_some_and(|(new, old)| new == old);
+        Ok(if is_same { Content::Current(None) } else { Content::Stale })
     }
 
     async fn compare_files(
         &self,
-        item: &Item,
-        old: Metadata,
-        from: &S::Path,
-        to: &T::Path,
+        (from, new): (&[u8], Metadata),
+        (to, old): (&[u8], Metadata),
     ) -> Result<Content, Error> {
-        let new = item.source;
         let modified = new.attributes.modified;
         let looks_same =
             new.size == old.size && modified.is_some() && modified == old.attributes.modified;
@@ -201,8 +185,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         let _turn = self.turn(new.size).await;
         let mut if_different = Content::Stale;
         if new.size.min(old.size) >= SAMPLED_FROM && !looks_same {
-            let name = T::split(to).1;
-            let guess = Box::pin(self.context.ends.guess(&item.path, new, name, old)).await?;
+            let guess = Box::pin(self.context.guess((from, new), (to, old))).await?;
             if guess.differs || new.size != old.size {
                 return Ok(Content::Similar(Box::new(guess)));
             }
@@ -219,22 +202,13 @@ impl<S: Side, T: Side> Job<'_, S, T> {
     }
 
     /// Whether an upload would write over a change that was made after the file was downloaded.
-    async fn changed_since_download(&self, item: &Item, old: Metadata) -> bool {
-        let Context { ends, downloads, .. } = self.context;
-        let path = ends.remote.path(&item.path);
-        let (Direction::Upload, Some(downloaded)) = (ends.direction, downloads.get(&path)) else {
-            return false;
+    async fn changed_since_download(&self, to: &[u8], old: Metadata) -> bool {
+        let downloaded = match self.context.downloads.get(to) {
+            Some(downloaded) if self.context.is_upload() => downloaded,
+            _ => return false,
         };
-        let hashing = downloaded.digest.map(|_| ends.remote.side.digest(&path, old.size));
+        let hashing = downloaded.digest.map(|_| self.target.side.digest(to, old.size));
         let digest = OptionFuture::from(hashing).await.and_then(Result::ok);
         !downloaded.matches(Version::of(old, digest))
-    }
-}
-
-impl Survey {
-    /// Takes the items at and below `paths` out of the job.
-    pub(super) fn pass_over(&mut self, paths: HashSet<Box<[u8]>>) {
-        drop_below(&mut self.items, &paths);
-        self.passed_over.extend(paths);
     }
 }

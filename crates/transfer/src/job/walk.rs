@@ -16,9 +16,6 @@ const LONGEST_PATH: usize = 4096;
 /// The size that a small folder has on most file systems.
 pub(super) const USUAL_SIZE: u64 = 4096;
 
-/// A folder's path, and what listing it gave.
-pub(super) type Listed = (Box<[u8]>, Result<Listing, Error>);
-
 /// A folder to list.
 #[derive(Debug)]
 pub(super) struct Folder {

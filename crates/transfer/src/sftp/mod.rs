@@ -19,7 +19,12 @@ mod flag {
     pub const EXTENDED: u32 = 0x8000_0000;
 }
 
-const POSIX_RENAME: &[u8] = b"posix-rename@openssh.com";
-const COPY_DATA: &[u8] = b"copy-data";
-const HARDLINK: &[u8] = b"hardlink@openssh.com";
-const LIMITS: &[u8] = b"limits@openssh.com";
+/// The names of the extensions that are used if the server offers them.
+pub(crate) mod extension {
+    /// Renames onto an existing file.
+    pub const POSIX_RENAME: &[u8] = b"posix-rename@openssh.com";
+    /// Copies between two of the server's files.
+    pub const COPY_DATA: &[u8] = b"copy-data";
+    pub const HARDLINK: &[u8] = b"hardlink@openssh.com";
+    pub const LIMITS: &[u8] = b"limits@openssh.com";
+}

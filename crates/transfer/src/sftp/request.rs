@@ -1,6 +1,8 @@
 //! Requests, and their form on the wire.
 
-use super::{COPY_DATA, LIMITS, POSIX_RENAME, flag};
+use super::extension::{COPY_DATA, LIMITS, POSIX_RENAME};
+use super::flag;
+use crate::delta::Reuse;
 use crate::metadata::Attributes;
 
 /// The packet that opens a session and asks for version 3.
@@ -40,10 +42,8 @@ pub(crate) enum SftpRequest<'a> {
     /// Copies a range between two open files, on the server.
     CopyData {
         from: &'a [u8],
-        offset: u64,
-        length: u64,
         to: &'a [u8],
-        to_offset: u64,
+        range: Reuse,
     },
     OpenDir(&'a [u8]),
     ReadDir(&'a [u8]),
@@ -79,8 +79,9 @@ impl SftpRequest<'_> {
             Self::Lstat(path) => start(7, path),
             Self::SetStat(path, attributes) => start(9, path).attributes(attributes),
             Self::FSetStat(handle, attributes) => start(10, handle).attributes(attributes),
-            Self::CopyData { from, offset, length, to, to_offset } => {
-                start(200, COPY_DATA).string(from).u64(offset).u64(length).string(to).u64(to_offset)
+            Self::CopyData { from, to, range } => {
+                let source = start(200, COPY_DATA).string(from).u64(range.from).u64(range.length);
+                source.string(to).u64(range.to)
             }
             Self::OpenDir(path) => start(11, path),
             Self::ReadDir(handle) => start(12, handle),

@@ -6,15 +6,15 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::{Context, Poll};
 
-use bytes::{BufMut, BytesMut};
+use bytes::{BufMut, Bytes, BytesMut};
 use handrail_ssh::lock;
 use tokio::io::{
     AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, BufWriter,
 };
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot, watch};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SetOnce, mpsc, oneshot};
 
 use super::request::INIT;
-use super::{COPY_DATA, HARDLINK, LIMITS, POSIX_RENAME, Reply, SftpError, SftpRequest};
+use super::{Reply, SftpError, SftpRequest, extension};
 use crate::delta::Reuse;
 use crate::task::{self, Task};
 use crate::window::Permit;
@@ -29,17 +29,6 @@ const SAFE_PIECE: u32 = 32 << 10;
 const SAFE_HANDLES: usize = 64;
 const MOST_HANDLES: usize = 1024;
 
-/// The extensions that the server's greeting offers.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Extensions {
-    /// It can rename onto an existing file.
-    pub posix_rename: bool,
-    /// It can copy between two of its files.
-    pub copy_data: bool,
-    /// It can link files, so it is no object store, and one handle can both write and read.
-    pub hardlink: bool,
-}
-
 /// What a session is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -53,7 +42,6 @@ pub(crate) enum Role {
 #[derive(Debug)]
 pub(crate) struct Session {
     shared: Arc<Shared>,
-    longest_piece: watch::Receiver<Option<u32>>,
     _pump: Task,
 }
 
@@ -63,7 +51,9 @@ struct Shared {
     /// The requests in flight, or why the session ended.
     waiting: Mutex<Result<Waiting, SftpError>>,
     handles: Arc<Semaphore>,
-    extensions: OnceLock<Extensions>,
+    extensions: OnceLock<Vec<Bytes>>,
+    /// The longest read or write, or why the session ended before that was known.
+    longest_piece: SetOnce<Result<u32, SftpError>>,
 }
 
 #[derive(Debug, Default)]
@@ -91,37 +81,35 @@ impl Session {
     /// Starts a session on `channel`. Requests may follow at once, ahead of the server's greeting.
     pub fn start(channel: impl AsyncRead + AsyncWrite + Send + 'static, role: Role) -> Self {
         let (outgoing, packets) = mpsc::unbounded_channel();
-        let (announce, longest_piece) = watch::channel(None);
         let shared = Arc::new(Shared {
             outgoing,
             waiting: Mutex::new(Ok(Waiting::default())),
             handles: Arc::new(Semaphore::new(SAFE_HANDLES)),
             extensions: OnceLock::new(),
+            longest_piece: SetOnce::new(),
         });
         let limits = (role == Role::Spare).then(|| shared.send(SftpRequest::Limits, None));
         let session = Arc::clone(&shared);
         let pump = task::spawn(async move {
             let (input, output) = tokio::io::split(channel);
             let Err(error) = tokio::select! {
-                ended = session.receive(input, limits, &announce) => ended,
+                ended = session.receive(input, limits) => ended,
                 // A failed write is ignored here, because the reader learns the cause.
                 Some(never) = transmit(packets, output) => match never {},
             };
             session.end(&error);
         });
-        Self { shared, longest_piece, _pump: pump }
+        Self { shared, _pump: pump }
     }
 
     /// The longest read or write. Waits until the server has said so.
     pub async fn longest_piece(&self) -> Result<u32, SftpError> {
-        let mut announced = self.longest_piece.clone();
-        let known = announced.wait_for(Option::is_some).await.ok().and_then(|piece| *piece);
-        known.ok_or_else(|| self.error().unwrap_or(SftpError::Lost))
+        self.shared.longest_piece.wait().await.clone()
     }
 
-    /// What the server offers. It is known once any request has been answered.
-    pub fn extensions(&self) -> Extensions {
-        self.shared.extensions.get().copied().unwrap_or_default()
+    /// Whether the server has this extension. That is known once any request has been answered.
+    pub fn offers(&self, extension: &[u8]) -> bool {
+        self.shared.extensions.get().into_iter().flatten().any(|offered| offered == extension)
     }
 
     /// Why the session ended, if it has.
@@ -170,29 +158,23 @@ impl Shared {
         for (answer, _) in waiting.unwrap_or_default().requests.into_values() {
             let _ = answer.send(Err(error.clone()));
         }
+        let _ = self.longest_piece.set(Err(error.clone()));
     }
 
-    async fn receive(
-        &self,
-        input: impl AsyncRead + Unpin,
-        limits: Option<Pending>,
-        announce: &watch::Sender<Option<u32>>,
-    ) -> Ended {
+    /// Reads the greeting and then every reply. `limits` is the request for those, if it was sent.
+    async fn receive(&self, input: impl AsyncRead + Unpin, mut limits: Option<Pending>) -> Ended {
         let mut input = BufReader::with_capacity(32 << 10, input);
         if input.fill_buf().await.or(Err(SftpError::Lost))?.is_empty() {
             return Err(SftpError::Protocol("it did not start; is it installed and enabled?"));
         }
         let extensions = read_reply(&mut input).await?.extensions()?;
-        let offers = |name: &[u8]| extensions.iter().any(|offered| offered == name);
-        self.extensions.get_or_init(|| Extensions {
-            posix_rename: offers(POSIX_RENAME),
-            copy_data: offers(COPY_DATA),
-            hardlink: offers(HARDLINK),
-        });
+        if limits.is_none() && extensions.iter().any(|name| name == extension::LIMITS) {
+            limits = Some(self.send(SftpRequest::Limits, None));
+        }
+        let _ = self.extensions.set(extensions);
         let learn = async {
-            let limits =
-                limits.or_else(|| offers(LIMITS).then(|| self.send(SftpRequest::Limits, None)));
-            announce.send_replace(Some(self.learn_limits(limits).await.unwrap_or(SAFE_PIECE)));
+            let piece = self.learn_limits(limits).await.unwrap_or(SAFE_PIECE);
+            let _ = self.longest_piece.set(Ok(piece));
             Ok(())
         };
         tokio::try_join!(learn, self.dispatch(input)).map(|((), ended)| ended)
@@ -271,8 +253,7 @@ impl Handle {
 
     /// Asks the server to copy a range of `from` into this file.
     pub fn copy(&self, from: &Self, range: Reuse) -> Pending {
-        let Reuse { from: offset, to: to_offset, length } = range;
-        self.send(|to| SftpRequest::CopyData { from: &from.id, offset, length, to, to_offset })
+        self.send(|to| SftpRequest::CopyData { from: &from.id, to, range })
     }
 
     /// Sends a piece. Its permit is returned when the server answers, whoever is waiting.

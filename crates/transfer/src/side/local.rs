@@ -3,17 +3,20 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use futures_util::TryFutureExt;
 
+use super::disk::Disk;
 use super::{
-    Disk, Finished, Listing, READ_BACK_UP_TO, Reader, Root, Side, Start, Step, Writer, platform,
+    Finished, Listing, READ_BACK_UP_TO, Reader, Root, Side, Start, Step, Writer, platform,
 };
 use crate::delta::Reuse;
 use crate::digest::{Digest, Hashing, Unhashed};
 use crate::metadata::{Attributes, Metadata};
+use crate::meter::Meter;
 use crate::window::Permit;
 use crate::{Error, name};
 
@@ -22,62 +25,62 @@ const STEP: u64 = 8 << 20;
 
 /// The local end of one transfer.
 #[derive(Clone)]
-pub(crate) struct Local(pub Disk);
+pub(crate) struct Local(Disk);
 
 /// A local file. It is opened anew for each piece, so a tree needs few descriptors.
 pub(crate) struct LocalFile {
     local: Local,
-    path: PathBuf,
+    path: Vec<u8>,
 }
 
 impl Local {
+    pub fn new(meter: Arc<Meter>) -> Self {
+        Self(Disk::new(meter))
+    }
+
     /// Follows the symlinks in the absolute `path`, of which any tail may be missing. Blocks.
-    pub fn resolve(path: &Path) -> Result<Root<PathBuf>, Error> {
+    pub fn resolve(path: &Path) -> Result<Root, Error> {
         let failed = |source| Error::LocalRead { path: name::show_path(path), source };
         let mut missing = Vec::new();
         let mut known = path;
-        let mut path = loop {
+        let existing = loop {
             match (dunce::canonicalize(known), known.parent().zip(known.file_name())) {
                 (Ok(resolved), _) => break resolved,
                 (Err(error), Some((parent, name))) if is_absent(&error) => {
-                    missing.push(name);
+                    missing.push(name.as_encoded_bytes());
                     known = parent;
                 }
                 (Err(error), _) => return Err(failed(error)),
             }
         };
-        let mut missing_parents = Vec::new();
-        for name in missing.iter().rev() {
-            path.push(name);
-            missing_parents.push(path.clone());
-        }
-        missing_parents.pop();
-        Ok(Root { metadata: metadata(&path).map_err(failed)?, path, missing_parents })
+        let root = Root::new(name::from_local(existing), None, missing.into_iter().rev());
+        // What counted as missing may be a symlink that leads nowhere.
+        Ok(Root { metadata: metadata(&name::to_local(&root.path)).map_err(failed)?, ..root })
     }
 
     /// Runs a blocking job that reads the file at `path`.
     pub fn reading<T: Send + 'static>(
         &self,
-        path: &Path,
+        path: &[u8],
         job: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
     ) -> impl Step<T> {
-        let owned = path.to_owned();
-        let failed = |source| Error::LocalRead { path: name::show_path(path), source };
-        self.0.run(move || job(&owned)).map_err(failed)
+        let local = name::to_local(path);
+        let failed = |source| Error::LocalRead { path: name::show_local(path), source };
+        self.0.run(move || job(&local)).map_err(failed)
     }
 
     fn writing<T: Send + 'static>(
         &self,
-        path: &Path,
+        path: &[u8],
         job: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
     ) -> impl Step<T> {
-        let owned = path.to_owned();
-        let failed = |source| Error::LocalWrite { path: name::show_path(path), source };
-        self.0.run(move || job(&owned)).map_err(failed)
+        let local = name::to_local(path);
+        let failed = |source| Error::LocalWrite { path: name::show_local(path), source };
+        self.0.run(move || job(&local)).map_err(failed)
     }
 
     /// The digest of `range`, or of as much of it as the file has.
-    async fn hash(&self, path: &Path, range: Range<u64>) -> Result<Digest, Unhashed> {
+    async fn hash(&self, path: &[u8], range: Range<u64>) -> Result<Digest, Unhashed> {
         let mut hashing = Hashing::default();
         for step in super::cut(range, STEP) {
             let advanced = self.reading(path, move |path| {
@@ -94,36 +97,22 @@ impl Local {
         Ok(hashing.finish())
     }
 
-    fn file(&self, path: &Path) -> LocalFile {
+    fn file(&self, path: &[u8]) -> LocalFile {
         LocalFile { local: self.clone(), path: path.into() }
     }
 }
 
 impl Side for Local {
-    type Path = PathBuf;
     type Reader = LocalFile;
     type Writer = LocalFile;
 
     const KEEPS_ORDER: bool = false;
 
-    fn locate(root: &PathBuf, relative: &[u8]) -> PathBuf {
-        if relative.is_empty() { root.clone() } else { root.join(name::to_local(relative)) }
-    }
-
-    fn split(path: &PathBuf) -> (PathBuf, &[u8]) {
-        let folder = path.parent().unwrap_or(path).to_owned();
-        (folder, path.file_name().unwrap_or_default().as_encoded_bytes())
-    }
-
-    fn show(path: &PathBuf) -> String {
-        name::show_path(path)
-    }
-
-    fn metadata(&self, path: &PathBuf) -> impl Step<Option<Metadata>> {
+    fn metadata(&self, path: &[u8]) -> impl Step<Option<Metadata>> {
         self.reading(path, metadata)
     }
 
-    fn list(&self, path: &PathBuf, _: u64, limit: usize) -> impl Step<Listing> {
+    fn list(&self, path: &[u8], _: u64, limit: usize) -> impl Step<Listing> {
         self.reading(path, move |path| {
             let mut entries = Vec::new();
             for entry in fs::read_dir(path)?.take(limit + 1) {
@@ -137,43 +126,43 @@ impl Side for Local {
         })
     }
 
-    fn read_link(&self, path: &PathBuf) -> impl Step<Vec<u8>> {
+    fn read_link(&self, path: &[u8]) -> impl Step<Vec<u8>> {
         self.reading(path, |path| Ok(name::from_local(fs::read_link(path)?)))
     }
 
-    fn make_folder(&self, path: &PathBuf, mode: u32) -> impl Step<()> {
+    fn make_folder(&self, path: &[u8], mode: u32) -> impl Step<()> {
         self.writing(path, move |path| platform::make_folder(path, mode))
     }
 
-    fn make_link(&self, path: &PathBuf, destination: &[u8]) -> impl Step<()> {
+    fn make_link(&self, path: &[u8], destination: &[u8]) -> impl Step<()> {
         let destination = name::to_local(destination);
         self.writing(path, move |path| platform::make_link(path, &destination))
     }
 
-    fn set_attributes(&self, path: &PathBuf, attributes: Attributes) -> impl Step<()> {
+    fn set_attributes(&self, path: &[u8], attributes: Attributes) -> impl Step<()> {
         self.writing(path, move |path| {
-            platform::set_attributes(&platform::open_for_attributes(path)?, attributes)
+            platform::set_attributes(&platform::attribute_options().open(path)?, attributes)
         })
     }
 
-    fn rename(&self, from: &PathBuf, to: &PathBuf) -> impl Step<()> {
-        let from = from.clone();
+    fn rename(&self, from: &[u8], to: &[u8]) -> impl Step<()> {
+        let from = name::to_local(from);
         self.writing(to, move |to| fs::rename(from, to))
     }
 
-    fn remove(&self, path: &PathBuf) -> impl Step<()> {
+    fn remove(&self, path: &[u8]) -> impl Step<()> {
         self.writing(path, |path| fs::remove_file(path))
     }
 
-    fn remove_folder(&self, path: &PathBuf) -> impl Step<()> {
+    fn remove_folder(&self, path: &[u8]) -> impl Step<()> {
         self.writing(path, |path| fs::remove_dir(path))
     }
 
-    fn open(&self, path: &PathBuf, _: u64) -> impl Step<LocalFile> {
+    fn open(&self, path: &[u8], _: u64) -> impl Step<LocalFile> {
         std::future::ready(Ok(self.file(path)))
     }
 
-    fn create(&self, path: &PathBuf, _: u64, start: Start) -> impl Step<LocalFile> {
+    fn create(&self, path: &[u8], _: u64, start: Start) -> impl Step<LocalFile> {
         let created = self.writing(path, move |path| match start {
             Start::New => platform::options().write(true).create_new(true).open(path).map(drop),
             Start::Existing => Ok(()),
@@ -183,14 +172,14 @@ impl Side for Local {
 
     async fn create_from(
         &self,
-        path: &PathBuf,
+        path: &[u8],
         size: u64,
-        old: &PathBuf,
+        old: &[u8],
         ranges: &[Reuse],
     ) -> Result<(LocalFile, bool), Error> {
         let file = self.create(path, size, Start::New).await?;
         for part in ranges.iter().flat_map(|range| range.cut(STEP)) {
-            let old = old.clone();
+            let old = name::to_local(old);
             let copied = self.writing(path, move |path| {
                 let mut into = open_to_write(path)?;
                 into.seek(SeekFrom::Start(part.to))?;
@@ -203,13 +192,13 @@ impl Side for Local {
         Ok((file, true))
     }
 
-    async fn digest(&self, path: &PathBuf, _: u64) -> Result<Digest, Unhashed> {
+    async fn digest(&self, path: &[u8], _: u64) -> Result<Digest, Unhashed> {
         self.hash(path, 0..u64::MAX).await
     }
 
     async fn range_digests(
         &self,
-        path: &PathBuf,
+        path: &[u8],
         ranges: &[Range<u64>],
     ) -> Result<Vec<Digest>, Unhashed> {
         let mut digests = Vec::new();

@@ -10,16 +10,15 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-pub(crate) use disk::Disk;
 pub(crate) use local::{Local, open_at};
 pub(crate) use remote::Remote;
 pub(crate) use remote_file::RemoteReader;
 
-use crate::Error;
 use crate::delta::Reuse;
 use crate::digest::{Digest, Unhashed};
 use crate::metadata::{Attributes, Metadata};
 use crate::window::Permit;
+use crate::{Error, name};
 
 /// The most entries in one transfer.
 pub(crate) const MOST_ENTRIES: usize = 1_000_000;
@@ -37,84 +36,85 @@ impl<T, E, F: Future<Output = Result<T, E>> + Send> Step<T, E> for F {}
 
 /// What the request's path for one end led to, once symlinks were followed.
 #[derive(Debug)]
-pub(crate) struct Root<P> {
-    pub path: P,
+pub(crate) struct Root {
+    pub path: Vec<u8>,
     /// `None` if nothing is there.
     pub metadata: Option<Metadata>,
     /// The folders above it that do not exist, outermost first.
-    pub missing_parents: Vec<P>,
+    pub missing_parents: Vec<Vec<u8>>,
 }
 
-/// One machine's files. No operation follows a symlink at the end of its path.
+impl Root {
+    /// The place that the `missing` names lead to from `path`, which exists and is like `found`.
+    fn new<'a>(
+        mut path: Vec<u8>,
+        found: Option<Metadata>,
+        missing: impl Iterator<Item = &'a [u8]>,
+    ) -> Self {
+        let mut missing_parents = Vec::new();
+        for name in missing {
+            path = name::join(&path, name);
+            missing_parents.push(path.clone());
+        }
+        let metadata = if missing_parents.pop().is_some() { None } else { found };
+        Self { path, metadata, missing_parents }
+    }
+}
+
+/// One machine's files. Paths are absolute, and no operation follows a symlink at the end of one.
 pub(crate) trait Side: Sync {
-    /// An absolute path.
-    type Path: Send + Sync;
     type Reader: Reader;
     type Writer: Writer;
 
     /// Whether changes to folders happen in the order in which they were started.
     const KEEPS_ORDER: bool;
 
-    /// The path of `relative`, whose names are plain, below `root`.
-    fn locate(root: &Self::Path, relative: &[u8]) -> Self::Path;
-    /// The folder that holds `path`, and its name there.
-    fn split(path: &Self::Path) -> (Self::Path, &[u8]);
-    fn show(path: &Self::Path) -> String;
-
-    /// The path of `name` in the folder that holds `path`.
-    fn beside(path: &Self::Path, name: &[u8]) -> Self::Path {
-        Self::locate(&Self::split(path).0, name)
-    }
-
     /// `None` if nothing is there.
-    fn metadata(&self, path: &Self::Path) -> impl Step<Option<Metadata>>;
+    fn metadata(&self, path: &[u8]) -> impl Step<Option<Metadata>>;
     /// The entries of a folder whose own size is about `size`. Their names are not to be trusted.
     /// Listing stops once there are more than `limit`.
-    fn list(&self, path: &Self::Path, size: u64, limit: usize) -> impl Step<Listing>;
+    fn list(&self, path: &[u8], size: u64, limit: usize) -> impl Step<Listing>;
     /// Relative paths that are probably folders below `root`, to be listed ahead of their turn.
     fn guess_folders(
         &self,
-        _root: &Self::Path,
+        _root: &[u8],
         _skipped: &[String],
     ) -> impl Future<Output = Vec<Vec<u8>>> + Send {
         async { Vec::new() }
     }
 
-    fn read_link(&self, path: &Self::Path) -> impl Step<Vec<u8>>;
-    fn make_folder(&self, path: &Self::Path, mode: u32) -> impl Step<()>;
-    fn make_link(&self, path: &Self::Path, destination: &[u8]) -> impl Step<()>;
+    fn read_link(&self, path: &[u8]) -> impl Step<Vec<u8>>;
+    fn make_folder(&self, path: &[u8], mode: u32) -> impl Step<()>;
+    fn make_link(&self, path: &[u8], destination: &[u8]) -> impl Step<()>;
     /// Sets the mode and the time.
-    fn set_attributes(&self, path: &Self::Path, attributes: Attributes) -> impl Step<()>;
+    fn set_attributes(&self, path: &[u8], attributes: Attributes) -> impl Step<()>;
     /// Moves a file or symlink in one step, replacing any at `to`. Starts at once.
-    fn rename(&self, from: &Self::Path, to: &Self::Path) -> impl Step<()>;
+    fn rename(&self, from: &[u8], to: &[u8]) -> impl Step<()>;
     /// Removes a file or symlink.
-    fn remove(&self, path: &Self::Path) -> impl Step<()>;
+    fn remove(&self, path: &[u8]) -> impl Step<()>;
     /// Removes an empty folder.
-    fn remove_folder(&self, path: &Self::Path) -> impl Step<()>;
+    fn remove_folder(&self, path: &[u8]) -> impl Step<()>;
 
     /// Opens a file that is about `size` bytes long.
-    fn open(&self, path: &Self::Path, size: u64) -> impl Step<Self::Reader>;
+    fn open(&self, path: &[u8], size: u64) -> impl Step<Self::Reader>;
     /// Opens a file to which `size` bytes are to be written.
-    fn create(&self, path: &Self::Path, size: u64, start: Start) -> impl Step<Self::Writer>;
+    fn create(&self, path: &[u8], size: u64, start: Start) -> impl Step<Self::Writer>;
     /// Starts a new file like [`Side::create`], with `ranges` of the file `old` copied into it on
     /// this machine. Also returns whether that could be done.
     fn create_from(
         &self,
-        path: &Self::Path,
+        path: &[u8],
         size: u64,
-        old: &Self::Path,
+        old: &[u8],
         ranges: &[Reuse],
     ) -> impl Step<(Self::Writer, bool)>;
 
     /// The digest of the whole file, which is about `size` bytes long.
-    fn digest(&self, path: &Self::Path, size: u64) -> impl Step<Digest, Unhashed>;
+    fn digest(&self, path: &[u8], size: u64) -> impl Step<Digest, Unhashed>;
 
     /// The digest of each range. They start at multiples of [`UNIT`](crate::delta::UNIT).
-    fn range_digests(
-        &self,
-        path: &Self::Path,
-        ranges: &[Range<u64>],
-    ) -> impl Step<Vec<Digest>, Unhashed>;
+    fn range_digests(&self, path: &[u8], ranges: &[Range<u64>])
+    -> impl Step<Vec<Digest>, Unhashed>;
 }
 
 /// What a writer starts from.

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-pub(super) use system::{make_folder, make_link, options, set_owner};
+pub(super) use system::{attribute_options, make_folder, make_link, options, set_owner};
 
 use crate::metadata::{Attributes, Kind, Metadata};
 
@@ -30,11 +30,6 @@ pub(super) fn set_attributes(file: &File, attributes: Attributes) -> io::Result<
     attributes.mode.map_or(Ok(()), |mode| system::set_mode(file, mode)).and(timed)
 }
 
-/// Opens a file or folder so that its attributes can be set.
-pub(super) fn open_for_attributes(path: &Path) -> io::Result<File> {
-    system::attribute_options().open(path)
-}
-
 #[cfg(unix)]
 mod system {
     use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -48,6 +43,7 @@ mod system {
         options
     }
 
+    /// Options that open a file or folder so that its attributes can be set.
     pub fn attribute_options() -> OpenOptions {
         options().read(true).clone()
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use futures_util::future::join_all;
 use handrail_ssh::lock;
 
@@ -14,7 +15,7 @@ use crate::delta::{self, Reuse};
 use crate::digest::{Digest, Unhashed};
 use crate::metadata::{Attributes, Kind, Metadata};
 use crate::meter::Meter;
-use crate::sftp::{Handle, Open, Pending, Reply, Session, SftpError, SftpRequest, code};
+use crate::sftp::{Handle, Open, Reply, SftpError, SftpRequest, code, extension};
 use crate::shell::Shell;
 use crate::{Error, name};
 
@@ -29,16 +30,16 @@ const MOST_BATCHES: u64 = 64;
 const HEARTBEAT: Duration = Duration::from_millis(250);
 
 /// The remote end of one transfer.
-pub(crate) struct Remote<'a> {
-    pub channels: &'a Channels,
-    pub meter: &'a Arc<Meter>,
+pub(crate) struct Remote {
+    pub channels: Arc<Channels>,
+    pub meter: Arc<Meter>,
     /// A folder that was opened before it was known to be one, and its path.
     opened_ahead: Mutex<Option<(Vec<u8>, Handle)>>,
 }
 
-impl<'a> Remote<'a> {
-    pub fn new(channels: &'a Channels, meter: &'a Arc<Meter>) -> Self {
-        Self { channels, meter, opened_ahead: Mutex::default() }
+impl Remote {
+    pub fn new(channels: Arc<Channels>) -> Self {
+        Self { channels, meter: Arc::default(), opened_ahead: Mutex::default() }
     }
 
     /// Opens `path` if it is a folder, which saves a round trip when it is listed.
@@ -48,7 +49,7 @@ impl<'a> Remote<'a> {
     }
 
     /// Follows the symlinks in the clean, absolute `path`, of which any tail may be missing.
-    pub async fn resolve(&self, path: &[u8]) -> Result<Root<Vec<u8>>, Error> {
+    pub async fn resolve(&self, path: &[u8]) -> Result<Root, Error> {
         let session = &self.channels.main;
         let ask = |known| {
             let metadata = session.send(SftpRequest::Stat(known));
@@ -60,19 +61,13 @@ impl<'a> Remote<'a> {
             let Some(found) = metadata.await.and_then(Reply::metadata).map_err(failed)? else {
                 continue;
             };
-            let mut resolved = resolved.await.and_then(Reply::path).map_err(failed)?;
+            let resolved = resolved.await.and_then(Reply::path).map_err(failed)?;
             if !resolved.starts_with(b"/") {
                 return Err(failed(SftpError::Protocol("it resolved a path to a relative one")));
             }
-            let mut missing_parents = Vec::new();
-            for name in path[known.len()..].split(|&byte| byte == b'/').filter(|it| !it.is_empty())
-            {
-                resolved = name::join(&resolved, name);
-                missing_parents.push(resolved.clone());
-            }
-            let metadata = missing_parents.pop().is_none().then_some(found);
             self.meter.note_activity();
-            return Ok(Root { path: resolved, metadata, missing_parents });
+            let missing = path[known.len()..].split(|&byte| byte == b'/');
+            return Ok(Root::new(resolved, Some(found), missing.filter(|name| !name.is_empty())));
         }
         Err(Error::Protocol("it has no root folder".into()))
     }
@@ -82,31 +77,26 @@ impl<'a> Remote<'a> {
         self.ask(("find", b"~"), SftpRequest::RealPath(b"."), Reply::path).await
     }
 
-    /// The longest read or write.
-    pub async fn longest_piece(&self) -> Result<u32, Error> {
-        self.channels.main.longest_piece().await.map_err(|error| error.into_error("find", b"/"))
-    }
-
-    /// Sends `request` at once; `read` makes sense of the reply.
-    fn ask<T>(
-        &self,
-        subject: (&'static str, &[u8]),
+    /// Sends `request`, which is to `action` the file at `path`, at once. `read` decodes the reply.
+    fn ask<'a, 'p, T>(
+        &'a self,
+        (action, path): (&'static str, &'p [u8]),
         request: SftpRequest<'_>,
         read: fn(Reply) -> Result<T, SftpError>,
-    ) -> impl Step<T> {
-        self.answer(subject, self.channels.main.send(request), read)
+    ) -> impl Step<T> + use<'a, 'p, T> {
+        let reply = self.channels.main.send(request);
+        reply.map(move |reply| self.answered(action, path, reply.and_then(read)))
     }
 
-    /// Awaits the reply to a request that was to `action` the file at `path`.
-    async fn answer<T>(
+    /// Counts the server's answer as progress, and puts a refusal into words.
+    fn answered<T>(
         &self,
-        (action, path): (&'static str, &[u8]),
-        reply: Pending,
-        read: fn(Reply) -> Result<T, SftpError>,
+        action: &'static str,
+        path: &[u8],
+        result: Result<T, SftpError>,
     ) -> Result<T, Error> {
-        let reply = reply.await;
         self.meter.note_activity();
-        reply.and_then(read).map_err(|error| error.into_error(action, path))
+        result.map_err(|error| error.into_error(action, path))
     }
 
     async fn read_folder(
@@ -141,28 +131,18 @@ impl<'a> Remote<'a> {
         Ok(entries)
     }
 
-    /// Learns the order of the symlink request's paths, with two that are harmless either way.
-    async fn takes_destination_first(&self, beside: &Vec<u8>) -> Result<bool, Error> {
-        let first = Self::beside(beside, &name::new_partial(b"symlink"));
-        let second = Self::beside(beside, &name::new_partial(b"symlink"));
+    /// Learns the order of a symlink request's paths, by linking two unused names `beside` a target.
+    async fn takes_destination_first(&self, beside: &[u8]) -> Result<bool, Error> {
+        let first = name::new_partial(beside);
+        let second = name::new_partial(beside);
         self.ask(("create", beside), SftpRequest::Symlink(&first, &second), Reply::done).await?;
         let made = self.metadata(&second).await?;
         join_all([self.remove(&first), self.remove(&second)]).await;
         Ok(made.is_some_and(|made| made.kind == Kind::Link))
     }
 
-    async fn open_to_write(
-        &self,
-        path: &[u8],
-        sessions: &[Arc<Session>],
-        how: Open,
-    ) -> Result<RemoteWriter, Error> {
-        let opened = RemoteWriter::open(path, sessions, how, self.meter).await;
-        self.meter.note_activity();
-        opened.map_err(|error| error.into_error("create", path))
-    }
-
-    /// Runs a job that works through `size` bytes. While it is silent, a live link counts as progress.
+    /// Runs a shell job that works through `size` bytes. A long one is silent until its end, so
+    /// answers to small requests count as its progress, for as long as it can reasonably take.
     async fn in_shell<T, F: Step<T, Unhashed>>(
         &self,
         size: u64,
@@ -174,15 +154,15 @@ impl<'a> Remote<'a> {
             self.channels.private_shell().await?
         };
         let heartbeat = async {
-            let patience = if size < SLOW_HASH_FROM { 0 } else { size / SLOWEST_HASHING };
             let beat = async {
                 loop {
                     tokio::time::sleep(HEARTBEAT).await;
-                    let _ = self.metadata(&b"/".to_vec()).await;
+                    let _ = self.metadata(b"/").await;
                 }
             };
-            if patience > 0 {
-                let _ = tokio::time::timeout(Duration::from_secs(patience), Box::pin(beat)).await;
+            if size >= SLOW_HASH_FROM {
+                let patience = Duration::from_secs(size / SLOWEST_HASHING);
+                let _ = tokio::time::timeout(patience, Box::pin(beat)).await;
             }
             std::future::pending().await
         };
@@ -192,50 +172,36 @@ impl<'a> Remote<'a> {
     }
 }
 
-impl Side for Remote<'_> {
-    type Path = Vec<u8>;
+impl Side for Remote {
     type Reader = RemoteReader;
     type Writer = RemoteWriter;
 
     const KEEPS_ORDER: bool = true;
 
-    fn locate(root: &Vec<u8>, relative: &[u8]) -> Vec<u8> {
-        name::join(root, relative)
-    }
-
-    fn split(path: &Vec<u8>) -> (Vec<u8>, &[u8]) {
-        let (folder, name) = name::split(path);
-        (folder.to_vec(), name)
-    }
-
-    fn show(path: &Vec<u8>) -> String {
-        name::show(path)
-    }
-
-    fn metadata(&self, path: &Vec<u8>) -> impl Step<Option<Metadata>> {
+    fn metadata(&self, path: &[u8]) -> impl Step<Option<Metadata>> {
         self.ask(("find", path), SftpRequest::Lstat(path), Reply::metadata)
     }
 
-    async fn list(&self, path: &Vec<u8>, size: u64, limit: usize) -> Result<Listing, Error> {
+    async fn list(&self, path: &[u8], size: u64, limit: usize) -> Result<Listing, Error> {
         self.read_folder(path, size, limit).await.map_err(|error| error.into_error("list", path))
     }
 
-    async fn guess_folders(&self, root: &Vec<u8>, skipped: &[String]) -> Vec<Vec<u8>> {
+    async fn guess_folders(&self, root: &[u8], skipped: &[String]) -> Vec<Vec<u8>> {
         // Waiting for the shell's first answer would cost a round trip.
         let Ok(shell) = self.channels.started_shell().await else { return Vec::new() };
         shell.folders_below(root, skipped).await
     }
 
-    fn read_link(&self, path: &Vec<u8>) -> impl Step<Vec<u8>> {
+    fn read_link(&self, path: &[u8]) -> impl Step<Vec<u8>> {
         self.ask(("read", path), SftpRequest::ReadLink(path), Reply::path)
     }
 
-    fn make_folder(&self, path: &Vec<u8>, mode: u32) -> impl Step<()> {
+    fn make_folder(&self, path: &[u8], mode: u32) -> impl Step<()> {
         let attributes = Attributes { mode: Some(mode), ..Attributes::default() };
         self.ask(("create", path), SftpRequest::MkDir(path, attributes), Reply::done)
     }
 
-    async fn make_link(&self, path: &Vec<u8>, destination: &[u8]) -> Result<(), Error> {
+    async fn make_link(&self, path: &[u8], destination: &[u8]) -> Result<(), Error> {
         let learn = || Box::pin(self.takes_destination_first(path));
         let request = if *self.channels.destination_first.get_or_try_init(learn).await? {
             SftpRequest::Symlink(destination, path)
@@ -245,21 +211,21 @@ impl Side for Remote<'_> {
         self.ask(("create", path), request, Reply::done).await
     }
 
-    fn set_attributes(&self, path: &Vec<u8>, attributes: Attributes) -> impl Step<()> {
+    fn set_attributes(&self, path: &[u8], attributes: Attributes) -> impl Step<()> {
         let request = SftpRequest::SetStat(path, Attributes { owner: None, ..attributes });
         self.ask(("change", path), request, Reply::done)
     }
 
-    fn rename(&self, from: &Vec<u8>, to: &Vec<u8>) -> impl Step<()> {
-        let can_replace = self.channels.main.extensions().posix_rename;
+    fn rename(&self, from: &[u8], to: &[u8]) -> impl Step<()> {
+        let can_replace = self.channels.main.offers(extension::POSIX_RENAME);
         let request = if can_replace {
             SftpRequest::PosixRename(from, to)
         } else {
             SftpRequest::Rename(from, to)
         };
-        let reply = self.channels.main.send(request);
+        let renamed = self.ask(("replace", to), request, Reply::done);
         async move {
-            match self.answer(("replace", to), reply, Reply::done).await {
+            match renamed.await {
                 Err(Error::Remote { .. }) if !can_replace && self.metadata(to).await?.is_some() => {
                     let why = "the server cannot replace a file in one step; remove it first";
                     Err(Error::Unsuitable(format!("{} exists, and {why}", name::show(to))))
@@ -269,41 +235,46 @@ impl Side for Remote<'_> {
         }
     }
 
-    fn remove_folder(&self, path: &Vec<u8>) -> impl Step<()> {
+    fn remove_folder(&self, path: &[u8]) -> impl Step<()> {
         self.ask(("remove", path), SftpRequest::RmDir(path), Reply::done)
     }
 
-    fn remove(&self, path: &Vec<u8>) -> impl Step<()> {
+    fn remove(&self, path: &[u8]) -> impl Step<()> {
         self.ask(("remove", path), SftpRequest::Remove(path), Reply::done)
     }
 
-    async fn open(&self, path: &Vec<u8>, size: u64) -> Result<RemoteReader, Error> {
-        let opened = RemoteReader::open(path, &self.channels.sessions_for(size)).await;
-        self.meter.note_activity();
-        opened.map_err(|error| error.into_error("read", path))
+    async fn open(&self, path: &[u8], size: u64) -> Result<RemoteReader, Error> {
+        self.answered(
+            "read",
+            path,
+            RemoteReader::open(path, &self.channels.sessions_for(size)).await,
+        )
     }
 
-    async fn create(&self, path: &Vec<u8>, size: u64, start: Start) -> Result<RemoteWriter, Error> {
-        let can_read_back = self.channels.main.extensions().hardlink;
+    async fn create(&self, path: &[u8], size: u64, start: Start) -> Result<RemoteWriter, Error> {
+        // A server with hard links is no object store, so one handle can both write and read.
+        let can_read_back = self.channels.main.offers(extension::HARDLINK);
         let how = match start {
             Start::New if can_read_back && size < READ_BACK_UP_TO.into() => Open::CreateReadable,
             Start::New => Open::Create,
             Start::Existing => Open::Write,
         };
-        self.open_to_write(path, &self.channels.sessions_for(size), how).await
+        let sessions = self.channels.sessions_for(size);
+        self.answered("create", path, RemoteWriter::open(path, &sessions, how, &self.meter).await)
     }
 
     async fn create_from(
         &self,
-        path: &Vec<u8>,
+        path: &[u8],
         size: u64,
-        old: &Vec<u8>,
+        old: &[u8],
         ranges: &[Reuse],
     ) -> Result<(RemoteWriter, bool), Error> {
         let main = &self.channels.main;
         let sessions = self.channels.main_first_for(size);
-        let created = self.open_to_write(path, &sessions, Open::Create);
-        if main.extensions().copy_data {
+        let created = RemoteWriter::open(path, &sessions, Open::Create, &self.meter)
+            .map(|opened| self.answered("create", path, opened));
+        if main.offers(extension::COPY_DATA) {
             let (writer, old) =
                 tokio::join!(created, main.open(SftpRequest::Open(old, Open::Read)));
             let mut writer = writer?;
@@ -319,19 +290,16 @@ impl Side for Remote<'_> {
         Ok((writer, self.in_shell(length, copy).await.unwrap_or(false)))
     }
 
-    async fn digest(&self, path: &Vec<u8>, size: u64) -> Result<Digest, Unhashed> {
+    async fn digest(&self, path: &[u8], size: u64) -> Result<Digest, Unhashed> {
         self.in_shell(size, |shell| async move { shell.file(path, size).await }).await
     }
 
     async fn range_digests(
         &self,
-        path: &Vec<u8>,
+        path: &[u8],
         ranges: &[Range<u64>],
     ) -> Result<Vec<Digest>, Unhashed> {
-        self.in_shell(
-            delta::length(ranges),
-            |shell| async move { shell.ranges(path, ranges).await },
-        )
-        .await
+        let size = delta::length(ranges);
+        self.in_shell(size, |shell| async move { shell.ranges(path, ranges).await }).await
     }
 }
