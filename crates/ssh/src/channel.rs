@@ -67,10 +67,7 @@ impl Channel {
 
     /// Sends all of `input` and collects the output.
     pub(crate) async fn exchange(mut self, input: &[u8]) -> (Vec<u8>, Exit) {
-        let (queue, pump) = self.lease.input();
-        let _ = queue.send(input.to_vec());
-        drop(queue);
-        tokio::spawn(pump);
+        let _ = self.lease.input().send(input.to_vec());
         let mut output = Vec::new();
         // A lost link shows in the exit as well.
         let _ = (&mut self).take(REPLY_BYTES).read_to_end(&mut output).await;

@@ -122,11 +122,11 @@ impl Host {
         let _hold = self.pool.hold();
         let limits = Limits::new(self, command.timeout);
         let outcome = match self.target().transport {
-            Transport::Exec => Box::pin(run::exec(self, command, &limits, sink)).await,
+            Transport::Exec => Box::pin(run::exec(command, &limits, sink)).await,
             Transport::Shell => {
-                let terminal = &self.shared.terminal;
-                let outcome = Box::pin(terminal.run(self, command, &limits, sink, None)).await;
-                terminal.close_when_idle(self);
+                let outcome =
+                    Box::pin(self.shared.terminal.run(command, &limits, sink, None)).await;
+                self.shared.terminal.close_when_idle(self);
                 outcome
             }
         };
@@ -145,11 +145,7 @@ impl Host {
     ///
     /// Whoever already holds a channel should use [`Host::try_subsystem`]: there may be no other.
     pub async fn subsystem(&self, name: &str) -> Result<Channel> {
-        self.require_exec("file transfer")?;
-        self.unless_cancelled(async {
-            Channel::subsystem(self.lease(Purpose::Bulk).await?, name).await
-        })
-        .await
+        self.unless_cancelled(Channel::subsystem(self.bulk_lease().await?, name)).await
     }
 
     /// Opens a subsystem, or gives `None` if the open connections have no channel to spare.
@@ -160,8 +156,7 @@ impl Host {
 
     /// Starts `command` exactly as given: no template, terminal or timeout.
     pub async fn helper(&self, command: &str) -> Result<Channel> {
-        self.require_exec("file transfer")?;
-        Channel::exec(self.unless_cancelled(self.lease(Purpose::Bulk)).await?, command).await
+        Channel::exec(self.bulk_lease().await?, command).await
     }
 
     /// Starts `command`, or gives `None` if the open connections have no channel to spare.
@@ -170,18 +165,22 @@ impl Host {
         Channel::exec(lease, command).await.map(Some)
     }
 
+    async fn bulk_lease(&self) -> Result<Lease> {
+        self.require_exec("file transfer")?;
+        self.unless_cancelled(self.lease(Purpose::Bulk)).await
+    }
+
     async fn spare_lease(&self) -> Result<Option<Lease>> {
         self.require_exec("file transfer")?;
-        self.unless_cancelled(self.pool.try_channel(Purpose::Bulk, self.caller.prompter.clone()))
-            .await
+        self.unless_cancelled(self.pool.spare_channel(&self.caller)).await
     }
 
     pub(crate) async fn lease(&self, purpose: Purpose) -> Result<Lease> {
-        self.pool.channel(purpose, self.caller.prompter.clone()).await
+        self.pool.channel(purpose, &self.caller).await
     }
 
     pub(crate) async fn first_link(&self) -> Result<(Arc<Link>, Hold)> {
-        self.pool.first_link(self.caller.prompter.clone()).await
+        self.pool.first_link(&self.caller).await
     }
 
     pub(crate) async fn is_posix(&self) -> Result<bool> {

@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep, timeout};
 use crate::remote::{Script, text};
 use crate::run::launch::LoginShell;
 use crate::sync::lock;
-use crate::{Captured, Error, Host, Result, Transport};
+use crate::{Error, Host, Result, Transport};
 
 const FRESH_FOR: Duration = Duration::from_mins(10);
 const PROBE_TIME: Duration = Duration::from_secs(30);
@@ -142,10 +142,7 @@ impl Prober {
 
 async fn ask(host: &Host) -> Result<Vec<u8>> {
     if host.target().transport == Transport::Shell {
-        let mut output = Captured::default();
-        let text = Script::PROBE.command(&[]);
-        host.shared.terminal.run_untemplated(host, &text, &mut output).await?;
-        return Ok(output.stdout);
+        return host.shared.terminal.output_of(host, &Script::PROBE.command(&[])).await;
     }
     text::require_posix(host.is_posix().await?, "probing")?;
     // A probe is not worth a connection of its own.

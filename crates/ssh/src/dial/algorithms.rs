@@ -1,7 +1,7 @@
 //! The algorithms offered in a handshake.
 
 use russh::keys::Algorithm;
-use russh::{Preferred, cipher, kex, mac};
+use russh::{Preferred, cipher, kex};
 
 use super::ssh_config::Options;
 use crate::{Algorithms, Error, Result};
@@ -31,43 +31,27 @@ pub(super) struct OnRecord {
     pub authority: bool,
 }
 
-/// Fills the lists that a connection leaves empty from those chosen in OpenSSH's configuration.
-/// These often name algorithms that only `ssh` has, which are passed over.
-pub(super) fn complete(own: &Algorithms, options: &Options) -> Result<Algorithms> {
-    let list = |own: &[String], option: &str, is_supported: fn(&str) -> bool| {
-        let (true, Some(chosen)) = (own.is_empty(), options.get(option)) else {
-            return Ok(own.to_vec());
-        };
-        let names: Vec<_> =
-            chosen.split(',').filter(|name| is_supported(name)).map(String::from).collect();
-        if names.is_empty() {
-            return Err(Error::Settings(format!("none of the {option} {chosen} is supported")));
-        }
-        Ok(names)
-    };
-    Ok(Algorithms {
-        kex: list(&own.kex, "kexalgorithms", |name| kex::Name::try_from(name).is_ok())?,
-        cipher: list(&own.cipher, "ciphers", |name| cipher::Name::try_from(name).is_ok())?,
-        host_key: list(&own.host_key, "hostkeyalgorithms", |name| host_key_type(name).is_some())?,
-        mac: list(&own.mac, "macs", |name| mac::Name::try_from(name).is_ok())?,
-    })
-}
-
 fn host_key_type(name: &str) -> Option<Algorithm> {
     let plain = name.strip_suffix("-cert-v01@openssh.com").unwrap_or(name);
     Preferred::DEFAULT.key.iter().find(|known| known.as_str() == plain).cloned()
 }
 
-/// The configured algorithms, or else the defaults, with the host key types on record first.
-pub(super) fn preferred(given: &Algorithms, on_record: &OnRecord) -> Result<Preferred> {
+/// The connection's `own` algorithms, or else those chosen in OpenSSH's configuration, or else the
+/// defaults. The host key types on record come first.
+pub(super) fn preferred(
+    own: &Algorithms,
+    options: &Options,
+    on_record: &OnRecord,
+) -> Result<Preferred> {
     let defaults = Preferred::DEFAULT;
-    let kex = match parse("key exchange", &given.kex, |name| kex::Name::try_from(name).ok())? {
+    let kex = choose("key exchange", &own.kex, "kexalgorithms", options, |it| it.try_into().ok())?;
+    let cipher = choose("cipher", &own.cipher, "ciphers", options, |it| it.try_into().ok())?;
+    let mac = choose("MAC", &own.mac, "macs", options, |it| it.try_into().ok())?;
+    let key = choose("host key", &own.host_key, "hostkeyalgorithms", options, host_key_type)?;
+    let kex = match kex {
         Some(names) => [&names[..], &KEX_FLAGS].concat(),
         None => [&defaults.kex[..], &NIST_KEX].concat(),
     };
-    let cipher = parse("cipher", &given.cipher, |name| cipher::Name::try_from(name).ok())?;
-    let mac = parse("MAC", &given.mac, |name| mac::Name::try_from(name).ok())?;
-    let key = parse("host key", &given.host_key, host_key_type)?;
     let mut key = key.unwrap_or_else(|| defaults.key.to_vec());
     key.sort_by_key(|offered| {
         !on_record.key_types.iter().any(|known| same_key_type(known, offered))
@@ -86,16 +70,27 @@ fn same_key_type(one: &Algorithm, other: &Algorithm) -> bool {
     one == other || matches!((one, other), (Algorithm::Rsa { .. }, Algorithm::Rsa { .. }))
 }
 
-fn parse<T>(
+/// The algorithms of one `kind` that the connection or else OpenSSH's `option` names, if either does.
+fn choose<T>(
     kind: &str,
-    names: &[String],
-    find: impl Fn(&str) -> Option<T>,
+    own: &[String],
+    option: &str,
+    options: &Options,
+    find: fn(&str) -> Option<T>,
 ) -> Result<Option<Vec<T>>> {
-    let known = |name: &String| {
-        let found = if matches!(name.as_str(), "none" | "clear") { None } else { find(name) };
-        found.ok_or_else(|| {
-            Error::Settings(format!("the {kind} algorithm {name:?} is not supported"))
-        })
+    let find = |name: &str| if matches!(name, "none" | "clear") { None } else { find(name) };
+    if let Some(name) = own.iter().find(|name| find(name).is_none()) {
+        return Err(Error::Settings(format!("the {kind} algorithm {name:?} is not supported")));
+    }
+    let list = match options.get(option) {
+        _ if !own.is_empty() => &own.join(","),
+        Some(list) => list,
+        None => return Ok(None),
     };
-    (!names.is_empty()).then(|| names.iter().map(known).collect()).transpose()
+    // OpenSSH's lists often name algorithms that only `ssh` has, which are passed over.
+    let found: Vec<_> = list.split(',').filter_map(find).collect();
+    if found.is_empty() {
+        return Err(Error::Settings(format!("none of the {option} {list} is supported")));
+    }
+    Ok(Some(found))
 }

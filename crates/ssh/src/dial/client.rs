@@ -60,28 +60,22 @@ impl Peer {
         self.server.get().copied().unwrap_or(ServerKind::Other)
     }
 
-    /// A token that is set when the server closes the channel or the connection is lost.
+    /// A token that is set when the server closes the channel or the connection is lost. Whoever
+    /// closes the channel from this side sets it too, so that it is forgotten here.
     pub fn watch(&self, channel: ChannelId) -> CancellationToken {
         let closed = self.lost.child_token();
-        lock(&self.channels).insert(channel, closed.clone());
+        let mut channels = lock(&self.channels);
+        channels.retain(|_, closed| !closed.is_cancelled());
+        channels.insert(channel, closed.clone());
         closed
     }
-
-    pub fn forget(&self, channel: ChannelId) {
-        lock(&self.channels).remove(&channel);
-    }
 }
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub(crate) enum HandshakeError {
     HostKey(Error),
-    Protocol(russh::Error),
-}
-
-impl From<russh::Error> for HandshakeError {
-    fn from(error: russh::Error) -> Self {
-        Self::Protocol(error)
-    }
+    Protocol(#[from] russh::Error),
 }
 
 pub(crate) struct Client {

@@ -1,14 +1,18 @@
 //! Keys, certificates and agents.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use russh::keys::agent::AgentIdentity;
 use russh::keys::agent::client::{AgentClient, AgentStream};
 use russh::keys::{self, Certificate, PrivateKey, PublicKey};
 
-use super::route::{Identities, Resolved};
-use crate::{Error, Result, Secret, Target};
+use super::route::Resolved;
+use crate::{Error, Result, Secret, SshConfig, Target};
+
+/// Windows sets no `SSH_AUTH_SOCK`, and its `ssh` turns to this pipe.
+const WINDOWS_AGENT: &str = r"\\.\pipe\openssh-ssh-agent";
+const DEFAULT_KEYS: [&str; 3] = ["~/.ssh/id_ed25519", "~/.ssh/id_ecdsa", "~/.ssh/id_rsa"];
 
 pub(super) type Agent = AgentClient<Box<dyn AgentStream + Send + Unpin>>;
 
@@ -35,11 +39,15 @@ pub(super) struct Credentials {
 
 impl Credentials {
     pub async fn gather(target: &Target, resolved: &Resolved) -> Result<Self> {
+        let Resolved { options, tokens, .. } = resolved;
+        let uses_options = !options.is_off("pubkeyauthentication");
         let mut credentials = Self::default();
         if let Some(file) = &target.certificate {
             credentials.certificates.push(load_certificate(file)?);
-        } else {
-            credentials.add_certificates(&resolved.identities.certificates);
+        } else if uses_options {
+            for file in options.all("certificatefile") {
+                credentials.add_certificate(&tokens.expand_path(file));
+            }
         }
         if let Some(key) = &target.private_key {
             credentials.add_certificate_beside(key);
@@ -48,8 +56,10 @@ impl Credentials {
         if let Some(agent) = &target.agent {
             credentials.add_agent(agent, target, |_| true).await;
         }
-        if target.private_key.is_none() && target.agent.is_none() && target.password.is_none() {
-            credentials.add_identities(&resolved.identities, target).await;
+        let has_own =
+            target.private_key.is_some() || target.agent.is_some() || target.password.is_some();
+        if uses_options && !has_own {
+            credentials.add_identities(target, resolved).await;
         }
         credentials.note_unused_certificates();
         credentials.attempts.extend(target.password.clone().map(Attempt::Password));
@@ -58,31 +68,32 @@ impl Credentials {
             credentials.attempts.push(Attempt::Keyboard);
         }
         if credentials.attempts.is_empty() {
-            return Err(Error::NoCredentials(format!(
-                "{} has no key, agent or password to log in with{}",
-                target.name,
-                credentials.notes()
-            )));
+            let fault = format!("{} has no key, agent or password to log in with", target.name);
+            return Err(Error::NoCredentials(fault + &credentials.notes()));
         }
         Ok(credentials)
     }
 
+    /// What could not be used, in brackets.
     pub fn notes(&self) -> String {
-        if self.skipped.is_empty() {
-            String::new()
-        } else {
-            format!(" ({})", self.skipped.join("; "))
-        }
+        let notes = self.skipped.join("; ");
+        if notes.is_empty() { notes } else { format!(" ({notes})") }
     }
 
-    async fn add_identities(&mut self, identities: &Identities, target: &Target) {
+    /// Adds what `ssh` would log in with.
+    async fn add_identities(&mut self, target: &Target, resolved: &Resolved) {
+        let mut files: Vec<_> = resolved.options.all("identityfile").collect();
+        if files.is_empty() && target.ssh_config != SshConfig::Ignore {
+            files.extend(DEFAULT_KEYS);
+        }
+        let files: Vec<_> = files.iter().map(|file| resolved.tokens.expand_path(file)).collect();
         let public_halves =
-            identities.keys.iter().flat_map(|key| [key.with_added_extension("pub"), key.clone()]);
+            files.iter().flat_map(|key| [key.with_added_extension("pub"), key.clone()]);
         let listed: Vec<_> =
             public_halves.filter_map(|file| keys::load_public_key(file).ok()).collect();
         let is_listed = |key: &PublicKey| listed.iter().any(|it| it.key_data() == key.key_data());
         // Listed keys go before the agent's others, as a server allows only a few tries.
-        for key in &identities.keys {
+        for key in &files {
             self.add_certificate_beside(key);
             if key.exists() {
                 if let Err(error) = self.add_key(key, target).await {
@@ -92,8 +103,9 @@ impl Credentials {
                 self.skipped.push(format!("{} does not exist", key.display()));
             }
         }
-        if let Some(agent) = &identities.agent {
-            self.add_agent(agent, target, |key| !identities.listed_only || is_listed(key)).await;
+        if let Some(agent) = identity_agent(target, resolved) {
+            let listed_only = resolved.options.is_on("identitiesonly");
+            self.add_agent(&agent, target, |key| !listed_only || is_listed(key)).await;
             self.attempts.sort_by_key(
                 |attempt| matches!(attempt, Attempt::Agent(it, _) if !is_listed(&it.public_key())),
             );
@@ -101,12 +113,10 @@ impl Credentials {
     }
 
     /// As for `ssh`, a certificate that cannot be read does not keep its key from being tried.
-    fn add_certificates(&mut self, files: &[PathBuf]) {
-        for file in files {
-            match load_certificate(file) {
-                Ok(certificate) => self.certificates.push(certificate),
-                Err(error) => self.skipped.push(error.to_string()),
-            }
+    fn add_certificate(&mut self, file: &Path) {
+        match load_certificate(file) {
+            Ok(certificate) => self.certificates.push(certificate),
+            Err(error) => self.skipped.push(error.to_string()),
         }
     }
 
@@ -114,7 +124,7 @@ impl Credentials {
         let mut beside = key.to_owned();
         beside.as_mut_os_string().push("-cert.pub");
         if beside.exists() {
-            self.add_certificates(&[beside]);
+            self.add_certificate(&beside);
         }
     }
 
@@ -157,29 +167,44 @@ impl Credentials {
             let mut agent = connect_agent(place).await?;
             Ok::<_, keys::Error>((agent.request_identities().await?, agent))
         };
-        match tokio::time::timeout(target.connect_timeout, listing).await {
-            Ok(Ok((identities, _))) if identities.is_empty() => {
-                self.skipped.push(format!("the agent at {place} holds no key"));
-            }
+        let fault = match tokio::time::timeout(target.connect_timeout, listing).await {
+            Ok(Ok((identities, _))) if identities.is_empty() => "holds no key".into(),
             Ok(Ok((identities, agent))) => {
-                for identity in identities.into_iter().map(Box::new) {
-                    let key = identity.public_key().into_owned();
-                    // Naming a certificate names its key too.
-                    for certificate in self.certificates_of(&key) {
-                        self.attempts
-                            .push(Attempt::Agent(identity.clone(), Some(Box::new(certificate))));
-                    }
-                    if wanted(&key) {
-                        self.attempts.push(Attempt::Agent(identity, None));
-                    }
-                }
                 self.agent = Some(agent);
+                return self.add_agent_keys(identities, wanted);
             }
-            Ok(Err(error)) => {
-                self.skipped.push(format!("the agent at {place} cannot be used: {error}"));
+            Ok(Err(error)) => format!("cannot be used: {error}"),
+            Err(_) => "does not answer".into(),
+        };
+        self.skipped.push(format!("the agent at {place} {fault}"));
+    }
+
+    fn add_agent_keys(&mut self, held: Vec<AgentIdentity>, wanted: impl Fn(&PublicKey) -> bool) {
+        for identity in held.into_iter().map(Box::new) {
+            let key = identity.public_key().into_owned();
+            // A certificate that was named is tried even if its key was not.
+            for certificate in self.certificates_of(&key) {
+                self.attempts.push(Attempt::Agent(identity.clone(), Some(Box::new(certificate))));
             }
-            Err(_) => self.skipped.push(format!("the agent at {place} does not answer")),
+            if wanted(&key) {
+                self.attempts.push(Attempt::Agent(identity, None));
+            }
         }
+    }
+}
+
+/// The agent that `ssh` would turn to.
+fn identity_agent(target: &Target, resolved: &Resolved) -> Option<String> {
+    match resolved.options.get("identityagent") {
+        None | Some("SSH_AUTH_SOCK") => {
+            let system_agent = cfg!(windows) && target.ssh_config != SshConfig::Ignore;
+            target.default_agent.clone().or_else(|| system_agent.then(|| WINDOWS_AGENT.into()))
+        }
+        Some("none") => None,
+        Some(socket) => match socket.strip_prefix('$') {
+            Some(variable) => std::env::var(variable).ok(),
+            None => Some(resolved.tokens.expand_path(socket).display().to_string()),
+        },
     }
 }
 
@@ -198,19 +223,21 @@ fn load_key(path: &Path, passphrase: Option<&Secret>) -> Result<PrivateKey> {
     let text = std::fs::read_to_string(path).map_err(|error| Error::reading(path, error))?;
     let text = text.trim_start_matches('\u{feff}');
     // One passphrase may be set for all keys, also those that have none.
-    keys::decode_secret_key(text, None).or_else(|error| {
-        let encrypted = matches!(error, keys::Error::KeyIsEncrypted)
-            || text.contains("ENCRYPTED")
-            || text.contains("Encryption: aes");
-        match passphrase {
-            _ if !encrypted => {
-                Err(Error::reading(path, format!("it is not a private key ({error})")))
-            }
-            None => Err(Error::reading(path, "the key is encrypted and no passphrase is set")),
-            Some(passphrase) => keys::decode_secret_key(text, Some(passphrase.expose()))
-                .map_err(|_| Error::reading(path, "the passphrase does not decrypt the key")),
+    let error = match keys::decode_secret_key(text, None) {
+        Ok(key) => return Ok(key),
+        Err(error) => error,
+    };
+    let is_encrypted = matches!(error, keys::Error::KeyIsEncrypted)
+        || text.contains("ENCRYPTED")
+        || text.contains("Encryption: aes");
+    match passphrase {
+        _ if !is_encrypted => {
+            Err(Error::reading(path, format!("it is not a private key ({error})")))
         }
-    })
+        None => Err(Error::reading(path, "the key is encrypted and no passphrase is set")),
+        Some(passphrase) => keys::decode_secret_key(text, Some(passphrase.expose()))
+            .map_err(|_| Error::reading(path, "the passphrase does not decrypt the key")),
+    }
 }
 
 #[cfg(unix)]

@@ -39,21 +39,20 @@ pub(super) struct KnownHosts {
 }
 
 impl KnownHosts {
-    pub async fn load(trust: &Trust) -> Result<Self> {
-        let mut known = Self { trust: trust.clone(), keys: Vec::new() };
-        if trust.check == HostKeyCheck::Off {
+    pub async fn load(trust: Trust) -> Result<Self> {
+        let files = [&trust.user_files[..], &trust.global_files].concat();
+        let mut known = Self { trust, keys: Vec::new() };
+        if known.trust.check == HostKeyCheck::Off {
             return Ok(known);
         }
-        for file in trust.user_files.iter().chain(&trust.global_files) {
-            match fs::read(file) {
-                Ok(bytes) => {
-                    known.add_lines(&file.to_string_lossy(), &String::from_utf8_lossy(&bytes))
-                }
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                Err(error) => return Err(Error::reading(file, error)),
-            }
+        for file in files {
+            let bytes = match fs::read(&file) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                read => read.map_err(|error| Error::reading(&file, error))?,
+            };
+            known.add_lines(&file.to_string_lossy(), &String::from_utf8_lossy(&bytes));
         }
-        known.add_lines(COMMAND, &trust.lines_from_command(None).await?);
+        known.add_lines(COMMAND, &known.trust.lines_from_command(None).await?);
         Ok(known)
     }
 
@@ -87,31 +86,22 @@ impl KnownHosts {
     pub async fn verify(&mut self, presented: &PublicKeyOrCertificate) -> Result<()> {
         let (key, certificate) = match presented {
             PublicKeyOrCertificate::PublicKey { key, .. } => (key.key_data(), None),
-            PublicKeyOrCertificate::Certificate(certificate) => {
-                (certificate.public_key(), Some(certificate))
-            }
+            PublicKeyOrCertificate::Certificate(signed) => (signed.public_key(), Some(signed)),
         };
-        let subject = format!(
-            "the key of {} ({} {})",
-            self.trust.name(),
-            key.algorithm(),
-            key.fingerprint(HashAlg::Sha256)
-        );
+        let fingerprint = key.fingerprint(HashAlg::Sha256);
+        let subject =
+            format!("the key of {} ({} {fingerprint})", self.trust.name(), key.algorithm());
+        let revoked = |by: &str| Error::HostKeyMismatch(format!("{subject} is revoked by {by}"));
         if let Some(file) = self.trust.revoked_by(key, certificate).await? {
-            return Err(Error::HostKeyMismatch(format!(
-                "{subject} is revoked by {}",
-                file.display()
-            )));
+            return Err(revoked(&file.to_string_lossy()));
         }
         if self.trust.check != HostKeyCheck::Off {
             let lines = self.trust.lines_from_command(Some(key)).await?;
             self.add_lines(COMMAND, &lines);
         }
-        let signer = certificate.map(Certificate::signature_key);
-        if let Some(known) =
-            signer.into_iter().chain([key]).find_map(|key| self.find(Role::Revoked, key))
-        {
-            return Err(Error::HostKeyMismatch(format!("{subject} is revoked by {}", known.place)));
+        let mut keys = certificate.map(Certificate::signature_key).into_iter().chain([key]);
+        if let Some(known) = keys.find_map(|key| self.find(Role::Revoked, key)) {
+            return Err(revoked(&known.place));
         }
         if self.find(Role::HostKey, key).is_some() {
             return Ok(());
@@ -157,17 +147,15 @@ impl KnownHosts {
     }
 
     fn record(&self, key: &KeyData) -> Result<()> {
-        let file = self.trust.user_files.first().ok_or_else(|| {
-            Error::HostKeyUnknown(format!(
-                "the key of {} is not on record, and there is no file to record it in; set knownHostsFile",
-                self.trust.name()
-            ))
-        })?;
-        let key = PublicKey::from(key.clone())
-            .to_openssh()
-            .map_err(|error| Error::writing(file, error))?;
-        let name =
-            if self.trust.hash_new_names { hashed(&self.trust.name()) } else { self.trust.name() };
+        let name = self.trust.name();
+        let Some(file) = self.trust.user_files.first() else {
+            return Err(Error::HostKeyUnknown(format!(
+                "the key of {name} is not on record, and there is no file to record it in; set knownHostsFile"
+            )));
+        };
+        let key = PublicKey::from(key.clone()).to_openssh();
+        let key = key.map_err(|error| Error::writing(file, error))?;
+        let name = if self.trust.hash_new_names { hashed(&name) } else { name };
         append_line(file, &format!("{name} {key}")).map_err(|error| Error::writing(file, error))
     }
 }

@@ -11,7 +11,7 @@ use russh::{AgentAuthError, MethodKind, Signer};
 
 use super::credentials::{Agent, Attempt, Credentials};
 use super::{Budget, Client};
-use crate::{Challenge, Error, Prompter, Result, Target};
+use crate::{Caller, Challenge, Error, Result, Target};
 
 pub(super) const ANSWER_TIME: Duration = Duration::from_mins(2);
 const MAX_ROUNDS: usize = 10;
@@ -21,7 +21,7 @@ pub(super) struct Login<'a> {
     target: &'a Target,
     address: &'a Destination,
     budget: Budget,
-    prompter: Option<Arc<dyn Prompter>>,
+    caller: &'a Caller,
     needed_code: bool,
     unanswered: Option<String>,
 }
@@ -32,9 +32,9 @@ impl<'a> Login<'a> {
         target: &'a Target,
         address: &'a Destination,
         budget: Budget,
-        prompter: Option<Arc<dyn Prompter>>,
+        caller: &'a Caller,
     ) -> Self {
-        Self { handle, target, address, budget, prompter, needed_code: false, unanswered: None }
+        Self { handle, target, address, budget, caller, needed_code: false, unanswered: None }
     }
 
     /// Tries each credential once. Tells whether the login took a one-time answer.
@@ -74,7 +74,8 @@ impl<'a> Login<'a> {
                     break;
                 }
                 AuthResult::Failure { remaining_methods, partial_success } => {
-                    // The first try is blind, to save a round trip. Its turn may come later.
+                    // To save a round trip, the first try is made before the server has named its
+                    // methods. If it wants another method first, this one is tried again later.
                     let too_early =
                         !partial_success && !remaining_methods.contains(&attempt.method());
                     if accepted.replace(remaining_methods.to_vec()).is_none() && too_early {
@@ -108,15 +109,13 @@ impl<'a> Login<'a> {
     ) -> Result<AuthResult> {
         let hash = self.hash_for(key.algorithm()).await?;
         let (user, key) = (&self.address.user, PrivateKeyWithHashAlg::new(key, hash));
-        let result = match certificate {
-            Some(certificate) => {
-                self.budget
-                    .spend(self.handle.authenticate_openssh_cert(user, key, *certificate))
-                    .await?
+        let step = async {
+            match certificate {
+                Some(signed) => self.handle.authenticate_openssh_cert(user, key, *signed).await,
+                None => self.handle.authenticate_publickey(user, key).await,
             }
-            None => self.budget.spend(self.handle.authenticate_publickey(user, key)).await?,
         };
-        result.map_err(broken)
+        self.budget.spend(step).await?.map_err(broken)
     }
 
     /// `None` if the agent would not sign.
@@ -130,18 +129,17 @@ impl<'a> Login<'a> {
         let user = &self.address.user;
         let presented = certificate.map_or_else(|| identity.clone(), |it| (*it).into());
         let signer = &mut AgentSigner { agent, identity };
-        let result = match presented {
-            AgentIdentity::PublicKey { key, .. } => {
-                let step = self.handle.authenticate_publickey_with(user, key, hash, signer);
-                self.budget.spend(step).await?
-            }
-            AgentIdentity::Certificate { certificate, .. } => {
-                let step =
-                    self.handle.authenticate_certificate_with(user, certificate, hash, signer);
-                self.budget.spend(step).await?
+        let step = async {
+            match presented {
+                AgentIdentity::PublicKey { key, .. } => {
+                    self.handle.authenticate_publickey_with(user, key, hash, signer).await
+                }
+                AgentIdentity::Certificate { certificate, .. } => {
+                    self.handle.authenticate_certificate_with(user, certificate, hash, signer).await
+                }
             }
         };
-        Ok(result.ok())
+        Ok(self.budget.spend(step).await?.ok())
     }
 
     async fn keyboard(&mut self) -> Result<AuthResult> {
@@ -160,12 +158,11 @@ impl<'a> Login<'a> {
             let respond = self.handle.authenticate_keyboard_interactive_respond(answers);
             reply = self.budget.spend(respond).await?.map_err(broken)?;
         }
-        Err(Error::LoginRejected(format!(
-            "the login as {} does not stop asking questions",
-            self.address
-        )))
+        let address = self.address;
+        Err(Error::LoginRejected(format!("the login as {address} does not stop asking questions")))
     }
 
+    /// Answers with the password where it is asked for, and has the other questions put to a person.
     async fn answer(
         &mut self,
         title: String,
@@ -173,19 +170,16 @@ impl<'a> Login<'a> {
         prompts: Vec<Prompt>,
     ) -> Vec<String> {
         let password = self.target.password.as_ref();
-        let known = |prompt: &Prompt| {
+        let known = |question: &str| {
             let password = password?.expose();
-            asks_for_password(&prompt.prompt).then(|| password.to_owned())
+            asks_for_password(question).then(|| password.to_owned())
         };
-        let open = prompts.iter().filter(|prompt| known(prompt).is_none());
-        let questions = open.map(|prompt| prompt.prompt.clone()).collect();
+        let all = prompts.iter().map(|prompt| prompt.prompt.as_str());
+        let questions = all.clone().filter(|it| known(it).is_none()).map(String::from).collect();
         let challenge =
             Challenge { connection: self.target.name.clone(), title, instructions, questions };
         let mut given = self.ask(challenge).await.into_iter();
-        prompts
-            .iter()
-            .map(|prompt| known(prompt).or_else(|| given.next()).unwrap_or_default())
-            .collect()
+        all.map(|question| known(question).or_else(|| given.next()).unwrap_or_default()).collect()
     }
 
     async fn ask(&mut self, challenge: Challenge) -> Vec<String> {
@@ -198,7 +192,7 @@ impl<'a> Login<'a> {
             self.unanswered = Some(format!("it asked {first:?}, which needs tryKeyboard"));
             return Vec::new();
         }
-        if let Some(prompter) = &self.prompter
+        if let Some(prompter) = &self.caller.prompter
             && let Ok(Some(answers)) =
                 tokio::time::timeout(ANSWER_TIME, prompter.ask(challenge)).await
         {

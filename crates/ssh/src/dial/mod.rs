@@ -20,11 +20,12 @@ use tokio::time::Instant;
 pub(crate) use client::{Client, Peer, ServerKind};
 pub(crate) use route::Route;
 
-use crate::{Error, Prompter, Result, Target};
+use crate::{Caller, Error, Result, Target};
 use client::HandshakeError;
 use credentials::Credentials;
 use known_hosts::KnownHosts;
 use route::{Path, Resolved};
+use trust::Trust;
 use wire::Wire;
 
 /// Enough for 80 MB/s on each channel at a round trip of 50 ms. A slow reader costs a few times
@@ -46,24 +47,24 @@ pub(crate) fn longest_dial(target: &Target) -> Duration {
 }
 
 /// Dials, checks the host's key and logs in.
-pub(crate) async fn dial(route: &Route, prompter: Option<Arc<dyn Prompter>>) -> Result<Connection> {
+pub(crate) async fn dial(route: &Route, caller: &Caller) -> Result<Connection> {
     let target = &route.target;
     let resolved = route.resolve().await?;
     let credentials = Credentials::gather(target, resolved).await?;
     let mut budget = Budget::new(target.connect_timeout, "looking up the host's keys".into());
-    let known_hosts = budget.spend(KnownHosts::load(&resolved.trust)).await??;
+    let known_hosts = budget.spend(KnownHosts::load(Trust::new(target, resolved))).await??;
     let mut config = Config::default();
-    config.preferred = algorithms::preferred(&resolved.algorithms, &known_hosts.on_record())?;
+    config.preferred =
+        algorithms::preferred(&target.algorithms, &resolved.options, &known_hosts.on_record())?;
     config.window_size = WINDOW_BYTES;
     config.maximum_packet_size = u16::MAX.into();
     // The window bounds the data. A full queue would stall every other channel.
     config.channel_buffer_size = usize::MAX;
 
     let peer = Arc::new(Peer::new());
-    // russh's task outlives this future, so a failed dial must cut the wire under it.
+    // russh's task outlives this future, so a failed dial must break the stream that it reads.
     let abandon = peer.lost.clone().drop_guard();
-    let wire =
-        Box::pin(open_wire(resolved, target.connect_timeout, &peer, prompter.clone())).await?;
+    let wire = Box::pin(open_wire(resolved, target.connect_timeout, &peer, caller)).await?;
 
     let address = &resolved.address;
     let mut budget = Budget::new(target.connect_timeout, format!("logging in to {address}"));
@@ -75,7 +76,7 @@ pub(crate) async fn dial(route: &Route, prompter: Option<Arc<dyn Prompter>>) -> 
             Error::Connect(format!("the handshake with {address} failed: {error}"))
         }
     })?;
-    let login = login::Login::new(&mut handle, target, address, budget, prompter);
+    let login = login::Login::new(&mut handle, target, address, budget, caller);
     let needed_code = Box::pin(login.run(credentials)).await?;
     abandon.disarm();
     Ok(Connection { handle, peer, needed_code })
@@ -85,7 +86,7 @@ async fn open_wire(
     resolved: &Resolved,
     timeout: Duration,
     peer: &Arc<Peer>,
-    prompter: Option<Arc<dyn Prompter>>,
+    caller: &Caller,
 ) -> Result<Wire> {
     let address = &resolved.address;
     let mut budget = Budget::new(timeout, format!("connecting to {address}"));
@@ -112,7 +113,7 @@ async fn open_wire(
         Path::Jump(jump) => {
             let name = &jump.target().name;
             let at_jump = |cause| Error::Jump { name: name.clone(), cause: Box::new(cause) };
-            let (link, hold) = jump.first_link(prompter).await.map_err(at_jump)?;
+            let (link, hold) = jump.first_link(caller).await.map_err(at_jump)?;
             let tunnel = budget.spend(link.tunnel(&address.host, address.port)).await?;
             let way = format!(" from the jump host {name}");
             let tunnel = tunnel.map_err(|error| failed(&way, std::io::Error::other(error)))?;

@@ -12,7 +12,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio_rustls::rustls::pki_types::ServerName;
 use tokio_rustls::{TlsConnector, rustls};
 
-use super::route::split_host_port;
+use super::route::{split_host_port, split_login};
 use super::wire::{self, Duplex, LastAddress};
 use crate::{Error, Result};
 
@@ -52,8 +52,7 @@ impl Proxy {
             "https" => (Protocol::Https, 443),
             _ => return Err(invalid()),
         };
-        let (login, place) =
-            rest.rsplit_once('@').map_or((None, rest), |(login, place)| (Some(login), place));
+        let (login, place) = split_login(rest);
         let (host, port) = split_host_port(place.trim_end_matches('/')).ok_or_else(invalid)?;
         let login = login.map(|login| {
             let (user, password) = login.split_once(':').unwrap_or((login, ""));
@@ -72,12 +71,11 @@ impl Proxy {
                 Box::new(tls()?.connect(name, tcp).await?)
             }
         };
-        match self.protocol {
-            Protocol::Socks => {
-                self.socks_login(&mut stream).await?;
-                socks_connect(&mut stream, host, port).await?;
-            }
-            Protocol::Http | Protocol::Https => self.http_connect(&mut stream, host, port).await?,
+        if self.protocol == Protocol::Socks {
+            self.socks_login(&mut stream).await?;
+            socks_connect(&mut stream, host, port).await?;
+        } else {
+            self.http_connect(&mut stream, &join_host_port(host, port)).await?;
         }
         Ok(stream)
     }
@@ -89,11 +87,9 @@ impl Proxy {
             ([5, 0], _) => Ok(()),
             ([5, 2], Some((user, password))) => {
                 stream.write_all(&[vec![1], counted(user)?, counted(password)?].concat()).await?;
-                let [_, status] = read_array(stream).await?;
-                if status == 0 {
-                    Ok(())
-                } else {
-                    Err(IoError::other("it rejected the credentials"))
+                match read_array(stream).await? {
+                    [_, 0] => Ok(()),
+                    _ => Err(IoError::other("it rejected the credentials")),
                 }
             }
             ([5, _], _) => Err(IoError::other("it requires other credentials")),
@@ -101,25 +97,13 @@ impl Proxy {
         }
     }
 
-    async fn http_connect(
-        &self,
-        stream: &mut impl Duplex,
-        host: &str,
-        port: u16,
-    ) -> io::Result<()> {
-        let place = join_host_port(host, port);
-        let authorization = self.login.as_ref().map_or_else(String::new, |(user, password)| {
-            format!(
-                "Proxy-Authorization: Basic {}\r\n",
-                BASE64.encode(&[&user[..], password].join(&b':'))
-            )
-        });
-        stream
-            .write_all(
-                format!("CONNECT {place} HTTP/1.1\r\nHost: {place}\r\n{authorization}\r\n")
-                    .as_bytes(),
-            )
-            .await?;
+    async fn http_connect(&self, stream: &mut impl Duplex, place: &str) -> io::Result<()> {
+        let mut request = format!("CONNECT {place} HTTP/1.1\r\nHost: {place}\r\n");
+        if let Some((user, password)) = &self.login {
+            let login = BASE64.encode(&[&user[..], password].join(&b':'));
+            request.extend(["Proxy-Authorization: Basic ", &login, "\r\n"]);
+        }
+        stream.write_all((request + "\r\n").as_bytes()).await?;
         stream.flush().await?;
         // Byte by byte, because the server's greeting follows at once.
         let mut header = Vec::new();
@@ -177,13 +161,10 @@ fn counted(bytes: &[u8]) -> io::Result<Vec<u8>> {
 fn tls() -> io::Result<TlsConnector> {
     let mut roots = rustls::RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    let config = rustls::ClientConfig::builder_with_provider(Arc::new(
-        rustls::crypto::ring::default_provider(),
-    ))
-    .with_safe_default_protocol_versions()
-    .map_err(IoError::other)?
-    .with_root_certificates(roots)
-    .with_no_client_auth();
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let builder = rustls::ClientConfig::builder_with_provider(provider);
+    let builder = builder.with_safe_default_protocol_versions().map_err(IoError::other)?;
+    let config = builder.with_root_certificates(roots).with_no_client_auth();
     Ok(Arc::new(config).into())
 }
 

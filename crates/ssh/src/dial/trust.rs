@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use handrail_core::Destination;
 use russh::keys::ssh_key::public::KeyData;
 use russh::keys::{Certificate, HashAlg, PublicKey};
 use tokio::process::Command;
 
+use super::route::Resolved;
 use super::ssh_config::{Options, Tokens, in_ssh_folder};
 use crate::{Error, HostKeyCheck, Result, Target};
 
@@ -16,7 +16,7 @@ use crate::{Error, HostKeyCheck, Result, Target};
 const REVOCATION_LIST_MAGIC: &[u8] = b"SSHKRL\n\0";
 
 /// Where a host's keys are on record, and under which name.
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub(super) struct Trust {
     pub check: HostKeyCheck,
     /// New keys go into the first.
@@ -33,7 +33,7 @@ pub(super) struct Trust {
 }
 
 impl Trust {
-    pub fn new(target: &Target, options: &Options, address: &Destination, tokens: &Tokens) -> Self {
+    pub fn new(target: &Target, Resolved { address, options, tokens, .. }: &Resolved) -> Self {
         let alias = options.get("hostkeyalias");
         let unset = if options.is_on("stricthostkeychecking") {
             HostKeyCheck::Strict
@@ -79,8 +79,8 @@ impl Trust {
         for (token, value) in ['t', 'K'].into_iter().zip(public.split(' ')) {
             tokens.set(token, value);
         }
-        tokens
-            .set('f', key.map_or("NONE".into(), |it| it.fingerprint(HashAlg::Sha256).to_string()));
+        let fingerprint = key.map(|key| key.fingerprint(HashAlg::Sha256).to_string());
+        tokens.set('f', fingerprint.as_deref().unwrap_or("NONE"));
 
         let words = shlex::split(command).unwrap_or_default();
         let (program, arguments) = words.split_first().ok_or_else(|| failed(&"a quote is open"))?;

@@ -35,8 +35,8 @@ impl Ending {
 
 /// An open session channel, which closes when it is dropped.
 pub(crate) struct Lease {
-    reader: ChannelReadHalf,
-    abandoned: bool,
+    /// `None` once the channel was closed from this side.
+    reader: Option<ChannelReadHalf>,
     pub ending: Ending,
     pub writer: Arc<ChannelWriteHalf<Msg>>,
     /// Set when the channel is closed or the link is lost.
@@ -51,23 +51,12 @@ impl Lease {
         let closed = link.note_open(channel.id());
         let (reader, writer) = channel.split();
         let writer = Arc::new(writer);
-        Self {
-            reader,
-            abandoned: false,
-            ending: Ending::default(),
-            writer,
-            closed,
-            link,
-            slot: None,
-        }
+        Self { reader: Some(reader), ending: Ending::default(), writer, closed, link, slot: None }
     }
 
     /// The next message, or `None` once the channel is closed or the link lost. Cancel-safe.
     pub async fn receive(&mut self) -> Option<ChannelMsg> {
-        if self.abandoned {
-            return None;
-        }
-        let message = self.reader.wait().await?;
+        let message = self.reader.as_mut()?.wait().await?;
         match &message {
             ChannelMsg::ExitStatus { exit_status } => {
                 self.ending.status = Some(End::Exited(exit_status.cast_signed()));
@@ -91,7 +80,7 @@ impl Lease {
 
     /// Closes the channel from this side. Nothing more is received.
     pub fn close(&mut self) {
-        self.abandoned = true;
+        self.reader = None;
         if !self.closed.is_cancelled() {
             self.closed.cancel();
             let writer = Arc::clone(&self.writer);
@@ -100,8 +89,8 @@ impl Lease {
     }
 
     /// A queue for the program's input. Dropping it sends the end of input.
-    /// Nothing is sent until the future runs, which must be after the program was requested.
-    pub fn input(&self) -> (Input, impl Future<Output = ()> + Send + use<>) {
+    /// The program must have been requested already.
+    pub fn input(&self) -> Input {
         let (input, mut queue) = unbounded_channel();
         let writer = Arc::clone(&self.writer);
         let pump = self.closed.clone().run_until_cancelled_owned(async move {
@@ -110,20 +99,20 @@ impl Lease {
             }
             writer.eof().await
         });
-        (input, async move { drop(pump.await) })
+        tokio::spawn(pump);
+        input
     }
 
     /// Asks for a plain terminal that neither echoes nor rewrites line ends.
     pub async fn request_terminal(&self, kind: &str, want_reply: bool) -> Result<(), russh::Error> {
-        self.writer
-            .request_pty(want_reply, kind, 200, 50, 0, 0, &[(Pty::ECHO, 0), (Pty::ONLCR, 0)])
-            .await
+        let modes = [(Pty::ECHO, 0), (Pty::ONLCR, 0)];
+        self.writer.request_pty(want_reply, kind, 200, 50, 0, 0, &modes).await
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
         self.close();
-        self.link.note_close(self.writer.id());
+        self.link.note_close();
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use russh::client::Msg;
 use russh::{ChannelId, ChannelStream, Disconnect};
 use tokio::time::{Instant, sleep, timeout};
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::Lease;
 use crate::dial::{Connection, ServerKind};
@@ -42,20 +42,8 @@ struct Channels {
 pub(crate) struct Tunnel {
     pub stream: ChannelStream<Msg>,
     /// Set when the host has closed it or the link is lost.
-    pub closed: CancellationToken,
-    pub watch: Watch,
-}
-
-/// Keeps a channel's `closed` token up to date.
-pub(crate) struct Watch {
+    pub closed: DropGuard,
     pub link: Arc<Link>,
-    channel: ChannelId,
-}
-
-impl Drop for Watch {
-    fn drop(&mut self) {
-        self.link.connection.peer.forget(self.channel);
-    }
 }
 
 /// Why a link gave no channel.
@@ -97,19 +85,20 @@ impl Link {
         let peer = &self.connection.peer;
         let misses_keepalive = !self.keepalive_interval.is_zero()
             && peer.silence() > self.keepalive_interval.saturating_add(REPLY_GRACE);
-        misses_keepalive || self.misses_channel()
+        misses_keepalive || self.is_channel_overdue()
     }
 
-    /// Whether a request for a channel is unanswered, and another link is the better way to one.
-    fn misses_channel(&self) -> bool {
+    /// Whether a request for a channel has gone unanswered for so long that another link should be
+    /// dialled. That is never so if the login took a one-time code.
+    fn is_channel_overdue(&self) -> bool {
         // A first channel can be slow while the host sets up the login.
         let channels = lock(&self.channels);
         let has_opened = channels.open > 0 || channels.last_close.is_some();
         has_opened && !self.needed_code() && self.connection.peer.unanswered_for() > REPLY_GRACE
     }
 
-    pub(super) async fn become_overdue(&self) {
-        while !self.misses_channel() {
+    pub(super) async fn until_channel_is_overdue(&self) {
+        while !self.is_channel_overdue() {
             sleep(REPLY_GRACE / 10).await;
         }
     }
@@ -131,9 +120,8 @@ impl Link {
     pub async fn tunnel(self: &Arc<Self>, host: &str, port: u16) -> Result<Tunnel, russh::Error> {
         let handle = &self.connection.handle;
         let channel = handle.channel_open_direct_tcpip(host, port.into(), "127.0.0.1", 0).await?;
-        let closed = self.connection.peer.watch(channel.id());
-        let watch = Watch { link: Arc::clone(self), channel: channel.id() };
-        Ok(Tunnel { stream: channel.into_stream(), closed, watch })
+        let closed = self.connection.peer.watch(channel.id()).drop_guard();
+        Ok(Tunnel { stream: channel.into_stream(), closed, link: Arc::clone(self) })
     }
 
     /// Opens a session channel. A refusal soon after a close is retried; any other sets the limit.
@@ -151,7 +139,7 @@ impl Link {
                     return Err(NoChannel::Lost);
                 }
             }
-            if let Some(refusal) = self.believe_refusal(asked, start.elapsed() > CLOSE_LAG) {
+            if let Some(refusal) = self.explain_refusal(asked, start.elapsed() > CLOSE_LAG) {
                 return Err(refusal);
             }
             sleep(pause).await;
@@ -165,14 +153,14 @@ impl Link {
         self.connection.peer.watch(channel)
     }
 
-    pub(super) fn note_close(&self, channel: ChannelId) {
-        self.connection.peer.forget(channel);
+    pub(super) fn note_close(&self) {
         let mut channels = lock(&self.channels);
         channels.open -= 1;
         channels.last_close = Some(Instant::now());
     }
 
-    fn believe_refusal(&self, asked: Instant, tried_long: bool) -> Option<NoChannel> {
+    /// What a refusal means, or `None` if the server may still be counting a closed channel.
+    fn explain_refusal(&self, asked: Instant, tried_long: bool) -> Option<NoChannel> {
         let mut channels = lock(&self.channels);
         let settled = channels.last_close.is_some_and(|close| close + CLOSE_LAG < asked);
         if channels.open > 0 && (settled || tried_long || channels.last_close.is_none()) {
@@ -192,33 +180,28 @@ impl Link {
     }
 
     /// Asks a silent host for signs of life, and returns when too many went unanswered.
-    pub(super) async fn fall_silent(&self) {
+    pub(super) async fn keep_alive(&self) {
         let interval = self.keepalive_interval;
         if interval.is_zero() {
             return std::future::pending().await;
         }
+        let peer = &self.connection.peer;
         let mut unanswered = 0;
-        loop {
-            let silence = self.connection.peer.silence();
+        while unanswered < self.keepalive_count_max.max(1) {
+            let silence = peer.silence();
             if silence < interval {
                 unanswered = 0;
                 sleep(interval.saturating_sub(silence)).await;
-            } else if unanswered >= self.keepalive_count_max.max(1) {
-                return;
-            } else {
-                let asked = Instant::now();
-                let _ = timeout(interval, self.connection.handle.send_keepalive(true)).await;
-                sleep(interval.saturating_sub(asked.elapsed())).await;
-                unanswered = if self.connection.peer.silence() < asked.elapsed() {
-                    0
-                } else {
-                    unanswered + 1
-                };
+                continue;
             }
+            let asked = Instant::now();
+            let _ = timeout(interval, self.connection.handle.send_keepalive(true)).await;
+            sleep(interval.saturating_sub(asked.elapsed())).await;
+            unanswered = if peer.silence() < asked.elapsed() { 0 } else { unanswered + 1 };
         }
     }
 
-    /// Says goodbye, if that can be done quickly, and ends the connection.
+    /// Ends the connection, and tells the server first if that can be done quickly.
     pub(super) async fn close(&self) {
         let goodbye = async {
             let _ = self.connection.handle.disconnect(Disconnect::ByApplication, "", "").await;

@@ -7,7 +7,7 @@ mod lease;
 mod link;
 mod state;
 
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ pub(crate) use state::Purpose;
 
 use crate::dial::{Route, dial};
 use crate::sync::lock;
-use crate::{Error, Prompter, Result, Target};
+use crate::{Caller, Error, Result, Target};
 use link::NoChannel;
 use state::{Opening, State};
 
@@ -29,8 +29,6 @@ use state::{Opening, State};
 const SURPLUS_IDLE: Duration = Duration::from_secs(30);
 /// How many links may break under a caller that waits for a channel.
 const MAX_LOSSES: u32 = 3;
-
-type SharedPrompter = Option<Arc<dyn Prompter>>;
 
 pub(crate) struct Pool {
     pub route: Arc<Route>,
@@ -87,45 +85,35 @@ impl Pool {
     }
 
     /// The oldest link, which is dialled if there is none.
-    pub async fn first_link(
-        self: &Arc<Self>,
-        prompter: SharedPrompter,
-    ) -> Result<(Arc<Link>, Hold)> {
+    pub async fn first_link(self: &Arc<Self>, caller: &Caller) -> Result<(Arc<Link>, Hold)> {
         let hold = self.hold();
-        Ok((self.wait_for(&prompter, State::first).await?, hold))
+        Ok((self.wait_for(caller, State::first).await?, hold))
     }
 
     /// A channel, for which the caller queues if it must.
-    pub async fn channel(
-        self: &Arc<Self>,
-        purpose: Purpose,
-        prompter: SharedPrompter,
-    ) -> Result<Lease> {
-        self.lease(purpose, &prompter, |state| state.take(purpose).map(Some))
-            .await?
-            .ok_or(Error::Lost)
+    pub async fn channel(self: &Arc<Self>, purpose: Purpose, caller: &Caller) -> Result<Lease> {
+        let take = |state: &mut State| state.take(purpose).map(Some);
+        self.lease(purpose, caller, take).await?.ok_or(Error::Lost)
     }
 
-    /// A channel, unless the open links have none to spare.
-    pub async fn try_channel(
-        self: &Arc<Self>,
-        purpose: Purpose,
-        prompter: SharedPrompter,
-    ) -> Result<Option<Lease>> {
-        self.lease(purpose, &prompter, |state| state.first().map(|_| state.take(purpose))).await
+    /// A channel for a transfer, unless the open links have none to spare.
+    pub async fn spare_channel(self: &Arc<Self>, caller: &Caller) -> Result<Option<Lease>> {
+        let take = |state: &mut State| state.first().map(|_| state.take(Purpose::Bulk));
+        self.lease(Purpose::Bulk, caller, take).await
     }
 
+    /// `take` gives `None` to wait, and `Some(None)` to do without a channel.
     async fn lease(
         self: &Arc<Self>,
         purpose: Purpose,
-        prompter: &SharedPrompter,
+        caller: &Caller,
         take: impl Fn(&mut State) -> Option<Option<(Arc<Link>, Opening)>>,
     ) -> Result<Option<Lease>> {
         let _hold = self.hold();
         let name = &self.target().name;
         let mut losses = 0;
         while losses < MAX_LOSSES {
-            let Some((link, opening)) = self.wait_for(prompter, &take).await? else {
+            let Some((link, opening)) = self.wait_for(caller, &take).await? else {
                 return Ok(None);
             };
             let slot = Slot { link, purpose, hold: self.hold() };
@@ -133,7 +121,7 @@ impl Pool {
                 biased;
                 opened = opening => opened.unwrap_or(Err(NoChannel::Lost)),
                 // Nothing has been sent yet, so another link can take over.
-                () = slot.link.become_overdue() => Err(NoChannel::Lost),
+                () = slot.link.until_channel_is_overdue() => Err(NoChannel::Lost),
             };
             match opened {
                 Ok(mut channel) if !channel.closed.is_cancelled() => {
@@ -152,9 +140,11 @@ impl Pool {
         Err(Error::Connect(format!("the connection to {name} keeps breaking; nothing was started")))
     }
 
+    /// Whether transfers leave `link` a channel for commands. Where that is in doubt, the server's
+    /// answer to the request for a spare channel tells.
     async fn leaves_room(&self, link: &Arc<Link>) -> bool {
-        let test = lock(&self.state).limit_test(link);
-        if let Some(answered) = test {
+        let answered = lock(&self.state).spare_answered(link);
+        if let Some(answered) = answered {
             answered.cancelled().await;
         }
         !lock(&self.state).is_crowded(link)
@@ -163,13 +153,13 @@ impl Pool {
     /// Waits until `find` succeeds, and dials meanwhile if another link is allowed.
     async fn wait_for<T>(
         self: &Arc<Self>,
-        prompter: &SharedPrompter,
+        caller: &Caller,
         find: impl Fn(&mut State) -> Option<T>,
     ) -> Result<T> {
-        let failures_before = lock(&self.state).failures();
+        let failures_before = lock(&self.state).failures;
         loop {
-            let mut changed = pin!(self.changed.notified());
-            changed.as_mut().enable();
+            // Made before the state is read, so that no change is missed.
+            let changed = self.changed.notified();
             {
                 let mut state = lock(&self.state);
                 if let Some(found) = find(&mut state) {
@@ -179,7 +169,7 @@ impl Pool {
                     return Err(error);
                 }
                 if state.begin_dial(self.target().max_connections) {
-                    tokio::spawn(Arc::clone(self).add_link(prompter.clone()));
+                    tokio::spawn(Arc::clone(self).add_link(caller.clone()));
                 }
             }
             // The pause after a failed dial ends without a notification.
@@ -188,14 +178,11 @@ impl Pool {
     }
 
     /// Boxed, because dialling through a jump host leads back here.
-    fn add_link(
-        self: Arc<Self>,
-        prompter: SharedPrompter,
-    ) -> Pin<Box<dyn Future<Output = ()> + Send>> {
+    fn add_link(self: Arc<Self>, caller: Caller) -> Pin<Box<dyn Future<Output = ()> + Send>> {
         Box::pin(async move {
             let route = Arc::clone(&self.route);
             // On a task of its own, so that a panic in the prompter fails only this dial.
-            let dialled = tokio::spawn(async move { dial(&route, prompter).await }).await;
+            let dialled = tokio::spawn(async move { dial(&route, &caller).await }).await;
             let dialled = dialled
                 .unwrap_or_else(|panic| Err(Error::Connect(format!("the dial failed: {panic}"))));
             let mut state = lock(&self.state);
@@ -240,7 +227,7 @@ async fn maintain(
     };
     tokio::select! {
         () = link.lost().cancelled() => {}
-        () = link.fall_silent() => link.lost().cancel(),
+        () = link.keep_alive() => link.lost().cancel(),
         () = retired.cancelled() => link.close().await,
         () = idle => link.close().await,
         () = shed_if_surplus => {}

@@ -62,7 +62,8 @@ impl PooledLink {
 pub(super) struct State {
     links: Vec<PooledLink>,
     dialling: bool,
-    failures: u64,
+    /// How many dials have failed when there was no link to queue on.
+    pub failures: u64,
     last_failure: Option<(Instant, Error)>,
 }
 
@@ -91,10 +92,8 @@ impl State {
     /// Takes a slot, which must be given back with [`State::release`].
     pub fn take(&mut self, purpose: Purpose) -> Option<(Arc<Link>, Opening)> {
         self.prune();
-        let pooled = self
-            .links
-            .iter_mut()
-            .find(|pooled| pooled.has_room(purpose) && !pooled.link.is_overdue())?;
+        let mut responsive = self.links.iter_mut().filter(|pooled| !pooled.link.is_overdue());
+        let pooled = responsive.find(|pooled| pooled.has_room(purpose))?;
         let opening =
             pooled.spare.take().unwrap_or_else(|| tokio::spawn(Arc::clone(&pooled.link).open()));
         pooled.taken += 1;
@@ -112,9 +111,9 @@ impl State {
         }
     }
 
-    /// Where several transfers share `link`: the sign that the server has shown whether it has
-    /// yet another channel.
-    pub fn limit_test(&self, link: &Arc<Link>) -> Option<CancellationToken> {
+    /// If several transfers share `link`, a token that is set once the server has answered the
+    /// request for its spare channel.
+    pub fn spare_answered(&self, link: &Arc<Link>) -> Option<CancellationToken> {
         let pooled = self.find(link).filter(|pooled| pooled.bulk > 1 && pooled.spare.is_some())?;
         Some(pooled.spare_answered.clone())
     }
@@ -168,10 +167,7 @@ impl State {
         self.last_failure = Some((Instant::now(), error));
     }
 
-    pub fn failures(&self) -> u64 {
-        self.failures
-    }
-
+    /// The error of a dial that failed, and left no link, after there had been `failures` such.
     pub fn failure_since(&self, failures: u64) -> Option<Error> {
         let (_, error) = self.last_failure.as_ref()?;
         (self.failures > failures && !self.has_responsive()).then(|| error.clone())

@@ -10,10 +10,10 @@ use super::launch::LoginShell;
 use super::markers::{Item, Markers, Pid};
 use super::preamble::Preamble;
 use super::prepare::{self, Place, Prepared};
-use super::sudo::{END_OF_INPUT, SudoAnswers};
-use super::transcript::{Recorder, Transcript, log_limit};
+use super::sudo::END_OF_INPUT;
+use super::transcript::{Recorder, Subscription, Transcript, log_limit};
 use super::{Follower, Limits, in_seconds, stop_with};
-use crate::pool::{Input, Lease, Purpose};
+use crate::pool::{Lease, Purpose};
 use crate::remote::Script;
 use crate::sync::lock;
 use crate::{Command, End, Error, Host, Interruption, Outcome, Result, Sink, Stream};
@@ -22,17 +22,21 @@ use crate::{Command, End, Error, Host, Interruption, Outcome, Result, Sink, Stre
 const PREAMBLE_TIME: Duration = Duration::from_secs(3);
 
 pub(crate) async fn exec(
-    host: &Host,
     command: &Command,
     limits: &Limits,
     sink: &mut dyn Sink,
 ) -> Result<Outcome> {
-    let ready = async {
-        let prepared = prepare::prepare(host, command, Place::Exec).await?;
-        Ok((prepared, host.lease(Purpose::Command).await?))
-    };
-    let (Prepared { mut text, secret, script, files }, lease) =
-        limits.before_start(host, ready).await?;
+    let host = &limits.host;
+    let subscription = limits.before_start(start(host, command)).await?;
+    let adopt = |transcript: &Transcript| host.shared.sessions.upgrade()?.adopt(host, transcript);
+    Follower::new(subscription, limits, sink).follow(adopt).await
+}
+
+/// Sends the command. Nothing is awaited after that, so if this is cancelled, nothing was started.
+async fn start(host: &Host, command: &Command) -> Result<Subscription> {
+    let Prepared { mut text, secret, script, files } =
+        prepare::prepare(host, command, Place::Exec).await?;
+    let lease = host.lease(Purpose::Command).await?;
     let target = host.target();
 
     let markers = Markers::new();
@@ -46,33 +50,26 @@ pub(crate) async fn exec(
         text = format!("{prefix}{}", shell.running(&text));
     }
 
-    let (keyboard, pump) = lease.input();
+    // The requests go out together, with no wait for the answers.
+    if target.pty {
+        let _ = lease.request_terminal("xterm", false).await;
+    }
+    let _ = lease.writer.exec(true, text).await;
+    let keyboard = lease.input();
     let _ = keyboard.send(input(secret, command, target.pty));
-    let keyboard = target.pty.then_some(keyboard);
+
     let transcript = Transcript::new(log_limit(target));
-    let (recorder, subscription) =
-        transcript.begin(target, prepare::label(command), keyboard.clone());
+    let (recorder, mut subscription) =
+        transcript.begin(target, prepare::label(command), target.pty.then_some(keyboard));
+    subscription.script = script;
     let stream = || MarkedStream {
         markers: lease.link.posix.then(|| markers.clone()),
         preamble: Preamble::new(),
     };
-    let process = Process {
-        host: host.unattended(),
-        streams: [stream(), stream()],
-        lease,
-        recorder,
-        prefix,
-        keyboard,
-        sudo: SudoAnswers::new(target),
-        files,
-        pid: None,
-    };
-    tokio::spawn(process.drive(text, pump));
-
-    let outcome = Follower::new(subscription, limits, sink)
-        .follow(|transcript| host.shared.sessions.upgrade()?.adopt(host, transcript))
-        .await?;
-    Ok(Outcome { script, ..outcome })
+    let streams = [stream(), stream()];
+    let host = host.unattended();
+    tokio::spawn(Process { host, lease, recorder, streams, prefix, files, pid: None }.drive());
+    Ok(subscription)
 }
 
 /// All that the command reads: the sudo password's line, if any, and then the caller's input.
@@ -102,23 +99,14 @@ struct Process {
     recorder: Recorder,
     /// Indexed by [`Stream`].
     streams: [MarkedStream; 2],
+    /// What was put in front of the command to make its shell print the markers.
     prefix: String,
-    /// The way to the command's terminal, if it has one.
-    keyboard: Option<Input>,
-    sudo: SudoAnswers,
     files: Vec<String>,
     pid: Option<Pid>,
 }
 
 impl Process {
-    async fn drive(mut self, text: String, pump: impl Future<Output = ()> + Send + 'static) {
-        // The requests go out together, with no wait for the answers.
-        if self.keyboard.is_some() {
-            let _ = self.lease.request_terminal("xterm", false).await;
-        }
-        let _ = self.lease.writer.exec(true, text).await;
-        tokio::spawn(pump);
-
+    async fn drive(mut self) {
         let stop = self.recorder.stop.clone();
         let patience = stop.run_until_cancelled(tokio::time::sleep(PREAMBLE_TIME));
         if self.relay_until(patience, |_| false).await.is_some() {
@@ -180,10 +168,7 @@ impl Process {
         for item in items {
             let preamble = &mut self.streams[stream as usize].preamble;
             match item {
-                Item::Output(bytes) => {
-                    self.sudo.note_output(&bytes);
-                    self.recorder.output(stream, preamble.pass(bytes)).await;
-                }
+                Item::Output(bytes) => self.recorder.output(stream, preamble.pass(bytes)).await,
                 Item::Begin { shell } => {
                     preamble.discard();
                     *lock(&self.host.shared.login_shell) = LoginShell::named(&shell);
@@ -193,11 +178,7 @@ impl Process {
                     self.recorder.identified(pid.clone());
                     self.pid.get_or_insert(pid);
                 }
-                Item::SudoPrompt => {
-                    if let Some(keyboard) = &self.keyboard {
-                        self.sudo.answer(keyboard);
-                    }
-                }
+                Item::SudoPrompt => self.recorder.answer_sudo(),
                 Item::End { .. } => {}
             }
         }

@@ -54,13 +54,14 @@ impl<'a> Follower<'a> {
         mut self,
         mut adopt: impl FnMut(&Transcript) -> Option<String> + Send,
     ) -> Result<Outcome> {
+        let caller = &self.limits.host.caller;
         let mut can_adopt = true;
         loop {
             let (return_at, reason) = self.early_return();
             let (why, wants_stop) = tokio::select! {
                 biased;
-                () = self.limits.caller.cancel.cancelled() => {
-                    (Interruption::Cancelled, !self.limits.caller.gave_up.is_cancelled())
+                () = caller.cancel.cancelled() => {
+                    (Interruption::Cancelled, !caller.gave_up.is_cancelled())
                 }
                 () = sleep_until(self.deadline) => {
                     (Interruption::Timeout, self.limits.kills && self.exit.is_none())
@@ -77,7 +78,8 @@ impl<'a> Follower<'a> {
             }
             let is_early = !self.cut && why != Interruption::Cancelled;
             if !is_early || Instant::now() >= self.deadline {
-                return Ok(outcome(self.stop(why).await?, None));
+                let end = self.stop(why).await?;
+                return Ok(self.outcome(end, None));
             }
             can_adopt = false;
         }
@@ -97,30 +99,34 @@ impl<'a> Follower<'a> {
         (hand_over, Interruption::Timeout)
     }
 
-    /// Keeps a handle on a process whose link was lost.
+    /// A process whose link was lost may still run, so it gets a session to be found by.
     fn finish(self, end: End, adopt: impl FnOnce(&Transcript) -> Option<String>) -> Outcome {
         let transcript = &self.subscription.transcript;
         let may_run_on = end == End::Lost && transcript.state().process.is_some();
         let leftover = if may_run_on { adopt(transcript) } else { None };
-        outcome(end, leftover)
+        self.outcome(end, leftover)
     }
 
     fn hand_over(self, why: Interruption, session: String) -> Outcome {
+        // A caller that cancelled by giving up has met a timeout of its own, and saw no output.
+        let gave_up = why == Interruption::Cancelled;
+        let why = if gave_up { Interruption::Timeout } else { why };
+        let outcome = match &self.exit {
+            Some((end, _)) if !self.cut => self.outcome(end.clone(), Some(session)),
+            _ => self.outcome(End::Running { why, session }, None),
+        };
         let keeps_timeout = self.limits.kills && why != Interruption::Prompt;
-        // A caller that gave up never sees what it was given.
-        let seen = if why == Interruption::Cancelled { 0 } else { self.delivered };
+        let seen = if gave_up { 0 } else { self.delivered };
         self.subscription.leave(seen, keeps_timeout.then_some(self.deadline));
-        match self.exit {
-            Some((end, _)) if !self.cut => outcome(end, Some(session)),
-            // A caller that gave up has met a timeout of its own.
-            _ if why == Interruption::Cancelled => {
-                outcome(End::Running { why: Interruption::Timeout, session }, None)
-            }
-            _ => outcome(End::Running { why, session }, None),
-        }
+        outcome
     }
 
-    async fn stop(mut self, why: Interruption) -> Result<End> {
+    fn outcome(&self, end: End, leftover: Option<String>) -> Outcome {
+        let cwd = self.subscription.transcript.state().cwd.clone();
+        Outcome { end, leftover, cwd, script: self.subscription.script.clone() }
+    }
+
+    async fn stop(&mut self, why: Interruption) -> Result<End> {
         self.subscription.stop.token().cancel();
         loop {
             let event = self.subscription.events.recv().await;
@@ -146,7 +152,8 @@ impl<'a> Follower<'a> {
             }
             Some(Event::Output(stream, bytes)) => {
                 self.ends_in_prompt = self.subscription.takes_input && ends_in_prompt(&bytes);
-                let fitting = within(self.limits.output_bytes - self.delivered, bytes.len());
+                let room = self.limits.host.target().max_output_bytes - self.delivered;
+                let fitting = within(room, bytes.len());
                 if fitting > 0 {
                     self.sink.write(stream, &bytes[..fitting]);
                 }
@@ -159,29 +166,5 @@ impl<'a> Follower<'a> {
         };
         self.subscription.mark_read(self.delivered);
         Some(end)
-    }
-}
-
-fn outcome(end: End, leftover: Option<String>) -> Outcome {
-    Outcome { end, leftover, cwd: None, script: None }
-}
-
-impl Subscription {
-    fn mark_read(&self, delivered: u64) {
-        self.transcript.update(|state| state.cursor = state.cursor.max(self.start + delivered));
-    }
-
-    /// Lets the command run on without a call that waits for it, until `deadline` if there is one.
-    pub fn leave(self, delivered: u64, deadline: Option<Instant>) {
-        self.mark_read(delivered);
-        let stop = self.stop.disarm();
-        self.transcript.update(|state| {
-            if let Some(running) = state.running.as_mut().filter(|running| running.stop == stop) {
-                running.unattended = true;
-            }
-        });
-        if let Some(deadline) = deadline {
-            tokio::spawn(self.transcript.enforce_timeout(stop, deadline));
-        }
     }
 }

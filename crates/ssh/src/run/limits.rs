@@ -5,11 +5,14 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::dial::longest_dial;
-use crate::{Caller, Error, Host, OnTimeout, Result};
+use crate::{Error, Host, OnTimeout, Result};
 
 const LONGEST_TIMEOUT: Duration = Duration::from_hours(24 * 365);
 
+/// The limits of one call.
 pub(crate) struct Limits {
+    /// It acts for the caller, who may cancel.
+    pub host: Host,
     called: Instant,
     timeout: Duration,
     pub(super) timeout_is_callers: bool,
@@ -17,8 +20,6 @@ pub(crate) struct Limits {
     pub(super) kills: bool,
     /// When the call returns at the latest, if a session can take the command over.
     pub(super) hand_over: Instant,
-    pub(super) output_bytes: u64,
-    pub(super) caller: Caller,
 }
 
 impl Limits {
@@ -26,35 +27,31 @@ impl Limits {
         let target = host.target();
         let called = Instant::now();
         Self {
+            host: host.clone(),
             called,
             timeout: callers_timeout.unwrap_or(target.command_timeout).min(LONGEST_TIMEOUT),
             timeout_is_callers: callers_timeout.is_some(),
             kills: callers_timeout.is_some() || target.on_timeout == OnTimeout::Kill,
             hand_over: called + target.hand_over_after.min(LONGEST_TIMEOUT),
-            output_bytes: target.max_output_bytes,
-            caller: host.caller.clone(),
         }
     }
 
     /// Runs the steps before the command starts. Without a timeout of the caller's, they get the
     /// time that a dial and a login may take on top of the default one.
-    pub async fn before_start<T>(
-        &self,
-        host: &Host,
-        steps: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
+    pub async fn before_start<T>(&self, steps: impl Future<Output = Result<T>>) -> Result<T> {
+        let target = self.host.target();
         let expiry = async {
             sleep_until(self.called + self.timeout).await;
             if !self.timeout_is_callers {
-                sleep(longest_dial(host.target())).await;
+                sleep(longest_dial(target)).await;
             }
         };
         tokio::select! {
             biased;
-            () = self.caller.cancel.cancelled() => Err(Error::Cancelled),
+            () = self.host.caller.cancel.cancelled() => Err(Error::Cancelled),
             result = steps => result,
             () = expiry => Err(Error::ConnectTimeout(format!(
-                "{} was not ready for the command within {:?}; nothing was started", host.target().name, self.timeout
+                "{} was not ready for the command within {:?}; nothing was started", target.name, self.timeout
             ))),
         }
     }

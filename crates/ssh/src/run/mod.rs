@@ -9,7 +9,7 @@ pub(crate) mod markers;
 pub(crate) mod mask;
 mod preamble;
 pub(crate) mod prepare;
-pub(crate) mod sudo;
+mod sudo;
 pub(crate) mod transcript;
 
 use std::time::Duration;

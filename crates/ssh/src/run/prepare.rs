@@ -97,22 +97,15 @@ impl Prepared {
             Program::Script { name, body } => {
                 host.require_exec("a script file")?;
                 let cleanup = target.script_cleanup;
-                let name: String = name
-                    .chars()
-                    .filter(|&it| it.is_ascii_alphanumeric() || "._-".contains(it))
-                    .take(40)
-                    .collect();
-                let name =
-                    format!("{}.{}-{name}", if cleanup { "tmp" } else { "script" }, random_id());
+                let is_plain = |it: &char| it.is_ascii_alphanumeric() || "._-".contains(*it);
+                let name: String = name.chars().filter(is_plain).take(40).collect();
+                let kind = if cleanup { "tmp" } else { "script" };
+                let name = format!("{kind}.{}-{name}", random_id());
                 let remote_path = stage(host, &name, body).await?;
                 let interpreter =
                     (!body.starts_with(b"#!")).then(|| target.script_interpreter.clone());
-                let words = interpreter
-                    .iter()
-                    .flat_map(|it| it.split_whitespace())
-                    .chain([&*remote_path])
-                    .map(String::from)
-                    .collect();
+                let words = interpreter.iter().flat_map(|it| it.split_whitespace());
+                let words = words.chain([&*remote_path]).map(String::from).collect();
                 self.files.extend(cleanup.then(|| remote_path.clone()));
                 self.script = Some(StagedScript { remote_path, interpreter, cleanup });
                 words
@@ -123,16 +116,12 @@ impl Prepared {
 }
 
 async fn stage(host: &Host, name: &str, content: &[u8]) -> Result<String> {
-    let path = Script::STAGE
-        .run(host, &[name.to_owned(), content.len().to_string()], content)
-        .await
-        .map_err(|error| match error {
-            Error::Lost => Error::Connect(
-                "the connection broke while a file was staged; nothing was started".into(),
-            ),
-            other => other,
-        })?;
-    Ok(String::from_utf8_lossy(&path).into_owned())
+    match Script::STAGE.run(host, &[name.to_owned(), content.len().to_string()], content).await {
+        Err(Error::Lost) => Err(Error::Connect(
+            "the connection broke while a file was staged; nothing was started".into(),
+        )),
+        path => Ok(String::from_utf8_lossy(&path?).into_owned()),
+    }
 }
 
 /// Whether the command names sudo, or starts a script on the host that might.

@@ -12,15 +12,16 @@ const REJECTION_BYTES: usize = 80;
 
 /// Types the password for one command, but not again once sudo has turned it down: each wrong
 /// try counts towards locking the account.
-pub(crate) struct SudoAnswers {
+pub(super) struct SudoAnswers {
     password: Option<Secret>,
+    keyboard: Input,
     /// The start of what was printed since the last answer.
     reply: Option<Vec<u8>>,
 }
 
 impl SudoAnswers {
-    pub fn new(target: &Target) -> Self {
-        Self { password: target.sudo_password.clone(), reply: None }
+    pub fn new(target: &Target, keyboard: Input) -> Self {
+        Self { password: target.sudo_password.clone(), keyboard, reply: None }
     }
 
     pub fn note_output(&mut self, bytes: &[u8]) {
@@ -30,7 +31,7 @@ impl SudoAnswers {
     }
 
     /// Answers a prompt that sudo has just printed.
-    pub fn answer(&mut self, keyboard: &Input) {
+    pub fn answer(&mut self) {
         let reply = self.reply.replace(Vec::new()).unwrap_or_default();
         if memchr::memmem::find(&reply, REJECTION).is_some() {
             self.password = None;
@@ -39,6 +40,6 @@ impl SudoAnswers {
             Some(password) => format!("{}\n", password.expose()).into_bytes(),
             None => vec![END_OF_INPUT],
         };
-        let _ = keyboard.send(keys);
+        let _ = self.keyboard.send(keys);
     }
 }

@@ -11,8 +11,9 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::log::Log;
 use super::markers::Pid;
 use super::mask::Mask;
+use super::sudo::SudoAnswers;
 use crate::pool::Input;
-use crate::{End, Interruption, Result, Stream, Target};
+use crate::{End, Interruption, Result, StagedScript, Stream, Target};
 
 /// The most that a log in memory keeps, whatever jobs may keep on their host.
 const MAX_LOG_BYTES: usize = 8 << 20;
@@ -26,6 +27,7 @@ pub(crate) fn log_limit(target: &Target) -> usize {
     super::log::within(target.background_log_max_bytes.unwrap_or(u64::MAX), MAX_LOG_BYTES)
 }
 
+#[derive(Default)]
 pub(crate) struct State {
     pub log: Log,
     /// The first byte that no call has returned.
@@ -75,6 +77,8 @@ pub(crate) struct Subscription {
     pub(super) start: u64,
     pub(super) takes_input: bool,
     pub(super) stop: DropGuard,
+    /// Where the command was staged, if it is a script.
+    pub script: Option<StagedScript>,
 }
 
 /// The channel's side of a command.
@@ -82,22 +86,16 @@ pub(crate) struct Recorder {
     pub stop: CancellationToken,
     events: mpsc::Sender<Event>,
     transcript: Transcript,
+    /// Indexed by [`Stream`].
     masks: [Mask; 2],
+    /// `None` if the command has no terminal.
+    sudo: Option<SudoAnswers>,
     unattended_bytes: u64,
 }
 
 impl Transcript {
     pub fn new(log_limit: usize) -> Self {
-        let state = State {
-            log: Log::new(log_limit),
-            cursor: 0,
-            command: None,
-            running: None,
-            ended: None,
-            cwd: None,
-            process: None,
-        };
-        Self(watch::Sender::new(state))
+        Self(watch::Sender::new(State { log: Log::new(log_limit), ..State::default() }))
     }
 
     pub fn state(&self) -> watch::Ref<'_, State> {
@@ -109,30 +107,45 @@ impl Transcript {
         self.0.send_modify(change);
     }
 
+    /// Changes the state of the command that `stop` belongs to, if that is still running.
+    fn update_running(&self, stop: &CancellationToken, change: impl FnOnce(&mut Running)) {
+        self.update(|state| match &mut state.running {
+            Some(running) if running.stop == *stop => change(running),
+            _ => {}
+        });
+    }
+
+    /// Starts the record of a command. `keyboard` leads to its terminal, if it has one.
     pub fn begin(
         &self,
         target: &Target,
         label: String,
-        input: Option<Input>,
+        keyboard: Option<Input>,
     ) -> (Recorder, Subscription) {
         let (sender, events) = mpsc::channel(2);
         let stop = CancellationToken::new();
-        let takes_input = input.is_some();
-        let start = self.state().log.total;
-        self.update(|state| {
-            state.command = Some(label);
-            state.ended = None;
-            state.running = Some(Running { stop: stop.clone(), input, ..Running::default() });
-        });
         let recorder = Recorder {
             stop: stop.clone(),
             events: sender,
             transcript: self.clone(),
             masks: [Mask::new(target), Mask::new(target)],
+            sudo: keyboard.clone().map(|keyboard| SudoAnswers::new(target, keyboard)),
             unattended_bytes: 0,
         };
-        let stop = stop.drop_guard();
-        (recorder, Subscription { events, transcript: self.clone(), start, takes_input, stop })
+        let subscription = Subscription {
+            events,
+            transcript: self.clone(),
+            start: self.state().log.total,
+            takes_input: keyboard.is_some(),
+            stop: stop.clone().drop_guard(),
+            script: None,
+        };
+        self.update(|state| {
+            state.command = Some(label);
+            state.ended = None;
+            state.running = Some(Running { stop, input: keyboard, ..Running::default() });
+        });
+        (recorder, subscription)
     }
 
     pub async fn wait_until(&self, condition: impl FnMut(&State) -> bool) {
@@ -140,16 +153,12 @@ impl Transcript {
     }
 
     /// Stops the command that `stop` belongs to at `deadline`, unless it has exited by then.
-    pub(super) async fn enforce_timeout(self, stop: CancellationToken, deadline: Instant) {
+    async fn enforce_timeout(self, stop: CancellationToken, deadline: Instant) {
         let is_over = |state: &State| {
             state.running.as_ref().is_none_or(|running| running.stop != stop || running.has_exited)
         };
         if tokio::time::timeout_at(deadline, self.wait_until(is_over)).await.is_err() {
-            self.update(|state| {
-                if let Some(running) = state.running.as_mut().filter(|it| it.stop == stop) {
-                    running.timed_out = true;
-                }
-            });
+            self.update_running(&stop, |running| running.timed_out = true);
             stop.cancel();
         }
     }
@@ -168,7 +177,29 @@ impl Transcript {
     }
 }
 
+impl Subscription {
+    pub(super) fn mark_read(&self, delivered: u64) {
+        self.transcript.update(|state| state.cursor = state.cursor.max(self.start + delivered));
+    }
+
+    /// Lets the command run on without a call that waits for it, until `deadline` if there is one.
+    pub fn leave(self, delivered: u64, deadline: Option<Instant>) {
+        self.mark_read(delivered);
+        let stop = self.stop.disarm();
+        self.transcript.update_running(&stop, |running| running.unattended = true);
+        if let Some(deadline) = deadline {
+            tokio::spawn(self.transcript.enforce_timeout(stop, deadline));
+        }
+    }
+}
+
 impl Recorder {
+    pub fn answer_sudo(&mut self) {
+        if let Some(sudo) = &mut self.sudo {
+            sudo.answer();
+        }
+    }
+
     pub fn identified(&self, pid: Pid) {
         self.transcript.update(|state| {
             state.process.get_or_insert(RemoteProcess { pid, started: Instant::now() });
@@ -176,16 +207,15 @@ impl Recorder {
     }
 
     pub async fn exited(&mut self, status: End) {
-        self.transcript.update(|state| {
-            if let Some(running) = &mut state.running {
-                running.has_exited = true;
-            }
-        });
+        self.transcript.update_running(&self.stop, |running| running.has_exited = true);
         let _ = self.events.send(Event::Exited(status)).await;
     }
 
     /// Not cancel-safe: a cancelled call may lose output.
     pub async fn output(&mut self, stream: Stream, bytes: Bytes) {
+        if let Some(sudo) = &mut self.sudo {
+            sudo.note_output(&bytes);
+        }
         for part in bytes.chunks(PART_BYTES) {
             let part = self.masks[stream as usize].pass(Bytes::copy_from_slice(part));
             self.deliver(stream, part).await;

@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::pool::Tunnel;
+use crate::pool::{Hold, Tunnel};
 use crate::sync::lock;
 use crate::{Error, Host, Result};
 
@@ -53,15 +53,11 @@ impl Forward {
         let listener =
             TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(cannot_listen)?;
         let local = listener.local_addr().map_err(cannot_listen)?;
+        // Keeps the link open: it may have cost a one-time code, which nobody could be asked for again.
         let hold = host.pool.hold();
         let trouble = host.unless_cancelled(reach(host, &destination)).await?.err();
         let info = Arc::new(Mutex::new(ForwardInfo { local, remote: destination, trouble }));
-        let serving = serve(listener, host.unattended(), Arc::clone(&info));
-        let server = tokio::spawn(async move {
-            // The link may have cost a one-time code, which nobody could be asked for again.
-            let _hold = hold;
-            serving.await;
-        });
+        let server = tokio::spawn(serve(listener, host.unattended(), Arc::clone(&info), hold));
         Ok(Self { info, server: AbortOnDropHandle::new(server) })
     }
 
@@ -95,7 +91,7 @@ async fn reach(host: &Host, destination: &Forwarding) -> Result<Result<Tunnel, S
     }
 }
 
-async fn serve(listener: TcpListener, host: Host, info: Arc<Mutex<ForwardInfo>>) {
+async fn serve(listener: TcpListener, host: Host, info: Arc<Mutex<ForwardInfo>>, _hold: Hold) {
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
@@ -133,12 +129,12 @@ async fn relay(client: &mut TcpStream, tunnel: Tunnel) -> io::Result<()> {
             to_host.shutdown().await
         };
         // russh would wait for ever for the window of a closed channel.
-        tunnel.closed.run_until_cancelled(sending).await.unwrap_or(Ok(()))
+        tunnel.closed.token().run_until_cancelled(sending).await.unwrap_or(Ok(()))
     };
     let downward = async {
         let mut from_host = BufReader::with_capacity(BUFFER_BYTES, from_host);
         tokio::io::copy_buf(&mut from_host, &mut to_client).await?;
-        if !tunnel.watch.link.is_alive() {
+        if !tunnel.link.is_alive() {
             return Err(io::ErrorKind::ConnectionAborted.into());
         }
         to_client.shutdown().await

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use data_encoding::HEXLOWER;
 use tokio_util::sync::CancellationToken;
 
-use super::info::Span;
+use super::page::Span;
 use super::records::Record;
 use crate::pool::Hold;
 use crate::remote::{Script, text, ticks};
@@ -31,10 +31,10 @@ pub(super) struct Job {
 
 #[derive(Default)]
 pub(super) struct Seen {
-    pub command: Option<String>,
-    pub folder: Option<String>,
-    pub end: Option<End>,
-    pub orphaned: bool,
+    command: Option<String>,
+    folder: Option<String>,
+    end: Option<End>,
+    orphaned: bool,
     pub cursor: u64,
     /// A running job keeps the link open, which may have cost a one-time code.
     hold: Option<Hold>,
@@ -58,6 +58,15 @@ impl Job {
         Self { name: name.into(), fingerprint, record, seen: Mutex::new(seen), start_over }
     }
 
+    pub fn describe(&self, info: &mut SessionInfo) {
+        let seen = lock(&self.seen);
+        info.command.clone_from(&seen.command);
+        info.running = seen.end.is_none();
+        info.end.clone_from(&seen.end);
+        info.log_path.clone_from(&seen.folder);
+        info.orphaned = seen.orphaned;
+    }
+
     pub fn runs(&self, command: &Command) -> bool {
         self.fingerprint == Some(fingerprint(command)) && lock(&self.seen).end.is_none()
     }
@@ -70,9 +79,8 @@ impl Job {
             host.unless_cancelled(prepare::prepare(host, command, Place::Job)).await?;
         // Before the start, so that no job exists which a later process would not know of.
         self.record.save(None)?;
-        let max_bytes = target
-            .background_log_max_bytes
-            .map_or("-1".into(), |max| max.min(MAX_OFFSET).to_string());
+        let max_bytes = target.background_log_max_bytes.map(|max| max.min(MAX_OFFSET));
+        let max_bytes = max_bytes.map_or("-1".into(), |max| max.to_string());
         let about = format!("{max_bytes} {}", HEXLOWER.encode(prepare::label(command).as_bytes()));
         // On a terminal sudo would ask there, where nobody answers.
         let terminal = if target.pty && secret.is_empty() { "yes" } else { "no" };
@@ -123,22 +131,20 @@ impl Job {
         let (first, count) = with_context(from, span.max_bytes);
         let range = [first, count as u64, span.seen.min(MAX_OFFSET), ticks(span.wait)];
         let Some(mut reply) = self.fetch(host, range).await? else {
-            return Err(Error::NoJob {
-                connection: host.target().name.clone(),
-                name: self.name.clone(),
-            });
+            let connection = host.target().name.clone();
+            return Err(Error::NoJob { connection, name: self.name.clone() });
         };
         for (_, bytes) in &mut reply.pieces.0 {
             Mask::new(host.target()).apply(bytes);
         }
-        let cut = reply.pieces.cut(from, span.max_bytes, reply.total);
         // Another read may have seen it end since, after printing more than this page knows of.
         let info = SessionInfo { running: reply.end.is_none(), end: reply.end, ..info() };
         Ok(Page {
             dropped_bytes: reply.tail_start.saturating_sub(HEAD_BYTES as u64),
             log_max_bytes: reply.max_bytes,
             log_failed: reply.log_failed,
-            ..Page::new(cut, reply.total, info)
+            info,
+            ..Page::join(&reply.pieces, reply.total, from, span.max_bytes)
         })
     }
 
@@ -171,13 +177,10 @@ impl Job {
     /// Stops the job and deletes its log.
     pub async fn close(&self, host: &Host) -> Result<()> {
         self.start_over.cancelled().await;
-        if let Err(error) = Script::JOB_CLOSE.run(host, std::slice::from_ref(&self.name), &[]).await
-        {
+        let name = &self.name;
+        if let Err(error) = Script::JOB_CLOSE.run(host, std::slice::from_ref(name), &[]).await {
             lock(&self.seen).orphaned = true;
-            return Err(Error::NotStopped(format!(
-                "job {:?} may still be running: {error}",
-                self.name
-            )));
+            return Err(Error::NotStopped(format!("job {name:?} may still be running: {error}")));
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ mod forward;
 mod info;
 mod job;
 mod named;
+mod page;
 mod records;
 mod table;
 mod wait;
@@ -17,7 +18,8 @@ use handrail_core::Forwarding;
 use tokio::task::JoinSet;
 
 pub use forward::ForwardInfo;
-pub use info::{Page, ReadRequest, SessionInfo, SessionKind, StartedJob};
+pub use info::{SessionInfo, SessionKind, StartedJob};
+pub use page::{Page, ReadRequest};
 pub use table::Sessions;
 pub use wait::Until;
 
@@ -28,10 +30,10 @@ use crate::run::{Limits, prepare};
 use crate::terminal::Terminal;
 use crate::{Caller, Command, Error, Host, Outcome, Result, Sink};
 use forward::Forward;
-use info::Span;
 use job::Start;
 use named::{Backing, Session};
-use table::{MAX_RUNNING_JOBS, check_name};
+use page::Span;
+use table::{MAX_RUNNING_JOBS, check_name, limit_reached};
 
 const MAX_PAGE_BYTES: usize = 8 << 20;
 /// A job's host does the waiting, within the time for a script.
@@ -86,7 +88,7 @@ impl Sessions {
     ) -> Result<Outcome> {
         let (session, host) = self.find(name, caller)?;
         let limits = Limits::new(&host, command.timeout);
-        Box::pin(session.terminal()?.run(&host, command, &limits, sink, Some(name))).await
+        Box::pin(session.terminal()?.run(command, &limits, sink, Some(name))).await
     }
 
     /// Starts a background job, called `bg-` and eight random digits if no name is given.
@@ -158,10 +160,7 @@ impl Sessions {
                 return Ok(());
             }
         }
-        Err(Error::Invalid(format!(
-            "connection {:?} has {MAX_RUNNING_JOBS} running jobs, which is the limit: close one",
-            host.target().name
-        )))
+        Err(limit_reached(host, MAX_RUNNING_JOBS, "running jobs"))
     }
 
     /// Looks on `host` for a job that [`Sessions::info`] does not know, and takes it up.

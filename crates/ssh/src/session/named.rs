@@ -8,8 +8,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::continued::Continued;
 use super::forward::Forward;
-use super::info::Span;
 use super::job::Job;
+use super::page::Span;
 use crate::run::Limits;
 use crate::run::transcript::Transcript;
 use crate::sync::lock;
@@ -80,61 +80,42 @@ impl Session {
         matches!(&self.backing, Backing::Continued(continued) if continued.stray().is_some())
     }
 
-    /// Whether it runs something whose end would be noticed.
+    /// Whether it runs something, not counting a command whose link was lost.
     pub fn is_active(&self) -> bool {
         self.info().running && !self.has_stray()
     }
 
     pub fn info(&self) -> SessionInfo {
-        let blank = SessionInfo {
+        let mut info = SessionInfo {
             name: self.name.clone(),
             connection: self.host.target().name.clone(),
             kind: self.kind(),
             idle: lock(&self.last_used).elapsed(),
-            cwd: None,
-            command: None,
-            running: false,
-            end: None,
-            log_path: None,
-            disconnected: false,
-            orphaned: false,
-            forward: None,
+            ..SessionInfo::default()
         };
-        match &self.backing {
-            Backing::Interactive(terminal) => SessionInfo {
-                disconnected: terminal.is_disconnected(),
-                ..describe(&terminal.transcript, blank)
-            },
-            Backing::Continued(continued) if continued.stray().is_some() => SessionInfo {
-                running: true,
-                end: None,
-                disconnected: true,
-                ..describe(&continued.transcript, blank)
-            },
-            Backing::Continued(continued) => {
-                let info = describe(&continued.transcript, blank);
-                SessionInfo { disconnected: info.end == Some(End::Lost), ..info }
-            }
-            Backing::Job(job) => {
-                let disconnected = !self.host.is_connected();
-                let seen = lock(&job.seen);
-                SessionInfo {
-                    command: seen.command.clone(),
-                    running: seen.end.is_none(),
-                    end: seen.end.clone(),
-                    log_path: seen.folder.clone(),
-                    disconnected,
-                    orphaned: seen.orphaned,
-                    ..blank
-                }
-            }
-            Backing::Forward(forward) => SessionInfo {
-                running: true,
-                disconnected: !self.host.is_connected(),
-                forward: Some(forward.info()),
-                ..blank
-            },
+        if let Some(state) = self.transcript().map(Transcript::state) {
+            info.cwd.clone_from(&state.cwd);
+            info.command.clone_from(&state.command);
+            info.running = state.running.is_some();
+            info.end = state.ended.as_ref().map(|(end, _)| end.clone());
         }
+        match &self.backing {
+            Backing::Interactive(terminal) => info.disconnected = terminal.is_disconnected(),
+            Backing::Continued(_) if self.has_stray() => {
+                info = SessionInfo { running: true, end: None, disconnected: true, ..info };
+            }
+            Backing::Continued(_) => info.disconnected = info.end == Some(End::Lost),
+            Backing::Job(job) => {
+                info.disconnected = !self.host.is_connected();
+                job.describe(&mut info);
+            }
+            Backing::Forward(forward) => {
+                info.disconnected = !self.host.is_connected();
+                info.running = true;
+                info.forward = Some(forward.info());
+            }
+        }
+        info
     }
 
     /// The refusal for anyone who wants this name for something else.
@@ -193,10 +174,8 @@ impl Session {
         let transcript = match &self.backing {
             Backing::Job(job) => return job.read(host, span, || self.info()).await,
             Backing::Forward(_) => {
-                return Err(Error::Invalid(format!(
-                    "{:?} is a forwarded port, which has no output",
-                    self.name
-                )));
+                let fault = format!("{:?} is a forwarded port, which has no output", self.name);
+                return Err(Error::Invalid(fault));
             }
             Backing::Continued(continued) => {
                 let has_news = continued.transcript.state().log.total > span.seen;
@@ -218,12 +197,7 @@ impl Session {
         host.unless_cancelled(async { Ok(timeout(span.wait, news).await.is_ok()) }).await?;
         // This comes first, so that a command is never shown to have ended before all of its output.
         let info = self.info();
-        let log = &transcript.state().log;
-        Ok(Page {
-            dropped_bytes: log.dropped(),
-            log_max_bytes: Some(log.tail_limit as u64),
-            ..Page::new(log.read(span.from, span.max_bytes), log.total, info)
-        })
+        Ok(Page { info, ..Page::of_log(&transcript.state().log, span.from, span.max_bytes) })
     }
 
     pub async fn write(&self, host: &Host, input: &str) -> Result<()> {
@@ -244,9 +218,10 @@ impl Session {
                 Ok(())
             }
             (None, Backing::Interactive(terminal)) => {
-                let limits = Limits::new(host, None);
-                let (started, _) = terminal.start(host, &Command::shell(input), &limits).await?;
-                started.leave(0, None);
+                terminal
+                    .start(&Command::shell(input), &Limits::new(host, None))
+                    .await?
+                    .leave(0, None);
                 Ok(())
             }
             _ => Err(closed()),
@@ -270,23 +245,11 @@ impl Session {
         }
     }
 
-    /// Closes it because it has expired or the process ends, which spares what can run on alone.
+    /// Closes it because it has expired or this process ends. What can run on by itself is not stopped.
     pub async fn let_go(&self) {
         match &self.backing {
             Backing::Continued(continued) => continued.let_go(&self.host).await,
             _ => _ = self.close(&self.host).await,
         }
-    }
-}
-
-fn describe(transcript: &Transcript, blank: SessionInfo) -> SessionInfo {
-    let state = transcript.state();
-    let end = state.ended.as_ref().map(|(end, _)| end.clone());
-    SessionInfo {
-        cwd: state.cwd.clone(),
-        command: state.command.clone(),
-        running: state.running.is_some(),
-        end,
-        ..blank
     }
 }

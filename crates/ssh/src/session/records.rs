@@ -51,12 +51,8 @@ impl Record {
             }
             Some((name, content.finished.then(|| content.exit_code.map_or(End::Lost, End::Exited))))
         };
-        fs::read_dir(folder(root, target))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(load)
-            .collect()
+        let Ok(files) = fs::read_dir(folder(root, target)) else { return Vec::new() };
+        files.flatten().filter_map(load).collect()
     }
 
     pub fn save(&self, end: Option<&End>) -> Result<()> {

@@ -58,6 +58,7 @@ impl Sessions {
         self.touch(&session);
         new.then_some(name)
     }
+
     pub(super) fn get(&self, name: &str) -> Option<Arc<Session>> {
         lock(&self.by_name).get(name).cloned()
     }
@@ -112,10 +113,7 @@ impl Sessions {
         if let Some((limit, things)) = limit
             && sessions.values().filter(is_alike).count() >= limit
         {
-            let connection = &session.host.target().name;
-            return Err(Error::Invalid(format!(
-                "connection {connection:?} has {limit} {things}, which is the limit: close one"
-            )));
+            return Err(limit_reached(&session.host, limit, things));
         }
         let session = Arc::new(session);
         sessions.insert(session.name.clone(), Arc::clone(&session));
@@ -157,6 +155,13 @@ async fn expire(sessions: Weak<Sessions>, session: Weak<Session>) -> Option<()> 
     }
     sessions.upgrade()?.remove(&session);
     Some(())
+}
+
+pub(super) fn limit_reached(host: &Host, limit: usize, things: &str) -> Error {
+    let name = &host.target().name;
+    Error::Invalid(format!(
+        "connection {name:?} has {limit} {things}, which is the limit: close one"
+    ))
 }
 
 pub(super) fn check_name(name: &str) -> Result<()> {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
-use super::info::Span;
 use super::named::Session;
+use super::page::Span;
 use crate::{Host, Page, Result};
 
 /// How much output is searched at a time.

@@ -14,7 +14,7 @@ use crate::run::prepare::{self, Place, Prepared};
 use crate::run::transcript::{Subscription, Transcript};
 use crate::run::{Follower, Limits};
 use crate::sync::lock;
-use crate::{Command, End, Error, Host, Outcome, Result, Sink, StagedScript};
+use crate::{Captured, Command, End, Error, Host, Outcome, Result, Sink};
 use continuity::Continuity;
 use shell::Shell;
 
@@ -111,23 +111,21 @@ impl Terminal {
     }
 
     /// Starts a command as soon as the shell is free.
-    pub async fn start(
-        &self,
-        host: &Host,
-        command: &Command,
-        limits: &Limits,
-    ) -> Result<(Subscription, Option<StagedScript>)> {
+    pub async fn start(&self, command: &Command, limits: &Limits) -> Result<Subscription> {
+        let host = &limits.host;
         prepare::check(command)?;
         let losses_told = lock(&self.continuity).losses_told();
         let ready = async {
             let turn = self.turn(host).await?;
             let cwd = self.transcript.state().cwd.clone().unwrap_or_default();
             lock(&self.continuity).admit(command, losses_told, &cwd)?;
-            Ok((turn, prepare::prepare(host, command, Place::Terminal).await?))
+            let Prepared { text, script, .. } =
+                prepare::prepare(host, command, Place::Terminal).await?;
+            let mut subscription = self.type_in(turn, host, &text, prepare::label(command))?;
+            subscription.script = script;
+            Ok(subscription)
         };
-        let (turn, Prepared { text, script, .. }) =
-            limits.before_start(host, Box::pin(ready)).await?;
-        Ok((self.type_in(turn, host, &text, prepare::label(command))?, script))
+        limits.before_start(Box::pin(ready)).await
     }
 
     fn type_in(
@@ -146,7 +144,7 @@ impl Terminal {
         tokio::spawn(async move {
             let end = shell.follow(&host, &mut recorder).await;
             transcript.update(|state| state.cwd.clone_from(&shell.cwd));
-            *turn = Some(shell).filter(|shell| !shell.closed().is_cancelled());
+            *turn = if shell.closed().is_cancelled() { None } else { Some(shell) };
             recorder.finish(Ok(end), turn).await;
         });
         Ok(subscription)
@@ -155,30 +153,23 @@ impl Terminal {
     /// Runs a command. At its limits it runs on under the name `session`, if there is one.
     pub async fn run(
         &self,
-        host: &Host,
         command: &Command,
         limits: &Limits,
         sink: &mut dyn Sink,
         session: Option<&str>,
     ) -> Result<Outcome> {
-        let (subscription, script) = self.start(host, command, limits).await?;
-        let follower = Follower::new(subscription, limits, sink);
-        let end = follower.follow(|_| session.map(String::from)).await?.end;
-        Ok(Outcome { end, leftover: None, cwd: self.transcript.state().cwd.clone(), script })
+        let subscription = self.start(command, limits).await?;
+        Follower::new(subscription, limits, sink).follow(|_| session.map(String::from)).await
     }
 
-    /// Runs a probe under the shell transport, as it is.
-    pub async fn run_untemplated(
-        &self,
-        host: &Host,
-        text: &str,
-        sink: &mut dyn Sink,
-    ) -> Result<()> {
+    /// What `text` prints when it is run as it is, without the command template.
+    pub async fn output_of(&self, host: &Host, text: &str) -> Result<Vec<u8>> {
         let limits = &Limits::new(host, None);
         let subscription = self.type_in(self.turn(host).await?, host, text, String::new())?;
-        let end = Follower::new(subscription, limits, sink).follow(|_| None).await;
+        let mut output = Captured::default();
+        let ended = Follower::new(subscription, limits, &mut output).follow(|_| None).await;
         self.close_when_idle(host);
-        end.map(drop)
+        ended.map(|_| output.stdout)
     }
 
     /// Closes the shell of the shell transport, unless another command follows in time.

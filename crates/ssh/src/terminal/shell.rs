@@ -17,7 +17,6 @@ use crate::pool::{Input, Lease, Purpose};
 use crate::remote::{Script, text};
 use crate::run::launch::IS_FOREIGN;
 use crate::run::markers::{Item, Markers, Pid};
-use crate::run::sudo::SudoAnswers;
 use crate::run::transcript::Recorder;
 use crate::run::{in_seconds, stop_with};
 use crate::{End, Error, Host, Interruption, Result, Stream, Transport};
@@ -39,7 +38,6 @@ pub(super) struct Shell {
     stage: Stage,
     pid: Option<Pid>,
     last_code: i32,
-    sudo: SudoAnswers,
     pub cwd: Option<String>,
 }
 
@@ -59,33 +57,28 @@ impl Shell {
         text::require_posix(lease.link.posix || target.transport == Transport::Shell, "a session")?;
         let _ = lease.request_terminal("dumb", true).await;
         let _ = lease.writer.request_shell(true).await;
-        let (keyboard, pump) = lease.input();
-        tokio::spawn(pump);
         let mut shell = Self {
+            keyboard: lease.input(),
             lease,
-            keyboard,
             markers: Markers::new(),
             items: VecDeque::new(),
             stage: Stage::Ended,
-            sudo: SudoAnswers::new(target),
             pid: None,
             last_code: 0,
             cwd: None,
         };
 
         let (name, limit) = (&target.name, target.shell_ready_timeout);
-        match timeout(limit, shell.set_up(target.sudo_password.is_some(), directory)).await {
-            Ok(Some(())) => Ok(shell),
+        let set_up = shell.set_up(target.sudo_password.is_some(), directory);
+        let fault = match timeout(limit, set_up).await {
+            Ok(Some(())) => return Ok(shell),
             Ok(None) if shell.lease.ending.is_refused => {
-                Err(Error::Refused(format!("{name} refuses a terminal or a shell")))
+                return Err(Error::Refused(format!("{name} refuses a terminal or a shell")));
             }
-            Ok(None) => {
-                Err(Error::Connect(format!("the shell on {name} ended before it was ready")))
-            }
-            Err(_) => {
-                Err(Error::Connect(format!("the shell on {name} was not ready within {limit:?}")))
-            }
-        }
+            Ok(None) => "ended before it was ready".into(),
+            Err(_) => format!("was not ready within {limit:?}"),
+        };
+        Err(Error::Connect(format!("the shell on {name} {fault}")))
     }
 
     /// Types the set-up once a second, as start-up files and gateways may swallow input.
@@ -172,7 +165,6 @@ impl Shell {
     }
 
     pub async fn follow(&mut self, host: &Host, recorder: &mut Recorder) -> End {
-        self.sudo = SudoAnswers::new(host.target());
         self.stage = Stage::Typed;
         let stopped = recorder.stop.clone().cancelled_owned();
         if self.relay_until(stopped, Stage::Ended, recorder).await {
@@ -204,10 +196,9 @@ impl Shell {
                 (None, _) => break,
                 (Some(Item::Begin { .. }), _) => self.stage = Stage::Begun,
                 (Some(Item::Output(bytes)), Stage::Begun) => {
-                    self.sudo.note_output(&bytes);
-                    recorder.output(Stream::Stdout, bytes).await;
+                    recorder.output(Stream::Stdout, bytes).await
                 }
-                (Some(Item::SudoPrompt), Stage::Begun) => self.sudo.answer(&self.keyboard),
+                (Some(Item::SudoPrompt), Stage::Begun) => recorder.answer_sudo(),
                 (Some(Item::End { code, cwd }), Stage::Begun) => {
                     self.last_code = code;
                     self.cwd = Some(cwd);
@@ -219,7 +210,7 @@ impl Shell {
         false
     }
 
-    /// Presses Ctrl-C. If that does not bring the prompt back, the shell goes with the command.
+    /// Presses Ctrl-C. If that does not bring the prompt back, the shell is killed along with the command.
     async fn stop(&mut self, host: &Host, recorder: &mut Recorder) -> bool {
         self.relay_until(in_seconds(3), Stage::Begun, recorder).await;
         // A shell can miss the key while it is starting the command.
