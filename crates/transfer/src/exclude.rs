@@ -1,7 +1,7 @@
 //! The parts of a tree that are neither copied nor deleted.
 
 use crate::metadata::Kind;
-use crate::{Error, name};
+use crate::{Error, name, native_path};
 
 /// Gitignore patterns, of which the last that matches decides.
 #[derive(Debug, Default)]
@@ -28,8 +28,10 @@ impl Exclusions {
         for line in patterns.iter().flat_map(|pattern| pattern.lines()) {
             let line = line.trim_start_matches('\u{feff}');
             // Read as given, `/srv/app/uploads` would protect nothing from deletion.
+            let native = native_path(line);
             let below_root = roots.iter().filter_map(|root| {
-                let rest = line.strip_prefix(root.trim_end_matches('/'))?;
+                let root = root.trim_end_matches('/');
+                let rest = line.strip_prefix(root).or_else(|| native.strip_prefix(root))?;
                 rest.starts_with('/').then_some(rest)
             });
             for text in below_root.chain([line]) {

@@ -17,6 +17,7 @@ mod digest;
 mod editing;
 mod error;
 mod exclude;
+mod git_bash;
 mod job;
 mod metadata;
 mod meter;
@@ -36,6 +37,7 @@ mod window;
 
 pub use editing::{Edit, Excerpt, Lines, RemoteFile, User};
 pub use error::Error;
+pub use git_bash::native_path;
 pub use handrail_core::Direction;
 pub use plan::{Change, ChangeKind, Plan, Progress, Refusal, Supervisor};
 pub use report::{FailedPath, LeftOut, Report, Verification};

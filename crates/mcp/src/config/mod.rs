@@ -74,11 +74,11 @@ pub fn duration(millis: u64) -> Duration {
     Duration::from_millis(millis).min(Duration::from_hours(24 * 365))
 }
 
-/// Replaces a leading `~` with the home folder.
+/// Replaces a leading `~` with the home folder, and on Windows reads Git Bash's spellings.
 pub fn expand_home(path: &str) -> PathBuf {
     match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.into(),
+        _ => handrail_transfer::native_path(path).into(),
     }
 }
 
