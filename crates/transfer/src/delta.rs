@@ -17,7 +17,7 @@ pub(crate) const UNIT: u64 = 32 << 10;
 pub(crate) const SAMPLE_LENGTH: u32 = 64;
 const SAMPLE: usize = SAMPLE_LENGTH as usize;
 const MOST_BLOCKS: u64 = 1024;
-/// Where nothing is found, only one block's length in this many is searched.
+/// The longest step, in blocks, by which the search skips ahead while it finds nothing.
 const WIDEST_STRIDE: u64 = 16;
 /// How much of the local file is in memory at once.
 const SEARCH_STEP: u64 = 1 << 20;
@@ -237,7 +237,7 @@ impl<F: Read + Seek> Search<'_, F> {
     }
 }
 
-/// The samples that tell one place, behind a filter that is cheap to ask at every byte.
+/// The samples that occur only once, behind a filter that is cheap to ask at every byte.
 struct SampleIndex<'a> {
     filter: Vec<bool>,
     /// `None` for a sample that occurs twice.

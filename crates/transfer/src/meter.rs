@@ -34,7 +34,7 @@ impl Meter {
         self.spared.fetch_add(bytes, Relaxed);
     }
 
-    /// Puts the timeout off: listing and hashing are progress too.
+    /// Restarts the timeout. Listing and hashing count as progress too.
     pub fn note_activity(&self) {
         self.active.store(true, Relaxed);
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use handrail_core::Direction;
 
 /// One file or tree to copy. The paths name the source and the target themselves.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Transfer {
     /// Which of the two paths is the source.
     pub direction: Direction,
@@ -27,15 +27,7 @@ pub struct Transfer {
 impl Transfer {
     /// A plain copy, which excludes and deletes nothing.
     pub fn new(direction: Direction, local: impl Into<PathBuf>, remote: impl Into<String>) -> Self {
-        Self {
-            direction,
-            local: local.into(),
-            remote: remote.into(),
-            force: false,
-            exclude: Vec::new(),
-            delete: false,
-            dry_run: false,
-        }
+        Self { direction, local: local.into(), remote: remote.into(), ..Self::default() }
     }
 }
 

@@ -65,7 +65,8 @@ impl Transfers {
     pub(crate) async fn channels(&self, caller: &Caller) -> Result<Arc<Channels>, Error> {
         let mut current = self.channels.lock().await;
         let usable = current.upgrade().filter(|channels| channels.are_open());
-        // A transfer that is abandoned may leave handles open, so only one that ends keeps them warm.
+        // An abandoned transfer may leave handles open on the server. So the channels close with
+        // this one, unless it runs to its end and calls `keep_warm`.
         lock(&self.keeper).take();
         if let Some(channels) = usable {
             return Ok(channels);

@@ -68,7 +68,7 @@ pub(super) struct State {
 }
 
 impl State {
-    /// Drops links that are lost, and unused ones that owe a sign of life.
+    /// Drops links that are lost, and unused ones whose host is late with an answer.
     pub fn prune(&mut self) {
         self.links.retain(|pooled| {
             pooled.link.is_alive() && (pooled.taken > 0 || !pooled.link.is_overdue())

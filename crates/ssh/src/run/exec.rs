@@ -18,7 +18,8 @@ use crate::remote::Script;
 use crate::sync::lock;
 use crate::{Command, End, Error, Host, Interruption, Outcome, Result, Sink, Stream};
 
-/// How long first bytes wait for the marker that would show them to be the start-up files'.
+/// How long the first output is held back. A marker within this time shows that it came from the
+/// account's start-up files.
 const PREAMBLE_TIME: Duration = Duration::from_secs(3);
 
 pub(crate) async fn exec(
@@ -191,7 +192,7 @@ impl Process {
         }
     }
 
-    /// A shell quotes a line that it cannot parse, and should quote only the user's part.
+    /// A shell's message about a syntax error quotes the line, of which our prefix should not show.
     fn without_prefix(&self, bytes: Bytes) -> Bytes {
         match memchr::memmem::find(&bytes, self.prefix.as_bytes()) {
             Some(start) => [&bytes[..start], &bytes[start + self.prefix.len()..]].concat().into(),

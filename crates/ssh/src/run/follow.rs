@@ -76,8 +76,8 @@ impl<'a> Follower<'a> {
             if !wants_stop && let Some(session) = adopt(&self.subscription.transcript) {
                 return Ok(self.hand_over(why, session));
             }
-            let is_early = !self.cut && why != Interruption::Cancelled;
-            if !is_early || Instant::now() >= self.deadline {
+            // No session takes the command, so it is stopped at a limit, and otherwise waited for.
+            if self.cut || why == Interruption::Cancelled || Instant::now() >= self.deadline {
                 let end = self.stop(why).await?;
                 return Ok(self.outcome(end, None));
             }

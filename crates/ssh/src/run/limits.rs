@@ -11,7 +11,7 @@ const LONGEST_TIMEOUT: Duration = Duration::from_hours(24 * 365);
 
 /// The limits of one call.
 pub(crate) struct Limits {
-    /// It acts for the caller, who may cancel.
+    /// The host, acting for the caller.
     pub host: Host,
     called: Instant,
     timeout: Duration,

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-/// More than a greeting, so it comes from something that runs in place of the command.
+/// More output than this is no greeting, but comes from something that runs in the command's place.
 const MAX_BYTES: usize = 8 << 10;
 
 /// Holds a stream's first bytes until it is known whether they are the command's.

@@ -43,7 +43,7 @@ pub(crate) async fn prepare(host: &Host, command: &Command, place: Place) -> Res
     if let Some(template) = &target.command_template {
         text = text::fill_template(template, &text);
     }
-    // On a terminal, sudo's own prompt is answered.
+    // On a terminal the password is typed at sudo's prompt, and need not be sent ahead.
     let on_terminal = place == Place::Terminal || (place == Place::Exec && target.pty);
     if let Some(password) = &target.sudo_password
         && posix

@@ -17,8 +17,8 @@ use crate::{End, Interruption, Result, StagedScript, Stream, Target};
 
 /// The most that a log in memory keeps, whatever jobs may keep on their host.
 const MAX_LOG_BYTES: usize = 8 << 20;
-/// russh hands over all that has piled up, up to a whole window. Passing that on in small copies
-/// keeps several such piles from being alive at once.
+/// russh delivers up to a whole window in one buffer. Output is passed on in copies of this size,
+/// so that several such buffers are not kept alive at once.
 const PART_BYTES: usize = 64 << 10;
 /// A command that prints this much while no call waits for it has run away, and is stopped.
 const RUNAWAY_BYTES: u64 = 4 << 30;

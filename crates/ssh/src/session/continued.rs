@@ -47,8 +47,8 @@ impl Continued {
         }
     }
 
-    /// Ends the session when nobody asked for that. A command that still depends on its channel is
-    /// stopped. What it has left behind, such as a daemon, runs on.
+    /// Ends the session because it has expired or this process ends. A command that still depends on
+    /// its channel is stopped. What it has left behind, such as a daemon, runs on.
     pub async fn let_go(&self, host: &Host) {
         let has_exited = self.transcript.state().running.as_ref().is_some_and(|it| it.has_exited);
         let process = self.transcript.state().process.clone();

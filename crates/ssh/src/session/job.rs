@@ -25,8 +25,8 @@ pub(super) struct Job {
     fingerprint: Option<u64>,
     record: Record,
     pub seen: Mutex<Seen>,
-    /// Set once the job's start is over. Until then its folder is not fit to read.
-    start_over: CancellationToken,
+    /// Set once the job has started or failed to. Until then its folder is incomplete.
+    start_ended: CancellationToken,
 }
 
 #[derive(Default)]
@@ -50,12 +50,12 @@ impl Job {
     /// A job that is about to start `command`, or else one that was started earlier.
     pub fn new(name: &str, record: Record, command: Option<&Command>, end: Option<End>) -> Self {
         let seen = Seen { command: command.map(prepare::label), end, ..Seen::default() };
-        let start_over = CancellationToken::new();
+        let start_ended = CancellationToken::new();
         if command.is_none() {
-            start_over.cancel();
+            start_ended.cancel();
         }
         let fingerprint = command.map(fingerprint);
-        Self { name: name.into(), fingerprint, record, seen: Mutex::new(seen), start_over }
+        Self { name: name.into(), fingerprint, record, seen: Mutex::new(seen), start_ended }
     }
 
     pub fn describe(&self, info: &mut SessionInfo) {
@@ -72,7 +72,7 @@ impl Job {
     }
 
     pub async fn start(&self, host: &Host, command: &Command) -> Result<Start> {
-        let _starting = self.start_over.drop_guard_ref();
+        let _starting = self.start_ended.drop_guard_ref();
         let target = host.target();
         let hold = host.pool.hold();
         let Prepared { text, secret, script, files } =
@@ -102,7 +102,7 @@ impl Job {
         ];
         let input =
             [&secret[..], format!("eval {}\n# end\n", crate::quote(&text)).as_bytes()].concat();
-        // Once asked for, the start is seen through: a cancelled one would leave a job that nobody knows.
+        // Cancelling this step could leave a job running that nobody knows of.
         let folder = Script::JOB_START
             .run(&host.uncancellable(), &[&arguments, &files[..]].concat(), &input)
             .await?;
@@ -149,7 +149,7 @@ impl Job {
     }
 
     async fn fetch(&self, host: &Host, range: [u64; 4]) -> Result<Option<Reply>> {
-        self.start_over.cancelled().await;
+        self.start_ended.cancelled().await;
         let mut arguments = vec![self.name.clone()];
         arguments.extend(range.map(|number| number.to_string()));
         // Reading changes nothing, so it can be repeated.
@@ -176,7 +176,7 @@ impl Job {
 
     /// Stops the job and deletes its log.
     pub async fn close(&self, host: &Host) -> Result<()> {
-        self.start_over.cancelled().await;
+        self.start_ended.cancelled().await;
         let name = &self.name;
         if let Err(error) = Script::JOB_CLOSE.run(host, std::slice::from_ref(name), &[]).await {
             lock(&self.seen).orphaned = true;

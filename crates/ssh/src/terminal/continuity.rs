@@ -18,7 +18,7 @@ pub(super) struct Continuity {
 }
 
 impl Continuity {
-    /// What [`Continuity::admit`] needs to know of the time at which a call began.
+    /// A call reads this when it begins, and passes it to [`Continuity::admit`].
     pub fn losses_told(&self) -> u64 {
         self.losses_told
     }
@@ -29,7 +29,7 @@ impl Continuity {
         }
     }
 
-    /// Notes that the shell is closed on purpose, and that no state was promised.
+    /// Notes that an idle shell was closed on purpose, which is not reported as a loss.
     pub fn note_idle_close(&mut self) {
         self.has_state = false;
     }

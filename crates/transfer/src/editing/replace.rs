@@ -29,7 +29,7 @@ pub(super) fn apply(replacement: &TextEdit, content: Vec<u8>) -> Result<Edit, St
     if replacement.old == replacement.new {
         return Err("the new text is the same as the old".into());
     }
-    // Lines are read without their CR, so that is how they come back.
+    // The caller was shown the lines without their CR, so its texts have none either.
     let with_line_ends = |text: &str| {
         if uses_crlf(&content) {
             text.replace("\r\n", "\n").replace('\n', "\r\n")

@@ -42,19 +42,17 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         may_go.then(|| Extra { path: item.path.clone(), kind, size, is_in_the_way: true })
     }
 
-    /// Adds to the extras whatever the `listings` of the target's folders have that the source
+    /// Adds to the extras whatever the target's folders have that the source
     /// does not, and everything below the extras.
-    pub(super) async fn find_extras(
-        &self,
-        work: &mut Work,
-        listings: Vec<(Box<[u8]>, Result<Listing, Error>)>,
-    ) -> Result<(), Error> {
+    pub(super) async fn find_extras(&self, work: &mut Work) -> Result<(), Error> {
         let obstacles: HashSet<_> = work.extras.iter().map(|extra| extra.path.clone()).collect();
         let items = std::mem::take(&mut work.items);
         let mut children: HashMap<&[u8], Vec<&Item>> = HashMap::new();
         for item in &items[1..] {
             children.entry(name::split(&item.path).0).or_default().push(item);
         }
+        let mut listings = std::mem::take(&mut work.target_listings);
+        listings.sort_by(|(first, _), (second, _)| first.cmp(second));
         for (folder, listing) in listings {
             let Some(listing) = self.settle(&folder, listing)? else { continue };
             if listing.len() > MOST_ENTRIES {

@@ -31,6 +31,8 @@ pub(super) struct Attempt<'a, S: Side, T: Side> {
     /// The source, as it was seen before this try.
     pub source: Metadata,
     pub piece: u32,
+    /// The old file that parts are taken from. By default there is none.
+    base: Base,
 }
 
 /// How a try ended, short of an error.
@@ -44,8 +46,6 @@ enum Staged {
 struct Whole {
     /// How many bytes came from the base.
     reused: u64,
-    /// Whether the base was the partial file of an earlier transfer.
-    is_resumed: bool,
     finished: Finished,
     /// What verifying it gave, if that was tried.
     digest: Option<Result<Digest, Unhashed>>,
@@ -60,13 +60,14 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         finishing: Finishing<'_>,
     ) -> Result<(), Error> {
         let piece = self.context.piece_length().await?;
-        let _turn = self.turn(item.source.size).await;
+        let _room = self.room_for(item.source.size).await;
         let from = &self.source.path(&item.path);
         let mut source = item.source;
         let mut last_try = None;
         for _ in 0..ATTEMPTS {
             let partial = name::new_partial(to);
-            let attempt = Attempt { job: self, item, from, to, partial, source, piece };
+            let base = Base::default();
+            let mut attempt = Attempt { job: self, item, from, to, partial, source, piece, base };
             match attempt.stage(last_try.take()).await {
                 Ok(Staged::Whole(whole)) => return attempt.put_in_place(whole, finishing).await,
                 Ok(Staged::Changed(now)) => {
@@ -83,63 +84,59 @@ impl<S: Side, T: Side> Job<'_, S, T> {
 
 impl<S: Side, T: Side> Attempt<'_, S, T> {
     /// Fills and checks the partial file, and removes that of the `last_try` or of earlier transfers.
-    async fn stage(&self, last_try: Option<Leftover>) -> Result<Staged, Error> {
-        let job = self.job;
-        let is_first_try = last_try.is_none();
-        let leftovers = async {
-            let mut leftovers = match last_try {
-                Some(leftover) => vec![leftover],
-                None => job.leftovers().await?.of(self.to),
-            };
-            leftovers.retain(|leftover| leftover.path != self.partial);
-            Ok::<_, Error>(leftovers)
-        };
-        if self.source.size < REUSE_FROM || job.context.transfer.force {
-            let base = Base::default();
-            let cleared = async { leftovers::remove(&job.target.side, &leftovers.await?).await };
-            let (cleared, staged) = tokio::join!(cleared, self.fill_and_check(&base, &[]));
+    async fn stage(&mut self, last_try: Option<Leftover>) -> Result<Staged, Error> {
+        if self.source.size < REUSE_FROM || self.job.context.transfer.force {
+            // Nothing is reused, so the copy need not wait for the leftovers to be listed.
+            let target = &self.job.target.side;
+            let cleared =
+                async { leftovers::remove(target, &self.leftovers(last_try).await?).await };
+            let (cleared, staged) = tokio::join!(cleared, self.fill_and_check(&[]));
             return cleared.and(staged);
         }
-        let with_base = async {
-            let leftovers = leftovers.await?;
-            let mut base = self.choose_base(&leftovers).await?;
-            base.is_resumed &= is_first_try;
-            self.fill_and_check(&base, &leftovers).await
+        let is_first_try = last_try.is_none();
+        let leftovers = self.leftovers(last_try).await?;
+        self.base = Box::pin(self.choose_base(&leftovers)).await?;
+        self.base.is_resumed &= is_first_try;
+        self.fill_and_check(&leftovers).await
+    }
+
+    async fn leftovers(&self, last_try: Option<Leftover>) -> Result<Vec<Leftover>, Error> {
+        let mut leftovers = match last_try {
+            Some(leftover) => vec![leftover],
+            None => self.job.leftovers().await?.of(self.to),
         };
-        Box::pin(with_base).await
+        leftovers.retain(|leftover| leftover.path != self.partial);
+        Ok(leftovers)
+    }
+
+    /// What was only guessed is verified whatever the settings say.
+    fn verifies(&self) -> bool {
+        self.job.context.settings.verify || !self.base.guess.ranges.is_empty()
     }
 
     /// Fills the partial file while the source is hashed, and repairs it if it was wrongly guessed.
-    async fn fill_and_check(&self, base: &Base, leftovers: &[Leftover]) -> Result<Staged, Error> {
+    async fn fill_and_check(&self, leftovers: &[Leftover]) -> Result<Staged, Error> {
         let (source, size) = (&self.job.source.side, self.source.size);
-        // What was only guessed is verified whatever the settings say.
-        let verify = self.job.context.settings.verify || !base.guess.ranges.is_empty();
         // Matching digests prove a copy of one piece. A longer one may have been torn by a change.
         let is_long = size > self.piece.into();
-        let expected = OptionFuture::from(verify.then(|| source.digest(self.from, size))).map(Ok);
+        let expected = OptionFuture::from(self.verifies().then(|| source.digest(self.from, size)));
         let written = async {
-            let mut whole = self.fill(base, leftovers, verify).await?;
-            let hashed = async {
-                if let Some(whole) = &mut whole
-                    && verify
-                    && whole.digest.is_none()
-                    && (whole.reused == 0 || !base.needs_repair)
-                {
-                    self.hash(whole).await;
-                }
-            };
+            let mut whole = self.fill(leftovers).await?;
+            let hashed = OptionFuture::from(whole.as_mut().map(|whole| self.hash_if_useful(whole)));
             let change = OptionFuture::from(is_long.then(|| self.changed_source()));
-            let ((), change) = tokio::join!(hashed, change);
+            let (_, change) = tokio::join!(hashed, change);
             Ok::<_, Error>((whole, change.transpose()?.flatten()))
         };
-        let (expected, (mut whole, mut change)) = tokio::try_join!(expected, written)?;
+        let (expected, (mut whole, mut change)) = tokio::try_join!(expected.map(Ok), written)?;
         let matches = |whole: &Option<Whole>| match (&expected, &whole.as_ref()?.digest) {
             (Some(Ok(expected)), Some(Ok(actual))) => Some(expected == actual),
             _ => None,
         };
-        if change.is_none() && matches(&whole) != Some(true) && (verify || !is_long) {
+        // Without digests, the look at the source that a long file has had is all there is to do.
+        let is_checked = matches(&whole) == Some(true) || (is_long && !self.verifies());
+        if change.is_none() && !is_checked {
             if let Some(guessed) = whole.take_if(|whole| whole.reused > 0) {
-                whole = Box::pin(self.repair(base, guessed)).await?;
+                whole = Box::pin(self.repair(guessed)).await?;
             }
             change = self.changed_source().await?;
         }
@@ -161,6 +158,13 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         Ok(Staged::Whole(whole))
     }
 
+    async fn hash_if_useful(&self, whole: &mut Whole) {
+        let is_known_wrong = whole.reused > 0 && self.base.needs_repair;
+        if self.verifies() && whole.digest.is_none() && !is_known_wrong {
+            self.hash(whole).await;
+        }
+    }
+
     async fn hash(&self, whole: &mut Whole) {
         whole.digest = Some(self.job.target.side.digest(&self.partial, self.source.size).await);
     }
@@ -175,13 +179,9 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
     }
 
     /// Writes the partial file. `None` means that the source turned out to have another length.
-    async fn fill(
-        &self,
-        base: &Base,
-        leftovers: &[Leftover],
-        verify: bool,
-    ) -> Result<Option<Whole>, Error> {
-        let Self { job, source: Metadata { size, .. }, .. } = *self;
+    async fn fill(&self, leftovers: &[Leftover]) -> Result<Option<Whole>, Error> {
+        let Self { job, base, .. } = self;
+        let size = self.source.size;
         let target = &job.target.side;
         let to_send = size - base.guess.length();
         let created = async {
@@ -202,20 +202,14 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         let missing = gaps(copied.iter().map(|range| range.range()), size);
         let reused = size - length(&missing);
         job.context.meter.add_spared(reused);
-        let finished = self.send(reader, writer, missing, verify).await?;
-        let Some(finished) = finished else { return Ok(None) };
-        Ok(Some(Whole {
-            reused,
-            is_resumed: base.is_resumed,
-            finished,
-            digest: finished.digest.map(Ok),
-        }))
+        let finished = self.send(reader, writer, missing, self.verifies()).await?;
+        Ok(finished.map(|finished| Whole { reused, finished, digest: finished.digest.map(Ok) }))
     }
 
     /// Sends the ranges that were guessed wrongly, and hashes the file again.
-    async fn repair(&self, base: &Base, guessed: Whole) -> Result<Option<Whole>, Error> {
+    async fn repair(&self, guessed: Whole) -> Result<Option<Whole>, Error> {
         let Self { job, from, .. } = *self;
-        let wrong = self.wrong_ranges(&base.guess.ranges).await;
+        let wrong = self.wrong_ranges(&self.base.guess.ranges).await;
         let to_send = length(&wrong);
         let (reader, writer) = tokio::try_join!(
             job.source.side.open(from, to_send),
@@ -224,7 +218,7 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         let finished = self.send(reader, writer, wrong, false).await?;
         let Some(finished) = finished else { return Ok(None) };
         let reused = guessed.reused.saturating_sub(to_send);
-        let mut whole = Whole { reused, finished, ..guessed };
+        let mut whole = Whole { reused, finished, digest: None };
         self.hash(&mut whole).await;
         Ok(Some(whole))
     }
@@ -272,7 +266,7 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
         self.job.note_in_place(self.item, self.source, digest);
         let shown = || self.job.show(&self.item.path);
         let mut outcome = lock(&self.job.outcome);
-        if whole.is_resumed && whole.reused > 0 {
+        if self.base.is_resumed && whole.reused > 0 {
             outcome.report.resumed_from += whole.reused;
             outcome.report.resumed_files += 1;
         } else {

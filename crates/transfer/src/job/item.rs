@@ -76,8 +76,8 @@ impl Item {
         Attributes { mode: Some(mode), owner: old.owner, ..self.source.attributes }
     }
 
-    /// Somebody chose the old mode, so it stays. A file only becomes executable with its source,
-    /// and whoever the source shuts out is shut out of the target too.
+    /// Somebody chose the old mode, so it stays, with two exceptions. A file becomes executable if
+    /// its source is. And the group or others lose all access if the source gives them none.
     fn merge_modes(&self, source: u32, old: u32) -> u32 {
         let mut mode = old;
         if !self.is_folder() && old & EXECUTE == 0 {

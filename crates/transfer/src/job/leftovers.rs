@@ -11,7 +11,7 @@ use super::Job;
 use super::walk::USUAL_SIZE;
 use crate::error::optional;
 use crate::metadata::Metadata;
-use crate::side::{Listing, Side};
+use crate::side::Side;
 use crate::{Error, name};
 
 /// How far a folder is read when it is listed only to find leftovers.
@@ -38,7 +38,7 @@ impl Leftovers {
         Ok(leftovers)
     }
 
-    pub fn add(&mut self, folder: &[u8], listing: &Listing) {
+    pub fn add(&mut self, folder: &[u8], listing: &[(Vec<u8>, Metadata)]) {
         for (name, metadata) in listing {
             if let Some(prefix) = name::prefix_of_partial(name)
                 && name::is_plain(name)

@@ -14,7 +14,7 @@ mod review;
 mod survey;
 mod walk;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Mutex;
 
 use futures_util::{FutureExt, TryStreamExt};
@@ -40,8 +40,8 @@ use crate::{Error, FailedPath, LeftOut, name};
 /// one after another, and a cut link leaves few of them partial.
 const BUSY_KIB: u32 = 256 << 10;
 
-/// What listing each folder gave.
-type Listings = HashMap<Box<[u8]>, Result<Listing, Error>>;
+/// A folder's path, and what listing it gave.
+type Listed = (Box<[u8]>, Result<Listing, Error>);
 
 /// The copying of one file or tree from `source` to `target`.
 pub(crate) struct Job<'a, S: Side, T: Side> {
@@ -62,7 +62,7 @@ pub(crate) struct Work {
     /// The source's paths that are no items, because they are excluded or cannot be copied.
     passed_over: HashSet<Box<[u8]>>,
     /// What the target has in each of the source's folders. Without `delete`, only partial files.
-    target_listings: Listings,
+    target_listings: Vec<Listed>,
     /// What is to be deleted from the target.
     extras: Vec<Extra>,
     /// The paths in the target that stay although the source lacks them.
@@ -205,7 +205,7 @@ impl<'a, S: Side, T: Side> Job<'a, S, T> {
     }
 
     /// Waits until a file of `size` bytes may be worked on.
-    async fn turn(&self, size: u64) -> SemaphorePermit<'_> {
+    async fn room_for(&self, size: u64) -> SemaphorePermit<'_> {
         let share = u32::try_from(size >> 10).unwrap_or(u32::MAX).min(BUSY_KIB / 4);
         self.busy.acquire_many(share).await.expect("never closed")
     }

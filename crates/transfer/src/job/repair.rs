@@ -23,7 +23,8 @@ impl<S: Side, T: Side> Attempt<'_, S, T> {
     /// The parts of the `reused` ranges that are wrong, or that cannot be shown to be right.
     pub(super) async fn wrong_ranges(&self, reused: &[Reuse]) -> Vec<Range<u64>> {
         let mut suspects = aligned(reused, self.source.size);
-        // Reading back costs the same however finely it is compared, so it is done once.
+        // Without a shell the file is read back. That costs the same however small the parts are,
+        // so there is only one round.
         let has_shell = self.job.context.channels().shell().await.is_ok();
         let mut count = if has_shell { FAN_OUT } else { MOST_PARTS };
         loop {

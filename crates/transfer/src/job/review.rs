@@ -52,25 +52,20 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         }
         work.pass_over(blocked);
 
-        let mut all_listings = std::mem::take(&mut work.target_listings);
-        let mut listings = Vec::new();
+        // A listing that went through a symlink is not of this tree.
+        let folders =
+            work.items.iter().filter(|it| it.target.is_some_and(|old| old.kind == Kind::Folder));
+        let folders: HashSet<_> = folders.map(|item| &item.path).collect();
+        work.target_listings.retain(|(folder, _)| folders.contains(folder));
         let mut leftovers = Leftovers::default();
-        for item in &work.items {
-            // A listing that went through a symlink is not of this tree.
-            if item.target.is_some_and(|target| target.kind == Kind::Folder)
-                && let Some((folder, listing)) = all_listings.remove_entry(&item.path)
-            {
-                if let Ok(listing) = &listing {
-                    leftovers.add(&self.target.path(&folder), listing);
-                }
-                listings.push((folder, listing));
-            }
+        for (folder, listing) in &work.target_listings {
+            leftovers.add(&self.target.path(folder), listing.as_deref().unwrap_or_default());
         }
         if self.is_tree() {
             let _ = self.leftovers.set(leftovers);
         }
         if self.context.transfer.delete {
-            self.find_extras(work, listings).await?;
+            self.find_extras(work).await?;
         }
         Ok(())
     }

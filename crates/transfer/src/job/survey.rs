@@ -7,7 +7,7 @@ use futures_util::{StreamExt, TryStreamExt};
 use handrail_ssh::lock;
 
 use super::walk::{FOLDERS_AT_ONCE, Folder, check_name, walk, without_repeats};
-use super::{Content, Item, Job, Listings, Work, leftovers};
+use super::{Content, Item, Job, Listed, Work, leftovers};
 use crate::error::optional;
 use crate::metadata::{Kind, Metadata};
 use crate::side::{Listing, MOST_ENTRIES, Side};
@@ -121,7 +121,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         false
     }
 
-    async fn list_target(&self, folders: Vec<Folder>) -> Listings {
+    async fn list_target(&self, folders: Vec<Folder>) -> Vec<Listed> {
         let deletes = self.context.transfer.delete;
         let limit = if deletes { MOST_ENTRIES } else { leftovers::MOST_LISTED };
         let listings = folders.into_iter().map(|folder| async move {
@@ -182,7 +182,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         if !self.context.settings.verify {
             return Ok(if looks_same { Content::Current(None) } else { Content::Stale });
         }
-        let _turn = self.turn(new.size).await;
+        let _room = self.room_for(new.size).await;
         let mut if_different = Content::Stale;
         if new.size.min(old.size) >= SAMPLED_FROM && !looks_same {
             let guess = Box::pin(self.context.guess((from, new), (to, old))).await?;

@@ -244,11 +244,8 @@ impl Side for Remote {
     }
 
     async fn open(&self, path: &[u8], size: u64) -> Result<RemoteReader, Error> {
-        self.answered(
-            "read",
-            path,
-            RemoteReader::open(path, &self.channels.sessions_for(size)).await,
-        )
+        let sessions = self.channels.sessions_for(size);
+        self.answered("read", path, RemoteReader::open(path, &sessions).await)
     }
 
     async fn create(&self, path: &[u8], size: u64, start: Start) -> Result<RemoteWriter, Error> {
