@@ -1,26 +1,27 @@
-//! A position in a text, for the readers of PowerShell and cmd.
+//! What the readers of PowerShell and cmd share: a position in a text, and the syntax that both have.
 
 use handrail_core::Span;
 
 use crate::budget::{Budget, Result};
-use crate::tree::{Kind, Link, Node, Part, Redirection, Target, Template, parts_of};
+use crate::tree::{Link, Node, Part, Redirection, Select, Source, Target, Template, parts_of};
 use crate::{Problem, ProblemKind, RedirectMode};
 
 /// The budget that a token takes, with its share of the tree.
 const TOKEN_COST: usize = 256;
 
-#[derive(Debug)]
-pub(crate) struct Cursor<'a> {
+/// Each dialect adds its grammar as methods, and keeps what else it must remember in `state`.
+pub(crate) struct Cursor<'a, State> {
     pub text: &'a str,
     pub at: usize,
     pub budget: &'a Budget,
     pub problems: Vec<Problem>,
+    pub state: State,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a, State: Default> Cursor<'a, State> {
     pub fn new(text: &'a str, budget: &'a Budget) -> Self {
         let at = text.len() - text.trim_start_matches('\u{feff}').len();
-        Self { text, at, budget, problems: Vec::new() }
+        Self { text, at, budget, problems: Vec::new(), state: State::default() }
     }
 
     pub fn rest(&self) -> &'a str {
@@ -56,6 +57,25 @@ impl<'a> Cursor<'a> {
         self.since(start)
     }
 
+    /// Moves past white space within the line.
+    pub fn skip_spaces(&mut self) {
+        self.take_while(|c| c.is_whitespace() && c != '\n');
+    }
+
+    /// Moves up to the first of the characters in `stops`.
+    pub fn skip_to(&mut self, stops: &str) {
+        self.take_while(|c| !stops.contains(c));
+    }
+
+    /// Runs `read` as if the text stopped at `end`.
+    pub fn up_to<T>(&mut self, end: usize, read: impl FnOnce(&mut Self) -> T) -> T {
+        let whole = self.text;
+        self.text = &whole[..end];
+        let result = read(self);
+        self.text = whole;
+        result
+    }
+
     pub fn since(&self, start: usize) -> &'a str {
         &self.text[start..self.at]
     }
@@ -65,14 +85,24 @@ impl<'a> Cursor<'a> {
         Span { start, end: start + self.since(start).trim_end().len() }
     }
 
-    /// The word from `start` to here, which is just `part`.
-    pub fn word(&self, start: usize, part: Part) -> Template {
-        Template::of(part, self.span(start))
+    /// The word from `start` to here, made of `parts`.
+    pub fn template(&self, start: usize, parts: Vec<Part>) -> Template {
+        Template { parts, span: self.span(start) }
     }
 
     /// The word from `start` to here, whose value is not followed and comes from `inner`.
     pub fn opaque(&self, start: usize, inner: Vec<Template>) -> Template {
-        self.word(start, Part::opaque(self.since(start), parts_of(inner)))
+        self.template(start, vec![Part::opaque(self.since(start), parts_of(inner))])
+    }
+
+    /// The expansion that is spelled from `start` to here. Neither shell splits its value.
+    pub fn expansion(&self, start: usize, source: Source) -> Part {
+        Part::expansion(self.since(start), source, true)
+    }
+
+    /// The same for a variable.
+    pub fn reference(&self, start: usize, name: &str, select: Select) -> Part {
+        Part::variable(self.since(start), name, select, true)
     }
 
     /// Pays for a token that was read from `start` on.
@@ -80,79 +110,70 @@ impl<'a> Cursor<'a> {
         self.budget.spend(TOKEN_COST + (self.at - start) * 2)
     }
 
-    pub fn report(&mut self, kind: ProblemKind, message: String, start: usize) {
-        let span = Span { start, end: self.text.ceil_char_boundary(start + 1) };
-        self.problems.push(Problem { kind, message, span });
+    pub fn syntax_error(&mut self, message: String) {
+        self.problems.push(Problem { kind: ProblemKind::Syntax, message });
     }
 
-    /// Moves past `closer`, which should close what opened at `start`.
-    pub fn close(&mut self, closer: &str, start: usize) {
+    /// Moves past `closer`, which should come next.
+    pub fn close(&mut self, closer: &str) {
         if !self.eat(closer) {
-            self.report(ProblemKind::Syntax, format!("a closing `{closer}` is missing"), start);
+            self.syntax_error(format!("a closing `{closer}` is missing"));
         }
     }
 
     /// Moves past a character that cannot start a command.
     pub fn reject(&mut self) {
-        let start = self.at;
-        let message = format!("`{}` is not expected here", self.bump());
-        self.report(ProblemKind::Syntax, message, start);
+        let character = self.bump();
+        self.syntax_error(format!("`{character}` is not expected here"));
     }
 
-    /// Moves past `&&` or `||`.
-    pub fn link(&mut self) -> Option<Link> {
-        [("&&", Link::And), ("||", Link::Or)]
-            .into_iter()
-            .find(|(text, _)| self.eat(text))
-            .map(|it| it.1)
+    /// `first`, with what `&&` and `||` join to it. `read` reads the command after each of them.
+    pub fn chain(&mut self, first: Node, read: fn(&mut Self) -> Result<Node>) -> Result<Node> {
+        let mut rest = Vec::new();
+        while self.sees("&&") || self.sees("||") {
+            let link = if self.sees("&&") { Link::And } else { Link::Or };
+            self.at += 2;
+            rest.push((link, read(self)?));
+        }
+        Ok(first.chain(rest))
     }
 
-    /// Moves past the operator of a redirection.
-    pub fn redirection_operator(&mut self) -> Option<Operator> {
-        let (number, length) = match self.rest().as_bytes() {
-            [digit @ b'0'..=b'9', b'>' | b'<', ..] => (Some(u32::from(digit - b'0')), 1),
-            [b'*', b'>', ..] => (None, 1),
-            [b'>', ..] => (Some(1), 0),
-            [b'<', ..] => (Some(0), 0),
-            _ => return None,
+    /// Moves past the `|` of a pipeline, if one comes next.
+    pub fn pipe(&mut self) -> bool {
+        !self.sees("||") && self.eat("|")
+    }
+
+    /// Adds the redirection that comes next to `all`, and tells whether there was one.
+    /// `read_path` reads its file, or finds that it leads nowhere.
+    pub fn redirection(
+        &mut self,
+        all: &mut Vec<Redirection>,
+        read_path: fn(&mut Self) -> Result<Option<Template>>,
+    ) -> Result<bool> {
+        // PowerShell's `*>` takes every stream.
+        let takes_all = self.sees("*>");
+        let (descriptor, length) = match self.rest().as_bytes() {
+            [digit @ b'0'..=b'9', b'>' | b'<', ..] => (u32::from(digit - b'0'), 1),
+            [b'*', b'>', ..] => (1, 1),
+            [b'>', ..] => (1, 0),
+            [b'<', ..] => (0, 0),
+            _ => return Ok(false),
         };
         self.at += length;
-        let modes = [
-            ("<", RedirectMode::Read),
-            (">>", RedirectMode::Append),
-            (">", RedirectMode::Truncate),
-        ];
-        let (_, mode) = modes.into_iter().find(|(text, _)| self.eat(text))?;
-        let duplicates = match self.rest().as_bytes() {
-            [b'&', digit @ b'0'..=b'9', ..] => Some(u32::from(digit - b'0')),
-            _ => None,
+        let mode = match self.bump() {
+            "<" => RedirectMode::Read,
+            _ if self.eat(">") => RedirectMode::Append,
+            _ => RedirectMode::Truncate,
         };
-        self.at += if duplicates.is_some() { 2 } else { 0 };
-        Some(Operator { number, mode, duplicates })
+        let target = if let [b'&', digit @ b'0'..=b'9', ..] = self.rest().as_bytes() {
+            self.at += 2;
+            Target::Descriptor(u32::from(digit - b'0'))
+        } else {
+            read_path(self)?.map_or(Target::Null, |path| Target::File(mode, path))
+        };
+        self.pay(self.at)?;
+        all.push(Redirection { descriptor, target });
+        all.extend(takes_all.then_some(Redirection::STDERR_TO_STDOUT));
+        Ok(true)
     }
-}
-
-/// The operator of a redirection.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Operator {
-    /// `None` for PowerShell's `*>`, which takes every stream.
-    number: Option<u32>,
-    mode: RedirectMode,
-    pub duplicates: Option<u32>,
-}
-
-impl Operator {
-    /// The redirections that it makes, to `path` or else to nowhere.
-    pub fn redirections(self, path: Option<Template>) -> impl Iterator<Item = Redirection> {
-        let file = || path.map_or(Target::Null, |path| Target::File(self.mode, path));
-        let target = self.duplicates.map_or_else(file, Target::Descriptor);
-        let first = Redirection { descriptor: self.number.unwrap_or(1), target };
-        [first].into_iter().chain(self.number.is_none().then_some(Redirection::STDERR_TO_STDOUT))
-    }
-}
-
-/// A loop whose condition always holds, or else cannot be decided.
-pub(crate) fn repeating(is_endless: bool, body: Node) -> Kind {
-    let condition = Kind::Expression { values: Vec::new(), truth: is_endless.then_some(true) };
-    Kind::repeat(condition.at(body.span), body)
 }

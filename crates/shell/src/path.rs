@@ -37,7 +37,7 @@ impl Word {
             } else if !path.text.ends_with(SEPARATORS) {
                 path.text.push('/');
             }
-            path.push(&other.slice(other.text.len() - rest.len()..other.text.len()));
+            path.push(&other.slice_from(other.text.len() - rest.len()));
         }
         path
     }

@@ -1,5 +1,7 @@
 //! Shell patterns, for `case`, `[[ == ]]` and `${name%pattern}`.
 
+use crate::tree::Trim;
+
 /// Longer patterns and subjects are left undecided, which keeps matching quick.
 pub(crate) const MAX_BYTES: usize = 512;
 
@@ -38,39 +40,36 @@ impl Pattern {
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        self.prefixes(text).last() == Some(&text.len())
+        matching_lengths(self.items.iter(), text).last() == Some(&text.len())
     }
 
-    /// The lengths of the starts of `text` that match, shortest first.
-    pub fn prefixes(&self, text: &str) -> Vec<usize> {
-        matching_lengths(self.items.iter(), &text.chars().collect::<Vec<_>>())
-    }
-
-    /// The lengths of the ends of `text` that match, shortest first.
-    pub fn suffixes(&self, text: &str) -> Vec<usize> {
-        matching_lengths(self.items.iter().rev(), &text.chars().rev().collect::<Vec<_>>())
+    /// How many bytes of `text` it takes off in a `trim`.
+    pub fn trimmed_length(&self, text: &str, trim: Trim) -> usize {
+        let lengths = if trim.at_end {
+            matching_lengths(self.items.iter().rev(), &text.chars().rev().collect::<String>())
+        } else {
+            matching_lengths(self.items.iter(), text)
+        };
+        let length = if trim.longest { lengths.last() } else { lengths.first() };
+        length.copied().unwrap_or(0)
     }
 }
 
-fn matching_lengths<'a>(items: impl Iterator<Item = &'a Item>, text: &[char]) -> Vec<usize> {
-    // Whether the items so far match the first so many characters.
-    let mut reached: Vec<bool> = (0..=text.len()).map(|count| count == 0).collect();
+/// The lengths of the starts of `text` that match `items`, shortest first.
+fn matching_lengths<'a>(items: impl Iterator<Item = &'a Item>, text: &str) -> Vec<usize> {
+    let mut lengths = vec![0];
     for &item in items {
-        if item == Item::AnyText {
-            let first = reached.iter().position(|&matched| matched).unwrap_or(reached.len());
-            reached[first..].fill(true);
-            continue;
-        }
-        for (index, &character) in text.iter().enumerate().rev() {
-            let fits = item == Item::AnyCharacter || item == Item::Character(character);
-            reached[index + 1] = reached[index] && fits;
-        }
-        reached[0] = false;
+        let Some(&shortest) = lengths.first() else { break };
+        let one_further = |length: usize| {
+            let next = text[length..].chars().next()?;
+            let fits = item == Item::AnyCharacter || item == Item::Character(next);
+            fits.then_some(length + next.len_utf8())
+        };
+        lengths = if item == Item::AnyText {
+            (shortest..=text.len()).filter(|&length| text.is_char_boundary(length)).collect()
+        } else {
+            lengths.into_iter().filter_map(one_further).collect()
+        };
     }
-    let lengths =
-        [0].into_iter().chain(text.iter().map(|c| c.len_utf8())).scan(0, |sum, length| {
-            *sum += length;
-            Some(*sum)
-        });
-    lengths.zip(reached).filter_map(|(length, matched)| matched.then_some(length)).collect()
+    lengths
 }

@@ -1,7 +1,9 @@
 use std::rc::Rc;
+use std::slice;
 
 use rpds::RedBlackTreeMap;
 
+use crate::word::same_words;
 use crate::{HoleKind, Word};
 
 /// No system enters a longer path.
@@ -56,10 +58,10 @@ impl Scope {
         self.folder_on_failure = None;
         let mut path = match (folder.leading_hole(), self.folder()) {
             (Some(hole), _) if hole.kind == HoleKind::WorkingFolder => {
-                let below = &folder.text[hole.range.end..];
-                match below.strip_prefix(['/', '\\']).or(below.is_empty().then_some("")) {
-                    Some(below) => folder.slice(folder.text.len() - below.len()..folder.text.len()),
-                    None => folder.clone(),
+                match folder.text.as_bytes().get(hole.range.end) {
+                    None => Word::default(),
+                    Some(b'/' | b'\\') => folder.slice_from(hole.range.end + 1),
+                    Some(_) => folder.clone(),
                 }
             }
             (_, Some(current)) if !folder.is_rooted() => current.join(folder),
@@ -113,4 +115,56 @@ impl Scope {
     pub(crate) fn lose_folder(&mut self) {
         self.folder = Some(Rc::new(Word::hole(HoleKind::Other, "$PWD")));
     }
+
+    /// Forgets what `other` does not agree with: the folder, the arguments, and the variables in `names`.
+    /// Tells whether anything that was known has been lost.
+    pub(crate) fn keep_common(&mut self, other: &Self, names: &[Rc<str>]) -> bool {
+        let mut forgot = false;
+        for name in names {
+            let ours = self.get(name);
+            let common = common_value(name, ours.as_ref(), other.get(name).as_ref());
+            if common != ours {
+                forgot |= ours.is_some();
+                self.put(name, common);
+            }
+        }
+        let [ours, theirs] = [self.folder(), other.folder()].map(|it| it.map(slice::from_ref));
+        if !are_same(ours, theirs) {
+            let folder = self.folder.take();
+            self.lose_folder();
+            forgot |= folder != self.folder;
+        }
+        if !self.has_same_arguments(other) {
+            forgot |= self.arguments.take().is_some();
+        }
+        forgot
+    }
+
+    pub(crate) fn has_same_arguments(&self, other: &Self) -> bool {
+        are_same(self.arguments.as_deref(), other.arguments.as_deref())
+    }
+}
+
+/// Whether two values are the same, or both missing.
+fn are_same(ours: Option<&[Word]>, theirs: Option<&[Word]>) -> bool {
+    match (ours, theirs) {
+        (Some(ours), Some(theirs)) => same_words(ours, theirs),
+        _ => ours.is_none() && theirs.is_none(),
+    }
+}
+
+/// What is known of a variable that is either `ours` or `theirs`.
+fn common_value(
+    name: &str,
+    ours: Option<&Variable>,
+    theirs: Option<&Variable>,
+) -> Option<Variable> {
+    if are_same(ours.map(|it| &*it.elements), theirs.map(|it| &*it.elements)) {
+        return ours.cloned();
+    }
+    let both = [ours, theirs];
+    let never_empty =
+        both.iter().all(|it| it.and_then(|it| it.elements.first()?.emptiness()) == Some(false));
+    let exported = both.iter().flatten().any(|variable| variable.exported);
+    Some(Variable { elements: Rc::new([Word::unknown(name, never_empty)]), exported })
 }

@@ -114,8 +114,6 @@ pub struct Problem {
     pub kind: ProblemKind,
     /// The parser's description.
     pub message: String,
-    /// Where it was noticed.
-    pub span: Span,
 }
 
 /// The sorts of syntax error.

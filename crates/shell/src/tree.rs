@@ -78,6 +78,12 @@ impl Kind {
         Self::While { condition: Box::new(condition), body: Box::new(body) }
     }
 
+    /// A loop whose condition always holds, or else cannot be decided.
+    pub fn repeating(is_endless: bool, body: Node) -> Self {
+        let condition = Self::Expression { values: Vec::new(), truth: is_endless.then_some(true) };
+        Self::repeat(condition.at(body.span), body)
+    }
+
     pub fn assign(assignment: Assignment) -> Self {
         Self::Simple { assignments: vec![assignment], words: Vec::new() }
     }
@@ -247,8 +253,14 @@ pub(crate) enum Operator {
     Default { colon: bool, assign: bool },
     Require { colon: bool },
     Alternative { colon: bool },
-    TrimStart { longest: bool },
-    TrimEnd { longest: bool },
+    Trim(Trim),
+}
+
+/// What `#`, `##`, `%` and `%%` take off a value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Trim {
+    pub at_end: bool,
+    pub longest: bool,
 }
 
 impl Part {
@@ -276,6 +288,11 @@ impl Part {
 }
 
 impl Template {
+    /// A word that is just `text`, whatever stands at `span`.
+    pub fn quoted(text: &str, span: Span) -> Self {
+        Self::of(Part::Quoted(text.to_owned()), span)
+    }
+
     pub fn of(part: Part, span: Span) -> Self {
         Self { parts: vec![part], span }
     }

@@ -83,6 +83,11 @@ impl Word {
         Self { text: self.text[range].to_owned(), holes, span: self.span }
     }
 
+    /// The part of the word from `start` on.
+    pub(crate) fn slice_from(&self, start: usize) -> Self {
+        self.slice(start..self.text.len())
+    }
+
     /// Appends `other`, keeping its holes.
     pub fn push(&mut self, other: &Self) {
         let offset = self.text.len();
@@ -98,9 +103,20 @@ impl Word {
         Self { holes: vec![Hole { range: 0..spelling.len(), kind }], ..Self::literal(spelling) }
     }
 
-    /// The value of a variable that cannot be known.
+    /// The value of a variable that cannot be known, where the text has it as `spelling`.
+    pub(crate) fn variable(name: &str, never_empty: bool, spelling: &str) -> Self {
+        Self::hole(HoleKind::Variable { name: name.to_owned(), never_empty }, spelling)
+    }
+
+    /// The same, spelled `$name`.
     pub(crate) fn unknown(name: &str, never_empty: bool) -> Self {
-        Self::hole(HoleKind::Variable { name: name.to_owned(), never_empty }, &format!("${name}"))
+        Self::variable(name, never_empty, &format!("${name}"))
+    }
+
+    /// The name of the variable that fills the last hole, if one does.
+    pub(crate) fn last_variable(&self) -> Option<&str> {
+        let HoleKind::Variable { name, .. } = &self.holes.last()?.kind else { return None };
+        Some(name)
     }
 
     /// `words` with `separator` between them.
@@ -143,4 +159,10 @@ impl Word {
     pub(crate) fn weight(&self) -> usize {
         size_of::<Self>() + self.text.len() + self.holes.len() * 2 * size_of::<Hole>()
     }
+}
+
+/// Whether the words have the same values, wherever they stand.
+pub(crate) fn same_words(ours: &[Word], theirs: &[Word]) -> bool {
+    let same = |(a, b): (&Word, &Word)| a.text == b.text && a.holes == b.holes;
+    std::ptr::eq(ours, theirs) || (ours.len() == theirs.len() && ours.iter().zip(theirs).all(same))
 }

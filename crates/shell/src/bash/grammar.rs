@@ -14,7 +14,7 @@ use super::Reader;
 use super::outline::Outline;
 use crate::budget::Result;
 use crate::tree::{Function, Kind, Link, Node, Redirection, Template};
-use crate::{Limit, Problem, ProblemKind};
+use crate::{Limit, ProblemKind};
 
 /// The budget that starting the parser takes.
 const PARSER_COST: usize = 512;
@@ -24,14 +24,10 @@ pub(super) struct Grammar<'a> {
     pub reader: Reader<'a>,
     pub outline: &'a Outline,
     /// Where in the outline the parser was started.
-    base: usize,
+    pub base: usize,
 }
 
-impl<'a> Grammar<'a> {
-    pub fn new(reader: Reader<'a>, outline: &'a Outline) -> Self {
-        Self { reader, outline, base: 0 }
-    }
-
+impl Grammar<'_> {
     /// All the commands, with those in broken statements salvaged.
     pub fn whole(&self) -> Result<Node> {
         let end = self.outline.text.len();
@@ -42,10 +38,7 @@ impl<'a> Grammar<'a> {
         // The parser's limits are below ours, and passing them is no fault of the text.
         let is_limit = |message: &str| message.contains("too long") || message.contains("too deep");
         if let Some(first) = parsed.diagnostics.first().filter(|it| !is_limit(&it.message)) {
-            let Range { start, end } = self.range(first.span);
-            let span = Span { start, end };
-            let message = first.message.clone();
-            self.reader.report(Problem { kind: ProblemKind::Syntax, message, span });
+            self.reader.report(ProblemKind::Syntax, first.message.clone());
         }
         let mut nodes = Vec::new();
         let mut at = 0;

@@ -1,6 +1,7 @@
 //! Reads bash into a tree.
 
 mod braces;
+mod constructs;
 mod escapes;
 mod grammar;
 mod outline;
@@ -14,12 +15,13 @@ use std::ops::Range;
 
 use handrail_core::Span;
 
+use self::constructs::Text;
 use self::grammar::Grammar;
 use self::outline::Outline;
-use self::scanner::Text;
-use crate::Problem;
+
 use crate::budget::{Budget, Result};
 use crate::tree::Node;
+use crate::{Problem, ProblemKind};
 
 pub(crate) use self::escapes::unescape;
 pub(crate) use self::parameters::{assigned_in, is_name};
@@ -75,9 +77,7 @@ impl<'a> Reader<'a> {
         let origin = Origin { outer: self.origin, start: range.start, gaps: dropped };
         let text = if next > 0 { &kept } else { whole };
         let inner = Reader { text, origin: Some(&origin), ..*self };
-        let mut outline = Outline::of(inner.up_to(text.len()))?;
-        outline.problems.drain(..).for_each(|problem| inner.report(problem));
-        Grammar::new(inner, &outline).whole()
+        Grammar { reader: inner, outline: &Outline::of(inner)?, base: 0 }.whole()
     }
 
     /// The text for looking up constructs that must close before `end`.
@@ -95,8 +95,16 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn report(&self, problem: Problem) {
-        let span = self.span(problem.span.start..problem.span.end);
-        self.problems.borrow_mut().push(Problem { span, ..problem });
+    fn report(&self, kind: ProblemKind, message: String) {
+        self.problems.borrow_mut().push(Problem { kind, message });
+    }
+
+    fn report_unclosed(&self, opener: &str) {
+        let (kind, name) = match opener {
+            "`" => (ProblemKind::UnbalancedBacktick, "a backtick".to_owned()),
+            "(" => (ProblemKind::Syntax, "`(`".to_owned()),
+            _ => (ProblemKind::UnbalancedQuote, format!("`{opener}`")),
+        };
+        self.report(kind, format!("{name} is never closed"));
     }
 }

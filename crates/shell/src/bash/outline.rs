@@ -6,11 +6,10 @@
 
 use std::iter::repeat_n;
 
-use handrail_core::Span;
-
-use super::scanner::{Heredoc, Scanner, Text, Token};
+use super::Reader;
+use super::scanner::{Heredoc, Scanner, Token};
+use crate::ProblemKind;
 use crate::budget::Result;
-use crate::{Problem, ProblemKind};
 
 /// Part of a word, but never of a name, number or reserved word.
 const PAINT: char = '%';
@@ -22,40 +21,27 @@ pub(super) struct Outline {
     pub text: String,
     /// In the order of their operators, which the outline shows as `<` and a word.
     pub heredocs: Vec<Heredoc>,
-    pub problems: Vec<Problem>,
 }
 
 impl Outline {
-    pub fn of(source: Text<'_>) -> Result<Self> {
-        let mut text = String::with_capacity(source.text.len());
-        let mut problems = Vec::new();
-        let mut scanner = Scanner::new(source);
+    /// The outline of the reader's text. Whatever is left open in it is reported.
+    pub fn of(reader: Reader<'_>) -> Result<Self> {
+        let mut text = String::with_capacity(reader.text.len());
+        let mut scanner = Scanner::new(reader.up_to(reader.text.len()));
         while let Some(token) = scanner.next()? {
-            let span = Span { start: text.len(), end: scanner.at };
-            let spelling = &source.text[span.start..span.end];
-            source.budget.spend(TOKEN_COST)?;
+            let spelling = &reader.text[text.len()..scanner.at];
+            reader.budget.spend(TOKEN_COST)?;
             paint(&mut text, token, spelling);
             if token == Token::Unclosed {
-                problems.push(unclosed(spelling, span));
+                reader.report_unclosed(spelling);
             }
         }
-        let unterminated = scanner.heredocs.iter().filter(|heredoc| !heredoc.terminated);
-        problems.extend(unterminated.map(|heredoc| Problem {
-            kind: ProblemKind::UnterminatedHeredoc,
-            message: format!("no line holds just the heredoc's end marker `{}`", heredoc.marker),
-            span: Span { start: heredoc.operator.start, end: heredoc.operator.end },
-        }));
-        Ok(Self { text, heredocs: scanner.heredocs, problems })
+        for Heredoc { marker, .. } in scanner.heredocs.iter().filter(|it| !it.terminated) {
+            let message = format!("no line holds just the heredoc's end marker `{marker}`");
+            reader.report(ProblemKind::UnterminatedHeredoc, message);
+        }
+        Ok(Self { text, heredocs: scanner.heredocs })
     }
-}
-
-pub(super) fn unclosed(opener: &str, span: Span) -> Problem {
-    let (kind, message) = match opener {
-        "`" => (ProblemKind::UnbalancedBacktick, "a backtick is never closed".to_owned()),
-        "(" => (ProblemKind::Syntax, "`(` is never closed".to_owned()),
-        _ => (ProblemKind::UnbalancedQuote, format!("`{opener}` is never closed")),
-    };
-    Problem { kind, message, span }
 }
 
 fn paint(outline: &mut String, token: Token, spelling: &str) {

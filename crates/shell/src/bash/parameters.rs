@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Reader;
 use super::words::Quoting;
 use crate::budget::Result;
-use crate::tree::{Operator, Parameter, Select, Source, Template};
+use crate::tree::{Operator, Parameter, Select, Source, Template, Trim};
 
 fn is_name_character(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
@@ -37,6 +37,10 @@ pub(super) fn default_select(name: &str) -> Select {
     }
 }
 
+/// The operators that set the variable before them, besides `=`.
+const UPDATES: [&str; 12] =
+    ["++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="];
+
 /// The variables that an arithmetic `expression` may set.
 pub(crate) fn assigned_in(expression: &str) -> Vec<String> {
     let mut assigned = Vec::new();
@@ -47,14 +51,7 @@ pub(crate) fn assigned_in(expression: &str) -> Vec<String> {
         rest = rest[start + name.len()..].trim_start();
         let is_set = before.ends_with("++")
             || before.ends_with("--")
-            || matches!(
-                rest.as_bytes(),
-                [b'+', b'+', ..]
-                    | [b'-', b'-', ..]
-                    | [b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^', b'=', ..]
-                    | [b'<', b'<', b'=', ..]
-                    | [b'>', b'>', b'=', ..]
-            )
+            || UPDATES.iter().any(|operator| rest.starts_with(operator))
             || (rest.starts_with('=') && !rest.starts_with("=="));
         if is_set && is_name(name) {
             assigned.push(name.to_owned());
@@ -71,11 +68,10 @@ fn operator(text: &str) -> Option<(Operator, usize)> {
         [sign @ (b'-' | b'='), ..] => (Operator::Default { colon, assign: *sign == b'=' }, length),
         [b'?', ..] => (Operator::Require { colon }, length),
         [b'+', ..] => (Operator::Alternative { colon }, length),
-        _ if colon => return None,
-        [b'#', b'#', ..] => (Operator::TrimStart { longest: true }, 2),
-        [b'#', ..] => (Operator::TrimStart { longest: false }, 1),
-        [b'%', b'%', ..] => (Operator::TrimEnd { longest: true }, 2),
-        [b'%', ..] => (Operator::TrimEnd { longest: false }, 1),
+        [sign @ (b'#' | b'%'), rest @ ..] if !colon => {
+            let longest = rest.first() == Some(sign);
+            (Operator::Trim(Trim { at_end: *sign == b'%', longest }), 1 + usize::from(longest))
+        }
         _ => return None,
     })
 }
@@ -104,15 +100,11 @@ impl Reader<'_> {
             Some((name, select, "")) => (name, select, None),
             Some((name, select, rest)) if let Some((operator, length)) = operator(rest) => {
                 let range = inside.end - rest.len() + length..inside.end;
-                let is_pattern =
-                    matches!(operator, Operator::TrimStart { .. } | Operator::TrimEnd { .. });
-                let operand = if is_pattern || quoting == Quoting::None {
+                let operand = if matches!(operator, Operator::Trim(_)) || quoting == Quoting::None {
                     self.word(range)?
                 } else {
-                    Template {
-                        parts: self.parts(range.clone(), Quoting::Double)?,
-                        span: self.span(range),
-                    }
+                    let span = self.span(range.clone());
+                    Template { parts: self.parts(range, Quoting::Double)?, span }
                 };
                 (name, select, Some((operator, operand)))
             }

@@ -1,131 +1,11 @@
-//! Finds where bash's quotes, expansions, comments and heredocs end.
+//! Cuts a list of bash commands into tokens, and finds its comments and heredocs.
 
 use std::ops::Range;
 
 use handrail_core::MAX_NESTING;
 
+use super::constructs::{STEP, Stop, Text, closed};
 use crate::Limit;
-use crate::budget::Budget;
-
-/// The budget that one step of scanning takes.
-const STEP: usize = 8;
-
-/// Why a construct has no end.
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Stop {
-    Unclosed,
-    Limit(Limit),
-}
-
-impl From<Limit> for Stop {
-    fn from(limit: Limit) -> Self {
-        Self::Limit(limit)
-    }
-}
-
-/// The end of a construct, or `None` if it is never closed.
-pub(super) fn closed(end: Result<usize, Stop>) -> Result<Option<usize>, Limit> {
-    match end {
-        Ok(end) => Ok(Some(end)),
-        Err(Stop::Unclosed) => Ok(None),
-        Err(Stop::Limit(limit)) => Err(limit),
-    }
-}
-
-/// A text in which constructs are looked up by the offset of their first byte.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Text<'a> {
-    pub text: &'a str,
-    pub budget: &'a Budget,
-}
-
-impl<'a> Text<'a> {
-    fn rest(self, at: usize) -> &'a [u8] {
-        self.text.as_bytes().get(at..).unwrap_or_default()
-    }
-
-    /// The first of `wanted` from `at` on.
-    fn find(self, at: usize, wanted: impl Fn(u8) -> bool) -> Result<usize, Stop> {
-        let rest = self.rest(at);
-        let found = rest.iter().position(|&byte| wanted(byte));
-        self.budget.spend(STEP + found.unwrap_or(rest.len()))?;
-        found.map(|offset| at + offset).ok_or(Stop::Unclosed)
-    }
-
-    /// The end of the escape, quote or expansion at `at`, or of the plain byte there.
-    pub fn construct_end(self, at: usize) -> Result<usize, Stop> {
-        match self.rest(at) {
-            [b'\\' | b'$', b'$', ..] | [b'\\', _, ..] => Ok(at + 2),
-            [b'\'', ..] => Ok(self.find(at + 1, |byte| byte == b'\'')? + 1),
-            [b'$', b'\'', ..] => self.escaped_end(at + 2, b'\''),
-            [b'`', ..] => self.escaped_end(at + 1, b'`'),
-            [b'"', ..] => self.double_quote_end(at + 1),
-            [b'$', b'{', ..] => self.budget.nested(|| self.closer_end(at + 2, None, b'}')),
-            [b'$', b'(', b'(', ..] => self.parentheses_end(at + 1),
-            [b'$' | b'<' | b'>', b'(', ..] => self.budget.nested(|| self.commands_end(at + 2)),
-            _ => Ok(at + 1),
-        }
-    }
-
-    /// The end of the parentheses that open at `at` and hold no commands.
-    pub fn parentheses_end(self, at: usize) -> Result<usize, Stop> {
-        self.budget.nested(|| self.closer_end(at + 1, Some(b'('), b')'))
-    }
-
-    /// The end of the `((...))` at `at`; `None` if those are two subshells.
-    pub fn arithmetic_end(self, at: usize) -> Result<Option<usize>, Limit> {
-        let inner = closed(self.parentheses_end(at + 1))?;
-        Ok(inner.filter(|&end| self.rest(end).starts_with(b")")).map(|end| end + 1))
-    }
-
-    fn escaped_end(self, mut at: usize, closer: u8) -> Result<usize, Stop> {
-        loop {
-            at = self.find(at, |byte| byte == closer || byte == b'\\')?;
-            if self.rest(at)[0] == closer {
-                return Ok(at + 1);
-            }
-            at += 2;
-        }
-    }
-
-    fn double_quote_end(self, mut at: usize) -> Result<usize, Stop> {
-        loop {
-            at = self.find(at, |byte| matches!(byte, b'"' | b'\\' | b'$' | b'`'))?;
-            at = match self.rest(at) {
-                [b'"', ..] => return Ok(at + 1),
-                [b'$', b'\'', ..] => at + 1,
-                _ => self.construct_end(at)?,
-            };
-        }
-    }
-
-    fn closer_end(self, mut at: usize, opener: Option<u8>, closer: u8) -> Result<usize, Stop> {
-        loop {
-            at = self.find(at, |b| b == closer || Some(b) == opener || b"\\'\"`$".contains(&b))?;
-            at = match self.rest(at)[0] {
-                byte if byte == closer => return Ok(at + 1),
-                byte if Some(byte) == opener => {
-                    self.budget.nested(|| self.closer_end(at + 1, opener, closer))?
-                }
-                _ => self.construct_end(at)?,
-            };
-        }
-    }
-
-    /// The end of the `)` that closes the commands starting at `at`.
-    fn commands_end(self, at: usize) -> Result<usize, Stop> {
-        let mut scanner = Scanner { at, in_substitution: true, ..Scanner::new(self) };
-        loop {
-            let closes =
-                self.rest(scanner.at).starts_with(b")") && scanner.parenthesis_owner().is_none();
-            match scanner.next()? {
-                None | Some(Token::Unclosed) => return Err(Stop::Unclosed),
-                Some(Token::Plain) if closes => return Ok(scanner.at),
-                Some(_) => {}
-            }
-        }
-    }
-}
 
 /// A stretch of a command list.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -146,8 +26,8 @@ pub(super) enum Token {
 
 #[derive(Debug)]
 pub(super) struct Heredoc {
-    /// Where `<<` and its marker stand.
-    pub operator: Range<usize>,
+    /// Where its `<<` stands.
+    pub operator: usize,
     pub marker: String,
     pub quoted: bool,
     pub strip_tabs: bool,
@@ -193,6 +73,22 @@ impl<'a> Scanner<'a> {
             starts_command: true,
             in_substitution: false,
         }
+    }
+
+    /// The end of the `)` that closes the commands starting at `at`.
+    pub fn commands_end(text: Text<'a>, at: usize) -> Result<usize, Stop> {
+        let mut scanner = Self { at, in_substitution: true, ..Self::new(text) };
+        text.budget.nested(|| {
+            loop {
+                let closes = text.rest(scanner.at).starts_with(b")")
+                    && scanner.parenthesis_owner().is_none();
+                match scanner.next()? {
+                    None | Some(Token::Unclosed) => return Err(Stop::Unclosed),
+                    Some(Token::Plain) if closes => return Ok(scanner.at),
+                    Some(_) => {}
+                }
+            }
+        })
     }
 
     /// Moves past one token.
@@ -263,8 +159,11 @@ impl<'a> Scanner<'a> {
         let rest = text.rest(at);
         let run =
             |keep: fn(u8) -> bool| at + 1 + rest[1..].iter().take_while(|&&b| keep(b)).count();
+        // A construct, or just the `opener` bytes of one that never ends.
         let construct = |end, opener| {
-            Ok(closed(end)?.map_or((Token::Unclosed, at + opener), |end| (Token::Construct, end)))
+            closed(end).map(|end| {
+                end.map_or((Token::Unclosed, at + opener), |end| (Token::Construct, end))
+            })
         };
         Ok(match rest {
             [b' ' | b'\t', ..] => (Token::Plain, run(|byte| matches!(byte, b' ' | b'\t'))),
@@ -273,20 +172,18 @@ impl<'a> Scanner<'a> {
             // A continuation at the end of a word must not hide the word from the grammar.
             [b'\\', b'\n', next, ..] if ends_word(*next) => (Token::Ignored, at + 2),
             [b'$', b'(' | b'{' | b'\'', ..] | [b'<' | b'>', b'(', ..] => {
-                return construct(text.construct_end(at), 2);
+                construct(text.construct_end(at), 2)?
             }
-            [b'\\' | b'\'' | b'"' | b'`' | b'$', ..] => {
-                return construct(text.construct_end(at), 1);
-            }
+            [b'\\' | b'\'' | b'"' | b'`' | b'$', ..] => construct(text.construct_end(at), 1)?,
             [b'!', b'(', ..] if self.starts_command => (Token::Plain, at + 1),
             [b'?' | b'*' | b'+' | b'@' | b'!', b'(', next, ..] if *next != b')' => {
-                return construct(text.parentheses_end(at + 1), 2);
+                construct(text.parentheses_end(at + 1), 2)?
             }
             [b'(', ..] if let Some(end) = self.glob_qualifiers_end() => (Token::Ignored, end),
             [b'(', b'(', ..] if !self.open.contains(&"]]") => {
                 let end = match closed(text.parentheses_end(at + 1))? {
                     Some(inner) if text.rest(inner).starts_with(b")") => Some(inner + 1),
-                    Some(_) => closed(text.budget.nested(|| text.commands_end(at + 1)))?,
+                    Some(_) => closed(Self::commands_end(text, at + 1))?,
                     None => None,
                 };
                 end.map_or((Token::Unclosed, at + 1), |end| (Token::DoubleParentheses, end))
@@ -334,7 +231,7 @@ impl<'a> Scanner<'a> {
         let marker = spelling.replace(['\'', '"', '\\'], "");
         text.budget.spend(size_of::<Heredoc>())?;
         self.heredocs.push(Heredoc {
-            operator: self.at..end,
+            operator: self.at,
             quoted: marker.len() < spelling.len(),
             marker,
             strip_tabs,

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use handrail_core::Span;
-
-use super::outline::unclosed;
-use super::scanner::{Heredoc, closed};
+use super::constructs::closed;
+use super::parameters::{default_select, short_name};
+use super::scanner::Heredoc;
 use super::{Reader, braces, is_name, unescape};
 use crate::HoleKind;
 use crate::budget::Result;
@@ -110,14 +109,13 @@ impl Reader<'_> {
                 }
                 // The outline has reported those outside heredocs.
                 if matches!(quoting, Quoting::Heredoc { .. }) {
-                    let end = at + if rest.starts_with('$') { 2 } else { 1 };
-                    self.report(unclosed(&self.text[at..end], Span { start: at, end }));
+                    self.report_unclosed(&rest[..if rest.starts_with('$') { 2 } else { 1 }]);
                 }
                 1
             }
-            [b'$', ..] if let Some(name) = super::parameters::short_name(&rest[1..]) => {
+            [b'$', ..] if let Some(name) = short_name(&rest[1..]) => {
                 self.budget.spend(PART_COST * 2)?;
-                let select = super::parameters::default_select(name);
+                let select = default_select(name);
                 parts.push(Part::variable(&rest[..=name.len()], name, select, !bare));
                 return Ok(at + 1 + name.len());
             }
@@ -150,27 +148,18 @@ impl Reader<'_> {
         let spelling = &self.text[range.clone()];
         let opener = if spelling.starts_with(['\'', '"', '`']) { 1 } else { 2 };
         let inside = range.start + opener..range.end - 1;
-        let source = match &spelling[..opener] {
-            "'" | "$'" => {
-                let text = &self.text[inside];
-                parts.push(Part::Quoted(if opener == 1 {
-                    text.to_owned()
-                } else {
-                    unescape(text)
-                }));
-                return Ok(());
+        match &spelling[..opener] {
+            "'" => parts.push(Part::Quoted(self.text[inside].to_owned())),
+            "$'" => parts.push(Part::Quoted(unescape(&self.text[inside]))),
+            "\"" => match self.parts(inside, Quoting::Double)? {
+                inner if inner.is_empty() => Part::push_quoted(parts, ""),
+                inner => parts.extend(inner),
+            },
+            opener => {
+                let source = self.budget.nested(|| self.expansion(opener, inside, quoting))?;
+                parts.push(Part::expansion(spelling, source, quoting != Quoting::None));
             }
-            "\"" => {
-                let inner = self.parts(inside, Quoting::Double)?;
-                if inner.is_empty() {
-                    Part::push_quoted(parts, "");
-                }
-                parts.extend(inner);
-                return Ok(());
-            }
-            opener => self.budget.nested(|| self.expansion(opener, inside, quoting))?,
-        };
-        parts.push(Part::expansion(spelling, source, quoting != Quoting::None));
+        }
         Ok(())
     }
 
@@ -209,8 +198,11 @@ fn backtick_escapes(body: &str, quoting: Quoting) -> Vec<usize> {
     let mut offsets = Vec::new();
     let mut characters = body.char_indices();
     while let Some((offset, _)) = characters.find(|&(_, c)| c == '\\') {
-        let escaped = |c| "\\$`".contains(c) || (quoting == Quoting::Double && c == '"');
-        offsets.extend(characters.next().filter(|&(_, c)| escaped(c)).map(|_| offset));
+        let escaped = characters.next().map(|(_, c)| c);
+        if matches!((escaped, quoting), (Some('\\' | '$' | '`'), _) | (Some('"'), Quoting::Double))
+        {
+            offsets.push(offset);
+        }
     }
     offsets
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use handrail_core::Span;
 
-use super::words::{Variable, variable_name};
+use super::words::Variable;
 use super::{Reader, ends_word, is_double_quote, is_name_character, is_single_quote};
 use crate::budget::Result;
 use crate::tree::{Assignment, Kind, Node, Part, Source, Template, Value, parts_of};
@@ -36,8 +36,8 @@ fn statement_of(mut values: Vec<Template>, spelling: &str) -> Kind {
 
 impl Reader<'_> {
     pub(super) fn starts_expression(&self) -> bool {
-        let rest = self.cursor.rest();
-        let Some(first) = self.cursor.peek() else { return false };
+        let rest = self.rest();
+        let Some(first) = self.peek() else { return false };
         if !first.is_ascii_digit() {
             return "$([@{+-!,".contains(first) || is_single_quote(first) || is_double_quote(first);
         }
@@ -50,39 +50,36 @@ impl Reader<'_> {
     }
 
     pub(super) fn expression_statement(&mut self) -> Result<Node> {
-        let start = self.cursor.at;
-        while self.cursor.sees("[") {
+        let start = self.at;
+        while self.sees("[") {
             self.type_name();
             self.skip_lines();
         }
-        if self.keyword("param") && self.ahead(|reader| reader.cursor.sees("("))? {
+        if self.keyword("param") && self.ahead(|reader| reader.sees("("))? {
             return Ok(self.parameter_list()?.perhaps());
         }
-        let variable = variable_name(&mut self.cursor);
+        let variable = self.variable_name();
         self.skip_blanks();
-        let is_assigned = self.assignment_operator().is_some()
-            || self.cursor.sees("++")
-            || self.cursor.sees("--");
-        self.cursor.pay(start)?;
+        let is_assigned =
+            self.assignment_operator().is_some() || self.sees("++") || self.sees("--");
+        self.pay(start)?;
         if is_assigned && let Some(variable) = variable {
-            return Ok(Kind::assign(self.assignment(variable)?).at(self.cursor.span(start)));
+            return Ok(Kind::assign(self.assignment(variable)?).at(self.span(start)));
         }
-        self.cursor.at = start;
+        self.at = start;
         let mut values = self.expression(true)?;
         if self.assignment_operator().is_some() {
             values.extend(self.assigned_values()?);
         }
-        let spelling = self.cursor.since(start);
+        let spelling = self.since(start);
         let (extra, redirections) = self.arguments()?;
         values.extend(extra);
         let kind = statement_of(values, spelling);
-        Ok(Node { kind, redirections, span: self.cursor.span(start) })
+        Ok(Node { kind, redirections, span: self.span(start) })
     }
 
     fn assignment_operator(&self) -> Option<&'static str> {
-        ["=", "+=", "-=", "*=", "/=", "%=", "??="]
-            .into_iter()
-            .find(|operator| self.cursor.sees(operator))
+        ["=", "+=", "-=", "*=", "/=", "%=", "??="].into_iter().find(|operator| self.sees(operator))
     }
 
     fn assignment(&mut self, Variable { name, is_environment }: Variable) -> Result<Assignment> {
@@ -96,24 +93,24 @@ impl Reader<'_> {
 
     /// The values after the assignment operator that comes next.
     fn assigned_values(&mut self) -> Result<Vec<Template>> {
-        self.cursor.at += self.assignment_operator().map_or(0, str::len);
+        self.at += self.assignment_operator().map_or(0, str::len);
         self.skip_lines();
-        let start = self.cursor.at;
-        let node = self.cursor.budget.nested(|| self.statement())?;
-        self.cursor.pay(start)?;
-        Ok(values_of(node, self.cursor.since(start).trim_end(), self.cursor.span(start)))
+        let start = self.at;
+        let node = self.budget.nested(|| self.statement())?;
+        self.pay(start)?;
+        Ok(values_of(node, self.since(start).trim_end(), self.span(start)))
     }
 
     /// The values of an expression. One with any operator but `+` and `,` gives a hole.
     pub(super) fn expression(&mut self, takes_commas: bool) -> Result<Vec<Template>> {
-        let start = self.cursor.at;
+        let start = self.at;
         let mut values = Vec::<Template>::new();
         let mut is_plain = true;
         let mut joins = false;
         loop {
             self.skip_blanks();
-            let from = self.cursor.at;
-            if self.at_end_of_expression() || (!takes_commas && self.cursor.sees(",")) {
+            let from = self.at;
+            if self.at_end_of_expression() || (!takes_commas && self.sees(",")) {
                 break;
             } else if let Some(operand) = self.operand()? {
                 match values.last_mut() {
@@ -131,7 +128,7 @@ impl Reader<'_> {
                     self.skip_lines();
                 }
             }
-            self.cursor.pay(from)?;
+            self.pay(from)?;
         }
         let is_number = |value: &Template| {
             value.parts.len() > 1 && value.parts.iter().any(|part| matches!(part, Part::Bare(_)))
@@ -139,43 +136,41 @@ impl Reader<'_> {
         if is_plain && !values.iter().any(is_number) {
             return Ok(values);
         }
-        let hole = Part::opaque(self.cursor.since(start).trim_end(), parts_of(values));
-        Ok(vec![self.cursor.word(start, hole)])
+        let hole = Part::opaque(self.since(start).trim_end(), parts_of(values));
+        Ok(vec![self.template(start, vec![hole])])
     }
 
     fn at_end_of_expression(&self) -> bool {
+        let rest = self.rest().as_bytes();
         self.at_end_of_command()
             || self.assignment_operator().is_some()
-            || matches!(
-                self.cursor.rest().as_bytes(),
-                [b']' | b'>', ..] | [b'2'..=b'6' | b'*', b'>', ..]
-            )
+            || matches!(rest, [b']' | b'>', ..] | [b'2'..=b'6' | b'*', b'>', ..])
     }
 
     fn operator(&mut self) -> &str {
-        let start = self.cursor.at;
-        if !self.cursor.eat("++")
-            && !self.cursor.eat("--")
-            && self.cursor.bump().starts_with(|c| c == '-' || is_name_character(c))
+        let start = self.at;
+        if !self.eat("++")
+            && !self.eat("--")
+            && self.bump().starts_with(|c| c == '-' || is_name_character(c))
         {
-            self.cursor.take_while(char::is_alphabetic);
+            self.take_while(char::is_alphabetic);
         }
-        self.cursor.since(start)
+        self.since(start)
     }
 
     /// A value with its casts, members, indices and calls.
     fn operand(&mut self) -> Result<Option<Vec<Template>>> {
-        let start = self.cursor.at;
-        let values = if self.cursor.sees("[") {
+        let start = self.at;
+        let values = if self.sees("[") {
             self.type_name();
-            if !self.cursor.eat("::") {
+            if !self.eat("::") {
                 // A cast leaves the value as it is, for what follows to give.
                 return Ok(Some(Vec::new()));
             }
             self.static_member(start)?
-        } else if self.cursor.peek().is_some_and(|c| c.is_ascii_digit()) {
-            let number = self.cursor.take_while(char::is_alphanumeric);
-            vec![self.cursor.word(start, Part::Bare(number.to_owned()))]
+        } else if self.peek().is_some_and(|c| c.is_ascii_digit()) {
+            let number = self.take_while(char::is_alphanumeric);
+            vec![self.template(start, vec![Part::Bare(number.to_owned())])]
         } else if let Some(values) = self.primary(false)? {
             values
         } else {
@@ -188,13 +183,13 @@ impl Reader<'_> {
     pub(super) fn type_name(&mut self) {
         let mut depth = 0_usize;
         loop {
-            match self.cursor.bump() {
+            match self.bump() {
                 "[" => depth += 1,
                 "]" if depth > 1 => depth -= 1,
                 "]" | "" => return,
                 quote @ ("'" | "\"") => {
-                    self.cursor.take_while(|c| !quote.starts_with(c));
-                    self.cursor.bump();
+                    self.skip_to(quote);
+                    self.bump();
                 }
                 _ => {}
             }
@@ -202,28 +197,27 @@ impl Reader<'_> {
     }
 
     fn static_member(&mut self, start: usize) -> Result<Vec<Template>> {
-        self.cursor.take_while(is_name_character);
-        if !self.cursor.sees("(") {
-            return Ok(vec![self.cursor.opaque(start, Vec::new())]);
+        self.take_while(is_name_character);
+        if !self.sees("(") {
+            return Ok(vec![self.opaque(start, Vec::new())]);
         }
-        let name = Part::Quoted(self.cursor.since(start).to_owned());
-        let mut words = vec![self.cursor.word(start, name)];
+        let name = Part::Quoted(self.since(start).to_owned());
+        let mut words = vec![self.template(start, vec![name])];
         words.extend(self.list(")")?);
-        let span = self.cursor.span(start);
-        Ok(values_of(Kind::command(words).at(span), self.cursor.since(start), span))
+        let span = self.span(start);
+        Ok(values_of(Kind::command(words).at(span), self.since(start), span))
     }
 
     /// The arguments of a method or an index, from the opener that comes next to `closer`.
     fn list(&mut self, closer: &str) -> Result<Vec<Template>> {
-        let start = self.cursor.at;
         let mut values = Vec::new();
-        self.cursor.bump();
+        self.bump();
         loop {
             self.skip_lines();
-            values.extend(self.cursor.budget.nested(|| self.expression(false))?);
+            values.extend(self.budget.nested(|| self.expression(false))?);
             self.skip_lines();
-            if !self.cursor.eat(",") {
-                self.cursor.close(closer, start);
+            if !self.eat(",") {
+                self.close(closer);
                 return Ok(values);
             }
         }
@@ -235,53 +229,51 @@ impl Reader<'_> {
         mut values: Vec<Template>,
         start: usize,
     ) -> Result<Vec<Template>> {
-        let end = self.cursor.at;
+        let end = self.at;
         loop {
-            let member =
-                [".", "?.", "::"].iter().find_map(|dot| self.cursor.rest().strip_prefix(dot));
-            if let Some(member) =
-                member.filter(|it| it.starts_with(|c| is_name_character(c) || "$'\"(".contains(c)))
+            let member = [".", "?.", "::"].iter().find_map(|dot| self.rest().strip_prefix(dot));
+            if let Some(member) = member
+                && member.starts_with(|c| is_name_character(c) || "$'\"(".contains(c))
             {
-                self.cursor.at = self.cursor.text.len() - member.len();
-                if self.cursor.take_while(is_name_character).is_empty() {
+                self.at = self.text.len() - member.len();
+                if self.take_while(is_name_character).is_empty() {
                     values.extend(self.primary(false)?.unwrap_or_default());
                 }
-                if self.cursor.sees("(") {
+                if self.sees("(") {
                     values.extend(self.list(")")?);
                 }
-            } else if self.cursor.sees("[") {
+            } else if self.sees("[") {
                 values.extend(self.list("]")?);
             } else {
                 break;
             }
-            self.cursor.pay(self.cursor.at)?;
+            self.pay(self.at)?;
         }
         // A path's own members name the same path.
-        let members = self.cursor.since(end);
+        let members = self.since(end);
         if ["", ".Path", ".FullName"].iter().any(|same| members.eq_ignore_ascii_case(same)) {
             return Ok(values);
         }
-        self.cursor.pay(start)?;
-        Ok(vec![self.cursor.opaque(start, values)])
+        self.pay(start)?;
+        Ok(vec![self.opaque(start, values)])
     }
 
     /// What the entries of `@{...}` evaluate; the cursor is at its brace.
     pub(super) fn table(&mut self) -> Result<Vec<Template>> {
-        let start = self.cursor.at;
         let mut values = Vec::new();
-        self.cursor.bump();
+        self.bump();
         loop {
             self.skip_lines();
-            let entry = self.cursor.at;
+            let entry = self.at;
             if self.primary(false)?.is_none() {
-                self.cursor.take_while(|c| !ends_word(c) && c != '=');
+                self.take_while(|c| !ends_word(c) && c != '=');
             }
             self.skip_blanks();
-            if self.cursor.sees("=") {
+            if self.sees("=") {
                 values.extend(self.assigned_values()?);
             }
-            if !self.cursor.eat(";") && self.cursor.at == entry {
-                self.cursor.close("}", start);
+            if !self.eat(";") && self.at == entry {
+                self.close("}");
                 return Ok(values);
             }
         }

@@ -14,13 +14,9 @@ use crate::tree::{Kind, Node, Part, Redirection, Template};
 pub(crate) use self::words::with_wildcards;
 
 pub(crate) fn read(text: &str, budget: &Budget) -> Result<(Node, Vec<Problem>)> {
-    let mut reader = Reader {
-        cursor: Cursor::new(text, budget),
-        parameters: Vec::new(),
-        unclosed: BTreeSet::new(),
-    };
+    let mut reader = Reader::new(text, budget);
     let tree = reader.statements(None)?;
-    Ok((tree, reader.cursor.problems))
+    Ok((tree, reader.problems))
 }
 
 pub(crate) fn is_single_quote(c: char) -> bool {
@@ -40,8 +36,10 @@ fn ends_word(c: char) -> bool {
     c.is_whitespace() || ";|&(){},".contains(c)
 }
 
-struct Reader<'a> {
-    cursor: Cursor<'a>,
+type Reader<'a> = Cursor<'a, State>;
+
+#[derive(Default)]
+struct State {
     /// The names in the latest `param(...)`.
     parameters: Vec<String>,
     /// Where strings start that never end, so that each is read only once.
@@ -51,14 +49,13 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// Moves past blanks, comments and line continuations.
     fn skip_blanks(&mut self) {
-        let cursor = &mut self.cursor;
         loop {
-            cursor.take_while(|c| c.is_whitespace() && c != '\n');
-            if cursor.eat("<#") {
-                cursor.at += cursor.rest().find("#>").map_or(cursor.rest().len(), |end| end + 2);
-            } else if cursor.eat("#") {
-                cursor.take_while(|c| c != '\n');
-            } else if !cursor.eat("`\n") && !cursor.eat("`\r\n") {
+            self.skip_spaces();
+            if self.eat("<#") {
+                self.at += self.rest().find("#>").map_or(self.rest().len(), |end| end + 2);
+            } else if self.eat("#") {
+                self.skip_to("\n");
+            } else if !self.eat("`\n") && !self.eat("`\r\n") {
                 return;
             }
         }
@@ -66,69 +63,67 @@ impl Reader<'_> {
 
     fn skip_lines(&mut self) {
         self.skip_blanks();
-        while self.cursor.eat("\n") {
+        while self.eat("\n") {
             self.skip_blanks();
         }
     }
 
     /// Runs `read` after any line breaks, and stays put if it finds nothing.
     fn ahead(&mut self, read: impl FnOnce(&mut Self) -> bool) -> Result<bool> {
-        let start = self.cursor.at;
+        let start = self.at;
         self.skip_lines();
-        self.cursor.budget.spend(self.cursor.at - start)?;
+        self.budget.spend(self.at - start)?;
         let found = read(self);
         if !found {
-            self.cursor.at = start;
+            self.at = start;
         }
         Ok(found)
     }
 
     fn at_end_of_command(&self) -> bool {
-        self.cursor.peek().is_none_or(|c| "\n;|&)}".contains(c))
+        self.peek().is_none_or(|c| "\n;|&)}".contains(c))
     }
 
     /// The statements up to `closer`, or to the end of the text.
-    fn statements(&mut self, closer: Option<char>) -> Result<Node> {
+    fn statements(&mut self, closer: Option<&str>) -> Result<Node> {
         let mut nodes = Vec::new();
         loop {
             self.skip_lines();
-            let start = self.cursor.at;
-            if self.cursor.peek().is_none_or(|next| Some(next) == closer) {
+            let start = self.at;
+            if self.peek().is_none() || closer.is_some_and(|closer| self.sees(closer)) {
                 return Ok(Node::joined(nodes, Kind::Sequence));
-            } else if self.cursor.eat(";") {
+            } else if self.eat(";") {
                 continue;
             }
             nodes.push(self.statement()?);
-            if self.cursor.at == start {
-                self.cursor.reject();
+            if self.at == start {
+                self.reject();
             }
-            self.cursor.pay(self.cursor.at)?;
+            self.pay(self.at)?;
         }
     }
 
     /// The statements between the opener that comes next and `closer`.
-    fn enclosed(&mut self, closer: char) -> Result<Node> {
-        let start = self.cursor.at;
-        self.cursor.bump();
-        let node = self.cursor.budget.nested(|| self.statements(Some(closer)))?;
-        self.cursor.close(closer.encode_utf8(&mut [0; 4]), start);
+    fn enclosed(&mut self, closer: &str) -> Result<Node> {
+        self.bump();
+        let node = self.budget.nested(|| self.statements(Some(closer)))?;
+        self.close(closer);
         Ok(node)
     }
 
-    fn chain(&mut self) -> Result<Node> {
+    /// Pipelines joined by `&&` and `||`, with any `&` after them.
+    fn pipelines(&mut self) -> Result<Node> {
         let first = self.pipeline()?;
-        let mut rest = Vec::new();
-        while let Some(link) = self.cursor.link() {
-            self.skip_lines();
-            rest.push((link, self.pipeline()?));
-        }
-        let chain = first.chain(rest);
-        Ok(if self.cursor.eat("&") { chain.inside(Kind::Background) } else { chain })
+        let chain = self.chain(first, |reader| {
+            reader.skip_lines();
+            reader.pipeline()
+        })?;
+        Ok(if self.eat("&") { chain.inside(Kind::Background) } else { chain })
     }
 
     fn pipeline(&mut self) -> Result<Node> {
         let mut stages = vec![self.stage()?];
-        while self.ahead(|reader| !reader.cursor.sees("||") && reader.cursor.eat("|"))? {
+        while self.ahead(Self::pipe)? {
             self.skip_lines();
             stages.push(self.stage()?);
         }
@@ -136,80 +131,80 @@ impl Reader<'_> {
     }
 
     fn stage(&mut self) -> Result<Node> {
-        let start = self.cursor.at;
-        self.cursor.pay(start)?;
-        let is_dot_call = self.cursor.rest().strip_prefix('.').is_some_and(|rest| {
+        let start = self.at;
+        self.pay(start)?;
+        let is_dot_call = self.rest().strip_prefix('.').is_some_and(|rest| {
             rest.starts_with(|c: char| c.is_whitespace() || "{($'\"".contains(c))
         });
-        if is_dot_call || (self.cursor.sees("&") && !self.cursor.sees("&&")) {
-            self.cursor.bump();
+        if is_dot_call || (self.sees("&") && !self.sees("&&")) {
+            self.bump();
             self.skip_blanks();
-            if self.cursor.sees("{") {
-                let body = self.enclosed('}')?;
+            if self.sees("{") {
+                let body = self.enclosed("}")?;
                 let (arguments, redirections) = self.arguments()?;
                 let kind = Kind::Sequence(vec![Kind::undecided(arguments).at(body.span), body]);
-                return Ok(Node { kind, redirections, span: self.cursor.span(start) });
+                return Ok(Node { kind, redirections, span: self.span(start) });
             }
         } else if self.starts_expression() {
             return self.expression_statement();
         }
         let (words, redirections) = self.arguments()?;
-        Ok(Node { kind: Kind::command(words), redirections, span: self.cursor.span(start) })
+        Ok(Node { kind: Kind::command(words), redirections, span: self.span(start) })
     }
 
     /// The words and redirections up to the end of a command.
     fn arguments(&mut self) -> Result<(Vec<Template>, Vec<Redirection>)> {
         let jobs = ["Start-Job ", "Start-ThreadJob ", "sajb ", "Start-Job{"];
-        let starts_job = jobs.iter().any(|name| self.cursor.sees(name));
+        let starts_job = jobs.iter().any(|name| self.sees(name));
         let mut words = Vec::new();
         let mut redirections = Vec::new();
         loop {
             self.skip_blanks();
             if self.at_end_of_command() {
                 return Ok((words, redirections));
-            } else if self.cursor.eat(",") {
+            } else if self.eat(",") {
                 self.skip_lines();
-            } else if self.cursor.eat("--%") {
+            } else if self.eat("--%") {
                 self.verbatim(&mut words)?;
-            } else if let Some(operator) = self.cursor.redirection_operator() {
-                self.skip_blanks();
-                let has_path = operator.duplicates.is_none()
-                    && !self.at_end_of_command()
-                    && !self.keyword("$null");
-                let path = if has_path { self.argument(false)?.pop() } else { None };
-                self.cursor.pay(self.cursor.at)?;
-                redirections.extend(operator.redirections(path));
-            } else {
+            } else if !self.redirection(&mut redirections, Self::path)? {
                 words.extend(self.argument(starts_job)?);
             }
         }
     }
 
+    /// The file that a redirection names, if any.
+    fn path(&mut self) -> Result<Option<Template>> {
+        self.skip_blanks();
+        if self.at_end_of_command() || self.keyword("$null") {
+            return Ok(None);
+        }
+        Ok(self.argument(false)?.pop())
+    }
+
     /// The words after `--%`, in which only double quotes mean anything.
     fn verbatim(&mut self, words: &mut Vec<Template>) -> Result<()> {
-        let cursor = &mut self.cursor;
         loop {
-            cursor.take_while(|c| c.is_whitespace() && c != '\n');
-            let start = cursor.at;
+            self.skip_spaces();
+            let start = self.at;
             let is_plain = |c: char| !c.is_whitespace() && !"|\"".contains(c);
-            cursor.take_while(is_plain);
-            while cursor.eat("\"") {
-                cursor.take_while(|c| !"\"\n".contains(c));
-                cursor.eat("\"");
-                cursor.take_while(is_plain);
+            self.take_while(is_plain);
+            while self.eat("\"") {
+                self.skip_to("\"\n");
+                self.eat("\"");
+                self.take_while(is_plain);
             }
-            if cursor.at == start {
+            if self.at == start {
                 return Ok(());
             }
-            cursor.pay(start)?;
-            words.push(cursor.word(start, Part::Bare(cursor.since(start).replace('"', ""))));
+            self.pay(start)?;
+            words.push(self.template(start, vec![Part::Bare(self.since(start).replace('"', ""))]));
         }
     }
 
     /// Moves past `word`, if it comes next and stands alone.
     fn keyword(&mut self, word: &str) -> bool {
-        self.cursor.sees(word)
-            && self.cursor.rest()[word.len()..].chars().next().is_none_or(ends_word)
-            && self.cursor.eat(word)
+        self.sees(word)
+            && self.rest()[word.len()..].chars().next().is_none_or(ends_word)
+            && self.eat(word)
     }
 }

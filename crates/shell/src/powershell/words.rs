@@ -3,9 +3,8 @@
 use super::expressions::values_of;
 use super::{Reader, ends_word, is_double_quote, is_name_character, is_single_quote};
 use crate::budget::Result;
-use crate::cursor::Cursor;
 use crate::tree::{Kind, Part, Select, Source, Template, parts_of};
-use crate::{HoleKind, ProblemKind};
+use crate::{HoleKind, Problem, ProblemKind};
 
 pub(super) struct Variable {
     /// In upper case for the environment and otherwise in lower case, so the two never meet.
@@ -13,85 +12,86 @@ pub(super) struct Variable {
     pub is_environment: bool,
 }
 
-/// Moves past `$name`, `$scope:name` or `${name}`.
-pub(super) fn variable_name(cursor: &mut Cursor<'_>) -> Option<Variable> {
-    let rest = cursor.rest().strip_prefix('$')?;
-    let name_end = |text: &str| text.find(|c| !is_name_character(c)).unwrap_or(text.len());
-    let (name, length) = if let Some(inside) = rest.strip_prefix('{') {
-        let end = inside.find(['}', '{', '\n']).filter(|&end| inside[end..].starts_with('}'))?;
-        (&inside[..end], end + 2)
-    } else {
-        let end = match name_end(rest) {
-            0 if rest.starts_with(['?', '$', '^']) => 1,
-            0 => return None,
-            end if let Some(length @ 1..) = rest[end..].strip_prefix(':').map(name_end) => {
-                end + 1 + length
-            }
-            end => end,
-        };
-        (&rest[..end], end)
-    };
-    cursor.at += 1 + length;
-    let (scope, name) = name.split_once(':').unwrap_or(("", name));
-    let is_environment = scope.eq_ignore_ascii_case("env");
-    let name = match name {
-        _ if is_environment => name.to_ascii_uppercase(),
-        _ if name.eq_ignore_ascii_case("psitem") => "_".to_owned(),
-        _ => name.to_ascii_lowercase(),
-    };
-    Some(Variable { name, is_environment })
-}
-
 impl Reader<'_> {
+    /// Moves past `$name`, `$scope:name` or `${name}`.
+    pub(super) fn variable_name(&mut self) -> Option<Variable> {
+        let rest = self.rest().strip_prefix('$')?;
+        let name_end = |text: &str| text.find(|c| !is_name_character(c)).unwrap_or(text.len());
+        let (name, length) = if let Some(inside) = rest.strip_prefix('{') {
+            let end =
+                inside.find(['}', '{', '\n']).filter(|&end| inside[end..].starts_with('}'))?;
+            (&inside[..end], end + 2)
+        } else {
+            let end = match name_end(rest) {
+                0 if rest.starts_with(['?', '$', '^']) => 1,
+                0 => return None,
+                end if let Some(length @ 1..) = rest[end..].strip_prefix(':').map(name_end) => {
+                    end + 1 + length
+                }
+                end => end,
+            };
+            (&rest[..end], end)
+        };
+        self.at += 1 + length;
+        let (scope, name) = name.split_once(':').unwrap_or(("", name));
+        let is_environment = scope.eq_ignore_ascii_case("env");
+        let name = match name {
+            _ if is_environment => name.to_ascii_uppercase(),
+            _ if name.eq_ignore_ascii_case("psitem") => "_".to_owned(),
+            _ => name.to_ascii_lowercase(),
+        };
+        Some(Variable { name, is_environment })
+    }
+
     /// One argument of a command; a list in parentheses gives several words.
     pub(super) fn argument(&mut self, starts_job: bool) -> Result<Vec<Template>> {
-        let start = self.cursor.at;
-        if self.cursor.sees("@") && self.cursor.rest()[1..].starts_with(is_name_character) {
-            self.cursor.bump();
-            let name = self.cursor.take_while(is_name_character).to_ascii_lowercase();
-            if self.cursor.peek().is_none_or(ends_word) {
-                self.cursor.pay(start)?;
-                let splat = Part::variable(self.cursor.since(start), &name, Select::From(0), true);
-                return Ok(vec![self.cursor.word(start, splat)]);
+        let start = self.at;
+        if self.sees("@") && self.rest()[1..].starts_with(is_name_character) {
+            self.bump();
+            let name = self.take_while(is_name_character).to_ascii_lowercase();
+            if self.peek().is_none_or(ends_word) {
+                self.pay(start)?;
+                let splat = self.reference(start, &name, Select::From(0));
+                return Ok(vec![self.template(start, vec![splat])]);
             }
-            self.cursor.at = start;
+            self.at = start;
         }
-        let is_variable = self.cursor.sees("$") && !self.cursor.sees("$(");
+        let is_variable = self.sees("$") && !self.sees("$(");
         if let Some(values) = self.primary(starts_job)? {
-            let end = self.cursor.at;
+            let end = self.at;
             let values = self.with_members(values, start)?;
             // `$dir\file` is one word, whereas what follows a string or `)` is another.
-            if !is_variable || self.cursor.at > end || self.cursor.peek().is_none_or(ends_word) {
-                self.cursor.pay(start)?;
+            if !is_variable || self.at > end || self.peek().is_none_or(ends_word) {
+                self.pay(start)?;
                 return Ok(values);
             }
-            self.cursor.at = start;
+            self.at = start;
         }
         let parts = self.bare_word()?;
-        Ok(vec![Template { parts, span: self.cursor.span(start) }])
+        Ok(vec![self.template(start, parts)])
     }
 
     fn bare_word(&mut self) -> Result<Vec<Part>> {
-        let word = self.cursor.at;
+        let word = self.at;
         let mut parts = Vec::new();
-        while let Some(next) = self.cursor.peek().filter(|&c| !ends_word(c)) {
-            let start = self.cursor.at;
-            if self.cursor.sees("`\n") || self.cursor.sees("`\r\n") {
+        while let Some(next) = self.peek().filter(|&c| !ends_word(c)) {
+            let start = self.at;
+            if self.sees("`\n") || self.sees("`\r\n") {
                 break;
             } else if let Some(string) = self.string()? {
                 parts.extend(string);
             } else if !self.interpolation(&mut parts)? {
-                self.cursor.at += next.len_utf8();
-                self.cursor.take_while(|c| {
+                self.at += next.len_utf8();
+                self.take_while(|c| {
                     !ends_word(c) && !"`$".contains(c) && !is_single_quote(c) && !is_double_quote(c)
                 });
-                parts.push(Part::Bare(self.cursor.since(start).to_owned()));
+                parts.push(Part::Bare(self.since(start).to_owned()));
             }
-            self.cursor.pay(start)?;
+            self.pay(start)?;
         }
         // `-Name:` takes the value after it into the same word.
-        let spelling = self.cursor.since(word);
-        if spelling.starts_with('-') && spelling.ends_with(':') && self.cursor.sees("(") {
+        let spelling = self.since(word);
+        if spelling.starts_with('-') && spelling.ends_with(':') && self.sees("(") {
             parts.extend(parts_of(self.primary(false)?.unwrap_or_default()));
         }
         Ok(with_home(parts))
@@ -99,56 +99,54 @@ impl Reader<'_> {
 
     /// A variable, string, group, table or block.
     pub(super) fn primary(&mut self, starts_job: bool) -> Result<Option<Vec<Template>>> {
-        let start = self.cursor.at;
+        let start = self.at;
         let parts = if let Some(parts) = self.string()? {
             with_wildcards(with_home(parts))
         } else if let Some(part) = self.variable(Select::From(0)) {
             vec![part]
-        } else if ["(", "$(", "@("].iter().any(|opener| self.cursor.sees(opener)) {
+        } else if ["(", "$(", "@("].iter().any(|opener| self.sees(opener)) {
             return self.group().map(Some);
-        } else if self.cursor.sees("@{") {
-            self.cursor.bump();
-            let values = self.cursor.budget.nested(|| self.table())?;
-            vec![Part::opaque(self.cursor.since(start), parts_of(values))]
-        } else if self.cursor.sees("{") {
-            let body = self.enclosed('}')?;
+        } else if self.sees("@{") {
+            self.bump();
+            let values = self.budget.nested(|| self.table())?;
+            vec![Part::opaque(self.since(start), parts_of(values))]
+        } else if self.sees("{") {
+            let body = self.enclosed("}")?;
             let body = if starts_job { body.inside(Kind::Background) } else { body };
-            vec![Part::expansion(self.cursor.since(start), Source::Block(body), true)]
+            vec![self.expansion(start, Source::Block(body))]
         } else {
             return Ok(None);
         };
-        self.cursor.pay(start)?;
-        Ok(Some(vec![Template { parts, span: self.cursor.span(start) }]))
+        self.pay(start)?;
+        Ok(Some(vec![self.template(start, parts)]))
     }
 
     /// `(...)`, `$(...)` or `@(...)`.
     fn group(&mut self) -> Result<Vec<Template>> {
-        let start = self.cursor.at;
-        self.cursor.take_while(|c| c != '(');
-        let node = self.enclosed(')')?;
-        self.cursor.pay(start)?;
-        Ok(values_of(node, self.cursor.since(start), self.cursor.span(start)))
+        let start = self.at;
+        self.skip_to("(");
+        let node = self.enclosed(")")?;
+        self.pay(start)?;
+        Ok(values_of(node, self.since(start), self.span(start)))
     }
 
     fn variable(&mut self, select: Select) -> Option<Part> {
-        let start = self.cursor.at;
-        let Variable { name, .. } = variable_name(&mut self.cursor)?;
+        let start = self.at;
+        let Variable { name, .. } = self.variable_name()?;
         Some(match name.as_str() {
             "true" | "false" | "null" => Part::Quoted(format!("${name}")),
-            _ => Part::variable(self.cursor.since(start), &name, select, true),
+            _ => self.reference(start, &name, select),
         })
     }
 
     /// Reads an escape, variable or subexpression inside a word, if one comes next.
     fn interpolation(&mut self, parts: &mut Vec<Part>) -> Result<bool> {
-        if self.cursor.eat("`") {
-            let escaped = self.cursor.bump();
+        if self.eat("`") {
+            let escaped = self.bump();
             let control = escaped.chars().next().and_then(|letter| "0abefnrtv".find(letter));
-            Part::push_quoted(
-                parts,
-                control.map_or(escaped, |at| &"\0\x07\x08\x1b\x0c\n\r\t\x0b"[at..=at]),
-            );
-        } else if self.cursor.sees("$(") {
+            let text = control.map_or(escaped, |at| &"\0\x07\x08\x1b\x0c\n\r\t\x0b"[at..=at]);
+            Part::push_quoted(parts, text);
+        } else if self.sees("$(") {
             parts.extend(parts_of(self.group()?));
         } else if let Some(part) = self.variable(Select::Joined) {
             parts.push(part);
@@ -160,10 +158,10 @@ impl Reader<'_> {
 
     /// The string that comes next. One that never ends is reported, and its quote taken as text.
     fn string(&mut self) -> Result<Option<Vec<Part>>> {
-        let start = self.cursor.at;
-        let problems = self.cursor.problems.len();
-        let (parts, kind) = match self.cursor.peek() {
-            Some('@') if let Some(quote) = here_string_quote(self.cursor.rest()) => {
+        let start = self.at;
+        let problems = self.problems.len();
+        let (parts, kind) = match self.peek() {
+            Some('@') if let Some(quote) = here_string_quote(self.rest()) => {
                 (self.here_string(quote)?, ProblemKind::UnterminatedHeredoc)
             }
             Some(c) if is_single_quote(c) => {
@@ -177,46 +175,47 @@ impl Reader<'_> {
         if parts.is_some() {
             return Ok(parts);
         }
-        self.cursor.pay(start)?;
-        self.cursor.problems.truncate(problems);
-        self.cursor.report(kind, "a string is never closed".to_owned(), start);
-        self.cursor.at = start + usize::from(kind == ProblemKind::UnterminatedHeredoc);
-        Ok(Some(vec![Part::Quoted(self.cursor.bump().to_owned())]))
+        self.pay(start)?;
+        self.problems.truncate(problems);
+        self.problems.push(Problem { kind, message: "a string is never closed".to_owned() });
+        self.at = start + usize::from(kind == ProblemKind::UnterminatedHeredoc);
+        Ok(Some(vec![Part::Quoted(self.bump().to_owned())]))
     }
 
     fn quoted(&mut self, is_quote: fn(char) -> bool, expands: bool) -> Result<Option<Vec<Part>>> {
-        let start = self.cursor.at;
+        let start = self.at;
         let mut parts = vec![Part::Quoted(String::new())];
-        if self.unclosed.contains(&start) {
+        if self.state.unclosed.contains(&start) {
             return Ok(None);
         }
-        self.cursor.bump();
+        self.bump();
         loop {
             self.string_text(&mut parts, is_quote, expands)?;
-            if self.cursor.bump().is_empty() {
-                self.unclosed.insert(start);
+            if self.bump().is_empty() {
+                self.state.unclosed.insert(start);
                 return Ok(None);
-            } else if !self.cursor.peek().is_some_and(is_quote) {
+            } else if !self.peek().is_some_and(is_quote) {
                 return Ok(Some(parts));
             }
-            Part::push_quoted(&mut parts, self.cursor.bump());
+            Part::push_quoted(&mut parts, self.bump());
         }
     }
 
     fn here_string(&mut self, quote: char) -> Result<Option<Vec<Part>>> {
-        let rest = self.cursor.rest();
+        let rest = self.rest();
         let Some(length) = rest.find(&format!("\n{quote}@")) else {
-            return self.cursor.budget.spend(rest.len()).map(|()| None);
+            self.budget.spend(rest.len())?;
+            return Ok(None);
         };
-        let whole = self.cursor.text;
-        let end = self.cursor.at + length;
+        let end = self.at + length;
+        let text_end = end - usize::from(rest[..length].ends_with('\r'));
         let mut parts = vec![Part::Quoted(String::new())];
-        self.cursor.text = whole[..end].strip_suffix('\r').unwrap_or(&whole[..end]);
-        self.cursor.take_while(|c| c != '\n');
-        self.cursor.bump();
-        self.string_text(&mut parts, |_| false, quote == '"')?;
-        self.cursor.text = whole;
-        self.cursor.at = end + "\n'@".len();
+        self.up_to(text_end, |reader| {
+            reader.skip_to("\n");
+            reader.bump();
+            reader.string_text(&mut parts, |_| false, quote == '"')
+        })?;
+        self.at = end + "\n'@".len();
         Ok(Some(parts))
     }
 
@@ -228,16 +227,14 @@ impl Reader<'_> {
         expands: bool,
     ) -> Result<()> {
         loop {
-            let start = self.cursor.at;
-            Part::push_quoted(
-                parts,
-                self.cursor.take_while(|c| !(is_quote(c) || (expands && matches!(c, '`' | '$')))),
-            );
-            self.cursor.pay(start)?;
-            if self.cursor.peek().is_none_or(is_quote) {
+            let start = self.at;
+            let text = self.take_while(|c| !(is_quote(c) || (expands && matches!(c, '`' | '$'))));
+            Part::push_quoted(parts, text);
+            self.pay(start)?;
+            if self.peek().is_none_or(is_quote) {
                 return Ok(());
             } else if !self.interpolation(parts)? {
-                Part::push_quoted(parts, self.cursor.bump());
+                Part::push_quoted(parts, self.bump());
             }
         }
     }

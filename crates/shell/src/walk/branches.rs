@@ -1,48 +1,12 @@
-//! Conditions, jumps, and what is known where paths join again.
+//! Conditions, and what is known where paths join again.
 
 use std::rc::Rc;
 
 use super::{Context, STEP, Status, Walker};
 use crate::budget::Result;
-use crate::scope::{Elements, Variable};
+
+use crate::Scope;
 use crate::tree::{Arm, Kind, Link, Node, Part, Template};
-use crate::{Scope, Word};
-
-/// Something that a jump can leave.
-#[derive(Default)]
-pub(super) struct Frame {
-    pub kind: FrameKind,
-    /// What is known at each `break` or `return` that lands just after it.
-    pub exits: Vec<Scope>,
-    /// What is known at each `continue`.
-    pub continues: Vec<Scope>,
-    /// Some jump or failure leaves it.
-    pub escaped: bool,
-    /// The variables to put back when it ends.
-    pub shadowed: Vec<(String, Option<Variable>)>,
-}
-
-#[derive(Default)]
-pub(super) enum FrameKind {
-    #[default]
-    Shell,
-    Loop,
-    Call(Call),
-}
-
-pub(super) struct Call {
-    pub name: String,
-    pub arguments: Elements,
-    /// [`Context::conditions`] where it was called.
-    pub conditions: usize,
-    pub always_recurs: bool,
-}
-
-impl Frame {
-    pub fn of(kind: FrameKind) -> Self {
-        Self { kind, ..Self::default() }
-    }
-}
 
 /// Where paths part.
 pub(super) struct Fork {
@@ -72,33 +36,10 @@ impl Walker<'_> {
         names.sort_unstable();
         names.dedup();
         for end in &ends {
-            self.keep_common(end, &names);
+            self.scope.keep_common(end, &names);
         }
         self.changed.extend(names);
         Ok(())
-    }
-
-    /// Forgets whatever `other` does not agree with, and tells whether that was of any use.
-    pub(super) fn keep_common(&mut self, other: &Scope, names: &[Rc<str>]) -> bool {
-        let mut forgot = false;
-        for name in names {
-            let ours = self.scope.get(name);
-            let theirs = other.get(name);
-            let common = common_value(name, ours.as_ref(), theirs.as_ref());
-            if let Some(common) = common.filter(|common| Some(common) != ours.as_ref()) {
-                forgot |= ours.is_some();
-                self.scope.put(name, Some(common));
-            }
-        }
-        let folder = self.scope.folder().cloned();
-        if !same_words(folder.as_slice(), other.folder().map_or(&[], std::slice::from_ref)) {
-            self.scope.lose_folder();
-            forgot |= folder.as_ref() != self.scope.folder();
-        }
-        if !same_arguments(&self.scope, other) {
-            forgot |= self.scope.arguments.take().is_some();
-        }
-        forgot
     }
 
     /// Runs one statement of a sequence, and notes a `cd` in it whose failure would stop nothing.
@@ -236,7 +177,7 @@ impl Walker<'_> {
         Ok(if doubtful { None } else { status })
     }
 
-    pub(super) fn attempt(
+    pub(super) fn try_statement(
         &mut self,
         body: &Node,
         handlers: &[Node],
@@ -257,86 +198,6 @@ impl Walker<'_> {
         self.join(fork)?;
         Ok(None)
     }
-
-    /// Passes on the status of a command, noting that `set -e` may end the shell there.
-    pub(super) fn ended(&mut self, status: Status) -> Status {
-        if status != Some(true) && self.shell.exits_on_failure && !self.context.tested {
-            self.escape_to(|kind| matches!(kind, FrameKind::Shell));
-        }
-        status
-    }
-
-    /// Marks every frame up to the first `target` or subshell as left, and returns that one.
-    pub(super) fn escape_to(
-        &mut self,
-        mut target: impl FnMut(&FrameKind) -> bool,
-    ) -> Option<&mut Frame> {
-        self.frames.iter_mut().rev().find_map(|frame| {
-            frame.escaped = true;
-            (target(&frame.kind) || matches!(frame.kind, FrameKind::Shell)).then_some(frame)
-        })
-    }
-
-    pub(super) fn exit(&mut self) {
-        self.escape_to(|_| false);
-        self.reachable = false;
-    }
-
-    pub(super) fn return_from_call(&mut self) {
-        let scope = self.scope.clone();
-        // Outside a function, `return` ends only a script that is sourced.
-        if let Some(frame @ Frame { kind: FrameKind::Call(_), .. }) =
-            self.escape_to(|kind| matches!(kind, FrameKind::Call(_)))
-        {
-            frame.exits.push(scope);
-            self.reachable = false;
-        }
-    }
-
-    /// `break` or `continue`, through `levels` loops.
-    pub(super) fn leave_loops(&mut self, levels: usize, continues: bool) {
-        let loops =
-            self.frames.iter_mut().rev().take_while(|it| matches!(it.kind, FrameKind::Loop));
-        let mut loops: Vec<_> = loops.take(levels.max(1)).collect();
-        let Some(target) = loops.pop() else { return };
-        for inner in loops {
-            inner.escaped = true;
-        }
-        target.escaped |= !continues;
-        if continues { &mut target.continues } else { &mut target.exits }.push(self.scope.clone());
-        self.reachable = false;
-    }
-}
-
-/// Whether the words have the same values, wherever they stand.
-pub(super) fn same_words(ours: &[Word], theirs: &[Word]) -> bool {
-    let same = |(a, b): (&Word, &Word)| a.text == b.text && a.holes == b.holes;
-    std::ptr::eq(ours, theirs) || (ours.len() == theirs.len() && ours.iter().zip(theirs).all(same))
-}
-
-pub(super) fn same_arguments(ours: &Scope, theirs: &Scope) -> bool {
-    match (&ours.arguments, &theirs.arguments) {
-        (Some(ours), Some(theirs)) => same_words(ours, theirs),
-        (ours, theirs) => ours.is_none() && theirs.is_none(),
-    }
-}
-
-/// What is known of a variable that is either `ours` or `theirs`; `None` if they agree.
-fn common_value(
-    name: &str,
-    ours: Option<&Variable>,
-    theirs: Option<&Variable>,
-) -> Option<Variable> {
-    let both = [ours, theirs];
-    match both {
-        [None, None] => return None,
-        [Some(ours), Some(theirs)] if same_words(&ours.elements, &theirs.elements) => return None,
-        _ => {}
-    }
-    let never_empty =
-        both.iter().all(|it| it.and_then(|it| it.elements.first()?.emptiness()) == Some(false));
-    let exported = both.iter().flatten().any(|variable| variable.exported);
-    Some(Variable { elements: Rc::new([Word::unknown(name, never_empty)]), exported })
 }
 
 /// Whether `node` is a command such as `true`, which only hides a failure.

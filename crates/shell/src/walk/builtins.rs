@@ -2,7 +2,6 @@
 
 use handrail_core::Dialect;
 
-use super::command::is_own_process;
 use super::conditions::evaluate;
 use super::{Status, Walker};
 use crate::Word;
@@ -41,7 +40,10 @@ impl Walker<'_> {
                 self.forget(&name.text)?;
             }
             "echo" | "printf" | "date" => {}
-            _ => return self.fallible_builtin(name, arguments).map(|()| self.ended(None)),
+            _ => {
+                self.fallible_builtin(name, arguments)?;
+                return Ok(self.ended(None));
+            }
         }
         Ok(None)
     }
@@ -83,7 +85,8 @@ impl Walker<'_> {
             return;
         }
         let whole_group = arguments.last().is_some_and(|target| target.text == "0");
-        if whole_group || arguments.iter().any(is_own_process) {
+        let is_own_shell = |word: &Word| matches!(word.last_variable(), Some("$" | "BASHPID"));
+        if whole_group || arguments.iter().any(is_own_shell) {
             self.frames.iter_mut().for_each(|frame| frame.escaped = true);
             self.jobs.release_all();
         }
@@ -110,10 +113,8 @@ impl Walker<'_> {
             "return" => self.return_from_call(),
             "break" | "continue" if is_powershell => {
                 // A label may name any enclosing loop.
-                self.leave_loops(
-                    if arguments.is_empty() { 1 } else { usize::MAX },
-                    name == "continue",
-                );
+                let levels = if arguments.is_empty() { 1 } else { usize::MAX };
+                self.leave_loops(levels, name == "continue");
             }
             "wait-job" | "wjb" if !has("-timeout") => self.jobs.wait(&[]),
             "receive-job" | "rcjb" if has("-wait") => self.jobs.wait(&[]),
@@ -156,7 +157,7 @@ impl Walker<'_> {
 }
 
 /// The path given to a PowerShell command, by name or by position.
-pub(super) fn path_argument(arguments: &[Word]) -> Option<Word> {
+fn path_argument(arguments: &[Word]) -> Option<Word> {
     let mut arguments = arguments.iter();
     while let Some(word) = arguments.next() {
         let Some(option) = word.text.strip_prefix('-').filter(|option| !option.is_empty()) else {
@@ -165,7 +166,7 @@ pub(super) fn path_argument(arguments: &[Word]) -> Option<Word> {
         let (name, value) = option.split_once(':').unwrap_or((option, ""));
         match &*name.to_ascii_lowercase() {
             "path" | "literalpath" | "lp" if !value.is_empty() => {
-                return Some(word.slice(name.len() + 2..word.text.len()));
+                return Some(word.slice_from(name.len() + 2));
             }
             "erroraction" | "ea" | "stackname" if value.is_empty() => drop(arguments.next()),
             _ => {}

@@ -4,11 +4,12 @@ use std::rc::Rc;
 
 use handrail_core::{Dialect, Span};
 
-use super::branches::{Call, Frame, FrameKind, same_words};
+use super::jumps::{Call, FrameKind};
 use super::{Context, Status, Walker};
 use crate::budget::Result;
 use crate::tree::{Assignment, Function, Node, Template};
-use crate::{HoleKind, Input, Invocation, Word};
+use crate::word::same_words;
+use crate::{Input, Invocation, Word};
 
 impl Walker<'_> {
     pub(super) fn simple(
@@ -31,10 +32,12 @@ impl Walker<'_> {
         for assignment in assignments {
             self.assign(assignment, true)?;
         }
-        let status = if self.dialect == Dialect::Bash && words.len() == 1 && words[0].text == "exec"
-        {
+        let only_redirects =
+            self.dialect == Dialect::Bash && words.len() == 1 && words[0].text == "exec";
+        let status = if only_redirects {
             self.redirect(&node.redirections)?;
-            self.emit(words, node.span).map(|()| Some(true))?
+            self.emit(words, node.span)?;
+            Some(true)
         } else {
             self.redirected(node, |walker| walker.execute(words, node.span))?
         };
@@ -60,9 +63,8 @@ impl Walker<'_> {
                 return self.call_any(&definitions, &words[2..].into(), span);
             }
             ("trap", Some(definitions)) => {
-                return self
-                    .subshell(|walker| walker.call_any(&definitions, &[].into(), span))
-                    .map(|_| Some(true));
+                self.subshell(|walker| walker.call_any(&definitions, &[].into(), span))?;
+                return Ok(Some(true));
             }
             _ => {}
         }
@@ -124,7 +126,8 @@ impl Walker<'_> {
             self.detour(&mut fork, |walker| walker.call(function, arguments, span))?;
         }
         self.reachable = false;
-        self.join(fork).map(|()| None)
+        self.join(fork)?;
+        Ok(None)
     }
 
     fn call(&mut self, function: &Function, arguments: &Rc<[Word]>, span: Span) -> Result<Status> {
@@ -133,40 +136,34 @@ impl Walker<'_> {
             return Ok(None);
         }
         let outer = self.scope.arguments.replace(Rc::clone(arguments));
-        let frame = self.budget.nested(|| {
-            self.in_call(&function.name, Rc::clone(arguments), |walker| {
+        let status = self.budget.nested(|| {
+            self.in_call(&function.name, Rc::clone(arguments), span, |walker| {
                 walker.bind(&function.parameters, arguments)?;
                 walker.run(&function.body)
             })
         });
         self.scope.arguments = outer;
-        let (status, always_recurs) = frame?;
-        if always_recurs {
-            self.note_endless(span);
-        }
-        Ok(status)
+        status
     }
 
-    /// Runs `work` where `return` and `local` apply. Also tells whether it calls itself for ever.
+    /// Runs `work` where `return` and `local` apply. If it calls itself for ever, `span` is an endless loop.
     fn in_call(
         &mut self,
         name: &str,
         arguments: Rc<[Word]>,
+        span: Span,
         work: impl FnOnce(&mut Self) -> Result<Status>,
-    ) -> Result<(Status, bool)> {
+    ) -> Result<Status> {
         let conditions = self.context.conditions;
         let call = Call { name: name.to_owned(), arguments, conditions, always_recurs: false };
-        let mut fork = self.fork();
-        self.frames.push(Frame::of(FrameKind::Call(call)));
-        let status = work(self)?;
-        let Frame { kind, exits, escaped, shadowed, .. } = self.frames.pop().unwrap_or_default();
-        fork.ends = exits;
-        self.join(fork)?;
-        for (name, variable) in shadowed.into_iter().rev() {
+        let (status, frame) = self.in_frame(FrameKind::Call(call), work)?;
+        for (name, variable) in frame.shadowed.into_iter().rev() {
             self.scope.put(&name, variable);
         }
-        let status = self.ended(if escaped { None } else { status });
-        Ok((status, matches!(kind, FrameKind::Call(Call { always_recurs: true, .. }))))
+        if matches!(frame.kind, FrameKind::Call(Call { always_recurs: true, .. })) {
+            self.note_endless(span);
+        }
+        Ok(self.ended(if frame.escaped { None } else { status }))
     }
 
     /// Whether a call is left out. A function is entered a second time only with other arguments.
@@ -213,24 +210,14 @@ impl Walker<'_> {
             _ => Word::unknown("_", true),
         };
         let mut fork = self.fork();
-        let unclaimed = std::mem::take(&mut self.unclaimed);
-        let context = Context { substitutions: self.context.substitutions + 1, ..self.context };
-        self.within(context, |walker| {
-            walker.detour(&mut fork, |walker| {
-                let run = |walker: &mut Self| {
-                    walker.shadow("_");
-                    walker.set("_", vec![item])?;
-                    walker.run(body)
-                };
-                Ok(walker.in_call("", Rc::new([]), run)?.0)
-            })
+        let run = |walker: &mut Self| {
+            walker.shadow("_");
+            walker.set("_", vec![item])?;
+            walker.run(body)
+        };
+        self.in_substitution(|walker| {
+            walker.detour(&mut fork, |walker| walker.in_call("", Rc::new([]), body.span, run))
         })?;
-        self.unclaimed = unclaimed;
         self.join(fork)
     }
-}
-
-/// Whether `word` is `$$`, the shell's own process.
-pub(super) fn is_own_process(word: &Word) -> bool {
-    matches!(word.holes.last().map(|hole| &hole.kind), Some(HoleKind::Variable { name, .. }) if matches!(&**name, "$" | "BASHPID"))
 }

@@ -32,7 +32,7 @@ impl Fields {
         self.bracket = None;
     }
 
-    /// Parts the elements of an array.
+    /// Separates two elements of an array.
     fn next_element(&mut self) {
         if self.separators.is_some() { self.end_word() } else { self.word().text.push(' ') }
     }
@@ -169,12 +169,15 @@ impl Walker<'_> {
 
     /// Expands the operand of an unquoted `${...}`, whose own bare text splits too.
     fn expand_operand(&mut self, operand: &Template, fields: &mut Fields) -> Result<()> {
-        operand.parts.iter().try_for_each(|part| match part {
-            Part::Bare(text) => {
-                self.spend_on(text, true).map(|()| fields.push_unquoted(&Word::literal(text)))
+        for part in &operand.parts {
+            if let Part::Bare(text) = part {
+                self.spend_on(text, true)?;
+                fields.push_unquoted(&Word::literal(text));
+            } else {
+                self.expand(std::slice::from_ref(part), fields)?;
             }
-            _ => self.expand(std::slice::from_ref(part), fields),
-        })
+        }
+        Ok(())
     }
 
     /// Pays for `text` before it is copied, and for the words and holes that it may turn into.

@@ -5,13 +5,13 @@ use handrail_core::Dialect;
 use super::{Context, Status, Walker};
 use crate::budget::Result;
 use crate::tree::Node;
-use crate::{HoleKind, Input, Output, Word};
+use crate::{Input, Output, Word};
 
 #[derive(Default)]
 pub(super) struct Jobs {
     all: Vec<Job>,
     /// The current shell's jobs that nothing has waited for yet, oldest first.
-    running: Vec<usize>,
+    pub running: Vec<usize>,
     /// A `kill` whose target is unknown may have hit any job before this one.
     killed_before: usize,
 }
@@ -34,18 +34,10 @@ enum Named {
 
 /// The value of `$!`: a variable whose name tells the jobs apart.
 pub(super) fn process_id(job: usize, spelling: &str) -> Word {
-    Word::hole(HoleKind::Variable { name: format!("!{job}"), never_empty: true }, spelling)
+    Word::variable(&format!("!{job}"), true, spelling)
 }
 
 impl Jobs {
-    pub fn enter_subshell(&mut self) -> Vec<usize> {
-        std::mem::take(&mut self.running)
-    }
-
-    pub fn leave_subshell(&mut self, outer: Vec<usize>) {
-        self.running = outer;
-    }
-
     pub fn mark(&self) -> usize {
         self.all.len()
     }
@@ -56,18 +48,16 @@ impl Jobs {
     }
 
     fn named(&self, word: &Word) -> Named {
-        let job = match (word.holes.last().map(|hole| &hole.kind), word.text.strip_prefix('%')) {
-            (Some(HoleKind::Variable { name, .. }), _)
-                if let Some(job) = name.strip_prefix('!') =>
-            {
-                job.parse().ok().filter(|&job| job < self.all.len())
+        let job = if let Some(job) = word.last_variable().and_then(|it| it.strip_prefix('!')) {
+            job.parse().ok().filter(|&job| job < self.all.len())
+        } else if word.is_literal() {
+            match word.text.strip_prefix('%').map(str::parse::<usize>) {
+                Some(Ok(number)) => self.running.get(number.wrapping_sub(1)).copied(),
+                Some(Err(_)) => self.running.last().copied(),
+                None => None,
             }
-            (Some(_), _) => return Named::Any,
-            (None, Some(number)) => match number.parse::<usize>() {
-                Ok(number) => self.running.get(number.wrapping_sub(1)).copied(),
-                Err(_) => self.running.last().copied(),
-            },
-            (None, None) => None,
+        } else {
+            return Named::Any;
         };
         job.map_or(Named::None, Named::One)
     }

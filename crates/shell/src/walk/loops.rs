@@ -2,8 +2,8 @@
 
 use handrail_core::Span;
 
-use super::branches::{Frame, FrameKind, same_arguments};
 use super::deciding::Deciding;
+use super::jumps::FrameKind;
 use super::{Context, STEP, Status, Walker};
 use crate::budget::Result;
 use crate::tree::{Kind, Node, Part, Template};
@@ -41,8 +41,11 @@ impl Walker<'_> {
                 let first = walker.invocations.len();
                 let status = walker.test(condition)?;
                 tested = first..walker.invocations.len();
-                if status != Some(true) && walker.reachable {
-                    walker.note_loop_end();
+                if status != Some(true)
+                    && walker.reachable
+                    && let Some(frame) = walker.frames.last_mut()
+                {
+                    frame.exits.push(walker.scope.clone());
                     walker.reachable = status.is_none();
                 }
                 walker.round(body, 1)?;
@@ -83,48 +86,31 @@ impl Walker<'_> {
                 if !walker.reachable {
                     break;
                 }
-                if item.is_literal() {
-                    walker.set(name, vec![item.clone()])?;
-                    walker.round(body, items.len())?;
-                } else {
-                    walker.any_number_of_rounds(name, item, body, items.len())?;
-                }
+                walker.rounds_over(name, item, body, items.len())?;
             }
             Ok(())
         })
     }
 
-    /// The rounds of a `for` loop over `item`, which may stand for any number of words.
-    fn any_number_of_rounds(
-        &mut self,
-        name: &str,
-        item: &Word,
-        body: &Node,
-        copies: usize,
-    ) -> Result<()> {
+    /// The rounds of a `for` loop for `item`. Unless it is literal, it may stand for any number of words.
+    fn rounds_over(&mut self, name: &str, item: &Word, body: &Node, copies: usize) -> Result<()> {
         let mut fork = self.fork();
         fork.ends.push(self.scope.clone());
         self.set(name, vec![item.clone()])?;
+        if item.is_literal() {
+            return self.round(body, copies);
+        }
         self.repeat(|walker| {
             walker.set(name, vec![item.clone()])?;
-            walker.round(body, copies).map(|()| false)
+            walker.round(body, copies)?;
+            Ok(false)
         })?;
         self.join(fork)
     }
 
     fn in_loop(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<Status> {
-        let mut fork = self.fork();
-        self.frames.push(Frame::of(FrameKind::Loop));
-        work(self)?;
-        fork.ends = self.frames.pop().unwrap_or_default().exits;
-        self.join(fork)?;
+        self.in_frame(FrameKind::Loop, work)?;
         Ok(None)
-    }
-
-    fn note_loop_end(&mut self) {
-        if let Some(frame) = self.frames.last_mut() {
-            frame.exits.push(self.scope.clone());
-        }
     }
 
     /// Runs a body once, as one of `copies` rounds that are followed.
@@ -136,8 +122,9 @@ impl Walker<'_> {
         self.join(fork)
     }
 
-    /// Runs `round` until it starts from only what holds in every round, and keeps that run.
-    /// Both tell whether the loop's condition is sure to hold.
+    /// Follows a `round` that stands for all. Whatever it changes is forgotten and it is followed again,
+    /// until nothing more is forgotten; only that last run is kept.
+    /// `round` tells whether the loop's condition is sure to hold, and so does the result.
     fn repeat(&mut self, mut round: impl FnMut(&mut Self) -> Result<bool>) -> Result<bool> {
         let mut unrolled = 0;
         loop {
@@ -153,14 +140,14 @@ impl Walker<'_> {
                 return Ok(false);
             }
             // A loop that shifts through known arguments is followed to its end.
-            if is_sure && unrolled < MAX_ROUNDS && !same_arguments(&start, &self.scope) {
+            if is_sure && unrolled < MAX_ROUNDS && !start.has_same_arguments(&self.scope) {
                 unrolled += 1;
                 continue;
             }
             let names = self.changed[changes..].to_vec();
             self.budget.spend(STEP * names.len())?;
             let end = std::mem::replace(&mut self.scope, start);
-            if !self.keep_common(&end, &names) {
+            if !self.scope.keep_common(&end, &names) {
                 self.scope = end;
                 return Ok(is_sure);
             }

@@ -7,6 +7,7 @@ mod conditions;
 mod deciding;
 mod expand;
 mod jobs;
+mod jumps;
 mod loops;
 mod parameters;
 mod printed;
@@ -18,8 +19,8 @@ use std::rc::Rc;
 use handrail_core::{Dialect, MAX_NESTING};
 use rpds::RedBlackTreeMap;
 
-use self::branches::{Frame, FrameKind};
 use self::jobs::Jobs;
+use self::jumps::Frame;
 use self::streams::Streams;
 use crate::budget::{Budget, Result};
 use crate::tree::{Function, Kind, Node};
@@ -46,7 +47,7 @@ pub(crate) fn walk(
         changed: Vec::new(),
         shell: Shell::default(),
         context: Context::default(),
-        frames: vec![Frame::of(FrameKind::Shell)],
+        frames: vec![Frame::default()],
         reachable: true,
         jobs: Jobs::default(),
         pipes: Vec::new(),
@@ -125,12 +126,13 @@ impl Walker<'_> {
         }
         let context = Context { depth: self.context.depth + 1, ..self.context };
         self.within(context, |walker| match &node.kind {
-            Kind::Simple { assignments, words } => walker.simple(node, assignments, words),
-            _ => walker.redirected(node, |walker| walker.compound(node)),
+            // Its words are expanded before its files are opened.
+            Kind::Simple { .. } => walker.dispatch(node),
+            _ => walker.redirected(node, |walker| walker.dispatch(node)),
         })
     }
 
-    fn compound(&mut self, node: &Node) -> Result<Status> {
+    fn dispatch(&mut self, node: &Node) -> Result<Status> {
         match &node.kind {
             Kind::Simple { assignments, words } => self.simple(node, assignments, words),
             Kind::Sequence(nodes) => {
@@ -148,13 +150,16 @@ impl Walker<'_> {
             Kind::While { condition, body } => self.while_loop(condition, body, node.span),
             Kind::For { name, items, body } => self.for_loop(name, items, body),
             Kind::Try { body, handlers, finally } => {
-                self.attempt(body, handlers, finally.as_deref())
+                self.try_statement(body, handlers, finally.as_deref())
             }
             Kind::Function(function) => self.define(function),
             Kind::Test { operator, operands } => {
                 self.compare(operator, operands).map(|it| self.ended(it))
             }
-            Kind::Expression { values, truth } => self.fields(values).map(|_| self.ended(*truth)),
+            Kind::Expression { values, truth } => {
+                self.fields(values)?;
+                Ok(self.ended(*truth))
+            }
         }
     }
 
@@ -170,11 +175,11 @@ impl Walker<'_> {
         let scope = self.scope.clone();
         let shell = self.shell.clone();
         let changes = self.changed.len();
-        let jobs = self.jobs.enter_subshell();
-        self.frames.push(Frame::of(FrameKind::Shell));
+        let running = std::mem::take(&mut self.jobs.running);
+        self.frames.push(Frame::default());
         let status = work(self)?;
         let exited = self.frames.pop().is_some_and(|frame| frame.escaped);
-        self.jobs.leave_subshell(jobs);
+        self.jobs.running = running;
         self.changed.truncate(changes);
         self.scope = scope;
         self.shell = shell;

@@ -5,8 +5,12 @@ use handrail_core::Dialect;
 use super::Walker;
 use super::jobs::process_id;
 use crate::budget::Result;
-use crate::tree::{Operator, Parameter, Select, Template};
-use crate::{HoleKind, Word};
+use crate::tree::{Operator, Parameter, Select, Template, Trim};
+use crate::{Hole, HoleKind, Word};
+
+/// The variables that bash never leaves empty.
+const ALWAYS_SET: &[&str] =
+    &["$", "?", "#", "0", "RANDOM", "PPID", "BASHPID", "UID", "EUID", "SECONDS"];
 
 /// Whether `word` may stand for several arguments.
 pub(super) fn is_many(word: &Word) -> bool {
@@ -23,10 +27,6 @@ fn is_missing(values: &[Word], colon: bool) -> Option<bool> {
         [value] if colon || value.emptiness().is_none() => value.emptiness(),
         _ => Some(false),
     }
-}
-
-fn unknown(name: &str, never_empty: bool, spelling: &str) -> Word {
-    Word::hole(HoleKind::Variable { name: name.to_owned(), never_empty }, spelling)
 }
 
 impl Walker<'_> {
@@ -64,21 +64,21 @@ impl Walker<'_> {
                     if *select == Select::Index(0) && crate::bash::is_name(name) {
                         self.set(name, vec![Word::unknown(name, colon)])?;
                     }
-                    unknown(name, colon, spelling)
+                    Word::variable(name, colon, spelling)
                 }
             },
             Operator::Alternative { colon } => match is_missing(colon) {
                 Some(true) => Word::default(),
                 Some(false) => self.text(operand)?,
                 None => {
-                    self.perhaps_text(operand).map(|_| Word::hole(HoleKind::Other, spelling))?
+                    self.perhaps_text(operand)?;
+                    Word::hole(HoleKind::Other, spelling)
                 }
             },
-            Operator::TrimStart { .. } | Operator::TrimEnd { .. } => {
-                return values
-                    .iter()
-                    .map(|value| self.trimmed(value, *operator, operand, spelling))
-                    .collect();
+            Operator::Trim(trim) => {
+                let trimmed = values.iter().map(|value| self.trimmed(value, trim, operand));
+                let unknown = || Word::hole(HoleKind::Other, spelling);
+                return trimmed.map(|value| Ok(value?.unwrap_or_else(unknown))).collect();
             }
         };
         Ok(vec![value])
@@ -100,40 +100,21 @@ impl Walker<'_> {
         self.within(self.guarded(true), |walker| walker.text(operand))
     }
 
-    fn trimmed(
-        &mut self,
-        value: &Word,
-        operator: Operator,
-        pattern: &Template,
-        spelling: &str,
-    ) -> Result<Word> {
-        let pattern = self.pattern(pattern, value)?;
-        let text = &value.text;
-        let length = value.text.len();
-        let pick = |lengths: Vec<usize>, longest| {
-            *if longest { lengths.last() } else { lengths.first() }.unwrap_or(&0)
-        };
-        Ok(match (pattern, operator) {
-            (Some(pattern), Operator::TrimStart { longest }) if value.is_literal() => {
-                value.slice(pick(pattern.prefixes(text), longest)..length)
-            }
-            (Some(pattern), Operator::TrimEnd { longest })
-                if let cut = length - pick(pattern.suffixes(text), longest)
-                    && value
-                        .holes
-                        .last()
-                        .is_none_or(|hole| !longest && hole.range.end <= cut && cut < length) =>
-            {
-                value.slice(0..cut)
-            }
-            // `${folder%/}` names the same folder.
-            (Some(pattern), Operator::TrimEnd { .. })
-                if pattern.matches("/") && !pattern.matches("//") =>
-            {
-                value.clone()
-            }
-            _ => Word::hole(HoleKind::Other, spelling),
-        })
+    /// `value` less what `pattern` matches, if that can be told.
+    fn trimmed(&mut self, value: &Word, trim: Trim, pattern: &Template) -> Result<Option<Word>> {
+        let Some(pattern) = self.pattern(pattern, value)? else { return Ok(None) };
+        let length = pattern.trimmed_length(&value.text, trim);
+        if !trim.at_end {
+            return Ok(value.is_literal().then(|| value.slice_from(length)));
+        }
+        let end = value.text.len() - length;
+        // A longer match could reach into a hole.
+        let stays_clear = |hole: &Hole| !trim.longest && length > 0 && hole.range.end <= end;
+        if value.holes.last().is_none_or(stays_clear) {
+            return Ok(Some(value.slice(0..end)));
+        }
+        // `${folder%/}` names the same folder.
+        Ok((pattern.matches("/") && !pattern.matches("//")).then(|| value.clone()))
     }
 
     /// The value of a variable, unless it is known to be unset.
@@ -158,7 +139,7 @@ impl Walker<'_> {
             && let Some(HoleKind::Variable { name: own, never_empty }) = only.sole_hole()
             && own == name
         {
-            return vec![unknown(name, *never_empty, spelling)];
+            return vec![Word::variable(name, *never_empty, spelling)];
         }
         let is_counted = || elements.iter().all(Word::is_literal);
         match select {
@@ -175,7 +156,7 @@ impl Walker<'_> {
                 vec![elements[index].clone()]
             }
             Select::Count | Select::From(_) | Select::Index(_) => {
-                vec![unknown(name, select == Select::Count, spelling)]
+                vec![Word::variable(name, select == Select::Count, spelling)]
             }
         }
     }
@@ -198,21 +179,7 @@ impl Walker<'_> {
                 folder
             }
             "!" if let Some(job) = self.shell.last_job => process_id(job, spelling),
-            _ => {
-                let is_always_set = matches!(
-                    name,
-                    "$" | "?"
-                        | "#"
-                        | "0"
-                        | "RANDOM"
-                        | "PPID"
-                        | "BASHPID"
-                        | "UID"
-                        | "EUID"
-                        | "SECONDS"
-                );
-                unknown(name, is_always_set, spelling)
-            }
+            _ => Word::variable(name, ALWAYS_SET.contains(&name), spelling),
         }
     }
 }
@@ -221,6 +188,6 @@ impl Walker<'_> {
 fn either(value: &Word, name: &str, colon: bool, default: &Word, spelling: &str) -> Word {
     match value.sole_hole() {
         Some(HoleKind::TempFolder) => Word::hole(HoleKind::TempFolder, spelling),
-        _ => unknown(name, colon && default.emptiness() == Some(false), spelling),
+        _ => Word::variable(name, colon && default.emptiness() == Some(false), spelling),
     }
 }

@@ -3,7 +3,7 @@
 use handrail_core::Dialect;
 
 use super::Walker;
-use super::builtins::path_argument;
+
 use crate::bash::unescape;
 use crate::tree::{Kind, Link, Node};
 use crate::{Input, Invocation, Output, Word};
@@ -39,11 +39,9 @@ fn straight_line<'a>(node: &'a Node, steps: &mut Vec<&'a Node>) -> Option<()> {
         Kind::Simple { words, .. } if words.is_empty() && node.redirections.is_empty() => {}
         Kind::Simple { .. } => steps.push(node),
         Kind::Sequence(nodes) => nodes.iter().try_for_each(|node| straight_line(node, steps))?,
-        Kind::Chain(first, rest) => {
+        Kind::Chain(first, rest) if rest.iter().all(|(link, _)| *link == Link::And) => {
             straight_line(first, steps)?;
-            for (link, node) in rest {
-                straight_line((*link == Link::And).then_some(node)?, steps)?;
-            }
+            rest.iter().try_for_each(|(_, node)| straight_line(node, steps))?;
         }
         _ => return None,
     }
@@ -99,20 +97,14 @@ fn powershell_output(command: &Invocation) -> Option<Word> {
     let operands: Vec<_> = arguments.iter().filter(|word| !is_name(word)).cloned().collect();
     let is_plain = !operands.is_empty() && !operands.iter().any(|word| word.text.starts_with('-'));
     let here = || command.scope.working_folder("$PWD");
+    let is_in_order =
+        arguments.first().is_some_and(|it| !it.text.eq_ignore_ascii_case("-childpath"));
     match &*name.text.to_ascii_lowercase() {
         "get-location" | "gl" | "pwd" if arguments.is_empty() => Some(here()),
-        "join-path"
-            if is_plain
-                && arguments
-                    .first()
-                    .is_some_and(|it| !it.text.eq_ignore_ascii_case("-childpath")) =>
-        {
-            Some(Word::joined(&operands, '/'))
-        }
-        "resolve-path" | "convert-path" if is_plain => {
-            Some(here().join(&path_argument(arguments)?))
-        }
-        "split-path" if is_plain => Some(operands[0].split_name()?.0),
+        _ if !is_plain => None,
+        "join-path" if is_in_order => Some(Word::joined(&operands, '/')),
+        "resolve-path" | "convert-path" => Some(here().join(&operands[0])),
+        "split-path" => Some(operands[0].split_name()?.0),
         _ => None,
     }
 }

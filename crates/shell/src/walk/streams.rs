@@ -182,16 +182,25 @@ impl Walker<'_> {
         connect: impl FnOnce(&mut Streams),
     ) -> Result<Option<usize>> {
         let first = self.invocations.len();
-        let unclaimed = std::mem::take(&mut self.unclaimed);
-        let substitutions = self.context.substitutions + 1;
-        self.within(Context { substitutions, ..self.context }, |walker| {
+        self.in_substitution(|walker| {
             walker.with_own_streams(|walker| {
                 connect(&mut walker.shell.streams);
                 walker.run(body)
             })
         })?;
+        Ok(self.first_since(first, self.context.substitutions + 1))
+    }
+
+    /// Runs `work` for a word of a command. The files that are open for that command stay its own.
+    pub(super) fn in_substitution(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<Status>,
+    ) -> Result<()> {
+        let unclaimed = std::mem::take(&mut self.unclaimed);
+        let substitutions = self.context.substitutions + 1;
+        self.within(Context { substitutions, ..self.context }, work)?;
         self.unclaimed = unclaimed;
-        Ok(self.first_since(first, substitutions))
+        Ok(())
     }
 
     /// Runs `<(...)` or `>(...)`, and returns its pipe.

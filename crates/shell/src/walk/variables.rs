@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use handrail_core::Dialect;
 
-use super::branches::FrameKind;
+use super::jumps::FrameKind;
 use super::{STEP, Walker};
 use crate::bash::{assigned_in, is_name};
 use crate::budget::Result;
@@ -14,9 +14,9 @@ use crate::{HoleKind, Word};
 
 /// How much a value may grow beyond the text that assigns it, before its end is given up.
 const MAX_GROWTH: usize = 2 << 20;
-/// The same, once [`LAVISH_BYTES`] have been assigned in all.
-const THRIFTY_GROWTH: usize = 1024;
-const LAVISH_BYTES: usize = 16 << 20;
+/// The same, once [`MANY_BYTES`] have been assigned in all.
+const MAX_LATE_GROWTH: usize = 1024;
+const MANY_BYTES: usize = 16 << 20;
 /// The budget for the part of a scope that a change copies.
 const CHANGE_COST: usize = STEP * 16;
 
@@ -52,14 +52,14 @@ impl Walker<'_> {
     fn bounded(&mut self, name: &str, mut elements: Vec<Word>) -> Vec<Word> {
         let weight: usize = elements.iter().map(Word::weight).sum();
         self.bytes_assigned += weight;
-        let growth = if self.bytes_assigned < LAVISH_BYTES { MAX_GROWTH } else { THRIFTY_GROWTH };
+        let growth = if self.bytes_assigned < MANY_BYTES { MAX_GROWTH } else { MAX_LATE_GROWTH };
         let written = elements.last().map_or(0, |word| word.span.end - word.span.start);
         if weight > written + growth {
             let rest = Word::hole(HoleKind::Other, &format!("${{{name}}}"));
             let first = &elements[0];
             let literal = first.holes.first().map_or(first.text.len(), |hole| hole.range.start);
             let mut start =
-                first.slice(0..first.text.floor_char_boundary(literal.min(THRIFTY_GROWTH / 4)));
+                first.slice(0..first.text.floor_char_boundary(literal.min(MAX_LATE_GROWTH / 4)));
             start.push(&rest);
             elements = vec![start];
         }
@@ -89,7 +89,8 @@ impl Walker<'_> {
             }
             Value::List(templates) => self.fields(templates)?,
             Value::Unknown(templates) => {
-                self.fields(templates).map(|_| vec![Word::unknown(name, false)])?
+                self.fields(templates)?;
+                vec![Word::unknown(name, false)]
             }
         };
         if self.dialect == Dialect::PowerShell && POWERSHELL_READ_ONLY.contains(&name.as_str()) {
@@ -140,8 +141,7 @@ impl Walker<'_> {
                 continue;
             }
             let is_new = is_local && self.shadow(name);
-            let elements = match equals.map(|equals| operand.slice(equals + 1..operand.text.len()))
-            {
+            let elements = match equals.map(|equals| operand.slice_from(equals + 1)) {
                 _ if is_transformed => vec![Word::unknown(name, false)],
                 Some(value) if target.ends_with('+') => vec![self.appended(name, &value)?],
                 Some(value) => vec![value],
@@ -180,9 +180,8 @@ impl Walker<'_> {
             if !argument.starts_with('-') {
                 names.push(argument);
             } else if let Some(at) = argument.find(|c| take_value.contains(c)) {
-                let value = Some(&argument[at + 1..])
-                    .filter(|it| !it.is_empty())
-                    .or_else(|| arguments.next());
+                let attached = &argument[at + 1..];
+                let value = if attached.is_empty() { arguments.next() } else { Some(attached) };
                 if argument[at..].starts_with('u') {
                     descriptor = value.and_then(|value| value.parse().ok()).unwrap_or(u32::MAX);
                 }
@@ -217,7 +216,7 @@ impl Walker<'_> {
                 self.scope.arguments = Some(rest.into());
                 return;
             }
-            let name = option.text.ends_with('o').then(|| rest.split_off_first()).flatten();
+            let name = if option.text.ends_with('o') { rest.split_off_first() } else { None };
             if option.text.contains('e') || name.is_some_and(|name| name.text == "errexit") {
                 self.shell.exits_on_failure = option.text.starts_with('-');
             }

@@ -187,11 +187,7 @@ fn mangled_text_gives_sound_results() {
         {
             let Ok(script) = parse(&text, dialect, &Scope::default()) else { continue };
             let words = || script.invocations.iter().flat_map(|it| &it.words);
-            let spans = script
-                .invocations
-                .iter()
-                .map(|it| it.span)
-                .chain(script.problems.iter().map(|it| it.span));
+            let spans = script.invocations.iter().map(|it| it.span);
             for span in spans.chain(words().map(|word| word.span)) {
                 assert!(text.get(span.start..span.end).is_some(), "{dialect:?} {text:?} {span:?}");
             }

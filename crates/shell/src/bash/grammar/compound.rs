@@ -38,8 +38,7 @@ impl Grammar<'_> {
                 let span = self.span(it.span);
                 let choice =
                     Assignment::new(it.variable.as_str(), Value::Unknown(self.words(&it.words)?));
-                let read =
-                    ["read", "REPLY"].map(|word| Template::of(Part::Quoted(word.into()), span));
+                let read = ["read", "REPLY"].map(|word| Template::quoted(word, span));
                 let read = Kind::command(read.into()).at(span);
                 let condition = Kind::Sequence(vec![Kind::assign(choice).at(span), read]);
                 Kind::repeat(condition.at(span), self.sequence(&it.body)?)

@@ -20,20 +20,17 @@ impl Grammar<'_> {
         words: impl IntoIterator<Item = &'w ast::Word>,
     ) -> Result<Vec<Template>> {
         let mut templates = Vec::new();
-        for word in
-            words.into_iter().map(|word| self.range(word.span)).filter(|word| !word.is_empty())
-        {
-            templates.extend(self.reader.words(word)?);
+        let ranges = words.into_iter().map(|word| self.range(word.span));
+        for range in ranges.filter(|range| !range.is_empty()) {
+            templates.extend(self.reader.words(range)?);
         }
         Ok(templates)
     }
 
     pub(super) fn simple(&self, command: &SimpleCommand) -> Result<Kind> {
         let assignments = self.assignments(&command.assignments)?;
-        Ok(Kind::Simple {
-            assignments,
-            words: self.words([&command.name].into_iter().chain(&command.args))?,
-        })
+        let words = self.words([&command.name].into_iter().chain(&command.args))?;
+        Ok(Kind::Simple { assignments, words })
     }
 
     pub(super) fn jump(&self, command: &BuiltinCommand) -> Result<Kind> {
@@ -51,7 +48,7 @@ impl Grammar<'_> {
                 ("exit", &it.code, &it.extra_args, &it.assignments, it.span)
             }
         };
-        let mut words = vec![Template::of(Part::Quoted(name.to_owned()), self.span(span))];
+        let mut words = vec![Template::quoted(name, self.span(span))];
         words.extend(self.words(first.iter().chain(rest))?);
         Ok(Kind::Simple { assignments: self.assignments(assignments)?, words })
     }
@@ -63,20 +60,18 @@ impl Grammar<'_> {
         for operand in &command.operands {
             match operand {
                 DeclOperand::Flag(word) | DeclOperand::Dynamic(word) => {
-                    let is_assignment = self.outline.text[self.range(word.span)].contains('=');
-                    let templates = self.words([word])?.into_iter();
-                    words.extend(
-                        templates.map(|word| if is_assignment { unsplit(word) } else { word }),
-                    );
+                    let mut templates = self.words([word])?;
+                    if self.outline.text[self.range(word.span)].contains('=') {
+                        templates = templates.into_iter().map(unsplit).collect();
+                    }
+                    words.extend(templates);
                 }
                 DeclOperand::Name(name) => words.push(self.word(name.span)?),
                 DeclOperand::Assignment(it) if matches!(it.value, AssignmentValue::Compound(_)) => {
                     words.push(self.word(it.target.name_span)?);
                     arrays.push(Kind::assign(self.assignment(it)?).at(self.span(it.span)));
                 }
-                DeclOperand::Assignment(it) => {
-                    words.push(unsplit(self.word(it.span)?));
-                }
+                DeclOperand::Assignment(it) => words.push(unsplit(self.word(it.span)?)),
             }
         }
         let simple = Kind::Simple { assignments: self.assignments(&command.assignments)?, words };
@@ -100,9 +95,7 @@ impl Grammar<'_> {
             AssignmentValue::Compound(array) if !is_element => {
                 let is_plain = |element: &ArrayElem| matches!(element, ArrayElem::Sequential(_));
                 if array.elements.iter().all(is_plain) {
-                    Value::List(
-                        self.words(array.elements.iter().map(|element| &element.value().word))?,
-                    )
+                    Value::List(self.words(array.elements.iter().map(|it| &it.value().word))?)
                 } else {
                     Value::Unknown(vec![self.word(array.span)?])
                 }
@@ -125,8 +118,7 @@ impl Grammar<'_> {
         let Some(word) = redirect.word_target() else { return Ok(()) };
         let range = self.range(word.span);
         let heredocs = &self.outline.heredocs;
-        let heredoc =
-            heredocs.binary_search_by_key(&range.start, |heredoc| heredoc.operator.start + 1);
+        let heredoc = heredocs.binary_search_by_key(&range.start, |it| it.operator + 1);
         let file = |mode| self.reader.word(range.clone()).map(|path| Target::File(mode, path));
         let (usual, target) = match redirect.kind {
             _ if let Ok(index) = heredoc => {
@@ -143,8 +135,8 @@ impl Grammar<'_> {
             RedirectKind::Output | RedirectKind::Clobber | RedirectKind::OutputBoth => {
                 (1, file(RedirectMode::Truncate)?)
             }
-            RedirectKind::DupInput => (0, self.duplicate(redirect, word)?),
-            RedirectKind::DupOutput => (1, self.duplicate(redirect, word)?),
+            RedirectKind::DupInput => (0, Target::Duplicate(self.duplicated(redirect, word)?)),
+            RedirectKind::DupOutput => (1, Target::Duplicate(self.duplicated(redirect, word)?)),
         };
         let given = redirect.fd.and_then(|descriptor| u32::try_from(descriptor).ok());
         let named = redirect.fd_var.as_ref().map(|_| NAMED_DESCRIPTOR);
@@ -155,16 +147,14 @@ impl Grammar<'_> {
         Ok(())
     }
 
-    fn duplicate(&self, redirect: &ast::Redirect, word: &ast::Word) -> Result<Target> {
-        let range = self.range(word.span);
+    fn duplicated(&self, redirect: &ast::Redirect, word: &ast::Word) -> Result<Template> {
         // For `2>&1`, `2>&-` and `&>>`, the parser makes up a word that has no place.
-        Ok(Target::Duplicate(match word.parts.first().map(|part| &part.kind) {
-            Some(ast::WordPart::Literal(text)) if range.is_empty() => Template::of(
-                Part::Quoted(text.as_str("", word.span).to_owned()),
-                self.span(redirect.span),
-            ),
-            _ => self.reader.word(range)?,
-        }))
+        if self.range(word.span).is_empty()
+            && let Some(ast::WordPart::Literal(text)) = word.parts.first().map(|part| &part.kind)
+        {
+            return Ok(Template::quoted(text.as_str("", word.span), self.span(redirect.span)));
+        }
+        self.word(word.span)
     }
 }
 
