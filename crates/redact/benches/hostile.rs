@@ -126,7 +126,7 @@ impl Case {
 fn all_cases() -> Vec<Case> {
     let mut units = BTreeSet::from(OTHERS.map(str::to_owned));
     for line in ANCHOR_LISTS.iter().flat_map(|list| list.lines()) {
-        if let Some(anchor) = first_string(line) {
+        for anchor in anchors_in(line).unwrap_or_default() {
             units.extend(ENDINGS.map(|ending| format!("{anchor}{ending}")));
         }
     }
@@ -139,7 +139,12 @@ fn all_cases() -> Vec<Case> {
     cases.map(|(opening, unit)| Case { opening, unit, speed: 0.0 }).collect()
 }
 
-fn first_string(line: &str) -> Option<String> {
+/// All the texts of a row such as `(Anchor::Sql, &["copy "]),`, or else the first argument of a call.
+fn anchors_in(line: &str) -> Option<Vec<String>> {
+    if line.trim_start().starts_with('(') {
+        return serde_json::from_str(line.split_once(", &")?.1.strip_suffix("),")?).ok();
+    }
     let (_, rest) = line.split_once("(\"").filter(|(before, _)| !before.contains("new"))?;
-    serde_json::Deserializer::from_str(&format!("\"{rest}")).into_iter().next()?.ok()
+    let first = serde_json::Deserializer::from_str(&format!("\"{rest}")).into_iter().next()?;
+    Some(vec![first.ok()?])
 }

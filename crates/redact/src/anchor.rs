@@ -5,11 +5,15 @@ use std::hint::black_box;
 use crate::{
     bytes::{self, Bytes, Span},
     find::{
-        command::{PROGRAMS, Program},
+        call,
+        command::{self, PROGRAMS, Program},
+        header,
         shapes::SHAPES,
         token::Shape,
+        url,
     },
     name::{LABELS, Name},
+    words::Rows,
 };
 
 /// What an anchor may be the sign of.
@@ -18,22 +22,16 @@ pub(crate) enum Anchor {
     Token(&'static Shape),
     Command(&'static Program),
     SecretName,
-    /// A name in another language, of this length.
-    Label(Name, usize),
+    /// A name in another language.
+    Label(Name),
     ValueField,
-    /// A function that takes a password or a key.
-    Login,
     DataMap,
-    /// Keywords of this length, before a table's name.
-    Sql(usize),
-    Dsn,
+    /// The keywords before a table's name.
+    Sql,
     /// `-p` of any program.
     PasswordOption,
-    PipedPassword,
-    Bearer,
-    Basic,
-    Url,
-    Pgpass,
+    /// A guess that this matcher finds, given the line and the anchor's place in it.
+    Guess(fn(&[u8], usize) -> Option<Span>),
     KeyHeader,
     KeyFooter,
 }
@@ -45,114 +43,39 @@ impl Anchor {
     }
 }
 
-/// Anchors that match in any case.
-const KEYWORDS: &[(&str, Anchor)] = &[
-    ("pass", Anchor::SecretName),
-    ("pwd", Anchor::SecretName),
-    ("_pw", Anchor::SecretName),
-    ("secret", Anchor::SecretName),
-    ("token", Anchor::SecretName),
-    ("key", Anchor::SecretName),
-    ("auth", Anchor::SecretName),
-    ("cred", Anchor::SecretName),
-    ("cookie", Anchor::SecretName),
-    ("psk", Anchor::SecretName),
-    ("sig=", Anchor::SecretName),
-    ("-signature=", Anchor::SecretName),
-    ("identified by", Anchor::SecretName),
-    ("identified with", Anchor::SecretName),
-    ("pw ", Anchor::SecretName),
-    ("pw=", Anchor::SecretName),
-    ("pw:", Anchor::SecretName),
-    ("pw,", Anchor::SecretName),
-    ("pw\"", Anchor::SecretName),
-    ("pw'", Anchor::SecretName),
-    ("_sk", Anchor::SecretName),
-    ("sk =", Anchor::SecretName),
-    ("sk=", Anchor::SecretName),
-    ("sk：", Anchor::SecretName),
-    ("sk:", Anchor::SecretName),
-    ("sk\":", Anchor::SecretName),
-    ("_pat=", Anchor::SecretName),
-    ("salt", Anchor::SecretName),
-    ("pepper", Anchor::SecretName),
-    ("sessid", Anchor::SecretName),
-    ("session", Anchor::SecretName),
-    ("appid=", Anchor::SecretName),
-    ("mnemonic", Anchor::SecretName),
-    ("_phrase", Anchor::SecretName),
-    ("dphrase", Anchor::SecretName),
-    ("totp", Anchor::SecretName),
-    ("jwt", Anchor::SecretName),
-    (" -p", Anchor::PasswordOption),
-    ("\"-p", Anchor::PasswordOption),
-    ("'-p", Anchor::PasswordOption),
-    (" /p:", Anchor::PasswordOption),
-    ("value", Anchor::ValueField),
-    ("result\":", Anchor::ValueField),
-    ("default =", Anchor::ValueField),
-    ("default  ", Anchor::ValueField),
-    ("default\":", Anchor::ValueField),
-    ("default:", Anchor::ValueField),
-    ("connect", Anchor::Login),
-    ("login", Anchor::Login),
-    ("auth", Anchor::Login),
-    ("credential", Anchor::Login),
-    ("hmac", Anchor::Login),
-    ("keyspec(", Anchor::Login),
-    ("store.load(", Anchor::Login),
-    ("fernet(", Anchor::Login),
-    ("encrypt(", Anchor::Login),
-    ("decrypt(", Anchor::Login),
-    ("client(", Anchor::Login),
-    ("wifi", Anchor::Login),
-    ("signin", Anchor::Login),
-    ("sign_in", Anchor::Login),
-    ("bind(", Anchor::Login),
-    ("bind_s(", Anchor::Login),
-    ("pdo(", Anchor::Login),
-    ("mysqli(", Anchor::Login),
-    ("jwt.sign(", Anchor::Login),
-    ("jwt.verify(", Anchor::Login),
-    ("jwt.encode(", Anchor::Login),
-    ("jwt.decode(", Anchor::Login),
-    ("data:", Anchor::DataMap),
-    ("data\":", Anchor::DataMap),
-    ("data':", Anchor::DataMap),
-    sql("insert into "),
-    sql("insert ignore into "),
-    sql("replace into "),
-    sql("insert ["),
-    sql("create table "),
-    sql("copy "),
-    ("@tcp(", Anchor::Dsn),
-    ("@unix(", Anchor::Dsn),
-    ("sudo -S", Anchor::PipedPassword),
-    ("chpasswd", Anchor::PipedPassword),
-    ("--password-stdin", Anchor::PipedPassword),
-    ("--with-token", Anchor::PipedPassword),
-    ("secret set", Anchor::PipedPassword),
-    ("secret create", Anchor::PipedPassword),
-    ("keyring set", Anchor::PipedPassword),
-    ("bearer", Anchor::SecretName),
-    ("bearer ", Anchor::Bearer),
-    ("basic ", Anchor::Basic),
-    ("://", Anchor::Url),
-    (":\\/\\/", Anchor::Url),
-    (":*:", Anchor::Pgpass),
-    (":54", Anchor::Pgpass),
-    (":64", Anchor::Pgpass),
-    (":65", Anchor::Pgpass),
-    ("begin ", Anchor::KeyHeader),
-    ("-end ", Anchor::KeyFooter),
-    ("private-lines:", Anchor::KeyHeader),
+/// Anchors that match in any case. Of two that start at one place, the later here is examined first.
+const KEYWORDS: Rows<Anchor> = &[
+    (Anchor::SecretName, &["pass", "secret", "token", "key", "auth", "cred", "psk", "bearer"]),
+    (Anchor::SecretName, &["cookie", "sessid", "session", "jwt", "totp", "salt", "pepper"]),
+    (Anchor::SecretName, &["mnemonic", "_phrase", "dphrase"]),
+    (Anchor::SecretName, &["pwd", "_pw", "pw ", "pw=", "pw:", "pw,", "pw\"", "pw'"]),
+    (Anchor::SecretName, &["_sk", "sk =", "sk=", "sk：", "sk:", "sk\":", "_pat="]),
+    (Anchor::SecretName, &["sig=", "-signature=", "appid="]),
+    (Anchor::SecretName, &["identified by", "identified with"]),
+    (Anchor::PasswordOption, &[" -p", "\"-p", "'-p", " /p:"]),
+    (Anchor::ValueField, &["value", "result\":"]),
+    (Anchor::ValueField, &["default =", "default  ", "default\":", "default:"]),
+    (CALL, &["connect", "login", "auth", "credential", "signin", "sign_in", "wifi"]),
+    (CALL, &["client(", "bind(", "bind_s(", "pdo(", "mysqli("]),
+    (CALL, &["hmac", "keyspec(", "store.load(", "fernet(", "encrypt(", "decrypt("]),
+    (CALL, &["jwt.sign(", "jwt.verify(", "jwt.encode(", "jwt.decode("]),
+    (Anchor::DataMap, &["data:", "data\":", "data':"]),
+    (Anchor::Sql, &["insert into ", "insert ignore into ", "replace into ", "insert ["]),
+    (Anchor::Sql, &["create table ", "copy "]),
+    (Anchor::Guess(url::before_address), &["@tcp(", "@unix("]),
+    (Anchor::Guess(command::piped), &["sudo -S", "chpasswd", "--password-stdin", "--with-token"]),
+    (Anchor::Guess(command::piped), &["secret set", "secret create", "keyring set"]),
+    (Anchor::Guess(header::bearer), &["bearer "]),
+    (Anchor::Guess(header::basic), &["basic "]),
+    (Anchor::Guess(url::password), &["://", ":\\/\\/"]),
+    (Anchor::Guess(url::pgpass), &[":*:", ":54", ":64", ":65"]),
+    (Anchor::KeyHeader, &["begin ", "private-lines:"]),
+    (Anchor::KeyFooter, &["-end "]),
 ];
+/// A function that takes a password or a key.
+const CALL: Anchor = Anchor::Guess(call::argument);
 
-const fn sql(keywords: &'static str) -> (&'static str, Anchor) {
-    (keywords, Anchor::Sql(keywords.len()))
-}
-
-const COUNT: usize = KEYWORDS.len() + LABELS.len() + PROGRAMS.len() + SHAPES.len();
+const COUNT: usize = text_count(KEYWORDS) + text_count(LABELS) + PROGRAMS.len() + SHAPES.len();
 const HASH_BITS: u32 = 14;
 const CHAINS: usize = 2048;
 
@@ -183,7 +106,7 @@ static TABLE: Table = {
     let mut number = 0_u16;
     while (number as usize) < COUNT {
         number += 1;
-        let text = anchor_at(number as usize - 1).0.as_bytes();
+        let text = ANCHORS[number as usize - 1].0.as_bytes();
         let mut start = [0; 8];
         let mut mask = [0; 8];
         let mut index = 0;
@@ -204,7 +127,7 @@ static TABLE: Table = {
 };
 
 static ANCHORS: [(&str, Anchor); COUNT] = {
-    let mut anchors = [KEYWORDS[0]; COUNT];
+    let mut anchors = [anchor_at(0); COUNT];
     let mut index = 0;
     while index < COUNT {
         anchors[index] = anchor_at(index);
@@ -214,20 +137,30 @@ static ANCHORS: [(&str, Anchor); COUNT] = {
 };
 
 const fn anchor_at(index: usize) -> (&'static str, Anchor) {
-    if index < KEYWORDS.len() {
-        return KEYWORDS[index];
+    if index < text_count(KEYWORDS) {
+        return text_at(KEYWORDS, index);
     }
-    let index = index - KEYWORDS.len();
-    if index < LABELS.len() {
-        let (label, name) = LABELS[index];
-        return (label, Anchor::Label(name, label.len()));
+    let index = index - text_count(KEYWORDS);
+    if index < text_count(LABELS) {
+        let (label, name) = text_at(LABELS, index);
+        return (label, Anchor::Label(name));
     }
-    let index = index - LABELS.len();
+    let index = index - text_count(LABELS);
     if index < PROGRAMS.len() {
         return (PROGRAMS[index].name, Anchor::Command(&PROGRAMS[index]));
     }
     let shape = &SHAPES[index - PROGRAMS.len()];
     (shape.anchor, Anchor::Token(shape))
+}
+
+const fn text_count<T>(rows: Rows<T>) -> usize {
+    let [(_, texts), rest @ ..] = rows else { return 0 };
+    texts.len() + text_count(rest)
+}
+
+const fn text_at<T: Copy>(rows: Rows<T>, index: usize) -> (&'static str, T) {
+    let [(meaning, texts), rest @ ..] = rows else { panic!("no such text") };
+    if index < texts.len() { (texts[index], *meaning) } else { text_at(rest, index - texts.len()) }
 }
 
 /// Hashes three bytes in any case. In 16 bits, the compiler can work out eight hashes at once.
@@ -245,7 +178,7 @@ const BATCH: usize = 64;
 type Batch = [u8; BATCH + 8];
 
 /// Calls `visit` with each anchor that starts in `range`, in order.
-pub(crate) fn each(text: &[u8], range: &Span, mut visit: impl FnMut(Span, Anchor)) {
+pub(crate) fn each(text: &[u8], range: &Span, mut visit: impl FnMut(Span, &'static Anchor)) {
     let mut padded: Batch = [0; _];
     for start in range.clone().step_by(BATCH) {
         let batch = if let Some(batch) = text[start..].first_chunk() {
@@ -288,8 +221,8 @@ fn hits_in(batch: &Batch) -> u64 {
 
 // Kept out of the loop above, which then runs in registers.
 #[inline(never)]
-fn confirm(text: &[u8], at: usize, number: u16, visit: &mut impl FnMut(Span, Anchor)) {
-    let (prefix, anchor) = ANCHORS[usize::from(number) - 1];
+fn confirm(text: &[u8], at: usize, number: u16, visit: &mut impl FnMut(Span, &'static Anchor)) {
+    let (prefix, anchor) = &ANCHORS[usize::from(number) - 1];
     let matches = match anchor {
         Anchor::Token(_) | Anchor::Command(_) => text[at..].starts_with(prefix.as_bytes()),
         _ => text[at..].starts_like(prefix),

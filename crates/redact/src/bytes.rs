@@ -99,6 +99,10 @@ pub(crate) trait Bytes {
     fn skip(&self, index: usize, class: impl Fn(u8) -> bool) -> usize;
     /// Where the run of `class` bytes that ends at `index` starts.
     fn skip_back(&self, index: usize, class: impl Fn(u8) -> bool) -> usize;
+    /// The run of `class` bytes that it starts with.
+    fn leading(&self, class: impl Fn(u8) -> bool) -> &[u8];
+    /// The run of `class` bytes that it ends with.
+    fn trailing(&self, class: impl Fn(u8) -> bool) -> &[u8];
     fn has(&self, needle: &str) -> bool;
     fn find(&self, needle: &str) -> Option<usize>;
     fn has_any(&self, bytes: &[u8]) -> bool;
@@ -139,6 +143,14 @@ impl Bytes for [u8] {
 
     fn skip_back(&self, index: usize, class: impl Fn(u8) -> bool) -> usize {
         index - self.head(index).iter().rev().take_while(|&&byte| class(byte)).count()
+    }
+
+    fn leading(&self, class: impl Fn(u8) -> bool) -> &[u8] {
+        self.head(self.skip(0, class))
+    }
+
+    fn trailing(&self, class: impl Fn(u8) -> bool) -> &[u8] {
+        self.rest(self.skip_back(self.len(), class))
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::{borrow::Cow, mem};
 use serde_json::{Map, Value};
 
 use crate::{
-    MASK, Redactor,
+    MASK, Redacted, Redactor,
     bytes::{Bytes, is_base64},
     evidence::{Match, Tally},
     find::assignment,
@@ -45,9 +45,10 @@ impl Walk<'_> {
     fn string(&mut self, text: &mut String, name: Option<Name>) {
         let named =
             name.and_then(|name| assignment::in_string(text.as_bytes(), name, Syntax::Data));
-        let (masked, tally) = self.redactor.mask(text.as_bytes(), named.map(Match::guess));
-        self.tally.add(tally);
-        if let Cow::Owned(masked) = masked {
+        let Redacted { value, masks, known } =
+            self.redactor.mask(text.as_bytes(), named.map(Match::guess));
+        self.tally.add(Tally { masks, known });
+        if let Cow::Owned(masked) = value {
             *text = crate::into_text(masked);
         }
     }

@@ -49,7 +49,7 @@ use std::{
 
 use evidence::{Evidence, Match};
 pub use evidence::{Known, Origin, Tally};
-use known::{KnownValues, Strength, learn};
+use known::{KnownValues, learn};
 use scan::Scanner;
 pub use stream::Stream;
 use write::Writer;
@@ -111,11 +111,8 @@ impl Redactor {
         variables: impl IntoIterator<Item = (K, V)>,
     ) -> Self {
         for (name, value) in variables {
-            let name = name.as_ref().as_encoded_bytes();
-            self.learn(
-                known::ENVIRONMENT,
-                learn::from_variable(name, value.as_ref().as_encoded_bytes()),
-            );
+            let [name, value] = [name.as_ref(), value.as_ref()].map(OsStr::as_encoded_bytes);
+            self.learn(known::ENVIRONMENT, learn::from_variable(name, value));
         }
         self
     }
@@ -138,14 +135,7 @@ impl Redactor {
     #[must_use]
     pub fn with_secrets<S: AsRef<str>>(mut self, secrets: impl IntoIterator<Item = S>) -> Self {
         for secret in secrets {
-            let lines = secret.as_ref().lines().map(|line| line.trim().as_bytes());
-            let learnt =
-                lines.filter(|line| learn::is_distinctive(line)).map(|line| learn::Learnt {
-                    name: "a password or key".into(),
-                    value: line.to_vec(),
-                    strength: Strength::Secret,
-                });
-            self.learn("Handrail's settings", learnt.collect());
+            self.learn("Handrail's settings", learn::from_password(secret.as_ref()));
         }
         self
     }
@@ -190,8 +180,7 @@ impl Redactor {
 
     /// Masks the secrets in `bytes`, which need not be UTF-8.
     pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Redacted<'a, [u8]> {
-        let (value, Tally { masks, known }) = self.mask(bytes, None);
-        Redacted { value, masks, known }
+        self.mask(bytes, None)
     }
 
     /// Masks the secrets in every string and key of `value`, and the values of secret-named keys.
@@ -205,8 +194,7 @@ impl Redactor {
     /// The values in `text` that are masked on a guess alone.
     pub fn guesses<'a>(&self, text: &'a str) -> Vec<&'a [u8]> {
         let text = text.as_bytes();
-        let mut matches = Vec::new();
-        Scanner::default().scan(text, text.len(), &self.known, &mut matches);
+        let matches = Scanner::default().scan(text, text.len(), &self.known);
         let (guesses, known): (Vec<_>, Vec<_>) =
             matches.into_iter().partition(|found| found.evidence == Evidence::Guess);
         let mut known_starts: Vec<_> = known.iter().map(|found| found.span.start).collect();
@@ -215,11 +203,7 @@ impl Redactor {
             let next = known_starts.partition_point(|&start| start < guess.span.start);
             known_starts.get(next).is_some_and(|start| guess.span.contains(start))
         };
-        guesses
-            .into_iter()
-            .filter(|guess| !holds_known(guess))
-            .map(|guess| &text[guess.span])
-            .collect()
+        guesses.into_iter().filter(|it| !holds_known(it)).map(|it| &text[it.span]).collect()
     }
 
     /// Starts masking input that arrives in pieces.
@@ -252,20 +236,13 @@ impl Redactor {
     }
 
     fn learn(&mut self, source: &str, learnt: Vec<learn::Learnt>) {
-        for learn::Learnt { name, value, strength } in learnt {
-            if !self.is_allowed(&value) {
-                let origin = Origin { name, source: source.into() };
-                Arc::make_mut(&mut self.known).add(&value, origin, strength);
-            }
+        for secret in learnt.into_iter().filter(|it| !self.allowed.contains(&it.value)) {
+            Arc::make_mut(&mut self.known).add(secret, source);
         }
     }
 
-    fn is_allowed(&self, value: &[u8]) -> bool {
-        self.allowed.contains(value)
-    }
-
     /// Masks the secrets in `text`, and one more that the caller has `found` in it.
-    fn mask<'a>(&self, text: &'a [u8], found: Option<Match>) -> (Cow<'a, [u8]>, Tally) {
+    fn mask<'a>(&self, text: &'a [u8], found: Option<Match>) -> Redacted<'a, [u8]> {
         let mut writer = Writer::default();
         let mut plain = Cow::Borrowed(text);
         if found.is_none() && memchr::memchr(colour::ESCAPE, text).is_some() {
@@ -274,28 +251,28 @@ impl Redactor {
             writer.colours.finish(&mut stripped);
             plain = Cow::Owned(stripped);
         }
-        let mut matches = Vec::from_iter(found);
-        Scanner::default().scan(&plain, plain.len(), &self.known, &mut matches);
+        let mut matches = Scanner::default().scan(&plain, plain.len(), &self.known);
+        matches.extend(found);
         self.drop_excused(&plain, &mut matches);
         if matches.is_empty() {
-            return (Cow::Borrowed(text), Tally::default());
+            return Redacted { value: Cow::Borrowed(text), masks: 0, known: None };
         }
         let mut output = Vec::with_capacity(text.len());
         writer.write(&plain, plain.len(), &mut matches, &mut output);
-        (Cow::Owned(output), writer.tally(&self.known))
+        let Tally { masks, known } = writer.tally(&self.known);
+        Redacted { value: Cow::Owned(output), masks, known }
     }
 
     /// The secrets to mask that `scanner` finds in `text` before `until`.
     fn scan(&self, scanner: &mut Scanner, text: &[u8], until: usize) -> Vec<Match> {
-        let mut matches = Vec::new();
-        scanner.scan(text, until, &self.known, &mut matches);
+        let mut matches = scanner.scan(text, until, &self.known);
         self.drop_excused(text, &mut matches);
         matches
     }
 
     /// Drops the matches that are allowed, and the guesses that are fixtures.
     fn drop_excused(&self, text: &[u8], matches: &mut Vec<Match>) {
-        matches.retain(|found| !self.is_allowed(&text[found.span.clone()]));
+        matches.retain(|found| !self.allowed.contains(&text[found.span.clone()]));
         let Some(fixtures) = &self.fixtures else { return };
         let is_guess = |found: &Match| found.evidence == Evidence::Guess;
         let guesses: Vec<_> =

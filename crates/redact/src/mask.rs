@@ -17,10 +17,9 @@ pub(crate) fn is_inside(text: &[u8], at: usize) -> bool {
 pub(crate) fn is_used_as_value(text: &str) -> bool {
     let text = text.as_bytes();
     memchr::memmem::find_iter(text, MASK).any(|at| {
-        let before = &text[at.saturating_sub(LOOK_BEHIND)..at];
-        let before = before.rest(before.skip_back(before.len(), |byte| byte != b'\n'));
+        let before = text[at.saturating_sub(LOOK_BEHIND)..at].trailing(|byte| byte != b'\n');
         let after = text.rest(at + MASK.len()).head(LOOK_BEHIND);
-        is_value(before, after.head(after.skip(0, |byte| byte != b'\n')))
+        is_value(before, after.leading(|byte| byte != b'\n'))
     })
 }
 
@@ -36,7 +35,7 @@ fn is_value(before: &[u8], after: &[u8]) -> bool {
         return true;
     }
     // As in "the token is shown as".
-    let last_word = lead.rest(lead.skip_back(lead.len(), |byte| byte != b' '));
+    let last_word = lead.trailing(|byte| byte != b' ');
     let is_in_sentence =
         before.ends_with(b" ") && last_word.is_one_of("as by with to is becomes shows prints");
     let line = [before, PROBE, after].concat();

@@ -2,7 +2,7 @@
 
 use crate::{
     bytes::Bytes,
-    words::{WordSet, words},
+    words::{Rows, WordSet, words},
 };
 
 /// Longer names are something else.
@@ -26,37 +26,14 @@ pub(crate) enum Name {
 }
 
 /// Names in other languages, and those that only one program has.
-pub(crate) const LABELS: &[(&str, Name)] = &[
-    ("密码", Name::Password),
-    ("密 码", Name::Password),
-    ("密碼", Name::Password),
-    ("口令", Name::Password),
-    ("密钥", Name::Secret),
-    ("秘钥", Name::Secret),
-    ("密匙", Name::Secret),
-    ("私钥", Name::Secret),
-    ("密鑰", Name::Secret),
-    ("金鑰", Name::Secret),
-    ("令牌", Name::Secret),
-    ("權杖", Name::Secret),
-    ("凭证", Name::Token),
-    ("凭据", Name::Token),
-    ("授权码", Name::Secret),
-    ("授權碼", Name::Secret),
-    ("助记词", Name::Secret),
-    ("パスワード", Name::Password),
-    ("비밀번호", Name::Password),
-    ("ароль", Name::Password),
-    ("passwort", Name::Password),
-    ("kennwort", Name::Password),
-    ("contraseña", Name::Password),
-    ("senha", Name::Password),
-    ("mot de passe", Name::Password),
-    ("securestring", Name::Password),
-    ("snmp-server community", Name::Password),
-    ("key content ", Name::Password),
-    ("seed phrase", Name::Secret),
-    ("recovery phrase", Name::Secret),
+pub(crate) const LABELS: Rows<Name> = &[
+    (Name::Password, &["密码", "密 码", "密碼", "口令", "パスワード", "비밀번호", "ароль"]),
+    (Name::Password, &["passwort", "kennwort", "contraseña", "senha", "mot de passe"]),
+    (Name::Password, &["securestring", "snmp-server community", "key content "]),
+    (Name::Secret, &["密钥", "秘钥", "密匙", "私钥", "密鑰", "金鑰"]),
+    (Name::Secret, &["令牌", "權杖", "授权码", "授權碼"]),
+    (Name::Secret, &["助记词", "seed phrase", "recovery phrase"]),
+    (Name::Token, &["凭证", "凭据"]),
 ];
 
 /// Last words that only say which one, or in what form.
@@ -102,7 +79,7 @@ impl Name {
             return None;
         }
         if !name.is_ascii() {
-            return LABELS.iter().find(|(label, _)| name.ends_like(label)).map(|&(_, kind)| kind);
+            return Self::of_label(|label| name.ends_like(label));
         }
         let mut previous: &[u8] = b"";
         let mut last: &[u8] = b"";
@@ -128,13 +105,22 @@ impl Name {
             return Some(Self::Secret);
         }
         // As in `Password (plain)`.
-        let remark = title.skip(0, |byte| byte != b'(' && byte != b'[');
-        let title = title[..remark].trim_ascii_end();
-        let is_label = |(label, _): &&(&str, Self)| title.eq_ignore_ascii_case(label.as_bytes());
+        let title = title.leading(|byte| byte != b'(' && byte != b'[').trim_ascii_end();
         match Self::of(title) {
-            None if title.len() > 4 => Some(LABELS.iter().find(is_label)?.1),
+            None if title.len() > 4 => {
+                Self::of_label(|it| title.eq_ignore_ascii_case(it.as_bytes()))
+            }
             name => name,
         }
+    }
+
+    /// Whether the name leaves no doubt that its value is secret, so that one chosen by a person counts.
+    pub(crate) fn is_sure(self) -> bool {
+        matches!(self, Self::Password | Self::Secret)
+    }
+
+    fn of_label(fits: impl Fn(&str) -> bool) -> Option<Self> {
+        LABELS.iter().find(|(_, labels)| labels.iter().any(|it| fits(it))).map(|&(name, _)| name)
     }
 
     fn by_ending(name: &[u8], previous: &[u8], last: &[u8]) -> Option<Self> {
@@ -147,12 +133,12 @@ impl Name {
             0 => Some(previous),
             length => Some(&last[..length]),
         };
-        if ["password", "passwd", "passphrase", "passcode", "psk", "masterauth"]
-            .iter()
-            .any(|it| last.ends_like(it))
-        {
+        let passwords = ["password", "passwd", "passphrase", "passcode", "psk", "masterauth"];
+        if passwords.iter().any(|it| last.ends_like(it)) {
             Some(if ACTIONS.has(previous) { Self::Key } else { Self::Password })
-        } else if let Some(owner) = ["pass", "pwd", "pw"].into_iter().find_map(before) {
+        } else if let Some(owner) =
+            before("pass").or_else(|| before("pwd")).or_else(|| before("pw"))
+        {
             if ACCOUNTS.has(owner) {
                 Some(Self::Password)
             } else if owner.is_empty() && is_variable(name) {

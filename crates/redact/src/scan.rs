@@ -22,9 +22,7 @@ pub(crate) const LOOK_AHEAD: usize = 64 << 10;
 
 /// The secrets that the matchers find in `text`, in no order.
 pub(crate) fn find_all(text: &[u8]) -> Vec<Match> {
-    let mut matches = Vec::new();
-    Scanner::default().scan(text, text.len(), &KnownValues::default(), &mut matches);
-    matches
+    Scanner::default().scan(text, text.len(), &KnownValues::default())
 }
 
 /// Progress through one text, which may grow at its end between steps.
@@ -50,15 +48,11 @@ impl Scanner {
         self.scanned
     }
 
-    /// Adds the secrets whose anchors lie before `until`, in no order and maybe overlapping. `until` must be
+    /// The secrets whose anchors lie before `until`, in no order and maybe overlapping. `until` must be
     /// the start of a line, the end of all input, or at least `LOOK_AHEAD` before the end of `text`.
-    pub(crate) fn scan(
-        &mut self,
-        text: &[u8],
-        until: usize,
-        known: &KnownValues,
-        matches: &mut Vec<Match>,
-    ) {
+    pub(crate) fn scan(&mut self, text: &[u8], until: usize, known: &KnownValues) -> Vec<Match> {
+        let mut found = Vec::new();
+        let matches = &mut found;
         let range = self.scanned..until;
         self.line_end = 0;
         self.named_line_end = 0;
@@ -81,26 +75,28 @@ impl Scanner {
                 return;
             }
             if anchor.shows_more_than_a_guess() {
-                return self.examine(text, at, anchor, matches);
+                return self.examine(text, span, anchor, matches);
             }
             if is_name {
                 self.name_end = find::name_end(text, at);
             }
             self.crowd.count(at, span.end.max(self.name_end));
-            waiting = Some((at, anchor));
+            waiting = Some((span, anchor));
         });
-        if let Some((at, anchor)) = waiting {
-            self.examine(text, at, anchor, matches);
+        if let Some((span, anchor)) = waiting {
+            self.examine(text, span, anchor, matches);
         }
         self.blocks.follow(text, until, matches);
         find::line::find(text, &range, &mut self.headless_keys, matches);
         find::pair::find(text, &range, matches);
         known.find(text, &range, matches);
         self.scanned = until;
+        found
     }
 
-    /// Hands the anchor at `at` to its matcher.
-    fn examine(&mut self, text: &[u8], at: usize, anchor: Anchor, matches: &mut Vec<Match>) {
+    /// Hands the anchor at `span` to its matcher.
+    fn examine(&mut self, text: &[u8], span: Span, anchor: &Anchor, matches: &mut Vec<Match>) {
+        let at = span.start;
         if self.is_settled(at, anchor) {
             return;
         }
@@ -120,7 +116,7 @@ impl Scanner {
                 self.blocks.open(Block::Table(table), self.line_end, &text[..at], matches);
             }
         }
-        match find::at_anchor(anchor, window, at - start) {
+        match find::at_anchor(anchor, window, at - start..span.end - start) {
             Some(Found::Secret(found)) if mask::is_inside(window, found.span.start) => {}
             Some(Found::Secret(found)) => matches.push(self.cover(found.shifted(start))),
             Some(Found::Block(block, opening_end)) => {
@@ -131,7 +127,7 @@ impl Scanner {
     }
 
     /// Whether the anchor at `at` can add nothing to what has been found.
-    fn is_settled(&self, at: usize, anchor: Anchor) -> bool {
+    fn is_settled(&self, at: usize, anchor: &Anchor) -> bool {
         match anchor {
             Anchor::KeyHeader | Anchor::KeyFooter => false,
             Anchor::Token(_) => at < self.token_end,

@@ -121,8 +121,7 @@ impl Stream {
         let end = text.len();
 
         let continued = [text, CONTINUATION].concat();
-        let mut matches = Vec::new();
-        self.scanner.clone().scan(&continued, continued.len(), &self.redactor.known, &mut matches);
+        let matches = self.scanner.clone().scan(&continued, continued.len(), &self.redactor.known);
         // The port of `http://localhost:3000` could as well be the start of a password.
         let is_port = |start: usize| {
             text.before(start) == b':' && text[start..].iter().all(u8::is_ascii_digit)

@@ -4,6 +4,9 @@ use crate::bytes::Bytes;
 
 const SLOTS: usize = 256;
 
+/// Texts in rows, each row with what its texts mean.
+pub(crate) type Rows<T> = &'static [(T, &'static [&'static str])];
+
 /// A set of lower-case words, hashed at compile time.
 pub(crate) struct WordSet {
     list: &'static [u8],

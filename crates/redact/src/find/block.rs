@@ -3,7 +3,7 @@
 use std::mem;
 
 use super::{
-    key, nearby, sibling,
+    key, map, nearby,
     table::{Sql, Table},
 };
 use crate::{
@@ -16,6 +16,8 @@ use crate::{
 
 /// The end of a list is not always plain to see, so no more of its lines are read.
 const MAX_MEMBERS: usize = 24;
+/// How many blank lines may stand between a name and its value.
+const MAX_BLANKS: usize = 3;
 
 /// What the lines that follow are.
 #[derive(Clone)]
@@ -25,38 +27,30 @@ pub(crate) enum Block {
     },
     Scalar(Name),
     /// A value that stands alone under its name, maybe after some blank lines.
-    NextLine {
-        name: Name,
-        blanks: usize,
-    },
+    NextLine(Name),
     /// The `data` of a Kubernetes Secret.
     EncodedMap {
         /// How many of its lines had something else.
         others: usize,
     },
     /// The entries of a list or map of secrets.
-    Members {
-        /// How many lines have been read.
-        lines: usize,
-    },
+    Members,
     Table(Table),
     Sql(Sql),
 }
 
-/// What a line is to its block.
-pub(super) enum Line {
-    Body(Span),
-    /// Body, after which the block ends.
-    Last(Span),
-    /// Part of the block, but no secret.
-    Filler,
-    /// Not part of the block.
-    Other,
+/// A block that is being read.
+#[derive(Clone)]
+struct OpenBlock {
+    block: Block,
+    /// Where its next line starts.
+    cursor: usize,
+    lines_read: usize,
 }
 
-/// The blocks being read, at most one of each kind, and where the next line of each starts.
+/// The blocks being read, at most one of each kind.
 #[derive(Clone, Default)]
-pub(crate) struct Blocks(Vec<(Block, usize)>);
+pub(crate) struct Blocks(Vec<OpenBlock>);
 
 impl Blocks {
     /// Opens `block` at `cursor`. One of its kind that is still open ends with the text `before` its anchor.
@@ -68,90 +62,62 @@ impl Blocks {
         matches: &mut Vec<Match>,
     ) {
         let kind = mem::discriminant(&block);
-        if let Some(index) = self.0.iter().position(|(open, _)| mem::discriminant(open) == kind) {
-            let (mut open, mut cursor) = self.0.swap_remove(index);
-            open.follow(before, &mut cursor, before.len(), matches);
+        if let Some(index) = self.0.iter().position(|it| mem::discriminant(&it.block) == kind) {
+            self.0.swap_remove(index).follow(before, before.len(), matches);
         }
-        self.0.push((block, cursor));
+        self.0.push(OpenBlock { block, cursor, lines_read: 0 });
     }
 
     /// Adds the secrets in the lines that start before `until`, and closes the blocks that end there.
     pub(crate) fn follow(&mut self, text: &[u8], until: usize, matches: &mut Vec<Match>) {
-        self.0.retain_mut(|(block, cursor)| block.follow(text, cursor, until, matches));
+        self.0.retain_mut(|open| open.follow(text, until, matches));
     }
 
     pub(crate) fn positions(&mut self) -> impl Iterator<Item = &mut usize> {
-        self.0.iter_mut().map(|(_, cursor)| cursor)
+        self.0.iter_mut().map(|open| &mut open.cursor)
     }
 }
 
-impl Block {
-    /// Reads the lines from `cursor` that start before `until`, and says whether the block goes on.
-    fn follow(
-        &mut self,
-        text: &[u8],
-        cursor: &mut usize,
-        until: usize,
-        matches: &mut Vec<Match>,
-    ) -> bool {
-        while *cursor < until {
-            match self.read_line(text, *cursor, matches) {
-                Some(next) => *cursor = next,
-                None => return false,
+impl OpenBlock {
+    /// Reads the lines that start before `until`, and says whether the block goes on.
+    fn follow(&mut self, text: &[u8], until: usize, matches: &mut Vec<Match>) -> bool {
+        while self.cursor < until {
+            if !self.read_line(text, matches) {
+                return false;
             }
         }
         true
     }
 
-    /// Adds the secrets of the line at `start`. Returns where the next line starts, if the block goes on.
-    fn read_line(&mut self, text: &[u8], start: usize, matches: &mut Vec<Match>) -> Option<usize> {
+    /// Adds the secrets of the next line, and says whether the block goes on. So does each kind's reader.
+    fn read_line(&mut self, text: &[u8], matches: &mut Vec<Match>) -> bool {
+        let start = self.cursor;
         let window = text[start..].head(LOOK_AHEAD);
-        let is_key = matches!(self, Self::PrivateKey { .. });
+        let is_key = matches!(self.block, Block::PrivateKey { .. });
         let (length, line_break) = split_line(window, is_key);
         let line = &window[..length];
-        let precedes_footer = is_key && window[length..].starts_with(b"----");
+        self.cursor += length + line_break;
+        self.lines_read += 1;
         let evidence = if is_key { Evidence::PrivateKey } else { Evidence::Guess };
-        let mut add = |span: Span| matches.push(Match { span, evidence }.shifted(start));
-        let kind = match self {
-            Self::PrivateKey { has_body } => {
-                let kind = key::body_line(line, *has_body, precedes_footer);
-                *has_body |= matches!(kind, Line::Body(_));
-                kind
+        let add = &mut |span: Span| matches.push(Match { span, evidence }.shifted(start));
+        match &mut self.block {
+            Block::PrivateKey { has_body } => {
+                let precedes_footer = window[length..].starts_with(b"----");
+                key::body_line(line, has_body, precedes_footer, add) && !precedes_footer
             }
-            Self::Scalar(name) => scalar_line(line, *name),
-            Self::NextLine { blanks, .. }
-                if *blanks < 3 && !line.iter().any(u8::is_ascii_graphic) =>
-            {
-                *blanks += 1;
-                Line::Filler
-            }
-            Self::NextLine { name, .. } => {
-                nearby::alone(line, *name).map_or(Line::Other, Line::Last)
-            }
-            Self::EncodedMap { others } => match sibling::encoded_fields(line, &mut add) {
-                Line::Other if *others < 4 && line.starts_with(b"  ") && !line.contains(&b'}') => {
-                    *others += 1;
-                    Line::Filler
+            Block::Scalar(name) => scalar_line(line, *name, add),
+            Block::NextLine(name) if line.iter().any(u8::is_ascii_graphic) => {
+                if let Some(span) = nearby::alone(line, *name) {
+                    add(span);
                 }
-                kind => kind,
-            },
-            Self::Members { lines } => {
-                *lines += 1;
-                if *lines > MAX_MEMBERS { Line::Other } else { sibling::member(line) }
+                false
             }
-            Self::Table(table) => table.read(line, &mut add),
-            Self::Sql(sql) => sql.read(line, &mut add),
-        };
-        match kind {
-            Line::Body(span) => add(span),
-            Line::Filler => {}
-            Line::Last(span) => {
-                add(span);
-                return None;
-            }
-            Line::Other => return None,
+            Block::NextLine(_) => self.lines_read <= MAX_BLANKS,
+            Block::EncodedMap { others } => map::encoded_line(line, others, add),
+            Block::Members => self.lines_read <= MAX_MEMBERS && map::member(line, add),
+            Block::Table(table) => table.read(line, add),
+            Block::Sql(sql) => sql.read(line, add),
         }
-        (!precedes_footer).then_some(start + length + line_break)
     }
 }
 
@@ -178,7 +144,7 @@ pub(super) fn is_margin(text: &[u8]) -> bool {
     matches!(text[..end], [] | [.., b'0'..=b'9' | b':' | b'-']) && !is_field_name
 }
 
-fn scalar_line(line: &[u8], name: Name) -> Line {
+fn scalar_line(line: &[u8], name: Name, add: &mut impl FnMut(Span)) -> bool {
     let end = line.trim_ascii_end().len();
     let start = line.skip_back(end, |byte| !is_blank(byte));
     let margin = line[..start].trim_ascii_end();
@@ -186,11 +152,10 @@ fn scalar_line(line: &[u8], name: Name) -> Line {
     // Unlike the next field or list item, a line of the value is one indented word.
     let is_alone =
         start > 0 && is_margin(margin) && !margin.ends_with(b":") && !margin.ends_with(b" -");
-    if line.is_empty() {
-        Line::Filler
-    } else if is_alone && !word.ends_with(b":") && value::is_secret(word, name, Syntax::Setting) {
-        Line::Body(start..end)
-    } else {
-        Line::Other
+    let is_secret =
+        is_alone && !word.ends_with(b":") && value::is_secret(word, name, Syntax::Setting);
+    if is_secret {
+        add(start..end);
     }
+    is_secret || line.is_empty()
 }

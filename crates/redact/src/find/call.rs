@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// The secret among the strings of the call whose name is around `at`: `connect(host, "app", "SECRET")`.
-pub(super) fn argument(line: &[u8], at: usize) -> Option<Span> {
+pub(crate) fn argument(line: &[u8], at: usize) -> Option<Span> {
     let line = line.head(at + SAMPLE);
     let name_end = line.head(at + 24).skip(at, |byte| is_word(byte) || byte == b'.');
     let open = name_end + usize::from(line.at(name_end) == b'=');

@@ -124,13 +124,11 @@ impl Program {
             _ => next_item(line, option_end).unwrap_or_else(|| line.skip(option_end, is_blank)),
         };
         let Form::AfterUser(separator) = self.form else {
+            let span = literal::secret_word(line, start, Name::Password, Syntax::Data)?;
+            let word = &line[span.clone()];
             // `docker run mongo -p 27017:27017` maps a port.
-            let is_port = |span: &Span| {
-                line[span.clone()].has(":")
-                    && !line[span.clone()].iter().any(u8::is_ascii_alphabetic)
-            };
-            return literal::secret_word(line, start, Name::Password, Syntax::Data)
-                .filter(|span| !is_port(span));
+            let is_port = word.has(":") && !word.iter().any(u8::is_ascii_alphabetic);
+            return (!is_port).then_some(span);
         };
         let word = literal::quoted(line, start)
             .unwrap_or_else(|| start..literal::bare_end(line.head(start + REACH / 4), start, b";"));
@@ -140,8 +138,7 @@ impl Program {
             password.end = password.start + line[password.clone()].find("@")?;
         }
         let is_indirect = line[user.clone()].is_one_of("env file fd") || line[user].has("${");
-        (!is_indirect && value::is_secret(&line[password.clone()], Name::Password, Syntax::Data))
-            .then_some(password)
+        if is_indirect { None } else { literal::password(line, password) }
     }
 }
 
@@ -187,7 +184,7 @@ pub(super) fn any_program(line: &[u8], at: usize) -> Option<Found> {
     let option_end = at + " -p".len();
     // A list with one item on each line.
     if matches!(line[option_end..].trim_ascii_end(), [] | [b'"' | b'\'', b',']) {
-        return Some(Found::Block(Block::NextLine { name: Name::Password, blanks: 0 }, line.len()));
+        return Some(Found::Block(Block::NextLine(Name::Password), line.len()));
     }
     let line = line.head(at + value::SAMPLE);
     let start = next_item(line, option_end)
@@ -208,7 +205,7 @@ pub(super) fn any_program(line: &[u8], at: usize) -> Option<Found> {
 }
 
 /// The password in `echo PASSWORD | sudo -S` or `echo USER:PASSWORD | chpasswd`, where `at` is after the pipe.
-pub(super) fn piped(line: &[u8], at: usize) -> Option<Span> {
+pub(crate) fn piped(line: &[u8], at: usize) -> Option<Span> {
     let pipe = memchr::memrchr2(b'|', b'\n', &line[..at])? + 1;
     if line.before(pipe) != b'|' {
         return None;
@@ -222,5 +219,5 @@ pub(super) fn piped(line: &[u8], at: usize) -> Option<Span> {
     if line[at..].starts_with(b"chpasswd") {
         word.start += line[word.clone()].find(":")? + 1;
     }
-    value::is_secret(&line[word.clone()], Name::Password, Syntax::Data).then_some(word)
+    literal::password(line, word)
 }

@@ -22,20 +22,20 @@ pub(super) fn credential(line: &[u8], start: usize) -> Option<Span> {
     let start = if has_scheme { line.skip(scheme_end, is_blank) } else { start };
     literal::bare_if(line, start, TOKEN_STOPS, |token| {
         let is_secret = value::is_secret(token, Name::Authorization, Syntax::Data)
-            || has_scheme && token.len() >= 8 && value::is_random_literal(token);
+            || (has_scheme && token.len() >= 8 && value::is_random_literal(token));
         is_secret && !value::is_code(token, if has_scheme { Syntax::Data } else { Syntax::Code })
     })
 }
 
 /// The token after the word `Bearer` at `at`, whatever precedes it.
-pub(super) fn bearer(line: &[u8], at: usize) -> Option<Span> {
+pub(crate) fn bearer(line: &[u8], at: usize) -> Option<Span> {
     literal::bare_if(line, at + "bearer ".len(), TOKEN_STOPS, |token| {
         value::is_secret(token, Name::Token, Syntax::Code) && !value::is_code(token, Syntax::Data)
     })
 }
 
 /// The user and the password in base64 after the word `Basic` at `at`, whatever precedes it.
-pub(super) fn basic(line: &[u8], at: usize) -> Option<Span> {
+pub(crate) fn basic(line: &[u8], at: usize) -> Option<Span> {
     literal::bare_if(line, at + "basic ".len(), TOKEN_STOPS, |token| {
         let pair =
             if token.len() >= 12 { STANDARD.decode(token).unwrap_or_default() } else { Vec::new() };
@@ -57,14 +57,13 @@ pub(super) fn cookies(line: &[u8], mut start: usize) -> Option<Span> {
             .any(|word| word.is_one_of("session sessionid sid token auth"));
         let syntax = if names_session { Syntax::Data } else { Syntax::Setting };
         let is_session = |text: &[u8]| value::is_secret(text, Name::Cookie, syntax);
-        let session = literal::bare_if(line, equals + 1, b";", is_session);
-        let end = session.as_ref().map_or_else(
-            || literal::bare_end(line.head(equals + SAMPLE), equals, b";"),
-            |it| it.end,
-        );
-        if let Some(session) = session {
-            found = Some(found.map_or(session.start, |first| first.start)..end);
-        }
+        let end = match literal::bare_if(line, equals + 1, b";", is_session) {
+            Some(session) => {
+                found.get_or_insert(session.clone()).end = session.end;
+                session.end
+            }
+            None => literal::bare_end(line.head(equals + SAMPLE), equals, b";"),
+        };
         if line.at(end) != b';' {
             return found;
         }

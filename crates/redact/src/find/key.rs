@@ -3,7 +3,7 @@
 //! Each line of the body gets its own mask. Whatever surrounds it (a line number, quotes, `\n`) stays,
 //! and the first line that cannot be body ends the key, so a missing footer costs nothing.
 
-use super::block::{Line, is_margin};
+use super::block::is_margin;
 use crate::{
     MASK,
     bytes::{Bytes, Span, is_base64, is_blank},
@@ -46,8 +46,7 @@ pub(super) fn before_footer(text: &[u8], at: usize) -> Option<Span> {
 
 /// The base64 that makes up the line before the one that starts at `line_start`.
 pub(crate) fn fragment_before(text: &[u8], line_start: usize) -> Option<Span> {
-    let end = line_start.checked_sub(1)?;
-    fragment(text, end)
+    fragment(text, line_start.checked_sub(1)?)
 }
 
 /// The base64 that makes up the line which ends at `end`, if a key could have such a line.
@@ -67,7 +66,7 @@ pub(crate) fn fragment(text: &[u8], end: usize) -> Option<Span> {
         && run.iter().any(u8::is_ascii_lowercase)
         && (run.ends_with(b"=") || value::is_random(run))
         && !run.has("xxxxxx");
-    let margin = &line[line.skip_back(start, |byte| byte != b'\n')..start];
+    let margin = line[..start].trailing(|byte| byte != b'\n');
     (is_encoded && is_listing_margin(margin))
         .then(|| offset + start + usize::from(is_added)..offset + line.len())
 }
@@ -136,7 +135,7 @@ fn is_announced(before: &[u8]) -> bool {
     let previous = before[..before.skip_back(before.len(), |byte| byte != b'\n')].trim_ascii_end();
     let has_field =
         ["Version: ", "Comment: ", "-Lines: ", "base64"].iter().any(|it| before.has(it));
-    let last_line = previous.rest(previous.skip_back(previous.len(), |byte| byte != b'\n'));
+    let last_line = previous.trailing(|byte| byte != b'\n');
     before.has("BEGIN ") || has_field || previous.ends_with(b">") || last_line.has("MII")
 }
 
@@ -145,8 +144,13 @@ fn is_public(line: &[u8]) -> bool {
     line.starts_with(b"MII") && !line.rest(6).starts_with(b"IBA")
 }
 
-/// What `line` is to a key that has a header. The footer follows it if it `is_last`.
-pub(super) fn body_line(line: &[u8], has_body: bool, is_last: bool) -> Line {
+/// Reads a line of a key that has a header. The footer follows it if it `is_last`.
+pub(super) fn body_line(
+    line: &[u8],
+    has_body: &mut bool,
+    is_last: bool,
+    add: &mut impl FnMut(Span),
+) -> bool {
     // Some JSON writers escape slashes.
     let is_body_byte = |byte| is_base64(byte) || byte == b'\\';
     let mut end = line.skip_back(line.len(), |byte| b" \t\r\"'`,;.\\".contains(&byte));
@@ -154,7 +158,9 @@ pub(super) fn body_line(line: &[u8], has_body: bool, is_last: bool) -> Line {
         end = line.skip_back(end - 1, |byte| b" \"'".contains(&byte));
     }
     if let Some(span) = full_lines(line, is_body_byte) {
-        return Line::Body(span.start..if is_last { end.max(span.end) } else { span.end });
+        add(span.start..if is_last { end.max(span.end) } else { span.end });
+        *has_body = true;
+        return true;
     }
     let start = line.skip_back(end, is_body_byte);
     let last_run = &line[start..end];
@@ -163,19 +169,19 @@ pub(super) fn body_line(line: &[u8], has_body: bool, is_last: bool) -> Line {
     let is_field =
         || ["Proc-Type:", "DEK-Info:", "Version:", "Comment:"].iter().any(|it| line.has(it));
     if is_blank_line || is_field() {
-        return Line::Filler;
+        return true;
     }
     let is_word = last_run.iter().all(u8::is_ascii_alphabetic) && !value::is_random(last_run);
     let ends_line = end == line.trim_ascii_end().len();
-    let is_body = has_body || last_run.starts_with(b"MII") || (!is_word && ends_line);
+    let is_body = *has_body || last_run.starts_with(b"MII") || (!is_word && ends_line);
     let has_margin = is_margin(&line[..start]) && !line[..start].has(MASK);
     if !is_body || !has_margin || value::is_blanked(last_run) {
-        Line::Other
-    } else if has_body && last_run.len() < SHORT_LINE {
-        Line::Last(start..end)
-    } else {
-        Line::Body(start..end)
+        return false;
     }
+    add(start..end);
+    let ends_key = *has_body && last_run.len() < SHORT_LINE;
+    *has_body = true;
+    !ends_key
 }
 
 /// From the first to the last long, random run in `line`.

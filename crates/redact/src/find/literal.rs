@@ -45,6 +45,11 @@ pub(super) fn bare_if(
     accept(line.get(start..end)?).then(|| start..bare_end(line, end, stops))
 }
 
+/// `span`, if it holds a password rather than a placeholder. Only data can stand there.
+pub(super) fn password(line: &[u8], span: Span) -> Option<Span> {
+    value::is_secret(&line[span.clone()], Name::Password, Syntax::Data).then_some(span)
+}
+
 /// The shell word at `start`, without its quotes, if it is a secret.
 pub(super) fn secret_word(line: &[u8], start: usize, name: Name, syntax: Syntax) -> Option<Span> {
     match quoted(line, start) {

@@ -32,14 +32,13 @@ fn before(text: &[u8], at: usize) -> Option<Span> {
     let user_start = lead.skip_back(start - 1, is_name_byte);
     let user = &lead[user_start..start - 1];
     let opening = lead.before(user_start);
-    let host = text.rest(at + 1).head(MAX_PART);
-    let host = host.head(host.skip(0, is_name_byte));
+    let host = text.rest(at + 1).head(MAX_PART).leading(is_name_byte);
     // Versions and digests follow an `@` too.
     let is_version = host.starts_like("sha") || (host.at(0) == b'v' && host.at(1).is_ascii_digit());
     let has_port = b":/".contains(&text.at(at + 1 + host.len()));
-    let is_host = has_port || (host.at(0).is_ascii_alphabetic() && separator == b':') || {
-        host.len() > 1 && host.iter().all(u8::is_ascii_uppercase)
-    };
+    let is_host = has_port
+        || (host.at(0).is_ascii_alphabetic() && separator == b':')
+        || (host.len() > 1 && host.iter().all(u8::is_ascii_uppercase));
     let is_pair = !user.is_empty()
         && !user.is_one_of("mailto sip sips xmpp npm user email from to")
         && (opening <= b' ' || is_quote(opening) || b"=(".contains(&opening))

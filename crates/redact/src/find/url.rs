@@ -11,42 +11,41 @@ use crate::{
 const MAX_USER_INFO: usize = 4096;
 
 /// The password, or the token used as a user name, of the URL whose `://` is at `at`.
-pub(super) fn password(line: &[u8], at: usize) -> Option<Span> {
+pub(crate) fn password(line: &[u8], at: usize) -> Option<Span> {
     let line = line.head(at + MAX_USER_INFO);
     let start = line.skip(at + 1, |byte| matches!(byte, b'/' | b'\\'));
     let authority_end = literal::bare_end(line, start, b"/");
     let user_end = line.head(authority_end).skip(start, |byte| !b":?#[".contains(&byte));
+    let token =
+        |end| value::is_secret(&line[start..end], Name::Token, Syntax::Code).then_some(start..end);
     if line.at(user_end) != b':' {
         let end = line.head(user_end).skip(start, |byte| byte != b'@');
-        return (end < user_end && value::is_secret(&line[start..end], Name::Token, Syntax::Code))
-            .then_some(start..end);
+        return if end < user_end { token(end) } else { None };
     }
     // An output limit has cut the address before its `@`.
     let rest = &line[user_end + 1..authority_end];
-    let cut = rest.head(rest.skip(0, |byte| byte.is_ascii() && byte != b'['));
+    let cut = rest.leading(|byte| byte.is_ascii() && byte != b'[');
     let cut = cut.strip_suffix(b"...").unwrap_or(cut);
     if line.at(authority_end) != b'/' && !rest.contains(&b'@') && value::is_evident_password(cut) {
         return Some(user_end + 1..user_end + 1 + cut.len());
     }
-    let is_at_sign = |&byte: &u8| byte == b'@';
-    let length = line[user_end..authority_end].iter().rposition(is_at_sign).or_else(|| {
+    let end = match rest.iter().rposition(|&byte| byte == b'@') {
+        Some(length) => user_end + 1 + length,
         // People leave a slash in a password unescaped; but digits before a slash are a port.
-        let is_port = !line[user_end + 1..authority_end].iter().any(u8::is_ascii_alphabetic);
-        line[user_end..literal::bare_end(line, user_end + 1, b":")]
-            .iter()
-            .position(is_at_sign)
-            .filter(|_| !is_port)
-    })?;
-    let span = user_end + 1..user_end + length;
+        None if rest.iter().any(u8::is_ascii_alphabetic) => {
+            user_end + line[user_end..literal::bare_end(line, user_end + 1, b":")].find("@")?
+        }
+        None => return None,
+    };
+    let span = user_end + 1..end;
     if line[span.clone()].is_one_of("x-oauth-basic x") || span.is_empty() {
-        return value::is_secret(&line[start..user_end], Name::Token, Syntax::Code)
-            .then_some(start..user_end);
+        return token(user_end);
     }
-    value::is_secret(&line[span.clone()], Name::Password, Syntax::Data).then_some(span)
+    literal::password(line, span)
 }
 
 /// The last field of `host:port:database:user:password`, where `at` is the colon before the port.
-pub(super) fn pgpass(line: &[u8], at: usize) -> Option<Span> {
+pub(crate) fn pgpass(line: &[u8], at: usize) -> Option<Span> {
     let is_field_byte = |byte| is_word(byte) || b"*-.@".contains(&byte);
     let port_end = line.head(at + 7).skip(at + 1, |byte| byte.is_ascii_digit() || byte == b'*');
     if line.at(port_end) != b':' {
@@ -67,15 +66,13 @@ pub(super) fn pgpass(line: &[u8], at: usize) -> Option<Span> {
         && is_name(user)
         && !password.starts_with(b"*:")
         && matches!(line.at(end), 0 | b'\r' | b'\\' | b'"' | b'\'');
-    (is_entry && value::is_secret(password, Name::Password, Syntax::Data))
-        .then(|| end - password.len()..end)
+    if is_entry { literal::password(line, end - password.len()..end) } else { None }
 }
 
 /// The password of `user:password@tcp(host)`, where `at` is the `@`.
-pub(super) fn before_address(line: &[u8], at: usize) -> Option<Span> {
+pub(crate) fn before_address(line: &[u8], at: usize) -> Option<Span> {
     let start = line.skip_back(at, |byte| byte > b' ' && !is_quote(byte) && byte != b'(');
     let scheme_end =
         line[start..at].find("://").map_or(start, |offset| start + offset + "://".len());
-    let password = scheme_end + line[scheme_end..at].find(":")? + 1..at;
-    value::is_secret(&line[password.clone()], Name::Password, Syntax::Data).then_some(password)
+    literal::password(line, scheme_end + line[scheme_end..at].find(":")? + 1..at)
 }

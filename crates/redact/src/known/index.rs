@@ -6,7 +6,10 @@
 use memchr::memmem::Finder;
 
 use super::spelling::Spelling;
-use crate::bytes::{Bytes, Span};
+use crate::{
+    bytes::{Bytes, Span},
+    evidence::{Evidence, Match},
+};
 
 const GRAM: usize = 8;
 /// How far apart the probes are.
@@ -24,7 +27,7 @@ pub(super) struct Index {
     /// For each word of the filter, the first of its grams. They are numbered from 1, and 0 ends a chain.
     first: Vec<u32>,
     grams: Vec<Gram>,
-    short: Vec<(usize, Finder<'static>)>,
+    short: Vec<(Finder<'static>, Evidence)>,
 }
 
 #[derive(Clone)]
@@ -46,7 +49,7 @@ impl Index {
         };
         for (number, spelling) in (0..=u16::MAX).zip(spellings) {
             if spelling.text.len() < MIN_PIECE {
-                index.short.push((number.into(), Finder::new(&spelling.text).into_owned()));
+                index.short.push((Finder::new(&spelling.text).into_owned(), spelling.evidence));
             }
             let grams = spelling.text.array_windows().take(gram_count(spelling));
             for (offset, &gram) in (0..=u16::MAX).zip(grams) {
@@ -67,19 +70,19 @@ impl Index {
         ((hash >> 34) as usize & (self.filter.len() - 1), bits)
     }
 
-    /// Reports each match that starts in `range`, with the number of its spelling.
+    /// Adds each match that starts in `range`.
     pub(super) fn find(
         &self,
         spellings: &[Spelling],
         text: &[u8],
         range: &Span,
-        report: &mut dyn FnMut(usize, Span),
+        matches: &mut Vec<Match>,
     ) {
-        for (number, finder) in &self.short {
+        for &(ref finder, evidence) in &self.short {
             let length = finder.needle().len();
             let mut from = range.start;
             while let Some(offset) = finder.find(text.head(range.end + length - 1).rest(from)) {
-                report(*number, from + offset..from + offset + length);
+                matches.push(Match { span: from + offset..from + offset + length, evidence });
                 from += offset + 1;
             }
         }
@@ -88,7 +91,7 @@ impl Index {
         while let Some(&gram) = rest.first_chunk() {
             let (word, bits) = self.slot(gram);
             if self.filter[word] & bits == bits {
-                self.follow_chain(word, spellings, text, probed.len() - rest.len(), range, report);
+                self.follow_chain(word, spellings, text, probed.len() - rest.len(), range, matches);
             }
             rest = &rest[STRIDE..];
         }
@@ -103,16 +106,16 @@ impl Index {
         text: &[u8],
         at: usize,
         range: &Span,
-        report: &mut dyn FnMut(usize, Span),
+        matches: &mut Vec<Match>,
     ) {
         let mut next = self.first[word];
         while next != 0 {
             let gram = &self.grams[next as usize - 1];
-            let number = usize::from(gram.spelling);
-            if let Some(span) = extend(&spellings[number], gram.offset.into(), text, at)
+            let spelling = &spellings[usize::from(gram.spelling)];
+            if let Some(span) = extend(spelling, gram.offset.into(), text, at)
                 && range.contains(&span.start)
             {
-                report(number, span);
+                matches.push(Match { span, evidence: spelling.evidence });
             }
             next = gram.next;
         }

@@ -3,10 +3,9 @@
 //! No format is parsed. A file's secrets are what the matchers find in it, and the values of its
 //! `NAME=value` and `name: value` lines that are secret by their name or by their looks.
 
-use super::Strength;
 use crate::{
     bytes::{Bytes, is_blank, is_quote, is_word},
-    evidence::Evidence,
+    evidence::{Evidence, Match},
     made_up::is_made_up,
     name::{self, Name},
     scan,
@@ -25,6 +24,14 @@ const MIN_UNNAMED_LENGTH: usize = 16;
 /// What a value is called when its line gives it no name.
 const NO_NAME: &[u8] = b"a credential";
 
+/// Whether a learnt value is surely a secret.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Strength {
+    Secret,
+    /// It may as well be a default that the project's tests and templates share, so its matches are guesses.
+    Doubtful,
+}
+
 /// A secret that may be masked wherever it appears.
 pub(crate) struct Learnt {
     pub(crate) name: String,
@@ -41,10 +48,8 @@ impl Learnt {
 /// The lines of the private keys in any file.
 pub(crate) fn from_keys(content: &[u8]) -> Vec<Learnt> {
     let lines =
-        scan::find_all(content).into_iter().filter(|found| found.evidence == Evidence::PrivateKey);
-    lines
-        .filter_map(|line| from_match(b"a private key", &content[line.span], line.evidence))
-        .collect()
+        scan::find_all(content).into_iter().filter(|it| it.evidence == Evidence::PrivateKey);
+    lines.filter_map(|line| from_match(b"a private key", content, line)).collect()
 }
 
 /// The secrets of a credential file.
@@ -69,9 +74,8 @@ pub(crate) fn from_file(content: &[u8]) -> Vec<Learnt> {
         learnt.extend(secret);
     }
     for found in scan::find_all(&rest) {
-        let line_start = rest.skip_back(found.span.start, |byte| byte != b'\n');
-        let name = last_name(&rest[line_start..found.span.start]);
-        learnt.extend(from_match(name, &rest[found.span], found.evidence));
+        let name = last_name(rest[..found.span.start].trailing(|byte| byte != b'\n'));
+        learnt.extend(from_match(name, &rest, found));
     }
     learnt
 }
@@ -90,15 +94,20 @@ pub(crate) fn from_variable(name: &[u8], value: &[u8]) -> Vec<Learnt> {
     }
     // As in `DATABASE_URL`, or a service account's JSON.
     if value.has_any(b"@{") {
-        for found in scan::find_all(value) {
-            learnt.extend(from_match(name, &value[found.span], found.evidence));
-        }
+        learnt
+            .extend(scan::find_all(value).into_iter().filter_map(|it| from_match(name, value, it)));
     }
     learnt
 }
 
-/// Whether a password that is surely one can be masked everywhere without harm to ordinary text.
-pub(crate) fn is_distinctive(password: &[u8]) -> bool {
+/// The lines of a password or key that is surely one.
+pub(crate) fn from_password(password: &str) -> Vec<Learnt> {
+    let lines = password.lines().map(|line| line.trim().as_bytes()).filter(|it| is_distinctive(it));
+    lines.map(|line| Learnt::new(b"a password or key", line, Strength::Secret)).collect()
+}
+
+/// Whether a password can be masked everywhere without harm to ordinary text.
+fn is_distinctive(password: &[u8]) -> bool {
     if password.iter().all(u8::is_ascii_alphabetic) || password.iter().all(u8::is_ascii_digit) {
         password.len() >= MIN_LENGTH && !is_made_up(password)
     } else {
@@ -140,7 +149,7 @@ fn from_bare_line(line: &[u8]) -> Option<Learnt> {
 /// The key that is part of the path of a URL, as of a webhook.
 fn from_address(name: &[u8], value: &[u8]) -> Option<Learnt> {
     let address = value.strip_prefix(b"https://").or(value.strip_prefix(b"wss://"))?;
-    let last = address.rest(address.skip_back(address.len(), |byte| byte != b'/'));
+    let last = address.trailing(|byte| byte != b'/');
     let is_key =
         last.len() < address.len() && last.len() >= 20 && value::is_generated(last.head(SAMPLE));
     (is_key && !name::is_public(name)).then(|| Learnt::new(name, last, Strength::Secret))
@@ -155,7 +164,8 @@ fn is_unnamed_secret(name: &[u8], value: &[u8]) -> bool {
         && value::has_random_run(value, MIN_UNNAMED_LENGTH)
 }
 
-fn from_match(name: &[u8], value: &[u8], evidence: Evidence) -> Option<Learnt> {
+fn from_match(name: &[u8], text: &[u8], Match { span, evidence }: Match) -> Option<Learnt> {
+    let value = &text[span];
     // Every OpenSSH key starts with the same line.
     if name::is_public(name) || value.starts_with(b"b3BlbnNzaC1rZXk") {
         return None;
@@ -173,15 +183,14 @@ fn from_match(name: &[u8], value: &[u8], evidence: Evidence) -> Option<Learnt> {
 
 /// How surely `value`, under such a name, is a secret wherever it appears.
 fn strength(value: &[u8], name: Name) -> Option<Strength> {
-    let is_chosen = matches!(name, Name::Password | Name::Secret);
     if value.len() < MIN_MIXED_LENGTH || value::is_stand_in(value) {
         None
     } else if is_made_up(value) {
-        (is_chosen && value.len() >= MIN_LENGTH && value::is_mixed(value))
+        (name.is_sure() && value.len() >= MIN_LENGTH && value::is_mixed(value))
             .then_some(Strength::Doubtful)
     } else if value::is_random(value) || value::is_generated(value) {
         Some(Strength::Secret)
-    } else if value::is_mixed(value) && is_chosen {
+    } else if value::is_mixed(value) && name.is_sure() {
         (name == Name::Password || value.len() >= MIN_LENGTH).then_some(Strength::Secret)
     } else if value::is_mixed(value) {
         // Under a name that is often something else, `users-v2` is no secret.
@@ -191,7 +200,8 @@ fn strength(value: &[u8], name: Name) -> Option<Strength> {
         (name == Name::Password && value.len() >= MIN_LENGTH).then_some(Strength::Doubtful)
     } else {
         let is_phrase = words(value).count() > 1 || value.len() > MIN_WORDY_LENGTH + 2;
-        (is_chosen && is_phrase && value.len() >= MIN_WORDY_LENGTH).then_some(Strength::Doubtful)
+        (name.is_sure() && is_phrase && value.len() >= MIN_WORDY_LENGTH)
+            .then_some(Strength::Doubtful)
     }
 }
 

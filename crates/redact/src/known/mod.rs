@@ -6,7 +6,11 @@ mod spelling;
 
 use std::{fmt, sync::OnceLock};
 
-use self::{index::Index, spelling::Spelling};
+use self::{
+    index::Index,
+    learn::{Learnt, Strength},
+    spelling::Spelling,
+};
 use crate::{
     MASK,
     bytes::{Bytes, Span},
@@ -24,27 +28,19 @@ const MIN_GLUED_START: usize = 3;
 
 pub(crate) const ENVIRONMENT: &str = "the environment";
 
-/// Whether a learnt value is surely a secret.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Strength {
-    Secret,
-    /// It may as well be a default that the project's tests and templates share, so its matches are guesses.
-    Doubtful,
-}
-
 /// The known values, each of one line.
 #[derive(Clone, Default)]
 pub(crate) struct KnownValues {
     values: Vec<(Vec<u8>, Origin)>,
     total_length: usize,
     spellings: Vec<Spelling>,
-    /// What a match of each spelling shows.
-    evidence: Vec<Evidence>,
+
     index: OnceLock<Index>,
 }
 
 impl KnownValues {
-    pub(crate) fn add(&mut self, value: &[u8], origin: Origin, strength: Strength) {
+    pub(crate) fn add(&mut self, Learnt { name, value, strength }: Learnt, source: &str) {
+        let origin = Origin { name, source: source.into() };
         let value = value.head(MAX_LENGTH);
         if let Some((_, first)) = self.values.iter_mut().find(|(known, _)| known == value) {
             // Some hosts load `.env` into the environment, and the file is the better thing to name.
@@ -64,8 +60,7 @@ impl KnownValues {
         };
         self.values.push((value.to_vec(), origin));
         self.total_length += value.len();
-        self.spellings.extend(spelling::spellings(value));
-        self.evidence.resize(self.spellings.len(), evidence);
+        self.spellings.extend(spelling::spellings(value, evidence));
         self.index.take();
     }
 
@@ -76,9 +71,7 @@ impl KnownValues {
             return;
         }
         let index = self.index.get_or_init(|| Index::new(&self.spellings));
-        index.find(&self.spellings, text, range, &mut |number, span| {
-            matches.push(Match { span, evidence: self.evidence[number] });
-        });
+        index.find(&self.spellings, text, range, matches);
     }
 
     /// Where the start of a value begins, if `text` ends in one.

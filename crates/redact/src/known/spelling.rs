@@ -5,6 +5,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
 use crate::{
     bytes::{Bytes, Span},
+    evidence::Evidence,
     value,
 };
 
@@ -24,15 +25,17 @@ pub(super) struct Spelling {
     pub(super) text: Vec<u8>,
     /// The part of which even a piece gives the secret away. It is empty if the value is made of words.
     pub(super) random: Span,
+    /// What a match of it shows.
+    pub(super) evidence: Evidence,
 }
 
 /// `value` as it is, escaped, URL-encoded and in base64.
-pub(super) fn spellings(value: &[u8]) -> Vec<Spelling> {
+pub(super) fn spellings(value: &[u8], evidence: Evidence) -> Vec<Spelling> {
     let random = random_part(value);
-    let mut all = vec![Spelling { text: value.to_vec(), random: random.clone() }];
+    let mut all = vec![Spelling { text: value.to_vec(), random: random.clone(), evidence }];
     let mut add = |text: Vec<u8>, random: Span| {
         if all.iter().all(|spelling| spelling.text != text) {
-            all.push(Spelling { text, random });
+            all.push(Spelling { text, random, evidence });
         }
     };
     if !value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte)) {

@@ -1,6 +1,6 @@
 //! Passwords as people choose them.
 
-use super::{is_unlike_words, speaks_of_secret};
+use super::{random::is_unlike_words, speaks_of_secret};
 use crate::{
     bytes::Bytes,
     made_up::is_stock_word,

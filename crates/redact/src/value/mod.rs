@@ -2,15 +2,15 @@
 
 mod chosen;
 mod code;
+mod nearby;
 mod random;
 mod stand_in;
 
 pub(crate) use self::{
     chosen::{is_chosen, is_evident_passphrase, is_in_groups, is_passphrase},
     code::is_code,
-    random::{
-        has_random_run, is_generated, is_hex, is_random, is_scrambled, is_shuffled, is_unlike_words,
-    },
+    nearby::{MIN_NEARBY_LENGTH, is_secret_nearby},
+    random::{has_random_run, is_generated, is_hex, is_long_hex, is_random, is_scrambled},
     stand_in::{is_blanked, is_stand_in},
 };
 use crate::{
@@ -97,16 +97,23 @@ pub(crate) fn is_secret(value: &[u8], name: Name, syntax: Syntax) -> bool {
     // Under a name that is often something else, `build-v2` is no secret.
     let is_slug = matches!(name, Name::Token | Name::Cookie) && value.has_any(b"-_:.");
     let least = if is_slug { Look::Random } else { least };
-    looks_like(value, least) && !is_stand_in(value) && !is_made_up(value)
+    looks_like(value, least) && is_real(value)
+}
+
+/// The same for a bare word that could as well be an expression.
+pub(crate) fn is_secret_word(value: &[u8], name: Name, syntax: Syntax) -> bool {
+    is_secret(value, name, syntax) && (!is_code(value, Syntax::Data) || is_evident_password(value))
 }
 
 /// Whether `value` is a password by its looks alone: generated, or as people choose them.
 pub(crate) fn is_evident_password(value: &[u8]) -> bool {
     let value = value.head(SAMPLE);
-    value.len() >= 8
-        && (is_chosen(value) || is_generated(value))
-        && !is_stand_in(value)
-        && !is_made_up(value)
+    value.len() >= 8 && (is_chosen(value) || is_generated(value)) && is_real(value)
+}
+
+/// Whether `value` is neither a placeholder nor an example.
+fn is_real(value: &[u8]) -> bool {
+    !is_stand_in(value) && !is_made_up(value)
 }
 
 /// Whether `value` looks random, and is no path, URL or reference.

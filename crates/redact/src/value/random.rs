@@ -40,6 +40,11 @@ pub(crate) fn is_hex(text: &[u8]) -> bool {
         && text.iter().any(u8::is_ascii_digit)
 }
 
+/// Whether `text` is hex of the length that keys have.
+pub(crate) fn is_long_hex(text: &[u8]) -> bool {
+    text.len() >= 32 && is_hex(text)
+}
+
 /// Whether `text` is random beyond doubt. Hashes, ids and names in code are not: they have one case, or real words.
 pub(crate) fn is_generated(text: &[u8]) -> bool {
     let is_token = text.iter().all(|&byte| is_base64(byte) || matches!(byte, b'_' | b'-' | b'.'));

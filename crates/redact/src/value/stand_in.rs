@@ -107,6 +107,6 @@ fn is_location(value: &[u8]) -> bool {
 }
 
 fn has_extension(value: &[u8]) -> bool {
-    let extension = value.rest(value.skip_back(value.len(), |byte| byte.is_ascii_alphanumeric()));
+    let extension = value.trailing(|byte| byte.is_ascii_alphanumeric());
     value.before(value.len() - extension.len()) == b'.' && EXTENSIONS.has(extension)
 }

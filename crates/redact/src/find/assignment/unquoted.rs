@@ -23,12 +23,20 @@ static CAPTIONS: WordSet = WordSet::new(
 
 impl Assignment<'_> {
     pub(super) fn bare(&self, name: Name) -> Option<Span> {
-        let Self { line, value, .. } = *self;
         match name {
-            Name::Authorization => return header::credential(line, value),
-            Name::Cookie => return header::cookies(line, value),
-            Name::Password | Name::Secret | Name::Token | Name::Key => {}
+            Name::Authorization => header::credential(self.line, self.value),
+            Name::Cookie => header::cookies(self.line, self.value),
+            Name::Password | Name::Secret | Name::Token | Name::Key => self
+                .whole_line_password(name)
+                .or_else(|| self.rest_of_string(name))
+                .or_else(|| self.scrambled_word(name))
+                .or_else(|| self.word(name)),
         }
+    }
+
+    /// A value that ends at the first space, or at what separates the items of its list.
+    fn word(&self, name: Name) -> Option<Span> {
+        let Self { line, value, .. } = *self;
         let stops: &[u8] = match line.before(self.name.start) {
             b'?' | b'&' => b"&#)>",
             b';' => b";&",
@@ -37,12 +45,7 @@ impl Assignment<'_> {
         };
         let sample_end = literal::bare_end(line.head(value + SAMPLE), value, stops);
         let end = line.skip_back(sample_end, |byte| b",;)}".contains(&byte)).max(value);
-        if let Some(span) = self.whole_line_password(name).or_else(|| self.rest_of_string(name)) {
-            return Some(span);
-        }
-        if let Some(span) = self.scrambled_word(name) {
-            return Some(span);
-        }
+
         if end - value < value::MIN_LENGTH {
             return None;
         }
@@ -50,18 +53,16 @@ impl Assignment<'_> {
         let is_secret = !value::is_code(&line[value..end], syntax)
             && (end == sample_end || !value::is_code(&line[value..sample_end], syntax))
             && value::is_secret(&line[value..end], name, syntax);
-        is_secret.then(|| {
-            value..if end < sample_end { end } else { literal::bare_end(line, end, stops) }
-        })
+        if !is_secret {
+            return None;
+        }
+        Some(value..if end < sample_end { end } else { literal::bare_end(line, end, stops) })
     }
 
     /// A password that would read as code or as a sentence, but for its being all that its line holds.
     fn whole_line_password(&self, name: Name) -> Option<Span> {
         let rest = self.line.rest(self.value).head(SAMPLE);
-        if !matches!(name, Name::Password | Name::Secret)
-            || !(8..SAMPLE).contains(&rest.len())
-            || !self.starts_line()
-        {
+        if !name.is_sure() || !(8..SAMPLE).contains(&rest.len()) || !self.starts_line() {
             return None;
         }
         let end = rest.find(" #").or_else(|| rest.find("\\n")).unwrap_or(rest.len());

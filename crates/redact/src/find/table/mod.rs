@@ -1,9 +1,12 @@
 //! Columns with a secret's name: in CSV, in the tables that programs draw, and in SQL.
 
-use super::{block::Line, literal};
+mod sql;
+
+pub(crate) use self::sql::Sql;
+use super::literal;
 use crate::{
     MASK,
-    bytes::{ByteSet, Bytes, Span, is_name_byte, is_quote, is_word},
+    bytes::{ByteSet, Bytes, Span, is_quote},
     name::Name,
     value::{self, Syntax},
     words::words,
@@ -13,11 +16,9 @@ use crate::{
 const MAX_HEADER: usize = 1024;
 /// A longer cell is a description.
 const MAX_TITLE_WORDS: usize = 5;
-/// How many lines may stand between a table's definition and its rows, as in a dump.
-const MAX_GAP: usize = 12;
 /// Stands for each upright line of a drawn box.
 const BAR: &str = "│";
-/// What parts the cells of a row, in the order in which they are tried. Two spaces stand for any more.
+/// What separates the cells of a row, in the order in which they are tried. Two spaces stand for any more.
 const DELIMITERS: [&str; 6] = [BAR, "|", ",", ";", "\t", "  "];
 /// How many columns of one table can hold secrets.
 const MAX_SECRET_COLUMNS: usize = 8;
@@ -81,7 +82,7 @@ impl Columns {
 pub(crate) struct Table {
     delimiter: &'static str,
     columns: Columns,
-    /// Where spaces part the cells: the place of the first title with a secret's name.
+    /// Where spaces separate the cells: the place of the first title with a secret's name.
     aligned: Option<(Span, Name)>,
     /// How many lines in a row were none of its rows.
     misfits: usize,
@@ -143,7 +144,7 @@ impl Table {
         columns.hold_secrets().then_some(Self { delimiter, columns, aligned, misfits: 0 })
     }
 
-    pub(super) fn read(&mut self, line: &[u8], add: &mut impl FnMut(Span)) -> Line {
+    pub(super) fn read(&mut self, line: &[u8], add: &mut impl FnMut(Span)) -> bool {
         if self.columns.read(line, cells(line, self.delimiter), add) {
             self.misfits = 0;
         } else if let Some(cell) = self.secret_under_title(line) {
@@ -153,7 +154,7 @@ impl Table {
             self.misfits += 1;
         }
         // The end of the header's line, and a rule under it, are two.
-        if self.misfits > 2 { Line::Other } else { Line::Filler }
+        self.misfits <= 2
     }
 
     /// Finds a cell by its place, in a row that has empty cells, spaces in a cell, or an index with no title.
@@ -163,8 +164,7 @@ impl Table {
         let is_in_word = |byte: u8| byte > b' ';
         let cell = line.skip_back(inside, is_in_word)..line.skip(inside, is_in_word);
         let text = &line[cell.clone()];
-        let is_evident =
-            value::is_evident_password(text) || (text.len() >= 32 && value::is_hex(text));
+        let is_evident = value::is_evident_password(text) || value::is_long_hex(text);
         // A mask has moved what follows it from under its title.
         (is_evident && is_secret(text, *name) && !line[..cell.start].has(MASK)).then_some(cell)
     }
@@ -173,8 +173,7 @@ impl Table {
 fn is_secret(cell: &[u8], name: Name) -> bool {
     // The rows under such a header can also be the documentation of its columns.
     let syntax = if name == Name::Password { Syntax::Prose } else { Syntax::Setting };
-    value::is_secret(cell, name, syntax)
-        && (!value::is_code(cell, Syntax::Data) || value::is_evident_password(cell))
+    value::is_secret_word(cell, name, syntax)
 }
 
 /// A title may have a remark in brackets, but only after a space.
@@ -244,132 +243,4 @@ fn trimmed(line: &[u8], cell: Span) -> Span {
     let is_padding = |byte: u8| byte.is_ascii_whitespace() || is_quote(byte);
     let start = line.head(cell.end).skip(cell.start, is_padding);
     start..line.skip_back(cell.end, is_padding).max(start)
-}
-
-/// A list of columns in SQL, and the rows that follow it. `CREATE TABLE`, `INSERT` and `COPY` all start
-/// each item of the list with the column's name.
-#[derive(Clone)]
-pub(crate) struct Sql {
-    columns: Columns,
-    /// What the table's name says about a column that is only called `key` or `value`.
-    table_name: Option<Name>,
-    /// The bracket that opens the list has been read.
-    has_list: bool,
-    /// How many brackets are open, while the list is being read.
-    depth: usize,
-    expects_name: bool,
-    lines_without_row: usize,
-}
-
-impl Sql {
-    /// The statement whose keywords end at `at`, and where its list of columns starts.
-    pub(super) fn after_keywords(line: &[u8], at: usize) -> Option<(Self, usize)> {
-        let at = if line.rest(at).starts_like("if not exists ") {
-            at + "if not exists ".len()
-        } else {
-            at
-        };
-        let name_end =
-            line.head(at + 128).skip(at, |byte| is_name_byte(byte) || b"\"`[]".contains(&byte));
-        let open = name_end + usize::from(line.at(name_end) == b' ');
-        // Without its quotes, its plural and its schema.
-        let table_end = line.skip_back(name_end, |byte| b"s\"`]".contains(&byte));
-        let table = &line[line.skip_back(table_end, is_word)..table_end];
-        let sql = Self {
-            table_name: Name::of(table),
-            columns: Columns::default(),
-            has_list: false,
-            depth: 1,
-            expects_name: true,
-            lines_without_row: 0,
-        };
-        let may_have_list = line.at(open) == b'(' || line.rest(open).trim_ascii().is_empty();
-        (name_end > at && may_have_list).then_some((sql, name_end))
-    }
-
-    pub(super) fn read(&mut self, line: &[u8], add: &mut impl FnMut(Span)) -> Line {
-        let mut start = 0;
-        if !self.has_list {
-            start = line.skip(0, |byte| byte.is_ascii_whitespace()) + 1;
-            self.has_list = line.before(start) == b'(';
-            self.lines_without_row += usize::from(!self.has_list);
-            if !self.has_list {
-                let is_awaited = start > line.len() && self.lines_without_row < 2;
-                return if is_awaited { Line::Filler } else { Line::Other };
-            }
-        }
-        let start = self.read_columns(line, start);
-        if self.depth > 0 {
-            let is_too_big = self.depth > 3 || self.columns.count > 200;
-            return if is_too_big { Line::Other } else { Line::Filler };
-        }
-        if !self.columns.hold_secrets() {
-            return Line::Other;
-        }
-        let is_row =
-            self.columns.read(line, cells(line, "\t"), add) || self.read_tuples(line, start, add);
-        self.lines_without_row = if is_row { 0 } else { self.lines_without_row + 1 };
-        if self.lines_without_row > MAX_GAP { Line::Other } else { Line::Filler }
-    }
-
-    /// Reads as much of the list as `line` has from `at` on, and returns where that ends.
-    fn read_columns(&mut self, line: &[u8], mut at: usize) -> usize {
-        while at < line.len() && (1..=3).contains(&self.depth) {
-            match line[at] {
-                b'(' => self.depth += 1,
-                b')' => self.depth -= 1,
-                b',' if self.depth == 1 => self.expects_name = true,
-                byte if self.expects_name && byte.is_ascii_alphabetic() => {
-                    let end = line.skip(at, is_word);
-                    let is_constraint = line[at..end]
-                        .is_one_of("primary unique constraint foreign index check")
-                        || &line[at..end] == b"KEY";
-                    if !is_constraint {
-                        let column = &line[at..end];
-                        let is_main = column.is_one_of("key value");
-                        let of_table = if is_main { self.table_name } else { None };
-                        self.columns.push(of_table.or_else(|| Name::of(column)));
-                    }
-                    self.expects_name = false;
-                    at = end - 1;
-                }
-                _ => {}
-            }
-            at += 1;
-        }
-        at
-    }
-
-    /// Adds the secrets of each `(…, …)` from `at` on, and says whether one was a row.
-    fn read_tuples(&self, line: &[u8], mut at: usize, add: &mut impl FnMut(Span)) -> bool {
-        let mut has_row = false;
-        let mut cells = Vec::new();
-        let mut depth = 0_usize;
-        let mut cell_start = 0;
-        while at < line.len() {
-            match line[at] {
-                b'\'' | b'"' if depth > 0 => {
-                    at = literal::quoted(line, at).map_or(at, |span| span.end)
-                }
-                b'(' => {
-                    depth += 1;
-                    if depth == 1 {
-                        cell_start = at + 1;
-                    }
-                }
-                b',' | b')' if depth == 1 => {
-                    cells.push(cell_start..at);
-                    cell_start = at + 1;
-                    if line[at] == b')' {
-                        has_row |= self.columns.read(line, cells.drain(..), add);
-                        depth = 0;
-                    }
-                }
-                b')' => depth = depth.saturating_sub(1),
-                _ => {}
-            }
-            at += 1;
-        }
-        has_row
-    }
 }
