@@ -2,19 +2,13 @@
 
 use std::hint::black_box;
 
-use crate::{
-    bytes::{self, Bytes, Span},
-    find::{
-        call,
-        command::{self, PROGRAMS, Program},
-        header,
-        shapes::SHAPES,
-        token::Shape,
-        url,
-    },
-    name::{LABELS, Name},
-    words::Rows,
-};
+use crate::bytes::{self, Bytes, Span};
+use crate::find::command::{self, PROGRAMS, Program};
+use crate::find::shapes::SHAPES;
+use crate::find::token::Shape;
+use crate::find::{call, header, url};
+use crate::name::{LABELS, Name};
+use crate::words::Rows;
 
 /// What an anchor may be the sign of.
 #[derive(Clone, Copy)]

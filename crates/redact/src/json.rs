@@ -1,17 +1,16 @@
 //! Masking inside JSON values.
 
-use std::{borrow::Cow, mem};
+use std::borrow::Cow;
+use std::mem;
 
 use serde_json::{Map, Value};
 
-use crate::{
-    MASK, Redacted, Redactor,
-    bytes::{Bytes, is_base64},
-    evidence::{Match, Tally},
-    find::assignment,
-    name::Name,
-    value::{self, Syntax},
-};
+use crate::bytes::{Bytes, is_base64};
+use crate::evidence::{Match, Tally};
+use crate::find::assignment;
+use crate::name::Name;
+use crate::value::{self, Syntax};
+use crate::{MASK, Redacted, Redactor};
 
 /// One pass through a JSON value.
 pub(crate) struct Walk<'a> {

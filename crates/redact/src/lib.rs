@@ -38,14 +38,12 @@ mod value;
 mod words;
 mod write;
 
-use std::{
-    borrow::Cow,
-    collections::BTreeSet,
-    ffi::OsStr,
-    fmt,
-    io::{self, Read, Write},
-    sync::Arc,
-};
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fmt;
+use std::io::{self, Read, Write};
+use std::sync::Arc;
 
 use evidence::{Evidence, Match};
 pub use evidence::{Known, Origin, Tally};

@@ -1,10 +1,8 @@
 //! Values that nobody would guard: `password123`, `postgres`, `dev-secret-key`.
 
-use crate::{
-    bytes::Bytes,
-    value,
-    words::{WordSet, words},
-};
+use crate::bytes::Bytes;
+use crate::value;
+use crate::words::{WordSet, words};
 
 /// Words that mark a value as an example, whatever else is in it.
 static MARKERS: WordSet = WordSet::new(

@@ -1,10 +1,8 @@
 //! Tells a mask that is taken for the secret from one that is talked about.
 
-use crate::{
-    MASK,
-    bytes::Bytes,
-    scan::{self, LOOK_BEHIND},
-};
+use crate::MASK;
+use crate::bytes::Bytes;
+use crate::scan::{self, LOOK_BEHIND};
 
 /// Put in a mask's place, to learn whether a secret would be found there.
 const PROBE: &[u8] = b"x9Kq2mZ7vR4tLw8BnH3d";

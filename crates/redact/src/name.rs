@@ -1,9 +1,7 @@
 //! What the name of a variable, field, header or option says about its value.
 
-use crate::{
-    bytes::Bytes,
-    words::{Rows, WordSet, words},
-};
+use crate::bytes::Bytes;
+use crate::words::{Rows, WordSet, words};
 
 /// Longer names are something else.
 pub(crate) const MAX_LENGTH: usize = 96;

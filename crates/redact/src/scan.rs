@@ -1,19 +1,15 @@
 //! Collects the secrets of a text, in as many steps as the caller likes.
 
-use crate::{
-    anchor::{self, Anchor},
-    bytes::{Bytes, Span},
-    crowd::Crowd,
-    evidence::{Evidence, Match},
-    find::{
-        self, Found,
-        block::{Block, Blocks},
-        key::HeadlessKeys,
-        table::Table,
-    },
-    known::KnownValues,
-    mask,
-};
+use crate::anchor::{self, Anchor};
+use crate::bytes::{Bytes, Span};
+use crate::crowd::Crowd;
+use crate::evidence::{Evidence, Match};
+use crate::find::block::{Block, Blocks};
+use crate::find::key::HeadlessKeys;
+use crate::find::table::Table;
+use crate::find::{self, Found};
+use crate::known::KnownValues;
+use crate::mask;
 
 /// How far a matcher sees back from its anchor.
 pub(crate) const LOOK_BEHIND: usize = 256;

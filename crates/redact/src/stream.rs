@@ -2,16 +2,14 @@
 
 use std::fmt;
 
-use crate::{
-    Redactor,
-    anchor::{self, Anchor},
-    bytes::{Bytes, is_base64},
-    evidence::{Match, Tally},
-    find::key,
-    scan::{LOOK_AHEAD, LOOK_BEHIND, Scanner},
-    value::{self, SAMPLE},
-    write::Writer,
-};
+use crate::Redactor;
+use crate::anchor::{self, Anchor};
+use crate::bytes::{Bytes, is_base64};
+use crate::evidence::{Match, Tally};
+use crate::find::key;
+use crate::scan::{LOOK_AHEAD, LOOK_BEHIND, Scanner};
+use crate::value::{self, SAMPLE};
+use crate::write::Writer;
 
 /// Past this many bytes, terminal codes no longer wait for the text that they belong to.
 const MAX_WAITING_CODES: usize = 1 << 20;

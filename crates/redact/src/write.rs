@@ -1,11 +1,9 @@
 //! Writes a text with masks in the place of its secrets.
 
-use crate::{
-    MASK,
-    colour::Colours,
-    evidence::{Evidence, Match, Tally},
-    known::KnownValues,
-};
+use crate::MASK;
+use crate::colour::Colours;
+use crate::evidence::{Evidence, Match, Tally};
+use crate::known::KnownValues;
 
 /// Progress through the output of one text.
 #[derive(Default)]

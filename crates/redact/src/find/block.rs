@@ -2,17 +2,13 @@
 
 use std::mem;
 
-use super::{
-    key, map, nearby,
-    table::{Sql, Table},
-};
-use crate::{
-    bytes::{Bytes, Span, is_blank},
-    evidence::{Evidence, Match},
-    name::Name,
-    scan::LOOK_AHEAD,
-    value::{self, Syntax},
-};
+use super::table::{Sql, Table};
+use super::{key, map, nearby};
+use crate::bytes::{Bytes, Span, is_blank};
+use crate::evidence::{Evidence, Match};
+use crate::name::Name;
+use crate::scan::LOOK_AHEAD;
+use crate::value::{self, Syntax};
 
 /// The end of a list is not always plain to see, so no more of its lines are read.
 const MAX_MEMBERS: usize = 24;

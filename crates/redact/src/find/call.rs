@@ -1,11 +1,9 @@
 //! Secrets among the arguments of a function that signs in, signs or encrypts.
 
 use super::literal;
-use crate::{
-    bytes::{Bytes, Span, is_quote, is_word},
-    made_up::is_made_up,
-    value::{self, SAMPLE},
-};
+use crate::bytes::{Bytes, Span, is_quote, is_word};
+use crate::made_up::is_made_up;
+use crate::value::{self, SAMPLE};
 
 /// The secret among the strings of the call whose name is around `at`: `connect(host, "app", "SECRET")`.
 pub(crate) fn argument(line: &[u8], at: usize) -> Option<Span> {

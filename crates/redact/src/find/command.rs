@@ -1,12 +1,11 @@
 //! Short options that carry a password. Long ones, like `--password`, are names like any other.
 
-use super::{Found, block::Block, literal};
-use crate::{
-    MASK,
-    bytes::{Bytes, Span, is_blank, is_name_byte, is_quote, is_word},
-    name::Name,
-    value::{self, Syntax},
-};
+use super::block::Block;
+use super::{Found, literal};
+use crate::MASK;
+use crate::bytes::{Bytes, Span, is_blank, is_name_byte, is_quote, is_word};
+use crate::name::Name;
+use crate::value::{self, Syntax};
 
 /// How far past a program's name its options are read.
 const REACH: usize = 400;

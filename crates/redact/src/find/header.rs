@@ -1,14 +1,13 @@
 //! The values of HTTP headers.
 
-use base64::{Engine, engine::general_purpose::STANDARD};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 
 use super::literal;
-use crate::{
-    bytes::{Bytes, Span, is_blank, is_word},
-    name::Name,
-    value::{self, SAMPLE, Syntax},
-    words::words,
-};
+use crate::bytes::{Bytes, Span, is_blank, is_word};
+use crate::name::Name;
+use crate::value::{self, SAMPLE, Syntax};
+use crate::words::words;
 
 const TOKEN_STOPS: &[u8] = b",;)<";
 

@@ -4,13 +4,10 @@
 //! and the first line that cannot be body ends the key, so a missing footer costs nothing.
 
 use super::block::is_margin;
-use crate::{
-    MASK,
-    bytes::{Bytes, Span, is_base64, is_blank},
-    evidence::Match,
-    scan::LOOK_BEHIND,
-    value,
-};
+use crate::bytes::{Bytes, Span, is_base64, is_blank};
+use crate::evidence::Match;
+use crate::scan::LOOK_BEHIND;
+use crate::{MASK, value};
 
 /// A run of base64 this long is key material wherever in a line it stands.
 const FULL_LINE: usize = 40;

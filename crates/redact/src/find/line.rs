@@ -1,13 +1,11 @@
 //! What only a whole line shows. No anchor leads to these, so each line gets a quick look.
 
 use super::key::HeadlessKeys;
-use crate::{
-    bytes::{self, ByteSet, Bytes, Span, is_word},
-    evidence::Match,
-    name::{self, Name},
-    scan::LOOK_BEHIND,
-    value::{self, Syntax},
-};
+use crate::bytes::{self, ByteSet, Bytes, Span, is_word};
+use crate::evidence::Match;
+use crate::name::{self, Name};
+use crate::scan::LOOK_BEHIND;
+use crate::value::{self, Syntax};
 
 /// A generated value of this length is a secret in any variable whose name does not say otherwise.
 const MIN_UNNAMED_LENGTH: usize = 20;

@@ -1,10 +1,8 @@
 //! Where a value ends.
 
-use crate::{
-    bytes::{Bytes, Span, is_quote, is_word},
-    name::Name,
-    value::{self, SAMPLE, Syntax},
-};
+use crate::bytes::{Bytes, Span, is_quote, is_word};
+use crate::name::Name;
+use crate::value::{self, SAMPLE, Syntax};
 
 /// The inside of the string that opens at `start`: `"…"`, `'…'`, `b"…"`, `"""…"""`, or `\"…\"` within JSON.
 pub(super) fn quoted(line: &[u8], start: usize) -> Option<Span> {

@@ -1,14 +1,14 @@
 //! Lists and maps in which every value may be a secret, as in a Kubernetes Secret.
 
-use base64::{Engine, engine::general_purpose::STANDARD};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 
-use super::{Found, block::Block};
-use crate::{
-    bytes::{Bytes, Span, is_base64, is_blank, is_name_byte, is_quote},
-    name,
-    value::{self, SAMPLE},
-    words::{WordSet, words},
-};
+use super::Found;
+use super::block::Block;
+use crate::bytes::{Bytes, Span, is_base64, is_blank, is_name_byte, is_quote};
+use crate::name;
+use crate::value::{self, SAMPLE};
+use crate::words::{WordSet, words};
 
 /// How many lines of an encoded map may hold something else.
 const MAX_OTHERS: usize = 4;

@@ -18,13 +18,12 @@ pub(crate) mod table;
 pub(crate) mod token;
 pub(crate) mod url;
 
+use self::block::Block;
 pub(crate) use self::named::name_end;
-use self::{block::Block, table::Sql};
-use crate::{
-    anchor::Anchor,
-    bytes::Span,
-    evidence::{Evidence, Match},
-};
+use self::table::Sql;
+use crate::anchor::Anchor;
+use crate::bytes::Span;
+use crate::evidence::{Evidence, Match};
 
 /// What a matcher makes of an anchor.
 pub(crate) enum Found {

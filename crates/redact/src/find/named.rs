@@ -1,12 +1,11 @@
 //! Reads the name around an anchor, and picks the matcher for what follows it.
 
-use super::{Found, assignment::Assignment, literal, nearby};
-use crate::{
-    bytes::{Bytes, Span, is_base64, is_blank, is_name_byte, is_quote},
-    mask,
-    name::{self, Name},
-    value::{self, SAMPLE, Syntax},
-};
+use super::assignment::Assignment;
+use super::{Found, literal, nearby};
+use crate::bytes::{Bytes, Span, is_base64, is_blank, is_name_byte, is_quote};
+use crate::mask;
+use crate::name::{self, Name};
+use crate::value::{self, SAMPLE, Syntax};
 
 /// Where the name around `at` ends.
 pub(crate) fn name_end(line: &[u8], at: usize) -> usize {

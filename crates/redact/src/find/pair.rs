@@ -1,11 +1,9 @@
 //! A user and a password around an `@`, outside a URL: `app:SECRET@db`, `app/SECRET@db:1521`, `ann@mail.org:SECRET`.
 
 use super::literal;
-use crate::{
-    bytes::{Bytes, Span, is_name_byte, is_quote},
-    evidence::Match,
-    value,
-};
+use crate::bytes::{Bytes, Span, is_name_byte, is_quote};
+use crate::evidence::Match;
+use crate::value;
 
 /// The most bytes of a user, a password or a host.
 const MAX_PART: usize = 64;

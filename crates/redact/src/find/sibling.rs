@@ -1,12 +1,10 @@
 //! Values whose name is in another field of the same record, as in Kubernetes, Terraform and XML settings.
 
 use super::{Found, assignment, name_end};
-use crate::{
-    bytes::{Bytes, is_name_byte},
-    name::{self, Name},
-    value::SAMPLE,
-    words::{WordSet, words},
-};
+use crate::bytes::{Bytes, is_name_byte};
+use crate::name::{self, Name};
+use crate::value::SAMPLE;
+use crate::words::{WordSet, words};
 
 /// Last words of the fields that may hold their record's name, or something else.
 static MAY_HOLD_NAME: WordSet = WordSet::new("name key label id variable");

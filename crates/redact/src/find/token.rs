@@ -1,11 +1,9 @@
 //! Tokens that are known by their prefix, alphabet and length.
 
-use crate::{
-    bytes::{BASE64, ByteSet, Bytes, DOTTED, WORD, is_word},
-    evidence::{Evidence, Match},
-    made_up::is_example_token,
-    value::{self, SAMPLE},
-};
+use crate::bytes::{BASE64, ByteSet, Bytes, DOTTED, WORD, is_word};
+use crate::evidence::{Evidence, Match};
+use crate::made_up::is_example_token;
+use crate::value::{self, SAMPLE};
 
 /// The most bytes of a token's own alphabet that may lead up to it, as in `backup-of-TOKEN`.
 const MAX_LEAD: usize = 48;

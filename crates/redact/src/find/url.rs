@@ -1,11 +1,9 @@
 //! Passwords that sit between colons: in URLs, data source names and `.pgpass` files.
 
 use super::literal;
-use crate::{
-    bytes::{Bytes, Span, is_quote, is_word},
-    name::Name,
-    value::{self, Syntax},
-};
+use crate::bytes::{Bytes, Span, is_quote, is_word};
+use crate::name::Name;
+use crate::value::{self, Syntax};
 
 /// Room for a signed token used as a password.
 const MAX_USER_INFO: usize = 4096;

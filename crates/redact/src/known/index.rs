@@ -6,10 +6,8 @@
 use memchr::memmem::Finder;
 
 use super::spelling::Spelling;
-use crate::{
-    bytes::{Bytes, Span},
-    evidence::{Evidence, Match},
-};
+use crate::bytes::{Bytes, Span};
+use crate::evidence::{Evidence, Match};
 
 const GRAM: usize = 8;
 /// How far apart the probes are.

@@ -3,15 +3,13 @@
 //! No format is parsed. A file's secrets are what the matchers find in it, and the values of its
 //! `NAME=value` and `name: value` lines that are secret by their name or by their looks.
 
-use crate::{
-    bytes::{Bytes, is_blank, is_quote, is_word},
-    evidence::{Evidence, Match},
-    made_up::is_made_up,
-    name::{self, Name},
-    scan,
-    value::{self, SAMPLE},
-    words::words,
-};
+use crate::bytes::{Bytes, is_blank, is_quote, is_word};
+use crate::evidence::{Evidence, Match};
+use crate::made_up::is_made_up;
+use crate::name::{self, Name};
+use crate::scan;
+use crate::value::{self, SAMPLE};
+use crate::words::words;
 
 /// Anything shorter turns up by chance, and its mask would give it away.
 const MIN_LENGTH: usize = 8;

@@ -4,18 +4,15 @@ mod index;
 pub(crate) mod learn;
 mod spelling;
 
-use std::{fmt, sync::OnceLock};
+use std::fmt;
+use std::sync::OnceLock;
 
-use self::{
-    index::Index,
-    learn::{Learnt, Strength},
-    spelling::Spelling,
-};
-use crate::{
-    MASK,
-    bytes::{Bytes, Span},
-    evidence::{Evidence, Known, Match, Origin},
-};
+use self::index::Index;
+use self::learn::{Learnt, Strength};
+use self::spelling::Spelling;
+use crate::MASK;
+use crate::bytes::{Bytes, Span};
+use crate::evidence::{Evidence, Known, Match, Origin};
 
 /// Anything shorter turns up by chance, and its mask would give it away.
 const MIN_LENGTH: usize = 6;

@@ -1,13 +1,12 @@
 //! The ways in which programs write a value.
 
-use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
-use crate::{
-    bytes::{Bytes, Span},
-    evidence::Evidence,
-    value,
-};
+use crate::bytes::{Bytes, Span};
+use crate::evidence::Evidence;
+use crate::value;
 
 /// What every URL encoder escapes, at most.
 const STRICT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');

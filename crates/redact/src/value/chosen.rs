@@ -1,11 +1,10 @@
 //! Passwords as people choose them.
 
-use super::{random::is_unlike_words, speaks_of_secret};
-use crate::{
-    bytes::Bytes,
-    made_up::is_stock_word,
-    words::{WordSet, words},
-};
+use super::random::is_unlike_words;
+use super::speaks_of_secret;
+use crate::bytes::Bytes;
+use crate::made_up::is_stock_word;
+use crate::words::{WordSet, words};
 
 /// Symbols that no name in code has.
 const LOUD_SYMBOLS: &[u8] = b"!@#$%^&*?+~";

@@ -1,10 +1,8 @@
 //! Unquoted values that are expressions or types.
 
 use super::{Syntax, is_random, speaks_of_secret};
-use crate::{
-    bytes::{ByteSet, Bytes},
-    words::{WordSet, words},
-};
+use crate::bytes::{ByteSet, Bytes};
+use crate::words::{WordSet, words};
 
 /// Last words of the name of a type.
 static TYPE_WORDS: WordSet = WordSet::new("key secret string str bytes type token array");

@@ -6,19 +6,17 @@ mod nearby;
 mod random;
 mod stand_in;
 
-pub(crate) use self::{
-    chosen::{is_chosen, is_evident_passphrase, is_in_groups, is_passphrase},
-    code::is_code,
-    nearby::{MIN_NEARBY_LENGTH, is_secret_nearby},
-    random::{has_random_run, is_generated, is_hex, is_long_hex, is_random, is_scrambled},
-    stand_in::{is_blanked, is_stand_in},
+pub(crate) use self::chosen::{is_chosen, is_evident_passphrase, is_in_groups, is_passphrase};
+pub(crate) use self::code::is_code;
+pub(crate) use self::nearby::{MIN_NEARBY_LENGTH, is_secret_nearby};
+pub(crate) use self::random::{
+    has_random_run, is_generated, is_hex, is_long_hex, is_random, is_scrambled,
 };
-use crate::{
-    bytes::{Bytes, is_word},
-    made_up::is_made_up,
-    name::Name,
-    words::{WordSet, words},
-};
+pub(crate) use self::stand_in::{is_blanked, is_stand_in};
+use crate::bytes::{Bytes, is_word};
+use crate::made_up::is_made_up;
+use crate::name::Name;
+use crate::words::{WordSet, words};
 
 /// A value is judged by this many bytes, so that turning one down takes constant time.
 pub(crate) const SAMPLE: usize = 200;

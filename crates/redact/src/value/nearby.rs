@@ -1,10 +1,9 @@
 //! Judges a value that only stands near a name, in no syntax that ties it to that name.
 
-use super::{
-    Syntax, is_chosen, is_evident_passphrase, is_label, is_real, is_secret,
-    random::{is_generated, is_hex, is_long_hex, is_shuffled, is_unlike_words},
-};
-use crate::{bytes::Bytes, name::Name};
+use super::random::{is_generated, is_hex, is_long_hex, is_shuffled, is_unlike_words};
+use super::{Syntax, is_chosen, is_evident_passphrase, is_label, is_real, is_secret};
+use crate::bytes::Bytes;
+use crate::name::Name;
 
 /// Nothing shorter looks like a secret by itself.
 pub(crate) const MIN_NEARBY_LENGTH: usize = 8;

@@ -1,9 +1,7 @@
 //! Whether a text was made by a machine rather than from words.
 
-use crate::{
-    bytes::{ByteSet, Bytes, is_base64},
-    words::words,
-};
+use crate::bytes::{ByteSet, Bytes, is_base64};
+use crate::words::words;
 
 fn is_separator(byte: u8) -> bool {
     matches!(byte, b'_' | b'-' | b'.' | b':' | b' ')

@@ -1,10 +1,8 @@
 //! Values that only point at a secret, or show where one goes.
 
 use super::{is_random, is_scrambled};
-use crate::{
-    bytes::{Bytes, is_base64, is_name_byte, is_word},
-    words::WordSet,
-};
+use crate::bytes::{Bytes, is_base64, is_name_byte, is_word};
+use crate::words::WordSet;
 
 /// Whole values that stand for a secret, for its absence or for its type.
 static STAND_INS: WordSet = WordSet::new(

@@ -2,14 +2,13 @@
 
 mod unquoted;
 
-use super::{Found, block::Block, header, literal, name_end};
-use crate::{
-    bytes::{Bytes, Span, is_blank, is_name_byte, is_quote, is_word},
-    made_up::is_made_up,
-    name::{Name, is_variable},
-    value::{self, SAMPLE, Syntax},
-    words::WordSet,
-};
+use super::block::Block;
+use super::{Found, header, literal, name_end};
+use crate::bytes::{Bytes, Span, is_blank, is_name_byte, is_quote, is_word};
+use crate::made_up::is_made_up;
+use crate::name::{Name, is_variable};
+use crate::value::{self, SAMPLE, Syntax};
+use crate::words::WordSet;
 
 /// A name, and what stands between it and its value.
 pub(super) struct Assignment<'a> {

@@ -1,14 +1,12 @@
 //! Values without quotes, where only the surroundings tell a secret from code and show where it ends.
 
 use super::{Assignment, Operator};
-use crate::{
-    bytes::{Bytes, Span, is_blank, is_quote},
-    find::{header, literal},
-    made_up::is_made_up,
-    name::{Name, is_variable},
-    value::{self, SAMPLE, Syntax},
-    words::{WordSet, words},
-};
+use crate::bytes::{Bytes, Span, is_blank, is_quote};
+use crate::find::{header, literal};
+use crate::made_up::is_made_up;
+use crate::name::{Name, is_variable};
+use crate::value::{self, SAMPLE, Syntax};
+use crate::words::{WordSet, words};
 
 /// Programs that follow `NAME=value` on a command line.
 static PROGRAMS: WordSet = WordSet::new(

@@ -1,13 +1,11 @@
 //! Walks along the words after a name, to the strings and words that could be its value.
 
 use super::REACH;
-use crate::{
-    bytes::{ByteSet, Bytes, Span, is_blank, is_quote, is_word},
-    find::literal,
-    name::{self, Name},
-    value::{self, MIN_NEARBY_LENGTH, SAMPLE},
-    words::{WordSet, words},
-};
+use crate::bytes::{ByteSet, Bytes, Span, is_blank, is_quote, is_word};
+use crate::find::literal;
+use crate::name::{self, Name};
+use crate::value::{self, MIN_NEARBY_LENGTH, SAMPLE};
+use crate::words::{WordSet, words};
 
 /// How many words may stand between a name and its value.
 const MAX_WORDS: usize = 8;

@@ -8,12 +8,11 @@ mod candidate;
 
 pub(super) use self::candidate::alone;
 use self::candidate::{After, read};
-use super::{Found, block::Block};
-use crate::{
-    bytes::{Bytes, Span, is_blank},
-    name::Name,
-    value::{self, MIN_NEARBY_LENGTH, SAMPLE, Syntax},
-};
+use super::Found;
+use super::block::Block;
+use crate::bytes::{Bytes, Span, is_blank};
+use crate::name::Name;
+use crate::value::{self, MIN_NEARBY_LENGTH, SAMPLE, Syntax};
 
 /// How many bytes after a name its value may start.
 const REACH: usize = 120;

@@ -4,13 +4,11 @@ mod sql;
 
 pub(crate) use self::sql::Sql;
 use super::literal;
-use crate::{
-    MASK,
-    bytes::{ByteSet, Bytes, Span, is_quote},
-    name::Name,
-    value::{self, Syntax},
-    words::words,
-};
+use crate::MASK;
+use crate::bytes::{ByteSet, Bytes, Span, is_quote};
+use crate::name::Name;
+use crate::value::{self, Syntax};
+use crate::words::words;
 
 /// A longer line is no header.
 const MAX_HEADER: usize = 1024;

@@ -1,11 +1,10 @@
 //! The columns that an SQL statement lists, and the rows that follow.
 
 use super::{Columns, cells};
-use crate::{
-    bytes::{Bytes, Span, is_name_byte, is_word},
-    find::{Found, block::Block, literal},
-    name::Name,
-};
+use crate::bytes::{Bytes, Span, is_name_byte, is_word};
+use crate::find::block::Block;
+use crate::find::{Found, literal};
+use crate::name::Name;
 
 /// How many lines may stand between a table's definition and its rows, as in a dump.
 const MAX_GAP: usize = 12;
