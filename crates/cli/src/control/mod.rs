@@ -141,7 +141,7 @@ fn config_file() -> anyhow::Result<ConfigFile> {
 }
 
 /// Lays `changes` over the config file, unless that would make it invalid.
-fn change_config(changes: &Value) -> anyhow::Result<()> {
+pub(crate) fn change_config(changes: &Value) -> anyhow::Result<()> {
     let _lock = ConfigFile::lock(&Paths::from_env()?);
     let file = config_file()?;
     file.parse()?;

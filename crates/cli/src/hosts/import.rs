@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use handrail_runtime::{ConfigFile, KeyFile, Paths};
 
-use crate::control::agrees;
+use crate::control::{agrees, change_config};
 
 /// Asks about each file that would add something. Neither is changed, and neither can fail the install.
 pub fn offer(pi_folder: &Path, paths: &Paths, can_ask: bool) {
@@ -24,15 +24,15 @@ fn offer_config(source: &Path, paths: &Paths, can_ask: bool) -> anyhow::Result<(
     }
     let idle = old.parse()?.ignored;
     let current = ConfigFile::read(&paths.config)?;
-    let merged = current.merged(&old.to_json()?)?;
-    if merged.text == current.text {
+    let settings = old.to_json()?;
+    if current.merged(&settings)?.text == current.text {
         return Ok(());
     }
     let source = source.display();
     if !can_ask {
         println!("To take over pi-jev-guard's rules, run `handrail config import` on {source}.");
     } else if agrees(&format!("Import pi-jev-guard's rules and switches from {source}?"))? {
-        merged.save()?;
+        change_config(&settings)?;
         println!("Imported them into {}.", paths.config.display());
         if !idle.is_empty() {
             println!("These have no effect: {}.", idle.join(", "));

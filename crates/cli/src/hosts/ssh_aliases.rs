@@ -8,6 +8,8 @@ use std::{fs, io};
 use handrail_runtime::ConfigFile;
 use serde_json::{Map, Value, json};
 
+use crate::control::change_config;
+
 /// How deep `ssh` follows `Include`.
 const MAX_DEPTH: usize = 16;
 
@@ -43,7 +45,7 @@ fn try_offer(home: &Path, config: &Path, can_ask: bool) -> anyhow::Result<()> {
     }
     let hosts: Map<String, Value> =
         picked.iter().map(|&alias| (alias.to_owned(), json!({"host": alias}))).collect();
-    config.merged(&json!({"ssh": {"hosts": hosts}}))?.save()?;
+    change_config(&json!({"ssh": {"hosts": hosts}}))?;
     println!("Added {} to {}.", picked.join(", "), config.path.display());
     Ok(())
 }

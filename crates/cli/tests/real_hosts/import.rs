@@ -26,3 +26,24 @@ fn pi_jev_guards_rules_and_key_are_imported_on_a_yes() {
     assert_has(&user.succeeds(&["status", "--short"]), "judge on");
     assert!(!user.succeeds(&["install", "pi"]).contains("pi-jev-guard"));
 }
+
+#[test]
+fn what_is_saved_in_the_config_while_a_question_waits_is_kept() {
+    let user = User::new(HANDRAIL);
+    user.write(".pi/agent/jev-guard.json", r#"{"version": 1, "mode": "observe"}"#);
+    user.write(".ssh/config", "Host web\n");
+    let script = r#""$0" install pi --mcp; read -r _"#;
+    let terminal = Terminal::start(user.sandbox.command("sh").args(["-c", script, HANDRAIL]));
+    for (question, answer, key) in
+        [("jev-guard.json?", "y\n", "budget.maxCalls"), ("for none:", "web\n", "repeat.threshold")]
+    {
+        terminal.wait_for(question);
+        user.succeeds(&["config", "set", key, "77"]);
+        terminal.write(answer);
+    }
+    terminal.wait_for("Added web");
+    let config = user.succeeds(&["config", "show"]);
+    for setting in ["maxCalls = 77", "threshold = 77", "observe", r#"host = "web""#] {
+        assert_has(&config, setting);
+    }
+}
