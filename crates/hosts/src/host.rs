@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use handrail_core::{
-    Abilities, Consent, Decision, Event, Session, ShellTraits, Stage, ToolCall, ToolResult,
+    Abilities, Consent, Decision, Event, Session, ShellTraits, Stage, Tool, ToolCall, ToolResult,
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
@@ -106,12 +106,20 @@ impl Host {
         self.profile.shell
     }
 
-    /// An event of this host, with what the host can do about any event.
+    /// An event of this host, with what its profile says that it can do about it.
     pub(crate) fn event(self, session: Session, cwd: Option<PathBuf>, stage: Stage) -> Event {
         let profile = self.profile;
+        let replace_result = match (profile.replaces, &stage) {
+            (Replacing::Successes, Stage::Result(_, result)) => !result.failed,
+            (Replacing::McpOnly, Stage::Result(call, result)) => {
+                matches!(call.tool, Tool::Mcp { .. }) && !result.failed
+            }
+            (Replacing::Successes | Replacing::McpOnly, _) => false,
+            _ => true,
+        };
         let abilities = Abilities {
             consent: Consent::Unreachable,
-            replace_result: !matches!(profile.replaces, Replacing::McpOnly | Replacing::Successes),
+            replace_result,
             attaches_unmasked: false,
             end_turn: profile.ends_turn,
             force_continue: profile.forces_continuation,

@@ -18,10 +18,8 @@ fn group<'a>(command: &'a str, finding: &'a Explanation) -> Group<'a> {
         Action::Confirm => Level::WARNING.with_name("confirm"),
         Action::Block => Level::ERROR.with_name("block"),
     };
-    let span = finding
-        .span
-        .map(|span| span.start..span.end)
-        .filter(|span| command.get(span.clone()).is_some());
+    let span = finding.span.map(|span| span.start..span.end);
+    let span = span.filter(|span| command.get(span.clone()).is_some());
     let source =
         span.map(|span| Snippet::source(command).annotation(AnnotationKind::Primary.span(span)));
     let advice = (!finding.instead.is_empty()).then(|| {

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use handrail_core::{Action, Kind};
+use handrail_core::{Action, Dialect, Kind, Stdin};
 use handrail_hosts::Host;
 use handrail_runtime::Runtime;
 use serde::de::{DeserializeOwned, IntoDeserializer};
@@ -21,11 +21,11 @@ pub struct Check {
     #[arg(required_unless_present = "jsonl", trailing_var_arg = true)]
     command: Vec<String>,
     /// The language of the command [default: bash]
-    #[arg(long, value_parser = choice::<handrail_core::Dialect>(&["bash", "pwsh", "cmd"]))]
-    shell: Option<handrail_core::Dialect>,
+    #[arg(long, value_parser = choice::<Dialect>(&["bash", "pwsh", "cmd"]))]
+    shell: Option<Dialect>,
     /// The standard input that it would get [default: the host's, or null]
-    #[arg(long, value_parser = choice::<handrail_core::Stdin>(&["null", "open", "pty"]))]
-    stdin: Option<handrail_core::Stdin>,
+    #[arg(long, value_parser = choice::<Stdin>(&["null", "open", "pty"]))]
+    stdin: Option<Stdin>,
     /// Judge it as this host would run it
     #[arg(long, value_parser = crate::hosts::host_parser(), ignore_case = true)]
     host: Option<Host>,
@@ -51,8 +51,7 @@ impl Check {
             stdin: self.stdin,
             host: self.host,
             cwd: Some(std::env::current_dir()?),
-            timeout: query::Switch::default(),
-            background: query::Switch::default(),
+            ..Query::default()
         };
         let verdict = query.judge(&runtime);
         let text = if self.json {

@@ -7,7 +7,7 @@ use handrail_hosts::Host;
 use handrail_runtime::Runtime;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 pub struct Query {
     pub command: String,
     pub shell: Option<Dialect>,

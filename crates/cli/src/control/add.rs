@@ -88,9 +88,8 @@ impl Arguments {
             "glob": self.glob,
             "command": self.program.as_ref().map(|program| json!({ "program": program, "args": self.args })),
         });
-        let selects = selectors
-            .as_object()
-            .is_some_and(|selectors| selectors.values().any(|value| !value.is_null()));
+        let mut given = selectors.as_object().into_iter().flatten();
+        let selects = given.any(|(_, value)| !value.is_null());
         json!({
             "id": self.id,
             "when": self.when.as_deref().unwrap_or("tool_call"),
@@ -104,44 +103,35 @@ impl Arguments {
     }
 
     fn ask() -> anyhow::Result<Self> {
-        let when = choose("When is the rule tried?", &Moment::ALL)?;
+        let when = Moment::ALL[choose("When is the rule tried?", Moment::ALL)?];
         let mut rule =
             Self { when: Some(when.to_string()), id: Some(enter("Its id")?), ..Self::default() };
-        let ways = [
-            "a piece of text",
-            "a question for the judge",
-            "a regular expression",
-            "a path glob",
-            "a program",
+        let mut ways = vec![
+            ("a piece of text", &mut rule.contains),
+            ("a question for the judge", &mut rule.question),
+            ("a regular expression", &mut rule.regex),
         ];
-        let way =
-            choose("What does it look for?", if when.has_tool() { &ways } else { &ways[..3] })?;
-        let slots = [
-            &mut rule.contains,
-            &mut rule.question,
-            &mut rule.regex,
-            &mut rule.glob,
-            &mut rule.program,
-        ];
-        if let Some((_, slot)) = ways.into_iter().zip(slots).find(|(known, _)| *known == way) {
-            *slot = Some(enter(&format!("Enter {way}"))?);
+        if when.has_tool() {
+            ways.extend([("a path glob", &mut rule.glob), ("a program", &mut rule.program)]);
         }
+        let chosen = choose("What does it look for?", ways.iter().map(|(way, _)| way))?;
+        let (way, field) = ways.remove(chosen);
+        *field = Some(enter(&format!("Enter {way}"))?);
         if rule.program.is_some() {
-            let words: String = Input::new()
-                .with_prompt("Arguments that it must have")
-                .allow_empty(true)
-                .interact_text()?;
+            let input = Input::<String>::new().with_prompt("Arguments that it must have");
+            let words = input.allow_empty(true).interact_text()?;
             rule.args = shell_words::split(&words)?;
         }
-        rule.action = Some(choose("What does it do?", when.actions())?.to_string());
+        let actions = when.actions();
+        rule.action = Some(actions[choose("What does it do?", actions)?].to_string());
         rule.message = Some(enter("Its message")?);
         Ok(rule)
     }
 }
 
-fn choose<T: Copy + std::fmt::Display>(prompt: &str, options: &[T]) -> anyhow::Result<T> {
-    let index = Select::new().with_prompt(prompt).items(options).default(0).interact_opt()?;
-    index.map(|index| options[index]).context("cancelled")
+/// The index of the option that the person picks.
+fn choose(prompt: &str, options: impl IntoIterator<Item: ToString>) -> anyhow::Result<usize> {
+    Select::new().with_prompt(prompt).items(options).default(0).interact_opt()?.context("cancelled")
 }
 
 fn enter(prompt: &str) -> anyhow::Result<String> {

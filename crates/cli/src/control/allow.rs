@@ -1,6 +1,6 @@
 //! `handrail allow`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use handrail_guard::Allowance;
@@ -80,18 +80,14 @@ fn list(allowances: &[Allowance]) -> String {
     if allowances.is_empty() {
         return "Nothing is allowed. `handrail allow COMMAND` allows a command in the current project.".into();
     }
-    let row = |(number, allowance): (usize, &Allowance)| {
-        [
-            number.to_string(),
-            escaped(&allowance.project.to_string_lossy()).into(),
-            describe(allowance),
-        ]
-    };
-    table(&(1..).zip(allowances).map(row).collect::<Vec<_>>())
+    table((1..).zip(allowances).map(|(number, allowance)| {
+        let project = escaped(&allowance.project.to_string_lossy()).into();
+        [number.to_string(), project, describe(allowance)]
+    }))
 }
 
 fn remove(paths: &Paths, wanted: &str) -> anyhow::Result<String> {
-    let project: Option<PathBuf> = current_project().ok();
+    let project = current_project().ok();
     let is_wanted = |(number, allowance): &(usize, &Allowance)| {
         number.to_string() == wanted
             || (allowance.text == wanted && Some(&allowance.project) == project.as_ref())

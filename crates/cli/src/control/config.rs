@@ -9,7 +9,7 @@ use handrail_guard::config::Config;
 use handrail_guard::text::escaped;
 use handrail_runtime::{ConfigFile, Paths, Runtime, write_private};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Value, json, to_string_pretty};
 use toml::de::ValueDeserializer;
 
 use super::{agrees, change_config, config_file, has_terminal};
@@ -72,16 +72,16 @@ enum Action {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<String> {
-        if self.defaults {
-            return Ok(serde_json::to_string_pretty(&Config::default())?);
-        }
-        if self.file_only {
-            return Ok(serde_json::to_string_pretty(&config_file()?.parse()?)?);
-        }
         if self.json {
-            return Ok(serde_json::to_string_pretty(
-                Runtime::open_in(Some(&env::current_dir()?), &self.with)?.config(),
-            )?);
+            return Ok(if self.defaults {
+                to_string_pretty(&Config::default())?
+            } else if self.file_only {
+                to_string_pretty(&config_file()?.parse()?)?
+            } else {
+                to_string_pretty(
+                    Runtime::open_in(Some(&env::current_dir()?), &self.with)?.config(),
+                )?
+            });
         }
         match self.action.unwrap_or(if has_terminal() { Action::Edit } else { Action::Path }) {
             Action::Path => Ok(Paths::from_env()?.config.display().to_string()),
@@ -184,11 +184,8 @@ fn save(text: String) -> anyhow::Result<String> {
 /// The editor works on a draft, so that hooks never see a half-finished or invalid file.
 fn edit() -> anyhow::Result<String> {
     let path = Paths::from_env()?.config;
-    let draft = path.with_extension(format!(
-        "draft-{}.{}",
-        std::process::id(),
-        path.extension().unwrap_or("toml".as_ref()).display()
-    ));
+    let extension = path.extension().unwrap_or("toml".as_ref()).display();
+    let draft = path.with_extension(format!("draft-{}.{extension}", std::process::id()));
     let original =
         fs::read(&path).or_else(|_| config_file().map(|file| text_of(&file).into_bytes()))?;
     write_private(&draft, &original)?;
@@ -209,10 +206,8 @@ fn edit() -> anyhow::Result<String> {
 }
 
 fn run_editor(file: &Path) -> anyhow::Result<()> {
-    let editor = ["VISUAL", "EDITOR"]
-        .iter()
-        .filter_map(|name| env::var(name).ok())
-        .find(|value| !value.trim().is_empty());
+    let mut named = ["VISUAL", "EDITOR"].iter().filter_map(|name| env::var(name).ok());
+    let editor = named.find(|value| !value.trim().is_empty());
     ensure!(editor.is_some() || has_terminal(), "there is no terminal, and EDITOR is not set");
     let editor = editor.unwrap_or_else(|| DEFAULT_EDITOR.into());
     let words = if Path::new(&editor).is_file() {
@@ -221,11 +216,8 @@ fn run_editor(file: &Path) -> anyhow::Result<()> {
         shell_words::split(&editor)?
     };
     let (program, arguments) = words.split_first().context("EDITOR names no program")?;
-    let status = Command::new(program)
-        .args(arguments)
-        .arg(file)
-        .status()
-        .with_context(|| format!("cannot start `{editor}`"))?;
+    let status = Command::new(program).args(arguments).arg(file).status();
+    let status = status.with_context(|| format!("cannot start `{editor}`"))?;
     ensure!(status.success(), "`{editor}` failed ({status})");
     Ok(())
 }

@@ -50,9 +50,8 @@ impl Trace {
             record.decision.is_some() && in_session && (!is_plain || (self.all && record.is_call()))
         };
         let audit = Audit::new(&Paths::from_env()?);
-        let answers = audit.recent(self.limit, |it: &AuditRecord| {
-            it.question.is_some() && it.decision.is_none()
-        })?;
+        let is_answer = |it: &AuditRecord| it.question.is_some() && it.decision.is_none();
+        let answers = audit.recent(self.limit, is_answer)?;
         let records = audit.recent(self.limit, is_wanted)?;
         let rows: Vec<Row> =
             records.into_iter().filter_map(|record| Row::of(record, &answers)).collect();
@@ -64,7 +63,7 @@ impl Trace {
                 "Nothing has been found yet. `--all` also shows the calls that passed.".into()
             );
         }
-        Ok(table(&rows.into_iter().map(Row::into_cells).collect::<Vec<_>>()))
+        Ok(table(rows.into_iter().map(Row::into_cells)))
     }
 }
 
@@ -72,6 +71,7 @@ impl Row {
     fn of(record: AuditRecord, answers: &[AuditRecord]) -> Option<Self> {
         let answer =
             answers.iter().find(|it| it.question == record.question && it.time >= record.time);
+        let findings = record.findings.iter().map(|it| FiredRule::new(&it.rule, it.action));
         Some(Self {
             approval: answer.map_or(record.approval, |answer| answer.approval),
             time: record.time,
@@ -80,11 +80,7 @@ impl Row {
             tool: record.tool,
             subject: record.subject,
             decision: record.decision?,
-            findings: record
-                .findings
-                .iter()
-                .map(|it| FiredRule::new(&it.rule, it.action))
-                .collect(),
+            findings: findings.collect(),
         })
     }
 
@@ -121,9 +117,7 @@ impl AuditCommand {
             Self::Verify { file: Some(file) } => Audit::verify_file(&file)?,
             Self::Verify { file: None } => Audit::new(&Paths::from_env()?).verify()?,
         };
-        Ok(format!(
-            "The audit log is intact: {records} record{}.",
-            if records == 1 { "" } else { "s" }
-        ))
+        let plural = if records == 1 { "" } else { "s" };
+        Ok(format!("The audit log is intact: {records} record{plural}."))
     }
 }

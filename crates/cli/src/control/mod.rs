@@ -115,12 +115,6 @@ fn current_project() -> anyhow::Result<PathBuf> {
         .context("this folder is no project; run the command in one")
 }
 
-/// How long ago an audit record's `time` was.
-fn ago(time: &str) -> String {
-    let age = humantime::parse_rfc3339_weak(time).ok().and_then(|time| time.elapsed().ok());
-    elapsed(age.unwrap_or_default())
-}
-
 /// Such as "5 min ago".
 pub(crate) fn elapsed(age: Duration) -> String {
     match age.as_secs() {
@@ -167,7 +161,8 @@ pub(crate) fn agrees(question: &str) -> io::Result<bool> {
 }
 
 /// Lines up rows in columns.
-pub(crate) fn table<const N: usize>(rows: &[[String; N]]) -> String {
+pub(crate) fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows = Vec::from_iter(rows);
     let widths: [usize; N] = std::array::from_fn(|column| {
         rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
     });

@@ -1,7 +1,7 @@
 //! `handrail report`: what the guard has done, from the audit log.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
 
 use handrail_core::Approval;
@@ -77,9 +77,7 @@ impl Report {
             counts.calls += u64::from(record.is_call());
             counts.stops += u64::from(record.is_stop());
         }
-        let mut rules: Vec<&String> = record.stopping_rules().map(|fired| &fired.rule).collect();
-        rules.sort();
-        rules.dedup();
+        let rules: BTreeSet<_> = record.stopping_rules().map(|fired| &fired.rule).collect();
         if record.is_stop() {
             for rule in rules {
                 *self.rules.entry(rule.clone()).or_default() += 1;
@@ -108,41 +106,31 @@ impl Report {
         if self.observed > 0 {
             stopped = format!("{stopped}, and {} more were only observed", self.observed);
         }
-        let summary = [
-            ("Stopped", stopped),
-            (
-                "Your answers",
-                format!("{yes} yes, {no} no; {standing} let through by `handrail allow`"),
-            ),
-            ("Files", format!("{} saved, {} restored", self.files_saved, self.files_restored)),
-            ("Secrets", format!("masked in {} results", self.results_masked)),
-        ];
-        let summary = table(&summary.map(|(label, text)| [label.to_owned(), text]));
+        let answers = format!("{yes} yes, {no} no; {standing} let through by `handrail allow`");
+        let summary = table([
+            ["Stopped".into(), stopped],
+            ["Your answers".into(), answers],
+            [
+                "Files".into(),
+                format!("{} saved, {} restored", self.files_saved, self.files_restored),
+            ],
+            ["Secrets".into(), format!("masked in {} results", self.results_masked)],
+        ]);
 
         let most = self.days.values().map(|day| day.stops).max().unwrap_or(0);
-        let day = |(date, counts): (&String, &Counts)| {
-            [
-                format!("  {date}"),
-                bar(counts.stops, most),
-                format!("{} of {} calls", counts.stops, counts.calls),
-            ]
-        };
-        let days = table(&self.days.iter().map(day).collect::<Vec<_>>());
-        let mut text =
+        let days = table(self.days.iter().map(|(date, Counts { calls, stops })| {
+            [format!("  {date}"), bar(*stops, most), format!("{stops} of {calls} calls")]
+        }));
+        let text =
             format!("Since {}\n\n{summary}\n\nStops by day (UTC)\n{days}", date_of(&self.since));
 
+        let Some(&most) = self.rules.values().max() else { return text };
         let mut rules: Vec<_> = self.rules.iter().collect();
         rules.sort_by_key(|(_, stops)| Reverse(**stops));
-        if let Some((_, most)) = rules.first().copied() {
-            let rule = |(rule, stops): (&String, &u64)| {
-                [format!("  {}", escaped(rule)), bar(*stops, *most), stops.to_string()]
-            };
-            text = format!(
-                "{text}\n\nStops by rule\n{}",
-                table(&rules.into_iter().map(rule).collect::<Vec<_>>())
-            );
-        }
-        text
+        let rules = table(rules.into_iter().map(|(rule, stops)| {
+            [format!("  {}", escaped(rule)), bar(*stops, most), stops.to_string()]
+        }));
+        format!("{text}\n\nStops by rule\n{rules}")
     }
 }
 

@@ -29,10 +29,8 @@ pub fn entries(config: &Config) -> Vec<Switchable> {
         when,
         description: description.into(),
     };
-    let custom = config
-        .rules
-        .iter()
-        .map(|rule| entry(&rule.id, "custom", rule.enabled, rule.when, &describe(rule)));
+    let rules = config.rules.iter();
+    let custom = rules.map(|it| entry(&it.id, "custom", it.enabled, it.when, &describe(it)));
     let builtins =
         config.builtins.list().map(|it| entry(it.id, "builtin", it.enabled, it.when, it.summary));
     let limit = |id, enabled, summary| entry(id, "limit", enabled, Moment::ToolCall, summary);
@@ -61,27 +59,19 @@ pub fn list(json: bool) -> anyhow::Result<String> {
     if json {
         return Ok(serde_json::to_string_pretty(&entries)?);
     }
-    let row = |entry: Switchable| {
-        [
-            on_or_off(entry.enabled).into(),
-            entry.id,
-            entry.kind.into(),
-            entry.when.to_string(),
-            escaped(&entry.description).into(),
-        ]
-    };
-    Ok(table(&entries.into_iter().map(row).collect::<Vec<_>>()))
+    Ok(table(entries.into_iter().map(|Switchable { id, kind, enabled, when, description }| {
+        [on_or_off(enabled).into(), id, kind.into(), when.to_string(), escaped(&description).into()]
+    })))
 }
 
 pub fn switch(id: &str, on: bool) -> anyhow::Result<String> {
     let config = config_file()?.parse()?;
     let entries = entries(&config);
     let Some(entry) = entries.iter().find(|entry| entry.id == id) else {
-        let hint = likely_spelling(id, entries.iter().map(|entry| entry.id.as_str()))
-            .map_or("`handrail rules` lists them".into(), |likely| {
-                format!("did you mean `{likely}`?")
-            });
-        bail!("there is no rule `{}`; {hint}", escaped(id));
+        match likely_spelling(id, entries.iter().map(|entry| entry.id.as_str())) {
+            Some(likely) => bail!("there is no rule `{}`; did you mean `{likely}`?", escaped(id)),
+            None => bail!("there is no rule `{}`; `handrail rules` lists them", escaped(id)),
+        }
     };
     change_config(&match entry.kind {
         "custom" => json!({ "rules": [{ "id": id, "enabled": on }] }),

@@ -131,29 +131,22 @@ impl Status {
             None => self.mode.to_string(),
         };
         let missing = if self.config_exists { "" } else { " (not there: defaults apply)" };
-        let rows = [
+        let budget = self.max_calls.map(|calls| format!("{calls} calls {span}"));
+        let repeats = self.repeat_threshold.map(|rounds| format!("stopped after {rounds}"));
+        let mut rows = vec![
             ("Mode", mode),
             ("Config", format!("{}{missing}", self.config.display())),
             ("State", self.state.display().to_string()),
-            (
-                "Budget",
-                self.max_calls.map_or("off".into(), |calls| format!("{calls} calls {span}")),
-            ),
-            (
-                "Repeats",
-                self.repeat_threshold
-                    .map_or("off".into(), |rounds| format!("stopped after {rounds}")),
-            ),
+            ("Budget", budget.unwrap_or("off".into())),
+            ("Repeats", repeats.unwrap_or("off".into())),
             ("Judge", self.judge.describe()),
             ("Undo", self.undo.describe()),
             ("Rules", format!("{} on, {} off", self.rules_on, self.rules_off)),
             ("Held", format!("{} waiting for approval", self.pending_approvals)),
             ("Session", self.session.as_ref().map_or("none seen".into(), Session::describe)),
         ];
-        let rows = rows
-            .into_iter()
-            .chain(self.warnings.iter().map(|warning| ("Warning", warning.clone())));
-        table(&rows.map(|(label, text)| [label.into(), escaped(&text).into()]).collect::<Vec<_>>())
+        rows.extend(self.warnings.iter().map(|warning| ("Warning", warning.clone())));
+        table(rows.into_iter().map(|(label, text)| [label.into(), escaped(&text).into()]))
     }
 }
 

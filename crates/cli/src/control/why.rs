@@ -4,11 +4,13 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use handrail_core::{Action, Approval, Dialect, Kind};
-use handrail_guard::can_be_allowed;
 use handrail_guard::text::escaped;
-use handrail_runtime::{Approvals, Audit, AuditRecord, FiredRule, Paths, Runtime, Verdict};
+use handrail_guard::{GUARD_TAMPER, can_be_allowed};
+use handrail_runtime::{
+    Approvals, Audit, AuditRecord, FiredRule, Paths, Runtime, Verdict, project_of,
+};
 
-use super::{ago, current_project, marked, rules, table};
+use super::{current_project, elapsed, marked, rules, table};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -33,7 +35,7 @@ impl Arguments {
         let mut text = stop.describe();
         let ways = stop.ways_to_allow()?;
         if !ways.is_empty() {
-            text = format!("{text}\n\nTo let it through:\n{}", table(&ways));
+            text = format!("{text}\n\nTo let it through:\n{}", table(ways));
         }
         Ok(text)
     }
@@ -42,13 +44,10 @@ impl Arguments {
 impl Stop {
     /// The stop of this `number`, counted back from the latest, in `project` or else anywhere.
     pub fn find(project: Option<&Path>, number: usize) -> anyhow::Result<Option<Self>> {
-        let is_here = |record: &AuditRecord| match (project, &record.cwd) {
-            (None, _) => true,
-            (Some(project), Some(cwd)) => {
-                Path::new(cwd).starts_with(project)
-                    || handrail_runtime::project_of(cwd.as_ref()).as_deref() == Some(project)
-            }
-            (Some(_), None) => false,
+        let is_here = |record: &AuditRecord| {
+            let Some(project) = project else { return true };
+            let Some(cwd) = record.cwd.as_deref().map(Path::new) else { return false };
+            cwd.starts_with(project) || project_of(cwd).as_deref() == Some(project)
         };
         let audit = Audit::new(&Paths::from_env()?);
         let mut stops =
@@ -99,8 +98,9 @@ impl Stop {
         };
         let destination = record.remote.as_ref().and_then(|remote| remote.destination.as_ref());
         let place = destination.unwrap_or(&record.host);
-        let mut lines =
-            vec![format!("Handrail {outcome} ({}, {}):", escaped(place), ago(&record.time))];
+        let time = humantime::parse_rfc3339_weak(&record.time).ok();
+        let age = elapsed(time.and_then(|time| time.elapsed().ok()).unwrap_or_default());
+        let mut lines = vec![format!("Handrail {outcome} ({}, {age}):", escaped(place))];
         let subject = record.subject.as_deref().or(record.tool.as_deref()).unwrap_or("(a message)");
         lines.extend(subject.lines().map(marked));
         for fired in record.stopping_rules() {
@@ -121,12 +121,10 @@ impl Stop {
             add("Once", format!("handrail approve {}", held.code));
         }
         for text in self.allowable() {
-            let command = if text.contains('\n') {
-                "".into()
-            } else {
-                handrail_shell::quote(&text, Dialect::Bash)
-            };
-            add("Always in this project", format!("handrail allow {command}"));
+            // Without an argument, the command takes what was stopped last.
+            let quoted = handrail_shell::quote(&text, Dialect::Bash);
+            let argument = if text.contains('\n') { "" } else { &quoted };
+            add("Always in this project", format!("handrail allow {argument}"));
         }
         let switchable = rules::entries(runtime.config());
         let mut ids: Vec<&str> =
@@ -135,10 +133,10 @@ impl Stop {
         if ids.contains(&"budget") {
             add("Raise the limit", "handrail config set budget.maxCalls N".into());
         }
-        if self.record.stopping_rules().all(|fired| {
-            !matches!(fired.kind, Some(Kind::Host | Kind::Error))
-                && fired.rule != handrail_guard::GUARD_TAMPER
-        }) {
+        let outlasts_a_pause = |fired: &FiredRule| {
+            matches!(fired.kind, Some(Kind::Host | Kind::Error)) || fired.rule == GUARD_TAMPER
+        };
+        if !self.record.stopping_rules().any(outlasts_a_pause) {
             add("For a while", "handrail pause 10m".into());
         }
         for id in ids.into_iter().filter(|id| switchable.iter().any(|it| it.id == *id)) {

@@ -106,10 +106,8 @@ fn config_problems(runtime: Result<&Runtime, &handrail_runtime::Error>) -> Vec<D
     match runtime {
         Err(error) => vec![Diagnosis::new(format!("Every call is refused: {error}"), error.mend())],
         Ok(runtime) if runtime.is_observing() => {
-            vec![Diagnosis::new(
-                "Observe mode is on, so nothing is stopped.",
-                "Run `handrail mode guard`.",
-            )]
+            let problem = "Observe mode is on, so nothing is stopped.";
+            vec![Diagnosis::new(problem, "Run `handrail mode guard`.")]
         }
         Ok(_) => Vec::new(),
     }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, ensure};
 use handrail_hosts::Host;
 use handrail_hosts::install::{Error, Plan, Setup};
 use handrail_runtime::{KEY_VARIABLE, Paths, Runtime};
@@ -50,31 +50,34 @@ impl Install {
         setup.adds_server = self.mcp;
         setup.server_variables = server_variables(&runtime, &setup);
         let hosts = self.target.hosts(&setup)?;
+        let dry_run = self.target.dry_run;
+        let mut out = io::stdout();
         if let Some(copy) = &setup.copy {
-            let path = copy.program();
-            if !self.target.dry_run {
-                copy.update().with_context(|| {
-                    format!("nothing was installed: cannot write {}", path.display())
-                })?;
+            let path = copy.program().display().to_string();
+            if !dry_run {
+                copy.update()
+                    .with_context(|| format!("nothing was installed: cannot write {path}"))?;
             }
             writeln!(
-                io::stdout(),
-                "Hosts start a copy of Handrail, {}. Run `handrail install` again after an upgrade.",
-                path.display()
+                out,
+                "Hosts start a copy of Handrail, {path}. Run `handrail install` again after an upgrade."
             )?;
         }
         let done = self.target.for_each(&hosts, "installed", |host| host.install(&setup))?;
         if !done.is_empty() {
-            let can_ask = !self.target.dry_run && has_terminal();
-            for pi in done.iter().filter(|host| host.name() == "pi") {
+            let can_ask = !dry_run && has_terminal();
+            if let Some(pi) = done.iter().find(|host| host.name() == "pi") {
                 import::offer(&pi.folder(&setup), runtime.paths(), can_ask);
             }
-            if self.mcp {
-                ssh_aliases::offer(&setup.home, &runtime.paths().config, can_ask);
+            // The hosts are guarded all the same, so a failure here does not fail the command.
+            if self.mcp
+                && let Err(error) =
+                    ssh_aliases::offer(&setup.home, &runtime.paths().config, can_ask)
+            {
+                eprintln!("handrail: no SSH host was added: {error:#}");
             }
-            let mut out = io::stdout();
             writeln!(out, "\n{}", runtime.describe_budget())?;
-            if !self.target.dry_run {
+            if !dry_run {
                 writeln!(out, "New sessions are guarded. `handrail doctor` checks that.")?;
             }
         }
@@ -96,9 +99,7 @@ impl Target {
         }
         let present: Vec<_> =
             Host::ALL.iter().copied().filter(|host| host.is_present(setup)).collect();
-        if present.is_empty() {
-            bail!("no agent host was found; name one of {}", Host::all_names());
-        }
+        ensure!(!present.is_empty(), "no agent host was found; name one of {}", Host::all_names());
         Ok(present)
     }
 

@@ -13,22 +13,12 @@ use crate::control::change_config;
 /// How deep `ssh` follows `Include`.
 const MAX_DEPTH: usize = 16;
 
-/// Asks which aliases to add to the config. A failure does not fail the install.
-pub fn offer(home: &Path, config: &Path, can_ask: bool) {
-    if let Err(error) = try_offer(home, config, can_ask) {
-        eprintln!("handrail: no SSH host was added: {error:#}");
-    }
-}
-
-fn try_offer(home: &Path, config: &Path, can_ask: bool) -> anyhow::Result<()> {
+/// Asks which aliases to add to the config.
+pub fn offer(home: &Path, config: &Path, can_ask: bool) -> anyhow::Result<()> {
     let config = ConfigFile::read(config)?;
-    let mut aliases = Aliases { home: home.into(), names: Vec::new(), files: Vec::new() };
-    aliases.read(&home.join(".ssh").join("config"), 0);
-    let mut offered = aliases.names;
-    if config.text.is_some() {
-        let settings = config.to_json()?;
-        offered.retain(|alias| !is_configured(&settings["ssh"]["hosts"], alias));
-    }
+    let settings = config.to_json()?;
+    let mut offered = Aliases::find(home);
+    offered.retain(|alias| !is_configured(&settings["ssh"]["hosts"], alias));
     if offered.is_empty() {
         return Ok(());
     }
@@ -90,6 +80,12 @@ struct Aliases {
 }
 
 impl Aliases {
+    fn find(home: &Path) -> Vec<String> {
+        let mut aliases = Self { home: home.into(), names: Vec::new(), files: Vec::new() };
+        aliases.read(&home.join(".ssh").join("config"), 0);
+        aliases.names
+    }
+
     fn read(&mut self, file: &Path, depth: usize) {
         if depth > MAX_DEPTH || self.files.iter().any(|read| read == file) {
             return;
@@ -190,9 +186,6 @@ mod tests {
         write(".ssh/conf.d/a", "Host first");
         write(".ssh/conf.d/.a.swp", "Host hidden");
         write("my files/more", "Host 10.0.0.5");
-        let mut aliases =
-            Aliases { home: home.path().into(), names: Vec::new(), files: Vec::new() };
-        aliases.read(&home.path().join(".ssh/config"), 0);
-        assert_eq!(aliases.names, ["web", "db", "first", "second", "10.0.0.5"]);
+        assert_eq!(Aliases::find(home.path()), ["web", "db", "first", "second", "10.0.0.5"]);
     }
 }

@@ -150,7 +150,6 @@ fn on_one_line(text: &str) -> String {
 /// Prints the output that came meanwhile and how the wait ended, and returns the exit code.
 fn wait(job: &Job, pattern: Option<&Regex>, timeout: Duration) -> io::Result<u8> {
     let deadline = Instant::now() + timeout;
-    let id = job.id;
     let mut log = job.log();
     let mut recent = Vec::new();
     let (code, outcome) = loop {
@@ -163,24 +162,16 @@ fn wait(job: &Job, pattern: Option<&Regex>, timeout: Duration) -> io::Result<u8>
             && let Some(line) = unread.lines().find(|line| pattern.is_match(line))
         {
             recent = line.into();
-            break (0, format!("Job {id} printed that line."));
+            break (0, "printed that line".into());
         }
         match state {
             JobState::Exited(code) if pattern.is_some() => {
-                break (
-                    1,
-                    format!("Job {id} ended with exit code {code} and printed no such line."),
-                );
+                break (1, format!("ended with exit code {code} and printed no such line"));
             }
-            JobState::Exited(code) => {
-                break (code, format!("Job {id} ended with exit code {code}."));
-            }
-            JobState::Lost => {
-                break (1, format!("Job {id} was killed, and its exit code is lost."));
-            }
+            JobState::Exited(code) => break (code, format!("ended with exit code {code}")),
+            JobState::Lost => break (1, "was killed, and its exit code is lost".into()),
             JobState::Running if Instant::now() >= deadline => {
-                let seconds = timeout.as_secs();
-                break (GIVEN_BACK, format!("Job {id} is still running after {seconds} s."));
+                break (GIVEN_BACK, format!("is still running after {} s", timeout.as_secs()));
             }
             JobState::Running => thread::sleep(WAIT_POLL),
         }
@@ -193,7 +184,7 @@ fn wait(job: &Job, pattern: Option<&Regex>, timeout: Duration) -> io::Result<u8>
     if shown.last().is_some_and(|&byte| byte != b'\n') {
         writeln!(out)?;
     }
-    writeln!(out, "{outcome}")?;
+    writeln!(out, "Job {} {outcome}.", job.id)?;
     Ok(code)
 }
 

@@ -38,8 +38,8 @@ impl Wording<'_> {
             rows.push([record.id.to_string(), ago(record), origin(record), took]);
         }
         match records.len().saturating_sub(MAX_LINES) {
-            0 => table(&rows),
-            older => format!("{}\nAnd {older} older; name a PATH to search them.", table(&rows)),
+            0 => table(rows),
+            older => format!("{}\nAnd {older} older; name a PATH to search them.", table(rows)),
         }
     }
 

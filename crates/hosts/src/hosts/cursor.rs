@@ -3,7 +3,7 @@
 //! It is never told `ask`, which it does not enforce before a tool. The hooks do not set
 //! `failClosed`, under which it would refuse every call that is not answered with "allow".
 
-use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
+use handrail_core::{Decision, Event, ShellTraits, Stage, ToolCall, ToolResult};
 use serde_json::json;
 
 use crate::host::Adapter;
@@ -100,13 +100,6 @@ impl Adapter for Cursor {
         let parsed = output.as_str().and_then(|text| json::parse(text.as_bytes()).ok());
         let content = parsed.unwrap_or(output);
         Ok(ToolResult { text: json::readable(&content), content, failed })
-    }
-
-    fn amend(&self, event: &mut Event, _payload: &Payload) {
-        if let Stage::Result(call, result) = &event.stage {
-            event.abilities.replace_result =
-                matches!(call.tool, Tool::Mcp { .. }) && !result.failed;
-        }
     }
 
     fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {

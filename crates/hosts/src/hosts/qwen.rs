@@ -110,15 +110,15 @@ impl Adapter for Qwen {
     fn result(&self, call: &ToolCall, payload: &mut Payload) -> Result<ToolResult, DecodeError> {
         let mut response = payload.take_response();
         let content = response.get_mut("llmContent").map(Value::take).unwrap_or(response);
-        let mut text = json::readable(&content);
+        let whole = json::readable(&content);
+        let mut text = whole.as_str();
         // A command's result is a form, which repeats the command and ends in a process id.
         if matches!(call.tool, Tool::Shell(_))
             && let Some((_, rest)) = text.split_once("\nOutput: ")
         {
-            let (output, _) = rest.rsplit_once("\nProcess Group PGID: ").unwrap_or((rest, ""));
-            text = output.to_owned();
+            text = rest.rsplit_once("\nProcess Group PGID: ").map_or(rest, |(output, _)| output);
         }
-        Ok(ToolResult { content, text, failed: payload.is_failure() })
+        Ok(ToolResult { content, text: text.to_owned(), failed: payload.is_failure() })
     }
 
     fn amend(&self, event: &mut Event, _payload: &Payload) {

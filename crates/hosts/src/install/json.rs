@@ -128,13 +128,10 @@ impl Document {
         let mut node = CstNode::from(self.0.object_value_or_set());
         let mut name = "";
         for step in path {
-            node = if let Some(known) = child(&node, step) {
-                known
-            } else {
-                node.as_object()
-                    .ok_or_else(|| not_an_object(name))?
-                    .object_value_or_set(step)
-                    .into()
+            node = match (child(&node, step), node.as_object()) {
+                (Some(known), _) => known,
+                (None, Some(object)) => object.object_value_or_set(step).into(),
+                (None, None) => return Err(not_an_object(name)),
             };
             name = step;
         }

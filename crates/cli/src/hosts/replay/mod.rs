@@ -5,10 +5,10 @@ mod report;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, ensure};
 use handrail_core::MAX_EVENT_BYTES;
 use handrail_hosts::install::Setup;
 use handrail_hosts::{Host, Transcript};
@@ -16,7 +16,7 @@ use handrail_runtime::Runtime;
 use walkdir::WalkDir;
 
 use self::progress::Progress;
-use self::report::{Report, SessionTally};
+use self::report::{Report, Session};
 
 #[derive(Debug, clap::Args)]
 pub struct Replay {
@@ -53,9 +53,7 @@ impl Replay {
                 .with_context(|| format!("cannot replay {}", source.path.display()))?;
         }
         drop(progress);
-        if report.is_empty() {
-            bail!("no transcript of Claude Code, Codex or Pi was found");
-        }
+        ensure!(!report.sessions.is_empty(), "no transcript of Claude Code, Codex or Pi was found");
         let text = if self.json { format!("{}\n", report.to_json()) } else { report.to_string() };
         io::stdout().write_all(text.as_bytes())?;
         Ok(ExitCode::SUCCESS)
@@ -83,9 +81,11 @@ fn replay(
     report: &mut Report,
 ) -> anyhow::Result<()> {
     let mut reader = BufReader::with_capacity(1 << 16, File::open(&source.path)?);
-    let (guard, mut transcript) = (runtime.replay(), Transcript::default());
-    let mut tally = SessionTally::default();
-    let mut unreadable = Unreadable::default();
+    let guard = runtime.replay();
+    let mut transcript = Transcript::default();
+    let mut session = Session::default();
+    // A session that was killed often ends in a line that cannot be read.
+    let mut first_unreadable = None;
     let mut line = Vec::new();
     for number in 1.. {
         line.clear();
@@ -93,58 +93,41 @@ fn replay(
             break;
         }
         progress.advance(line.len());
-        if line.len() == MAX_EVENT_BYTES && !line.ends_with(b"\n") {
+        let events = if line.len() == MAX_EVENT_BYTES && !line.ends_with(b"\n") {
             reader.skip_until(b'\n')?;
-            unreadable
-                .add(number, &format_args!("it is longer than {} MiB", MAX_EVENT_BYTES >> 20));
-        } else if !line.trim_ascii().is_empty() {
-            let events =
-                transcript.read_line(&line).inspect_err(|error| unreadable.add(number, error));
-            for event in events.unwrap_or_default() {
-                report.count(&mut tally, &event, &guard.decide(&event));
+            Err(format!("it is longer than {} MiB", MAX_EVENT_BYTES >> 20))
+        } else if line.trim_ascii().is_empty() {
+            continue;
+        } else {
+            transcript.read_line(&line).map_err(|error| error.to_string())
+        };
+        match events {
+            Ok(events) => {
+                for event in events {
+                    report.count(&mut session, &event, &guard.decide(&event));
+                }
+            }
+            Err(cause) => {
+                session.unreadable_lines += 1;
+                first_unreadable.get_or_insert_with(|| format!("line {number} ({cause})"));
             }
         }
     }
-    match transcript.host() {
-        Some(host) => {
-            progress.clear();
-            unreadable.warn(&source.path);
-            report.add_session(
-                &source.path,
-                host,
-                transcript.session_id(),
-                tally,
-                unreadable.count,
-            );
-        }
-        None if source.is_named => {
-            bail!("it is not a transcript of Claude Code, Codex or Pi, in JSON lines and UTF-8")
-        }
-        None => {}
+    if transcript.host().is_none() {
+        ensure!(
+            !source.is_named,
+            "it is not a transcript of Claude Code, Codex or Pi, in JSON lines and UTF-8"
+        );
+        return Ok(());
     }
+    session.file = source.path.display().to_string();
+    session.host = transcript.host();
+    transcript.session_id().clone_into(&mut session.id);
+    if let Some(first) = first_unreadable {
+        let Session { file, unreadable_lines, .. } = &session;
+        progress.clear();
+        eprintln!("handrail: {file}: unreadable lines left out: {unreadable_lines}, from {first}");
+    }
+    report.sessions.push(session);
     Ok(())
-}
-
-/// The lines of a file that could not be read. A session that was killed often ends in one.
-#[derive(Default)]
-struct Unreadable {
-    count: usize,
-    first: Option<String>,
-}
-
-impl Unreadable {
-    fn add(&mut self, number: usize, cause: &dyn std::fmt::Display) {
-        self.count += 1;
-        self.first.get_or_insert_with(|| format!("line {number} ({cause})"));
-    }
-
-    fn warn(&self, path: &Path) {
-        if let Some(first) = &self.first {
-            eprintln!(
-                "handrail: {}: unreadable lines left out: {}, from {first}",
-                path.display(),
-                self.count
-            );
-        }
-    }
 }

@@ -14,18 +14,15 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(total: u64) -> Self {
-        Self {
-            total: total.max(1),
-            done: 0,
-            shown_percent: None,
-            is_visible: io::stderr().is_terminal(),
-        }
+        let is_visible = io::stderr().is_terminal();
+        Self { total: total.max(1), done: 0, shown_percent: None, is_visible }
     }
 
     pub fn advance(&mut self, bytes: usize) {
         self.done += bytes as u64;
         let percent = (self.done * 100 / self.total).min(100) as usize;
-        if self.is_visible && self.shown_percent.replace(percent) != Some(percent) {
+        if self.is_visible && self.shown_percent != Some(percent) {
+            self.shown_percent = Some(percent);
             eprint!("\r[{:WIDTH$}] {percent:3}%", "#".repeat(percent * WIDTH / 100));
         }
     }

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
 
 use handrail_core::{Action, Decision, Event, Explanation, Kind, Stage, Tool};
 use handrail_hosts::Host;
@@ -11,34 +10,33 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 const MAX_EXAMPLE_CHARS: usize = 60;
+const FOOTNOTE: &str = "
+A request is the work between two of your messages: `budget.maxCalls` limits that.
+Commands were judged by their text alone. Live, Handrail also looks at the files.
+";
 
 #[derive(Default)]
 pub struct Report {
-    sessions: Vec<Session>,
-    /// The counted calls of each run between two messages of the user.
-    requests: Vec<usize>,
+    pub sessions: Vec<Session>,
     rules: BTreeMap<(String, Action), Rule>,
     masked_results: usize,
-    unreadable_lines: usize,
 }
 
-/// The sums of the session that is being read.
-#[derive(Default)]
-pub struct SessionTally {
-    calls: usize,
-    stopped: usize,
-    requests: Vec<usize>,
-}
-
-#[derive(Serialize)]
+/// The sums of one file.
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Session {
-    file: String,
-    host: Host,
-    id: String,
+pub struct Session {
+    pub file: String,
+    pub host: Option<Host>,
+    pub id: String,
     calls: usize,
     stopped: usize,
     longest_request: usize,
+    /// The counted calls of each run between two messages of the user.
+    #[serde(skip)]
+    requests: Vec<usize>,
+    #[serde(skip)]
+    pub unreadable_lines: usize,
 }
 
 #[derive(Serialize)]
@@ -60,24 +58,8 @@ struct Spread {
 }
 
 impl Report {
-    pub fn is_empty(&self) -> bool {
-        self.sessions.is_empty()
-    }
-
-    pub fn count(&mut self, tally: &mut SessionTally, event: &Event, decision: &Decision) {
-        match &event.stage {
-            Stage::Input { from_person: true, .. } => tally.requests.push(0),
-            Stage::Call(call) => {
-                tally.calls += 1;
-                tally.stopped += usize::from(decision.action >= Some(Action::Confirm));
-                let counted = usize::from(call.tool != Tool::Job);
-                match tally.requests.last_mut() {
-                    Some(calls) => *calls += counted,
-                    None => tally.requests.push(counted),
-                }
-            }
-            Stage::Start | Stage::Input { .. } | Stage::Result(..) | Stage::TurnEnd { .. } => {}
-        }
+    pub fn count(&mut self, session: &mut Session, event: &Event, decision: &Decision) {
+        session.count(event, decision);
         self.masked_results += usize::from(decision.replacement.is_some());
         for (index, finding) in decision.findings.iter().enumerate() {
             if decision.findings[..index].iter().all(|earlier| earlier.rule != finding.rule) {
@@ -87,32 +69,16 @@ impl Report {
         }
     }
 
-    pub fn add_session(
-        &mut self,
-        file: &Path,
-        host: Host,
-        id: &str,
-        tally: SessionTally,
-        unreadable_lines: usize,
-    ) {
-        let SessionTally { calls, stopped, requests } = tally;
-        let longest_request = requests.iter().copied().max().unwrap_or_default();
-        let (file, id) = (file.to_string_lossy().into_owned(), id.to_owned());
-        self.sessions.push(Session { file, host, id, calls, stopped, longest_request });
-        self.requests.extend(requests.into_iter().filter(|&calls| calls > 0));
-        self.unreadable_lines += unreadable_lines;
-    }
-
     pub fn to_json(&self) -> Value {
         json!({
             "version": 1,
             "calls": self.total(|session| session.calls),
             "stopped": self.total(|session| session.stopped),
             "maskedResults": self.masked_results,
-            "unreadableLines": self.unreadable_lines,
+            "unreadableLines": self.total(|session| session.unreadable_lines),
             "rules": self.rules(),
             "callsPerSession": self.per_session(),
-            "callsPerRequest": Spread::of(self.requests.clone()),
+            "callsPerRequest": self.per_request(),
             "sessions": self.sessions,
         })
     }
@@ -130,6 +96,27 @@ impl Report {
     fn per_session(&self) -> Spread {
         Spread::of(self.sessions.iter().map(|session| session.calls).collect())
     }
+
+    fn per_request(&self) -> Spread {
+        let requests = self.sessions.iter().flat_map(|session| &session.requests);
+        Spread::of(requests.copied().filter(|&calls| calls > 0).collect())
+    }
+}
+
+impl Session {
+    fn count(&mut self, event: &Event, decision: &Decision) {
+        match &event.stage {
+            Stage::Input { from_person: true, .. } => self.requests.push(0),
+            Stage::Call(call) => {
+                self.calls += 1;
+                self.stopped += usize::from(decision.action >= Some(Action::Confirm));
+                let calls = self.requests.pop().unwrap_or(0) + usize::from(call.tool != Tool::Job);
+                self.requests.push(calls);
+                self.longest_request = self.longest_request.max(calls);
+            }
+            Stage::Start | Stage::Input { .. } | Stage::Result(..) | Stage::TurnEnd { .. } => {}
+        }
+    }
 }
 
 impl fmt::Display for Report {
@@ -144,40 +131,25 @@ impl fmt::Display for Report {
             writeln!(out, "{:width$}  Action   Times  First seen", "Rule")?;
             for Rule { id, action, count, example, .. } in rules {
                 let action = format!("{action:?}").to_lowercase();
-                writeln!(
-                    out,
-                    "{}",
-                    format!("{id:width$}  {action:7} {count:6}  {example}").trim_end()
-                )?;
+                let row = format!("{id:width$}  {action:7} {count:6}  {example}");
+                writeln!(out, "{}", row.trim_end())?;
             }
             writeln!(out)?;
         }
 
         writeln!(out, "Calls        Median     90%     99%    Most")?;
         writeln!(out, "per session{}", self.per_session())?;
-        writeln!(out, "per request{}", Spread::of(self.requests.clone()))?;
-        writeln!(
-            out,
-            "\nA request is the work between two of your messages: `budget.maxCalls` limits that."
-        )?;
-        writeln!(
-            out,
-            "Commands were judged by their text alone. Live, Handrail also looks at the files."
-        )
+        writeln!(out, "per request{}", self.per_request())?;
+        out.write_str(FOOTNOTE)
     }
 }
 
 impl Rule {
     fn new(finding: &Explanation) -> Self {
+        let Explanation { kind, action, .. } = *finding;
         let printable = finding.command.chars().map(|c| if c.is_control() { ' ' } else { c });
         let example = printable.take(MAX_EXAMPLE_CHARS).collect();
-        Self {
-            id: finding.rule.to_string(),
-            kind: finding.kind,
-            action: finding.action,
-            count: 0,
-            example,
-        }
+        Self { id: finding.rule.to_string(), kind, action, count: 0, example }
     }
 }
 

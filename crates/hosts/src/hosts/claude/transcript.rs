@@ -29,11 +29,9 @@ fn items(line: &mut Line) -> Option<Vec<Item>> {
         }),
         _ => None,
     }));
-    if line.r#type == "user"
-        && items.len() == 1
-        && line.is_meta != true
-        && line.is_compact_summary != true
-    {
+    let is_hidden = line.is_meta == true || line.is_compact_summary == true;
+    let has_results = items.len() > 1;
+    if line.r#type == "user" && !has_results && !is_hidden {
         let text = spoken(&blocks.into());
         if !ASIDES.iter().any(|opening| text.starts_with(opening)) {
             let is_subagent = line.is_sidechain == true || !line.agent_id.is_null();

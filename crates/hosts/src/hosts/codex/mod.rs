@@ -65,6 +65,7 @@ const PROFILE: Profile = Profile {
 };
 
 const FOLDER_VARIABLE: &str = "CODEX_HOME";
+const HOOKS: &str = "hooks.json";
 
 /// When the user's shell is not bash, a bash that a command starts is the first to read the script.
 const ROUTE: Route = Route {
@@ -136,9 +137,9 @@ fn config(setup: &Setup) -> PathBuf {
 }
 
 fn hooks(setup: &Setup) -> TrustedHooks {
-    let mut file = HookFile::new(HOST, setup, "hooks.json");
-    file.path = folder(setup).join("hooks.json");
-    file.if_missing = IfMissing::RefusesOnRequest;
+    let usual = HookFile::new(HOST, setup, HOOKS);
+    let path = folder(setup).join(HOOKS);
+    let file = HookFile { path, if_missing: IfMissing::RefusesOnRequest, ..usual };
     TrustedHooks { file, config: config(setup) }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use heck::ToSnakeCase;
 use serde_json::json;
 use toml_edit::{DocumentMut, Item, value};
 
@@ -106,7 +107,7 @@ impl TrustedHooks {
 
     fn key(&self, handler: &Handler) -> String {
         let Handler { event, group, index, .. } = handler;
-        format!("{}:{}:{group}:{index}", self.file.path.display(), snake_case(event))
+        format!("{}:{}:{group}:{index}", self.file.path.display(), event.to_snake_case())
     }
 }
 
@@ -154,21 +155,10 @@ fn hash(handler: &Handler) -> String {
             fields[key] = given.clone();
         }
     }
-    let mut identity = json!({"event_name": snake_case(&handler.event), "hooks": [fields]});
+    let mut identity = json!({"event_name": handler.event.to_snake_case(), "hooks": [fields]});
     if let Some(matcher) = &handler.matcher {
         identity["matcher"] = matcher.as_str().into();
     }
     identity.sort_all_objects();
     format!("sha256:{}", file::sha256(identity.to_string()))
-}
-
-fn snake_case(name: &str) -> String {
-    let mut snake = String::new();
-    for letter in name.chars() {
-        if letter.is_ascii_uppercase() && !snake.is_empty() {
-            snake.push('_');
-        }
-        snake.push(letter.to_ascii_lowercase());
-    }
-    snake
 }

@@ -28,9 +28,8 @@ pub(super) fn plan(
     plan: &mut Plan,
 ) -> Result<(), Error> {
     let name = profile_name(profile);
-    for old in
-        bundles.iter().filter(|it| REPLACED.iter().any(|(package, _)| is_package(it, package)))
-    {
+    let is_replaced = |name: &&str| REPLACED.iter().any(|(package, _)| is_package(name, package));
+    for old in bundles.iter().copied().filter(is_replaced) {
         plan.note(format!(
             "Handrail does the work of {old}; remove that with `dsh plugin --profile {name} remove {old}`."
         ));
@@ -88,13 +87,9 @@ fn convert(bundles: &[&str], rows: &[Value]) -> (Map<String, Value>, Vec<String>
         let last = |key| own.iter().rev().find_map(|row| row.get(key)).unwrap_or(&Value::Null);
         let mut settings = Map::new();
         for (key, value) in last("config").as_object().into_iter().flatten() {
-            let mut accepts = |value: &Value| {
-                let verdict = validate(&json!({section: {key: value}}));
-                verdict
-                    .map_err(|cause| dropped.push(format!("{package} {key} = {value}: {cause}")))
-                    .is_ok()
-            };
-            settings.extend(accepted(key, value, &mut accepts).map(|value| (key.clone(), value)));
+            let (kept, faults) = valid_part(section, key, value);
+            settings.extend(kept.map(|value| (key.clone(), value)));
+            dropped.extend(faults.iter().map(|fault| format!("{package} {key} = {fault}")));
         }
         if section == "budget" {
             // The old budget counted every call of the whole session.
@@ -102,9 +97,10 @@ fn convert(bundles: &[&str], rows: &[Value]) -> (Map<String, Value>, Vec<String>
             settings.insert("renew".into(), json!("never"));
         }
         if *last("disabled") == true {
-            let off =
-                if section == "hanging" { ("tools", json!([])) } else { ("enabled", json!(false)) };
-            settings.insert(off.0.into(), off.1);
+            match section {
+                "hanging" => settings.insert("tools".into(), json!([])),
+                _ => settings.insert("enabled".into(), json!(false)),
+            };
         }
         if !settings.is_empty() {
             config.insert(section.into(), settings.into());
@@ -113,16 +109,27 @@ fn convert(bundles: &[&str], rows: &[Value]) -> (Map<String, Value>, Vec<String>
     (config, dropped)
 }
 
+/// What Handrail accepts of a setting, and each value that it rejects, with the cause.
+///
 /// The old plugins passed over a bad value or list item, which would make Handrail refuse all calls.
-fn accepted(key: &str, value: &Value, accepts: &mut impl FnMut(&Value) -> bool) -> Option<Value> {
+fn valid_part(section: &str, key: &str, value: &Value) -> (Option<Value>, Vec<String>) {
+    let fault = |value: &Value| {
+        let cause = validate(&json!({section: {key: value}})).err()?;
+        Some(format!("{value}: {cause}"))
+    };
     let value = match value {
         Value::Array(items) => {
-            return Some(items.iter().filter(|it| accepts(&json!([it]))).cloned().collect());
+            let kept = items.iter().filter(|item| fault(&json!([item])).is_none()).cloned();
+            let faults = items.iter().filter_map(|item| fault(&json!([item])));
+            return (Some(kept.collect()), faults.collect());
         }
         Value::String(text) if matches!(key, "maxCalls" | "threshold") => {
             text.trim().parse::<u64>().map_or_else(|_| value.clone(), Value::from)
         }
         _ => value.clone(),
     };
-    accepts(&value).then_some(value)
+    match fault(&value) {
+        Some(fault) => (None, vec![fault]),
+        None => (Some(value), Vec::new()),
+    }
 }

@@ -14,10 +14,8 @@ pub(super) const EXPRESSION: &str = "!!js";
 
 /// The rows of the patch file in `folder`, with those that it inserts, in order.
 pub(super) fn entries(folder: &Path) -> Result<Vec<Value>, Error> {
-    let rows = file::parse(&folder.join(NAME), parse)?.into_iter();
-    Ok(rows
-        .flat_map(|row| row["insert"].as_array().cloned().unwrap_or_else(|| vec![row]))
-        .collect())
+    let expand = |row: Value| row["insert"].as_array().cloned().unwrap_or_else(|| vec![row]);
+    Ok(file::parse(&folder.join(NAME), parse)?.into_iter().flat_map(expand).collect())
 }
 
 fn parse(text: &str) -> Result<Vec<Value>, Flaw> {
@@ -71,8 +69,7 @@ pub(super) fn append(text: &str, row: &Value) -> Result<String, Flaw> {
     if !edited.is_empty() && !edited.ends_with('\n') {
         edited.push('\n');
     }
-    edited +=
-        &block(row, indent + 2).replacen(&" ".repeat(indent + 2), &format!("{:indent$}- ", ""), 1);
+    edited.extend([&" ".repeat(indent), "- ", block(row, indent + 2).trim_start()]);
 
     rows.push(row.clone());
     if parse(&edited).as_ref() != Ok(&rows) {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::patch_file::{self, EXPRESSION};
 use super::{HOST, carry_over};
 use crate::install::{
-    CALL_LIMIT, Diagnosis, Document, Error, Examination, Part, Plan, Setup, Syntax, file, servers,
+    CALL_LIMIT, Diagnosis, Document, Error, Examination, Part, Plan, Setup, Syntax, servers,
 };
 use crate::wire::json::items;
 
@@ -63,8 +63,10 @@ impl Part for Profiles {
             })?;
             // An edit that changes nothing still restores a file that nobody has touched since.
             let is_removed = plan.changes().any(|it| it.path == manifest && it.verb() == "remove");
-            for (name, _) in &SCAFFOLD[..if is_removed { SCAFFOLD.len() } else { 1 }] {
-                plan.edit(&profile.join(name), |text| Ok(text.to_owned()))?;
+            for (name, _) in SCAFFOLD {
+                if is_removed || name == patch_file::NAME {
+                    plan.edit(&profile.join(name), |text| Ok(text.to_owned()))?;
+                }
             }
         }
         plan.remove(&self.bundle.join(patch_file::NAME))
@@ -80,12 +82,8 @@ impl Part for Profiles {
                 problems.push(Diagnosis::reinstall(HOST, problem));
             }
             let rows = [patch_file::entries(&profile)?, shared_rows.clone()].concat();
-            let last = |key| {
-                rows.iter()
-                    .filter(|row| row["id"] == BUNDLE)
-                    .filter_map(|row| row.get(key))
-                    .next_back()
-            };
+            let ours = rows.iter().filter(|row| row["id"] == BUNDLE);
+            let last = |key| ours.clone().rev().find_map(|row| row.get(key));
             let mend = format!("Mend the row `id: {BUNDLE}` in {}.", patch_file::NAME);
             if last("disabled").is_some_and(|disabled| *disabled == true) {
                 problems
@@ -146,7 +144,7 @@ fn scaffold(profile: &Path, plan: &mut Plan) -> Result<(), Error> {
 fn put_bundle_patch(folder: &Path, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
     let path = folder.join(patch_file::NAME);
     // A damaged copy is simply replaced.
-    let rows = file::read(&path)?.and(patch_file::entries(folder).ok()).unwrap_or_default();
+    let rows = patch_file::entries(folder).unwrap_or_default();
     let is_registered = rows.iter().any(|row| row["config"]["serverName"] == servers::NAME);
     if !setup.adds_server && !is_registered {
         return plan.put(&path, BUNDLE_PATCH);

@@ -102,12 +102,6 @@ impl Adapter for Kimi {
         Ok(ToolResult { content, text, failed })
     }
 
-    fn amend(&self, event: &mut Event, _payload: &Payload) {
-        if let Stage::Result(_, result) = &event.stage {
-            event.abilities.replace_result = !result.failed;
-        }
-    }
-
     fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
         let builder = Builder::new(None);
         let builder = match (occasion.moment, reply::refusal(&decision)) {

@@ -163,17 +163,15 @@ impl<'a> Site<'a> {
         for setting in (route.settings)(setup) {
             sites.push(Self { host, route, setup, value: setting.read()?, setting: Some(setting) });
         }
-        let best = sites.into_iter().min_by_key(|site| {
+        if sites.is_empty() {
+            let script = host.path(setup, BASH_SCRIPT);
+            let value = script.exists().then(|| script.to_string_lossy().into_owned());
+            sites.push(Self { host, route, setup, value, setting: None });
+        }
+        Ok(sites.into_iter().min_by_key(|site| {
             let has_file = site.setting.as_ref().is_some_and(|setting| setting.file.exists());
             (site.installed_script().is_none(), site.value.is_none(), !has_file)
-        });
-        Ok(Some(best.unwrap_or_else(|| Self::without_setting(host, route, setup))))
-    }
-
-    fn without_setting(host: Host, route: &'static Route, setup: &'a Setup) -> Self {
-        let script = host.path(setup, BASH_SCRIPT);
-        let value = script.exists().then(|| script.to_string_lossy().into_owned());
-        Self { host, route, setup, setting: None, value }
+        }))
     }
 
     /// How to start the host so that it uses `script`, unless it does so anyway.
