@@ -28,7 +28,7 @@ fn the_tests_of_find_are_tried_on_each_file() {
             ("find . -path ./src -prune -o -name '*.py' -exec rm {} \\;", ""),
             ("find . -path ./src -prune -o -name '*.py' -delete", HELD),
             ("find . -type l -delete; find . -name '[b-z].py' -delete", ""),
-            ("find . -type d -name 'a*' -exec rm -r {} +", ""),
+            ("find . -type d -name 'a.*' -exec rm -r {} +", ""),
             ("find . -name 'H*' -delete", HELD),
             (r"find . -regex '.*\.\(log\|js\)' -delete", ""),
             (r"find . -regextype posix-extended -regex '.*\.(log|csv)' -delete", HELD),
