@@ -50,10 +50,10 @@ impl<'a> Candidate<'a> {
     pub(crate) fn apply<'r>(&self, rules: impl Iterator<Item = &'r Rule>, to: &mut Inspection<'r>) {
         for rule in rules {
             let Some(subject) = self.selected_by(rule, &to.commands) else { continue };
-            if rule.question.is_some() {
-                to.questions.push(rule);
-            } else {
+            if rule.question.is_none() {
                 to.findings.push(Finding { subject, ..finding(rule, rule.action) });
+            } else if to.questions.iter().all(|asked| asked.id != rule.id) {
+                to.questions.push(rule);
             }
         }
     }

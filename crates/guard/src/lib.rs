@@ -30,10 +30,10 @@ use handrail_core::{Action, Decision, Event, Finding, Stage, Tool, ToolCall};
 use handrail_redact::Redactor;
 
 pub use allowances::{Allowance, GUARD_TAMPER, can_be_allowed};
-use config::{Config, Mode};
+use config::{Config, Mode, RuleAction};
 pub use explain::explain;
 pub use fingerprint::Fingerprint;
-use inspect::Inspector;
+use inspect::{Inspection, Inspector};
 use message::Topic;
 pub use message::nudge;
 use ports::{Ports, Workspace};
@@ -80,7 +80,13 @@ impl<'a> Guard<'a> {
 
     /// Judges a call by itself: no session, no judge, and a `confirm` stays one.
     pub fn check(&self, call: &ToolCall, cwd: Option<&Path>, machine: &dyn Machine) -> Decision {
-        let mut findings = Inspector { config: self.config, call, cwd, machine }.inspect().findings;
+        let Inspection { mut findings, questions, .. } =
+            Inspector { config: self.config, call, cwd, machine }.inspect();
+        if matches!(call.tool, Tool::Remote(_)) {
+            // The server decides only on those files of a transfer at which this finds something.
+            findings
+                .extend(questions.iter().map(|rule| custom::finding(rule, RuleAction::Confirm)));
+        }
         findings.retain(|finding| !self.allows(finding, call, cwd));
         self.weigh(Topic::Call, findings)
     }

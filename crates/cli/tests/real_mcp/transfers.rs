@@ -57,6 +57,34 @@ fn progress_rises_to_the_total() {
 }
 
 #[test]
+fn a_path_rule_with_a_question_is_put_to_the_judge() {
+    let lab = Lab::new(&json!({}));
+    // The judge is off, so `onError` decides.
+    let configure = |on_error: &str| {
+        let rule = "id = 'dumps'\nwhen = 'tool_call'\nmatch.glob = '*.sql'\nquestion = 'Is it real data?'\n\
+                    action = 'block'\nmessage = 'No dumps.'";
+        lab.sandbox.write(lab.paths().config, format!("[[rules]]\n{rule}\nonError = '{on_error}'"));
+    };
+    for name in ["tree/a.sql", "tree/b.sql", "tree/notes.txt"] {
+        lab.sandbox.write(name, "a");
+    }
+    let mut client = lab.client();
+    let tree = arguments(&lab, "upload", "tree", "tree");
+
+    configure("block");
+    let one = transfer(&mut client, &arguments(&lab, "upload", "tree/a.sql", "a.sql"));
+    assert!(one.refused().contains("No dumps. (Unchecked"));
+    let all = transfer(&mut client, &tree);
+    assert!(all.is_error && !all.text.contains("nothing was run"), "{}", all.text);
+    let arrived = ["a.sql", "tree/a.sql", "tree/notes.txt"].map(|name| lab.remote(name).exists());
+    assert_eq!(arrived, [false, false, true]);
+
+    configure("warn");
+    assert_eq!(transfer(&mut client, &tree).ok().matches("No dumps.").count(), 1);
+    assert!(lab.remote("tree/b.sql").exists());
+}
+
+#[test]
 fn path_rules_and_missing_files_have_their_codes() {
     let lab = Lab::new(&json!({}));
     lab.configure(

@@ -59,11 +59,12 @@ impl Permit<'_> {
             }
         }
         let outcome = self.decide_on(&others).await;
-        if outcome.is_err() {
-            for file in others.iter().filter(|file| file.action == Action::Confirm) {
-                let reason = "needs the user's approval".to_owned();
-                refusals.push(Refusal { index: file.index, reason });
-            }
+        if let Err(error) = &outcome {
+            // The judge may refuse what was only held so far.
+            let reason =
+                if error.approval_code.is_some() { "needs the user's approval" } else { "refused" };
+            let held = others.iter().filter(|file| file.action == Action::Confirm);
+            refusals.extend(held.map(|file| Refusal { index: file.index, reason: reason.into() }));
         }
         (refusals, outcome)
     }

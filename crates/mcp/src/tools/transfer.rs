@@ -36,7 +36,7 @@ impl Call<'_> {
                 let is_error = !report.failed.is_empty() && !transfer.dry_run;
                 permit.finish(Ending { success: !is_error, ..Ending::default() });
                 let mut summary = summary(&report);
-                summary.extend(unapproved.as_ref().map(approval_fields).unwrap_or_default());
+                summary.extend(unapproved.map(approval_fields).unwrap_or_default());
                 let report = permit.with_advice(report.to_string());
                 let text = format!("{report}\n\nJSON:\n{}", Value::Object(summary));
                 Ok(Reply { is_error, ..Reply::text(self.gate.redact(&text)) })
@@ -76,12 +76,10 @@ fn describe(transfer: &Transfer) -> String {
 }
 
 /// Part of the tree has arrived, so nothing here may say that nothing was done.
-fn approval_fields(error: &ToolError) -> Map<String, Value> {
-    let mut fields = error.fields();
+fn approval_fields(error: ToolError) -> Map<String, Value> {
+    let message = error.message.replacen("this call; nothing was run", "the files in `failed`", 1);
+    let mut fields = ToolError { message, ..error }.fields();
     fields.shift_remove("executed");
-    if let Some(Value::String(reason)) = fields.get_mut("reason") {
-        *reason = reason.replacen("this call; nothing was run", "the files in `failed`", 1);
-    }
     fields
 }
 
