@@ -3,7 +3,7 @@
 //! Nothing is flushed to disk, which would cost more than all the rest of a hook. After a power
 //! cut a file may be damaged: then it reads as missing, and a damaged object fails its checksum.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
@@ -55,7 +55,8 @@ pub(crate) fn lock(path: &Path, patience: Duration) -> Result<File, Error> {
     loop {
         let file = open_private(path, false).map_err(Error::at(path))?;
         match file.try_lock() {
-            Ok(()) if !is_deleted(&file) => return Ok(file),
+            // The last holder may have removed its whole project.
+            Ok(()) if !file.metadata().is_ok_and(|it| name_count(&it) == 0) => return Ok(file),
             Err(TryLockError::Error(cause)) => return Err(Error::at(path)(cause)),
             _ if start.elapsed() >= patience => {
                 return Err(Error::at(path)(io::Error::other("another process keeps it locked")));
@@ -66,15 +67,14 @@ pub(crate) fn lock(path: &Path, patience: Duration) -> Result<File, Error> {
     }
 }
 
-/// The last holder of a lock may have removed its whole project.
 #[cfg(unix)]
-fn is_deleted(file: &File) -> bool {
-    file.metadata().is_ok_and(|metadata| std::os::unix::fs::MetadataExt::nlink(&metadata) == 0)
+fn name_count(metadata: &Metadata) -> u64 {
+    std::os::unix::fs::MetadataExt::nlink(metadata)
 }
 
 #[cfg(not(unix))]
-fn is_deleted(_file: &File) -> bool {
-    false
+fn name_count(_metadata: &Metadata) -> u64 {
+    1
 }
 
 fn open_private(path: &Path, truncate: bool) -> io::Result<File> {
@@ -108,18 +108,37 @@ pub(crate) fn on_disk(size: u64) -> u64 {
     size.max(1).next_multiple_of(4096)
 }
 
-/// The room that `path` takes, with all that is in it. Counting stops once it passes `enough`.
-pub(crate) fn measure(path: &Path, enough: u64) -> u64 {
-    let mut total = 0;
+/// `path` and the wanted paths in it, each after its folder. No link is followed.
+pub(crate) fn walk(
+    path: &Path,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> impl Iterator<Item = (PathBuf, Metadata)> {
     let mut pending = vec![path.to_owned()];
-    while total <= enough
-        && let Some(path) = pending.pop()
-    {
-        match fs::symlink_metadata(&path) {
-            Ok(metadata) if metadata.is_dir() => pending.extend(children(&path)),
-            Ok(metadata) => total += on_disk(metadata.len()),
-            Err(_) => {}
+    std::iter::from_fn(move || {
+        loop {
+            let path = pending.pop()?;
+            let Ok(metadata) = path.symlink_metadata() else { continue };
+            if metadata.is_dir() {
+                pending.extend(children(&path).filter(|child| is_wanted(child)));
+            }
+            return Some((path, metadata));
         }
-    }
-    total
+    })
+}
+
+/// Whether `path` takes at most `limit` bytes, with all that is in it.
+pub(crate) fn fits(path: &Path, limit: u64) -> bool {
+    all_fit(walk(path, |_| true), limit)
+}
+
+/// Stops at the first file that is over the limit.
+pub(crate) fn all_fit(paths: impl Iterator<Item = (PathBuf, Metadata)>, limit: u64) -> bool {
+    let mut files = paths.filter(|(_, metadata)| !metadata.is_dir());
+    files.try_fold(limit, |left, (_, file)| left.checked_sub(on_disk(file.len()))).is_some()
+}
+
+/// The room that deleting `folder` would free, which a file with a second name does not.
+pub(crate) fn own_size(folder: &Path) -> u64 {
+    let own = walk(folder, |_| true).filter(|(_, it)| !it.is_dir() && name_count(it) == 1);
+    own.map(|(_, file)| on_disk(file.len())).sum()
 }

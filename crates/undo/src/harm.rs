@@ -6,12 +6,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use crate::git::{Git, dot_git};
 use crate::index::Index;
 use crate::key::Key;
+use crate::links::is_object_file;
 use crate::node::{Content, Node};
 use crate::objects::{ObjectId, Objects};
 use crate::owner::Owner;
 use crate::record::{Harm, Origin, Taken};
 use crate::refs::{RefChanges, is_ref};
-use crate::scan::{Change, MovedHead, Scanned};
+use crate::scan::{Change, Scanned};
 use crate::sqlite;
 use crate::state::OpenCall;
 
@@ -53,7 +54,8 @@ impl<'a> Assessment<'a> {
         let lost_histories = self.lost_histories(changes);
         let is_undo = self.call.is_some_and(|call| matches!(call.origin, Origin::Undo(_)));
         let mut taken = self.dropped_refs(changes, objects, &lost_histories);
-        for Change { key, before, after } in changes {
+        let with_dropped_refs: HashSet<Key> = taken.keys().filter_map(Key::git_folder).collect();
+        for change @ Change { key, before, after } in changes {
             let Some(old) = before else { continue };
             let harm = match key.git_folder() {
                 Some(folder) if lost_histories.contains_key(&folder) => {
@@ -62,6 +64,10 @@ impl<'a> Assessment<'a> {
                         continue;
                     }
                     self.harm_of_deleting(key)
+                }
+                // The refs that are put back need their commits, even if those were pruned.
+                Some(folder) if with_dropped_refs.contains(&folder) && loses_objects(change) => {
+                    Harm::Routine
                 }
                 Some(_) if self.has_dropped_staged(key) && old.id().is_some() => Harm::Routine,
                 // Git keeps its own log of commits and the like.
@@ -78,6 +84,13 @@ impl<'a> Assessment<'a> {
             taken.insert(key.clone(), Taken { before: before.clone(), after: after.clone(), harm });
         }
         self.complete_databases(changes, &mut taken);
+        let refs = RefChanges { objects, changes };
+        for (folder, _) in lost_histories.iter().filter(|(_, is_saved)| **is_saved) {
+            for Change { key, after, .. } in refs.hiding_packed(folder) {
+                let created = Taken { before: None, after: after.clone(), harm: Harm::Routine };
+                taken.insert(key.clone(), created);
+            }
+        }
         taken
     }
 
@@ -176,27 +189,44 @@ impl<'a> Assessment<'a> {
         node.id().is_some_and(|id| committed.contains(&id))
     }
 
-    /// The `.git` folders that are gone, or that have lost the commit that was checked out, each
-    /// with whether it was saved.
+    /// The `.git` folders that are gone, or that have lost a part of the commit that was checked
+    /// out, each with whether it was saved.
     fn lost_histories(&self, changes: &[&Change]) -> HashMap<Key, bool> {
         let mut lost = HashMap::new();
-        let mut doubtful = HashSet::new();
-        for change in changes.iter().filter(|change| change.after.is_none()) {
+        // Those from which something has gone, each with whether objects have.
+        let mut doubtful: HashMap<Key, bool> = HashMap::new();
+        for change in changes.iter().filter(|it| it.after.is_none() || loses_objects(it)) {
             let Some(folder) = change.key.git_folder() else { continue };
             if folder == change.key {
                 lost.insert(folder, change.before.as_ref().and_then(Node::gap).is_none());
             } else {
-                doubtful.insert(folder);
+                *doubtful.entry(folder).or_default() |= loses_objects(change);
             }
         }
-        for MovedHead { root, from } in &self.scanned.moved_heads {
-            let folder = Key::new(&dot_git(root));
-            if doubtful.contains(&folder) && from.is_some_and(|id| !Git(&folder.path()).has(id)) {
+        for (folder, has_lost_objects) in doubtful {
+            if !lost.contains_key(&folder) && self.has_lost_head(&folder, has_lost_objects) {
                 let is_saved = self.index.nodes.get(&folder).and_then(Node::gap).is_none();
-                lost.entry(folder).or_insert(is_saved);
+                lost.insert(folder, is_saved || has_lost_objects);
             }
         }
         lost
+    }
+
+    /// Objects also go when git packs them, so only git can tell.
+    fn has_lost_head(&self, folder: &Key, has_lost_objects: bool) -> bool {
+        let Some(root) = folder.parent() else { return false };
+        let path = folder.path();
+        let moved = self.scanned.moved_heads.iter().find(|head| head.root == root);
+        let head = match moved {
+            Some(moved) => moved.from,
+            None => self.index.repositories.get(&root).and_then(|repository| repository.head),
+        };
+        let Some(head) = head else { return false };
+        if has_lost_objects {
+            !Git(&path).has_all_of(head)
+        } else {
+            moved.is_some() && !Git(&path).has(head)
+        }
     }
 
     /// Adds the other files of each database of which one was taken, as they were at that moment.
@@ -223,6 +253,12 @@ impl<'a> Assessment<'a> {
             taken.remove(&key);
         }
     }
+}
+
+/// Whether a change in a `.git` folder is the end of a saved object, or of a set of links to some.
+fn loses_objects(change: &Change) -> bool {
+    let Some(before) = &change.before else { return false };
+    before.links().is_some() || (change.after.is_none() && is_object_file(change.key.name()))
 }
 
 /// Whether it is the log of a database that is still there. `SQLite` makes and removes those itself.

@@ -30,6 +30,10 @@ impl Nodes {
         self.0.get(key)
     }
 
+    pub fn content(&self, key: &Key) -> Option<Content> {
+        self.get(key).map(|node| node.content)
+    }
+
     /// The node at `key` and those below it. A folder comes before what is in it.
     pub fn within(&self, key: &Key) -> impl Iterator<Item = (&Key, &Node)> + use<'_> {
         self.0.get_key_value(key).into_iter().chain(self.0.range(key.descendants()))

@@ -52,6 +52,11 @@ impl Key {
         (!folder.is_empty()).then(|| Self(folder.to_owned()))
     }
 
+    /// The folders above it, the nearest first.
+    pub fn ancestors(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(self.parent(), Self::parent)
+    }
+
     pub fn with_suffix(&self, suffix: &str) -> Self {
         Self([&self.0, suffix.as_bytes()].concat())
     }

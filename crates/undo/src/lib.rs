@@ -16,6 +16,7 @@ mod harm;
 mod index;
 mod key;
 mod limits;
+mod links;
 mod node;
 mod objects;
 mod owner;

@@ -13,7 +13,7 @@ const DISK_RESERVE: u64 = 1 << 30;
 pub struct Limits {
     /// For one file, and for one folder outside the project.
     pub file_size: u64,
-    /// For a `.git` folder, which is saved whole or not at all.
+    /// For what is copied of a `.git` folder. The objects of a larger one are linked.
     pub history_size: u64,
     /// For all projects together.
     pub total_size: u64,
@@ -21,6 +21,13 @@ pub struct Limits {
     pub age: Duration,
     /// How long one scan may go on listing and copying.
     pub time: Duration,
+}
+
+impl Limits {
+    /// The most that one folder or history may take.
+    pub(crate) fn largest(&self) -> u64 {
+        self.total_size / 2
+    }
 }
 
 /// The room for copies of a project's present files.

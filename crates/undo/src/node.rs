@@ -34,6 +34,10 @@ pub(crate) enum Content {
     Saved(ObjectId),
     /// Nowhere.
     Unsaved(Gap),
+    /// A `.git` folder that is too large to copy. Only the essential paths in it have nodes.
+    Essentials,
+    /// Its folder of objects, from the set of hard links that has this name in the store.
+    Linked(ObjectId),
 }
 
 impl Node {
@@ -55,7 +59,14 @@ impl Node {
     pub fn id(&self) -> Option<ObjectId> {
         match self.content {
             Content::Committed(id) | Content::Saved(id) => Some(id),
-            Content::Children | Content::Unsaved(_) => None,
+            _ => None,
+        }
+    }
+
+    pub fn links(&self) -> Option<ObjectId> {
+        match self.content {
+            Content::Linked(id) => Some(id),
+            _ => None,
         }
     }
 
@@ -83,7 +94,7 @@ impl Node {
     pub fn has_content_of(&self, other: &Self) -> bool {
         match (self.id(), other.id()) {
             _ if self.kind != other.kind => false,
-            _ if self.is_folder() => true,
+            _ if self.is_folder() => self.links() == other.links(),
             (Some(ours), Some(theirs)) => ours == theirs,
             _ => self.stamp == other.stamp,
         }

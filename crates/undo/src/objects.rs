@@ -48,7 +48,7 @@ fn hasher(size: u64) -> Sha1 {
 pub(crate) struct Objects(pub PathBuf);
 
 impl Objects {
-    fn path(&self, id: ObjectId) -> PathBuf {
+    pub fn path(&self, id: ObjectId) -> PathBuf {
         self.0.join(id.to_string())
     }
 

@@ -35,7 +35,7 @@ pub(crate) enum Harm {
 /// One path of a record.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Taken {
-    /// Absent only for a database's log that the call created.
+    /// Absent only for what the call created, and an undo must remove.
     pub before: Option<Node>,
     pub after: Option<Node>,
     pub harm: Harm,
@@ -87,9 +87,11 @@ impl Record {
     pub(crate) fn has_last_copy(&self) -> bool {
         !self.undone
             && self.taken.iter().any(|(key, taken)| {
-                let was_work = taken.before.as_ref().is_some_and(Node::is_uncommitted_work);
+                let Some(before) = &taken.before else { return false };
                 let is_gone = || key.path().symlink_metadata().is_err();
-                was_work && (taken.harm == Harm::Unforeseen || is_gone())
+                before.links().is_some()
+                    || (before.is_uncommitted_work()
+                        && (taken.harm == Harm::Unforeseen || is_gone()))
             })
     }
 

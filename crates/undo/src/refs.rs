@@ -10,7 +10,7 @@ use handrail_machine::LocalMachine;
 use crate::git::Git;
 use crate::key::Key;
 use crate::node::{Content, Node};
-use crate::objects::Objects;
+use crate::objects::{ObjectId, Objects};
 use crate::record::Harm;
 use crate::scan::Change;
 
@@ -51,13 +51,28 @@ impl RefChanges<'_> {
             entries.len() > MAX_ASKED || !entries.iter().all(is_applied)
         } else {
             let tips = self.dropped_branches(name, change)?;
-            let is_kept = |id: &String| git.count(&root.path(), Count::Unnamed(id)) == Ok(0);
+            let is_kept = |id: &String| {
+                git.count(&root.path(), Count::Unnamed(id)) == Ok(0)
+                    && ObjectId::parse(id.as_bytes()).is_none_or(|id| Git(&folder.path()).has(id))
+            };
             if tips.len() <= MAX_ASKED && tips.iter().all(is_kept) {
                 return None;
             }
             true
         };
         Some(if is_lost { Harm::Unforeseen } else { Harm::Routine })
+    }
+
+    /// The branch files that the call created in the `.git` at `folder`, and that would hide the
+    /// branches of their names in the `packed-refs` from before the call.
+    pub fn hiding_packed(&self, folder: &Key) -> Vec<&Change> {
+        let packed = self.changes.iter().find(|change| change.key.below(folder) == Some(PACKED));
+        let packed = packed.and_then(|it| self.text(it.before.as_ref())).unwrap_or_default();
+        let names: HashSet<&[u8]> =
+            packed.lines().filter_map(|line| line.split(' ').nth(1)).map(str::as_bytes).collect();
+        let is_packed =
+            |it: &&Change| it.key.below(folder).is_some_and(|name| names.contains(name));
+        self.changes.iter().copied().filter(|it| it.before.is_none()).filter(is_packed).collect()
     }
 
     /// The last commits of the branches that a file no longer names.

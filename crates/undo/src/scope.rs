@@ -22,8 +22,8 @@ pub(crate) struct Scopes {
 impl Project<'_> {
     pub(crate) fn scopes(&self, call: &WritingCall<'_>, named: &[Key]) -> Scopes {
         let limits = self.store.limits;
-        let limit = if call.is_held { limits.total_size / 2 } else { limits.file_size };
-        let fits = |path: &Path| !is_too_wide(path) && files::measure(path, limit) <= limit;
+        let limit = if call.is_held { limits.largest() } else { limits.file_size };
+        let fits = |path: &Path| !is_too_wide(path) && files::fits(path, limit);
         let is_whole = self.is_whole();
         let is_outside = |key: &Key| !(is_whole && key.is_within(&self.root));
         let excluded = self.store.excluded();
@@ -74,6 +74,6 @@ impl Project<'_> {
         places.iter().flatten().any(is_in_sight)
             && !self.root.path().starts_with(path)
             && !is_too_wide(path)
-            && files::measure(path, SMALL_NEIGHBOUR) <= SMALL_NEIGHBOUR
+            && files::fits(path, SMALL_NEIGHBOUR)
     }
 }

@@ -27,7 +27,7 @@ impl Store {
 
     /// The room that it takes on disk, in bytes.
     pub fn size(&self) -> u64 {
-        files::measure(&self.folder(), u64::MAX)
+        files::own_size(&self.folder())
     }
 
     /// Whether a file is within the limits. Saving it may still fail, which [`Self::begin`] tells.
@@ -64,8 +64,7 @@ impl Store {
     /// A call may have deleted the `.git` that marked its project, or the whole project.
     fn find_root(&self, place: &Path) -> Option<Key> {
         let own = root_of(place);
-        let around = std::iter::successors(own.parent(), Key::parent)
-            .take_while(|folder| !is_too_wide(&folder.path()));
+        let around = own.ancestors().take_while(|folder| !is_too_wide(&folder.path()));
         let has_calls = |root: &Key| {
             let folder = self.folder_of(root);
             let state = folder.state().ok().flatten().unwrap_or_default();

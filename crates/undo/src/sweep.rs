@@ -25,8 +25,15 @@ enum Expendable {
     OldVersions,
     /// Another project's copies of its present files, which its next call makes again.
     PresentFiles,
+    /// The objects of large histories that are gone, which would else crowd out all that follows.
+    LinkedObjects,
     /// The last copies of files that are gone.
     LastCopies,
+}
+
+impl Expendable {
+    const ALL: [Self; 4] =
+        [Self::OldVersions, Self::PresentFiles, Self::LinkedObjects, Self::LastCopies];
 }
 
 impl Project<'_> {
@@ -81,6 +88,7 @@ impl Project<'_> {
         self.commit()?;
 
         let mut used: HashSet<ObjectId> = self.index.nodes.0.values().filter_map(saved).collect();
+        used.extend(self.index.nodes.0.values().filter_map(Node::links));
         let all = records.all()?;
         let latest = all.last().map(|record| record.id);
         let mut kept = Vec::new();
@@ -90,7 +98,7 @@ impl Project<'_> {
                     !record.has_last_copy() && Some(record.id) != latest
                 }
                 Some(Expendable::LastCopies) => true,
-                Some(Expendable::PresentFiles) | None => false,
+                Some(Expendable::PresentFiles | Expendable::LinkedObjects) | None => false,
             };
             if record.time < oldest || (is_expendable && excess > Some(0)) {
                 let freed = own_size(&record, &used);
@@ -102,13 +110,16 @@ impl Project<'_> {
             }
         }
         used.extend(kept.iter().flat_map(saved_nodes).filter_map(saved));
+        if sort != Some(Expendable::LinkedObjects) {
+            used.extend(kept.iter().flat_map(saved_nodes).filter_map(Node::links));
+        }
         for path in files::children(&self.folder.objects().0) {
             if Objects::id_at(&path).is_none_or(|id| !used.contains(&id)) {
-                fs::remove_file(path).ok();
+                fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).ok();
             }
         }
         self.state.swept = now().as_secs();
-        self.state.swept_size = files::measure(&self.folder.0, u64::MAX);
+        self.state.swept_size = files::own_size(&self.folder.0);
         self.state.added = 0;
         self.commit()
     }
@@ -131,6 +142,13 @@ impl Project<'_> {
                 // Without its index, a half-removed project starts afresh.
                 fs::remove_file(folder.index_path()).ok();
                 fs::remove_dir_all(&folder.0).ok();
+            } else if let Some(root) = state.root
+                && state.swept + DAY.as_secs() < now().as_secs()
+                && !root.path().exists()
+                && let Ok(mut deleted) = Project::open(self.store, root, Duration::ZERO)
+            {
+                // What is linked to its history now takes room, which must be counted.
+                deleted.collect(None).ok();
             }
         }
         for ticket in files::children(&self.store.tickets()) {
@@ -146,7 +164,7 @@ impl Project<'_> {
         let mut total =
             self.state.size() + others.iter().map(|(_, state)| state.size()).sum::<u64>();
         let store = self.store;
-        for sort in [Expendable::OldVersions, Expendable::PresentFiles, Expendable::LastCopies] {
+        for sort in Expendable::ALL {
             for root in others.iter().filter_map(|(_, state)| state.root.clone()) {
                 if total > limit
                     && let Ok(mut other) = Project::open(store, root, Duration::ZERO)

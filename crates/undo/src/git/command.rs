@@ -64,6 +64,14 @@ impl Git<'_> {
         self.output(&["cat-file", "-e", &id.to_string()]).is_some()
     }
 
+    /// Whether the commit `id` and the latest before it still have all their files.
+    pub fn has_all_of(self, id: ObjectId) -> bool {
+        let options = ["--quiet", "--objects", "--max-count=32", "--missing=allow-promisor"];
+        // With the option that a partial clone needs, git overlooks that `id` itself is missing.
+        self.has(id)
+            && self.output(&[&["rev-list", &id.to_string()], &options[..]].concat()).is_some()
+    }
+
     /// The contents of the commits and stashes made since `time`, in seconds from 1970.
     pub fn committed_since(self, time: u64) -> HashSet<ObjectId> {
         let output = self.output(&["rev-list", "--objects", "--all", &format!("--max-age={time}")]);

@@ -144,12 +144,15 @@ fn carry_out(steps: &mut [Step], sources: &mut Sources) {
         }
     }
     // A large index is not saved.
-    for step in steps.iter().filter(|step| step.key.name() == b".git") {
+    for step in steps.iter().filter(|step| step.key.name() == b"HEAD") {
+        let repository = step.path().with_file_name("");
+        let has = |name| repository.join(name).exists();
         if step.action == Action::Create
-            && step.kind() == Kind::Folder
-            && !step.path().join("index").exists()
+            && step.key.git_folder().is_some()
+            && (has("objects") || has("commondir"))
+            && !has("index")
         {
-            Git(&step.path()).make_index();
+            Git(&repository).make_index();
         }
     }
     // A folder gets its mode once it is filled, since the mode may forbid that.
@@ -175,7 +178,8 @@ fn put_back(step: &Step, sources: &mut Sources) -> io::Result<()> {
         if replaces {
             fs::remove_file(&target)?;
         }
-        return files::create_private_folder(&target);
+        files::create_private_folder(&target)?;
+        return node.links().map_or(Ok(()), |id| sources.objects.link_back(id, &target));
     }
     // A file gets its name only once it is whole.
     let mut drafts = tempfile::Builder::new();

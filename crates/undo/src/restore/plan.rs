@@ -20,7 +20,8 @@ pub enum Action {
     Replace,
     /// Puts it at another path, since what is there has changed since the call, or cannot be saved.
     Beside(PathBuf),
-    /// Removes the log that the call added to a database, which would spoil the restored one.
+    /// Removes what the call added and would spoil what is put back: a database's log, or a branch
+    /// that hides the old one of its name.
     Remove,
     /// Nothing, for this reason.
     Fail(String),
@@ -153,11 +154,19 @@ impl Planner<'_> {
 
     fn standing(&self, key: &Key) -> Standing {
         let before = self.before(key);
+        if let Some(before) = before
+            && before.is_folder()
+            && key.path().symlink_metadata().is_ok_and(|now| now.is_dir())
+            && !self.lies_below_link(key)
+        {
+            // Linked objects are only ever added to their folder, which replaces nothing.
+            let lacks_objects = before.links().is_some() && !self.record.undone;
+            return if lacks_objects { Standing::Absent } else { Standing::AsBefore };
+        }
         let Some(now) = self.now.get(key) else {
             // A product is not in the index.
             return match (key.path().symlink_metadata(), before) {
                 _ if self.lies_below_link(key) && before.is_some() => Standing::Absent,
-                (Ok(now), Some(before)) if now.is_dir() && before.is_folder() => Standing::AsBefore,
                 (Ok(_), _) => Standing::Changed,
                 (Err(_), Some(_)) => Standing::Absent,
                 (Err(_), None) => Standing::AsBefore,
@@ -175,8 +184,7 @@ impl Planner<'_> {
 
     /// Whether a link now stands for a folder above `key` that is itself put back.
     fn lies_below_link(&self, key: &Key) -> bool {
-        let mut folders = std::iter::successors(key.parent(), Key::parent);
-        folders.any(|folder| {
+        key.ancestors().any(|folder| {
             self.before(&folder).is_some()
                 && self.now.get(&folder).is_some_and(|now| now.kind == Kind::Link)
         })

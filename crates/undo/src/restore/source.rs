@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Write};
-use std::iter;
 
 use crate::git::{Blobs, Git, dot_git, git_folder};
 use crate::key::Key;
@@ -12,7 +11,7 @@ use crate::objects::{ObjectId, Objects};
 use crate::project::Project;
 
 pub(super) struct Sources {
-    objects: Objects,
+    pub objects: Objects,
     root: Key,
     /// By the root of their work tree.
     repositories: HashMap<Key, Blobs>,
@@ -29,7 +28,7 @@ impl Sources {
         match node.content {
             Content::Saved(id) => self.objects.read(id, node.size, out),
             Content::Committed(id) => self.read_committed(key, id, node.size, out),
-            Content::Children => Ok(()),
+            Content::Children | Content::Essentials | Content::Linked(_) => Ok(()),
             Content::Unsaved(_) => Err(io::Error::other("it was not saved")),
         }
     }
@@ -42,7 +41,7 @@ impl Sources {
         out: &mut dyn Write,
     ) -> io::Result<()> {
         // A linked work tree that is gone had the objects of the project's repository.
-        let roots = iter::successors(key.parent(), Key::parent).chain([self.root.clone()]);
+        let roots = key.ancestors().chain([self.root.clone()]);
         for root in roots.filter(|root| dot_git(root).exists()) {
             let start = |root: &Key| Blobs::of(Git(&dot_git(root)));
             if let Some(blob) =

@@ -14,7 +14,7 @@ use std::mem;
 use std::time::Instant;
 
 use crate::Limits;
-use crate::files::on_disk;
+use crate::files::{on_disk, own_size};
 use crate::git::{Look, Repositories};
 use crate::index::{Index, Nodes};
 use crate::key::Key;
@@ -104,7 +104,7 @@ impl Scan<'_> {
         };
         let suspects = scanner.suspects();
         scanner.visit_all(suspects);
-        scanner.drop_large_histories();
+        scanner.settle_histories();
         if self.catches_up {
             scanner.add_named_products();
         }
@@ -139,7 +139,7 @@ impl Scanner<'_> {
             } else if self
                 .git
                 .unstaged(&root, &old)
-                .any(|(key, id)| self.id_before(&key) != Some(id))
+                .any(|(key, id)| self.node_before(&key).and_then(Node::id) != Some(id))
             {
                 self.found.unstaged.push(root.clone());
             }
@@ -160,9 +160,9 @@ impl Scanner<'_> {
         self.visit_all(uncommitted);
     }
 
-    /// The content that a file had at the last scan.
-    fn id_before(&self, key: &Key) -> Option<ObjectId> {
-        self.earlier.get(key).map_or(self.nodes.get(key), Option::as_ref)?.id()
+    /// What a path was at the last scan.
+    fn node_before(&self, key: &Key) -> Option<&Node> {
+        self.earlier.get(key).map_or(self.nodes.get(key), Option::as_ref)
     }
 
     fn compare(&mut self) {
@@ -193,6 +193,12 @@ impl Scanner<'_> {
                 }
                 (_, after) => {
                     self.found.index_changed = true;
+                    // Links begin to take room when git's own names for the files are gone.
+                    if let Some(id) = before.as_ref().and_then(Node::links)
+                        && let Some(objects) = self.scan.objects
+                    {
+                        self.found.bytes_copied += own_size(&objects.path(id));
+                    }
                     self.found.changes.push(Change { key, before, after: after.cloned() });
                 }
             }
@@ -213,7 +219,8 @@ fn keep_copy(before: &Node, after: &mut Node) {
 
 /// A file that git converts has one id when it is committed and another when it is not.
 fn is_unchanged(before: &Node, after: &Node) -> bool {
-    before.is_same_as(after) || (!before.recheck && before.stamp == after.stamp)
+    let is_untouched = !before.is_folder() && !before.recheck && before.stamp == after.stamp;
+    is_untouched || before.is_same_as(after)
 }
 
 #[cfg(test)]

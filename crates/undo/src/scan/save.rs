@@ -139,7 +139,7 @@ impl Scanner<'_> {
         is_as_indexed(key) && sqlite::family(key).iter().all(is_as_indexed)
     }
 
-    fn set_content(&mut self, key: &Key, content: Content) {
+    pub(super) fn set_content(&mut self, key: &Key, content: Content) {
         let Some(node) = self.nodes.0.get_mut(key) else { return };
         if node.content != content {
             self.earlier.entry(key.clone()).or_insert_with(|| Some(node.clone()));

@@ -10,7 +10,6 @@ use handrail_machine::LocalMachine;
 use super::Scanner;
 use crate::key::Key;
 use crate::node::{Content, Gap, Node};
-use crate::refs::is_ref;
 use crate::stat::{Kind, Stat};
 
 /// With more paths than this, the folder is no project, and each scan would take seconds.
@@ -89,13 +88,12 @@ impl Scanner<'_> {
         let Ok(children) = fs::read_dir(folder.path()) else {
             return self.update(folder, |node| node.content = Content::Unsaved(Gap::Unreadable));
         };
-        let large_history = folder.git_folder().filter(|history| {
-            self.nodes.get(history).is_some_and(|node| node.gap() == Some(Gap::LargeHistory))
-        });
+        let history = folder.git_folder().and_then(|it| Some((self.nodes.content(&it)?, it)));
         for child in children.flatten() {
             let key = Key::new(&child.path());
-            let is_surplus =
-                large_history.as_ref().is_some_and(|it| !key.below(it).is_some_and(is_ref));
+            let is_surplus = history
+                .as_ref()
+                .is_some_and(|(content, history)| self.scan.is_surplus(&key, history, *content));
             if is_surplus || self.nodes.get(&key).is_some() || key == *self.scan.excluded {
                 continue;
             }

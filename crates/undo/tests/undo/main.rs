@@ -5,6 +5,7 @@ mod faults;
 mod history;
 mod large;
 mod limits;
+mod linked;
 mod notices;
 mod owners;
 mod products;
