@@ -116,22 +116,23 @@ impl<'a> Assessment<'a> {
         let Some(call) = self.call else { return BTreeMap::new() };
         let mut taken = BTreeMap::new();
         let mut damaged = HashSet::new();
+        let refs = RefChanges { objects, changes };
         for change @ Change { key, before, after } in changes {
             let Some(folder) = key.git_folder() else { continue };
-            let is_saved_ref = key.below(&folder).is_some_and(is_ref)
-                && before.as_ref().is_some_and(|before| before.id().is_some());
-            if !is_saved_ref || lost_histories.contains_key(&folder) {
+            let Some(name) = key.below(&folder) else { continue };
+            // A tag's own file goes when git packs it, and the old `packed-refs` does not have it.
+            let is_any_ref = is_ref(name) || (name.starts_with(b"refs/") && after.is_none());
+            let is_saved = before.as_ref().is_some_and(|before| before.id().is_some());
+            if !is_any_ref || !is_saved || lost_histories.contains_key(&folder) {
                 continue;
             }
-            let harm = RefChanges { objects, changes }.harm(&folder, change);
+            let harm = refs.harm(&folder, change);
             if harm.is_some() {
-                damaged.insert(folder);
+                damaged.insert(folder.clone());
             }
             let worst = if call.is_held { Harm::Destroyed } else { Harm::Unforeseen };
             let harm = harm.unwrap_or(Harm::Routine).min(worst);
-            let is_moved_branch =
-                after.is_some() && memchr::memmem::find(key.bytes(), b"/refs/heads/").is_some();
-            if !is_moved_branch {
+            if !refs.only_moves_branches(&folder, change) {
                 taken.insert(
                     key.clone(),
                     Taken { before: before.clone(), after: after.clone(), harm },

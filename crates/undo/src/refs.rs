@@ -63,6 +63,17 @@ impl RefChanges<'_> {
         Some(if is_lost { Harm::Unforeseen } else { Harm::Routine })
     }
 
+    /// Whether a file still names every branch that it did. Putting it back would only set those
+    /// back, and drop the refs that have been packed since.
+    pub fn only_moves_branches(&self, folder: &Key, change: &Change) -> bool {
+        let Some(name) = change.key.below(folder) else { return false };
+        if name == PACKED {
+            return self.dropped_branches(name, change).is_none();
+        }
+        let logged = name.strip_prefix(b"logs/").unwrap_or(name);
+        change.after.is_some() && logged.starts_with(BRANCHES.as_bytes())
+    }
+
     /// The branch files that the call created in the `.git` at `folder`, and that would hide the
     /// branches of their names in the `packed-refs` from before the call.
     pub fn hiding_packed(&self, folder: &Key) -> Vec<&Change> {

@@ -29,6 +29,18 @@ fn dropped_refs_come_back_however_large_the_history_is() {
 }
 
 #[test]
+fn putting_a_branch_back_drops_no_tag_that_was_packed_meanwhile() {
+    for (pack, history_size) in [("true", 0), ("git pack-refs --all", LIMITS.history_size)] {
+        let setup = format!("{REPOSITORY}; git pack-refs --all; {REFS}; {pack}; git tag v1");
+        let rig = Rig::with_limits(&setup, Limits { history_size, ..LIMITS });
+        let before = rig.sandbox.shell(LIST);
+        rig.call("git branch -qD topic; git pack-refs --all");
+        rig.undo();
+        assert_eq!(rig.sandbox.shell(LIST), before, "{pack}");
+    }
+}
+
+#[test]
 fn refs_whose_content_stays_are_no_loss() {
     let rig = Rig::new(&format!("{REPOSITORY}; {REFS}"));
     for script in [
