@@ -42,7 +42,18 @@ impl Store {
         let cleaned = call.folders.iter().filter(|folder| call.mentioned.contains(folder));
         let cleaned: Vec<Key> = cleaned.map(|folder| key_of(folder)).collect();
         project.index.nodes.judge_products_again(&cleaned);
-        let scanned = project.refresh(&open.scopes, Occasion::Before(Some(&open)))?;
+        let mut scanned = project.refresh(&open.scopes, Occasion::Before(Some(&open)))?;
+        // Only now are all the links known.
+        if call.writes == Writes::Anywhere
+            && let targets = project.link_targets(&open.scopes)
+            && !targets.is_empty()
+        {
+            let behind_links = project.refresh(&targets, Occasion::Before(Some(&open)))?;
+            scanned.files_copied += behind_links.files_copied;
+            scanned.new_gaps.extend(behind_links.new_gaps);
+            scanned.unlisted.extend(behind_links.unlisted);
+            open.scopes = outermost([open.scopes, targets].concat());
+        }
 
         let mut saving = project.saving(&scanned);
         saving.named_unsaved =

@@ -19,6 +19,7 @@ mod limits;
 mod links;
 mod node;
 mod objects;
+mod outward;
 mod owner;
 mod ownership;
 mod parallel;

@@ -162,6 +162,34 @@ fn what_a_call_names_outside_the_project_is_saved() {
 }
 
 #[test]
+fn what_a_program_takes_through_a_link_out_of_the_project_comes_back() {
+    let outside =
+        "mkdir -p ../shared/up ../more; echo p > ../shared/up/a.jpg; echo q > ../more/b.md
+        echo K=3 > ../more/.env; ln -s ../shared/up uploads; ln -s ../../more/.env src/.env
+        ln -s \"$HOME/more\" absolute; ln -s nowhere dangling; ln -s .. parent; ln -s /usr system";
+    for script in ["rm uploads/*", "rm -r uploads/../up", "rm absolute/b.md", ": > src/.env"] {
+        let rig = Rig::new(&format!("{REPOSITORY}; {outside}"));
+        let before = Snapshot::of(&rig.sandbox.home());
+        assert_eq!(rig.call(script).losses.len(), 1, "{script}");
+        rig.undo();
+        assert_eq!(before.missing_from(&Snapshot::of(&rig.sandbox.home())), [""; 0], "{script}");
+    }
+}
+
+#[test]
+fn a_large_folder_behind_a_link_is_saved_only_for_a_call_that_names_it() {
+    let rig =
+        Rig::new("mkdir ../many; (cd ../many; seq 2100 | xargs touch; echo x > 7); ln -s ../many");
+    for call in ["first", "second"] {
+        assert_eq!(rig.begin(call).saved, usize::from(call == "first"));
+        rig.finish(call);
+    }
+    rig.call_naming("rm -r ../many", Writes::Anywhere, &["../many"]);
+    rig.undo();
+    assert_eq!(rig.read("many/7"), "x\n");
+}
+
+#[test]
 fn a_database_and_its_log_come_back_as_one() {
     let rig = Rig::new("echo pages > app.db; echo frames > app.db-wal; echo index > app.db-shm");
     let id = rig.records().len() as u64 + 1;
