@@ -25,8 +25,9 @@ mod stuck;
 #[cfg(unix)]
 mod tree;
 
-use std::io;
+use std::path::Path;
 use std::process::{Command, ExitCode};
+use std::{fs, io};
 
 pub use classify::Classifier;
 use handrail_redact::Redactor;
@@ -73,10 +74,7 @@ pub enum Intervention<'a> {
 /// arguments.
 #[cfg(unix)]
 pub fn run(mut shell: Command, supervision: &Supervision<'_>) -> io::Result<ExitCode> {
-    match run::supervised(&mut shell, supervision) {
-        Some(code) => Ok(code),
-        None => run_plainly(shell),
-    }
+    run::supervised(&mut shell, supervision).map_or_else(|| run_plainly(shell), Ok)
 }
 
 /// Runs `shell` plainly: Windows has no supervision.
@@ -95,4 +93,10 @@ pub fn run_plainly(mut shell: Command) -> io::Result<ExitCode> {
 #[cfg(not(unix))]
 pub fn run_plainly(mut shell: Command) -> io::Result<ExitCode> {
     std::process::exit(shell.status()?.code().unwrap_or(1))
+}
+
+/// The numbers that follow `prefix` in the names of a folder's entries, in the folder's order.
+fn numbered_entries(folder: impl AsRef<Path>, prefix: &str) -> Vec<u32> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|it| it.file_name().to_str()?.strip_prefix(prefix)?.parse().ok()).collect()
 }

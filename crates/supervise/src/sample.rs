@@ -13,7 +13,7 @@ pub struct Sample {
     /// The processor time that it has used so far.
     pub cpu: Duration,
     /// What it has printed since the last sample.
-    pub output: Output,
+    pub output: News,
     /// Its output ends in what looks like a question.
     pub is_prompting: bool,
     /// Its output ends by saying that it waits for files to change.
@@ -30,7 +30,7 @@ pub struct Sample {
 
 /// What a command has printed lately, from the least progress to the most.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Output {
+pub enum News {
     /// Nothing.
     #[default]
     Silent,
@@ -69,7 +69,7 @@ pub struct Process {
     pub script: Script,
     /// Its parent has exited, so that the shell no longer waits for it.
     pub is_orphan: bool,
-    /// Its threads, the main one first, without those that only keep a runtime's house.
+    /// Its threads, the main one first, without those that a runtime runs for itself.
     pub threads: Vec<Thread>,
     /// Where it listens.
     pub listeners: Vec<Listener>,

@@ -128,7 +128,7 @@ fn lingers(member: &Member<'_>) -> bool {
     }
 }
 
-/// Whether `member` only does chores for the server or watcher `ancestor`.
+/// Whether `member` is only a helper of the server or watcher `ancestor`.
 fn is_helper(member: &Member<'_>, ancestor: &Member<'_>) -> bool {
     if !matches!(ancestor.state, State::Server { .. } | State::Watcher { .. }) {
         return false;

@@ -19,7 +19,7 @@ use load::Load;
 use timers::Timers;
 
 use crate::Stuck;
-use crate::sample::{Audience, Output, Sample};
+use crate::sample::{Audience, News, Sample};
 
 const INPUT_WAIT: Duration = Duration::from_secs(3);
 /// A person needs a moment to notice a question.
@@ -115,13 +115,13 @@ impl Classifier {
             self.kind_since = sample.at;
         }
         let has_worked = self.load.is_working() || sample.wrote_files;
-        if sample.output != Output::Silent {
+        if sample.output != News::Silent {
             self.last_output = sample.at;
         }
-        if has_worked || sample.output >= Output::Heartbeat {
+        if has_worked || sample.output >= News::Heartbeat {
             self.last_activity = sample.at;
         }
-        if has_worked || sample.output == Output::New {
+        if has_worked || sample.output == News::New {
             self.last_progress = sample.at;
             self.timers.restart(sample.at);
         }

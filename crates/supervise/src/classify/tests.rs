@@ -3,7 +3,7 @@ use std::time::Duration;
 use super::Classifier;
 use crate::Stuck;
 use crate::sample::{
-    Address, Audience, Listener, Output, Process, Role, Sample, Sources, Thread, Wait,
+    Address, Audience, Listener, News, Process, Role, Sample, Sources, Thread, Wait,
 };
 use crate::script::{Script, Waits};
 
@@ -102,7 +102,7 @@ fn whatever_will_finish_keeps_the_call_even_beside_a_server() {
 fn output_work_and_writes_each_put_the_verdict_off() {
     let idle = || tree([server()]);
     let until = |now: u32| now <= 20;
-    let output = |now| if until(now) { Output::New } else { Output::Silent };
+    let output = |now| if until(now) { News::New } else { News::Silent };
     let cpu = |now: u32| Duration::from_secs(now.min(20).into()) * 9 / 10;
     assert_eq!(second_of(|now| Sample { output: output(now), ..idle() }), Some(28));
     assert_eq!(second_of(|now| Sample { wrote_files: until(now), ..idle() }), Some(28));
@@ -131,13 +131,13 @@ fn a_servers_timer_gets_to_fire_once_if_it_is_near() {
 fn sleeps_become_polling_when_they_lead_to_nothing() {
     let sleeping = |now| tree([process(1, Wait::Sleep).timed(10, now)]);
     let with_output = |output, now: u32| Sample {
-        output: if now.is_multiple_of(10) { output } else { Output::Silent },
+        output: if now.is_multiple_of(10) { output } else { News::Silent },
         ..sleeping(now)
     };
     assert_eq!(verdict(sleeping), Some((60, Stuck::Polling)));
-    assert_eq!(second_of(|now| with_output(Output::Waiting, now)), Some(60));
-    assert_eq!(verdict(|now| with_output(Output::Heartbeat, now)), None);
-    assert_eq!(verdict(|now| with_output(Output::New, now)), None);
+    assert_eq!(second_of(|now| with_output(News::Waiting, now)), Some(60));
+    assert_eq!(verdict(|now| with_output(News::Heartbeat, now)), None);
+    assert_eq!(verdict(|now| with_output(News::New, now)), None);
 }
 
 #[test]
@@ -196,12 +196,12 @@ fn a_few_long_sleeps_are_no_loop_and_the_minute_starts_after_them() {
 #[test]
 fn a_heartbeat_hides_neither_a_server_nor_a_question() {
     let beating = |process: Process| {
-        second_of(|_| Sample { output: Output::Heartbeat, ..tree([process.clone()]) })
+        second_of(|_| Sample { output: News::Heartbeat, ..tree([process.clone()]) })
     };
     assert_eq!(beating(server()), Some(8));
     assert_eq!(beating(process(1, INPUT)), Some(8));
     let logging = |now| Sample {
-        output: Output::New,
+        output: News::New,
         wrote_files: true,
         ..tree([server().timed(20, now).scripted(Waits::Endless)])
     };

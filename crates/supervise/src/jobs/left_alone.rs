@@ -1,6 +1,6 @@
 //! Calls that are never given back: those in the background, or under a time limit of their own.
 //!
-//! A host shows that to its hook and not to its shell, so the hook leaves word for `handrail run`.
+//! A host shows that to its hook and not to its shell, so the hook leaves a marker for `handrail run`.
 
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::{Jobs, create_private_folder};
 
 const FOLDER: &str = "left-alone";
-/// Long enough for a person to approve the call. Word of one that never ran is dropped after it.
+/// Long enough for a person to approve the call. The marker of one that never ran is dropped after it.
 const LIFETIME: Duration = Duration::from_mins(15);
 
 impl Jobs {
@@ -51,7 +51,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn word_holds_for_one_run_of_that_command() {
+    fn a_marker_holds_for_one_run_of_that_command() {
         let state = tempfile::tempdir().unwrap();
         let jobs = Jobs::in_state(state.path());
         jobs.leave_alone("npm start\n").unwrap();

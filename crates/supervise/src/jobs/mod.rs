@@ -13,11 +13,11 @@ use std::path::{Path, PathBuf};
 
 use handrail_processes::ProcessId;
 pub use log::LogReader;
-#[cfg(unix)]
-pub(crate) use log::LogWriter;
 use serde::{Deserialize, Serialize};
 #[cfg(unix)]
-pub(crate) use writer::{JobWriter, NewJob};
+pub(crate) use writer::LogWriter;
+
+use crate::numbered_entries;
 
 const RECORD: &str = "job.json";
 const FORMAT_VERSION: u32 = 1;
@@ -104,9 +104,7 @@ impl Jobs {
     }
 
     fn ids(&self) -> Vec<u32> {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let mut ids: Vec<u32> =
-            entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+        let mut ids = numbered_entries(&self.folder, "");
         ids.sort_unstable();
         ids
     }

@@ -1,50 +1,50 @@
 //! The keeper's side of a job's folder.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::time::SystemTime;
-use std::{env, io, process};
+use std::{env, process};
 
 use handrail_processes::ProcessId;
 
-use super::{FORMAT_VERSION, Job, Jobs, LogWriter, RECORD, create_private_folder};
+use super::log::segment_path;
+use super::{FORMAT_VERSION, Job, Jobs, RECORD, create_private_folder};
 
+pub(super) const SEGMENT_BYTES: usize = 1 << 20;
 /// With the limit on a log, this bounds what a long session leaves on the disk.
 const MAX_ENDED_JOBS: usize = 32;
 
-pub(crate) struct NewJob {
-    pub command: String,
-    pub reason: String,
-    pub owner: Option<ProcessId>,
-}
-
-#[derive(Debug)]
-pub(crate) struct JobWriter(Job);
-
 impl Jobs {
     /// Records a job that this process keeps, with the `output` that it has had so far.
-    pub(crate) fn create(&self, new: NewJob, output: &[u8]) -> io::Result<(JobWriter, LogWriter)> {
+    pub(crate) fn create(
+        &self,
+        command: String,
+        reason: String,
+        owner: Option<ProcessId>,
+        output: &[u8],
+    ) -> io::Result<(Job, LogWriter)> {
         let jobs = self.list();
         let ended = jobs.iter().rev().filter(|job| !job.keeper.is_alive());
         ended.skip(MAX_ENDED_JOBS).for_each(Job::delete);
 
         let keeper = handrail_processes::find(process::id()).ok_or(io::ErrorKind::NotFound)?;
         let (id, folder) = self.claim_number()?;
-        let mut log = LogWriter::create(&folder)?;
+        let mut log = LogWriter::create(folder.clone())?;
         log.append(output);
-        let job = JobWriter(Job {
+        let job = Job {
             version: FORMAT_VERSION,
             id,
-            command: new.command,
+            command,
             cwd: env::current_dir().unwrap_or_default().display().to_string(),
-            reason: new.reason,
+            reason,
             since: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
             keeper: keeper.id,
-            owner: new.owner,
+            owner,
             exit_code: None,
             folder,
-        });
+        };
         job.save()?;
         Ok((job, log))
     }
@@ -64,22 +64,48 @@ impl Jobs {
     }
 }
 
-impl JobWriter {
-    pub fn id(&self) -> u32 {
-        self.0.id
-    }
-
-    pub fn record_end(&mut self, code: u8) {
-        if self.0.exit_code.is_none() {
-            self.0.exit_code = Some(code);
+impl Job {
+    pub(crate) fn record_end(&mut self, code: u8) {
+        if self.exit_code.is_none() {
+            self.exit_code = Some(code);
             // If this fails the job shows as lost, which is the truth about its status.
             self.save().ok();
         }
     }
 
     fn save(&self) -> io::Result<()> {
-        let draft = self.0.folder.join("job.new");
-        fs::write(&draft, serde_json::to_vec(&self.0)?)?;
-        fs::rename(draft, self.0.folder.join(RECORD))
+        let draft = self.folder.join("job.new");
+        fs::write(&draft, serde_json::to_vec(self)?)?;
+        fs::rename(draft, self.folder.join(RECORD))
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct LogWriter {
+    folder: PathBuf,
+    number: u32,
+    file: File,
+    size: usize,
+}
+
+impl LogWriter {
+    pub fn create(folder: PathBuf) -> io::Result<Self> {
+        Ok(Self { file: File::create(segment_path(&folder, 1))?, folder, number: 1, size: 0 })
+    }
+
+    /// Output that cannot be written is dropped: a full disk must not stop the job.
+    pub fn append(&mut self, output: &[u8]) {
+        if self.size + output.len() <= SEGMENT_BYTES || self.start_segment().is_ok() {
+            self.size += output.len();
+            self.file.write_all(output).ok();
+        }
+    }
+
+    fn start_segment(&mut self) -> io::Result<()> {
+        self.file = File::create(segment_path(&self.folder, self.number + 1))?;
+        fs::remove_file(segment_path(&self.folder, self.number - 1)).ok();
+        self.number += 1;
+        self.size = 0;
+        Ok(())
     }
 }

@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
 use super::report::{Ending, Report};
 use super::sys::{self, Signals};
-use super::terminal::Seat;
+use super::terminal::TerminalUse;
 
 const KEEPER_KILLED: Report = Report { ending: Ending::Signalled(9), keeper_stays: false };
 
@@ -18,7 +18,7 @@ pub(super) fn stand_in(
     keeper: Pid,
     link: &UnixStream,
     signals: &Signals,
-    seat: Seat,
+    terminal_use: TerminalUse,
 ) -> Option<ExitCode> {
     let report = loop {
         let mut fds =
@@ -28,13 +28,14 @@ pub(super) fn stand_in(
             break Report::receive(link).unwrap_or(KEEPER_KILLED);
         }
         for arrival in signals.take() {
-            let shell_has_it = arrival.is_from_terminal && matches!(seat, Seat::SharedTerminal);
+            let shell_has_it =
+                arrival.is_from_terminal && matches!(terminal_use, TerminalUse::Shared);
             if arrival.signal != Signal::CHILD && !shell_has_it {
                 kill_process(keeper, arrival.signal).ok();
             }
         }
     };
-    drop(seat);
+    drop(terminal_use);
     if !report.keeper_stays {
         // Some containers have no process that collects orphans.
         retry_on_intr(|| waitpid(Some(keeper), WaitOptions::empty())).ok();

@@ -19,14 +19,13 @@ use super::report::{Ending, Report};
 use super::session::{Caller, Session};
 use super::shell::{Shell, cancels};
 use super::sys::{self, Signals};
-use super::terminal::{Keyboard, Seat};
+use super::terminal::{Keyboard, TerminalUse};
 use super::watch::Watch;
 use crate::classify::KNOWN_CAUSE_WAIT;
 use crate::inspect::own_cpu;
-use crate::jobs::{JobWriter, NewJob};
 use crate::sample::Audience;
 use crate::tree::Tree;
-use crate::{GIVEN_BACK, Intervention, Stuck, Supervision};
+use crate::{GIVEN_BACK, Intervention, Job, Jobs, Stuck, Supervision};
 
 /// How long a caller that has cancelled gets to read the last output.
 const LAST_READ: Duration = Duration::from_millis(500);
@@ -39,8 +38,14 @@ enum Phase {
         since: Instant,
     },
     /// The command goes on without the caller; with no record, if none could be written.
-    Job(Option<JobWriter>),
+    Job(Option<Job>),
     Done,
+}
+
+impl Phase {
+    fn link(&self) -> Option<&UnixStream> {
+        if let Self::Call(link) = self { Some(link) } else { None }
+    }
 }
 
 pub(super) struct Keeper<'a> {
@@ -65,11 +70,11 @@ impl<'a> Keeper<'a> {
         shell: &mut Command,
         supervision: &'a Supervision<'a>,
         caller: Caller,
-        seat: &Seat,
+        terminal_use: &TerminalUse,
         link: UnixStream,
         signals: Signals,
     ) -> Option<Self> {
-        let Ok((shell, output, keyboard)) = Shell::spawn(shell, supervision, seat) else {
+        let Ok((shell, output, keyboard)) = Shell::spawn(shell, supervision, terminal_use) else {
             Report { ending: Ending::NotStarted, keeper_stays: false }.send(&link);
             return None;
         };
@@ -109,7 +114,7 @@ impl<'a> Keeper<'a> {
     }
 
     fn wait_for_event(&mut self) {
-        let link = if let Phase::Call(link) = &self.phase { Some(link) } else { None };
+        let link = self.phase.link();
         let keys = self.keyboard.as_ref().and_then(Keyboard::interest);
         let has_keys = keys.is_some();
         let mut fds = vec![PollFd::new(&self.signals.readable, PollFlags::IN)];
@@ -155,7 +160,7 @@ impl<'a> Keeper<'a> {
     fn end_call(&mut self, ending: Ending) {
         self.keyboard = None;
         self.drain();
-        if self.output.has_masked {
+        if self.output.transcript.has_masked {
             (self.supervision.record)(Intervention::Masked);
         }
         if self.is_cancelled {
@@ -164,7 +169,7 @@ impl<'a> Keeper<'a> {
         let keeper_stays =
             if self.is_cancelled { !self.tree.living().is_empty() } else { self.output.is_open() };
         if keeper_stays {
-            // The way to the owner leads through the front.
+            // The owner is found among the front's ancestors, so this must be done before it exits.
             self.session();
             self.output.outlive_caller();
             self.next_look = Instant::now();
@@ -250,7 +255,7 @@ impl<'a> Keeper<'a> {
         };
         // A fault in watching must not take the command down with it.
         let mut watch = self.watch.take()?;
-        let look = || watch.look(&mut self.tree, &mut self.output.tail, audience);
+        let look = || watch.look(&mut self.tree, &mut self.output.transcript.tail, audience);
         let stuck = catch_unwind(AssertUnwindSafe(look)).ok()?;
         self.watch = Some(watch);
         stuck
@@ -268,15 +273,12 @@ impl<'a> Keeper<'a> {
     fn give_back(&mut self, stuck: &Stuck) {
         self.keyboard = None;
         self.drain();
-        let new = NewJob {
-            command: self.output.mask(self.supervision.text),
-            reason: stuck.to_string(),
-            owner: self.session().owner(),
-        };
-        let jobs = (self.supervision.jobs)();
-        let job = jobs.and_then(|jobs| jobs.create(new, self.output.tail.text()).ok());
-        let (job, log) = job.unzip();
-        let note = note::write(stuck, job.as_ref(), self.output.tail.text(), self.supervision);
+        let command = self.output.mask(self.supervision.text);
+        let owner = self.session().owner();
+        let printed = self.output.transcript.tail.text();
+        let create = |jobs: Jobs| jobs.create(command, stuck.to_string(), owner, printed).ok();
+        let (job, log) = (self.supervision.jobs)().and_then(create).unzip();
+        let note = note::write(stuck, job.as_ref(), printed, self.supervision);
         self.output.add_note(&note);
         (self.supervision.record)(Intervention::GaveBack(stuck));
         self.drain();
@@ -309,7 +311,7 @@ impl<'a> Keeper<'a> {
 
     /// Passes on all output so far. A slow caller is waited for, unless it has cancelled or gone.
     fn drain(&mut self) {
-        let link = if let Phase::Call(link) = &self.phase { Some(link) } else { None };
+        let link = self.phase.link();
         self.output.drain(|sink: BorrowedFd<'_>| {
             loop {
                 let mut fds = vec![

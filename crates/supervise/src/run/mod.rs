@@ -6,6 +6,7 @@ mod news;
 mod note;
 mod output;
 mod pace;
+mod relay;
 mod report;
 mod session;
 mod shell;
@@ -20,7 +21,7 @@ use std::process::{self, Command, ExitCode};
 use keeper::Keeper;
 use session::Caller;
 use sys::Fork;
-use terminal::Seat;
+use terminal::TerminalUse;
 
 use crate::Supervision;
 
@@ -30,20 +31,20 @@ pub(crate) fn supervised(shell: &mut Command, supervision: &Supervision<'_>) -> 
     blank_arguments();
     let caller = Caller::of_this_process();
     let (front_link, keeper_link) = UnixStream::pair().ok()?;
-    let seat = Seat::take();
+    let terminal_use = TerminalUse::take();
     match sys::fork().ok()? {
         (Fork::Front { keeper }, signals) => {
             drop(keeper_link);
-            front::stand_in(keeper, &front_link, &signals, seat)
+            front::stand_in(keeper, &front_link, &signals, terminal_use)
         }
         (Fork::Keeper, signals) => {
             drop(front_link);
             if let Some(keeper) =
-                Keeper::start(shell, supervision, caller, &seat, keeper_link, signals)
+                Keeper::start(shell, supervision, caller, &terminal_use, keeper_link, signals)
             {
                 keeper.run();
             }
-            // Without dropping `seat`: the terminal is the front's to restore.
+            // Without dropping `terminal_use`: the terminal is the front's to restore.
             process::exit(0)
         }
     }

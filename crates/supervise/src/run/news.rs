@@ -1,6 +1,6 @@
 //! Tells output that shows progress from output that only shows life.
 
-use crate::sample::Output;
+use crate::sample::News;
 
 /// A line with one of these reports work, however often it comes.
 const WORK_WORDS: [&str; 22] = [
@@ -52,12 +52,12 @@ const HEARTBEAT_WORDS: [&str; 19] = [
 ];
 
 /// Judges the lines of `new`, which follow those of `earlier`.
-pub(super) fn judge(earlier: &str, new: &str) -> Output {
+pub(super) fn judge(earlier: &str, new: &str) -> News {
     let earlier: Vec<String> = earlier.split_inclusive('\n').map(without_times).collect();
-    let mut news = Output::Silent;
+    let mut news = News::Silent;
     for line in new.split_inclusive('\n') {
         news = news.max(judge_line(&earlier, &without_times(line)));
-        if news == Output::New {
+        if news == News::New {
             break;
         }
     }
@@ -72,29 +72,29 @@ pub(super) fn says_watching(output: &str) -> bool {
     output.lines().rev().filter(|line| !line.trim().is_empty()).take(3).any(says_so)
 }
 
-fn judge_line(earlier: &[String], line: &str) -> Output {
+fn judge_line(earlier: &[String], line: &str) -> News {
     let is_digit = |c: char| c.is_ascii_digit();
     let is_heartbeat = has_any(line, &HEARTBEAT_WORDS);
     // "Health check" is no work.
     let reports_work = (has_any(line, &WORK_WORDS) && !has_any(line, &["health"]))
         || (has_any(line, &["done", "ok"]) && !is_heartbeat);
     if !line.ends_with('\n') || reports_work {
-        return Output::New;
+        return News::New;
     }
     if earlier.iter().any(|other| other == line) {
-        return Output::Waiting;
+        return News::Waiting;
     }
     if has_fraction(line) {
-        return Output::New;
+        return News::New;
     }
     let shape = line.replace(is_digit, "");
     let is_alike = earlier.iter().any(|other| other.replace(is_digit, "") == shape);
     if is_alike && has_any(line, &WAITING_WORDS) {
-        Output::Waiting
+        News::Waiting
     } else if is_heartbeat {
-        Output::Heartbeat
+        News::Heartbeat
     } else {
-        Output::New
+        News::New
     }
 }
 
@@ -133,19 +133,19 @@ mod tests {
     #[test]
     fn a_line_is_judged_against_those_before_it() {
         let cases = [
-            ("refused\n503\n", "503\nrefused\n", Output::Waiting),
-            ("10:00:01 no jobs\n", "10:00:06 no jobs\n", Output::Waiting),
-            ("waiting (5 s)\n", "waiting (10 s)\n", Output::Waiting),
-            ("", "2027/01/02 10:00:01 heartbeat 1\n", Output::Heartbeat),
-            ("", "health check ok, uptime=4s\n", Output::Heartbeat),
-            ("waiting for a\n", "waiting for b\n", Output::New),
-            ("attempt 1 of 9\n", "attempt 2 of 9\n", Output::New),
-            ("tick 1/20\n", "tick 2/20\n", Output::New),
-            ("waiting, 9 s left\n", "waiting, 8 s left\n", Output::New),
-            ("ok\n", "ok\n", Output::New),
-            ("row 1\n", "row 2\n", Output::New),
-            ("still working\n", "still working\n", Output::New),
-            ("refused\n", "refused\n...", Output::New),
+            ("refused\n503\n", "503\nrefused\n", News::Waiting),
+            ("10:00:01 no jobs\n", "10:00:06 no jobs\n", News::Waiting),
+            ("waiting (5 s)\n", "waiting (10 s)\n", News::Waiting),
+            ("", "2027/01/02 10:00:01 heartbeat 1\n", News::Heartbeat),
+            ("", "health check ok, uptime=4s\n", News::Heartbeat),
+            ("waiting for a\n", "waiting for b\n", News::New),
+            ("attempt 1 of 9\n", "attempt 2 of 9\n", News::New),
+            ("tick 1/20\n", "tick 2/20\n", News::New),
+            ("waiting, 9 s left\n", "waiting, 8 s left\n", News::New),
+            ("ok\n", "ok\n", News::New),
+            ("row 1\n", "row 2\n", News::New),
+            ("still working\n", "still working\n", News::New),
+            ("refused\n", "refused\n...", News::New),
         ];
         for (earlier, new, expected) in cases {
             assert_eq!(judge(earlier, new), expected, "{new}");

@@ -1,26 +1,23 @@
 //! What the caller reads at the end of a call that was given back.
 
-use crate::jobs::JobWriter;
-use crate::{Stuck, Supervision, ends_in_prompt};
+use crate::{Job, Stuck, Supervision, ends_in_prompt};
 
 const MAX_PROMPT_CHARS: usize = 120;
 
 /// `output` is the masked end of what the command has printed.
 pub(super) fn write(
     stuck: &Stuck,
-    job: Option<&JobWriter>,
+    job: Option<&Job>,
     output: &[u8],
     supervision: &Supervision<'_>,
 ) -> String {
-    let prompt = match stuck {
-        Stuck::Input { .. } => last_prompt(output),
-        _ => None,
+    let prompt = match (stuck, last_prompt(output)) {
+        (Stuck::Input { .. }, Some(prompt)) => format!(" Its last prompt was {prompt:?}."),
+        _ => String::new(),
     };
-    let prompt =
-        prompt.map(|prompt| format!(" Its last prompt was {prompt:?}.")).unwrap_or_default();
     let (name, advice) = if let Some(job) = job {
         let jobs = format!("{} jobs", (supervision.program)());
-        (format!("job {}", job.id()), stuck.advice(&jobs, job.id()))
+        (format!("job {}", job.id), stuck.advice(&jobs, job.id))
     } else {
         let keeper = std::process::id();
         let advice = format!(

@@ -2,15 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-/// A look is paid for by this many times its cost in waiting, which bounds watching to 0.3% of a core.
+/// Each look earns a pause of this many times its cost, which bounds watching to 0.3% of a core.
 const PAUSE_PER_COST: u32 = 300;
-/// How much of that waiting may be owed. The first looks cost the most, and must not delay the next.
+/// How far the pauses may fall behind that. The first looks cost the most, and must not delay the next.
 const CREDIT: Duration = Duration::from_secs(12);
 
 #[derive(Debug)]
 pub(super) struct Pace {
     start: Instant,
-    /// The time from the start at which the looks so far are paid for.
+    /// The time from the start at which the pauses for the looks so far would be over.
     paid_at: Duration,
 }
 
@@ -31,7 +31,7 @@ impl Pace {
     ) -> Instant {
         let elapsed = now - self.start;
         let pause = cost * PAUSE_PER_COST;
-        // Looks at deadlines run up no debt that would hold back later ones.
+        // The clamp keeps looks at deadlines from holding back later ones.
         self.paid_at = self.paid_at.clamp(elapsed, elapsed + CREDIT) + pause;
         let affordable = self.start + self.paid_at.saturating_sub(CREDIT);
         let next = deadline.filter(|&at| at > now).map_or(affordable, |at| at.min(affordable));

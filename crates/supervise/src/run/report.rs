@@ -40,7 +40,7 @@ impl Report {
         link.write_all(&[kind, number, self.keeper_stays.into()]).ok();
     }
 
-    /// Gives none if the keeper has gone without a word.
+    /// Gives none if the keeper has exited without one.
     pub fn receive(mut link: &UnixStream) -> Option<Self> {
         let mut bytes = [0; 3];
         link.read_exact(&mut bytes).ok()?;

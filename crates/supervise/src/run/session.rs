@@ -1,4 +1,4 @@
-//! Finds the process whose life is the agent's session.
+//! Finds the process that owns the agent's session, which ends when that process does.
 
 use handrail_processes::{ProcessId, lineage};
 

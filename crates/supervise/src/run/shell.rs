@@ -9,7 +9,7 @@ use rustix::process::{Signal, WaitOptions, kill_process_group, setsid, wait};
 use super::output::Output;
 use super::report::Ending;
 use super::sys;
-use super::terminal::{Keyboard, Seat};
+use super::terminal::{Keyboard, TerminalUse};
 use crate::Supervision;
 use crate::tree::{self, to_pid};
 
@@ -24,7 +24,7 @@ impl Shell {
     pub fn spawn<'a>(
         command: &mut Command,
         supervision: &Supervision<'a>,
-        seat: &Seat,
+        terminal_use: &TerminalUse,
     ) -> io::Result<(Self, Output<'a>, Option<Keyboard>)> {
         #[cfg(target_os = "linux")]
         {
@@ -34,16 +34,16 @@ impl Shell {
             rustix::process::set_parent_process_death_signal(Some(Signal::CHILD)).ok();
         }
         let mut terminal = None;
-        match seat {
-            Seat::NoTerminal => {
+        match terminal_use {
+            TerminalUse::None => {
                 setsid()?;
                 command.process_group(0);
             }
-            Seat::Interactive(raw_mode) => {
+            TerminalUse::Interactive(raw_mode) => {
                 sys::give_terminal(command);
                 terminal = Some(&raw_mode.original);
             }
-            Seat::SharedTerminal => {}
+            TerminalUse::Shared => {}
         }
         let (output, keyboard) = Output::connect(command, terminal, supervision.redactor)?;
         let pid = command.spawn()?.id();
@@ -51,7 +51,7 @@ impl Shell {
         command.stdin(Stdio::inherit()).stdout(Stdio::inherit()).stderr(Stdio::inherit());
         // Out of the caller's group, the keeper survives a kill of it, and can finish the work.
         setsid().ok();
-        let leads_group = !matches!(seat, Seat::SharedTerminal);
+        let leads_group = !matches!(terminal_use, TerminalUse::Shared);
         Ok((Self { pid, ending: None, leads_group }, output, keyboard))
     }
 

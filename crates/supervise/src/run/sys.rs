@@ -7,7 +7,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicI32, Ordering};
-use std::{fs, mem, ptr};
+use std::{mem, ptr};
 
 use rustix::process::{Pid, Resource, Rlimit, Signal};
 
@@ -137,10 +137,8 @@ pub(super) fn give_terminal(shell: &mut Command) {
 
 /// Closes what the caller passed beyond the three standard streams.
 pub(super) fn close_inherited() {
-    let entries = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
-    let fds: Vec<i32> =
-        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
-    for fd in fds.into_iter().filter(|&fd| fd > 2) {
+    let fds = crate::numbered_entries("/dev/fd", "");
+    for fd in fds.into_iter().filter(|&fd| fd > 2).map(u32::cast_signed) {
         // SAFETY: every descriptor that this program opens closes on exec, so nothing owns the others.
         unsafe {
             if libc::fcntl(fd, libc::F_GETFD) == 0 {

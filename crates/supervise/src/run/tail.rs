@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::news;
-use crate::sample::Output;
+use crate::sample::News;
 
 /// What a job's log starts with.
 const KEPT_BYTES: usize = 64 << 10;
@@ -43,13 +43,13 @@ impl Tail {
     }
 
     /// Judges what has come since the last call.
-    pub fn take_news(&mut self) -> Output {
+    pub fn take_news(&mut self) -> News {
         let unjudged = std::mem::take(&mut self.unjudged);
         if unjudged == 0 {
-            return Output::Silent;
+            return News::Silent;
         }
         if unjudged > MAX_REPEATED_BYTES {
-            return Output::New;
+            return News::New;
         }
         let bytes = &*self.bytes.make_contiguous();
         let is_newline = |byte: &u8| *byte == b'\n';
@@ -79,12 +79,12 @@ mod tests {
             tail.push(output.as_bytes());
             tail.take_news()
         };
-        assert_eq!(news("refused\nwaiting\n"), Output::New);
-        assert_eq!(news(""), Output::Silent);
-        assert_eq!(news("waiting\nrefused\n"), Output::Waiting);
-        assert_eq!(news("waiting\nstep 2\n"), Output::New);
-        assert_eq!(news("."), Output::New);
-        assert_eq!(news("."), Output::New);
+        assert_eq!(news("refused\nwaiting\n"), News::New);
+        assert_eq!(news(""), News::Silent);
+        assert_eq!(news("waiting\nrefused\n"), News::Waiting);
+        assert_eq!(news("waiting\nstep 2\n"), News::New);
+        assert_eq!(news("."), News::New);
+        assert_eq!(news("."), News::New);
     }
 
     #[test]

@@ -11,20 +11,20 @@ use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::stdio::{stdin, stdout};
 use rustix::termios::{self, OptionalActions, OutputModes, Termios, isatty};
 
-/// How the caller is placed towards a terminal.
+/// Whether and how the caller uses a terminal.
 #[derive(Debug)]
-pub(super) enum Seat {
+pub(super) enum TerminalUse {
     /// It has no controlling terminal, like most agents' shells.
     /// The command gets a session of its own, so that it can outlive the call.
-    NoTerminal,
+    None,
     /// It has one, but other programs use it too, as in a pipeline.
     /// The command stays in the caller's process group, where it can read that terminal.
-    SharedTerminal,
+    Shared,
     /// Input and output are a terminal. The command gets one of its own, and keys are passed on.
     Interactive(RawMode),
 }
 
-impl Seat {
+impl TerminalUse {
     pub fn take() -> Self {
         let is_in_background =
             || termios::tcgetpgrp(stdin()).is_ok_and(|group| group != rustix::process::getpgrp());
@@ -35,7 +35,7 @@ impl Seat {
         {
             return Self::Interactive(raw_mode);
         }
-        if File::open("/dev/tty").is_ok() { Self::SharedTerminal } else { Self::NoTerminal }
+        if File::open("/dev/tty").is_ok() { Self::Shared } else { Self::None }
     }
 }
 

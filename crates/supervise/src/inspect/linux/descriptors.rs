@@ -9,7 +9,8 @@ use std::time::Duration;
 use rustix::process::{PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use super::sockets::{Socket, Sockets};
-use super::{field, numbered_entries, read};
+use super::{field, read};
+use crate::numbered_entries;
 use crate::sample::{Address, Sources};
 use crate::tree::to_pid;
 
@@ -212,7 +213,7 @@ fn fd_info(pid: u32, fd: u32) -> String {
 }
 
 fn links_of(pid: u32) -> HashMap<u32, Link> {
-    let fds = numbered_entries(&format!("/proc/{pid}/fd"));
+    let fds = numbered_entries(format!("/proc/{pid}/fd"), "");
     fds.into_iter().map(|fd| (fd, Link::read(pid, fd))).collect()
 }
 

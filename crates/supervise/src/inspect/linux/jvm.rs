@@ -34,7 +34,7 @@ const ENTRY_HEADER_BYTES: usize = 20;
 
 /// Whether a thread of this name says nothing about the program. The program stands still while its
 /// garbage is collected, so a collector that runs does say something.
-pub(super) fn only_keeps_house(name: &str, wait: Wait) -> bool {
+pub(super) fn is_own_thread(name: &str, wait: Wait) -> bool {
     if wait == Wait::Running {
         return name.starts_with("VM Periodic");
     }

@@ -9,6 +9,7 @@ use super::memory::Memory;
 const NANOSECOND: Duration = Duration::from_nanos(1);
 /// A wait that is longer than this is a way to write "for ever".
 const FOR_EVER: Duration = Duration::from_hours(24 * 20);
+const NEVER: Duration = Duration::MAX;
 const MAX_POLLED: usize = 4096;
 
 /// What a system call waits for.
@@ -53,9 +54,9 @@ pub(super) fn decode(line: &str, memory: &Memory) -> (Call, Option<Duration>) {
         _ => None,
     };
     match decoded {
-        Some((Call::Sleep, None)) => (Call::Signal, None),
-        Some((Call::Sleep, Some(timeout))) if timeout > FOR_EVER => (Call::Signal, None),
-        Some((call, timeout)) => (call, timeout.filter(|&timeout| timeout <= FOR_EVER)),
+        Some((call, timeout)) if timeout <= FOR_EVER => (call, Some(timeout)),
+        Some((Call::Sleep, _)) => (Call::Signal, None),
+        Some((call, _)) => (call, None),
         None => (Call::Unknown, None),
     }
 }
@@ -66,30 +67,25 @@ struct Arguments<'a> {
     memory: &'a Memory,
 }
 
-/// A call's time-out. Unlike the `Option` around it, `Never` does not mean that it was unreadable.
-enum Timeout {
-    Never,
-    After(Duration),
-}
-
 impl Arguments<'_> {
-    fn decode(&self, number: libc::c_long) -> Option<(Call, Option<Duration>)> {
+    /// None if the call is not known, or its arguments cannot be read.
+    fn decode(&self, number: libc::c_long) -> Option<(Call, Duration)> {
         let first = self.int(0).cast_unsigned();
         let epoll = || Call::Epoll { fd: first, stack: self.registers[6] };
-        let (call, timeout) = match number {
-            libc::SYS_wait4 | libc::SYS_waitid => (Call::Child, Timeout::Never),
+        Some(match number {
+            libc::SYS_wait4 | libc::SYS_waitid => (Call::Child, NEVER),
             libc::SYS_read
             | libc::SYS_readv
             | libc::SYS_recvfrom
             | libc::SYS_recvmsg
             | libc::SYS_accept
-            | libc::SYS_accept4 => (Call::Receive(first), Timeout::Never),
+            | libc::SYS_accept4 => (Call::Receive(first), NEVER),
             libc::SYS_write
             | libc::SYS_writev
             | libc::SYS_sendto
             | libc::SYS_sendmsg
-            | libc::SYS_connect => (self.descriptors(&[0]), Timeout::Never),
-            libc::SYS_splice => (self.descriptors(&[0, 2]), Timeout::Never),
+            | libc::SYS_connect => (self.descriptors(&[0]), NEVER),
+            libc::SYS_splice => (self.descriptors(&[0, 2]), NEVER),
             libc::SYS_ppoll => (self.polled()?, self.time(2, NANOSECOND)?),
             libc::SYS_pselect6 => (self.selected()?, self.time(4, NANOSECOND)?),
             libc::SYS_epoll_pwait => (epoll(), self.milliseconds(3)),
@@ -100,10 +96,10 @@ impl Arguments<'_> {
                 let value = self.int(2).cast_unsigned();
                 (Call::Futex { address: self.registers[0], value }, self.futex()?)
             }
-            libc::SYS_flock | libc::SYS_fcntl => (Call::FileLock(first), Timeout::Never),
-            libc::SYS_openat => (Call::Open, Timeout::Never),
+            libc::SYS_flock | libc::SYS_fcntl => (Call::FileLock(first), NEVER),
+            libc::SYS_openat => (Call::Open, NEVER),
             libc::SYS_rt_sigsuspend | libc::SYS_semop | libc::SYS_msgrcv | libc::SYS_msgsnd => {
-                (Call::Signal, Timeout::Never)
+                (Call::Signal, NEVER)
             }
             libc::SYS_semtimedop => (Call::Signal, self.time(3, NANOSECOND)?),
             libc::SYS_mq_timedreceive => (Call::Signal, self.deadline(4, ClockId::Realtime)?),
@@ -115,15 +111,11 @@ impl Arguments<'_> {
             #[cfg(target_arch = "x86_64")]
             libc::SYS_epoll_wait => (epoll(), self.milliseconds(3)),
             #[cfg(target_arch = "x86_64")]
-            libc::SYS_open => (Call::Open, Timeout::Never),
+            libc::SYS_open => (Call::Open, NEVER),
             #[cfg(target_arch = "x86_64")]
-            libc::SYS_pause => (Call::Signal, Timeout::Never),
+            libc::SYS_pause => (Call::Signal, NEVER),
             _ => return None,
-        };
-        match timeout {
-            Timeout::Never => Some((call, None)),
-            Timeout::After(timeout) => Some((call, Some(timeout))),
-        }
+        })
     }
 
     #[expect(clippy::cast_possible_truncation, reason = "an `int` fills half of its register")]
@@ -162,29 +154,23 @@ impl Arguments<'_> {
         Some(if fds.is_empty() { Call::Sleep } else { Call::Descriptors(fds) })
     }
 
-    fn milliseconds(&self, index: usize) -> Timeout {
-        match u64::try_from(self.int(index)) {
-            Ok(milliseconds) => Timeout::After(Duration::from_millis(milliseconds)),
-            Err(_) => Timeout::Never,
-        }
+    fn milliseconds(&self, index: usize) -> Duration {
+        u64::try_from(self.int(index)).map_or(NEVER, Duration::from_millis)
     }
 
-    fn time(&self, index: usize, unit: Duration) -> Option<Timeout> {
+    fn time(&self, index: usize, unit: Duration) -> Option<Duration> {
         match self.registers[index] {
-            0 => Some(Timeout::Never),
-            address => self.memory.time(address, unit).map(Timeout::After),
+            0 => Some(NEVER),
+            address => self.memory.time(address, unit),
         }
     }
 
-    fn deadline(&self, index: usize, clock: ClockId) -> Option<Timeout> {
+    fn deadline(&self, index: usize, clock: ClockId) -> Option<Duration> {
         let now = clock_gettime(clock).try_into().ok()?;
-        Some(match self.time(index, NANOSECOND)? {
-            Timeout::Never => Timeout::Never,
-            Timeout::After(deadline) => Timeout::After(deadline.saturating_sub(now)),
-        })
+        Some(self.time(index, NANOSECOND)?.saturating_sub(now))
     }
 
-    fn clock_sleep(&self) -> Option<Timeout> {
+    fn clock_sleep(&self) -> Option<Duration> {
         if self.int(1) & libc::TIMER_ABSTIME == 0 {
             return self.time(2, NANOSECOND);
         }
@@ -195,7 +181,7 @@ impl Arguments<'_> {
         }
     }
 
-    fn futex(&self) -> Option<Timeout> {
+    fn futex(&self) -> Option<Duration> {
         let operation = self.int(1);
         let is_realtime = operation & libc::FUTEX_CLOCK_REALTIME != 0;
         match operation & libc::FUTEX_CMD_MASK {

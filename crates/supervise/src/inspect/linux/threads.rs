@@ -9,7 +9,8 @@ use super::descriptors::{Descriptors, epoll_targets};
 use super::jvm::{self, Monitors};
 use super::memory::Memory;
 use super::syscall::{self, Call};
-use super::{field, libuv, mutex, numbered_entries, read as read_text};
+use super::{field, libuv, mutex, read as read_text};
+use crate::numbered_entries;
 use crate::sample::{Sources, Thread, Wait};
 
 /// The threads of `pid`, the main one first.
@@ -22,7 +23,7 @@ pub(super) fn read(
     let mut threads = Vec::new();
     let mut awaited = HashMap::new();
     let mut is_jvm = false;
-    for (index, id) in numbered_entries(&format!("/proc/{pid}/task")).into_iter().enumerate() {
+    for (index, id) in numbered_entries(format!("/proc/{pid}/task"), "").into_iter().enumerate() {
         let file = |name| read_text(&format!("/proc/{pid}/task/{id}/{name}"));
         let (call, timeout) = syscall::decode(&file("syscall"), &process.memory);
         if let (&Call::Futex { address, value }, None) = (&call, timeout)
@@ -33,7 +34,7 @@ pub(super) fn read(
         let (wait, timeout) = process.wait(call, timeout);
         let mut thread = Thread { id, wait, timeout, sleeps: 0 };
         let may_wake = timeout.is_some() || matches!(wait, Wait::Running | Wait::Unknown);
-        // The first thread that Go starts only watches the others, and Node's only times V8's chores.
+        // The first thread that Go starts only watches the others, and Node's only runs V8's own timers.
         if index == 1 && may_wake && (process.is_go() || process.is_node()) {
             continue;
         }
@@ -43,7 +44,7 @@ pub(super) fn read(
         if may_wake {
             let status = file("status");
             let name = field(&status, "Name").unwrap_or_default();
-            if index > 0 && jvm::only_keeps_house(name, wait) {
+            if index > 0 && jvm::is_own_thread(name, wait) {
                 is_jvm = true;
                 continue;
             }
