@@ -6,16 +6,15 @@ use std::path::{Path, PathBuf};
 
 use handrail_core::undo::{CallId, Loss, Saving, Writes, WritingCall};
 
-use crate::commits::since_1970;
 use crate::key::Key;
 use crate::node::Gap;
-use crate::objects::ObjectId;
+use crate::objects::digest;
 use crate::place::{key_of, keys_of, outermost, root_of};
 use crate::project::{LOCK_PATIENCE, Occasion, Project};
 use crate::record::{Harm, Origin, Record};
 use crate::scan::Scanned;
 use crate::scope::Scopes;
-use crate::stat::now;
+use crate::stat::{now, since_1970};
 use crate::state::{OpenCall, State};
 use crate::{Error, Store, files};
 
@@ -26,9 +25,7 @@ impl Store {
         let named = outermost(call.paths.iter().flat_map(|path| keys_of(path)).collect());
         let Scopes { scanned: scopes, too_large } = project.scopes(call, &named);
         let mut open = OpenCall {
-            id: 0,
             ticket: ticket_name(call.id),
-            time: 0,
             origin: Origin::Call(call.summary.to_owned()),
             turn: call.turn,
             scopes,
@@ -36,7 +33,7 @@ impl Store {
             only_edits: call.writes == Writes::Edits,
             is_held: call.is_held,
             is_background: call.is_background,
-            is_overdue: false,
+            ..OpenCall::default()
         };
         // The folders in which the call deletes files that its text does not give.
         let cleaned = call.folders.iter().filter(|folder| call.mentioned.contains(folder));
@@ -99,16 +96,9 @@ impl Store {
         saving.losses.extend(project.loss(call.id)?);
         project.state.running.retain(|running| running.id != call.id);
         if call.is_background {
-            // Under a new id, since the old one vouches for what the call wrote so far.
+            // Under a new id, since what is credited to a running call is still in doubt.
             let id = project.state.next_id();
-            let ticket = String::new();
-            project.state.running.push(OpenCall {
-                id,
-                ticket,
-                turn: None,
-                is_overdue: true,
-                ..call
-            });
+            project.state.running.push(OpenCall { id, ticket: String::new(), ..call.overdue() });
         }
         project.commit()?;
         fs::remove_file(ticket).ok();
@@ -127,14 +117,12 @@ impl Store {
             {
                 // A held call that did not end was most likely declined, and so took nothing.
                 if !call.is_held {
-                    project.refresh(
-                        &call.scopes,
-                        Occasion::After(&OpenCall { turn: None, ..call.clone() }),
-                    )?;
+                    let uncredited = OpenCall { turn: None, ..call.clone() };
+                    project.refresh(&call.scopes, Occasion::After(&uncredited))?;
                     saving.losses.extend(project.loss(call.id)?);
                 }
                 project.abandon(|running| running.id == call.id);
-                project.state.running.push(OpenCall { turn: None, is_overdue: true, ..call });
+                project.state.running.push(call.overdue());
                 project.commit()?;
             }
         }
@@ -148,13 +136,9 @@ impl Store {
         is_wanted: impl Fn(&OpenCall) -> bool,
     ) -> Result<Option<(Project<'_>, OpenCall)>, Error> {
         let Some(root) = files::read::<Key>(ticket)? else { return Ok(None) };
-        let find = |state: &State| {
-            state
-                .running
-                .iter()
-                .find(|call| ticket.file_name() == Some(call.ticket.as_ref()) && is_wanted(call))
-                .cloned()
-        };
+        let is_it =
+            |call: &&OpenCall| ticket.file_name() == Some(call.ticket.as_ref()) && is_wanted(call);
+        let find = |state: &State| state.running.iter().find(is_it).cloned();
         // The state is small, and the index is not.
         if self.folder_of(&root).state()?.as_ref().and_then(find).is_none() {
             return Ok(None);
@@ -192,7 +176,7 @@ impl Project<'_> {
                 gaps.entry(gap).or_default().push(key.path());
             }
         }
-        // These strike other files each time, and are still the same news.
+        // These affect other files each time, so each is told only once a day.
         for gap in [Gap::NoTime, Gap::NoRoom, Gap::Unwritable, Gap::Busy] {
             if gaps.contains_key(&gap) && !self.state.told.insert(gap) {
                 gaps.remove(&gap);
@@ -224,11 +208,4 @@ fn loss(record: &Record) -> Option<Loss> {
 
 fn ticket_name(id: CallId<'_>) -> String {
     format!("{}-{}", digest(id.caller), digest(id.call))
-}
-
-/// A short file name for any text.
-pub(crate) fn digest(text: impl AsRef<[u8]>) -> String {
-    let mut name = ObjectId::of(text.as_ref()).to_string();
-    name.truncate(20);
-    name
 }

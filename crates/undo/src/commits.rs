@@ -5,10 +5,12 @@
 
 use std::ops::RangeInclusive;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use handrail_core::undo::Turn;
 use serde::{Deserialize, Serialize};
+
+use crate::stat::since_1970;
 
 /// So many turns are remembered, since several sessions may share a project.
 const MAX_TURNS: usize = 16;
@@ -50,20 +52,11 @@ impl Turns {
         })
     }
 
+    /// Moves the turn to the end, in the place of its session's last one.
     fn entry(&mut self, turn: Turn) -> &mut TurnSoFar {
-        let known = self.0.iter().position(|it| it.turn == turn).map(|at| self.0.remove(at));
-        self.0.retain(|it| it.turn.session != turn.session);
+        let known = self.0.extract_if(.., |it| it.turn.session == turn.session).last();
+        let new = TurnSoFar { turn, calls: Vec::new(), has_taken_theirs: false };
         self.0.drain(..self.0.len().saturating_sub(MAX_TURNS - 1));
-        let at = self.0.len();
-        self.0.push(known.unwrap_or(TurnSoFar {
-            turn,
-            calls: Vec::new(),
-            has_taken_theirs: false,
-        }));
-        &mut self.0[at]
+        self.0.push_mut(known.filter(|known| known.turn == turn).unwrap_or(new))
     }
-}
-
-pub(crate) fn since_1970(time: SystemTime) -> Option<Duration> {
-    time.duration_since(SystemTime::UNIX_EPOCH).ok()
 }

@@ -82,12 +82,16 @@ fn open_private(path: &Path, truncate: bool) -> io::Result<File> {
     options.write(true).create(true).truncate(truncate);
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    match (options.open(path), path.parent()) {
-        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
-            create_private_folder(folder)?;
-            options.open(path)
+    creating_folder(path.parent().unwrap_or(path), || options.open(path))
+}
+
+/// Makes a file in `folder`, and first the folder if that turns out to be missing.
+pub(crate) fn creating_folder<T>(folder: &Path, make: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    match make() {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            create_private_folder(folder).and_then(|()| make())
         }
-        (opened, _) => opened,
+        result => result,
     }
 }
 

@@ -3,6 +3,7 @@
 pub(crate) use handrail_core::undo::Gap;
 use serde::{Deserialize, Serialize};
 
+use crate::key::Key;
 use crate::objects::ObjectId;
 use crate::owner::Authorship;
 use crate::stat::{Kind, Stamp, Stat};
@@ -63,18 +64,23 @@ impl Node {
         }
     }
 
+    /// The name of its copy in the store.
+    pub fn copy(&self) -> Option<ObjectId> {
+        if let Content::Saved(id) = self.content { Some(id) } else { None }
+    }
+
+    /// The name of its set of links in the store.
     pub fn links(&self) -> Option<ObjectId> {
-        match self.content {
-            Content::Linked(id) => Some(id),
-            _ => None,
-        }
+        if let Content::Linked(id) = self.content { Some(id) } else { None }
     }
 
     pub fn gap(&self) -> Option<Gap> {
-        match self.content {
-            Content::Unsaved(gap) => Some(gap),
-            _ => None,
-        }
+        if let Content::Unsaved(gap) = self.content { Some(gap) } else { None }
+    }
+
+    /// The metadata at `key`, if nothing has written there since this node was made.
+    pub fn stat_if_unchanged(&self, key: &Key) -> Option<Stat> {
+        Stat::of(key).ok()?.filter(|stat| stat.stamp() == self.stamp)
     }
 
     pub fn is_folder(&self) -> bool {

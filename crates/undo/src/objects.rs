@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
+use tempfile::NamedTempFile;
 
 use crate::files;
 use crate::key::Key;
@@ -39,6 +40,11 @@ impl fmt::Display for ObjectId {
     }
 }
 
+/// A short file name for any text.
+pub(crate) fn digest(text: impl AsRef<[u8]>) -> String {
+    ObjectId::of(text.as_ref()).to_string()[..20].to_owned()
+}
+
 fn hasher(size: u64) -> Sha1 {
     Sha1::new_with_prefix(format!("blob {size}\0"))
 }
@@ -58,11 +64,8 @@ impl Objects {
 
     /// Copies a file in. The copy gets its name only when it is whole.
     pub fn add(&self, key: &Key, kind: Kind, size: u64) -> Result<ObjectId, Gap> {
-        let draft = tempfile::NamedTempFile::new_in(&self.0).or_else(|_| {
-            files::create_private_folder(&self.0)?;
-            tempfile::NamedTempFile::new_in(&self.0)
-        });
-        let mut draft = draft.map_err(|_| Gap::Unwritable)?;
+        let mut draft = files::creating_folder(&self.0, || NamedTempFile::new_in(&self.0))
+            .map_err(|_| Gap::Unwritable)?;
         let id = copy(open(key, kind)?, size, &mut draft)?;
         if !self.has(id, size) {
             draft.persist(self.path(id)).map_err(|_| Gap::Unwritable)?;

@@ -69,9 +69,7 @@ impl Index {
 
     /// Whether the file at `key` has this content at this moment.
     fn holds(&self, key: &Key, id: Option<ObjectId>) -> bool {
-        self.nodes.get(key).is_some_and(|node| {
-            node.id() == id && matches!(Stat::of(key), Ok(Some(stat)) if stat.stamp() == node.stamp)
-        })
+        self.nodes.get(key).is_some_and(|it| it.id() == id && it.stat_if_unchanged(key).is_some())
     }
 
     /// Marks what is the agent's among the `changes` of one of its calls, or of none.

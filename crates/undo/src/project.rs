@@ -53,6 +53,10 @@ impl Drop for Project<'_> {
 pub(crate) struct ProjectFolder(pub PathBuf);
 
 impl ProjectFolder {
+    pub fn lock(&self, patience: Duration) -> Result<File, Error> {
+        files::lock(&self.0.join("lock"), patience)
+    }
+
     pub fn state(&self) -> Result<Option<State>, Error> {
         files::read(&self.0.join("state"))
     }
@@ -86,7 +90,7 @@ pub(crate) enum Occasion<'a> {
 impl<'a> Project<'a> {
     pub(crate) fn open(store: &'a Store, root: Key, patience: Duration) -> Result<Self, Error> {
         let folder = store.folder_of(&root);
-        let lock = files::lock(&folder.0.join("lock"), patience)?;
+        let lock = folder.lock(patience)?;
         let state = folder.state()?.unwrap_or_else(|| State {
             root: Some(root.clone()),
             last_id: folder.records().ids().pop().unwrap_or_default(),
@@ -99,12 +103,13 @@ impl<'a> Project<'a> {
             }
             _ => (None, folder.index()),
         };
+        let index = index?;
         Ok(Self {
             store,
             folder,
             root,
             state,
-            index: index?,
+            index,
             early_look,
             index_changed: false,
             _lock: lock,

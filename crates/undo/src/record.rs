@@ -1,6 +1,6 @@
 //! What one call deleted or replaced.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -8,16 +8,18 @@ use serde::{Deserialize, Serialize};
 use crate::key::Key;
 use crate::node::Node;
 use crate::refs::is_ref;
+use crate::scan::Change;
 use crate::{Error, files};
 
 /// Who made a record's changes.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
     /// A call, with its command or paths, redacted.
     Call(String),
     /// The undoing of the record with this id.
     Undo(u64),
     /// The person or a background job, while no call was running.
+    #[default]
     BetweenCalls,
 }
 
@@ -41,6 +43,12 @@ pub(crate) struct Taken {
     pub harm: Harm,
 }
 
+impl Taken {
+    pub fn new(change: &Change, harm: Harm) -> Self {
+        Self { before: change.before.clone(), after: change.after.clone(), harm }
+    }
+}
+
 /// What one call deleted or replaced.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Record {
@@ -58,18 +66,14 @@ pub struct Record {
 impl Record {
     /// The files and links that were deleted or replaced. A repository's `.git` counts as one.
     pub fn files(&self) -> Vec<PathBuf> {
-        let is_shown = |key: &Key, taken: &Taken| match &taken.before {
-            Some(before) if taken.after.as_ref().is_some_and(|after| before.is_same_as(after)) => {
-                false
-            }
-            Some(before) => !before.is_folder() || key.git_folder().is_some(),
-            None => false,
+        let is_shown = |key: &Key, taken: &Taken| {
+            let Some(before) = &taken.before else { return false };
+            let is_unchanged = taken.after.as_ref().is_some_and(|after| before.is_same_as(after));
+            !is_unchanged && (!before.is_folder() || key.git_folder().is_some())
         };
         let shown = self.taken.iter().filter(|(key, taken)| is_shown(key, taken));
-        let mut keys: Vec<Key> =
+        let keys: BTreeSet<Key> =
             shown.map(|(key, _)| key.git_folder().unwrap_or_else(|| key.clone())).collect();
-        keys.sort();
-        keys.dedup();
         keys.iter().map(Key::path).collect()
     }
 
@@ -85,14 +89,13 @@ impl Record {
 
     /// Whether it holds the last copy of something that no longer exists.
     pub(crate) fn has_last_copy(&self) -> bool {
-        !self.undone
-            && self.taken.iter().any(|(key, taken)| {
-                let Some(before) = &taken.before else { return false };
-                let is_gone = || key.path().symlink_metadata().is_err();
-                before.links().is_some()
-                    || (before.is_uncommitted_work()
-                        && (taken.harm == Harm::Unforeseen || is_gone()))
-            })
+        let is_last_copy = |(key, taken): (&Key, &Taken)| {
+            let Some(before) = &taken.before else { return false };
+            let is_gone =
+                || taken.harm == Harm::Unforeseen || key.path().symlink_metadata().is_err();
+            before.links().is_some() || (before.is_uncommitted_work() && is_gone())
+        };
+        !self.undone && self.taken.iter().any(is_last_copy)
     }
 
     /// Adds a later change of the same call. What the path held first is what is kept.

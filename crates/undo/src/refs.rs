@@ -9,7 +9,7 @@ use handrail_machine::LocalMachine;
 
 use crate::git::Git;
 use crate::key::Key;
-use crate::node::{Content, Node};
+use crate::node::Node;
 use crate::objects::{ObjectId, Objects};
 use crate::record::Harm;
 use crate::scan::Change;
@@ -34,7 +34,7 @@ pub(crate) struct RefChanges<'a> {
     pub changes: &'a [&'a Change],
 }
 
-impl RefChanges<'_> {
+impl<'a> RefChanges<'a> {
     /// What a change in the `.git` at `folder` has dropped, if anything: it is unforeseen if no
     /// branch and no file has its content now.
     pub fn harm(&self, folder: &Key, change: &Change) -> Option<Harm> {
@@ -76,7 +76,7 @@ impl RefChanges<'_> {
 
     /// The branch files that the call created in the `.git` at `folder`, and that would hide the
     /// branches of their names in the `packed-refs` from before the call.
-    pub fn hiding_packed(&self, folder: &Key) -> Vec<&Change> {
+    pub fn hiding_packed(&self, folder: &Key) -> Vec<&'a Change> {
         let packed = self.changes.iter().find(|change| change.key.below(folder) == Some(PACKED));
         let packed = packed.and_then(|it| self.text(it.before.as_ref())).unwrap_or_default();
         let names: HashSet<&[u8]> =
@@ -124,9 +124,8 @@ impl RefChanges<'_> {
     /// Empty for a file that is not there.
     fn text(&self, node: Option<&Node>) -> Option<String> {
         let Some(node) = node else { return Some(String::new()) };
-        let Content::Saved(id) = node.content else { return None };
         let mut bytes = Vec::new();
-        self.objects.read(id, node.size, &mut bytes).ok()?;
+        self.objects.read(node.copy()?, node.size, &mut bytes).ok()?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 }

@@ -37,7 +37,7 @@ pub(crate) struct State {
 }
 
 /// A call that has begun and has not been seen to end.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct OpenCall {
     /// The id of its record.
     pub id: u64,
@@ -91,11 +91,9 @@ impl State {
             return None;
         }
         let written = Stat::of(&change.key).ok()??.changed?;
-        let first = self
-            .unchecked
-            .iter()
-            .find(|(call, end)| written <= *end && call.may_write(&change.key));
-        first.map(|(call, _)| call)
+        let mut later =
+            self.unchecked.iter().filter(|(_, end)| written <= *end).map(|(call, _)| call);
+        later.find(|call| call.may_write(&change.key))
     }
 
     pub fn size(&self) -> u64 {
@@ -104,6 +102,11 @@ impl State {
 }
 
 impl OpenCall {
+    /// The same call once it should be over. What changes from then on is not the agent's work.
+    pub fn overdue(self) -> Self {
+        Self { turn: None, is_overdue: true, ..self }
+    }
+
     /// `ended` is the call whose end is being reported.
     ///
     /// Of an overdue job, only deletions are suspected: taking the person's edits for its work

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use crate::call::digest;
 use crate::key::Key;
+use crate::objects::digest;
 use crate::place::{is_too_wide, outermost, resolve, root_of};
 use crate::project::{LOCK_PATIENCE, Occasion, Project, ProjectFolder};
 use crate::state::State;
@@ -50,7 +50,7 @@ impl Store {
         Ok(Some(project))
     }
 
-    /// The root of the project whose records have the latest word on one of the absolute `paths`.
+    /// The root of the project with the latest record of one of the absolute `paths`.
     ///
     /// That need not be the project around them: a call may write outside its own.
     pub fn recorded_in(&self, paths: &[PathBuf]) -> Option<PathBuf> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::index::Index;
 use crate::key::Key;
-use crate::node::{Content, Node};
+use crate::node::Node;
 use crate::objects::{ObjectId, Objects};
 use crate::project::{Project, ProjectFolder};
 use crate::record::Record;
@@ -87,8 +87,8 @@ impl Project<'_> {
         // The stored index must never name an object that is gone.
         self.commit()?;
 
-        let mut used: HashSet<ObjectId> = self.index.nodes.0.values().filter_map(saved).collect();
-        used.extend(self.index.nodes.0.values().filter_map(Node::links));
+        let stored = |node: &Node| node.copy().or(node.links());
+        let mut used: HashSet<ObjectId> = self.index.nodes.0.values().filter_map(stored).collect();
         let all = records.all()?;
         let latest = all.last().map(|record| record.id);
         let mut kept = Vec::new();
@@ -98,7 +98,7 @@ impl Project<'_> {
                     !record.has_last_copy() && Some(record.id) != latest
                 }
                 Some(Expendable::LastCopies) => true,
-                Some(Expendable::PresentFiles | Expendable::LinkedObjects) | None => false,
+                _ => false,
             };
             if record.time < oldest || (is_expendable && excess > Some(0)) {
                 let freed = own_size(&record, &used);
@@ -109,10 +109,8 @@ impl Project<'_> {
                 kept.push(record);
             }
         }
-        used.extend(kept.iter().flat_map(saved_nodes).filter_map(saved));
-        if sort != Some(Expendable::LinkedObjects) {
-            used.extend(kept.iter().flat_map(saved_nodes).filter_map(Node::links));
-        }
+        let needed = if sort == Some(Expendable::LinkedObjects) { Node::copy } else { stored };
+        used.extend(kept.iter().flat_map(saved_nodes).filter_map(needed));
         for path in files::children(&self.folder.objects().0) {
             if Objects::id_at(&path).is_none_or(|id| !used.contains(&id)) {
                 fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).ok();
@@ -137,7 +135,7 @@ impl Project<'_> {
         let oldest = now().saturating_sub(self.store.limits.age).as_secs();
         for (folder, state) in self.others() {
             if state.used < oldest
-                && let Ok(_lock) = files::lock(&folder.0.join("lock"), Duration::ZERO)
+                && let Ok(_lock) = folder.lock(Duration::ZERO)
             {
                 // Without its index, a half-removed project starts afresh.
                 fs::remove_file(folder.index_path()).ok();
@@ -197,10 +195,6 @@ impl Project<'_> {
     }
 }
 
-fn saved(node: &Node) -> Option<ObjectId> {
-    if let Content::Saved(id) = node.content { Some(id) } else { None }
-}
-
 fn saved_nodes(record: &Record) -> impl Iterator<Item = &Node> {
     record.taken.values().filter_map(|taken| taken.before.as_ref())
 }
@@ -208,6 +202,6 @@ fn saved_nodes(record: &Record) -> impl Iterator<Item = &Node> {
 /// The room that a record takes, with those of its objects that are not `in_index`.
 fn own_size(record: &Record, in_index: &HashSet<ObjectId>) -> u64 {
     let own =
-        saved_nodes(record).filter(|node| saved(node).is_some_and(|id| !in_index.contains(&id)));
+        saved_nodes(record).filter(|node| node.copy().is_some_and(|id| !in_index.contains(&id)));
     files::on_disk(0) + own.map(|node| files::on_disk(node.size)).sum::<u64>()
 }

@@ -29,20 +29,14 @@ impl Git<'_> {
 
     /// The staged contents that differ from the commit `head`, by name. A deletion has an id of zeros.
     pub fn staged(self, head: ObjectId) -> Option<BTreeMap<Vec<u8>, ObjectId>> {
-        let output = self.output(&[
-            "diff-index",
-            "--cached",
-            "--no-renames",
-            "-z",
-            &head.to_string(),
-            "--",
-        ])?;
+        let head = head.to_string();
+        let output = self.output(&["diff-index", "--cached", "--no-renames", "-z", &head, "--"])?;
         // Each file has `:MODE MODE ID ID STATUS`, and then its name.
         let mut fields = output.split(|&byte| byte == 0);
         let mut staged = BTreeMap::new();
         while let (Some(facts), Some(name)) = (fields.next(), fields.next()) {
-            staged
-                .insert(name.to_vec(), ObjectId::parse(facts.split(|&byte| byte == b' ').nth(3)?)?);
+            let id = facts.split(|&byte| byte == b' ').nth(3)?;
+            staged.insert(name.to_vec(), ObjectId::parse(id)?);
         }
         Some(staged)
     }
@@ -75,11 +69,8 @@ impl Git<'_> {
     /// The contents of the commits and stashes made since `time`, in seconds from 1970.
     pub fn committed_since(self, time: u64) -> HashSet<ObjectId> {
         let output = self.output(&["rev-list", "--objects", "--all", &format!("--max-age={time}")]);
-        output
-            .unwrap_or_default()
-            .split(|&byte| byte == b'\n')
-            .filter_map(ObjectId::parse)
-            .collect()
+        let lines = output.unwrap_or_default();
+        lines.split(|&byte| byte == b'\n').filter_map(ObjectId::parse).collect()
     }
 
     fn names(self, arguments: &[&str]) -> Option<BTreeSet<Vec<u8>>> {

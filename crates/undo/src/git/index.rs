@@ -7,10 +7,10 @@ use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use crate::objects::ObjectId;
-use crate::stat::Stat;
+use crate::stat::{Stat, since_1970};
 
 const HEADER: usize = 12;
 const FIXED_PART: usize = 62;
@@ -63,7 +63,7 @@ impl GitIndex {
         let written = file.metadata().ok()?.modified().ok()?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes).ok()?;
-        Self::parse(bytes, written.duration_since(SystemTime::UNIX_EPOCH).ok()?)
+        Self::parse(bytes, since_1970(written)?)
     }
 
     fn parse(bytes: Vec<u8>, written: Duration) -> Option<Self> {

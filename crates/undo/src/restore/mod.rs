@@ -103,13 +103,9 @@ impl Project<'_> {
             ticket: format!("undo-{id}"),
             time: self.state.used,
             origin: Origin::Undo(record.id),
-            turn: None,
             named: scopes.clone(),
             scopes: scopes.clone(),
-            only_edits: false,
-            is_held: false,
-            is_background: false,
-            is_overdue: false,
+            ..OpenCall::default()
         };
         self.state.running.push(call.clone());
         self.commit()?;

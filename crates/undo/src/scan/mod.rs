@@ -20,7 +20,6 @@ use crate::index::{Index, Nodes};
 use crate::key::Key;
 use crate::node::{Content, Gap, Node};
 use crate::objects::{ObjectId, Objects};
-use crate::stat::Stat;
 
 /// Reading so many bytes of files again costs less than storing the index to say that there is no need.
 const CHEAP_TO_RECHECK: u64 = 64 << 10;
@@ -145,8 +144,7 @@ impl Scanner<'_> {
             }
             for (key, node) in self.git.unsettled(&root, self.nodes) {
                 node.is_product = node.is_product && !self.git.tracks(key);
-                let stat = if node.is_committed() { None } else { Stat::of(key).ok().flatten() };
-                let stat = stat.filter(|stat| stat.stamp() == node.stamp);
+                let stat = if node.is_committed() { None } else { node.stat_if_unchanged(key) };
                 match self.git.committed(key, stat.as_ref()) {
                     Some(file) if file.is_certain || node.id() == Some(file.id) => {
                         self.earlier.entry(key.clone()).or_insert_with(|| Some(node.clone()));

@@ -11,17 +11,14 @@ use crate::node::{Content, Gap, Node};
 use crate::objects::{self, ObjectId, Objects};
 use crate::parallel::flat_map_chunks;
 use crate::sqlite;
-use crate::stat::{Kind, Stat, free_space};
+use crate::stat::free_space;
 
 const FILES_PER_TASK: usize = 8;
 
 /// A file that must be read.
 struct Job {
     key: Key,
-    kind: Kind,
-    size: u64,
-    /// It is neither a product nor a part of a `.git`.
-    is_work: bool,
+    node: Node,
     /// What git holds for it.
     committed: Option<ObjectId>,
     /// What it held before, if that had the same size.
@@ -40,8 +37,9 @@ impl Scanner<'_> {
             let mut content = result.unwrap_or_else(Content::Unsaved);
             if let Content::Saved(id) = content {
                 if job.earlier != Some(id) {
-                    self.found.files_copied += usize::from(job.is_work);
-                    self.found.bytes_copied += on_disk(job.size);
+                    let is_work = !job.node.is_product && job.key.git_folder().is_none();
+                    self.found.files_copied += usize::from(is_work);
+                    self.found.bytes_copied += on_disk(job.node.size);
                 }
                 if !self.is_at_rest(&job.key) {
                     content = Content::Unsaved(Gap::Busy);
@@ -80,15 +78,7 @@ impl Scanner<'_> {
                 let earlier =
                     earlier.filter(|earlier| earlier.size == node.size).and_then(Node::id);
                 let committed = committed.map(|file| file.id);
-                let is_work = !node.is_product && key.git_folder().is_none();
-                jobs.push(Job {
-                    key,
-                    kind: node.kind,
-                    size: node.size,
-                    is_work,
-                    committed,
-                    earlier,
-                });
+                jobs.push(Job { key, node, committed, earlier });
             }
         }
         jobs
@@ -111,8 +101,7 @@ impl Scanner<'_> {
                 _ => {}
             }
         }
-        let stat = Stat::of(key).ok().flatten().filter(|stat| stat.stamp() == node.stamp);
-        self.git.committed(key, stat.as_ref())
+        self.git.committed(key, node.stat_if_unchanged(key).as_ref())
     }
 
     fn unsaved(&self) -> Vec<(Key, Node)> {
@@ -132,11 +121,9 @@ impl Scanner<'_> {
     /// Whether nothing wrote to the file between its `stat` and now, so that its copy is whole.
     /// A database and its log are copies of one moment only if that holds for both.
     fn is_at_rest(&self, key: &Key) -> bool {
-        let is_as_indexed = |key: &Key| {
-            let Some(node) = self.nodes.get(key) else { return true };
-            matches!(Stat::of(key), Ok(Some(stat)) if stat.stamp() == node.stamp)
-        };
-        is_as_indexed(key) && sqlite::family(key).iter().all(is_as_indexed)
+        let is_as_indexed =
+            |key: &Key| self.nodes.get(key).is_none_or(|it| it.stat_if_unchanged(key).is_some());
+        sqlite::family(key).iter().all(is_as_indexed)
     }
 
     pub(super) fn set_content(&mut self, key: &Key, content: Content) {
@@ -153,22 +140,21 @@ impl Job {
         if Instant::now() > deadline {
             return Err(Gap::NoTime);
         }
-        let identify = || objects::identify(&self.key, self.kind, self.size);
-        let Some(objects) = objects else {
-            let id = identify()?;
-            let is_committed = self.committed == Some(id);
-            return Ok(if is_committed { Content::Committed(id) } else { Content::Saved(id) });
-        };
+        let Node { kind, size, .. } = self.node;
         // Reading is cheaper than writing, so a file that may need no copy is read first.
-        if self.committed.is_some() || self.earlier.is_some() {
-            let id = identify()?;
-            if self.committed == Some(id) {
-                return Ok(Content::Committed(id));
-            }
-            if objects.has(id, self.size) {
-                return Ok(Content::Saved(id));
-            }
+        let may_be_known = self.committed.is_some() || self.earlier.is_some();
+        if let Some(objects) = objects
+            && !may_be_known
+        {
+            return objects.add(&self.key, kind, size).map(Content::Saved);
         }
-        objects.add(&self.key, self.kind, self.size).map(Content::Saved)
+        let id = objects::identify(&self.key, kind, size)?;
+        match objects {
+            _ if self.committed == Some(id) => Ok(Content::Committed(id)),
+            Some(objects) if !objects.has(id, size) => {
+                objects.add(&self.key, kind, size).map(Content::Saved)
+            }
+            _ => Ok(Content::Saved(id)),
+        }
     }
 }
