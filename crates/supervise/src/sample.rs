@@ -104,6 +104,13 @@ pub struct Thread {
     pub sleeps: u64,
 }
 
+impl Thread {
+    /// Whether it waits for a set time, and for no descriptor.
+    pub fn is_sleeping(&self) -> bool {
+        matches!(self.wait, Wait::Sleep | Wait::Lock) && self.timeout.is_some()
+    }
+}
+
 /// What a thread waits for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Wait {
@@ -144,8 +151,8 @@ pub struct Sources {
 pub struct Listener {
     /// Where it listens.
     pub address: Address,
-    /// Someone is meant to find it: its port is a fixed one, or the command or its output names it.
-    /// Tests mostly listen on a random port and tell nobody.
+    /// Someone is meant to find it: the command or its output names it, or its port is a fixed one
+    /// and its program is not seen to count. Tests mostly listen on a random port and tell nobody.
     pub is_announced: bool,
 }
 

@@ -84,7 +84,7 @@ impl Subject<'_> {
     pub fn is_endless(&self) -> bool {
         let threads = &self.process.threads;
         // With two, one may be in a library, doing the real work.
-        let sleepers = threads.iter().filter(|thread| is_sleeping(thread)).count();
+        let sleepers = threads.iter().filter(|thread| thread.is_sleeping()).count();
         self.process.script.waits == Waits::Endless
             && self.is_timed()
             && sleepers <= 1
@@ -136,7 +136,7 @@ impl Subject<'_> {
             return if is_announced { State::Polling } else { State::Counting };
         }
         // A reloader polls beside its port, and so does a test.
-        let is_polling = is_sleeping(main) && self.set_sleep(main).is_none();
+        let is_polling = main.is_sleeping() && self.set_sleep(main).is_none();
         if self.is_server() && is_polling && !is_announced {
             return State::Polling;
         }
@@ -162,7 +162,7 @@ impl Subject<'_> {
         if self.counts(main) {
             return State::Counting;
         }
-        if is_sleeping(main) {
+        if main.is_sleeping() {
             return State::Polling;
         }
         let reads_input = self.reads_input(main);
@@ -211,7 +211,7 @@ impl Subject<'_> {
             Waits::Unknown if timer.length <= SLOWEST_USUAL_POLLING => 2,
             Waits::Unknown | Waits::Once | Waits::Counted => SURE_REPEATS,
         };
-        (is_sleeping(thread) && timer.repeats < repeats_of_loop).then_some(timer)
+        (thread.is_sleeping() && timer.repeats < repeats_of_loop).then_some(timer)
     }
 
     /// The timer that `thread` waits for, unless one like it has already led to nothing.
@@ -246,8 +246,4 @@ fn sources(thread: &Thread) -> Sources {
 fn awaits_reply(thread: &Thread) -> bool {
     let sources = sources(thread);
     sources.peer && !sources.listener
-}
-
-fn is_sleeping(thread: &Thread) -> bool {
-    matches!(thread.wait, Wait::Sleep | Wait::Lock) && thread.timeout.is_some()
 }

@@ -31,6 +31,8 @@ const FIRST_RANDOM_PORT: u16 = 32768;
 struct Details {
     threads: Vec<Thread>,
     addresses: Vec<Address>,
+    /// It listens, and its main thread seems to count its sleeps.
+    may_count: bool,
     is_own_client: bool,
     pipes: Vec<u64>,
     counters: Counters,
@@ -105,16 +107,21 @@ impl Sampler {
 
             let arguments = member.arguments();
             let role = role::of(&arguments);
-            let is_shell = scripts::syntax(&arguments) == Some(Syntax::Shell);
+            let syntax = scripts::syntax(&arguments);
             let script = match shells.get(&member.parent) {
                 Some(&script) if member.name == "sleep" => script,
                 _ => self.scripts.of(member.id, arguments, command),
             };
-            if is_shell {
+            if syntax == Some(Syntax::Shell) {
                 shells.insert(member.id.pid, script);
             }
-            let listener =
-                |address| Listener { is_announced: is_announced(&address, &is_named), address };
+            // An interpreter's stack says nothing about its script.
+            let may_count = details.may_count && syntax.is_none();
+            let listener = |address: Address| {
+                let is_announced =
+                    is_named(&name_of(&address)) || (is_fixed(&address) && !may_count);
+                Listener { address, is_announced }
+            };
             processes.push(Process {
                 pid: member.id.pid,
                 parent: member.parent,
@@ -143,12 +150,15 @@ impl Sampler {
     }
 }
 
-fn is_announced(address: &Address, is_named: &dyn Fn(&str) -> bool) -> bool {
+fn is_fixed(address: &Address) -> bool {
+    matches!(address, Address::Tcp(port) | Address::Udp(port) if *port < FIRST_RANDOM_PORT)
+}
+
+/// What a command or its output would call the address.
+fn name_of(address: &Address) -> String {
     match address {
-        Address::Tcp(port) | Address::Udp(port) => {
-            *port < FIRST_RANDOM_PORT || is_named(&port.to_string())
-        }
-        Address::Unix(path) => is_named(path.rsplit('/').next().unwrap_or(path)),
+        Address::Tcp(port) | Address::Udp(port) => port.to_string(),
+        Address::Unix(path) => path.rsplit('/').next().unwrap_or(path).to_owned(),
     }
 }
 

@@ -15,6 +15,17 @@ static int listener(void) {
     return fd;
 }
 
+/* On a port that is not one of the system's random ones. */
+static void *serve(void *unused) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    int fd = socket(AF_INET, SOCK_STREAM, 0), port = 20000;
+    do address.sin_port = htons(port++);
+    while (bind(fd, (struct sockaddr *)&address, sizeof address));
+    listen(fd, 1);
+    accept(fd, NULL, NULL);
+    return unused;
+}
+
 static void *watch(void *unused) {
     for (;;) sleep(1);
     return unused;
@@ -32,6 +43,11 @@ int main(int count, char **words) {
         static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
         pthread_mutex_lock(&lock);
         pthread_mutex_lock(&lock);
+    } else if (!strcmp(mode, "counts") || !strcmp(mode, "ticks")) {
+        pthread_t server;
+        pthread_create(&server, NULL, serve, NULL);
+        if (!strcmp(mode, "ticks")) watch(NULL);
+        for (int second = 0; second < 18; second++) sleep(1);
     } else if (!strcmp(mode, "timer")) {
         int timer = timerfd_create(CLOCK_MONOTONIC, 0), poller = epoll_create1(0);
         struct epoll_event event = {.events = EPOLLIN};

@@ -12,6 +12,15 @@ fn main() {
         "server" => serve(),
         "prompt" => drop(io::stdin().read_line(&mut String::new())),
         "deadlock" => drop(receiver.recv()),
+        mode @ ("counts" | "ticks") => {
+            let listener = (21000..).find_map(|port| TcpListener::bind(("127.0.0.1", port)).ok());
+            thread::spawn(|| drop(listener.unwrap().accept()));
+            let tick = || thread::sleep(Duration::from_secs(1));
+            while mode == "ticks" {
+                tick();
+            }
+            (0..18).for_each(|_| tick());
+        }
         "receive" => {
             let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
             socket.set_read_timeout(Some(Duration::from_secs(18))).unwrap();

@@ -10,6 +10,7 @@ mod libuv;
 mod memory;
 mod mutex;
 mod sockets;
+mod stack;
 mod syscall;
 mod threads;
 
@@ -19,6 +20,7 @@ use descriptors::{Descriptors, Link};
 use handrail_processes::Process;
 use jvm::Monitors;
 use sockets::Sockets;
+use stack::Stacks;
 
 use super::{Counters, Details};
 use crate::sample::Wait;
@@ -27,12 +29,14 @@ use crate::sample::Wait;
 pub(super) struct Inspector {
     sockets: Sockets,
     monitors: Monitors,
+    stacks: Stacks,
 }
 
 impl Inspector {
     pub fn inspect(&mut self, members: &[Process]) -> Vec<Details> {
         let pids: Vec<u32> = members.iter().map(|process| process.id.pid).collect();
         let descriptors = Descriptors::read(&pids, &mut self.sockets);
+        self.stacks.keep_only(&pids);
         let details = |&pid| {
             let threads = threads::read(pid, &descriptors, &mut self.monitors);
             let reads_input = threads
@@ -40,9 +44,15 @@ impl Inspector {
                 .any(|thread| matches!(thread.wait, Wait::Descriptors(sources) if sources.input));
             let io = read(&format!("/proc/{pid}/io"));
             let counter = |name| field(&io, name).and_then(|value| value.parse().ok()).unwrap_or(0);
+            let addresses = descriptors.addresses(pid);
+            let may_count = !addresses.is_empty()
+                && threads
+                    .first()
+                    .is_some_and(|it| it.is_sleeping() && self.stacks.is_new(pid, it));
             Details {
                 threads,
-                addresses: descriptors.addresses(pid),
+                addresses,
+                may_count,
                 is_own_client: descriptors.is_own_client(pid),
                 pipes: descriptors.pipes(pid),
                 counters: Counters {
