@@ -1,8 +1,9 @@
 //! Every path of a project that is no product, as the last scan saw it.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
 
-use serde::de::Error as _;
+use serde::de::{Error as _, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::files::on_disk;
@@ -72,17 +73,7 @@ impl Serialize for Nodes {
 
 impl<'de> Deserialize<'de> for Nodes {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let stored = Vec::<(usize, &[u8], Node)>::deserialize(deserializer)?;
-        let mut key = Vec::new();
-        let unpack = |(shared, rest, node): (usize, &[u8], Node)| {
-            if shared > key.len() {
-                return Err(D::Error::custom("a bad key"));
-            }
-            key.truncate(shared);
-            key.extend_from_slice(rest);
-            Ok((Key::from_bytes(key.clone()), node))
-        };
-        stored.into_iter().map(unpack).collect::<Result<_, _>>().map(Self)
+        deserializer.deserialize_seq(NodesVisitor)
     }
 }
 
@@ -92,5 +83,26 @@ struct Bytes<'a>(&'a [u8]);
 impl Serialize for Bytes<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_bytes(self.0)
+    }
+}
+
+/// Builds the keys as it reads, which spares a second list as large as the index.
+struct NodesVisitor;
+
+impl<'de> Visitor<'de> for NodesVisitor {
+    type Value = Nodes;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a sorted list of nodes")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Nodes, A::Error> {
+        let mut nodes: Vec<(Key, Node)> = Vec::with_capacity(list.size_hint().unwrap_or_default());
+        while let Some((shared, rest, node)) = list.next_element::<(usize, &[u8], Node)>()? {
+            let previous = nodes.last().map(|(key, _)| key.bytes()).unwrap_or_default();
+            let start = previous.get(..shared).ok_or_else(|| A::Error::custom("a bad key"))?;
+            nodes.push((Key::from_bytes([start, rest].concat()), node));
+        }
+        Ok(Nodes(nodes.into_iter().collect()))
     }
 }

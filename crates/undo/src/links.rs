@@ -18,8 +18,6 @@ use crate::stat::{Stat, now};
 /// In a set's folder: the links, and when they were last complete.
 const LINKS: &str = "links";
 const TIME: &str = "time";
-/// The coarsest clock that a file system has.
-const CLOCK_TICK: Duration = Duration::from_secs(2);
 /// The digits in a loose object's name. Those of packs and of Git LFS have more.
 const LEAST_DIGITS: usize = 38;
 
@@ -114,8 +112,8 @@ impl Update {
     }
 
     fn has_changed(&self, folder: &Path) -> bool {
-        let changed = Stat::of(&Key::new(folder)).ok().flatten().and_then(|stat| stat.changed);
-        changed.is_none_or(|changed| changed + CLOCK_TICK >= self.since)
+        let stat = Stat::of(&Key::new(folder)).ok().flatten();
+        stat.is_none_or(|stat| stat.is_written_since(self.since))
     }
 }
 

@@ -65,10 +65,21 @@ impl Stat {
     /// Whether the file system's clock may not have ticked since the last write, so that another
     /// write could leave the stamp as it is.
     pub fn is_recent(&self) -> bool {
-        let written = self.changed.unwrap_or(self.modified);
-        let counts_seconds = written.subsec_nanos() == 0;
-        let tick = Duration::from_millis(if counts_seconds { 2000 } else { 20 });
-        now().abs_diff(written) <= tick
+        now().abs_diff(self.written()) <= self.tick()
+    }
+
+    /// Whether it may have been written to at `time` or later.
+    pub fn is_written_since(&self, time: Duration) -> bool {
+        self.written() + self.tick() >= time
+    }
+
+    fn written(&self) -> Duration {
+        self.changed.unwrap_or(self.modified)
+    }
+
+    /// Some file systems count only seconds.
+    fn tick(&self) -> Duration {
+        Duration::from_millis(if self.written().subsec_nanos() == 0 { 2000 } else { 20 })
     }
 }
 
