@@ -5,7 +5,7 @@
 //! or dropped like the old version of any file.
 
 use std::collections::HashSet;
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -13,11 +13,10 @@ use std::time::{Duration, Instant};
 use crate::files;
 use crate::key::Key;
 use crate::objects::{ObjectId, Objects};
-use crate::stat::{Stat, now};
+use crate::stat::{Stat, now, since_1970};
 
-/// In a set's folder: the links, and when they were last complete.
+/// The folder of a set that holds its links.
 const LINKS: &str = "links";
-const TIME: &str = "time";
 /// The digits in a loose object's name. Those of packs and of Git LFS have more.
 const LEAST_DIGITS: usize = 38;
 
@@ -43,17 +42,15 @@ impl Objects {
 
     /// Brings the `known` set of links to the objects in `folder` up to date, or starts a new one.
     pub fn link(&self, folder: &Key, known: Option<ObjectId>, deadline: Instant) -> LinkSet {
-        let start = now();
-        let id = known.unwrap_or_else(|| ObjectId::of(format!("{folder:?} {start:?}").as_bytes()));
-        let set = self.path(id);
-        let since = files::read(&set.join(TIME)).ok().flatten().filter(|since| *since <= start);
-        let mut update = Update { since: since.unwrap_or_default(), deadline, has_lost: false };
-        let levels = if is_of_lfs(folder) { 2 } else { 1 };
-        let added = update.add(&folder.path(), &set.join(LINKS), levels);
+        let id =
+            known.unwrap_or_else(|| ObjectId::of(format!("{folder:?} {:?}", now()).as_bytes()));
+        let mut update = Update { since: Duration::ZERO, deadline, has_lost: false };
+        let is_complete = update.run(folder, &self.path(id)).is_ok();
         if update.has_lost {
-            return self.link(folder, None, deadline);
+            self.link(folder, None, deadline)
+        } else {
+            LinkSet { id, is_complete }
         }
-        LinkSet { id, is_complete: added.is_ok() && files::write(&set.join(TIME), &start).is_ok() }
     }
 
     /// Gives the folder `target` the files of a set that it lacks.
@@ -84,6 +81,18 @@ struct Update {
 }
 
 impl Update {
+    /// An empty file's time says when the last complete update began, by the file system's clock.
+    fn run(&mut self, folder: &Key, set: &Path) -> io::Result<()> {
+        let (running, complete) = (set.join("running"), set.join("complete"));
+        let start =
+            files::creating_folder(set, || File::create(&running))?.metadata()?.modified()?;
+        let since = complete.metadata().and_then(|it| it.modified()).ok();
+        // The clock may have been set back.
+        self.since = since.filter(|since| *since <= start).and_then(since_1970).unwrap_or_default();
+        self.add(&folder.path(), &set.join(LINKS), if is_of_lfs(folder) { 2 } else { 1 })?;
+        if self.has_lost { Ok(()) } else { fs::rename(running, complete) }
+    }
+
     /// Links what is new in `source`, whose files lie `levels` folders down.
     fn add(&mut self, source: &Path, links: &Path, levels: u8) -> io::Result<()> {
         if Instant::now() > self.deadline {

@@ -67,7 +67,7 @@ pub struct UndoSettings {
     pub enabled: bool,
     /// The largest file that is saved, in MiB.
     pub max_file_mb: Count<1>,
-    /// The largest `.git` folder that is saved, in MiB.
+    /// How much of a `.git` folder is copied, in MiB. The objects of a larger one are linked.
     pub max_history_mb: Count<0>,
     /// The size of the store, for all projects together, in MiB.
     pub max_total_mb: Count<1>,
