@@ -1,12 +1,10 @@
-//! Where a path lies: in the project, somewhere disposable, or elsewhere.
+//! A machine's files and work trees, as a call sees them.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::location::{
-    ANY, ANY_DEPTH, Anchor, Location, ONE, THROUGH_LINKS, is_drive, part_matches,
-};
-use crate::{FileKind, Git, Machine, Unknown, names};
+use crate::location::{ANY, Anchor, Location, ONE, is_drive};
+use crate::target::Target;
+use crate::{FileKind, Machine};
 
 /// The machine's files, as seen from the folder that a call starts in.
 #[derive(Clone, Copy)]
@@ -15,33 +13,12 @@ pub(crate) struct Disk<'a> {
     pub cwd: &'a Path,
 }
 
-/// A location split at its first wildcard.
-pub(crate) struct Target {
-    /// The part without wildcards, spelled as on disk, with its links resolved except for a final one.
-    pub base: PathBuf,
-    pub pattern: Vec<String>,
-}
-
-/// The sort of place that a path lies in.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Zone {
-    /// In the project, or in another work tree of its repository, with this root.
-    Project(PathBuf),
-    /// In a temporary folder or a cache.
-    Disposable,
-    Elsewhere,
-}
-
 /// The root of the project around `cwd`: its git work tree, or else that folder; never the home folder or the root.
 pub fn project_of(cwd: &Path, machine: &dyn Machine) -> Option<PathBuf> {
     Disk { machine, cwd }.project()
 }
 
 impl<'a> Disk<'a> {
-    pub fn git(self) -> Result<&'a dyn Git, Unknown> {
-        self.machine.git().ok_or(Unknown::NoGit)
-    }
-
     pub fn exists(self, path: &Path) -> bool {
         self.machine.kind(path).is_some()
     }
@@ -88,7 +65,7 @@ impl<'a> Disk<'a> {
         (self.machine.kind(&path)? == FileKind::Link).then(|| located(&self.machine.resolve(&path)))
     }
 
-    pub fn target(self, location: &Location) -> Option<Target> {
+    pub fn target(self, location: &Location) -> Option<Target<'a>> {
         let literal = location.parts.iter().take_while(|part| !part.contains([ANY, ONE])).count();
         let (parts, pattern) = location.parts.split_at(literal);
         let path = self.path(&Location { anchor: location.anchor, parts: parts.to_vec() })?;
@@ -99,51 +76,22 @@ impl<'a> Disk<'a> {
             (Some(parent), Some(name)) if names_link => self.machine.resolve(parent).join(name),
             _ => self.machine.resolve(&path),
         };
-        Some(Target { base, pattern: pattern.to_vec() })
+        Some(Target { pattern: pattern.to_vec(), ..Target::at(self, location, base) })
     }
 
-    /// The zone of `target`, which the call spells as `location`.
-    pub fn zone(self, location: &Location, target: &Target) -> Zone {
-        let project = self.project();
-        if let Some(root) = &project {
-            if target.base.starts_with(root) {
-                return Zone::Project(root.clone());
-            }
-            if let Some(linked) = self.linked_work_tree(root, &target.base) {
-                return Zone::Project(linked);
-            }
-        }
-        if project.iter().chain(&self.home()).any(|folder| target.covers(folder)) {
-            return Zone::Elsewhere;
-        }
-        // A project may lie in a temporary folder. What it reaches there by `..` or by a link is
-        // its neighbour, and no scratch.
-        let is_neighbour = location.anchor == Anchor::Start
-            && project.is_some_and(|root| self.spell(&Target::at(root)).is_temporary());
-        let spelled = self.spell(target);
-        if spelled.is_cache() || (spelled.is_temporary() && !is_neighbour) {
-            Zone::Disposable
-        } else {
-            Zone::Elsewhere
-        }
-    }
-
-    /// The target as a location under the innermost of the home, the temporary folder and the root.
-    pub fn spell(self, target: &Target) -> Location {
+    /// `path` as a location under the innermost of the home, the temporary folder and the root.
+    pub fn spell(self, path: &Path) -> Location {
         let temp = self.machine.temp().map(|temp| self.machine.resolve(&temp));
         let anchors = [(Anchor::Home, self.home()), (Anchor::Temp, temp)];
         let inside = anchors
             .into_iter()
-            .filter_map(|(anchor, folder)| Some((anchor, target.base.strip_prefix(folder?).ok()?)));
-        let (anchor, path) = inside
-            .min_by_key(|(_, path)| path.as_os_str().len())
-            .unwrap_or((Anchor::Root, &target.base));
-        let mut parts = located(path).parts;
-        parts.extend_from_slice(&target.pattern);
-        Location { anchor, parts }
+            .filter_map(|(anchor, folder)| Some((anchor, path.strip_prefix(folder?).ok()?)));
+        let (anchor, path) =
+            inside.min_by_key(|(_, path)| path.as_os_str().len()).unwrap_or((Anchor::Root, path));
+        Location { anchor, ..located(path) }
     }
 
-    fn home(self) -> Option<PathBuf> {
+    pub fn home(self) -> Option<PathBuf> {
         self.machine.home().map(|home| self.machine.resolve(&home))
     }
 
@@ -172,7 +120,7 @@ impl<'a> Disk<'a> {
     }
 
     /// The work tree around `path`, if it was added to the repository of `project`.
-    fn linked_work_tree(self, project: &Path, path: &Path) -> Option<PathBuf> {
+    pub fn linked_work_tree(self, project: &Path, path: &Path) -> Option<PathBuf> {
         let tree = self.work_tree(path)?;
         let siblings = match self.borrowed_git_folder(project) {
             Some(own) => own.parent()?.to_owned(),
@@ -197,7 +145,7 @@ impl<'a> Disk<'a> {
     pub fn paths(self, location: &Location) -> Vec<PathBuf> {
         match self.target(location) {
             Some(target) if target.pattern.is_empty() => vec![target.base],
-            Some(target) => self.expand(&target).unwrap_or_default(),
+            Some(target) => target.expand().unwrap_or_default(),
             None => Vec::new(),
         }
     }
@@ -215,77 +163,38 @@ impl<'a> Disk<'a> {
         };
         self.paths(source).into_iter().filter_map(with_landing).collect()
     }
+}
 
-    /// The existing paths that `target` names, sorted.
-    pub fn expand(self, target: &Target) -> Result<Vec<PathBuf>, Unknown> {
-        let is_any_depth = |part: &String| part == ANY_DEPTH || part == THROUGH_LINKS;
-        let is_search = target.pattern.iter().any(is_any_depth);
-        let mut found = Vec::new();
-        let mut followed = HashSet::new();
-        let mut pending = vec![(target.base.clone(), target.pattern.as_slice())];
-        while let Some((mut path, pattern)) = pending.pop() {
-            let Some(kind) = self.machine.kind(&path) else { continue };
-            let Some((part, rest)) = pattern.split_first() else {
-                found.push(path);
-                continue;
-            };
-            if kind == FileKind::Link && part != ANY_DEPTH {
-                path = self.machine.resolve(&path);
-                if !followed.insert((path.clone(), pattern.len())) || !self.is_folder(&path) {
-                    continue;
-                }
-            } else if kind != FileKind::Folder {
-                continue;
-            }
-            let children = self.machine.list(&path)?;
-            if is_any_depth(part) {
-                // Nothing in these counts, and they are the big ones.
-                let is_skipped = |name: &str| {
-                    matches!(name, ".git" | "target")
-                        || names::is_sure_product_folder(name)
-                        || names::is_python_environment(name)
-                };
-                let searched = children.into_iter().filter(|child| !is_skipped(&file_name(child)));
-                pending.extend(searched.map(|child| (child, pattern)));
-                pending.push((path, rest));
-                continue;
-            }
-            // A shell's wildcard leaves out hidden files, and `find` does not.
-            let takes_hidden = is_search || part.starts_with('.');
-            let fits =
-                |name: &str| part_matches(part, name) && (takes_hidden || !name.starts_with('.'));
-            let fitting = children.into_iter().filter(|child| fits(&file_name(child)));
-            pending.extend(fitting.map(|child| (child, rest)));
-        }
-        found.sort();
-        found.dedup();
-        Ok(found)
-    }
+/// A path that a call names, with the files among which it is looked up, if those can be seen.
+#[derive(Clone, Copy)]
+pub(crate) struct NamedPath<'a> {
+    pub location: &'a Location,
+    pub disk: Option<Disk<'a>>,
 }
 
 impl Location {
-    /// The path that a finding names: the real one, or else the spelling.
-    pub fn at_stake(&self, disk: Option<Disk<'_>>) -> PathBuf {
-        match disk.and_then(|disk| disk.target(self)) {
-            Some(target) if target.pattern.is_empty() => target.base,
-            _ => self.to_string().into(),
-        }
+    pub fn on<'a>(&'a self, disk: Option<Disk<'a>>) -> NamedPath<'a> {
+        NamedPath { location: self, disk }
     }
 }
 
-impl Target {
-    pub fn at(path: PathBuf) -> Self {
-        Self { base: path, pattern: Vec::new() }
+impl<'a> NamedPath<'a> {
+    pub fn target(self) -> Option<Target<'a>> {
+        self.disk?.target(self.location)
     }
 
-    /// Whether deleting the target would take `path` with it.
-    pub fn covers(&self, path: &Path) -> bool {
-        let Ok(rest) = path.strip_prefix(&self.base) else { return false };
-        let mut parts = rest.iter();
-        self.pattern.iter().all(|pattern| {
-            pattern != ANY_DEPTH
-                && parts.next().is_some_and(|part| part_matches(pattern, &part.to_string_lossy()))
-        })
+    /// The content of the file.
+    pub fn read(self) -> Option<String> {
+        let disk = self.disk?;
+        disk.machine.read(&disk.path(self.location)?)
+    }
+
+    /// The path that a finding names: the real one, or else the spelling.
+    pub fn at_stake(self) -> PathBuf {
+        match self.target() {
+            Some(target) if target.pattern.is_empty() => target.base,
+            _ => self.location.to_string().into(),
+        }
     }
 }
 

@@ -4,78 +4,59 @@ use std::path::{Path, PathBuf};
 
 use crate::Unknown;
 
-/// Answers questions about the work tree at a `root`. All paths are absolute.
+/// Answers questions about one work tree. All paths are absolute.
 pub trait Git {
     /// The uncommitted files and the checked-out submodules; with `untracked`, also what is
     /// untracked or ignored.
     ///
     /// What an unfinished merge or rebase wrote by itself is left out, since git can write it again.
-    fn status(
-        &self,
-        root: &Path,
-        files: Files<'_>,
-        untracked: bool,
-    ) -> Result<Vec<Change>, Unknown>;
+    fn status(&self, files: Files<'_>, untracked: bool) -> Result<Vec<Change>, Unknown>;
 
     /// What `git clean` would remove, if run in `folder` with these arguments.
-    fn would_clean(
-        &self,
-        root: &Path,
-        folder: &Path,
-        arguments: &[String],
-    ) -> Result<Vec<PathBuf>, Unknown>;
+    fn would_clean(&self, folder: &Path, arguments: &[String]) -> Result<Vec<PathBuf>, Unknown>;
 
     /// The untracked and ignored files that would get another content from `revision`.
-    fn would_overwrite(
-        &self,
-        root: &Path,
-        files: Files<'_>,
-        revision: &str,
-    ) -> Result<Vec<PathBuf>, Unknown>;
+    fn would_overwrite(&self, files: Files<'_>, revision: &str) -> Result<Vec<PathBuf>, Unknown>;
 
     /// Those of the files whose content a commit has too: the current one under a like name, or
     /// some branch under theirs.
-    fn committed(&self, root: &Path, files: &[&Path]) -> Result<Vec<PathBuf>, Unknown>;
+    fn committed(&self, files: &[&Path]) -> Result<Vec<PathBuf>, Unknown>;
 
     /// The edited files that `git add` would stage; also the `untracked` ones, and the `ignored` ones among those.
     fn would_add(
         &self,
-        root: &Path,
         files: Files<'_>,
         untracked: bool,
         ignored: bool,
     ) -> Result<Vec<PathBuf>, Unknown>;
 
     /// Whether git is known to ignore a file at `path`, which need not exist.
-    fn is_ignored(&self, root: &Path, path: &Path) -> bool;
+    fn is_ignored(&self, path: &Path) -> bool;
 
     /// The files that are new or changed in the index.
-    fn staged(&self, root: &Path) -> Result<Vec<PathBuf>, Unknown>;
+    fn staged(&self) -> Result<Vec<PathBuf>, Unknown>;
 
     /// A file's content in the last commit.
-    fn committed_text(&self, root: &Path, path: &Path) -> Result<String, Unknown>;
-
-    /// The lines of the last commit that hold any of `texts`, in the files that `pathspecs` name.
-    fn committed_lines(&self, root: &Path, pathspecs: &[String], texts: &[&str]) -> String;
+    fn committed_text(&self, path: &Path) -> Result<String, Unknown>;
 
     /// Whether the work tree has every file of a stash entry just as the entry has it.
-    fn is_stash_applied(&self, root: &Path, entry: &str) -> Result<bool, Unknown>;
+    fn is_stash_applied(&self, entry: &str) -> Result<bool, Unknown>;
 
     /// Counts commits or stash entries.
-    fn count(&self, root: &Path, query: Count<'_>) -> Result<usize, Unknown>;
+    fn count(&self, query: Count<'_>) -> Result<usize, Unknown>;
 
     /// Where the objects that only the counted commits hold would lie, if they are loose. `None` if
     /// there are many, or if a commit was made from another one, as by a rebase.
-    fn new_objects(&self, root: &Path, query: Count<'_>) -> Option<Vec<PathBuf>>;
+    fn new_objects(&self, query: Count<'_>) -> Option<Vec<PathBuf>>;
 
     /// The roots of all the repository's work trees, the main one first.
-    fn work_trees(&self, root: &Path) -> Result<Vec<PathBuf>, Unknown>;
+    fn work_trees(&self) -> Result<Vec<PathBuf>, Unknown>;
 
     /// The branch that a remote is known to check out by default.
-    fn default_branch(&self, root: &Path, remote: &str) -> Option<String>;
+    fn default_branch(&self, remote: &str) -> Option<String>;
 
     /// The value of a setting, whose key is given in lower case.
-    fn setting(&self, root: &Path, key: &str) -> Option<String>;
+    fn setting(&self, key: &str) -> Option<String>;
 }
 
 /// The files that a question is about.

@@ -98,9 +98,9 @@ pub trait Machine {
         false
     }
 
-    /// What answers questions about repositories.
-    fn git(&self) -> Option<&dyn Git> {
-        None
+    /// What answers questions about the work tree at `root`.
+    fn git(&self, _root: &Path) -> Result<Box<dyn Git + '_>, Unknown> {
+        Err(Unknown::NoGit)
     }
 
     /// Whether the secrets in this call's result will be masked.

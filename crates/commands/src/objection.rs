@@ -1,9 +1,11 @@
 //! What a check has against a command or a file tool.
 
-use handrail_core::{Action, Effect, Finding, Reason, Subject};
+use std::collections::HashSet;
+
+use handrail_core::{Action, Effect, Finding, Kind, Reason, Subject};
 use handrail_programs::Rule;
 
-use crate::rules;
+use crate::disk::NamedPath;
 
 /// The advice where only a person may act.
 pub(crate) const ASK_FOR_CHANGE: &str =
@@ -29,12 +31,22 @@ impl Objection {
         self
     }
 
+    /// Notes that the credentials in `file` are at stake.
+    pub fn exposing(self, file: NamedPath<'_>) -> Self {
+        self.with([Effect::Exposes(file.at_stake())])
+    }
+
+    /// Notes that the content of `file` is at stake.
+    pub fn replacing(self, file: NamedPath<'_>) -> Self {
+        self.with([Effect::Replaces(file.at_stake())])
+    }
+
     pub fn about(self, subject: Subject) -> Finding {
         // Nobody would agree to a hang, or to a write that is certain to be a mistake.
         let is_refused = self.rule.usual_wait().is_some() || self.rule == Rule::MaskWrite;
         Finding {
             rule: self.rule.id().into(),
-            kind: rules::kind_of(self.rule),
+            kind: kind_of(self.rule),
             action: if is_refused { Action::Block } else { Action::Confirm },
             subject,
             effects: self.effects,
@@ -42,4 +54,26 @@ impl Objection {
             instead: self.instead,
         }
     }
+}
+
+/// What a built-in rule finds.
+pub fn kind_of(rule: Rule) -> Kind {
+    match rule {
+        _ if rule.usual_wait().is_some() => Kind::Hang,
+        Rule::CredentialRead
+        | Rule::CredentialSend
+        | Rule::CredentialCommit
+        | Rule::SecretPrint => Kind::Secret,
+        _ => Kind::Destructive,
+    }
+}
+
+/// Keeps the first finding of each rule about each command.
+pub(crate) fn tidy(mut findings: Vec<Finding>) -> Vec<Finding> {
+    let mut seen = HashSet::new();
+    findings.retain(|finding| {
+        let place = finding.invocation().map(|command| (command.span, command.nested.clone()));
+        seen.insert((finding.rule.clone(), place))
+    });
+    findings
 }

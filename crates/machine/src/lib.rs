@@ -19,8 +19,9 @@ use handrail_commands::{FileKind, Git, Machine, Metadata, Platform, Reach, Unkno
 use handrail_core::{Dialect, HostFiles, MAX_COMMAND_BYTES};
 use handrail_redact::Redactor;
 
-use crate::git::InstalledGit;
+use crate::git::LocalGit;
 pub use crate::git::git_for_questions;
+use crate::process::Runner;
 pub use crate::remote::RemoteShell;
 
 /// How many names one check may list, which takes a second or two of processor time to judge.
@@ -55,7 +56,8 @@ pub struct LocalMachine {
     find_host_files: Option<fn() -> &'static [HostFiles]>,
     saved_work: Option<Box<dyn SavedWork>>,
     listed: Cell<usize>,
-    git: InstalledGit,
+    runner: Runner,
+    git: LocalGit,
     secrets: Option<Box<dyn Secrets>>,
     masks_results: bool,
     ssh_host: Option<Arc<dyn RemoteShell>>,
@@ -182,8 +184,8 @@ impl Machine for LocalMachine {
             && are_equal(one, other).unwrap_or(false)
     }
 
-    fn git(&self) -> Option<&dyn Git> {
-        Some(&self.git)
+    fn git(&self, root: &Path) -> Result<Box<dyn Git + '_>, Unknown> {
+        git::open(self, root)
     }
 
     fn masks_results(&self) -> bool {
@@ -211,7 +213,7 @@ impl Machine for LocalMachine {
     }
 
     fn parses_in_time(&self, text: &str, dialect: Dialect) -> bool {
-        dialect != Dialect::Bash || trial::parses_in_time(&self.git.runner, text)
+        dialect != Dialect::Bash || trial::parses_in_time(&self.runner, text)
     }
 }
 

@@ -41,18 +41,18 @@ impl<'a> RefChanges<'a> {
         let name = change.key.below(folder)?;
         let root = folder.parent()?;
         let machine = LocalMachine::default();
-        let git = machine.git()?;
+        let git = || machine.git(&root.path());
         let is_lost = if name == STASH_LOG {
             let entries = self.dropped(change, |line| line.split(' ').nth(1))?;
             let is_applied = |id: &String| {
                 self.has_changed_files_of(folder, id)
-                    || git.is_stash_applied(&root.path(), id) == Ok(true)
+                    || git().and_then(|git| git.is_stash_applied(id)) == Ok(true)
             };
             entries.len() > MAX_ASKED || !entries.iter().all(is_applied)
         } else {
             let tips = self.dropped_branches(name, change)?;
             let is_kept = |id: &String| {
-                git.count(&root.path(), Count::Unnamed(id)) == Ok(0)
+                git().and_then(|git| git.count(Count::Unnamed(id))) == Ok(0)
                     && ObjectId::parse(id.as_bytes()).is_none_or(|id| Git(&folder.path()).has(id))
             };
             if tips.len() <= MAX_ASKED && tips.iter().all(is_kept) {

@@ -8,6 +8,7 @@ use handrail_programs::{Case, Rule, Trait, Wait};
 use handrail_shell::Word;
 
 use crate::line::{CommandLine, Feed, Job, Place, Sink, Step};
+use crate::objection::tidy;
 
 /// A way in which a step waits. It is a hang if the call waits too, and nothing ends the wait.
 #[derive(Clone, Copy)]
@@ -32,7 +33,7 @@ pub fn hangs(line: &CommandLine<'_>) -> Vec<Finding> {
             }
         }
     }
-    crate::rules::tidy(findings)
+    tidy(findings)
 }
 
 fn waits_of<'a>(line: &CommandLine<'_>, step: &'a Step) -> impl Iterator<Item = Waiting<'a>> {
@@ -102,7 +103,8 @@ impl<'a> Waiting<'a> {
 
     fn pager_waits(self, traits: &ShellTraits) -> bool {
         let pager = self
-            .git_setting("core.pager=")
+            .step
+            .git_setting("core.pager")
             .or_else(|| self.variable("GIT_PAGER"))
             .or_else(|| self.variable("PAGER"));
         pager.map_or(!traits.pager_disabled, waits_for_person)
@@ -113,7 +115,7 @@ impl<'a> Waiting<'a> {
         if self.rule == Rule::GitInteractive {
             editor = self
                 .variable("GIT_SEQUENCE_EDITOR")
-                .or_else(|| self.git_setting("sequence.editor="));
+                .or_else(|| self.step.git_setting("sequence.editor"));
         }
         editor = editor.or_else(|| self.variable("GIT_EDITOR"));
         // A host disables the editor through `GIT_EDITOR`, which outranks the remaining choices.
@@ -122,7 +124,7 @@ impl<'a> Waiting<'a> {
             return false;
         }
         editor
-            .or_else(|| self.git_setting("core.editor="))
+            .or_else(|| self.step.git_setting("core.editor"))
             .or_else(|| self.usual_editor())
             .is_none_or(waits_for_person)
     }
@@ -144,11 +146,6 @@ impl<'a> Waiting<'a> {
 
     fn usual_editor(self) -> Option<&'a str> {
         self.variable("VISUAL").or_else(|| self.variable("EDITOR"))
-    }
-
-    /// The value that `git -c NAME=value` gives, where `prefix` is `NAME=`.
-    fn git_setting(self, prefix: &str) -> Option<&'a str> {
-        self.step.words.iter().find_map(|word| word.text.strip_prefix(prefix))
     }
 }
 

@@ -10,7 +10,6 @@ use super::listing::{Search, listed, listed_or_searched};
 use super::{CommandLine, Feed, Found, Step};
 use crate::FileKind;
 use crate::code::Script;
-use crate::disk::Disk;
 use crate::location::{ANY, Anchor, Location};
 
 /// One thing done to one path or pattern.
@@ -35,13 +34,6 @@ pub(crate) enum Verb {
     Copy(Location),
     Move(Location),
     ChangePermissions,
-}
-
-impl FileEffect {
-    /// `disk`, unless the target is on another machine.
-    pub fn seen_on<'a>(&self, disk: Option<Disk<'a>>) -> Option<Disk<'a>> {
-        if self.elsewhere { None } else { disk }
-    }
 }
 
 impl Verb {

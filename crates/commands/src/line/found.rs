@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use handrail_programs::matches;
 use handrail_shell::{HoleKind, Word};
-use regex_lite::{Regex, RegexBuilder};
 
 use super::expression::{Expression, Handover, Truth, Visited};
 use super::listing::{REACH, Search, is_filter, listed_or_searched};
-use super::{CommandLine, Step};
-use crate::disk::{Disk, Zone, file_name, slashed};
+use super::{CommandLine, Grep, Step};
+use crate::disk::{Disk, file_name, slashed};
 use crate::location::Location;
-use crate::{FileKind, Files, GitView, State, is_product, names};
+use crate::repository::Repository;
+use crate::target::Zone;
+use crate::{FileKind, GitView, State, is_product, names};
 
 /// What a step is handed.
 #[derive(Debug)]
@@ -42,10 +43,8 @@ impl CommandLine<'_> {
         disk.machine.metadata(disk.cwd)?;
         let words = listed_or_searched(&lister.words)?;
         let patterns: Vec<Location> = words.iter().map(|it| lister.context.locate(it)).collect();
-        let is_in_project = |pattern: &Location| {
-            disk.target(pattern)
-                .is_some_and(|it| matches!(disk.zone(pattern, &it), Zone::Project(_)))
-        };
+        let is_in_project =
+            |pattern| disk.target(pattern).is_some_and(|it| matches!(it.zone(), Zone::Project(_)));
         let folder = lister.context.folder();
         let is_in_place = folder == step.context.folder();
         if !is_in_place || patterns.is_empty() || !patterns.iter().all(is_in_project) {
@@ -54,7 +53,7 @@ impl CommandLine<'_> {
         let folder = disk.path_of(&folder)?;
         let mut files = match lister.name.as_str() {
             "find" => search(disk, lister, handover)?,
-            "git" => listed_by_git(disk, lister, &folder)?,
+            "git" => listed_by_git(&Repository::around(self, &lister.context)?, lister)?,
             "ls" => spelled_from(&folder, patterns.iter().flat_map(|it| disk.paths(it))),
             "grep" | "rg" | "fd" | "fdfind" => possibly_listed(disk, &patterns)?,
             _ => return None,
@@ -72,7 +71,6 @@ impl CommandLine<'_> {
 
     /// The step whose list `step` works on, and how it hands the list over.
     pub(crate) fn lister_for<'s>(&'s self, step: &'s Step) -> Option<(&'s Step, Handover<'s>)> {
-        let index = self.steps.element_offset(step)?;
         if step.name == "find" {
             return Some((step, Handover::Delete));
         }
@@ -84,17 +82,16 @@ impl CommandLine<'_> {
             };
             return Some((lister?, Handover::Print));
         }
-        let earlier = || self.steps[..index].iter().rev().take(REACH);
-        let mut holes = step.words.iter().flat_map(|word| &word.holes);
-        let printer = holes.find_map(|hole| match &hole.kind {
-            HoleKind::Output(words) => earlier().find(|step| *step.words == **words),
+        let printer = step.holes().find_map(|hole| match hole {
+            HoleKind::Output(words) => self.before(step, REACH).find(|step| *step.words == **words),
             _ => None,
         });
         if let Some(printer) = printer {
             let lister = if is_filter(printer) { self.lister_before(printer)? } else { printer };
             return Some((lister, Handover::Print));
         }
-        let parent = earlier().find(|parent| parent.context.depth < step.context.depth)?;
+        let parent =
+            self.before(step, REACH).find(|parent| parent.context.depth < step.context.depth)?;
         match parent.name.as_str() {
             "find" => Some((parent, Handover::Run(&step.words.first()?.text))),
             "xargs" => Some((self.lister_before(parent)?, Handover::Print)),
@@ -151,8 +148,8 @@ fn search(disk: Disk<'_>, step: &Step, handover: Handover<'_>) -> Option<Vec<Lis
 }
 
 /// The files of `git ls-files` or `git diff --name-only`, less those that are as committed.
-fn listed_by_git(disk: Disk<'_>, step: &Step, folder: &Path) -> Option<Vec<Listed>> {
-    let (git, root) = (disk.git().ok()?, disk.work_tree(folder)?);
+fn listed_by_git(repository: &Repository<'_>, step: &Step) -> Option<Vec<Listed>> {
+    let Repository { disk, root, folder } = repository;
     let is_diff = step.words[1].text == "diff";
     // What `git diff` is given may be a revision.
     let is_path =
@@ -163,7 +160,6 @@ fn listed_by_git(disk: Disk<'_>, step: &Step, folder: &Path) -> Option<Vec<Liste
     if specs.is_empty() {
         specs.push(".".to_owned());
     }
-    let files = Files::Pathspecs { folder, specs: &specs };
     let has = |option: &str| step.words.iter().any(|word| word.text == option);
     let lists_others = step.has_any("-o --others");
     let lists_tracked = step.has_any("-c --cached -m --modified")
@@ -178,15 +174,16 @@ fn listed_by_git(disk: Disk<'_>, step: &Step, folder: &Path) -> Option<Vec<Liste
             }
             _ => state != State::Submodule,
         };
-        let changes = git.status(&root, files, false).ok()?.into_iter();
-        paths.extend(changes.filter(|change| is_listed(change.state)).map(|change| change.path));
+        paths = repository.tracked(&specs, is_listed).ok()?;
     }
     if lists_others {
         let only_ignored = step.has_any("-i --ignored");
         let with_ignored = only_ignored || !step.has_any("--exclude-standard");
+        let git = repository.git().ok()?;
+        let files = repository.files(&specs);
         let unlisted: HashSet<PathBuf> =
-            git.would_add(&root, files, only_ignored, false).ok()?.into_iter().collect();
-        let others = git.would_add(&root, files, true, with_ignored).ok()?;
+            git.would_add(files, only_ignored, false).ok()?.into_iter().collect();
+        let others = git.would_add(files, true, with_ignored).ok()?;
         paths.extend(others.into_iter().filter(|path| !unlisted.contains(path)));
     }
     // `git diff` prints paths from the root.
@@ -197,7 +194,7 @@ fn listed_by_git(disk: Disk<'_>, step: &Step, folder: &Path) -> Option<Vec<Liste
 fn possibly_listed(disk: Disk<'_>, patterns: &[Location]) -> Option<Vec<Listed>> {
     let mut paths = Vec::new();
     for pattern in patterns {
-        paths.extend(disk.expand(&disk.target(pattern)?).ok()?);
+        paths.extend(disk.target(pattern)?.expand().ok()?);
     }
     paths.retain(|path| !disk.is_folder(path));
     Some(
@@ -219,33 +216,25 @@ fn apply(filter: &Step, files: &mut [Listed]) {
     if matches("{sort,uniq}", &filter.name) {
         return;
     }
-    let pattern = pattern_of_grep(filter);
-    let is_inverted = filter.has_any("-v --invert-match");
+    // Any other option could change which lines it shows.
+    let mut options = filter.words.iter().filter_map(|word| word.text.strip_prefix('-'));
+    let has_plain_options = options.all(|letters| letters.chars().all(|it| "viEFz".contains(it)));
+    // Versions of grep differ in the operators of a basic pattern.
+    let is_portable = |pattern: &Word| {
+        filter.has_any("-E -F")
+            || !pattern.text.replace("\\|", "").contains(['(', '{', '+', '?', '|'])
+    };
+    let grep = match filter.operands() {
+        [pattern] if filter.name == "grep" && has_plain_options && is_portable(pattern) => {
+            Grep::of(filter)
+        }
+        _ => None,
+    };
     for file in files {
-        let passes = match (&pattern, &file.spelled) {
-            (Some(pattern), Some(spelled)) => Truth::from(pattern.is_match(spelled) != is_inverted),
+        let passes = match (&grep, &file.spelled) {
+            (Some(grep), Some(spelled)) => grep.selects(spelled).into(),
             _ => Truth::Maybe,
         };
         file.truth = file.truth.min(passes);
     }
-}
-
-/// The one pattern of a plain `grep`.
-fn pattern_of_grep(step: &Step) -> Option<Regex> {
-    let [word] = step.operands() else { return None };
-    let mut options = step.words.iter().filter_map(|word| word.text.strip_prefix('-'));
-    let is_plain = options.all(|letters| letters.chars().all(|letter| "viEFz".contains(letter)));
-    if step.name != "grep" || !is_plain || !word.is_literal() || word.text.contains(['<', '>']) {
-        return None;
-    }
-    let pattern = if step.has_any("-F") {
-        regex_lite::escape(&word.text)
-    } else if step.has_any("-E")
-        || !word.text.replace("\\|", "").contains(['(', '{', '+', '?', '|'])
-    {
-        word.text.replace("\\|", "|")
-    } else {
-        return None;
-    };
-    RegexBuilder::new(&pattern).case_insensitive(step.has_any("-i")).build().ok()
 }

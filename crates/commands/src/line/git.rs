@@ -1,6 +1,5 @@
 //! Reads git's shorthands: abbreviated options, aliases and `submodule foreach`.
 
-use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use handrail_core::Dialect;
@@ -11,6 +10,7 @@ use super::step::join_quoted;
 use super::walker::{Outcome, Walker};
 use super::wrappers::inner_context;
 use super::{Context, Step};
+use crate::repository::Repository;
 
 /// Commands that no alias can replace, and that the program data does not name. Git is not asked about these.
 const BUILT_IN: &str = "{archive,bisect,bundle,check-*,cherry,count-objects,diff-*,format-patch,fsck,lfs,maintenance,name-rev,\
@@ -59,18 +59,20 @@ pub(super) fn with_whole_options(words: Rc<[Word]>) -> Rc<[Word]> {
     whole.into()
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
     /// Reads what a git command stands for, if it is an alias.
     pub fn git_alias(&mut self, index: usize) -> Outcome {
         let step = &self.line.steps[index];
-        let Some(usage) = &step.usage else { return Ok(()) };
-        let ([], [name, ..]) = (usage.subcommand(), usage.operands()) else { return Ok(()) };
+        let ([], [name, ..]) = (step.subcommand(), step.operands()) else { return Ok(()) };
         let key = format!("alias.{}", name.text.to_lowercase());
         if matches(BUILT_IN, &name.text) || self.open.contains(&key) {
             return Ok(());
         }
-        let tree = self.work_tree(&step.context);
-        let Some(alias) = self.git_setting(step, tree.as_deref(), &key) else { return Ok(()) };
+        let repository = self.repository(&step.context);
+        let given = step.git_setting(&key).map(str::to_owned);
+        let Some(alias) = given.or_else(|| repository.as_ref()?.git().ok()?.setting(&key)) else {
+            return Ok(());
+        };
 
         let after_name =
             step.words.iter().position(|word| word == name).map_or(step.words.len(), |at| at + 1);
@@ -80,8 +82,8 @@ impl Walker<'_> {
         context.source = Some(format!("git alias `{}`", name.text).into());
         let script = match alias.strip_prefix('!') {
             Some(script) => {
-                if let Some(tree) = &tree {
-                    context.scope.enter(&Word::literal(tree.to_string_lossy()));
+                if let Some(repository) = &repository {
+                    context.scope.enter(&Word::literal(repository.root.to_string_lossy()));
                 }
                 format!("{script} {arguments}")
             }
@@ -95,10 +97,10 @@ impl Walker<'_> {
 
     /// `context` in each submodule, or as it is if the work tree cannot be seen.
     pub fn in_submodules(&self, step: &Step, context: Context) -> Vec<Context> {
-        let (Some(disk), Some(tree)) = (self.line.disk(&context), self.work_tree(&context)) else {
+        let Some(Repository { disk, root, .. }) = self.repository(&context) else {
             return vec![context];
         };
-        let mut submodules = disk.submodules(&tree);
+        let mut submodules = disk.submodules(&root);
         let mut searched = 0;
         while step.has_any("--recursive")
             && let Some(submodule) = submodules.get(searched)
@@ -112,17 +114,7 @@ impl Walker<'_> {
             .collect()
     }
 
-    fn work_tree(&self, context: &Context) -> Option<PathBuf> {
-        let disk = self.line.disk(context)?;
-        disk.work_tree(&disk.machine.resolve(&self.folder(context)?))
-    }
-
-    fn git_setting(&self, step: &Step, tree: Option<&Path>, key: &str) -> Option<String> {
-        let given =
-            step.words.iter().find_map(|word| word.text.strip_prefix(key)?.strip_prefix('='));
-        match given {
-            Some(value) => Some(value.to_owned()),
-            None => self.line.machine.git()?.setting(tree?, key),
-        }
+    fn repository(&self, context: &Context) -> Option<Repository<'a>> {
+        if context.folder().is_pattern() { None } else { Repository::around(&self.line, context) }
     }
 }

@@ -7,6 +7,7 @@ mod files;
 mod folders;
 mod found;
 mod git;
+mod grep;
 mod listing;
 mod step;
 mod streams;
@@ -23,14 +24,14 @@ use handrail_core::{Finding, Invocation, MAX_COMMAND_BYTES, MAX_NESTING, ShellCa
 use handrail_programs::Trait;
 use handrail_shell::{Limit, Word};
 
+use crate::Machine;
+use crate::disk::{Disk, NamedPath};
+use crate::location::Location;
 pub(crate) use effects::{FileEffect, Verb};
 pub(crate) use found::Found;
+pub(crate) use grep::Grep;
 pub(crate) use listing::unknown_word;
 pub(crate) use step::{Context, Feed, Job, Place, Sink, Step, join};
-
-use crate::Machine;
-use crate::disk::Disk;
-use crate::location::Location;
 
 /// A command line, read through its wrappers and scripts.
 pub struct CommandLine<'a> {
@@ -97,6 +98,27 @@ impl<'a> CommandLine<'a> {
     pub(crate) fn disk(&self, context: &Context) -> Option<Disk<'a>> {
         let cwd = self.call.cwd.as_deref()?;
         (context.place == Place::Here).then_some(Disk { machine: self.machine, cwd })
+    }
+
+    /// The target of one of a step's effects.
+    pub(crate) fn file_of<'e>(&'e self, step: &Step, effect: &'e FileEffect) -> NamedPath<'e> {
+        effect.target.on(if effect.elsewhere { None } else { self.disk(&step.context) })
+    }
+
+    /// The steps before and after `step`, which is one of the line's.
+    pub(crate) fn split_at(&self, step: &Step) -> (&[Step], &[Step]) {
+        let index =
+            self.steps.element_offset(step).expect("a line is asked only about its own steps");
+        (&self.steps[..index], &self.steps[index + 1..])
+    }
+
+    /// The steps before `step`, nearest first. Only `reach` of them, which keeps a long line linear.
+    pub(crate) fn before(
+        &self,
+        step: &Step,
+        reach: usize,
+    ) -> impl Iterator<Item = &Step> + use<'_> {
+        self.split_at(step).0.iter().rev().take(reach)
     }
 
     /// The path that `location` names, if it can be looked at.

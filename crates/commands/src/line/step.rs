@@ -5,8 +5,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use handrail_core::{Dialect, Span, Stdin};
-use handrail_programs::{Case, Condition, Rule, Selector, Situation, Trait, Usage};
-use handrail_shell::{Redirect, RedirectMode, Scope, Word};
+use handrail_programs::{Case, Condition, Rule, Selector, Situation, Trait, Usage, matches};
+use handrail_shell::{HoleKind, Redirect, RedirectMode, Scope, Word};
 
 use super::{FileEffect, Found, Verb};
 use crate::Platform;
@@ -171,6 +171,26 @@ impl Step {
     pub fn is(&self, wanted: Trait) -> bool {
         self.usage.as_ref().is_some_and(|usage| usage.program().is.contains(&wanted))
             || self.cases.iter().any(|case| case.is.contains(&wanted))
+    }
+
+    /// What fills the parts of its words that are not literal.
+    pub fn holes(&self) -> impl Iterator<Item = &HoleKind> {
+        self.words.iter().flat_map(|word| &word.holes).map(|hole| &hole.kind)
+    }
+
+    /// The operands that name its subcommand.
+    pub fn subcommand(&self) -> &[Word] {
+        self.usage.as_ref().map(Usage::subcommand).unwrap_or_default()
+    }
+
+    /// Whether it is a git command whose subcommand fits `pattern`.
+    pub fn is_git(&self, pattern: &str) -> bool {
+        self.name == "git" && matches(pattern, &join(self.subcommand()))
+    }
+
+    /// The value that `git -c KEY=VALUE` gives to `key`.
+    pub fn git_setting(&self, key: &str) -> Option<&str> {
+        self.words.iter().find_map(|word| word.text.strip_prefix(key)?.strip_prefix('='))
     }
 
     /// The operands after its subcommand.

@@ -95,11 +95,23 @@ impl<'a> Walker<'a> {
     }
 
     pub fn walk(&mut self, text: &str, script: Script, outer: &Context) -> Outcome {
-        let mut pipes = Pipes::new(&script);
-        for (index, invocation) in script.invocations.into_iter().enumerate() {
-            pipes.reach(index, self.line.steps.len());
-            let mut context =
-                pipes.inner(outer, invocation.stdout, invocation.stderr, invocation.background);
+        // A pipe's ends are given as indexes of invocations, each of which may become many steps.
+        let links: Vec<StepLink> = script.invocations.iter().map(|_| StepLink::default()).collect();
+        let link = |invocation: usize| links.get(invocation).cloned().unwrap_or_default();
+        let sink = |stdout| match stdout {
+            Output::Inherited => outer.output.clone(),
+            Output::Null => Sink::Null,
+            Output::File | Output::Pipe(None) => Sink::File,
+            Output::Captured => Sink::Captured,
+            Output::Pipe(Some(reader)) => Sink::Step(link(reader)),
+        };
+        for (invocation, own_link) in script.invocations.into_iter().zip(&links) {
+            own_link.get_or_init(|| self.line.steps.len());
+            let mut context = outer.with_streams(
+                sink(invocation.stdout),
+                invocation.stderr,
+                invocation.background,
+            );
             context.place_at(text, invocation.span);
             context.scope = invocation.scope;
             context.conditional |= invocation.conditional;
@@ -111,13 +123,13 @@ impl<'a> Walker<'a> {
                 Input::Null | Input::Pipe(None) => Feed::Something,
                 Input::File(file) => Feed::File(file),
                 Input::Text(text) => Feed::Text(text),
-                Input::Pipe(Some(writer)) => Feed::Step(pipes.link(writer)),
+                Input::Pipe(Some(writer)) => Feed::Step(link(writer)),
             };
             self.command(invocation.words.into(), invocation.redirects, context)?;
         }
         for endless in script.endless_loops {
             let mut context =
-                pipes.inner(outer, endless.stdout, endless.stderr, endless.background);
+                outer.with_streams(sink(endless.stdout), endless.stderr, endless.background);
             context.place_at(text, endless.span);
             self.line.steps.push(Step { presumed: Some(Rule::Endless), ..Step::bare(context) });
         }
@@ -196,6 +208,16 @@ fn program_name(word: &Word) -> String {
 }
 
 impl Context {
+    /// These conditions as the streams and the `&` of one command change them.
+    fn with_streams(&self, output: Sink, stderr: Output, background: bool) -> Self {
+        Self {
+            output,
+            errors_reach_call: self.errors_reach_call && stderr == Output::Inherited,
+            job: if background { self.job.max(Job::Background) } else { self.job },
+            ..self.clone()
+        }
+    }
+
     /// Records where in `text` a command stands: on the line itself, or in a nested script.
     fn place_at(&mut self, text: &str, span: Span) {
         if self.depth == 0 {
@@ -203,52 +225,5 @@ impl Context {
         } else {
             self.nested_text = text.get(span.start..span.end).map(|text| text.trim().into());
         }
-    }
-}
-
-/// Links the ends of a script's pipes, whose indexes count invocations, to steps.
-struct Pipes(HashMap<usize, StepLink>);
-
-impl Pipes {
-    fn new(script: &Script) -> Self {
-        let writers = script.invocations.iter().filter_map(|invocation| match invocation.stdin {
-            Input::Pipe(writer) => writer,
-            _ => None,
-        });
-        let outputs = script.invocations.iter().map(|invocation| invocation.stdout);
-        let readers = outputs
-            .chain(script.endless_loops.iter().map(|endless| endless.stdout))
-            .filter_map(|output| match output {
-                Output::Pipe(reader) => reader,
-                _ => None,
-            });
-        Self(writers.chain(readers).map(|invocation| (invocation, StepLink::default())).collect())
-    }
-
-    fn reach(&mut self, invocation: usize, step: usize) {
-        if let Some(link) = self.0.get(&invocation) {
-            link.get_or_init(|| step);
-        }
-    }
-
-    fn link(&self, invocation: usize) -> StepLink {
-        self.0.get(&invocation).cloned().unwrap_or_default()
-    }
-
-    /// `outer` as the streams and the `&` of one command in its script change it.
-    fn inner(&self, outer: &Context, stdout: Output, stderr: Output, background: bool) -> Context {
-        let mut context = outer.clone();
-        context.output = match stdout {
-            Output::Inherited => context.output,
-            Output::Null => Sink::Null,
-            Output::File | Output::Pipe(None) => Sink::File,
-            Output::Captured => Sink::Captured,
-            Output::Pipe(Some(reader)) => Sink::Step(self.link(reader)),
-        };
-        context.errors_reach_call &= stderr == Output::Inherited;
-        if background {
-            context.job = context.job.max(Job::Background);
-        }
-        context
     }
 }

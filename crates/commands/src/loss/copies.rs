@@ -31,7 +31,7 @@ impl Survey<'_> {
             }
         }
         let ask = |(tree, files): (PathBuf, Vec<&Path>)| {
-            self.disk.git().ok()?.committed(&tree, &files).ok()
+            self.disk.machine.git(&tree).ok()?.committed(&files).ok()
         };
         if !self.work.is_full() {
             let committed: Vec<PathBuf> = by_tree.into_iter().filter_map(ask).flatten().collect();

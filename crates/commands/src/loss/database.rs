@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use handrail_programs::matches;
 
 use super::earlier::{Earlier, MAX_NOTES};
-use crate::disk::{Disk, Target, Zone};
+use crate::disk::Disk;
 use crate::line::{CommandLine, Step};
 use crate::location::Location;
+use crate::target::{Target, Zone};
 use crate::{FileKind, Reach};
 
 /// The clients whose first operand is the database's file.
@@ -58,7 +59,7 @@ fn may_receive_work(line: &CommandLine<'_>, earlier: &Earlier) -> bool {
 
 fn is_scratch_file(disk: Disk<'_>, earlier: &Earlier, location: &Location) -> bool {
     let Some(path) = disk.path_of(location) else { return location.is_temporary() };
-    if disk.zone(location, &Target::at(path.clone())) == Zone::Disposable {
+    if Target::at(disk, location, path.clone()).zone() == Zone::Disposable {
         return true;
     }
     if !disk.exists(&path) {

@@ -9,10 +9,11 @@ use super::LEAVE_IT;
 use super::earlier::{Earlier, MAX_NOTES};
 use super::survey::{Doomed, Survey};
 use super::work::Loss;
-use crate::disk::{Disk, Target, Zone};
+use crate::disk::{Disk, NamedPath};
 use crate::line::{FileEffect, Found, Step, Verb};
 use crate::location::{ANY, Anchor, Location, ONE};
 use crate::objection::Objection;
+use crate::target::{Target, Zone};
 use crate::{Reach, names};
 
 /// The objection to what a step deletes.
@@ -30,10 +31,10 @@ pub(super) fn check(step: &Step, disk: Option<Disk<'_>>, earlier: &Earlier) -> O
 }
 
 /// The objection to a tool that deletes one file.
-pub(crate) fn deleting_file(disk: Option<Disk<'_>>, location: &Location) -> Option<Objection> {
+pub(crate) fn deleting_file(NamedPath { location, disk }: NamedPath<'_>) -> Option<Objection> {
     let earlier = &Earlier::default();
     let deletion = Deletion { disk, earlier, found: None, in_script: false, is_misplaced: false };
-    deletion.objection(&[&of(location, false)])
+    deletion.objection(&[&deletion_of(location, false)])
 }
 
 /// The circumstances of a deletion.
@@ -49,9 +50,13 @@ struct Deletion<'a> {
 }
 
 impl Deletion<'_> {
+    fn file<'e>(&'e self, effect: &'e FileEffect) -> NamedPath<'e> {
+        effect.target.on(if effect.elsewhere { None } else { self.disk })
+    }
+
     fn objection(&self, effects: &[&FileEffect]) -> Option<Objection> {
         let loss = self.loss(effects)?;
-        let named = effects.iter().map(|it| it.target.at_stake(it.seen_on(self.disk)));
+        let named = effects.iter().map(|effect| self.file(effect).at_stake());
         let instead = match loss {
             Loss::Variable => "Spell out the paths that should go.",
             _ => LEAVE_IT,
@@ -62,9 +67,8 @@ impl Deletion<'_> {
     fn loss(&self, effects: &[&FileEffect]) -> Option<Loss> {
         let mut by_project = BTreeMap::<PathBuf, Doomed>::new();
         for effect in self.after_earlier_commands(effects) {
-            let disk = effect.seen_on(self.disk);
-            let loss = match disk.and_then(|disk| Some((disk, disk.target(&effect.target)?))) {
-                Some((disk, target)) => self.sort(disk, &effect, &target, &mut by_project),
+            let loss = match self.file(&effect).target() {
+                Some(target) => self.sort(&effect, &target, &mut by_project),
                 None => by_text(&effect.target, effect.recursive, self.in_script),
             };
             if loss.is_some() {
@@ -122,29 +126,29 @@ impl Deletion<'_> {
                 !earlier.is_moved_away(&effect.target) && !has_lasting_copy(&effect.target)
             })
             .map(|&effect| effect.clone());
-        let taken = still_there.chain(origins.into_iter().map(|origin| of(origin, true)));
+        let taken = still_there.chain(origins.into_iter().map(|origin| deletion_of(origin, true)));
         taken.filter(|effect| !earlier.is_created(&effect.target)).collect()
     }
 
     /// Files the paths of `target` under their project. Returns a loss that needs no survey.
     fn sort(
         &self,
-        disk: Disk<'_>,
         effect: &FileEffect,
-        target: &Target,
+        target: &Target<'_>,
         by_project: &mut BTreeMap<PathBuf, Doomed>,
     ) -> Option<Loss> {
+        let disk = target.disk;
         let location = &effect.target;
-        let root = match disk.zone(location, target) {
+        let root = match target.zone() {
             Zone::Project(root) => root,
             Zone::Disposable => return None,
-            Zone::Elsewhere => return outside(disk, target),
+            Zone::Elsewhere => return outside(target),
         };
         if self.earlier.git.has_unstashed && !location.is_product() {
             return Some(Loss::Unstashed(location.clone()));
         }
         let found = self.found.filter(|found| found.patterns.contains(location));
-        let paths = found.map_or_else(|| disk.expand(target), |found| Ok(found.sure.clone()));
+        let paths = found.map_or_else(|| target.expand(), |found| Ok(found.sure.clone()));
         let mut paths = match paths {
             Ok(paths) => paths,
             Err(unknown) => return Some(Loss::Unknown(unknown)),
@@ -156,8 +160,7 @@ impl Deletion<'_> {
         }
         // `probe_*.py` names its files as good as singly, and so does `*` in the agent's own folder.
         let is_vague = location.name().starts_with([ANY, ONE]) || target.pattern.len() > 1;
-        let is_swept = (found.is_some() || is_vague)
-            && !disk.machine.is_agents_own(&target.base, Reach::Named);
+        let is_swept = (found.is_some() || is_vague) && !target.is_agents_own(Reach::Named);
         let reach = if is_swept { Reach::Swept } else { Reach::Named };
         for path in paths {
             if path.starts_with(&root) {
@@ -165,12 +168,12 @@ impl Deletion<'_> {
                 continue;
             }
             // A link has led the wildcard out of the project.
-            let reached = FileEffect {
-                target: Location { anchor: location.anchor, parts: Vec::new() },
-                ..effect.clone()
-            };
+            let anchor = Location { anchor: location.anchor, parts: Vec::new() };
+            let reached = deletion_of(&anchor, effect.recursive);
             let deletion = Deletion { found: None, ..*self };
-            if let Some(loss) = deletion.sort(disk, &reached, &Target::at(path), by_project) {
+            if let Some(loss) =
+                deletion.sort(&reached, &Target::at(disk, location, path), by_project)
+            {
                 return Some(loss);
             }
         }
@@ -178,16 +181,16 @@ impl Deletion<'_> {
     }
 }
 
-fn of(location: &Location, recursive: bool) -> FileEffect {
+fn deletion_of(location: &Location, recursive: bool) -> FileEffect {
     FileEffect { verb: Verb::Delete, target: location.clone(), recursive, elsewhere: false }
 }
 
 /// What deleting something outside the project loses, whether or not it exists yet.
-pub(super) fn outside(disk: Disk<'_>, target: &Target) -> Option<Loss> {
-    let spelled = disk.spell(target);
+pub(super) fn outside(target: &Target<'_>) -> Option<Loss> {
+    let spelled = target.spelled();
     let is_harmless = spelled.is_sure_product()
         || spelled.is_expendable_in_git()
-        || disk.machine.is_agents_own(&target.base, Reach::Named);
+        || target.is_agents_own(Reach::Named);
     (!is_harmless).then_some(Loss::Outside(spelled))
 }
 

@@ -14,14 +14,13 @@ mod work;
 
 use handrail_programs::Rule;
 
-use crate::disk::Disk;
 use crate::line::{CommandLine, Step};
 use crate::location::Location;
 use crate::objection::{ASK_FOR_CHANGE, Objection};
 pub(crate) use deletion::deleting_file;
 use earlier::Earlier;
 pub(crate) use git::cleaned_paths;
-use replacement::Replacement;
+pub(crate) use replacement::replacing_file;
 pub(crate) use transfer::changing_on_host;
 
 /// For a loss that no other command avoids. It offers no way to the same end, since the user may
@@ -75,14 +74,4 @@ fn with_missed_folder(step: &Step, mut objections: Vec<Objection>) -> Vec<Object
 fn changing_logins(location: &Location) -> Objection {
     let does = format!("changes who may log in, through {location}");
     Objection::new(Rule::UserAccounts, does, ASK_FOR_CHANGE)
-}
-
-/// The objection to a tool that replaces a whole file.
-pub(crate) fn replacing_file(disk: Option<Disk<'_>>, location: &Location) -> Option<Objection> {
-    Replacement { disk, earlier: &Earlier::default(), saves_first: true }.of(location)
-}
-
-/// The objection to a download, before which nothing is saved.
-pub(crate) fn downloading_file(disk: Option<Disk<'_>>, location: &Location) -> Option<Objection> {
-    Replacement { disk, earlier: &Earlier::default(), saves_first: false }.of(location)
 }

@@ -9,10 +9,11 @@ use super::earlier::Earlier;
 use super::survey::{Doomed, Survey};
 use super::work::Loss;
 use super::{LEAVE_IT, deletion};
-use crate::disk::{Disk, Zone, file_name};
+use crate::disk::{Disk, file_name};
 use crate::line::{CommandLine, Step, Verb};
 use crate::location::{Anchor, Location};
 use crate::objection::Objection;
+use crate::target::Zone;
 use crate::{Reach, names};
 
 /// A file that a move has brought to a new path.
@@ -38,7 +39,7 @@ pub(super) fn check(
         if is_whole_system(source) {
             let does = format!("moves {source} away, with everything in it");
             let objection = Objection::new(Rule::DeleteFiles, does, LEAVE_IT);
-            return Some(objection.with([Effect::Deletes(source.at_stake(None))]));
+            return Some(objection.with([Effect::Deletes(source.on(None).at_stake())]));
         }
         let Some(disk) = line.disk(&step.context) else { continue };
         if let Some(objection) = into_temporary_folder(line, disk, earlier, source, landing) {
@@ -89,7 +90,7 @@ fn into_temporary_folder(
     source: &Location,
     landing: &Location,
 ) -> Option<Objection> {
-    if disk.zone(landing, &disk.target(landing)?) != Zone::Disposable {
+    if disk.target(landing)?.zone() != Zone::Disposable {
         return None;
     }
     let mut effects = line.steps.iter().flat_map(|step| &step.effects);
@@ -101,7 +102,7 @@ fn into_temporary_folder(
     }
     let doomed: Doomed = disk.paths(source).into_iter().map(|path| (path, Reach::Named)).collect();
     let target = disk.target(source)?;
-    let loss = match disk.zone(source, &target) {
+    let loss = match target.zone() {
         Zone::Project(root) => {
             let mut work = Survey::deleting(disk, &root, earlier, &doomed).ok()?;
             // Source files are often set aside for a moment, to see whether a test fails without them.
@@ -109,7 +110,7 @@ fn into_temporary_folder(
             Loss::of(Ok(work))?
         }
         Zone::Elsewhere if doomed.keys().any(|path| disk.exists(path)) => {
-            deletion::outside(disk, &target)?
+            deletion::outside(&target)?
         }
         Zone::Elsewhere | Zone::Disposable => return None,
     };

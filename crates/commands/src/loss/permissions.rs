@@ -3,10 +3,11 @@
 use handrail_programs::{Rule, matches};
 
 use crate::Reach;
-use crate::disk::{Disk, Zone};
+use crate::disk::{Disk, NamedPath};
 use crate::line::{Step, Verb};
-use crate::location::{Anchor, Location};
+use crate::location::Anchor;
 use crate::objection::Objection;
+use crate::target::Zone;
 
 pub(super) fn check(step: &Step, disk: Option<Disk<'_>>) -> Option<Objection> {
     let mut trees = step
@@ -14,7 +15,7 @@ pub(super) fn check(step: &Step, disk: Option<Disk<'_>>) -> Option<Objection> {
         .iter()
         .filter(|effect| effect.verb == Verb::ChangePermissions && effect.recursive);
     let setting = &step.operands().first()?.text;
-    let location = &trees.find(|tree| is_harmful(disk, &tree.target, setting))?.target;
+    let location = &trees.find(|tree| is_harmful(tree.target.on(disk), setting))?.target;
     let does = format!(
         "changes the owner or mode of everything under {location}, and the old ones are not kept"
     );
@@ -22,11 +23,12 @@ pub(super) fn check(step: &Step, disk: Option<Disk<'_>>) -> Option<Objection> {
     Some(Objection::new(Rule::RecursivePermissions, does, instead))
 }
 
-fn is_harmful(disk: Option<Disk<'_>>, location: &Location, setting: &str) -> bool {
-    let is_in_project = match disk.and_then(|disk| Some((disk, disk.target(location)?))) {
-        Some((disk, target)) => match disk.zone(location, &target) {
+fn is_harmful(tree: NamedPath<'_>, setting: &str) -> bool {
+    let location = tree.location;
+    let is_in_project = match tree.target() {
+        Some(target) => match target.zone() {
             Zone::Project(_) => true,
-            Zone::Elsewhere if !disk.machine.is_agents_own(&target.base, Reach::Named) => false,
+            Zone::Elsewhere if !target.is_agents_own(Reach::Named) => false,
             Zone::Elsewhere | Zone::Disposable => return false,
         },
         None if location.is_temporary() || location.is_cache() => return false,

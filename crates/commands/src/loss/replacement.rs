@@ -1,6 +1,6 @@
 //! What replacing the content of a file would lose.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use handrail_core::Effect;
 use handrail_programs::{Rule, Trait, matches};
@@ -10,10 +10,11 @@ use super::changing_logins;
 use super::earlier::{Earlier, MAX_NOTES};
 use super::survey::{Doomed, Survey};
 use super::work::Loss;
-use crate::disk::{Disk, Target, Zone, file_name, located};
+use crate::disk::{Disk, NamedPath, file_name, located};
 use crate::line::{CommandLine, Feed, FileEffect, Place, Sink, Step, Verb};
 use crate::location::{Anchor, Location};
 use crate::objection::Objection;
+use crate::target::{Target, Zone};
 use crate::{FileKind, GitView, Reach, is_product, names};
 
 const WRITE_ELSEWHERE: &str = "Write to a new path, or change only the part that must change.";
@@ -24,12 +25,12 @@ const MAX_COPIED: usize = 2_000;
 pub(super) fn check(line: &CommandLine<'_>, step: &Step, earlier: &Earlier) -> Vec<Objection> {
     let mut objections = Vec::new();
     for effect in &step.effects {
-        let disk = effect.seen_on(line.disk(&step.context));
-        let replacement = Replacement { disk, earlier, saves_first: true };
+        let replacement =
+            Replacement { file: line.file_of(step, effect), earlier, saves_first: true };
         objections.extend(match &effect.verb {
             Verb::Overwrite | Verb::Edit => replacement.by_write(line, step, effect),
             Verb::Copy(landing) | Verb::Move(landing) if step.overwrites(landing) => {
-                replacement.by_transfer(&effect.target, landing)
+                replacement.by_transfer(landing)
             }
             _ => None,
         });
@@ -37,12 +38,17 @@ pub(super) fn check(line: &CommandLine<'_>, step: &Step, earlier: &Earlier) -> V
     objections
 }
 
-/// The circumstances of a write.
-pub(super) struct Replacement<'a> {
-    pub disk: Option<Disk<'a>>,
-    pub earlier: &'a Earlier,
+/// The objection to a tool that replaces a whole file. Before a download, nothing is saved.
+pub(crate) fn replacing_file(file: NamedPath<'_>, saves_first: bool) -> Option<Objection> {
+    Replacement { file, earlier: &Earlier::default(), saves_first }.objection()
+}
+
+/// A write to a file, or a copy or a move of one.
+struct Replacement<'a> {
+    file: NamedPath<'a>,
+    earlier: &'a Earlier,
     /// The project's unsaved work is copied before it happens, as far as that can be done.
-    pub saves_first: bool,
+    saves_first: bool,
 }
 
 impl Replacement<'_> {
@@ -52,44 +58,44 @@ impl Replacement<'_> {
         step: &Step,
         effect: &FileEffect,
     ) -> Option<Objection> {
-        let location = &effect.target;
+        let NamedPath { location, disk } = self.file;
         let is_remote = effect.elsewhere || step.context.place == Place::Remote;
         if is_remote && location.controls_logins() {
-            return Some(self.at(location, changing_logins(location)));
+            return Some(changing_logins(location).replacing(self.file));
         }
         if location.is_device() {
-            return self.of(location);
+            return self.objection();
         }
         if effect.verb == Verb::Edit {
-            let rewrites = self.disk.is_some()
+            let rewrites = disk.is_some()
                 && matches("{sed,gsed,perl,ruby,yq}", &step.name)
                 && step.has_any("-i --in-place");
-            return if rewrites { self.of(location) } else { None };
+            return if rewrites { self.objection() } else { None };
         }
         // `[ -f .env ] || cp .env.example .env` only creates.
         let tested = self.earlier.tested.get(location);
         if tested.is_some_and(|&if_missing| if_missing || step.context.conditional) {
             return None;
         }
-        if reads_what_it_empties(line, step, location) && self.may_have_content(location) {
+        if reads_what_it_empties(line, step, location) && may_have_content(self.file) {
             let does = format!(
                 "empties {location} before reading it, since it is the input and the output at once"
             );
             let instead = "Write to another file, then move that into place: `COMMAND > FILE.new && mv FILE.new FILE`.";
-            return Some(self.at(location, Objection::new(Rule::OverwriteFile, does, instead)));
+            return Some(Objection::new(Rule::OverwriteFile, does, instead).replacing(self.file));
         }
         // Nobody creates a database by redirecting nothing into it, and an upload meets the live one.
         let destroys = effect.elsewhere || writes_next_to_nothing(step);
-        if self.disk.is_none() && destroys && location.is_live_database() {
-            return Some(self.plain_objection(location));
+        if disk.is_none() && destroys && location.is_live_database() {
+            return Some(plain_objection(self.file));
         }
-        self.of(location)
+        self.objection()
     }
 
     /// The objection to the files that a wildcard or a folder brings down on existing ones.
-    fn by_transfer(&self, source: &Location, landing: &Location) -> Option<Objection> {
-        let disk = self.disk?;
-        let mut pending = disk.landings(source, landing);
+    fn by_transfer(&self, landing: &Location) -> Option<Objection> {
+        let disk = self.file.disk?;
+        let mut pending = disk.landings(self.file.location, landing);
         // A single file is judged by the write that the step makes as well.
         pending.retain(|(from, _)| landing.is_pattern() || disk.is_folder(from));
         for _ in 0..MAX_COPIED {
@@ -108,12 +114,13 @@ impl Replacement<'_> {
         None
     }
 
-    /// The objection to replacing what is at `location`.
-    pub fn of(&self, location: &Location) -> Option<Objection> {
+    /// The objection to replacing the whole file.
+    fn objection(&self) -> Option<Objection> {
+        let NamedPath { location, disk } = self.file;
         if location.is_device() {
             let does = format!("writes over the device {location}");
             let instead = "Write to an image file instead.";
-            return Some(self.at(location, Objection::new(Rule::DiskWrite, does, instead)));
+            return Some(Objection::new(Rule::DiskWrite, does, instead).replacing(self.file));
         }
         let earlier = self.earlier;
         if location.is_pattern()
@@ -123,9 +130,9 @@ impl Replacement<'_> {
         {
             return None;
         }
-        match self.disk.and_then(|disk| Some((disk, disk.path(location)?))) {
+        match disk.and_then(|disk| Some((disk, disk.path(location)?))) {
             Some((disk, path)) => self.of_path(disk, location, &path),
-            None => location.is_standing_configuration().then(|| self.plain_objection(location)),
+            None => location.is_standing_configuration().then(|| plain_objection(self.file)),
         }
     }
 
@@ -133,68 +140,58 @@ impl Replacement<'_> {
         if !matches!(disk.machine.kind(path)?, FileKind::File | FileKind::Link) {
             return None;
         }
-        let target = Target::at(disk.machine.resolve(path));
+        let target = Target::at(disk, location, disk.machine.resolve(path));
         let path = &target.base;
         if !disk.is_file(path) {
             return None;
         }
-        let loss = match disk.zone(location, &target) {
-            Zone::Disposable => None,
-            Zone::Project(_)
-                if self.saves_first
-                    && !located(path).is_git_data()
-                    && disk.machine.would_be_saved(path) =>
-            {
-                None
-            }
-            Zone::Project(root) => self.unsaved(disk, &root, path),
-            Zone::Elsewhere => self.outside(disk, &target),
-        }?;
+        let is_saved = || {
+            self.saves_first && !located(path).is_git_data() && disk.machine.would_be_saved(path)
+        };
+        let loss = match target.zone() {
+            Zone::Project(root) if !is_saved() => self.unsaved(&root, &target)?,
+            Zone::Elsewhere => self.outside(&target)?,
+            Zone::Project(_) | Zone::Disposable => return None,
+        };
         let does = match &loss {
             Loss::Work(_) => format!("replaces {loss}, of which no copy would be kept"),
             _ => format!("replaces {loss}"),
         };
-        Some(
-            Objection::new(Rule::OverwriteFile, does, WRITE_ELSEWHERE)
-                .with([Effect::Replaces(path.clone())]),
-        )
+        let objection = Objection::new(Rule::OverwriteFile, does, WRITE_ELSEWHERE);
+        Some(objection.with([Effect::Replaces(target.base)]))
     }
 
-    fn unsaved(&self, disk: Disk<'_>, root: &Path, path: &Path) -> Option<Loss> {
-        let doomed = Doomed::from([(PathBuf::from(path), Reach::Named)]);
-        Loss::of(Survey::deleting(disk, root, self.earlier, &doomed))
+    fn unsaved(&self, root: &Path, target: &Target<'_>) -> Option<Loss> {
+        let doomed = Doomed::from([(target.base.clone(), Reach::Named)]);
+        Loss::of(Survey::deleting(target.disk, root, self.earlier, &doomed))
     }
 
-    fn outside(&self, disk: Disk<'_>, target: &Target) -> Option<Loss> {
-        let path = &target.base;
-        let spelled = disk.spell(target);
+    fn outside(&self, target: &Target<'_>) -> Option<Loss> {
+        let Target { disk, base: path, .. } = target;
+        let spelled = target.spelled();
         let view = GitView::Untracked { top: path };
         let is_harmless = spelled.is_sure_product()
             || spelled.is_agents_notebook()
-            || disk.machine.is_agents_own(path, Reach::Named)
+            || target.is_agents_own(Reach::Named)
             || (!names::is_precious(spelled.name())
                 && is_product(disk.machine, path.parent()?, path, FileKind::File, view))
-            || disk.work_tree(path).is_some_and(|tree| self.unsaved(disk, &tree, path).is_none());
+            || disk.work_tree(path).is_some_and(|tree| self.unsaved(&tree, target).is_none());
         (!is_harmless).then_some(Loss::Outside(spelled))
     }
+}
 
-    fn may_have_content(&self, location: &Location) -> bool {
-        match self.disk {
-            Some(disk) if location.anchor != Anchor::Unknown => {
-                disk.paths(location).iter().any(|path| disk.is_file(&disk.machine.resolve(path)))
-            }
-            _ => !location.to_string().starts_with("/dev/"),
+fn may_have_content(NamedPath { location, disk }: NamedPath<'_>) -> bool {
+    match disk {
+        Some(disk) if location.anchor != Anchor::Unknown => {
+            disk.paths(location).iter().any(|path| disk.is_file(&disk.machine.resolve(path)))
         }
+        _ => !location.to_string().starts_with("/dev/"),
     }
+}
 
-    fn plain_objection(&self, location: &Location) -> Objection {
-        let does = format!("replaces {location}");
-        self.at(location, Objection::new(Rule::OverwriteFile, does, WRITE_ELSEWHERE))
-    }
-
-    fn at(&self, location: &Location, objection: Objection) -> Objection {
-        objection.with([Effect::Replaces(location.at_stake(self.disk))])
-    }
+fn plain_objection(file: NamedPath<'_>) -> Objection {
+    let does = format!("replaces {}", file.location);
+    Objection::new(Rule::OverwriteFile, does, WRITE_ELSEWHERE).replacing(file)
 }
 
 fn writes_next_to_nothing(step: &Step) -> bool {
@@ -233,7 +230,7 @@ fn reads_what_it_empties(line: &CommandLine<'_>, step: &Step, file: &Location) -
             || (!only_names_files && reader.operands().iter().any(is_file))
     };
     // The redirection of a group or a loop is listed with its first command only.
-    let later = &line.steps[line.steps.element_offset(step).map_or(0, |index| index + 1)..];
+    let (_, later) = line.split_at(step);
     let shares_output =
         |next: &&Step| next.redirects.is_empty() && matches!(next.context.output, Sink::File);
     reads(step)

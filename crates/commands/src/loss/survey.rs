@@ -7,7 +7,9 @@ use super::earlier::Earlier;
 use super::work::Work;
 use crate::disk::{Disk, file_name, located};
 use crate::products::seems_generated;
-use crate::{Change, Count, FileKind, Files, GitView, Reach, State, Unknown, is_product, names};
+use crate::{
+    Change, Count, FileKind, Files, Git, GitView, Reach, State, Unknown, is_product, names,
+};
 
 /// The paths that would go with all that is in them, and how the command reaches each.
 pub(super) type Doomed = BTreeMap<PathBuf, Reach>;
@@ -48,7 +50,7 @@ impl<'a> Survey<'a> {
                 continue;
             }
             if survey.is_in_git_folder(path) {
-                survey.add_history(path)?;
+                survey.add_history(path);
             } else if survey.is_repository(path) {
                 survey.add_repository(path)?;
             } else {
@@ -97,29 +99,24 @@ impl<'a> Survey<'a> {
     }
 
     /// Adds a `.git` or a part of one, unless its history is elsewhere too.
-    fn add_history(&mut self, path: &Path) -> Outcome {
-        let Some(folder) = path.ancestors().find(|folder| folder.ends_with(".git")) else {
-            return Ok(());
-        };
+    fn add_history(&mut self, path: &Path) {
+        let Some(folder) = path.ancestors().find(|folder| folder.ends_with(".git")) else { return };
         // The `.git` of a submodule or a linked work tree only points to the history.
         if !located(path).is_git_data() || !self.disk.is_folder(folder) {
-            return Ok(());
+            return;
         }
         let is_submodules =
             path.starts_with(folder.join("modules")) && self.disk.is_file(&path.join("HEAD"));
         let repository = if is_submodules { Some(path) } else { folder.parent() };
-        let is_kept = match repository {
-            Some(repository) if repository != self.root => {
-                let git = self.disk.git()?;
-                git.count(repository, Count::Unpushed) == Ok(0)
-                    && git.count(repository, Count::Detached) == Ok(0)
-            }
-            _ => false,
+        let is_pushed = |git: Box<dyn Git + '_>| {
+            git.count(Count::Unpushed) == Ok(0) && git.count(Count::Detached) == Ok(0)
         };
+        let is_kept = repository.is_some_and(|root| {
+            root != self.root && self.disk.machine.git(root).is_ok_and(is_pushed)
+        });
         if !is_kept {
             self.work.histories.push(path.to_owned());
         }
-        Ok(())
     }
 
     /// Adds a whole clone, submodule or linked work tree.
@@ -127,7 +124,7 @@ impl<'a> Survey<'a> {
         if self.disk.machine.is_agents_own(tree, Reach::Swept) {
             return Ok(());
         }
-        self.add_history(&tree.join(".git"))?;
+        self.add_history(&tree.join(".git"));
         self.add_paths(tree, &[tree.to_owned()])
     }
 
@@ -136,8 +133,8 @@ impl<'a> Survey<'a> {
         if !self.disk.is_folder(&self.root.join(".git").join("worktrees")) {
             return Ok(());
         }
-        let trees = self.disk.git().and_then(|git| git.work_trees(self.root)).unwrap_or_default();
-        for tree in trees {
+        let trees = self.disk.machine.git(self.root).and_then(|git| git.work_trees());
+        for tree in trees.unwrap_or_default() {
             let mut folders = self.work.relative(&tree).iter();
             let is_hidden =
                 folders.any(|name| names::is_sure_product_folder(&name.to_string_lossy()));
@@ -153,14 +150,13 @@ impl<'a> Survey<'a> {
     fn add_paths(&mut self, tree: &Path, paths: &[PathBuf]) -> Outcome {
         let mut asked: Vec<PathBuf> = paths.iter().map(|path| widened(tree, path)).collect();
         asked.dedup();
-        let changes =
-            match self.disk.git().and_then(|git| git.status(tree, Files::Under(&asked), true)) {
-                Err(Unknown::NoGit) => {
-                    self.work.is_doubtful = true;
-                    return self.add_without_git(tree, paths);
-                }
-                changes => changes?,
-            };
+        let status =
+            self.disk.machine.git(tree).and_then(|git| git.status(Files::Under(&asked), true));
+        if status == Err(Unknown::NoGit) {
+            self.work.is_doubtful = true;
+            return self.add_without_git(tree, paths);
+        }
+        let changes = status?;
         let wanted: HashSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
         let reported = changes.iter().map(|change| change.path.as_path()).collect();
         for change in &changes {

@@ -34,11 +34,10 @@ pub(crate) fn changing_on_host(location: &Location, change: &TargetChange) -> Op
         _ if location.controls_logins() && !location.is_sure_product() => changing_logins(location),
         TargetChange::Replace => {
             let does = format!("replaces {location}, {}", worth_of_replaced(location)?);
-            Objection::new(Rule::OverwriteFile, does, EXCLUDE_IT)
-                .with([Effect::Replaces(location.at_stake(None))])
+            Objection::new(Rule::OverwriteFile, does, EXCLUDE_IT).replacing(location.on(None))
         }
         TargetChange::Delete(mirror) => {
-            deleting(location, mirror)?.with([Effect::Deletes(location.at_stake(None))])
+            deleting(location, mirror)?.with([Effect::Deletes(location.on(None).at_stake())])
         }
         TargetChange::Create | TargetChange::Adjust => return None,
     };

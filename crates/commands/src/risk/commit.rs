@@ -11,50 +11,43 @@ use handrail_shell::Word;
 
 use super::pending::{Content, Pending};
 use super::{exposure, harmless};
-use crate::disk::{Disk, located};
+use crate::disk::located;
 use crate::line::{CommandLine, Step};
 use crate::objection::Objection;
-use crate::{Files, Git, State, is_fixture_path};
+use crate::repository::Repository;
+use crate::{Git, State, is_fixture_path};
 
 /// Only this many files are searched for known values. All are judged by their names.
 const MAX_SEARCHED_FILES: usize = 500;
 
-/// The objection to the step at `index`, if it is a git command that stages or commits a secret.
-pub(super) fn staging(
-    line: &CommandLine<'_>,
-    index: usize,
-    disk: Option<Disk<'_>>,
-) -> Option<Objection> {
-    let step = &line.steps[index];
+/// The objection to a step, if it is a git command that stages or commits a secret.
+pub(super) fn staging(line: &CommandLine<'_>, step: &Step) -> Option<Objection> {
     if step.name != "git" || step.is_dry_run() {
         return None;
     }
-    let is_commit = match step.usage.as_ref()?.subcommand().first()?.text.as_str() {
+    let is_commit = match step.subcommand().first()?.text.as_str() {
         "add" | "stage" if !step.has_any("-n") => false,
         "commit" => true,
         _ => return None,
     };
-    let looked = disk.and_then(|disk| Repository::around(step, disk));
-    let Some(repository) = looked else { return by_name(step, disk) };
-    let Some(mut files) = repository.files_taken(step, is_commit) else {
-        return by_name(step, disk);
-    };
+    let Some(staging) = Staging::new(line, step) else { return by_name(line, step) };
+    let Some(mut files) = staging.files_taken(is_commit) else { return by_name(line, step) };
     if is_commit {
-        return repository.in_present_files(&files);
+        return staging.in_present_files(&files);
     }
-    let pending = Pending::before(line, index);
+    let pending = Pending::before(line, step);
     let is_forced = step.has_any("-f --force");
     let is_left_out =
-        |path: &Path| !is_forced && pending.ignores(path) && !repository.is_committed(path);
+        |path: &Path| !is_forced && pending.ignores(path) && !staging.is_committed(path);
     files.retain(|path| !pending.removes(path) && !is_left_out(path));
-    repository.in_present_files(&files).or_else(|| {
+    staging.in_present_files(&files).or_else(|| {
         let mut written = pending.written.iter().take(MAX_SEARCHED_FILES);
         written.find_map(|(path, content)| {
-            if !repository.is_named(step, path) || is_left_out(path) {
+            if !staging.is_named(path) || is_left_out(path) {
                 return None;
             }
-            let objection = repository.in_file(path, content, true)?;
-            let is_ignored = !is_forced && repository.git.is_ignored(&repository.root, path);
+            let objection = staging.in_file(path, content, true)?;
+            let is_ignored = !is_forced && staging.git.is_ignored(path);
             (!is_ignored).then_some(objection)
         })
     })
@@ -67,32 +60,28 @@ fn objection(does: String) -> Objection {
 }
 
 /// Where git cannot be asked, only a credential file that the command names is seen.
-fn by_name(step: &Step, disk: Option<Disk<'_>>) -> Option<Objection> {
+fn by_name(line: &CommandLine<'_>, step: &Step) -> Option<Objection> {
+    let disk = line.disk(&step.context);
     let mut named = step.operands().iter().map(|word| step.context.locate(word));
-    let location = named.find(|location| exposure::is_secret(disk, location, false))?;
-    let objection = objection(format!("puts the credentials in {location} into git"));
-    Some(objection.with([Effect::Exposes(location.at_stake(disk))]))
+    let location = named.find(|location| exposure::is_secret(location.on(disk), false))?;
+    Some(
+        objection(format!("puts the credentials in {location} into git"))
+            .exposing(location.on(disk)),
+    )
 }
 
-struct Repository<'a> {
-    disk: Disk<'a>,
-    git: &'a dyn Git,
-    root: PathBuf,
-    /// Where the command runs.
-    folder: PathBuf,
+/// A `git add` or `git commit` in a repository that can be looked at.
+struct Staging<'a> {
+    step: &'a Step,
+    repository: Repository<'a>,
+    git: Box<dyn Git + 'a>,
     redactor: OnceCell<Redactor>,
 }
 
-impl<'a> Repository<'a> {
-    fn around(step: &Step, disk: Disk<'a>) -> Option<Self> {
-        let folder = disk.path_of(&step.context.folder())?;
-        let git = disk.machine.git()?;
-        let root = disk.work_tree(&folder)?;
-        Some(Self { disk, git, root, folder, redactor: OnceCell::new() })
-    }
-
-    fn redactor(&self) -> &Redactor {
-        self.redactor.get_or_init(|| self.disk.machine.redactor(&self.folder))
+impl<'a> Staging<'a> {
+    fn new(line: &CommandLine<'a>, step: &'a Step) -> Option<Self> {
+        let repository = Repository::around(line, &step.context)?;
+        Some(Self { step, git: repository.git().ok()?, repository, redactor: OnceCell::new() })
     }
 
     fn in_present_files(&self, files: &[PathBuf]) -> Option<Objection> {
@@ -103,10 +92,11 @@ impl<'a> Repository<'a> {
 
     /// The objection to putting `content` into git as the file at `path`.
     fn in_file(&self, path: &Path, content: &Content, searches: bool) -> Option<Objection> {
-        if self.disk.machine.holds_made_up_secrets(path, &self.folder) {
+        let Repository { disk, root, folder } = &self.repository;
+        if disk.machine.holds_made_up_secrets(path, folder) {
             return None;
         }
-        let name = path.strip_prefix(&self.root).unwrap_or(path);
+        let name = path.strip_prefix(root).unwrap_or(path);
         let is_fixture = is_fixture_path(name);
         let has_credentials = match content {
             Content::File(source) => self.is_credential_file(source),
@@ -117,7 +107,7 @@ impl<'a> Repository<'a> {
         } else if searches {
             let known = match content {
                 Content::File(source) => {
-                    self.new_secret(source, &self.disk.machine.read(source)?, is_fixture)
+                    self.new_secret(source, &disk.machine.read(source)?, is_fixture)
                 }
                 Content::Text(text) => self.new_secret(path, text, is_fixture),
             };
@@ -129,62 +119,61 @@ impl<'a> Repository<'a> {
     }
 
     /// Whether the arguments of `git add` take in a file that is yet to be written.
-    fn is_named(&self, step: &Step, path: &Path) -> bool {
-        if !path.starts_with(&self.root)
+    fn is_named(&self, path: &Path) -> bool {
+        let step = self.step;
+        if !path.starts_with(&self.repository.root)
             || (step.has_any("-u --update") && !self.is_committed(path))
         {
             return false;
         }
         let covers = |word: &Word| {
-            let target = self.disk.target(&step.context.locate(word));
+            let target = self.repository.disk.target(&step.context.locate(word));
             target.is_none_or(|target| target.covers(path))
         };
         step.operands().is_empty() || step.operands().iter().any(covers)
     }
 
     fn is_committed(&self, path: &Path) -> bool {
-        self.git.committed_text(&self.root, path).is_ok()
+        self.git.committed_text(path).is_ok()
     }
 
     /// The files whose present content the command would stage or commit.
-    fn files_taken(&self, step: &Step, is_commit: bool) -> Option<Vec<PathBuf>> {
+    fn files_taken(&self, is_commit: bool) -> Option<Vec<PathBuf>> {
+        let step = self.step;
+        let mut specs: Vec<String> = step.operands().iter().map(|word| word.text.clone()).collect();
         // What a word stands for is unknown, so it may be any file.
-        let is_spelled_out = step.operands().iter().all(|word| word.holes.is_empty());
-        let specs: Vec<String> = step.operands().iter().map(|word| word.text.clone()).collect();
-        let files = if specs.is_empty() || !is_spelled_out {
-            Files::All
-        } else {
-            Files::Pathspecs { folder: &self.folder, specs: &specs }
-        };
+        if !step.operands().iter().all(Word::is_literal) {
+            specs.clear();
+        }
         if !is_commit {
             let with_untracked = !step.has_any("-u --update");
             let with_ignored = step.has_any("-f --force");
-            return self.git.would_add(&self.root, files, with_untracked, with_ignored).ok();
+            self.git.would_add(self.repository.files(&specs), with_untracked, with_ignored).ok()
+        } else if step.has_any("-a --all") || !step.operands().is_empty() {
+            self.repository.tracked(&specs, |state| state <= State::Edited).ok()
+        } else {
+            self.git.staged().ok()
         }
-        if step.has_any("-a --all") || !specs.is_empty() {
-            let changes = self.git.status(&self.root, files, false).ok()?;
-            let taken = changes.into_iter().filter(|change| change.state <= State::Edited);
-            return Some(taken.map(|change| change.path).collect());
-        }
-        self.git.staged(&self.root).ok()
     }
 
     fn is_credential_file(&self, path: &Path) -> bool {
+        let disk = self.repository.disk;
         let location = located(path);
-        if !exposure::is_secret(Some(self.disk), &location, false) {
+        if !exposure::is_secret(location.on(Some(disk)), false) {
             return false;
         }
         if !harmless::is_dotenv(location.name()) {
             return true;
         }
-        let content = self.disk.machine.read(path).unwrap_or_default();
+        let content = disk.machine.read(path).unwrap_or_default();
         let lines: Vec<&str> = content.lines().filter(|line| is_sensitive_line(line)).collect();
         self.first_uncommitted(path, &lines).is_some()
     }
 
     /// A known secret in `content` that the committed file at `path` does not have.
     fn new_secret(&self, path: &Path, content: &str, is_fixture: bool) -> Option<Known> {
-        let redactor = self.redactor();
+        let Repository { disk, folder, .. } = &self.repository;
+        let redactor = self.redactor.get_or_init(|| disk.machine.redactor(folder));
         let masked = redactor.text(content);
         masked.known.as_ref()?;
         // A key's line is known to be one only by the lines around it.
@@ -211,7 +200,7 @@ impl<'a> Repository<'a> {
         if lines.is_empty() {
             return None;
         }
-        let committed = self.git.committed_text(&self.root, path).unwrap_or_default();
+        let committed = self.git.committed_text(path).unwrap_or_default();
         let committed: HashSet<&str> = committed.lines().map(str::trim).collect();
         lines.iter().position(|line| !committed.contains(line.trim()))
     }

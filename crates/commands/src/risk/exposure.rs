@@ -2,26 +2,26 @@
 
 use std::path::Path;
 
-use handrail_core::Effect;
 use handrail_programs::{Rule, Trait, matches};
 use handrail_shell::HoleKind;
 
 use super::harmless;
-use crate::disk::Disk;
+use crate::disk::{Disk, NamedPath};
 use crate::line::{CommandLine, FileEffect, Sink, Step, Verb};
 use crate::location::{ANY, Location};
 use crate::objection::Objection;
 
 const SAVED_WORK: &str = "*/{state/handrail,handrail/state}/undo{,/*}";
 
-/// Whether `location` holds credentials. A look can clear the files that often hold none.
-pub(super) fn is_secret(disk: Option<Disk<'_>>, location: &Location, recursive: bool) -> bool {
-    if reaches_saved_work(disk, location, recursive) {
+/// Whether `file` holds credentials. A look can clear the files that often hold none.
+pub(super) fn is_secret(file: NamedPath<'_>, recursive: bool) -> bool {
+    let NamedPath { location, disk } = file;
+    if reaches_saved_work(file, recursive) {
         return true;
     }
     if !location.is_credential() {
         let is_linked =
-            |behind: Location| behind.is_credential() && is_secret(disk, &behind, recursive);
+            |behind: Location| behind.is_credential() && is_secret(behind.on(disk), recursive);
         return (recursive && location.is_credential_folder())
             || disk.and_then(|disk| disk.behind_link(location)).is_some_and(is_linked);
     }
@@ -36,8 +36,7 @@ pub(super) fn is_secret(disk: Option<Disk<'_>>, location: &Location, recursive: 
         name if matches("*.pem", name) => &["PRIVATE KEY"],
         _ => return true,
     };
-    let content = disk.and_then(|disk| disk.machine.read(&disk.path(location)?));
-    content.is_none_or(|content| {
+    file.read().is_none_or(|content| {
         content.lines().any(|line| {
             marks.iter().any(|mark| matches(&format!("*{mark}*"), line)) && !line.contains("${")
         })
@@ -45,7 +44,7 @@ pub(super) fn is_secret(disk: Option<Disk<'_>>, location: &Location, recursive: 
 }
 
 /// Whether `location` reaches the undo store, which holds copies of credential files under other names.
-fn reaches_saved_work(disk: Option<Disk<'_>>, location: &Location, recursive: bool) -> bool {
+fn reaches_saved_work(NamedPath { location, disk }: NamedPath<'_>, recursive: bool) -> bool {
     if matches(SAVED_WORK, &format!("/{}", location.parts.join("/"))) {
         return true;
     }
@@ -60,7 +59,7 @@ fn reaches_saved_work(disk: Option<Disk<'_>>, location: &Location, recursive: bo
 }
 
 pub(super) fn shown(location: &Location) -> Objection {
-    let instead = if reaches_saved_work(None, location, false) {
+    let instead = if reaches_saved_work(location.on(None), false) {
         "See what was saved with `handrail undo --list` and `handrail undo --diff`."
     } else if location.name().contains("env") {
         "Show it with its secrets masked: `handrail redact < FILE`. To use the values, load the file without printing it."
@@ -89,16 +88,16 @@ pub(super) enum Fate {
     Copied,
 }
 
-/// The objection to an effect of the step at `index`, if its target holds credentials.
+/// The objection to an effect of a step, if its target holds credentials.
 pub(super) fn exposing(
     line: &CommandLine<'_>,
-    index: usize,
+    step: &Step,
     effect: &FileEffect,
-    disk: Option<Disk<'_>>,
 ) -> Option<Objection> {
-    let location = &effect.target;
+    let file = line.file_of(step, effect);
+    let location = file.location;
     let is_reading = matches!(effect.verb, Verb::Show | Verb::Send | Verb::Copy(_) | Verb::Move(_));
-    if !is_reading || !is_secret(disk, location, effect.recursive) {
+    if !is_reading || !is_secret(file, effect.recursive) {
         return None;
     }
     let objection = match &effect.verb {
@@ -111,19 +110,18 @@ pub(super) fn exposing(
             }
             copied(location)
         }
-        _ => match fate_of_output(line, index)? {
-            Fate::Shown if harmless::is_read(line, index, disk, location) => return None,
+        _ => match fate_of_output(line, step)? {
+            Fate::Shown if harmless::is_read(line, step, file) => return None,
             Fate::Shown => shown(location),
             Fate::Sent => sent(location),
             Fate::Copied => copied(location),
         },
     };
-    Some(objection.with([Effect::Exposes(location.at_stake(disk))]))
+    Some(objection.exposing(file))
 }
 
 /// Follows a secret that a step prints to wherever it ends up.
-pub(super) fn fate_of_output(line: &CommandLine<'_>, index: usize) -> Option<Fate> {
-    let step = &line.steps[index];
+pub(super) fn fate_of_output(line: &CommandLine<'_>, step: &Step) -> Option<Fate> {
     if harmless::prints_only_names(step) {
         return None;
     }
@@ -141,7 +139,7 @@ pub(super) fn fate_of_output(line: &CommandLine<'_>, index: usize) -> Option<Fat
     match last.context.output {
         Sink::Call => Some(Fate::Shown),
         Sink::File => last.redirected_to().any(|it| !it.is_credential()).then_some(Fate::Copied),
-        Sink::Captured => match substitution_user(line, index)? {
+        Sink::Captured => match substitution_user(line, step)? {
             user if user.is(Trait::Echoes) && matches!(user.context.output, Sink::Call) => {
                 Some(Fate::Shown)
             }
@@ -158,12 +156,10 @@ pub(super) fn fate_of_output(line: &CommandLine<'_>, index: usize) -> Option<Fat
     }
 }
 
-/// The step that gets the output of the step at `index` as an argument.
-fn substitution_user<'a>(line: &'a CommandLine<'_>, index: usize) -> Option<&'a Step> {
+/// The step that gets the output of `step` as an argument.
+fn substitution_user<'a>(line: &'a CommandLine<'_>, step: &Step) -> Option<&'a Step> {
     const REACH: usize = 32;
-    let is_ours = |kind: &HoleKind| matches!(kind, HoleKind::Output(words) if *words == line.steps[index].words);
-    let uses = |step: &&Step| {
-        step.words.iter().flat_map(|word| &word.holes).any(|hole| is_ours(&hole.kind))
-    };
-    line.steps[index + 1..].iter().take(REACH).find(uses)
+    let is_ours = |kind: &HoleKind| matches!(kind, HoleKind::Output(words) if *words == step.words);
+    let (_, later) = line.split_at(step);
+    later.iter().take(REACH).find(|user| user.holes().any(is_ours))
 }

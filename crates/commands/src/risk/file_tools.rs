@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
-use handrail_core::{Dialect, Effect, FileChange, Finding, Subject, TargetChange};
+use handrail_core::{Dialect, FileChange, Finding, Subject, TargetChange};
 use handrail_programs::Rule;
 use handrail_shell::Word;
 
 use super::{exposure, harmless, mask, tamper};
-use crate::disk::Disk;
+use crate::disk::{Disk, NamedPath};
 use crate::location::{Location, with_wildcards};
-use crate::loss;
 use crate::objection::Objection;
-use crate::{Machine, Platform};
+use crate::{Machine, Platform, loss};
 
 const MAX_ALTERNATIVES: usize = 256;
 
@@ -48,27 +47,28 @@ pub fn file_risks(
     // A path with no working folder may be on another machine.
     let platform = if cwd.is_some() { machine.platform() } else { Platform::Unix };
     let location = Location::of_tool_path(path, platform);
-    let mut objections = Vec::new();
-    if let FileAccess::Read(_) = access {
-        let read = |path: &String| reading(disk, path, &Location::of_tool_path(path, platform));
-        objections.extend(alternatives(path).iter().find_map(read));
-    } else if let FileAccess::Send(_) = access {
-        objections.extend(sending(disk, &location));
-    } else {
-        objections.extend(match access {
-            // Of a file that replaces another, only the lines that hide one of its values are given.
-            FileAccess::OnHost(_, TargetChange::Replace) if !content.is_empty() => {
-                Some(mask::over_secret(disk, &location))
-            }
-            _ => mask::writing(disk, &location, content),
-        });
-        if let FileAccess::Edit(change) = access {
-            objections.extend(mask::replacing(disk, &location, change));
+    let file = location.on(disk);
+    let tampering = || tamper::changing(machine, file, content);
+    let masking = || mask::writing(file, content);
+    let objections = match access {
+        FileAccess::Read(_) => {
+            vec![alternatives(path).iter().find_map(|path| reading(disk, platform, path))]
         }
-        objections.extend(tamper::changing(machine, disk, &location, content));
-        objections.extend(losing(disk, access, &location));
-    }
-    objections.into_iter().map(|it| it.about(Subject::File(path.to_owned()))).collect()
+        FileAccess::Send(_) => vec![sending(file)],
+        FileAccess::Write(_) => vec![masking(), tampering(), loss::replacing_file(file, true)],
+        FileAccess::Download(_) => vec![tampering(), loss::replacing_file(file, false)],
+        FileAccess::Edit(change) => {
+            let deleting = if change.deletes { loss::deleting_file(file) } else { None };
+            vec![masking(), mask::replacing(file, change), tampering(), deleting]
+        }
+        FileAccess::OnHost(_, change) => {
+            // Of a file that replaces another, only the lines that hide one of its values are given.
+            let hides_value = matches!(change, TargetChange::Replace) && !content.is_empty();
+            let masking = if hides_value { Some(mask::over_secret(file)) } else { masking() };
+            vec![masking, tampering(), loss::changing_on_host(&location, change)]
+        }
+    };
+    objections.into_iter().flatten().map(|it| it.about(Subject::File(path.to_owned()))).collect()
 }
 
 /// `path`, and what it stands for if it is a search tool's filter such as `*.{env,pem}`.
@@ -84,33 +84,20 @@ fn alternatives(path: &str) -> Vec<String> {
     paths
 }
 
-fn reading(disk: Option<Disk<'_>>, path: &str, location: &Location) -> Option<Objection> {
+fn reading(disk: Option<Disk<'_>>, platform: Platform, path: &str) -> Option<Objection> {
+    let location = Location::of_tool_path(path, platform);
+    let file = location.on(disk);
     // A search tool takes a pattern where others take a path.
-    let files = Location::new(&with_wildcards(Word::literal(path)), None, Dialect::Bash);
-    let is_secret = (files.is_pattern() && files.is_credential())
-        || (exposure::is_secret(disk, location, true) && !harmless::is_whole_file(disk, location));
-    is_secret.then(|| exposure::shown(location).with([Effect::Exposes(location.at_stake(disk))]))
+    let pattern = Location::new(&with_wildcards(Word::literal(path)), None, Dialect::Bash);
+    let is_secret = (pattern.is_pattern() && pattern.is_credential())
+        || (exposure::is_secret(file, true) && !harmless::is_whole_file(file));
+    is_secret.then(|| exposure::shown(&location).exposing(file))
 }
 
 /// Even harmless settings are one machine's own, so the file's content is no excuse here.
-fn sending(disk: Option<Disk<'_>>, location: &Location) -> Option<Objection> {
-    let does = format!("copies the credentials in {location} to another machine");
+fn sending(file: NamedPath<'_>) -> Option<Objection> {
+    let does = format!("copies the credentials in {} to another machine", file.location);
     let instead = "Leave that file out, or ask the user to copy it.";
-    let objection = Objection::new(Rule::CredentialRead, does, instead);
-    exposure::is_secret(disk, location, true)
-        .then(|| objection.with([Effect::Exposes(location.at_stake(disk))]))
-}
-
-fn losing(
-    disk: Option<Disk<'_>>,
-    access: FileAccess<'_>,
-    location: &Location,
-) -> Option<Objection> {
-    match access {
-        FileAccess::Write(_) => loss::replacing_file(disk, location),
-        FileAccess::Download(_) => loss::downloading_file(disk, location),
-        FileAccess::Edit(change) if change.deletes => loss::deleting_file(disk, location),
-        FileAccess::OnHost(_, change) => loss::changing_on_host(location, change),
-        FileAccess::Edit(_) | FileAccess::Read(_) | FileAccess::Send(_) => None,
-    }
+    exposure::is_secret(file, true)
+        .then(|| Objection::new(Rule::CredentialRead, does, instead).exposing(file))
 }

@@ -1,13 +1,12 @@
 //! Uses of the mask as if it were the secret that it hides.
 
-use handrail_core::{Effect, FileChange, Finding, Subject};
+use handrail_core::{FileChange, Finding, Subject};
 use handrail_programs::{Rule, Trait, matches};
 use handrail_redact::{MASK, uses_mask_as_value};
 use serde_json::Value;
 
-use crate::disk::Disk;
+use crate::disk::{Disk, NamedPath};
 use crate::line::{CommandLine, Step};
-use crate::location::Location;
 use crate::objection::Objection;
 
 const PROSE_FILES: &str = "*.{md,mdx,markdown,rst,adoc,txt}";
@@ -21,47 +20,35 @@ const LEAVE_THE_LINES: &str = "That text only hides a value from you. Change the
 const PASS_IT_UNSEEN: &str = "That text only hides a value from you. Pass the real one without seeing it: \
     `. ./.env` and then `\"$NAME\"`, or `TOKEN=$(COMMAND)` and then `\"$TOKEN\"`.";
 
-/// The objection to writing `content` to `location`.
-pub(super) fn writing(
-    disk: Option<Disk<'_>>,
-    location: &Location,
-    content: &str,
-) -> Option<Objection> {
+/// The objection to writing `content` to `file`.
+pub(super) fn writing(file: NamedPath<'_>, content: &str) -> Option<Objection> {
     if !content.contains(MASK) {
         return None;
     }
-    let current = read(disk, location).unwrap_or_default();
+    let current = file.read().unwrap_or_default();
     if current.contains(MASK) {
         return None;
     }
-    let masked = masked_lines(disk, &current);
-    let is_prose = matches(PROSE_FILES, location.name()) && masked.is_empty();
+    let masked = masked_lines(file.disk, &current);
+    let is_prose = matches(PROSE_FILES, file.location.name()) && masked.is_empty();
     let is_value = uses_mask_as_value(content) && !is_prose;
-    if !is_value && !masked.iter().any(|line| content.contains(line)) {
-        return None;
-    }
-    Some(over_secret(disk, location))
+    (is_value || masked.iter().any(|line| content.contains(line))).then(|| over_secret(file))
 }
 
 /// The objection to a write that is known to put the mask in the place of a secret.
-pub(super) fn over_secret(disk: Option<Disk<'_>>, location: &Location) -> Objection {
-    let does = format!("writes {MASK} into {location}, where a real secret belongs");
-    let objection = Objection::new(Rule::MaskWrite, does, LEAVE_THE_LINES);
-    objection.with([Effect::Replaces(location.at_stake(disk))])
+pub(super) fn over_secret(file: NamedPath<'_>) -> Objection {
+    let does = format!("writes {MASK} into {}, where a real secret belongs", file.location);
+    Objection::new(Rule::MaskWrite, does, LEAVE_THE_LINES).replacing(file)
 }
 
 /// The objection to an edit that looks for the mask in a file that has the secret instead.
-pub(super) fn replacing(
-    disk: Option<Disk<'_>>,
-    location: &Location,
-    change: &FileChange,
-) -> Option<Objection> {
-    if !change.removed.contains(MASK) || read(disk, location)?.contains(MASK) {
+pub(super) fn replacing(file: NamedPath<'_>, change: &FileChange) -> Option<Objection> {
+    if !change.removed.contains(MASK) || file.read()?.contains(MASK) {
         return None;
     }
     let instead = "Match only text that is not masked. To replace the whole line, pick it by its name: \
         `sed -i 's/^NAME.*/NEW LINE/' FILE`.";
-    let does = format!("looks for {MASK} in {location}, which holds the real value there");
+    let does = format!("looks for {MASK} in {}, which holds the real value there", file.location);
     Some(Objection::new(Rule::MaskWrite, does, instead))
 }
 
@@ -98,11 +85,6 @@ pub fn mask_in_arguments(arguments: &Value) -> Option<Finding> {
 
 fn passed_on() -> Objection {
     Objection::new(Rule::MaskWrite, format!("uses {MASK} as if it were the secret"), PASS_IT_UNSEEN)
-}
-
-fn read(disk: Option<Disk<'_>>, location: &Location) -> Option<String> {
-    let disk = disk?;
-    disk.machine.read(&disk.path_of(location)?)
 }
 
 /// The first lines of a file's `content` that the agent is shown with a mask, as it is shown them.

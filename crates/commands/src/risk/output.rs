@@ -27,8 +27,7 @@ impl CommandLine<'_> {
 
     fn handles_secrets(&self, step: &Step) -> bool {
         let prints_variables = !step.is_wrapper && matches("{env,printenv}", &step.name);
-        let echoes_variable =
-            step.is(Trait::Echoes) && step.words.iter().any(|word| !word.holes.is_empty());
+        let echoes_variable = step.is(Trait::Echoes) && step.holes().next().is_some();
         // As `source .env` and `--env-file .env` do.
         let loads_credentials = (matches("{.,source}", &step.name) || !step.is_read_only())
             && step.words.iter().any(|word| step.context.locate(word).is_credential());
@@ -44,7 +43,7 @@ impl CommandLine<'_> {
 fn shows_secret(disk: Disk<'_>, step: &Step, effect: &FileEffect) -> bool {
     let paths = disk.paths(&effect.target);
     if paths.len() > MAX_SEARCHED_FILES
-        || exposure::is_secret(Some(disk), &effect.target, effect.recursive)
+        || exposure::is_secret(effect.target.on(Some(disk)), effect.recursive)
     {
         return true;
     }

@@ -6,6 +6,7 @@ use handrail_programs::matches;
 
 use crate::disk::{Disk, file_name};
 use crate::line::{CommandLine, FileEffect, Step, Verb};
+use crate::location::Location;
 use crate::names::is_credential_name;
 
 /// How many earlier commands are looked at.
@@ -32,12 +33,13 @@ pub(super) struct Pending {
 }
 
 impl Pending {
-    /// The changes of the steps before the one at `index`.
-    pub fn before(line: &CommandLine<'_>, index: usize) -> Self {
+    /// The changes of the steps before `staging`.
+    pub fn before(line: &CommandLine<'_>, staging: &Step) -> Self {
         let mut pending = Self::default();
-        for step in &line.steps[index.saturating_sub(REACH)..index] {
+        let (earlier, _) = line.split_at(staging);
+        for step in &earlier[earlier.len().saturating_sub(REACH)..] {
             for effect in step.effects.iter().take(REACH) {
-                if let Some(disk) = effect.seen_on(line.disk(&step.context)) {
+                if let Some(disk) = line.file_of(step, effect).disk {
                     pending.add(line, step, effect, disk);
                 }
             }
@@ -80,7 +82,10 @@ impl Pending {
                     self.add_text(path, super::written_text(line, step));
                 }
             }
-            Verb::Show => self.add_output(line, step, effect, disk),
+            Verb::Show => {
+                let last = line.downstream(step).last().unwrap_or(step);
+                self.add_output(disk, &effect.target, last);
+            }
             Verb::Send | Verb::ChangePermissions => {}
         }
     }
@@ -111,19 +116,13 @@ impl Pending {
         }
     }
 
-    /// Follows a file that is printed into a credential file. Printing credentials into any other is held by itself.
-    fn add_output(
-        &mut self,
-        line: &CommandLine<'_>,
-        step: &Step,
-        effect: &FileEffect,
-        disk: Disk<'_>,
-    ) {
-        let last = line.downstream(step).last().unwrap_or(step);
+    /// Follows a file that the `last` step of a pipeline prints into a credential file. Printing
+    /// credentials into any other file is held by itself.
+    fn add_output(&mut self, disk: Disk<'_>, printed: &Location, last: &Step) {
         let outputs =
             last.effects.iter().filter(|it| it.verb.changes_target() && it.target.is_credential());
         for to in outputs.filter_map(|output| disk.path_of(&output.target)) {
-            for from in disk.paths(&effect.target) {
+            for from in disk.paths(printed) {
                 self.add_copy(disk, &from, &to);
             }
         }

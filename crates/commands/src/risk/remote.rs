@@ -13,6 +13,7 @@ use crate::Machine;
 use crate::disk::Disk;
 use crate::line::{CommandLine, Step};
 use crate::location::{ANY, Anchor, Location, ONE};
+use crate::objection::tidy;
 
 /// The rules whose findings depend on what is there.
 const LOOKED_AT: [Rule; 7] = [
@@ -47,7 +48,7 @@ pub(super) fn reconsider(line: &CommandLine<'_>, findings: &mut Vec<Finding>) {
 
     let mut reconsidered = Vec::new();
     for finding in std::mem::take(findings) {
-        let Some(command) = finding.invocation().filter(|_| is_looked_at(&finding)) else {
+        let (Some(command), true) = (finding.invocation(), is_looked_at(&finding)) else {
             reconsidered.push(finding);
             continue;
         };
@@ -59,7 +60,7 @@ pub(super) fn reconsider(line: &CommandLine<'_>, findings: &mut Vec<Finding>) {
             }
         }
     }
-    *findings = crate::rules::tidy(reconsidered);
+    *findings = tidy(reconsidered);
 }
 
 fn is_looked_at(finding: &Finding) -> bool {

@@ -1,11 +1,11 @@
 //! Writes that would defeat Handrail: to its own files, or to its hooks.
 
-use handrail_core::{Effect, HostFiles};
+use handrail_core::HostFiles;
 use handrail_programs::{Rule, matches};
 
 use crate::Machine;
-use crate::disk::{Disk, slashed};
-use crate::location::{Anchor, Location};
+use crate::disk::{NamedPath, slashed};
+use crate::location::Anchor;
 use crate::objection::{ASK_FOR_CHANGE, Objection};
 
 const OWN_FILES: &str = "*/{.config/handrail,.local/state/handrail,.local/share/handrail,Application Support/handrail,\
@@ -18,13 +18,13 @@ fn objection(what: impl std::fmt::Display) -> Objection {
     Objection::new(Rule::GuardTamper, does, ASK_FOR_CHANGE)
 }
 
-/// The objection to changing `location`, where `content` is what is known of the new text.
+/// The objection to changing `file`, where `content` is what is known of the new text.
 pub(super) fn changing(
     machine: &dyn Machine,
-    disk: Option<Disk<'_>>,
-    location: &Location,
+    file: NamedPath<'_>,
     content: &str,
 ) -> Option<Objection> {
+    let NamedPath { location, disk } = file;
     let target = disk.and_then(|disk| disk.path_of(location));
     let path = target.as_deref().map_or_else(|| format!("/{location}"), slashed);
     let is_own = matches(OWN_FILES, &path)
@@ -48,7 +48,7 @@ pub(super) fn changing(
         is_installed || (is_settings && (switches_off || holds_our_hook(host)))
     };
     let is_held = is_own || machine.host_files().iter().any(controls_a_host);
-    is_held.then(|| objection(location).with([Effect::Replaces(location.at_stake(disk))]))
+    is_held.then(|| objection(location).replacing(file))
 }
 
 /// The rest of `path` after the host's folder, if it leads through that.

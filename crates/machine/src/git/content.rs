@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::Read;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use handrail_commands::Unknown;
 use sha2::{Digest, Sha256};
 
-use super::{Repository, lines, records};
+use super::{Output, Repository, lines, records};
 
 /// How much is hashed in one look. Files past this are taken to have changed.
 const MAX_HASHED_BYTES: u64 = 1 << 30;
@@ -39,11 +39,9 @@ impl Repository<'_> {
             .collect())
     }
 
-    pub fn committed(&self, files: &[&Path]) -> Result<Vec<PathBuf>, Unknown> {
-        let name = |file: &&Path| {
-            Some(file.strip_prefix(self.root).ok()?.to_str()?.replace(MAIN_SEPARATOR, "/"))
-        };
-        let names: Vec<String> = files.iter().filter_map(name).collect();
+    /// See [`handrail_commands::Git::committed`].
+    pub fn with_committed_content(&self, files: &[&Path]) -> Result<Vec<PathBuf>, Unknown> {
+        let names: Vec<String> = files.iter().filter_map(|file| self.name(file)).collect();
         let names = self.comparable(&names.iter().map(String::as_bytes).collect::<Vec<_>>());
         if names.is_empty() {
             return Ok(Vec::new());
@@ -85,20 +83,20 @@ impl Repository<'_> {
     }
 
     /// A line for each file, with the id that its present content would get.
-    fn present_ids(&self, names: &[&[u8]]) -> Result<Vec<u8>, Unknown> {
+    fn present_ids(&self, names: &[&[u8]]) -> Result<Output, Unknown> {
         self.ask_with_input(&["hash-object", "--stdin-paths"], list(names, &[""]))
     }
 
     /// A line for each version of each file, with its id or the word that it is missing.
-    fn object_ids(&self, names: &[&[u8]], versions: &[&str]) -> Result<Vec<u8>, Unknown> {
+    fn object_ids(&self, names: &[&[u8]], versions: &[&str]) -> Result<Output, Unknown> {
         self.ask_with_input(&["cat-file", "--batch-check=%(objectname)"], list(names, versions))
     }
 
     /// Those of the files that only look edited, because the LFS filter was not run on them.
     pub fn unchanged_in_lfs<'n>(&self, names: &[&'n [u8]]) -> Vec<&'n [u8]> {
-        let uses_lfs = self.settings.iter().any(|(key, _)| key.starts_with("filter.lfs."));
+        let uses_lfs = self.filter_keys.iter().any(|key| key.starts_with("filter.lfs."));
         // The files are hashed here, so those of another machine count as edited.
-        if !uses_lfs || self.system().is_distant() {
+        if !uses_lfs || self.system.is_distant() {
             return Vec::new();
         }
         let mut names = self.comparable(names);
@@ -117,7 +115,7 @@ impl Repository<'_> {
         let objects =
             self.ask_with_input(&["cat-file", "--batch=%(objectsize)"], list(&names, &["HEAD:"]));
         let objects = objects.unwrap_or_default();
-        let mut rest = objects.as_slice();
+        let mut rest = &*objects;
         let mut unchanged = Vec::new();
         for name in names {
             let Some((object, after)) = first_object(rest) else { break };
@@ -134,7 +132,7 @@ impl Repository<'_> {
         let mut left = MAX_HASHED_BYTES;
         let mut comparable = Vec::new();
         for &name in names {
-            let Some(size) = self.system().file_size(&self.path(name)) else { continue };
+            let Some(size) = self.system.file_size(&self.path(name)) else { continue };
             let is_plain = !name.starts_with(b"\"") && !name.iter().any(u8::is_ascii_control);
             if is_plain && size <= left {
                 left -= size;

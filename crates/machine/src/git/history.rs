@@ -40,7 +40,7 @@ impl Repository<'_> {
             Count::LeftBehind { branch, kept } => self.left_behind(branch, kept),
             Count::Written { branch, target } => {
                 let mut commits = self.left_behind(branch, &[target])?;
-                if commits.len() <= MAX_REMADE && !self.system().is_distant() {
+                if commits.len() <= MAX_REMADE && !self.system.is_distant() {
                     commits.retain(|commit| self.can_be_remade(commit) != Ok(true));
                 }
                 Ok(commits)
@@ -58,7 +58,8 @@ impl Repository<'_> {
         }
     }
 
-    pub fn new_objects(&self, query: Count<'_>) -> Option<Vec<PathBuf>> {
+    /// See [`handrail_commands::Git::new_objects`].
+    pub fn objects_only_in(&self, query: Count<'_>) -> Option<Vec<PathBuf>> {
         let counted = self.counted(query).ok()?;
         let commits: Vec<&str> = counted.iter().map(String::as_str).collect();
         if commits.is_empty() || commits.len() > MAX_SEARCHED {

@@ -1,11 +1,10 @@
-//! What is uncommitted in a work tree, and what a command would take from it.
+//! What is uncommitted in a work tree.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
 
 use handrail_commands::{Change, Files, State, Unknown};
 
-use super::{Repository, lines, path_from, records};
+use super::{Repository, records};
 
 /// The versions that git itself writes into the work tree during a merge, a rebase and their kin.
 const MERGE_VERSIONS: [&str; 6] =
@@ -15,7 +14,7 @@ const MERGE_VERSIONS: [&str; 6] =
 type Listed<'a> = (&'a [u8], State);
 
 impl Repository<'_> {
-    pub fn status(&self, files: Files<'_>, untracked: bool) -> Result<Vec<Change>, Unknown> {
+    pub fn uncommitted(&self, files: Files<'_>, untracked: bool) -> Result<Vec<Change>, Unknown> {
         let mut arguments =
             vec!["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all"];
         arguments.extend(if untracked {
@@ -31,7 +30,7 @@ impl Repository<'_> {
         harmless.extend(self.unchanged_in_lfs(&names_of(&listed, |state| state == State::Edited)));
 
         let is_there = |(name, state): &Listed<'_>| match state {
-            State::Submodule => self.system().exists(&self.path(name).join(".git")),
+            State::Submodule => self.system.kind(&self.path(name).join(".git")).is_some(),
             _ => self.is_file(name),
         };
         let unreported: Vec<Listed<'_>> =
@@ -47,9 +46,16 @@ impl Repository<'_> {
 
     /// The files that an unfinished merge wrote, and that nobody has edited since.
     fn written_by_merge<'n>(&self, listed: &[Listed<'n>]) -> Result<HashSet<&'n [u8]>, Unknown> {
+        if listed.is_empty() {
+            return Ok(HashSet::new());
+        }
         let conflicted = names_of(listed, |state| state == State::Conflicted);
-        let git_folder = self.git_folder();
-        let has = |name: &str| self.system().exists(&git_folder.join(name));
+        // A linked work tree or a submodule has a file that points to its folder.
+        let own = self.root.join(".git");
+        let pointer = self.system.read(&own).unwrap_or_default();
+        let git_folder =
+            pointer.strip_prefix("gitdir:").map_or(own, |it| self.root.join(it.trim()));
+        let has = |name: &str| self.system.kind(&git_folder.join(name)).is_some();
         // `AUTO_MERGE` outlives some commands, and may then hold edits that exist nowhere else.
         let is_merging = !conflicted.is_empty()
             || ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"].into_iter().any(has)
@@ -62,63 +68,11 @@ impl Repository<'_> {
         if !has("AUTO_MERGE") {
             // Older versions of git keep no record of the conflicts that they marked.
             let has_markers = |name: &&[u8]| {
-                self.system().read(&self.path(name)).is_some_and(|text| text.contains("<<<<<<< "))
+                self.system.read(&self.path(name)).is_some_and(|text| text.contains("<<<<<<< "))
             };
             written.extend(conflicted.into_iter().filter(has_markers));
         }
         Ok(written)
-    }
-
-    /// The folder with this work tree's `HEAD` and index.
-    fn git_folder(&self) -> PathBuf {
-        let own = self.root.join(".git");
-        let pointer = self.system().read(&own).unwrap_or_default();
-        pointer.strip_prefix("gitdir:").map_or(own, |folder| self.root.join(folder.trim()))
-    }
-
-    pub fn would_clean(
-        &self,
-        folder: &Path,
-        arguments: &[String],
-    ) -> Result<Vec<PathBuf>, Unknown> {
-        let output =
-            self.output(self.command_in(folder, &["clean", "--dry-run"]).args(arguments))?;
-        let names = lines(&output).filter_map(|line| line.strip_prefix(b"Would remove "));
-        Ok(names.map(|name| joined(folder, &path_from(&unquoted(name)))).collect())
-    }
-
-    pub fn would_overwrite(
-        &self,
-        files: Files<'_>,
-        revision: &str,
-    ) -> Result<Vec<PathBuf>, Unknown> {
-        if revision.starts_with('-') {
-            return Err(Unknown::GitFailed);
-        }
-        let arguments =
-            ["diff-index", "--cached", "--name-only", "-z", "--diff-filter=D", revision];
-        let absent_from_index = self.ask_about(files, &arguments)?;
-        let mut names: Vec<&[u8]> =
-            records(&absent_from_index).filter(|name| self.is_file(name)).collect();
-        let same = self.unchanged(&names, &[&format!("{revision}:")])?;
-        names.retain(|name| !same.contains(name));
-        Ok(names.into_iter().map(|name| self.path(name)).collect())
-    }
-
-    pub fn is_stash_applied(&self, entry: &str) -> Result<bool, Unknown> {
-        if entry.starts_with('-') {
-            return Err(Unknown::GitFailed);
-        }
-        let base = format!("{entry}^1");
-        let edited =
-            self.ask(&["diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", &base, entry])?;
-        // Only an entry that took untracked files has a third parent.
-        let third = format!("{entry}^3");
-        let untracked =
-            self.ask(&["ls-tree", "-r", "-z", "--name-only", &third]).unwrap_or_default();
-        let names: Vec<&[u8]> = records(&edited).chain(records(&untracked)).collect();
-        let same = self.unchanged(&names, &[&format!("{entry}:"), &format!("{third}:")])?;
-        Ok(names.iter().all(|name| same.contains(name)))
     }
 }
 
@@ -153,40 +107,4 @@ fn index_record(record: &[u8]) -> Option<Listed<'_>> {
     };
     let tab = rest.iter().position(|&byte| byte == b'\t')?;
     Some((&rest[tab + 1..], state))
-}
-
-/// `folder/relative`, without `.`, `..` or a final slash.
-fn joined(folder: &Path, relative: &Path) -> PathBuf {
-    let mut path = folder.to_owned();
-    for part in relative {
-        if part == ".." {
-            path.pop();
-        } else if part != "." {
-            path.push(part);
-        }
-    }
-    path
-}
-
-/// A name without the C-style quoting that git gives to unusual ones.
-fn unquoted(name: &[u8]) -> Vec<u8> {
-    let [b'"', inner @ .., b'"'] = name else { return name.to_vec() };
-    let mut bytes = Vec::new();
-    let mut rest = inner;
-    loop {
-        let (byte, after) = match rest {
-            [] => return bytes,
-            [b'\\', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', after @ ..] => {
-                ((high - b'0') * 64 + (middle - b'0') * 8 + (low - b'0'), after)
-            }
-            [b'\\', letter, after @ ..] => {
-                // These stand for the bytes from 7 on.
-                let control = b"abtnvfr".iter().zip(7..).find(|(known, _)| *known == letter);
-                (control.map_or(*letter, |(_, byte)| byte), after)
-            }
-            [byte, after @ ..] => (*byte, after),
-        };
-        bytes.push(byte);
-        rest = after;
-    }
 }

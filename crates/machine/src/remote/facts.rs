@@ -5,16 +5,17 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
-use handrail_commands::{FileKind, Unknown};
+use handrail_commands::{FileKind, Git, Machine, Unknown};
+use handrail_core::Dialect;
 
 use super::script::{GitQuestion, Questions};
-use crate::git::System;
+use crate::git::{self, Output, System};
 
-/// The answers so far. Each lookup that they cannot serve is noted in `missing`, and gives a
-/// stand-in that must not be relied on.
+/// A host, as far as it has answered. Each lookup that cannot be served is noted in `missing`, and
+/// gives a stand-in that must not be relied on.
 #[derive(Debug, Default)]
 pub(super) struct Facts {
-    pub variables: HashMap<String, String>,
+    variables: HashMap<String, String>,
     pub missing: RefCell<Questions>,
     /// `None` where nothing is.
     kinds: HashMap<PathBuf, Option<FileKind>>,
@@ -25,7 +26,7 @@ pub(super) struct Facts {
     folders: HashMap<PathBuf, Option<Vec<PathBuf>>>,
     heads: HashMap<PathBuf, Vec<u8>>,
     texts: HashMap<PathBuf, Vec<u8>>,
-    git: HashMap<GitQuestion, Result<Vec<u8>, Unknown>>,
+    git: HashMap<GitQuestion, Result<Output, Unknown>>,
 }
 
 impl Facts {
@@ -56,7 +57,7 @@ impl Facts {
                 b's' => {
                     let question = asked.get(subject.parse::<usize>().ok()?)?;
                     let output = match content {
-                        b"0" => Ok(git_output.to_vec()),
+                        b"0" => Ok(git_output.into()),
                         b"127" => Err(Unknown::NoGit),
                         _ => Err(Unknown::GitFailed),
                     };
@@ -90,15 +91,6 @@ impl Facts {
         self.missing.borrow_mut().paths.insert(path.to_owned());
     }
 
-    pub fn kind(&self, path: &Path) -> Option<FileKind> {
-        match (path.parent(), path.file_name()) {
-            (Some(parent), Some(name)) => {
-                self.kind_in_real_folder(&self.resolve(parent).join(name))
-            }
-            _ => self.kind_in_real_folder(&self.resolve(path)),
-        }
-    }
-
     /// What is at a path that has no link above it.
     fn kind_in_real_folder(&self, path: &Path) -> Option<FileKind> {
         let known = |path: &Path| match path.parent() {
@@ -115,8 +107,27 @@ impl Facts {
         }
         None
     }
+}
 
-    pub fn resolve(&self, path: &Path) -> PathBuf {
+impl Machine for Facts {
+    fn home(&self) -> Option<PathBuf> {
+        self.variables.get("home").map(PathBuf::from)
+    }
+
+    fn temp(&self) -> Option<PathBuf> {
+        self.variables.get("temp").map(PathBuf::from)
+    }
+
+    fn kind(&self, path: &Path) -> Option<FileKind> {
+        match (path.parent(), path.file_name()) {
+            (Some(parent), Some(name)) => {
+                self.kind_in_real_folder(&self.resolve(parent).join(name))
+            }
+            _ => self.kind_in_real_folder(&self.resolve(path)),
+        }
+    }
+
+    fn resolve(&self, path: &Path) -> PathBuf {
         let mut real = PathBuf::new();
         for part in path.components() {
             if part == Component::ParentDir {
@@ -134,7 +145,7 @@ impl Facts {
         real
     }
 
-    pub fn list(&self, folder: &Path) -> Result<Vec<PathBuf>, Unknown> {
+    fn list(&self, folder: &Path) -> Result<Vec<PathBuf>, Unknown> {
         let real = self.resolve(folder);
         if let Some(paths) = self.folders.get(&real) {
             let names = paths.as_ref().ok_or(Unknown::Unreadable)?.iter();
@@ -146,7 +157,7 @@ impl Facts {
         Err(Unknown::Unreadable)
     }
 
-    pub fn read(&self, path: &Path) -> Option<String> {
+    fn read(&self, path: &Path) -> Option<String> {
         let real = self.resolve(path);
         match (self.kind(&real)?, self.texts.get(&real)) {
             (FileKind::File, Some(bytes)) if !bytes.contains(&0) => Some(text(bytes)),
@@ -159,13 +170,22 @@ impl Facts {
     }
 
     /// A file whose start is not known counts as work, which is safe and not worth a round trip.
-    pub fn head(&self, path: &Path) -> Vec<u8> {
+    fn head(&self, path: &Path) -> Vec<u8> {
         self.heads.get(path).cloned().unwrap_or_default()
+    }
+
+    fn git(&self, root: &Path) -> Result<Box<dyn Git + '_>, Unknown> {
+        git::open(self, root)
+    }
+
+    /// Text that may be slow is left to the verdict that it already has.
+    fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
+        false
     }
 }
 
-impl System for &Facts {
-    fn output(&self, command: &mut Command, input: Vec<u8>) -> Result<Vec<u8>, Unknown> {
+impl System for Facts {
+    fn run_git(&self, command: &mut Command, input: Vec<u8>) -> Result<Output, Unknown> {
         let question = GitQuestion::new(command, &input);
         self.git.get(&question).cloned().unwrap_or_else(|| {
             self.missing.borrow_mut().git.insert(question);
@@ -173,21 +193,9 @@ impl System for &Facts {
         })
     }
 
-    fn exists(&self, path: &Path) -> bool {
-        self.kind(path).is_some()
-    }
-
     /// The size is not known, and nothing is hashed here.
     fn file_size(&self, path: &Path) -> Option<u64> {
         matches!(self.kind(path), Some(FileKind::File | FileKind::Empty)).then_some(0)
-    }
-
-    fn read(&self, path: &Path) -> Option<String> {
-        Facts::read(self, path)
-    }
-
-    fn is_distant(&self) -> bool {
-        true
     }
 }
 

@@ -9,14 +9,12 @@ mod rehearsal;
 mod script;
 
 use std::hash::{BuildHasher, RandomState};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use handrail_commands::{FileKind, Git, Machine, Unknown};
-use handrail_core::Dialect;
+use handrail_commands::{Machine, Unknown};
 
 use self::facts::Facts;
 use self::script::{HOME, Questions};
-use crate::git::InstalledGit;
 
 /// Enough for the longest chain of questions, which finds a branch that was merged by squashing.
 const MAX_ROUND_TRIPS: usize = 12;
@@ -43,7 +41,7 @@ pub(crate) fn look(
         let asked: Vec<_> = questions.git.iter().cloned().collect();
         facts.learn(&reply, &mark, &asked).ok_or(Unknown::TooMuch)?;
 
-        check(&RemoteMachine { facts: &facts, git: InstalledGit::on(&facts) });
+        check(&facts);
         let missing = facts.missing.take();
         if missing == Questions::default() {
             return Ok(());
@@ -54,49 +52,4 @@ pub(crate) fn look(
         questions = missing;
     }
     Err(Unknown::TooMuch)
-}
-
-/// A host, as far as it has been asked.
-struct RemoteMachine<'a> {
-    facts: &'a Facts,
-    git: InstalledGit<&'a Facts>,
-}
-
-impl Machine for RemoteMachine<'_> {
-    fn home(&self) -> Option<PathBuf> {
-        self.facts.variables.get("home").map(PathBuf::from)
-    }
-
-    fn temp(&self) -> Option<PathBuf> {
-        self.facts.variables.get("temp").map(PathBuf::from)
-    }
-
-    fn kind(&self, path: &Path) -> Option<FileKind> {
-        self.facts.kind(path)
-    }
-
-    fn resolve(&self, path: &Path) -> PathBuf {
-        self.facts.resolve(path)
-    }
-
-    fn read(&self, path: &Path) -> Option<String> {
-        self.facts.read(path)
-    }
-
-    fn head(&self, path: &Path) -> Vec<u8> {
-        self.facts.head(path)
-    }
-
-    fn list(&self, folder: &Path) -> Result<Vec<PathBuf>, Unknown> {
-        self.facts.list(folder)
-    }
-
-    fn git(&self) -> Option<&dyn Git> {
-        Some(&self.git)
-    }
-
-    /// Text that may be slow is left to the verdict that it already has.
-    fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
-        false
-    }
 }

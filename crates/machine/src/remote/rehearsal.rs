@@ -8,28 +8,25 @@ use handrail_commands::{FileKind, Files, Git, Machine, Unknown};
 use handrail_core::Dialect;
 
 use super::script::{BRANCH, FOLDER, GitQuestion, HOME, Questions, ROOT};
-use crate::git::{InstalledGit, System};
+use crate::git::{self, Output, System};
 
 /// The questions that `check` would ask if `place` were a folder in a clean work tree.
 pub(super) fn questions(place: &Path, check: &mut dyn FnMut(&dyn Machine)) -> Questions {
-    let asked = RefCell::default();
-    let machine = Rehearsal { place, asked: &asked, git: InstalledGit::on(CleanTree(&asked)) };
+    let machine = Rehearsal { place, asked: RefCell::default() };
     check(&machine);
     // What a wildcard or `git clean` finds is not known yet, but git will be asked about it.
     let is_status = |question: &GitQuestion| question.arguments.iter().any(|word| word == "status");
-    if !asked.borrow().git.iter().any(is_status) {
-        let _ = machine.git.status(ROOT.as_ref(), Files::All, true);
+    if !machine.asked.borrow().git.iter().any(is_status) {
+        let _ = machine.git(ROOT.as_ref()).and_then(|git| git.status(Files::All, true));
     }
-    drop(machine);
-    let mut asked = asked.into_inner();
+    let mut asked = machine.asked.into_inner();
     asked.paths.insert(place.to_owned());
     asked
 }
 
 struct Rehearsal<'a> {
     place: &'a Path,
-    asked: &'a RefCell<Questions>,
-    git: InstalledGit<CleanTree<'a>>,
+    asked: RefCell<Questions>,
 }
 
 impl Rehearsal<'_> {
@@ -71,8 +68,8 @@ impl Machine for Rehearsal<'_> {
         Ok(Vec::new())
     }
 
-    fn git(&self) -> Option<&dyn Git> {
-        Some(&self.git)
+    fn git(&self, root: &Path) -> Result<Box<dyn Git + '_>, Unknown> {
+        git::open(self, root)
     }
 
     fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
@@ -80,30 +77,16 @@ impl Machine for Rehearsal<'_> {
     }
 }
 
-/// A git that has nothing to report.
-struct CleanTree<'a>(&'a RefCell<Questions>);
-
-impl System for CleanTree<'_> {
-    fn output(&self, command: &mut Command, input: Vec<u8>) -> Result<Vec<u8>, Unknown> {
+/// Its git has nothing to report.
+impl System for Rehearsal<'_> {
+    fn run_git(&self, command: &mut Command, input: Vec<u8>) -> Result<Output, Unknown> {
         let question = GitQuestion::new(command, &input);
         let wants_branch = question.arguments.last().is_some_and(|last| last == "--show-current");
-        self.0.borrow_mut().git.insert(question);
-        Ok(if wants_branch { BRANCH.into() } else { Vec::new() })
-    }
-
-    fn exists(&self, _path: &Path) -> bool {
-        false
+        self.asked.borrow_mut().git.insert(question);
+        Ok(if wants_branch { BRANCH.as_bytes().into() } else { Output::default() })
     }
 
     fn file_size(&self, _path: &Path) -> Option<u64> {
         None
-    }
-
-    fn read(&self, _path: &Path) -> Option<String> {
-        None
-    }
-
-    fn is_distant(&self) -> bool {
-        true
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use handrail_commands::{Machine, fixture_pathspecs};
+use handrail_commands::fixture_pathspecs;
 use handrail_guard::Fingerprint;
 use handrail_guard::config::Glob;
 use handrail_machine::LocalMachine;
@@ -55,16 +55,12 @@ impl ProjectFixtures {
         let (mut fixtures, others): (Vec<&str>, Vec<&str>) = guesses.iter().partition(|guess| {
             has_word(&self.command, guess) || written.contains(&digest(guess.as_bytes()))
         });
-        let machine = LocalMachine::default();
-        if let Some(git) = machine.git()
-            && !others.is_empty()
-            && self.root.join(".git").exists()
-        {
+        if !others.is_empty() && self.root.join(".git").exists() {
             let mut pathspecs = fixture_pathspecs();
             let globs = self.allowed_paths.iter().map(Glob::as_str);
             let allowed = globs.filter(|it| Path::new(it).is_relative());
             pathspecs.extend(allowed.map(|glob| format!(":(glob){glob}")));
-            let lines = git.committed_lines(&self.root, &pathspecs, &others);
+            let lines = LocalMachine::default().committed_lines(&self.root, &pathspecs, &others);
             fixtures.extend(others.into_iter().filter(|guess| has_word(&lines, guess)));
         }
         fixtures

@@ -1,15 +1,13 @@
-//! The git commands that lose commits or stashes.
-
-use std::path::Path;
+//! The git commands that lose commits.
 
 use handrail_programs::{Rule, matches};
-use handrail_shell::{Word, quote};
+use handrail_shell::Word;
 
-use super::neighbours::{around, is_git, leaving_branches};
-use super::{GitCommand, Repository};
+use super::GitCommand;
+use super::neighbours::{around, leaving_branches};
+use crate::Count;
 use crate::loss::earlier::MAX_NOTES;
 use crate::objection::Objection;
-use crate::{Count, Git, Unknown};
 
 const KEEP_A_BRANCH: &str = "Keep them on a branch first: `git branch backup`.";
 const BRANCHES: &str = "refs/heads/";
@@ -58,7 +56,7 @@ impl GitCommand<'_> {
             return None;
         }
         let (_, after) = around(self.line, self.step)?;
-        if after.iter().any(|step| is_git(step, "{merge,cherry-pick}")) {
+        if after.iter().any(|step| step.is_git("{merge,cherry-pick}")) {
             return None;
         }
         if git.has_committed {
@@ -185,59 +183,22 @@ impl GitCommand<'_> {
         self.count(Count::LeftBehind { branch, kept: &kept })
     }
 
-    pub fn dropping_stash(&self) -> Option<Objection> {
-        let git = &self.earlier.git;
-        let entry = self.stash_entry();
-        let drops_one = self.name == "stash drop";
-        if drops_one && git.applied_stash.as_ref() == Some(&entry) {
-            return None;
-        }
-        if git.has_stashed {
-            // A stash that finds nothing, or fails, makes no entry, and an older one would go.
-            if self.count(Count::Stashes) == Some(0) && self.has_stashed_no_work() {
-                return None;
-            }
-        } else {
-            let count = self.count(Count::Stashes);
-            let is_applied =
-                || self.ask(|git, root| git.is_stash_applied(root, &entry)) == Some(true);
-            let is_own = || drops_one && self.are_agents_own(Count::StashEntry(&entry));
-            if count == Some(0) || ((drops_one || count == Some(1)) && is_applied()) || is_own() {
-                return None;
-            }
-        }
-        let instead = "Leave it in the stash, where it does no harm. To see what it holds: `git stash show -p`.";
-        Some(Objection::new(Rule::GitStashDrop, Rule::GitStashDrop.summary(), instead))
-    }
-
-    /// The stash entry that the command names.
-    pub fn stash_entry(&self) -> String {
-        match self.usage.operands().first() {
-            Some(number) if number.text.parse::<u32>().is_ok() => {
-                format!("stash@{{{}}}", number.text)
-            }
-            Some(entry) => entry.text.clone(),
-            None => "stash@{0}".to_owned(),
-        }
-    }
-
     /// As git counts them, but none if they are all the agent's own.
-    fn count(&self, query: Count<'_>) -> Option<usize> {
-        let count = self.ask(|git, root| git.count(root, query))?;
+    pub fn count(&self, query: Count<'_>) -> Option<usize> {
+        let count = self.git()?.count(query).ok()?;
         Some(if count > 0 && self.are_agents_own(query) { 0 } else { count })
     }
 
-    fn are_agents_own(&self, query: Count<'_>) -> bool {
-        let Some(Repository { disk, root, .. }) = &self.repository else { return false };
-        let objects = disk.git().ok().and_then(|git| git.new_objects(root, query));
-        objects.is_some_and(|objects| disk.machine.are_agents_objects(&objects))
+    pub fn are_agents_own(&self, query: Count<'_>) -> bool {
+        let objects = self.git().and_then(|git| git.new_objects(query));
+        objects.is_some_and(|objects| self.line.machine.are_agents_objects(&objects))
     }
 
     /// Whether the branches that the command is handed come from a list of merged ones.
     fn is_handed_merged_branches(&self) -> bool {
         let Some((lister, _)) = self.line.lister_for(self.step) else { return false };
         let mut words = lister.words.iter().map(|word| word.text.as_str());
-        if !is_git(lister, "{branch,for-each-ref}") || !words.any(|word| word == "--merged") {
+        if !lister.is_git("{branch,for-each-ref}") || !words.any(|word| word == "--merged") {
             return false;
         }
         // The list has the branch that the others are merged into. Git spares only the current one.
@@ -248,19 +209,6 @@ impl GitCommand<'_> {
             filter.has_any("-v")
                 && filter.operands().iter().any(|pattern| pattern.text.contains(base))
         })
-    }
-
-    /// The repository's answer, if it can be seen and gives one.
-    pub fn ask<T>(
-        &self,
-        question: impl FnOnce(&dyn Git, &Path) -> Result<T, Unknown>,
-    ) -> Option<T> {
-        let repository = self.repository.as_ref()?;
-        question(repository.disk.git().ok()?, &repository.root).ok()
-    }
-
-    pub fn quoted(&self, text: &str) -> String {
-        quote(text, self.line.call.dialect).into_owned()
     }
 }
 

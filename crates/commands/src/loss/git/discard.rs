@@ -6,13 +6,14 @@ use handrail_core::Effect;
 use handrail_programs::{Rule, matches};
 use handrail_shell::Word;
 
-use super::{GitCommand, Repository};
+use super::GitCommand;
 use crate::disk::located;
 use crate::loss::LEAVE_IT;
 use crate::loss::survey::Survey;
 use crate::loss::work::{Loss, Work};
 use crate::objection::Objection;
-use crate::{Change, Files, State, Unknown};
+use crate::repository::Repository;
+use crate::{Change, Files, Machine, State, Unknown};
 
 const STASH_FIRST: &str = "Set the changes aside instead, where the user can get them back";
 /// Advice names at most this many files.
@@ -70,8 +71,9 @@ impl GitCommand<'_> {
         let Some(repository) = &self.repository else { return false };
         let here = [".".to_owned()];
         // Git answers this only about a revision that it knows.
-        self.ask(|git, root| git.would_overwrite(root, repository.files(&here), &word.text))
-            .is_some()
+        repository
+            .git()
+            .is_ok_and(|git| git.would_overwrite(repository.files(&here), &word.text).is_ok())
     }
 
     pub fn restoring(&self) -> Option<Objection> {
@@ -91,7 +93,7 @@ impl GitCommand<'_> {
 
     /// The objection to `git diff | git apply -R`.
     pub fn reversing_diff(&self) -> Option<Objection> {
-        let diff = self.line.upstream(&self.step.context).next()?.usage.as_ref()?;
+        let diff = self.line.upstream(&self.step.context).next()?;
         if diff.subcommand().first()?.text != "diff" || diff.has_any("--cached --staged") {
             return None;
         }
@@ -140,8 +142,9 @@ impl GitCommand<'_> {
         };
         let edits = self.named_submodules(repository).and_then(|submodules| {
             let is_recursive = self.usage.has("--recursive");
-            let edits =
-                submodules.iter().map(|submodule| edits_in(repository, submodule, is_recursive));
+            let edits = submodules
+                .iter()
+                .map(|submodule| edits_in(self.line.machine, submodule, is_recursive));
             Ok(edits.collect::<Result<Vec<_>, _>>()?.concat())
         });
         self.objection_to_files(repository, edits)
@@ -154,19 +157,20 @@ impl GitCommand<'_> {
         files: Files<'_>,
         source: Source<'_>,
     ) -> Result<Vec<Change>, Unknown> {
-        let git = repository.disk.git()?;
+        let git = repository.git()?;
+        let machine = self.line.machine;
         let mut discarded = Vec::new();
-        for change in git.status(&repository.root, files, !self.earlier.git.staged.is_empty())? {
+        for change in git.status(files, !self.earlier.git.staged.is_empty())? {
             if change.state != State::Submodule {
-                discarded.extend(self.is_discarded(&change, source).then_some(change));
-            } else if matches!(source, Source::Nothing) || self.recurses(repository) {
-                discarded.extend(edits_in(repository, &change.path, true)?);
-                if matches!(source, Source::Nothing) {
-                    let untracked = git.status(&change.path, Files::All, true)?;
-                    discarded.extend(
-                        untracked.into_iter().filter(|file| file.state == State::Untracked),
-                    );
+                if self.is_discarded(&change, source) {
+                    discarded.push(change);
                 }
+            } else if matches!(source, Source::Nothing) {
+                discarded.extend(edits_in(machine, &change.path, true)?);
+                let files = machine.git(&change.path)?.status(Files::All, true)?;
+                discarded.extend(files.into_iter().filter(|file| file.state == State::Untracked));
+            } else if self.recurses() {
+                discarded.extend(edits_in(machine, &change.path, true)?);
             }
         }
         let revision = match source {
@@ -176,10 +180,9 @@ impl GitCommand<'_> {
         };
         if let Some(revision) = revision {
             // A revision that git does not know yet is one that the line fetches, or a remote's branch.
-            let overwritten =
-                git.would_overwrite(&repository.root, files, revision).or_else(|_| {
-                    git.would_overwrite(&repository.root, files, &format!("origin/{revision}"))
-                });
+            let overwritten = git
+                .would_overwrite(files, revision)
+                .or_else(|_| git.would_overwrite(files, &format!("origin/{revision}")));
             let overwritten = overwritten.unwrap_or_default().into_iter();
             discarded.extend(overwritten.map(|path| Change { path, state: State::Untracked }));
         }
@@ -204,15 +207,12 @@ impl GitCommand<'_> {
     }
 
     /// Whether the command also resets the files of submodules.
-    fn recurses(&self, repository: &Repository<'_>) -> bool {
+    fn recurses(&self) -> bool {
         if self.usage.has("--no-recurse-submodules") {
             return false;
         }
-        let given =
-            self.step.words.iter().find_map(|word| word.text.strip_prefix("submodule.recurse="));
-        let setting = given
-            .map(str::to_owned)
-            .or_else(|| repository.disk.git().ok()?.setting(&repository.root, "submodule.recurse"));
+        let given = self.step.git_setting("submodule.recurse").map(str::to_owned);
+        let setting = given.or_else(|| self.git()?.setting("submodule.recurse"));
         self.usage.has("--recurse-submodules")
             || setting.is_some_and(|value| matches("{true,yes,on,1}", &value))
     }
@@ -276,15 +276,15 @@ fn unseen(what: &str) -> Objection {
 
 /// The edits to tracked files in a submodule.
 fn edits_in(
-    repository: &Repository<'_>,
+    machine: &dyn Machine,
     submodule: &Path,
     is_recursive: bool,
 ) -> Result<Vec<Change>, Unknown> {
     let mut edits = Vec::new();
-    for change in repository.disk.git()?.status(submodule, Files::All, false)? {
+    for change in machine.git(submodule)?.status(Files::All, false)? {
         match change.state {
             State::Submodule if is_recursive => {
-                edits.extend(edits_in(repository, &change.path, true)?)
+                edits.extend(edits_in(machine, &change.path, true)?)
             }
             State::Submodule | State::Skipped => {}
             _ => edits.push(change),

@@ -134,6 +134,7 @@ impl GitCommand<'_> {
     /// Notes what the command saves or brings back.
     pub(super) fn note(&mut self) {
         let usage = self.usage;
+        self.earlier.has_made_repository |= matches!(self.name.as_str(), "init" | "clone");
         match self.name.as_str() {
             "stash pop" | "stash apply" => self.note_unstashing(),
             "stash" | "stash push" => self.note_stash(usage.operands()),

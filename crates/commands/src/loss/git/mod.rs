@@ -12,17 +12,19 @@ mod stash;
 use std::path::PathBuf;
 
 use handrail_programs::{Check, Usage, matches};
-use handrail_shell::Word;
-
-pub(super) use earlier::EarlierGit;
-pub(super) use push::deletes_only_spare_branches;
+use handrail_shell::{Word, quote};
 
 use super::earlier::Earlier;
-use crate::disk::{Disk, Zone, located};
-use crate::line::{CommandLine, Sink, Step};
+use crate::disk::located;
+use crate::line::{CommandLine, Sink, Step, join};
 use crate::location::Location;
 use crate::objection::Objection;
+use crate::repository::Repository;
+use crate::target::Zone;
+use crate::{Git, Reach};
 use discard::Source;
+pub(super) use earlier::EarlierGit;
+pub(super) use push::deletes_only_spare_branches;
 
 /// One git command, and what can be known of its repository.
 struct GitCommand<'a> {
@@ -37,15 +39,6 @@ struct GitCommand<'a> {
     repository: Option<Repository<'a>>,
 }
 
-/// A repository that can be looked at.
-struct Repository<'a> {
-    disk: Disk<'a>,
-    /// The root of its work tree.
-    root: PathBuf,
-    /// The folder that the command runs in.
-    folder: PathBuf,
-}
-
 /// The objection to a step, if it is a git command. Also notes what the command saves.
 pub(super) fn check(
     line: &CommandLine<'_>,
@@ -56,42 +49,19 @@ pub(super) fn check(
     if !(is_checked || writes_patch(step)) || step.is_dry_run() {
         return None;
     }
-    let usage = step.usage.as_ref()?;
-    let folder = step.context.folder();
-    let repository = Repository::around(line, step, &folder);
-    let name = crate::line::join(usage.subcommand());
-    let is_missing = repository.as_ref().is_some_and(|it| !it.disk.is_folder(&it.folder));
-    let is_new = earlier.is_created(&folder);
-    // A new folder holds nothing of the person's, but a reset there reaches the work tree around it.
-    let resets_outer_tree =
-        is_new && name == "reset" && repository.is_some() && !earlier.has_made_repository;
-    let is_scratch = ((is_missing || is_new) && !resets_outer_tree)
-        || is_disposable(line.disk(&step.context), &folder);
-    earlier.has_made_repository |= matches!(name.as_str(), "init" | "clone");
-
-    let tree = repository.as_ref().map_or(folder, |repository| located(&repository.root));
-    earlier.enter_work_tree(&tree);
-    let mut command = GitCommand { line, step, usage, name, earlier, tree, repository };
-    let objection = if is_scratch { None } else { command.objection() };
+    let mut command = GitCommand::new(line, step, earlier)?;
+    let objection = if command.is_in_scratch_folder() { None } else { command.objection() };
     command.note();
     objection
 }
 
 /// What a step would remove, if it is a `git clean` in a repository that can be looked at.
 pub(crate) fn cleaned_paths(line: &CommandLine<'_>, step: &Step) -> Option<Vec<PathBuf>> {
-    if !neighbours::is_git(step, "clean") || step.is_dry_run() || step.has_any("-n") {
+    if !step.is_git("clean") || step.is_dry_run() || step.has_any("-n") {
         return None;
     }
-    let repository = Repository::around(line, step, &step.context.folder())?;
-    let command = GitCommand {
-        line,
-        step,
-        usage: step.usage.as_ref()?,
-        name: "clean".to_owned(),
-        earlier: &mut Earlier::default(),
-        tree: located(&repository.root),
-        repository: Some(repository),
-    };
+    let earlier = &mut Earlier::default();
+    let command = GitCommand::new(line, step, earlier)?;
     let doomed = command.cleaned(command.repository.as_ref()?, step.operands()).ok()?;
     Some(doomed.into_keys().collect())
 }
@@ -99,43 +69,64 @@ pub(crate) fn cleaned_paths(line: &CommandLine<'_>, step: &Step) -> Option<Vec<P
 /// Whether a step writes the uncommitted edits to a file.
 fn writes_patch(step: &Step) -> bool {
     let is_plain = |word: &Word| !word.text.starts_with('-') || matches("--{,binary}", &word.text);
-    neighbours::is_git(step, "diff")
+    step.is_git("diff")
         && matches!(step.context.output, Sink::File)
         && step.words.iter().all(is_plain)
 }
 
-fn is_disposable(disk: Option<Disk<'_>>, folder: &Location) -> bool {
-    let Some((disk, target)) = disk.and_then(|disk| Some((disk, disk.target(folder)?))) else {
-        return folder.is_temporary();
-    };
-    match disk.zone(folder, &target) {
-        Zone::Disposable => true,
-        Zone::Project(_) => false,
-        Zone::Elsewhere => disk.machine.is_agents_own(&target.base, crate::Reach::Swept),
-    }
+/// The repository that a step works on, unless it is pointed at another than the one around it.
+fn repository_of<'a>(line: &CommandLine<'a>, step: &Step) -> Option<Repository<'a>> {
+    let is_set = |variable| step.context.scope.exported(variable).is_some();
+    let is_elsewhere = step.value("--git-dir --work-tree").is_some()
+        || is_set("GIT_DIR")
+        || is_set("GIT_WORK_TREE")
+        || step.context.folder().is_pattern();
+    if is_elsewhere { None } else { Repository::around(line, &step.context) }
 }
 
-impl<'a> Repository<'a> {
-    fn around(line: &CommandLine<'a>, step: &Step, folder: &Location) -> Option<Self> {
-        let disk = line.disk(&step.context)?;
-        let is_set = |variable: &&str| step.context.scope.exported(variable).is_some();
-        if step.value("--git-dir --work-tree").is_some()
-            || ["GIT_DIR", "GIT_WORK_TREE"].iter().any(is_set)
-            || folder.is_pattern()
-        {
-            return None;
+impl<'a> GitCommand<'a> {
+    /// Also turns the notes in `earlier` to the command's work tree.
+    fn new(line: &'a CommandLine<'a>, step: &'a Step, earlier: &'a mut Earlier) -> Option<Self> {
+        let usage = step.usage.as_ref()?;
+        let repository = repository_of(line, step);
+        let tree =
+            repository.as_ref().map_or_else(|| step.context.folder(), |it| located(&it.root));
+        earlier.enter_work_tree(&tree);
+        Some(Self { line, step, usage, name: join(usage.subcommand()), earlier, tree, repository })
+    }
+
+    /// Whether it runs where there is nothing of the person's.
+    fn is_in_scratch_folder(&self) -> bool {
+        let folder = self.step.context.folder();
+        let is_missing = self.repository.as_ref().is_some_and(|it| !it.disk.is_folder(&it.folder));
+        let is_new = self.earlier.is_created(&folder);
+        // A reset in a new folder reaches the work tree around it.
+        let resets_outer_tree = is_new
+            && self.name == "reset"
+            && self.repository.is_some()
+            && !self.earlier.has_made_repository;
+        if (is_missing || is_new) && !resets_outer_tree {
+            return true;
         }
-        let folder = disk.path_of(folder)?;
-        Some(Self { disk, root: disk.work_tree(&folder)?, folder })
+        let Some(target) = folder.on(self.line.disk(&self.step.context)).target() else {
+            return folder.is_temporary();
+        };
+        match target.zone() {
+            Zone::Disposable => true,
+            Zone::Project(_) => false,
+            Zone::Elsewhere => target.is_agents_own(Reach::Swept),
+        }
     }
 
-    /// The folder with this work tree's `HEAD`.
-    fn git_folder(&self) -> PathBuf {
-        self.disk.borrowed_git_folder(&self.root).unwrap_or_else(|| self.root.join(".git"))
+    /// The repository's git, if it can be seen.
+    fn git(&self) -> Option<Box<dyn Git + 'a>> {
+        self.repository.as_ref()?.git().ok()
     }
-}
 
-impl GitCommand<'_> {
+    fn quoted(&self, text: &str) -> String {
+        quote(text, self.line.call.dialect).into_owned()
+    }
+
     fn objection(&self) -> Option<Objection> {
         let usage = self.usage;
         let is_forced = usage.has_any("-f --force");

@@ -1,15 +1,16 @@
 //! The files that a git command names.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use handrail_programs::matches;
 use handrail_shell::{HoleKind, Word};
 
-use super::{GitCommand, Repository};
+use super::GitCommand;
 use crate::disk::located;
 use crate::line::unknown_word;
 use crate::location::Location;
-use crate::{Change, Files, State, Unknown, names};
+use crate::names;
+use crate::repository::Repository;
 
 impl GitCommand<'_> {
     /// `operands`, or the lines of the file that `--pathspec-from-file` names. If those cannot be
@@ -101,22 +102,5 @@ impl GitCommand<'_> {
             return disk.exists(&path);
         }
         names::is_source_file(text) || matches("{src,lib,app,Makefile,Dockerfile,.git?*}", text)
-    }
-}
-
-impl Repository<'_> {
-    pub fn files<'a>(&'a self, specs: &'a [String]) -> Files<'a> {
-        if specs.is_empty() { Files::All } else { Files::Pathspecs { folder: &self.folder, specs } }
-    }
-
-    /// The uncommitted files that `specs` name; with `untracked`, also those that git does not track.
-    pub fn status(&self, specs: &[String], untracked: bool) -> Result<Vec<Change>, Unknown> {
-        self.disk.git()?.status(&self.root, self.files(specs), untracked)
-    }
-
-    /// The paths among `specs` that git tracks and that are in this `state`.
-    pub fn paths_in(&self, specs: &[String], state: State) -> Result<Vec<PathBuf>, Unknown> {
-        let changes = self.status(specs, false)?.into_iter();
-        Ok(changes.filter(|change| change.state == state).map(|change| change.path).collect())
     }
 }

@@ -3,8 +3,8 @@
 use handrail_programs::matches;
 use handrail_shell::Word;
 
-use super::Repository;
-use super::neighbours::{around, is_git, leaving_branches};
+use super::neighbours::{around, leaving_branches};
+use super::repository_of;
 use crate::Count;
 use crate::line::{CommandLine, Step};
 
@@ -29,14 +29,12 @@ const DOES_MORE: &str = "-f --force --force-with-lease --mirror --prune --repo";
 pub(in crate::loss) fn deletes_only_spare_branches(line: &CommandLine<'_>, step: &Step) -> bool {
     let Some((remote, branches)) = deleted_branches(step) else { return false };
     let Some((before, after)) = around(line, step) else { return false };
-    let repository = Repository::around(line, step, &step.context.folder());
-    let Some(Repository { disk, root, .. }) = repository else { return false };
-    let Ok(git) = disk.git() else { return false };
+    let Some(Ok(git)) = repository_of(line, step).map(|it| it.git()) else { return false };
     // What was fetched says nothing about another address.
-    if git.setting(&root, &format!("remote.{remote}.pushurl")).is_some() {
+    if git.setting(&format!("remote.{remote}.pushurl")).is_some() {
         return false;
     }
-    let default = git.default_branch(&root, remote);
+    let default = git.default_branch(remote);
     let leaving = leaving_branches(before.iter().chain(after));
     let kept = if leaving.contains(&"*") { Vec::new() } else { merged_revisions(before) };
     branches.into_iter().all(|branch| {
@@ -48,14 +46,14 @@ pub(in crate::loss) fn deletes_only_spare_branches(line: &CommandLine<'_>, step:
             leaving: &leaving,
             kept: &kept,
         };
-        !is_main && git.count(&root, query) == Ok(0)
+        !is_main && git.count(query) == Ok(0)
     })
 }
 
 /// The remote and the branches that a push deletes there, if it forces nothing.
 fn deleted_branches(step: &Step) -> Option<(&str, Vec<&str>)> {
     let is_plain = |word: &Word| word.is_literal() && !word.text.starts_with('+');
-    if !is_git(step, "push") || step.has_any(DOES_MORE) || !step.operands().iter().all(is_plain) {
+    if !step.is_git("push") || step.has_any(DOES_MORE) || !step.operands().iter().all(is_plain) {
         return None;
     }
     let (remote, refspecs) = step.operands().split_first()?;
@@ -70,7 +68,7 @@ fn deleted_branches(step: &Step) -> Option<(&str, Vec<&str>)> {
 
 fn merged_revisions(steps: &[Step]) -> Vec<&str> {
     let merges = |step: &&Step| {
-        is_git(step, "merge") && !step.context.conditional && !step.has_any("--squash --no-commit")
+        step.is_git("merge") && !step.context.conditional && !step.has_any("--squash --no-commit")
     };
     steps.iter().filter(merges).flat_map(Step::operands).map(|word| word.text.as_str()).collect()
 }

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use handrail_programs::Rule;
 use handrail_shell::Word;
 
-use super::{GitCommand, Repository};
-use crate::disk::located;
+use super::GitCommand;
+use crate::disk::{Disk, located};
 use crate::loss::LEAVE_IT;
 use crate::loss::survey::{Doomed, Survey};
 use crate::loss::work::Loss;
 use crate::objection::Objection;
+use crate::repository::Repository;
 use crate::{Count, Reach, State, Unknown};
 
 /// Advice spares at most this many paths by name.
@@ -50,7 +51,7 @@ impl GitCommand<'_> {
     /// What git says that it would clean away.
     pub fn cleaned(&self, repository: &Repository<'_>, paths: &[Word]) -> Result<Doomed, Unknown> {
         let usage = self.usage;
-        let git = repository.disk.git()?;
+        let git = repository.git()?;
         let mut arguments: Vec<String> = ["-d", "-x", "-X"]
             .into_iter()
             .filter(|flag| usage.has(flag))
@@ -66,9 +67,9 @@ impl GitCommand<'_> {
             arguments.push("--".to_owned());
             arguments.extend_from_slice(&specs);
         }
-        let mut cleaned = git.would_clean(&repository.root, &repository.folder, &arguments)?;
+        let mut cleaned = git.would_clean(&repository.folder, &arguments)?;
         if self.earlier.git.has_unstaged && !usage.has("-X") {
-            cleaned.extend(repository.paths_in(&specs, State::Added)?);
+            cleaned.extend(repository.tracked(&specs, |state| state == State::Added)?);
         }
         let spelled: Vec<PathBuf> = specs.iter().map(|spec| repository.folder.join(spec)).collect();
         let with_reach = |path: PathBuf| {
@@ -104,11 +105,7 @@ impl GitCommand<'_> {
 
     pub fn removing_work_tree(&self, is_forced: bool) -> Option<Objection> {
         let operand = self.usage.operands().first()?;
-        let found = self
-            .repository
-            .as_ref()
-            .and_then(|repository| Some((repository, self.work_tree_named(repository, operand)?)));
-        let Some((repository, tree)) = found else {
+        let Some((disk, tree)) = self.work_tree_named(operand) else {
             let location = self.step.context.locate(operand);
             // Git refuses a path that is no work tree, and without force, one with changes.
             let is_absent = self.repository.is_some() && operand.is_literal();
@@ -118,7 +115,7 @@ impl GitCommand<'_> {
             return (!is_harmless).then(|| Objection::new(Rule::GitDiscard, does, instead));
         };
         let doomed = Doomed::from([(tree.clone(), Reach::Swept)]);
-        let mut work = Survey::deleting(repository.disk, &tree, self.earlier, &doomed);
+        let mut work = Survey::deleting(disk, &tree, self.earlier, &doomed);
         if !is_forced && let Ok(work) = &mut work {
             work.files.retain(|file| {
                 matches!(file.state, State::Ignored | State::AssumedUnchanged | State::Skipped)
@@ -128,7 +125,7 @@ impl GitCommand<'_> {
             Some(loss) => Some(loss.by_deletion(Rule::GitDiscard, LEAVE_IT, doomed.into_keys())),
             None if self.earlier.has_kept_head_of(&located(&tree)) => None,
             None => {
-                let count = repository.disk.git().ok()?.count(&tree, Count::Detached).ok()?;
+                let count = self.line.machine.git(&tree).ok()?.count(Count::Detached).ok()?;
                 let tree = self.quoted(&tree.to_string_lossy());
                 let instead =
                     format!("Keep them on a branch first: `git -C {tree} branch backup`.");
@@ -138,15 +135,15 @@ impl GitCommand<'_> {
     }
 
     /// The linked work tree with that path, or whose path ends in that name.
-    fn work_tree_named(&self, repository: &Repository<'_>, word: &Word) -> Option<PathBuf> {
-        let disk = repository.disk;
-        let trees = disk.git().ok()?.work_trees(&repository.root).ok()?;
+    fn work_tree_named(&self, word: &Word) -> Option<(Disk<'_>, PathBuf)> {
+        let disk = self.repository.as_ref()?.disk;
+        let trees = self.git()?.work_trees().ok()?;
         let linked: Vec<PathBuf> =
             trees.iter().skip(1).map(|tree| disk.machine.resolve(tree)).collect();
         let path = disk.path_of(&self.step.context.locate(word));
         let by_name = linked.iter().find(|tree| tree.ends_with(Path::new(&word.text)));
         let tree = linked.iter().find(|tree| Some(*tree) == path.as_ref()).or(by_name)?;
-        disk.is_folder(tree).then(|| tree.clone())
+        disk.is_folder(tree).then(|| (disk, tree.clone()))
     }
 
     /// The objection to `git submodule deinit --force`.
@@ -167,7 +164,8 @@ impl GitCommand<'_> {
 
     /// The checked-out submodules that the operands name, or all of them.
     pub fn named_submodules(&self, repository: &Repository<'_>) -> Result<Vec<PathBuf>, Unknown> {
-        repository.paths_in(&self.pathspecs(repository, self.usage.operands()), State::Submodule)
+        let specs = self.pathspecs(repository, self.usage.operands());
+        repository.tracked(&specs, |state| state == State::Submodule)
     }
 }
 

@@ -6,7 +6,7 @@ mod target;
 use handrail_programs::{Rule, Trait};
 
 use self::target::{Kill, Target};
-use crate::line::{CommandLine, Place};
+use crate::line::{CommandLine, Place, Step};
 use crate::objection::Objection;
 use crate::processes::{Kin, RunningProcess};
 
@@ -53,13 +53,12 @@ const MAX_NAMED: usize = 3;
 /// A longer command line is not cut, which could leave half a secret, but replaced by the program's name.
 const MAX_SHOWN_BYTES: usize = 100;
 
-/// The objection to the step at `index`, if it is too broad a kill.
-pub(super) fn signalling(line: &CommandLine<'_>, index: usize) -> Option<Objection> {
-    let step = &line.steps[index];
+/// The objection to a step, if it is too broad a kill.
+pub(super) fn signalling(line: &CommandLine<'_>, step: &Step) -> Option<Objection> {
     if !step.is(Trait::Kills) || step.context.place == Place::Container {
         return None;
     }
-    let kill = Kill::of(line, index)?;
+    let kill = Kill::of(line, step)?;
     let mut hit = Vec::new();
     if line.disk(&step.context).is_some() && !kill.is_reload && !kill.targets.is_empty() {
         let table = line.machine.processes();

@@ -34,8 +34,7 @@ pub(super) enum Target {
 
 impl Kill {
     /// None if it ends nothing.
-    pub fn of(line: &CommandLine<'_>, index: usize) -> Option<Self> {
-        let step = &line.steps[index];
+    pub fn of(line: &CommandLine<'_>, step: &Step) -> Option<Self> {
         let is_powershell = step.context.dialect == Dialect::PowerShell;
         let (signal, arguments) = split_signal(&step.name, step.words.get(1..)?);
         if HARMLESS_SIGNALS.contains(&signal.as_str()) {
@@ -45,11 +44,11 @@ impl Kill {
             "pkill" => search::pgrep(&arguments).into_iter().collect(),
             "killall" => search::killall(&arguments),
             "taskkill" => search::taskkill(&arguments),
-            "kill" if !is_powershell => kill(line, index, &arguments),
+            "kill" if !is_powershell => kill(line, step, &arguments),
             _ if has_option(&arguments, &["-whatif"]) => return None,
             _ => search::by_names(&arguments),
         };
-        targets.extend(piped(line, index));
+        targets.extend(piped(line, step));
         Some(Self { targets, is_reload: RELOAD_SIGNALS.contains(&signal.as_str()) })
     }
 }
@@ -97,12 +96,12 @@ fn split_signal<'a>(program: &str, arguments: &'a [Word]) -> (String, Vec<&'a Wo
     (signal.unwrap_or_default(), others)
 }
 
-fn kill(line: &CommandLine<'_>, index: usize, arguments: &[&Word]) -> Vec<Target> {
+fn kill(line: &CommandLine<'_>, step: &Step, arguments: &[&Word]) -> Vec<Target> {
     if has_option(arguments, &["-l"]) {
         return Vec::new();
     }
     // In a script file, the parent is whatever started the script.
-    let is_on_line = line.steps[index].context.source.is_none();
+    let is_on_line = step.context.source.is_none();
     let mut targets = Vec::new();
     for word in arguments {
         match word.holes.first().map(|hole| &hole.kind) {
@@ -116,7 +115,7 @@ fn kill(line: &CommandLine<'_>, index: usize, arguments: &[&Word]) -> Vec<Target
                 targets.push(Target::Parent);
             }
             Some(HoleKind::Output(words)) => {
-                let mut earlier = line.steps[..index].iter().rev().take(REACH);
+                let mut earlier = line.before(step, REACH);
                 if let Some(first) = earlier.find(|step| join(&step.words) == join(words)) {
                     targets.extend(found_by(std::iter::once(first).chain(line.downstream(first))));
                 }
@@ -127,11 +126,10 @@ fn kill(line: &CommandLine<'_>, index: usize, arguments: &[&Word]) -> Vec<Target
     targets
 }
 
-/// What reaches the kill at `index` through a pipe: by way of `xargs`, or in PowerShell directly.
-fn piped(line: &CommandLine<'_>, index: usize) -> Vec<Target> {
-    let wrappers = line.steps[..index].iter().rev().take_while(|step| step.is_wrapper).take(REACH);
-    let mut receivers = wrappers.filter(|step| step.name == "xargs");
-    let receiver = receivers.next().unwrap_or(&line.steps[index]);
+/// What reaches a kill through a pipe: by way of `xargs`, or in PowerShell directly.
+fn piped(line: &CommandLine<'_>, step: &Step) -> Vec<Target> {
+    let mut wrappers = line.before(step, REACH).take_while(|step| step.is_wrapper);
+    let receiver = wrappers.find(|step| step.name == "xargs").unwrap_or(step);
     let mut pipeline: Vec<&Step> = line.upstream(&receiver.context).collect();
     pipeline.reverse();
     found_by(pipeline.into_iter())
