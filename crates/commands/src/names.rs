@@ -109,12 +109,8 @@ impl Location {
     /// Whether it is, or lies in, something that only tools write.
     pub fn is_sure_product(&self) -> bool {
         let is_installed = matches("/{usr,opt,bin,lib}/*", &self.spelling());
-        !is_installed
-            && (self
-                .parts
-                .iter()
-                .any(|part| is_sure_product_folder(part) || is_python_environment(part))
-                || matches(SURE_PRODUCT_FILES, self.name()))
+        let is_in_tools_folder = self.parts.iter().any(|part| is_tools_folder(part));
+        !is_installed && (is_in_tools_folder || is_sure_product_file(self.name()))
     }
 
     /// Whether it is, or lies in, something that tools usually write.
@@ -123,7 +119,7 @@ impl Location {
             // .NET projects keep `bin` in `src/NAME`; Rust keeps sources in `src/bin`.
             let sources = if part == "bin" { at.saturating_sub(1)..at } else { 0..at };
             is_product_folder(part)
-                && !(is_doubtful_product_folder(part)
+                && !(matches(DOUBTFUL_PRODUCT_FOLDERS, part)
                     && self.parts[sources].iter().any(|part| part == "src"))
         };
         self.is_sure_product()
@@ -185,6 +181,11 @@ pub(crate) fn is_python_environment(name: &str) -> bool {
     matches(PYTHON_ENVIRONMENTS, name)
 }
 
+/// Whether only tools write in such a folder, as a rule.
+pub(crate) fn is_tools_folder(name: &str) -> bool {
+    is_sure_product_folder(name) || is_python_environment(name)
+}
+
 pub(crate) fn is_lock_file(name: &str) -> bool {
     matches(LOCK_FILES, name)
 }
@@ -194,13 +195,7 @@ pub(crate) fn is_table(name: &str) -> bool {
 }
 
 pub(crate) fn is_product_folder(name: &str) -> bool {
-    is_sure_product_folder(name)
-        || is_python_environment(name)
-        || (matches(PRODUCT_FOLDERS, name) && !is_source_file(name))
-}
-
-fn is_doubtful_product_folder(name: &str) -> bool {
-    matches(DOUBTFUL_PRODUCT_FOLDERS, name)
+    is_tools_folder(name) || (matches(PRODUCT_FOLDERS, name) && !is_source_file(name))
 }
 
 pub(crate) fn is_sure_product_file(name: &str) -> bool {
@@ -211,9 +206,7 @@ pub(crate) fn is_sure_product_file(name: &str) -> bool {
 pub fn is_surely_product(name: &str) -> bool {
     // An editor's copy may outlive the file that it was made from.
     !matches("{*.swp,.ipynb_checkpoints}", name)
-        && (is_sure_product_file(name)
-            || is_sure_product_folder(name)
-            || is_python_environment(name))
+        && (is_sure_product_file(name) || is_tools_folder(name))
 }
 
 /// Whether people write files with such a name too, so that one may be mistaken for a product.
@@ -269,7 +262,7 @@ pub(crate) fn is_precious(name: &str) -> bool {
 }
 
 /// Whether one name may be that of a backup of the other, as `app.bak` and `app.db.1` are of `app.db`.
-pub(crate) fn are_akin(one: &str, other: &str) -> bool {
+pub(crate) fn share_a_stem(one: &str, other: &str) -> bool {
     let stem = |name: &str| {
         name.char_indices().skip(1).find(|&(_, c)| c == '.').map_or(name.len(), |(at, _)| at)
     };

@@ -69,7 +69,7 @@ pub fn kind_of(rule: Rule) -> Kind {
 }
 
 /// Keeps the first finding of each rule about each command.
-pub(crate) fn tidy(mut findings: Vec<Finding>) -> Vec<Finding> {
+pub(crate) fn without_repeats(mut findings: Vec<Finding>) -> Vec<Finding> {
     let mut seen = HashSet::new();
     findings.retain(|finding| {
         let place = finding.invocation().map(|command| (command.span, command.nested.clone()));

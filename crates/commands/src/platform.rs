@@ -9,9 +9,10 @@ use handrail_shell::{Hole, HoleKind, Word};
 ///
 /// macOS needs no value of its own: its folders are known everywhere, and [`crate::Machine::resolve`]
 /// tells how a name is spelled on a disk that ignores case.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Platform {
     /// Linux, macOS and their kin.
+    #[default]
     Unix,
     /// Windows, where bash is Git Bash.
     Windows,

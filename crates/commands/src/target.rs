@@ -96,11 +96,8 @@ impl<'a> Target<'a> {
             let children = machine.list(&path)?;
             if is_any_depth(part) {
                 // Nothing in these counts, and they are the big ones.
-                let is_skipped = |name: &str| {
-                    matches!(name, ".git" | "target")
-                        || names::is_sure_product_folder(name)
-                        || names::is_python_environment(name)
-                };
+                let is_skipped =
+                    |name: &str| matches!(name, ".git" | "target") || names::is_tools_folder(name);
                 let searched = children.into_iter().filter(|child| !is_skipped(&file_name(child)));
                 pending.extend(searched.map(|child| (child, pattern)));
                 pending.push((path, rest));

@@ -11,7 +11,7 @@ use handrail_commands::Unknown;
 
 /// How long one check may wait for all its children. A busy machine stays far below this; it is for
 /// a child that is stuck, as on a dead network share, and ends well before the hook's own deadline.
-const PATIENCE: Duration = Duration::from_secs(12);
+const MAX_WAIT: Duration = Duration::from_secs(12);
 
 /// Runs the children of one check.
 #[derive(Debug, Default)]
@@ -22,7 +22,7 @@ pub(crate) struct Runner {
 impl Runner {
     /// The output of `command`, if it succeeds.
     pub fn output(&self, command: &mut Command, input: Vec<u8>) -> Result<Vec<u8>, Unknown> {
-        let left = PATIENCE.checked_sub(self.waited.get()).ok_or(Unknown::TooMuch)?;
+        let left = MAX_WAIT.checked_sub(self.waited.get()).ok_or(Unknown::TooMuch)?;
         let started = Instant::now();
         let output = output_within(left, command, input);
         self.waited.set(self.waited.get() + started.elapsed());

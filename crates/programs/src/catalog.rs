@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use handrail_core::Dialect;
 use serde::Deserialize;
 
-use crate::schema::{Case, PathPart, Program};
+use crate::schema::{Case, Program, Subcommand};
 
 include!(concat!(env!("OUT_DIR"), "/index.rs"));
 static BLOB: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/programs.bin"));
@@ -20,18 +20,11 @@ pub struct KnownProgram {
     pub(crate) cases: Vec<PackedCase>,
 }
 
-/// A `Subcommand` that borrows its patterns from the blob. Those of every case are decoded at once.
-#[derive(Debug, Deserialize)]
-#[serde(bound = "'de: 'static")]
-pub(crate) enum PackedSubcommand {
-    None,
-    Any,
-    OneOf(Vec<Box<[PathPart<&'static str>]>>),
-}
-
 #[derive(Debug, Deserialize)]
 pub(crate) struct PackedCase {
-    pub command: PackedSubcommand,
+    /// The subcommands of all cases are decoded at once, so they borrow their patterns from the blob.
+    #[serde(with = "Subcommand")]
+    pub command: Subcommand<&'static str>,
     bytes: &'static [u8],
     #[serde(skip)]
     decoded: OnceLock<Box<Case>>,
@@ -81,8 +74,8 @@ pub fn find(name: &str, dialect: Dialect) -> Option<&'static KnownProgram> {
 }
 
 /// What can be presumed of a program that [`find`] does not know.
-pub fn unknown() -> Option<&'static KnownProgram> {
-    exactly("*")
+pub fn unknown() -> &'static KnownProgram {
+    exactly("*").expect("the data describes the unknown program")
 }
 
 /// `python3.12` without its `3.12`. Short stems are left alone: `r2` is not a version of `r`.

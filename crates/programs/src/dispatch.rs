@@ -2,9 +2,8 @@
 
 use handrail_shell::Word;
 
-use crate::catalog::PackedSubcommand;
 use crate::schema::PathPart;
-use crate::{Case, KnownProgram, matches};
+use crate::{Case, KnownProgram, Subcommand, matches};
 
 /// No program nests subcommands deeper, so later operands need no matching.
 pub(crate) const MAX_DEPTH: usize = 8;
@@ -41,9 +40,9 @@ impl Dispatch {
         let mut candidates = Vec::new();
         for case in &known.cases {
             match &case.command {
-                PackedSubcommand::Any => candidates.push((case, None)),
-                PackedSubcommand::None => candidates.push((case, Some(0))),
-                PackedSubcommand::OneOf(paths) => {
+                Subcommand::Any => candidates.push((case, None)),
+                Subcommand::None => candidates.push((case, Some(0))),
+                Subcommand::OneOf(paths) => {
                     let mut longest = None;
                     for path in paths {
                         let (outcome, named) = compare(path, operands);

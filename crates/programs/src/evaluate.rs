@@ -42,9 +42,7 @@ impl Usage {
             Test::OptionValue { name, pattern } => {
                 self.values(name).any(|value| matches(pattern, &value.text))
             }
-            Test::Words(words @ Words::AnyArgument, pattern) => {
-                words.match_among(self.words(), pattern)
-            }
+            Test::Words(words @ Words::Word, pattern) => words.match_among(self.words(), pattern),
             Test::Words(words, pattern) => words.match_among(self.operands(), pattern),
             Test::Variable { name, pattern } => {
                 situation.scope.exported(name).is_some_and(|value| matches(pattern, &value.text))
@@ -77,8 +75,8 @@ impl Words {
     pub(crate) fn match_among(self, words: &[Word], pattern: &str) -> bool {
         let fits = |word: &Word| matches(pattern, &word.text);
         match self {
-            Self::AnyOperand | Self::AnyArgument => words.iter().any(fits),
-            Self::EveryOperand => words.iter().all(fits),
+            Self::Operand | Self::Word => words.iter().any(fits),
+            Self::Every => words.iter().all(fits),
             Self::First => words.first().is_some_and(fits),
             Self::Second => words.get(1).is_some_and(fits),
             Self::Last => words.last().is_some_and(fits),

@@ -127,11 +127,12 @@ impl Recognition {
 /// The words of the subcommand that another program is given, as by `docker compose`.
 fn subcommand_handed_on(case: &Case, operands: &[Word]) -> usize {
     let inner = case.runs_as.first().and_then(|name| find(name, Dialect::Bash));
-    let words = case.runs.open_range_start().and_then(|start| operands.get(start..));
-    match (inner, words) {
-        (Some(inner), Some(words)) => Dispatch::new(inner, words).named,
-        _ => 0,
-    }
+    inner.map_or(0, |inner| Dispatch::new(inner, command_run(case, operands)).named)
+}
+
+/// The last operands, if the case runs them as a command.
+fn command_run<'a>(case: &Case, operands: &'a [Word]) -> &'a [Word] {
+    case.runs.open_range_start().and_then(|start| operands.get(start..)).unwrap_or_default()
 }
 
 fn starts_program(case: &Case, operands: &[Word]) -> bool {
@@ -139,8 +140,7 @@ fn starts_program(case: &Case, operands: &[Word]) -> bool {
     if case.when.is_some() || case.tasks.is_some() || !case.runs_as.is_empty() {
         return false;
     }
-    let words = case.runs.open_range_start().and_then(|start| operands.get(start..));
-    let program = words.into_iter().flatten().find(|word| !word.text.contains('='));
+    let program = command_run(case, operands).iter().find(|word| !word.text.contains('='));
     program.is_some_and(|word| {
         word.text.starts_with(['.', '/', '~'])
             || find(&plain_name(&word.text), Dialect::Bash).is_some()
@@ -152,7 +152,7 @@ fn looks_for(program: &Program, case: &Case, operands: &[Word]) -> bool {
     let count = operands.iter().take_while(|word| !word.text.starts_with('-')).count();
     let is_specific = |pattern: &str| pattern.contains(|c: char| c.is_alphanumeric() || c == '#');
     let finds = |test: &Test| match test {
-        Test::Words(Words::AnyArgument | Words::EveryOperand, _) => false,
+        Test::Words(Words::Word | Words::Every, _) => false,
         Test::Words(words, pattern) => {
             is_specific(pattern) && words.match_among(&operands[..count], pattern)
         }

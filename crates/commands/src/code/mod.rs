@@ -21,21 +21,15 @@ pub(crate) fn data_loss(language: Language, code: &str) -> Option<Objection> {
         "Limit the statement with a WHERE clause. If everything has to go, the user must agree.";
     const NAME_THEM: &str =
         "Name the keys or documents to delete. If all have to go, the user must agree.";
-    match language {
-        Language::Sql => Some(Objection::new(Rule::SqlDestroy, sql::loss(code)?, LIMIT_IT)),
-        Language::Redis => {
-            Some(Objection::new(Rule::StoreWipe, stores::redis_loss(code)?, NAME_THEM))
-        }
-        Language::Mongo => {
-            Some(Objection::new(Rule::StoreWipe, stores::mongo_loss(code)?, NAME_THEM))
-        }
-        Language::Graphql => {
-            let instead = "Query it first, and ask the user whether it has a backup.";
-            Some(Objection::new(Rule::CloudDelete, graphql::loss(code)?, instead))
-        }
+    const QUERY_IT: &str = "Query it first, and ask the user whether it has a backup.";
+    Some(match language {
+        Language::Sql => Objection::new(Rule::SqlDestroy, sql::loss(code)?, LIMIT_IT),
+        Language::Redis => Objection::new(Rule::StoreWipe, stores::redis_loss(code)?, NAME_THEM),
+        Language::Mongo => Objection::new(Rule::StoreWipe, stores::mongo_loss(code)?, NAME_THEM),
+        Language::Graphql => Objection::new(Rule::CloudDelete, graphql::loss(code)?, QUERY_IT),
         Language::General => {
-            Script::read(code).queries().find_map(|query| data_loss(Language::Sql, query))
+            Script::read(code).queries().find_map(|it| data_loss(Language::Sql, it))?
         }
-        Language::Bash | Language::Powershell | Language::Cmd => None,
-    }
+        Language::Bash | Language::Powershell | Language::Cmd => return None,
+    })
 }

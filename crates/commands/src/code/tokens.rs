@@ -48,8 +48,9 @@ pub(super) fn tokens(mut code: &str, syntax: Syntax) -> Vec<Token<'_>> {
         } else if code.starts_with("/*") {
             code.find("*/").map_or(code.len(), |end| end + 2)
         } else {
-            tokens
-                .extend((first == '\n' || !first.is_whitespace()).then_some(Token::Symbol(first)));
+            if first == '\n' || !first.is_whitespace() {
+                tokens.push(Token::Symbol(first));
+            }
             first.len_utf8()
         };
         code = &code[length..];

@@ -8,7 +8,7 @@ use handrail_programs::{Case, Rule, Trait, Wait};
 use handrail_shell::Word;
 
 use crate::line::{CommandLine, Feed, Job, Place, Sink, Step};
-use crate::objection::tidy;
+use crate::objection::without_repeats;
 
 /// A way in which a step waits. It is a hang if the call waits too, and nothing ends the wait.
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ pub fn hangs(line: &CommandLine<'_>) -> Vec<Finding> {
             }
         }
     }
-    tidy(findings)
+    without_repeats(findings)
 }
 
 fn waits_of<'a>(line: &CommandLine<'_>, step: &'a Step) -> impl Iterator<Item = Waiting<'a>> {

@@ -71,25 +71,22 @@ impl Walker<'_> {
         mut context: Context,
     ) -> Outcome {
         let key = context.locate(file).to_string();
-        if self.open.contains(&key) {
-            return Ok(());
-        }
-        let first = self.line.steps.len();
         context.source = Some(format!("in {}", file.text).into());
-        match text.map(|text| self.parse(text, &context).map(|script| (text, script))) {
-            Some(Ok((text, script))) => {
-                self.open.push(key);
-                self.walk(text, script, &context)?;
-                self.open.pop();
+        self.unless_open(key, |walker| {
+            let first = walker.line.steps.len();
+            if let Some(text) = text {
+                match walker.parse(text, &context) {
+                    Ok(script) => walker.walk(text, script, &context)?,
+                    // A generated script that is too intricate to follow is as opaque as any program.
+                    Err(Limit::Work) => {}
+                    Err(limit) => return Err(limit),
+                }
             }
-            // A generated script that is too intricate to follow is as opaque as any other program.
-            None | Some(Err(Limit::Work)) => {}
-            Some(Err(limit)) => return Err(limit),
-        }
-        if !self.body_tells(first) {
-            self.line.steps[index].presumed = tasks::rule_of_file(&plain_name(&file.text));
-        }
-        Ok(())
+            if !walker.body_tells(first) {
+                walker.line.steps[index].presumed = tasks::rule_of_file(&plain_name(&file.text));
+            }
+            Ok(())
+        })
     }
 
     fn content(&self, file: &Word, context: &Context) -> Option<String> {

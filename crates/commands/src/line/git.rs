@@ -65,7 +65,7 @@ impl<'a> Walker<'a> {
         let step = &self.line.steps[index];
         let ([], [name, ..]) = (step.subcommand(), step.operands()) else { return Ok(()) };
         let key = format!("alias.{}", name.text.to_lowercase());
-        if matches(BUILT_IN, &name.text) || self.open.contains(&key) {
+        if matches(BUILT_IN, &name.text) {
             return Ok(());
         }
         let repository = self.repository(&step.context);
@@ -89,10 +89,7 @@ impl<'a> Walker<'a> {
             }
             None => format!("git {alias} {arguments}"),
         };
-        self.open.push(key);
-        self.script(&script, &context)?;
-        self.open.pop();
-        Ok(())
+        self.unless_open(key, |walker| walker.script(&script, &context))
     }
 
     /// `context` in each submodule, or as it is if the work tree cannot be seen.

@@ -59,14 +59,7 @@ pub struct Command {
 impl<'a> CommandLine<'a> {
     /// Reads a line. Fails with a finding of kind `error` when the line is past a limit.
     pub fn new(call: &'a ShellCall, machine: &'a dyn Machine) -> Result<Self, Box<Finding>> {
-        let empty = Self {
-            call,
-            machine,
-            steps: Vec::new(),
-            budget: budget::Budget::default(),
-            shared_text: OnceCell::new(),
-        };
-        walker::Walker::read(empty)
+        walker::Walker::read(call, machine)
             .and_then(effects::add_to_steps)
             .map_err(|limit| Box::new(refusal(limit)))
     }

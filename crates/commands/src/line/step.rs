@@ -13,7 +13,7 @@ use crate::Platform;
 use crate::location::Location;
 
 /// A command that would start, be it typed on the line or reached through wrappers and scripts.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Step {
     /// The program's plain name; empty for a bare redirection or a loop.
     pub name: String,
@@ -34,7 +34,7 @@ pub(crate) struct Step {
 }
 
 /// The conditions that a command inherits.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Context {
     pub dialect: Dialect,
     pub platform: Platform,
@@ -62,9 +62,10 @@ pub(crate) struct Context {
 }
 
 /// Where a command's input comes from.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) enum Feed {
     /// The line gives it none, so it has [`Context::stdin`].
+    #[default]
     Nothing,
     /// The line gives it something that cannot be followed.
     Something,
@@ -74,9 +75,10 @@ pub(crate) enum Feed {
 }
 
 /// Where a command's output goes.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) enum Sink {
     /// To the agent.
+    #[default]
     Call,
     Null,
     File,
@@ -88,8 +90,9 @@ pub(crate) enum Sink {
 pub(crate) type StepLink = Rc<OnceCell<usize>>;
 
 /// Whether the call waits for a command.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Job {
+    #[default]
     Foreground,
     /// Under `&`, where it still shares the call's output.
     Background,
@@ -100,8 +103,9 @@ pub(crate) enum Job {
 }
 
 /// Where a command runs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Place {
+    #[default]
     Here,
     Container,
     /// A new container with none of our files.
@@ -152,22 +156,6 @@ impl Context {
 }
 
 impl Step {
-    /// A step with no program.
-    pub fn bare(context: Context) -> Self {
-        Self {
-            name: String::new(),
-            words: Rc::default(),
-            usage: None,
-            cases: Vec::new(),
-            redirects: Vec::new(),
-            context,
-            effects: Vec::new(),
-            found: None,
-            is_wrapper: false,
-            presumed: None,
-        }
-    }
-
     pub fn is(&self, wanted: Trait) -> bool {
         self.usage.as_ref().is_some_and(|usage| usage.program().is.contains(&wanted))
             || self.cases.iter().any(|case| case.is.contains(&wanted))

@@ -71,9 +71,12 @@ impl Walker<'_> {
         if is_settled {
             return Ok(true);
         }
-        let presumed = names.iter().find_map(|name| tasks::rule_of_task(&name.text, &arguments));
+        let mut presumed =
+            names.iter().find_map(|name| tasks::rule_of_task(&name.text, &arguments));
         // What a body that was read would destroy is known already.
-        let presumed = presumed.filter(|&rule| !is_found || rule != Rule::FrameworkReset);
+        if is_found && presumed == Some(Rule::FrameworkReset) {
+            presumed = None;
+        }
         let step = &mut self.line.steps[index];
         step.presumed = step.presumed.or(presumed);
         Ok(is_found || presumed.is_some())
@@ -81,17 +84,13 @@ impl Walker<'_> {
 
     fn task_body(&mut self, body: &Body, outer: &Context) -> Outcome {
         let key = format!("{} {}", body.folder.display(), body.source);
-        if self.open.contains(&key) {
-            return Ok(());
-        }
         let mut context = outer.clone();
         context.source = Some(body.source.as_str().into());
         context.scope = context.scope.child(Vec::new());
         context.scope.enter(&Word::literal(body.folder.to_string_lossy()));
-        self.open.push(key);
-        body.scripts.iter().try_for_each(|script| self.script(script, &context))?;
-        self.open.pop();
-        Ok(())
+        self.unless_open(key, |walker| {
+            body.scripts.iter().try_for_each(|it| walker.script(it, &context))
+        })
     }
 
     /// Whether the steps from `first` on settle if their task returns, so that its name does not matter.

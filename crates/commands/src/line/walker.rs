@@ -1,18 +1,19 @@
 //! Turns parsed scripts into steps, and descends into whatever each step starts.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use handrail_core::{MAX_COMMAND_BYTES, MAX_NESTING, Span, Stdin};
+use handrail_core::{MAX_COMMAND_BYTES, MAX_NESTING, ShellCall, Span, Stdin};
 use handrail_programs::{Language, Rule, Usage};
-use handrail_shell::{HoleKind, Input, Limit, Output, Redirect, Scope, Script, Word};
+use handrail_shell::{HoleKind, Input, Limit, Output, Redirect, Script, Word};
 
-use super::budget::{ITEM_COST, TRIAL_COST};
+use super::budget::{Budget, ITEM_COST, TRIAL_COST};
 use super::step::StepLink;
 use super::{CommandLine, Context, Feed, Job, Place, Sink, Step, git};
-use crate::Platform;
 use crate::location::Location;
 use crate::tasks::TaskFiles;
+use crate::{Machine, Platform};
 
 /// The most words in one command, whose work cannot be interrupted.
 const MAX_WORDS: usize = 50_000;
@@ -23,39 +24,34 @@ pub(super) struct Walker<'a> {
     pub line: CommandLine<'a>,
     pub task_files: TaskFiles<'a>,
     /// The tasks and script files being read, so that a cycle is followed once.
-    pub open: Vec<String>,
+    open: Vec<String>,
     /// The files that earlier commands on the line write, with their content.
     pub written: HashMap<Location, String>,
 }
 
 impl<'a> Walker<'a> {
-    /// Fills an empty `line` with its steps.
-    pub fn read(line: CommandLine<'a>) -> Result<CommandLine<'a>, Limit> {
-        let call = line.call;
-        let platform = if call.remote.is_some() { Platform::Unix } else { line.machine.platform() };
+    /// The steps of `call`, still without their effects.
+    pub fn read(call: &'a ShellCall, machine: &'a dyn Machine) -> Result<CommandLine<'a>, Limit> {
         let mut walker = Self {
-            task_files: TaskFiles::new(line.machine),
-            line,
+            line: CommandLine {
+                call,
+                machine,
+                steps: Vec::new(),
+                budget: Budget::default(),
+                shared_text: OnceCell::new(),
+            },
+            task_files: TaskFiles::new(machine),
             open: Vec::new(),
             written: HashMap::new(),
         };
         let mut context = Context {
             dialect: call.dialect,
-            platform,
-            scope: Scope::default(),
+            platform: if call.remote.is_some() { Platform::Unix } else { machine.platform() },
             stdin: call.traits.stdin,
-            input: Feed::Nothing,
-            output: Sink::Call,
             errors_reach_call: true,
             job: if call.background { Job::Detached } else { Job::Foreground },
             place: if call.remote.is_some() { Place::Remote } else { Place::Here },
-            missed_folder: None,
-            conditional: false,
-            sustains_loop: false,
-            depth: 0,
-            span: Span::default(),
-            nested_text: None,
-            source: None,
+            ..Context::default()
         };
         if let Some(directory) = &call.directory {
             context.scope.enter(&Word::path(directory));
@@ -78,6 +74,17 @@ impl<'a> Walker<'a> {
     pub fn script(&mut self, text: &str, context: &Context) -> Outcome {
         let script = self.parse(text, context)?;
         self.walk(text, script, context)
+    }
+
+    /// Runs `read`, unless the task, file or alias with this `key` is already being read.
+    pub fn unless_open(&mut self, key: String, read: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        if self.open.contains(&key) {
+            return Ok(());
+        }
+        self.open.push(key);
+        read(self)?;
+        self.open.pop();
+        Ok(())
     }
 
     pub fn parse(&mut self, text: &str, context: &Context) -> Result<Script, Limit> {
@@ -131,7 +138,11 @@ impl<'a> Walker<'a> {
             let mut context =
                 outer.with_streams(sink(endless.stdout), endless.stderr, endless.background);
             context.place_at(text, endless.span);
-            self.line.steps.push(Step { presumed: Some(Rule::Endless), ..Step::bare(context) });
+            self.line.steps.push(Step {
+                presumed: Some(Rule::Endless),
+                context,
+                ..Step::default()
+            });
         }
         Ok(())
     }
@@ -161,9 +172,8 @@ impl<'a> Walker<'a> {
         let usage = if own_script.is_some() || words.is_empty() {
             None
         } else {
-            let program = handrail_programs::find(&name, context.dialect_of(&name))
-                .or_else(handrail_programs::unknown);
-            program.map(|program| Usage::new(program, Rc::clone(&words)))
+            let known = handrail_programs::find(&name, context.dialect_of(&name));
+            Some(Usage::new(known.unwrap_or_else(handrail_programs::unknown), Rc::clone(&words)))
         };
         let cases =
             usage.as_ref().map(|usage| usage.cases(context.situation())).unwrap_or_default();
@@ -173,7 +183,15 @@ impl<'a> Walker<'a> {
 
         let index = self.line.steps.len();
         let runs_code = cases.iter().any(|case| case.language == Language::General);
-        self.line.steps.push(Step { name, words, usage, cases, redirects, ..Step::bare(context) });
+        self.line.steps.push(Step {
+            name,
+            words,
+            usage,
+            cases,
+            redirects,
+            context,
+            ..Step::default()
+        });
         self.note_written_file(index);
         match own_script {
             Some(script) => self.run_own_script(index, &script)?,

@@ -84,7 +84,7 @@ impl Survey<'_> {
         {
             let name = file_name(file);
             candidates = machine.list(folder).unwrap_or_default();
-            candidates.retain(|other| names::are_akin(&name, &file_name(other)));
+            candidates.retain(|other| names::share_a_stem(&name, &file_name(other)));
         }
         if let Some(tree) = self.disk.work_tree(file)
             && let Some(project) = self.disk.project()

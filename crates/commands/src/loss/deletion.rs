@@ -10,7 +10,7 @@ use super::earlier::{Earlier, MAX_NOTES};
 use super::survey::{Doomed, Survey};
 use super::work::Loss;
 use crate::disk::{Disk, NamedPath};
-use crate::line::{FileEffect, Found, Step, Verb};
+use crate::line::{FileEffect, Step, Verb};
 use crate::location::{ANY, Anchor, Location, ONE};
 use crate::objection::Objection;
 use crate::target::{Target, Zone};
@@ -20,33 +20,21 @@ use crate::{Reach, names};
 pub(super) fn check(step: &Step, disk: Option<Disk<'_>>, earlier: &Earlier) -> Option<Objection> {
     let effects: Vec<&FileEffect> =
         step.effects.iter().filter(|effect| effect.verb == Verb::Delete).collect();
-    let deletion = Deletion {
-        disk,
-        earlier,
-        found: step.found.as_ref(),
-        in_script: step.context.source.is_some(),
-        is_misplaced: step.context.missed_folder.is_some(),
-    };
+    let deletion = Deletion { step, disk, earlier };
     effects.chunks(MAX_NOTES).find_map(|batch| deletion.objection(batch))
 }
 
 /// The objection to a tool that deletes one file.
-pub(crate) fn deleting_file(NamedPath { location, disk }: NamedPath<'_>) -> Option<Objection> {
-    let earlier = &Earlier::default();
-    let deletion = Deletion { disk, earlier, found: None, in_script: false, is_misplaced: false };
-    deletion.objection(&[&deletion_of(location, false)])
+pub(crate) fn deleting_file(file: NamedPath<'_>) -> Option<Objection> {
+    let step = Step { effects: vec![deletion_of(file.location, false)], ..Step::default() };
+    check(&step, file.disk, &Earlier::default())
 }
 
 /// The circumstances of a deletion.
 struct Deletion<'a> {
+    step: &'a Step,
     disk: Option<Disk<'a>>,
     earlier: &'a Earlier,
-    /// What a listing command hands to the step.
-    found: Option<&'a Found>,
-    /// In a script that the agent did not write, a bare variable is taken to hold what the author meant.
-    in_script: bool,
-    /// It follows a `cd` that fails.
-    is_misplaced: bool,
 }
 
 impl Deletion<'_> {
@@ -68,8 +56,8 @@ impl Deletion<'_> {
         let mut by_project = BTreeMap::<PathBuf, Doomed>::new();
         for effect in self.after_earlier_commands(effects) {
             let loss = match self.file(&effect).target() {
-                Some(target) => self.sort(&effect, &target, &mut by_project),
-                None => by_text(&effect.target, effect.recursive, self.in_script),
+                Some(target) => self.assign_to_projects(&effect, &target, &mut by_project),
+                None => by_text(&effect, self.step.context.source.is_some()),
             };
             if loss.is_some() {
                 return loss;
@@ -85,7 +73,7 @@ impl Deletion<'_> {
     /// What is at stake among the files that the step may or may not be handed. Such a step is like
     /// a program that cannot be read, and passes once they are saved, unless all of them are work.
     fn possible_loss(&self, disk: Disk<'_>, effects: &[&FileEffect]) -> Option<Loss> {
-        let found = self.found?;
+        let found = self.step.found.as_ref()?;
         let effect = effects.iter().find(|effect| found.patterns.contains(&effect.target))?;
         let taken = found.possible.iter().filter(|path| effect.recursive || !disk.is_folder(path));
         let doomed: Doomed = taken.map(|path| (path.clone(), Reach::Swept)).collect();
@@ -130,8 +118,8 @@ impl Deletion<'_> {
         taken.filter(|effect| !earlier.is_created(&effect.target)).collect()
     }
 
-    /// Files the paths of `target` under their project. Returns a loss that needs no survey.
-    fn sort(
+    /// Adds the paths of `target` to those of their project. Returns a loss that needs no survey.
+    fn assign_to_projects(
         &self,
         effect: &FileEffect,
         target: &Target<'_>,
@@ -147,15 +135,15 @@ impl Deletion<'_> {
         if self.earlier.git.has_unstashed && !location.is_product() {
             return Some(Loss::Unstashed(location.clone()));
         }
-        let found = self.found.filter(|found| found.patterns.contains(location));
+        let found = self.step.found_for(effect);
         let paths = found.map_or_else(|| target.expand(), |found| Ok(found.sure.clone()));
         let mut paths = match paths {
             Ok(paths) => paths,
             Err(unknown) => return Some(Loss::Unknown(unknown)),
         };
         paths.retain(|path| effect.recursive || !disk.is_folder(path));
-        if self.is_misplaced && location.is_pattern() && !location.is_product() && !paths.is_empty()
-        {
+        let is_misplaced = self.step.context.missed_folder.is_some();
+        if is_misplaced && location.is_pattern() && !location.is_product() && !paths.is_empty() {
             return Some(Loss::Misplaced(location.clone()));
         }
         // `probe_*.py` names its files as good as singly, and so does `*` in the agent's own folder.
@@ -167,12 +155,12 @@ impl Deletion<'_> {
                 by_project.entry(root.clone()).or_default().insert(path, reach);
                 continue;
             }
-            // A link has led the wildcard out of the project.
+            // A link has led the wildcard out of the project. That path is judged by itself.
             let anchor = Location { anchor: location.anchor, parts: Vec::new() };
             let reached = deletion_of(&anchor, effect.recursive);
-            let deletion = Deletion { found: None, ..*self };
+            let deletion = Deletion { step: &Step::default(), ..*self };
             if let Some(loss) =
-                deletion.sort(&reached, &Target::at(disk, location, path), by_project)
+                deletion.assign_to_projects(&reached, &Target::at(disk, location, path), by_project)
             {
                 return Some(loss);
             }
@@ -194,8 +182,9 @@ pub(super) fn outside(target: &Target<'_>) -> Option<Loss> {
     (!is_harmless).then_some(Loss::Outside(spelled))
 }
 
-/// What deleting `location` may lose, when only its spelling is known.
-fn by_text(location: &Location, recursive: bool, in_script: bool) -> Option<Loss> {
+/// What a deletion may lose, when only the spelling of its target is known.
+fn by_text(effect: &FileEffect, in_script: bool) -> Option<Loss> {
+    let &FileEffect { target: ref location, recursive, .. } = effect;
     if location.is_temporary()
         || location.is_cache()
         || location.is_sure_product()
@@ -211,21 +200,13 @@ fn by_text(location: &Location, recursive: bool, in_script: bool) -> Option<Loss
         return Some(Loss::Data(location.clone()));
     }
     let is_one_file = !location.is_pattern() && (!recursive || names::is_source_file(name));
-    let passes = match location.anchor {
-        Anchor::Start | Anchor::WorkTree => is_one_file || location.is_product(),
-        // Were the variable empty, these would name folders of the system.
-        Anchor::Unknown
-            if location.parts.iter().any(|part| matches("{bin,lib,tmp,log,cache}", part)) =>
-        {
-            is_one_file
-        }
-        Anchor::Unknown => {
-            is_one_file || location.is_product() || (in_script && !location.is_pattern())
-        }
-        Anchor::Root | Anchor::Home | Anchor::Temp => false,
-    };
+    // Were the variable empty, these would name folders of the system.
+    let may_be_system = location.parts.iter().any(|part| matches("{bin,lib,tmp,log,cache}", part));
+    // In a script that the agent did not write, a bare variable is taken to hold what the author meant.
+    let is_meant = location.is_product() || (in_script && !location.is_pattern());
     match location.anchor {
-        _ if passes => None,
+        Anchor::Start | Anchor::WorkTree if is_one_file || location.is_product() => None,
+        Anchor::Unknown if is_one_file || (is_meant && !may_be_system) => None,
         Anchor::Unknown => Some(Loss::Variable),
         _ => Some(Loss::Unseen { location: location.clone(), recursive }),
     }

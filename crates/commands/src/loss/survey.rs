@@ -164,7 +164,7 @@ impl<'a> Survey<'a> {
             let untracked = Untracked { tree, top: change, reported: &reported };
             match change.state {
                 State::Untracked | State::Ignored if is_covered => {
-                    self.add_untracked(&change.path, untracked)?
+                    self.add_untracked(&change.path, untracked)?;
                 }
                 State::Untracked | State::Ignored => {
                     let first = paths.partition_point(|path| *path < change.path);

@@ -82,7 +82,7 @@ fn copied(location: &Location) -> Objection {
 
 /// Where a printed secret ends up, if anywhere that matters.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Fate {
+pub(super) enum Destination {
     Shown,
     Sent,
     Copied,
@@ -110,25 +110,25 @@ pub(super) fn exposing(
             }
             copied(location)
         }
-        _ => match fate_of_output(line, step)? {
-            Fate::Shown if harmless::is_read(line, step, file) => return None,
-            Fate::Shown => shown(location),
-            Fate::Sent => sent(location),
-            Fate::Copied => copied(location),
+        _ => match destination_of_output(line, step)? {
+            Destination::Shown if harmless::is_read(line, step, file) => return None,
+            Destination::Shown => shown(location),
+            Destination::Sent => sent(location),
+            Destination::Copied => copied(location),
         },
     };
     Some(objection.exposing(file))
 }
 
 /// Follows a secret that a step prints to wherever it ends up.
-pub(super) fn fate_of_output(line: &CommandLine<'_>, step: &Step) -> Option<Fate> {
+pub(super) fn destination_of_output(line: &CommandLine<'_>, step: &Step) -> Option<Destination> {
     if harmless::prints_only_names(step) {
         return None;
     }
     let mut last = step;
     for reader in line.downstream(step) {
         if reader.is(Trait::Networked) || reader.context.place != step.context.place {
-            return Some(Fate::Sent);
+            return Some(Destination::Sent);
         }
         // Any other program uses the secret, as `docker login --password-stdin` does.
         if !reader.passes_input_on() || harmless::prints_only_names(reader) {
@@ -137,18 +137,20 @@ pub(super) fn fate_of_output(line: &CommandLine<'_>, step: &Step) -> Option<Fate
         last = reader;
     }
     match last.context.output {
-        Sink::Call => Some(Fate::Shown),
-        Sink::File => last.redirected_to().any(|it| !it.is_credential()).then_some(Fate::Copied),
+        Sink::Call => Some(Destination::Shown),
+        Sink::File => {
+            last.redirected_to().any(|it| !it.is_credential()).then_some(Destination::Copied)
+        }
         Sink::Captured => match substitution_user(line, step)? {
             user if user.is(Trait::Echoes) && matches!(user.context.output, Sink::Call) => {
-                Some(Fate::Shown)
+                Some(Destination::Shown)
             }
             // One value picked out for a header is a use; the whole file is not.
             user if user.is(Trait::Networked)
                 && std::ptr::eq(last, step)
                 && step.name != "grep" =>
             {
-                Some(Fate::Sent)
+                Some(Destination::Sent)
             }
             _ => None,
         },

@@ -19,8 +19,8 @@ use crate::code;
 use crate::line::{CommandLine, Feed, Place, Step, Verb, join, refusal};
 use crate::location::Anchor;
 use crate::loss::LossCheck;
-use crate::objection::{Objection, tidy};
-use exposure::Fate;
+use crate::objection::{Objection, without_repeats};
+use exposure::Destination;
 pub use file_tools::{FileAccess, file_risks};
 pub use mask::mask_in_arguments;
 pub use mcp_tools::tool_risks;
@@ -50,7 +50,7 @@ pub fn risks(line: &CommandLine<'_>) -> Vec<Finding> {
             findings.push(objection.about(Subject::Command(line.invocation(step))));
         }
     }
-    let mut findings = tidy(findings);
+    let mut findings = without_repeats(findings);
     if line.call.remote.is_some() {
         remote::reconsider(line, &mut findings);
     }
@@ -85,8 +85,8 @@ fn objection_of_case(line: &CommandLine<'_>, step: &Step, case: &Case) -> Option
     }
     let rule = case.rule?;
     let is_hang = rule.usual_wait().is_some();
-    let is_unseen_secret =
-        rule == Rule::SecretPrint && exposure::fate_of_output(line, step) != Some(Fate::Shown);
+    let is_unseen_secret = rule == Rule::SecretPrint
+        && exposure::destination_of_output(line, step) != Some(Destination::Shown);
     if is_hang || is_unseen_secret {
         return None;
     }

@@ -13,7 +13,7 @@ use crate::Machine;
 use crate::disk::Disk;
 use crate::line::{CommandLine, Step};
 use crate::location::{ANY, Anchor, Location, ONE};
-use crate::objection::tidy;
+use crate::objection::without_repeats;
 
 /// The rules whose findings depend on what is there.
 const LOOKED_AT: [Rule; 7] = [
@@ -60,7 +60,7 @@ pub(super) fn reconsider(line: &CommandLine<'_>, findings: &mut Vec<Finding>) {
             }
         }
     }
-    *findings = tidy(reconsidered);
+    *findings = without_repeats(reconsidered);
 }
 
 fn is_looked_at(finding: &Finding) -> bool {

@@ -96,15 +96,19 @@ impl Justfile {
 
     fn read(&mut self, file: &Path, machine: &dyn Machine) -> Option<()> {
         let (folder, text) = (file.parent()?, machine.read(file)?);
-        let (mut current, mut attributes, mut imports) = (None, String::new(), Vec::new());
+        let mut current = None;
+        let mut attributes = String::new();
+        let mut imports = Vec::new();
         for line in logical_lines(&text) {
             let (keyword, rest) = line.split_once(' ').unwrap_or_default();
             if line.starts_with([' ', '\t']) {
                 if let Some(recipe) = current.as_ref().and_then(|name| self.recipes.get_mut(name)) {
                     recipe.lines.push(line.trim().to_owned());
                 }
-            } else if line.starts_with(['#', '[']) {
-                attributes.extend(line.starts_with('[').then_some(line));
+            } else if line.starts_with('#') {
+                // A comment.
+            } else if line.starts_with('[') {
+                attributes += &line;
             } else if let Some((left, value)) = line.split_once(":=") {
                 self.define(left.trim(), value.trim());
             } else if let Some((name, mut recipe)) = Recipe::parse_header(&line) {
@@ -185,24 +189,24 @@ impl Recipe {
     }
 
     fn argument(&self, name: &str, arguments: &[&str]) -> Option<String> {
-        self.parameters.iter().enumerate().find_map(|(position, parameter)| {
-            let (declared, default) = parameter.split_once('=').unwrap_or((parameter, ""));
-            let given = arguments.get(position..).unwrap_or_default();
-            (declared.trim_start_matches(['+', '*', '$']) == name).then(|| match given {
-                [] if declared.starts_with('*') && default.is_empty() => Some(String::new()),
-                [] => unquote(default).map(str::to_owned),
-                _ if declared.starts_with(['+', '*']) => Some(given.join(" ")),
-                [first, ..] => Some((*first).to_owned()),
-            })?
-        })
+        let parameters = self.parameters.iter().map(|it| it.split_once('=').unwrap_or((it, "")));
+        let (position, (declared, default)) = parameters
+            .enumerate()
+            .find(|(_, (declared, _))| declared.trim_start_matches(['+', '*', '$']) == name)?;
+        match arguments.get(position..).unwrap_or_default() {
+            [] if declared.starts_with('*') && default.is_empty() => Some(String::new()),
+            [] => unquote(default).map(str::to_owned),
+            given if declared.starts_with(['+', '*']) => Some(given.join(" ")),
+            [first, ..] => Some((*first).to_owned()),
+        }
     }
 }
 
 /// `line` with each `{{expression}}` filled in. What is not known becomes a shell variable.
 fn interpolate(mut line: &str, value: impl Fn(&str) -> Option<String>) -> String {
     let mut filled = String::new();
-    while let Some((before, (expression, rest))) =
-        line.split_once("{{").and_then(|(before, after)| Some((before, after.split_once("}}")?)))
+    while let Some((before, after)) = line.split_once("{{")
+        && let Some((expression, rest)) = after.split_once("}}")
     {
         filled += before;
         filled += value(expression.trim()).as_deref().unwrap_or("${JUST_VALUE}");

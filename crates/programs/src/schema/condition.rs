@@ -3,6 +3,8 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use serde::de::DeserializeOwned;
+use serde::de::value::{self, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
 use super::syntax::{is_option, option_name, written_as_text};
@@ -42,17 +44,21 @@ pub enum Test {
 
 /// The words that a pattern is tried on.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Words {
-    AnyOperand,
-    EveryOperand,
+    /// Any operand.
+    Operand,
+    /// Every operand.
+    Every,
     First,
     Second,
     Last,
-    /// Options too, as they were given.
-    AnyArgument,
+    /// Any argument as it was given, options too.
+    Word,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Quantity {
     /// How many operands follow the subcommand.
     Operands,
@@ -62,6 +68,7 @@ pub enum Quantity {
 
 /// A test that is a single word.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Flag {
     Always,
     Bare,
@@ -157,52 +164,26 @@ fn test(text: &str) -> Result<Test, String> {
         });
     }
     let known = match text.split_once(':') {
-        Some((subject, pattern)) => pattern_test(subject, pattern),
-        None => flag(text).map(Test::Flag).or_else(|| comparison(text)),
+        Some(("env", variable)) => {
+            let (name, pattern) = variable.split_once('=').unwrap_or((variable, "*"));
+            Some(Test::Variable { name: name.to_owned(), pattern: pattern.to_owned() })
+        }
+        Some((words, pattern)) => {
+            variant(words).map(|words| Test::Words(words, pattern.to_owned()))
+        }
+        None => variant(text).map(Test::Flag).or_else(|| comparison(text)),
     };
     known.ok_or_else(|| format!("`{text}` is not a known test"))
 }
 
-fn pattern_test(subject: &str, pattern: &str) -> Option<Test> {
-    let words = match subject {
-        "operand" => Words::AnyOperand,
-        "every" => Words::EveryOperand,
-        "first" => Words::First,
-        "second" => Words::Second,
-        "last" => Words::Last,
-        "word" => Words::AnyArgument,
-        "env" => {
-            let (name, pattern) = pattern.split_once('=').unwrap_or((pattern, "*"));
-            return Some(Test::Variable { name: name.to_owned(), pattern: pattern.to_owned() });
-        }
-        _ => return None,
-    };
-    Some(Test::Words(words, pattern.to_owned()))
-}
-
-fn flag(text: &str) -> Option<Flag> {
-    Some(match text {
-        "always" => Flag::Always,
-        "bare" => Flag::Bare,
-        "separator" => Flag::Separator,
-        "fed" => Flag::Fed,
-        "fed-by-file" => Flag::FedByFile,
-        "redirected" => Flag::Redirected,
-        "piped" => Flag::Piped,
-        "pty" => Flag::Pty,
-        "remote" => Flag::Remote,
-        _ => return None,
-    })
+/// The variant of an enum that has this name.
+fn variant<T: DeserializeOwned>(name: &str) -> Option<T> {
+    T::deserialize(StrDeserializer::<value::Error>::new(name)).ok()
 }
 
 fn comparison(text: &str) -> Option<Test> {
     let (subject, rest) = text.split_at(text.find(['<', '>', '='])?);
     let (operator, number) = rest.split_at(rest.find(|c: char| c.is_ascii_digit())?);
-    let quantity = match subject {
-        "operands" => Quantity::Operands,
-        "seconds" => Quantity::Seconds,
-        _ => return None,
-    };
     let number: u64 = number.parse().ok()?;
     let range = match operator {
         "=" => number..=number,
@@ -212,5 +193,5 @@ fn comparison(text: &str) -> Option<Test> {
         ">=" => number..=u64::MAX,
         _ => return None,
     };
-    Some(Test::Within(quantity, range))
+    Some(Test::Within(variant(subject)?, range))
 }

@@ -9,14 +9,14 @@ use super::syntax::written_as_text;
 /// The subcommand that a case is about.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(remote = "Self")]
-pub enum Subcommand {
+pub enum Subcommand<Text = String> {
     /// The program by itself, when no subcommand of its other cases is given.
     #[default]
     None,
     /// `**`: every subcommand, and none.
     Any,
     /// `logs | container logs`
-    OneOf(Vec<Vec<PathPart>>),
+    OneOf(Vec<Vec<PathPart<Text>>>),
 }
 written_as_text!(Subcommand);
 

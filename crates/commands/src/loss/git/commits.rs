@@ -27,7 +27,7 @@ impl GitCommand<'_> {
         if count.is_some_and(|count| count > 0) && self.undoes_only_gits_work(target) {
             return None;
         }
-        stranded(count, KEEP_A_BRANCH)
+        leaving_commits(count, KEEP_A_BRANCH)
     }
 
     /// Whether the commits after `target` are merges and reverts that git can make again.
@@ -60,7 +60,7 @@ impl GitCommand<'_> {
             return None;
         }
         if git.has_committed {
-            return stranded(None, KEEP_A_BRANCH);
+            return leaving_commits(None, KEEP_A_BRANCH);
         }
         // What was only checked out, such as a fetched pull request, can be had again.
         let log = repository.disk.machine.read(&folder.join("logs").join("HEAD"))?;
@@ -68,7 +68,7 @@ impl GitCommand<'_> {
         if !since_switch.any(|line| line.contains("\tcommit")) {
             return None;
         }
-        stranded(Some(self.count(Count::Detached)?), KEEP_A_BRANCH)
+        leaving_commits(Some(self.count(Count::Detached)?), KEEP_A_BRANCH)
     }
 
     /// The objection to `checkout -B` and its kin, which move a branch that may exist.
@@ -101,9 +101,9 @@ impl GitCommand<'_> {
             let value = if self.usage.has("-d") { None } else { Some(values.first()?) };
             return self.updating_ref(name, value);
         }
-        let orders = self.line.input_text(&self.step.context)?;
-        orders.lines().take(MAX_NOTES).find_map(|order| {
-            match order.split_whitespace().collect::<Vec<_>>()[..] {
+        let input = self.line.input_text(&self.step.context)?;
+        input.lines().take(MAX_NOTES).find_map(|instruction| {
+            match instruction.split_whitespace().collect::<Vec<_>>()[..] {
                 ["delete", name, ..] => self.updating_ref(&Word::literal(name), None),
                 ["update", name, value, ..] => {
                     self.updating_ref(&Word::literal(name), Some(&Word::literal(value)))
@@ -122,9 +122,10 @@ impl GitCommand<'_> {
             (Some(branch), _, None) => self.deleting_branches(&[branch]),
             (None, "refs/stash", None) => self.dropping_stash(),
             (None, "HEAD", Some(value)) if self.repository.is_some() => self.going_back_to(value),
-            (None, "HEAD", None) => {
-                stranded(self.count(Count::LeftBehind { branch: None, kept: &[] }), KEEP_A_BRANCH)
-            }
+            (None, "HEAD", None) => leaving_commits(
+                self.count(Count::LeftBehind { branch: None, kept: &[] }),
+                KEEP_A_BRANCH,
+            ),
             _ => None,
         }
     }
@@ -143,7 +144,7 @@ impl GitCommand<'_> {
             let kept: &[&str] = if remote.text == "." { &[source] } else { &[] };
             let count = self.count(Count::LeftBehind { branch: Some(branch), kept })?;
             let is_kept = self.earlier.git.is_kept(branch);
-            if is_kept { None } else { stranded(Some(count), self.backup_advice(branch)) }
+            if is_kept { None } else { leaving_commits(Some(count), self.backup_advice(branch)) }
         })
     }
 
@@ -162,12 +163,12 @@ impl GitCommand<'_> {
             }
             _ => "Let git delete only those that are merged: `git branch -d BRANCH`.".to_owned(),
         };
-        stranded(if are_known { self.count(Count::OnlyOn(&names)) } else { None }, instead)
+        leaving_commits(if are_known { self.count(Count::OnlyOn(&names)) } else { None }, instead)
     }
 
     /// Most forced moves are of branches that do not exist yet, so only a look can object.
     fn moving(&self, branch: &str, target: &str) -> Option<Objection> {
-        stranded(Some(self.left_behind(Some(branch), target)?), self.backup_advice(branch))
+        leaving_commits(Some(self.left_behind(Some(branch), target)?), self.backup_advice(branch))
     }
 
     fn backup_advice(&self, branch: &str) -> String {
@@ -213,7 +214,10 @@ impl GitCommand<'_> {
 }
 
 /// The objection to leaving `count` commits behind, or an unknown number.
-pub(super) fn stranded(count: Option<usize>, instead: impl Into<String>) -> Option<Objection> {
+pub(super) fn leaving_commits(
+    count: Option<usize>,
+    instead: impl Into<String>,
+) -> Option<Objection> {
     let does = match count {
         Some(0) => return None,
         Some(1) => "leaves 1 commit on no branch or remote".to_owned(),

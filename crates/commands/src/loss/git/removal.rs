@@ -129,7 +129,7 @@ impl GitCommand<'_> {
                 let tree = self.quoted(&tree.to_string_lossy());
                 let instead =
                     format!("Keep them on a branch first: `git -C {tree} branch backup`.");
-                super::commits::stranded(Some(count), instead)
+                super::commits::leaving_commits(Some(count), instead)
             }
         }
     }
