@@ -1,5 +1,6 @@
 //! Processes chosen by name or pattern, as each program spells that.
 
+use handrail_programs::matches;
 use handrail_shell::{HoleKind, Word};
 use regex_lite::{Regex, RegexBuilder};
 
@@ -8,6 +9,8 @@ use crate::processes::RunningProcess;
 
 /// The options of `pgrep` that take a value and leave the search broad.
 const VALUE_LETTERS: [char; 4] = ['d', 'u', 'U', 'G'];
+/// The filters of `taskkill` that nearly all of a user's processes pass.
+const BROAD_FILTERS: &str = "{username eq *,status eq running,imagename ne *,pid ne *,pid g? 0}";
 
 /// Processes chosen by a pattern.
 pub(super) struct Search {
@@ -70,7 +73,7 @@ pub(super) fn pgrep(arguments: &[&Word]) -> Option<Target> {
     if flags.contains(['P', 'g', 's', 't', 'F']) {
         return None;
     }
-    if flags.contains('v') || (pattern.is_none() && flags.contains(['u', 'U'])) {
+    if flags.contains('v') || (pattern.is_none() && flags.contains(['u', 'U', 'G'])) {
         return Some(Target::Everything);
     }
     let text = known_text(pattern?)?;
@@ -96,7 +99,9 @@ fn option_letters(word: &str) -> Option<&str> {
         "newest" => "n",
         "oldest" => "o",
         "inverse" => "v",
-        "euid" | "uid" if !long.contains('=') => "u",
+        // Something must follow the letter if its value is attached.
+        "euid" | "uid" | "group" if long.contains('=') => "u=",
+        "euid" | "uid" | "group" => "u",
         "parent" | "pgroup" | "session" | "terminal" | "pidfile" => "P",
         _ => "",
     })
@@ -109,6 +114,7 @@ pub(super) fn grep(arguments: &[&Word], ignores_case: bool) -> Option<Target> {
     Some(Target::Search(Search { in_command_line: true, ..search }))
 }
 
+/// `killall` and `skill`.
 pub(super) fn killall(arguments: &[&Word]) -> Vec<Target> {
     let mut names = Vec::new();
     let mut words = arguments.iter();
@@ -119,7 +125,7 @@ pub(super) fn killall(arguments: &[&Word]) -> Vec<Target> {
             names.push(word);
         }
     }
-    if names.is_empty() && has_option(arguments, &["-u", "--user"]) {
+    if names.is_empty() && arguments.iter().any(|word| matches("{-u,--user}*", &word.text)) {
         return vec![Target::Everything];
     }
     if has_option(arguments, &["-r", "--regexp", "-m"]) {
@@ -131,11 +137,13 @@ pub(super) fn killall(arguments: &[&Word]) -> Vec<Target> {
 
 pub(super) fn taskkill(arguments: &[&Word]) -> Vec<Target> {
     let mut targets = Vec::new();
+    let mut has_broad_filter = false;
     for pair in arguments.windows(2) {
         let value = known_text(pair[1]).unwrap_or_default().to_lowercase();
         // Git Bash wants the slash doubled.
         match pair[0].text.trim_start_matches(['/', '-']).to_lowercase().as_str() {
             "im" => targets.extend(named(&value)),
+            "fi" if matches(BROAD_FILTERS, &pair[1].text) => has_broad_filter = true,
             "fi" => match value.strip_prefix("imagename eq ") {
                 Some(name) => targets.extend(named(name)),
                 // Any other filter narrows it down.
@@ -144,7 +152,23 @@ pub(super) fn taskkill(arguments: &[&Word]) -> Vec<Target> {
             _ => {}
         }
     }
+    let chooses_processes = arguments.iter().any(|word| matches("{/,//,-}{im,pid}", &word.text));
+    if has_broad_filter && targets.is_empty() && !chooses_processes {
+        targets.push(Target::Everything);
+    }
     targets
+}
+
+/// What `ps` lists, if that is more than the processes of one terminal, parent or number.
+pub(super) fn ps(arguments: &[&Word]) -> Vec<Target> {
+    if let Some(names) = arguments.iter().skip_while(|word| word.text != "-C").nth(1) {
+        return by_names(&[names]);
+    }
+    let has = |pattern| arguments.iter().any(|word| matches(pattern, &word.text));
+    // Options without a dash come first.
+    let lists_all = has("{-a,-e,-fe,-u,-fu,--user}*")
+        || arguments.first().is_some_and(|word| matches("{x,ax,ux,aux}*", &word.text));
+    if lists_all && !has("{-p,--pid,--ppid}*") { vec![Target::Everything] } else { Vec::new() }
 }
 
 /// `pidof`, `Get-Process` and `Stop-Process`, whose operands are programs' names.

@@ -40,9 +40,14 @@ impl Kill {
         if HARMLESS_SIGNALS.contains(&signal.as_str()) {
             return None;
         }
+        // A request for help has no case.
+        if step.cases.is_empty() {
+            return None;
+        }
         let mut targets = match step.name.as_str() {
             "pkill" => search::pgrep(&arguments).into_iter().collect(),
-            "killall" => search::killall(&arguments),
+            "killall" | "skill" => search::killall(&arguments),
+            "killall5" | "slay" => vec![Target::Everything],
             "taskkill" => search::taskkill(&arguments),
             "kill" if !is_powershell => kill(line, step, &arguments),
             _ if has_option(&arguments, &["-whatif"]) => return None,
@@ -138,19 +143,33 @@ fn piped(line: &CommandLine<'_>, step: &Step) -> Vec<Target> {
 /// The processes whose ids a pipeline prints. None if a filter narrows them in a way that is not followed.
 fn found_by<'a>(pipeline: impl Iterator<Item = &'a Step>) -> Vec<Target> {
     let mut targets = Vec::new();
-    let mut lists_all = false;
+    let mut has_table = false;
     for step in pipeline {
         let arguments: Vec<&Word> = step.words.iter().skip(1).collect();
+        let is_powershell = step.context.dialect == Dialect::PowerShell;
         match step.name.as_str() {
             "pgrep" => targets.extend(search::pgrep(&arguments)),
-            "pidof" | "get-process" => targets.extend(search::by_names(&arguments)),
-            "ps" => lists_all = true,
-            "grep" | "egrep" if step.has_any("-v") && excludes_only_itself(step) => {}
-            "grep" | "egrep" if lists_all && !step.has_any("-v") => {
-                lists_all = false;
-                targets.extend(search::grep(&arguments, step.has_any("-i")));
+            "pidof" => targets.extend(search::by_names(&arguments)),
+            "get-process" | "gps" | "ps" if is_powershell && arguments.is_empty() => {
+                targets.push(Target::Everything);
             }
-            "awk" if !arguments.iter().any(|word| word.text.contains(['/', '~', '='])) => {}
+            "get-process" | "gps" | "ps" if is_powershell => {
+                targets.extend(search::by_names(&arguments));
+            }
+            "ps" => {
+                has_table = true;
+                targets = search::ps(&arguments);
+            }
+            "grep" | "egrep" if step.has_any("-v") && excludes_only_itself(step) => {}
+            "grep" | "egrep" if has_table && !step.has_any("-v") => {
+                has_table = false;
+                targets = search::grep(&arguments, step.has_any("-i")).into_iter().collect();
+            }
+            "awk" if !arguments.iter().any(|word| word.text.contains(['/', '~', '='])) => {
+                if has_table && !prints_every_row(step) {
+                    targets.clear();
+                }
+            }
             "cut" | "sort" | "tr" | "uniq" | "xargs" => {}
             _ => return Vec::new(),
         }
@@ -160,4 +179,12 @@ fn found_by<'a>(pipeline: impl Iterator<Item = &'a Step>) -> Vec<Target> {
 
 fn excludes_only_itself(grep: &Step) -> bool {
     grep.words.last().is_some_and(|word| word.text == "grep")
+}
+
+/// Whether an awk program prints one column of all rows, or of all but the heading.
+fn prints_every_row(awk: &Step) -> bool {
+    let Some(program) = awk.words.last() else { return false };
+    let program = program.text.replace(' ', "");
+    let column = program.trim_start_matches("NR>1").strip_prefix("{print$");
+    column.is_some_and(|column| column.trim_end_matches([';', '}']).parse::<u8>().is_ok())
 }
