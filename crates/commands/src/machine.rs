@@ -26,6 +26,11 @@ pub trait Machine {
         None
     }
 
+    /// A test for the variables that a call's environment lacks.
+    fn unset_variables(&self) -> Option<fn(&str) -> bool> {
+        None
+    }
+
     /// Handrail's own files and folders.
     fn own_paths(&self) -> &[PathBuf] {
         &[]

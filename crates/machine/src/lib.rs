@@ -107,6 +107,11 @@ impl Machine for LocalMachine {
         Some(std::env::temp_dir())
     }
 
+    /// The host gives its hooks and its shell the same environment.
+    fn unset_variables(&self) -> Option<fn(&str) -> bool> {
+        Some(|name| std::env::var_os(name).is_none())
+    }
+
     fn own_paths(&self) -> &[PathBuf] {
         &self.own_paths
     }

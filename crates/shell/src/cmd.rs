@@ -282,7 +282,7 @@ impl Reader<'_> {
         self.bump();
         let name = name.to_ascii_uppercase();
         Ok(Some(if sign == '%' && self.state.set_on_line.contains(&name) {
-            let kind = HoleKind::Variable { name, never_empty: false };
+            let kind = HoleKind::Variable { name, never_empty: false, default: None };
             Part::Hole(kind, self.since(start).to_owned())
         } else {
             self.reference(start, &name, Select::Index(0))

@@ -70,6 +70,17 @@ impl Scope {
         if path.text.len() > MAX_FOLDER_BYTES {
             return self.lose_folder();
         }
+        // A relative default starts at the folder that is being left.
+        if let Some(current) = self.folder()
+            && folder
+                .leading_hole()
+                .is_some_and(|hole| matches!(hole.kind, HoleKind::Variable { .. }))
+            && let Some(HoleKind::Variable { default, .. }) =
+                path.holes.first_mut().map(|it| &mut it.kind)
+        {
+            let joined = default.as_ref().map(|default| current.join(default));
+            *default = joined.filter(Word::is_plain_default).map(Rc::new);
+        }
         path.span = folder.span;
         self.folder = (!matches!(&*path.text, "" | ".")).then(|| Rc::new(path));
     }

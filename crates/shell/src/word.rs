@@ -1,7 +1,12 @@
+use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
 
 use handrail_core::Span;
+
+/// Only so many holes of a word take their defaults, and only short ones, so that it stays small.
+const MAX_DEFAULTS: usize = 8;
+const MAX_DEFAULT_BYTES: usize = 256;
 
 /// An argument after quote removal, with what can be known of its expansions filled in.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -41,6 +46,9 @@ pub enum HoleKind {
         name: String,
         /// It cannot turn out empty, as with `${name:?}` and `${name:-default}`.
         never_empty: bool,
+        /// The value if the environment lacks the variable, as `${name:-default}` gives one. It is
+        /// one short word, with no variable or wildcard in it.
+        default: Option<Rc<Word>>,
     },
     /// A command's output. Holds the words of the first command in the substitution.
     Output(Rc<[Word]>),
@@ -105,12 +113,41 @@ impl Word {
 
     /// The value of a variable that cannot be known, where the text has it as `spelling`.
     pub(crate) fn variable(name: &str, never_empty: bool, spelling: &str) -> Self {
-        Self::hole(HoleKind::Variable { name: name.to_owned(), never_empty }, spelling)
+        Self::hole(
+            HoleKind::Variable { name: name.to_owned(), never_empty, default: None },
+            spelling,
+        )
     }
 
     /// The same, spelled `$name`.
     pub(crate) fn unknown(name: &str, never_empty: bool) -> Self {
         Self::variable(name, never_empty, &format!("${name}"))
+    }
+
+    /// The word as it is if the variables for which `is_unset` holds take their defaults.
+    pub fn with_defaults(&self, is_unset: impl Fn(&str) -> bool) -> Cow<'_, Self> {
+        let mut filled = Cow::Borrowed(self);
+        // From the end, so that the earlier holes keep their places.
+        for Hole { range, kind } in self.holes.iter().take(MAX_DEFAULTS).rev() {
+            if let HoleKind::Variable { name, default: Some(default), .. } = kind
+                && is_unset(name)
+            {
+                let mut word = filled.slice(0..range.start);
+                word.push(default);
+                word.push(&filled.slice_from(range.end));
+                filled = Cow::Owned(word);
+            }
+        }
+        filled
+    }
+
+    /// Whether it can be the `default` of a [`HoleKind::Variable`].
+    pub(crate) fn is_plain_default(&self) -> bool {
+        let is_variable = |hole: &Hole| matches!(hole.kind, HoleKind::Variable { .. });
+        (1..=MAX_DEFAULT_BYTES).contains(&self.text.len())
+            && !self.holes.iter().any(is_variable)
+            // Outside quotes, these would make several words of it.
+            && !self.text.contains([' ', '\t', '\n', '*', '?', '['])
     }
 
     /// The name of the variable that fills the last hole, if one does.

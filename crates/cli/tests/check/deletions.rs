@@ -63,6 +63,39 @@ fn work_that_exists_nowhere_else_is_held() {
 }
 
 #[test]
+fn an_unset_variable_is_judged_by_its_default() {
+    let sandbox = busy_repository();
+    sandbox.write("renders/dist/notes.md", "draft\n");
+    assert_rules(
+        &sandbox,
+        &[
+            (r#"OUT=${X:-dist}; rm -rf "$OUT"/*"#, ""),
+            (r#"OUT=${OUT:-dist}; rm -rf "${OUT:?}"/*"#, ""),
+            (r#": "${OUT:=dist}"; rm -rf "$OUT""#, ""),
+            (r#"rm -rf "${ROOT-$PWD}/${OUT:-docs}""#, ""),
+            (r#"cd "${OUT:-dist}" && rm -rf ./*"#, ""),
+            (r#"sh -c 'rm -rf "${OUT:-dist}"/*'"#, ""),
+            // The default names work.
+            (r#"OUT=${X:-src}; rm -rf "$OUT"/*"#, HELD),
+            (r#"rm -f "${FILE:-notes.md}""#, HELD),
+            (r#"rm -rf "${OUT:-$HOME/photos}""#, HELD),
+            ("rm -rf ${OUT:-dist src}", HELD),
+            ("rm -rf ${OUT:-src/*}", HELD),
+            (r#"cd renders && cd "${OUT:-dist}" && rm -rf ./*"#, HELD),
+            (r#"cd "${OUT:-missing}"; rm -rf ./*"#, HELD),
+            // The variable is set, or may be.
+            (r#"X=src; rm -rf "${X:-dist}"/*"#, HELD),
+            (r#"rm -rf "${PATH:-dist}"/*"#, HELD),
+            (r#"read -r X <list; rm -rf "${X:-dist}"/*"#, HELD),
+            (r#". ./.env; rm -rf "${X:-dist}"/*"#, HELD),
+            (r#"eval "$(direnv export bash)"; sh -c 'rm -rf "${X:-dist}"/*'"#, HELD),
+            (r#"ssh web 'rm -rf "${X:-dist}"/*'"#, HELD),
+            (r#"rm -rf "${X:-}"/*"#, HELD),
+        ],
+    );
+}
+
+#[test]
 fn the_top_level_is_found_from_a_subfolder() {
     let sandbox = busy_repository();
     let from_docs = json!({ "cwd": sandbox.project().join("docs") });

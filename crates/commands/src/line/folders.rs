@@ -21,7 +21,8 @@ impl Walker<'_> {
         else {
             return;
         };
-        let is_known = wanted
+        let is_known = context
+            .with_defaults(wanted)
             .holes
             .iter()
             .all(|hole| matches!(hole.kind, HoleKind::Home | HoleKind::WorkingFolder));

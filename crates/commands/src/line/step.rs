@@ -1,5 +1,6 @@
 //! One command of a line, with everything that is known about how it would run.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -39,6 +40,8 @@ pub(crate) struct Context {
     pub dialect: Dialect,
     pub platform: Platform,
     pub scope: Scope,
+    /// Tells which of the variables that the line has not set are unset, where that is known.
+    pub is_unset: Option<fn(&str) -> bool>,
     /// What the shell around it has as standard input.
     pub stdin: Stdin,
     pub input: Feed,
@@ -133,10 +136,20 @@ impl Context {
         context
     }
 
+    /// `word` with the default in place of each `${NAME:-default}` whose variable is unset.
+    pub fn with_defaults<'w>(&self, word: &'w Word) -> Cow<'w, Word> {
+        self.is_unset.map_or(Cow::Borrowed(word), |is_unset| word.with_defaults(is_unset))
+    }
+
     pub fn locate(&self, word: &Word) -> Location {
-        let folder =
-            self.scope.folder().map(|folder| self.platform.translate(folder, self.dialect));
-        Location::new(&self.platform.translate(word, self.dialect), folder.as_deref(), self.dialect)
+        let word = self.with_defaults(word);
+        let folder = self.scope.folder().map(|folder| self.with_defaults(folder));
+        let folder = folder.as_ref().map(|folder| self.platform.translate(folder, self.dialect));
+        Location::new(
+            &self.platform.translate(&word, self.dialect),
+            folder.as_deref(),
+            self.dialect,
+        )
     }
 
     /// The folder that the command runs in.

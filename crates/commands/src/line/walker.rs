@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use handrail_core::{MAX_COMMAND_BYTES, MAX_NESTING, ShellCall, Span, Stdin};
-use handrail_programs::{Language, Rule, Usage};
+use handrail_programs::{Language, Rule, Trait, Usage};
 use handrail_shell::{HoleKind, Input, Limit, Output, Redirect, Script, Word};
 
 use super::budget::{Budget, ITEM_COST, TRIAL_COST};
@@ -25,6 +25,8 @@ pub(super) struct Walker<'a> {
     pub task_files: TaskFiles<'a>,
     /// The tasks and script files being read, so that a cycle is followed once.
     open: Vec<String>,
+    /// A command such as `source` or `eval` may have set any variable.
+    has_sourced: bool,
     /// The files that earlier commands on the line write, with their content.
     pub written: HashMap<Location, String>,
 }
@@ -42,11 +44,13 @@ impl<'a> Walker<'a> {
             },
             task_files: TaskFiles::new(machine),
             open: Vec::new(),
+            has_sourced: false,
             written: HashMap::new(),
         };
         let mut context = Context {
             dialect: call.dialect,
             platform: if call.remote.is_some() { Platform::Unix } else { machine.platform() },
+            is_unset: machine.unset_variables(),
             stdin: call.traits.stdin,
             errors_reach_call: true,
             job: if call.background { Job::Detached } else { Job::Foreground },
@@ -163,6 +167,10 @@ impl<'a> Walker<'a> {
         let size: usize = words.iter().map(|word| word.text.len() + size_of::<Word>()).sum();
         self.line.budget.spend(ITEM_COST + size)?;
 
+        if self.has_sourced || context.place != Place::Here {
+            context.is_unset = None;
+        }
+
         let name = words.first().map(program_name).unwrap_or_default();
         let is_git = name == "git";
         if is_git {
@@ -193,6 +201,7 @@ impl<'a> Walker<'a> {
             ..Step::default()
         });
         self.note_written_file(index);
+        self.has_sourced |= self.line.steps[index].is(Trait::SameShell);
         match own_script {
             Some(script) => self.run_own_script(index, &script)?,
             None => self.descend(index)?,

@@ -1,5 +1,7 @@
 //! The values of variables, with `${name:-default}` and its kin applied.
 
+use std::rc::Rc;
+
 use handrail_core::Dialect;
 
 use super::Walker;
@@ -46,7 +48,10 @@ impl Walker<'_> {
                 let value = match is_missing(colon) {
                     Some(false) => return Ok(values),
                     Some(true) => self.text(operand)?,
-                    None => either(&values[0], name, colon, &self.perhaps_text(operand)?, spelling),
+                    None => {
+                        let default = self.perhaps_text(operand)?;
+                        self.either(&values[0], name, colon, default, spelling)
+                    }
                 };
                 if assign {
                     self.set(name, vec![value.clone()])?;
@@ -96,6 +101,17 @@ impl Walker<'_> {
         (is_missing(&values, colon) == Some(when_missing)).then_some(operand)
     }
 
+    /// The value of `${name:-default}`, when it is unknown which of the two it takes.
+    fn either(&self, value: &Word, name: &str, colon: bool, default: Word, spelling: &str) -> Word {
+        if value.sole_hole() == Some(&HoleKind::TempFolder) {
+            return Word::hole(HoleKind::TempFolder, spelling);
+        }
+        let never_empty = colon && default.emptiness() == Some(false);
+        let is_inherited = crate::bash::is_name(name) && self.scope.get(name).is_none();
+        let default = (is_inherited && default.is_plain_default()).then(|| Rc::new(default));
+        Word::hole(HoleKind::Variable { name: name.to_owned(), never_empty, default }, spelling)
+    }
+
     fn perhaps_text(&mut self, operand: &Template) -> Result<Word> {
         self.within(self.guarded(true), |walker| walker.text(operand))
     }
@@ -136,10 +152,10 @@ impl Walker<'_> {
         };
         let Some(elements) = elements else { return vec![self.inherited(name, spelling)] };
         if let [only] = &*elements
-            && let Some(HoleKind::Variable { name: own, never_empty }) = only.sole_hole()
+            && let Some(kind @ HoleKind::Variable { name: own, .. }) = only.sole_hole()
             && own == name
         {
-            return vec![Word::variable(name, *never_empty, spelling)];
+            return vec![Word::hole(kind.clone(), spelling)];
         }
         let is_counted = || elements.iter().all(Word::is_literal);
         match select {
@@ -181,13 +197,5 @@ impl Walker<'_> {
             "!" if let Some(job) = self.shell.last_job => process_id(job, spelling),
             _ => Word::variable(name, ALWAYS_SET.contains(&name), spelling),
         }
-    }
-}
-
-/// The value of `${name:-default}`, when it is unknown which of the two it takes.
-fn either(value: &Word, name: &str, colon: bool, default: &Word, spelling: &str) -> Word {
-    match value.sole_hole() {
-        Some(HoleKind::TempFolder) => Word::hole(HoleKind::TempFolder, spelling),
-        _ => Word::variable(name, colon && default.emptiness() == Some(false), spelling),
     }
 }
