@@ -20,8 +20,8 @@ const MAX_PATHS: usize = 2000;
 /// A hidden place is some tool's, but a small file there may be a person's settings.
 const MAX_HIDDEN_FILE: u64 = 64 << 10;
 /// What lies here was installed, or is made by the system.
-const SYSTEM_FOLDERS: [&str; 9] =
-    ["/bin", "/dev", "/lib", "/nix", "/opt/homebrew", "/proc", "/snap", "/sys", "/usr"];
+const SYSTEM_FOLDERS: [&str; 10] =
+    ["/bin", "/dev", "/lib", "/nix", "/opt/homebrew", "/proc", "/run", "/snap", "/sys", "/usr"];
 
 impl Project<'_> {
     /// The targets of the links within `scopes` that lie outside them, and that can be saved.
