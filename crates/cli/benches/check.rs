@@ -39,8 +39,8 @@ fn main() {
         ("10 MB heredoc", heredoc(250_000)),
         ("20,000 commands on a line", "git status; cat a > b; ".repeat(10_000)),
         ("20,000 levels of nesting", "$(".repeat(20_000)),
-        ("the parser's exponential case", format!("cat <<EOF\n$( $(A{}\nEOF", "${<(".repeat(40))),
-        ("the parser's quadratic case", "((a\n".repeat(4_000)),
+        ("40 open expansions", format!("cat <<EOF\n$( $(A{}\nEOF", "${<(".repeat(40))),
+        ("4,000 open brackets", "((a\n".repeat(4_000)),
     ] {
         jsonl(&sandbox, case, &query(&command, Some(&sandbox.project())), &["cat"]);
     }

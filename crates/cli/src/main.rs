@@ -43,7 +43,6 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    handrail_machine::trial::serve_if_asked();
     hosts::hook::run_if_asked();
     run(parse()).unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.

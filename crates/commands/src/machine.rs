@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use handrail_core::{Dialect, HostFiles};
+use handrail_core::HostFiles;
 use handrail_redact::Redactor;
 
 use crate::{Git, Platform};
@@ -138,11 +138,6 @@ pub trait Machine {
     ) -> Result<(), Unknown> {
         Err(Unknown::Unreadable)
     }
-
-    /// Whether text that may be slow to parse can be parsed within a limit on processor time.
-    ///
-    /// There is no default, so that text is bounded even when nothing else is known of a machine.
-    fn parses_in_time(&self, text: &str, dialect: Dialect) -> bool;
 }
 
 /// Why a look gave no answer. It is shown as a clause.

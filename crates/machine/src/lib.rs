@@ -6,7 +6,6 @@ mod git;
 mod kin;
 mod process;
 mod remote;
-pub mod trial;
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -16,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use handrail_commands::{FileKind, Git, Machine, Metadata, Platform, Reach, Unknown};
-use handrail_core::{Dialect, HostFiles, MAX_COMMAND_BYTES};
+use handrail_core::{HostFiles, MAX_COMMAND_BYTES};
 use handrail_redact::Redactor;
 
 use crate::git::LocalGit;
@@ -215,10 +214,6 @@ impl Machine for LocalMachine {
         check: &mut dyn FnMut(&dyn Machine),
     ) -> Result<(), Unknown> {
         remote::look(self.ssh_host.as_deref().ok_or(Unknown::Unreadable)?, place, check)
-    }
-
-    fn parses_in_time(&self, text: &str, dialect: Dialect) -> bool {
-        dialect != Dialect::Bash || trial::parses_in_time(&self.runner, text)
     }
 }
 

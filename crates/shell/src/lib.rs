@@ -35,10 +35,6 @@ pub use word::{Hole, HoleKind, Word};
 /// The stack that the deepest nesting needs, in an unoptimised build too.
 const DEEP_STACK_BYTES: usize = 6 << 20;
 
-/// The longest text, and the longest line, on which quadratic time is harmless.
-const QUICK_TEXT_BYTES: usize = 16 << 10;
-const QUICK_LINE_BYTES: usize = 4 << 10;
-
 /// Reads `text` as a shell started with `scope` would.
 ///
 /// Text with a syntax error still yields every command that can be read from it.
@@ -65,13 +61,4 @@ pub fn parse(text: &str, dialect: Dialect, scope: &Scope) -> Result<Script, Limi
 /// Whether `text` is too short to nest deeply, so that the stack need not be measured.
 fn is_shallow(text: &str) -> bool {
     text.len() <= 256 && text.bytes().filter(|byte| b"({!".contains(byte)).count() <= 8
-}
-
-/// Whether [`parse`] could take too long on `text`, so that it must first be tried under a deadline.
-///
-/// The bash grammar never sees the nested expansions that take it exponential time, but it is
-/// still quadratic on some runs of brackets. Everything else stops at [`Limit::Work`].
-pub fn may_be_slow(text: &str, dialect: Dialect) -> bool {
-    dialect == Dialect::Bash
-        && (text.len() > QUICK_TEXT_BYTES || text.lines().any(|line| line.len() > QUICK_LINE_BYTES))
 }

@@ -4,7 +4,6 @@ use std::process::ExitCode;
 use std::{env, io};
 
 fn main() -> ExitCode {
-    handrail_machine::trial::serve_if_asked();
     if env::args_os().nth(1).is_some_and(|word| word == handrail_runtime::JUDGE_RELAY) {
         let relayed = handrail_judge::relay::serve(io::stdin(), io::stdout());
         return if relayed.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };

@@ -44,7 +44,7 @@ fn input_past_a_limit_is_refused() {
 }
 
 #[test]
-fn the_parsers_exponential_cases_end() {
+fn expansions_that_never_close_hide_nothing() {
     let sandbox = Sandbox::default();
     for trap in [
         format!("cat <<EOF\n$( $(A{}\nEOF", "${<(".repeat(40)),
@@ -76,7 +76,7 @@ fn an_ordinary_long_script_is_read_to_its_end() {
 }
 
 #[test]
-fn slow_text_for_another_machine_is_refused_too() {
-    let command = format!("ssh db 'declare a[{}'", "=".repeat(200_000));
-    assert_eq!(rules(&Sandbox::default(), &command), "input-limit");
+fn hostile_text_for_another_machine_is_read_to_its_end() {
+    let command = format!("ssh db 'declare a[{}; tail -f log'", "=".repeat(200_000));
+    assert_eq!(rules(&Sandbox::default(), &command), "follow");
 }

@@ -241,9 +241,10 @@ fn no_part_of_a_secret_is_shown_or_stored() {
 }
 
 #[test]
-fn remote_text_that_is_slow_to_parse_is_refused() {
+fn remote_text_that_is_too_much_work_to_read_is_refused() {
     let user = User::with_config(HOST);
-    let refusal = Server::start(&user).run(&format!("declare a[{}", "=".repeat(200_000))).reason();
+    let doubling: Vec<_> = (0..60).map(|n| format!("f{}() {{ f{n}; f{n}; }}", n + 1)).collect();
+    let refusal = Server::start(&user).run(&format!("{}; f60", doubling.join("; "))).reason();
     assert!(refusal.contains("input-limit"), "{refusal}");
 }
 

@@ -10,8 +10,6 @@ const ALLOWANCE: usize = 4 * MAX_COMMAND_BYTES;
 
 /// What a command or a path costs beyond its text, so that a line has at most about 60,000.
 pub(super) const ITEM_COST: usize = 1 << 10;
-/// What a trial parse costs, so that a line has at most a few dozen.
-pub(super) const TRIAL_COST: usize = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(crate) struct Budget {

@@ -8,7 +8,7 @@ use handrail_core::{MAX_COMMAND_BYTES, MAX_NESTING, ShellCall, Span, Stdin};
 use handrail_programs::{Language, Rule, Trait, Usage};
 use handrail_shell::{HoleKind, Input, Limit, Output, Redirect, Script, Word};
 
-use super::budget::{Budget, ITEM_COST, TRIAL_COST};
+use super::budget::{Budget, ITEM_COST};
 use super::step::StepLink;
 use super::{CommandLine, Context, Feed, Job, Place, Sink, Step, git};
 use crate::location::Location;
@@ -96,12 +96,6 @@ impl<'a> Walker<'a> {
             return Err(Limit::Size);
         }
         self.line.budget.spend(text.len())?;
-        if handrail_shell::may_be_slow(text, context.dialect) {
-            self.line.budget.spend(TRIAL_COST)?;
-            if !self.line.machine.parses_in_time(text, context.dialect) {
-                return Err(Limit::Work);
-            }
-        }
         handrail_shell::parse(text, context.dialect, &context.scope)
     }
 

@@ -1,15 +1,11 @@
 //! Kills, judged against a process table.
 
 use handrail_commands::{CommandLine, Kin, Machine, RunningProcess, risks};
-use handrail_core::{Dialect, Reason, ShellCall};
+use handrail_core::{Reason, ShellCall};
 
 struct Table;
 
 impl Machine for Table {
-    fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
-        true
-    }
-
     fn processes(&self) -> Vec<RunningProcess> {
         let rows = [
             (10, Kin::AroundHost, "tmux"),

@@ -9,16 +9,12 @@ mod rules_page;
 mod unlisted_options;
 
 use handrail_commands::{CommandLine, Machine, hangs, risks};
-use handrail_core::{Dialect, Finding, ShellCall};
+use handrail_core::{Finding, ShellCall};
 
 /// A machine of which nothing is known.
 struct Unseen;
 
-impl Machine for Unseen {
-    fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
-        true
-    }
-}
+impl Machine for Unseen {}
 
 /// Every finding about a call.
 fn findings(call: &ShellCall) -> Vec<Finding> {

@@ -70,10 +70,6 @@ impl Machine for FoldingDisk {
             .into_iter()
             .collect())
     }
-
-    fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
-        true
-    }
 }
 
 fn findings(platform: Platform, dialect: Dialect, command: &str) -> Vec<Finding> {

@@ -6,7 +6,6 @@ use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
 use handrail_commands::{FileKind, Git, Machine, Unknown};
-use handrail_core::Dialect;
 
 use super::script::{GitQuestion, Questions};
 use crate::git::{self, Output, System};
@@ -176,11 +175,6 @@ impl Machine for Facts {
 
     fn git(&self, root: &Path) -> Result<Box<dyn Git + '_>, Unknown> {
         git::open(self, root)
-    }
-
-    /// Text that may be slow is left to the verdict that it already has.
-    fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
-        false
     }
 }
 

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use handrail_commands::{FileKind, Files, Git, Machine, Unknown};
-use handrail_core::Dialect;
 
 use super::script::{BRANCH, FOLDER, GitQuestion, HOME, Questions, ROOT};
 use crate::git::{self, Output, System};
@@ -70,10 +69,6 @@ impl Machine for Rehearsal<'_> {
 
     fn git(&self, root: &Path) -> Result<Box<dyn Git + '_>, Unknown> {
         git::open(self, root)
-    }
-
-    fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
-        false
     }
 }
 

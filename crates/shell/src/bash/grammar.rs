@@ -1,162 +1,188 @@
-//! Has shuck-parser read an outline, and turns its statements into our tree.
+//! Reads the statements of an outline by recursive descent.
 
 mod compound;
+mod conditional;
+mod salvage;
 mod simple;
+mod tokens;
 
 use std::ops::Range;
 
-use handrail_core::{MAX_NESTING, Span};
-use shuck_ast::{BinaryCommand, BinaryOp, Command, Stmt, StmtSeq, StmtTerminator};
-use shuck_parser::parser::{ParseResult, Parser};
-use shuck_parser::{ShellDialect, ShellProfile};
-
 use super::Reader;
 use super::outline::Outline;
-use crate::budget::Result;
-use crate::tree::{Function, Kind, Link, Node, Redirection, Template};
+use crate::tree::{Kind, Link, Node, Redirection, Template};
 use crate::{Limit, ProblemKind};
 
-/// The budget that starting the parser takes.
-const PARSER_COST: usize = 512;
-
+/// Why a command could not be read.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Grammar<'a> {
-    pub reader: Reader<'a>,
-    pub outline: &'a Outline,
-    /// Where in the outline the parser was started.
-    pub base: usize,
+enum Fault {
+    /// The grammar needs this next: a token, or a description.
+    Expected(&'static str),
+    Limit(Limit),
 }
 
-impl Grammar<'_> {
+impl From<Limit> for Fault {
+    fn from(limit: Limit) -> Self {
+        Self::Limit(limit)
+    }
+}
+
+type Parsed<T> = Result<T, Fault>;
+
+/// A place in an outline.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Grammar<'a> {
+    reader: Reader<'a>,
+    outline: &'a Outline,
+    /// The end of the last token that was taken.
+    at: usize,
+    /// Nothing from here on is looked at.
+    end: usize,
+    /// Words are left empty. They can hold commands, which would be read again at every level if
+    /// they were read before the syntax around them is known to be right.
+    checks_only: bool,
+}
+
+impl<'a> Grammar<'a> {
+    pub fn new(reader: Reader<'a>, outline: &'a Outline) -> Self {
+        Self { reader, outline, at: 0, end: outline.text.len(), checks_only: false }
+    }
+
     /// All the commands, with those in broken statements salvaged.
-    pub fn whole(&self) -> Result<Node> {
-        let end = self.outline.text.len();
-        let parsed = self.parse(0..end)?;
-        if parsed.is_ok() {
-            return self.sequence(&parsed.file.body);
-        }
-        // The parser's limits are below ours, and passing them is no fault of the text.
-        let is_limit = |message: &str| message.contains("too long") || message.contains("too deep");
-        if let Some(first) = parsed.diagnostics.first().filter(|it| !is_limit(&it.message)) {
-            self.reader.report(ProblemKind::Syntax, first.message.clone());
-        }
+    pub fn whole(mut self) -> Result<Node, Limit> {
         let mut nodes = Vec::new();
-        let mut at = 0;
-        for statement in parsed.file.body.iter() {
-            let range = self.range(statement.span);
-            nodes.extend(self.salvage(at..range.start.max(at))?);
-            let node = self.statement(statement)?;
-            // It may belong to a broken `if`, so it must not hide what follows.
-            let is_jump = matches!(statement.command, Command::Builtin(_))
-                || self.outline.text[range.clone()].starts_with("exec");
-            nodes.push(if is_jump { node.perhaps() } else { node });
-            at = range.end.max(at);
+        let mut is_broken = false;
+        while !self.peek_past_lines().is_empty() {
+            let start = self.start();
+            match self.checked_statement() {
+                Ok(node) if is_broken => nodes.push(self.unconditioned(start, node)),
+                Ok(node) => nodes.push(node),
+                Err(Fault::Limit(limit)) => return Err(limit),
+                Err(Fault::Expected(wanted)) => {
+                    if !is_broken {
+                        self.reader.report(ProblemKind::Syntax, format!("expected {wanted}"));
+                    }
+                    is_broken = true;
+                    self.at = self.rest().find([';', '\n']).map_or(self.end, |it| self.at + it + 1);
+                    nodes.extend(self.salvage(start..self.at)?);
+                }
+            }
         }
-        nodes.extend(self.salvage(at..end)?);
         Ok(Node::joined(nodes, Kind::Sequence))
     }
 
-    /// The commands in `range`, if it has no syntax error.
-    pub fn clean(&self, range: Range<usize>) -> Result<Option<Node>> {
-        let parsed = self.parse(range.clone())?;
-        let grammar = Self { base: range.start, ..*self };
-        parsed.is_ok().then(|| grammar.sequence(&parsed.file.body)).transpose()
+    /// The next statement. After a fault, the place is that of the fault.
+    fn checked_statement(&mut self) -> Parsed<Node> {
+        let mut check = Self { checks_only: true, ..*self };
+        check.statement().inspect_err(|_| self.at = check.at)?;
+        self.statement()
     }
 
-    fn parse(&self, range: Range<usize>) -> Result<ParseResult> {
-        self.reader.budget.spend(PARSER_COST + range.len())?;
-        let text = &self.outline.text[range];
-        let fuel = 1000 + text.len() * 16;
-        let profile = ShellProfile::native(ShellDialect::Bash);
-        let parsed = Parser::with_limits_and_profile(text, MAX_NESTING + 1, fuel, profile).parse();
-        let is_spent = parsed.diagnostics.iter().any(|it| it.message.contains("fuel exhausted"));
-        if is_spent { Err(Limit::Work) } else { Ok(parsed) }
+    /// Statements up to whatever closes them. There may be none.
+    fn statements(&mut self) -> Parsed<Vec<Node>> {
+        let mut nodes = Vec::new();
+        while !tokens::ends_list(self.peek_past_lines()) {
+            nodes.push(self.statement()?);
+        }
+        Ok(nodes)
     }
 
-    /// The place in the text of one of the parser's spans.
-    fn range(&self, span: shuck_ast::Span) -> Range<usize> {
-        let place = |offset| self.reader.text.ceil_char_boundary(self.base + offset);
-        let start = place(span.start.offset());
-        start..place(span.end.offset()).max(start)
+    /// At least one statement.
+    fn list(&mut self) -> Parsed<Node> {
+        let nodes = self.statements()?;
+        if nodes.is_empty() {
+            return Err(Fault::Expected("a command"));
+        }
+        Ok(Node::joined(nodes, Kind::Sequence))
     }
 
-    /// The span of a command, without the blanks and separator that the parser counts in.
-    fn span(&self, span: shuck_ast::Span) -> Span {
-        let Range { start, end } = self.range(span);
-        let length =
-            self.outline.text[start..end].trim_end_matches([' ', '\t', '\n', ';', '&', '|']).len();
-        self.reader.span(start..start + length)
+    /// Pipelines joined by `&&` and `||`, with the separator after them.
+    fn statement(&mut self) -> Parsed<Node> {
+        let first = self.pipeline()?;
+        let mut rest = Vec::new();
+        while let Some(link) = self.link() {
+            rest.push((link, self.pipeline()?));
+        }
+        let node = first.chain(rest);
+        if self.eat("&") {
+            Ok(node.inside(Kind::Background))
+        } else if self.eat(";") || self.peek() == "\n" || tokens::ends_list(self.peek()) {
+            Ok(node)
+        } else {
+            Err(Fault::Expected("the end of the command"))
+        }
     }
 
-    fn spelling(&self, span: shuck_ast::Span) -> String {
-        self.reader.text[self.range(span)].to_owned()
-    }
-
-    fn word(&self, span: shuck_ast::Span) -> Result<Template> {
-        self.reader.word(self.range(span))
-    }
-
-    fn sequence(&self, statements: &StmtSeq) -> Result<Node> {
-        let nodes = statements.iter().map(|statement| self.statement(statement));
-        Ok(Node::joined(nodes.collect::<Result<_>>()?, Kind::Sequence))
-    }
-
-    fn statement(&self, statement: &Stmt) -> Result<Node> {
-        let kind = match &statement.command {
-            Command::Simple(command) => self.simple(command)?,
-            Command::Builtin(command) => self.jump(command)?,
-            Command::Decl(command) => self.declaration(command)?,
-            Command::Binary(command) => self.binary(command)?,
-            Command::Compound(command) => self.reader.budget.nested(|| self.compound(command))?,
-            Command::Function(function) => {
-                let name = function.header.entries.first();
-                let name = name.map_or_else(String::new, |entry| self.spelling(entry.word.span));
-                let body = self.statement(&function.body)?;
-                Kind::Function(Function { name, parameters: Vec::new(), body }.into())
-            }
-            Command::AnonymousFunction(function) => {
-                Kind::Sequence(vec![self.statement(&function.body)?])
-            }
+    fn link(&mut self) -> Option<Link> {
+        let link = match self.peek() {
+            "&&" => Link::And,
+            "||" => Link::Or,
+            _ => return None,
         };
-        let mut node = kind.at(self.span(statement.span));
-        for redirect in &statement.redirects {
-            self.redirection(redirect, &mut node.redirections)?;
-        }
-        if statement.negated {
-            node = node.inside(Kind::Not);
-        }
-        if matches!(statement.terminator, Some(StmtTerminator::Background(_))) {
-            node = node.inside(Kind::Background);
-        }
-        Ok(node)
+        self.take();
+        self.peek_past_lines();
+        Some(link)
     }
 
-    /// Flattens the parser's left-leaning tree of pipes, or of `&&` and `||`.
-    fn binary(&self, command: &BinaryCommand) -> Result<Kind> {
-        let is_pipe = |operator| matches!(operator, BinaryOp::Pipe | BinaryOp::PipeAll);
-        let mut first = &*command.left;
-        let mut rest = vec![(command.op, &*command.right)];
-        while let Command::Binary(inner) = &first.command
-            && is_pipe(inner.op) == is_pipe(command.op)
-            && !first.negated
-            && first.redirects.is_empty()
-        {
-            rest.push((inner.op, &inner.right));
-            first = &inner.left;
+    fn pipeline(&mut self) -> Parsed<Node> {
+        let start = self.start();
+        if self.eat("!") {
+            return Ok(self.nested(Self::pipeline)?.inside(Kind::Not));
         }
-        let first = self.statement(first)?;
-        if !is_pipe(command.op) {
-            let link = |operator| if operator == BinaryOp::And { Link::And } else { Link::Or };
-            let rest = rest.iter().rev().map(|&(op, next)| Ok((link(op), self.statement(next)?)));
-            return Ok(Kind::Chain(Box::new(first), rest.collect::<Result<_>>()?));
-        }
-        let mut stages = vec![first];
-        for (operator, stage) in rest.into_iter().rev() {
-            if let (BinaryOp::PipeAll, Some(writer)) = (operator, stages.last_mut()) {
-                writer.redirections.push(Redirection::STDERR_TO_STDOUT);
+        if self.eat("time") {
+            self.eat("-p");
+            if matches!(self.peek(), "" | "\n" | ";") {
+                return Ok(self.node(start, Kind::NOTHING));
             }
-            stages.push(self.statement(stage)?);
+            return self.nested(Self::pipeline);
         }
-        Ok(Kind::Pipeline(stages))
+        let mut stages = Vec::new();
+        loop {
+            let mut stage = self.command()?;
+            if self.eat("|&") {
+                stage.redirections.push(Redirection::STDERR_TO_STDOUT);
+            } else if !self.eat("|") {
+                stages.push(stage);
+                return Ok(Node::joined(stages, Kind::Pipeline));
+            }
+            stages.push(stage);
+            self.peek_past_lines();
+        }
+    }
+
+    fn command(&mut self) -> Parsed<Node> {
+        let start = self.start();
+        let kind = match self.peek() {
+            token if tokens::starts_compound(token) => self.nested(Self::compound)?,
+            token if tokens::ends_list(token) => return Err(Fault::Expected("a command")),
+            "coproc" => self.nested(Self::coprocess)?,
+            _ if self.starts_function() => self.function()?,
+            _ => return self.simple(),
+        };
+        let mut redirections = Vec::new();
+        while self.redirection(&mut redirections)? {}
+        Ok(Node { redirections, ..self.node(start, kind) })
+    }
+
+    fn nested<T>(&mut self, read: fn(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        self.reader.budget.nested(|| read(self))
+    }
+
+    /// `kind`, as what was read since `start`.
+    fn node(&self, start: usize, kind: Kind) -> Node {
+        kind.at(self.reader.span(start..self.at))
+    }
+
+    /// The word in `range`, which braces do not multiply.
+    fn word(&self, range: Range<usize>) -> Result<Template, Limit> {
+        if self.checks_only { Ok(Template::default()) } else { self.reader.word(range) }
+    }
+
+    /// Adds the words that braces make of `range`.
+    fn push_words(&self, range: Range<usize>, words: &mut Vec<Template>) -> Result<(), Limit> {
+        if !self.checks_only {
+            words.extend(self.reader.words(range)?);
+        }
+        Ok(())
     }
 }

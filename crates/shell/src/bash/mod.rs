@@ -6,7 +6,6 @@ mod escapes;
 mod grammar;
 mod outline;
 mod parameters;
-mod salvage;
 mod scanner;
 mod words;
 
@@ -77,7 +76,7 @@ impl<'a> Reader<'a> {
         let origin = Origin { outer: self.origin, start: range.start, gaps: dropped };
         let text = if next > 0 { &kept } else { whole };
         let inner = Reader { text, origin: Some(&origin), ..*self };
-        Grammar { reader: inner, outline: &Outline::of(inner)?, base: 0 }.whole()
+        Grammar::new(inner, &Outline::of(inner)?).whole()
     }
 
     /// The text for looking up constructs that must close before `end`.

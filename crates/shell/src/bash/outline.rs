@@ -1,8 +1,7 @@
 //! The outline of a text: its grammar, with everything inside words painted over.
 //!
-//! shuck-parser takes exponential time on some nested expansions, and misses commands in others.
-//! So it is only shown the outline. That has the same offsets as the text, from which the words
-//! are then read.
+//! The grammar then need know nothing of quotes, expansions, comments or heredocs. The outline has
+//! the same offsets as the text, from which the words are read.
 
 use std::iter::repeat_n;
 
@@ -13,7 +12,7 @@ use crate::budget::Result;
 
 /// Part of a word, but never of a name, number or reserved word.
 const PAINT: char = '%';
-/// The budget that the parser takes for a token.
+/// The budget that a token takes, with its place in the tree.
 const TOKEN_COST: usize = 320;
 
 #[derive(Debug)]

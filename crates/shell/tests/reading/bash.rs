@@ -222,6 +222,7 @@ fn commands_survive_syntax_errors() {
             ("a && if b; then c | d\ne", "a; b; c >|3; d <|2; e; Syntax!"),
             ("a; fi; b ) c\nd", "a; b; c; d; Syntax!"),
             ("if a; then exit; fi fi; b", "a; exit ?; b; Syntax!"),
+            ("a &; for x in 1; do b $x; done", "a <null &; b 1 ?; Syntax!"),
             ("a `b\nif`", "b >$; a «Output:b `b⏎if`»; Syntax!"),
         ],
     );

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use handrail_core::Dialect::{Bash, Cmd, PowerShell};
 use handrail_core::MAX_COMMAND_BYTES;
-use handrail_shell::{Limit, Scope, may_be_slow, parse};
+use handrail_shell::{Limit, Scope, parse};
 
 use crate::render::{self, read};
 
@@ -85,12 +85,13 @@ fn too_much_is_refused() {
     );
 }
 
-/// These take the parser exponential time when it is shown them whole.
+/// These take exponential time if each level is tried in two ways.
 #[test]
-fn the_parser_never_sees_its_slow_cases() {
+fn nested_faults_are_read_once() {
     let heredoc = format!("cat <<E\n$( $(A{}\nE\nend", "${<(".repeat(40));
     let pattern = format!("[[ a == {} ]]\nend", "@(<<-".repeat(40));
-    for text in [heredoc, pattern] {
+    let broken = format!("{}b{}", "if a $(".repeat(40), ")".repeat(40));
+    for text in [heredoc, pattern, broken] {
         assert_ne!(read(&text, Bash).problems, []);
     }
 }
@@ -103,10 +104,10 @@ fn unclosed_constructs_are_not_retried_at_every_level() {
 }
 
 #[test]
-fn only_long_bash_needs_a_deadline() {
-    let texts =
-        ["a $(b)\n".repeat(500), format!("declare a[{}", "=".repeat(5000)), "{!\n".repeat(9000)];
-    assert_eq!(texts.map(|text| may_be_slow(&text, Bash)), [false, true, true]);
+fn long_runs_of_brackets_are_read_to_their_end() {
+    for run in ["=", "a[", "a[;", "{!\n", "{a ", "]] "] {
+        assert_eq!(last_command(&format!("declare a[{}\nend", run.repeat(20_000))), "end", "{run}");
+    }
 }
 
 const FRAGMENTS: &[&str] = &[
@@ -182,9 +183,7 @@ fn mangled_text_gives_sound_results() {
                 .concat();
             text.replace_range(start..end, &piece.repeat(times));
         }
-        for dialect in
-            [Bash, PowerShell, Cmd].into_iter().filter(|&dialect| !may_be_slow(&text, dialect))
-        {
+        for dialect in [Bash, PowerShell, Cmd] {
             let Ok(script) = parse(&text, dialect, &Scope::default()) else { continue };
             let words = || script.invocations.iter().flat_map(|it| &it.words);
             let spans = script.invocations.iter().map(|it| it.span);

@@ -1,4 +1,4 @@
-//! Real bash runs texts whose only program is a marker, and must call it as we say.
+//! Real bash must agree with us on what a text runs, and on whether its syntax is right.
 
 use handrail_core::Dialect;
 use test_support::{Sandbox, run};
@@ -43,6 +43,28 @@ fn we_find_the_calls_that_bash_makes() {
             || !script.problems.is_empty()
         {
             wrong.push(format!("{text:?}\n  bash {real:?}\n  ours {ours:?} {:?}", script.problems));
+        }
+    }
+    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+}
+
+/// With one word or operator left out, most texts are broken, and some are not.
+#[test]
+fn we_reject_the_syntax_that_bash_rejects() {
+    let sandbox = Sandbox::default();
+    let mut wrong = Vec::new();
+    // Bash checks the inside of an expansion only when it runs it.
+    for text in BASH.iter().filter(|text| !text.contains(['`', '$', '<'])) {
+        let words: Vec<_> = text.split_inclusive([' ', ';']).collect();
+        for left_out in 0..words.len() {
+            let text = [&words[..left_out], &words[left_out + 1..]].concat().concat();
+            // After some faults in `[[ ]]` bash says nothing, but it echoes no further line.
+            let lines = format!("{text}\n# end\n");
+            let complaint = run(sandbox.command("bash").arg("-nv"), &lines).stderr;
+            let problems = read(&text, Dialect::Bash).problems;
+            if (complaint == lines) != problems.is_empty() {
+                wrong.push(format!("{text:?}\n  bash {complaint:?}\n  ours {problems:?}"));
+            }
         }
     }
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));

@@ -1,172 +1,196 @@
-//! Groups, conditionals and loops.
+//! Groups, branches, loops and functions.
 
 use std::ops::Range;
 
-use shuck_ast::{
-    ArithmeticCommand, ArithmeticForCommand, CaseCommand, CaseTerminator, CompoundCommand,
-    ConditionalBinaryOp, ConditionalExpr, ConditionalUnaryOp, IfCommand,
-};
-
-use super::Grammar;
-use crate::budget::Result;
-use crate::tree::{Arm, Assignment, Kind, Link, Node, Part, Select, Template, Value};
+use super::tokens::{is_word, starts_compound};
+use super::{Fault, Grammar, Parsed};
+use crate::Limit;
+use crate::tree::{Arm, Assignment, Function, Kind, Node, Part, Select, Template, Value};
 
 impl Grammar<'_> {
-    pub(super) fn compound(&self, command: &CompoundCommand) -> Result<Kind> {
-        Ok(match command {
-            CompoundCommand::If(it) => self.conditional(it)?,
-            CompoundCommand::Case(it) => self.case(it)?,
-            CompoundCommand::While(it) => {
-                Kind::repeat(self.sequence(&it.condition)?, self.sequence(&it.body)?)
-            }
-            CompoundCommand::Until(it) => Kind::repeat(
-                self.sequence(&it.condition)?.inside(Kind::Not),
-                self.sequence(&it.body)?,
-            ),
-            CompoundCommand::ArithmeticFor(it) => self.counting_loop(it)?,
-            CompoundCommand::For(it) => {
-                let arguments = Part::variable("$@", "@", Select::From(0), true);
-                let items = match &it.words {
-                    Some(words) => self.words(words)?,
-                    None => vec![Template::of(arguments, self.span(it.span))],
-                };
-                let name = it.targets.first().map_or_else(String::new, |it| self.spelling(it.span));
-                Kind::For { name, items, body: Box::new(self.sequence(&it.body)?) }
-            }
-            // It reads a choice for as long as there is input, as `while read` does.
-            CompoundCommand::Select(it) => {
-                let span = self.span(it.span);
-                let choice =
-                    Assignment::new(it.variable.as_str(), Value::Unknown(self.words(&it.words)?));
-                let read = ["read", "REPLY"].map(|word| Template::quoted(word, span));
-                let read = Kind::command(read.into()).at(span);
-                let condition = Kind::Sequence(vec![Kind::assign(choice).at(span), read]);
-                Kind::repeat(condition.at(span), self.sequence(&it.body)?)
-            }
-            CompoundCommand::Subshell(body) => Kind::Subshell(Box::new(self.sequence(body)?)),
-            CompoundCommand::BraceGroup(body) => Kind::Sequence(vec![self.sequence(body)?]),
-            CompoundCommand::Arithmetic(it) => self.double_parentheses(it)?,
-            CompoundCommand::Conditional(it) => self.test(&it.expression)?.kind,
-            CompoundCommand::Time(it) => Kind::Sequence(
-                it.command.iter().map(|it| self.statement(it)).collect::<Result<_>>()?,
-            ),
-            CompoundCommand::Coproc(it) => {
-                let shell = || Kind::NOTHING.at(self.span(it.span));
-                let piped = Kind::Pipeline(vec![shell(), self.statement(&it.body)?, shell()]);
-                Kind::Background(Box::new(piped.at(self.span(it.span))))
-            }
-            // Only zsh has these, and the parser is set to bash.
-            CompoundCommand::Repeat(_)
-            | CompoundCommand::Foreach(_)
-            | CompoundCommand::Always(_) => Kind::NOTHING,
+    pub(super) fn compound(&mut self) -> Parsed<Kind> {
+        if let Some(inside) = self.double_parentheses() {
+            return Ok(self.arithmetic_or_subshell(inside)?);
+        }
+        let opener = self.peek();
+        let start = self.take().start;
+        Ok(match opener {
+            "(" => Kind::Subshell(Box::new(self.list_until(")")?)),
+            "{" => Kind::Sequence(vec![self.list_until("}")?]),
+            "[[" => self.conditional()?,
+            "if" => self.branches()?,
+            "case" => self.case()?,
+            "while" => Kind::repeat(self.list()?, self.loop_body()?),
+            "until" => Kind::repeat(self.list()?.inside(Kind::Not), self.loop_body()?),
+            "for" => self.for_loop(start)?,
+            _ => self.select(start)?,
         })
     }
 
-    fn conditional(&self, command: &IfCommand) -> Result<Kind> {
-        let mut branches =
-            vec![(self.sequence(&command.condition)?, self.sequence(&command.then_branch)?)];
-        for (condition, body) in &command.elif_branches {
-            branches.push((self.sequence(condition)?, self.sequence(body)?));
+    fn list_until(&mut self, closer: &'static str) -> Parsed<Node> {
+        let list = self.list()?;
+        self.expect(closer)?;
+        Ok(list)
+    }
+
+    fn branches(&mut self) -> Parsed<Kind> {
+        let mut branches = vec![(self.list_until("then")?, self.list()?)];
+        while self.eat("elif") {
+            branches.push((self.list_until("then")?, self.list()?));
         }
-        let otherwise = command.else_branch.as_ref().map(|body| self.sequence(body)).transpose()?;
-        Ok(Kind::If(branches, otherwise.map(Box::new)))
+        let otherwise = if self.eat("else") { Some(Box::new(self.list()?)) } else { None };
+        self.expect("fi")?;
+        Ok(Kind::If(branches, otherwise))
     }
 
-    fn case(&self, command: &CaseCommand) -> Result<Kind> {
-        let arms = command.cases.iter().map(|item| {
-            let patterns = item.patterns.iter().map(|pattern| self.word(pattern.span));
-            Ok(Arm {
-                patterns: patterns.collect::<Result<_>>()?,
-                body: self.sequence(&item.body)?,
-                goes_on: item.terminator != CaseTerminator::Break,
-            })
-        });
-        Ok(Kind::Case(self.word(command.word.span)?, arms.collect::<Result<_>>()?))
+    fn case(&mut self) -> Parsed<Kind> {
+        let subject = self.expect_word()?;
+        let subject = self.word(subject)?;
+        self.peek_past_lines();
+        self.expect("in")?;
+        let mut arms = Vec::new();
+        while self.peek_past_lines() != "esac" {
+            self.eat("(");
+            let mut patterns = Vec::new();
+            while patterns.is_empty() || self.eat("|") {
+                let pattern = self.expect_word()?;
+                patterns.push(self.word(pattern)?);
+            }
+            self.expect(")")?;
+            let body = Node::joined(self.statements()?, Kind::Sequence);
+            let goes_on = self.eat(";&") || self.eat(";;&");
+            if !goes_on && self.peek() != "esac" {
+                self.expect(";;")?;
+            }
+            arms.push(Arm { patterns, body, goes_on });
+        }
+        self.take();
+        Ok(Kind::Case(subject, arms))
     }
 
-    fn counting_loop(&self, command: &ArithmeticForCommand) -> Result<Kind> {
-        let first = command.first_semicolon_span;
-        let second = command.second_semicolon_span;
-        let start = self.arithmetic(self.between(command.left_paren_span, first), true)?;
-        let step = self.arithmetic(self.between(second, command.right_paren_span), true)?;
-        let test = self.arithmetic(self.between(first, second), true)?;
+    fn loop_body(&mut self) -> Parsed<Node> {
+        self.eat(";");
+        if self.peek_past_lines() == "{" {
+            return self.command();
+        }
+        self.expect("do")?;
+        self.list_until("done")
+    }
+
+    fn for_loop(&mut self, start: usize) -> Parsed<Kind> {
+        if let Some(header) = self.double_parentheses() {
+            return self.counting_loop(header);
+        }
+        let (name, items) = self.name_and_items(start)?;
+        Ok(Kind::For { name, items, body: Box::new(self.loop_body()?) })
+    }
+
+    /// It reads a choice for as long as there is input, as `while read` does.
+    fn select(&mut self, start: usize) -> Parsed<Kind> {
+        let (name, items) = self.name_and_items(start)?;
+        let body = self.loop_body()?;
+        let span = self.reader.span(start..self.at);
+        let choose = Kind::assign(Assignment::new(name, Value::Unknown(items)));
+        let read = Kind::command(["read", "REPLY"].map(|word| Template::quoted(word, span)).into());
+        Ok(Kind::repeat(Kind::Sequence(vec![choose.at(span), read.at(span)]).at(span), body))
+    }
+
+    /// `NAME in WORDS`. Without `in`, the words are the arguments.
+    fn name_and_items(&mut self, start: usize) -> Parsed<(String, Vec<Template>)> {
+        let name = self.reader.text[self.expect_word()?].to_owned();
+        self.peek_past_lines();
+        if !self.eat("in") {
+            let arguments = Part::variable("$@", "@", Select::From(0), true);
+            return Ok((name, vec![Template::of(arguments, self.reader.span(start..self.at))]));
+        }
+        let mut items = Vec::new();
+        while is_word(self.peek()) {
+            let item = self.take();
+            self.push_words(item, &mut items)?;
+        }
+        Ok((name, items))
+    }
+
+    fn counting_loop(&mut self, header: Range<usize>) -> Parsed<Kind> {
+        let semicolons = self.outline.text[header.clone()].match_indices(';');
+        let semicolons: Vec<_> = semicolons.map(|(offset, _)| header.start + offset).collect();
+        let [first, second] = semicolons[..] else {
+            return Err(Fault::Expected("three expressions"));
+        };
+        let start = self.arithmetic(header.start..first, true)?;
+        let step = self.arithmetic(second + 1..header.end, true)?;
+        let test = self.arithmetic(first + 1..second, true)?;
         let condition = Node::joined(vec![start, step, test], Kind::Sequence);
-        Ok(Kind::repeat(condition, self.sequence(&command.body)?))
+        Ok(Kind::repeat(condition, self.loop_body()?))
     }
 
-    fn double_parentheses(&self, command: &ArithmeticCommand) -> Result<Kind> {
-        let left = command.left_paren_span;
-        let right = command.right_paren_span;
-        let start = self.range(left).start;
-        let end = self.range(right).end;
-        let text = &self.reader.text[start..end.max(start)];
-        if text.starts_with("((")
-            && text.ends_with(')')
-            && self.reader.up_to(end).arithmetic_end(start)?.is_none()
-        {
-            return Ok(Kind::Subshell(Box::new(self.reader.commands(start + 1..end - 1)?)));
+    /// Moves past a `((...))` that the outline has blanked, and gives its inside.
+    fn double_parentheses(&mut self) -> Option<Range<usize>> {
+        let after = self.ahead().strip_prefix("((")?.trim_start_matches([' ', ';']);
+        let after = after.strip_prefix("))")?;
+        let start = self.start();
+        self.at = self.end - after.len();
+        Some(start + 2..self.reader.text.floor_char_boundary(self.at - 2))
+    }
+
+    fn arithmetic_or_subshell(&self, inside: Range<usize>) -> Result<Kind, Limit> {
+        let start = inside.start - 2;
+        if self.checks_only || self.reader.up_to(self.at).arithmetic_end(start)?.is_some() {
+            return Ok(self.arithmetic(inside, false)?.kind);
         }
-        Ok(self.arithmetic(self.between(left, right), false)?.kind)
+        Ok(Kind::Subshell(Box::new(self.reader.commands(start + 1..self.at - 1)?)))
     }
 
-    fn between(&self, left: shuck_ast::Span, right: shuck_ast::Span) -> Range<usize> {
-        let start = self.range(left).end;
-        start..self.range(right).start.max(start)
-    }
-
-    fn arithmetic(&self, range: Range<usize>, when_empty: bool) -> Result<Node> {
-        let text = self.reader.text[range.clone()].trim();
+    fn arithmetic(&self, range: Range<usize>, when_empty: bool) -> Result<Node, Limit> {
         let span = self.reader.span(range.clone());
+        if self.checks_only {
+            return Ok(Kind::NOTHING.at(span));
+        }
+        let text = self.reader.text[range.clone()].trim();
         let truth = text.parse::<i64>().ok().map(|number| number != 0);
         let value = Template::of(Part::expansion(text, self.reader.arithmetic(range)?, true), span);
         let truth = truth.or(text.is_empty().then_some(when_empty));
         Ok(Kind::Expression { values: vec![value], truth }.at(span))
     }
 
-    /// The inside of `[[ ]]`, as a chain of single comparisons.
-    fn test(&self, expression: &ConditionalExpr) -> Result<Node> {
-        let operand = |operand: &ConditionalExpr| self.word(operand.span());
-        let nested = |inner| self.reader.budget.nested(|| self.test(inner));
-        let kind = match expression {
-            ConditionalExpr::Parenthesized(it) => return nested(&it.expr),
-            ConditionalExpr::Unary(it) if it.op == ConditionalUnaryOp::Not => {
-                Kind::Not(Box::new(nested(&it.expr)?))
-            }
-            ConditionalExpr::Unary(it) => Kind::Test {
-                operator: self.spelling(it.op_span),
-                operands: vec![operand(&it.expr)?],
-            },
-            ConditionalExpr::Binary(it) if link(it.op).is_none() => {
-                let operands = vec![operand(&it.left)?, operand(&it.right)?];
-                Kind::Test { operator: self.spelling(it.op_span), operands }
-            }
-            ConditionalExpr::Binary(_) => {
-                let mut first = expression;
-                let mut rest = Vec::new();
-                while let ConditionalExpr::Binary(it) = first
-                    && let Some(link) = link(it.op)
-                {
-                    rest.push((link, nested(&it.right)?));
-                    first = &it.left;
-                }
-                rest.reverse();
-                Kind::Chain(Box::new(nested(first)?), rest)
-            }
-            ConditionalExpr::Word(_)
-            | ConditionalExpr::Pattern(_)
-            | ConditionalExpr::Regex(_)
-            | ConditionalExpr::VarRef(_) => {
-                Kind::Test { operator: "-n".to_owned(), operands: vec![operand(expression)?] }
-            }
-        };
-        Ok(kind.at(self.span(expression.span())))
+    /// A background command with a pipe from the shell, and one to it.
+    pub(super) fn coprocess(&mut self) -> Parsed<Kind> {
+        let start = self.take().start;
+        let mut past_name = *self;
+        if !starts_compound(self.peek())
+            && past_name.expect_word().is_ok()
+            && starts_compound(past_name.peek())
+        {
+            *self = past_name;
+        }
+        let body = self.command()?;
+        let shell = || self.node(start, Kind::NOTHING);
+        let piped = Kind::Pipeline(vec![shell(), body, shell()]);
+        Ok(Kind::Background(Box::new(self.node(start, piped))))
     }
-}
 
-fn link(operator: ConditionalBinaryOp) -> Option<Link> {
-    match operator {
-        ConditionalBinaryOp::And => Some(Link::And),
-        ConditionalBinaryOp::Or => Some(Link::Or),
-        _ => None,
+    pub(super) fn starts_function(&self) -> bool {
+        let mut ahead = *self;
+        let has_name = ahead.expect_word().is_ok() && !self.peek().contains('=');
+        self.peek() == "function" || (has_name && ahead.eat_empty_parentheses())
+    }
+
+    pub(super) fn function(&mut self) -> Parsed<Kind> {
+        self.eat("function");
+        let name = self.reader.text[self.expect_word()?].to_owned();
+        self.eat_empty_parentheses();
+        if !starts_compound(self.peek_past_lines()) {
+            return Err(Fault::Expected("a function's body"));
+        }
+        Ok(Kind::Function(Function { name, parameters: Vec::new(), body: self.command()? }.into()))
+    }
+
+    fn eat_empty_parentheses(&mut self) -> bool {
+        let mut ahead = *self;
+        let is_next = ahead.eat("(") && ahead.eat(")");
+        if is_next {
+            *self = ahead;
+        }
+        is_next
     }
 }

@@ -1,161 +1,181 @@
 //! Simple commands, assignments and redirections.
 
-use shuck_ast::{
-    self as ast, ArrayElem, AssignmentValue, BuiltinCommand, DeclClause, DeclOperand, RedirectKind,
-    SimpleCommand,
-};
-
-use super::Grammar;
-use crate::RedirectMode;
+use super::tokens::is_word;
+use super::{Fault, Grammar, Parsed};
+use crate::RedirectMode::{Append, Read, Truncate};
+use crate::bash::is_name;
 use crate::bash::parameters::leading_name;
-use crate::budget::Result;
-use crate::tree::{Assignment, Kind, Part, Redirection, Target, Template, Value};
+use crate::bash::scanner::ends_word;
+use crate::tree::{Assignment, Kind, Node, Part, Redirection, Target, Template, Value};
 
+/// The commands whose arguments are assignments.
+const DECLARATIONS: [&str; 5] = ["declare", "export", "local", "readonly", "typeset"];
 /// The first descriptor that bash hands out for `{name}>file`.
 const NAMED_DESCRIPTOR: u32 = 10;
+/// A `[` that is not closed within so many bytes starts no subscript.
+const MAX_SUBSCRIPT: usize = 256;
 
 impl Grammar<'_> {
-    pub(super) fn words<'w>(
-        &self,
-        words: impl IntoIterator<Item = &'w ast::Word>,
-    ) -> Result<Vec<Template>> {
-        let mut templates = Vec::new();
-        let ranges = words.into_iter().map(|word| self.range(word.span));
-        for range in ranges.filter(|range| !range.is_empty()) {
-            templates.extend(self.reader.words(range)?);
+    pub(super) fn simple(&mut self) -> Parsed<Node> {
+        let start = self.start();
+        let mut redirections = Vec::new();
+        let mut assignments = Vec::new();
+        loop {
+            if let Some(length) = target_length(self.ahead()) {
+                assignments.push(self.assignment(length)?);
+            } else if !self.redirection(&mut redirections)? {
+                break;
+            }
         }
-        Ok(templates)
-    }
-
-    pub(super) fn simple(&self, command: &SimpleCommand) -> Result<Kind> {
-        let assignments = self.assignments(&command.assignments)?;
-        let words = self.words([&command.name].into_iter().chain(&command.args))?;
-        Ok(Kind::Simple { assignments, words })
-    }
-
-    pub(super) fn jump(&self, command: &BuiltinCommand) -> Result<Kind> {
-        let (name, first, rest, assignments, span) = match command {
-            BuiltinCommand::Break(it) => {
-                ("break", &it.depth, &it.extra_args, &it.assignments, it.span)
-            }
-            BuiltinCommand::Continue(it) => {
-                ("continue", &it.depth, &it.extra_args, &it.assignments, it.span)
-            }
-            BuiltinCommand::Return(it) => {
-                ("return", &it.code, &it.extra_args, &it.assignments, it.span)
-            }
-            BuiltinCommand::Exit(it) => {
-                ("exit", &it.code, &it.extra_args, &it.assignments, it.span)
-            }
-        };
-        let mut words = vec![Template::quoted(name, self.span(span))];
-        words.extend(self.words(first.iter().chain(rest))?);
-        Ok(Kind::Simple { assignments: self.assignments(assignments)?, words })
-    }
-
-    /// `export` and its kin. An array in it is declared by name, and assigned afterwards.
-    pub(super) fn declaration(&self, command: &DeclClause) -> Result<Kind> {
-        let mut words = vec![self.word(command.variant_span)?];
+        let is_declaration = DECLARATIONS.contains(&self.peek());
+        let mut words = Vec::new();
         let mut arrays = Vec::new();
-        for operand in &command.operands {
-            match operand {
-                DeclOperand::Flag(word) | DeclOperand::Dynamic(word) => {
-                    let mut templates = self.words([word])?;
-                    if self.outline.text[self.range(word.span)].contains('=') {
-                        templates = templates.into_iter().map(unsplit).collect();
-                    }
-                    words.extend(templates);
-                }
-                DeclOperand::Name(name) => words.push(self.word(name.span)?),
-                DeclOperand::Assignment(it) if matches!(it.value, AssignmentValue::Compound(_)) => {
-                    words.push(self.word(it.target.name_span)?);
-                    arrays.push(Kind::assign(self.assignment(it)?).at(self.span(it.span)));
-                }
-                DeclOperand::Assignment(it) => words.push(unsplit(self.word(it.span)?)),
+        loop {
+            while self.redirection(&mut redirections)? {}
+            if !is_word(self.peek()) {
+                break;
+            }
+            if is_declaration {
+                arrays.extend(self.declared(&mut words)?);
+            } else {
+                let word = self.take();
+                self.push_words(word, &mut words)?;
             }
         }
-        let simple = Kind::Simple { assignments: self.assignments(&command.assignments)?, words };
-        if arrays.is_empty() {
-            return Ok(simple);
+        if self.at <= start {
+            return Err(Fault::Expected("a command"));
         }
-        arrays.insert(0, simple.at(self.span(command.span)));
-        Ok(Kind::Sequence(arrays))
+        let mut node = self.node(start, Kind::Simple { assignments, words });
+        if !arrays.is_empty() {
+            arrays.insert(0, node);
+            node = self.node(start, Kind::Sequence(arrays));
+        }
+        Ok(Node { redirections, ..node })
     }
 
-    fn assignments(&self, assignments: &[ast::Assignment]) -> Result<Vec<Assignment>> {
-        assignments.iter().map(|assignment| self.assignment(assignment)).collect()
+    /// Adds an argument of `export` or its kin to `words`. An array is declared by name, and is
+    /// assigned afterwards by the command that is returned.
+    fn declared(&mut self, words: &mut Vec<Template>) -> Parsed<Option<Node>> {
+        let start = self.start();
+        if let Some(length) = target_length(self.ahead())
+            && self.ahead()[length..].starts_with('(')
+        {
+            let array = self.assignment(length)?;
+            words.push(self.word(start..start + array.name.len())?);
+            return Ok(Some(self.node(start, Kind::assign(array))));
+        }
+        let assigns = self.peek().contains('=');
+        let word = self.take();
+        let mut templates = Vec::new();
+        self.push_words(word, &mut templates)?;
+        words.extend(templates.into_iter().map(|word| if assigns { unsplit(word) } else { word }));
+        Ok(None)
     }
 
-    fn assignment(&self, assignment: &ast::Assignment) -> Result<Assignment> {
-        let range = self.range(assignment.span);
-        let name = leading_name(&self.reader.text[range.clone()]);
-        let after_name = range.start + name.len();
-        let is_element = self.reader.text[after_name..range.end].starts_with('[');
-        let value = match &assignment.value {
-            AssignmentValue::Compound(array) if !is_element => {
-                let is_plain = |element: &ArrayElem| matches!(element, ArrayElem::Sequential(_));
-                if array.elements.iter().all(is_plain) {
-                    Value::List(self.words(array.elements.iter().map(|it| &it.value().word))?)
-                } else {
-                    Value::Unknown(vec![self.word(array.span)?])
-                }
+    /// The assignment that is next, whose value starts after `length` bytes.
+    fn assignment(&mut self, length: usize) -> Parsed<Assignment> {
+        let start = self.start();
+        let target = &self.ahead()[..length];
+        self.at = start + length;
+        let value = if self.rest().starts_with('(') {
+            self.array()?
+        } else {
+            self.at += self.rest().bytes().take_while(|&byte| !ends_word(byte)).count();
+            if target.contains('[') {
+                Value::Unknown(vec![self.word(start..self.at)?])
+            } else {
+                Value::Scalar(self.word(start + length..self.at)?)
             }
-            AssignmentValue::Scalar(_) if !is_element => {
-                let start = after_name + 1 + usize::from(assignment.append);
-                let start = self.reader.text.ceil_char_boundary(start).min(range.end);
-                Value::Scalar(self.reader.word(start..range.end)?)
-            }
-            _ => Value::Unknown(vec![self.reader.word(range)?]),
         };
-        Ok(Assignment { append: assignment.append, ..Assignment::new(name, value) })
+        let append = target.ends_with("+=");
+        Ok(Assignment { append, ..Assignment::new(leading_name(target), value) })
     }
 
-    pub(super) fn redirection(
-        &self,
-        redirect: &ast::Redirect,
-        all: &mut Vec<Redirection>,
-    ) -> Result<()> {
-        let Some(word) = redirect.word_target() else { return Ok(()) };
-        let range = self.range(word.span);
+    fn array(&mut self) -> Parsed<Value> {
+        self.expect("(")?;
+        let mut elements = Vec::new();
+        let mut has_keys = false;
+        while is_word(self.peek_past_lines()) {
+            has_keys |= self.peek().contains("]=");
+            let element = self.take();
+            self.push_words(element, &mut elements)?;
+        }
+        self.expect(")")?;
+        Ok(if has_keys { Value::Unknown(elements) } else { Value::List(elements) })
+    }
+
+    /// Adds the redirection that is next to `all`, if one is.
+    pub(super) fn redirection(&mut self, all: &mut Vec<Redirection>) -> Parsed<bool> {
+        let given = self.descriptor();
+        let operator = self.peek();
+        if !operator.contains(['<', '>']) {
+            return Ok(false);
+        }
+        let start = self.take().start;
+        let word = self.expect_word()?;
         let heredocs = &self.outline.heredocs;
-        let heredoc = heredocs.binary_search_by_key(&range.start, |it| it.operator + 1);
-        let file = |mode| self.reader.word(range.clone()).map(|path| Target::File(mode, path));
-        let (usual, target) = match redirect.kind {
-            _ if let Ok(index) = heredoc => {
-                (0, Target::Text(self.reader.heredoc(&heredocs[index])?))
+        let target = match operator {
+            _ if self.checks_only => Target::Null,
+            _ if let Ok(index) = heredocs.binary_search_by_key(&start, |it| it.operator) => {
+                Target::Text(self.reader.heredoc(&heredocs[index])?)
             }
-            RedirectKind::HereString | RedirectKind::HereDoc | RedirectKind::HereDocStrip => {
-                let mut text = self.reader.word(range)?;
+            "<<<" => {
+                let mut text = self.word(word)?;
                 Part::push_quoted(&mut text.parts, "\n");
-                (0, Target::Text(text))
+                Target::Text(text)
             }
-            RedirectKind::Input => (0, file(RedirectMode::Read)?),
-            RedirectKind::ReadWrite => (0, file(RedirectMode::Append)?),
-            RedirectKind::Append => (1, file(RedirectMode::Append)?),
-            RedirectKind::Output | RedirectKind::Clobber | RedirectKind::OutputBoth => {
-                (1, file(RedirectMode::Truncate)?)
-            }
-            RedirectKind::DupInput => (0, Target::Duplicate(self.duplicated(redirect, word)?)),
-            RedirectKind::DupOutput => (1, Target::Duplicate(self.duplicated(redirect, word)?)),
+            "<&" | ">&" => Target::Duplicate(self.word(word)?),
+            "<" => Target::File(Read, self.word(word)?),
+            "<>" | ">>" | "&>>" => Target::File(Append, self.word(word)?),
+            _ => Target::File(Truncate, self.word(word)?),
         };
-        let given = redirect.fd.and_then(|descriptor| u32::try_from(descriptor).ok());
-        let named = redirect.fd_var.as_ref().map(|_| NAMED_DESCRIPTOR);
-        all.push(Redirection { descriptor: named.or(given).unwrap_or(usual), target });
-        if redirect.kind == RedirectKind::OutputBoth {
+        let usual = u32::from(!operator.starts_with('<'));
+        all.push(Redirection { descriptor: given.unwrap_or(usual), target });
+        if operator.starts_with('&') {
             all.push(Redirection::STDERR_TO_STDOUT);
         }
-        Ok(())
+        Ok(true)
     }
 
-    fn duplicated(&self, redirect: &ast::Redirect, word: &ast::Word) -> Result<Template> {
-        // For `2>&1`, `2>&-` and `&>>`, the parser makes up a word that has no place.
-        if self.range(word.span).is_empty()
-            && let Some(ast::WordPart::Literal(text)) = word.parts.first().map(|part| &part.kind)
-        {
-            return Ok(Template::quoted(text.as_str("", word.span), self.span(redirect.span)));
+    /// Moves past a number or a `{name}` that stands right before a redirection.
+    fn descriptor(&mut self) -> Option<u32> {
+        let word = self.peek();
+        if !self.ahead()[word.len()..].starts_with(['<', '>']) {
+            return None;
         }
-        self.word(word.span)
+        let descriptor = match word.as_bytes() {
+            [b'0'..=b'9', ..] => word.parse().ok()?,
+            [b'{', .., b'}'] if is_name(&word[1..word.len() - 1]) => NAMED_DESCRIPTOR,
+            _ => return None,
+        };
+        self.take();
+        Some(descriptor)
     }
+}
+
+/// The length of the `name=`, `name+=` or `name[subscript]=` that starts `text`.
+fn target_length(text: &str) -> Option<usize> {
+    let name = leading_name(text);
+    if !is_name(name) {
+        return None;
+    }
+    let rest = &text[name.len()..];
+    let rest = &rest[subscript_length(rest).unwrap_or(0)..];
+    let value = rest.strip_prefix('=').or_else(|| rest.strip_prefix("+="))?;
+    Some(text.len() - value.len())
+}
+
+fn subscript_length(text: &str) -> Option<usize> {
+    let mut depth = 1;
+    for (offset, byte) in text.strip_prefix('[')?.bytes().take(MAX_SUBSCRIPT).enumerate() {
+        match byte {
+            b'[' => depth += 1,
+            b']' if depth == 1 => return Some(offset + "[]".len()),
+            b']' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
 }
 
 /// `word` as the value of an assignment, which is neither split nor matched against files.

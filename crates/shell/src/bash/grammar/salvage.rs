@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::grammar::Grammar;
-use super::scanner::leads_command;
+use super::{Fault, Grammar};
+use crate::bash::scanner::leads_command;
 use crate::budget::Result;
 use crate::tree::{Kind, Link, Node};
 
@@ -59,13 +59,20 @@ impl Grammar<'_> {
             }
             range.start += word.len();
         }
-        let may_jump = ["exit", "exec"].iter().any(|word| text[range.clone()].starts_with(word));
-        let node = match self.clean(range.clone())? {
-            Some(node) => node,
-            None => self.split_at_blanks(range)?,
+        let mut command = Self { at: range.start, end: range.end, ..*self };
+        let node = match command.checked_statement() {
+            Ok(node) if command.peek().is_empty() => node,
+            Err(Fault::Limit(limit)) => return Err(limit),
+            _ => self.split_at_blanks(range.clone())?,
         };
-        // Any condition around it is lost, so it must not hide what follows.
-        Ok(Some(if may_jump { node.perhaps() } else { node }))
+        Ok(Some(self.unconditioned(range.start, node)))
+    }
+
+    /// A command from `start` that may have lost a condition around it, and so must not hide what follows.
+    pub(super) fn unconditioned(&self, start: usize, node: Node) -> Node {
+        let first = Self { at: start, ..*self }.peek();
+        let jumps = matches!(first, "exit" | "exec" | "return" | "break" | "continue");
+        if jumps { node.perhaps() } else { node }
     }
 
     fn split_at_blanks(&self, range: Range<usize>) -> Result<Node> {
