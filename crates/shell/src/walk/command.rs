@@ -56,17 +56,15 @@ impl Walker<'_> {
             words.remove(0);
             return self.call_any(&definitions, &words.into(), span);
         }
-        // Text that `eval` and `trap` run is read again elsewhere, where our functions are not known.
-        let handed = words.get(1).and_then(|word| self.shell.functions.get(&word.text)).cloned();
-        match (name.as_str(), handed) {
-            ("eval", Some(definitions)) => {
-                return self.call_any(&definitions, &words[2..].into(), span);
-            }
-            ("trap", Some(definitions)) => {
-                self.subshell(|walker| walker.call_any(&definitions, &[].into(), span))?;
-                return Ok(Some(true));
-            }
-            _ => {}
+        if name == "trap" && words.len() > 2 {
+            self.set_trap(words, span)?;
+            return Ok(Some(true));
+        }
+        // Text that `eval` runs is read again elsewhere, where our functions are not known.
+        if name == "eval"
+            && let Some(definitions) = self.function_named_by(&words)
+        {
+            return self.call_any(&definitions, &words[2..].into(), span);
         }
         let index = self.invocations.len();
         self.emit(Vec::new(), span)?;
@@ -112,7 +110,12 @@ impl Walker<'_> {
         Ok(Some(true))
     }
 
-    fn call_any(
+    /// The definitions of the function that a command's first argument names.
+    pub(super) fn function_named_by(&self, words: &[Word]) -> Option<Vec<Rc<Function>>> {
+        self.shell.functions.get(&words.get(1)?.text).cloned()
+    }
+
+    pub(super) fn call_any(
         &mut self,
         definitions: &[Rc<Function>],
         arguments: &Rc<[Word]>,
@@ -139,7 +142,9 @@ impl Walker<'_> {
         let status = self.budget.nested(|| {
             self.in_call(&function.name, Rc::clone(arguments), span, |walker| {
                 walker.bind(&function.parameters, arguments)?;
-                walker.run(&function.body)
+                let status = walker.run(&function.body)?;
+                walker.run_traps()?;
+                Ok(status)
             })
         });
         self.scope.arguments = outer;

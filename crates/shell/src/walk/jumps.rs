@@ -1,5 +1,6 @@
 //! `exit`, `return`, `break` and `continue`, and the shells, calls and loops that they leave.
 
+use super::traps::Trap;
 use super::{Status, Walker};
 use crate::Scope;
 use crate::budget::Result;
@@ -17,6 +18,8 @@ pub(super) struct Frame {
     pub escaped: bool,
     /// The variables to put back when it ends.
     pub shadowed: Vec<(String, Option<Variable>)>,
+    /// The traps that were set in it, unless it is a loop.
+    pub traps: Vec<Trap>,
 }
 
 #[derive(Default)]

@@ -12,6 +12,7 @@ mod loops;
 mod parameters;
 mod printed;
 mod streams;
+mod traps;
 mod variables;
 
 use std::rc::Rc;
@@ -58,6 +59,7 @@ pub(crate) fn walk(
         bytes_assigned: 0,
     };
     walker.run(tree)?;
+    walker.run_traps()?;
     Ok(walker.finish())
 }
 
@@ -178,6 +180,7 @@ impl Walker<'_> {
         let running = std::mem::take(&mut self.jobs.running);
         self.frames.push(Frame::default());
         let status = work(self)?;
+        self.run_traps()?;
         let exited = self.frames.pop().is_some_and(|frame| frame.escaped);
         self.jobs.running = running;
         self.changed.truncate(changes);

@@ -36,6 +36,7 @@ pub const BASH: &[&str] = &[
     "[[ ab == a* && ! ab == 'a*' ]] && m 1; [ a != a ] || m 2; test -n '' && m 3; :",
     "x=$(m 1) m 2; m 3 >/dev/null 4; 2>&1 m 5",
     "m if then } { [[ ]] done; m 1; exit; m 2",
+    "f() { m $x; }; x=1; (trap f EXIT; x=2); trap f EXIT; m 3; x=4; exit",
     "m {a; m ]b }c {}d{}; m 2>&1 3 {log}>/dev/null 4 &>>/dev/null",
     "a[1 + 1]=$(m 1); function f() ( m 2 ); f; time -p ! m 3; for x in 4; { m $x; }",
     "[[ a == b || a == a && b =~ ^(b|c d)$ ]] && m 1; case a in a) m 2;& b) m 3; esac",
