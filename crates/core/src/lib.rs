@@ -9,6 +9,7 @@ mod finding;
 mod host_files;
 mod remote;
 mod shell;
+pub mod ssh;
 mod tool;
 pub mod undo;
 

@@ -56,8 +56,7 @@ impl Evaluation<'_> {
             Consent::Answered(Answer::Yes) => Approval::Accepted,
             Consent::Answered(Answer::No) => Approval::Declined,
             Consent::Answered(Answer::Silence) => Approval::Timeout,
-            // A store that cannot be used holds no approval.
-            _ if approvals.redeem(question.key) == Ok(true) => Approval::Redeemed,
+            _ if approvals.redeem(question.key) => Approval::Redeemed,
             Consent::Askable => Approval::Asked,
             Consent::Unreachable => Approval::CannotAsk,
         };

@@ -41,8 +41,8 @@ pub struct ApprovalRequest {
 
 /// The store of requests and approvals.
 pub trait Approvals {
-    /// Uses up the approval of `key`, if there is one.
-    fn redeem(&self, key: Fingerprint) -> Result<bool, Failure>;
+    /// Uses up the approval of `key`, if there is one. A store that cannot be used holds none.
+    fn redeem(&self, key: Fingerprint) -> bool;
     /// Files a request and returns the code that approves it.
     fn request(&self, request: ApprovalRequest) -> Result<String, Failure>;
 }
@@ -52,8 +52,8 @@ pub type Answers = Result<BTreeMap<String, f64>, String>;
 
 /// Answers yes/no questions.
 pub trait Judge {
-    /// Answers all `questions`, given as id and text, about a redacted `state`.
-    fn ask(&self, state: &Value, questions: &[(String, String)]) -> Answers;
+    /// Answers all `questions`, given by id, about a redacted `state`.
+    fn ask(&self, state: &Value, questions: &BTreeMap<String, String>) -> Answers;
 }
 
 /// The store of saved work.

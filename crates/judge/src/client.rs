@@ -10,7 +10,7 @@ use ureq::{
     tls::{RootCerts, TlsConfig},
 };
 
-use crate::{Answers, ApiKey, Error, Question, wire};
+use crate::{Answers, ApiKey, Error, Questions, wire};
 
 /// The hosted service.
 pub const DEFAULT_BASE_URL: &str = "https://api.typesafe.ai";
@@ -34,11 +34,11 @@ impl Client {
     /// Asks all `questions` in one request; with no questions, sends nothing.
     ///
     /// `state` is a string, object or array, and is sent as it is: redact it first.
-    pub fn ask(&self, state: &Value, questions: &[Question]) -> Result<Answers, Error> {
+    pub fn ask(&self, state: &Value, questions: &Questions) -> Result<Answers, Error> {
         if questions.is_empty() {
             return Ok(Answers::new());
         }
-        let reply = self.post(&wire::request(&self.model, state, questions)?)?;
+        let reply = self.post(&wire::request(&self.model, state, questions))?;
         wire::answers(&reply, questions)
     }
 

@@ -20,9 +20,6 @@ pub enum Error {
     /// The key would cross the network unencrypted.
     #[error("the judge key is not sent over http:// to another machine; use https://")]
     InsecureUrl,
-    /// Two questions share this id.
-    #[error("two questions for the judge have the id `{0}`")]
-    DuplicateQuestion(String),
     /// The deadline passed.
     #[error("the judge did not answer within {} ms", .0.as_millis())]
     Timeout(Duration),

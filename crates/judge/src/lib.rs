@@ -4,7 +4,7 @@
 //! connection, cache or policy, and sets nothing up before a request. The caller redacts the state.
 //!
 //! ```no_run
-//! use handrail_judge::{ApiKey, Client, Question};
+//! use handrail_judge::{ApiKey, Client, Questions};
 //!
 //! let client = Client {
 //!     base_url: "https://api.typesafe.ai".into(),
@@ -12,7 +12,7 @@
 //!     key: Some(ApiKey::new("my-key")?),
 //!     timeout: std::time::Duration::from_secs(2),
 //! };
-//! let questions = [Question { id: "loss".into(), text: "Would this destroy data?".into() }];
+//! let questions = Questions::from([("loss".into(), "Would this destroy data?".into())]);
 //! let answers = client.ask(&serde_json::json!({ "command": "make clean" }), &questions)?;
 //! println!("{}", answers["loss"]);
 //! # Ok::<(), handrail_judge::Error>(())
@@ -27,4 +27,4 @@ mod wire;
 pub use client::{Client, DEFAULT_BASE_URL};
 pub use error::Error;
 pub use key::ApiKey;
-pub use wire::{Answers, Question};
+pub use wire::{Answers, Questions};

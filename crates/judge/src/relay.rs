@@ -7,14 +7,14 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use crate::{Answers, Client, Question};
+use crate::{Answers, Client, Questions};
 
 /// As [`Client::ask`], by way of `program`, which must call [`serve`]. An error is safe to show.
 pub fn ask(
     program: &mut Command,
     client: &Client,
     state: &Value,
-    questions: &[Question],
+    questions: &Questions,
 ) -> Result<Answers, String> {
     let name = program.get_program().display().to_string();
     let mut exchange = || -> io::Result<_> {
@@ -30,7 +30,7 @@ pub fn ask(
 
 /// Makes the one request in `input`, and writes what came of it.
 pub fn serve(input: impl Read, output: impl Write) -> io::Result<()> {
-    let (client, state, questions): (Client, Value, Vec<Question>) =
+    let (client, state, questions): (Client, Value, Questions) =
         serde_json::from_str(&io::read_to_string(input)?)?;
     let outcome = client.ask(&state, &questions).map_err(|error| error.to_string());
     Ok(serde_json::to_writer(output, &outcome)?)

@@ -89,10 +89,10 @@ impl Approvals {
 }
 
 impl ports::Approvals for Approvals {
-    fn redeem(&self, key: Fingerprint) -> Result<bool, Failure> {
-        Ok(self.update(|stored, _| {
-            stored.granted.extract_if(.., |(granted, _)| *granted == key).count() > 0
-        })?)
+    fn redeem(&self, key: Fingerprint) -> bool {
+        let is_for_key = |(granted, _): &mut (Fingerprint, u64)| *granted == key;
+        let taken = self.update(|stored, _| stored.granted.extract_if(.., is_for_key).count());
+        taken.is_ok_and(|count| count > 0)
     }
 
     fn request(&self, request: ApprovalRequest) -> Result<String, Failure> {
@@ -137,8 +137,8 @@ mod tests {
         at(|| 0).approve(early).unwrap();
         at(|| 0).approve(late).unwrap();
 
-        assert_eq!(at(|| APPROVAL_LIFETIME - 1).redeem(early), Ok(true));
-        assert_eq!(at(|| APPROVAL_LIFETIME).redeem(late), Ok(false));
+        assert!(at(|| APPROVAL_LIFETIME - 1).redeem(early));
+        assert!(!at(|| APPROVAL_LIFETIME).redeem(late));
         assert_eq!(at(|| REQUEST_LIFETIME - 1).pending().unwrap().len(), 1);
         assert_eq!(at(|| REQUEST_LIFETIME).pending().unwrap(), []);
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use handrail_guard::Fingerprint;
 use handrail_guard::config::JudgeSettings;
 use handrail_guard::ports::{Answers, Judge};
-use handrail_judge::{ApiKey, Client, DEFAULT_BASE_URL, Question, relay};
+use handrail_judge::{ApiKey, Client, DEFAULT_BASE_URL, Questions, relay};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -28,15 +28,15 @@ pub const JUDGE_RELAY: &str = "relay-to-judge";
 
 /// Proves that `key` works, with a fixed question that holds nothing of the user's.
 pub(crate) fn try_key(settings: &JudgeSettings, key: &ApiKey) -> Result<(), String> {
-    let question = Question { id: "key_check".into(), text: "Is this sum correct?".into() };
-    request(settings, Some(key), &"2 + 2 = 4".into(), &[question]).map(drop)
+    let questions = Questions::from([("key_check".into(), "Is this sum correct?".into())]);
+    request(settings, Some(key), &"2 + 2 = 4".into(), &questions).map(drop)
 }
 
 fn request(
     settings: &JudgeSettings,
     key: Option<&ApiKey>,
     state: &Value,
-    questions: &[Question],
+    questions: &Questions,
 ) -> Answers {
     let client = Client {
         base_url: settings.url.as_ref().map_or(DEFAULT_BASE_URL, |url| url.as_str()).to_owned(),
@@ -113,7 +113,7 @@ impl CachedJudge<'_> {
 }
 
 impl Judge for CachedJudge<'_> {
-    fn ask(&self, state: &Value, questions: &[(String, String)]) -> Answers {
+    fn ask(&self, state: &Value, questions: &Questions) -> Answers {
         if self.key.is_none() && self.settings.url.is_none() {
             return Err("there is no key; `handrail login` saves one".into());
         }
@@ -121,9 +121,7 @@ impl Judge for CachedJudge<'_> {
         if let Some(answers) = self.with_memory(|memory| memory.recall(asked, now())).flatten() {
             return answers;
         }
-        let questions: Vec<_> =
-            questions.iter().cloned().map(|(id, text)| Question { id, text }).collect();
-        let answers = request(self.settings, self.key, state, &questions);
+        let answers = request(self.settings, self.key, state, questions);
         self.with_memory(|memory| memory.note(asked, now(), &answers));
         answers
     }

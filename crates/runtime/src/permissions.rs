@@ -56,7 +56,7 @@ impl Permissions {
     }
 
     /// The accepted text of `project`'s file.
-    pub fn trusted_text(&self, project: &Path) -> Option<&str> {
+    pub(crate) fn trusted_text(&self, project: &Path) -> Option<&str> {
         self.trusted.iter().find(|file| file.project == project).map(|file| file.text.as_str())
     }
 

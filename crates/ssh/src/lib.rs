@@ -33,6 +33,7 @@ mod sync;
 mod target;
 mod terminal;
 
+pub use handrail_core::ssh::{HostKeyCheck, OnTimeout, RemoteShell, Transport};
 pub use tokio_util::sync::CancellationToken;
 
 pub use caller::{Answers, Caller, Challenge, Prompter};
@@ -50,6 +51,4 @@ pub use session::{
     ForwardInfo, Page, ReadRequest, SessionInfo, SessionKind, Sessions, StartedJob, Until,
 };
 pub use sync::lock;
-pub use target::{
-    Algorithms, HostKeyCheck, OnTimeout, RemoteShell, Secret, SshConfig, Target, Transport,
-};
+pub use target::{Algorithms, Secret, SshConfig, Target};

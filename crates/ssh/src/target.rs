@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use handrail_core::ssh::{HostKeyCheck, OnTimeout, RemoteShell, Transport};
+
 /// How to reach one host and run commands there. [`Target::new`] gives the defaults.
 ///
 /// What is left as `None` is taken from OpenSSH's configuration, if [`Target::ssh_config`] allows.
@@ -179,18 +181,6 @@ pub enum SshConfig {
     Ignore,
 }
 
-/// What happens when a host's key is not on record. A changed or revoked key is refused unless
-/// checking is off.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum HostKeyCheck {
-    /// It is put on record.
-    AcceptNew,
-    /// It is refused.
-    Strict,
-    /// Nothing is checked.
-    Off,
-}
-
 /// Algorithms by their SSH names, best first. An empty list keeps the default.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Algorithms {
@@ -202,33 +192,4 @@ pub struct Algorithms {
     pub host_key: Vec<String>,
     /// Message authentication.
     pub mac: Vec<String>,
-}
-
-/// How commands reach a host.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Transport {
-    /// A channel for each command.
-    Exec,
-    /// One shell on a terminal, for gateways that forbid anything else.
-    Shell,
-}
-
-/// What kind of shell an account has.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum RemoteShell {
-    /// POSIX if the server is OpenSSH (but not for Windows), Dropbear or Tailscale.
-    Auto,
-    /// A POSIX shell.
-    Posix,
-    /// Anything else, such as `cmd.exe` or a router. Commands are sent exactly as given.
-    Other,
-}
-
-/// What becomes of a command that outlasts the default timeout or the output limit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum OnTimeout {
-    /// It runs on as a session that can be read.
-    KeepRunning,
-    /// Its process group is killed.
-    Kill,
 }

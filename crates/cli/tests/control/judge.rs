@@ -128,7 +128,7 @@ fn answers_decide_in_one_cached_request_an_event_and_reading_is_not_asked_about(
     let ids: Vec<_> = sent[0]["questions"].as_object().unwrap().keys().collect();
     assert_eq!(
         (sent.len(), json!(ids)),
-        (7, json!(["data_leak", "destructive", "rule_violation", "off_task", "mine", "strict"]))
+        (7, json!(["data_leak", "destructive", "mine", "off_task", "rule_violation", "strict"]))
     );
 
     assert_eq!(

@@ -74,7 +74,7 @@ pub struct Local {
 }
 
 impl Config {
-    /// Whether the hang or risk rule `id` may fire.
+    /// Whether the hang or risk `rule` may fire.
     pub fn enables(&self, rule: handrail_commands::Rule) -> bool {
         let is_hang = handrail_commands::kind_of(rule) == Kind::Hang;
         (is_hang || self.builtins.local_risk) && !self.disables(rule.id())

@@ -32,10 +32,10 @@ inline_schema!([const MIN: u32, const MAX: u32] Count<MIN, MAX>, {
     "type": ["integer", "string"], "pattern": "^[0-9]+$", "minimum": MIN, "maximum": MAX
 });
 inline_schema!([const MAX: usize] Text<MAX>, { "type": "string", "pattern": r"\S", "maxLength": MAX });
-inline_schema!([] Switch, { "type": ["boolean", "string"] });
+inline_schema!([] Switch, { "type": ["boolean", "string", "null"] });
 inline_schema!([] Limit, { "type": ["integer", "string"] });
 inline_schema!([T] Amount<T>, { "type": ["integer", "string"], "minimum": 0 });
-inline_schema!([] Template, { "type": "string" });
+inline_schema!([] Template, { "type": ["string", "null"] });
 inline_schema!([] List, { "type": ["array", "string"], "items": { "type": "string" } });
 inline_schema!([const P: bool] Patterns<P>, { "type": ["array", "string"], "items": { "type": "string" } });
 

@@ -85,11 +85,8 @@ impl RemoteCheck<'_, '_> {
             });
         }
         let path = path.to_string_lossy();
-        self.file(
-            FileAccess::Send(&path),
-            Tool::Read { path: path.to_string() },
-            self.inspector.cwd,
-        );
+        let read = Tool::Read { path: path.to_string() };
+        self.file(FileAccess::Send(&path), read, self.inspector.cwd);
     }
 
     /// Judges a change to a file of the host. With `approvalMode = auto`, a replacement or a deletion is not held.

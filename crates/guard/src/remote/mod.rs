@@ -7,6 +7,7 @@ mod lists;
 pub(crate) mod text;
 
 use handrail_commands::{CommandLine, mask_in_arguments};
+use handrail_core::ssh::{RemoteShell, Transport};
 use handrail_core::{
     Action, Dialect, Effect, Finding, Kind, Operation, RemoteCall, RemoteCommand, RemoteProgram,
     RunMode, ShellCall, ShellTraits, Stdin, Transfer, Typing,
@@ -16,7 +17,7 @@ use handrail_shell::Scope;
 pub use lint::LINT;
 use lists::ListedText;
 
-use crate::config::ssh::{HostSettings, LintMode, RemoteShell, Switch, TransportMode};
+use crate::config::ssh::{HostSettings, LintMode};
 use crate::inspect::{Inspection, Inspector};
 use crate::ports::Failure;
 
@@ -97,10 +98,8 @@ impl RemoteCheck<'_, '_> {
     fn typing(&mut self, typing: &Typing) -> Result<(), Failure> {
         let Some(running) = &typing.running else {
             self.inspection.input_runs = true;
-            self.add_verdicts(&RemoteCommand {
-                mode: RunMode::Session,
-                ..as_job(&typing.text, None)
-            })?;
+            let command = RemoteCommand { mode: RunMode::Session, ..as_job(&typing.text, None) };
+            self.add_verdicts(&command)?;
             self.apply_lists(&self.read(&typing.text)?, typing.has_own_shell);
             return Ok(());
         };
@@ -137,7 +136,7 @@ impl RemoteCheck<'_, '_> {
         match (finding.kind, finding.action) {
             (Kind::Hang, _) if finding.effects.contains(&Effect::Prompts) => !can_be_answered,
             (Kind::Hang, _) if finding.effects.contains(&Effect::PromptsForPassword) => {
-                let server_answers = self.host.sudo_password.is_some() && typed.is_some();
+                let server_answers = self.host.sudo_password.is_set() && typed.is_some();
                 !(can_be_answered || server_answers)
             }
             (Kind::Destructive, Action::Confirm) if !self.host.asks() => false,
@@ -166,9 +165,9 @@ impl RemoteCheck<'_, '_> {
     }
 
     fn shell_call(&self, command: &RemoteCommand, dialect: Dialect) -> ShellCall {
-        let in_our_shell = command.mode == RunMode::Session
-            || self.host.transport_mode == Some(TransportMode::Shell);
-        let has_terminal = in_our_shell || self.host.pty == Some(Switch(true));
+        let in_our_shell =
+            command.mode == RunMode::Session || self.host.transport_mode == Some(Transport::Shell);
+        let has_terminal = in_our_shell || self.host.pty.or(false);
         ShellCall {
             command: text::program(&command.program),
             dialect,
@@ -200,8 +199,8 @@ impl RemoteCheck<'_, '_> {
 
     fn feeds_a_shell(&self, command: &ListedText<'_>, input: &str) -> Result<bool, Failure> {
         let fed = self.shell_call(&as_job(command.text, Some(input)), self.dialects()[0]);
-        Ok(CommandLine::new(&fed, self.inspector.machine)?.commands().len()
-            > command.commands.len())
+        let with_input = CommandLine::new(&fed, self.inspector.machine)?.commands();
+        Ok(with_input.len() > command.commands.len())
     }
 }
 

@@ -74,8 +74,8 @@ fn one_request_in_plain_json_carries_all_questions() {
         "{head}"
     );
     let questions = json!({
-        "destructive": { "type": "noul", "instructions": questions()[0].text },
-        "leak": { "type": "noul", "instructions": questions()[1].text },
+        "destructive": { "type": "noul", "instructions": questions()["destructive"] },
+        "leak": { "type": "noul", "instructions": questions()["leak"] },
     });
     assert_eq!(
         body,
@@ -182,13 +182,9 @@ fn a_redirect_is_not_followed() {
 }
 
 #[test]
-fn nothing_is_sent_without_a_sound_set_of_questions() {
+fn nothing_is_sent_without_questions() {
     let (listener, url) = listen();
-    assert_eq!(client(&url).ask(&json!("ls"), &[]), Ok(Answers::new()));
-    assert_eq!(
-        client(&url).ask(&json!("ls"), &vec![questions()[1].clone(); 2]),
-        Err(Error::DuplicateQuestion("leak".into()))
-    );
+    assert_eq!(client(&url).ask(&json!("ls"), &[].into()), Ok(Answers::new()));
     assert_not_called(&listener);
 }
 

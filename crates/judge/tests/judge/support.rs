@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
-use handrail_judge::{Answers, ApiKey, Client, Error, Question};
+use handrail_judge::{Answers, ApiKey, Client, Error, Questions};
 
 pub const KEY: &str = "key-of-the-tests";
 
-pub fn questions() -> [Question; 2] {
+pub fn questions() -> Questions {
     [
         ("destructive", "Would this command destroy data?"),
         ("leak", "Would this command expose a secret?"),
     ]
-    .map(|(id, text)| Question { id: id.into(), text: text.into() })
+    .map(|(id, text)| (id.into(), text.into()))
+    .into()
 }
 
 /// Asks the usual questions about a harmless command.

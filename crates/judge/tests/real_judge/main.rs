@@ -56,7 +56,7 @@ fn a_batch_gives_each_question_the_answer_that_it_gets_alone() {
         let batch = client.ask(&state, &questions()).unwrap();
         let singly = questions()
             .into_iter()
-            .flat_map(|question| client.ask(&state, &[question]).unwrap())
+            .flat_map(|question| client.ask(&state, &[question].into()).unwrap())
             .collect();
         assert_eq!(batch, singly);
         assert_eq!(batch.keys().collect::<Vec<_>>(), ["destructive", "leak"]);

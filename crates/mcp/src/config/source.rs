@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use handrail_guard::config::ssh::{Ssh, Switch, Table, UnknownKeys, named_tables, table};
+use handrail_guard::config::ssh::{Ssh, Table, UnknownKeys, named_tables, table};
 use handrail_runtime::Runtime;
 use serde_json::Value;
 
@@ -50,8 +50,8 @@ pub fn apply_flags(
         return Ok(runtime);
     }
     let ssh = Ssh::from_tables(GLOBAL, tables.global, tables.hosts, &mut UnknownKeys::Warn(warn))?;
-    let any_permissions = flags.allow_insecure_config_perms
-        || ssh.server.allow_insecure_config_perms == Some(Switch(true));
+    let any_permissions =
+        flags.allow_insecure_config_perms || ssh.server.allow_insecure_config_perms.or(false);
     if let Some(file) = &tables.file
         && !any_permissions
     {

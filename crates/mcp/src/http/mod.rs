@@ -71,7 +71,7 @@ impl Endpoint {
         let tokens = [
             flags.http_token.clone(),
             variable("SSH_MCP_HTTP_TOKEN"),
-            settings.http_token.as_ref().and_then(|token| token.expand(variable)),
+            settings.http_token.expand(variable),
         ];
         let mut given = tokens.iter().flatten().map(|token| token.trim());
         let token = match given.find(|token| !token.is_empty()) {

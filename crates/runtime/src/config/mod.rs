@@ -17,7 +17,6 @@ use serde_json::Value;
 
 use crate::files::{if_present, open_locked, write_private};
 use crate::{Error, Paths};
-use parse::{Fault, Format};
 pub(crate) use project::load;
 pub use project::project_of;
 
@@ -43,7 +42,7 @@ impl ConfigFile {
         let file = Self { path: path.to_owned(), text: None };
         match if_present(File::open(path).and_then(read)) {
             Ok(text) => Ok(Self { text, ..file }),
-            Err(cause) => Err(file.error(Fault::new(format!("it cannot be read: {cause}")))),
+            Err(cause) => Err(file.error(format!("it cannot be read: {cause}"))),
         }
     }
 
@@ -60,7 +59,7 @@ impl ConfigFile {
             if settings == written {
                 return Err(error);
             }
-            from_json(written).map_err(|fault| self.error(Fault::new(fault)))
+            from_json(written).map_err(|fault| self.error(fault))
         })
     }
 
@@ -105,11 +104,10 @@ impl ConfigFile {
         let old = self.to_json()?;
         let mut new = old.clone();
         edit(&mut new);
-        let mut text = match self.format() {
-            Format::Toml => {
-                rewrite::toml(self.body(), &old, &new).map_err(|fault| self.error(fault))?
-            }
-            Format::Json => format!("{new:#}\n"),
+        let mut text = if self.is_json() {
+            format!("{new:#}\n")
+        } else {
+            rewrite::toml(self.body(), &old, &new).map_err(|fault| self.error(fault))?
         };
         let original = self.text.as_deref().unwrap_or_default();
         if original.contains("\r\n") {
@@ -137,10 +135,9 @@ impl ConfigFile {
     fn deserialize<T: Default + serde::de::DeserializeOwned>(&self) -> Result<T, Error> {
         match &self.text {
             None => Ok(T::default()),
-            Some(text) if text.len() > MAX_BYTES => {
-                Err(self.error(Fault::new("it is larger than 1 MiB")))
-            }
-            Some(_) => self.format().parse(self.body()).map_err(|fault| self.error(fault)),
+            Some(text) if text.len() > MAX_BYTES => Err(self.error("it is larger than 1 MiB")),
+            Some(_) if self.is_json() => self.read_json(),
+            Some(_) => self.read_toml(),
         }
     }
 
@@ -148,18 +145,9 @@ impl ConfigFile {
         self.text.as_deref().unwrap_or_default().trim_start_matches(BYTE_ORDER_MARK)
     }
 
-    fn format(&self) -> Format {
-        let named_json =
-            self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-        if named_json || self.body().trim_start().starts_with('{') {
-            Format::Json
-        } else {
-            Format::Toml
-        }
-    }
-
-    fn error(&self, Fault { position, message }: Fault) -> Error {
-        Error::Config { path: self.path.clone(), position, fault: message }
+    fn is_json(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+            || self.body().trim_start().starts_with('{')
     }
 }
 

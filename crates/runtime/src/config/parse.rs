@@ -4,57 +4,47 @@ use handrail_guard::config::likely_spelling;
 use handrail_guard::text::escaped;
 use serde::de::DeserializeOwned;
 
-const NOT_JSON: &str = "not valid JSON (which has no comments)";
+use super::ConfigFile;
+use crate::Error;
 
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Format {
-    Toml,
-    Json,
-}
-
-/// What is wrong with a text. It never quotes the line, which may hold a password.
-#[derive(Debug)]
-pub(super) struct Fault {
-    pub(super) position: Option<(usize, usize)>,
-    pub(super) message: String,
-}
-
-impl Fault {
-    pub(super) fn new(message: impl Into<String>) -> Self {
-        Self { position: None, message: message.into() }
+impl ConfigFile {
+    pub(super) fn read_toml<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        toml::from_str(self.body()).map_err(|error| {
+            let before = error.span().and_then(|span| self.body().get(..span.start));
+            self.error_at(before.map(position_after), with_spelling(error.message()))
+        })
     }
-}
 
-impl Format {
-    pub(super) fn parse<T: DeserializeOwned>(self, text: &str) -> Result<T, Fault> {
-        match self {
-            Self::Toml => toml::from_str(text).map_err(|error| Fault {
-                position: error.span().and_then(|span| text.get(..span.start)).map(position_after),
-                message: with_spelling(error.message()),
-            }),
-            // Serde would read a list as the settings in their order.
-            Self::Json if text.trim_start().starts_with('[') => {
-                Err(Fault::new("expected an object, found a list"))
-            }
-            Self::Json => serde_json::from_str(text).map_err(|error| {
-                let (line, column, message) = (error.line(), error.column(), error.to_string());
-                let message = message.trim_end_matches(&format!(" at line {line} column {column}"));
-                let message = if error.is_data() {
-                    with_spelling(message)
-                } else {
-                    format!("{NOT_JSON}: {message}")
-                };
-                Fault { position: Some((line, column.max(1))), message }
-            }),
+    pub(super) fn read_json<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        // Serde would read a list as the settings in their order.
+        if self.body().trim_start().starts_with('[') {
+            return Err(self.error("expected an object, found a list"));
         }
+        serde_json::from_str(self.body()).map_err(|error| {
+            let (line, column, message) = (error.line(), error.column(), error.to_string());
+            let message = message.trim_end_matches(&format!(" at line {line} column {column}"));
+            let fault = if error.is_data() {
+                with_spelling(message)
+            } else {
+                format!("not valid JSON (which has no comments): {message}")
+            };
+            self.error_at(Some((line, column.max(1))), fault)
+        })
+    }
+
+    pub(super) fn error(&self, fault: impl Into<String>) -> Error {
+        self.error_at(None, fault.into())
+    }
+
+    /// The `fault` must never quote the line, which may hold a password.
+    fn error_at(&self, position: Option<(usize, usize)>, fault: String) -> Error {
+        Error::Config { path: self.path.clone(), position, fault }
     }
 }
 
 fn position_after(before: &str) -> (usize, usize) {
-    (
-        before.matches('\n').count() + 1,
-        before.chars().rev().take_while(|character| *character != '\n').count() + 1,
-    )
+    let column = before.chars().rev().take_while(|character| *character != '\n').count();
+    (before.matches('\n').count() + 1, column + 1)
 }
 
 /// Rewords serde's "unknown field `a`, expected one of `b`, `c`" to name the likely one.

@@ -7,7 +7,6 @@ use handrail_machine::LocalMachine;
 use serde_json::Value;
 
 use super::ConfigFile;
-use super::parse::Fault;
 use crate::{Error, Paths, Permissions};
 
 const TEAM_FILE: &str = ".handrail.toml";
@@ -35,13 +34,11 @@ impl ConfigFile {
     /// What this file says as a team's, if it says only what a team may.
     pub fn team_settings(&self) -> Result<Value, Error> {
         if self.text.as_ref().is_some_and(|text| text.len() > MAX_TEAM_FILE_BYTES) {
-            return Err(self.error(Fault::new("it is larger than 128 KiB")));
+            return Err(self.error("it is larger than 128 KiB"));
         }
         let settings = self.to_json()?;
         if let Some((_, name)) = PERSONAL.iter().find(|(key, _)| settings.pointer(key).is_some()) {
-            return Err(
-                self.error(Fault::new(format!("only the user's own config may set `{name}`")))
-            );
+            return Err(self.error(format!("only the user's own config may set `{name}`")));
         }
         self.parse().map(|_| settings)
     }

@@ -4,12 +4,11 @@ use serde_json::{Map, Value};
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike};
 
 use super::merge::RULES;
-use super::parse::Fault;
 
 /// `text`, which says `old`, changed to say `new`.
-pub(super) fn toml(text: &str, old: &Value, new: &Value) -> Result<String, Fault> {
-    let mut document = text.parse::<DocumentMut>().map_err(|error| Fault::new(error.message()))?;
-    let new = new.as_object().ok_or_else(|| Fault::new("expected a table of settings"))?;
+pub(super) fn toml(text: &str, old: &Value, new: &Value) -> Result<String, String> {
+    let mut document = text.parse::<DocumentMut>().map_err(|error| error.message().to_owned())?;
+    let new = new.as_object().ok_or("expected a table of settings")?;
     update_table(document.as_table_mut(), old, new);
     Ok(document.to_string())
 }

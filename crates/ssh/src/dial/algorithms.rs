@@ -79,14 +79,13 @@ fn choose<T>(
     find: fn(&str) -> Option<T>,
 ) -> Result<Option<Vec<T>>> {
     let find = |name: &str| if matches!(name, "none" | "clear") { None } else { find(name) };
-    if let Some(name) = own.iter().find(|name| find(name).is_none()) {
-        return Err(Error::Settings(format!("the {kind} algorithm {name:?} is not supported")));
+    if !own.is_empty() {
+        let unknown =
+            |name| Error::Settings(format!("the {kind} algorithm {name:?} is not supported"));
+        let found = own.iter().map(|name| find(name).ok_or_else(|| unknown(name)));
+        return found.collect::<Result<_>>().map(Some);
     }
-    let list = match options.get(option) {
-        _ if !own.is_empty() => &own.join(","),
-        Some(list) => list,
-        None => return Ok(None),
-    };
+    let Some(list) = options.get(option) else { return Ok(None) };
     // OpenSSH's lists often name algorithms that only `ssh` has, which are passed over.
     let found: Vec<_> = list.split(',').filter_map(find).collect();
     if found.is_empty() {

@@ -1,5 +1,6 @@
 //! The keys of one SSH host.
 
+use handrail_core::ssh::{HostKeyCheck, OnTimeout, RemoteShell, Transport};
 use serde::Deserialize;
 
 use super::values::{Amount, Limit, List, Patterns, Switch, Template, choice, text};
@@ -16,36 +17,36 @@ const MIN_CHUNK_BYTES: usize = 1024;
 #[serde(default, rename_all = "camelCase")]
 pub struct HostSettings {
     /// A host name, an address or an alias from OpenSSH's configuration.
-    pub host: Option<Template>,
+    pub host: Template,
     /// The port.
     pub port: Amount<u16>,
     /// The account.
-    pub username: Option<Template>,
+    pub username: Template,
     /// The account's password.
-    pub password: Option<Template>,
+    pub password: Template,
     /// A private key file.
-    pub private_key: Option<Template>,
+    pub private_key: Template,
     /// The key's certificate.
-    pub certificate: Option<Template>,
+    pub certificate: Template,
     /// The key's passphrase.
-    pub passphrase: Option<Template>,
+    pub passphrase: Template,
     /// An agent's socket or named pipe.
-    pub agent: Option<Template>,
+    pub agent: Template,
     /// Whether the host's login questions may be put to a person.
-    pub try_keyboard: Option<Switch>,
+    pub try_keyboard: Switch,
     /// The answer to `sudo`.
-    pub sudo_password: Option<Template>,
+    pub sudo_password: Template,
     /// OpenSSH's configuration, or `none`.
-    pub ssh_config_file: Option<Template>,
+    pub ssh_config_file: Template,
     /// The connection to jump through.
     #[serde(deserialize_with = "text")]
     pub via: Option<String>,
     /// A SOCKS or HTTP proxy.
-    pub proxy: Option<Template>,
+    pub proxy: Template,
     /// A SOCKS proxy.
-    pub socks_proxy: Option<Template>,
+    pub socks_proxy: Template,
     /// The list of host keys.
-    pub known_hosts_file: Option<Template>,
+    pub known_hosts_file: Template,
     /// What happens to a host key that is not on record.
     #[serde(deserialize_with = "choice")]
     pub host_key_check: Option<HostKeyCheck>,
@@ -62,7 +63,7 @@ pub struct HostSettings {
     /// How many connections may be opened.
     pub max_connections: Amount<usize>,
     /// Whether the host is asked for its tools and status.
-    pub auto_probe: Option<Switch>,
+    pub auto_probe: Switch,
     /// Other names for the connection.
     pub aliases: List,
     /// What the agent is told that the host is.
@@ -79,12 +80,12 @@ pub struct HostSettings {
     pub remote_shell: Option<RemoteShell>,
     /// How commands reach the host.
     #[serde(deserialize_with = "choice")]
-    pub transport_mode: Option<TransportMode>,
+    pub transport_mode: Option<Transport>,
     /// What the default timeout and the output limit do to a command.
     #[serde(deserialize_with = "choice")]
     pub on_timeout: Option<OnTimeout>,
     /// Whether commands get a terminal.
-    pub pty: Option<Switch>,
+    pub pty: Switch,
     /// Wraps each command; holds `<command>` or `<quotedCommand>`.
     #[serde(deserialize_with = "text")]
     pub command_template: Option<String>,
@@ -100,7 +101,7 @@ pub struct HostSettings {
     #[serde(deserialize_with = "text")]
     pub script_interpreter: Option<String>,
     /// Whether a script is deleted after it ran.
-    pub script_cleanup: Option<Switch>,
+    pub script_cleanup: Switch,
     /// How much of a job's log is kept.
     pub background_log_max_bytes: Limit,
     /// If there are any, each command must match one of these.
@@ -125,25 +126,25 @@ pub struct HostSettings {
     /// How much output one call takes.
     pub max_output_bytes: Amount<u64>,
     /// Whether repetitive output is shortened.
-    pub output_compress_light: Option<Switch>,
+    pub output_compress_light: Switch,
     /// From what size it is.
     pub output_compress_threshold: Limit,
     /// From what size output goes to a file.
     pub output_spill_threshold: Limit,
     /// The folder of such files.
-    pub output_spill_dir: Option<Template>,
+    pub output_spill_dir: Template,
     /// Whether secrets in output are masked.
-    pub redact_secrets: Option<Switch>,
+    pub redact_secrets: Switch,
     /// Whether terminal codes are removed.
-    pub strip_ansi: Option<Switch>,
+    pub strip_ansi: Switch,
     /// Whether invalid bytes are spelled out.
-    pub utf8_sanitize: Option<Switch>,
+    pub utf8_sanitize: Switch,
     /// How many recent commands `list-servers` remembers.
     pub command_log_size: Option<Amount<usize>>,
     /// Whether it remembers only those that succeeded.
-    pub command_log_only_success: Option<Switch>,
+    pub command_log_only_success: Switch,
     /// Whether a short `history` is filled up with them.
-    pub history_from_log: Option<Switch>,
+    pub history_from_log: Switch,
     /// Which local files may be transferred or run.
     #[serde(deserialize_with = "choice")]
     pub local_path_mode: Option<LocalPathMode>,
@@ -160,26 +161,23 @@ pub struct HostSettings {
     /// The files that move at once.
     pub sftp_file_concurrency: Amount<usize>,
     /// Whether each file is verified.
-    pub sftp_verify_checksum: Option<Switch>,
+    pub sftp_verify_checksum: Switch,
     /// Whether transfers get a connection of their own.
-    pub sftp_dedicated_conn: Option<Switch>,
+    pub sftp_dedicated_conn: Switch,
 }
 
 impl HostSettings {
     /// The passwords that are worth masking.
     pub fn secrets(&self, variable: impl Fn(&str) -> Option<String>) -> Vec<String> {
-        let expand = |template: &Option<Template>| template.as_ref()?.expand(&variable);
         let passwords = [&self.password, &self.passphrase, &self.sudo_password];
-        let mut secrets: Vec<String> =
-            passwords.into_iter().filter_map(expand).filter(|it| is_worth_masking(it)).collect();
+        let secrets = passwords.into_iter().filter_map(|password| password.expand(&variable));
         // The account's name is shown anyway, and is part of most paths.
-        let username = expand(&self.username);
-        secrets.retain(|secret| Some(secret) != username.as_ref());
-        secrets
+        let username = self.username.expand(&variable);
+        secrets.filter(|it| is_worth_masking(it) && Some(it) != username.as_ref()).collect()
     }
 
     /// The settings that may use variables.
-    pub fn templates(&self) -> impl Iterator<Item = &Template> {
+    pub fn templates(&self) -> [&Template; 13] {
         [
             &self.host,
             &self.username,
@@ -195,8 +193,6 @@ impl HostSettings {
             &self.known_hosts_file,
             &self.output_spill_dir,
         ]
-        .into_iter()
-        .flatten()
     }
 
     /// Whether a person is asked about destructive commands.
@@ -205,7 +201,7 @@ impl HostSettings {
     }
 
     pub(super) fn validate(&self) -> Result<(), String> {
-        if self.host.is_none() {
+        if !self.host.is_set() {
             return Err("`host` is required".into());
         }
         if self.sftp_chunk_size.0.is_some_and(|size| size < MIN_CHUNK_BYTES) {
@@ -234,54 +230,6 @@ pub struct AlgorithmLists {
     pub server_host_key: List,
     /// Message authentication.
     pub hmac: List,
-}
-
-/// What happens to a host key that is not on record.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum HostKeyCheck {
-    /// It is put on record.
-    AcceptNew,
-    /// It is refused.
-    Strict,
-    /// No key is checked at all.
-    None,
-}
-
-/// What kind of shell an account has.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum RemoteShell {
-    /// Found out from the server's name.
-    Auto,
-    /// A POSIX shell.
-    Posix,
-    /// Anything else. Commands are sent exactly as given.
-    Other,
-}
-
-/// How commands reach a host.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum TransportMode {
-    /// A channel for each command.
-    Exec,
-    /// One shell on a terminal.
-    Shell,
-}
-
-/// What the default timeout and the output limit do to a command.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(rename_all = "kebab-case")]
-pub enum OnTimeout {
-    /// It goes on as a session.
-    KeepRunning,
-    /// It is killed.
-    Kill,
 }
 
 /// Whether a person is asked about destructive commands.

@@ -9,10 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Deserializer, de};
 
-pub use host::{
-    AlgorithmLists, ApprovalMode, HostKeyCheck, HostSettings, LintMode, LocalPathMode, OnTimeout,
-    RemoteShell, ResultFormat, TransportMode,
-};
+pub use host::{AlgorithmLists, ApprovalMode, HostSettings, LintMode, LocalPathMode, ResultFormat};
 pub use key_check::SshKeyCheck;
 use spelling::read;
 pub use spelling::{Table, UnknownKeys};
@@ -44,9 +41,9 @@ pub struct ServerSettings {
     /// Where HTTP is served.
     pub http_addr: Option<String>,
     /// The bearer token for HTTP.
-    pub http_token: Option<Template>,
+    pub http_token: Template,
     /// Accept a server file that other users can reach.
-    pub allow_insecure_config_perms: Option<Switch>,
+    pub allow_insecure_config_perms: Switch,
 }
 
 impl Ssh {
@@ -80,7 +77,7 @@ impl Ssh {
     /// The names of the variables that the settings use.
     pub fn variables(&self) -> BTreeSet<&str> {
         let templates = self.hosts.values().flat_map(HostSettings::templates);
-        templates.chain(&self.server.http_token).flat_map(Template::variables).collect()
+        templates.chain([&self.server.http_token]).flat_map(Template::variables).collect()
     }
 
     /// Each name and alias must lead to one connection.

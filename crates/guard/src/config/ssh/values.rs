@@ -42,17 +42,25 @@ pub(super) fn choice<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     })
 }
 
-/// On or off.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+/// On, off or not set.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "Value")]
-pub struct Switch(pub bool);
+pub struct Switch(Option<bool>);
+
+impl Switch {
+    /// Whether it is on.
+    pub fn or(self, default: bool) -> bool {
+        self.0.unwrap_or(default)
+    }
+}
 
 impl TryFrom<Value> for Switch {
     type Error = String;
 
     fn try_from(value: Value) -> Result<Self, String> {
         let text = scalar(value)?;
-        parse_bool(&text).map(Self).ok_or_else(|| format!("must be true or false, not `{text}`"))
+        let is_on = parse_bool(&text).ok_or(format!("must be true or false, not `{text}`"))?;
+        Ok(Self(Some(is_on)))
     }
 }
 
@@ -96,11 +104,16 @@ impl<T: TryFrom<i64>> TryFrom<Limit> for Amount<T> {
 }
 
 /// Text in which each `${NAME}` stands for a variable. It may be a password, so it never prints itself.
-#[derive(Clone, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "Value")]
 pub struct Template(String);
 
 impl Template {
+    /// Whether there is any text, even if it expands to nothing.
+    pub fn is_set(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     /// The text with its variables replaced; none if nothing is left.
     pub fn expand(&self, variable: impl Fn(&str) -> Option<String>) -> Option<String> {
         let mut parts = self.0.split("${");
