@@ -6,7 +6,7 @@ use std::{env, io};
 
 use handrail_guard::config::ssh::Ssh;
 
-use crate::files::open_private;
+use crate::files::{open_locked, open_private};
 use crate::{Paths, Runtime};
 
 /// The second executable, which holds all that needs the network, so that hooks do not pay for loading it.
@@ -34,8 +34,14 @@ impl Runtime {
 }
 
 pub(crate) fn is_running(paths: &Paths) -> bool {
-    File::open(lock_file(paths))
-        .is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
+    let path = lock_file(paths);
+    if !path.exists() {
+        return false;
+    }
+    // Trying the lock holds it for a moment, which another hook would take for a server. So hooks take turns.
+    let Ok(_turn) = open_locked(&path.with_file_name("probing.lock")) else { return false };
+    let Ok(file) = File::open(path) else { return false };
+    matches!(file.try_lock(), Err(TryLockError::WouldBlock))
 }
 
 pub(crate) fn passwords(ssh: &Ssh) -> Vec<String> {
@@ -44,4 +50,25 @@ pub(crate) fn passwords(ssh: &Ssh) -> Vec<String> {
 
 fn lock_file(paths: &Paths) -> PathBuf {
     paths.state.join("mcp").join("serving.lock")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+
+    use super::*;
+
+    #[test]
+    fn hooks_that_look_at_once_do_not_take_each_other_for_a_server() {
+        let home = tempfile::tempdir().unwrap();
+        let paths = Paths::under(home.path());
+        let serving = Runtime::at(paths.clone()).unwrap().announce_ssh_server();
+        assert!(is_running(&paths));
+        drop(serving);
+        thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| assert!((0..5000).all(|_| !is_running(&paths))));
+            }
+        });
+    }
 }
