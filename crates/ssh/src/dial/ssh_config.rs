@@ -10,7 +10,10 @@ use crate::{Error, Result, SshConfig, Target};
 
 /// `ssh -G` expands the tokens in this option, and so gives away the values that only it knows.
 const TOKEN_PROBE: &str = "ControlPath=%l,%i,%C";
-const ALGORITHM_LISTS: [&str; 4] = ["kexalgorithms", "ciphers", "hostkeyalgorithms", "macs"];
+/// Unless the user chose these, our own defaults hold. `ssh` puts its default `known_hosts` under
+/// the account's home, which need not be `$HOME`.
+const OWN_DEFAULTS: [&str; 5] =
+    ["kexalgorithms", "ciphers", "hostkeyalgorithms", "macs", "userknownhostsfile"];
 
 /// The settings that apply to one host. Keys are in lower case.
 #[derive(Debug, Default)]
@@ -27,10 +30,9 @@ impl Options {
         let (options, defaults) =
             tokio::join!(Self::ask_ssh(&file, target), Self::ask_ssh("none".as_ref(), target));
         let mut options = options?;
-        // Lists that the user did not choose give way to our own.
         let defaults = defaults.unwrap_or_default();
         options.0.retain(|(key, value)| {
-            !ALGORITHM_LISTS.contains(&key.as_str()) || defaults.get(key) != Some(value)
+            !OWN_DEFAULTS.contains(&key.as_str()) || defaults.get(key) != Some(value)
         });
         Ok(options)
     }

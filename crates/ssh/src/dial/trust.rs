@@ -1,5 +1,6 @@
 //! The sources that vouch for a host's key, or revoke it.
 
+use std::env::home_dir;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -152,9 +153,8 @@ async fn is_in_revocation_list(list: &Path, key: &str) -> std::io::Result<bool> 
 fn user_files(options: &Options) -> Vec<PathBuf> {
     match options.get("userknownhostsfile") {
         Some("none") => Vec::new(),
-        // `ssh` spells out its default pair under the account's home, which need not be `$HOME`.
-        Some(list) if !list.ends_with(".ssh/known_hosts2") => split_paths(list),
-        _ => ["known_hosts", "known_hosts2"].into_iter().filter_map(in_ssh_folder).collect(),
+        Some(list) => split_paths(list),
+        None => ["known_hosts", "known_hosts2"].into_iter().filter_map(in_ssh_folder).collect(),
     }
 }
 
@@ -166,15 +166,27 @@ fn global_files(options: &Options) -> Vec<PathBuf> {
 }
 
 /// `ssh -G` joins paths with spaces and quotes none, so only an absolute path starts a new one.
+/// Its older versions leave `~/` as it is.
 fn split_paths(list: &str) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> = Vec::new();
     for word in list.split(' ') {
+        let in_home = word.strip_prefix("~/").and_then(|rest| Some(home_dir()?.join(rest)));
+        let start = in_home.unwrap_or_else(|| word.into());
         match paths.last_mut() {
-            Some(path) if !Path::new(word).has_root() => {
-                path.as_mut_os_string().push(format!(" {word}"));
-            }
-            _ => paths.push(word.into()),
+            Some(path) if !start.has_root() => path.as_mut_os_string().push(format!(" {word}")),
+            _ => paths.push(start),
         }
     }
     paths
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_starts_at_the_root_or_at_home() {
+        let in_home = home_dir().unwrap().join("b");
+        assert_eq!(split_paths("/my hosts/a ~/b /c"), ["/my hosts/a".into(), in_home, "/c".into()]);
+    }
 }

@@ -62,6 +62,7 @@ async fn host_keys() {
         (&format!("{command} /bin/true"), Some("not on record")),
         ("KnownHostsCommand /bin/false", Some("KnownHostsCommand")),
         ("UserKnownHostsFile none\nGlobalKnownHostsFile DIR/known_hosts", None),
+        ("UserKnownHostsFile DIR/known_hosts DIR/.ssh/known_hosts2", None),
         ("UserKnownHostsFile none", Some("not on record")),
     ] {
         assert_alike(&sshd, lines, refusal).await;
