@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use handrail_guard::config::ssh::{Table, parse_bool};
+use handrail_guard::config::ssh::{self, Table, parse_bool};
 
 /// What `handrail mcp --help` prints.
 pub const HELP: &str = include_str!("help.txt");
@@ -169,7 +169,7 @@ impl Flags {
                 } else {
                     value()?.into()
                 };
-                self.single_host.insert((*key).into(), setting);
+                ssh::set(&mut self.single_host, key, setting);
             }
         }
         Ok(())

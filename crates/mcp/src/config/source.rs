@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use handrail_guard::config::ssh::{Ssh, Table, UnknownKeys, named_tables, table};
+use handrail_guard::config::ssh::{Ssh, Table, UnknownKeys, named_tables, set, table};
 use handrail_runtime::Runtime;
 use serde_json::Value;
 
@@ -116,7 +116,7 @@ fn read_spec(spec: &str) -> Result<Table, String> {
         let (key, value) = pair
             .split_once('=')
             .ok_or("--ssh takes key=value pairs; for a value with a comma, pass a JSON object")?;
-        table.insert(key.trim().to_owned(), value.trim().into());
+        set(&mut table, key.trim(), value.trim().into());
     }
     Ok(table)
 }

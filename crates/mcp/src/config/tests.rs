@@ -124,3 +124,16 @@ fn a_hosts_deny_list_adds_to_the_global_one() {
     let denied = &config.runtime.config().ssh.hosts["h"].command_blacklist;
     assert_eq!(denied.iter().map(ToString::to_string).collect::<Vec<_>>(), ["^a", "^b", "^c"]);
 }
+
+#[test]
+fn a_deny_list_that_is_given_twice_keeps_both_parts() {
+    let file = json!({"default": {"host": "h", "blacklist": "^a", "commandBlacklist": ["^b"]}});
+    for (config, _) in [
+        from_file(&file),
+        load(&["-B", "^a", "--blacklist", "^b", "h"], None, None),
+        load(&["--ssh", "host=h,blacklist=^a,blacklist=^b"], None, None),
+    ] {
+        let denied = &config.unwrap().connections[0].settings.command_blacklist;
+        assert_eq!(denied.iter().map(ToString::to_string).collect::<Vec<_>>(), ["^a", "^b"]);
+    }
+}

@@ -12,11 +12,8 @@ use serde::{Deserialize, Deserializer, de};
 pub use host::{AlgorithmLists, ApprovalMode, HostSettings, LintMode, LocalPathMode, ResultFormat};
 pub use key_check::SshKeyCheck;
 use spelling::read;
-pub use spelling::{Table, UnknownKeys};
+pub use spelling::{Table, UnknownKeys, set};
 pub use values::{Amount, Limit, List, Patterns, Switch, Template, parse_bool};
-
-/// Lists that restrict. A host's own adds to the one for all hosts, where any other key replaces it.
-const CUMULATIVE: [&str; 2] = ["commandBlacklist", "approvalPatterns"];
 
 /// The SSH server and its hosts. Any key of a host may also stand here, as a default for all.
 #[derive(Debug, Default)]
@@ -63,8 +60,11 @@ impl Ssh {
         };
         for (name, table) in hosts {
             let place = format!("connection {name:?}");
-            let table = spelling::normalize::<HostSettings>(&place, table, unknown)?;
-            let settings: HostSettings = read(&place, &inherit(table, &global))?;
+            let mut merged = global.clone();
+            for (key, value) in spelling::normalize::<HostSettings>(&place, table, unknown)? {
+                set(&mut merged, &key, value);
+            }
+            let settings: HostSettings = read(&place, &merged)?;
             settings.validate().map_err(|fault| format!("{place}: {fault}"))?;
             if ssh.hosts.insert(name.clone(), settings).is_some() {
                 return Err(format!("two connections are called {name:?}"));
@@ -94,19 +94,6 @@ impl Ssh {
         }
         Ok(())
     }
-}
-
-/// Fills the gaps in a host's table from the table for all hosts.
-fn inherit(mut table: Table, global: &Table) -> Table {
-    for (key, default) in global {
-        if let Some(own) = table.get_mut(key)
-            && CUMULATIVE.contains(&key.as_str())
-        {
-            *own = [default, own].into_iter().flat_map(values::items).collect();
-        }
-        table.entry(key).or_insert_with(|| default.clone());
-    }
-    table
 }
 
 impl<'de> Deserialize<'de> for Ssh {

@@ -4,6 +4,7 @@ use serde::de::{self, DeserializeOwned, Deserializer, Visitor};
 use serde_json::{Map, Value};
 
 use super::AlgorithmLists;
+use super::values::items;
 use crate::config::likely_spelling;
 
 /// Settings by key.
@@ -20,6 +21,8 @@ const ALIASES: [(&str, &str); 8] = [
     ("whitelist", "commandWhitelist"),
     ("blacklist", "commandBlacklist"),
 ];
+/// Lists that restrict, of which no part may be lost when they are given twice.
+const CUMULATIVE: [&str; 2] = ["commandBlacklist", "approvalPatterns"];
 /// Keys of 2native-ssh-mcp that mean nothing here, with what their user should know.
 const DROPPED: [(&str, Option<&str>); 3] = [
     ("name", None),
@@ -39,20 +42,35 @@ pub(super) fn is_comment(key: &str) -> bool {
     key.starts_with(['$', '_', '/'])
 }
 
+/// Whether `written` is a spelling of `key`.
+fn means(written: &str, key: &str) -> bool {
+    let alias = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(written));
+    key.eq_ignore_ascii_case(alias.map_or(written, |(_, meant)| meant))
+}
+
+/// Sets `key`. A list that restricts adds to the one that `table` has, and any other value replaces it.
+pub fn set(table: &mut Table, key: &str, mut value: Value) {
+    if let Some(earlier) = table.get(key)
+        && CUMULATIVE.iter().any(|list| means(key, list))
+    {
+        value = [earlier, &value].into_iter().flat_map(items).collect();
+    }
+    table.insert(key.to_owned(), value);
+}
+
 /// Splits `table` into the keys of `T`, in their own spelling, and the rest.
 pub(super) fn take_keys_of<T: DeserializeOwned>(table: Table) -> (Table, Table) {
     let keys = keys_of::<T>();
     let (mut taken, mut rest) = (Table::new(), Table::new());
     for (written, value) in table {
-        let alias = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(&written));
-        let meant = alias.map_or(written.as_str(), |(_, key)| key);
         let is_unset = value.is_null() || value == "" || value == Value::Array(Vec::new());
-        let Some(key) = keys.iter().find(|key| key.eq_ignore_ascii_case(meant)) else {
+        let Some(key) = keys.iter().find(|key| means(&written, key)) else {
             rest.insert(written, value);
             continue;
         };
-        if !is_unset {
-            taken.entry(*key).or_insert(value);
+        // Of two spellings of any other key, the first counts.
+        if !is_unset && (CUMULATIVE.contains(key) || !taken.contains_key(*key)) {
+            set(&mut taken, key, value);
         }
     }
     (taken, rest)
