@@ -182,10 +182,8 @@ impl Parser<'_> {
     }
 
     fn long(&mut self, word: &Word, separator: char) {
-        match word.text.find(separator) {
-            Some(at) => {
-                self.option(word.text[..at].to_owned(), Some(word.slice(at + 1..word.text.len())))
-            }
+        match word.text.split_once(separator) {
+            Some((name, _)) => self.option(name.to_owned(), Some(word.slice_from(name.len() + 1))),
             None => self.option(word.text.clone(), None),
         }
     }
@@ -196,12 +194,8 @@ impl Parser<'_> {
             let name = format!("-{letter}");
             let rest = &word.text[at + letter.len_utf8()..];
             if !rest.is_empty() && (rest.starts_with('=') || self.arity(&name).is_some()) {
-                let value = match rest.strip_prefix('=') {
-                    Some(value) if !value.is_empty() => value,
-                    _ => rest,
-                };
-                let start = word.text.len() - value.len();
-                return self.option(name, Some(word.slice(start..word.text.len())));
+                let value = rest.strip_prefix('=').filter(|it| !it.is_empty()).unwrap_or(rest);
+                return self.option(name, Some(word.slice_from(word.text.len() - value.len())));
             }
             self.option(name, None);
         }

@@ -52,5 +52,5 @@ fn range(from: isize, to: Option<isize>, len: usize) -> Range<usize> {
 }
 
 fn after(word: &Word, start: usize) -> Option<Word> {
-    (start < word.text.len()).then(|| word.slice(start..word.text.len()))
+    (start < word.text.len()).then(|| word.slice_from(start))
 }

@@ -8,24 +8,34 @@ use crate::Limit;
 
 pub(crate) type Result<T> = std::result::Result<T, Limit>;
 
-/// The whole allowance. One unit is about a byte kept or a few nanoseconds spent.
-const ALLOWANCE: usize = 256 << 20;
-
-/// What has been spent on one text, and how deep its reading is.
-#[derive(Debug, Default)]
-pub(crate) struct Budget {
+/// Bounds work by counting it, so that a busy machine gives the same result.
+#[derive(Debug)]
+pub struct Budget {
+    allowance: usize,
     spent: Cell<usize>,
+    /// How deep the reading is.
     depth: Cell<usize>,
 }
 
 impl Budget {
+    /// A budget of which nothing has been spent.
+    pub fn new(allowance: usize) -> Self {
+        Self { allowance, spent: Cell::new(0), depth: Cell::new(0) }
+    }
+
+    /// Counts some work, and fails if the allowance is used up.
     pub fn spend(&self, units: usize) -> Result<()> {
         self.spent.set(self.spent.get().saturating_add(units));
-        if self.spent.get() > ALLOWANCE { Err(Limit::Work) } else { Ok(()) }
+        self.check()
+    }
+
+    /// Fails if the allowance is used up, in which case some work may have been left undone.
+    pub fn check(&self) -> Result<()> {
+        if self.spent.get() > self.allowance { Err(Limit::Work) } else { Ok(()) }
     }
 
     /// Runs `work` one level of nesting further in.
-    pub fn nested<T, E: From<Limit>>(
+    pub(crate) fn nested<T, E: From<Limit>>(
         &self,
         work: impl FnOnce() -> std::result::Result<T, E>,
     ) -> std::result::Result<T, E> {

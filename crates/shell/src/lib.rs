@@ -22,8 +22,7 @@ mod word;
 
 use handrail_core::{Dialect, MAX_COMMAND_BYTES};
 
-use crate::budget::Budget;
-
+pub use budget::Budget;
 pub use quote::quote;
 pub use scope::Scope;
 pub use script::{
@@ -32,6 +31,8 @@ pub use script::{
 };
 pub use word::{Hole, HoleKind, Word};
 
+/// The budget of one text. One unit is about a byte kept or a few nanoseconds spent.
+const ALLOWANCE: usize = 256 << 20;
 /// The stack that the deepest nesting needs, in an unoptimised build too.
 const DEEP_STACK_BYTES: usize = 6 << 20;
 
@@ -43,7 +44,7 @@ pub fn parse(text: &str, dialect: Dialect, scope: &Scope) -> Result<Script, Limi
         return Err(Limit::Size);
     }
     let read = || {
-        let budget = Budget::default();
+        let budget = Budget::new(ALLOWANCE);
         let (tree, problems) = match dialect {
             Dialect::Bash => bash::read(text, &budget)?,
             Dialect::PowerShell => powershell::read(text, &budget)?,

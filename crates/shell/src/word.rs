@@ -92,7 +92,8 @@ impl Word {
     }
 
     /// The part of the word from `start` on.
-    pub(crate) fn slice_from(&self, start: usize) -> Self {
+    #[must_use]
+    pub fn slice_from(&self, start: usize) -> Self {
         self.slice(start..self.text.len())
     }
 
@@ -169,6 +170,11 @@ impl Word {
     /// The value, if all of it is known.
     pub(crate) fn known(&self) -> Option<&str> {
         self.is_literal().then_some(&self.text)
+    }
+
+    /// The same with its wildcards as they stand, as a program gets those that match no file.
+    pub fn known_pattern(&self) -> Option<&str> {
+        self.holes.iter().all(|hole| hole.kind == HoleKind::Wildcard).then_some(&self.text)
     }
 
     pub(crate) fn leading_hole(&self) -> Option<&Hole> {

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use handrail_programs::{Case, Check, Language, Trait, matches};
 use handrail_shell::{HoleKind, Limit, RedirectMode, Word};
 
-use super::budget::ITEM_COST;
 use super::listing::{Search, listed, listed_or_searched};
+use super::walker::ITEM_COST;
 use super::{CommandLine, Feed, Found, Step};
 use crate::FileKind;
 use crate::code::Script;

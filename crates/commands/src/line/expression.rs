@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use handrail_programs::matches;
-use handrail_shell::{HoleKind, Word};
+use handrail_shell::Word;
 use regex_lite::Regex;
 
 use crate::{FileKind, Machine};
@@ -183,11 +183,9 @@ impl Test {
 impl Glob {
     /// `None` for what the matcher would read otherwise than `find` does.
     fn parse(word: &Word, ignores_case: bool) -> Option<Self> {
-        let is_known = word.holes.iter().all(|hole| hole.kind == HoleKind::Wildcard);
-        let is_plain =
-            !word.text.contains('{') && !word.text.contains("[:") && !word.text.starts_with('!');
-        (is_known && is_plain)
-            .then(|| Self { pattern: folded(&word.text, ignores_case), ignores_case })
+        let text = word.known_pattern()?;
+        let is_plain = !text.contains('{') && !text.contains("[:") && !text.starts_with('!');
+        is_plain.then(|| Self { pattern: folded(text, ignores_case), ignores_case })
     }
 
     fn fits(&self, text: &str) -> Truth {

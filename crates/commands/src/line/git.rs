@@ -52,7 +52,7 @@ pub(super) fn with_whole_options(words: Rc<[Word]>) -> Rc<[Word]> {
             options.split(' ').filter(|option| given.len() > 2 && option.starts_with(given));
         if let (Some(option), None) = (fitting.next(), fitting.next()) {
             let mut spelled = Word { span: word.span, ..Word::literal(option) };
-            spelled.push(&word.slice(given.len()..word.text.len()));
+            spelled.push(&word.slice_from(given.len()));
             *word = spelled;
         }
     }

@@ -154,10 +154,8 @@ fn lists_files(word: &Word) -> bool {
 
 /// A pattern for all in the working folder, unless one of the `arguments` may lead out of it.
 fn all_in_folder(arguments: &[Word]) -> Option<Vec<Word>> {
-    let stays = |word: &Word| {
-        word.holes.iter().all(|hole| hole.kind == HoleKind::Wildcard)
-            && !matches("{/*,*=/*,:*,?:*,*..*}", &word.text)
-    };
+    let stays =
+        |word: &Word| word.known_pattern().is_some_and(|it| !matches("{/*,*=/*,:*,?:*,*..*}", it));
     arguments.iter().all(stays).then(|| vec![under(&Word::literal("."), "**/*")])
 }
 
@@ -271,7 +269,7 @@ fn substitute(words: &[Word], marker: &str, names: &[Word]) -> Vec<Word> {
             let fill = |name: &Word| {
                 let mut filled = word.slice(0..at);
                 filled.push(name);
-                filled.push(&word.slice(at + marker.len()..word.text.len()));
+                filled.push(&word.slice_from(at + marker.len()));
                 filled
             };
             // Inside a longer word, as in `sh -c 'rm {}'`, one name stands for them all.

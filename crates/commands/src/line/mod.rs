@@ -1,6 +1,5 @@
 //! Reads a command line through its wrappers and scripts into a flat list of steps.
 
-mod budget;
 mod effects;
 mod expression;
 mod files;
@@ -22,7 +21,7 @@ use std::sync::Arc;
 
 use handrail_core::{Finding, Invocation, MAX_COMMAND_BYTES, MAX_NESTING, ShellCall};
 use handrail_programs::Trait;
-use handrail_shell::{Limit, Word};
+use handrail_shell::{Budget, Limit, Word};
 
 use crate::Machine;
 use crate::disk::{Disk, NamedPath};
@@ -38,7 +37,7 @@ pub struct CommandLine<'a> {
     pub(crate) call: &'a ShellCall,
     pub(crate) machine: &'a dyn Machine,
     pub(crate) steps: Vec<Step>,
-    pub(crate) budget: budget::Budget,
+    pub(crate) budget: Budget,
     /// The one copy of the text that all findings share.
     shared_text: OnceCell<Arc<str>>,
 }

@@ -6,15 +6,18 @@ use std::rc::Rc;
 
 use handrail_core::{MAX_COMMAND_BYTES, MAX_NESTING, ShellCall, Span, Stdin};
 use handrail_programs::{Language, Rule, Trait, Usage};
-use handrail_shell::{HoleKind, Input, Limit, Output, Redirect, Script, Word};
+use handrail_shell::{Budget, HoleKind, Input, Limit, Output, Redirect, Script, Word};
 
-use super::budget::{Budget, ITEM_COST};
 use super::step::StepLink;
 use super::{CommandLine, Context, Feed, Job, Place, Sink, Step, git};
 use crate::location::Location;
 use crate::tasks::TaskFiles;
 use crate::{Machine, Platform};
 
+/// The budget of one line, in bytes of text. Wrappers and scripts read the same text again.
+const ALLOWANCE: usize = 4 * MAX_COMMAND_BYTES;
+/// What a command or a path costs beyond its text, so that a line has at most about 60,000.
+pub(super) const ITEM_COST: usize = 1 << 10;
 /// The most words in one command, whose work cannot be interrupted.
 const MAX_WORDS: usize = 50_000;
 
@@ -39,7 +42,7 @@ impl<'a> Walker<'a> {
                 call,
                 machine,
                 steps: Vec::new(),
-                budget: Budget::default(),
+                budget: Budget::new(ALLOWANCE),
                 shared_text: OnceCell::new(),
             },
             task_files: TaskFiles::new(machine),

@@ -153,7 +153,7 @@ fn assignment(word: &Word) -> Option<(&str, Word)> {
     let (name, _) = word.text.split_once('=')?;
     let is_name =
         !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    is_name.then(|| (name, word.slice(name.len() + 1..word.text.len())))
+    is_name.then(|| (name, word.slice_from(name.len() + 1)))
 }
 
 /// `npm:dev`, which `concurrently` reads as `npm run dev`.

@@ -38,12 +38,9 @@ pub(super) fn bodies(machine: &dyn Machine, run: &TaskRun<'_>) -> Option<Vec<Bod
         let takes_all = parameters.last().is_some_and(|last| last.starts_with(['+', '*']));
         let (arguments, later) =
             rest.split_at(if takes_all { rest.len() } else { parameters.len().min(rest.len()) });
-        let needs = |name: &str| {
-            justfile.recipes.get(name).map(|recipe| recipe.needs.clone()).unwrap_or_default()
-        };
-        for name in in_order(goal, &mut done, needs) {
+        for name in in_order(goal, &mut done, |name| Some(&justfile.recipes.get(name)?.needs)) {
             let arguments = if name == goal { arguments } else { &[] };
-            bodies.extend(justfile.body(&name, arguments, run.folder));
+            bodies.extend(justfile.body(name, arguments, run.folder));
         }
         words = later;
     }

@@ -45,11 +45,8 @@ pub(super) fn bodies(machine: &dyn Machine, run: &TaskRun<'_>) -> Option<Vec<Bod
     let (mut bodies, mut done) = (Vec::new(), HashSet::new());
     for goal in goals {
         makefile.targets.get(goal)?;
-        let needs = |name: &str| {
-            makefile.targets.get(name).map(|target| target.needs.clone()).unwrap_or_default()
-        };
-        for name in in_order(goal, &mut done, needs) {
-            bodies.extend(makefile.body(&name, run.folder));
+        for name in in_order(goal, &mut done, |name| Some(&makefile.targets.get(name)?.needs)) {
+            bodies.extend(makefile.body(name, run.folder));
         }
     }
     Some(bodies)

@@ -65,19 +65,19 @@ impl<'a> TaskFiles<'a> {
 }
 
 /// `goal` and all that it needs and that is not yet `done`, each once, prerequisites first.
-fn in_order(
-    goal: &str,
-    done: &mut HashSet<String>,
-    needs: impl Fn(&str) -> Vec<String>,
-) -> Vec<String> {
-    let (mut order, mut stack) = (Vec::new(), vec![(goal.to_owned(), false)]);
+fn in_order<'a>(
+    goal: &'a str,
+    done: &mut HashSet<&'a str>,
+    needs: impl Fn(&str) -> Option<&'a Vec<String>>,
+) -> Vec<&'a str> {
+    let mut order = Vec::new();
+    let mut stack = vec![(goal, false)];
     while let Some((task, is_ready)) = stack.pop() {
         if is_ready {
             order.push(task);
-        } else if done.insert(task.clone()) {
-            let needed = needs(&task);
+        } else if done.insert(task) {
             stack.push((task, true));
-            stack.extend(needed.into_iter().rev().map(|task| (task, false)));
+            stack.extend(needs(task).into_iter().flatten().rev().map(|it| (it.as_str(), false)));
         }
     }
     order

@@ -1,6 +1,6 @@
 //! Scripts and workspaces in `package.json`, and the like in `composer.json` and `deno.json`.
 
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use handrail_programs::matches;
@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{Body, TaskFiles, TaskRun};
-use crate::disk::file_name;
+use crate::disk::{file_name, slashed};
 
 /// The parts of a manifest that name tasks and packages.
 #[derive(Debug, Default, Deserialize)]
@@ -61,8 +61,7 @@ impl TaskFiles<'_> {
             let Some(manifest) = self.manifest(package, "package.json") else { return false };
             let name = manifest.name.as_str().unwrap_or_default();
             let unscoped = name.rsplit('/').next().unwrap_or_default();
-            let path = package.strip_prefix(root).unwrap_or(package).to_string_lossy();
-            let path = path.replace(MAIN_SEPARATOR, "/");
+            let path = slashed(package.strip_prefix(root).unwrap_or(package));
             let fits = |filter: &&String| {
                 let filter = filter.trim_matches(['!', '.', '^', '{', '}']).trim_matches('/');
                 [name, unscoped, &path].iter().any(|name| matches(filter, name))

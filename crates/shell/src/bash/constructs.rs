@@ -69,10 +69,10 @@ impl<'a> Text<'a> {
         self.budget.nested(|| self.closer_end(at + 1, b"()"))
     }
 
-    /// The end of the `((...))` at `at`; `None` if those are two subshells.
-    pub fn arithmetic_end(self, at: usize) -> Result<Option<usize>, Limit> {
+    /// Whether the `((` at `at` starts arithmetic, rather than two subshells.
+    pub fn is_arithmetic(self, at: usize) -> Result<bool, Limit> {
         let inner = closed(self.parentheses_end(at + 1))?;
-        Ok(inner.filter(|&end| self.rest(end).starts_with(b")")).map(|end| end + 1))
+        Ok(inner.is_some_and(|end| self.rest(end).starts_with(b")")))
     }
 
     fn escaped_end(self, mut at: usize, closer: u8) -> Result<usize, Stop> {

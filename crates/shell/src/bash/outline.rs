@@ -58,12 +58,6 @@ fn paint(outline: &mut String, token: Token, spelling: &str) {
             outline.push('<');
             outline.extend(repeat_n(PAINT, length - 1));
         }
-        Token::DoubleParentheses => {
-            let is_header = outline.trim_end_matches([' ', '\t']).ends_with("for");
-            let inner = spelling.bytes().take(length - 2).skip(2);
-            outline.push_str("((");
-            outline.extend(inner.map(|byte| if is_header && byte == b';' { ';' } else { ' ' }));
-            outline.push_str("))");
-        }
+        Token::Arithmetic => outline.extend(["((", &" ".repeat(length - 4), "))"]),
     }
 }

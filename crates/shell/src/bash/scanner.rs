@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use handrail_core::MAX_NESTING;
-
 use super::constructs::{STEP, Stop, Text, closed};
 use crate::Limit;
 
@@ -16,8 +14,8 @@ pub(super) enum Token {
     Construct,
     /// The opener of a construct that never ends.
     Unclosed,
-    /// Arithmetic, or a subshell that starts with another.
-    DoubleParentheses,
+    /// `((...))`
+    Arithmetic,
     /// `<<` and its marker.
     Heredoc,
     /// A comment, a heredoc's body, or a line continuation between words.
@@ -35,6 +33,14 @@ pub(super) struct Heredoc {
     pub terminated: bool,
 }
 
+/// Something to which a `)` can belong.
+#[derive(Debug)]
+enum Open {
+    Parenthesis,
+    /// Its patterns end in a `)` that closes nothing.
+    Case,
+}
+
 /// Steps through a command list.
 #[derive(Debug)]
 pub(super) struct Scanner<'a> {
@@ -43,8 +49,9 @@ pub(super) struct Scanner<'a> {
     pub heredocs: Vec<Heredoc>,
     /// How many of the heredocs have had their bodies read.
     bodies_read: usize,
-    /// The closers of the compound commands that are open.
-    open: Vec<&'static str>,
+    open: Vec<Open>,
+    /// Within `[[ ]]`, where `((` starts no arithmetic.
+    in_test: bool,
     starts_line: bool,
     starts_word: bool,
     starts_command: bool,
@@ -68,6 +75,7 @@ impl<'a> Scanner<'a> {
             heredocs: Vec::new(),
             bodies_read: 0,
             open: Vec::new(),
+            in_test: false,
             starts_line: false,
             starts_word: true,
             starts_command: true,
@@ -80,8 +88,7 @@ impl<'a> Scanner<'a> {
         let mut scanner = Self { at, in_substitution: true, ..Self::new(text) };
         text.budget.nested(|| {
             loop {
-                let closes = text.rest(scanner.at).starts_with(b")")
-                    && scanner.parenthesis_owner().is_none();
+                let closes = text.rest(scanner.at).starts_with(b")") && scanner.open.is_empty();
                 match scanner.next()? {
                     None | Some(Token::Unclosed) => return Err(Stop::Unclosed),
                     Some(Token::Plain) if closes => return Ok(scanner.at),
@@ -107,12 +114,12 @@ impl<'a> Scanner<'a> {
         self.at = end;
         self.starts_line = spelling == "\n";
         if token == Token::Plain {
-            self.track_nesting(spelling)?;
+            self.track_nesting(spelling);
         }
         if token != Token::Ignored {
             let first = spelling.as_bytes()[0];
             self.starts_word =
-                token == Token::DoubleParentheses || (token == Token::Plain && ends_word(first));
+                token == Token::Arithmetic || (token == Token::Plain && ends_word(first));
             self.starts_command = match first {
                 b' ' | b'\t' => self.starts_command,
                 b'\n' | b';' | b'&' | b'|' | b'(' | b')' => true,
@@ -122,35 +129,19 @@ impl<'a> Scanner<'a> {
         Ok(Some(token))
     }
 
-    /// The innermost open command to which a `)` would belong.
-    fn parenthesis_owner(&self) -> Option<usize> {
-        self.open.iter().rposition(|&closer| closer == ")" || closer == "esac")
-    }
-
-    fn track_nesting(&mut self, spelling: &str) -> Result<(), Limit> {
+    fn track_nesting(&mut self, spelling: &str) {
         let is_word =
             self.starts_word && self.text.rest(self.at).first().is_none_or(|&it| ends_word(it));
-        let closer = match spelling {
-            "(" => ")",
-            // The `)` of a pattern finds `case` innermost, and closes nothing.
-            ")" if let Some(at) = self.parenthesis_owner() => {
-                self.open.truncate(if self.open[at] == ")" { at } else { self.open.len() });
-                return Ok(());
-            }
-            _ if is_word && self.open.last() == Some(&spelling) => {
-                self.open.pop();
-                return Ok(());
-            }
-            _ if !is_word || !self.starts_command => return Ok(()),
-            "{" => "}",
-            "[[" => "]]",
-            "if" => "fi",
-            "case" => "esac",
-            "for" | "select" | "while" | "until" => "done",
-            _ => return Ok(()),
-        };
-        self.open.push(closer);
-        if self.open.len() > MAX_NESTING { Err(Limit::Nesting) } else { Ok(()) }
+        match (spelling, self.open.last()) {
+            ("(", _) => self.open.push(Open::Parenthesis),
+            (")", Some(Open::Parenthesis)) => _ = self.open.pop(),
+            _ if !is_word => {}
+            ("case", _) if self.starts_command => self.open.push(Open::Case),
+            ("esac", Some(Open::Case)) => _ = self.open.pop(),
+            ("[[", _) if self.starts_command => self.in_test = true,
+            ("]]", _) => self.in_test = false,
+            _ => {}
+        }
     }
 
     fn token(&mut self) -> Result<(Token, usize), Limit> {
@@ -180,14 +171,12 @@ impl<'a> Scanner<'a> {
                 construct(text.parentheses_end(at + 1), 2)?
             }
             [b'(', ..] if let Some(end) = self.glob_qualifiers_end() => (Token::Ignored, end),
-            [b'(', b'(', ..] if !self.open.contains(&"]]") => {
-                let end = match closed(text.parentheses_end(at + 1))? {
-                    Some(inner) if text.rest(inner).starts_with(b")") => Some(inner + 1),
-                    Some(_) => closed(Self::commands_end(text, at + 1))?,
-                    None => None,
-                };
-                end.map_or((Token::Unclosed, at + 1), |end| (Token::DoubleParentheses, end))
-            }
+            [b'(', b'(', ..] if !self.in_test => match closed(text.parentheses_end(at + 1))? {
+                Some(inner) if text.rest(inner).starts_with(b")") => (Token::Arithmetic, inner + 1),
+                // A subshell that starts with another.
+                Some(_) => (Token::Plain, at + 1),
+                None => (Token::Unclosed, at + 1),
+            },
             [b'<', b'<', b'<', ..] => (Token::Plain, at + 3),
             [b'<', b'<', ..] => self.heredoc_operator()?,
             [first, ..] if ends_word(*first) => (Token::Plain, at + 1),

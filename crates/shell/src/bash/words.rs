@@ -171,7 +171,7 @@ impl Reader<'_> {
             "<(" => Source::ReadFrom(self.commands(inside)?),
             ">(" => Source::WriteTo(self.commands(inside)?),
             "`" => Source::Output(self.commands_without(inside, backtick_escapes(text, quoting))?),
-            _ if text.starts_with('(') && whole.arithmetic_end(inside.start - 1)?.is_some() => {
+            _ if text.starts_with('(') && whole.is_arithmetic(inside.start - 1)? => {
                 self.arithmetic(inside)?
             }
             _ => Source::Output(self.commands(inside)?),

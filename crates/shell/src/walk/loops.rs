@@ -35,7 +35,7 @@ impl Walker<'_> {
         body: &Node,
         span: Span,
     ) -> Result<Status> {
-        self.in_loop(|walker| {
+        self.in_frame(FrameKind::Loop, |walker| {
             let mut tested = 0..0;
             let never_ends = walker.repeat(|walker| {
                 let first = walker.invocations.len();
@@ -68,7 +68,8 @@ impl Walker<'_> {
                     walker.frames.last().is_some_and(|frame| frame.exits.is_empty());
             }
             Ok(())
-        })
+        })?;
+        Ok(None)
     }
 
     pub(super) fn for_loop(
@@ -81,7 +82,7 @@ impl Walker<'_> {
         if items.len() > MAX_ROUNDS || items.len() * (self.context.repeats + 1) > MAX_REPEATS {
             items = vec![Word::unknown(name, true)];
         }
-        self.in_loop(|walker| {
+        self.in_frame(FrameKind::Loop, |walker| {
             for item in &items {
                 if !walker.reachable {
                     break;
@@ -89,7 +90,8 @@ impl Walker<'_> {
                 walker.rounds_over(name, item, body, items.len())?;
             }
             Ok(())
-        })
+        })?;
+        Ok(None)
     }
 
     /// The rounds of a `for` loop for `item`. Unless it is literal, it may stand for any number of words.
@@ -106,11 +108,6 @@ impl Walker<'_> {
             Ok(false)
         })?;
         self.join(fork)
-    }
-
-    fn in_loop(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<Status> {
-        self.in_frame(FrameKind::Loop, work)?;
-        Ok(None)
     }
 
     /// Runs a body once, as one of `copies` rounds that are followed.

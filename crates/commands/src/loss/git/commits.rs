@@ -115,8 +115,7 @@ impl GitCommand<'_> {
 
     /// The objection to giving a ref a new `value`, or to deleting it.
     fn updating_ref(&self, name: &Word, value: Option<&Word>) -> Option<Objection> {
-        let branch =
-            name.text.starts_with(BRANCHES).then(|| name.slice(BRANCHES.len()..name.text.len()));
+        let branch = name.text.starts_with(BRANCHES).then(|| name.slice_from(BRANCHES.len()));
         match (branch, name.text.as_str(), value) {
             (Some(branch), _, Some(value)) => self.moving(&branch.text, &value.text),
             (Some(branch), _, None) => self.deleting_branches(&[branch]),

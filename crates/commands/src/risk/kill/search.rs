@@ -1,7 +1,7 @@
 //! Processes chosen by name or pattern, as each program spells that.
 
 use handrail_programs::matches;
-use handrail_shell::{HoleKind, Word};
+use handrail_shell::Word;
 use regex_lite::{Regex, RegexBuilder};
 
 use super::target::Target;
@@ -76,7 +76,7 @@ pub(super) fn pgrep(arguments: &[&Word]) -> Option<Target> {
     if flags.contains('v') || (pattern.is_none() && flags.contains(['u', 'U', 'G'])) {
         return Some(Target::Everything);
     }
-    let text = known_text(pattern?)?;
+    let text = pattern?.known_pattern()?;
     let whole = if flags.contains('x') { format!("^(?:{text})$") } else { text.to_owned() };
     let mut search = Search::matching(&whole, flags.contains('i'))?;
     search.text = text.into();
@@ -109,7 +109,7 @@ fn option_letters(word: &str) -> Option<&str> {
 
 /// `grep` over the output of `ps`.
 pub(super) fn grep(arguments: &[&Word], ignores_case: bool) -> Option<Target> {
-    let pattern = known_text(operands(arguments).next()?)?;
+    let pattern = operands(arguments).next()?.known_pattern()?;
     let search = Search::matching(pattern, ignores_case)?;
     Some(Target::Search(Search { in_command_line: true, ..search }))
 }
@@ -129,7 +129,7 @@ pub(super) fn killall(arguments: &[&Word]) -> Vec<Target> {
         return vec![Target::Everything];
     }
     if has_option(arguments, &["-r", "--regexp", "-m"]) {
-        let searches = names.iter().filter_map(|word| Search::matching(known_text(word)?, false));
+        let searches = names.iter().filter_map(|it| Search::matching(it.known_pattern()?, false));
         return searches.map(Target::Search).collect();
     }
     by_names(&names)
@@ -139,7 +139,7 @@ pub(super) fn taskkill(arguments: &[&Word]) -> Vec<Target> {
     let mut targets = Vec::new();
     let mut has_broad_filter = false;
     for pair in arguments.windows(2) {
-        let value = known_text(pair[1]).unwrap_or_default().to_lowercase();
+        let value = pair[1].known_pattern().unwrap_or_default().to_lowercase();
         // Git Bash wants the slash doubled.
         match pair[0].text.trim_start_matches(['/', '-']).to_lowercase().as_str() {
             "im" => targets.extend(named(&value)),
@@ -173,8 +173,8 @@ pub(super) fn ps(arguments: &[&Word]) -> Vec<Target> {
 
 /// `pidof`, `Get-Process` and `Stop-Process`, whose operands are programs' names.
 pub(super) fn by_names(arguments: &[&Word]) -> Vec<Target> {
-    let names = operands(arguments).filter_map(known_text).flat_map(|names| names.split(','));
-    names.filter_map(named).collect()
+    let names = operands(arguments).filter_map(Word::known_pattern);
+    names.flat_map(|names| names.split(',')).filter_map(named).collect()
 }
 
 /// A program's whole name, in which `*` stands for anything.
@@ -183,11 +183,6 @@ fn named(name: &str) -> Option<Target> {
     let plain = lower.strip_suffix(".exe").unwrap_or(&lower);
     let pattern = format!("^{}$", regex_lite::escape(plain).replace(r"\*", ".*"));
     Some(Target::Search(Search { text: plain.into(), ..Search::matching(&pattern, true)? }))
-}
-
-/// A wildcard that matches no file reaches the program as it is.
-fn known_text(word: &Word) -> Option<&str> {
-    word.holes.iter().all(|hole| hole.kind == HoleKind::Wildcard).then_some(&word.text)
 }
 
 fn operands<'a>(arguments: &[&'a Word]) -> impl Iterator<Item = &'a Word> {

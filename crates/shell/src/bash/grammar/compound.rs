@@ -10,7 +10,7 @@ use crate::tree::{Arm, Assignment, Function, Kind, Node, Part, Select, Template,
 impl Grammar<'_> {
     pub(super) fn compound(&mut self) -> Parsed<Kind> {
         if let Some(inside) = self.double_parentheses() {
-            return Ok(self.arithmetic_or_subshell(inside)?);
+            return Ok(self.arithmetic(inside, false)?.kind);
         }
         let opener = self.peek();
         let start = self.take().start;
@@ -112,7 +112,7 @@ impl Grammar<'_> {
     }
 
     fn counting_loop(&mut self, header: Range<usize>) -> Parsed<Kind> {
-        let semicolons = self.outline.text[header.clone()].match_indices(';');
+        let semicolons = self.reader.text[header.clone()].match_indices(';');
         let semicolons: Vec<_> = semicolons.map(|(offset, _)| header.start + offset).collect();
         let [first, second] = semicolons[..] else {
             return Err(Fault::Expected("three expressions"));
@@ -126,19 +126,10 @@ impl Grammar<'_> {
 
     /// Moves past a `((...))` that the outline has blanked, and gives its inside.
     fn double_parentheses(&mut self) -> Option<Range<usize>> {
-        let after = self.ahead().strip_prefix("((")?.trim_start_matches([' ', ';']);
-        let after = after.strip_prefix("))")?;
+        let after = self.ahead().strip_prefix("((")?.trim_start_matches(' ').strip_prefix("))")?;
         let start = self.start();
         self.at = self.end - after.len();
-        Some(start + 2..self.reader.text.floor_char_boundary(self.at - 2))
-    }
-
-    fn arithmetic_or_subshell(&self, inside: Range<usize>) -> Result<Kind, Limit> {
-        let start = inside.start - 2;
-        if self.checks_only || self.reader.up_to(self.at).arithmetic_end(start)?.is_some() {
-            return Ok(self.arithmetic(inside, false)?.kind);
-        }
-        Ok(Kind::Subshell(Box::new(self.reader.commands(start + 1..self.at - 1)?)))
+        Some(start + 2..self.at - 2)
     }
 
     fn arithmetic(&self, range: Range<usize>, when_empty: bool) -> Result<Node, Limit> {
