@@ -116,6 +116,19 @@ fn just_recipes() {
 }
 
 #[test]
+fn traps() {
+    assert_rules(
+        &Sandbox::default(),
+        &[
+            ("again() { trap again INT; echo no; }; trap again INT; sleep 1", ""),
+            ("trap 'rm -rf \"$d\"' EXIT INT; trap 'exit 1' INT; d=$(mktemp -d)", ""),
+            ("d=dist; trap 'rm -rf \"$d\"' 0; trap - EXIT; d=/srv", ""),
+            ("d=dist; trap 'rm -rf \"$d\"' EXIT INT; trap - INT; d=/srv", "delete-files"),
+        ],
+    );
+}
+
+#[test]
 fn shell_scripts() {
     let sandbox = Sandbox::default();
     sandbox.write("run", "#!/bin/sh\nset -e\ncd \"$(dirname \"$0\")\"\ncase \"$1\" in\n  up) exec vite ;;\n  wipe) rm -rf ~/data ;;\n  *) vite build ;;\nesac\n");

@@ -20,7 +20,15 @@ impl Trap {
         operands.skip(1).map(|word| word.text.as_str())
     }
 
+    fn is_for_exit(&self) -> bool {
+        self.signals().any(|signal| signal == "0" || signal.eq_ignore_ascii_case("exit"))
+    }
+
+    /// An action for `EXIT` still runs at the end when only its other signals get a new one.
     fn replaces(&self, earlier: &Self) -> bool {
+        if earlier.is_for_exit() {
+            return self.is_for_exit();
+        }
         self.signals().any(|signal| earlier.signals().any(|other| other == signal))
     }
 }
@@ -58,7 +66,10 @@ impl Walker<'_> {
             // An action's text is read again elsewhere, where our functions are not known.
             match self.function_named_by(&words) {
                 Some(definitions) => {
-                    self.subshell(|walker| walker.call_any(&definitions, &[].into(), span))?;
+                    // It waits for a signal, so a handler that sets itself again does not recur.
+                    self.within(self.guarded(false), |walker| {
+                        walker.subshell(|walker| walker.call_any(&definitions, &[].into(), span))
+                    })?;
                 }
                 None => self.emit(words, span)?,
             }
