@@ -79,7 +79,8 @@ fn makefile_targets() {
         again:\n\t$(MAKE) site\n\
         loop: loop\n\t$(MAKE) loop\n\
         clean:\n\t$(RM) -r $(OUT)\n\
-        logs:\nifeq ($(FOLLOW),1)\n\ttail -f a.log\nelse\n\ttail a.log\nendif\n",
+        logs:\nifeq ($(FOLLOW),1)\n\ttail -f a.log\nelse\n\ttail a.log\nendif\n\
+        show:\nifdef SHORT\n\ttail a.log\nelse ifeq ($(FOLLOW),0)\n\tcat a.log\nelse\n\ttail -f a.log\nendif\n",
     );
     assert_rules(
         &sandbox,
@@ -89,6 +90,8 @@ fn makefile_targets() {
             ("make again", "server"),
             ("cd /srv && make -C \"$OLDPWD\" site", "server"),
             ("make logs FOLLOW=1", "follow"),
+            ("make show SHORT=1 && make show FOLLOW=0", ""),
+            ("make show", "follow"),
             ("make clean OUT=/srv", "delete-files"),
             ("make serve", "server"),
         ],

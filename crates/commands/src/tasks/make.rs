@@ -68,13 +68,22 @@ struct Target {
     recipe: Vec<String>,
 }
 
+/// The current branch of a conditional.
+#[derive(PartialEq, Eq)]
+enum Branch {
+    Taken,
+    Skipped,
+    /// An earlier branch was taken.
+    TooLate,
+}
+
 impl Makefile {
     fn read(&mut self, text: &str, folder: &Path, machine: &dyn Machine) {
         let mut current: Vec<String> = Vec::new();
-        let mut branches: Vec<bool> = Vec::new();
+        let mut branches: Vec<Branch> = Vec::new();
         let mut lines = logical_lines(text).into_iter();
         while let Some(line) = lines.next() {
-            let is_live = !branches.contains(&false);
+            let is_live = branches.iter().all(|branch| *branch == Branch::Taken);
             if let Some(command) = line.strip_prefix('\t')
                 && !current.is_empty()
             {
@@ -84,13 +93,13 @@ impl Makefile {
             let line = line.split('#').next().unwrap_or_default().trim();
             let (keyword, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
             match keyword {
-                "ifeq" | "ifneq" | "ifdef" | "ifndef" => {
-                    branches.push(self.test(keyword, rest.trim()))
-                }
-                "else" => branches.last_mut().into_iter().for_each(|branch| *branch = !*branch),
-                "endif" => {
-                    branches.pop();
-                }
+                "ifeq" | "ifneq" | "ifdef" | "ifndef" => branches.push(self.branch(line)),
+                "else" => match branches.pop() {
+                    Some(Branch::Skipped) => branches.push(self.branch(rest.trim())),
+                    Some(Branch::Taken | Branch::TooLate) => branches.push(Branch::TooLate),
+                    None => {}
+                },
+                "endif" => _ = branches.pop(),
                 _ if line.is_empty() || !is_live => {}
                 "define" => {
                     let value: Vec<String> =
@@ -175,6 +184,14 @@ impl Makefile {
         }
         for name in targets {
             self.targets.entry(name.clone()).or_default().recipe.push(command.to_owned());
+        }
+    }
+
+    /// The branch under a `condition`, which is empty for a plain `else`.
+    fn branch(&self, condition: &str) -> Branch {
+        match condition.split_once([' ', '\t']) {
+            Some((keyword, operands)) if !self.test(keyword, operands.trim()) => Branch::Skipped,
+            _ => Branch::Taken,
         }
     }
 
