@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use handrail_programs::matches;
+use handrail_wildcard::matches;
 
 const FOLDERS: [&str; 17] = [
     "t",
@@ -58,4 +58,19 @@ pub fn fixture_pathspecs() -> Vec<String> {
     let folders = FOLDERS.iter().map(|folder| format!(":(glob,icase)**/{folder}/**"));
     let files = FILES.iter().map(|file| format!(":(glob,icase)**/{file}"));
     folders.chain(files).chain(CLASS_FILES.iter().map(|file| format!(":(glob)**/{file}"))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_fixture_path;
+
+    #[test]
+    fn a_name_that_only_ends_in_test_is_no_fixture() {
+        for path in ["src/KeyTest.java", "Tests/key.pem", "App.Test.js"] {
+            assert!(is_fixture_path(path.as_ref()), "{path}");
+        }
+        for path in ["latest.env", "certs/attest.pem", "src/contests.py"] {
+            assert!(!is_fixture_path(path.as_ref()), "{path}");
+        }
+    }
 }

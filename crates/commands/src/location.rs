@@ -158,7 +158,13 @@ pub(crate) fn part_matches(pattern: &str, name: &str) -> bool {
     if !pattern.contains([ANY, ONE]) {
         return pattern == name;
     }
-    handrail_programs::matches(&pattern.replace(['{', '#', ONE], "?").replace(ANY, "*"), name)
+    handrail_wildcard::matches_ignoring_case(&pattern.replace(ONE, "?").replace(ANY, "*"), name)
+}
+
+/// Whether `name` fits a pattern of rsync or `.gitignore`, in which case counts and braces are text.
+pub(crate) fn fits_exclusion(pattern: &str, name: &str) -> bool {
+    let fits = |wanted, found| wanted == found || wanted == b'?';
+    handrail_wildcard::matches_by(pattern.trim_matches('/').as_bytes(), name.as_bytes(), fits)
 }
 
 pub(crate) fn is_drive(part: &str) -> bool {

@@ -72,6 +72,9 @@ fn a_mirror_deletes_only_what_its_source_lacks() {
         &[
             ("rsync -a --delete docs/ site/", HELD),
             ("rsync -a --delete --exclude own/ docs/ site/", ""),
+            ("rsync -a --delete --exclude={own,x} docs/ site/", ""),
+            ("rsync -a --delete --exclude '{own,x}' docs/ site/", HELD),
+            ("rsync -a --delete --exclude OWN docs/ site/", HELD),
             ("rsync -a --delete docs/ link/", HELD),
             ("rsync -a --delete web:docs/ link/", HELD),
         ],

@@ -58,6 +58,7 @@ fn workspaces() {
         ("pnpm --filter @shop/lib dev", ""),
         ("npm run dev --workspaces --if-present", ""),
         ("pnpm --filter absent dev", "server"),
+        (&format!("pnpm --filter '*{}x' ui", "{a,b}".repeat(60)), ""),
     ];
     assert_rules(&sandbox, &table);
     sandbox.write("package.json", "{}");

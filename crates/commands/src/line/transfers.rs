@@ -9,7 +9,7 @@ use super::effects::Effects;
 use super::{FileEffect, Verb};
 use crate::FileKind;
 use crate::disk::{Disk, file_name};
-use crate::location::{ANY, Anchor, Location};
+use crate::location::{ANY, Anchor, Location, fits_exclusion};
 
 /// Past this many folders or deletions, a mirror is taken to delete everything.
 const MAX_MIRRORED: usize = 256;
@@ -115,9 +115,8 @@ impl Effects<'_> {
         let patterns: Vec<&Word> =
             self.step.usage.iter().flat_map(|usage| usage.values("--exclude")).collect();
         let spares = !self.step.has_any("--delete-excluded");
-        let is_spared = |name: &str| {
-            spares && patterns.iter().any(|pattern| matches(pattern.text.trim_matches('/'), name))
-        };
+        let is_spared =
+            |name: &str| spares && patterns.iter().any(|it| fits_exclusion(&it.text, name));
         let mut surplus = Vec::new();
         let mut pending = vec![PathBuf::new()];
         for _ in 0..MAX_MIRRORED {

@@ -1,12 +1,10 @@
 //! What the earlier commands of a line will have done to the files by the time that git stages them.
 
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use handrail_programs::matches;
-
-use crate::disk::{Disk, file_name};
+use crate::disk::{Disk, file_name, slashed};
 use crate::line::{CommandLine, FileEffect, Step, Verb};
-use crate::location::Location;
+use crate::location::{Location, fits_exclusion};
 use crate::names::is_credential_name;
 
 /// How many earlier commands are looked at.
@@ -56,11 +54,8 @@ impl Pending {
     pub fn ignores(&self, path: &Path) -> bool {
         self.ignored.iter().any(|(folder, pattern)| {
             let Ok(relative) = path.strip_prefix(folder) else { return false };
-            let pattern = pattern.trim_matches('/');
-            relative.ancestors().any(|part| {
-                let spelled = part.to_string_lossy().replace(MAIN_SEPARATOR, "/");
-                matches(pattern, &file_name(part)) || matches(pattern, &spelled)
-            })
+            let mut names = relative.ancestors().flat_map(|part| [file_name(part), slashed(part)]);
+            names.any(|name| fits_exclusion(pattern, &name))
         })
     }
 

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use handrail_programs::matches;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -117,6 +116,11 @@ impl TaskFiles<'_> {
             .or_insert_with_key(|path| self.machine.read(path).map(parse))
             .clone()
     }
+}
+
+/// Whether `name` fits a user's `pattern`. Each choice in braces would multiply the work, so only one is read.
+fn matches(pattern: &str, name: &str) -> bool {
+    pattern.matches('{').count() <= 1 && handrail_programs::matches(pattern, name)
 }
 
 /// A script's commands: Composer allows a list and `@` references, and Deno an object.
