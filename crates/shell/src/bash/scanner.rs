@@ -62,9 +62,10 @@ pub(super) fn ends_word(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
 }
 
-/// Whether a command may follow the reserved word `word`.
+/// Whether `word` is a reserved word that a command, or another reserved word, may follow.
 pub(super) fn leads_command(word: &str) -> bool {
     matches!(word, "if" | "then" | "elif" | "else" | "while" | "until" | "do" | "{" | "!" | "time")
+        || matches!(word, "fi" | "done" | "esac" | "}")
 }
 
 impl<'a> Scanner<'a> {
@@ -137,7 +138,7 @@ impl<'a> Scanner<'a> {
             (")", Some(Open::Parenthesis)) => _ = self.open.pop(),
             _ if !is_word => {}
             ("case", _) if self.starts_command => self.open.push(Open::Case),
-            ("esac", Some(Open::Case)) => _ = self.open.pop(),
+            ("esac", Some(Open::Case)) if self.starts_command => _ = self.open.pop(),
             ("[[", _) if self.starts_command => self.in_test = true,
             ("]]", _) => self.in_test = false,
             _ => {}

@@ -4,6 +4,17 @@ use handrail_shell::{Scope, Word, parse};
 use crate::render::{self, check, read};
 
 #[test]
+fn rare_syntax_is_no_error() {
+    for text in [
+        "eval a=(1 $(b)); let c=(2+3); alias d=(4)",
+        "x=$(case a in a) echo esac;; b) if c; then d; fi esac)",
+        "((a); b) && (((1)); c)",
+    ] {
+        assert_eq!(read(text, Bash).problems, [], "{text}");
+    }
+}
+
+#[test]
 fn streams() {
     check(
         Bash,

@@ -37,6 +37,7 @@ pub const BASH: &[&str] = &[
     "x=$(m 1) m 2; m 3 >/dev/null 4; 2>&1 m 5",
     "m if then } { [[ ]] done; m 1; exit; m 2",
     "f() { m $x; }; x=1; (trap f EXIT; x=2); trap f EXIT; m 3; x=4; exit",
+    "if m 1; then eval a=(2 $(m 3)); let b=(4+5); alias c=(6); fi; m 7",
     "m {a; m ]b }c {}d{}; m 2>&1 3 {log}>/dev/null 4 &>>/dev/null",
     "a[1 + 1]=$(m 1); function f() ( m 2 ); f; time -p ! m 3; for x in 4; { m $x; }",
     "[[ a == b || a == a && b =~ ^(b|c d)$ ]] && m 1; case a in a) m 2;& b) m 3; esac",

@@ -49,7 +49,6 @@ impl Grammar<'_> {
             let word = text[range.clone()].split([' ', '\t']).next().unwrap_or_default();
             match word {
                 "" => return Ok(None),
-                "fi" | "done" | "esac" | "}" => {}
                 _ if leads_command(word) => {}
                 "for" | "select" | "case" | "function" | "[[" => {
                     let values = vec![self.reader.word(range.clone())?];

@@ -10,6 +10,8 @@ use crate::tree::{Assignment, Kind, Node, Part, Redirection, Target, Template, V
 
 /// The commands whose arguments are assignments.
 const DECLARATIONS: [&str; 5] = ["declare", "export", "local", "readonly", "typeset"];
+/// The commands that get `name=(...)` as one word.
+const EVALUATORS: [&str; 3] = ["alias", "eval", "let"];
 /// The first descriptor that bash hands out for `{name}>file`.
 const NAMED_DESCRIPTOR: u32 = 10;
 /// A `[` that is not closed within so many bytes starts no subscript.
@@ -28,6 +30,7 @@ impl Grammar<'_> {
             }
         }
         let is_declaration = DECLARATIONS.contains(&self.peek());
+        let is_evaluator = EVALUATORS.contains(&self.peek());
         let mut words = Vec::new();
         let mut arrays = Vec::new();
         loop {
@@ -37,6 +40,8 @@ impl Grammar<'_> {
             }
             if is_declaration {
                 arrays.extend(self.declared(&mut words)?);
+            } else if is_evaluator && let Some(length) = self.array_target_length() {
+                words.push(self.array_as_word(length)?);
             } else {
                 let word = self.take();
                 self.push_words(word, &mut words)?;
@@ -57,9 +62,7 @@ impl Grammar<'_> {
     /// assigned afterwards by the command that is returned.
     fn declared(&mut self, words: &mut Vec<Template>) -> Parsed<Option<Node>> {
         let start = self.start();
-        if let Some(length) = target_length(self.ahead())
-            && self.ahead()[length..].starts_with('(')
-        {
+        if let Some(length) = self.array_target_length() {
             let array = self.assignment(length)?;
             words.push(self.word(start..start + array.name.len())?);
             return Ok(Some(self.node(start, Kind::assign(array))));
@@ -70,6 +73,19 @@ impl Grammar<'_> {
         self.push_words(word, &mut templates)?;
         words.extend(templates.into_iter().map(|word| if assigns { unsplit(word) } else { word }));
         Ok(None)
+    }
+
+    /// The length of the `name=` that is next, if an array follows it.
+    fn array_target_length(&self) -> Option<usize> {
+        target_length(self.ahead()).filter(|&length| self.ahead()[length..].starts_with('('))
+    }
+
+    fn array_as_word(&mut self, length: usize) -> Parsed<Template> {
+        let start = self.start();
+        let mut check = Self { checks_only: true, ..*self };
+        check.assignment(length)?;
+        self.at = check.at;
+        Ok(self.word(start..self.at)?)
     }
 
     /// The assignment that is next, whose value starts after `length` bytes.
