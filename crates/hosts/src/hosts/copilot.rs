@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::host::Adapter;
 use crate::install::{
-    CALL_LIMIT, Diagnosis, Error, HookFile, IfMissing, JsonServers, Parts, Route, Setup, Syntax,
+    CALL_LIMIT, Diagnosis, Error, HookFile, IfMissing, Parts, Route, Servers, Setup, Syntax,
 };
 use crate::profile::{FAILURE, PLAIN_SHELL};
 use crate::wire::{Builder, Occasion, Payload, json, reply};
@@ -91,7 +91,7 @@ impl Adapter for Copilot {
         hooks.if_missing = IfMissing::Refuses;
         let extra = json!({"type": "local", "tools": ["*"], "timeout": CALL_LIMIT.as_millis()});
         let file = HOST.path(setup, "mcp-config.json");
-        Parts::new(hooks).and(JsonServers::new(setup, file, Syntax::Strict, &extra))
+        Parts::new(hooks).and(Servers::new(setup, file, Syntax::Strict, &extra))
     }
 
     fn obstacles(&self, setup: &Setup) -> Result<Vec<Diagnosis>, Error> {

@@ -7,7 +7,7 @@ use handrail_core::{Decision, Event, ShellTraits, Stage, ToolCall, ToolResult};
 use serde_json::json;
 
 use crate::host::Adapter;
-use crate::install::{HookFile, JsonServers, Parts, Setup, Syntax};
+use crate::install::{HookFile, Layout, Parts, Servers, Setup, Syntax};
 use crate::profile::PLAIN_SHELL;
 use crate::wire::{Builder, Occasion, Payload, json, reply};
 use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
@@ -59,11 +59,11 @@ impl Adapter for Cursor {
     fn parts(&self, setup: &Setup) -> Parts {
         let mut hooks = HookFile::new(HOST, setup, "hooks.json");
         hooks.header = json!({"version": 1});
-        hooks.has_groups = false;
+        hooks.layout = Layout::ByEvent;
         hooks.handler =
             json!({"command": hooks.handler["command"], "timeout": hooks.handler["timeout"]});
         let file = HOST.path(setup, "mcp.json");
-        Parts::new(hooks).and(JsonServers::new(setup, file, Syntax::TrailingCommas, &json!({})))
+        Parts::new(hooks).and(Servers::new(setup, file, Syntax::TrailingCommas, &json!({})))
     }
 
     fn is_sender(&self, payload: &Payload) -> bool {

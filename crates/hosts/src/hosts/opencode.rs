@@ -7,8 +7,8 @@ use serde_json::json;
 
 use crate::host::Adapter;
 use crate::install::{
-    CALL_LIMIT, Diagnosis, Error, Format, JsonServers, Package, Part, Parts, Plan, Route, Setting,
-    Setup, Syntax, Wrapping, sources,
+    CALL_LIMIT, Diagnosis, Error, Format, Package, Parts, Route, Servers, Setting, Setup, Syntax,
+    Wrapping, sources,
 };
 use crate::profile::{Fields, PLAIN_SHELL};
 use crate::wire::{Occasion, Payload, json, plugin};
@@ -80,7 +80,7 @@ const SETTINGS: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 const LOADER: &str = "export { Handrail } from '../handrail/opencode/index.js'\n";
 
 const ROUTE: Route = Route::new(Wrapping::Shell { follows_login: true }, |setup| {
-    let format = Format::Json(Syntax::TrailingCommas, &[]);
+    let format = Format::Nested(Syntax::TrailingCommas, &[]);
     SETTINGS.map(|name| Setting { file: HOST.path(setup, name), format, key: "shell" }).into()
 });
 
@@ -94,13 +94,16 @@ impl Adapter for OpenCode {
             sources: sources!["opencode/index.js"],
             loader: Some((HOST.path(setup, "plugins/handrail.js"), LOADER.into())),
         };
-        let servers = SETTINGS.map(|name| JsonServers {
-            file: HOST.path(setup, name),
-            syntax: Syntax::TrailingCommas,
+        let [mut json, mut jsonc] = SETTINGS.map(|name| Servers {
             key: "mcp",
             entry: json!({"type": "local", "command": [setup.binary, "mcp"], "timeout": CALL_LIMIT.as_millis()}),
+            ..Servers::new(setup, HOST.path(setup, name), Syntax::TrailingCommas, &json!({}))
         });
-        Parts::new(package).and(Servers(servers))
+        // A new entry goes into the file that the person uses.
+        let uses_jsonc = jsonc.file.exists() && !json.mentions_handrail().unwrap_or(false);
+        json.is_wanted &= !uses_jsonc;
+        jsonc.is_wanted &= uses_jsonc;
+        Parts::new(package).and(json).and(jsonc)
     }
 
     fn obstacles(&self, setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
@@ -142,21 +145,6 @@ impl Adapter for OpenCode {
 
     fn encode(&self, _occasion: Occasion<'_>, decision: Decision) -> Reply {
         plugin::reply(decision)
-    }
-}
-
-/// The server's entry, in whichever of [`SETTINGS`] the person uses.
-struct Servers([JsonServers; 2]);
-
-impl Part for Servers {
-    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        let [json, jsonc] = &self.0;
-        let servers = if json.mentions_handrail()? || !jsonc.file.exists() { json } else { jsonc };
-        servers.install(setup, plan)
-    }
-
-    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        self.0.iter().try_for_each(|servers| servers.uninstall(setup, plan))
     }
 }
 

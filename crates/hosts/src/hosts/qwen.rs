@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::host::Adapter;
 use crate::install::{
-    CALL_LIMIT, Diagnosis, Error, HookFile, JsonServers, Parts, Route, Setup, Syntax,
+    CALL_LIMIT, Diagnosis, Error, HookFile, Parts, Route, Servers, Setup, Syntax,
 };
 use crate::profile::{FAILURE, PLAIN_SHELL};
 use crate::wire::{Builder, Mask, Occasion, Payload, json, reply};
@@ -70,7 +70,7 @@ impl Adapter for Qwen {
         let hooks =
             HookFile { syntax: Syntax::Comments, ..HookFile::new(HOST, setup, "settings.json") };
         let extra = json!({"timeout": CALL_LIMIT.as_millis()});
-        let servers = JsonServers::new(setup, hooks.path.clone(), hooks.syntax, &extra);
+        let servers = Servers::new(setup, hooks.path.clone(), hooks.syntax, &extra);
         Parts::new(hooks).and(servers)
     }
 

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use handrail_core::Session;
 use serde_json::json;
 
-use super::{Document, Setup, Syntax, trial};
+use super::{Setup, Syntax, trial};
 use crate::{Host, Moment};
 
 /// What a host's settings say about an installed Handrail.
@@ -64,7 +64,7 @@ impl Diagnosis {
         strongest_first: &[PathBuf],
         syntax: Syntax,
     ) -> Option<Self> {
-        let setting = |path| Document::read(path, syntax).ok()?[key].as_bool();
+        let setting = |path| syntax.read(path).ok()?[key].as_bool();
         let (path, is_on) = strongest_first.iter().find_map(|path| Some((path, setting(path)?)))?;
         is_on.then(|| Self::switched_off(key, path))
     }

@@ -1,11 +1,11 @@
-//! The `hooks` object, which lists handlers, mostly in groups, under each event's name.
+//! The `hooks` in a host's settings, which list the handlers of each event.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Diagnosis, Document, Error, Examination, Part, Plan, Setup, Syntax, line};
+use super::{Diagnosis, Error, Examination, Part, Plan, Setup, Syntax, line};
 use crate::wire::json::items;
 use crate::{Host, Moment};
 
@@ -25,11 +25,21 @@ pub struct HookFile {
     pub is_ours: bool,
     /// The fields that the file must have beside `hooks`.
     pub header: Value,
-    /// Each event lists groups of handlers. Otherwise it lists the handlers themselves.
-    pub has_groups: bool,
+    pub layout: Layout,
     /// Handrail's handler.
     pub handler: Value,
     pub if_missing: IfMissing,
+}
+
+/// How a file arranges its handlers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    /// Each event lists groups of handlers.
+    Grouped,
+    /// Each event lists its handlers.
+    ByEvent,
+    /// There is one list, in which each handler names its event.
+    Flat,
 }
 
 /// What a host does with a call when the hook's program is missing.
@@ -55,19 +65,12 @@ pub struct Handler {
 }
 
 impl Handler {
-    /// A handler of a host that has no groups, so that any matcher is among its `fields`.
-    pub fn ungrouped(host: Host, setup: &Setup, event: &str, fields: Value) -> Self {
-        let matcher = fields["matcher"].as_str().map(str::to_owned);
-        let is_ours = is_ours(host, setup, &fields);
-        Self { event: event.to_owned(), group: 0, index: 0, matcher, fields, is_ours }
-    }
-
     pub fn command(&self) -> &str {
         self.fields["command"].as_str().unwrap_or_default()
     }
 
     /// Whether the host waits for it, whatever the tool.
-    pub fn sees_everything(&self) -> bool {
+    fn sees_everything(&self) -> bool {
         matches!(self.matcher.as_deref(), None | Some("" | "*" | ".*"))
             && self.fields["async"] != true
     }
@@ -83,7 +86,7 @@ impl HookFile {
             syntax: Syntax::Strict,
             is_ours: false,
             header: json!({}),
-            has_groups: true,
+            layout: Layout::Grouped,
             handler: json!({"type": "command", "command": command, "timeout": TIME_LIMIT.as_secs()}),
             if_missing: IfMissing::Runs,
         }
@@ -91,7 +94,7 @@ impl HookFile {
 
     /// The handlers that the file holds now.
     pub fn read(&self, setup: &Setup) -> Result<Vec<Handler>, Error> {
-        Ok(self.handlers(setup, &Document::read(&self.path, self.syntax)?))
+        Ok(self.handlers(setup, &self.syntax.read(&self.path)?))
     }
 
     /// Handrail's handlers among them.
@@ -104,7 +107,7 @@ impl HookFile {
     /// New groups go last, since Codex trusts a hook by its position.
     pub fn add(&self, setup: &Setup, plan: &mut Plan) -> Result<Vec<Handler>, Error> {
         let mut handlers = Vec::new();
-        Document::edit(plan, &self.path, self.syntax, |document| {
+        self.syntax.edit(plan, &self.path, |document| {
             document.fill(&[], &self.header)?;
             let mut ours = self.handlers(setup, &document.get(&[]));
             ours.retain(|handler| handler.is_ours);
@@ -116,7 +119,11 @@ impl HookFile {
             }
             for event in self.host.hook_events() {
                 if !ours.iter().any(|it| it.event == event && it.sees_everything()) {
-                    document.push(&["hooks"], event, &self.group_for(event))?;
+                    let group = self.group_for(event);
+                    match self.layout {
+                        Layout::Flat => document.push(&[], "hooks", &group)?,
+                        _ => document.push(&["hooks"], event, &group)?,
+                    }
                 }
             }
             handlers = self.handlers(setup, &document.get(&[]));
@@ -143,18 +150,26 @@ impl HookFile {
         ))
     }
 
-    /// The keys and indices that lead to `handler`. The first three lead to its group.
-    fn keys_to(&self, handler: &Handler) -> Vec<String> {
-        let mut keys = vec!["hooks".into(), handler.event.clone(), handler.group.to_string()];
-        if self.has_groups {
-            keys.extend(["hooks".into(), handler.index.to_string()]);
+    /// The keys and indices that lead to `handler`. If it is in a group, the first three lead to that.
+    fn keys_to(&self, Handler { event, group, index, .. }: &Handler) -> Vec<String> {
+        let (event, group) = (event.clone(), group.to_string());
+        match self.layout {
+            Layout::Grouped => {
+                vec!["hooks".into(), event, group, "hooks".into(), index.to_string()]
+            }
+            Layout::ByEvent => vec!["hooks".into(), event, group],
+            Layout::Flat => vec!["hooks".into(), group],
         }
-        keys
     }
 
     fn group_for(&self, event: &str) -> Value {
-        let handler = self.handler_for(event);
-        if self.has_groups { json!({"hooks": [handler]}) } else { handler }
+        let mut handler = self.handler_for(event);
+        match self.layout {
+            Layout::Grouped => return json!({"hooks": [handler]}),
+            Layout::ByEvent => {}
+            Layout::Flat => handler["event"] = event.into(),
+        }
+        handler
     }
 
     fn handler_for(&self, event: &str) -> Value {
@@ -167,20 +182,31 @@ impl HookFile {
     }
 
     fn handlers(&self, setup: &Setup, settings: &Value) -> Vec<Handler> {
-        let mut handlers = Vec::new();
-        for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
-            for (position, group) in items(groups).enumerate() {
-                let members =
-                    if self.has_groups { items(&group["hooks"]).collect() } else { vec![group] };
-                handlers.extend(members.into_iter().enumerate().map(|(index, fields)| Handler {
-                    event: event.clone(),
-                    group: position,
-                    index,
-                    matcher: group["matcher"].as_str().map(str::to_owned),
-                    fields: fields.clone(),
-                    is_ours: is_ours(self.host, setup, fields),
-                }));
+        // Each group with its position and its event.
+        let mut groups = Vec::new();
+        if self.layout == Layout::Flat {
+            let listed = items(&settings["hooks"]).enumerate();
+            groups
+                .extend(listed.map(|(at, it)| (at, it, it["event"].as_str().unwrap_or_default())));
+        } else {
+            for (event, listed) in settings["hooks"].as_object().into_iter().flatten() {
+                groups.extend(items(listed).enumerate().map(|(at, it)| (at, it, event.as_str())));
             }
+        }
+        let mut handlers = Vec::new();
+        for (position, group, event) in groups {
+            let members = match self.layout {
+                Layout::Grouped => items(&group["hooks"]).collect(),
+                Layout::ByEvent | Layout::Flat => vec![group],
+            };
+            handlers.extend(members.into_iter().enumerate().map(|(index, fields)| Handler {
+                event: event.to_owned(),
+                group: position,
+                index,
+                matcher: group["matcher"].as_str().map(str::to_owned),
+                fields: fields.clone(),
+                is_ours: is_ours(self.host, setup, fields),
+            }));
         }
         handlers
     }
@@ -201,22 +227,35 @@ impl Part for HookFile {
         if self.is_ours {
             return plan.remove(&self.path);
         }
-        Document::edit(plan, &self.path, self.syntax, |document| {
+        self.syntax.edit(plan, &self.path, |document| {
             let handlers = self.handlers(setup, &document.get(&[]));
             for ours in handlers.iter().rev().filter(|it| it.is_ours) {
                 let keys = self.keys_to(ours);
                 let path: Vec<_> = keys.iter().map(String::as_str).collect();
-                let group = &path[..3];
-                let has_others = items(&document.get(group)["hooks"]).count() > 1;
-                document.remove(if has_others { &path } else { group });
+                let is_whole_group = self.layout == Layout::Grouped
+                    && items(&document.get(&path[..3])["hooks"]).count() == 1;
+                document.remove(if is_whole_group { &path[..3] } else { &path });
             }
             Ok(())
         })
     }
 
+    /// Finds the hook among our handlers, if there are any, and checks that they get all the host's events.
     fn examine(&self, setup: &Setup, found: &mut Examination) -> Result<(), Error> {
-        let ours = self.read_ours(setup)?;
-        examine(self.host, &ours, found);
+        let (host, ours) = (self.host, self.read_ours(setup)?);
+        let handler =
+            |event: &str| ours.iter().find(|it| it.event == event && it.sees_everything());
+        let Some(hook) = host.hook_event(Moment::Call).and_then(handler).or(ours.first()) else {
+            return Ok(());
+        };
+        found.hook = words(&hook.fields);
+        for (event, _) in host.profile.events {
+            if handler(event).is_none() {
+                let problem = format!("Handrail does not get every {event} event.");
+                found.problems.push(Diagnosis::reinstall(host, problem));
+            }
+        }
+        found.is_outdated |= host.profile.side_events.iter().any(|event| handler(event).is_none());
         found.is_outdated |= self.if_missing == IfMissing::RefusesOnRequest
             && ours.iter().all(|handler| handler.fields[ON_FAILURE].is_null());
         Ok(())
@@ -242,20 +281,4 @@ fn words(fields: &Value) -> Vec<String> {
         }
         None => line::words(command.as_str().unwrap_or_default()),
     }
-}
-
-/// Finds the hook among Handrail's handlers, if there are any, and checks that they get all the events of `host`.
-pub fn examine(host: Host, ours: &[Handler], found: &mut Examination) {
-    let handler = |event: &str| ours.iter().find(|it| it.event == event && it.sees_everything());
-    let Some(hook) = host.hook_event(Moment::Call).and_then(handler).or(ours.first()) else {
-        return;
-    };
-    found.hook = words(&hook.fields);
-    for (event, _) in host.profile.events {
-        if handler(event).is_none() {
-            let problem = format!("Handrail does not get every {event} event.");
-            found.problems.push(Diagnosis::reinstall(host, problem));
-        }
-    }
-    found.is_outdated |= host.profile.side_events.iter().any(|event| handler(event).is_none());
 }

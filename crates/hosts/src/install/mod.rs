@@ -5,12 +5,12 @@
 //! would silently turn an installed guard off.
 
 mod diagnosis;
+mod document;
 mod error;
 pub(crate) mod file;
 pub(crate) mod hooks;
-mod json;
 mod lasting_copy;
-pub(crate) mod line;
+mod line;
 mod own_files;
 mod package;
 mod part;
@@ -19,16 +19,15 @@ mod receipt;
 mod route;
 pub(crate) mod servers;
 mod setup;
-pub(crate) mod toml;
 mod trial;
 
 use std::path::PathBuf;
 
 pub use self::diagnosis::{Diagnosis, Examination};
+pub(crate) use self::document::{Document, Syntax, Toml};
 pub use self::error::Error;
 pub(crate) use self::error::Flaw;
-pub(crate) use self::hooks::{HookFile, IfMissing};
-pub(crate) use self::json::{Document, Syntax};
+pub(crate) use self::hooks::{HookFile, IfMissing, Layout};
 pub use self::lasting_copy::LastingCopy;
 pub(crate) use self::own_files::OwnFiles;
 pub(crate) use self::package::{Package, sources};
@@ -36,7 +35,7 @@ pub(crate) use self::part::{Part, Parts};
 pub use self::plan::{Change, Plan};
 pub(crate) use self::route::{BASH_SCRIPT, Format, Setting, Wrapping};
 pub use self::route::{Route, RouteState};
-pub(crate) use self::servers::{CALL_LIMIT, JsonServers, TomlServers};
+pub(crate) use self::servers::{CALL_LIMIT, Servers};
 pub use self::setup::Setup;
 use crate::Host;
 
@@ -45,7 +44,7 @@ const SKILL: &str = include_str!("../../../../skills/handrail-ssh/SKILL.md");
 
 /// Reads JSON settings as leniently as any host does.
 pub fn parse_settings(text: &str) -> Option<serde_json::Value> {
-    let lenient = || Some(Document::parse(text, Syntax::TrailingCommas).ok()?.get(&[]));
+    let lenient = || Some(Syntax::TrailingCommas.parse(text).ok()?.get(&[]));
     serde_json::from_str(text).ok().or_else(lenient)
 }
 

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use toml_edit::{Array, Item, TableLike, value};
 
-use super::{Document, Error, Flaw, Part, Plan, Setup, Syntax, file, toml};
+use super::{Document, Error, Flaw, Part, Plan, Setup, Syntax, file};
+use crate::wire::json::items;
 
 /// The name of Handrail's MCP server in a host's settings.
 pub const NAME: &str = "handrail";
@@ -17,49 +17,78 @@ pub const NAME: &str = "handrail";
 /// question to the person can take longer than any host's default.
 pub const CALL_LIMIT: Duration = Duration::from_hours(24);
 
-/// A JSON file with an object of servers.
-pub struct JsonServers {
+/// A file with an object of servers.
+pub struct Servers {
     pub file: PathBuf,
     pub syntax: Syntax,
     pub key: &'static str,
     /// Handrail's entry.
     pub entry: Value,
+    /// The entry is added if it is missing. One that is there is renewed in any case.
+    pub is_wanted: bool,
+    /// The entry's list of the variables that the host passes on, if it needs one.
+    pub variables_key: Option<&'static str>,
 }
 
-impl JsonServers {
+impl Servers {
     /// The usual layout: under `mcpServers`, an entry with `command`, `args` and the `extra` fields.
     pub fn new(setup: &Setup, file: PathBuf, syntax: Syntax, extra: &Value) -> Self {
         let mut entry = json!({"command": setup.binary, "args": ["mcp"]});
         for (key, field) in extra.as_object().into_iter().flatten() {
             entry[key] = field.clone();
         }
-        Self { file, syntax, key: "mcpServers", entry }
+        let is_wanted = setup.adds_server;
+        Self { file, syntax, key: "mcpServers", entry, is_wanted, variables_key: None }
+    }
+
+    /// The usual layout in TOML: a table for each server under `mcp_servers`.
+    pub fn in_toml(setup: &Setup, file: PathBuf) -> Self {
+        let extra = json!({"tool_timeout_sec": CALL_LIMIT.as_secs()});
+        Self { key: "mcp_servers", ..Self::new(setup, file, Syntax::Toml, &extra) }
     }
 
     /// A file that Handrail has no part in need not even parse.
     pub fn mentions_handrail(&self) -> Result<bool, Error> {
-        Ok(file::read(&self.file)?.is_some_and(|text| text.contains(&format!("\"{NAME}\""))))
+        let key = if self.syntax == Syntax::Toml { NAME.into() } else { json!(NAME).to_string() };
+        Ok(file::read(&self.file)?.is_some_and(|text| text.contains(&key)))
+    }
+
+    /// Adds the variables that the server needs to those that the user has listed.
+    fn pass_variables(&self, settings: &mut dyn Document, setup: &Setup) -> Result<(), Flaw> {
+        let Some(key) = self.variables_key else { return Ok(()) };
+        for name in &setup.server_variables {
+            if !items(&settings.get(&[self.key, NAME, key])).any(|known| known == name) {
+                settings.push(&[self.key, NAME], key, &json!(name))?;
+            }
+        }
+        Ok(())
     }
 }
 
-impl Part for JsonServers {
-    /// Adds the entry if the server is wanted, and renews one that is there.
+impl Part for Servers {
     fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        if !setup.adds_server && !self.mentions_handrail()? {
+        if !self.is_wanted && !self.mentions_handrail()? {
             return Ok(());
         }
         let path = [self.key, NAME];
-        Document::edit(plan, &self.file, self.syntax, |settings| {
+        self.syntax.edit(plan, &self.file, |settings| {
             let mut known = settings.get(&path);
             let is_new = known.is_null();
             match program(&mut known) {
-                Some(program) if is_ours(program, setup) => *program = json!(setup.binary),
-                _ if !setup.adds_server => return Ok(()),
-                _ if is_new => return settings.set(&[self.key], NAME, &self.entry),
-                _ => return Err(name_is_taken()),
+                Some(program) if is_ours(program, setup) => {
+                    *program = json!(setup.binary);
+                    settings.set(&path, "command", &known["command"])?;
+                    settings.fill(&path, &self.entry)?;
+                }
+                _ if !self.is_wanted => return Ok(()),
+                _ if is_new => settings.set(&[self.key], NAME, &self.entry)?,
+                _ => {
+                    return Err(Flaw(format!(
+                        "another MCP server is named `{NAME}`; rename or remove it"
+                    )));
+                }
             }
-            settings.set(&path, "command", &known["command"])?;
-            settings.fill(&path, &self.entry)
+            self.pass_variables(settings, setup)
         })
     }
 
@@ -68,7 +97,7 @@ impl Part for JsonServers {
             return Ok(());
         }
         let path = [self.key, NAME];
-        Document::edit(plan, &self.file, self.syntax, |settings| {
+        self.syntax.edit(plan, &self.file, |settings| {
             if program(&mut settings.get(&path)).is_some_and(|program| is_ours(program, setup)) {
                 settings.remove(&path);
             }
@@ -85,53 +114,4 @@ fn program(entry: &mut Value) -> Option<&mut Value> {
 
 fn is_ours(program: &Value, setup: &Setup) -> bool {
     program.as_str().is_some_and(|program| setup.is_handrail(program))
-}
-
-fn name_is_taken() -> Flaw {
-    Flaw(format!("another MCP server is named `{NAME}`; rename or remove it"))
-}
-
-/// A TOML file with a table for each server under `mcp_servers`.
-pub struct TomlServers {
-    pub file: PathBuf,
-    /// Adds the host's own fields to Handrail's entry.
-    pub amend: fn(&mut dyn TableLike, &Setup) -> Result<(), Flaw>,
-}
-
-const TABLE: [&str; 2] = ["mcp_servers", NAME];
-
-impl Part for TomlServers {
-    /// Adds the entry if the server is wanted, and renews one that is there.
-    fn install(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        toml::edit(plan, &self.file, |config| {
-            let known = toml::get(config, &TABLE);
-            let is_ours = known.is_some_and(|entry| is_our_table(entry, setup));
-            if !is_ours && !setup.adds_server {
-                return Ok(());
-            }
-            if !is_ours && known.is_some() {
-                return Err(name_is_taken());
-            }
-            let entry = toml::table(config, &TABLE)?;
-            if entry.get("command").and_then(Item::as_str) != Some(&setup.binary) {
-                entry.insert("command", value(&setup.binary));
-            }
-            entry.entry("args").or_insert(value(Array::from_iter(["mcp"])));
-            entry.entry("tool_timeout_sec").or_insert(value(CALL_LIMIT.as_secs().cast_signed()));
-            (self.amend)(entry, setup)
-        })
-    }
-
-    fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
-        toml::edit(plan, &self.file, |config| {
-            if toml::get(config, &TABLE).is_some_and(|entry| is_our_table(entry, setup)) {
-                toml::table(config, &TABLE[..1])?.remove(NAME);
-            }
-            Ok(())
-        })
-    }
-}
-
-fn is_our_table(entry: &Item, setup: &Setup) -> bool {
-    entry.get("command").and_then(Item::as_str).is_some_and(|it| setup.is_handrail(it))
 }

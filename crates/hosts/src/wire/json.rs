@@ -44,6 +44,11 @@ pub fn items(list: &Value) -> std::slice::Iter<'_, Value> {
     list.as_array().map_or(&[][..], Vec::as_slice).iter()
 }
 
+/// The elements of an array, or else the value itself.
+pub fn one_or_many(value: &Value) -> std::slice::Iter<'_, Value> {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter()
+}
+
 /// Whether `json` holds more than `limit` values, each of which takes far more memory than text.
 pub fn has_more_values_than(json: &[u8], limit: usize) -> bool {
     let (mut values, mut at) = (1, 0);

@@ -5,7 +5,7 @@ use std::path::Path;
 use handrail_core::{Dialect, FileChange, ShellCall, ShellTraits, Tool, ToolCall};
 use serde_json::Value;
 
-use super::patch;
+use super::{json, patch};
 use crate::profile::PLAIN_SHELL;
 use crate::{Host, ToolKind};
 
@@ -120,8 +120,7 @@ fn searched(arguments: &Value) -> Option<String> {
 
 /// A string, or the strings of a list.
 fn texts(value: &Value) -> Vec<&str> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    items.iter().filter_map(Value::as_str).collect()
+    json::one_or_many(value).filter_map(Value::as_str).collect()
 }
 
 /// A tool that we do not know is taken for a shell if it is given a command. Hosts add and rename

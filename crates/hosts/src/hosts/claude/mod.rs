@@ -14,8 +14,8 @@ use serde_json::{Value, json};
 
 use crate::host::Adapter;
 use crate::install::{
-    Diagnosis, Error, Format, HookFile, IfMissing, JsonServers, Parts, Route, Setting, Setup,
-    Syntax, Wrapping,
+    Diagnosis, Error, Format, HookFile, IfMissing, Parts, Route, Servers, Setting, Setup, Syntax,
+    Wrapping,
 };
 use crate::profile::PLAIN_SHELL;
 use crate::wire::{Mask, Occasion, Payload, json};
@@ -93,7 +93,7 @@ const ROUTE: Route = Route {
     frame: ("", " && pwd -P >| /dev/null"),
     unwrap: evaluated_command,
     ..Route::new(Wrapping::Prefix, |setup| {
-        let format = Format::Json(Syntax::Strict, &["env"]);
+        let format = Format::Nested(Syntax::Strict, &["env"]);
         vec![Setting { file: HOST.path(setup, SETTINGS), format, key: "CLAUDE_CODE_SHELL_PREFIX" }]
     })
 };
@@ -109,8 +109,7 @@ impl Adapter for Claude {
         hooks.if_missing = IfMissing::RefusesOnRequest;
         let folder = setup.folder_from(FOLDER_VARIABLE).unwrap_or_else(|| setup.home.clone());
         // Its servers inherit the whole environment, and it waits more than a day for a call.
-        let servers =
-            JsonServers::new(setup, folder.join(".claude.json"), Syntax::Strict, &json!({}));
+        let servers = Servers::new(setup, folder.join(".claude.json"), Syntax::Strict, &json!({}));
         Parts::new(hooks).and(masking_mod::files(setup)).and(servers)
     }
 

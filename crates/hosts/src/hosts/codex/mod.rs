@@ -6,12 +6,11 @@ mod trust;
 use std::path::PathBuf;
 
 use handrail_core::{Decision, ShellTraits, Tool, ToolCall, ToolResult};
-use toml_edit::{Array, TableLike, value};
 
 use self::trust::TrustedHooks;
 use crate::host::Adapter;
 use crate::install::{
-    Diagnosis, Error, Flaw, Format, HookFile, IfMissing, Parts, Route, Setting, Setup, TomlServers,
+    Diagnosis, Error, Format, HookFile, IfMissing, Parts, Route, Servers, Setting, Setup, Syntax,
     Wrapping,
 };
 use crate::profile::PLAIN_SHELL;
@@ -71,7 +70,7 @@ const HOOKS: &str = "hooks.json";
 const ROUTE: Route = Route {
     callers: &["codex", "bwrap"],
     ..Route::new(Wrapping::BashEnv, |setup| {
-        let format = Format::Toml(&["shell_environment_policy", "set"]);
+        let format = Format::Nested(Syntax::Toml, &["shell_environment_policy", "set"]);
         vec![Setting { file: config(setup), format, key: "BASH_ENV" }]
     })
 };
@@ -80,7 +79,10 @@ struct Codex;
 
 impl Adapter for Codex {
     fn parts(&self, setup: &Setup) -> Parts {
-        Parts::new(hooks(setup)).and(TomlServers { file: config(setup), amend: forward_variables })
+        let mut servers = Servers::in_toml(setup, config(setup));
+        // A server gets only a short list of variables, and those that its entry names.
+        servers.variables_key = Some("env_vars");
+        Parts::new(hooks(setup)).and(servers)
     }
 
     fn notes(&self, setup: &Setup) -> Result<Vec<String>, Error> {
@@ -141,16 +143,4 @@ fn hooks(setup: &Setup) -> TrustedHooks {
     let path = folder(setup).join(HOOKS);
     let file = HookFile { path, if_missing: IfMissing::RefusesOnRequest, ..usual };
     TrustedHooks { file, config: config(setup) }
-}
-
-/// A server gets only a short list of variables, and those that its `entry` names.
-fn forward_variables(entry: &mut dyn TableLike, setup: &Setup) -> Result<(), Flaw> {
-    let forwarded = entry.entry("env_vars").or_insert(value(Array::new())).as_array_mut();
-    let forwarded = forwarded.ok_or_else(|| Flaw("`env_vars` is not a list".into()))?;
-    for name in &setup.server_variables {
-        if !forwarded.iter().any(|known| known.as_str() == Some(name)) {
-            forwarded.push(name);
-        }
-    }
-    Ok(())
 }

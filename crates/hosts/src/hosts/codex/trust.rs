@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use heck::ToSnakeCase;
-use serde_json::json;
-use toml_edit::{DocumentMut, Item, value};
+use serde_json::{Value, json};
 
 use super::HOST;
 use crate::install::hooks::Handler;
-use crate::install::toml::{self, get, table};
 use crate::install::{
-    Diagnosis, Document, Error, Examination, Flaw, HookFile, Part, Plan, Setup, Syntax, file,
+    Diagnosis, Document, Error, Examination, Flaw, HookFile, Part, Plan, Setup, Syntax, Toml, file,
 };
 
 const STATE: [&str; 2] = ["hooks", "state"];
@@ -29,13 +27,13 @@ impl Part for TrustedHooks {
         check_hooks_file(&self.file.path)?;
         plan.note("Codex skips hooks that it does not trust, so Handrail's own, and no others, are marked as trusted in config.toml.");
         plan.notes.extend(self.file.warning());
-        toml::edit(plan, &self.config, |config| self.grant(config, &handlers))
+        Syntax::Toml.edit(plan, &self.config, |config| self.grant(config, &handlers))
     }
 
     fn uninstall(&self, setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
         let handlers = self.file.read(setup)?;
         self.file.uninstall(setup, plan)?;
-        toml::edit(plan, &self.config, |config| self.revoke(config, &handlers))
+        plan.edit(&self.config, |text| self.revoke(text, &handlers))
     }
 
     fn examine(&self, setup: &Setup, found: &mut Examination) -> Result<(), Error> {
@@ -47,10 +45,10 @@ impl TrustedHooks {
     /// What keeps Codex from running our handlers.
     pub fn obstacles(&self, setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
         check_hooks_file(&self.file.path)?;
-        let config = toml::read(&self.config)?;
+        let config = Syntax::Toml.read(&self.config)?;
         let mut problems = Vec::new();
         for key in ["hooks", "codex_hooks"] {
-            if get(&config, &["features", key]).and_then(Item::as_bool) == Some(false) {
+            if config["features"][key] == false {
                 problems.push(Diagnosis::switched_off(&format!("features.{key}"), &self.config));
             }
         }
@@ -67,19 +65,18 @@ impl TrustedHooks {
     }
 
     /// Whether Codex would run `handler`.
-    fn lets_run(&self, config: &DocumentMut, handler: &Handler) -> bool {
-        let field = |name| get(config, &STATE)?.get(self.key(handler))?.get(name);
-        field("trusted_hash").and_then(Item::as_str) == Some(&hash(handler))
-            && field("enabled").and_then(Item::as_bool) != Some(false)
+    fn lets_run(&self, config: &Value, handler: &Handler) -> bool {
+        let entry = &config[STATE[0]][STATE[1]][self.key(handler)];
+        entry["trusted_hash"] == hash(handler) && entry["enabled"] != false
     }
 
     /// Trusts those of `handlers` that are ours.
-    fn grant(&self, config: &mut DocumentMut, handlers: &[Handler]) -> Result<(), Flaw> {
+    fn grant(&self, config: &mut dyn Document, handlers: &[Handler]) -> Result<(), Flaw> {
         for handler in handlers.iter().filter(|handler| handler.is_ours) {
-            if !self.lets_run(config, handler) {
-                let entry = table(config, &[STATE[0], STATE[1], &self.key(handler)])?;
-                entry.insert("trusted_hash", value(hash(handler)));
-                entry.remove("enabled");
+            let entry = [STATE[0], STATE[1], &self.key(handler)];
+            config.set(&entry, "trusted_hash", &hash(handler).into())?;
+            if config.get(&entry)["enabled"] == false {
+                config.remove(&[&entry[..], &["enabled"]].concat());
             }
         }
         Ok(())
@@ -87,22 +84,18 @@ impl TrustedHooks {
 
     /// Forgets our handlers, and moves the trust in the others to the positions that they get
     /// once ours are gone. Without that, they would silently stop running.
-    fn revoke(&self, config: &mut DocumentMut, handlers: &[Handler]) -> Result<(), Flaw> {
-        if get(config, &STATE).is_none() {
-            return Ok(());
-        }
-        let state = table(config, &STATE)?;
+    fn revoke(&self, text: &str, handlers: &[Handler]) -> Result<String, Flaw> {
+        let mut config = Toml::parse(text)?;
+        let before = config.get(&STATE);
         for handler in handlers {
             let moved = position_without_ours(handler, handlers);
             if handler.is_ours {
-                state.remove(&self.key(handler));
-            } else if moved != *handler
-                && let Some(entry) = state.remove(&self.key(handler))
-            {
-                state.insert(&self.key(&moved), entry);
+                config.remove(&[STATE[0], STATE[1], &self.key(handler)]);
+            } else if moved != *handler {
+                config.rename(&STATE, &self.key(handler), &self.key(&moved));
             }
         }
-        Ok(())
+        Ok(if config.get(&STATE) == before { text.to_owned() } else { config.text() })
     }
 
     fn key(&self, handler: &Handler) -> String {
@@ -119,7 +112,7 @@ fn check_hooks_file(path: &Path) -> Result<(), Error> {
     if file::read(path)?.is_some_and(|text| text.starts_with('\u{feff}')) {
         return flawed("its byte order mark; save it as UTF-8 without one");
     }
-    let root = Document::read(path, Syntax::Strict)?;
+    let root = Syntax::Strict.read(path)?;
     let mut keys = root.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
     match keys.find(|key| !TOP_LEVEL_KEYS.contains(key)) {
         Some(key) => flawed(&format!("its key {key:?}; remove that")),

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::patch_file::{self, EXPRESSION};
 use super::{HOST, carry_over};
 use crate::install::{
-    CALL_LIMIT, Diagnosis, Document, Error, Examination, Part, Plan, Setup, Syntax, servers,
+    CALL_LIMIT, Diagnosis, Error, Examination, Part, Plan, Setup, Syntax, servers,
 };
 use crate::wire::json::items;
 
@@ -40,7 +40,7 @@ impl Part for Profiles {
         let shared_rows = patch_file::entries(&self.home)?;
         for profile in profiles(&self.home) {
             scaffold(&profile, plan)?;
-            Document::edit(plan, &profile.join(MANIFEST), Syntax::Strict, |manifest| {
+            Syntax::Strict.edit(plan, &profile.join(MANIFEST), |manifest| {
                 if names(&manifest.get(&BUNDLES)).contains(&BUNDLE) {
                     return Ok(());
                 }
@@ -54,7 +54,7 @@ impl Part for Profiles {
     fn uninstall(&self, _setup: &Setup, plan: &mut Plan) -> Result<(), Error> {
         for profile in profiles(&self.home) {
             let manifest = profile.join(MANIFEST);
-            Document::edit(plan, &manifest, Syntax::Strict, |manifest| {
+            Syntax::Strict.edit(plan, &manifest, |manifest| {
                 let bundles = manifest.get(&BUNDLES);
                 if let Some(index) = names(&bundles).iter().position(|name| *name == BUNDLE) {
                     manifest.remove(&[&BUNDLES[..], &[&index.to_string()]].concat());
@@ -110,7 +110,7 @@ pub(super) fn profile_name(profile: &Path) -> String {
 }
 
 fn bundles(profile: &Path) -> Result<Value, Error> {
-    let manifest = Document::read(&profile.join(MANIFEST), Syntax::Strict)?;
+    let manifest = Syntax::Strict.read(&profile.join(MANIFEST))?;
     Ok(BUNDLES.iter().fold(&manifest, |value, key| &value[key]).clone())
 }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{HOST, NAME, hooks};
-use crate::install::{Diagnosis, Document, Error, OwnFiles, Setup, Syntax};
+use crate::install::{Diagnosis, Error, OwnFiles, Setup, Syntax};
 use crate::wire::json::items;
 
 pub fn files(setup: &Setup) -> OwnFiles {
@@ -21,7 +21,7 @@ pub fn files(setup: &Setup) -> OwnFiles {
 /// The problem if it is disabled in the working folder.
 pub fn obstacle(setup: &Setup) -> Result<Option<Diagnosis>, Error> {
     let path = HOST.path(setup, "extensions/extension-enablement.json");
-    let enablement = Document::read(&path, Syntax::Strict)?;
+    let enablement = Syntax::Strict.read(&path)?;
     // Each rule is a folder, with `!` in front if it disables. The last that applies decides.
     let mut rules = items(&enablement[NAME]["overrides"]).filter_map(|it| it.as_str());
     // The rules write `C:\Users` as `/C:/Users`.

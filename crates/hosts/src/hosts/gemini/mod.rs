@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 use crate::host::Adapter;
 use crate::install::hooks::TIME_LIMIT;
 use crate::install::{
-    BASH_SCRIPT, CALL_LIMIT, Diagnosis, Document, Error, Format, HookFile, IfMissing, JsonServers,
-    Parts, Route, Setting, Setup, Syntax, Wrapping,
+    BASH_SCRIPT, CALL_LIMIT, Diagnosis, Error, Format, HookFile, IfMissing, Parts, Route, Servers,
+    Setting, Setup, Syntax, Wrapping,
 };
 use crate::profile::{Fields, PLAIN_SHELL};
 use crate::wire::{Builder, Mask, Occasion, Payload, json, reply};
@@ -98,7 +98,7 @@ impl Adapter for Gemini {
         let env: Value =
             setup.server_variables.iter().map(|name| (name, format!("${name}"))).collect();
         let extra = json!({"timeout": CALL_LIMIT.as_millis(), "env": env});
-        let servers = JsonServers::new(setup, HOST.path(setup, SETTINGS), Syntax::Comments, &extra);
+        let servers = Servers::new(setup, HOST.path(setup, SETTINGS), Syntax::Comments, &extra);
         Parts::new(hooks(setup, SETTINGS)).and(extension::files(setup)).and(servers)
     }
 
@@ -110,7 +110,7 @@ impl Adapter for Gemini {
         files.dedup();
         let mut problems = Vec::new();
         for path in files {
-            let config = &Document::read(&path, Syntax::Comments)?["hooksConfig"];
+            let config = &Syntax::Comments.read(&path)?["hooksConfig"];
             if config["enabled"] == false || json::items(&config["disabled"]).any(is_ours) {
                 problems.push(Diagnosis::switched_off("hooksConfig", &path));
             }

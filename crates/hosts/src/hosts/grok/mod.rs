@@ -12,7 +12,7 @@ use serde_json::Value;
 use self::byte_lists::BYTES;
 use crate::host::Adapter;
 use crate::install::{
-    Diagnosis, Error, Format, HookFile, Parts, Route, Setting, Setup, TomlServers, Wrapping,
+    Diagnosis, Error, Format, HookFile, Parts, Route, Servers, Setting, Setup, Syntax, Wrapping,
 };
 use crate::profile::{Fields, PLAIN_SHELL};
 use crate::wire::{Builder, Occasion, Payload, json, reply};
@@ -73,7 +73,7 @@ const ROUTE: Route = Route {
         is_zsh.then(|| "Grok Build runs commands in your zsh, which it cannot be made to wrap. Start it with `SHELL=/bin/bash`.".into())
     },
     ..Route::new(Wrapping::BashEnvWithPreamble, |setup| {
-        let format = Format::Toml(&["shell_environment_policy", "set"]);
+        let format = Format::Nested(Syntax::Toml, &["shell_environment_policy", "set"]);
         vec![Setting { file: HOST.path(setup, CONFIG), format, key: "BASH_ENV" }]
     })
 };
@@ -83,7 +83,7 @@ struct Grok;
 impl Adapter for Grok {
     fn parts(&self, setup: &Setup) -> Parts {
         let hooks = HookFile { is_ours: true, ..HookFile::new(HOST, setup, "hooks/handrail.json") };
-        Parts::new(hooks).and(TomlServers { file: HOST.path(setup, CONFIG), amend: |_, _| Ok(()) })
+        Parts::new(hooks).and(Servers::in_toml(setup, HOST.path(setup, CONFIG)))
     }
 
     fn obstacles(&self, setup: &Setup) -> Result<Vec<Diagnosis>, Error> {

@@ -10,10 +10,10 @@ use std::{env, fs};
 
 use handrail_core::{SecretOutput, Tool, ToolCall};
 use serde_json::Value;
-use toml_edit::{Item, TableLike};
 
 use super::PROFILE;
-use crate::install::{BASH_SCRIPT, toml};
+use crate::install::{BASH_SCRIPT, Syntax};
+use crate::wire::json::one_or_many;
 
 /// Where an administrator's settings are.
 const MANAGED: &str = if cfg!(target_os = "macos") {
@@ -74,8 +74,8 @@ struct PermissionRule {
 
 impl PermissionRule {
     /// Reads a rule from the list called `list`. One for every command of a tool gives nothing.
-    fn read(fields: &dyn TableLike, list: &str) -> Option<Self> {
-        let field = |key| fields.get(key).and_then(Item::as_str);
+    fn read(fields: &Value, list: &str) -> Option<Self> {
+        let field = |key: &str| fields[key].as_str();
         let (tool, command) = match field("tool") {
             Some(tool) => (tool, field("match").or(field("pattern"))?),
             None => field("pattern")?.trim().strip_suffix(')')?.split_once('(')?,
@@ -106,24 +106,13 @@ fn permission_rules(folder: &Path) -> Vec<PermissionRule> {
     files.extend(fragments.into_iter().flatten().flatten().map(|fragment| fragment.path()));
 
     let mut rules = Vec::new();
-    for config in files.iter().filter_map(|file| toml::read(file).ok()) {
+    for config in files.iter().filter_map(|file| Syntax::Toml.read(file).ok()) {
         for list in ["rules", "allow", "ask", "deny"] {
-            let Some(item) = toml::get(&config, &["permission", list]) else { continue };
-            rules.extend(tables(item).into_iter().filter_map(|it| PermissionRule::read(it, list)));
+            let tables = one_or_many(&config["permission"][list]);
+            rules.extend(tables.filter_map(|it| PermissionRule::read(it, list)));
         }
     }
     rules
-}
-
-/// The tables of a list, however it is written.
-fn tables(list: &Item) -> Vec<&dyn TableLike> {
-    if let Some(tables) = list.as_array_of_tables() {
-        tables.iter().map(|table| table as &dyn TableLike).collect()
-    } else if let Some(values) = list.as_array() {
-        values.iter().filter_map(|it| Some(it.as_inline_table()? as &dyn TableLike)).collect()
-    } else {
-        Vec::from_iter(list.as_table_like())
-    }
 }
 
 #[cfg(test)]

@@ -1,6 +1,5 @@
 //! Kimi Code. It is never told `ask`, on which it runs the call.
 
-mod hooks;
 mod masking;
 
 use std::fmt::Write;
@@ -10,9 +9,9 @@ use std::path::Path;
 use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
 use serde_json::{Value, json};
 
-use self::hooks::HookTables;
 use crate::host::Adapter;
-use crate::install::{CALL_LIMIT, JsonServers, Parts, Route, Setup, Syntax};
+use crate::install::hooks::TIME_LIMIT;
+use crate::install::{CALL_LIMIT, HookFile, Layout, Parts, Route, Servers, Setup, Syntax};
 use crate::profile::{Fields, PLAIN_SHELL};
 use crate::wire::{Builder, Occasion, Payload, json, reply};
 use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
@@ -72,9 +71,15 @@ struct Kimi;
 
 impl Adapter for Kimi {
     fn parts(&self, setup: &Setup) -> Parts {
+        let mut hooks = HookFile::new(HOST, setup, "config.toml");
+        hooks.syntax = Syntax::Toml;
+        hooks.layout = Layout::Flat;
+        // A key that the host does not know would make it drop the whole file.
+        let command = hooks.handler["command"].take();
+        hooks.handler = json!({"event": null, "command": command, "timeout": TIME_LIMIT.as_secs()});
         let extra = json!({"toolTimeoutMs": CALL_LIMIT.as_millis()});
-        let servers = JsonServers::new(setup, HOST.path(setup, "mcp.json"), Syntax::Strict, &extra);
-        Parts::new(HookTables(HOST.path(setup, "config.toml"))).and(servers)
+        let servers = Servers::new(setup, HOST.path(setup, "mcp.json"), Syntax::Strict, &extra);
+        Parts::new(hooks).and(servers)
     }
 
     fn normalise(&self, payload: &mut Payload) {

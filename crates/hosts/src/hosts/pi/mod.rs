@@ -7,8 +7,8 @@ use serde_json::json;
 
 use crate::host::Adapter;
 use crate::install::{
-    CALL_LIMIT, Diagnosis, Document, Error, Format, JsonServers, Package, Parts, Route, Setting,
-    Setup, Syntax, Wrapping, sources,
+    CALL_LIMIT, Diagnosis, Error, Format, Package, Parts, Route, Servers, Setting, Setup, Syntax,
+    Wrapping, sources,
 };
 use crate::profile::{Fields, PLAIN_SHELL};
 use crate::wire::{Occasion, Payload, json, plugin};
@@ -63,7 +63,7 @@ const PROFILE: Profile = Profile {
 };
 
 const ROUTE: Route = Route::new(Wrapping::Shell { follows_login: false }, |setup| {
-    let format = Format::Json(Syntax::TrailingCommas, &[]);
+    let format = Format::Nested(Syntax::TrailingCommas, &[]);
     vec![Setting { file: HOST.path(setup, "settings.json"), format, key: "shellPath" }]
 });
 
@@ -75,7 +75,7 @@ impl Adapter for Pi {
         let sources = sources!["pi/command.js", "pi/display.js", "pi/handrail.js"];
         // Without `direct`, the tools can be reached only from code mode.
         let extra = json!({"exposure": "direct", "timeout": CALL_LIMIT.as_secs()});
-        let servers = JsonServers::new(setup, HOST.path(setup, "mcp.json"), Syntax::Strict, &extra);
+        let servers = Servers::new(setup, HOST.path(setup, "mcp.json"), Syntax::Strict, &extra);
         Parts::new(Package { host: HOST, root, sources, loader: None }).and(servers)
     }
 
@@ -130,7 +130,7 @@ impl Adapter for Pi {
 
 /// The entries of a list in Pi's settings, which are strings or objects with a `source`.
 fn listed(setup: &Setup, key: &str) -> Result<Vec<String>, Error> {
-    let settings = Document::read(&HOST.path(setup, "settings.json"), Syntax::TrailingCommas)?;
+    let settings = Syntax::TrailingCommas.read(&HOST.path(setup, "settings.json"))?;
     let entries = json::items(&settings[key]);
     Ok(entries.filter_map(|it| it.as_str().or(it["source"].as_str())).map(str::to_owned).collect())
 }

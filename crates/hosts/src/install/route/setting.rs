@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use toml_edit::DocumentMut;
-
-use crate::install::{Document, Error, Flaw, Plan, Syntax, file, toml};
+use crate::install::{Error, Plan, Syntax, file};
 
 #[derive(Debug)]
 pub(crate) struct Setting {
@@ -16,21 +14,17 @@ pub(crate) struct Setting {
 /// A file's format, with the keys that lead to the setting's table.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Format {
-    Json(Syntax, &'static [&'static str]),
-    Toml(&'static [&'static str]),
+    Nested(Syntax, &'static [&'static str]),
     Dotenv,
 }
 
 impl Setting {
     pub(super) fn read(&self) -> Result<Option<String>, Error> {
         Ok(match self.format {
-            Format::Json(syntax, table) => {
-                let root = Document::read(&self.file, syntax)?;
+            Format::Nested(syntax, table) => {
+                let root = syntax.read(&self.file)?;
                 let table = table.iter().fold(&root, |value, key| &value[key]);
                 table[self.key].as_str().map(str::to_owned)
-            }
-            Format::Toml(table) => {
-                toml_value(&toml::read(&self.file)?, table, self.key).map(str::to_owned)
             }
             // Python's virtual environments are often folders of this name.
             Format::Dotenv if self.file.is_dir() => None,
@@ -43,46 +37,16 @@ impl Setting {
     /// Plans to give it `value`, or to remove it.
     pub(super) fn write(&self, plan: &mut Plan, value: Option<&str>) -> Result<(), Error> {
         match self.format {
-            Format::Json(syntax, table) => Document::edit(plan, &self.file, syntax, |root| {
+            Format::Nested(syntax, table) => syntax.edit(plan, &self.file, |root| {
                 if let Some(value) = value {
                     return root.set(table, self.key, &value.into());
                 }
                 root.remove(&[table, &[self.key]].concat());
                 Ok(())
             }),
-            Format::Toml(table) => {
-                toml::edit(plan, &self.file, |root| write_toml(root, table, self.key, value))
-            }
             Format::Dotenv => plan.edit(&self.file, |text| Ok(write_dotenv(text, self.key, value))),
         }
     }
-}
-
-fn toml_value<'a>(root: &'a DocumentMut, table: &[&str], key: &str) -> Option<&'a str> {
-    toml::get(root, table)?.get(key)?.as_str()
-}
-
-fn write_toml(
-    root: &mut DocumentMut,
-    table: &[&str],
-    key: &str,
-    value: Option<&str>,
-) -> Result<(), Flaw> {
-    if toml_value(root, table, key) == value {
-        return Ok(());
-    }
-    let entries = toml::table(root, table)?;
-    if let Some(value) = value {
-        entries.insert(key, toml_edit::value(value));
-        return Ok(());
-    }
-    entries.remove(key);
-    if entries.is_empty()
-        && let Some((name, parent)) = table.split_last()
-    {
-        toml::table(root, parent)?.remove(name);
-    }
-    Ok(())
 }
 
 /// The value that `line` gives to `key`.
