@@ -1,6 +1,7 @@
 // The settings card in dsh's web UI: a live view of config.toml, through settings.js.
 // dsh serves this one file to the browser as a plain script.
 
+/** @import { ReactNode } from 'react' */
 /** @import { Fault, Field, Require, RowProps, Rpc, State, Translate, WebContext } from './web.js' */
 
 window.__ModuleLoader__.load({
@@ -10,6 +11,7 @@ window.__ModuleLoader__.load({
     const { createElement: h, useEffect, useId, useState, useSyncExternalStore } = require('react')
     const NAMESPACE = 'handrail'
     const REFRESH_MS = 2000
+    const SECTIONS = ['general', 'hanging', 'budget', 'repeat']
 
     /** @type {Record<string, Field>} The config's own keys, in the card's order. */
     const FIELDS = {
@@ -141,7 +143,8 @@ window.__ModuleLoader__.load({
 
     const STYLE = `
       .handrail { list-style: none; font-size: 13px; line-height: 1.5; overflow-wrap: anywhere;
-        color: var(--dsw-alias-label-primary);        border: 1px solid var(--dsw-alias-border-l2); border-radius: 12px; background: var(--dsw-alias-bg-layer-3) }
+        color: var(--dsw-alias-label-primary);
+        border: 1px solid var(--dsw-alias-border-l2); border-radius: 12px; background: var(--dsw-alias-bg-layer-3) }
       .handrail summary { display: grid; grid-template-columns: minmax(0, 1fr) auto auto; gap: 4px 12px; align-items: center;
         padding: 14px 16px; cursor: pointer }
       .handrail summary::after { content: ''; grid-area: 1 / 3 / 3; width: 6px; height: 6px; margin-right: 4px; rotate: 45deg;
@@ -194,18 +197,12 @@ window.__ModuleLoader__.load({
      */
     function parse(name, content) {
       if (content === null) return null
-      switch (FIELDS[name]?.kind) {
-        case 'names': {
-          const names = content.split(/[\s,，]+/).filter(Boolean)
-          return name === 'hanging.tools' && names.length === 0 ? null : names
-        }
-        case 'lines':
-          return content.split('\n').filter((/** @type {string} */ line) => line.trim())
-        case 'number':
-          return Number(content)
-        default:
-          return content
-      }
+      const kind = FIELDS[name]?.kind
+      if (kind === 'number') return Number(content)
+      if (kind === 'lines') return content.split('\n').filter((/** @type {string} */ line) => line.trim())
+      if (kind !== 'names') return content
+      const names = content.split(/[\s,，]+/).filter(Boolean)
+      return name === 'hanging.tools' && names.length === 0 ? null : names
     }
 
     /**
@@ -298,11 +295,9 @@ window.__ModuleLoader__.load({
           return false
         }
         this.#update({ status: 'saving' })
-        const changes = Object.entries(sent).map(([key, { content, was }]) => ({
-          key,
-          value: parse(key, content),
-          was,
-        }))
+        const changes = Object.entries(sent).map(([key, { content, was }]) => {
+          return { key, value: parse(key, content), was }
+        })
         const outcome = await this.#call('save', { changes })
         if (!outcome?.view) {
           this.#update({ status: 'failed', details: outcome?.error })
@@ -327,12 +322,8 @@ window.__ModuleLoader__.load({
        * @param {object} payload
        */
       #call(endpoint, payload) {
-        const outcome = this.#queue
-          .then(() => this.#rpc.call(`/${NAMESPACE}`, endpoint, payload))
-          .then(
-            ({ value }) => value,
-            () => undefined,
-          )
+        const send = async () => (await this.#rpc.call(`/${NAMESPACE}`, endpoint, payload)).value
+        const outcome = this.#queue.then(send).catch(() => undefined)
         this.#queue = outcome
         return outcome
       }
@@ -354,7 +345,7 @@ window.__ModuleLoader__.load({
       return drafts[name].content ?? format(name, view.defaults[name])
     }
 
-    /** @param {RowProps & {form: Form, shared: object}} props */
+    /** @param {RowProps & {form: Form, shared?: object}} props */
     function Control({ name, state, t, form, shared }) {
       const { kind, options = [] } = FIELDS[name] ?? { kind: 'switch' }
       const value = contentOf(name, state)
@@ -364,26 +355,24 @@ window.__ModuleLoader__.load({
         /** @param {{target: any}} event */
         onChange: ({ target }) => form.edit(name, kind === 'switch' ? target.checked : target.value),
       }
-      switch (kind) {
-        case 'switch':
-          return h('input', { ...props, type: 'checkbox', checked: value === true })
-        case 'choice':
-          return h(
-            'select',
-            { ...props, value },
-            options.map((option) => h('option', { key: option, value: option }, t(option))),
-          )
-        case 'lines':
-          return h('textarea', { ...props, value, rows: 3, spellCheck: false })
-        default:
-          return h('input', {
-            ...props,
-            value,
-            type: 'text',
-            inputMode: kind === 'number' ? 'numeric' : 'text',
-            spellCheck: false,
-          })
+      if (kind === 'switch') return h('input', { ...props, type: 'checkbox', checked: value === true })
+      if (kind === 'lines') return h('textarea', { ...props, value, rows: 3, spellCheck: false })
+      if (kind === 'choice') {
+        const choices = options.map((option) => h('option', { key: option, value: option }, t(option)))
+        return h('select', { ...props, value }, choices)
       }
+      const inputMode = kind === 'number' ? 'numeric' : 'text'
+      return h('input', { ...props, value, type: 'text', inputMode, spellCheck: false })
+    }
+
+    /**
+     * Lays out a field: the parts of its `head` in a row, and the rest below.
+     * @param {ReactNode[]} head
+     * @param {ReactNode[]} below
+     */
+    function field(head, ...below) {
+      const row = h('div', { className: 'handrail-head' }, ...head)
+      return h('div', { className: 'handrail-field' }, row, ...below)
     }
 
     /** @param {RowProps & {form: Form}} props */
@@ -404,18 +393,14 @@ window.__ModuleLoader__.load({
         'aria-label': t('resetField', { label: t(name) }),
         onClick: () => form.edit(name, null),
       }
-      return h(
-        'div',
-        { className: 'handrail-field' },
-        h(
-          'div',
-          { className: 'handrail-head' },
+      return field(
+        [
           isSwitch && control,
           h('label', { htmlFor: id }, t(name)),
           overrider && h('mark', null, t(overrider)),
           isChanged && h('mark', null, t('changed')),
           isChanged && h('button', reset, t('reset')),
-        ),
+        ],
         !isSwitch && control,
         fault && h('small', { id: `${id}-fault`, role: 'alert' }, t(fault.code, fault)),
         hint && h('small', { id: `${id}-hint` }, t(hint)),
@@ -428,18 +413,11 @@ window.__ModuleLoader__.load({
       const overrider = state.view.rules.map((id) => state.view.overridden[`rule.${id}`]).find(Boolean)
       const switches = state.view.rules.map((id) => {
         const name = `rule.${id}`
-        const control = h(Control, { ...props, name, shared: {} })
+        const control = h(Control, { ...props, name })
         return h('label', { key: id }, control, name in TEXTS && t(name), ' ', h('small', null, id))
       })
-      return h(
-        'div',
-        { className: 'handrail-field' },
-        h(
-          'div',
-          { className: 'handrail-head' },
-          h('label', null, t('rules')),
-          overrider && h('mark', null, t(overrider)),
-        ),
+      return field(
+        [h('label', null, t('rules')), overrider && h('mark', null, t(overrider))],
         h('div', { className: 'handrail-rules', role: 'group', 'aria-label': t('rules') }, switches),
         overrider && h('small', null, t(`${overrider}.hint`)),
       )
@@ -478,6 +456,24 @@ window.__ModuleLoader__.load({
       )
     }
 
+    /** @param {Omit<RowProps, 'name'> & {form: Form}} props */
+    function Settings(props) {
+      /** @param {{preventDefault(): void, currentTarget: any}} event */
+      async function onSubmit(event) {
+        event.preventDefault()
+        const element = event.currentTarget
+        if (await props.form.save()) return
+        requestAnimationFrame(() => {
+          const invalid = element.querySelector('[aria-invalid=true]')
+          invalid?.focus()
+          invalid?.scrollIntoView({ block: 'center' })
+        })
+      }
+
+      const sections = SECTIONS.map((section) => h(Section, { ...props, key: section, section }))
+      return h('form', { onSubmit }, sections, h(Footer, props))
+    }
+
     /** @param {{form: Form, t: Translate}} props */
     function Card({ form, t }) {
       const state = useSyncExternalStore(form.subscribe, () => form.state)
@@ -494,47 +490,17 @@ window.__ModuleLoader__.load({
       // dsh cannot be asked to keep Settings open, so the question comes just after it has closed.
       useEffect(() => () => void setTimeout(offerToSave, 0, form, t), [form])
 
-      /** @param {{preventDefault(): void, currentTarget: any}} event */
-      async function onSubmit(event) {
-        event.preventDefault()
-        const element = event.currentTarget
-        if (await form.save()) return
-        requestAnimationFrame(() => {
-          const invalid = element.querySelector('[aria-invalid=true]')
-          invalid?.focus()
-          invalid?.scrollIntoView({ block: 'center' })
-        })
-      }
-
       const { view } = state
-      const sections = ['general', 'hanging', 'budget', 'repeat']
       const mark = form.isDirty ? 'unsaved' : view?.inForce.mode === 'observe' && 'observe'
-      return h(
-        'li',
-        { className: 'handrail' },
-        h('style', null, STYLE),
-        h(
-          'details',
-          { onToggle: (/** @type {{currentTarget: any}} */ event) => setOpen(event.currentTarget.open) },
-          h(
-            'summary',
-            null,
-            h('strong', null, 'Handrail'),
-            h('small', null, t('summary')),
-            mark && h('mark', null, t(mark)),
-          ),
-          h(Notice, { state, t }),
-          view &&
-            h(
-              'form',
-              { onSubmit },
-              sections.map((section) =>
-                h(Section, { key: section, section, state: { ...state, view }, form, t }),
-              ),
-              h(Footer, { form, t }),
-            ),
-        ),
+      const title = [h('strong', null, 'Handrail'), h('small', null, t('summary'))]
+      const details = h(
+        'details',
+        { onToggle: (/** @type {{currentTarget: any}} */ event) => setOpen(event.currentTarget.open) },
+        h('summary', null, ...title, mark && h('mark', null, t(mark))),
+        h(Notice, { state, t }),
+        view && h(Settings, { state: { ...state, view }, form, t }),
       )
+      return h('li', { className: 'handrail' }, h('style', null, STYLE), details)
     }
 
     /**

@@ -1,9 +1,6 @@
 // The server's half of the settings card. It keeps nothing: each request reads or writes config.toml.
 
-import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { messageOf, run } from '../binary.js'
 
@@ -41,7 +38,8 @@ export function serveSettings(ctx, row) {
   ctx.inject(['connection'], ({ connection }) => {
     /** @type {(endpoint: string, payload: any) => Promise<{ok: true, value: Outcome}>} */
     const handler = async (endpoint, payload) => {
-      const outcome = queue.then(() => answer(row, endpoint === 'save' ? payload.changes : []))
+      const changes = endpoint === 'save' ? payload.changes : []
+      const outcome = queue.then(() => answer(row, changes))
       queue = outcome
       return { ok: true, value: await outcome }
     }
@@ -69,7 +67,7 @@ async function answer(row, changes) {
       if (fault) faults[change.key] = fault
     }
     if (Object.keys(faults).length > 0) return { view: before, faults }
-    await write(changes)
+    for (const change of changes) await write(change)
     return { view: await describe(row), faults }
   } catch (error) {
     return { error: messageOf(error), faults: {} }
@@ -81,16 +79,14 @@ async function answer(row, changes) {
  * @returns {Promise<View>}
  */
 async function describe(row) {
+  /** @type {[any, any, any, {id: string, kind: string}[]]} */
   const [config, inForce, defaults, allRules] = await Promise.all([
     json(['config', '--json', '--file-only']),
-    json(['config', '--json', '--with', JSON.stringify(row)]),
+    configWith(row),
     json(['config', '--json', '--defaults']),
     json(['rules', '--json']),
   ])
-  /** @type {string[]} */
-  const rules = allRules
-    .filter((/** @type {{kind: string}} */ rule) => rule.kind === 'hang')
-    .map((/** @type {{id: string}} */ rule) => rule.id)
+  const rules = allRules.filter(({ kind }) => kind === 'hang').map(({ id }) => id)
   const values = { config: flatten(config, rules), inForce: flatten(inForce, rules) }
   /** @type {View['overridden']} */
   const overridden = {}
@@ -152,7 +148,8 @@ async function faultOf({ key, value, was }, view) {
  * @param {unknown} value
  */
 function isValid(key, value) {
-  return run(['config', '--json', '--with', JSON.stringify(nest([{ key, value }]))]).then(
+  const settings = key.split('.').reduceRight((inner, name) => ({ [name]: inner }), value)
+  return configWith(settings).then(
     () => true,
     () => false,
   )
@@ -164,49 +161,16 @@ function isValid(key, value) {
  */
 function coversShell(tools) {
   return [tools].flat().some((pattern) => {
-    const source = String(pattern)
-      .replace(/[^\w*]/g, '\\$&')
-      .replace(/\*+/g, '.*')
-    return SHELL_NAMES.some((name) => new RegExp(`^${source}$`).test(name))
+    const literal = String(pattern).replace(/[^\w*]/g, '\\$&')
+    const matcher = new RegExp(`^${literal.replace(/\*+/g, '.*')}$`)
+    return SHELL_NAMES.some((name) => matcher.test(name))
   })
 }
 
-/** @param {Change[]} changes */
-async function write(changes) {
-  const settings = changes.filter(({ key }) => !key.startsWith('rule.'))
-  const given = settings.filter(({ value }) => value !== null)
-  if (given.length > 0) await merge(nest(given))
-  for (const { key, value } of changes) {
-    if (key.startsWith('rule.'))
-      await run([value === false ? 'disable' : 'enable', key.slice('rule.'.length)])
-    else if (value === null) await run(['config', 'unset', key])
-  }
-}
-
-/** @param {{key: string, value: unknown}[]} settings */
-function nest(settings) {
-  /** @type {Record<string, any>} */
-  const config = {}
-  for (const { key, value } of settings) {
-    const [section, name] = key.split('.')
-    config[section] = name ? { ...config[section], [name]: value } : value
-  }
-  return config
-}
-
-/**
- * Lays `settings` over config.toml in one write, which keeps its comments.
- * @param {Section} settings
- */
-async function merge(settings) {
-  const folder = await mkdtemp(join(tmpdir(), 'handrail-'))
-  try {
-    const file = join(folder, 'settings.json')
-    await writeFile(file, JSON.stringify(settings))
-    await run(['config', 'import', file])
-  } finally {
-    await rm(folder, { recursive: true })
-  }
+/** @param {{key: string, value: unknown}} change */
+function write({ key, value }) {
+  if (key.startsWith('rule.')) return run([value === false ? 'disable' : 'enable', key.slice('rule.'.length)])
+  return run(value === null ? ['config', 'unset', key] : ['config', 'set', key, JSON.stringify(value)])
 }
 
 /**
@@ -229,9 +193,19 @@ async function moveToConfig(stored, clear) {
   for (const list of ['disabledRules', 'allowPatterns']) {
     if (hanging?.[list]) hanging[list] = [...new Set([config.hanging[list], hanging[list]].flat())]
   }
-  await merge(settings)
+  // Nothing is moved unless all of it is valid.
+  await configWith(settings)
+  for (const [key, value] of Object.entries(settings)) await write({ key, value })
   await clear()
   console.error('Handrail moved its settings from settings.yaml into config.toml, which every host reads.')
+}
+
+/**
+ * The settings in force with `settings` laid over them. It rejects if those are invalid.
+ * @param {unknown} settings
+ */
+function configWith(settings) {
+  return json(['config', '--json', '--with', JSON.stringify(settings)])
 }
 
 /** @param {string[]} args */
