@@ -46,10 +46,8 @@ fn main() -> ExitCode {
     hosts::hook::run_if_asked();
     run(parse()).unwrap_or_else(|error| {
         // A reader such as `head` has all that it wants.
-        if error
-            .downcast_ref::<io::Error>()
-            .is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe)
-        {
+        let kind = error.downcast_ref().map(io::Error::kind);
+        if kind != Some(io::ErrorKind::BrokenPipe) {
             eprintln!("handrail: {error:#}");
         }
         ExitCode::from(2)

@@ -5,38 +5,29 @@ use std::path::PathBuf;
 use handrail_core::{Dialect, Explanation, ShellCall, Stdin, Tool, ToolCall};
 use handrail_hosts::Host;
 use handrail_runtime::Runtime;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::{Value, json};
 
 #[derive(Debug, Default, Deserialize)]
 pub struct Query {
     pub command: String,
     pub shell: Option<Dialect>,
     pub stdin: Option<Stdin>,
-    #[serde(default)]
-    pub timeout: Switch,
-    #[serde(default)]
-    pub background: Switch,
+    #[serde(default, deserialize_with = "is_on")]
+    pub timeout: bool,
+    #[serde(default, deserialize_with = "is_on")]
+    pub background: bool,
     pub cwd: Option<PathBuf>,
     pub host: Option<Host>,
 }
 
-/// On or off. Hosts give a timeout as a number, so one above zero is on.
-#[derive(Debug, Default, Deserialize)]
-#[serde(untagged, expecting = "expected true, false or a number")]
-pub enum Switch {
-    #[default]
-    Unset,
-    Flag(bool),
-    Amount(f64),
-}
-
-impl Switch {
-    fn is_on(&self) -> bool {
-        match *self {
-            Self::Unset => false,
-            Self::Flag(flag) => flag,
-            Self::Amount(amount) => amount > 0.0,
-        }
+/// Reads on or off. Hosts give a timeout as a number, so one above zero is on.
+fn is_on<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::Null => Ok(false),
+        Value::Bool(flag) => Ok(flag),
+        Value::Number(amount) => Ok(amount.as_f64() > Some(0.0)),
+        _ => Err(de::Error::custom("expected true, false or a number")),
     }
 }
 
@@ -62,13 +53,13 @@ impl Query {
         let call = ToolCall {
             id: None,
             name: if dialect == Dialect::Bash { "bash" } else { "pwsh" }.to_owned(),
-            arguments: serde_json::json!({ "command": self.command }),
+            arguments: json!({ "command": self.command }),
             tool: Tool::Shell(ShellCall {
                 command: self.command,
                 dialect,
                 cwd: cwd.clone(),
-                timeout: self.timeout.is_on(),
-                background: self.background.is_on(),
+                timeout: self.timeout,
+                background: self.background,
                 traits,
                 ..ShellCall::default()
             }),

@@ -56,9 +56,8 @@ fn list(pending: &[Pending]) -> String {
 }
 
 fn find(approvals: &Approvals, code: &str) -> anyhow::Result<Pending> {
-    let pending =
-        approvals.pending()?.into_iter().find(|it| it.code.eq_ignore_ascii_case(code.trim()));
-    pending.with_context(|| {
+    let mut pending = approvals.pending()?.into_iter();
+    pending.find(|it| it.code.eq_ignore_ascii_case(code.trim())).with_context(|| {
         format!("nothing is waiting under the code `{}`; it may have expired, and `handrail approve` lists what is", escaped(code))
     })
 }

@@ -6,7 +6,8 @@ use handrail_guard::Totals;
 use handrail_guard::config::{Mode, Renew};
 use handrail_guard::text::escaped;
 use handrail_runtime::{
-    Approvals, Audit, KEY_VARIABLE, KeyFile, KeySource, Runtime, now, undo_store,
+    Approvals, Audit, AuditRecord, KEY_VARIABLE, KeyFile, KeySource, Runtime, Source, now,
+    undo_store,
 };
 use serde::Serialize;
 
@@ -88,9 +89,10 @@ impl Arguments {
 impl Status {
     fn of(runtime: &Runtime, session: Option<String>) -> anyhow::Result<Self> {
         let (config, paths) = (runtime.config(), runtime.paths());
-        let (on, off): (Vec<_>, Vec<_>) =
-            rules::entries(config).into_iter().partition(|entry| entry.enabled);
+        let rules = rules::entries(config);
+        let rules_on = rules.iter().filter(|rule| rule.enabled).count();
         let idle = config.ignored.iter().map(|part| format!("{part} has no effect"));
+        let scans_output = config.judge.scan_output && config.builtins.semantic_output;
         Ok(Self {
             mode: config.mode,
             paused_for: config.local.paused_until.map(|end| end.saturating_sub(now())),
@@ -104,17 +106,15 @@ impl Status {
                 enabled: runtime.judge_is_on(),
                 model: config.judge.model.as_str().into(),
                 key: runtime.key_source(),
-                scans_output: runtime.judge_is_on()
-                    && config.judge.scan_output
-                    && config.builtins.semantic_output,
+                scans_output: runtime.judge_is_on() && scans_output,
             },
             undo: Undo {
                 enabled: config.undo.enabled,
                 bytes: undo_store(paths, &config.undo).size(),
                 max_total_mb: config.undo.max_total_mb.get(),
             },
-            rules_on: on.len(),
-            rules_off: off.len(),
+            rules_on,
+            rules_off: rules.len() - rules_on,
             pending_approvals: Approvals::new(paths).pending()?.len(),
             session: Session::of(runtime, session)?,
             warnings: idle
@@ -175,13 +175,10 @@ impl Judge {
 
 impl Session {
     fn of(runtime: &Runtime, id: Option<String>) -> anyhow::Result<Option<Self>> {
-        let is_top =
-            |record: &serde_json::Value| record["kind"] == "guard" && record["parent"].is_null();
-        let latest =
-            if id.is_none() { Audit::new(runtime.paths()).recent(1, is_top)?.pop() } else { None };
-        let Some(id) = id.or_else(|| Some(latest?["session"].as_str()?.to_owned())) else {
-            return Ok(None);
-        };
+        let is_top = |it: &AuditRecord| it.kind == Source::Guard && it.parent.is_none();
+        let latest = || Audit::new(runtime.paths()).recent(1, is_top);
+        let id = if id.is_some() { id } else { latest()?.pop().and_then(|record| record.session) };
+        let Some(id) = id else { return Ok(None) };
         Ok(runtime.session(&id)?.map(|state| Self {
             id,
             calls_used: state.calls_used(),

@@ -111,9 +111,13 @@ impl Target {
         outcome: &str,
         plan: impl Fn(Host) -> Result<Plan, Error>,
     ) -> io::Result<Vec<Host>> {
+        let apply = |host| {
+            let plan = plan(host)?;
+            if self.dry_run { Ok(plan) } else { plan.apply().map(|()| plan) }
+        };
         let mut done = Vec::new();
         for &host in hosts {
-            match plan(host).and_then(|plan| self.apply(plan)) {
+            match apply(host) {
                 Ok(plan) => {
                     self.report(host, &plan, outcome)?;
                     done.push(host);
@@ -122,13 +126,6 @@ impl Target {
             }
         }
         Ok(done)
-    }
-
-    fn apply(&self, plan: Plan) -> Result<Plan, Error> {
-        if !self.dry_run {
-            plan.apply()?;
-        }
-        Ok(plan)
     }
 
     fn report(&self, host: Host, plan: &Plan, outcome: &str) -> io::Result<()> {
