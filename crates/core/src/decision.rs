@@ -13,7 +13,7 @@ pub struct Decision {
     /// [`Action::Confirm`] appears only where the event said that a person can be asked.
     /// [`Action::Block`] withholds a result, and at the end of a turn makes the agent continue.
     pub action: Option<Action>,
-    /// Everything that was found, strictest first.
+    /// Everything that was found, strictest first, except that what is only observed comes last.
     pub findings: Vec<Explanation>,
     /// The refusal or nudge that the model reads.
     pub to_agent: Option<String>,

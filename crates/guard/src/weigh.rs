@@ -15,9 +15,10 @@ impl Guard<'_> {
     /// The strictest finding that is in force decides. The person is told of those that are only observed.
     pub(crate) fn weigh(&self, topic: Topic, mut findings: Vec<Finding>) -> Decision {
         findings.sort_by_key(|finding| Reverse(finding.action));
-        let findings = explain_all(self.redactor, &findings);
+        let explained = explain_all(self.redactor, &findings).into_iter();
         let (enforced, observed): (Vec<_>, Vec<_>) =
-            findings.iter().cloned().partition(|finding| self.enforces(topic, finding));
+            explained.partition(|finding| self.enforces(topic, finding));
+        let findings = [&enforced[..], &observed].concat();
         let mut decision = Decision { findings, ..Decision::default() };
         act_on(&mut decision, topic, &enforced);
         if !observed.is_empty() {

@@ -6,7 +6,8 @@ use std::borrow::Cow;
 use std::fs;
 use std::path::Path;
 
-use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
+use handrail_core::{Decision, Event, Kind, ShellTraits, Stage, Tool, ToolCall, ToolResult};
+use handrail_guard::text::{escaped, one_line};
 use serde_json::Value;
 
 use self::byte_lists::BYTES;
@@ -166,7 +167,9 @@ impl Adapter for Grok {
     fn encode(&self, occasion: Occasion<'_>, decision: Decision) -> Reply {
         let builder = Builder::new(reply::notice(&decision));
         let builder = match (occasion.moment, reply::refusal(&decision)) {
-            (Moment::Call, Some(reason)) => builder.with_permission("deny", &shortened(reason)),
+            (Moment::Call, Some(reason)) => {
+                builder.with_permission("deny", &shortened(reason, &decision))
+            }
             (Moment::Result, Some(reason)) => match occasion.replaceable_result() {
                 Some((call, result)) => builder
                     .with_specific("updatedToolOutput", withheld(call, &result.content, reason)),
@@ -193,30 +196,32 @@ impl Adapter for Grok {
     }
 }
 
-/// A refusal in the space that the host gives it. The rule and the way to approve the call are kept
-/// whole, and the cause and the advice share the rest.
-fn shortened(reason: &str) -> String {
-    let line = |label: &str| reason.lines().find(|line| line.starts_with(label));
-    let (Some(why), Some(instead), Some(rule)) = (line("Why: "), line("Instead: "), line("Rule: "))
-    else {
-        return reason.to_owned();
-    };
-    let head = match reason.split('`').find(|part| part.starts_with("handrail approve ")) {
-        Some(approval) => format!("Handrail held this: only the user may run `{approval}`. {rule}"),
-        None => format!("Handrail refused this (see `handrail why`). {rule}"),
-    };
+/// The `reason` of `decision` in the space that the host gives it. The rule and the way to approve the
+/// call are kept whole, and the cause and the advice share the rest.
+fn shortened(reason: &str, decision: &Decision) -> String {
     let length = |text: &str| text.chars().count();
-    let room = MAX_REASON.saturating_sub(length(&head) + "\n\n".len());
-    let why = cut(why, room.saturating_sub(length(instead)).max(room * 2 / 5));
-    let instead = cut(instead, room.saturating_sub(length(&why)));
+    let finding = match decision.findings.first() {
+        Some(finding) if length(reason) > MAX_REASON => finding,
+        _ => return reason.to_owned(),
+    };
+    let opening = match &decision.code {
+        Some(code) => {
+            format!("Handrail held this: only the user may run `handrail approve {code}`.")
+        }
+        None => "Handrail refused this (see `handrail why`).".to_owned(),
+    };
+    let head = format!("{opening} Rule: {}", finding.rule);
+    let why = format!("Why: {}", escaped(&finding.why));
+    let instead = match finding.kind {
+        _ if finding.instead.is_empty() => String::new(),
+        Kind::Error => format!("To mend it: {}", escaped(&finding.instead)),
+        _ => format!("Instead: {}", escaped(&finding.instead)),
+    };
+    // Each of the two takes a line break, and a mark if it is cut.
+    let room = MAX_REASON.saturating_sub(length(&head) + 2 * length("\n…"));
+    let why = one_line(&why, room.saturating_sub(length(&instead)).max(room * 2 / 5));
+    let instead = one_line(&instead, room.saturating_sub(length(&why)));
     format!("{head}\n{why}\n{instead}")
-}
-
-fn cut(text: &str, limit: usize) -> String {
-    if text.chars().count() <= limit {
-        return text.to_owned();
-    }
-    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
 }
 
 /// `message` in the shape of `content`. On a mismatch the host passes the original on.
