@@ -227,9 +227,10 @@ function parseReply(output) {
  * @param {'pi' | 'opencode'} host
  * @param {string} cwd
  * @param {string} text
- * @returns {Promise<string>}
+ * @returns {Promise<{text: string, isWithheld: boolean}>}
  */
 export async function maskAttachment(host, cwd, text) {
   const reply = await consult(host, () => ({ event: 'attachment', cwd, text }))
-  return reply.action === 'block' ? `${reply.toAgent}` : (reply.replacement ?? text)
+  if (reply.action === 'block') return { text: `${reply.toAgent}`, isWithheld: true }
+  return { text: reply.replacement ?? text, isWithheld: false }
 }

@@ -69,8 +69,8 @@ class Guard {
     const texts = parts.filter(({ type }) => type === 'text')
     // The host has put the content of each attached file into a part of its own.
     for (const part of texts) {
-      if (part.synthetic && part.text)
-        part.text = await maskAttachment('opencode', this.#directory, part.text)
+      if (!part.synthetic || !part.text) continue
+      part.text = (await maskAttachment('opencode', this.#directory, part.text)).text
     }
     const reply = await this.#consult('chat.message', input, { parts: texts })
     if (reply.unchecked) return

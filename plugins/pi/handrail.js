@@ -29,7 +29,7 @@ class Guard {
   status = new StatusLine()
   /** The guard itself is ending the run, so it must not ask for more work. */
   #ending = false
-  /** @type {Map<string, string>} The masked output of each `!` command, by the original. */
+  /** @type {Map<string, {text: string, isWithheld: boolean}>} The masked output of each `!` command, by the original. */
   #outputs = new Map()
   #pi
 
@@ -59,7 +59,7 @@ class Guard {
     const attached = ATTACHED_FILES.exec(text)?.[0]
     if (!attached) return undefined
     const masked = await maskAttachment('pi', ctx.cwd, attached)
-    return { action: 'transform', text: text.replace(attached, () => masked) }
+    return { action: 'transform', text: text.replace(attached, () => masked.text) }
   }
 
   /**
@@ -173,8 +173,9 @@ class Guard {
     const { role, output } = message
     if (role !== 'bashExecution' || !output) return message
     const masked = this.#outputs.get(output) ?? (await maskAttachment('pi', ctx.cwd, output))
-    this.#outputs.set(output, masked)
-    return masked === output ? message : { ...message, output: masked }
+    // A check that has failed is tried again for the next request.
+    if (!masked.isWithheld) this.#outputs.set(output, masked)
+    return masked.text === output ? message : { ...message, output: masked.text }
   }
 
   /**

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use test_agents::plugin::{Dsh, OpenCode, Pi};
 use test_agents::scenarios::{TOKEN, plant_secrets};
-use test_agents::{Claude, Codex, Conversation, Driver, Model, User, assert_has};
+use test_agents::{Claude, Codex, Conversation, Driver, Model, Step, Terminal, User, assert_has};
 
 use crate::common::HANDRAIL;
 
@@ -69,6 +69,30 @@ fn dsh_refuses_calls_and_withholds_results() {
 #[test]
 fn pi_refuses_calls_and_withholds_results() {
     fails_closed("pi", &Pi, ".pi/agent/extensions/handrail");
+}
+
+#[test]
+fn pi_sends_the_withheld_output_of_the_persons_command_once_it_can_be_checked() {
+    let user = User::new(HANDRAIL).of("pi");
+    user.sandbox.write("notes.txt", "The note is harmless.\n");
+    stand_in(&user, ".pi/agent/extensions/handrail");
+    let model = Model::start();
+    let terminal = Terminal::start(&Pi::interactive(&user.sandbox, &model.url()));
+    let mut chat = Conversation::attach(&Pi, model);
+    terminal.wait_for("Handrail: not working");
+    terminal.write("!cat notes.txt");
+    terminal.press_until("Enter", "The note is harmless");
+    terminal.write("hello");
+    terminal.press("Enter");
+    chat.send(&Step::Say("first answer".into()));
+    assert!(chat.model_saw("results withheld") && !chat.was_sent("The note is harmless"));
+
+    terminal.wait_for("first answer");
+    user.succeeds(&["install", "pi"]);
+    terminal.write("again");
+    terminal.press("Enter");
+    chat.send(&Step::Say("second answer".into()));
+    assert!(chat.model_saw("The note is harmless"));
 }
 
 #[test]
