@@ -76,10 +76,9 @@ fn report_host(
         return Ok(false);
     }
     if examination.is_outdated {
-        writeln!(
-            io::stdout(),
-            "  Calls are guarded. `handrail install {host}` would bring it up to date."
-        )?;
+        let mut out = io::stdout();
+        writeln!(out, "  Calls are guarded. `handrail install {host}` would bring it up to date.")?;
+        examination.lacks.iter().try_for_each(|part| writeln!(out, "    It lacks {part}."))?;
     }
     runtime.map_or(Ok(true), |runtime| report_route(host, setup, runtime))
 }

@@ -20,6 +20,8 @@ pub struct Examination {
     pub problems: Vec<Diagnosis>,
     /// It guards, but is not all that this version installs.
     pub is_outdated: bool,
+    /// The groups of files that this version installs and that were never written, each in words.
+    pub lacks: Vec<&'static str>,
 }
 
 impl Examination {

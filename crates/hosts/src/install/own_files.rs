@@ -36,7 +36,10 @@ impl Part for OwnFiles {
             }
         }
         // Another version may have had fewer of the files, or none.
-        if is_outdated || never_written.len() == self.files.len() {
+        if never_written.len() == self.files.len() {
+            found.is_outdated = true;
+            found.lacks.push(self.name);
+        } else if is_outdated {
             found.is_outdated = true;
         } else {
             damaged.extend(never_written);
