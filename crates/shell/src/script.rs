@@ -99,6 +99,8 @@ pub enum RedirectMode {
 pub struct EndlessLoop {
     /// Where it stands in the source.
     pub span: Span,
+    /// The index of the first invocation after it.
+    pub next_invocation: usize,
     /// As [`Invocation::stdout`].
     pub stdout: Output,
     /// As [`Invocation::stderr`].

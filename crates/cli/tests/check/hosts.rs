@@ -49,6 +49,9 @@ fn other_hosts() {
             ("npm run dev 2>&1 | tee log &", "server"),
             ("npm run dev > log 2>&1 &", ""),
             ("npm run dev & sleep 2; kill $!", ""),
+            ("while true; do date; done & sleep 2; kill $!", ""),
+            ("trap 'kill $!' EXIT; while true; do date; done & sleep 2", ""),
+            ("kill $old; while true; do date; done & sleep 2", "endless"),
         ],
     );
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use handrail_core::{MAX_COMMAND_BYTES, MAX_NESTING, ShellCall, Span, Stdin};
 use handrail_programs::{Language, Rule, Trait, Usage};
-use handrail_shell::{Budget, HoleKind, Input, Limit, Output, Redirect, Script, Word};
+use handrail_shell::{Budget, EndlessLoop, HoleKind, Input, Limit, Output, Redirect, Script, Word};
 
 use super::step::StepLink;
 use super::{CommandLine, Context, Feed, Job, Place, Sink, Step, git};
@@ -113,8 +113,19 @@ impl<'a> Walker<'a> {
             Output::Captured => Sink::Captured,
             Output::Pipe(Some(reader)) => Sink::Step(link(reader)),
         };
-        for (invocation, own_link) in script.invocations.into_iter().zip(&links) {
-            own_link.get_or_init(|| self.line.steps.len());
+        let loop_step = |endless: EndlessLoop| {
+            let mut context =
+                outer.with_streams(sink(endless.stdout), endless.stderr, endless.background);
+            context.place_at(text, endless.span);
+            Step { presumed: Some(Rule::Endless), context, ..Step::default() }
+        };
+        let mut loops = script.endless_loops.into_iter().peekable();
+        for (index, invocation) in script.invocations.into_iter().enumerate() {
+            // A loop keeps its place among the commands, since a later one may kill it.
+            while let Some(endless) = loops.next_if(|it| it.next_invocation <= index) {
+                self.line.steps.push(loop_step(endless));
+            }
+            links[index].get_or_init(|| self.line.steps.len());
             let mut context = outer.with_streams(
                 sink(invocation.stdout),
                 invocation.stderr,
@@ -135,16 +146,7 @@ impl<'a> Walker<'a> {
             };
             self.command(invocation.words.into(), invocation.redirects, context)?;
         }
-        for endless in script.endless_loops {
-            let mut context =
-                outer.with_streams(sink(endless.stdout), endless.stderr, endless.background);
-            context.place_at(text, endless.span);
-            self.line.steps.push(Step {
-                presumed: Some(Rule::Endless),
-                context,
-                ..Step::default()
-            });
-        }
+        self.line.steps.extend(loops.map(loop_step));
         Ok(())
     }
 

@@ -157,9 +157,13 @@ impl Walker<'_> {
     }
 
     pub(super) fn note_endless(&mut self, span: Span) {
-        let stdout = self.shell.streams.output(1);
-        let stderr = self.shell.streams.output(2);
-        self.endless_loops
-            .push((EndlessLoop { span, stdout, stderr, background: false }, self.context));
+        let endless = EndlessLoop {
+            span,
+            next_invocation: self.invocations.len(),
+            stdout: self.shell.streams.output(1),
+            stderr: self.shell.streams.output(2),
+            background: false,
+        };
+        self.endless_loops.push((endless, self.context));
     }
 }
