@@ -88,7 +88,8 @@ impl<'a> Disk<'a> {
             .filter_map(|(anchor, folder)| Some((anchor, path.strip_prefix(folder?).ok()?)));
         let (anchor, path) =
             inside.min_by_key(|(_, path)| path.as_os_str().len()).unwrap_or((Anchor::Root, path));
-        Location { anchor, ..located(path) }
+        // The slash keeps a file called `~` from being read as the home folder.
+        Location { anchor, ..located(&Path::new("/").join(path)) }
     }
 
     pub fn home(self) -> Option<PathBuf> {

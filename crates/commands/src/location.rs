@@ -70,13 +70,7 @@ impl Location {
     /// The place that a tool's path argument names. Tools expand a leading `~` and nothing else.
     pub fn of_path(path: &str) -> Self {
         let path = if cfg!(windows) { path.replace('\\', "/") } else { path.to_owned() };
-        match path.strip_prefix("~/") {
-            Some(rest) => Self {
-                anchor: Anchor::Home,
-                ..Self::new(&Word::literal(rest), None, Dialect::Bash)
-            },
-            None => Self::new(&Word::literal(path), None, Dialect::Bash),
-        }
+        Self::new(&Word::path(&path), None, Dialect::Bash)
     }
 
     /// The same on a `platform` whose tools may take Git Bash's paths.

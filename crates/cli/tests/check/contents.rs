@@ -82,6 +82,12 @@ fn a_mirror_deletes_only_what_its_source_lacks() {
 }
 
 #[test]
+fn a_lone_tilde_on_a_host_is_its_home_folder() {
+    let table = [("scp .bashrc web:~", "overwrite-file"), ("scp app.js web:~", "")];
+    assert_rules(&repository(""), &table);
+}
+
+#[test]
 fn a_folder_without_git_is_judged_by_its_files() {
     let sandbox = folder(
         "put build/deploy.sh out/report.docx node_modules/x/i.js dist/app.js target/CACHEDIR.TAG target/a.json
