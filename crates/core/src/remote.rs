@@ -69,7 +69,7 @@ pub struct RemoteCommand {
 }
 
 /// The forms in which a command can be given.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum RemoteProgram {
     /// Shell text.
     Shell(String),

@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
+pub use handrail_core::RemoteProgram as Program;
+
 /// What to run.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Command {
-    /// The program.
+    /// The program. Shell text goes to the account's shell, or to `sh` if that is fish or csh.
+    /// A script is staged in a private file.
     pub program: Program,
     /// Where to run it. Nothing runs if it cannot be entered. A leading `~/` is the remote home.
     pub directory: Option<String>,
@@ -26,22 +29,6 @@ impl Command {
     pub fn shell(text: impl Into<String>) -> Self {
         Self::new(Program::Shell(text.into()))
     }
-}
-
-/// The three forms of a command.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Program {
-    /// Text for the account's shell, or for `sh` if that is fish or csh.
-    Shell(String),
-    /// A program and its arguments, none of which a shell interprets.
-    Argv(Vec<String>),
-    /// A script to stage in a private file and run.
-    Script {
-        /// The file's own name, which becomes part of the staged one.
-        name: String,
-        /// The text, staged as it is.
-        body: Vec<u8>,
-    },
 }
 
 /// One of a command's output streams. On a terminal everything is `Stdout`.
@@ -88,7 +75,7 @@ pub struct Outcome {
     /// The shell's directory afterwards, in a session or under the shell transport.
     pub cwd: Option<String>,
     /// Where a [`Program::Script`] was staged.
-    pub script: Option<StagedScript>,
+    pub script_path: Option<String>,
 }
 
 /// How a call that ran a command ended.
@@ -134,15 +121,4 @@ pub enum Interruption {
     Cancelled,
     /// A command in a session fell silent after printing what looks like a question.
     Prompt,
-}
-
-/// A script as it was put on the host.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct StagedScript {
-    /// The private file.
-    pub remote_path: String,
-    /// What ran it; `None` if it has a `#!` line.
-    pub interpreter: Option<String>,
-    /// Whether it is deleted when it ends.
-    pub cleanup: bool,
 }

@@ -38,9 +38,7 @@ pub use tokio_util::sync::CancellationToken;
 
 pub use caller::{Answers, Caller, Challenge, Prompter};
 pub use channel::{Channel, Exit};
-pub use command::{
-    Captured, Command, End, Interruption, Outcome, Program, Sink, StagedScript, Stream,
-};
+pub use command::{Captured, Command, End, Interruption, Outcome, Program, Sink, Stream};
 pub use error::{Error, Result};
 pub use host::Host;
 pub use hosts::Hosts;

@@ -5,8 +5,8 @@ use std::io::Read;
 use std::iter::once;
 use std::path::{Path, PathBuf};
 
-use handrail_core::{RemoteCommand, RemoteProgram, RunMode};
-use handrail_ssh::{Command, Program, StagedScript};
+use handrail_core::{RemoteCommand, RunMode};
+use handrail_ssh::{Command, Host, Program};
 use serde::Serialize;
 
 use super::Arguments;
@@ -15,12 +15,6 @@ use crate::error_code::Code;
 use crate::tool_error::{Result, ToolError};
 
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
-
-/// A command, and the local file that it came from if it is a script.
-pub struct CommandArguments {
-    pub command: Command,
-    pub script: Option<PathBuf>,
-}
 
 /// What a result says about a script.
 #[derive(Serialize)]
@@ -35,18 +29,18 @@ pub struct ScriptInfo {
     shebang: Option<String>,
 }
 
-impl CommandArguments {
-    pub fn read(arguments: Arguments<'_>, connection: &Connection) -> Result<Self> {
-        let (text, words) = (arguments.text("cmdString")?, arguments.texts("args")?);
-        let (program, script) = match (text, arguments.text("scriptFile")?) {
-            (Some(text), None) if words.is_empty() => (Program::Shell(text.to_owned()), None),
+impl Arguments<'_> {
+    pub fn command(self, connection: &Connection) -> Result<Command> {
+        let words = self.texts("args")?;
+        let program = match (self.text("cmdString")?, self.text("scriptFile")?) {
+            (Some(text), None) if words.is_empty() => Program::Shell(text.to_owned()),
             (Some(program), None) => {
-                let words = once(program).chain(words).map(str::to_owned);
-                (Program::Argv(words.collect()), None)
+                Program::Argv(once(program).chain(words).map(str::to_owned).collect())
             }
             (None, Some(script)) if words.is_empty() => {
                 let path = resolve(script, connection.transfer.local_roots.as_deref())?;
-                (read_script(&path)?, Some(path))
+                let interpreter = connection.target.script_interpreter.clone();
+                Program::Script { body: read_script(&path)?, path, interpreter }
             }
             (None, None) => return Err(ToolError::invalid("give `cmdString` or `scriptFile`")),
             (_, Some(_)) => {
@@ -54,54 +48,41 @@ impl CommandArguments {
                 return Err(ToolError::invalid(message));
             }
         };
-        let command = Command {
+        Ok(Command {
             program,
-            directory: arguments.text("directory")?.map(str::to_owned),
-            stdin: arguments.raw_text("stdin")?.map(Vec::from),
-            timeout: arguments.positive("timeout")?.map(duration),
-        };
-        Ok(Self { command, script })
-    }
-
-    /// The command as the guard takes it.
-    pub fn for_guard(&self, mode: RunMode, connection: &Connection) -> RemoteCommand {
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let program = match &self.command.program {
-            Program::Shell(line) => RemoteProgram::Shell(line.clone()),
-            Program::Argv(words) => RemoteProgram::Argv(words.clone()),
-            Program::Script { body, .. } => RemoteProgram::Script {
-                path: self.script.clone().unwrap_or_default(),
-                body: text(body),
-                interpreter: connection.target.script_interpreter.clone(),
-            },
-        };
-        RemoteCommand {
-            program,
-            directory: self.command.directory.clone(),
-            input: self.command.stdin.as_deref().map(text),
-            mode,
-            has_timeout: self.command.timeout.is_some(),
-        }
-    }
-
-    pub fn script_info(&self, staged: Option<StagedScript>) -> Option<ScriptInfo> {
-        let Program::Script { body, .. } = &self.command.program else { return None };
-        let StagedScript { remote_path, interpreter, cleanup } = staged?;
-        let text = String::from_utf8_lossy(body);
-        let shebang = text.lines().next().filter(|line| line.starts_with("#!"));
-        let interpreter = interpreter.or(shebang.map(|line| line[2..].trim().to_owned()));
-        Some(ScriptInfo {
-            local_path: self.script.as_ref()?.display().to_string(),
-            remote_path,
-            interpreter: interpreter.unwrap_or_default(),
-            bytes: body.len(),
-            cleanup,
-            shebang: shebang.map(str::to_owned),
+            directory: self.text("directory")?.map(str::to_owned),
+            stdin: self.raw_text("stdin")?.map(Vec::from),
+            timeout: self.positive("timeout")?.map(duration),
         })
     }
 }
 
+/// The command as the guard takes it.
+pub fn for_guard(command: &Command, mode: RunMode) -> RemoteCommand {
+    RemoteCommand {
+        program: command.program.clone(),
+        directory: command.directory.clone(),
+        input: command.stdin.as_ref().map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
+        mode,
+        has_timeout: command.timeout.is_some(),
+    }
+}
+
 impl ScriptInfo {
+    /// `None` unless `command` is a script, and was staged at `remote_path`.
+    pub fn of(command: &Command, remote_path: Option<String>, host: &Host) -> Option<Self> {
+        let Program::Script { path, body, interpreter } = &command.program else { return None };
+        let shebang = body.lines().next().filter(|line| line.starts_with("#!"));
+        Some(Self {
+            local_path: path.display().to_string(),
+            remote_path: remote_path?,
+            interpreter: shebang.map_or(interpreter.as_str(), |line| line[2..].trim()).to_owned(),
+            bytes: body.len(),
+            cleanup: host.target().script_cleanup,
+            shebang: shebang.map(str::to_owned),
+        })
+    }
+
     pub fn line(&self) -> String {
         let Self { local_path, remote_path, interpreter, bytes, .. } = self;
         let fate = if self.cleanup { "deleted when it ends" } else { "kept" };
@@ -132,7 +113,7 @@ fn resolve(script: &str, roots: Option<&[PathBuf]>) -> Result<PathBuf> {
     ))
 }
 
-fn read_script(path: &Path) -> Result<Program> {
+fn read_script(path: &Path) -> Result<String> {
     let shown = path.display();
     // Opening a pipe would wait for a writer.
     if !path.is_file() {
@@ -151,8 +132,5 @@ fn read_script(path: &Path) -> Result<Program> {
     if text.trim().is_empty() {
         return Err(ToolError::invalid(format!("the script {shown} is empty")));
     }
-    Ok(Program::Script {
-        name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-        body: text.into_bytes(),
-    })
+    Ok(text)
 }

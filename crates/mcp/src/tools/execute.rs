@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use handrail_core::{Operation, RemoteCommand, RunMode};
 use handrail_guard::text::one_line;
-use handrail_ssh::{End, Program, SessionKind, StartedJob};
+use handrail_ssh::{Command, End, Program, SessionKind, StartedJob};
 use tokio::task::block_in_place;
 
-use super::command::CommandArguments;
+use super::command::{ScriptInfo, for_guard};
 use super::outcome::CommandResult;
 use super::session_info::SessionView;
 use super::{Call, Notes, Reply};
@@ -28,12 +28,12 @@ const SUPPLEMENT: usize = 20;
 impl<'a> Call<'a> {
     pub(super) async fn execute_command(self) -> Result<Reply> {
         let remote = self.route()?;
-        let given = CommandArguments::read(self.arguments, &remote.config)?;
+        let command = self.arguments.command(&remote.config)?;
         let session = self.arguments.text("sessionName")?;
         if !self.arguments.switch("background")? {
-            return self.run(remote, session, &given).await;
+            return self.run(remote, session, &command).await;
         }
-        let (job, mut lines) = self.start_job(remote, session, &given).await?;
+        let (job, mut lines) = self.start_job(remote, session, &command).await?;
         let name = &job.info.name;
         let log = job.info.log_path.as_deref().unwrap_or_default();
         let state = if job.already_running { "already running" } else { "started" };
@@ -50,34 +50,34 @@ impl<'a> Call<'a> {
         self,
         remote: &'a Remote,
         name: Option<&'a str>,
-        given: &CommandArguments,
+        command: &Command,
     ) -> Result<(StartedJob, Vec<String>)> {
-        let command = given.for_guard(RunMode::Job, &remote.config);
-        let permit = self.admit(remote, name, Operation::Run(command)).await?;
+        let permit =
+            self.admit(remote, name, Operation::Run(for_guard(command, RunMode::Job))).await?;
         let mut job =
-            permit.conclude(permit.sessions.start_job(&permit.host, name, &given.command).await)?;
+            permit.conclude(permit.sessions.start_job(&permit.host, name, command).await)?;
         self.with_notes(&job.info.name, |notes| *notes = Notes::default());
-        let script = given.script_info(job.script.take()).map(|script| script.line());
-        Ok((job, script.into_iter().chain(permit.advice().blocks()).collect()))
+        let script = ScriptInfo::of(command, job.script_path.take(), &permit.host);
+        Ok((job, script.iter().map(ScriptInfo::line).chain(permit.advice().blocks()).collect()))
     }
 
     async fn run(
         self,
         remote: &'a Remote,
         session: Option<&'a str>,
-        given: &CommandArguments,
+        command: &Command,
     ) -> Result<Reply> {
-        let command = self.waited_command(remote, session, given)?;
+        let operation = Operation::Run(self.waited_command(session, command)?);
         let budget = self.arguments.positive("maxBytes")?;
-        let permit = self.admit(remote, session, Operation::Run(command)).await?;
+        let permit = self.admit(remote, session, operation).await?;
         let redactor = self.gate.output_redactor();
         let mut capture = Capture::new(&remote.config.output, budget, redactor);
         let received = Arc::clone(&capture.received);
         let Permit { host, sessions, ssh_caller, .. } = &permit;
         let running = async {
             match session {
-                Some(name) => sessions.run(name, &given.command, &mut capture, ssh_caller).await,
-                None => host.run(&given.command, &mut capture).await,
+                Some(name) => sessions.run(name, command, &mut capture, ssh_caller).await,
+                None => host.run(command, &mut capture).await,
             }
         };
         let outcome = self.with_heartbeat(running, &received).await;
@@ -96,12 +96,12 @@ impl<'a> Call<'a> {
             leftover: outcome.leftover,
             end: outcome.end,
             cwd: outcome.cwd,
-            script: given.script_info(outcome.script),
+            script: ScriptInfo::of(command, outcome.script_path, host),
             advice: permit.advice(),
             history_supplemented: false,
         };
         if remote.config.history_from_log
-            && matches!(&given.command.program, Program::Shell(text) if is_history(text))
+            && matches!(&command.program, Program::Shell(text) if is_history(text))
         {
             result.supplement_history(&self.gate.recent(remote, &permit.call.destination));
         }
@@ -110,20 +110,15 @@ impl<'a> Call<'a> {
     }
 
     /// A command that the call waits for, as the guard takes it.
-    fn waited_command(
-        self,
-        remote: &Remote,
-        session: Option<&str>,
-        given: &CommandArguments,
-    ) -> Result<RemoteCommand> {
-        let Some(name) = session else { return Ok(given.for_guard(RunMode::Once, &remote.config)) };
+    fn waited_command(self, session: Option<&str>, command: &Command) -> Result<RemoteCommand> {
+        let Some(name) = session else { return Ok(for_guard(command, RunMode::Once)) };
         let session = self.gate.session(name);
         let Some(shell) = session.filter(|info| info.kind == SessionKind::Interactive) else {
             return Err(ToolError::invalid(format!(
                 "no interactive session is called {name:?}; open one with the session tool, action=open"
             )));
         };
-        let mut command = given.for_guard(RunMode::Session, &remote.config);
+        let mut command = for_guard(command, RunMode::Session);
         // What a relative path means depends on where earlier commands left the shell.
         command.directory = match (shell.cwd, command.directory.take()) {
             (Some(cwd), Some(folder)) if !folder.starts_with(['/', '~']) => {

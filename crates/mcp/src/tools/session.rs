@@ -4,7 +4,6 @@ use handrail_core::{Operation, Typing};
 use handrail_guard::config::ssh::ResultFormat;
 use handrail_ssh::{Captured, Command, End, Program, SessionInfo, SessionKind};
 
-use super::command::CommandArguments;
 use super::session_info::{SessionView, is_background, list_json, list_text};
 use super::{Call, Notes, Reply};
 use crate::gate::{Permit, Remote};
@@ -46,8 +45,8 @@ impl<'a> Call<'a> {
         let info = match (self.arguments.switch("background")?, self.named_session()) {
             (true, Some(job)) if !has_command && is_background(job.kind) => job,
             (true, _) => {
-                let given = CommandArguments::read(self.arguments, &remote.config)?;
-                let (job, notes) = self.start_job(remote, Some(name), &given).await?;
+                let command = self.arguments.command(&remote.config)?;
+                let (job, notes) = self.start_job(remote, Some(name), &command).await?;
                 lines.extend(notes);
                 job.info
             }

@@ -35,7 +35,7 @@ pub(crate) async fn exec(
 
 /// Sends the command. Nothing is awaited after that, so if this is cancelled, nothing was started.
 async fn start(host: &Host, command: &Command) -> Result<Subscription> {
-    let Prepared { mut text, secret, script, files } =
+    let Prepared { mut text, secret, script_path, files } =
         prepare::prepare(host, command, Place::Exec).await?;
     let lease = host.lease(Purpose::Command).await?;
     let target = host.target();
@@ -62,7 +62,7 @@ async fn start(host: &Host, command: &Command) -> Result<Subscription> {
     let transcript = Transcript::new(log_limit(target));
     let (recorder, mut subscription) =
         transcript.begin(target, prepare::label(command), target.pty.then_some(keyboard));
-    subscription.script = script;
+    subscription.script_path = script_path;
     let stream = || MarkedStream {
         markers: lease.link.posix.then(|| markers.clone()),
         preamble: Preamble::new(),

@@ -123,7 +123,7 @@ impl<'a> Follower<'a> {
 
     fn outcome(&self, end: End, leftover: Option<String>) -> Outcome {
         let cwd = self.subscription.transcript.state().cwd.clone();
-        Outcome { end, leftover, cwd, script: self.subscription.script.clone() }
+        Outcome { end, leftover, cwd, script_path: self.subscription.script_path.clone() }
     }
 
     async fn stop(&mut self, why: Interruption) -> Result<End> {

@@ -1,10 +1,12 @@
 //! From a [`Command`] to the text that the host runs.
 
+use std::path::Path;
+
 use super::launch::LoginShell;
 use crate::remote::Script;
 use crate::remote::text::{self, random_id};
 use crate::sync::lock;
-use crate::{Command, Error, Host, Program, Result, StagedScript, quote};
+use crate::{Command, Error, Host, Program, Result, quote};
 
 const MAX_BYTES: usize = 16 << 20;
 /// What the start of the line adds to a command; see [`LoginShell::prefix`].
@@ -23,7 +25,7 @@ pub(crate) struct Prepared {
     pub text: String,
     /// The sudo password's line, which must head the command's input.
     pub secret: Vec<u8>,
-    pub script: Option<StagedScript>,
+    pub script_path: Option<String>,
     /// Staged files that the command removes when it ends.
     pub files: Vec<String>,
 }
@@ -58,7 +60,7 @@ pub(crate) async fn prepare(host: &Host, command: &Command, place: Place) -> Res
         text = format!("{} | eval {}", text::print_bytes(input), quote(&text));
     }
     if posix && place != Place::Terminal && !prepared.fits(host, &text, place).await? {
-        let file = stage(host, &format!("tmp.{}.sh", random_id()), text.as_bytes()).await?;
+        let file = stage(host, &format!("tmp.{}.sh", random_id()), &text).await?;
         text = format!(". {}", quote(&file));
         prepared.files.push(file);
     }
@@ -87,36 +89,33 @@ impl Prepared {
     }
 
     async fn program(&mut self, host: &Host, program: &Program, posix: bool) -> Result<String> {
-        let target = host.target();
-        let words = match program {
-            Program::Shell(text) => return Ok(text.clone()),
+        match program {
+            Program::Shell(text) => Ok(text.clone()),
             Program::Argv(words) => {
                 text::require_posix(posix, "an argument list")?;
-                words.clone()
+                Ok(text::quote_all(words))
             }
-            Program::Script { name, body } => {
+            Program::Script { path, body, interpreter } => {
                 host.require_exec("a script file")?;
-                let cleanup = target.script_cleanup;
+                let cleanup = host.target().script_cleanup;
                 let is_plain = |it: &char| it.is_ascii_alphanumeric() || "._-".contains(*it);
-                let name: String = name.chars().filter(is_plain).take(40).collect();
+                let name: String = file_name(path).chars().filter(is_plain).take(40).collect();
                 let kind = if cleanup { "tmp" } else { "script" };
-                let name = format!("{kind}.{}-{name}", random_id());
-                let remote_path = stage(host, &name, body).await?;
-                let interpreter =
-                    (!body.starts_with(b"#!")).then(|| target.script_interpreter.clone());
-                let words = interpreter.iter().flat_map(|it| it.split_whitespace());
-                let words = words.chain([&*remote_path]).map(String::from).collect();
-                self.files.extend(cleanup.then(|| remote_path.clone()));
-                self.script = Some(StagedScript { remote_path, interpreter, cleanup });
-                words
+                let staged = stage(host, &format!("{kind}.{}-{name}", random_id()), body).await?;
+                let interpreter = if body.starts_with("#!") { "" } else { interpreter };
+                let words: Vec<_> =
+                    interpreter.split_whitespace().chain([&*staged]).map(quote).collect();
+                self.files.extend(cleanup.then(|| staged.clone()));
+                self.script_path = Some(staged);
+                Ok(words.join(" "))
             }
-        };
-        Ok(text::quote_all(&words))
+        }
     }
 }
 
-async fn stage(host: &Host, name: &str, content: &[u8]) -> Result<String> {
-    match Script::STAGE.run(host, &[name.to_owned(), content.len().to_string()], content).await {
+async fn stage(host: &Host, name: &str, content: &str) -> Result<String> {
+    let arguments = [name.to_owned(), content.len().to_string()];
+    match Script::STAGE.run(host, &arguments, content.as_bytes()).await {
         Err(Error::Lost) => Err(Error::Connect(
             "the connection broke while a file was staged; nothing was started".into(),
         )),
@@ -136,9 +135,7 @@ fn may_call_sudo(text: &str, program: &Program) -> bool {
         text.contains("sudo") || words.any(is_script)
     };
     match program {
-        Program::Script { body, .. } => {
-            text.contains("sudo") || suggests_sudo(&String::from_utf8_lossy(body))
-        }
+        Program::Script { body, .. } => text.contains("sudo") || suggests_sudo(body),
         Program::Shell(_) | Program::Argv(_) => suggests_sudo(text),
     }
 }
@@ -166,6 +163,10 @@ pub(crate) fn label(command: &Command) -> String {
     match &command.program {
         Program::Shell(text) => text::excerpt(text),
         Program::Argv(words) => text::excerpt(&words.join(" ")),
-        Program::Script { name, .. } => text::excerpt(&format!("script {name}")),
+        Program::Script { path, .. } => text::excerpt(&format!("script {}", file_name(path))),
     }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().display().to_string()
 }

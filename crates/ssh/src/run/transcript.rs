@@ -13,7 +13,7 @@ use super::markers::Pid;
 use super::mask::Mask;
 use super::sudo::SudoAnswers;
 use crate::pool::Input;
-use crate::{End, Interruption, Result, StagedScript, Stream, Target};
+use crate::{End, Interruption, Result, Stream, Target};
 
 /// The most that a log in memory keeps, whatever jobs may keep on their host.
 const MAX_LOG_BYTES: usize = 8 << 20;
@@ -78,7 +78,7 @@ pub(crate) struct Subscription {
     pub(super) takes_input: bool,
     pub(super) stop: DropGuard,
     /// Where the command was staged, if it is a script.
-    pub script: Option<StagedScript>,
+    pub script_path: Option<String>,
 }
 
 /// The channel's side of a command.
@@ -138,7 +138,7 @@ impl Transcript {
             start: self.state().log.total,
             takes_input: keyboard.is_some(),
             stop: stop.clone().drop_guard(),
-            script: None,
+            script_path: None,
         };
         self.update(|state| {
             state.command = Some(label);

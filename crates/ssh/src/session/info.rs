@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{End, ForwardInfo, StagedScript};
+use crate::{End, ForwardInfo};
 
 /// What stands behind a session's name.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -55,5 +55,5 @@ pub struct StartedJob {
     /// Whether the same command already ran under that name, so that nothing new was started.
     pub already_running: bool,
     /// Where its script was staged.
-    pub script: Option<StagedScript>,
+    pub script_path: Option<String>,
 }

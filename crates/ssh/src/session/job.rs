@@ -14,7 +14,7 @@ use crate::run::log::{HEAD_BYTES, Pieces, with_context};
 use crate::run::mask::Mask;
 use crate::run::prepare::{self, Place, Prepared};
 use crate::sync::lock;
-use crate::{Command, End, Error, Host, Page, Result, SessionInfo, StagedScript};
+use crate::{Command, End, Error, Host, Page, Result, SessionInfo};
 
 /// Offsets beyond this would overflow a shell's arithmetic.
 const MAX_OFFSET: u64 = 1 << 60;
@@ -42,7 +42,8 @@ pub(super) struct Seen {
 
 /// What became of a request to start.
 pub(super) enum Start {
-    Started(Option<StagedScript>),
+    /// With the path at which its script was staged, if it is one.
+    Started(Option<String>),
     NameTaken,
 }
 
@@ -75,7 +76,7 @@ impl Job {
         let _starting = self.start_ended.drop_guard_ref();
         let target = host.target();
         let hold = host.pool.hold();
-        let Prepared { text, secret, script, files } =
+        let Prepared { text, secret, script_path, files } =
             host.unless_cancelled(prepare::prepare(host, command, Place::Job)).await?;
         // Before the start, so that no job exists which a later process would not know of.
         self.record.save(None)?;
@@ -112,7 +113,7 @@ impl Job {
         let mut seen = lock(&self.seen);
         seen.folder = Some(String::from_utf8_lossy(&folder).into_owned());
         seen.hold = Some(hold);
-        Ok(Start::Started(script))
+        Ok(Start::Started(script_path))
     }
 
     /// Brings the state up to date. `false` if the host has no such job.

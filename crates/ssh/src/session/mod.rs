@@ -116,13 +116,17 @@ impl Sessions {
             _ => return Err(session.name_taken()),
         };
         if !new {
-            return Ok(StartedJob { info: session.info(), already_running: true, script: None });
+            return Ok(StartedJob {
+                info: session.info(),
+                already_running: true,
+                script_path: None,
+            });
         }
         let started = Box::pin(job.start(host, command)).await;
         Prober::refresh(host);
         match started {
-            Ok(Start::Started(script)) => {
-                Ok(StartedJob { info: session.info(), already_running: false, script })
+            Ok(Start::Started(script_path)) => {
+                Ok(StartedJob { info: session.info(), already_running: false, script_path })
             }
             Err(Error::Lost) => Err(Error::Lost),
             Err(error) => {

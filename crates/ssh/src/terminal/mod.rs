@@ -119,10 +119,10 @@ impl Terminal {
             let turn = self.turn(host).await?;
             let cwd = self.transcript.state().cwd.clone().unwrap_or_default();
             lock(&self.continuity).admit(command, losses_told, &cwd)?;
-            let Prepared { text, script, .. } =
+            let Prepared { text, script_path, .. } =
                 prepare::prepare(host, command, Place::Terminal).await?;
             let mut subscription = self.type_in(turn, host, &text, prepare::label(command))?;
-            subscription.script = script;
+            subscription.script_path = script_path;
             Ok(subscription)
         };
         limits.before_start(Box::pin(ready)).await

@@ -52,12 +52,10 @@ async fn a_kept_script_is_private() {
     let sshd = Sshd::start();
     let host = host(Target { script_cleanup: false, ..target(&sshd) });
     let mut output = Captured::default();
-    let staged = host.run(&script("#!/bin/cat\nbody"), &mut output).await.unwrap().script.unwrap();
-    let mode = std::fs::metadata(staged.remote_path).unwrap().permissions().mode() & 0o777;
-    assert_eq!(
-        (output.stdout, staged.interpreter, mode),
-        (b"#!/bin/cat\nbody".into(), None, 0o700)
-    );
+    let staged =
+        host.run(&script("#!/bin/cat\nbody"), &mut output).await.unwrap().script_path.unwrap();
+    let mode = std::fs::metadata(staged).unwrap().permissions().mode() & 0o777;
+    assert_eq!((output.stdout, mode), (b"#!/bin/cat\nbody".into(), 0o700));
 }
 
 #[tokio::test]

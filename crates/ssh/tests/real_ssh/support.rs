@@ -26,7 +26,11 @@ pub fn with_sessions(target: Target) -> (Host, Arc<Sessions>) {
 }
 
 pub fn script(body: &str) -> Command {
-    Command::new(Program::Script { name: "my script.sh".into(), body: body.into() })
+    Command::new(Program::Script {
+        path: "my script.sh".into(),
+        body: body.into(),
+        interpreter: "sh".into(),
+    })
 }
 
 /// How a command ended, with its standard output and error.
