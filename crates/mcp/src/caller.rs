@@ -25,17 +25,8 @@ pub struct Caller {
 pub struct Question {
     pub form: ElicitRequestParams,
     pub patience: Duration,
-    pub answer: oneshot::Sender<Answer>,
-}
-
-/// What came of showing a form.
-#[derive(Debug, PartialEq)]
-pub enum Answer {
-    Filled(Value),
-    /// Refused or dismissed, by a person or by a client that has none.
-    Declined,
-    /// Silence, a cancelled call, or a client that shows no forms.
-    Unanswered,
+    /// Dropping it leaves the question unanswered.
+    pub answer: oneshot::Sender<ElicitResult>,
 }
 
 /// How far a call has come.
@@ -48,14 +39,17 @@ pub struct Progress {
 
 impl Caller {
     /// Shows a form of required `fields`, each a JSON schema of a string or a boolean.
+    ///
+    /// Gives the filled form, which is null if it was refused or dismissed. `None` is silence, a
+    /// cancelled call, or a client that shows no forms.
     pub async fn show_form(
         &self,
         message: String,
         fields: Map<String, Value>,
         patience: Duration,
-    ) -> Answer {
+    ) -> Option<Value> {
         if !self.shows_forms {
-            return Answer::Unanswered;
+            return None;
         }
         let schema = json!({"type": "object", "required": fields.keys().collect::<Vec<_>>(), "properties": fields});
         let requested_schema =
@@ -65,16 +59,10 @@ impl Caller {
         let (answer, answered) = oneshot::channel();
         // If nobody listens the question is dropped, and that ends the wait below.
         let _ = self.questions.send(Question { form, patience, answer });
-        let answer = self.cancel.run_until_cancelled(answered).await;
-        answer.and_then(Result::ok).unwrap_or(Answer::Unanswered)
-    }
-}
-
-impl From<ElicitResult> for Answer {
-    fn from(result: ElicitResult) -> Self {
-        match (result.action, result.content) {
-            (ElicitationAction::Accept, Some(content)) => Self::Filled(content),
-            _ => Self::Declined,
+        let result = self.cancel.run_until_cancelled(answered).await?.ok()?;
+        match result.action {
+            ElicitationAction::Accept => Some(result.content.unwrap_or_default()),
+            _ => Some(Value::Null),
         }
     }
 }

@@ -17,7 +17,7 @@ use std::time::{Duration, SystemTime};
 use handrail_ssh::{Caller, Host};
 use handrail_transfer::Direction::{Download, Upload};
 use handrail_transfer::{
-    Change, Direction, Plan, Progress, Refusal, Settings, Supervisor, Transfer, Transfers,
+    Change, Direction, Plan, Progress, Refusals, Settings, Supervisor, Transfer, Transfers,
     Verification,
 };
 use tempfile::TempDir;
@@ -144,12 +144,12 @@ impl Row {
 struct Unsupervised;
 
 impl Supervisor for Unsupervised {
-    fn screen(&self, _: &[Change]) -> Vec<Refusal> {
-        Vec::new()
+    fn screen(&self, _: &[Change]) -> Refusals {
+        Refusals::new()
     }
 
-    fn review(&self, _: &Plan) -> impl Future<Output = Vec<Refusal>> {
-        ready(Vec::new())
+    fn review(&self, _: &Plan) -> impl Future<Output = Refusals> {
+        ready(Refusals::new())
     }
 
     fn progress(&self, _: Progress) {}

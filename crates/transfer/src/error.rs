@@ -48,10 +48,8 @@ pub enum Error {
         path: String,
         /// The server's reason.
         reason: String,
-        /// False for a missing file, a denied permission and an unsupported request.
-        retriable: bool,
-        /// Whether the reason is a denied permission.
-        is_denied: bool,
+        /// SFTP's status code.
+        code: u32,
     },
     /// An edited file would have got another owner, group or mode.
     #[error("{0} was not changed, because this account cannot keep its owner and mode")]
@@ -90,7 +88,7 @@ impl Error {
 
     /// Whether the account lacks a right on the host.
     pub fn is_denied(&self) -> bool {
-        matches!(self, Self::OwnerNotKept(_) | Self::Remote { is_denied: true, .. })
+        matches!(self, Self::OwnerNotKept(_) | Self::Remote { code: code::PERMISSION_DENIED, .. })
     }
 
     /// Whether the same transfer may succeed if it is made again.
@@ -98,10 +96,10 @@ impl Error {
         match self {
             Self::SourceChanged(_)
             | Self::ChecksumMismatch(_)
+            | Self::Remote { code: code::FAILURE, .. }
             | Self::ConnectionLost
             | Self::Stalled(_)
             | Self::Cancelled => true,
-            Self::Remote { retriable, .. } => *retriable,
             Self::Ssh(error) => error.retriable(),
             _ => false,
         }

@@ -39,7 +39,7 @@ pub use editing::{Edit, Excerpt, Lines, RemoteFile, User};
 pub use error::Error;
 pub use git_bash::native_path;
 pub use handrail_core::Direction;
-pub use plan::{Change, ChangeKind, Plan, Progress, Refusal, Supervisor};
+pub use plan::{Change, ChangeKind, Plan, Progress, Refusals, Supervisor};
 pub use report::{FailedPath, LeftOut, Report, Verification};
 pub use request::{Settings, Transfer};
 pub use transfers::Transfers;

@@ -1,6 +1,9 @@
 //! What a transfer is about to do, and the caller's say in it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+
+use handrail_core::Mirror;
 
 /// What happens at one path of the target.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,22 +50,12 @@ pub struct Change {
 pub struct Plan {
     /// The changes. There is at least one.
     pub changes: Vec<Change>,
-    /// The resolved remote path of the file or tree.
-    pub remote_root: String,
-    /// How many files and symlinks are copied or up to date.
-    pub source_files: usize,
-    /// Whether they include a git repository.
-    pub source_has_git: bool,
+    /// The figures by which its deletions can be judged.
+    pub mirror: Mirror,
 }
 
-/// A supervisor's objection to one [`Change`].
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Refusal {
-    /// The change's position in the list that the supervisor was given.
-    pub index: usize,
-    /// Why, in words for the caller.
-    pub reason: String,
-}
+/// A supervisor's reasons, in words for the caller, by the position of the [`Change`] that each refuses.
+pub type Refusals = BTreeMap<usize, String>;
 
 /// How far a transfer has come. Skipped and resumed bytes count as done.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -79,12 +72,12 @@ pub trait Supervisor: Sync {
     ///
     /// They are [left out](crate::Report::left_out), which is no failure, and what the target has
     /// under their names stays.
-    fn screen(&self, copies: &[Change]) -> Vec<Refusal>;
+    fn screen(&self, copies: &[Change]) -> Refusals;
 
     /// Sees every file and symlink that would change, once, before any does.
     ///
     /// Refused changes are reported as failures. If all are refused, the transfer fails.
-    fn review(&self, plan: &Plan) -> impl Future<Output = Vec<Refusal>> + Send;
+    fn review(&self, plan: &Plan) -> impl Future<Output = Refusals> + Send;
 
     /// Called at most every 100 ms, and once more at the end. Must not block.
     fn progress(&self, progress: Progress);

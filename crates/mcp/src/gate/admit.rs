@@ -14,7 +14,7 @@ use serde_json::json;
 use tokio::task::block_in_place;
 
 use super::{Gate, Permit, Remote, look};
-use crate::caller::{self, Caller};
+use crate::caller::Caller;
 use crate::error_code::Code;
 use crate::json::fields;
 use crate::schema;
@@ -84,9 +84,9 @@ impl<'a> HostCall<'a> {
         let form =
             json!({"confirm": {"type": "boolean", "title": "Allow this once", "default": false}});
         match self.caller.show_form(question, fields(form), PATIENCE).await {
-            caller::Answer::Filled(form) if form["confirm"] == true => Answer::Yes,
-            caller::Answer::Filled(_) | caller::Answer::Declined => Answer::No,
-            caller::Answer::Unanswered => Answer::Silence,
+            Some(form) if form["confirm"] == true => Answer::Yes,
+            Some(_) => Answer::No,
+            None => Answer::Silence,
         }
     }
 

@@ -1,7 +1,7 @@
 //! Puts the files of a transfer to the guard, and works out which must be left out.
 
 use handrail_core::{Action, Decision, Kind, Operation, RemoteFile, Transfer, TransferredFile};
-use handrail_transfer::Refusal;
+use handrail_transfer::Refusals;
 use tokio::task::block_in_place;
 
 use super::Permit;
@@ -47,15 +47,15 @@ impl Permit<'_> {
         &self,
         flagged: Vec<Flagged>,
         is_tree: bool,
-    ) -> (Vec<Refusal>, Result<()>) {
+    ) -> (Refusals, Result<()>) {
         let (blocked, others): (Vec<_>, Vec<_>) =
             flagged.into_iter().partition(|file| file.action == Action::Block);
-        let mut refusals = Vec::new();
+        let mut refusals = Refusals::new();
         if self.decide_on(&blocked).await.is_err() {
             for file in blocked {
                 // The whole refusal says that nothing was run, which is not so for the rest of a tree.
                 let reason = if is_tree { format!("refused. {}", file.why) } else { file.refusal };
-                refusals.push(Refusal { index: file.index, reason });
+                refusals.insert(file.index, reason);
             }
         }
         let outcome = self.decide_on(&others).await;
@@ -64,7 +64,7 @@ impl Permit<'_> {
             let reason =
                 if error.approval_code.is_some() { "needs the user's approval" } else { "refused" };
             let held = others.iter().filter(|file| file.action == Action::Confirm);
-            refusals.extend(held.map(|file| Refusal { index: file.index, reason: reason.into() }));
+            refusals.extend(held.map(|file| (file.index, reason.into())));
         }
         (refusals, outcome)
     }
@@ -99,12 +99,12 @@ impl Permit<'_> {
 
 impl Flagged {
     /// What a dry run tells of the file. Nobody is asked, and nothing is recorded.
-    pub fn foreseen(&self) -> Option<Refusal> {
+    pub fn foreseen(&self) -> Option<(usize, String)> {
         let verdict = match self.action {
             Action::Block => "would be refused",
             Action::Confirm => "would need the user's approval",
             Action::Warn => return None,
         };
-        Some(Refusal { index: self.index, reason: format!("{verdict}. {}", self.why) })
+        Some((self.index, format!("{verdict}. {}", self.why)))
     }
 }

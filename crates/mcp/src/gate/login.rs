@@ -6,7 +6,7 @@ use handrail_guard::text::one_line;
 use handrail_ssh::{Answers, Challenge, Prompter};
 use serde_json::{Map, json};
 
-use crate::caller::{Answer, Caller};
+use crate::caller::Caller;
 
 const PATIENCE: Duration = Duration::from_mins(2);
 /// The host writes the text, so it is kept short and on one line.
@@ -26,8 +26,7 @@ impl Prompter for Caller {
             let message = format!(
                 "The SSH host {connection:?} asks this before it lets you in. {explanation}"
             );
-            let answer = self.show_form(message.trim_end().to_owned(), fields, PATIENCE).await;
-            let Answer::Filled(form) = answer else { return None };
+            let form = self.show_form(message.trim_end().to_owned(), fields, PATIENCE).await?;
             (0..questions.len()).map(|index| form[key(index)].as_str().map(str::to_owned)).collect()
         })
     }

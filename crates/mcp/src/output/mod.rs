@@ -3,20 +3,18 @@
 mod filter;
 mod shorten;
 pub mod spill;
-mod window;
 
 use std::io::{self, Seek, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use handrail_redact::Redactor;
-use handrail_ssh::{Sink, Stream};
+use handrail_ssh::{Page, Sink, Stream, whole_characters};
 use tempfile::NamedTempFile;
 
 use self::filter::Filter;
 use self::shorten::{PreviewSize, Short};
 use self::spill::{Saved, SpillFolders};
-pub use self::window::Window;
 
 /// How much of a stream is held before it moves to disk.
 const MEMORY_BYTES: usize = 256 << 10;
@@ -74,6 +72,26 @@ impl OutputSettings {
     /// The text of `bytes` that have been masked already.
     pub fn clean(&self, bytes: &[u8]) -> String {
         self.filter(None).apply(bytes, false)
+    }
+
+    /// The text of a page, cleaned and masked as the whole output would be. A secret, a character
+    /// or a terminal code that straddles an edge belongs to the later page, whole.
+    pub fn text_of(&self, page: &Page, redactor: Option<&Redactor>) -> String {
+        let filtered = |bytes: &[u8], is_cut| self.filter(redactor).apply(bytes, is_cut);
+        let bytes = [&page.before[..], &page.output, &page.after].concat();
+        // A running program may yet finish a character that it has begun.
+        let settled = if page.info.running { whole_characters(&bytes).len() } else { bytes.len() };
+        let whole = filtered(&bytes[..settled], page.info.running);
+        let position = |offset: usize| {
+            if offset >= settled {
+                return whole.len();
+            }
+            let start = filtered(&bytes[..offset], false);
+            let same = start.bytes().zip(whole.bytes()).take_while(|(a, b)| a == b).count();
+            whole.floor_char_boundary(same)
+        };
+        let start = position(page.before.len());
+        whole[start..position(page.before.len() + page.output.len()).max(start)].to_owned()
     }
 
     fn filter(&self, redactor: Option<&Redactor>) -> Filter {
@@ -242,7 +260,9 @@ mod tests {
             let page = |start: usize| {
                 let (before, rest) = bytes.split_at(start);
                 let (page, after) = rest.split_at(size.min(rest.len()));
-                Window { before, page, after, is_growing: false }.text(&settings, Some(&redactor))
+                let [before, output, after] = [before, page, after].map(Vec::from);
+                settings
+                    .text_of(&Page { output, before, after, ..Page::default() }, Some(&redactor))
             };
             let text: String = (0..bytes.len()).step_by(size).map(page).collect();
             assert_eq!(

@@ -27,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use self::cancellation::Cancellations;
-use crate::caller::{Answer, Caller, Progress, Question};
+use crate::caller::{Caller, Progress, Question};
 use crate::error_code::Code;
 use crate::random;
 use crate::schema::{self, Tool};
@@ -66,7 +66,7 @@ struct Call {
 /// A call that waits for its client to come back with an answer.
 struct Parked {
     call: Call,
-    answer: oneshot::Sender<Answer>,
+    answer: oneshot::Sender<ElicitResult>,
 }
 
 impl Server {
@@ -112,13 +112,15 @@ impl Server {
     /// Hands the client's answer to the parked call. A state works once, and only for the very call that asked.
     fn resume(&self, state: &str, tool: Tool, request: &CallToolRequestParams) -> Option<Call> {
         let Parked { call, answer } = lock(&self.parked).remove(state)?;
-        if call.tool != tool || *call.arguments != request.arguments.clone().unwrap_or_default() {
+        let is_same_call =
+            call.tool == tool && *call.arguments == request.arguments.clone().unwrap_or_default();
+        if !is_same_call || answer.is_closed() {
             return None;
         }
-        let response =
-            request.input_responses.as_ref().and_then(|responses| responses.get(QUESTION));
-        let result = response.and_then(|response| ElicitResult::deserialize(response).ok());
-        answer.send(result.map_or(Answer::Unanswered, Answer::from)).ok()?;
+        let response = request.input_responses.as_ref().and_then(|all| all.get(QUESTION));
+        if let Some(Ok(result)) = response.map(ElicitResult::deserialize) {
+            answer.send(result).ok()?;
+        }
         Some(call)
     }
 
@@ -253,12 +255,14 @@ fn shows_forms(context: &Context) -> bool {
 
 async fn ask_within_request(question: Question, context: &Context) {
     let Question { form, patience, mut answer } = question;
+    let asked = context.peer.create_elicitation_with_timeout(form, Some(patience));
     let result = tokio::select! {
-        result = context.peer.create_elicitation_with_timeout(form, Some(patience)) => result.ok(),
-        () = context.ct.cancelled() => None,
+        result = context.ct.run_until_cancelled(asked) => result,
         () = answer.closed() => None,
     };
-    let _ = answer.send(result.map_or(Answer::Unanswered, Answer::from));
+    if let Some(Ok(result)) = result {
+        let _ = answer.send(result);
+    }
 }
 
 fn crashed() -> Reply {

@@ -12,8 +12,8 @@ use tokio::task::block_in_place;
 use super::page::PageView;
 use super::{Call, Reply};
 use crate::error_code::Code;
-use crate::gate::{Permit, Remote};
-use crate::output::{Window, plain_line};
+use crate::gate::Permit;
+use crate::output::plain_line;
 use crate::tool_error::{Result, ToolError};
 
 const DEFAULT_PAGE_BYTES: u64 = 64 << 10;
@@ -50,13 +50,16 @@ impl<'a> Call<'a> {
         let max_bytes = max_bytes.min(MAX_PAGE_BYTES);
         if let Some((remote, path)) = self.saved_output(name) {
             let offset = offset.unwrap_or_else(|| self.with_notes(name, |notes| notes.offset));
-            let view =
-                block_in_place(|| read_saved(name, &path, offset, max_bytes)).map_err(|error| {
-                    let message = format!("cannot read {}: {error}", path.display());
-                    ToolError::new(Code::LocalFileReadFailed, message)
-                })?;
-            self.with_notes(name, |notes| notes.offset = view.next_offset);
-            return Ok(view.into_reply(remote.config.format));
+            let unreadable = |error| {
+                let message = format!("cannot read {}: {error}", path.display());
+                ToolError::new(Code::LocalFileReadFailed, message)
+            };
+            let mut page =
+                block_in_place(|| read_saved(&path, offset, max_bytes)).map_err(unreadable)?;
+            page.info.name = name.to_owned();
+            self.with_notes(name, |notes| notes.offset = page.next_offset);
+            let text = String::from_utf8_lossy(&page.output).into_owned();
+            return Ok(PageView { page, text }.into_reply(remote.config.format));
         }
         let request = ReadRequest {
             offset,
@@ -73,9 +76,9 @@ impl<'a> Call<'a> {
         };
         let page = permit.sessions.read(name, request, until, &permit.ssh_caller).await?;
         self.record_exit(&permit, name, &page);
-        let matched = matches!(wait_for, Some(WaitFor::Line(_))).then_some(page.matched);
-        let view = PageView { matched, ..self.view(remote, name, page) };
-        Ok(view.into_reply(remote.config.format))
+        let redactor = self.gate.output_redactor();
+        let text = block_in_place(|| remote.config.output.text_of(&page, redactor));
+        Ok(PageView { page, text }.into_reply(remote.config.format))
     }
 
     /// Audits a command's end the first time that it is seen.
@@ -87,41 +90,16 @@ impl<'a> Call<'a> {
             permit.note_exit(page.info.command.as_deref().unwrap_or_default(), end);
         }
     }
-
-    fn view(self, remote: &Remote, name: &'a str, page: Page) -> PageView<'a> {
-        let window = Window {
-            before: &page.before,
-            page: &page.output,
-            after: &page.after,
-            is_growing: page.info.running,
-        };
-        let redactor = self.gate.output_redactor();
-        PageView {
-            name,
-            text: block_in_place(|| window.text(&remote.config.output, redactor)),
-            next_offset: page.next_offset,
-            total_bytes: page.total_bytes,
-            running: page.info.running,
-            end: page.info.end,
-            log_path: page.info.log_path,
-            dropped_bytes: page.dropped_bytes,
-            log_max_bytes: page.log_max_bytes,
-            log_failed: page.log_failed,
-            skipped: page.skipped,
-            matched: None,
-        }
-    }
 }
 
 /// Reads whole characters from a saved output.
-fn read_saved<'a>(name: &'a str, path: &Path, offset: u64, most: u64) -> io::Result<PageView<'a>> {
+fn read_saved(path: &Path, offset: u64, most: u64) -> io::Result<Page> {
     let mut file = File::open(path)?;
     let total_bytes = file.metadata()?.len();
     let offset = file.seek(SeekFrom::Start(offset.min(total_bytes)))?;
-    let mut bytes = Vec::new();
-    file.take(most.max(char::MAX.len_utf8() as u64)).read_to_end(&mut bytes)?;
-    let bytes = whole_characters(&bytes);
-    let text = String::from_utf8_lossy(bytes).into_owned();
-    let next_offset = offset + bytes.len() as u64;
-    Ok(PageView { name, text, next_offset, total_bytes, ..PageView::default() })
+    let mut output = Vec::new();
+    file.take(most.max(char::MAX.len_utf8() as u64)).read_to_end(&mut output)?;
+    output.truncate(whole_characters(&output).len());
+    let next_offset = offset + output.len() as u64;
+    Ok(Page { output, next_offset, total_bytes, ..Page::default() })
 }

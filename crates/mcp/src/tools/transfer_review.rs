@@ -6,10 +6,12 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use handrail_core::{Mirror, TargetChange, TransferredFile};
+use handrail_core::{TargetChange, TransferredFile};
 use handrail_redact::MASK;
 use handrail_runtime::SavedDownload;
-use handrail_transfer::{Change, ChangeKind, Direction, Plan, Refusal, Supervisor, Transfer, User};
+use handrail_transfer::{
+    Change, ChangeKind, Direction, Plan, Refusals, Supervisor, Transfer, User,
+};
 use tokio::task::block_in_place;
 
 use crate::caller::Progress;
@@ -32,17 +34,16 @@ pub struct Reviewer<'a> {
 }
 
 impl Supervisor for Reviewer<'_> {
-    fn screen(&self, copies: &[Change]) -> Vec<Refusal> {
+    fn screen(&self, copies: &[Change]) -> Refusals {
         let files = copies.iter().map(|change| self.for_guard(change, TargetChange::Create));
         let flagged = self.permit.flag(files.enumerate());
         self.noticed
             .get_or_init(|| flagged.iter().map(|it| copies[it.index].path.clone()).collect());
         let credentials = flagged.iter().filter(|file| file.is_credential);
-        credentials.map(|file| Refusal { index: file.index, reason: CREDENTIALS.into() }).collect()
+        credentials.map(|file| (file.index, CREDENTIALS.into())).collect()
     }
 
-    async fn review(&self, plan: &Plan) -> Vec<Refusal> {
-        let mirror = mirror(plan);
+    async fn review(&self, plan: &Plan) -> Refusals {
         let is_tree = plan.changes.iter().any(|change| !change.path.is_empty());
         let mut files = Vec::new();
         for (index, change) in plan.changes.iter().enumerate() {
@@ -50,7 +51,7 @@ impl Supervisor for Reviewer<'_> {
                 ChangeKind::Create if self.has_passed(change) => continue,
                 ChangeKind::Create => TargetChange::Create,
                 ChangeKind::Replace => TargetChange::Replace,
-                ChangeKind::Delete => TargetChange::Delete(mirror.clone()),
+                ChangeKind::Delete => TargetChange::Delete(plan.mirror.clone()),
                 ChangeKind::Chmod => TargetChange::Adjust,
             };
             let masked_text = self.masks_over_secrets(change).await;
@@ -80,11 +81,8 @@ impl Supervisor for Reviewer<'_> {
     fn progress(&self, handrail_transfer::Progress { done, total }: handrail_transfer::Progress) {
         let percent = (done.saturating_mul(100)).checked_div(total).unwrap_or(100);
         let message = format!("{percent}% of {total} bytes");
-        self.permit.call.caller.progress.send_replace(Progress {
-            done,
-            total: Some(total),
-            message,
-        });
+        let progress = Progress { done, total: Some(total), message };
+        self.permit.call.caller.progress.send_replace(progress);
     }
 }
 
@@ -93,11 +91,10 @@ impl Reviewer<'_> {
         self.noticed.get().is_some_and(|noticed| !noticed.contains(&change.path))
     }
 
-    fn save_local_files(&self, plan: &Plan, refusals: &[Refusal]) {
-        let refused: HashSet<usize> = refusals.iter().map(|refusal| refusal.index).collect();
+    fn save_local_files(&self, plan: &Plan, refusals: &Refusals) {
         let mut files = Vec::new();
         for (index, change) in plan.changes.iter().enumerate() {
-            if change.kind != ChangeKind::Create && !refused.contains(&index) {
+            if change.kind != ChangeKind::Create && !refusals.contains_key(&index) {
                 files.push(change.local.clone());
             }
         }
@@ -161,15 +158,4 @@ fn text_with_mask(path: &Path) -> Option<String> {
     file.take(LARGEST_SEARCHED).read_to_end(&mut bytes).ok()?;
     memchr::memmem::find(&bytes, MASK.as_bytes())?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-fn mirror(plan: &Plan) -> Mirror {
-    let count = |kind| plan.changes.iter().filter(|change| change.kind == kind).count();
-    Mirror {
-        root: plan.remote_root.clone(),
-        source_files: plan.source_files,
-        common_files: plan.source_files - count(ChangeKind::Create),
-        deleted: count(ChangeKind::Delete),
-        source_has_git: plan.source_has_git,
-    }
 }

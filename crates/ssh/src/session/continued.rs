@@ -2,16 +2,13 @@
 
 use std::time::Duration;
 
+use super::named::Session;
 use crate::remote::{Script, ticks};
 use crate::run::stop_with;
-use crate::run::transcript::{RemoteProcess, Transcript};
+use crate::run::transcript::RemoteProcess;
 use crate::{End, Host, Result};
 
-pub(super) struct Continued {
-    pub transcript: Transcript,
-}
-
-impl Continued {
+impl Session {
     /// The command's process, if its link was lost and it has not been seen to be gone.
     pub fn stray(&self) -> Option<RemoteProcess> {
         let state = self.transcript.state();
@@ -34,7 +31,7 @@ impl Continued {
     }
 
     /// Stops the command. Tells whether it is known to be gone.
-    pub async fn stop(&self, host: &Host) -> bool {
+    pub async fn stop_continued(&self, host: &Host) -> bool {
         if !self.transcript.stop().await || self.look_for_stray(host, Duration::ZERO).await.is_err()
         {
             return false;
@@ -47,15 +44,15 @@ impl Continued {
         }
     }
 
-    /// Ends the session because it has expired or this process ends. A command that still depends on
-    /// its channel is stopped. What it has left behind, such as a daemon, runs on.
-    pub async fn let_go(&self, host: &Host) {
+    /// Stops a command that still depends on its channel. What it has left behind, such as a daemon,
+    /// runs on.
+    pub async fn release_continued(&self) {
         let has_exited = self.transcript.state().running.as_ref().is_some_and(|it| it.has_exited);
         let process = self.transcript.state().process.clone();
         if !has_exited {
             self.transcript.stop().await;
         } else if let Some(process) = process {
-            let _ = stop_with(Script::RELEASE, host, process.pid.arguments()).await;
+            let _ = stop_with(Script::RELEASE, &self.host, process.pid.arguments()).await;
         }
     }
 }

@@ -24,18 +24,17 @@ pub(super) struct Job {
     /// Identifies the command, if this process started it.
     fingerprint: Option<u64>,
     record: Record,
-    pub seen: Mutex<Seen>,
+    seen: Mutex<Seen>,
     /// Set once the job has started or failed to. Until then its folder is incomplete.
     start_ended: CancellationToken,
 }
 
 #[derive(Default)]
-pub(super) struct Seen {
+struct Seen {
     command: Option<String>,
     folder: Option<String>,
     end: Option<End>,
     orphaned: bool,
-    pub cursor: u64,
     /// A running job keeps the link open, which may have cost a one-time code.
     hold: Option<Hold>,
 }
@@ -48,15 +47,19 @@ pub(super) enum Start {
 }
 
 impl Job {
-    /// A job that is about to start `command`, or else one that was started earlier.
-    pub fn new(name: &str, record: Record, command: Option<&Command>, end: Option<End>) -> Self {
-        let seen = Seen { command: command.map(prepare::label), end, ..Seen::default() };
+    /// A job that is about to start `command`.
+    pub fn new(name: &str, record: Record, command: &Command) -> Self {
+        let seen = Mutex::new(Seen { command: Some(prepare::label(command)), ..Seen::default() });
+        let fingerprint = Some(fingerprint(command));
+        Self { name: name.into(), fingerprint, record, seen, start_ended: CancellationToken::new() }
+    }
+
+    /// A job that another process started, with its `end` if that is known.
+    pub fn earlier(name: &str, record: Record, end: Option<End>) -> Self {
+        let seen = Mutex::new(Seen { end, ..Seen::default() });
         let start_ended = CancellationToken::new();
-        if command.is_none() {
-            start_ended.cancel();
-        }
-        let fingerprint = command.map(fingerprint);
-        Self { name: name.into(), fingerprint, record, seen: Mutex::new(seen), start_ended }
+        start_ended.cancel();
+        Self { name: name.into(), fingerprint: None, record, seen, start_ended }
     }
 
     pub fn describe(&self, info: &mut SessionInfo) {

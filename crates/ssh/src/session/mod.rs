@@ -30,7 +30,7 @@ use crate::run::{Limits, prepare};
 use crate::terminal::Terminal;
 use crate::{Caller, Command, Error, Host, Outcome, Result, Sink};
 use forward::Forward;
-use job::Start;
+use job::{Job, Start};
 use named::{Backing, Session};
 use page::Span;
 use table::{MAX_RUNNING_JOBS, check_name, limit_reached};
@@ -61,8 +61,7 @@ impl Sessions {
     pub async fn open(&self, host: &Host, name: &str) -> Result<SessionInfo> {
         host.require_exec("a session")?;
         let terminal = Terminal::new(log_limit(host.target()));
-        let (session, new) =
-            self.claim(Session::new(name, host, Backing::Interactive(terminal)))?;
+        let (session, new) = self.claim(name, host, Backing::Interactive(terminal))?;
         if !session.is_on(host) {
             return Err(session.name_taken());
         }
@@ -109,7 +108,8 @@ impl Sessions {
             self.refresh_job(&holder, host).await?;
         }
         self.check_job_limit(host).await?;
-        let (session, new) = self.claim(self.job(host, &name, Some(command), None))?;
+        let job = Job::new(&name, self.record(host, &name), command);
+        let (session, new) = self.claim(&name, host, Backing::Job(job))?;
         self.touch(&session);
         let job = match session.job() {
             Some(job) if new || (session.is_on(host) && job.runs(command)) => job,
@@ -171,12 +171,11 @@ impl Sessions {
     pub async fn find_job(&self, host: &Host, name: &str) -> Result<Option<SessionInfo>> {
         host.require_exec("a background job")?;
         check_name(name)?;
-        let candidate = self.job(host, name, None, None);
-        match candidate.job() {
-            Some(job) if job.refresh(host).await? => {}
-            _ => return Ok(None),
+        let job = Job::earlier(name, self.record(host, name), None);
+        if !job.refresh(host).await? {
+            return Ok(None);
         }
-        let (session, _) = self.claim(candidate)?;
+        let (session, _) = self.claim(name, host, Backing::Job(job))?;
         if !session.is_on(host) || session.job().is_none() {
             return Err(session.name_taken());
         }
@@ -212,7 +211,7 @@ impl Sessions {
             holder
         } else {
             let forward = Box::pin(Forward::open(host, destination.clone(), local_port)).await?;
-            self.claim(Session::new(&name, host, Backing::Forward(forward)))?.0
+            self.claim(&name, host, Backing::Forward(forward))?.0
         };
         if !is_wanted(&session) {
             return Err(session.name_taken());
@@ -230,7 +229,7 @@ impl Sessions {
         caller: &Caller,
     ) -> Result<Page> {
         let (session, host) = self.find(name, caller)?;
-        let from = request.offset.unwrap_or_else(|| session.cursor());
+        let from = request.offset.unwrap_or_else(|| session.transcript.state().cursor);
         let span = Span {
             from,
             max_bytes: request.max_bytes.min(MAX_PAGE_BYTES),
@@ -241,7 +240,7 @@ impl Sessions {
         match &page {
             Ok(page) => {
                 self.touch(&session);
-                session.set_cursor(page.next_offset);
+                session.transcript.update(|state| state.cursor = page.next_offset);
             }
             Err(Error::NoJob { .. }) => self.remove(&session),
             Err(_) => {}

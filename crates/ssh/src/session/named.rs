@@ -6,7 +6,6 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::continued::Continued;
 use super::forward::Forward;
 use super::job::Job;
 use super::page::Span;
@@ -19,7 +18,7 @@ use crate::{Command, End, Error, Host, Page, Result, SessionInfo, SessionKind};
 pub(super) enum Backing {
     Interactive(Terminal),
     Job(Job),
-    Continued(Continued),
+    Continued(Transcript),
     Forward(Forward),
 }
 
@@ -27,16 +26,25 @@ pub(super) struct Session {
     pub name: String,
     pub host: Host,
     pub backing: Backing,
+    /// The log in memory, and how far it has been read. A job keeps only the latter here.
+    pub transcript: Transcript,
     pub last_used: Mutex<Instant>,
     pub expiry_timer: Mutex<Option<AbortOnDropHandle<Option<()>>>>,
 }
 
 impl Session {
     pub fn new(name: &str, host: &Host, backing: Backing) -> Self {
+        let transcript = match &backing {
+            Backing::Interactive(Terminal { transcript, .. }) | Backing::Continued(transcript) => {
+                transcript.clone()
+            }
+            Backing::Job(_) | Backing::Forward(_) => Transcript::new(0),
+        };
         Self {
             name: name.into(),
             host: host.unattended(),
             backing,
+            transcript,
             last_used: Mutex::new(Instant::now()),
             expiry_timer: Mutex::default(),
         }
@@ -67,41 +75,28 @@ impl Session {
         }
     }
 
-    /// The log in memory, which jobs and forwarded ports do not have.
-    fn transcript(&self) -> Option<&Transcript> {
-        match &self.backing {
-            Backing::Interactive(terminal) => Some(&terminal.transcript),
-            Backing::Continued(continued) => Some(&continued.transcript),
-            Backing::Job(_) | Backing::Forward(_) => None,
-        }
-    }
-
-    fn has_stray(&self) -> bool {
-        matches!(&self.backing, Backing::Continued(continued) if continued.stray().is_some())
-    }
-
     /// Whether it runs something, not counting a command whose link was lost.
     pub fn is_active(&self) -> bool {
-        self.info().running && !self.has_stray()
+        self.info().running && self.stray().is_none()
     }
 
     pub fn info(&self) -> SessionInfo {
+        let state = self.transcript.state();
         let mut info = SessionInfo {
             name: self.name.clone(),
             connection: self.host.target().name.clone(),
             kind: self.kind(),
             idle: lock(&self.last_used).elapsed(),
+            cwd: state.cwd.clone(),
+            command: state.command.clone(),
+            running: state.running.is_some(),
+            end: state.ended.as_ref().map(|(end, _)| end.clone()),
             ..SessionInfo::default()
         };
-        if let Some(state) = self.transcript().map(Transcript::state) {
-            info.cwd.clone_from(&state.cwd);
-            info.command.clone_from(&state.command);
-            info.running = state.running.is_some();
-            info.end = state.ended.as_ref().map(|(end, _)| end.clone());
-        }
+        drop(state);
         match &self.backing {
             Backing::Interactive(terminal) => info.disconnected = terminal.is_disconnected(),
-            Backing::Continued(_) if self.has_stray() => {
+            Backing::Continued(_) if self.stray().is_some() => {
                 info = SessionInfo { running: true, end: None, disconnected: true, ..info };
             }
             Backing::Continued(_) => info.disconnected = info.end == Some(End::Lost),
@@ -146,52 +141,31 @@ impl Session {
             return limit.max(Duration::from_secs(1));
         }
         let mut idle = lock(&self.last_used).elapsed();
-        if let Some(transcript) = self.transcript()
-            && let Some((_, ended)) = &transcript.state().ended
-        {
+        if let Some((_, ended)) = &self.transcript.state().ended {
             idle = idle.min(ended.elapsed());
         }
         limit.saturating_sub(idle)
     }
 
-    /// The first byte that no call has returned.
-    pub fn cursor(&self) -> u64 {
-        match self.job() {
-            Some(job) => lock(&job.seen).cursor,
-            None => self.transcript().map_or(0, |transcript| transcript.state().cursor),
-        }
-    }
-
-    pub fn set_cursor(&self, cursor: u64) {
-        if let Some(job) = self.job() {
-            lock(&job.seen).cursor = cursor;
-        } else if let Some(transcript) = self.transcript() {
-            transcript.update(|state| state.cursor = cursor);
-        }
-    }
-
     pub async fn read(&self, host: &Host, span: Span) -> Result<Page> {
-        let transcript = match &self.backing {
+        let transcript = &self.transcript;
+        match &self.backing {
             Backing::Job(job) => return job.read(host, span, || self.info()).await,
             Backing::Forward(_) => {
                 let fault = format!("{:?} is a forwarded port, which has no output", self.name);
                 return Err(Error::Invalid(fault));
             }
-            Backing::Continued(continued) => {
-                let has_news = continued.transcript.state().log.total > span.seen;
+            Backing::Continued(_) => {
+                let has_news = transcript.state().log.total > span.seen;
                 let wait = if has_news { Duration::ZERO } else { span.wait };
-                let looked = continued.look_for_stray(host, wait).await;
+                let looked = self.look_for_stray(host, wait).await;
                 // What was printed can be read even while the host is out of reach.
                 if !has_news {
                     looked?;
                 }
-                &continued.transcript
             }
-            Backing::Interactive(terminal) => {
-                terminal.catch_up(host).await;
-                &terminal.transcript
-            }
-        };
+            Backing::Interactive(terminal) => terminal.catch_up(host).await,
+        }
         let news =
             transcript.wait_until(|state| state.log.total > span.seen || state.running.is_none());
         host.unless_cancelled(async { Ok(timeout(span.wait, news).await.is_ok()) }).await?;
@@ -201,14 +175,7 @@ impl Session {
     }
 
     pub async fn write(&self, host: &Host, input: &str) -> Result<()> {
-        let closed = || {
-            Error::Invalid(format!(
-                "the input of {:?} is closed. To answer prompts, run the command in an interactive session",
-                self.name
-            ))
-        };
-        let transcript = self.transcript().ok_or_else(closed)?;
-        let keyboard = transcript.state().running.as_ref().map(|running| running.input.clone());
+        let keyboard = self.transcript.state().running.as_ref().map(|it| it.input.clone());
         match (keyboard, &self.backing) {
             (Some(Some(keyboard)), _) => keyboard.send(input.into()).map_err(|_| Error::Lost),
             // A control key or a bare Enter has nothing to act on.
@@ -218,20 +185,21 @@ impl Session {
                 Ok(())
             }
             (None, Backing::Interactive(terminal)) => {
-                terminal
-                    .start(&Command::shell(input), &Limits::new(host, None))
-                    .await?
-                    .leave(0, None);
+                let limits = Limits::new(host, None);
+                terminal.start(&Command::shell(input), &limits).await?.leave(0, None);
                 Ok(())
             }
-            _ => Err(closed()),
+            _ => Err(Error::Invalid(format!(
+                "the input of {:?} is closed. To answer prompts, run the command in an interactive session",
+                self.name
+            ))),
         }
     }
 
     pub async fn close(&self, host: &Host) -> Result<()> {
         let gone = match &self.backing {
             Backing::Job(job) => return job.close(host).await,
-            Backing::Continued(continued) => continued.stop(host).await,
+            Backing::Continued(_) => self.stop_continued(host).await,
             Backing::Forward(forward) => {
                 forward.close().await;
                 true
@@ -248,7 +216,7 @@ impl Session {
     /// Closes it because it has expired or this process ends. What can run on by itself is not stopped.
     pub async fn let_go(&self) {
         match &self.backing {
-            Backing::Continued(continued) => continued.let_go(&self.host).await,
+            Backing::Continued(_) => self.release_continued().await,
             _ => _ = self.close(&self.host).await,
         }
     }

@@ -39,8 +39,8 @@ pub struct Page {
     pub log_failed: bool,
     /// The unread output that was passed over to show the end, or the line that was waited for.
     pub skipped: Range<u64>,
-    /// Whether the line that was waited for has come.
-    pub matched: bool,
+    /// Whether the line that was waited for has come, if one was.
+    pub matched: Option<bool>,
     /// The session when the page was read.
     pub info: SessionInfo,
 }

@@ -7,14 +7,13 @@ use std::sync::{Arc, Mutex, Weak};
 use tokio::time::{Instant, sleep};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::continued::Continued;
 use super::job::Job;
 use super::named::{Backing, Session};
 use super::records::Record;
 use crate::remote::text::random_id;
 use crate::run::transcript::Transcript;
 use crate::sync::lock;
-use crate::{Command, End, Error, Host, Result, SessionKind};
+use crate::{Error, Host, Result, SessionKind};
 
 /// Each takes one of the server's channels and a terminal.
 const MAX_INTERACTIVE: usize = 5;
@@ -41,7 +40,8 @@ impl Sessions {
     pub(crate) fn restore(&self, host: &Host) {
         let Some(root) = &self.job_records else { return };
         for (name, end) in Record::load_all(root, host.target()) {
-            let _ = self.claim(self.job(host, &name, None, end));
+            let job = Job::earlier(&name, self.record(host, &name), end);
+            let _ = self.claim(&name, host, Backing::Job(job));
         }
     }
 
@@ -53,8 +53,8 @@ impl Sessions {
             self.remove(finished.max_by_key(|session| session.info().idle)?);
         }
         let name = format!("cmd-{}", random_id());
-        let backing = Backing::Continued(Continued { transcript: transcript.clone() });
-        let (session, new) = self.claim(Session::new(&name, host, backing)).ok()?;
+        let (session, new) =
+            self.claim(&name, host, Backing::Continued(transcript.clone())).ok()?;
         self.touch(&session);
         new.then_some(name)
     }
@@ -85,23 +85,21 @@ impl Sessions {
         name
     }
 
-    /// A job that is not in the table yet.
-    pub(super) fn job(
-        &self,
-        host: &Host,
-        name: &str,
-        command: Option<&Command>,
-        end: Option<End>,
-    ) -> Session {
-        let record = Record::new(self.job_records.as_deref(), host.target(), name);
-        Session::new(name, host, Backing::Job(Job::new(name, record, command, end)))
+    pub(super) fn record(&self, host: &Host, job: &str) -> Record {
+        Record::new(self.job_records.as_deref(), host.target(), job)
     }
 
-    /// Adds the session, or gives the one that has its name. Tells whether it was added.
-    pub(super) fn claim(&self, session: Session) -> Result<(Arc<Session>, bool)> {
-        check_name(&session.name)?;
+    /// Adds a session, or gives the one that has its name. Tells whether it was added.
+    pub(super) fn claim(
+        &self,
+        name: &str,
+        host: &Host,
+        backing: Backing,
+    ) -> Result<(Arc<Session>, bool)> {
+        check_name(name)?;
+        let session = Arc::new(Session::new(name, host, backing));
         let mut sessions = lock(&self.by_name);
-        if let Some(holder) = sessions.get(&session.name) {
+        if let Some(holder) = sessions.get(name) {
             return Ok((Arc::clone(holder), false));
         }
         let limit = match session.kind() {
@@ -109,14 +107,13 @@ impl Sessions {
             SessionKind::Forward => Some((MAX_FORWARDS, "forwarded ports")),
             SessionKind::Job | SessionKind::Continued => None,
         };
-        let is_alike = |it: &&Arc<Session>| it.kind() == session.kind() && it.is_on(&session.host);
+        let is_alike = |it: &&Arc<Session>| it.kind() == session.kind() && it.is_on(host);
         if let Some((limit, things)) = limit
             && sessions.values().filter(is_alike).count() >= limit
         {
-            return Err(limit_reached(&session.host, limit, things));
+            return Err(limit_reached(host, limit, things));
         }
-        let session = Arc::new(session);
-        sessions.insert(session.name.clone(), Arc::clone(&session));
+        sessions.insert(name.into(), Arc::clone(&session));
         Ok((session, true))
     }
 

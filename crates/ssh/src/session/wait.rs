@@ -44,7 +44,7 @@ impl Session {
         let newest = total.saturating_sub(span.max_bytes as u64);
         let from = newest.min(found.unwrap_or(newest)).max(span.from);
         let mut page = self.read(host, Span { from, wait: Duration::ZERO, ..span }).await?;
-        page.matched = found.is_some();
+        page.matched = matches!(until, Until::Line(_)).then_some(found.is_some());
         page.skipped = span.from..from;
         if from > span.from && found != Some(from) {
             page.start_at_line();

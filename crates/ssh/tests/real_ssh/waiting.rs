@@ -30,10 +30,13 @@ async fn one_read_waits_for_a_line_and_another_for_the_end() {
 
         let is_ready = Until::Line(&|line| line.starts_with(b"ready"));
         let (output, page) = wait(&sessions, name, is_ready, PATIENCE).await;
-        assert!(output.contains("ready\n") && page.matched && page.info.running, "{output}");
+        assert!(
+            output.contains("ready\n") && page.matched == Some(true) && page.info.running,
+            "{output}"
+        );
 
         let (_, page) = wait(&sessions, name, is_ready, Duration::from_millis(300)).await;
-        assert!(!page.matched && page.info.running);
+        assert!(page.matched == Some(false) && page.info.running);
 
         open_gate(&sshd);
         let (output, last) = wait(&sessions, name, Until::Exit, PATIENCE).await;
@@ -48,6 +51,6 @@ async fn the_wait_for_a_line_ends_with_the_command() {
     let (host, sessions) = with_sessions(target(&sshd));
     sessions.start_job(&host, Some("j"), &Command::shell("seq 1000; exit 1")).await.unwrap();
     let (output, page) = wait(&sessions, "j", Until::Line(&|_| false), PATIENCE).await;
-    assert_eq!((&*output, page.matched), ("997\n998\n999\n1000\n", false));
+    assert_eq!((&*output, page.matched), ("997\n998\n999\n1000\n", Some(false)));
     assert_eq!(page.info.end, Some(End::Exited(1)));
 }

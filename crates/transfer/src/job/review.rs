@@ -1,13 +1,14 @@
 //! Turns what was found into a plan that the supervisor has seen. Writes nothing.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
+use handrail_core::Mirror;
 use handrail_ssh::lock;
 
 use super::{Content, Extra, Item, Job, Leftovers, Work, is_below_any};
 use crate::metadata::Kind;
 use crate::side::Side;
-use crate::{Change, ChangeKind, Error, Plan, Refusal, Supervisor, name};
+use crate::{Change, ChangeKind, Error, Plan, Supervisor, name};
 
 /// A change, with its path as the job knows it.
 type PlannedChange = (Box<[u8]>, Change);
@@ -20,7 +21,7 @@ impl<S: Side, T: Side> Job<'_, S, T> {
             return;
         }
         let mut unwanted = HashSet::new();
-        for (index, reason) in by_index(supervisor.screen(&copies), copies.len()) {
+        for (index, reason) in supervisor.screen(&copies) {
             self.leave_out(copies[index].path.clone(), reason);
             unwanted.insert(paths[index].clone());
         }
@@ -78,13 +79,16 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         if changes.is_empty() {
             return Ok(());
         }
-        let plan = Plan {
-            changes,
-            remote_root: name::show(&self.context.remote.root.path),
-            source_files: work.items.iter().filter(|item| !item.is_folder()).count(),
+        let count = |kind| changes.iter().filter(|change| change.kind == kind).count();
+        let source_files = work.items.iter().filter(|item| !item.is_folder()).count();
+        let mirror = Mirror {
+            root: name::show(&self.context.remote.root.path),
+            source_files,
+            common_files: source_files - count(ChangeKind::Create),
+            deleted: count(ChangeKind::Delete),
             source_has_git: work.items.iter().any(|item| name::split(&item.path).1 == b".git"),
         };
-        let mut refusals = by_index(supervisor.review(&plan).await, paths.len());
+        let mut refusals = supervisor.review(&Plan { changes, mirror }).await;
         if refusals.len() == paths.len()
             && !self.context.transfer.dry_run
             && let Some((_, reason)) = refusals.pop_first()
@@ -126,10 +130,4 @@ impl<S: Side, T: Side> Job<'_, S, T> {
     fn deletion(&self, extra: &Extra) -> PlannedChange {
         (extra.path.clone(), self.context.change(ChangeKind::Delete, &extra.path, extra.kind))
     }
-}
-
-/// The reason for each refused index below `count`.
-fn by_index(refusals: Vec<Refusal>, count: usize) -> BTreeMap<usize, String> {
-    let known = refusals.into_iter().filter(|refusal| refusal.index < count);
-    known.map(|refusal| (refusal.index, refusal.reason)).collect()
 }

@@ -48,13 +48,7 @@ impl SftpError {
             }
             _ => message,
         };
-        Error::Remote {
-            action,
-            path: show(path),
-            reason,
-            retriable: code == code::FAILURE,
-            is_denied: code == code::PERMISSION_DENIED,
-        }
+        Error::Remote { action, path: show(path), reason, code }
     }
 }
 

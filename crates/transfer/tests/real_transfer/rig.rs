@@ -10,7 +10,7 @@ use std::time::Duration;
 use handrail_ssh::{Caller, Host, Target};
 use handrail_transfer::Direction::{Download, Upload};
 use handrail_transfer::{
-    Change, Direction, Error, Plan, Progress, Refusal, Report, Settings, Supervisor, Transfer,
+    Change, Direction, Error, Plan, Progress, Refusals, Report, Settings, Supervisor, Transfer,
     Transfers,
 };
 use tempfile::TempDir;
@@ -144,11 +144,11 @@ pub struct Watcher {
 }
 
 impl Supervisor for Watcher {
-    fn screen(&self, copies: &[Change]) -> Vec<Refusal> {
+    fn screen(&self, copies: &[Change]) -> Refusals {
         refuse(copies, self.screens, "secret")
     }
 
-    fn review(&self, plan: &Plan) -> impl Future<Output = Vec<Refusal>> {
+    fn review(&self, plan: &Plan) -> impl Future<Output = Refusals> {
         self.on_review.iter().for_each(|hook| hook(()));
         self.reviewed.lock().unwrap().extend_from_slice(&plan.changes);
         ready(refuse(&plan.changes, self.refuses, "held"))
@@ -160,12 +160,9 @@ impl Supervisor for Watcher {
     }
 }
 
-fn refuse(changes: &[Change], text: Option<&str>, reason: &str) -> Vec<Refusal> {
+fn refuse(changes: &[Change], text: Option<&str>, reason: &str) -> Refusals {
     let is_hit = |index: &usize| text.is_some_and(|text| changes[*index].remote.contains(text));
-    (0..changes.len())
-        .filter(is_hit)
-        .map(|index| Refusal { index, reason: reason.into() })
-        .collect()
+    (0..changes.len()).filter(is_hit).map(|index| (index, reason.into())).collect()
 }
 
 /// A server whose SFTP packets pass through Perl statements, which see each one in `$_`.
