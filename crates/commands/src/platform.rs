@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use handrail_core::Dialect;
+use handrail_core::{Dialect, Mount};
 use handrail_shell::{Hole, HoleKind, Word};
 
 /// The sort of system that a call runs on. The policy is given it, so either can be tested anywhere.
@@ -53,16 +53,12 @@ fn folder_of_variable(name: &str) -> Option<Word> {
 
 /// The folder that Git Bash mounts at the start of `path`, and the length of that start.
 fn mount(path: &str) -> Option<(Word, usize)> {
-    let below_root = path.strip_prefix("/cygdrive/").or_else(|| path.strip_prefix('/'))?;
-    let name = below_root.split('/').next()?;
-    let folder = match name.as_bytes() {
-        b"tmp" => under(HoleKind::TempFolder, ""),
-        [letter] if letter.is_ascii_alphabetic() => {
-            Word::literal(format!("{}:", name.to_ascii_uppercase()))
-        }
-        _ => return None,
+    let (mount, rest) = Mount::split(path)?;
+    let folder = match mount {
+        Mount::Temp => under(HoleKind::TempFolder, ""),
+        Mount::Drive(letter) => Word::literal(format!("{letter}:")),
     };
-    Some((folder, path.len() - below_root.len() + name.len()))
+    Some((folder, path.len() - rest.len()))
 }
 
 fn under(folder: HoleKind, rest: &str) -> Word {

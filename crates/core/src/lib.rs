@@ -6,6 +6,7 @@
 mod decision;
 mod event;
 mod finding;
+mod git_bash;
 mod host_files;
 mod remote;
 mod shell;
@@ -16,6 +17,7 @@ pub mod undo;
 pub use decision::{Approval, Decision, Explanation, Exposure, SecretOutput};
 pub use event::{Abilities, Answer, Consent, Event, Session, Stage, ToolResult};
 pub use finding::{Action, Effect, Finding, Invocation, Kind, Reason, Span, Subject};
+pub use git_bash::Mount;
 pub use host_files::HostFiles;
 pub use remote::{
     Destination, Direction, Forwarding, Mirror, Operation, RemoteCall, RemoteCommand, RemoteFile,

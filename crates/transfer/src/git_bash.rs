@@ -2,6 +2,8 @@
 
 use std::env::temp_dir;
 
+use handrail_core::Mount;
+
 /// A local `path` as this system spells it. On Windows, `/c/Users` becomes `C:/Users`, and `/tmp`
 /// the temporary folder. Every other path stays as it is.
 pub fn native_path(path: &str) -> String {
@@ -15,14 +17,12 @@ pub fn native_path(path: &str) -> String {
 
 /// `None` unless `path` starts at a folder that Git Bash mounts.
 fn translate(path: &str, temp_folder: &str) -> Option<String> {
-    let below_root = path.strip_prefix("/cygdrive/").or_else(|| path.strip_prefix('/'))?;
-    let (mount, rest) = below_root.split_once(['/', '\\']).unwrap_or((below_root, ""));
-    let folder = match mount.as_bytes() {
-        b"tmp" => temp_folder.replace('\\', "/"),
-        [letter] if letter.is_ascii_alphabetic() => mount.to_ascii_uppercase() + ":",
-        _ => return None,
+    let (mount, rest) = Mount::split(path)?;
+    let folder = match mount {
+        Mount::Temp => temp_folder.replace('\\', "/"),
+        Mount::Drive(letter) => format!("{letter}:"),
     };
-    Some(format!("{}/{rest}", folder.trim_end_matches('/')))
+    Some(format!("{}/{}", folder.trim_end_matches('/'), rest.get(1..).unwrap_or_default()))
 }
 
 #[cfg(test)]
