@@ -59,11 +59,9 @@ impl Admin {
     }
 
     pub async fn answer(&self, request: Request<Incoming>) -> Response {
+        let kind = request.headers().get(CONTENT_TYPE);
         let posts_json = request.method() == Method::POST
-            && request
-                .headers()
-                .get(CONTENT_TYPE)
-                .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
+            && kind.is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
         let delta = match request.uri().path().strip_prefix(PREFIX) {
             Some("health" | "status") => return status(lock(&self.users).count_at(Instant::now())),
             Some("refcount" | "shutdown") if !posts_json => {

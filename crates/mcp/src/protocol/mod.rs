@@ -61,6 +61,8 @@ struct Call {
     caller: Caller,
     questions: mpsc::UnboundedReceiver<Question>,
     progress: watch::Receiver<Progress>,
+    /// The last value of progress that the client was sent.
+    reported: u64,
 }
 
 /// A call that waits for its client to come back with an answer.
@@ -106,7 +108,7 @@ impl Server {
                 (self.tools.clone(), arguments.clone(), caller.clone());
             async move { tools.call(tool, &arguments, &caller).await }
         });
-        Call { tool, arguments, task, caller, questions, progress }
+        Call { tool, arguments, task, caller, questions, progress, reported: 0 }
     }
 
     /// Hands the client's answer to the parked call. A state works once, and only for the very call that asked.
@@ -143,7 +145,6 @@ impl Server {
         let abandoned = call.caller.cancel.clone().drop_guard();
         // Dropped before the other, so that the call knows why it is cancelled.
         let gave_up = call.caller.gave_up.clone().drop_guard();
-        let mut reporter = Reporter { context, sent: 0 };
         let mut next_report = tokio::time::Instant::now();
         loop {
             let progress = async {
@@ -152,8 +153,7 @@ impl Server {
             };
             tokio::select! {
                 ended = &mut call.task => {
-                    let last = call.progress.borrow().clone();
-                    reporter.send(last).await;
+                    call.report_progress(context).await;
                     return CallToolResult::from(ended.unwrap_or_else(|_| crashed())).into();
                 }
                 Some(question) = call.questions.recv() => {
@@ -165,8 +165,7 @@ impl Server {
                     ask_within_request(question, context).await;
                 }
                 Ok(()) = progress => {
-                    let latest = call.progress.borrow_and_update().clone();
-                    reporter.send(latest).await;
+                    call.report_progress(context).await;
                     next_report = tokio::time::Instant::now() + PROGRESS_INTERVAL;
                 }
                 () = context.ct.cancelled(), if !call.caller.cancel.is_cancelled() => {
@@ -220,29 +219,25 @@ impl ServerHandler for Server {
     }
 }
 
-/// Sends progress to the client that asked for it.
-struct Reporter<'a> {
-    context: &'a Context,
-    sent: u64,
-}
-
-impl Reporter<'_> {
+impl Call {
+    /// Sends the latest progress, if the client asked for it.
     #[expect(
         clippy::cast_precision_loss,
         reason = "the protocol counts in floating point, which is exact to 8 PiB"
     )]
-    async fn send(&mut self, progress: Progress) {
+    async fn report_progress(&mut self, context: &Context) {
+        let progress = self.progress.borrow_and_update().clone();
         // The protocol wants each value to exceed the one before.
-        if progress.done <= self.sent {
+        if progress.done <= self.reported {
             return;
         }
-        let Some(token) = self.context.meta.get_progress_token() else { return };
-        self.sent = progress.done;
+        let Some(token) = context.meta.get_progress_token() else { return };
+        self.reported = progress.done;
         let mut notification = ProgressNotificationParam::new(token, progress.done as f64);
         notification.total = progress.total.map(|total| total as f64);
         notification.message = Some(progress.message);
         // A client that has gone shows as a cancellation.
-        let _ = self.context.peer.notify_progress(notification).await;
+        let _ = context.peer.notify_progress(notification).await;
     }
 }
 

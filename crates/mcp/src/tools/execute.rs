@@ -93,10 +93,8 @@ impl<'a> Call<'a> {
         let is_cut = !has_exited || outcome.leftover.is_some();
         let mut result = CommandResult {
             output: block_in_place(|| capture.finish(is_cut)),
-            leftover: outcome.leftover,
-            end: outcome.end,
-            cwd: outcome.cwd,
-            script: ScriptInfo::of(command, outcome.script_path, host),
+            script: ScriptInfo::of(command, outcome.script_path.clone(), host),
+            outcome,
             advice: permit.advice(),
             history_supplemented: false,
         };
@@ -149,7 +147,7 @@ impl CommandResult {
     fn supplement_history(&mut self, recent: &[RecentCommand]) {
         let stdout = &mut self.output.stdout;
         let is_short = self.output.clipped_bytes == 0 && stdout.lines().count() < SHORT_HISTORY;
-        if !is_short || !matches!(self.end, End::Exited(_)) {
+        if !is_short || !matches!(self.outcome.end, End::Exited(_)) {
             return;
         }
         let mut commands = Vec::new();

@@ -2,7 +2,7 @@
 
 use handrail_guard::config::ssh::ResultFormat;
 use handrail_runtime::Ending;
-use handrail_ssh::{End, Interruption};
+use handrail_ssh::{End, Interruption, Outcome};
 use serde_json::{Map, Value, json};
 
 use super::Reply;
@@ -16,10 +16,7 @@ use crate::tool_error::ToolError;
 /// A command that was sent to its host.
 pub struct CommandResult {
     pub output: Shaped,
-    pub end: End,
-    /// The session for what may still run although `end` is final.
-    pub leftover: Option<String>,
-    pub cwd: Option<String>,
+    pub outcome: Outcome,
     pub script: Option<ScriptInfo>,
     pub advice: Advice,
     pub history_supplemented: bool,
@@ -27,7 +24,7 @@ pub struct CommandResult {
 
 impl CommandResult {
     pub fn ending(&self) -> Ending {
-        self.error().map_or_else(|| ending_of(&self.end), |error| error.ending())
+        self.error().map_or_else(|| ending_of(&self.outcome.end), |error| error.ending())
     }
 
     pub fn into_reply(self, format: ResultFormat) -> Reply {
@@ -45,7 +42,7 @@ impl CommandResult {
     /// No such error is retriable: the command has started, so making the call again would run it twice.
     fn error(&self) -> Option<ToolError> {
         use Interruption::{Cancelled, OutputLimit, Prompt, Timeout};
-        let (code, message) = match &self.end {
+        let (code, message) = match &self.outcome.end {
             End::Exited(_) | End::Running { why: Timeout | Prompt, .. } => return None,
             End::Signalled(signal) => {
                 let message = format!("the command was killed by the signal {signal}");
@@ -67,7 +64,7 @@ impl CommandResult {
     }
 
     fn status(&self) -> &'static str {
-        match &self.end {
+        match &self.outcome.end {
             End::Exited(0) => "ok",
             End::Exited(_) => "exited",
             End::Signalled(_) => "killed",
@@ -83,8 +80,8 @@ impl CommandResult {
     /// The next step after a command that did not finish.
     fn guidance(&self) -> Option<String> {
         const CHECK: &str = "Check what it has done before running it again";
-        if let Some(session) = &self.leftover {
-            let state = if self.end == End::Lost {
+        if let Some(session) = &self.outcome.leftover {
+            let state = if self.outcome.end == End::Lost {
                 format!("It may have finished, or may still be running. {CHECK}.")
             } else {
                 "It has ended, but a process that it started runs on and holds its output. Start such a \
@@ -96,7 +93,7 @@ impl CommandResult {
                  action=close to stop it."
             ));
         }
-        Some(match &self.end {
+        Some(match &self.outcome.end {
             End::Exited(_) => return None,
             End::Signalled(_) => format!("It did not finish. {CHECK}."),
             End::Lost => format!(
@@ -125,7 +122,7 @@ impl CommandResult {
         let lines = |text: &str| text.strip_suffix('\n').unwrap_or(text).to_owned();
         let mut parts = vec![lines(stdout)];
         parts.extend((!stderr.is_empty()).then(|| format!("[stderr]\n{}", lines(stderr))));
-        parts.extend(self.end.exit_code().map(|code| format!("[exit code] {code}")));
+        parts.extend(self.outcome.end.exit_code().map(|code| format!("[exit code] {code}")));
         parts.extend(saved.iter().flatten().map(|saved| {
             let (path, name) = (saved.path.display(), &saved.name);
             format!("[output] {path} ({} bytes, {} lines); session action=read sessionName={name} pages through it", saved.bytes, saved.lines)
@@ -148,9 +145,9 @@ impl CommandResult {
 
     fn fields(&self) -> Map<String, Value> {
         let output = &self.output;
-        let exit_code = self.end.exit_code();
+        let exit_code = self.outcome.end.exit_code();
         let saved = output.saved.iter().flatten().next();
-        let (state, signal, session) = match &self.end {
+        let (state, signal, session) = match &self.outcome.end {
             End::Exited(_) => (None, None, None),
             End::Signalled(signal) => (Some("started"), Some(signal), None),
             End::Lost => (Some("unknown"), None, None),
@@ -167,8 +164,8 @@ impl CommandResult {
             "replaySafe": exit_code.is_some(),
             "executionState": state,
             "guidance": self.guidance(),
-            "sessionName": session.or(self.leftover.as_ref()),
-            "cwd": self.cwd,
+            "sessionName": session.or(self.outcome.leftover.as_ref()),
+            "cwd": self.outcome.cwd,
             "outputFile": saved.map(|saved| saved.path.to_string_lossy()),
             "outputFileBytes": saved.map(|saved| saved.bytes),
             "outputFileLines": saved.map(|saved| saved.lines),

@@ -56,7 +56,7 @@ impl<'a> Call<'a> {
             };
             let mut page =
                 block_in_place(|| read_saved(&path, offset, max_bytes)).map_err(unreadable)?;
-            page.info.name = name.to_owned();
+            page.info.name = name.into();
             self.with_notes(name, |notes| notes.offset = page.next_offset);
             let text = String::from_utf8_lossy(&page.output).into_owned();
             return Ok(PageView { page, text }.into_reply(remote.config.format));
