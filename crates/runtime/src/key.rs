@@ -4,10 +4,11 @@ use std::fs;
 use std::io;
 use std::path::PathBuf;
 
+use handrail_files::if_present;
 use handrail_judge::ApiKey;
 use serde_json::{Value, json};
 
-use crate::files::{if_present, write_private};
+use crate::files::write_private;
 use crate::{Error, Paths};
 
 /// The variable that holds a key when none is saved.

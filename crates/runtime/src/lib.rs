@@ -42,7 +42,7 @@ pub use decide::MAX_LOGGED_TEXT;
 pub use environment::{ProjectVariables, variable};
 pub use error::{Error, STATE_UNAVAILABLE};
 pub use exchange::{answer_event, answer_lines};
-pub use files::{create_private_dir, now, private_draft, write_private};
+pub use files::{now, write_private};
 pub use handrail_machine::RemoteShell;
 pub use judge::JUDGE_RELAY;
 pub use key::{KEY_VARIABLE, KeyFile, KeySource};

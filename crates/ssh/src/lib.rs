@@ -24,7 +24,6 @@ mod error;
 mod host;
 mod hosts;
 mod pool;
-mod private;
 mod probe;
 mod remote;
 mod run;

@@ -3,12 +3,11 @@
 //! Nothing is flushed to disk, which would cost more than all the rest of a hook. After a power
 //! cut a file may be damaged: then it reads as missing, and a damaged object fails its checksum.
 
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, File, Metadata};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, Instant};
 
+use handrail_files::{if_present, name_count, open_private};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -16,14 +15,10 @@ use crate::Error;
 
 const MAGIC: &[u8; 14] = b"handrail undo\0";
 const VERSION: u8 = 1;
-const LONGEST_NAP: Duration = Duration::from_millis(4);
 
 /// `None` if the file is missing or damaged.
 pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
-    let bytes = match fs::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        result => result.map_err(Error::at(path))?,
-    };
+    let bytes = if_present(fs::read(path)).map_err(Error::at(path))?.unwrap_or_default();
     match bytes.strip_prefix(MAGIC) {
         Some([VERSION, body @ ..]) => Ok(postcard::from_bytes(body).ok()),
         Some([version, ..]) if *version > VERSION => Err(Error::NewerFormat(path.to_owned())),
@@ -37,7 +32,7 @@ pub(crate) fn write(path: &Path, value: &impl Serialize) -> Result<u64, Error> {
     let replace = || {
         let bytes = postcard::to_allocvec(&(MAGIC, VERSION, value));
         let bytes = bytes.map_err(|error| io::Error::other(error.to_string()))?;
-        open_private(&draft, true)?.write_all(&bytes)?;
+        open_private(&draft, File::options().write(true).truncate(true))?.write_all(&bytes)?;
         fs::rename(&draft, path)?;
         Ok(bytes.len() as u64)
     };
@@ -46,60 +41,6 @@ pub(crate) fn write(path: &Path, value: &impl Serialize) -> Result<u64, Error> {
         fs::remove_file(&draft).ok();
     }
     written.map_err(Error::at(path))
-}
-
-/// Locks a file until it is closed, which the system also does for a killed process.
-pub(crate) fn lock(path: &Path, patience: Duration) -> Result<File, Error> {
-    let start = Instant::now();
-    let mut nap = Duration::from_micros(100);
-    loop {
-        let file = open_private(path, false).map_err(Error::at(path))?;
-        match file.try_lock() {
-            // The last holder may have removed its whole project.
-            Ok(()) if !file.metadata().is_ok_and(|it| name_count(&it) == 0) => return Ok(file),
-            Err(TryLockError::Error(cause)) => return Err(Error::at(path)(cause)),
-            _ if start.elapsed() >= patience => {
-                return Err(Error::at(path)(io::Error::other("another process keeps it locked")));
-            }
-            _ => thread::sleep(nap),
-        }
-        nap = LONGEST_NAP.min(nap * 2);
-    }
-}
-
-#[cfg(unix)]
-fn name_count(metadata: &Metadata) -> u64 {
-    std::os::unix::fs::MetadataExt::nlink(metadata)
-}
-
-#[cfg(not(unix))]
-fn name_count(_metadata: &Metadata) -> u64 {
-    1
-}
-
-fn open_private(path: &Path, truncate: bool) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    options.write(true).create(true).truncate(truncate);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    creating_folder(path.parent().unwrap_or(path), || options.open(path))
-}
-
-/// Makes a file in `folder`, and first the folder if that turns out to be missing.
-pub(crate) fn creating_folder<T>(folder: &Path, make: impl Fn() -> io::Result<T>) -> io::Result<T> {
-    match make() {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            create_private_folder(folder).and_then(|()| make())
-        }
-        result => result,
-    }
-}
-
-pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
 }
 
 /// The paths in a folder, or none if it cannot be read.

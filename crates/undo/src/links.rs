@@ -10,6 +10,8 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use handrail_files::{create_private_folder, open_private};
+
 use crate::files;
 use crate::key::Key;
 use crate::objects::{ObjectId, Objects};
@@ -34,7 +36,7 @@ impl Objects {
         let Some((file, _)) = files::walk(folder, |_| true).find(|(_, it)| it.is_file()) else {
             return false;
         };
-        files::create_private_folder(&self.0).ok();
+        create_private_folder(&self.0).ok();
         let has_linked = fs::hard_link(file, &probe).is_ok();
         fs::remove_file(probe).ok();
         has_linked
@@ -84,8 +86,8 @@ impl Update {
     /// An empty file's time says when the last complete update began, by the file system's clock.
     fn run(&mut self, folder: &Key, set: &Path) -> io::Result<()> {
         let (running, complete) = (set.join("running"), set.join("complete"));
-        let start =
-            files::creating_folder(set, || File::create(&running))?.metadata()?.modified()?;
+        let mark = open_private(&running, File::options().write(true).truncate(true))?;
+        let start = mark.metadata()?.modified()?;
         let since = complete.metadata().and_then(|it| it.modified()).ok();
         // The clock may have been set back.
         self.since = since.filter(|since| *since <= start).and_then(since_1970).unwrap_or_default();
@@ -98,7 +100,7 @@ impl Update {
         if Instant::now() > self.deadline {
             return Err(ErrorKind::TimedOut.into());
         }
-        files::create_private_folder(links)?;
+        create_private_folder(links)?;
         let mut linked: HashSet<_> = files::children(links).collect();
         for child in fs::read_dir(source)? {
             let child = child?;

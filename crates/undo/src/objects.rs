@@ -7,9 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
-use tempfile::NamedTempFile;
 
-use crate::files;
 use crate::key::Key;
 use crate::node::Gap;
 use crate::stat::Kind;
@@ -64,8 +62,7 @@ impl Objects {
 
     /// Copies a file in. The copy gets its name only when it is whole.
     pub fn add(&self, key: &Key, kind: Kind, size: u64) -> Result<ObjectId, Gap> {
-        let mut draft = files::creating_folder(&self.0, || NamedTempFile::new_in(&self.0))
-            .map_err(|_| Gap::Unwritable)?;
+        let mut draft = handrail_files::private_draft(&self.0).map_err(|_| Gap::Unwritable)?;
         let id = copy(open(key, kind)?, size, &mut draft)?;
         if !self.has(id, size) {
             draft.persist(self.path(id)).map_err(|_| Gap::Unwritable)?;

@@ -54,7 +54,8 @@ pub(crate) struct ProjectFolder(pub PathBuf);
 
 impl ProjectFolder {
     pub fn lock(&self, patience: Duration) -> Result<File, Error> {
-        files::lock(&self.0.join("lock"), patience)
+        let path = self.0.join("lock");
+        handrail_files::open_locked(&path, patience).map_err(Error::at(&path))
     }
 
     pub fn state(&self) -> Result<Option<State>, Error> {

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use handrail_files::if_present;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
@@ -15,11 +16,7 @@ const MAX_LINKS: usize = 40;
 
 /// The text of a file, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<String>, Error> {
-    match fs::read_to_string(path) {
-        Ok(text) => Ok(Some(text)),
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(Error::Read(path.to_owned(), cause)),
-    }
+    if_present(fs::read_to_string(path)).map_err(|cause| Error::Read(path.to_owned(), cause))
 }
 
 /// Parses a file, which is taken as empty if it is missing.
@@ -72,14 +69,6 @@ pub fn stage(path: &Path, text: &str) -> io::Result<NamedTempFile> {
     Ok(staged)
 }
 
-/// Makes the folder `path` and any above it, for their owner alone.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
-}
-
 /// Lets its owner, and nobody else, run `file`.
 pub fn make_executable(file: &fs::File) -> io::Result<()> {
     #[cfg(unix)]
@@ -99,10 +88,7 @@ pub fn is_executable(path: &Path) -> bool {
 
 /// Removes a file, if it is there.
 pub fn remove(path: &Path) -> io::Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        result => result,
-    }
+    if_present(fs::remove_file(path)).map(drop)
 }
 
 /// The SHA-256 of `bytes`, in hexadecimal.

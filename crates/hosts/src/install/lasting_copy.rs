@@ -7,7 +7,7 @@ use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::{Diagnosis, file};
+use super::Diagnosis;
 
 /// The server comes first, so that no `handrail` is ever in place without one.
 const PROGRAMS: [&str; 2] = ["handrail-mcp", "handrail"];
@@ -39,7 +39,7 @@ impl LastingCopy {
 
     /// Makes the copy, or brings it up to date. A hook that starts meanwhile finds a whole program.
     pub fn update(&self) -> io::Result<()> {
-        file::create_private_folder(&self.to)?;
+        handrail_files::create_private_folder(&self.to)?;
         for (original, copy) in self.outdated() {
             let new = copy.with_extension("new");
             fs::copy(original, &new)?;

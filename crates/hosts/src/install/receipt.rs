@@ -54,7 +54,7 @@ impl Receipts {
     }
 
     pub fn save(&self, path: &Path, receipt: &Receipt) -> io::Result<()> {
-        file::create_private_folder(&self.0)?;
+        handrail_files::create_private_folder(&self.0)?;
         let location = self.location(path);
         file::stage(&location, &serde_json::to_string(receipt)?)?.persist(location)?;
         Ok(())

@@ -107,7 +107,7 @@ impl Daemon {
     }
 
     fn lock(&self) -> io::Result<Option<File>> {
-        handrail_runtime::create_private_dir(&self.folder)?;
+        handrail_files::create_private_folder(&self.folder)?;
         let file = File::create(self.folder.join("daemon.lock"))?;
         match file.try_lock() {
             Ok(()) => Ok(Some(file)),

@@ -27,7 +27,7 @@ pub fn generated(folder: &Path) -> Result<String> {
 }
 
 fn create(folder: &Path, path: &Path) -> io::Result<()> {
-    let mut draft = handrail_runtime::private_draft(folder)?;
+    let mut draft = handrail_files::private_draft(folder)?;
     let stored = Stored { version: VERSION, token: random::hex::<32>() };
     draft.write_all(&serde_json::to_vec(&stored)?)?;
     match draft.persist_noclobber(path) {

@@ -47,7 +47,7 @@ impl SpillFolders {
 
 fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
     let is_new = !folder.exists();
-    let draft = handrail_runtime::private_draft(folder)?;
+    let draft = handrail_files::private_draft(folder)?;
     if is_new {
         // The folder is usually inside a project, and remote output must not end up in a commit.
         fs::write(folder.join(".gitignore"), "*\n")?;

@@ -14,10 +14,11 @@ use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use handrail_files::if_present;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{if_present, open_private};
+use crate::files::open_private;
 use crate::record::{Record, write_at};
 use crate::{Error, Paths};
 use chain::Link;

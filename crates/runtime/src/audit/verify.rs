@@ -4,10 +4,11 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use handrail_files::if_present;
+
 use super::chain::{Link, ends_of};
 use super::{Audit, content_of};
 use crate::Error;
-use crate::files::if_present;
 use crate::record::Found;
 
 impl Audit {

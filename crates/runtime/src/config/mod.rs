@@ -11,11 +11,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use handrail_files::if_present;
 use handrail_guard::config::Config;
 use handrail_guard::config::ssh::SshKeyCheck;
 use serde_json::Value;
 
-use crate::files::{if_present, open_locked, write_private};
+use crate::files::{open_locked, write_private};
 use crate::{Error, Paths};
 pub(crate) use project::load;
 pub use project::project_of;

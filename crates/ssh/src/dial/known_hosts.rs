@@ -13,7 +13,7 @@ use russh::keys::{Certificate, HashAlg, PublicKey, PublicKeyOrCertificate};
 
 use super::algorithms::OnRecord;
 use super::trust::Trust;
-use crate::{Error, HostKeyCheck, Result, private};
+use crate::{Error, HostKeyCheck, Result};
 
 const COMMAND: &str = "KnownHostsCommand";
 
@@ -161,7 +161,7 @@ impl KnownHosts {
 }
 
 fn append_line(path: &Path, line: &str) -> io::Result<()> {
-    let mut file: File = private::options_in_folder(path)?.append(true).open(path)?;
+    let mut file = handrail_files::open_private(path, File::options().append(true))?;
     let unfinished = fs::read(path)?.last().is_some_and(|&byte| byte != b'\n');
     file.write_all(format!("{}{line}\n", if unfinished { "\n" } else { "" }).as_bytes())
 }

@@ -1,6 +1,6 @@
 //! Local notes of which host each job is on. They hold neither commands nor output.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use data_encoding::HEXLOWER;
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 
-use crate::{End, Error, Result, Target, private};
+use crate::{End, Error, Result, Target};
 
 const VERSION: u32 = 1;
 
@@ -63,7 +63,8 @@ impl Record {
             exit_code: end.and_then(End::exit_code),
         };
         let write = || {
-            let file = private::options_in_folder(path)?.write(true).truncate(true).open(path)?;
+            let file =
+                handrail_files::open_private(path, File::options().write(true).truncate(true))?;
             (&file).write_all(&serde_json::to_vec(&content)?)
         };
         write().map_err(|error| Error::writing(path, error))

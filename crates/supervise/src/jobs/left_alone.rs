@@ -8,7 +8,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Jobs, create_private_folder};
+use handrail_files::create_private_folder;
+
+use super::Jobs;
 
 const FOLDER: &str = "left-alone";
 /// Long enough for a person to approve the call. The marker of one that never ran is dropped after it.

@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 use std::{env, process};
 
+use handrail_files::create_private_folder;
 use handrail_processes::ProcessId;
 
 use super::log::segment_path;
-use super::{FORMAT_VERSION, Job, Jobs, RECORD, create_private_folder};
+use super::{FORMAT_VERSION, Job, Jobs, RECORD};
 
 pub(super) const SEGMENT_BYTES: usize = 1 << 20;
 /// With the limit on a log, this bounds what a long session leaves on the disk.

@@ -7,6 +7,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::Error;
 use crate::git::Git;
 use crate::key::{Key, path_from};
 use crate::node::Node;
@@ -15,7 +16,6 @@ use crate::project::{Occasion, Project};
 use crate::record::{Origin, Record};
 use crate::stat::{Kind, make_link, now, set_mode};
 use crate::state::OpenCall;
-use crate::{Error, files};
 pub use plan::{Action, Step};
 use source::Sources;
 
@@ -174,7 +174,7 @@ fn put_back(step: &Step, sources: &mut Sources) -> io::Result<()> {
         if replaces {
             fs::remove_file(&target)?;
         }
-        files::create_private_folder(&target)?;
+        handrail_files::create_private_folder(&target)?;
         return node.links().map_or(Ok(()), |id| sources.objects.link_back(id, &target));
     }
     // A file gets its name only once it is whole.
