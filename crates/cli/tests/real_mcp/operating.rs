@@ -163,6 +163,20 @@ fn a_port_is_forwarded_listed_audited_and_closed() {
 }
 
 #[test]
+fn a_port_closes_when_its_host_leaves_the_settings() {
+    let lab = Lab::new(&json!({}));
+    let mut client = lab.client();
+    let opened =
+        client.call("session", &json!({"action": "forward", "remotePort": greeter()})).ok();
+    let info: Value = serde_json::from_str(opened.lines().last().unwrap()).unwrap();
+    let local = format!("127.0.0.1:{}", info["localPort"]);
+
+    lab.configure(&json!({"other": lab.connection(&json!({}))}));
+    client.call("list-servers", &json!({})).ok();
+    eventually(|| TcpStream::connect(&local).is_err());
+}
+
+#[test]
 fn a_hosts_settings_limit_where_a_port_leads() {
     let port = greeter();
     // It leads to the same listener, but is not a name that the guard knows for loopback.

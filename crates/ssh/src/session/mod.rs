@@ -46,6 +46,13 @@ impl Sessions {
         closing.collect::<JoinSet<_>>().join_all().await;
     }
 
+    /// Closes the ports that lead through a host which is no longer in the settings.
+    pub(crate) fn drop_forwards(&self, host: &Host) {
+        for session in self.on(host, SessionKind::Forward) {
+            self.remove(&session);
+        }
+    }
+
     /// The session of this name, which may be a job from before a restart. Never connects.
     pub fn info(&self, name: &str) -> Option<SessionInfo> {
         self.get(name).map(|session| session.info())
