@@ -13,10 +13,6 @@ impl Machine for EveryFile<'_> {
     fn read(&self, _path: &Path) -> Option<String> {
         self.0.map(str::to_owned)
     }
-
-    fn parses_in_time(&self, _text: &str, _dialect: Dialect) -> bool {
-        true
-    }
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
