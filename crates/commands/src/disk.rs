@@ -18,6 +18,21 @@ pub fn project_of(cwd: &Path, machine: &dyn Machine) -> Option<PathBuf> {
     Disk { machine, cwd }.project()
 }
 
+/// Whether a resolved `folder` holds far more than one piece of work, and so is no project.
+pub fn is_too_wide(folder: &Path, machine: &dyn Machine) -> bool {
+    let resolved = |path: Option<PathBuf>| Some(machine.resolve(&path?));
+    let is_system_temp = folder.ends_with("tmp") && folder.components().count() <= 3;
+    // A project may point `TMPDIR` at itself.
+    let is_own_temp = || {
+        resolved(machine.temp()).is_some_and(|temp| temp == folder)
+            && machine.kind(&folder.join(".git")).is_none()
+    };
+    folder.parent().is_none()
+        || is_system_temp
+        || resolved(machine.home()).is_some_and(|home| home.starts_with(folder))
+        || is_own_temp()
+}
+
 impl<'a> Disk<'a> {
     pub fn exists(self, path: &Path) -> bool {
         self.machine.kind(path).is_some()
@@ -99,14 +114,8 @@ impl<'a> Disk<'a> {
     /// The work tree around the starting folder, or else that folder; never the home, the root or a temporary root.
     pub fn project(self) -> Option<PathBuf> {
         let cwd = self.machine.resolve(self.cwd);
-        let home = self.home();
-        let is_eligible = |folder: &PathBuf| {
-            let is_temp_root = folder.ends_with("tmp") && folder.components().count() <= 3;
-            folder.parent().is_some()
-                && !is_temp_root
-                && home.as_ref().is_none_or(|home| !home.starts_with(folder))
-        };
-        self.work_tree(&cwd).into_iter().chain([cwd]).find(is_eligible)
+        let mut candidates = self.work_tree(&cwd).into_iter().chain([cwd]);
+        candidates.find(|folder| !is_too_wide(folder, self.machine))
     }
 
     /// The root of the git work tree that holds `path`.

@@ -27,7 +27,7 @@ mod target;
 mod tasks;
 
 pub use changes::PathChange;
-pub use disk::project_of;
+pub use disk::{is_too_wide, project_of};
 pub use fixtures::{fixture_pathspecs, is_fixture_path};
 pub use git::{Change, Count, Files, Git, State};
 pub use handrail_programs::Rule;

@@ -1,11 +1,11 @@
 //! The files around the agent.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use handrail_commands::Machine;
+use handrail_commands::{Machine, project_of};
 use handrail_core::HostFiles;
 use handrail_guard::ports::{Custody, Workspace};
 use handrail_hosts::Host;
@@ -35,21 +35,19 @@ impl Workspace for LocalWorkspace<'_> {
         crate::server::is_running(&self.runtime.paths)
     }
 
-    /// From the repository's root, or else from `cwd`, down to the target. The nearest come first, to outlast a cut.
+    /// From the project's root, or else from `cwd`, down to the target. The nearest come first, to outlast a cut.
     fn instructions(&self, cwd: &Path, target: Option<&Path>) -> String {
-        let root = cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(cwd);
-        let deepest =
-            target.and_then(Path::parent).filter(|folder| folder.starts_with(root)).unwrap_or(cwd);
+        let machine = LocalMachine::default();
+        let cwd = machine.resolve(cwd);
+        let root = &project_of(&cwd, &machine).unwrap_or_else(|| cwd.clone());
+        let target_folder = target.and_then(Path::parent).map(|folder| machine.resolve(folder));
+        let deepest = target_folder.filter(|folder| folder.starts_with(root)).unwrap_or(cwd);
         let files = deepest
             .ancestors()
             .take_while(|folder| folder.starts_with(root))
             .map(|folder| folder.join(INSTRUCTIONS));
         // A link could lead out of the project, and what is read here is sent to the judge.
-        let within = |file: &PathBuf| {
-            fs::canonicalize(file).is_ok_and(|real| {
-                real.is_file() && fs::canonicalize(root).is_ok_and(|root| real.starts_with(root))
-            })
-        };
+        let within = |file: &PathBuf| file.is_file() && machine.resolve(file).starts_with(root);
         let section = |file: PathBuf| {
             let text = read_start(&file).unwrap_or_else(|_| "[unavailable]".into());
             format!("# {}\n{text}\n", file.strip_prefix(root).unwrap_or(&file).display())

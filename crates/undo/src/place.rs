@@ -1,22 +1,20 @@
 //! Which folder a call's project is.
 
-use std::env;
 use std::path::{Path, PathBuf};
+
+use handrail_commands::{Machine, project_of};
+use handrail_machine::LocalMachine;
 
 use crate::key::Key;
 
-/// The git work tree around `cwd`, else `cwd` itself.
+/// The project around `cwd`, else `cwd` itself.
 pub(crate) fn root_of(cwd: &Path) -> Key {
-    let cwd = resolve(cwd);
-    let work_tree = cwd.ancestors().find(|folder| folder.join(".git").exists());
-    Key::new(work_tree.filter(|folder| !is_too_wide(folder)).unwrap_or(&cwd))
+    Key::new(&project_of(cwd, &LocalMachine::default()).unwrap_or_else(|| resolve(cwd)))
 }
 
-/// Whether a folder holds far more than one piece of work. Of those, only what a call names is saved.
+/// Of a folder that is too wide to be a project, only what a call names is saved.
 pub(crate) fn is_too_wide(folder: &Path) -> bool {
-    let shared = [env::home_dir(), Some(env::temp_dir()), Some("/tmp".into())];
-    folder.parent().is_none()
-        || shared.into_iter().flatten().any(|shared| resolve(&shared).starts_with(folder))
+    handrail_commands::is_too_wide(folder, &LocalMachine::default())
 }
 
 /// The keys that a write to `path` may reach: its own and, if it is a link, its target's.
@@ -46,5 +44,5 @@ pub(crate) fn outermost(mut keys: Vec<Key>) -> Vec<Key> {
 }
 
 pub(crate) fn resolve(path: &Path) -> PathBuf {
-    handrail_commands::Machine::resolve(&handrail_machine::LocalMachine::default(), path)
+    LocalMachine::default().resolve(path)
 }

@@ -149,6 +149,19 @@ fn answers_decide_in_one_cached_request_an_event_and_reading_is_not_asked_about(
 }
 
 #[test]
+fn a_repository_in_the_home_folder_does_not_widen_what_is_sent() {
+    let service = suggestible();
+    let user = service.user("enabled = true");
+    user.sandbox.write("../.git/HEAD", "ref: refs/heads/main\n");
+    user.sandbox.write("../AGENTS.md", "Private.");
+    user.sandbox.write("AGENTS.md", "Be brief.");
+    user.calls("Write", &json!({ "content": "a", "file_path": "a.txt" }));
+
+    let rules = service.sent()[0]["state"]["rules"].to_string();
+    assert!(rules.contains("Be brief.") && !rules.contains("Private."), "{rules}");
+}
+
+#[test]
 fn planted_secrets_never_reach_it_and_long_input_is_cut() {
     let (token, password) =
         (concat!("ghp", "_q8Zk3LmW0vTb7YcR5nHs1XdJ9fGa2PeU4iOo"), "Vx81kq0Zr7Tn");

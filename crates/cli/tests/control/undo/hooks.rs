@@ -14,6 +14,20 @@ fn the_agent_and_the_person_are_told_of_an_unforeseen_loss() {
 }
 
 #[test]
+fn a_project_that_holds_the_temporary_folder_is_saved() {
+    for folder in ["", ".tmp"] {
+        let mut user = User::in_project();
+        let temp = user.sandbox.project().join(folder);
+        std::fs::create_dir_all(&temp).unwrap();
+        user.variables.push(("TMPDIR", temp.display().to_string()));
+        assert_eq!(user.bash("rm notes.md").mark(), 'x');
+        user.does("perl ../remove.pl '*.md'");
+        user.output(&["undo"]);
+        assert_eq!(user.reads("notes.md"), "draft\n");
+    }
+}
+
+#[test]
 fn a_loss_is_told_even_when_the_other_advice_is_used_up() {
     let user = User::in_project();
     for number in 0..6 {
