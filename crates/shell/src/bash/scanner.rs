@@ -50,7 +50,7 @@ pub(super) struct Scanner<'a> {
     /// How many of the heredocs have had their bodies read.
     bodies_read: usize,
     open: Vec<Open>,
-    /// Within `[[ ]]`, where `((` starts no arithmetic.
+    /// Within `[[ ]]`, where `((` starts no arithmetic and `<<` no heredoc.
     in_test: bool,
     starts_line: bool,
     starts_word: bool,
@@ -179,7 +179,7 @@ impl<'a> Scanner<'a> {
                 None => (Token::Unclosed, at + 1),
             },
             [b'<', b'<', b'<', ..] => (Token::Plain, at + 3),
-            [b'<', b'<', ..] => self.heredoc_operator()?,
+            [b'<', b'<', ..] if !self.in_test => self.heredoc_operator()?,
             [first, ..] if ends_word(*first) => (Token::Plain, at + 1),
             _ => (Token::Plain, run(|byte| !ends_word(byte) && !b"\\'\"`$?*+@!".contains(&byte))),
         })

@@ -64,10 +64,22 @@ impl Walker<'_> {
         self.within(Context { tested: true, ..self.context }, |walker| walker.run(node))
     }
 
-    /// The context of a command that runs under a condition.
-    pub(super) fn guarded(&self, doubtful: bool) -> Context {
-        let Context { conditions, conditional, .. } = self.context;
-        Context { conditions: conditions + 1, conditional: conditional || doubtful, ..self.context }
+    /// Runs `work` under a condition. It is `doubtful` if the text does not tell that it runs.
+    pub(super) fn guarded<T>(
+        &mut self,
+        doubtful: bool,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let conditions = self.context.conditions + 1;
+        let doubts = self.context.doubts + usize::from(doubtful);
+        self.within(Context { conditions, doubts, ..self.context }, |walker| {
+            let result = work(walker)?;
+            if doubtful {
+                // What this branch has set is forgotten where the branches join.
+                walker.run_traps()?;
+            }
+            Ok(result)
+        })
     }
 
     /// Runs `work` as a path of `fork`, and comes back to where it started.
@@ -78,7 +90,7 @@ impl Walker<'_> {
     ) -> Result<Status> {
         let scope = self.scope.clone();
         let streams = self.shell.streams.clone();
-        let status = self.within(self.guarded(true), work)?;
+        let status = self.guarded(true, work)?;
         let end = std::mem::replace(&mut self.scope, scope);
         let arrives = std::mem::replace(&mut self.reachable, true);
         fork.ends.extend(arrives.then_some(end));
@@ -98,14 +110,14 @@ impl Walker<'_> {
             let run =
                 |walker: &mut Self| if is_last { walker.run(node) } else { walker.test(node) };
             if status.is_some() {
-                status = self.within(self.guarded(doubtful), run)?;
+                status = self.guarded(doubtful, run)?;
                 continue;
             }
             let mut fork = self.fork();
             let (next, arrives) = if needed {
                 // What follows `&&` counts as run, unless it jumps away.
                 let before = self.scope.clone();
-                let next = self.within(self.guarded(doubtful), run)?;
+                let next = self.guarded(doubtful, run)?;
                 let arrives = self.reachable;
                 fork.ends.extend((!arrives).then_some(before));
                 (next, arrives)
@@ -128,7 +140,7 @@ impl Walker<'_> {
         let mut taken = otherwise;
         let mut doubtful = false;
         for (condition, body) in branches {
-            match self.within(self.guarded(doubtful), |walker| walker.test(condition))? {
+            match self.guarded(doubtful, |walker| walker.test(condition))? {
                 Some(true) => {
                     taken = Some(body);
                     break;
@@ -171,8 +183,8 @@ impl Walker<'_> {
 
     /// Runs what is left when no path of `fork` is taken, and joins them all.
     fn last_path(&mut self, fork: Fork, body: Option<&Node>, doubtful: bool) -> Result<Status> {
-        let context = self.guarded(doubtful);
-        let status = body.map_or(Ok(Some(true)), |body| self.within(context, |it| it.run(body)))?;
+        let status =
+            body.map_or(Ok(Some(true)), |body| self.guarded(doubtful, |it| it.run(body)))?;
         self.join(fork)?;
         Ok(if doubtful { None } else { status })
     }

@@ -89,7 +89,7 @@ impl Walker<'_> {
             stderr: streams.output(2),
             redirects: std::mem::take(&mut self.unclaimed),
             background: false,
-            conditional: self.context.conditional,
+            conditional: self.context.doubts > 0,
             sustains_loop: false,
             span,
         };
@@ -100,7 +100,7 @@ impl Walker<'_> {
     /// Defines a function. In a branch, an earlier definition may stay in force.
     pub(super) fn define(&mut self, function: &Rc<Function>) -> Result<Status> {
         let mut definitions = match self.shell.functions.get(&function.name) {
-            Some(earlier) if self.context.conditional => earlier.clone(),
+            Some(earlier) if self.context.doubts > 0 => earlier.clone(),
             _ => Vec::new(),
         };
         self.budget.spend(definitions.len() * super::STEP)?;

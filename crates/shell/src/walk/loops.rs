@@ -114,7 +114,8 @@ impl Walker<'_> {
     fn round(&mut self, body: &Node, copies: usize) -> Result<()> {
         let mut fork = self.fork();
         let repeats = (self.context.repeats + 1) * copies - 1;
-        self.within(Context { repeats, ..self.guarded(true) }, |walker| walker.run(body))?;
+        let context = Context { repeats, ..self.context };
+        self.within(context, |walker| walker.guarded(true, |walker| walker.run(body)))?;
         fork.ends.extend(self.frames.last_mut().into_iter().flat_map(|it| it.continues.drain(..)));
         self.join(fork)
     }

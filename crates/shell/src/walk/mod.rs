@@ -109,9 +109,10 @@ struct Context {
     substitutions: usize,
     /// Conditions, decided or not.
     conditions: usize,
+    /// Those among them that the text does not decide.
+    doubts: usize,
     /// How many times unrolled loops repeat it, less one.
     repeats: usize,
-    conditional: bool,
     /// Its status is being tested, so `set -e` ignores it.
     tested: bool,
     job: Option<usize>,

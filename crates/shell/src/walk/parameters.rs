@@ -113,7 +113,7 @@ impl Walker<'_> {
     }
 
     fn perhaps_text(&mut self, operand: &Template) -> Result<Word> {
-        self.within(self.guarded(true), |walker| walker.text(operand))
+        self.guarded(true, |walker| walker.text(operand))
     }
 
     /// `value` less what `pattern` matches, if that can be told.

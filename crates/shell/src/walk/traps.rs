@@ -12,6 +12,8 @@ pub(super) struct Trap {
     /// `trap`, the action, and the signals.
     words: Vec<Word>,
     span: Span,
+    /// [`super::Context::doubts`] where it was set.
+    doubts: usize,
 }
 
 impl Trap {
@@ -34,40 +36,35 @@ impl Trap {
 }
 
 impl Walker<'_> {
-    /// Keeps a trap until its function or its shell ends, or until another takes its place.
+    /// Keeps a trap until its branch, its function or its shell ends, or another takes its place.
     pub(super) fn set_trap(&mut self, words: Vec<Word>, span: Span) -> Result<()> {
-        let trap = Trap { words, span };
-        let mut earlier = self.take_traps();
-        let compared: usize = earlier.iter().map(|it| it.words.len()).sum();
-        self.budget.spend(STEP + compared.saturating_mul(trap.words.len()))?;
-        let mut due: Vec<_> = earlier.extract_if(.., |it| trap.replaces(it)).collect();
-        if self.context.conditional {
-            // What its branch has set is forgotten where the branches join.
-            due.push(trap);
-        } else {
-            earlier.push(trap);
-        }
-        if let Some(traps) = self.pending_traps() {
-            *traps = earlier;
-        }
-        self.follow(due)
+        let trap = Trap { words, span, doubts: self.context.doubts };
+        let budget = self.budget;
+        let Some(traps) = self.pending_traps() else { return Ok(()) };
+        let compared: usize = traps.iter().map(|it| it.words.len()).sum();
+        budget.spend(STEP + compared.saturating_mul(trap.words.len()))?;
+        let replaced = traps.extract_if(.., |it| trap.replaces(it)).collect();
+        traps.push(trap);
+        self.follow(replaced)
     }
 
-    /// Follows the traps of the function or the shell that is ending.
+    /// Follows the traps of the branch, the function or the shell that is ending.
     pub(super) fn run_traps(&mut self) -> Result<()> {
-        let traps = self.take_traps();
-        self.follow(traps)
+        let doubts = self.context.doubts;
+        let Some(traps) = self.pending_traps() else { return Ok(()) };
+        let due = traps.split_off(traps.partition_point(|trap| trap.doubts < doubts));
+        self.follow(due)
     }
 
     fn follow(&mut self, traps: Vec<Trap>) -> Result<()> {
         // They run after an `exit` too.
         let reachable = std::mem::replace(&mut self.reachable, true);
-        for Trap { words, span } in traps {
+        for Trap { words, span, .. } in traps {
             // An action's text is read again elsewhere, where our functions are not known.
             match self.function_named_by(&words) {
                 Some(definitions) => {
                     // It waits for a signal, so a handler that sets itself again does not recur.
-                    self.within(self.guarded(false), |walker| {
+                    self.guarded(false, |walker| {
                         walker.subshell(|walker| walker.call_any(&definitions, &[].into(), span))
                     })?;
                 }
@@ -76,10 +73,6 @@ impl Walker<'_> {
         }
         self.reachable = reachable;
         Ok(())
-    }
-
-    fn take_traps(&mut self) -> Vec<Trap> {
-        self.pending_traps().map(std::mem::take).unwrap_or_default()
     }
 
     fn pending_traps(&mut self) -> Option<&mut Vec<Trap>> {

@@ -41,6 +41,7 @@ pub const BASH: &[&str] = &[
     "m {a; m ]b }c {}d{}; m 2>&1 3 {log}>/dev/null 4 &>>/dev/null",
     "a[1 + 1]=$(m 1); function f() ( m 2 ); f; time -p ! m 3; for x in 4; { m $x; }",
     "[[ a == b || a == a && b =~ ^(b|c d)$ ]] && m 1; case a in a) m 2;& b) m 3; esac",
+    "[[ a =~ (a<<b) ]]\nm 1",
 ];
 
 pub const POWERSHELL: &[&str] = &[
