@@ -100,6 +100,21 @@ fn makefile_targets() {
 }
 
 #[test]
+fn a_simple_make_variable_keeps_the_value_that_it_had_when_assigned() {
+    let sandbox = Sandbox::default();
+    sandbox.write(
+        "Makefile",
+        "DIR = dist\nEARLY := $(DIR)\nLATE = $(DIR)\nDIR = /srv\n\
+        OUT := dist\nOUT := $(OUT) build\nHOME_DATA := $$HOME/data\n\
+        early:\n\trm -rf $(EARLY) $(OUT)\n\
+        late:\n\trm -rf $(LATE)\n\
+        home:\n\trm -rf $(HOME_DATA)\n",
+    );
+    let table = [("make early", ""), ("make late", "delete-files"), ("make home", "delete-files")];
+    assert_rules(&sandbox, &table);
+}
+
+#[test]
 fn just_recipes() {
     let sandbox = Sandbox::default();
     sandbox.write(
@@ -126,6 +141,9 @@ fn traps() {
         &[
             ("again() { trap again INT; echo no; }; trap again INT; sleep 1", ""),
             ("trap 'rm -rf \"$d\"' EXIT INT; trap 'exit 1' INT; d=$(mktemp -d)", ""),
+            ("if make; then trap 'rm -rf \"$d\"' EXIT; d=$(mktemp -d); fi", ""),
+            ("if make; then d=dist; trap 'rm -rf \"$d\"' EXIT; d=/srv; exit; fi", "delete-files"),
+            ("trap 'rm -rf \"$d\"' EXIT; make || exit; d=$(mktemp -d)", ""),
             ("d=dist; trap 'rm -rf \"$d\"' 0; trap - EXIT; d=/srv", ""),
             ("d=dist; trap 'rm -rf \"$d\"' EXIT INT; trap - INT; d=/srv", "delete-files"),
         ],

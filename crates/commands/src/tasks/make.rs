@@ -147,7 +147,12 @@ impl Makefile {
         let Some(at) = line.find([':', '=']) else { return Vec::new() };
         let (left, right) = (&line[..at], line[at..].trim_start_matches(':'));
         if let Some(value) = right.strip_prefix('=') {
-            self.assign(left, value.trim());
+            if line[at..].starts_with(':') {
+                // With `:=` the value is fixed now, so its `$` must survive later expansions.
+                self.assign(left, &self.expand(value.trim(), "", 0).replace('$', "$$"));
+            } else {
+                self.assign(left, value.trim());
+            }
             return Vec::new();
         }
         let (needs, command) = right.split_once(';').unwrap_or((right, ""));
