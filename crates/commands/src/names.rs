@@ -11,7 +11,7 @@ const SURE_PRODUCT_FOLDERS: &str = "{node_modules,__pycache__,.pytest_cache,.myp
     cmake-build-*,bower_components,.ipynb_checkpoints,DerivedData,.eslintcache,.pnpm-store,storybook-static,\
     playwright-report,.output,.elixir_ls,.phpunit.cache,.terragrunt-cache,cdk.out,.aws-sam,.serverless,.gradle,\
     .terraform,.nx,site-packages,Pods,autom4te.cache,.deps,.libs,elm-stuff,.cpcache,.shadow-cljs,.stryker-tmp,.pub,.psc-package,.spago,\
-    nimcache,.ccache,.buildozer,.pixi,__pypackages__,.pytype,.pyre,jspm_packages,.webpack,.fusebox,.cxx,.kotlin,.?*_cache,.?*.cache,.?*-cache}";
+    nimcache,_cacache,.ccache,.buildozer,.pixi,__pypackages__,.pytype,.pyre,jspm_packages,.webpack,.fusebox,.cxx,.kotlin,.?*_cache,.?*.cache,.?*-cache}";
 const PYTHON_ENVIRONMENTS: &str = "{.venv,venv}";
 const SURE_PRODUCT_FILES: &str = "{*.pyc,*.pyo,.DS_Store,Thumbs.db,*.tsbuildinfo,.coverage,.coverage.*,*.pid,*.sock,*.swp,nohup.out,build.db,pyvenv.cfg}";
 /// Folders that usually hold build products, but that a project may use for its own files.

@@ -28,6 +28,21 @@ fn what_git_or_a_build_can_restore_may_go() {
 }
 
 #[test]
+fn the_cache_that_a_tool_reports_may_go() {
+    assert_rules(
+        &busy_repository(),
+        &[
+            ("rm -rf \"$(python3 -m pip cache dir)\" $(go env GOCACHE)", ""),
+            ("c=$(npm config get cache 2>/dev/null); rm -rf \"$c\"", ""),
+            // Without the tool, these take the root and the project.
+            ("rm -rf \"$(yarn cache dir)\"/*", HELD),
+            ("cd \"$(yarn cache dir)\" && rm -rf *", HELD),
+            ("rm -rf \"$(go env GOPATH)\"", HELD),
+        ],
+    );
+}
+
+#[test]
 fn work_that_exists_nowhere_else_is_held() {
     let sandbox = busy_repository();
     sandbox.write("build/new.sh", "draft\n");

@@ -12,6 +12,10 @@ use crate::FileKind;
 use crate::code::Script;
 use crate::location::{ANY, Anchor, Location};
 
+/// Substitutions that give the folder of a tool's cache.
+const PRINTS_CACHE: &str = "$({* cache dir,* config get cache,* config get cacheFolder,* config cache-dir,\
+    * config --global cache-dir,pnpm store path,bun pm cache,go env GOCACHE,go env GOMODCACHE,brew --cache})";
+
 /// One thing done to one path or pattern.
 #[derive(Debug, Clone)]
 pub(crate) struct FileEffect {
@@ -206,6 +210,10 @@ impl Effects<'_> {
         if let Some(HoleKind::Output(command)) = word.sole_hole()
             && location.anchor == Anchor::Unknown
         {
+            // A tool that fails prints nothing, which is harmless only as a whole word.
+            if matches(PRINTS_CACHE, &word.text.replace(" 2>/dev/null", "")) {
+                return vec![Location::of_path("~/.cache/tool")];
+            }
             let list = if *verb == Verb::Delete { listed_or_searched } else { listed };
             if let Some(words) = self.line.printed_names(command, list) {
                 return words.iter().map(|word| context.locate(word)).collect();
