@@ -67,7 +67,7 @@ impl Guess {
             Self::Value
         } else if !names_files && (is_noun || (is_quantity(next) && !takes_number)) {
             Self::LikelyValue
-        } else if is_long && !names_files && !next.contains(['.', '/']) && !matches(VERBS, next) {
+        } else if is_long && (is_noun || !next.contains(['.', '/'])) && !matches(VERBS, next) {
             Self::LikelyOperand
         } else if subcommand_may_follow && !matches(VERBS, next) {
             Self::OperandUnlessBeforeSubcommand

@@ -36,6 +36,12 @@ pub(super) fn loss(sql: &str) -> Option<String> {
             [first] | [first, _] if first.is("rollback") => {
                 (in_transaction, pending) = (false, None)
             }
+            // A table is replaced to rebuild it, but these come back empty.
+            [_, or, replace, kind @ Token::Word(word), ..]
+                if or.is("or") && replace.is("replace") && kind.is("{database,schema}") =>
+            {
+                pending = pending.or(Some(format!("replaces a whole {}", word.to_lowercase())));
+            }
             [first, rest @ ..]
                 if first.is("create") && !rest.iter().take(4).any(|token| token.is("exists")) =>
             {
@@ -125,6 +131,7 @@ mod tests {
         for (sql, expected) in [
             ("select 1; DROP TABLE IF EXISTS public.users", "drops the table users"),
             ("drop database a with (force)", "drops the database a"),
+            ("CREATE OR REPLACE DATABASE a", "replaces a whole database"),
             ("TRUNCATE customers, orders", "empties customers"),
             ("/* all */ DELETE FROM `orders`", "deletes every row of orders"),
             ("delete from t where 1=1", "deletes every row of t"),
@@ -149,6 +156,7 @@ mod tests {
             "CREATE TEMP TABLE s (a int); DROP TABLE s;",
             "ALTER TABLE t DROP CONSTRAINT c",
             "DROP INDEX i",
+            "CREATE OR REPLACE TABLE t AS SELECT 1",
             "WITH a AS (SELECT 1) SELECT * FROM a FOR UPDATE",
             "GRANT DELETE, TRUNCATE ON t TO app",
         ] {
