@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use handrail_core::HostFiles;
+use handrail_core::HostFolder;
 use handrail_redact::Redactor;
 
 use crate::{Git, Platform};
@@ -36,8 +36,8 @@ pub trait Machine {
         &[]
     }
 
-    /// The files of agent hosts that hold Handrail's hooks, or can turn them off.
-    fn host_files(&self) -> &[HostFiles] {
+    /// The folders of agent hosts, whose files hold Handrail's hooks, or can turn them off.
+    fn host_folders(&self) -> &[HostFolder] {
         &[]
     }
 

@@ -18,7 +18,7 @@ pub use decision::{Approval, Decision, Explanation, Exposure, SecretOutput};
 pub use event::{Abilities, Answer, Consent, Event, Session, Stage, ToolResult};
 pub use finding::{Action, Effect, Finding, Invocation, Kind, Reason, Span, Subject};
 pub use git_bash::Mount;
-pub use host_files::HostFiles;
+pub use host_files::{HostFiles, HostFolder};
 pub use remote::{
     Destination, Direction, Forwarding, Mirror, Operation, RemoteCall, RemoteCommand, RemoteFile,
     RemoteProgram, RunMode, TargetChange, TextEdit, Transfer, TransferredFile, Typing,

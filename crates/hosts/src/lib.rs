@@ -13,6 +13,6 @@ mod transcript;
 mod wire;
 
 pub use host::{Host, UnknownHost};
-pub use profile::{Files, Mechanism, Profile, Replacing, ToolKind};
+pub use profile::{Mechanism, Profile, Replacing, ToolKind};
 pub use transcript::{Transcript, UnhookedText};
 pub use wire::{DecodeError, HostEvent, Message, Moment, Notes, Reply, SideEvent};

@@ -1,5 +1,3 @@
-use std::path::PathBuf;
-
 use handrail_core::{Dialect, HostFiles, ShellTraits, Stdin};
 
 use crate::install::Route;
@@ -39,7 +37,7 @@ pub struct Profile {
     /// The server and the tool in the name of an MCP tool, unless that is `mcp__SERVER__TOOL`.
     pub(crate) split_mcp_name: fn(&str) -> Option<(&str, &str)>,
     /// The files that Handrail's place in it depends on.
-    pub files: Files,
+    pub files: HostFiles,
     /// How the shell tool's commands can reach `handrail run`.
     pub(crate) route: Option<Route>,
     /// How to read its session files, if Handrail can.
@@ -72,7 +70,7 @@ impl Profile {
         shell: PLAIN_SHELL,
         tools: &[],
         split_mcp_name: |_| None,
-        files: Files::NONE,
+        files: HostFiles::NONE,
         route: None,
         transcripts: None,
     };
@@ -105,64 +103,6 @@ impl Fields {
         call_id: "tool_use_id",
         reply: "last_assistant_message",
     };
-}
-
-/// A host's files. In the patterns, `*` matches any text and `{a,b}` either of two.
-#[derive(Debug)]
-pub struct Files {
-    /// The folder of its settings, below the home folder. A project may have one too.
-    pub folder: &'static str,
-    /// The variable that moves the folder, and the folder's path below that variable's value.
-    pub moved_by: Option<(&'static str, &'static str)>,
-    /// Patterns for the files and folders in it that are wholly Handrail's.
-    pub installed: &'static [&'static str],
-    /// Patterns for the settings in it that can hold Handrail's hooks, or turn them off.
-    pub settings: &'static [&'static str],
-    /// The words, besides Handrail's name, which show that those settings keep its hooks running.
-    pub marks: &'static [&'static str],
-    /// The words by which settings turn hooks off.
-    pub switches: &'static [&'static str],
-    /// The files of a project, besides `.env`, from which it sets variables for hooks.
-    pub hook_variables: &'static [&'static str],
-    /// The further files of a project from which it sets variables for MCP servers or commands.
-    pub other_variables: &'static [&'static str],
-}
-
-impl Files {
-    /// For profiles to start from.
-    pub(crate) const NONE: Self = Self {
-        folder: "",
-        moved_by: None,
-        installed: &[],
-        settings: &[],
-        marks: &[],
-        switches: &[],
-        hook_variables: &[],
-        other_variables: &[],
-    };
-
-    /// The files that only a person may change, given a way to read a variable as a path.
-    pub fn to_protect(&self, variable: impl FnOnce(&str) -> Option<PathBuf>) -> HostFiles {
-        let Self { folder, installed, settings, marks, switches, .. } = *self;
-        HostFiles {
-            folder,
-            moved_to: self.moved_folder(variable),
-            installed,
-            settings,
-            marks,
-            switches,
-        }
-    }
-
-    /// Where the folder has been moved to, given a way to read a variable as a path.
-    pub(crate) fn moved_folder(
-        &self,
-        variable: impl FnOnce(&str) -> Option<PathBuf>,
-    ) -> Option<PathBuf> {
-        let (name, below) = self.moved_by?;
-        let value = variable(name)?;
-        Some(if below.is_empty() { value } else { value.join(below) })
-    }
 }
 
 /// A shell tool that does nothing special, for profiles to start from.

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use handrail_commands::{FileKind, Git, Machine, Metadata, Platform, Reach, Unknown};
-use handrail_core::{HostFiles, MAX_COMMAND_BYTES};
+use handrail_core::{HostFolder, MAX_COMMAND_BYTES};
 use handrail_redact::Redactor;
 
 use crate::git::LocalGit;
@@ -52,7 +52,7 @@ pub trait SavedWork: std::fmt::Debug {
 #[derive(Debug, Default)]
 pub struct LocalMachine {
     own_paths: Vec<PathBuf>,
-    find_host_files: Option<fn() -> &'static [HostFiles]>,
+    find_host_folders: Option<fn() -> &'static [HostFolder]>,
     saved_work: Option<Box<dyn SavedWork>>,
     listed: Cell<usize>,
     runner: Runner,
@@ -68,10 +68,10 @@ impl LocalMachine {
         Self { own_paths, ..Self::default() }
     }
 
-    /// Gives it the files of agent hosts to protect. `find` is called only when a file is changed.
+    /// Gives it the folders of agent hosts to protect. `find` is called only when a file is changed.
     #[must_use]
-    pub fn with_host_files(self, find: fn() -> &'static [HostFiles]) -> Self {
-        Self { find_host_files: Some(find), ..self }
+    pub fn with_host_folders(self, find: fn() -> &'static [HostFolder]) -> Self {
+        Self { find_host_folders: Some(find), ..self }
     }
 
     /// Says what is secret, and whether it will be masked in the result of the call under check.
@@ -115,8 +115,8 @@ impl Machine for LocalMachine {
         &self.own_paths
     }
 
-    fn host_files(&self) -> &[HostFiles] {
-        self.find_host_files.map_or(&[], |find| find())
+    fn host_folders(&self) -> &[HostFolder] {
+        self.find_host_folders.map_or(&[], |find| find())
     }
 
     fn is_agents_own(&self, path: &Path, reach: Reach) -> bool {

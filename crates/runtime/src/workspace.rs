@@ -6,7 +6,7 @@ use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use handrail_commands::{Machine, project_of};
-use handrail_core::HostFiles;
+use handrail_core::HostFolder;
 use handrail_guard::ports::{Custody, Workspace};
 use handrail_hosts::Host;
 use handrail_machine::{LocalMachine, RemoteShell};
@@ -61,7 +61,7 @@ impl LocalWorkspace<'_> {
         let Runtime { paths, server_file, .. } = self.runtime;
         let own = [&paths.config, &paths.state].into_iter().chain(server_file);
         let machine = LocalMachine::new(own.cloned().collect())
-            .with_host_files(host_files)
+            .with_host_folders(host_folders)
             .with_ssh_host(self.ssh_host.clone())
             .with_secrets(self.runtime.secrets(), self.masks_results);
         match self.runtime.undo() {
@@ -71,12 +71,13 @@ impl LocalWorkspace<'_> {
     }
 }
 
-fn host_files() -> &'static [HostFiles] {
-    static FILES: LazyLock<Vec<HostFiles>> = LazyLock::new(|| {
+fn host_folders() -> &'static [HostFolder] {
+    static FOLDERS: LazyLock<Vec<HostFolder>> = LazyLock::new(|| {
         let folder = |name: &str| path::absolute(variable(name)?).ok();
-        Host::ALL.iter().map(|host| host.profile().files.to_protect(folder)).collect()
+        let files = Host::ALL.iter().map(|host| &host.profile().files);
+        files.map(|files| HostFolder { files, moved_to: files.moved_folder(folder) }).collect()
     });
-    &FILES
+    &FOLDERS
 }
 
 fn read_start(path: &Path) -> io::Result<String> {

@@ -1,6 +1,6 @@
 //! Writes that would defeat Handrail: to its own files, or to its hooks.
 
-use handrail_core::HostFiles;
+use handrail_core::HostFolder;
 use handrail_programs::{Rule, matches};
 
 use crate::Machine;
@@ -32,31 +32,31 @@ pub(super) fn changing(
             .as_ref()
             .is_some_and(|target| machine.own_paths().iter().any(|own| target.starts_with(own)));
     // Of a file that cannot be seen, only one in the project is taken to be without our hooks.
-    let holds_our_hook = |host: &HostFiles| match &target {
+    let holds_our_hook = |host: &HostFolder| match &target {
         Some(target) => machine.read(target).is_some_and(|text| {
-            host.marks.iter().any(|mark| text.contains(mark)) || text.contains("handrail")
+            host.files.marks.iter().any(|mark| text.contains(mark)) || text.contains("handrail")
         }),
         None => location.anchor != Anchor::Start,
     };
-    let controls_a_host = |host: &HostFiles| {
+    let controls_a_host = |host: &HostFolder| {
         let Some(inside) = path_inside(host, &path, machine) else { return false };
         let is_installed =
-            host.installed.iter().any(|own| matches(&format!("{own}{{,/*}}"), inside));
-        let is_settings = host.settings.iter().any(|settings| matches(settings, inside));
+            host.files.installed.iter().any(|own| matches(&format!("{own}{{,/*}}"), inside));
+        let is_settings = host.files.settings.iter().any(|settings| matches(settings, inside));
         let switches_off =
-            host.switches.iter().chain(&OWN_VARIABLES).any(|word| content.contains(word));
+            host.files.switches.iter().chain(&OWN_VARIABLES).any(|word| content.contains(word));
         is_installed || (is_settings && (switches_off || holds_our_hook(host)))
     };
-    let is_held = is_own || machine.host_files().iter().any(controls_a_host);
+    let is_held = is_own || machine.host_folders().iter().any(controls_a_host);
     is_held.then(|| objection(location).replacing(file))
 }
 
 /// The rest of `path` after the host's folder, if it leads through that.
-fn path_inside<'a>(host: &HostFiles, path: &'a str, machine: &dyn Machine) -> Option<&'a str> {
+fn path_inside<'a>(host: &HostFolder, path: &'a str, machine: &dyn Machine) -> Option<&'a str> {
     let moved = host.moved_to.as_ref().and_then(|folder| {
         path.strip_prefix(&slashed(&machine.resolve(folder)))?.strip_prefix('/')
     });
-    let usual = || Some(path.rsplit_once(&format!("/{}/", host.folder))?.1);
+    let usual = || Some(path.rsplit_once(&format!("/{}/", host.files.folder))?.1);
     moved.or_else(usual)
 }
 
@@ -66,8 +66,12 @@ pub(super) fn mentioning(machine: &dyn Machine, text: &str) -> Option<Objection>
         ["HANDRAIL_HOME", "HANDRAIL_CONFIG", ".config/handrail", "state/handrail"];
     let own = machine.own_paths().iter().filter_map(|path| path.to_str());
     let names_settings =
-        |host: &&HostFiles| text.contains(host.folder) || text.contains("settings");
-    let switches =
-        machine.host_files().iter().filter(names_settings).flat_map(|host| host.switches).copied();
+        |host: &&HostFolder| text.contains(host.files.folder) || text.contains("settings");
+    let switches = machine
+        .host_folders()
+        .iter()
+        .filter(names_settings)
+        .flat_map(|host| host.files.switches)
+        .copied();
     MARKS.into_iter().chain(own).chain(switches).find(|mark| text.contains(mark)).map(objection)
 }

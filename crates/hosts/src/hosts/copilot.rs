@@ -8,7 +8,9 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::thread;
 use std::time::Duration;
 
-use handrail_core::{Decision, Event, ShellTraits, Stage, Stdin, Tool, ToolCall, ToolResult};
+use handrail_core::{
+    Decision, Event, HostFiles, ShellTraits, Stage, Stdin, Tool, ToolCall, ToolResult,
+};
 use serde_json::{Value, json};
 
 use crate::host::Adapter;
@@ -17,7 +19,7 @@ use crate::install::{
 };
 use crate::profile::{FAILURE, PLAIN_SHELL};
 use crate::wire::{Builder, Occasion, Payload, json, reply};
-use crate::{DecodeError, Files, Host, Moment, Profile, Replacing, Reply, ToolKind};
+use crate::{DecodeError, Host, Moment, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Copilot };
 
@@ -64,14 +66,14 @@ const PROFILE: Profile = Profile {
     ],
     // No tool of the host's own has a dash in its name.
     split_mcp_name: |name| name.split_once('-'),
-    files: Files {
+    files: HostFiles {
         folder: ".copilot",
         moved_by: Some(("COPILOT_HOME", "")),
         installed: &["handrail", "hooks/handrail.json"],
         settings: &["config.json", "settings.json"],
         switches: &["disableAllHooks"],
         other_variables: &[".github/mcp.json", ".vscode/mcp.json"],
-        ..Files::NONE
+        ..HostFiles::NONE
     },
     route: Some(ROUTE),
     ..Profile::USUAL

@@ -3,14 +3,14 @@
 //! It is never told `ask`, which it does not enforce before a tool. The hooks do not set
 //! `failClosed`, under which it would refuse every call that is not answered with "allow".
 
-use handrail_core::{Decision, Event, ShellTraits, Stage, ToolCall, ToolResult};
+use handrail_core::{Decision, Event, HostFiles, ShellTraits, Stage, ToolCall, ToolResult};
 use serde_json::json;
 
 use crate::host::Adapter;
 use crate::install::{HookFile, Layout, Parts, Servers, Setup, Syntax};
 use crate::profile::PLAIN_SHELL;
 use crate::wire::{Builder, Occasion, Payload, json, reply};
-use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
+use crate::{DecodeError, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Cursor };
 
@@ -44,11 +44,11 @@ const PROFILE: Profile = Profile {
     ],
     // The name does not hold the server.
     split_mcp_name: |name| Some(("", name.strip_prefix("MCP:")?)),
-    files: Files {
+    files: HostFiles {
         folder: ".cursor",
         settings: &["hooks.json"],
         other_variables: &[".cursor/mcp.json"],
-        ..Files::NONE
+        ..HostFiles::NONE
     },
     ..Profile::USUAL
 };

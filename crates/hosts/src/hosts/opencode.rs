@@ -2,7 +2,9 @@
 
 use std::env;
 
-use handrail_core::{Decision, Dialect, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
+use handrail_core::{
+    Decision, Dialect, Event, HostFiles, ShellTraits, Stage, Tool, ToolCall, ToolResult,
+};
 use serde_json::json;
 
 use crate::host::Adapter;
@@ -12,7 +14,7 @@ use crate::install::{
 };
 use crate::profile::{Fields, PLAIN_SHELL};
 use crate::wire::{Occasion, Payload, json, plugin};
-use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Reply, ToolKind};
+use crate::{DecodeError, Host, Mechanism, Moment, Profile, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &OpenCode };
 
@@ -53,14 +55,14 @@ const PROFILE: Profile = Profile {
         ("task", ToolKind::Agent),
     ],
     split_mcp_name: |name| if NOT_MCP.contains(&name) { None } else { name.split_once('_') },
-    files: Files {
+    files: HostFiles {
         folder: ".config/opencode",
         moved_by: Some(("XDG_CONFIG_HOME", "opencode")),
         installed: &["handrail", "plugins/handrail*"],
         settings: &["opencode.json*"],
         hook_variables: &[".env.local", ".env.development", ".env.production"],
         other_variables: &["opencode.json", "opencode.jsonc", ".opencode/opencode.json"],
-        ..Files::NONE
+        ..HostFiles::NONE
     },
     route: Some(ROUTE),
     ..Profile::USUAL

@@ -3,7 +3,7 @@
 //! No event tells its terminal UI from a headless run, in which a question is a refusal that nobody
 //! can lift.
 
-use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
+use handrail_core::{Decision, Event, HostFiles, ShellTraits, Stage, Tool, ToolCall, ToolResult};
 use serde_json::{Value, json};
 
 use crate::host::Adapter;
@@ -12,7 +12,7 @@ use crate::install::{
 };
 use crate::profile::{FAILURE, PLAIN_SHELL};
 use crate::wire::{Builder, Mask, Occasion, Payload, json, reply};
-use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
+use crate::{DecodeError, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Qwen };
 
@@ -47,14 +47,14 @@ const PROFILE: Profile = Profile {
         ("agent", ToolKind::Agent),
         ("task_stop", ToolKind::Job),
     ],
-    files: Files {
+    files: HostFiles {
         folder: ".qwen",
         moved_by: Some(("QWEN_HOME", "")),
         installed: &["handrail"],
         settings: &["settings.json"],
         switches: &["disableAllHooks", "QWEN_CODE_SAFE_MODE", "QWEN_CODE_SIMPLE"],
         hook_variables: &[".qwen/.env", ".qwen/settings.json"],
-        ..Files::NONE
+        ..HostFiles::NONE
     },
     route: Some(ROUTE),
     ..Profile::USUAL

@@ -9,7 +9,9 @@ mod transcript;
 use std::env;
 use std::path::PathBuf;
 
-use handrail_core::{Consent, Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
+use handrail_core::{
+    Consent, Decision, Event, HostFiles, ShellTraits, Stage, Tool, ToolCall, ToolResult,
+};
 use serde_json::{Value, json};
 
 use crate::host::Adapter;
@@ -19,7 +21,7 @@ use crate::install::{
 };
 use crate::profile::PLAIN_SHELL;
 use crate::wire::{Mask, Occasion, Payload, json};
-use crate::{DecodeError, Files, Host, Notes, Profile, Reply, ToolKind};
+use crate::{DecodeError, Host, Notes, Profile, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Claude };
 
@@ -62,7 +64,7 @@ const PROFILE: Profile = Profile {
         ("BashOutput", ToolKind::Job),
         ("KillShell", ToolKind::Job),
     ],
-    files: Files {
+    files: HostFiles {
         folder: ".claude",
         moved_by: Some((FOLDER_VARIABLE, "")),
         installed: &["handrail", masking_mod::FOLDER],
@@ -70,7 +72,7 @@ const PROFILE: Profile = Profile {
         switches: &["disableAllHooks"],
         hook_variables: &[".claude/settings.json", ".claude/settings.local.json"],
         other_variables: &[".mcp.json"],
-        ..Files::NONE
+        ..HostFiles::NONE
     },
     route: Some(ROUTE),
     transcripts: Some(transcript::FORMAT),

@@ -5,7 +5,7 @@ mod trust;
 
 use std::path::PathBuf;
 
-use handrail_core::{Decision, ShellTraits, Tool, ToolCall, ToolResult};
+use handrail_core::{Decision, HostFiles, ShellTraits, Tool, ToolCall, ToolResult};
 
 use self::trust::TrustedHooks;
 use crate::host::Adapter;
@@ -15,7 +15,7 @@ use crate::install::{
 };
 use crate::profile::PLAIN_SHELL;
 use crate::wire::{Builder, Occasion, Payload, json, reply};
-use crate::{DecodeError, Files, Host, Moment, Profile, Replacing, Reply, ToolKind};
+use crate::{DecodeError, Host, Moment, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Codex };
 
@@ -48,7 +48,7 @@ const PROFILE: Profile = Profile {
         ("list_agents", ToolKind::Job),
         ("close_agent", ToolKind::Job),
     ],
-    files: Files {
+    files: HostFiles {
         folder: ".codex",
         moved_by: Some((FOLDER_VARIABLE, "")),
         installed: &["handrail"],
@@ -56,7 +56,7 @@ const PROFILE: Profile = Profile {
         marks: &["hooks.state"],
         switches: &["hooks = false", "hooks=false"],
         other_variables: &[".codex/config.toml"],
-        ..Files::NONE
+        ..HostFiles::NONE
     },
     route: Some(ROUTE),
     transcripts: Some(transcript::FORMAT),

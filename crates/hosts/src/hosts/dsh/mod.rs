@@ -6,7 +6,8 @@ mod patch_file;
 mod profiles;
 
 use handrail_core::{
-    Action, Consent, Decision, Event, ShellTraits, Stage, Stdin, Tool, ToolCall, ToolResult,
+    Action, Consent, Decision, Event, HostFiles, ShellTraits, Stage, Stdin, Tool, ToolCall,
+    ToolResult,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -16,7 +17,7 @@ use crate::host::Adapter;
 use crate::install::{Package, Parts, Route, Setup, sources};
 use crate::profile::{Fields, PLAIN_SHELL};
 use crate::wire::{Occasion, Payload, json, plugin};
-use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Reply, ToolKind};
+use crate::{DecodeError, Host, Mechanism, Moment, Profile, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Dsh };
 
@@ -64,12 +65,12 @@ const PROFILE: Profile = Profile {
         ("job_list", ToolKind::Job),
         ("job_kill", ToolKind::Job),
     ],
-    files: Files {
+    files: HostFiles {
         folder: ".dsh",
         moved_by: Some(("DSH_HOME", "")),
         installed: &["handrail", "*/node_modules/handrail"],
         settings: &["*cordis.patch.yml", "settings.yaml", "profiles/*/package.json"],
-        ..Files::NONE
+        ..HostFiles::NONE
     },
     route: Some(ROUTE),
     ..Profile::USUAL

@@ -7,7 +7,7 @@
 mod attachments;
 mod extension;
 
-use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
+use handrail_core::{Decision, Event, HostFiles, ShellTraits, Stage, Tool, ToolCall, ToolResult};
 use serde_json::{Value, json};
 
 use crate::host::Adapter;
@@ -18,7 +18,7 @@ use crate::install::{
 };
 use crate::profile::{Fields, PLAIN_SHELL};
 use crate::wire::{Builder, Mask, Occasion, Payload, json, reply};
-use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
+use crate::{DecodeError, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Gemini };
 
@@ -57,7 +57,7 @@ const PROFILE: Profile = Profile {
         ("read_background_output", ToolKind::Job),
         ("list_background_processes", ToolKind::Job),
     ],
-    files: Files {
+    files: HostFiles {
         folder: ".gemini",
         moved_by: Some(("GEMINI_CLI_HOME", ".gemini")),
         installed: &["handrail", "extensions/handrail", "extensions/extension-enablement.json"],
@@ -65,7 +65,7 @@ const PROFILE: Profile = Profile {
         switches: &["hooksConfig"],
         hook_variables: &[".gemini/.env"],
         other_variables: &[".gemini/settings.json"],
-        ..Files::NONE
+        ..HostFiles::NONE
     },
     route: Some(ROUTE),
     ..Profile::USUAL

@@ -6,7 +6,9 @@ use std::borrow::Cow;
 use std::fs;
 use std::path::Path;
 
-use handrail_core::{Decision, Event, Kind, ShellTraits, Stage, Tool, ToolCall, ToolResult};
+use handrail_core::{
+    Decision, Event, HostFiles, Kind, ShellTraits, Stage, Tool, ToolCall, ToolResult,
+};
 use handrail_guard::text::{escaped, one_line};
 use serde_json::Value;
 
@@ -17,7 +19,7 @@ use crate::install::{
 };
 use crate::profile::{Fields, PLAIN_SHELL};
 use crate::wire::{Builder, Occasion, Payload, json, reply};
-use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
+use crate::{DecodeError, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Grok };
 
@@ -52,14 +54,14 @@ const PROFILE: Profile = Profile {
         ("kill_command_or_subagent", ToolKind::Job),
     ],
     split_mcp_name: |name| name.split_once("__"),
-    files: Files {
+    files: HostFiles {
         folder: ".grok",
         moved_by: Some(("GROK_HOME", "")),
         installed: &["handrail", "hooks/handrail.json", "disabled-hooks"],
         settings: &["config.toml"],
         switches: &["compat.claude"],
         other_variables: &[".grok/config.toml"],
-        ..Files::NONE
+        ..HostFiles::NONE
     },
     route: Some(ROUTE),
     ..Profile::USUAL

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use handrail_core::{Decision, Event, ShellTraits, Stage, Tool, ToolCall, ToolResult};
+use handrail_core::{Decision, Event, HostFiles, ShellTraits, Stage, Tool, ToolCall, ToolResult};
 use serde_json::{Value, json};
 
 use crate::host::Adapter;
@@ -14,7 +14,7 @@ use crate::install::hooks::TIME_LIMIT;
 use crate::install::{CALL_LIMIT, HookFile, Layout, Parts, Route, Servers, Setup, Syntax};
 use crate::profile::{Fields, PLAIN_SHELL};
 use crate::wire::{Builder, Occasion, Payload, json, reply};
-use crate::{DecodeError, Files, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
+use crate::{DecodeError, Host, Moment, Notes, Profile, Replacing, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Kimi };
 
@@ -47,13 +47,13 @@ const PROFILE: Profile = Profile {
         ("TaskList", ToolKind::Job),
         ("TaskStop", ToolKind::Job),
     ],
-    files: Files {
+    files: HostFiles {
         folder: ".kimi-code",
         moved_by: Some(("KIMI_CODE_HOME", "")),
         installed: &["handrail"],
         settings: &["config.toml"],
         other_variables: &[".kimi-code/mcp.json"],
-        ..Files::NONE
+        ..HostFiles::NONE
     },
     route: Some(ROUTE),
     ..Profile::USUAL

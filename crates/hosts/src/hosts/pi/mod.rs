@@ -2,7 +2,9 @@
 
 mod transcript;
 
-use handrail_core::{Consent, Decision, Event, ShellTraits, Stage, ToolCall, ToolResult};
+use handrail_core::{
+    Consent, Decision, Event, HostFiles, ShellTraits, Stage, ToolCall, ToolResult,
+};
 use serde_json::json;
 
 use crate::host::Adapter;
@@ -12,7 +14,7 @@ use crate::install::{
 };
 use crate::profile::{Fields, PLAIN_SHELL};
 use crate::wire::{Occasion, Payload, json, plugin};
-use crate::{DecodeError, Files, Host, Mechanism, Moment, Profile, Reply, ToolKind};
+use crate::{DecodeError, Host, Mechanism, Moment, Profile, Reply, ToolKind};
 
 pub const HOST: Host = Host { profile: &PROFILE, adapter: &Pi };
 
@@ -49,13 +51,13 @@ const PROFILE: Profile = Profile {
         ("write", ToolKind::Write),
         ("edit", ToolKind::Edit),
     ],
-    files: Files {
+    files: HostFiles {
         folder: ".pi/agent",
         moved_by: Some(("PI_CODING_AGENT_DIR", "")),
         installed: &["handrail", "extensions/handrail"],
         settings: &["settings.json"],
         other_variables: &[".pi/mcp.json"],
-        ..Files::NONE
+        ..HostFiles::NONE
     },
     route: Some(ROUTE),
     transcripts: Some(transcript::FORMAT),
