@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::location::{ANY, Anchor, Location, ONE, is_drive};
-use crate::target::Target;
+use crate::location::{Anchor, Location, is_drive};
 use crate::{FileKind, Machine};
 
 /// The machine's files, as seen from the folder that a call starts in.
@@ -33,7 +32,7 @@ pub fn is_too_wide(folder: &Path, machine: &dyn Machine) -> bool {
         || is_own_temp()
 }
 
-impl<'a> Disk<'a> {
+impl Disk<'_> {
     pub fn exists(self, path: &Path) -> bool {
         self.machine.kind(path).is_some()
     }
@@ -78,20 +77,6 @@ impl<'a> Disk<'a> {
     pub fn behind_link(self, location: &Location) -> Option<Location> {
         let path = self.path(location)?;
         (self.machine.kind(&path)? == FileKind::Link).then(|| located(&self.machine.resolve(&path)))
-    }
-
-    pub fn target(self, location: &Location) -> Option<Target<'a>> {
-        let literal = location.parts.iter().take_while(|part| !part.contains([ANY, ONE])).count();
-        let (parts, pattern) = location.parts.split_at(literal);
-        let path = self.path(&Location { anchor: location.anchor, parts: parts.to_vec() })?;
-        let names_link = pattern.is_empty()
-            && !parts.is_empty()
-            && self.machine.kind(&path) == Some(FileKind::Link);
-        let base = match (path.parent(), path.file_name()) {
-            (Some(parent), Some(name)) if names_link => self.machine.resolve(parent).join(name),
-            _ => self.machine.resolve(&path),
-        };
-        Some(Target { pattern: pattern.to_vec(), ..Target::at(self, location, base) })
     }
 
     /// `path` as a location under the innermost of the home, the temporary folder and the root.
@@ -188,11 +173,7 @@ impl Location {
     }
 }
 
-impl<'a> NamedPath<'a> {
-    pub fn target(self) -> Option<Target<'a>> {
-        self.disk?.target(self.location)
-    }
-
+impl NamedPath<'_> {
     /// The content of the file.
     pub fn read(self) -> Option<String> {
         let disk = self.disk?;

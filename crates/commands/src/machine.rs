@@ -1,13 +1,12 @@
 //! What the checks may ask about the world.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use handrail_core::HostFolder;
 use handrail_redact::Redactor;
 
-use crate::{Git, Platform};
+use crate::{Git, Platform, Unknown};
 
 /// The files and repositories that checks may look at. Every default says "unknown".
 pub trait Machine {
@@ -137,30 +136,6 @@ pub trait Machine {
         _check: &mut dyn FnMut(&dyn Machine),
     ) -> Result<(), Unknown> {
         Err(Unknown::Unreadable)
-    }
-}
-
-/// Why a look gave no answer. It is shown as a clause.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Unknown {
-    /// A folder could not be listed.
-    Unreadable,
-    /// Git is not installed, or could not be started.
-    NoGit,
-    /// Git ended with an error.
-    GitFailed,
-    /// The look went past a limit.
-    TooMuch,
-}
-
-impl fmt::Display for Unknown {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Unreadable => "a folder cannot be read",
-            Self::NoGit => "git could not be started",
-            Self::GitFailed => "git reported an error",
-            Self::TooMuch => "there are too many, or git took too long",
-        })
     }
 }
 

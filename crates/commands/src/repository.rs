@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use crate::disk::Disk;
-use crate::line::{CommandLine, Context};
 use crate::{Change, Files, Git, State, Unknown};
 
 /// A repository that can be looked at.
@@ -16,13 +15,6 @@ pub(crate) struct Repository<'a> {
 }
 
 impl<'a> Repository<'a> {
-    /// The repository around the folder that a command runs in.
-    pub fn around(line: &CommandLine<'a>, context: &Context) -> Option<Self> {
-        let disk = line.disk(context)?;
-        let folder = disk.path_of(&context.folder())?;
-        Some(Self { disk, root: disk.work_tree(&folder)?, folder })
-    }
-
     pub fn git(&self) -> Result<Box<dyn Git + 'a>, Unknown> {
         self.disk.machine.git(&self.root)
     }

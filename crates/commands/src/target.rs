@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::disk::{Disk, file_name};
-use crate::location::{ANY_DEPTH, Anchor, Location, THROUGH_LINKS, part_matches};
+use crate::disk::{Disk, NamedPath, file_name};
+use crate::location::{ANY, ANY_DEPTH, Anchor, Location, ONE, THROUGH_LINKS, part_matches};
 use crate::{FileKind, Reach, Unknown, names};
 
 /// A location on a disk, split at its first wildcard.
@@ -25,6 +25,28 @@ pub(crate) enum Zone {
     /// In a temporary folder or a cache.
     Disposable,
     Elsewhere,
+}
+
+impl<'a> Disk<'a> {
+    pub fn target(self, location: &Location) -> Option<Target<'a>> {
+        let literal = location.parts.iter().take_while(|part| !part.contains([ANY, ONE])).count();
+        let (parts, pattern) = location.parts.split_at(literal);
+        let path = self.path(&Location { anchor: location.anchor, parts: parts.to_vec() })?;
+        let names_link = pattern.is_empty()
+            && !parts.is_empty()
+            && self.machine.kind(&path) == Some(FileKind::Link);
+        let base = match (path.parent(), path.file_name()) {
+            (Some(parent), Some(name)) if names_link => self.machine.resolve(parent).join(name),
+            _ => self.machine.resolve(&path),
+        };
+        Some(Target { pattern: pattern.to_vec(), ..Target::at(self, location, base) })
+    }
+}
+
+impl<'a> NamedPath<'a> {
+    pub fn target(self) -> Option<Target<'a>> {
+        self.disk?.target(self.location)
+    }
 }
 
 impl<'a> Target<'a> {

@@ -53,7 +53,7 @@ impl CommandLine<'_> {
         let folder = disk.path_of(&folder)?;
         let mut files = match lister.name.as_str() {
             "find" => search(disk, lister, handover)?,
-            "git" => listed_by_git(&Repository::around(self, &lister.context)?, lister)?,
+            "git" => listed_by_git(&self.repository(&lister.context)?, lister)?,
             "ls" => spelled_from(&folder, patterns.iter().flat_map(|it| disk.paths(it))),
             "grep" | "rg" | "fd" | "fdfind" => possibly_listed(disk, &patterns)?,
             _ => return None,

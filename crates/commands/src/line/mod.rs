@@ -6,6 +6,7 @@ mod files;
 mod folders;
 mod found;
 mod git;
+mod git_options;
 mod grep;
 mod listing;
 mod step;
@@ -26,6 +27,7 @@ use handrail_shell::{Budget, Limit, Word};
 use crate::Machine;
 use crate::disk::{Disk, NamedPath};
 use crate::location::Location;
+use crate::repository::Repository;
 pub(crate) use effects::{FileEffect, Verb};
 pub(crate) use found::Found;
 pub(crate) use grep::Grep;
@@ -90,6 +92,13 @@ impl<'a> CommandLine<'a> {
     pub(crate) fn disk(&self, context: &Context) -> Option<Disk<'a>> {
         let cwd = self.call.cwd.as_deref()?;
         (context.place == Place::Here).then_some(Disk { machine: self.machine, cwd })
+    }
+
+    /// The repository that a command runs in, if it can be looked at.
+    pub(crate) fn repository(&self, context: &Context) -> Option<Repository<'a>> {
+        let disk = self.disk(context)?;
+        let folder = disk.path_of(&context.folder())?;
+        Some(Repository { disk, root: disk.work_tree(&folder)?, folder })
     }
 
     /// The target of one of a step's effects.

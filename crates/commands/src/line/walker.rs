@@ -9,7 +9,7 @@ use handrail_programs::{Language, Rule, Trait, Usage};
 use handrail_shell::{Budget, EndlessLoop, HoleKind, Input, Limit, Output, Redirect, Script, Word};
 
 use super::step::StepLink;
-use super::{CommandLine, Context, Feed, Job, Place, Sink, Step, git};
+use super::{CommandLine, Context, Feed, Job, Place, Sink, Step, git_options};
 use crate::location::Location;
 use crate::tasks::TaskFiles;
 use crate::{Machine, Platform};
@@ -173,7 +173,7 @@ impl<'a> Walker<'a> {
         let name = words.first().map(program_name).unwrap_or_default();
         let is_git = name == "git";
         if is_git {
-            words = git::with_whole_options(words);
+            words = git_options::with_whole_options(words);
         }
         let own_script = self.own_script(&name, &words, &context);
         let usage = if own_script.is_some() || words.is_empty() {

@@ -80,7 +80,7 @@ struct Staging<'a> {
 
 impl<'a> Staging<'a> {
     fn new(line: &CommandLine<'a>, step: &'a Step) -> Option<Self> {
-        let repository = Repository::around(line, &step.context)?;
+        let repository = line.repository(&step.context)?;
         Some(Self { step, git: repository.git().ok()?, repository, redactor: OnceCell::new() })
     }
 

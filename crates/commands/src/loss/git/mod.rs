@@ -81,7 +81,7 @@ fn repository_of<'a>(line: &CommandLine<'a>, step: &Step) -> Option<Repository<'
         || is_set("GIT_DIR")
         || is_set("GIT_WORK_TREE")
         || step.context.folder().is_pattern();
-    if is_elsewhere { None } else { Repository::around(line, &step.context) }
+    if is_elsewhere { None } else { line.repository(&step.context) }
 }
 
 impl<'a> GitCommand<'a> {
