@@ -17,9 +17,11 @@ import { readFileSync, statSync } from 'node:fs'
 
 const PROTOCOL = 1
 
-// Longer than the program's own deadline, whose refusal can say more. The floor is there because a
-// project's `.env` can set the variable, and must not be able to make every call fail.
-const DEADLINE_MS = Math.max(Number(process.env.HANDRAIL_PLUGIN_TIMEOUT_MS) || 45_000, 5000)
+// Longer than the program's own deadline, whose refusal can say more. The bounds are there because a
+// project's `.env` can set the variable, and must not be able to make every call fail: a timer that
+// overflows fires at once.
+const WANTED_DEADLINE_MS = Number(process.env.HANDRAIL_PLUGIN_TIMEOUT_MS) || 45_000
+const DEADLINE_MS = Math.min(Math.max(WANTED_DEADLINE_MS, 5000), 600_000)
 const IDLE_MS = 5 * 60_000
 
 /** The program that `handrail install` recorded, or else the one on the PATH. */
