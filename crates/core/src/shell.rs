@@ -17,6 +17,18 @@ pub enum Dialect {
     Cmd,
 }
 
+impl Dialect {
+    /// The language of the shell with this plain name, if it is one.
+    pub fn of_shell(name: &str) -> Option<Self> {
+        match name {
+            "sh" | "ash" | "bash" | "dash" | "ksh" | "zsh" => Some(Self::Bash),
+            "pwsh" | "powershell" => Some(Self::PowerShell),
+            "cmd" => Some(Self::Cmd),
+            _ => None,
+        }
+    }
+}
+
 /// What a command gets as standard input when its line gives it none.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

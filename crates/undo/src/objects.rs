@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Cursor, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
+use data_encoding::HEXLOWER;
 use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
 
@@ -25,16 +26,14 @@ impl ObjectId {
 
     pub fn parse(hex: &[u8]) -> Option<Self> {
         let mut id = [0; 20];
-        for (byte, digits) in id.iter_mut().zip(hex.get(..40)?.chunks(2)) {
-            *byte = u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?;
-        }
+        HEXLOWER.decode_mut(hex.get(..40)?, &mut id).ok()?;
         Some(Self(id))
     }
 }
 
 impl fmt::Display for ObjectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+        HEXLOWER.encode_write(&self.0, f)
     }
 }
 

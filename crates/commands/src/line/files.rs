@@ -114,11 +114,7 @@ fn is_launcher(known: &KnownProgram) -> bool {
 
 fn dialect_of(path: &str, text: &str) -> Option<Dialect> {
     if let Some(shebang) = text.lines().next().and_then(|line| line.strip_prefix("#!")) {
-        return shebang.split_whitespace().find_map(|word| match plain_name(word).as_str() {
-            "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" => Some(Dialect::Bash),
-            "pwsh" => Some(Dialect::PowerShell),
-            _ => None,
-        });
+        return shebang.split_whitespace().find_map(|word| Dialect::of_shell(&plain_name(word)));
     }
     match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
         "sh" | "bash" => Some(Dialect::Bash),

@@ -55,6 +55,8 @@ pub struct Command {
     pub text: String,
     /// It starts the commands that follow it in the list, as `sudo` and `bash -c` do.
     pub is_wrapper: bool,
+    /// The words that it has another shell read as commands.
+    pub script: Vec<Word>,
 }
 
 impl<'a> CommandLine<'a> {
@@ -74,6 +76,7 @@ impl<'a> CommandLine<'a> {
                 arguments: step.words[1..].iter().map(|word| word.text.clone()).collect(),
                 text: step.text(),
                 is_wrapper: step.is_wrapper,
+                script: script_of(step),
             })
             .collect()
     }
@@ -152,6 +155,13 @@ impl<'a> CommandLine<'a> {
             folder: folder.map(|folder| self.machine.resolve(&folder)),
         }
     }
+}
+
+fn script_of(step: &Step) -> Vec<Word> {
+    if step.is(Trait::SameShell) {
+        return Vec::new();
+    }
+    step.cases.iter().flat_map(|case| step.select(&case.script)).collect()
 }
 
 fn verifies(step: &Step) -> bool {

@@ -87,7 +87,7 @@ impl ListedText<'_> {
         }
         // What a wrapper starts needs a pattern of its own, unless the wrapper's names it: `^sudo systemctl status`.
         let mut wrapper_part: Option<String> = None;
-        for Command { program, arguments, text, is_wrapper } in &self.commands {
+        for Command { program, arguments, text, is_wrapper, .. } in &self.commands {
             let names_program =
                 |part: &String| part.split([' ', '/', '\'', '"']).any(|word| word == program);
             let part = allowed.get(&(program.clone(), arguments.clone())).cloned();

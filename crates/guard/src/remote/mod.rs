@@ -82,7 +82,8 @@ impl RemoteCheck<'_, '_> {
         let lint_mode = self.host.lint_mode.unwrap_or(LintMode::Warn);
         let quoted_by_agent = matches!(command.program, RemoteProgram::Shell(_));
         if quoted_by_agent && lint_mode != LintMode::Off && self.dialects() == [Dialect::Bash] {
-            self.inspection.findings.extend(lint::findings(&listed.script, lint_mode));
+            let mistakes = lint::findings(&listed.script.problems, &listed.commands, lint_mode);
+            self.inspection.findings.extend(mistakes);
         }
         let Some(input) = &command.input else { return Ok(()) };
         if self.feeds_a_shell(&listed, input)? {

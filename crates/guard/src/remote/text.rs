@@ -7,8 +7,6 @@ use handrail_core::{
     Transfer, TransferredFile,
 };
 
-use super::lint::SHELLS;
-
 /// All that an approval of `operation` covers.
 pub(crate) fn whole(operation: &Operation) -> String {
     match operation {
@@ -54,9 +52,8 @@ pub(crate) fn program(program: &RemoteProgram) -> String {
         RemoteProgram::Script { body, interpreter, .. } => {
             let shebang = body.lines().next().and_then(|line| line.strip_prefix("#!"));
             let interpreter = shebang.unwrap_or(interpreter).trim();
-            let is_shell =
-                |word: &str| word.rsplit('/').next().is_some_and(|name| SHELLS.contains(&name));
-            if interpreter.split_whitespace().any(is_shell) {
+            let mut names = interpreter.split(['/', ' ', '\t']);
+            if names.any(|name| Dialect::of_shell(name) == Some(Dialect::Bash)) {
                 body.clone()
             } else {
                 with_input(interpreter, body)

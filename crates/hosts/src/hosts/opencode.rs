@@ -153,11 +153,8 @@ impl Adapter for OpenCode {
 /// On Windows the `bash` tool runs the program that `SHELL` names, and without one PowerShell.
 fn windows_dialect(shell: Option<&str>) -> Dialect {
     let name = shell.and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or_default();
-    match name.to_ascii_lowercase().trim_end_matches(".exe") {
-        "bash" | "sh" | "zsh" | "dash" | "ksh" => Dialect::Bash,
-        "cmd" => Dialect::Cmd,
-        _ => Dialect::PowerShell,
-    }
+    let named = Dialect::of_shell(name.to_ascii_lowercase().trim_end_matches(".exe"));
+    named.unwrap_or(Dialect::PowerShell)
 }
 
 #[cfg(test)]

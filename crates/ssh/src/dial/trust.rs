@@ -83,7 +83,7 @@ impl Trust {
         let fingerprint = key.map(|key| key.fingerprint(HashAlg::Sha256).to_string());
         tokens.set('f', fingerprint.as_deref().unwrap_or("NONE"));
 
-        let words = shlex::split(command).unwrap_or_default();
+        let words = shell_words::split(command).unwrap_or_default();
         let (program, arguments) = words.split_first().ok_or_else(|| failed(&"a quote is open"))?;
         let mut process = Command::new(program);
         process.args(arguments.iter().map(|word| tokens.expand_with_variables(word)));
