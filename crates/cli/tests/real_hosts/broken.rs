@@ -102,21 +102,28 @@ fn opencode_refuses_calls_and_withholds_results() {
 
 fn refuses_calls_without_the_program(host: &str, driver: &dyn Driver) {
     let user = crate::user_with_awkward_path().of(host);
+    let killed = user.sandbox.write(user.home("killed"), "#!/bin/sh\nkill -s KILL $$\n");
+    fs::set_permissions(&killed, fs::Permissions::from_mode(0o755)).expect("our own file");
     let mut chat = Conversation::start(driver, &user.sandbox, "hello");
     assert_has(&chat.shell("echo ran"), "ran");
+    let mut refused = || {
+        let refusal = chat.shell("touch ran");
+        assert!(!user.sandbox.project().join("ran").exists(), "{refusal}");
+        // A command that merely failed would not name the hook.
+        assert_has(&refusal.to_lowercase(), "hook");
+    };
     fs::remove_file(&user.binary).expect("our own copy");
-    let refusal = chat.shell("touch ran");
-    assert!(!user.sandbox.project().join("ran").exists(), "{refusal}");
-    // A command that merely failed would not name the hook.
-    assert_has(&refusal.to_lowercase(), "hook");
+    refused();
+    fs::rename(killed, &user.binary).expect("our own file");
+    refused();
 }
 
 #[test]
-fn claude_code_refuses_calls_without_the_program() {
+fn claude_code_refuses_calls_when_the_program_is_missing_or_killed() {
     refuses_calls_without_the_program("claude", &Claude);
 }
 
 #[test]
-fn codex_refuses_calls_without_the_program() {
+fn codex_refuses_calls_when_the_program_is_missing_or_killed() {
     refuses_calls_without_the_program("codex", &Codex::Direct);
 }
