@@ -15,7 +15,7 @@ pub(crate) fn will_judge(call: &ToolCall, workspace: &dyn Workspace) -> bool {
     let Tool::Mcp { server, tool } = &call.tool else { return false };
     TOOLS.contains(&tool.as_str())
         && !reads_ssh_session(call)
-        && (server.contains("handrail") || workspace.runs_ssh_server())
+        && (server.contains("handrail") || workspace.is_own_server(server))
 }
 
 /// Keeps only the rules that the server cannot apply: those that select the tool by the agent host's name for it.

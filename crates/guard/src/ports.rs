@@ -86,8 +86,8 @@ impl Custody<'_> {
 pub trait Workspace {
     /// The machine as one check sees it.
     fn machine(&self, custody: Custody<'_>) -> Box<dyn Machine>;
-    /// Whether an SSH server of this installation is running.
-    fn runs_ssh_server(&self) -> bool;
+    /// Whether the MCP server that the agent's host calls `name` is a running SSH server of this installation.
+    fn is_own_server(&self, name: &str) -> bool;
     /// The project's instructions to agents that apply in `cwd` and to `target`.
     fn instructions(&self, cwd: &Path, target: Option<&Path>) -> String;
 }

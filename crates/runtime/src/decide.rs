@@ -14,6 +14,7 @@ use handrail_redact::Redactor;
 
 use crate::judge::CachedJudge;
 use crate::sessions::SessionFiles;
+use crate::workspace::LocalWorkspace;
 use crate::{
     Approvals, Audit, AuditRecord, FiredRule, Phase, RemoteRecord, RemoteShell, Runtime, Source,
     Verdict,
@@ -46,8 +47,7 @@ impl Runtime {
         });
         let sessions: &dyn Sessions = &SessionFiles(&self.paths.state);
         let undo = self.undo();
-        let mut workspace = self.workspace();
-        workspace.ssh_host = ssh_host;
+        let mut workspace = LocalWorkspace { event: Some(event), ssh_host, ..self.workspace() };
         workspace.masks_results &= event.abilities.replace_result && !is_remote;
         let ports = Ports {
             // The agent host's hook has counted the call on its way to the server.
@@ -121,7 +121,8 @@ impl Runtime {
             when,
             tool: call.map(|call| name(&call.name)),
             subject: call.and_then(|call| {
-                Guard::new(&self.config, redactor).summary(call, &self.workspace(), limit)
+                let workspace = LocalWorkspace { event: Some(event), ..self.workspace() };
+                Guard::new(&self.config, redactor).summary(call, &workspace, limit)
             }),
             decision: Some(decision.action.map_or(Verdict::Pass, Verdict::from)),
             findings,

@@ -190,7 +190,7 @@ impl Runtime {
 
     fn workspace(&self) -> LocalWorkspace<'_> {
         let masks_results = self.config.builtins.redact_output;
-        LocalWorkspace { runtime: self, masks_results, ssh_host: None }
+        LocalWorkspace { runtime: self, event: None, masks_results, ssh_host: None }
     }
 }
 

@@ -1,13 +1,15 @@
 //! What a hook and the SSH server know of each other.
 
-use std::fs::{File, TryLockError};
-use std::path::PathBuf;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use handrail_guard::config::ssh::Ssh;
 
-use crate::files::{open_locked, open_private};
+use crate::files::{open_locked, open_private, write_private};
 use crate::{Paths, Runtime};
+
+const SERVER_FILES: &str = "mcp/server-files-1.json";
 
 /// The second executable, which holds all that needs the network, so that hooks do not pay for loading it.
 pub fn server_executable() -> io::Result<PathBuf> {
@@ -27,10 +29,26 @@ impl Runtime {
 
     /// Shows hooks that an SSH server runs, until the file is closed. Without it they only ask more.
     pub fn announce_ssh_server(&self) -> Option<File> {
+        self.note_server_file();
         let file = open_private(&lock_file(&self.paths)).ok()?;
         file.lock_shared().ok()?;
         Some(file)
     }
+
+    /// Tells hooks where the hosts' passwords are, so that they mask them too.
+    fn note_server_file(&self) -> Option<()> {
+        let own = self.server_file.as_ref()?.canonicalize().ok()?;
+        let mut files = server_files(&self.paths.state);
+        files.retain(|file| *file != own && file.exists());
+        files.push(own);
+        write_private(&self.paths.state.join(SERVER_FILES), &serde_json::to_vec(&files).ok()?).ok()
+    }
+}
+
+/// The files from which servers have taken their hosts.
+pub(crate) fn server_files(state: &Path) -> Vec<PathBuf> {
+    let list = fs::read(state.join(SERVER_FILES)).unwrap_or_default();
+    serde_json::from_slice(&list).unwrap_or_default()
 }
 
 pub(crate) fn is_running(paths: &Paths) -> bool {

@@ -6,9 +6,10 @@ use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use handrail_commands::{Machine, project_of};
-use handrail_core::HostFolder;
+use handrail_core::{Event, HostFolder};
 use handrail_guard::ports::{Custody, Workspace};
 use handrail_hosts::Host;
+use handrail_hosts::install::Setup;
 use handrail_machine::{LocalMachine, RemoteShell};
 
 use crate::{Runtime, variable};
@@ -21,6 +22,8 @@ const MAX_INSTRUCTION_BYTES: u64 = 64 << 10;
 #[derive(Debug)]
 pub(crate) struct LocalWorkspace<'a> {
     pub(crate) runtime: &'a Runtime,
+    /// The event under check, if a host has sent one.
+    pub(crate) event: Option<&'a Event>,
     /// The result of the call under check will have its secrets masked.
     pub(crate) masks_results: bool,
     pub(crate) ssh_host: Option<Arc<dyn RemoteShell>>,
@@ -31,8 +34,14 @@ impl Workspace for LocalWorkspace<'_> {
         Box::new(self.local_machine(custody))
     }
 
-    fn runs_ssh_server(&self) -> bool {
-        crate::server::is_running(&self.runtime.paths)
+    fn is_own_server(&self, name: &str) -> bool {
+        let paths = &self.runtime.paths;
+        let is_anothers = |event: &Event| {
+            let setup = Setup::from_env(paths.state.clone()).ok()?;
+            let setup = Setup { cwd: event.cwd.clone().unwrap_or(setup.cwd), ..setup };
+            Some(event.host.parse::<Host>().ok()?.has_other_server(&setup, name))
+        };
+        crate::server::is_running(paths) && self.event.and_then(is_anothers) != Some(true)
     }
 
     /// From the project's root, or else from `cwd`, down to the target. The nearest come first, to outlast a cut.

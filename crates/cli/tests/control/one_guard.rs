@@ -68,6 +68,38 @@ fn the_same_commands_get_the_same_verdicts_words_and_records() {
 }
 
 #[test]
+fn the_same_uses_of_files_get_the_same_verdicts_and_findings() {
+    let frozen = rule("frozen", "tool_call", "block", "match.pathPrefix = '/srv/app/frozen'");
+    let user = User::with_config(&format!("{frozen}{HOST}"));
+    let mut server = Server::start(&user);
+    let rules_fired = || {
+        let findings = last_decision(&user)[3].as_array().cloned().unwrap_or_default();
+        findings.iter().map(|it| json!([it["rule"], it["action"]])).collect::<Value>()
+    };
+    for (path, new_text, mark) in [
+        ("/srv/app/main.py", None, '.'),
+        ("/srv/app/main.py", Some("b"), '.'),
+        ("/home/deploy/.ssh/id_ed25519", None, '?'),
+        ("/srv/app/frozen/a.py", Some("b"), 'x'),
+        ("/srv/app/main.py", Some("[REDACTED:credential]"), 'x'),
+    ] {
+        let (tool, local, remote) = match new_text {
+            None => ("Read", json!({"file_path": path}), json!({"remotePath": path})),
+            Some(new) => (
+                "Edit",
+                json!({"file_path": path, "old_string": "a", "new_string": new}),
+                json!({"remotePath": path, "oldText": "a", "newText": new}),
+            ),
+        };
+        let hook = user.calls(tool, &local);
+        let by_hook = rules_fired();
+        assert_eq!(server.call("remote-file", &remote).mark(), mark, "{remote}");
+        assert_eq!(hook.mark() == '.', mark == '.', "{remote}");
+        assert_eq!(rules_fired(), by_hook, "{remote}");
+    }
+}
+
+#[test]
 fn the_server_alone_asks_about_its_calls_and_a_question_is_no_yes() {
     let by_hosts_name = rule(
         "named",
@@ -92,6 +124,14 @@ fn the_server_alone_asks_about_its_calls_and_a_question_is_no_yes() {
     let renamed =
         || user.calls("mcp__ssh__execute-command", &json!({"cmdString": "rm -rf /srv"})).mark();
     assert_eq!(renamed(), '.');
+    for file in [user.sandbox.project().join(".mcp.json"), user.sandbox.home().join(".claude.json")]
+    {
+        for (package, mark) in [("other-ssh-server", '?'), ("handrail", '.')] {
+            let entry = json!({"command": "npx", "args": [package, "mcp"]});
+            user.sandbox.write(&file, json!({"mcpServers": {"ssh": entry}}).to_string());
+            assert_eq!(renamed(), mark, "{package} in {}", file.display());
+        }
+    }
     drop(server);
     assert_eq!(renamed(), '?');
 }
@@ -238,6 +278,21 @@ fn no_part_of_a_secret_is_shown_or_stored() {
     seen += &String::from_utf8_lossy(&fs::read(user.path("state/approvals")).unwrap());
     assert!(!seen.contains(password) && !seen.contains(&TOKEN[..10]), "{seen}");
     assert!(user.output(&["trace"]).contains("deny-list"));
+}
+
+#[test]
+fn a_hook_masks_the_passwords_in_a_servers_own_file() {
+    let password = "Vx81kq0Zr7";
+    let user = User::with_config(&rules());
+    let host = json!({"host": "127.0.0.1", "port": 1, "username": "a", "sudoPassword": password});
+    let file = user.sandbox.write("../hosts.json", json!({"default": host}).to_string());
+    let flags = ["--config-file", file.to_str().unwrap(), "--allow-insecure-config-perms"];
+    let _server = Server::with(&user, &flags, &json!({}));
+    let mut seen = user.bash(&format!("echo release {password}")).text().to_owned();
+    seen += user.bash_returns("ls", password).replaced().unwrap();
+    seen += &json!(user.audit()).to_string();
+    seen += &String::from_utf8_lossy(&fs::read(user.path("state/approvals")).unwrap());
+    assert!(seen.contains("echo release") && !seen.contains(password), "{seen}");
 }
 
 #[test]

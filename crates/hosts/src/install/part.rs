@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use super::{Error, Examination, Plan, Setup};
 
 /// One thing that Handrail has in a host's settings, such as its hooks or its server's entry.
@@ -11,6 +13,11 @@ pub trait Part {
     /// Reads it as the host would, and adds its state to what has been `found`.
     fn examine(&self, _setup: &Setup, _found: &mut Examination) -> Result<(), Error> {
         Ok(())
+    }
+
+    /// The file that lists the host's MCP servers, if the part is in it.
+    fn server_list(&self) -> Option<&Path> {
+        None
     }
 }
 

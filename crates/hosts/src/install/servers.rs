@@ -3,12 +3,13 @@
 //! An entry that is already there keeps what the user gave it. It gets the program's present path,
 //! and the fields that it lacks.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::{Document, Error, Flaw, Part, Plan, Setup, Syntax, file};
+use crate::Host;
 use crate::wire::json::items;
 
 /// The name of Handrail's MCP server in a host's settings.
@@ -104,6 +105,36 @@ impl Part for Servers {
             Ok(())
         })
     }
+
+    fn server_list(&self) -> Option<&Path> {
+        Some(&self.file)
+    }
+}
+
+impl Host {
+    /// Whether the user's or the project's settings start a program other than Handrail as the MCP server `name`.
+    pub fn has_other_server(self, setup: &Setup, name: &str) -> bool {
+        let parts = self.adapter.parts(setup).0;
+        let of_user = parts.iter().filter_map(|part| part.server_list().map(Path::to_owned));
+        let files = &self.profile.files;
+        let of_project = setup.cwd.ancestors().flat_map(|folder| {
+            files.hook_variables.iter().chain(files.other_variables).map(|file| folder.join(file))
+        });
+        of_user.chain(of_project).any(|file| {
+            let is_toml = file.extension().is_some_and(|extension| extension == "toml");
+            let syntax = if is_toml { Syntax::Toml } else { Syntax::TrailingCommas };
+            syntax.read(&file).is_ok_and(|settings| starts_other(&settings, name))
+        })
+    }
+}
+
+/// Hosts keep their servers at different depths, and some turn the `-` of a name into `_`.
+fn starts_other(settings: &Value, name: &str) -> bool {
+    settings.as_object().into_iter().flatten().any(|(key, entry)| {
+        let is_named = key.replace('-', "_") == name.replace('-', "_");
+        let is_other = || !json!([entry["command"], entry["args"]]).to_string().contains(NAME);
+        (is_named && entry.get("command").is_some() && is_other()) || starts_other(entry, name)
+    })
 }
 
 /// An entry's `command` is the program, or a list that begins with it.

@@ -26,6 +26,7 @@ use crate::workspace::LocalWorkspace;
 pub(crate) struct Secrets {
     base: Redactor,
     allowed_paths: Vec<Glob>,
+    state: PathBuf,
 }
 
 impl Runtime {
@@ -49,6 +50,7 @@ impl Runtime {
         Secrets {
             base: self.redactor.clone(),
             allowed_paths: self.config.secrets.allow_paths.clone(),
+            state: self.paths.state.clone(),
         }
     }
 
@@ -140,6 +142,7 @@ impl Secrets {
         let mut redactor = self.base.clone();
         let mut paths = project.credential_files_in(command);
         paths.extend(files::candidates(home, &project.root, &project.cwd));
+        paths.extend(crate::server::server_files(&self.state));
         let mut learnt = HashSet::new();
         for path in paths {
             // A key is found by its form, and has too many lines to be learnt for every result.
