@@ -29,6 +29,14 @@ impl Transfer {
     pub fn new(direction: Direction, local: impl Into<PathBuf>, remote: impl Into<String>) -> Self {
         Self { direction, local: local.into(), remote: remote.into(), ..Self::default() }
     }
+
+    /// Whether the target is spelled as a folder, which it need not be yet.
+    pub(crate) fn aims_at_folder(&self) -> bool {
+        match self.direction {
+            Direction::Upload => self.remote.ends_with('/'),
+            Direction::Download => self.local.to_string_lossy().ends_with(std::path::is_separator),
+        }
+    }
 }
 
 /// How one host's transfers run.

@@ -26,7 +26,9 @@ impl<S: Side, T: Side> Job<'_, S, T> {
         let source =
             self.source.root.metadata.ok_or_else(|| Error::missing(&self.source.root.path))?;
         let root = Item { target: self.target.root.metadata, ..Item::new([], source) };
-        if let Some(why) = root.mismatch() {
+        let is_misaimed = source.kind == Kind::File && self.context.transfer.aims_at_folder();
+        let misaimed = || "the target is spelled as a folder; add the file's name".to_owned();
+        if let Some(why) = root.mismatch().or_else(|| is_misaimed.then(misaimed)) {
             let [from, to] = [&self.source.root, &self.target.root].map(|it| name::show(&it.path));
             return Err(Error::Unsuitable(format!("cannot copy {from} to {to}: {why}")));
         }

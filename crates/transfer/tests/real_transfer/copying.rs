@@ -36,6 +36,17 @@ async fn a_file_is_verified_and_then_skipped() {
 }
 
 #[tokio::test]
+async fn a_file_does_not_take_the_name_of_a_folder_that_is_still_to_be_made() {
+    for direction in BOTH {
+        let rig = Rig::new(direction);
+        write(&rig.source, "abc");
+        let refusal = rig.run(rig.request(&rig.source, &rig.target.join(""))).await.unwrap_err();
+        assert!(refusal.to_string().ends_with("add the file's name"), "{refusal}");
+        assert!(!rig.target.exists());
+    }
+}
+
+#[tokio::test]
 async fn a_tree_keeps_modes_times_symlinks_and_empty_folders() {
     for direction in BOTH {
         let rig = Rig::new(direction);
