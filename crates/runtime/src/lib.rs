@@ -48,6 +48,7 @@ pub use judge::JUDGE_RELAY;
 pub use key::{KEY_VARIABLE, KeyFile, KeySource};
 pub use paths::Paths;
 pub use permissions::{Pause, Permissions, TrustedFile};
+pub use secrets::credential_files_named_in;
 pub use server::server_executable;
 use sessions::{SessionFiles, SessionMap};
 pub use undo::{SavedDownload, undo_store};

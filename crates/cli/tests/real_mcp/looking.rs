@@ -108,6 +108,35 @@ fn a_hold_names_what_would_be_lost() {
 }
 
 #[test]
+fn a_database_or_a_credential_file_may_be_made_but_not_replaced() {
+    let mut site = Site::start();
+    for command in ["cp notes.txt shop.sqlite", "echo KEY=1 > .env"] {
+        assert_eq!(site.verdict("~/app", command).0, None);
+    }
+    for (command, lost) in [
+        ("cp src/a.js shop.sqlite", "shop.sqlite"),
+        ("mv x.log shop.sqlite", "shop.sqlite"),
+        ("echo KEY=2 > .env", ".env"),
+    ] {
+        let reason = site.verdict("~/app", command).0.expect(command);
+        assert!(reason.rsplit_once(command).unwrap().1.contains(lost), "{reason}");
+    }
+    assert_eq!(site.verdict("~/app", "echo MORE=1 >> .env").0, None);
+    assert_eq!(site.verdict("~/app", "echo 2 > notes.txt"), (None, 0));
+}
+
+#[test]
+fn a_password_that_a_command_loads_on_the_host_is_masked_from_then_on() {
+    let password = "Tulip.Garden-1987";
+    let mut site = Site::start();
+    site.prepare(&format!("echo DB_PASSWORD={password} >app/.env; echo bad {password} >app/x.log"));
+    for command in [r#"cd app && . ./.env; echo "bad $DB_PASSWORD""#, "cat app/x.log"] {
+        let output = site.client.shell(command).ok();
+        assert!(output.starts_with("bad [REDACTED:credential]"), "{output}");
+    }
+}
+
+#[test]
 fn a_look_runs_none_of_the_repositorys_code() {
     let mut site = Site::start();
     site.prepare(

@@ -11,7 +11,7 @@ use handrail_programs::{Rule, matches};
 use super::risks;
 use crate::Machine;
 use crate::disk::Disk;
-use crate::line::{CommandLine, Step};
+use crate::line::{CommandLine, Step, Verb};
 use crate::location::{ANY, Anchor, Location, ONE};
 use crate::objection::without_repeats;
 
@@ -35,8 +35,10 @@ const SYSTEM_PLACES: [&str; 5] = ["/bin", "/boot", "/etc", "/lib", "/sbin"];
 pub(super) fn reconsider(line: &CommandLine<'_>, findings: &mut Vec<Finding>) {
     // Another account has another home, and may reach files that the look cannot see.
     let changes_account = |step: &Step| matches("{sudo,doas,su,runuser,pkexec}", &step.name);
-    let Some(place) = findings.iter().filter(|it| is_looked_at(it)).find_map(|it| place(line, it))
-    else {
+    let replacing: Vec<Invocation> =
+        line.steps.iter().filter(|it| may_replace_data(it)).map(|it| line.invocation(it)).collect();
+    let held = findings.iter().filter(|it| is_looked_at(it)).filter_map(Finding::invocation);
+    let Some(place) = held.chain(&replacing).find_map(|command| place(line, command)) else {
         return;
     };
     if line.steps.iter().any(changes_account) {
@@ -48,19 +50,33 @@ pub(super) fn reconsider(line: &CommandLine<'_>, findings: &mut Vec<Finding>) {
 
     let mut reconsidered = Vec::new();
     for finding in std::mem::take(findings) {
-        let (Some(command), true) = (finding.invocation(), is_looked_at(&finding)) else {
-            reconsidered.push(finding);
-            continue;
-        };
-        for found in seen.iter().filter(|found| is_looked_at(found)) {
-            if let Some(same) = found.invocation().filter(|it| it.typed() == command.typed()) {
-                let on_line =
-                    Invocation { line: command.line.clone(), span: command.span, ..same.clone() };
-                reconsidered.push(Finding { subject: Subject::Command(on_line), ..found.clone() });
-            }
+        match finding.invocation() {
+            Some(command) if is_looked_at(&finding) => reconsidered.extend(about(command, &seen)),
+            _ => reconsidered.push(finding),
         }
     }
+    reconsidered.extend(replacing.iter().flat_map(|command| about(command, &seen)));
     *findings = without_repeats(reconsidered);
+}
+
+/// Whether a step writes over a database or a credential file, if there is one of that name.
+///
+/// Other files are replaced too often to be worth a round trip.
+fn may_replace_data(step: &Step) -> bool {
+    step.effects.iter().any(|effect| {
+        effect.verb == Verb::Overwrite
+            && !effect.elsewhere
+            && (effect.target.is_live_database() || effect.target.is_credential())
+    })
+}
+
+/// What the look has `seen` of one of the line's commands.
+fn about(command: &Invocation, seen: &[Finding]) -> impl Iterator<Item = Finding> {
+    seen.iter().filter(|found| is_looked_at(found)).filter_map(|found| {
+        let same = found.invocation().filter(|it| it.typed() == command.typed())?;
+        let on_line = Invocation { line: command.line.clone(), span: command.span, ..same.clone() };
+        Some(Finding { subject: Subject::Command(on_line), ..found.clone() })
+    })
 }
 
 fn is_looked_at(finding: &Finding) -> bool {
@@ -69,8 +85,8 @@ fn is_looked_at(finding: &Finding) -> bool {
 
 /// Where the command at fault is at work: the folder that it runs in, or if that is the home
 /// folder, the first path that it changes. A relative one starts at the home folder.
-fn place(line: &CommandLine<'_>, finding: &Finding) -> Option<PathBuf> {
-    let span = finding.invocation()?.span?;
+fn place(line: &CommandLine<'_>, command: &Invocation) -> Option<PathBuf> {
+    let span = command.span?;
     let spelled = |location: &Location| {
         let literal = location.parts.iter().take_while(|part| !part.contains([ANY, ONE]));
         let path: PathBuf = literal.collect();

@@ -44,7 +44,12 @@ impl<'a> HostCall<'a> {
                 "the settings of {name:?} have changed while it has open sessions; close those, and the new settings apply"
             )));
         }
-        let (event, decision) = self.decide(operation).await?;
+        let (event, decision) = self.decide(operation.clone()).await?;
+        if let Operation::Run(command) = &operation
+            && let Some(shell) = look::shell_for(&self, &operation)
+        {
+            self.gate.secrets.learn(&shell, command);
+        }
         Ok(Permit::new(self, &event, &decision))
     }
 
@@ -56,7 +61,8 @@ impl<'a> HostCall<'a> {
 
     /// The guard's decision, unless it is a refusal. If it wants a yes, the event goes back with the answer.
     pub(super) async fn decide(&self, operation: Operation) -> Result<(Event, Decision)> {
-        let shell = look::shell_for(self, &operation);
+        let shell =
+            look::shell_for(self, &operation).filter(|_| self.remote.config.settings.asks());
         let decide = |event: &Event| {
             let shell = shell.clone().map(|shell| Arc::new(shell) as Arc<dyn RemoteShell>);
             block_in_place(|| self.gate.runtime.decide_looking_at(event, shell))

@@ -20,11 +20,10 @@ pub(super) struct HostShell(Host);
 
 /// The way to look at the host of `call`, if a look would see what the operation would meet.
 pub(super) fn shell_for(call: &HostCall<'_>, operation: &Operation) -> Option<HostShell> {
-    let settings = &call.remote.config.settings;
     // Typed text may be read in any folder, and a template may lead into a container.
-    let is_in_view = matches!(operation, Operation::Run(_)) && settings.command_template.is_none();
-    let is_useful = is_in_view && settings.asks();
-    is_useful.then(|| HostShell(call.remote.host.with_caller(call.ssh_caller())))
+    let has_template = call.remote.config.settings.command_template.is_some();
+    let is_in_view = matches!(operation, Operation::Run(_)) && !has_template;
+    is_in_view.then(|| HostShell(call.remote.host.with_caller(call.ssh_caller())))
 }
 
 impl RemoteShell for HostShell {

@@ -7,6 +7,7 @@ mod look;
 mod permit;
 mod pool;
 mod recent;
+mod secrets;
 
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ pub use self::permit::{Advice, Permit, ending_of};
 pub use self::pool::Pool;
 pub use self::recent::RecentCommand;
 use self::recent::RecentCommands;
+use self::secrets::HostSecrets;
 use crate::config::{Connection, DEFAULT_CONNECTION};
 use crate::error_code::Code;
 use crate::tool_error::{Result, ToolError};
@@ -34,6 +36,7 @@ pub struct Gate {
     sessions: Arc<Sessions>,
     pub remotes: Vec<Remote>,
     recent: Arc<RecentCommands>,
+    secrets: Arc<HostSecrets>,
     /// The form of results that concern no single connection.
     pub format: ResultFormat,
 }
@@ -89,8 +92,9 @@ impl Gate {
     }
 
     /// What masks the hosts' output, unless the user has turned that off.
-    pub fn output_redactor(&self) -> Option<&Redactor> {
-        self.runtime.config().builtins.redact_output.then_some(self.runtime.redactor())
+    pub fn output_redactor(&self) -> Option<Redactor> {
+        let is_on = self.runtime.config().builtins.redact_output;
+        is_on.then(|| self.secrets.added_to(self.runtime.redactor().clone()))
     }
 
     /// Logs in everywhere, for `--pre-connect`.

@@ -8,6 +8,7 @@ use handrail_ssh::{Hosts, SessionKind, lock};
 use handrail_transfer::Transfers;
 
 use super::recent::RecentCommands;
+use super::secrets::HostSecrets;
 use super::{Gate, Remote};
 use crate::config::{Config, Connection};
 use crate::flags::Flags;
@@ -17,6 +18,7 @@ pub struct Pool {
     flags: Flags,
     open: Mutex<Open>,
     recent: Arc<RecentCommands>,
+    secrets: Arc<HostSecrets>,
 }
 
 struct Open {
@@ -31,7 +33,7 @@ impl Pool {
         let targets = config.connections.iter().map(|it| it.target.clone()).collect();
         let hosts = Hosts::new(targets, Some(crate::state_folder()?.join("jobs")))?;
         let open = Mutex::new(Open { hosts, transfers: HashMap::new() });
-        Ok(Self { flags: flags.clone(), open, recent: Arc::default() })
+        Ok(Self { flags: flags.clone(), open, recent: Arc::default(), secrets: Arc::default() })
     }
 
     /// The gate for one call, under the settings as they are now.
@@ -42,7 +44,8 @@ impl Pool {
         open.update_hosts(&connections)?;
         let remotes = connections.into_iter().filter_map(|config| open.remote(config)).collect();
         let sessions = open.hosts.sessions().clone();
-        Ok(Gate { runtime, sessions, remotes, recent: Arc::clone(&self.recent), format })
+        let (recent, secrets) = (Arc::clone(&self.recent), Arc::clone(&self.secrets));
+        Ok(Gate { runtime, sessions, remotes, recent, secrets, format })
     }
 
     pub async fn close(&self) {

@@ -71,7 +71,7 @@ impl<'a> Call<'a> {
         let budget = self.arguments.positive("maxBytes")?;
         let permit = self.admit(remote, session, operation).await?;
         let redactor = self.gate.output_redactor();
-        let mut capture = Capture::new(&remote.config.output, budget, redactor);
+        let mut capture = Capture::new(&remote.config.output, budget, redactor.as_ref());
         let received = Arc::clone(&capture.received);
         let Permit { host, sessions, ssh_caller, .. } = &permit;
         let running = async {

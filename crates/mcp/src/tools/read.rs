@@ -77,7 +77,7 @@ impl<'a> Call<'a> {
         let page = permit.sessions.read(name, request, until, &permit.ssh_caller).await?;
         self.record_exit(&permit, name, &page);
         let redactor = self.gate.output_redactor();
-        let text = block_in_place(|| remote.config.output.text_of(&page, redactor));
+        let text = block_in_place(|| remote.config.output.text_of(&page, redactor.as_ref()));
         Ok(PageView { page, text }.into_reply(remote.config.format))
     }
 

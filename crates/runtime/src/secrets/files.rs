@@ -1,7 +1,7 @@
 //! Finds the credential files whose values a command may print, with few system calls.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use handrail_commands::is_credential_name;
 
@@ -120,6 +120,20 @@ pub(super) fn named_in(
         follows_cd = word == "cd";
     }
     paths
+}
+
+/// The credential files that a command for another machine names, as paths from the home folder there.
+pub fn credential_files_named_in(text: &str, directory: &str) -> Vec<String> {
+    let is_named = |path: &Path| {
+        let name = path.file_name().and_then(|name| name.to_str());
+        name.is_some_and(|name| may_hold_values(name) && text.contains(name))
+    };
+    let folder = Path::new(directory);
+    let folder = folder.strip_prefix("~").unwrap_or(folder);
+    let paths = named_in(text, Some(Path::new("")), folder, is_named);
+    let mut paths: Vec<PathBuf> = paths.iter().map(|path| path.components().collect()).collect();
+    paths.dedup();
+    paths.iter().map(|path| path.to_string_lossy().replace(MAIN_SEPARATOR, "/")).collect()
 }
 
 /// The content of a small text file. Opening a pipe, as some password managers put here, would block.

@@ -17,6 +17,7 @@ use handrail_guard::ports::Custody;
 use handrail_hosts::{Host, Replacing};
 use handrail_redact::{Redactor, may_show_part_of_key};
 
+pub use self::files::credential_files_named_in;
 use self::fixtures::{ProjectFixtures, WrittenValues};
 use crate::Runtime;
 use crate::workspace::LocalWorkspace;
