@@ -47,9 +47,6 @@ impl Hosts {
         if let Some(error) = unreachable_jump(&targets) {
             return Err(error);
         }
-        for (_, removed) in self.by_name.iter().filter(|(name, _)| !by_name.contains_key(*name)) {
-            sessions.drop_forwards(removed);
-        }
         let by_name = Arc::new(by_name);
         for host in by_name.values().filter(|host| !self.holds(host)) {
             sessions.restore(host);

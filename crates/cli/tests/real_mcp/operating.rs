@@ -163,17 +163,21 @@ fn a_port_is_forwarded_listed_audited_and_closed() {
 }
 
 #[test]
-fn a_port_closes_when_its_host_leaves_the_settings() {
-    let lab = Lab::new(&json!({}));
-    let mut client = lab.client();
-    let opened =
-        client.call("session", &json!({"action": "forward", "remotePort": greeter()})).ok();
-    let info: Value = serde_json::from_str(opened.lines().last().unwrap()).unwrap();
-    let local = format!("127.0.0.1:{}", info["localPort"]);
+fn a_port_closes_when_the_settings_no_longer_allow_it() {
+    for (name, settings) in
+        [("other", json!({})), ("default", json!({"commandWhitelist": ["^ls"]}))]
+    {
+        let lab = Lab::new(&json!({}));
+        let mut client = lab.client();
+        let opened =
+            client.call("session", &json!({"action": "forward", "remotePort": greeter()})).ok();
+        let info: Value = serde_json::from_str(opened.lines().last().unwrap()).unwrap();
+        let local = format!("127.0.0.1:{}", info["localPort"]);
 
-    lab.configure(&json!({"other": lab.connection(&json!({}))}));
-    client.call("list-servers", &json!({})).ok();
-    eventually(|| TcpStream::connect(&local).is_err());
+        lab.configure(&json!({name: lab.connection(&settings)}));
+        client.call("list-servers", &json!({})).ok();
+        eventually(|| TcpStream::connect(&local).is_err());
+    }
 }
 
 #[test]

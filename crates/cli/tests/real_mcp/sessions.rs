@@ -22,6 +22,19 @@ fn a_session_keeps_its_folder_and_variables() {
 }
 
 #[test]
+fn a_job_is_described_truly_and_without_any_part_of_a_secret() {
+    let token = concat!("ghp_", "R7mK2pQ9xL4vT8nB3cY6wZ1sD5fG0hJaE2uI");
+    let lab = Lab::new(&json!({}));
+    let mut client = lab.client();
+    let command = format!("sleep 30; : {} {token}", "x".repeat(175));
+    let job = json!({"cmdString": command, "background": true, "sessionName": "web", "timeout": 9});
+    let started = client.execute(&job).ok();
+    assert!(started.contains("`timeout` does not apply") && !started.contains("ghp_"), "{started}");
+    assert!(client.session("close", "Web", &json!({})).ok().ends_with("Still open: web"));
+    client.session("close", "web", &json!({})).ok();
+}
+
+#[test]
 fn a_prompt_in_a_session_can_be_answered() {
     let lab = Lab::new(&json!({"resultFormat": "json"}));
     let mut client = lab.client();

@@ -7,6 +7,13 @@ use handrail_core::{Action, Finding, Forwarding, Kind};
 use super::lists::OWN_RULE;
 use crate::config::ssh::HostSettings;
 
+impl HostSettings {
+    /// Whether a port may lead to `destination`.
+    pub fn allows_forward(&self, destination: &Forwarding) -> bool {
+        refusal(destination, self).is_none()
+    }
+}
+
 /// Refuses a port that would reach more than the host's settings allow.
 pub(super) fn refusal(forwarding: &Forwarding, host: &HostSettings) -> Option<Finding> {
     let (rule, why, instead) = if !host.command_whitelist.is_empty() {

@@ -13,6 +13,7 @@ use rmcp::model::JsonObject;
 use serde_json::json;
 use tokio::task::block_in_place;
 
+use super::pool::keeps_settings;
 use super::{Gate, Permit, Remote, look};
 use crate::caller::Caller;
 use crate::error_code::Code;
@@ -40,8 +41,10 @@ impl<'a> HostCall<'a> {
         let in_open_session = self.session.and_then(|name| self.gate.session(name)).is_some();
         if self.remote.is_outdated() && !in_open_session {
             let name = self.remote.config.name();
+            let sessions = self.gate.sessions().into_iter().filter(|it| keeps_settings(it, name));
+            let open = sessions.map(|it| it.name).collect::<Vec<_>>().join(", ");
             return Err(ToolError::invalid(format!(
-                "the settings of {name:?} have changed while it has open sessions; close those, and the new settings apply"
+                "the settings of {name:?} have changed while it has open sessions ({open}); close those, or read the jobs among them to their end, and the new settings apply"
             )));
         }
         let (event, decision) = self.decide(operation.clone()).await?;

@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use handrail_core::Destination;
 use handrail_guard::config::ssh::ResultFormat;
+use handrail_guard::text::excerpt;
 use handrail_redact::Redactor;
 use handrail_runtime::{Audit, Runtime};
 use handrail_ssh::{Host, Probe, SessionInfo, Sessions};
@@ -29,6 +30,8 @@ use self::secrets::HostSecrets;
 use crate::config::{Connection, DEFAULT_CONNECTION};
 use crate::error_code::Code;
 use crate::tool_error::{Result, ToolError};
+
+const LABEL_CHARACTERS: usize = 200;
 
 /// The hosts and the guard before them, under the settings that hold for one call.
 pub struct Gate {
@@ -89,6 +92,11 @@ impl Gate {
     /// Masks the secrets in text that is not a host's output.
     pub fn redact(&self, text: &str) -> String {
         self.runtime.redactor().text(text).value.into_owned()
+    }
+
+    /// The start of a session's command, masked.
+    pub fn label(&self, command: &str) -> String {
+        excerpt(self.runtime.redactor(), command, LABEL_CHARACTERS)
     }
 
     /// What masks the hosts' output, unless the user has turned that off.

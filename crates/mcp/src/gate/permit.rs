@@ -107,7 +107,7 @@ impl<'a> Permit<'a> {
 
     /// Records that a read found `command` to have ended.
     pub fn note_exit(&self, command: &str, end: &End) {
-        let subject = Some(self.call.gate.redact(command));
+        let subject = Some(self.call.gate.label(command));
         self.record(AuditRecord { subject, ..self.record.clone() }, Phase::Exit, ending_of(end));
     }
 

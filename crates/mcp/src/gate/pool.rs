@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use handrail_ssh::{Hosts, SessionKind, lock};
+use handrail_ssh::{Hosts, SessionInfo, SessionKind, lock};
 use handrail_transfer::Transfers;
 
 use super::recent::RecentCommands;
@@ -54,15 +54,22 @@ impl Pool {
     }
 }
 
+/// Whether `session` keeps the connection `name` on its old settings.
+pub(super) fn keeps_settings(session: &SessionInfo, name: &str) -> bool {
+    session.connection == name && (session.running || session.kind == SessionKind::Interactive)
+}
+
 impl Open {
     /// A host with live sessions keeps its old settings, so that a name never leads to two places at once.
     fn update_hosts(&mut self, connections: &[Connection]) -> Result<()> {
+        self.hosts.sessions().retain_forwards(|name, destination| {
+            connections
+                .iter()
+                .any(|it| it.name() == name && it.settings.allows_forward(destination))
+        });
         let sessions = self.hosts.sessions().list();
         let target = |connection: &Connection| {
-            let is_in_use = sessions.iter().any(|session| {
-                session.connection == connection.name()
-                    && (session.running || session.kind == SessionKind::Interactive)
-            });
+            let is_in_use = sessions.iter().any(|it| keeps_settings(it, connection.name()));
             match self.hosts.get(connection.name()) {
                 Some(host) if is_in_use => host.target().clone(),
                 _ => connection.target.clone(),

@@ -58,7 +58,12 @@ impl<'a> Call<'a> {
             permit.conclude(permit.sessions.start_job(&permit.host, name, command).await)?;
         self.with_notes(&job.info.name, |notes| *notes = Notes::default());
         let script = ScriptInfo::of(command, job.script_path.take(), &permit.host);
-        Ok((job, script.iter().map(ScriptInfo::line).chain(permit.advice().blocks()).collect()))
+        let mut lines: Vec<_> = script.iter().map(ScriptInfo::line).collect();
+        if command.timeout.is_some() {
+            lines.push("`timeout` does not apply to a job; closing its session stops it.".into());
+        }
+        lines.extend(permit.advice().blocks());
+        Ok((job, lines))
     }
 
     async fn run(

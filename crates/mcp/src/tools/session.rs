@@ -119,7 +119,15 @@ impl<'a> Call<'a> {
 
     async fn close(self, name: &'a str) -> Result<Reply> {
         let text = format!("Session {name:?} closed");
-        let Some((remote, _)) = self.find(name).await? else { return Ok(Reply::text(text)) };
+        let Some((remote, _)) = self.find(name).await? else {
+            // Closing twice is no error, but a misspelled name must not pass for a job's end.
+            let open: Vec<_> = self.gate.sessions().into_iter().map(|info| info.name).collect();
+            if open.is_empty() {
+                return Ok(Reply::text(text));
+            }
+            let open = open.join(", ");
+            return Ok(Reply::text(format!("{text}\nNone had that name. Still open: {open}")));
+        };
         let permit = self.admit(remote, Some(name), Operation::Manage("close".to_owned())).await?;
         permit.conclude(permit.sessions.close(name, &permit.ssh_caller).await)?;
         self.with_notes(name, |notes| *notes = Notes::default());

@@ -18,7 +18,7 @@ pub struct SessionView {
 
 impl SessionView {
     pub async fn new(gate: &Gate, mut info: SessionInfo) -> Self {
-        info.command = info.command.map(|command| gate.redact(&command));
+        info.command = info.command.map(|command| gate.label(&command));
         let mut view = Self { info, address: None, aliases: Vec::new() };
         // A job's record can outlive its connection's place in the settings.
         if let Ok(remote) = gate.route(Some(&view.info.connection)) {

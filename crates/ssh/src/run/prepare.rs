@@ -158,13 +158,16 @@ pub(crate) fn check(command: &Command) -> Result<()> {
     Err(Error::Invalid(fault.into()))
 }
 
-/// How a command is shown in a list of sessions.
+/// The command as a session remembers it. Far more is kept than is shown, so that a secret is
+/// whole when it is masked.
 pub(crate) fn label(command: &Command) -> String {
-    match &command.program {
-        Program::Shell(text) => text::excerpt(text),
-        Program::Argv(words) => text::excerpt(&words.join(" ")),
-        Program::Script { path, .. } => text::excerpt(&format!("script {}", file_name(path))),
-    }
+    const LONGEST: usize = 8 << 10;
+    let text = match &command.program {
+        Program::Shell(text) => text,
+        Program::Argv(words) => &words.join(" "),
+        Program::Script { path, .. } => &format!("script {}", file_name(path)),
+    };
+    text[..text.floor_char_boundary(LONGEST)].to_owned()
 }
 
 fn file_name(path: &Path) -> String {

@@ -46,10 +46,13 @@ impl Sessions {
         closing.collect::<JoinSet<_>>().join_all().await;
     }
 
-    /// Closes the ports that lead through a host which is no longer in the settings.
-    pub(crate) fn drop_forwards(&self, host: &Host) {
-        for session in self.on(host, SessionKind::Forward) {
-            self.remove(&session);
+    /// Closes each port for which `is_allowed` says no, given its connection's name and where it leads.
+    pub fn retain_forwards(&self, is_allowed: impl Fn(&str, &Forwarding) -> bool) {
+        for session in self.all() {
+            let SessionInfo { connection, forward, .. } = session.info();
+            if forward.is_some_and(|forward| !is_allowed(&connection, &forward.remote)) {
+                self.remove(&session);
+            }
         }
     }
 
