@@ -191,7 +191,8 @@ fn loss(record: &Record) -> Option<Loss> {
     // By path; whether all of it is saved.
     let mut lost: BTreeMap<Key, bool> = BTreeMap::new();
     for (key, taken) in &record.taken {
-        let is_missing = taken.after.as_ref().is_none_or(|after| after.size == 0);
+        let states = taken.before.as_ref().zip(taken.after.as_ref());
+        let is_missing = states.is_none_or(|(before, after)| before.is_wiped_in(after));
         let git_folder = key.git_folder();
         if taken.harm == Harm::Unforeseen && (is_missing || git_folder.is_some()) && !record.undone
         {

@@ -96,6 +96,13 @@ impl Node {
         self.kind == Kind::File && self.size > 0 && !self.is_committed() && !self.is_product
     }
 
+    /// Whether `after`, which has taken this file's place, keeps none or next to none of its work.
+    pub fn is_wiped_in(&self, after: &Self) -> bool {
+        const SMALLEST: u64 = 4 << 10;
+        let has_shrunk = self.size >= SMALLEST && after.size <= self.size / 10;
+        after.size == 0 || has_shrunk || (after.is_committed() && !after.has_content_of(self))
+    }
+
     /// Whether both have the same content, as far as that can be told.
     pub fn has_content_of(&self, other: &Self) -> bool {
         match (self.id(), other.id()) {

@@ -91,6 +91,12 @@ pub(crate) fn identify(key: &Key, kind: Kind, size: u64) -> Result<ObjectId, Gap
     Ok(copy(open(key, kind)?, size, &mut io::sink())?)
 }
 
+/// Whether the first `size` bytes of a file are the content `id`.
+pub(crate) fn starts_with(key: &Key, id: ObjectId, size: u64) -> bool {
+    let start = File::open(key.path()).map(|file| file.take(size));
+    start.is_ok_and(|start| copy(start, size, &mut io::sink()).is_ok_and(|found| found == id))
+}
+
 fn open(key: &Key, kind: Kind) -> Result<Box<dyn Read>, Gap> {
     let opened: io::Result<Box<dyn Read>> = if kind == Kind::Link {
         let target = fs::read_link(key.path());

@@ -20,6 +20,12 @@ impl Assessment<'_> {
         refs: &RefChanges<'_>,
     ) -> Vec<(Key, Taken)> {
         let deletion = changes.first().filter(|it| it.key == *folder && it.after.is_none());
+        // In a linked work tree or a submodule, `.git` is a file that only points to the history.
+        if let Some(deletion) = deletion
+            && deletion.before.as_ref().is_some_and(|before| !before.is_folder())
+        {
+            return vec![(folder.clone(), Taken::new(deletion, Harm::Routine))];
+        }
         let has_lost_objects = changes.iter().any(|change| loses_objects(change));
         let has_lost_any = has_lost_objects || changes.iter().any(|it| it.after.is_none());
         let is_lost =

@@ -9,13 +9,15 @@ use crate::git::{Git, dot_git};
 use crate::index::Index;
 use crate::key::Key;
 use crate::node::Node;
-use crate::objects::{ObjectId, Objects};
+use crate::objects::{ObjectId, Objects, starts_with};
 use crate::owner::Owner;
 use crate::record::{Harm, Taken};
 use crate::refs::RefChanges;
 use crate::scan::{Change, Scanned};
 use crate::sqlite;
 use crate::state::OpenCall;
+
+const COMPRESSED: [&str; 6] = [".gz", ".bz2", ".xz", ".zst", ".lz4", ".br"];
 
 /// The changes of one scan, seen as the work of one call.
 pub(crate) struct Assessment<'a> {
@@ -89,12 +91,13 @@ impl<'a> Assessment<'a> {
         let Some(call) = self.call else { return Harm::Routine };
         let is_moved = before.id().is_some_and(|id| self.arrived.contains(&id))
             && after.is_none_or(|after| !after.has_content_of(before));
-        if before.is_folder() || before.is_product || (is_moved && before.size > 0) {
+        let lives_on = || (is_moved && before.size > 0) || self.lives_on(key, before, after);
+        if before.is_folder() || before.is_product || lives_on() {
             return Harm::Routine;
         }
         let is_emptied = after.is_none_or(|after| after.size == 0);
         if before.is_uncommitted_work()
-            && is_emptied
+            && (is_emptied || self.has_wiped_their_work(key, before, after))
             && !is_transient(key, self.index)
             && self.harm_of_deleting(key) == Harm::Unforeseen
             && !self.is_kept_elsewhere(before)
@@ -114,6 +117,34 @@ impl<'a> Assessment<'a> {
         }
     }
 
+    /// Whether the file was only appended to, or was compressed or unpacked beside itself.
+    fn lives_on(&self, key: &Key, before: &Node, after: Option<&Node>) -> bool {
+        if let Some(after) = after {
+            return before.is_uncommitted_work()
+                && after.kind == before.kind
+                && after.size > before.size
+                && before.id().is_some_and(|id| starts_with(key, id, before.size));
+        }
+        let changes = &self.scanned.changes;
+        let is_new = |other: Key| {
+            let found = changes.binary_search_by(|change| change.key.cmp(&other));
+            found.is_ok_and(|at| changes[at].before.is_none())
+        };
+        COMPRESSED.iter().any(|suffix| {
+            is_new(key.with_suffix(suffix)) || key.without_suffix(suffix).is_some_and(is_new)
+        })
+    }
+
+    /// Whether a program has reset a file of the person's: to its commit, or to next to nothing.
+    fn has_wiped_their_work(&self, key: &Key, before: &Node, after: Option<&Node>) -> bool {
+        let (Some(call), Some(after)) = (self.call, after) else { return false };
+        // In a call that commits, a hook or a filter may have changed what was committed.
+        !call.is_held
+            && before.is_wiped_in(after)
+            && self.index.is_their_work(key, before, call.turn)
+            && self.newly_committed().is_empty()
+    }
+
     fn harm_of_deleting(&self, key: &Key) -> Harm {
         if self.is_named(key) { Harm::Destroyed } else { Harm::Unforeseen }
     }
@@ -124,12 +155,15 @@ impl<'a> Assessment<'a> {
 
     /// Whether the call put the content in a commit or a stash.
     fn is_kept_elsewhere(&self, node: &Node) -> bool {
-        let committed = self.newly_committed.get_or_init(|| {
+        node.id().is_some_and(|id| self.newly_committed().contains(&id))
+    }
+
+    fn newly_committed(&self) -> &HashSet<ObjectId> {
+        self.newly_committed.get_or_init(|| {
             let since = self.call.map_or(0, |call| call.time.saturating_sub(1));
             let roots = self.index.repositories.keys();
             roots.flat_map(|root| Git(&dot_git(root)).committed_since(since)).collect()
-        });
-        node.id().is_some_and(|id| committed.contains(&id))
+        })
     }
 
     /// Adds the other files of each database of which one was taken, as they were at that moment.

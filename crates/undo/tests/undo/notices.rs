@@ -17,9 +17,27 @@ fn work_that_lives_on_is_no_loss() {
         "git checkout -qb side; git add -A; git commit -qm side; git checkout -q main",
         "git gc -q --prune=now",
         "rm src/b.py",
+        "gzip notes.md",
+        "echo formatted > src/a.py; git commit -qam side",
     ] {
         assert_eq!(Rig::new(REPOSITORY).call(script).losses, [], "{script}");
     }
+}
+
+#[test]
+fn the_persons_file_that_a_program_resets_is_told() {
+    let rig = Rig::new(&format!("{REPOSITORY}; seq 20000 > dev.db; seq 20000 > rows.csv; sleep 2"));
+    let script = "git checkout -q src; rm dev.db; echo schema > dev.db; seq 9000 > rows.csv";
+    assert_eq!(rig.names(&rig.call(script).losses[0].saved), ["dev.db", "src/a.py"]);
+
+    rig.call("echo own >> src/b.py");
+    assert_eq!(rig.call("git checkout -q src").losses, []);
+}
+
+#[test]
+fn a_clean_linked_work_tree_is_no_loss() {
+    let rig = Rig::new(&format!("{REPOSITORY}; git worktree add -q trees/side"));
+    assert_eq!(rig.call("git worktree remove trees/side").losses, []);
 }
 
 #[test]

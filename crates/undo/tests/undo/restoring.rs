@@ -136,7 +136,9 @@ fn a_plain_undo_passes_over_routine_calls() {
     rig.call("echo 1 > own.txt");
     rig.call("echo 2 > own.txt");
     rig.call_naming("echo more >> src/a.py", Writes::Edits, &["src/a.py"]);
+    rig.call("echo MORE=1 >> .env");
     rig.call("mv .env .env.local");
+    rig.call("gzip .env.local");
     rig.undo();
     assert_eq!([rig.read("notes.md"), rig.read("src/a.py")], ["draft\n", "a\nedit\nmore\n"]);
 }
