@@ -148,8 +148,15 @@ fn from_bare_line(line: &[u8]) -> Option<Learnt> {
 fn from_address(name: &[u8], value: &[u8]) -> Option<Learnt> {
     let address = value.strip_prefix(b"https://").or(value.strip_prefix(b"wss://"))?;
     let last = address.trailing(|byte| byte != b'/');
-    let is_key =
-        last.len() < address.len() && last.len() >= 20 && value::is_generated(last.head(SAMPLE));
+    // A key in one case looks like any id, so the place must be one that takes a key.
+    let takes_key = || {
+        let mut around = words(name).chain(words(address));
+        around.any(|word| word.is_one_of("hook hooks webhook webhooks rpc infura ping"))
+    };
+    let sample = last.head(SAMPLE);
+    let is_key = last.len() < address.len()
+        && last.len() >= 20
+        && (value::is_generated(sample) || (value::is_random_literal(sample) && takes_key()));
     (is_key && !name::is_public(name)).then(|| Learnt::new(name, last, Strength::Secret))
 }
 

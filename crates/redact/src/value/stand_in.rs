@@ -9,7 +9,7 @@ static STAND_INS: WordSet = WordSet::new(
     "password passwd passphrase pass pwd token apikey true false none null nil undefined empty blank yes off \
      enabled disabled required optional default unset unknown hidden masked string text bytes boolean bool \
      integer number object unicode varchar value test testing prompt stdin include always never auto inherit \
-     write read",
+     write read latest bytes32 too_short too_long too_weak invalid incorrect mismatch missing expired",
 );
 static EXTENSIONS: WordSet = WordSet::new("pem key json txt p12 p8 pfx der pk8 crt yml yaml html");
 
@@ -21,7 +21,7 @@ pub(crate) fn is_stand_in(value: &[u8]) -> bool {
     if value.iter().all(|&byte| matches!(byte, b'0'..=b'9' | b'a'..=b'w' | b'y' | b'z')) {
         return value.is_empty();
     }
-    if is_blanked(value) {
+    if is_blanked(value) || is_version(value) {
         return true;
     }
     if value.iter().all(|&byte| is_name_byte(byte)) && value.at(0).is_ascii_alphanumeric() {
@@ -77,6 +77,17 @@ fn is_template(value: &[u8]) -> bool {
         || (0..value.len()).any(opens_field)
         || value.strip_prefix(b"$").is_some_and(is_variable_name)
         || references.iter().any(|it| value.starts_with(it.as_bytes()))
+}
+
+/// What a manifest gives a dependency whose name speaks of a secret: `^1.7.1`, `workspace:*`.
+fn is_version(value: &[u8]) -> bool {
+    let start = value.skip(0, |byte| b"^~>=".contains(&byte));
+    let end = value.skip(start, |byte| byte.is_ascii_digit() || byte == b'.');
+    let lengths = value[start..end].split(|&byte| byte == b'.').map(<[u8]>::len);
+    let is_numbered = lengths.map(|length| (1..=3).contains(&length)).eq([true; 3])
+        && (end == value.len() || value.at(end) == b'-');
+    is_numbered
+        || ["workspace:", "catalog:", "npm:"].iter().any(|it| value.starts_with(it.as_bytes()))
 }
 
 /// Rules of validation: `required|min:8`.

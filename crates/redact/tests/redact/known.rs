@@ -32,6 +32,19 @@ fn random_values_of_secret_variables_are_masked_anywhere() {
 }
 
 #[test]
+fn a_key_in_one_case_is_learnt_from_the_address_of_a_service_that_takes_one() {
+    for (line, is_masked) in [
+        ("CHAT_URL=https://chat.example.com/hooks/k3j9x8q7w2m5n1b4v6c0z8a7sd", true),
+        ("ETH_RPC=https://node.example.com/v3/8f3b1c9d7e5a42f6b0c8d1e9a7f35b24", true),
+        ("WIKI_URL=https://wiki.example.com/8f3b1c9d7e5a42f6b0c8d1e9a7f35b24", false),
+        ("WEBHOOK_URL=https://example.com/hooks/order-payment-succeeded", false),
+    ] {
+        let redactor = Redactor::new().with_file(".env", line.as_bytes());
+        assert_eq!(redactor.text(line).value.contains(MASK), is_masked, "{line}");
+    }
+}
+
+#[test]
 fn words_numbers_paths_and_other_variables_are_not_learnt() {
     for value in [
         "postgres",

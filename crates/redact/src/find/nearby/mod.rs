@@ -10,6 +10,7 @@ pub(super) use self::candidate::alone;
 use self::candidate::{After, read};
 use super::Found;
 use super::block::Block;
+use crate::MASK;
 use crate::bytes::{Bytes, Span, is_blank};
 use crate::name::Name;
 use crate::value::{self, MIN_NEARBY_LENGTH, SAMPLE, Syntax};
@@ -37,8 +38,13 @@ pub(super) fn find(line: &[u8], span: Span, name: Name) -> Option<Found> {
         After::Nothing => {
             is_option || announces || is_alone || b">=(".contains(&ending.before(ending.len()))
         }
-        // As in "The password for this account is:".
-        After::Other => announces && name == Name::Password && line.len() - end < REACH,
+        // As in "The password for this account is:". A mask shows that the value has come already.
+        After::Other => {
+            announces
+                && name == Name::Password
+                && line.len() - end < REACH
+                && !line[end..].has(MASK)
+        }
     };
     continues.then_some(Found::Block(Block::NextLine(name), line.len()))
 }
