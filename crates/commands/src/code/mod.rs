@@ -17,8 +17,7 @@ use crate::objection::Objection;
 
 /// The objection to what `code` would destroy in a database.
 pub(crate) fn data_loss(language: Language, code: &str) -> Option<Objection> {
-    const LIMIT_IT: &str =
-        "Limit the statement with a WHERE clause. If everything has to go, the user must agree.";
+    const LIMIT_IT: &str = "To change only some rows, use a WHERE clause. If everything has to go, the user must agree.";
     const NAME_THEM: &str =
         "Name the keys or documents to delete. If all have to go, the user must agree.";
     const QUERY_IT: &str = "Query it first, and ask the user whether it has a backup.";

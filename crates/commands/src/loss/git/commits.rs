@@ -9,7 +9,7 @@ use crate::Count;
 use crate::loss::earlier::MAX_NOTES;
 use crate::objection::Objection;
 
-const KEEP_A_BRANCH: &str = "Keep them on a branch first: `git branch backup`.";
+const KEEP_A_BRANCH: &str = "Keep them on a new branch first, as with `git branch backup`.";
 const BRANCHES: &str = "refs/heads/";
 
 impl GitCommand<'_> {

@@ -127,8 +127,9 @@ impl GitCommand<'_> {
             None => {
                 let count = self.line.machine.git(&tree).ok()?.count(Count::Detached).ok()?;
                 let tree = self.quoted(&tree.to_string_lossy());
-                let instead =
-                    format!("Keep them on a branch first: `git -C {tree} branch backup`.");
+                let instead = format!(
+                    "Keep them on a new branch first, as with `git -C {tree} branch backup`."
+                );
                 super::commits::leaving_commits(Some(count), instead)
             }
         }
