@@ -6,7 +6,7 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use handrail_commands::is_credential_name;
 
 /// Below the home folder.
-const USER_FILES: [&str; 21] = [
+const USER_FILES: [&str; 24] = [
     ".aws/credentials",
     ".cache/huggingface/token",
     ".cargo/credentials.toml",
@@ -17,14 +17,17 @@ const USER_FILES: [&str; 21] = [
     ".docker/config.json",
     ".env",
     ".gem/credentials",
+    ".gemini/oauth_creds.json",
     ".git-credentials",
     ".gradle/gradle.properties",
     ".kube/config",
+    ".local/share/opencode/auth.json",
     ".m2/settings.xml",
     ".my.cnf",
     if cfg!(windows) { "_netrc" } else { ".netrc" },
     ".npmrc",
     ".pgpass",
+    ".pi/agent/auth.json",
     ".pypirc",
     ".terraform.d/credentials.tfrc.json",
     ".vault-token",
