@@ -6,7 +6,7 @@ use handrail_commands::Command;
 use handrail_core::{Finding, Invocation, Kind, Operation, Subject, Tool, ToolCall};
 use serde_json::Value;
 
-use crate::config::{CommandSelector, Config, Glob, Moment, Pattern, Rule, RuleAction, Text};
+use crate::config::{CommandSelector, Config, Glob, Pattern, Rule, RuleAction, Text, When};
 use crate::inspect::Inspection;
 use crate::remote;
 use crate::tools::{is_among, paths_of, resolve};
@@ -14,25 +14,25 @@ use crate::tools::{is_among, paths_of, resolve};
 /// An event as selectors and the judge see it.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Candidate<'a> {
-    pub(crate) when: Moment,
+    pub(crate) when: When,
     pub(crate) cwd: Option<&'a Path>,
     /// The message, result or reply. A call has its arguments instead.
     pub(crate) text: Option<&'a str>,
     pub(crate) call: Option<&'a ToolCall>,
 }
 
-pub(crate) fn active(config: &Config, when: Moment) -> impl Iterator<Item = &Rule> {
+pub(crate) fn active(config: &Config, when: When) -> impl Iterator<Item = &Rule> {
     config.rules.iter().filter(move |rule| rule.enabled && rule.when == when)
 }
 
 /// Whether it is worth listing the commands of a line.
-pub(crate) fn selects_commands(config: &Config, when: Moment) -> bool {
+pub(crate) fn selects_commands(config: &Config, when: When) -> bool {
     active(config, when).any(|rule| rule.selectors.command.is_some())
 }
 
 pub(crate) fn finding(rule: &Rule, action: RuleAction) -> Finding {
     let instead = match (action, rule.when) {
-        (RuleAction::Block, Moment::ToolCall) => {
+        (RuleAction::Block, When::ToolCall) => {
             "This is the user's own rule: do not retry the call or work around it."
         }
         _ => "",
@@ -43,7 +43,7 @@ pub(crate) fn finding(rule: &Rule, action: RuleAction) -> Finding {
 impl<'a> Candidate<'a> {
     /// A call that is about to run.
     pub(crate) fn of_call(call: &'a ToolCall, cwd: Option<&'a Path>) -> Self {
-        Self { when: Moment::ToolCall, cwd, text: None, call: Some(call) }
+        Self { when: When::ToolCall, cwd, text: None, call: Some(call) }
     }
 
     /// Adds a finding for each of the `rules` that selects the event, or a question if it has one.

@@ -6,7 +6,7 @@ use handrail_core::{Action, Finding, Kind, Reason, ToolCall};
 use handrail_redact::Redactor;
 use serde_json::{Value, json};
 
-use crate::config::{JudgeSettings, Moment, Probability, Rule};
+use crate::config::{JudgeSettings, Probability, Rule, When};
 use crate::custom::{self, Candidate};
 use crate::inspect::Inspection;
 use crate::ports::Workspace;
@@ -106,7 +106,7 @@ impl Evaluation<'_> {
         let Inspection { findings, questions: rules, .. } = inspection;
         let (check, builtins) = match inquiry.candidate.when {
             _ if !inquiry.builtin || self.ports.judge.is_none() => ("", [].as_slice()),
-            Moment::ToolResult => ("semantic-output", ABOUT_A_RESULT),
+            When::ToolResult => ("semantic-output", ABOUT_A_RESULT),
             _ => ("semantic-action", ABOUT_A_CALL),
         };
         let custom = rules
@@ -176,7 +176,7 @@ impl Inquiry<'_> {
             state["input"] = arguments(redactor, call);
             if let Some(cwd) = cwd
                 && self.builtin
-                && when == Moment::ToolCall
+                && when == When::ToolCall
             {
                 let target = paths_of(call).first().map(|path| resolve(Some(cwd), path));
                 state["rules"] =

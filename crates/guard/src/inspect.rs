@@ -10,7 +10,7 @@ use handrail_commands::{
 use handrail_core::undo::Writes;
 use handrail_core::{Finding, Kind, ShellCall, Stdin, Tool, ToolCall};
 
-use crate::config::{Config, Moment, Rule};
+use crate::config::{Config, Rule, When};
 use crate::custom::{self, Candidate};
 use crate::ports::Failure;
 use crate::tools::{argument, is_among, may_write, resolve, shell_of};
@@ -91,14 +91,14 @@ impl<'a, 'c> Inspector<'a, 'c> {
             Inspection { effects: shell_effects(shell, &line), ..Inspection::default() };
         inspection.findings.extend(self.hangs(shell, &line));
         inspection.findings.extend(self.risks(|| risks(&line)));
-        if custom::selects_commands(self.config, Moment::ToolCall) {
+        if custom::selects_commands(self.config, When::ToolCall) {
             inspection.commands = line.commands();
         }
         Ok(inspection)
     }
 
     pub(crate) fn apply_custom_rules(self, inspection: &mut Inspection<'a>) {
-        let rules = custom::active(self.config, Moment::ToolCall);
+        let rules = custom::active(self.config, When::ToolCall);
         Candidate::of_call(self.call, self.cwd).apply(rules, inspection);
     }
 

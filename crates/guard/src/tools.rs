@@ -9,8 +9,6 @@ use serde_json::Value;
 use crate::config::Text;
 use crate::remote;
 
-/// The pattern for the tools that only look at background work.
-pub(crate) const JOB_TOOLS: &str = "job_*";
 const JOB_NAMES: &[&str] = &["job", "job_status"];
 
 /// The names that a call answers to besides its host's.

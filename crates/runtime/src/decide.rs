@@ -6,7 +6,7 @@ use handrail_core::{
     Action, Decision, Event, Explanation, Operation, RemoteCall, RemoteProgram, RunMode, Session,
     Stage, Tool, ToolCall,
 };
-use handrail_guard::config::Moment;
+use handrail_guard::config::When;
 use handrail_guard::ports::{Judge, Ports, Sessions, Undo};
 use handrail_guard::text::excerpt;
 use handrail_guard::{Guard, failed, report};
@@ -95,10 +95,10 @@ impl Runtime {
     fn record(&self, event: &Event, decision: &Decision, redactor: &Redactor) -> AuditRecord {
         let (when, call) = match &event.stage {
             Stage::Start => (None, None),
-            Stage::Input { .. } => (Some(Moment::Input), None),
-            Stage::Call(call) => (Some(Moment::ToolCall), Some(call)),
-            Stage::Result(call, _) => (Some(Moment::ToolResult), Some(call)),
-            Stage::TurnEnd { .. } => (Some(Moment::TurnEnd), None),
+            Stage::Input { .. } => (Some(When::Input), None),
+            Stage::Call(call) => (Some(When::ToolCall), Some(call)),
+            Stage::Result(call, _) => (Some(When::ToolResult), Some(call)),
+            Stage::TurnEnd { .. } => (Some(When::TurnEnd), None),
         };
         let remote = remote_call(event);
         let name = |text: &str| excerpt(&self.redactor, text, MAX_LOGGED_NAME);

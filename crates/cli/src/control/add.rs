@@ -2,7 +2,7 @@
 
 use anyhow::{Context, ensure};
 use dialoguer::{Input, Select};
-use handrail_guard::config::Moment;
+use handrail_guard::config::When;
 use serde_json::{Value, json};
 
 use super::{change_config, config_file, has_terminal};
@@ -103,7 +103,7 @@ impl Arguments {
     }
 
     fn ask() -> anyhow::Result<Self> {
-        let when = Moment::ALL[choose("When is the rule tried?", Moment::ALL)?];
+        let when = When::ALL[choose("When is the rule tried?", When::ALL)?];
         let mut rule =
             Self { when: Some(when.to_string()), id: Some(enter("Its id")?), ..Self::default() };
         let mut ways = vec![

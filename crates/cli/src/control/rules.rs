@@ -2,7 +2,7 @@
 
 use anyhow::bail;
 use handrail_core::Kind;
-use handrail_guard::config::{Config, Moment, Rule, likely_spelling};
+use handrail_guard::config::{Config, Rule, When, likely_spelling};
 use handrail_guard::text::escaped;
 use handrail_runtime::Runtime;
 use serde::Serialize;
@@ -16,7 +16,7 @@ pub struct Switchable {
     pub id: String,
     kind: &'static str,
     pub enabled: bool,
-    when: Moment,
+    when: When,
     description: String,
 }
 
@@ -33,7 +33,7 @@ pub fn entries(config: &Config) -> Vec<Switchable> {
     let custom = rules.map(|it| entry(&it.id, "custom", it.enabled, it.when, &describe(it)));
     let builtins =
         config.builtins.list().map(|it| entry(it.id, "builtin", it.enabled, it.when, it.summary));
-    let limit = |id, enabled, summary| entry(id, "limit", enabled, Moment::ToolCall, summary);
+    let limit = |id, enabled, summary| entry(id, "limit", enabled, When::ToolCall, summary);
     let limits = [
         limit("budget", config.budget.enabled, "refuses calls past the budget"),
         limit("repeat", config.repeat.enabled, "refuses calls that go in circles"),
@@ -44,7 +44,7 @@ pub fn entries(config: &Config) -> Vec<Switchable> {
             Kind::Secret => "secret",
             _ => "destructive",
         };
-        entry(rule.id(), kind, config.enables(rule), Moment::ToolCall, rule.summary())
+        entry(rule.id(), kind, config.enables(rule), When::ToolCall, rule.summary())
     });
     custom.chain(builtins).chain(limits).chain(commands).collect()
 }

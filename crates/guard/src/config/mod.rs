@@ -14,7 +14,7 @@ use handrail_core::{Action, Kind};
 use serde::{Deserialize, Serialize};
 
 use crate::Allowance;
-pub use rule::{CommandSelector, Moment, Rule, RuleAction, Rules};
+pub use rule::{CommandSelector, Rule, RuleAction, Rules, When};
 pub use sections::{
     Budget, HangMode, Hanging, JudgeSettings, OnJudgeError, Renew, Repeat, Risk, Secrets,
     UndoSettings,
@@ -170,7 +170,7 @@ pub struct Builtin {
     /// Whether it is on.
     pub enabled: bool,
     /// When it runs.
-    pub when: Moment,
+    pub when: When,
     /// What it does, in a phrase.
     pub summary: &'static str,
 }
@@ -178,7 +178,7 @@ pub struct Builtin {
 impl Builtins {
     /// Every check.
     pub fn list(&self) -> [Builtin; 7] {
-        use Moment::{ToolCall, ToolResult, TurnEnd};
+        use When::{ToolCall, ToolResult, TurnEnd};
         [
             (
                 "local-risk",

@@ -39,7 +39,7 @@ pub struct Rule {
     #[serde(default = "on")]
     pub enabled: bool,
     /// The moment at which it is tried.
-    pub when: Moment,
+    pub when: When,
     /// The conditions, all of which must hold.
     #[serde(default, rename = "match")]
     pub selectors: Selectors,
@@ -109,7 +109,7 @@ pub struct CommandSelector {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
-pub enum Moment {
+pub enum When {
     /// Before a message reaches the agent.
     Input,
     /// Before a tool runs.
@@ -120,7 +120,7 @@ pub enum Moment {
     TurnEnd,
 }
 
-impl Moment {
+impl When {
     /// Every moment.
     pub const ALL: [Self; 4] = [Self::Input, Self::ToolCall, Self::ToolResult, Self::TurnEnd];
 
@@ -141,7 +141,7 @@ impl Moment {
     }
 }
 
-impl fmt::Display for Moment {
+impl fmt::Display for When {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
     }

@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 
 use super::ssh::{Amount, Limit, List, Patterns, Switch, Template};
-use super::{Config, Count, Moment, Text};
+use super::{Config, Count, Text, When};
 
 /// Gives a type that checks or converts what it reads the schema of what may be written.
 macro_rules! inline_schema {
@@ -39,7 +39,7 @@ inline_schema!([] Template, { "type": ["string", "null"] });
 inline_schema!([] List, { "type": ["array", "string"], "items": { "type": "string" } });
 inline_schema!([const P: bool] Patterns<P>, { "type": ["array", "string"], "items": { "type": "string" } });
 
-fn legal_actions(moment: Moment) -> Value {
+fn legal_actions(moment: When) -> Value {
     let actions = json!({ "enum": moment.actions() });
     json!({
         "if": { "properties": { "when": { "const": moment } } },
@@ -50,7 +50,7 @@ fn legal_actions(moment: Moment) -> Value {
 #[test]
 fn the_published_schema_is_current() {
     let mut schema = schemars::schema_for!(Config).to_value();
-    schema["$defs"]["Rule"]["allOf"] = Moment::ALL.map(legal_actions).into_iter().collect();
+    schema["$defs"]["Rule"]["allOf"] = When::ALL.map(legal_actions).into_iter().collect();
     let current = format!("{schema:#}\n");
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../schema/config.json");
     if env::var_os("UPDATE_SCHEMA").is_some() {

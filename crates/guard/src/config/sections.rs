@@ -6,7 +6,9 @@ use handrail_core::Action;
 use serde::{Deserialize, Serialize};
 
 use super::values::{BuiltinRuleId, Count, Glob, Pattern, Probability, Text, unique_keys};
-use crate::tools::JOB_TOOLS;
+
+/// The pattern for the tools that only look at background work.
+const JOB_TOOLS: &str = "job_*";
 
 /// Commands that would not return.
 #[derive(Debug, Default, Deserialize, Serialize)]

@@ -10,7 +10,7 @@ use handrail_core::{
 use handrail_redact::MASK;
 
 use super::{RemoteCheck, text};
-use crate::config::Moment;
+use crate::config::When;
 use crate::custom::{self, Candidate};
 use crate::inspect::{Inspector, MASK_WRITE};
 use crate::ports::Failure;
@@ -104,7 +104,7 @@ impl RemoteCheck<'_, '_> {
         self.inspection.findings.extend(self.inspector.risks(|| file_risks(access, cwd, machine)));
         let (name, arguments) = (call.name.clone(), call.arguments.clone());
         let call = ToolCall { id: None, name, arguments, tool };
-        let rules = custom::active(config, Moment::ToolCall);
+        let rules = custom::active(config, When::ToolCall);
         let about_paths = rules.filter(|rule| rule.selectors.selects_paths());
         Candidate::of_call(&call, cwd).apply(about_paths, &mut self.inspection);
     }

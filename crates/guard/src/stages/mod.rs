@@ -7,7 +7,7 @@ mod saving;
 
 use handrail_core::{Action, Decision, Event, Finding, Kind};
 
-use crate::config::{Mode, Moment};
+use crate::config::{Mode, When};
 use crate::custom::{self, Candidate};
 use crate::inquiry::{Inquiry, MAX_REQUEST};
 use crate::inspect::Inspection;
@@ -35,7 +35,7 @@ impl Evaluation<'_> {
 
     pub(crate) fn input(&mut self, text: &str, from_person: bool) -> Decision {
         let Self { guard, event, .. } = *self;
-        let mut findings = self.text_findings(Moment::Input, text);
+        let mut findings = self.text_findings(When::Input, text);
         findings.extend(self.secret_in_mentions(text));
         let mut decision = guard.weigh(Topic::Message, findings);
         self.seek_consent(&mut decision);
@@ -59,7 +59,7 @@ impl Evaluation<'_> {
     pub(crate) fn turn_end(&mut self, reply: &str) -> Decision {
         let Self { guard, event, .. } = *self;
         self.close_calls();
-        let mut findings = self.text_findings(Moment::TurnEnd, reply);
+        let mut findings = self.text_findings(When::TurnEnd, reply);
         let checks_completion =
             guard.config.builtins.completion_check && agent_name(&event.session).is_none();
         let can_continue = event.abilities.force_continue && guard.mode == Mode::Guard;
@@ -91,7 +91,7 @@ impl Evaluation<'_> {
         decision
     }
 
-    fn text_findings(&mut self, when: Moment, text: &str) -> Vec<Finding> {
+    fn text_findings(&mut self, when: When, text: &str) -> Vec<Finding> {
         let cwd = self.event.cwd.as_deref();
         let candidate = Candidate { when, cwd, text: Some(text), call: None };
         let mut inspection = Inspection::default();

@@ -5,7 +5,7 @@ use handrail_core::{Approval, Decision, Finding, ToolCall, ToolResult};
 
 use super::{Evaluation, account};
 use crate::Fingerprint;
-use crate::config::Moment;
+use crate::config::When;
 use crate::custom::{self, Candidate};
 use crate::inquiry::Inquiry;
 use crate::inspect::Inspection;
@@ -48,7 +48,7 @@ impl Evaluation<'_> {
 
     fn check_result(&mut self, call: &ToolCall, text: &str, messages: &[String]) -> Vec<Finding> {
         let config = self.guard.config;
-        let when = Moment::ToolResult;
+        let when = When::ToolResult;
         let mut inspection = Inspection::default();
         if custom::selects_commands(config, when)
             && let Some(shell) = shell_of(call)

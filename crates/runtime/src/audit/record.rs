@@ -1,7 +1,7 @@
 //! What the log holds of a decision, and of what came of it. Every text in it is masked.
 
 use handrail_core::{Action, Approval, Kind};
-use handrail_guard::config::Moment;
+use handrail_guard::config::When;
 use serde::{Deserialize, Serialize};
 
 /// One line of the audit log.
@@ -29,7 +29,7 @@ pub struct AuditRecord {
     pub cwd: Option<String>,
     /// The moment that was judged.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub when: Option<Moment>,
+    pub when: Option<When>,
     /// The tool.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
@@ -67,7 +67,7 @@ pub struct AuditRecord {
 impl AuditRecord {
     /// Whether it is the first record of a call.
     pub fn is_call(&self) -> bool {
-        self.when == Some(Moment::ToolCall) && self.decision.is_some() && !self.follows_question()
+        self.when == Some(When::ToolCall) && self.decision.is_some() && !self.follows_question()
     }
 
     /// Whether something was refused, or put to a person.
