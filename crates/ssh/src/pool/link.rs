@@ -62,10 +62,13 @@ impl Link {
             RemoteShell::Posix => true,
             RemoteShell::Other => false,
         };
+        // Whenever a program ends, Dropbear closes the channels that have none yet. It may still
+        // run a command that crosses that close, so sending it again is no way out.
+        let keeps_unused = connection.peer.server() != ServerKind::Dropbear;
         Arc::new(Self {
             connection,
             posix,
-            opens_ahead: posix && target.transport == Transport::Exec,
+            opens_ahead: posix && keeps_unused && target.transport == Transport::Exec,
             keepalive_interval: target.keepalive_interval,
             keepalive_count_max: target.keepalive_count_max,
             channels: Mutex::new(Channels { limit: ASSUMED_LIMIT, ..Channels::default() }),

@@ -97,15 +97,14 @@ impl Job {
         };
         let arguments = [
             self.name.clone(),
-            about,
             Script::JOB_RUN.source(),
             max_bytes,
             terminal.into(),
             secret.len().to_string(),
             check,
         ];
-        let input =
-            [&secret[..], format!("eval {}\n# end\n", crate::quote(&text)).as_bytes()].concat();
+        let lines = format!("{about}\neval {}\n# end\n", crate::quote(&text));
+        let input = [&secret, lines.as_bytes()].concat();
         // Cancelling this step could leave a job running that nobody knows of.
         let folder = Script::JOB_START
             .run(&host.uncancellable(), &[&arguments, &files[..]].concat(), &input)

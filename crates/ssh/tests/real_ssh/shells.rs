@@ -114,23 +114,37 @@ async fn busybox_alone_stops_what_ignores_signals_and_runs_jobs_without_setsid()
     assert_eq!(count(&sshd, "sleep 931"), 0);
 }
 
-#[tokio::test]
-async fn dropbear_is_sent_nothing_longer_than_it_takes() {
-    // Started through the test server, it sees that one's accounts and home.
-    let sshd = Sshd::start();
+/// Started through the test server, it sees that one's accounts and home.
+async fn dropbear_beside(sshd: &Sshd) -> Target {
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let start = format!(
         "mkdir .ssh && cp ../authorized_keys .ssh && dropbearconvert openssh dropbear ../host_key ../key \
          && dropbear -r ../key -P ../pid -p 127.0.0.1:{port} >/dev/null 2>&1"
     );
-    assert_eq!(run(&host(target(&sshd)), &start).await.0, End::Exited(0));
-    let dropbear = Target { port: Some(port), ..target(&sshd) };
+    assert_eq!(run(&host(target(sshd)), &start).await.0, End::Exited(0));
+    Target { port: Some(port), ..target(sshd) }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn dropbear_loses_no_command_that_follows_another_at_once() {
+    let sshd = Sshd::start();
+    let host = host(dropbear_beside(&sshd).await);
+    for _ in 0..100 {
+        assert_eq!(host.query("echo asked").await.unwrap(), b"asked\n");
+        assert_eq!(run(&host, "echo ran").await, exited(0, "ran\n"));
+    }
+}
+
+#[tokio::test]
+async fn dropbear_is_sent_nothing_longer_than_it_takes() {
+    let sshd = Sshd::start();
+    let dropbear = dropbear_beside(&sshd).await;
     for length in [3_000, 5_000, 10_000] {
         let long = format!("printf %s {} | wc -c", "x".repeat(length));
         assert_eq!(run(&host(dropbear.clone()), &long).await, exited(0, &format!("{length}\n")));
     }
     let (host, sessions) = with_sessions(dropbear);
-    let command = Command::shell(format!("echo done # {}", "长".repeat(300)));
+    let command = Command::shell(format!("echo done # {}", "长".repeat(3_000)));
     sessions.start_job(&host, Some("j"), &command).await.unwrap();
     assert_eq!(read_to_end(&sessions, "j").await, (End::Exited(0), "done\n".into()));
 }
