@@ -28,9 +28,9 @@ impl HostSecrets {
         };
         let paths = credential_files_named_in(text, command.directory.as_deref().unwrap_or("~"));
         for path in paths.iter().take(MAX_FILES_PER_COMMAND) {
-            // A key is found by its form, so it can stay where it is.
+            // A key is found by its form, so its file can stay where it is.
             let script = format!(
-                r#"f={}; [ -f "$f" ] && ! grep -q '^-----BEGIN' <"$f" && head -c {MAX_FILE_BYTES} <"$f"; :"#,
+                r#"f={}; [ -f "$f" ] && ! head -n 1 <"$f" | grep -q '^-----BEGIN' && head -c {MAX_FILE_BYTES} <"$f"; :"#,
                 quote(path)
             );
             let content = block_in_place(|| shell.run(&script)).unwrap_or_default();
