@@ -18,6 +18,8 @@ use crate::sqlite;
 use crate::state::OpenCall;
 
 const COMPRESSED: [&str; 6] = [".gz", ".bz2", ".xz", ".zst", ".lz4", ".br"];
+const DATABASES: [&str; 4] = [".db", ".sqlite", ".sqlite3", ".duckdb"];
+const PATCHES: [&str; 2] = [".patch", ".diff"];
 
 /// The changes of one scan, seen as the work of one call.
 pub(crate) struct Assessment<'a> {
@@ -128,18 +130,25 @@ impl<'a> Assessment<'a> {
         let changes = &self.scanned.changes;
         let is_new = |other: Key| {
             let found = changes.binary_search_by(|change| change.key.cmp(&other));
-            found.is_ok_and(|at| changes[at].before.is_none())
+            let new = found.ok().map(|at| &changes[at]).filter(|change| change.before.is_none());
+            new.and_then(|change| change.after.as_ref()).is_some_and(|node| node.size > 0)
         };
         COMPRESSED.iter().any(|suffix| {
             is_new(key.with_suffix(suffix)) || key.without_suffix(suffix).is_some_and(is_new)
         })
     }
 
-    /// Whether a program has reset a file of the person's: to its commit, or to next to nothing.
+    /// Whether a program has reset a file of the person's to its commit, or their database to next to nothing.
     fn has_wiped_their_work(&self, key: &Key, before: &Node, after: Option<&Node>) -> bool {
         let (Some(call), Some(after)) = (self.call, after) else { return false };
+        let is_reset = if after.is_committed() {
+            !call.named.iter().any(|named| has_suffix(named, &PATCHES))
+        } else {
+            has_suffix(key, &DATABASES)
+        };
         // In a call that commits, a hook or a filter may have changed what was committed.
         !call.is_held
+            && is_reset
             && before.is_wiped_in(after)
             && self.index.is_their_work(key, before, call.turn)
             && self.newly_committed().is_empty()
@@ -194,4 +203,8 @@ impl<'a> Assessment<'a> {
 fn is_transient(key: &Key, index: &Index) -> bool {
     let (database, suffix) = sqlite::database(key);
     !suffix.is_empty() && index.nodes.get(&database).is_some()
+}
+
+fn has_suffix(key: &Key, suffixes: &[&str]) -> bool {
+    suffixes.iter().any(|suffix| key.name().ends_with(suffix.as_bytes()))
 }

@@ -27,11 +27,24 @@ fn work_that_lives_on_is_no_loss() {
 #[test]
 fn the_persons_file_that_a_program_resets_is_told() {
     let rig = Rig::new(&format!("{REPOSITORY}; seq 20000 > dev.db; seq 20000 > rows.csv; sleep 2"));
-    let script = "git checkout -q src; rm dev.db; echo schema > dev.db; seq 9000 > rows.csv";
+    let script = "git checkout -q src; rm dev.db; echo schema > dev.db; seq 9 > rows.csv";
     assert_eq!(rig.names(&rig.call(script).losses[0].saved), ["dev.db", "src/a.py"]);
 
     rig.call("echo own >> src/b.py");
     assert_eq!(rig.call("git checkout -q src").losses, []);
+}
+
+#[test]
+fn edits_that_went_into_a_patch_are_no_loss() {
+    let script = "git diff > work.patch; git checkout -q src";
+    let saving = Rig::new(REPOSITORY).call_naming(script, Writes::Anywhere, &["work.patch"]);
+    assert_eq!(saving.losses, []);
+}
+
+#[test]
+fn an_empty_archive_does_not_keep_a_file() {
+    let rig = Rig::new(REPOSITORY);
+    assert_eq!(rig.names(&rig.call(": > notes.md.gz; rm notes.md").losses[0].saved), ["notes.md"]);
 }
 
 #[test]
