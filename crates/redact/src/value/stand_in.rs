@@ -83,9 +83,10 @@ fn is_template(value: &[u8]) -> bool {
 fn is_version(value: &[u8]) -> bool {
     let start = value.skip(0, |byte| b"^~>=".contains(&byte));
     let end = value.skip(start, |byte| byte.is_ascii_digit() || byte == b'.');
-    let lengths = value[start..end].split(|&byte| byte == b'.').map(<[u8]>::len);
-    let is_numbered = lengths.map(|length| (1..=3).contains(&length)).eq([true; 3])
-        && (end == value.len() || value.at(end) == b'-');
+    let is_number = |part: &[u8]| matches!(part, [_] | [b'1'..=b'9', _] | [b'1'..=b'9', _, _]);
+    let stages = ["-alpha", "-beta", "-rc", "-next", "-canary", "-dev", "-pre"];
+    let is_numbered = value[start..end].split(|&byte| byte == b'.').map(is_number).eq([true; 3])
+        && (end == value.len() || stages.iter().any(|it| value[end..].starts_with(it.as_bytes())));
     is_numbered
         || ["workspace:", "catalog:", "npm:"].iter().any(|it| value.starts_with(it.as_bytes()))
 }
