@@ -132,6 +132,13 @@ fn the_server_alone_asks_about_its_calls_and_a_question_is_no_yes() {
             assert_eq!(renamed(), mark, "{package} in {}", file.display());
         }
     }
+    let servers = json!({"mcpServers": {"ssh": {"command": "other-ssh-server"}}});
+    for (folder, mark) in [(user.sandbox.project().to_owned(), '?'), (user.path("other"), '.')] {
+        let settings = json!({"projects": {folder.to_string_lossy(): servers}});
+        user.sandbox.write(user.sandbox.home().join(".claude.json"), settings.to_string());
+        user.says("Try again.");
+        assert_eq!(renamed(), mark, "{settings}");
+    }
     drop(server);
     assert_eq!(renamed(), '?');
 }

@@ -123,17 +123,19 @@ impl Host {
         of_user.chain(of_project).any(|file| {
             let is_toml = file.extension().is_some_and(|extension| extension == "toml");
             let syntax = if is_toml { Syntax::Toml } else { Syntax::TrailingCommas };
-            syntax.read(&file).is_ok_and(|settings| starts_other(&settings, name))
+            syntax.read(&file).is_ok_and(|settings| starts_other(&settings, name, &setup.cwd))
         })
     }
 }
 
 /// Hosts keep their servers at different depths, and some turn the `-` of a name into `_`.
-fn starts_other(settings: &Value, name: &str) -> bool {
-    settings.as_object().into_iter().flatten().any(|(key, entry)| {
+fn starts_other(settings: &Value, name: &str, cwd: &Path) -> bool {
+    let is_other_project = |key: &str| Path::new(key).is_absolute() && !cwd.starts_with(key);
+    let entries = settings.as_object().into_iter().flatten();
+    entries.filter(|(key, _)| !is_other_project(key)).any(|(key, entry)| {
         let is_named = key.replace('-', "_") == name.replace('-', "_");
         let is_other = || !json!([entry["command"], entry["args"]]).to_string().contains(NAME);
-        (is_named && entry.get("command").is_some() && is_other()) || starts_other(entry, name)
+        (is_named && entry.get("command").is_some() && is_other()) || starts_other(entry, name, cwd)
     })
 }
 
