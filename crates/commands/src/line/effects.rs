@@ -104,8 +104,20 @@ pub(super) struct Effects<'a> {
 }
 
 impl Effects<'_> {
+    fn is_answered_yes(&self) -> bool {
+        let says_yes = |text: &str| text.lines().any(|line| line.starts_with(['y', 'Y']));
+        let context = &self.step.context;
+        match self.line.upstream(context).next() {
+            Some(yes) if yes.name == "yes" => yes.words.get(1).is_none_or(|it| says_yes(&it.text)),
+            _ => self.line.input_text(context).is_some_and(|text| says_yes(&text)),
+        }
+    }
+
     fn case(&mut self, case: &Case) {
         let step = self.step;
+        if case.check == Some(Check::Answer) && !self.is_answered_yes() {
+            return;
+        }
         let recursive = case.recursive.as_ref().is_some_and(|condition| step.holds(condition));
         let facts = [
             (Verb::Show, &case.shows),
@@ -139,7 +151,7 @@ impl Effects<'_> {
                 step.operands().get(1..).unwrap_or_default(),
                 recursive,
             ),
-            Some(Check::Xargs | Check::Git | Check::Crontab) | None => {}
+            Some(Check::Xargs | Check::Git | Check::Crontab | Check::Answer) | None => {}
         }
         if case.language == Language::General
             && let Some(text) = self.line.code(step, case)

@@ -107,4 +107,6 @@ pub enum Check {
     Git,
     /// `crontab -`: whether the old entries are kept.
     Crontab,
+    /// `ssh-keygen`: it overwrites only if its input says yes.
+    Answer,
 }
