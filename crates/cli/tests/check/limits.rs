@@ -62,6 +62,10 @@ fn tasks_that_multiply_end() {
     sandbox.write("Makefile", format!("{variables}all:\n\techo $(V0)\n\tvim a\n"));
     assert_ne!(rules(&sandbox, "make"), "");
 
+    let variables = doubling(|n| format!("V{} := $(V{n}) $(V{n})\n", n + 1));
+    sandbox.write("Makefile", format!("EDIT := vim\n{variables}all:\n\t$(EDIT) a\n"));
+    assert_eq!(rules(&sandbox, "make"), "editor");
+
     let scripts = doubling(|n| format!("\"s{n}\": \"npm run s{0}; npm run s{0}\",", n + 1));
     sandbox.write("package.json", format!("{{\"scripts\": {{{scripts} \"s60\": \"ls\"}}}}"));
     assert_eq!(rules(&sandbox, "npm run s0"), "input-limit");

@@ -32,6 +32,8 @@ pub(super) fn bodies(machine: &dyn Machine, run: &TaskRun<'_>) -> Option<Vec<Bod
     let overrides = run.names.iter().filter_map(|word| word.split_once('='));
     makefile.overrides.extend(overrides.map(|(name, value)| (name.to_owned(), value.to_owned())));
     makefile.read(&text, run.folder, machine);
+    // The recipes get a budget of their own.
+    makefile.expanded.set(0);
 
     // The number in `-j 4` is no target.
     let is_goal = |word: &&str| !word.contains('=') && word.parse::<u32>().is_err();
