@@ -17,6 +17,11 @@ pub fn project_of(cwd: &Path, machine: &dyn Machine) -> Option<PathBuf> {
     Disk { machine, cwd }.project()
 }
 
+/// Whether the work tree at `tree` was added to the repository of `project`.
+pub fn is_linked_to(tree: &Path, project: &Path, machine: &dyn Machine) -> bool {
+    Disk { machine, cwd: tree }.linked_work_tree(project, tree).is_some_and(|it| it == tree)
+}
+
 /// Whether a resolved `folder` holds far more than one piece of work, and so is no project.
 pub fn is_too_wide(folder: &Path, machine: &dyn Machine) -> bool {
     let resolved = |path: Option<PathBuf>| Some(machine.resolve(&path?));

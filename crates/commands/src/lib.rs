@@ -28,7 +28,7 @@ mod tasks;
 mod unknown;
 
 pub use changes::PathChange;
-pub use disk::{is_too_wide, project_of};
+pub use disk::{is_linked_to, is_too_wide, project_of};
 pub use fixtures::{fixture_pathspecs, is_fixture_path};
 pub use git::{Change, Count, Files, Git, State};
 pub use handrail_programs::Rule;

@@ -17,7 +17,7 @@ pub const GUARD_TAMPER: &str = "guard-tamper";
 pub struct Allowance {
     /// The project's root.
     pub project: PathBuf,
-    /// The command, or the file's path within the project.
+    /// The command, or the file's path, whole or within the project.
     pub text: String,
     /// Each `*` in it stands for any text.
     pub is_pattern: bool,
@@ -47,7 +47,8 @@ impl Allowance {
                 Subject::File(path),
             ) => {
                 let path = resolve(cwd, path);
-                self.matches(&path.strip_prefix(&self.project).unwrap_or(&path).to_string_lossy())
+                let within = path.strip_prefix(&self.project).unwrap_or(&path);
+                [within, &path].iter().any(|form| self.matches(&form.to_string_lossy()))
             }
             _ => false,
         }

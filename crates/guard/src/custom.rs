@@ -1,12 +1,12 @@
 //! Matches the user's own rules against an event.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use handrail_commands::Command;
 use handrail_core::{Finding, Invocation, Kind, Operation, Subject, Tool, ToolCall};
 use serde_json::Value;
 
-use crate::config::{CommandSelector, Config, Glob, Pattern, Rule, RuleAction, Text, When};
+use crate::config::{CommandSelector, Config, Glob, Local, Pattern, Rule, RuleAction, Text, When};
 use crate::inspect::Inspection;
 use crate::remote;
 use crate::tools::{is_among, paths_of, resolve};
@@ -16,6 +16,7 @@ use crate::tools::{is_among, paths_of, resolve};
 pub(crate) struct Candidate<'a> {
     pub(crate) when: When,
     pub(crate) cwd: Option<&'a Path>,
+    pub(crate) local: &'a Local,
     /// The message, result or reply. A call has its arguments instead.
     pub(crate) text: Option<&'a str>,
     pub(crate) call: Option<&'a ToolCall>,
@@ -42,8 +43,8 @@ pub(crate) fn finding(rule: &Rule, action: RuleAction) -> Finding {
 
 impl<'a> Candidate<'a> {
     /// A call that is about to run.
-    pub(crate) fn of_call(call: &'a ToolCall, cwd: Option<&'a Path>) -> Self {
-        Self { when: When::ToolCall, cwd, text: None, call: Some(call) }
+    pub(crate) fn of_call(call: &'a ToolCall, cwd: Option<&'a Path>, local: &'a Local) -> Self {
+        Self { when: When::ToolCall, cwd, local, text: None, call: Some(call) }
     }
 
     /// Adds a finding for each of the `rules` that selects the event, or a question if it has one.
@@ -72,11 +73,9 @@ impl<'a> Candidate<'a> {
         }
         let mut selected = Subject::Event;
         if selectors.selects_paths() {
-            let prefix =
-                selectors.path_prefix.as_ref().map(|prefix| resolve(self.cwd, prefix.as_str()));
             let path = paths_of(self.call?).into_iter().find(|path| {
                 let path = resolve(self.cwd, path);
-                prefix.as_ref().is_none_or(|prefix| path.starts_with(prefix))
+                selectors.path_prefix.as_ref().is_none_or(|it| self.has_prefix(it.as_str(), &path))
                     && selectors.glob.as_ref().is_none_or(|glob| self.glob_matches(glob, &path))
             });
             selected = Subject::File(path?.to_owned());
@@ -101,11 +100,27 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    /// Tries the whole path, the path within the working folder, and the file's name.
+    fn has_prefix(&self, prefix: &str, path: &Path) -> bool {
+        let folder = resolve(None, prefix);
+        let is_here = folder.as_os_str().is_empty();
+        path.starts_with(resolve(self.cwd, prefix))
+            || (!is_here && self.forms(path).any(|form| form.starts_with(&folder)))
+    }
+
     fn glob_matches(&self, glob: &Glob, path: &Path) -> bool {
-        let within = self.cwd.and_then(|cwd| path.strip_prefix(cwd).ok());
-        let name = path.file_name().map(Path::new);
-        [Some(path), within, name].into_iter().flatten().any(|form| glob.matches(form))
+        self.forms(path).chain(path.file_name().map(PathBuf::from)).any(|form| glob.matches(&form))
+    }
+
+    /// The whole `path`, and its parts within the working folder, the project and `~`.
+    fn forms(&self, path: &Path) -> impl Iterator<Item = PathBuf> {
+        let Local { project, home, .. } = self.local;
+        let folders = [(self.cwd, ""), (project.as_deref(), ""), (home.as_deref(), "~")];
+        // A file on an SSH host has no working folder, and lies in none of ours.
+        let parts =
+            folders.into_iter().filter(|_| self.cwd.is_some()).filter_map(|(folder, name)| {
+                Some(Path::new(name).join(path.strip_prefix(folder?).ok()?))
+            });
+        parts.chain([path.to_owned()])
     }
 }
 

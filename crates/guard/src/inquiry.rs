@@ -161,7 +161,7 @@ impl Inquiry<'_> {
     /// Every value is redacted before it is serialised, since escaping would hide a secret's shape.
     fn state(&self, redactor: &Redactor, workspace: &dyn Workspace) -> Value {
         let shown = |text: &str, limit| Value::from(excerpt(redactor, text, limit));
-        let Candidate { when, cwd, text, call } = self.candidate;
+        let Candidate { when, cwd, text, call, .. } = self.candidate;
         let mut state = json!({ "when": when, "cwd": cwd.map(|cwd| shown(&cwd.to_string_lossy(), MAX_REQUEST)) });
         if let Some((request, earlier)) = self.messages.split_last() {
             let earlier: Vec<_> =

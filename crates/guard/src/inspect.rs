@@ -99,7 +99,7 @@ impl<'a, 'c> Inspector<'a, 'c> {
 
     pub(crate) fn apply_custom_rules(self, inspection: &mut Inspection<'a>) {
         let rules = custom::active(self.config, When::ToolCall);
-        Candidate::of_call(self.call, self.cwd).apply(rules, inspection);
+        Candidate::of_call(self.call, self.cwd, &self.config.local).apply(rules, inspection);
     }
 
     /// The call's command line, under the conditions that the settings describe.

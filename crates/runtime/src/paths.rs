@@ -53,7 +53,7 @@ fn path_in(name: &str) -> Option<PathBuf> {
 }
 
 /// Without `HOME`, the account's own folder. The system tells that only while the variable is unset.
-fn home() -> Option<PathBuf> {
+pub(crate) fn home() -> Option<PathBuf> {
     match variable("HOME") {
         None if env::var_os("HOME").is_none_or(|home| home.is_empty()) => dirs::home_dir(),
         named => named.map(PathBuf::from),

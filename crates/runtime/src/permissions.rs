@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use handrail_commands::is_linked_to;
 use handrail_guard::Allowance;
+use handrail_machine::LocalMachine;
 use serde::{Deserialize, Serialize};
 
 use crate::files::now;
@@ -55,9 +57,14 @@ impl Permissions {
         })
     }
 
-    /// The accepted text of `project`'s file.
-    pub(crate) fn trusted_text(&self, project: &Path) -> Option<&str> {
-        self.trusted.iter().find(|file| file.project == project).map(|file| file.text.as_str())
+    /// The file that was accepted in `project`, or else in the work tree that it was added to.
+    pub fn trusted_in(&self, project: &Path) -> Option<&TrustedFile> {
+        let is_inherited = |file: &&TrustedFile| {
+            file.project.join(".git").is_dir()
+                && is_linked_to(project, &file.project, &LocalMachine::default())
+        };
+        let own = self.trusted.iter().find(|file| file.project == project);
+        own.or_else(|| self.trusted.iter().find(is_inherited))
     }
 
     pub(crate) fn is_empty(&self) -> bool {

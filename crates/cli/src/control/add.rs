@@ -74,6 +74,10 @@ impl Arguments {
             config.rules.iter().all(|rule| rule.id != id),
             "nothing was saved: there is a rule `{id}` already"
         );
+        ensure!(
+            self.program.as_ref().is_none_or(|program| !program.contains(' ')),
+            "nothing was saved: `--program` takes a name alone; give each argument with `--arg`"
+        );
         change_config(&json!({ "rules": [self.to_rule()] }))?;
         Ok(format!("Added `{id}` to {}.", file.path.display()))
     }

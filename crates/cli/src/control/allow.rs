@@ -12,7 +12,7 @@ use super::{agrees, current_project, has_terminal, marked, table};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
-    /// The command, quoted as one argument, or a file's path within the project [default: what was stopped last]
+    /// The command, quoted as one argument, or a file's path [default: what was stopped last]
     #[arg(trailing_var_arg = true)]
     command: Vec<String>,
     /// Let each `*` in it stand for any text

@@ -130,7 +130,15 @@ fn set(key: &str, value: &str) -> anyhow::Result<String> {
     let as_toml = || Value::deserialize(ValueDeserializer::parse(value).ok()?).ok();
     let value = as_toml().or_else(|| value.parse().ok()).unwrap_or_else(|| value.into());
     change_config(&key.rsplit('.').fold(value.clone(), |inner, name| json!({ name: inner })))?;
-    Ok(format!("Saved {} = {value}.", escaped(key)))
+    let saved = format!("Saved {} = {value}.", escaped(key));
+    let pointer = format!("/{}", key.replace('.', "/"));
+    let (own, here) = (json!(config_file()?.parse()?), json!(Runtime::open()?.config()));
+    Ok(match here.pointer(&pointer) {
+        Some(in_effect) if own.pointer(&pointer) != Some(in_effect) => format!(
+            "{saved} Here a pause, a variable or the project's .handrail.toml makes it {in_effect}."
+        ),
+        _ => saved,
+    })
 }
 
 fn unset(key: &str) -> anyhow::Result<String> {

@@ -138,10 +138,11 @@ fn config_file() -> anyhow::Result<ConfigFile> {
 pub(crate) fn change_config(changes: &Value) -> anyhow::Result<()> {
     let _lock = ConfigFile::lock(&Paths::from_env()?);
     let file = config_file()?;
-    file.parse()?;
     match file.merged(changes) {
         // The position would be in a text that the user never sees.
         Err(handrail_runtime::Error::Config { fault, .. }) => {
+            // A fault that was there before is told with its place in the file.
+            file.parse()?;
             anyhow::bail!("nothing was saved: {fault}")
         }
         merged => Ok(merged?.save()?),

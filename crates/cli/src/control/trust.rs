@@ -17,7 +17,12 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<String> {
-        let (paths, project) = (Paths::from_env()?, current_project()?);
+        let (paths, mut project) = (Paths::from_env()?, current_project()?);
+        if self.withdraw
+            && let Some(file) = Permissions::read(&paths).trusted_in(&project)
+        {
+            project.clone_from(&file.project);
+        }
         let mut accepted = None;
         let mut report = format!("No settings of {} are in force.", project.display());
         if !self.withdraw {

@@ -10,7 +10,7 @@ use handrail_runtime::{
     Approvals, Audit, AuditRecord, FiredRule, Paths, Runtime, Verdict, project_of,
 };
 
-use super::{current_project, elapsed, marked, rules, table};
+use super::{config_file, current_project, elapsed, marked, rules, table};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -126,7 +126,8 @@ impl Stop {
             let argument = if text.contains('\n') { "" } else { &quoted };
             add("Always in this project", format!("handrail allow {argument}"));
         }
-        let switchable = rules::entries(runtime.config());
+        // A team's rules are not among them.
+        let switchable = rules::entries(&config_file()?.parse()?);
         let mut ids: Vec<&str> =
             self.record.stopping_rules().map(|fired| fired.rule.as_str()).collect();
         ids.dedup();

@@ -161,6 +161,45 @@ fn a_teams_file_holds_once_it_is_trusted_and_as_it_was_then() {
 }
 
 #[test]
+fn a_teams_file_holds_in_a_linked_work_tree_and_is_not_the_users_to_switch() {
+    let user = in_repository();
+    let freeze = rule("freeze", "tool_call", "block", "match.contains = 'deploy'");
+    user.sandbox.write(".handrail.toml", format!("budget.maxCalls = 50\n{freeze}"));
+    user.output(&["trust"]);
+    user.sandbox.git(&["add", "."]);
+    user.sandbox.git(&["commit", "--quiet", "--message", "Add rules"]);
+    user.sandbox.git(&["worktree", "add", "--quiet", "side"]);
+    let side = user.sandbox.project().join("side");
+    let reply = user.hook("PreToolUse", with(bash("echo deploy"), "cwd", side.to_str()));
+    assert!(reply.mark() == 'x' && !reply.notice().contains("handrail trust"), "{reply:?}");
+
+    assert!(!user.output(&["why"]).contains("handrail disable"));
+    assert!(user.output(&["config", "set", "budget.maxCalls", "90"]).ends_with("makes it 50."));
+}
+
+#[test]
+fn a_file_is_allowed_by_either_form_of_its_path() {
+    for is_whole in [false, true] {
+        let user = in_repository();
+        user.configure(&rule("mine", "tool_call", "confirm", "match.glob = '*.sql'"));
+        let path = user.sandbox.project().join("a.sql");
+        user.output(&["allow", if is_whole { path.to_str().unwrap() } else { "a.sql" }]);
+        let reads = ["a.sql", "b.sql"].map(|name| {
+            user.calls("Read", &json!({"file_path": user.sandbox.project().join(name)}))
+        });
+        assert_eq!(marks(reads), ".x");
+    }
+}
+
+#[test]
+fn config_set_mends_a_bad_value() {
+    let user = User::with_config("budget.maxCalls = 'many'");
+    assert!(user.error(&["config", "set", "mode", "guard"], "").contains("config.toml"));
+    user.output(&["config", "set", "budget.maxCalls", "9"]);
+    assert_eq!(user.bash("ls").mark(), '.');
+}
+
+#[test]
 fn answers_are_recorded_and_reported() {
     let user = attended(in_repository());
     assert_eq!(user.bash(DROP).mark(), '?');

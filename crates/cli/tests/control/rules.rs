@@ -111,6 +111,30 @@ fn path_selectors_resolve_against_the_working_folder() {
         "xx."
     );
     assert_eq!(reads(&blocking("glob = '*.lock'"), &["a/b/yarn.lock", "lock"]), "x.");
+    assert_eq!(reads(&blocking("glob = 'out/'"), &["out/a/b", "output"]), "x.");
+}
+
+#[test]
+fn path_selectors_start_at_the_project_or_at_home_wherever_the_agent_stands() {
+    for (selectors, expected) in [
+        ("glob = 'db/**'", "x.."),
+        ("pathPrefix = 'db'", "x.."),
+        ("glob = '~/notes/*.md'", ".x."),
+        ("pathPrefix = '~/notes'", ".x."),
+    ] {
+        let user = blocking(selectors);
+        let sandbox = &user.sandbox;
+        sandbox.git(&["init", "--quiet"]);
+        let other = sandbox.write("src/a.rs", "");
+        let cwd = other.parent().unwrap().to_str();
+        let paths =
+            [sandbox.project().join("db/a"), sandbox.home().join("notes/a.md"), other.clone()];
+        let replies = paths.map(|path| {
+            let call = json!({"tool_name": "Read", "tool_input": {"file_path": path}, "cwd": cwd});
+            user.hook("PreToolUse", call)
+        });
+        assert_eq!(marks(replies), expected, "{selectors}");
+    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ pub mod ssh;
 mod values;
 
 use std::fmt;
+use std::path::PathBuf;
 
 use handrail_core::{Action, Kind};
 use serde::{Deserialize, Serialize};
@@ -65,6 +66,10 @@ pub struct Config {
 /// What holds in one project at one time.
 #[derive(Debug, Default)]
 pub struct Local {
+    /// The project's root, if a rule selects paths.
+    pub project: Option<PathBuf>,
+    /// The folder that `~` stands for, if a rule selects paths.
+    pub home: Option<PathBuf>,
     /// The person's standing yeses.
     pub allowances: Vec<Allowance>,
     /// The end of the pause that has set the mode to observe, in seconds since 1970.

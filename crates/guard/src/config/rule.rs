@@ -88,7 +88,8 @@ pub struct Selectors {
 }
 
 impl Selectors {
-    pub(crate) fn selects_paths(&self) -> bool {
+    /// Whether there is a condition on the call's path.
+    pub fn selects_paths(&self) -> bool {
         self.path_prefix.is_some() || self.glob.is_some()
     }
 }

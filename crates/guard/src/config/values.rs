@@ -148,10 +148,11 @@ impl Glob {
         self.0.trim_start_matches("./")
     }
 
-    /// Whether the whole `path` matches.
+    /// Whether the whole `path` matches. A pattern that ends in `/` covers all that is in that folder.
     pub fn matches(&self, path: &std::path::Path) -> bool {
         let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        fast_glob::glob_match(self.as_str(), path)
+        let content = if self.0.ends_with('/') { "**" } else { "" };
+        fast_glob::glob_match([self.as_str(), content].concat(), path)
     }
 }
 

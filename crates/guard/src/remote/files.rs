@@ -106,6 +106,6 @@ impl RemoteCheck<'_, '_> {
         let call = ToolCall { id: None, name, arguments, tool };
         let rules = custom::active(config, When::ToolCall);
         let about_paths = rules.filter(|rule| rule.selectors.selects_paths());
-        Candidate::of_call(&call, cwd).apply(about_paths, &mut self.inspection);
+        Candidate::of_call(&call, cwd, &config.local).apply(about_paths, &mut self.inspection);
     }
 }

@@ -130,7 +130,7 @@ impl<'a> Evaluation<'a> {
         }
         let builtin =
             config.builtins.semantic_action && !inspection.effects.read_only && !is_for_server;
-        let candidate = Candidate::of_call(call, self.event.cwd.as_deref());
+        let candidate = Candidate::of_call(call, self.event.cwd.as_deref(), &config.local);
         if let Err(cause) = self.consult(&Inquiry { candidate, messages, builtin }, inspection) {
             inspection.findings.extend(self.unjudged(&cause));
         }

@@ -93,7 +93,8 @@ impl Evaluation<'_> {
 
     fn text_findings(&mut self, when: When, text: &str) -> Vec<Finding> {
         let cwd = self.event.cwd.as_deref();
-        let candidate = Candidate { when, cwd, text: Some(text), call: None };
+        let local = &self.guard.config.local;
+        let candidate = Candidate { when, cwd, local, text: Some(text), call: None };
         let mut inspection = Inspection::default();
         candidate.apply(custom::active(self.guard.config, when), &mut inspection);
         if !inspection.questions.is_empty() {

@@ -58,7 +58,8 @@ impl Evaluation<'_> {
             inspection.commands = line.map(|line| line.commands()).unwrap_or_default();
         }
         let cwd = self.event.cwd.as_deref();
-        let candidate = Candidate { when, cwd, text: Some(text), call: Some(call) };
+        let candidate =
+            Candidate { when, cwd, local: &config.local, text: Some(text), call: Some(call) };
         candidate.apply(custom::active(config, when), &mut inspection);
         let builtin =
             config.builtins.semantic_output && config.judge.scan_output && !text.trim().is_empty();

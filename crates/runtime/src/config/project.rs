@@ -62,7 +62,7 @@ pub(crate) fn load(
     if let Some(project) = &project {
         let trusted = ConfigFile {
             path: project.join(TEAM_FILE),
-            text: permissions.trusted_text(project).map(str::to_owned),
+            text: permissions.trusted_in(project).map(|file| file.text.clone()),
         };
         notices.extend(announcement(project, &trusted));
         if trusted.text.is_some() {
@@ -74,6 +74,10 @@ pub(crate) fn load(
     let mut config = file.parse_with(&layers)?;
     super::variables::apply_variables(&mut config)?;
     config.local.notices = notices;
+    if config.rules.iter().any(|rule| rule.selectors.selects_paths()) {
+        config.local.project = project.clone().or_else(|| project_of(cwd?));
+        config.local.home = crate::paths::home();
+    }
     config.local.paused_until = permissions.paused_until(project.as_deref());
     if config.local.paused_until.is_some() {
         config.mode = Mode::Observe;
