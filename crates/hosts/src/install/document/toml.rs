@@ -54,8 +54,17 @@ impl Document for Toml {
     }
 
     fn set(&mut self, path: &[&str], key: &str, value: &Value) -> Result<(), Flaw> {
-        if self.get(path)[key] != *value {
-            self.table(path)?.insert(key, to_toml(value));
+        if self.get(path)[key] == *value {
+            return Ok(());
+        }
+        let table = self.table(path)?;
+        match (table.get_mut(key).and_then(Item::as_value_mut), to_toml(value)) {
+            // In place, so that the comments around it stay.
+            (Some(old), Item::Value(mut new)) => {
+                new.decor_mut().clone_from(old.decor());
+                *old = new;
+            }
+            (_, new) => drop(table.insert(key, new)),
         }
         Ok(())
     }
@@ -139,6 +148,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_replaced_value_keeps_its_comments() {
+        let mut toml = Toml::parse("[a]\n# Above.\nb = 1 # Beside.\n").unwrap();
+        toml.set(&["a"], "b", &json!(2)).unwrap();
+        assert_eq!(toml.text(), "[a]\n# Above.\nb = 2 # Beside.\n");
+    }
 
     #[test]
     fn what_is_added_in_any_layout_is_read_back_and_can_be_taken_out() {

@@ -49,35 +49,41 @@ impl Setting {
     }
 }
 
-/// The value that `line` gives to `key`.
-fn dotenv_value(line: &str, key: &str) -> Option<String> {
-    let (name, value) = line.split_once('=')?;
+/// The value that `line` gives to `key`, and what follows it.
+fn dotenv_entry<'a>(line: &'a str, key: &str) -> Option<(&'a str, &'a str)> {
+    let (name, rest) = line.split_once('=')?;
     if name.trim().trim_start_matches("export ").trim() != key {
         return None;
     }
-    let value = value.trim();
-    let end = match value.chars().next() {
-        Some(quote @ ('\'' | '"' | '`')) => value[1..].split(quote).next(),
-        _ => value.split('#').next().map(str::trim),
-    };
-    end.map(str::to_owned)
+    let rest = rest.trim_start_matches([' ', '\t']);
+    Some(match rest.chars().next() {
+        Some(quote @ ('\'' | '"' | '`')) => {
+            rest[1..].split_once(quote).unwrap_or((rest[1..].trim_end(), "\n"))
+        }
+        _ => rest.split_at(rest.split('#').next()?.trim_end().len()),
+    })
 }
 
 fn last_dotenv_value(text: &str, key: &str) -> Option<String> {
-    text.lines().rev().find_map(|line| dotenv_value(line, key))
+    text.lines().rev().find_map(|line| Some(dotenv_entry(line, key)?.0.to_owned()))
 }
 
 fn write_dotenv(text: &str, key: &str, value: Option<&str>) -> String {
-    if last_dotenv_value(text, key).as_deref() == value {
+    let old = last_dotenv_value(text, key);
+    if old.as_deref() == value {
         return text.to_owned();
     }
-    let others = text.split_inclusive('\n').filter(|line| dotenv_value(line, key).is_none());
-    let mut edited: String = others.collect();
-    if let Some(value) = value {
+    let assignment = value.map(|value| format!("{key}='{value}'"));
+    let rewrite = |line: &str| match dotenv_entry(line, key) {
+        Some((_, rest)) => Some(assignment.clone()? + rest),
+        None => Some(line.to_owned()),
+    };
+    let mut edited: String = text.split_inclusive('\n').filter_map(rewrite).collect();
+    if let (None, Some(assignment)) = (old, assignment) {
         if !edited.is_empty() && !edited.ends_with('\n') {
             edited.push('\n');
         }
-        edited.extend([key, "='", value, "'\n"]);
+        edited.extend([&assignment, "\n"]);
     }
     edited
 }
@@ -92,7 +98,9 @@ mod tests {
         let same = write_dotenv(text, "BASH_ENV", Some("/a b"));
         assert_eq!(same, text);
         let changed = write_dotenv(text, "BASH_ENV", Some("/c"));
-        assert_eq!(changed, "# BASH_ENV=old\nKEY=1\nBASH_ENV='/c'\n");
-        assert_eq!(write_dotenv(&changed, "BASH_ENV", None), "# BASH_ENV=old\nKEY=1\n");
+        assert_eq!(changed, "# BASH_ENV=old\nBASH_ENV='/c' # mine\nKEY=1");
+        assert_eq!(write_dotenv(&changed, "BASH_ENV", None), "# BASH_ENV=old\nKEY=1");
+        assert_eq!(write_dotenv("A=1", "B", Some("b")), "A=1\nB='b'\n");
+        assert_eq!(write_dotenv("B=a\r\nA=1", "B", Some("b")), "B='b'\r\nA=1");
     }
 }
