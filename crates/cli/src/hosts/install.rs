@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use handrail_hosts::Host;
-use handrail_hosts::install::{Error, Plan, Setup};
+use handrail_hosts::install::{Diagnosis, Error, Plan, Setup};
 use handrail_runtime::{KEY_VARIABLE, Paths, Runtime};
 
 use super::{host_parser, import, ssh_aliases};
@@ -78,7 +78,7 @@ impl Install {
             }
             writeln!(out, "\n{}", runtime.describe_budget())?;
             if !dry_run {
-                writeln!(out, "New sessions are guarded. `handrail doctor` checks that.")?;
+                writeln!(out, "{}", outlook(&done, &setup))?;
             }
         }
         Ok(exit_code(&done, &hosts))
@@ -146,6 +146,20 @@ impl Target {
         }
         plan.notes.iter().try_for_each(|note| writeln!(out, "  {note}"))
     }
+}
+
+/// Whether the `installed` hosts will run their hooks. Settings that cannot be read are left to `doctor`.
+fn outlook(installed: &[Host], setup: &Setup) -> String {
+    let mut lines = Vec::new();
+    for host in installed {
+        for Diagnosis { problem, mend } in host.obstacles(setup).unwrap_or_default() {
+            lines.push(format!("{} is not guarded yet. {problem} {mend}", host.title()));
+        }
+    }
+    if lines.is_empty() {
+        return "New sessions are guarded. `handrail doctor` checks that.".into();
+    }
+    lines.join("\n")
 }
 
 fn exit_code(done: &[Host], wanted: &[Host]) -> ExitCode {

@@ -192,6 +192,12 @@ fn a_file_is_allowed_by_either_form_of_its_path() {
 }
 
 #[test]
+fn a_limit_of_nothing_promises_no_renewal() {
+    let reply = User::with_config("budget.perTool.bash = 0").bash("ls");
+    assert!(reply.mark() == 'x' && !reply.text().contains("renews"), "{reply:?}");
+}
+
+#[test]
 fn config_set_mends_a_bad_value() {
     let user = User::with_config("budget.maxCalls = 'many'");
     assert!(user.error(&["config", "set", "mode", "guard"], "").contains("config.toml"));

@@ -133,7 +133,7 @@ fn the_server_alone_asks_about_its_calls_and_a_question_is_no_yes() {
         }
     }
     let servers = json!({"mcpServers": {"ssh": {"command": "other-ssh-server"}}});
-    for (folder, mark) in [(user.sandbox.project().to_owned(), '?'), (user.path("other"), '.')] {
+    for (folder, mark) in [(user.sandbox.project(), '?'), (user.path("other"), '.')] {
         let settings = json!({"projects": {folder.to_string_lossy(): servers}});
         user.sandbox.write(user.sandbox.home().join(".claude.json"), settings.to_string());
         user.says("Try again.");

@@ -88,6 +88,14 @@ fn each_hosts_own_switches_are_found() {
 }
 
 #[test]
+fn install_does_not_call_a_host_guarded_whose_hooks_are_off() {
+    let user = user().of("copilot");
+    user.write(".copilot/settings.json", r#"{"disableAllHooks": true}"#);
+    let report = user.succeeds(&["install", "copilot"]);
+    assert!(report.contains("not guarded yet") && !report.contains("are guarded"), "{report}");
+}
+
+#[test]
 fn a_part_that_was_installed_and_then_removed_is_a_fault() {
     for (host, folder) in
         [("claude", ".claude/skills/handrail"), ("gemini", ".gemini/extensions/handrail")]

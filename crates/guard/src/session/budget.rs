@@ -84,7 +84,10 @@ impl Exhausted {
     /// The question whether to go on if `can_ask`, and else the refusal.
     pub(super) fn finding(&self, budget: &Budget, can_ask: bool) -> Finding {
         let (span, renewal) = match budget.renew {
-            Renew::Message => ("request", "their next message renews the budget"),
+            Renew::Message if self.is_renewable => {
+                ("request", "their next message renews the budget")
+            }
+            Renew::Message => ("request", "they can raise the limit with `handrail config edit`"),
             Renew::Never => (
                 "session",
                 "they can open a new session or raise the limit with `handrail config edit`",

@@ -102,8 +102,13 @@ impl Host {
         for part in &self.adapter.parts(&installed).0[1..] {
             part.examine(setup, &mut found)?;
         }
-        found.problems.splice(..0, self.adapter.obstacles(setup)?);
+        found.problems.splice(..0, self.obstacles(setup)?);
         Ok(Some(found))
+    }
+
+    /// The host's own settings that keep it from running Handrail's hooks.
+    pub fn obstacles(self, setup: &Setup) -> Result<Vec<Diagnosis>, Error> {
+        self.adapter.obstacles(setup)
     }
 
     /// The folder of the host's session files, if it exists and Handrail can read them.
