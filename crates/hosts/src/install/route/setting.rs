@@ -75,7 +75,11 @@ fn write_dotenv(text: &str, key: &str, value: Option<&str>) -> String {
     }
     let assignment = value.map(|value| format!("{key}='{value}'"));
     let rewrite = |line: &str| match dotenv_entry(line, key) {
-        Some((_, rest)) => Some(assignment.clone()? + rest),
+        Some((_, rest)) => {
+            let is_comment = rest.trim().is_empty() || rest.trim().starts_with('#');
+            let export = if line.trim().starts_with("export ") { "export " } else { "" };
+            Some([export, assignment.as_ref()?, if is_comment { rest } else { "\n" }].concat())
+        }
         None => Some(line.to_owned()),
     };
     let mut edited: String = text.split_inclusive('\n').filter_map(rewrite).collect();
@@ -98,8 +102,9 @@ mod tests {
         let same = write_dotenv(text, "BASH_ENV", Some("/a b"));
         assert_eq!(same, text);
         let changed = write_dotenv(text, "BASH_ENV", Some("/c"));
-        assert_eq!(changed, "# BASH_ENV=old\nBASH_ENV='/c' # mine\nKEY=1");
+        assert_eq!(changed, "# BASH_ENV=old\nexport BASH_ENV='/c' # mine\nKEY=1");
         assert_eq!(write_dotenv(&changed, "BASH_ENV", None), "# BASH_ENV=old\nKEY=1");
+        assert_eq!(write_dotenv("B=\"$A\"/a\n", "B", Some("b")), "B='b'\n");
         assert_eq!(write_dotenv("A=1", "B", Some("b")), "A=1\nB='b'\n");
         assert_eq!(write_dotenv("B=a\r\nA=1", "B", Some("b")), "B='b'\r\nA=1");
     }
