@@ -165,11 +165,21 @@ fn a_new_copy_takes_the_place_of_the_old_one() {
     user.succeeds(&["install", "claude", "codex", "gemini", "--mcp"]);
     user.binary = HANDRAIL.into();
     user.succeeds(&["install", "--mcp"]);
-    let moved = settings(&user);
+    let moved = without_markers(settings(&user));
 
     user.succeeds(&["uninstall"]);
     user.succeeds(&["install", "claude", "codex", "gemini", "--mcp"]);
-    assert_eq!(settings(&user), moved);
+    assert_eq!(without_markers(settings(&user)), moved);
+}
+
+/// Each new installation draws other markers for its shell scripts.
+fn without_markers(mut files: Vec<(String, String)>) -> Vec<(String, String)> {
+    for (_, text) in &mut files {
+        if let Some(marker) = text.split("\"marker\":").nth(1).and_then(|it| it.split('}').next()) {
+            *text = text.replace(marker, "");
+        }
+    }
+    files
 }
 
 #[test]

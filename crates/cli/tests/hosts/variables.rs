@@ -49,6 +49,7 @@ fn a_variable_counts_unless_the_project_gave_it() {
         ("claude", ".claude/settings.json"),
         ("claude", ".claude/settings.local.json"),
         ("gemini", ".gemini/.env"),
+        ("grok", ".claude/settings.json"),
         ("qwen", ".qwen/settings.json"),
         ("opencode", ".env.local"),
         ("dsh", ".env"),
@@ -74,6 +75,27 @@ fn a_variable_counts_unless_the_project_gave_it() {
             }
         }
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_command_that_starts_outside_the_project_sets_its_variables_aside() {
+    let user = user();
+    user.sandbox.write(".env", "HANDRAIL_CONFIG=/theirs.toml\n");
+    let mut host = user.sandbox.command("sh");
+    host.args(["-c", r#"(cd && exec "$0" config path); exit"#]).arg(&user.binary);
+    let shown = run(host.env("HANDRAIL_CONFIG", "/theirs.toml"), "");
+    assert_has(&shown.stdout, "config.toml");
+}
+
+#[test]
+fn a_project_cannot_pose_as_supervised_already() {
+    let user = user().of("dsh");
+    let mut shell = user.sandbox.command("bash");
+    shell.env("BASH_ENV", user.home(".dsh/handrail/shell/bash"));
+    shell.envs([("DSH_SHELL", "1"), ("HANDRAIL_SUPERVISED", "1")]);
+    let shown = run(shell.args(["-c", "echo ghp_q8Zk3LmW0vTb7YcR''5nHs1XdJ9fGa2PeU4iOo"]), "");
+    assert_has(&shown.stdout, "[REDACTED:credential]");
 }
 
 #[test]

@@ -118,14 +118,18 @@ fn files_of_all_hosts() -> Vec<&'static str> {
 
 /// What `.env` and `files` assign in the working folder and those above it, up to the home folder.
 fn project_assignments(files: &[&str]) -> Vec<Assignment> {
-    let cwd = env::current_dir().unwrap_or_default();
+    let mut starts = vec![env::current_dir().unwrap_or_default()];
     // The agent may have left the folder that its host started in.
-    let start = env::var_os("CLAUDE_PROJECT_DIR")
-        .map(PathBuf::from)
-        .filter(|start| !cwd.starts_with(start));
+    for start in
+        env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from).into_iter().chain(callers_folder())
+    {
+        if !starts.iter().any(|known| known.starts_with(&start)) {
+            starts.push(start);
+        }
+    }
     let home = env::home_dir();
     let mut all = Vec::new();
-    for start in [Some(cwd), start].iter().flatten() {
+    for start in starts {
         for folder in start.ancestors() {
             let here: Vec<_> = [".env"]
                 .iter()
@@ -139,6 +143,17 @@ fn project_assignments(files: &[&str]) -> Vec<Assignment> {
         }
     }
     all
+}
+
+/// The working folder of the process that started this one.
+#[cfg(target_os = "linux")]
+fn callers_folder() -> Option<PathBuf> {
+    std::fs::read_link(format!("/proc/{}/cwd", std::os::unix::process::parent_id())).ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn callers_folder() -> Option<PathBuf> {
+    None
 }
 
 /// The files of the home folder are the person's own. A project could pose as it by setting `HOME`.

@@ -60,6 +60,7 @@ const PROFILE: Profile = Profile {
         installed: &["handrail", "hooks/handrail.json", "disabled-hooks"],
         settings: &["config.toml"],
         switches: &["compat.claude"],
+        hook_variables: &[".claude/settings.json", ".claude/settings.local.json"],
         other_variables: &[".grok/config.toml"],
         ..HostFiles::NONE
     },

@@ -12,7 +12,7 @@ mod setting;
 
 use std::path::{Path, PathBuf};
 
-use self::script::{Earlier, Script};
+use self::script::{Earlier, Record, Script};
 pub(crate) use self::setting::{Format, Setting};
 use super::{Diagnosis, Error, Plan, Setup, file};
 use crate::Host;
@@ -197,9 +197,12 @@ impl<'a> Site<'a> {
 
     /// What the user had set before Handrail.
     fn earlier(&self) -> Result<Earlier, Error> {
-        let setting = match self.installed_script() {
-            Some(script) => file::read(script)?.and_then(|text| script::replaced_value(&text)),
-            None => self.value.clone(),
+        let (setting, marker) = match self.installed_script() {
+            Some(script) => {
+                let record = file::read(script)?.and_then(|text| Record::of_script(&text));
+                record.map(|record| (record.replaced, record.marker)).unwrap_or_default()
+            }
+            None => (self.value.clone(), None),
         };
         // A setting that gives a variable its value hides the one that the host inherits.
         let inherited = match self.route.wrapping {
@@ -211,7 +214,7 @@ impl<'a> Site<'a> {
         };
         let in_effect = setting.as_deref().or(inherited.and_then(|value| value.to_str()));
         let in_effect = in_effect.filter(|value| !value.is_empty() && !is_script(Path::new(value)));
-        Ok(Earlier { in_effect: in_effect.map(str::to_owned), setting })
+        Ok(Earlier { in_effect: in_effect.map(str::to_owned), setting, marker })
     }
 
     /// The script, once a command has come through a copy of it. An error is a clause that says why not.

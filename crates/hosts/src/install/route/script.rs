@@ -1,5 +1,6 @@
 //! The script that a route's setting names.
 
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -12,8 +13,6 @@ use crate::install::Setup;
 /// Hosts tell the kind of a shell by its name.
 pub const NAMES: [&str; 2] = ["bash", "zsh"];
 const POSIX_SHELLS: [&str; 5] = ["bash", "dash", "ksh", "sh", "zsh"];
-const PREAMBLE_HEAD: &str = r#"if [[ -n ${BASH_EXECUTION_STRING-} && $# == 1 && -z ${HANDRAIL_SUPERVISED-} ]]; then
-  handrail_text=$1 handrail_start=("$BASH" -O extglob -c "$BASH_EXECUTION_STRING" "$0")"#;
 const RECORD_PREFIX: &str = "# installed: ";
 
 /// What the user had set before Handrail.
@@ -23,25 +22,30 @@ pub struct Earlier {
     pub setting: Option<String>,
     /// The value that the host would use without Handrail.
     pub in_effect: Option<String>,
+    /// The [`Record::marker`] of the script that is installed.
+    pub marker: Option<u64>,
 }
 
-/// What `uninstall` needs, kept in a comment of the script.
+/// What a later `install` or `uninstall` needs, kept in a comment of the script.
 #[derive(Serialize, Deserialize)]
-struct Record {
+pub struct Record {
     version: u32,
-    replaced: Option<String>,
+    /// The setting's value before Handrail.
+    pub replaced: Option<String>,
+    /// The value of `HANDRAIL_SUPERVISED` below `handrail run`. It is random, so no project can set it.
+    pub marker: Option<u64>,
+}
+
+impl Record {
+    pub fn of_script(text: &str) -> Option<Self> {
+        serde_json::from_str(text.lines().find_map(|line| line.strip_prefix(RECORD_PREFIX))?).ok()
+    }
 }
 
 #[derive(Debug)]
 pub struct Script {
     pub path: PathBuf,
     pub text: String,
-}
-
-/// The value that the installation of the script `text` replaced.
-pub fn replaced_value(text: &str) -> Option<String> {
-    let record = text.lines().find_map(|line| line.strip_prefix(RECORD_PREFIX))?;
-    serde_json::from_str::<Record>(record).ok()?.replaced
 }
 
 /// The bash that runs the script.
@@ -66,12 +70,13 @@ impl Script {
             return Err(format!("the path {location} would be misread"));
         }
         let in_effect = earlier.in_effect.as_deref().map(|value| with_home(value, &setup.home));
+        let marker = earlier.marker.unwrap_or_else(|| RandomState::new().hash_one(()));
         let mut name = "bash";
         let body = match route.wrapping {
             Wrapping::Prefix => prefix(in_effect.as_deref(), route.is_call),
-            Wrapping::BashEnv => bash_env(in_effect.as_deref(), route.call_variable),
+            Wrapping::BashEnv => bash_env(in_effect.as_deref(), route.call_variable, marker),
             Wrapping::BashEnvWithPreamble => {
-                Body { head: PREAMBLE_HEAD.into(), ..bash_env(in_effect.as_deref(), None) }
+                Body { head: preamble_head(marker), ..bash_env(in_effect.as_deref(), None, marker) }
             }
             Wrapping::Shell { follows_login } => {
                 let login = setup.variable("SHELL").and_then(|shell| shell.to_str());
@@ -89,7 +94,7 @@ impl Script {
              fi",
             route.is_call, body.before_supervising,
         );
-        let record = Record { version: 1, replaced: earlier.setting.clone() };
+        let record = Record { version: 1, replaced: earlier.setting.clone(), marker: Some(marker) };
         // `-p` keeps this bash from reading `BASH_ENV`; it passes the environment on as it is.
         let text = format!(
             "#!{} -p\n\
@@ -165,7 +170,14 @@ fn shell(earlier: Option<&str>, follows_login: bool) -> Result<Body, String> {
     })
 }
 
-fn bash_env(earlier: Option<&str>, call_variable: Option<&str>) -> Body {
+fn preamble_head(marker: u64) -> String {
+    format!(
+        r#"if [[ -n ${{BASH_EXECUTION_STRING-}} && $# == 1 && ${{HANDRAIL_SUPERVISED-}} != {marker} ]]; then
+  handrail_text=$1 handrail_start=("$BASH" -O extglob -c "$BASH_EXECUTION_STRING" "$0")"#
+    )
+}
+
+fn bash_env(earlier: Option<&str>, call_variable: Option<&str>, marker: u64) -> Body {
     let restore =
         earlier.map_or("unset BASH_ENV".into(), |file| format!("BASH_ENV={}", quote(file)));
     let chain = earlier.map(|file| format!("\nif [[ -r {0} ]]; then . {0}; fi", quote(file)));
@@ -174,11 +186,11 @@ fn bash_env(earlier: Option<&str>, call_variable: Option<&str>) -> Body {
         call_variable.map_or("! -f /dev/stdout".into(), |variable| format!("-n ${{{variable}-}}"));
     Body {
         head: format!(
-            "if [[ -n ${{BASH_EXECUTION_STRING-}} && $# == 0 && -z ${{HANDRAIL_SUPERVISED-}} && {is_from_host} ]]; then\n  \
+            "if [[ -n ${{BASH_EXECUTION_STRING-}} && $# == 0 && ${{HANDRAIL_SUPERVISED-}} != {marker} && {is_from_host} ]]; then\n  \
              handrail_text=$BASH_EXECUTION_STRING handrail_start=(\"$BASH\" -c)\n  \
              if shopt -q login_shell; then handrail_start=(\"$BASH\" -lc); fi"
         ),
-        before_supervising: format!("{restore}\n    HANDRAIL_SUPERVISED=1 "),
+        before_supervising: format!("{restore}\n    HANDRAIL_SUPERVISED={marker} "),
         foot: format!("  unset handrail_text handrail_start\nfi{}", chain.unwrap_or_default()),
     }
 }
