@@ -104,18 +104,22 @@ pub(super) struct Effects<'a> {
 }
 
 impl Effects<'_> {
-    fn is_answered_yes(&self) -> bool {
-        let says_yes = |text: &str| text.lines().any(|line| line.starts_with(['y', 'Y']));
+    fn may_be_answered_yes(&self) -> bool {
+        let may_say_yes =
+            |text: &str| text.contains('$') || text.lines().any(|it| it.starts_with(['y', 'Y']));
         let context = &self.step.context;
         match self.line.upstream(context).next() {
-            Some(yes) if yes.name == "yes" => yes.words.get(1).is_none_or(|it| says_yes(&it.text)),
-            _ => self.line.input_text(context).is_some_and(|text| says_yes(&text)),
+            None if matches!(context.input, Feed::Something) => false,
+            Some(yes) if yes.name == "yes" => {
+                yes.words.get(1).is_none_or(|it| may_say_yes(&it.text))
+            }
+            _ => self.line.input_text(context).is_none_or(|text| may_say_yes(&text)),
         }
     }
 
     fn case(&mut self, case: &Case) {
         let step = self.step;
-        if case.check == Some(Check::Answer) && !self.is_answered_yes() {
+        if case.check == Some(Check::Answer) && !self.may_be_answered_yes() {
             return;
         }
         let recursive = case.recursive.as_ref().is_some_and(|condition| step.holds(condition));
