@@ -59,9 +59,8 @@ impl Trace {
             return Ok(serde_json::to_string_pretty(&rows)?);
         }
         if rows.is_empty() {
-            return Ok(
-                "Nothing has been found yet. `--all` also shows the calls that passed.".into()
-            );
+            let hint = if self.all { "" } else { " `--all` also shows the calls that passed." };
+            return Ok(format!("Nothing has been found yet.{hint}"));
         }
         Ok(table(rows.into_iter().map(Row::into_cells)))
     }

@@ -1,12 +1,14 @@
 //! `handrail doctor`.
 
+use std::fs;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use handrail_core::Stage;
 use handrail_hosts::install::{Diagnosis, Examination, LastingCopy, RouteState, Setup};
 use handrail_hosts::{Host, Message};
-use handrail_runtime::{Paths, Runtime};
+use handrail_runtime::{Paths, Runtime, write_private};
 
 use super::host_parser;
 
@@ -23,6 +25,9 @@ impl Doctor {
         let setup = Setup::from_env(Paths::from_env()?.state)?;
         let runtime = Runtime::open();
         let mut is_well = report("Config", "ok", &config_problems(runtime.as_ref()))?;
+        if let Some(problem) = state_problem(&setup.state) {
+            is_well &= report("State", "ok", &[problem])?;
+        }
         if let Some(problem) = setup.copy.as_ref().and_then(LastingCopy::diagnosis) {
             is_well &= report("Upgrade", "ok", &[problem])?;
         }
@@ -110,6 +115,17 @@ fn config_problems(runtime: Result<&Runtime, &handrail_runtime::Error>) -> Vec<D
         }
         Ok(_) => Vec::new(),
     }
+}
+
+fn state_problem(folder: &Path) -> Option<Diagnosis> {
+    let probe = folder.join(format!("probe-{}", std::process::id()));
+    let error = write_private(&probe, b"probe").err();
+    let _ = fs::remove_file(probe);
+    let problem = format!("Calls are judged, but not counted, saved or recorded: {}", error?);
+    Some(Diagnosis::new(
+        problem,
+        format!("Make {} a folder that you can write to, on a disk with room.", folder.display()),
+    ))
 }
 
 /// Sends a call through the installed hook, which must object to it as the config says.
