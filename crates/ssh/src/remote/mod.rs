@@ -86,7 +86,7 @@ impl Script {
             (_, Some(_)) => exit.stderr,
             (_, None) => format!(
                 "the account did not run it. {}{}",
-                text::excerpt(&String::from_utf8_lossy(&output)),
+                text::first_lines(&String::from_utf8_lossy(&output)),
                 exit.stderr
             ),
         };

@@ -7,6 +7,7 @@ use crate::{Error, Result};
 /// How many bytes go into one word of [`eval_words`]. BSD's csh takes no word over 1 KiB.
 const WORD_BYTES: usize = 160;
 const EXCERPT_CHARACTERS: usize = 200;
+const OUTPUT_BYTES: usize = 1 << 10;
 
 /// Quotes `word` so that a POSIX shell, or fish, reads it as one literal word.
 pub fn quote(word: &str) -> String {
@@ -109,6 +110,15 @@ pub(crate) fn excerpt(text: &str) -> String {
         .map_or_else(|| text.to_owned(), |(end, _)| format!("{}...", &text[..end]))
 }
 
+/// The first lines of `output`. None is cut, since part of a secret could no longer be masked.
+pub(crate) fn first_lines(output: &str) -> &str {
+    if output.len() <= OUTPUT_BYTES {
+        return output;
+    }
+    let start = &output[..output.floor_char_boundary(OUTPUT_BYTES)];
+    &start[..start.rfind('\n').map_or(0, |end| end + 1)]
+}
+
 /// Eight hexadecimal digits.
 pub(crate) fn random_id() -> String {
     format!("{:08x}", fastrand::u32(..))
@@ -129,6 +139,12 @@ mod tests {
 
     fn sh(text: &str) -> Vec<u8> {
         std::process::Command::new("sh").args(["-c", text]).output().unwrap().stdout
+    }
+
+    #[test]
+    fn output_is_cut_only_between_lines() {
+        assert_eq!(first_lines("no shell"), "no shell");
+        assert_eq!(first_lines(&format!("no shell\n{}", "é".repeat(600))), "no shell\n");
     }
 
     #[test]
