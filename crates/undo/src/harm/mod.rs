@@ -142,7 +142,7 @@ impl<'a> Assessment<'a> {
     fn has_wiped_their_work(&self, key: &Key, before: &Node, after: Option<&Node>) -> bool {
         let (Some(call), Some(after)) = (self.call, after) else { return false };
         let is_reset = if after.is_committed() {
-            !call.named.iter().any(|named| has_suffix(named, &PATCHES))
+            !call.named.iter().any(is_patch)
         } else {
             has_suffix(key, &DATABASES)
         };
@@ -203,6 +203,10 @@ impl<'a> Assessment<'a> {
 fn is_transient(key: &Key, index: &Index) -> bool {
     let (database, suffix) = sqlite::database(key);
     !suffix.is_empty() && index.nodes.get(&database).is_some()
+}
+
+fn is_patch(key: &Key) -> bool {
+    has_suffix(key, &PATCHES) && key.path().metadata().is_ok_and(|file| file.len() > 0)
 }
 
 fn has_suffix(key: &Key, suffixes: &[&str]) -> bool {

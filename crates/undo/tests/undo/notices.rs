@@ -36,9 +36,12 @@ fn the_persons_file_that_a_program_resets_is_told() {
 
 #[test]
 fn edits_that_went_into_a_patch_are_no_loss() {
-    let script = "git diff > work.patch; git checkout -q src";
-    let saving = Rig::new(REPOSITORY).call_naming(script, Writes::Anywhere, &["work.patch"]);
-    assert_eq!(saving.losses, []);
+    let losses = |script| {
+        let rig = Rig::new(&format!("{REPOSITORY}; sleep 2"));
+        rig.call_naming(script, Writes::Anywhere, &["work.patch"]).losses.len()
+    };
+    assert_eq!(losses("git diff > work.patch; git checkout -q src"), 0);
+    assert_eq!(losses("git checkout -q src; git diff src > work.patch"), 1);
 }
 
 #[test]
