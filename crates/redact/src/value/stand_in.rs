@@ -81,12 +81,29 @@ fn is_template(value: &[u8]) -> bool {
 
 /// What a manifest gives a dependency whose name speaks of a secret: `^1.7.1`, `workspace:*`.
 fn is_version(value: &[u8]) -> bool {
+    const STAGES: [&str; 10] = [
+        "alpha",
+        "beta",
+        "rc",
+        "next",
+        "canary",
+        "dev",
+        "pre",
+        "nightly",
+        "experimental",
+        "snapshot",
+    ];
     let start = value.skip(0, |byte| b"^~>=".contains(&byte));
     let end = value.skip(start, |byte| byte.is_ascii_digit() || byte == b'.');
     let is_number = |part: &[u8]| matches!(part, [_] | [b'1'..=b'9', _] | [b'1'..=b'9', _, _]);
-    let stages = ["-alpha", "-beta", "-rc", "-next", "-canary", "-dev", "-pre"];
+    let is_stage = |rest: &[u8]| {
+        let word = &rest[..rest.skip(0, |byte| byte.is_ascii_alphabetic())];
+        start > 0
+            || value.starts_with(b"0.0.0")
+            || STAGES.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()))
+    };
     let is_numbered = value[start..end].split(|&byte| byte == b'.').map(is_number).eq([true; 3])
-        && (end == value.len() || stages.iter().any(|it| value[end..].starts_with(it.as_bytes())));
+        && (end == value.len() || value[end..].strip_prefix(b"-").is_some_and(is_stage));
     is_numbered
         || ["workspace:", "catalog:", "npm:"].iter().any(|it| value.starts_with(it.as_bytes()))
 }
