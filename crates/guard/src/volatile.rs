@@ -55,16 +55,19 @@ pub(crate) fn without_sleep_times(command: &str) -> impl Iterator<Item = &str> {
     let mut after_sleep = false;
     // In quoted text and in scripts, space can be the very thing that a retry corrects.
     let keeps_space = command.trim().contains(['\'', '"', '\n']);
-    command.trim().split(' ').filter(move |word| keeps_space || !word.is_empty()).map(move |word| {
-        let kept = if after_sleep {
-            word.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.')
-        } else {
-            word
-        };
-        let name = word.rsplit([';', '&', '(', '-', '\n', '\t']).next().unwrap_or_default();
-        after_sleep = name.eq_ignore_ascii_case("sleep") || (after_sleep && word.starts_with('-'));
-        kept
-    })
+    command.trim().split([' ', '\t']).filter(move |word| keeps_space || !word.is_empty()).map(
+        move |word| {
+            let kept = if after_sleep {
+                word.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.')
+            } else {
+                word
+            };
+            let name = word.rsplit([';', '&', '(', '-', '\n']).next().unwrap_or_default();
+            after_sleep = name.eq_ignore_ascii_case("sleep")
+                || (after_sleep && (word.is_empty() || word.starts_with('-')));
+            kept
+        },
+    )
 }
 
 #[cfg(test)]
@@ -103,6 +106,7 @@ mod tests {
         assert_eq!(words("Start-Sleep -Seconds 5"), words("Start-Sleep -Seconds 30"));
         assert_ne!(words("sleep 5; curl a/1"), words("sleep 5; curl a/2"));
         assert_eq!(words("ls\nsleep 5\ncurl a"), words("ls\nsleep 9\ncurl a"));
+        assert_eq!(words("sleep \t5; curl 'a'"), words("sleep \t9; curl 'a'"));
         assert_ne!(words("sed 's/^/  /' a"), words("sed 's/^/    /' a"));
     }
 }
