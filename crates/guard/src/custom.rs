@@ -104,23 +104,28 @@ impl<'a> Candidate<'a> {
         let folder = resolve(None, prefix);
         let is_here = folder.as_os_str().is_empty();
         path.starts_with(resolve(self.cwd, prefix))
-            || (!is_here && self.forms(path).any(|form| form.starts_with(&folder)))
+            || (!is_here && self.forms(path, prefix).iter().any(|form| form.starts_with(&folder)))
     }
 
     fn glob_matches(&self, glob: &Glob, path: &Path) -> bool {
-        self.forms(path).chain(path.file_name().map(PathBuf::from)).any(|form| glob.matches(&form))
+        let mut forms = self.forms(path, glob.as_str());
+        forms.extend(path.file_name().map(PathBuf::from));
+        forms.iter().any(|form| glob.matches(form))
     }
 
-    /// The whole `path`, and its parts within the working folder, the project and `~`.
-    fn forms(&self, path: &Path) -> impl Iterator<Item = PathBuf> {
-        let Local { project, home, .. } = self.local;
-        let folders = [(self.cwd, ""), (project.as_deref(), ""), (home.as_deref(), "~")];
+    /// The ways to write `path` that `selector` may mean: whole, or from a folder that it can start at.
+    fn forms(&self, path: &Path, selector: &str) -> Vec<PathBuf> {
+        let mut forms = vec![path.to_owned()];
         // A file on an SSH host has no working folder, and lies in none of ours.
-        let parts =
-            folders.into_iter().filter(|_| self.cwd.is_some()).filter_map(|(folder, name)| {
-                Some(Path::new(name).join(path.strip_prefix(folder?).ok()?))
-            });
-        parts.chain([path.to_owned()])
+        let Some(cwd) = self.cwd else { return forms };
+        let within = |folder: &Path| path.strip_prefix(folder).ok().map(Path::to_owned);
+        forms.extend(within(cwd));
+        forms.extend(self.local.roots.iter().filter_map(|root| within(root)));
+        if selector.starts_with('~') {
+            let part = self.local.home.as_deref().and_then(within);
+            forms.extend(part.map(|part| Path::new("~").join(part)));
+        }
+        forms
     }
 }
 

@@ -17,12 +17,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<String> {
-        let (paths, mut project) = (Paths::from_env()?, current_project()?);
-        if self.withdraw
-            && let Some(file) = Permissions::read(&paths).trusted_in(&project)
-        {
-            project.clone_from(&file.project);
-        }
+        let (paths, project) = (Paths::from_env()?, current_project()?);
         let mut accepted = None;
         let mut report = format!("No settings of {} are in force.", project.display());
         if !self.withdraw {
@@ -45,6 +40,14 @@ impl Arguments {
             permissions.trusted.retain(|file| file.project != project);
             permissions.trusted.extend(accepted);
         })?;
+        if self.withdraw
+            && let Some(inherited) = Permissions::read(&paths).trusted_in(&project)
+        {
+            let main = inherited.project.display();
+            report = format!(
+                "This work tree follows the settings of {main}. To withdraw those, run this there."
+            );
+        }
         Ok(report)
     }
 }

@@ -173,6 +173,13 @@ fn a_teams_file_holds_in_a_linked_work_tree_and_is_not_the_users_to_switch() {
     let reply = user.hook("PreToolUse", with(bash("echo deploy"), "cwd", side.to_str()));
     assert!(reply.mark() == 'x' && !reply.notice().contains("handrail trust"), "{reply:?}");
 
+    fs::remove_file(side.join(".handrail.toml")).unwrap();
+    let reply = user.hook("PreToolUse", with(bash("ls"), "cwd", side.to_str()));
+    assert_eq!(reply.notice(), "");
+    let withdrawn = test_support::run(user.command(&["trust", "--withdraw"]).current_dir(side), "");
+    assert!(withdrawn.stdout.contains("run this there"), "{withdrawn:?}");
+    assert_eq!(user.bash("echo deploy now").mark(), 'x');
+
     assert!(!user.output(&["why"]).contains("handrail disable"));
     assert!(user.output(&["config", "set", "budget.maxCalls", "90"]).ends_with("makes it 50."));
 }

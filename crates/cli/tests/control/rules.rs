@@ -121,6 +121,7 @@ fn path_selectors_start_at_the_project_or_at_home_wherever_the_agent_stands() {
         ("pathPrefix = 'db'", "x.."),
         ("glob = '~/notes/*.md'", ".x."),
         ("pathPrefix = '~/notes'", ".x."),
+        ("glob = '*/notes/*'", "..."),
     ] {
         let user = blocking(selectors);
         let sandbox = &user.sandbox;
@@ -135,6 +136,19 @@ fn path_selectors_start_at_the_project_or_at_home_wherever_the_agent_stands() {
         });
         assert_eq!(marks(replies), expected, "{selectors}");
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_path_selector_holds_in_a_project_that_a_link_leads_to() {
+    let user = blocking("glob = 'db/**'");
+    user.sandbox.git(&["init", "--quiet"]);
+    user.sandbox.write("src/a.rs", "");
+    let link = user.sandbox.home().join("link");
+    std::os::unix::fs::symlink(user.sandbox.project(), &link).unwrap();
+    let input = json!({"file_path": link.join("db/a")});
+    let call = json!({"tool_name": "Read", "tool_input": input, "cwd": link.join("src")});
+    assert_eq!(user.hook("PreToolUse", call).mark(), 'x');
 }
 
 #[test]

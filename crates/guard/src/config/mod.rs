@@ -66,8 +66,8 @@ pub struct Config {
 /// What holds in one project at one time.
 #[derive(Debug, Default)]
 pub struct Local {
-    /// The project's root, if a rule selects paths.
-    pub project: Option<PathBuf>,
+    /// The paths of the project's root, if a rule selects paths. There are two if a link leads there.
+    pub roots: Vec<PathBuf>,
     /// The folder that `~` stands for, if a rule selects paths.
     pub home: Option<PathBuf>,
     /// The person's standing yeses.

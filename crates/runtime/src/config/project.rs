@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use handrail_commands::Machine;
 use handrail_guard::config::{Config, Mode};
 use handrail_machine::LocalMachine;
 use serde_json::Value;
@@ -21,6 +22,14 @@ const CUMULATIVE: [&str; 3] =
 /// The root of the project around `cwd`, with links resolved.
 pub fn project_of(cwd: &Path) -> Option<PathBuf> {
     handrail_commands::project_of(cwd, &LocalMachine::default())
+}
+
+/// That root, and the same folder as `cwd` spells it.
+fn roots_of(cwd: &Path) -> Vec<PathBuf> {
+    let Some(root) = project_of(cwd) else { return Vec::new() };
+    let machine = LocalMachine::default();
+    let spelt = cwd.ancestors().find(|folder| machine.resolve(folder) == root);
+    spelt.map(Path::to_owned).into_iter().chain([root]).collect()
 }
 
 impl ConfigFile {
@@ -60,11 +69,15 @@ pub(crate) fn load(
 
     let (mut layers, mut notices) = (Vec::new(), Vec::new());
     if let Some(project) = &project {
+        let accepted = permissions.trusted_in(project);
         let trusted = ConfigFile {
             path: project.join(TEAM_FILE),
-            text: permissions.trusted_in(project).map(|file| file.text.clone()),
+            text: accepted.map(|file| file.text.clone()),
         };
-        notices.extend(announcement(project, &trusted));
+        // A linked work tree may be on a branch from before the file.
+        if trusted.path.exists() || accepted.is_some_and(|file| file.project == *project) {
+            notices.extend(announcement(project, &trusted));
+        }
         if trusted.text.is_some() {
             layers.push(added_to(trusted.team_settings()?, &file.to_json()?));
         }
@@ -75,7 +88,7 @@ pub(crate) fn load(
     super::variables::apply_variables(&mut config)?;
     config.local.notices = notices;
     if config.rules.iter().any(|rule| rule.selectors.selects_paths()) {
-        config.local.project = project.clone().or_else(|| project_of(cwd?));
+        config.local.roots = cwd.map(roots_of).unwrap_or_default();
         config.local.home = crate::paths::home();
     }
     config.local.paused_until = permissions.paused_until(project.as_deref());
