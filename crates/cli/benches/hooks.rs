@@ -29,6 +29,7 @@ fn claude() -> Host {
 }
 
 fn main() {
+    evict(HANDRAIL);
     let bench = Bench::new();
     for &host in Host::ALL {
         bench.moments(host);
@@ -41,21 +42,33 @@ fn main() {
     bench.audit();
 }
 
+/// Drops a file from the page cache. A program that has just been written is cached in larger
+/// pieces, and starts faster than it will after the next boot.
+fn evict(file: &str) {
+    feed(Command::new("sync").arg(file), "");
+    feed(Command::new("dd").args([&format!("if={file}"), "iflag=nocache", "count=0"]), "");
+}
+
 struct Bench {
     sandbox: Sandbox,
+    paths: Paths,
 }
 
 impl Bench {
     fn new() -> Self {
         let sandbox = Sandbox::default();
         sandbox.git(&["init", "--quiet"]);
-        sandbox.write(Paths::under(&sandbox.home()).config, "[budget]\nmaxCalls = 1000000\n");
-        Self { sandbox }
+        let paths = Paths {
+            config: sandbox.home().join(".config/handrail/config.toml"),
+            state: sandbox.home().join(".local/state/handrail"),
+        };
+        sandbox.write(&paths.config, "[budget]\nmaxCalls = 1000000\n");
+        Self { sandbox, paths }
     }
 
     fn command(&self, program: impl AsRef<Path>, arguments: &[&str]) -> Command {
         let mut command = self.sandbox.command(program.as_ref());
-        command.args(arguments).env("HANDRAIL_HOME", self.sandbox.home());
+        command.args(arguments);
         command
     }
 
@@ -112,7 +125,7 @@ impl Bench {
 
     /// Puts a session through its calls, without the cost of a process for each.
     fn age(&self, host: Host, session: &str) {
-        let runtime = Runtime::at(Paths::under(&self.sandbox.home())).unwrap();
+        let runtime = Runtime::at(self.paths.clone()).unwrap();
         for number in 0..LONG_SESSION {
             let event = self.event(host, "call", session, number, 1);
             let Ok(Message::Guarded(sent)) = host.decode(event.as_bytes()) else {
@@ -150,6 +163,8 @@ impl Bench {
         if !selected(case) {
             return;
         }
+        // A hook also looks at its parent's folder, and a host runs in the project.
+        std::env::set_current_dir(self.sandbox.project()).unwrap();
         let events: Vec<_> = (0..rounds).map(&event).collect();
         let arguments = ["hook", host.name()];
         let (mut hook, mut floor) =
@@ -206,11 +221,7 @@ impl Bench {
         if selected("audit verify") {
             self.age(claude(), "audit");
             let verify = self.command(HANDRAIL, &["audit", "verify"]);
-            self.beside_hashing(
-                "audit verify",
-                verify,
-                &Paths::under(&self.sandbox.home()).state.join("audit"),
-            );
+            self.beside_hashing("audit verify", verify, &self.paths.state.join("audit"));
         }
     }
 
