@@ -36,10 +36,10 @@ fn main() {
         bench.session_length(host);
     }
     bench.heredoc();
-    Bench::new().known_values();
     bench.peer();
     bench.replay();
     bench.audit();
+    Bench::new().known_values();
 }
 
 /// Drops a file from the page cache. A program that has just been written is cached in larger
@@ -58,9 +58,11 @@ impl Bench {
     fn new() -> Self {
         let sandbox = Sandbox::default();
         sandbox.git(&["init", "--quiet"]);
+        // A hook also looks at its parent's folder, and a host runs in the project.
+        std::env::set_current_dir(sandbox.project()).unwrap();
         let paths = Paths {
-            config: sandbox.home().join(".config/handrail/config.toml"),
-            state: sandbox.home().join(".local/state/handrail"),
+            config: sandbox.home().join(Sandbox::CONFIG),
+            state: sandbox.home().join(Sandbox::STATE),
         };
         sandbox.write(&paths.config, "[budget]\nmaxCalls = 1000000\n");
         Self { sandbox, paths }
@@ -163,8 +165,6 @@ impl Bench {
         if !selected(case) {
             return;
         }
-        // A hook also looks at its parent's folder, and a host runs in the project.
-        std::env::set_current_dir(self.sandbox.project()).unwrap();
         let events: Vec<_> = (0..rounds).map(&event).collect();
         let arguments = ["hook", host.name()];
         let (mut hook, mut floor) =

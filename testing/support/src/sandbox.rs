@@ -27,6 +27,15 @@ impl Default for Sandbox {
 }
 
 impl Sandbox {
+    /// Handrail's config file on this system, below the home.
+    pub const CONFIG: &str = if cfg!(windows) {
+        "AppData/Roaming/handrail/config.toml"
+    } else if cfg!(target_os = "macos") {
+        "Library/Application Support/handrail/config.toml"
+    } else {
+        ".config/handrail/config.toml"
+    };
+
     /// Where Handrail keeps its state on this system, below the home.
     pub const STATE: &str = if cfg!(windows) {
         "AppData/Local/handrail/state"

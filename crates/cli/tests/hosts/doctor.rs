@@ -61,8 +61,8 @@ fn a_moved_or_replaced_program_is_found_by_the_probe() {
 #[cfg(target_os = "linux")]
 fn a_state_folder_that_cannot_be_written_is_named() {
     let user = user().of("claude");
-    let _ = fs::remove_dir_all(user.home(".local/state/handrail"));
-    user.write(".local/state/handrail", "");
+    let _ = fs::remove_dir_all(user.home(test_support::Sandbox::STATE));
+    user.write(test_support::Sandbox::STATE, "");
     assert_has(&complaint(&user), "not counted, saved or recorded");
 }
 
