@@ -31,6 +31,8 @@ impl Script {
     pub const STOP: Self = Self::new("stopping the command", &[SIGNALS, include_str!("stop.sh")]);
     pub const STOP_SHELL: Self =
         Self::new("stopping the shell", &[SIGNALS, include_str!("stop_shell.sh")]);
+    pub const STOP_FORGOTTEN: Self =
+        Self::new("stopping the command", &[SIGNALS, include_str!("stop_forgotten.sh")]);
     pub const STRAY: Self =
         Self::new("looking for the command", &[SIGNALS, include_str!("stray.sh")]);
     pub const RELEASE: Self =

@@ -9,15 +9,28 @@ is_same_server() {
     [ "${1#* * }" = "${SSH_CONNECTION#* * }" ]
 }
 
-# Lists each process as: id, group, session, state, and the foreground group of its terminal.
+# Lists each process as: id, group, session, state, the foreground group of its terminal, and parent.
 # /proc comes first, since busybox's ps knows few columns and containers often have no ps.
 processes() {
     if [ -r /proc/self/stat ]; then
-        cat /proc/[0-9]*/stat | awk '{ id = $1; sub(/.*\) /, ""); print id, $3, $4, $1, $6 }'
-    elif table=$(ps -A -o pid= -o pgid= -o sid= -o stat= -o tpgid=); then
+        cat /proc/[0-9]*/stat | awk '{ id = $1; sub(/.*\) /, ""); print id, $3, $4, $1, $6, $2 }'
+    elif table=$(ps -A -o pid= -o pgid= -o sid= -o stat= -o tpgid= -o ppid=); then
         echo "$table"
     else
-        ps -A -o pid= -o pgid= -o pgid= -o stat= -o tpgid=
+        ps -A -o pid= -o pgid= -o pgid= -o stat= -o tpgid= -o ppid=
+    fi
+} 2>/dev/null
+
+# Prints how many seconds ago this process started, or nothing if it is gone.
+age_of() {
+    if [ -r /proc/self/stat ]; then
+        cat "/proc/$1/stat" /proc/self/stat |
+            awk '{ sub(/.*\) /, "") } NR == 2 { print int(($20 - start) / 100) } { start = $20 }'
+    else
+        ps -A -o pid= -o etime= | awk -v id="$1" '$1 == id {
+            n = split("0-0:" $2, part, /[-:]/)
+            print part[n] + 60 * part[n - 1] + 3600 * part[n - 2] + 86400 * part[n - 3]
+        }'
     fi
 } 2>/dev/null
 

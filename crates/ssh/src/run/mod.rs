@@ -24,7 +24,7 @@ use crate::Host;
 use crate::remote::Script;
 
 /// The time for stopping a command from a second channel.
-const STOP_TIME: Duration = Duration::from_secs(10);
+pub(crate) const STOP_TIME: Duration = Duration::from_secs(10);
 
 /// Runs a script that stops a command. Tells whether it succeeded.
 pub(crate) fn stop_with(

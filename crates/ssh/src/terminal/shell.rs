@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use russh::ChannelMsg;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::pool::{Input, Lease, Purpose};
@@ -18,10 +18,13 @@ use crate::remote::{Script, text};
 use crate::run::launch::IS_FOREIGN;
 use crate::run::markers::{Item, Markers, Pid};
 use crate::run::transcript::Recorder;
-use crate::run::{in_seconds, stop_with};
+use crate::run::{STOP_TIME, in_seconds, stop_with};
 use crate::{End, Error, Host, Interruption, Result, Stream, Transport};
 
 const CONTROL_C: u8 = 0x03;
+/// The time that a command gets to start before Ctrl-C. If the key comes as bash forks, the command
+/// runs on, and may take the terminal from the shell, which then exits.
+const START_TIME: Duration = Duration::from_millis(200);
 
 /// Turns off whatever would print, edit or record the lines typed from here on.
 const QUIET: &str = "stty -echo -onlcr; unset HISTFILE PROMPT_COMMAND TMOUT MAILCHECK PS0; PS2=; \
@@ -36,6 +39,8 @@ pub(super) struct Shell {
     markers: Markers,
     items: VecDeque<Item>,
     stage: Stage,
+    /// When the last command began.
+    began: Instant,
     pid: Option<Pid>,
     last_code: i32,
     pub cwd: Option<String>,
@@ -63,6 +68,7 @@ impl Shell {
             markers: Markers::new(),
             items: VecDeque::new(),
             stage: Stage::Ended,
+            began: Instant::now(),
             pid: None,
             last_code: 0,
             cwd: None,
@@ -145,7 +151,7 @@ impl Shell {
         output.into()
     }
 
-    /// Types a command. [`Shell::follow`] must come next.
+    /// Types a command. It must be followed to its end before the next one is typed.
     pub fn start(&self, command: &str) {
         let begin = self.markers.print("begin");
         let end = self.markers.print("end $? $PWD");
@@ -194,7 +200,10 @@ impl Shell {
             };
             match (item, self.stage) {
                 (None, _) => break,
-                (Some(Item::Begin { .. }), _) => self.stage = Stage::Begun,
+                (Some(Item::Begin { .. }), _) => {
+                    self.stage = Stage::Begun;
+                    self.began = Instant::now();
+                }
                 (Some(Item::Output(bytes)), Stage::Begun) => {
                     recorder.output(Stream::Stdout, bytes).await
                 }
@@ -213,6 +222,8 @@ impl Shell {
     /// Presses Ctrl-C. If that does not bring the prompt back, the shell is killed along with the command.
     async fn stop(&mut self, host: &Host, recorder: &mut Recorder) -> bool {
         self.relay_until(in_seconds(3), Stage::Begun, recorder).await;
+        self.relay_until(sleep_until(self.began + START_TIME), Stage::Ended, recorder).await;
+        let first_press = Instant::now();
         // A shell can miss the key while it is starting the command.
         for _ in 0..3 {
             if self.stage == Stage::Begun {
@@ -220,8 +231,10 @@ impl Shell {
                 self.relay_until(in_seconds(1), Stage::Ended, recorder).await;
             }
         }
-        if self.stage == Stage::Ended {
-            return true;
+        if self.stage == Stage::Ended
+            && let Ok(is_gone) = timeout(STOP_TIME, self.stop_forgotten(first_press)).await
+        {
+            return is_gone;
         }
         let has_other_channel =
             host.target().transport == Transport::Exec && !self.closed().is_cancelled();
@@ -233,5 +246,23 @@ impl Shell {
         };
         self.lease.close();
         confirmed
+    }
+
+    /// Ends what the shell started and lost track of as Ctrl-C came. Tells whether it is known to be gone.
+    async fn stop_forgotten(&mut self, first_press: Instant) -> bool {
+        // The margin is for the script's own start on a busy host.
+        let age = first_press.elapsed().as_secs() + 3;
+        self.start(&format!(r#"{} $$ "${{!:-0}}" {age}"#, Script::STOP_FORGOTTEN.command(&[])));
+        let mut has_begun = false;
+        while let Some(item) = self.next().await {
+            match item {
+                Item::Begin { .. } => has_begun = true,
+                // Any other failure means that the script could not run, as with a broken PATH.
+                Item::End { code, .. } if has_begun => return code != 1,
+                _ => {}
+            }
+        }
+        self.lease.close();
+        false
     }
 }

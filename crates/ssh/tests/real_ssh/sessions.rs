@@ -201,6 +201,55 @@ async fn names_and_limits() {
     until(|| count(&sshd, "-bash") == 0).await;
 }
 
+/// A Ctrl-C that is sent at once often reaches bash just as it forks.
+#[tokio::test]
+async fn a_command_that_is_stopped_as_it_starts_does_not_run_on() {
+    let (sshd, caller) = (Sshd::start(), Caller::default());
+    let (host, sessions) = with_sessions(target(&sshd));
+    let start_and_close = async |name| {
+        for _ in 0..15 {
+            sessions.open(&host, name).await.unwrap();
+            sessions.write(name, "sleep 915", &caller).await.unwrap();
+            sessions.close(name, &caller).await.unwrap();
+        }
+    };
+    tokio::join!(start_and_close("a"), start_and_close("b"), start_and_close("c"));
+    until(|| count(&sshd, "-bash") == 0).await;
+    assert_eq!(count(&sshd, "sleep 915"), 0);
+}
+
+#[tokio::test]
+async fn a_stop_ends_a_command_that_the_shell_has_forgotten() {
+    let sshd = Sshd::start();
+    let sessions = open(target(&sshd)).await;
+    // This leaves what a Ctrl-C during a fork leaves: a child that is no job and was never in the background.
+    let forget =
+        "sh -c 'kill -STOP $$; exec sleep 918'; child=$(jobs -p); disown; kill -CONT $child";
+    let command = briefly(&format!("{forget}; sleep 919"));
+    let stopped = End::Stopped { why: Interruption::Timeout, confirmed: true };
+    assert_eq!(run_in(&sessions, "s", command).await.0, stopped);
+    assert_eq!((count(&sshd, "sleep 918"), count(&sshd, "sleep 919")), (0, 0));
+}
+
+#[tokio::test]
+async fn a_stop_spares_the_shells_other_jobs() {
+    let sshd = Sshd::start();
+    let sessions = open(target(&sshd)).await;
+    let jobs = "sleep 916 & disown; sleep 916 & disown; sleep 916 | cat & sh -c 'kill -STOP $$'";
+    let command = briefly(&format!("set -u; {jobs}; sleep 917"));
+    let stopped = End::Stopped { why: Interruption::Timeout, confirmed: true };
+    assert_eq!(run_in(&sessions, "s", command).await.0, stopped);
+    let left = ["sleep 916", "sh -c kill -STOP $$", "sleep 917"].map(|line| count(&sshd, line));
+    assert_eq!(left, [3, 1, 0]);
+    assert_eq!(type_in(&sessions, "echo $?").await, exited(0, "130\n"));
+
+    for setting in ["set -x", "set +x; PATH=/nowhere"] {
+        let command = briefly(&format!("{setting}; /bin/sleep 917"));
+        let (end, output, _) = run_in(&sessions, "s", command).await;
+        assert!(end == stopped && !output.contains("handrail"), "{setting}: {end:?} {output}");
+    }
+}
+
 #[tokio::test]
 async fn what_is_unused_expires_and_what_runs_does_not() {
     let (sshd, expiry) = (Sshd::start(), Duration::from_secs(2));
