@@ -23,7 +23,7 @@ pub(crate) use limits::Limits;
 use crate::Host;
 use crate::remote::Script;
 
-/// The time for stopping a command from a second channel.
+/// The time for a script that stops a command.
 pub(crate) const STOP_TIME: Duration = Duration::from_secs(10);
 
 /// Runs a script that stops a command. Tells whether it succeeded.

@@ -8,15 +8,11 @@ use handrail_ssh::{
 use test_sshd::Sshd;
 
 use crate::support::{
-    GATE, count, exited, files, host, open_gate, read_to_end, run, run_command, script, target,
-    until, with_sessions,
+    GATE, count, exited, files, host, open_gate, read_to_end, run, run_command, script, stopped,
+    target, until, with_sessions,
 };
 
 const SHORT: Duration = Duration::from_secs(5);
-
-fn stopped(why: Interruption) -> End {
-    End::Stopped { why, confirmed: true }
-}
 
 #[tokio::test]
 async fn output_and_endings() {

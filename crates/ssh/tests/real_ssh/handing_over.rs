@@ -10,7 +10,8 @@ use handrail_ssh::{
 use test_sshd::{Link, Sshd};
 
 use crate::support::{
-    GATE, count, open_gate, read, read_to_end, run, run_command, target, until, with_sessions,
+    GATE, count, open_gate, read, read_to_end, run, run_command, stopped, target, until,
+    with_sessions,
 };
 
 #[tokio::test]
@@ -22,8 +23,10 @@ async fn a_command_with_a_long_timeout_is_handed_over_and_still_stopped_in_time(
     let command = Command { timeout: Some(Duration::from_secs(5)), ..Command::shell("sleep 920") };
     let (end, ..) = run_command(&host, command).await;
     let End::Running { why: Interruption::Timeout, session } = end else { panic!("{end:?}") };
-    let stopped = End::Stopped { why: Interruption::Timeout, confirmed: true };
-    assert_eq!((read_to_end(&sessions, &session).await.0, count(&sshd, "sleep 920")), (stopped, 0));
+    assert_eq!(
+        (read_to_end(&sessions, &session).await.0, count(&sshd, "sleep 920")),
+        (stopped(Interruption::Timeout), 0)
+    );
 }
 
 #[tokio::test]

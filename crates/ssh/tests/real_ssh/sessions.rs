@@ -5,7 +5,7 @@ use handrail_ssh::{Caller, Captured, Command, End, Error, Hosts, Interruption, S
 use test_sshd::{Link, Sshd};
 
 use crate::support::{
-    Ran, count, exited, read_to_end, run_in, script, target, until, with_sessions,
+    Ran, count, exited, read_to_end, run_in, script, stopped, target, until, with_sessions,
 };
 
 async fn open(target: Target) -> Arc<Sessions> {
@@ -77,10 +77,9 @@ async fn state_persists_and_no_text_upsets_the_shell() {
             exited(6, "/usr\n"),
             "{shell}"
         );
-        let stopped = End::Stopped { why: Interruption::Timeout, confirmed: true };
         assert_eq!(
             run_in(&sessions, "s", briefly("sleep 909; echo never")).await.0,
-            stopped,
+            stopped(Interruption::Timeout),
             "{shell}"
         );
         assert_eq!(
@@ -140,10 +139,7 @@ async fn a_shell_that_is_gone_refuses_one_command_and_reopens_in_its_directory()
     assert_eq!(type_in(&sessions, "pwd").await, fresh);
 
     let deaf = briefly("sh -c \"trap '' INT HUP TERM; sleep 912\"; touch never");
-    assert_eq!(
-        run_in(&sessions, "s", deaf).await.0,
-        End::Stopped { why: Interruption::Timeout, confirmed: true }
-    );
+    assert_eq!(run_in(&sessions, "s", deaf).await.0, stopped(Interruption::Timeout));
     assert!(loss_told_to(&sessions, "touch never").await.contains("had to be killed"));
     assert_eq!((type_in(&sessions, "pwd; ls").await, count(&sshd, "sleep 912")), (fresh, 0));
 }
@@ -226,8 +222,7 @@ async fn a_stop_ends_a_command_that_the_shell_has_forgotten() {
     let forget =
         "sh -c 'kill -STOP $$; exec sleep 918'; child=$(jobs -p); disown; kill -CONT $child";
     let command = briefly(&format!("{forget}; sleep 919"));
-    let stopped = End::Stopped { why: Interruption::Timeout, confirmed: true };
-    assert_eq!(run_in(&sessions, "s", command).await.0, stopped);
+    assert_eq!(run_in(&sessions, "s", command).await.0, stopped(Interruption::Timeout));
     assert_eq!((count(&sshd, "sleep 918"), count(&sshd, "sleep 919")), (0, 0));
 }
 
@@ -237,8 +232,7 @@ async fn a_stop_spares_the_shells_other_jobs() {
     let sessions = open(target(&sshd)).await;
     let jobs = "sleep 916 & disown; sleep 916 & disown; sleep 916 | cat & sh -c 'kill -STOP $$'";
     let command = briefly(&format!("set -u; {jobs}; sleep 917"));
-    let stopped = End::Stopped { why: Interruption::Timeout, confirmed: true };
-    assert_eq!(run_in(&sessions, "s", command).await.0, stopped);
+    assert_eq!(run_in(&sessions, "s", command).await.0, stopped(Interruption::Timeout));
     let left = ["sleep 916", "sh -c kill -STOP $$", "sleep 917"].map(|line| count(&sshd, line));
     assert_eq!(left, [3, 1, 0]);
     assert_eq!(type_in(&sessions, "echo $?").await, exited(0, "130\n"));
@@ -246,7 +240,10 @@ async fn a_stop_spares_the_shells_other_jobs() {
     for setting in ["set -x", "set +x; PATH=/nowhere"] {
         let command = briefly(&format!("{setting}; /bin/sleep 917"));
         let (end, output, _) = run_in(&sessions, "s", command).await;
-        assert!(end == stopped && !output.contains("handrail"), "{setting}: {end:?} {output}");
+        assert!(
+            end == stopped(Interruption::Timeout) && !output.contains("handrail"),
+            "{setting}: {end:?} {output}"
+        );
     }
 }
 

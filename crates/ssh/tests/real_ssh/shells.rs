@@ -7,8 +7,8 @@ use handrail_ssh::{Caller, Command, End, Interruption, Program, Target};
 use test_sshd::Sshd;
 
 use crate::support::{
-    count, exited, files, host, read_to_end, run, run_command, run_in, script, target, tool, until,
-    with_sessions,
+    count, exited, files, host, read_to_end, run, run_command, run_in, script, stopped, target,
+    tool, until, with_sessions,
 };
 
 const SHELLS: [&str; 6] = [
@@ -105,8 +105,10 @@ async fn busybox_alone_stops_what_ignores_signals_and_runs_jobs_without_setsid()
         timeout: Some(Duration::from_secs(2)),
         ..Command::shell("sh -c \"trap '' INT HUP TERM; sleep 930\"")
     };
-    let stopped = End::Stopped { why: Interruption::Timeout, confirmed: true };
-    assert_eq!((run_in(&sessions, "s", deaf).await.0, count(&sshd, "sleep 930")), (stopped, 0));
+    assert_eq!(
+        (run_in(&sessions, "s", deaf).await.0, count(&sshd, "sleep 930")),
+        (stopped(Interruption::Timeout), 0)
+    );
 
     sessions.start_job(&host, Some("j"), &Command::shell("sleep 931; :")).await.unwrap();
     until(|| count(&sshd, "sleep 931") == 1).await;

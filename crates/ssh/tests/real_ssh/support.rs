@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use handrail_ssh::{
-    Caller, Captured, Command, End, Error, Host, Hosts, Outcome, Page, Program, ReadRequest,
-    Sessions, Target, Until,
+    Caller, Captured, Command, End, Error, Host, Hosts, Interruption, Outcome, Page, Program,
+    ReadRequest, Sessions, Target, Until,
 };
 use test_sshd::Sshd;
 
@@ -46,6 +46,10 @@ pub fn ran(outcome: Outcome, output: Captured) -> Ran {
 
 pub fn exited(code: i32, stdout: &str) -> Ran {
     (End::Exited(code), stdout.into(), String::new())
+}
+
+pub fn stopped(why: Interruption) -> End {
+    End::Stopped { why, confirmed: true }
 }
 
 pub async fn run_command(host: &Host, command: Command) -> Ran {
